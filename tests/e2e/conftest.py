@@ -1,0 +1,52 @@
+"""Fixtures for every end-to-end test. DWELL_BUILD names the build directory to test."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full-matrix", action="store_true",
+                     help="run each scenario with every compiler, set of flags and launcher")
+
+
+@pytest.fixture(scope="session")
+def build():
+    """build("a.c", compiler="clang", flags=["-O0"]) gives a program. See harness.build."""
+    return harness.build
+
+
+@pytest.fixture
+def dwell(tmp_path):
+    """Runs and records in tmp_path. See harness.Dwell."""
+    return harness.Dwell(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_dwell(tmp_path_factory):
+    """The same, for a trace that the tests of one file share."""
+    return harness.Dwell(tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(scope="session")
+def duktape():
+    """duktape() gives the JavaScript interpreter, which takes a scale as its argument.
+
+    Each new set of flags costs a long compilation, so prefer the default.
+    """
+    def build_duktape(compiler="gcc", flags=("-O0",)):
+        return harness.build(harness.WORKLOADS / "duktape_main.c", harness.DUKTAPE / "duktape.c",
+                             compiler=compiler, flags=[*flags, f"-I{harness.DUKTAPE}"],
+                             link=["-lm"], name="duktape")
+    return build_duktape
+
+
+@pytest.fixture(scope="session")
+def json_program():
+    """json_program() gives a C++ program that uses nlohmann/json. It is used like duktape()."""
+    def build_json(compiler="gcc", flags=("-O0",)):
+        return harness.build(harness.WORKLOADS / "json_main.cc", compiler=compiler, flags=flags,
+                             name="json")
+    return build_json

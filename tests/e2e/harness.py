@@ -1,0 +1,157 @@
+"""Compiles programs, records them and reads their traces. conftest.py makes fixtures of these.
+
+    def test_calls_are_counted(build, dwell):
+        trace = dwell.record(build("recursion.c"))
+        assert trace.report()["main"]["calls"] == 1
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+WORKLOADS = ROOT / "bench" / "workloads"
+BUILD = Path(os.environ.get("DWELL_BUILD", ROOT / "build")).resolve()
+DWELL = BUILD / "tools" / "dwell"
+RUNTIME = BUILD / "runtime" / "libdwell.so"
+DUKTAPE = Path("/usr/share/duktape")
+
+CXX = {"gcc": "g++", "clang": "clang++"}
+TIMEOUT_S = 60
+COMPILE_TIMEOUT_S = 600
+
+
+def run(*command, status=0, env=None, cwd=None, input="", timeout=TIMEOUT_S, **popen_options):
+    """Runs a command to its end and checks its exit status, unless `status` is None.
+
+    `env` adds to the environment. A command that hangs is killed with all its descendants.
+    """
+    words = [str(word) for word in command]
+    with start(*words, env=env, cwd=cwd, **popen_options) as process:
+        try:
+            stdout, stderr = process.communicate(input, timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert status in (None, process.returncode), (
+        f"{shlex.join(words)} ended with {process.returncode}, not {status}:\n{stderr}")
+    return subprocess.CompletedProcess(words, process.returncode, stdout, stderr)
+
+
+def start(*command, env=None, **popen_options):
+    """Starts a command in a process group of its own, with text pipes for its standard streams."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DWELL_")}
+    added = {name: str(value) for name, value in (env or {}).items()}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([str(word) for word in command], env=inherited | added,
+                            encoding="utf-8", errors="replace", start_new_session=True,
+                            **(pipes | popen_options))
+
+
+def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=False,
+          instrument=True):
+    """Compiles and links sources, named relative to tests/programs/, and returns the result.
+
+    `compiler` is "gcc" or "clang", for C++ too. `link` follows the sources: "-lm", or a library
+    built with `shared`. Results are kept in the build directory, by content, and shared between
+    tests: copy one before changing it.
+    """
+    paths = [PROGRAMS / source for source in sources]
+    driver = CXX[compiler] if any(path.suffix == ".cc" for path in paths) else compiler
+    command = [driver, "-g", "-pthread", "-D_GNU_SOURCE", f"-I{ROOT / 'include'}"]
+    command += ["-finstrument-functions"] if instrument else []
+    command += [*flags, "-fPIC", "-shared"] if shared else flags
+    command += [*paths, *link]
+    name = name or (f"lib{paths[0].stem}.so" if shared else paths[0].stem)
+
+    output = BUILD / "test-programs" / _fingerprint(command, paths) / name
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with open(output.parent / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        done = output.with_name(f".{name}.done")
+        if not done.exists():
+            run(*command, "-o", output, cwd=output.parent, timeout=COMPILE_TIMEOUT_S)
+            done.touch()
+    return output
+
+
+def _fingerprint(command, sources):
+    digest = hashlib.sha256(shlex.join(map(str, command)).encode())
+    headers = {header for source in sources for header in source.parent.glob("*.h")}
+    for path in [*sources, *sorted(headers), *(ROOT / "include").glob("dwell.h")]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class Report(dict):
+    """The JSON of `dwell report`. A key that is not one of its fields names a row."""
+
+    def __missing__(self, name):
+        rows = self.named(name)
+        assert len(rows) == 1, f"{len(rows)} rows are named {name}: {sorted(self.calls())[:50]}"
+        return rows[0]
+
+    def named(self, name):
+        return [row for row in self["rows"] if row["name"] == name]
+
+    def calls(self):
+        """Calls by name. Rows that share a name are added up."""
+        counts = {}
+        for row in self["rows"]:
+            counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
+        return counts
+
+
+class Trace:
+    """A trace directory, usable wherever a path is. `result` tells how its recording ended."""
+
+    def __init__(self, path, result=None):
+        self.path = Path(path)
+        self.result = result
+
+    def __fspath__(self):
+        return str(self.path)
+
+    __str__ = __fspath__
+
+    def json(self, command, *arguments):
+        return json.loads(run(DWELL, command, "--format", "json", *arguments, self).stdout)
+
+    def report(self, *options):
+        return Report(self.json("report", *options))
+
+    def info(self):
+        return self.json("info")
+
+
+class Dwell:
+    """The tool under test, working in one test's own directory."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self._traces = 0
+
+    def run(self, *arguments, **run_options):
+        """Runs any dwell command, with the options of run()."""
+        return run(DWELL, *arguments, **({"cwd": self.directory} | run_options))
+
+    def record(self, *command, options=(), preload=False, output=None, **run_options):
+        """Traces a command by `dwell record OPTIONS`, or with `preload` by LD_PRELOAD alone."""
+        self._traces += 1
+        path = self.directory / (output or f"{self._traces}.trace")
+        words = [*launcher(path, options, preload), *command]
+        return Trace(path, run(*words, **({"cwd": self.directory} | run_options)))
+
+
+def launcher(path, options=(), preload=False):
+    """The words that go before a command to trace it into `path`."""
+    if preload:
+        assert not options, "a bare preload takes DWELL_* variables, not options"
+        return ["env", f"LD_PRELOAD={RUNTIME}", f"DWELL_OUTPUT={path}"]
+    return [DWELL, "record", "-o", path, *options, "--"]
