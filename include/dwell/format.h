@@ -1,0 +1,245 @@
+/* The files of a trace. docs/format.md describes them in prose.
+ *
+ * A process file is a header, which the runtime keeps mapped, and then records, which it only
+ * appends. Numbers are little-endian, times are CLOCK_MONOTONIC, and no struct has padding. */
+#pragma once
+
+#include <assert.h>
+#include <stdint.h>
+
+#define DWELL_MARKER_NAME "dwell-trace"
+#define DWELL_PROCESS_SUFFIX ".process"
+#define DWELL_BLOCKS_SUFFIX ".blocks" /* More records of a process, under --keep-last. */
+#define DWELL_RINGS_SUFFIX ".rings"
+#define DWELL_IMAGE_SUFFIX ".elf"
+#define DWELL_PARTIAL_SUFFIX ".partial" /* An image that is still being written. */
+#define DWELL_USER_PREFIX "user-"       /* A subdirectory for processes that changed user. */
+
+#define DWELL_PROCESS_MAGIC UINT64_C(0x6372706c6c657764) /* "dwellprc" */
+#define DWELL_IMAGE_MAGIC UINT64_C(0x676d696c6c657764)   /* "dwellimg" */
+#define DWELL_RECORD_MAGIC UINT32_C(0xd3e11ec0)
+
+enum {
+    DWELL_FORMAT_VERSION = 1,
+    DWELL_TICK_NS = 10,
+    DWELL_RECORD_BYTES_MAX = 1 << 28,
+    DWELL_DEPTH_MAX = 1 << 24,
+    DWELL_TEXT_BYTES_MAX = 255,
+    DWELL_THREAD_NAME_BYTES = 16,
+    DWELL_IMAGE_KEY_BYTES = 48,
+    /* No code lies this low, so such an address is the number of a region's name. */
+    DWELL_REGION_LIMIT = 1 << 15,
+};
+
+enum dwell_clock { DWELL_CLOCK_AUTO, DWELL_CLOCK_EXACT, DWELL_CLOCK_WALL, DWELL_CLOCK_NONE };
+
+enum dwell_feature {
+    DWELL_FEATURE_THROTTLE = 1 << 0,
+    DWELL_FEATURE_LIBCALLS = 1 << 1,
+    DWELL_FEATURE_USER_SYS = 1 << 2,
+    DWELL_FEATURE_CALL_SITES = 1 << 3,
+    DWELL_FEATURE_UNWIND = 1 << 4,
+    DWELL_FEATURE_KEEP_LAST = 1 << 5,
+    DWELL_FEATURE_FILTER = 1 << 6,
+    DWELL_FEATURE_CYCLE_COUNTER = 1 << 7,
+    DWELL_FEATURE_FORKED = 1 << 8, /* A copy of its parent, not a new program. */
+};
+
+enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
+
+enum dwell_loss {
+    DWELL_LOSS_NONE,
+    DWELL_LOSS_DISK_FULL,
+    DWELL_LOSS_FILE_SIZE,
+    DWELL_LOSS_UNWRITABLE,
+    DWELL_LOSS_MEMORY,
+    DWELL_LOSS_NO_THREAD,
+    DWELL_LOSS_EARLY,
+    DWELL_LOSS_COUNT,
+};
+
+static inline const char *dwell_loss_text(uint32_t loss)
+{
+    static const char *const texts[DWELL_LOSS_COUNT] = {
+        [DWELL_LOSS_NONE] = "the cause is unknown",
+        [DWELL_LOSS_DISK_FULL] = "the disk is nearly full",
+        [DWELL_LOSS_FILE_SIZE] = "the file size limit (ulimit -f) was reached",
+        [DWELL_LOSS_UNWRITABLE] = "the trace directory cannot be written",
+        [DWELL_LOSS_MEMORY] = "memory ran out",
+        [DWELL_LOSS_NO_THREAD] = "the drain thread could not be started",
+        [DWELL_LOSS_EARLY] = "calls were made before recording could start",
+    };
+    return texts[loss < DWELL_LOSS_COUNT ? loss : DWELL_LOSS_NONE];
+}
+
+/* Another process asks for a pause by writing `request` and waking the futex `bell`. */
+enum dwell_request { DWELL_REQUEST_NONE, DWELL_REQUEST_PAUSE, DWELL_REQUEST_RESUME };
+
+struct dwell_outcome {
+    uint64_t end_ns;
+    uint64_t file_bytes;
+    uint64_t paused_since_ns; /* 0 while recording. */
+    uint32_t ending;          /* enum dwell_ending */
+    uint32_t loss;            /* enum dwell_loss */
+};
+
+/* The process holds an exclusive flock on the file for as long as it lives. */
+struct dwell_header {
+    uint64_t magic;
+    uint32_t version;
+    uint32_t bell;
+    struct dwell_outcome outcome; /* end_ns is a heartbeat until there is an ending. */
+    uint64_t outcome_checksum;    /* Set with the ending. */
+    uint64_t lost_events;
+    uint32_t request;      /* enum dwell_request */
+    uint32_t rings_in_use; /* A rings file holds events that no block does. */
+};
+static_assert(sizeof(struct dwell_header) == 72, "file format");
+
+enum dwell_record_type {
+    DWELL_RECORD_PROCESS = 1, /* struct dwell_process; always the first record */
+    DWELL_RECORD_MODULE,      /* struct dwell_module */
+    DWELL_RECORD_BLOCK,       /* struct dwell_block */
+    DWELL_RECORD_REGION,      /* u32 number, then the name */
+    DWELL_RECORD_PAUSE,       /* struct dwell_span */
+    DWELL_RECORD_MATCHED,     /* A pattern of --exclude or --module that matched something. */
+};
+
+/* The head is the part that readers need at once: all of a record but a block's streams. */
+struct dwell_record {
+    uint32_t magic;
+    uint32_t type;
+    uint32_t head_bytes;
+    uint32_t body_bytes;
+    uint64_t body_checksum;
+    uint64_t checksum; /* Of the fields above, continued over the head. */
+};
+static_assert(sizeof(struct dwell_record) == 32, "file format");
+
+/* Followed by four NUL-terminated strings: program, host, machine and filters. */
+struct dwell_process {
+    uint64_t run;
+    uint64_t start_ns;
+    int64_t realtime_offset_ns; /* CLOCK_REALTIME minus CLOCK_MONOTONIC. */
+    uint64_t pid_namespace;
+    uint32_t pid;
+    uint32_t parent_pid;
+    int32_t rank; /* -1 outside a parallel job. */
+    uint32_t clock;
+    uint32_t features;
+    uint32_t kernel_tick_ns;
+};
+static_assert(sizeof(struct dwell_process) == 56, "file format");
+
+enum dwell_module_flag { DWELL_MODULE_MAIN = 1 << 0, DWELL_MODULE_INSTRUMENTED = 1 << 1 };
+
+/* Followed by the path. An address belongs to the newest module that covers it at its epoch. */
+struct dwell_module {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    uint32_t epoch;
+    uint32_t flags;
+    char key[DWELL_IMAGE_KEY_BYTES]; /* The image's file name: a build-id in hex, if it has one. */
+};
+static_assert(sizeof(struct dwell_module) == 80, "file format");
+
+/* Ends an image file, which is otherwise an ELF file with only symbol and debug sections. */
+struct dwell_image_trailer {
+    uint64_t magic;
+    uint64_t checksum; /* Of everything before the trailer. */
+};
+
+struct dwell_span {
+    uint64_t start_ns;
+    uint64_t end_ns;
+};
+
+/* A block is a run of steps on one thread: time passes, and then an op happens. */
+enum dwell_stream {
+    DWELL_STREAM_TABLE, /* Varints: the origins that ops refer to, then the stacks. */
+    DWELL_STREAM_OPS,   /* One u16 per step. */
+    DWELL_STREAM_TICKS, /* One nibble per step, the low one first. */
+    DWELL_STREAM_GAPS,  /* Varints for each step whose nibble is DWELL_TICKS_GAP. */
+    DWELL_STREAM_ARGS,  /* Varints for the ops that have arguments. */
+    DWELL_STREAM_COUNT,
+};
+
+enum { DWELL_TICKS_UNTIMED = 14, DWELL_TICKS_GAP = 15 };
+
+/* A gap is (ticks << 1 | more). With more come flags, and the ticks of each part flagged. */
+enum dwell_gap_part {
+    DWELL_GAP_WAIT,        /* The program was off the CPU. */
+    DWELL_GAP_TRACER,      /* The tracer ran. */
+    DWELL_GAP_TRACER_WAIT, /* The tracer waited. */
+    DWELL_GAP_PAUSED,
+    DWELL_GAP_PARTS,
+};
+
+enum dwell_op {
+    DWELL_OP_EXIT,
+    DWELL_OP_NOTHING,
+    DWELL_OP_ABANDON,    /* count: frames that were left sideways */
+    DWELL_OP_SUSPEND,    /* context, count: frames that will be reopened */
+    DWELL_OP_REOPEN,     /* context or 0, count, origins: frames that are not new calls */
+    DWELL_OP_MARK,       /* length, bytes */
+    DWELL_OP_SAMPLES,    /* kernel ticks in user mode, and in the kernel */
+    DWELL_OP_ENTER_WIDE, /* origin */
+    DWELL_OP_ENTER,      /* Plus the origin. */
+};
+
+/* Such an op follows its event at once, in no time and at no cost. */
+static inline int dwell_op_is_event(uint32_t op)
+{
+    return op == DWELL_OP_EXIT || op >= DWELL_OP_ENTER_WIDE;
+}
+
+enum dwell_block_flag {
+    DWELL_BLOCK_CHECKPOINT = 1 << 0, /* The table holds the whole stack at the block's start. */
+    DWELL_BLOCK_SITES = 1 << 1,
+    DWELL_BLOCK_ESTIMATES = 1 << 2,
+};
+
+/* What one hook costs, as measured while the block was recorded. */
+struct dwell_cost {
+    uint32_t timed_ps;
+    uint32_t untimed_ps;
+    uint32_t libcall_ps; /* What an event of a library call costs on top. */
+    uint32_t error_ps;
+};
+
+struct dwell_block {
+    uint32_t thread; /* Counts the threads of the process; never reused. */
+    uint32_t tid;
+    uint32_t number;     /* Counts the blocks of the thread. */
+    uint32_t next_chunk; /* The first chunk of the ring that no block holds yet. */
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint32_t steps;
+    uint32_t calls;
+    uint32_t events;
+    uint32_t strays; /* Exits that matched no entry. */
+    uint32_t origins;
+    uint32_t start_depth;
+    uint32_t kept_depth; /* The frames below this stayed open all through. */
+    uint32_t end_depth;
+    uint32_t flags;
+    uint32_t backward_steps; /* Of the clock; they were clamped. */
+    struct dwell_cost cost;
+    char thread_name[DWELL_THREAD_NAME_BYTES];
+    struct {
+        uint32_t packed_bytes; /* A zstd frame, unless equal to raw_bytes. */
+        uint32_t raw_bytes;
+    } streams[DWELL_STREAM_COUNT];
+};
+static_assert(sizeof(struct dwell_block) == 144, "file format");
+
+/* What was called, and from where. */
+struct dwell_origin {
+    uint64_t address; /* For a library call, of the symbol in its library's .dynsym. */
+    uint64_t caller;  /* The return address of the call. 0 without --call-sites. */
+    uint64_t hook;    /* The return address of its hook, which tells inlined copies apart. */
+    uint32_t epoch;
+    uint32_t estimate_ps : 31; /* Self time of a call that was not timed. */
+    uint32_t is_host : 1;      /* Found by unwinding; the address is a return address minus 1. */
+};

@@ -1,0 +1,55 @@
+/* The one table of recording settings. `dwell record` turns each option into its variable, and the
+ * runtime reads only the variables. A flag is on unless it is empty or "0". */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* X(id, option, argument or NULL, may be repeated, help); the variable is DWELL_<id>. */
+#define DWELL_SETTINGS(X)                                                                          \
+    X(OUTPUT, "output", "DIR", false, "Write the trace to DIR (default: dwell.trace)")             \
+    X(CLOCK, "clock", "MODE", false, "What to time: auto (default), exact, wall or none")          \
+    X(EXCLUDE, "exclude", "PATTERN", true, "Leave out the functions that match")                   \
+    X(EXCLUDE_FROM, "exclude-from", "FILE", true, "Leave out what FILE lists, a pattern a line")   \
+    X(MODULE, "module", "PATTERN", true, "Record only the modules that match")                     \
+    X(THROTTLE, "throttle", NULL, false, "Count tiny hot functions, but time only a sample")       \
+    X(LIBCALLS, "libcalls", NULL, false, "Also record calls into libraries that were not rebuilt") \
+    X(USER_SYS, "user-sys", NULL, false, "Split CPU time into user and system time")               \
+    X(CALL_SITES, "call-sites", NULL, false, "Record where each call was made")                    \
+    X(UNWIND, "unwind", NULL, false, "Record the uninstrumented callers above traced code")        \
+    X(PAUSED, "paused", NULL, false, "Record nothing until resumed")                               \
+    X(KEEP_LAST, "keep-last", "SIZE", false, "Keep only the newest SIZE bytes of events")          \
+    X(BUFFER, "buffer", "SIZE", false, "Let a thread's ring grow to SIZE (default: 6M)")
+
+enum dwell_setting {
+#define DWELL_SETTING_ID(id, ...) DWELL_SETTING_##id,
+    DWELL_SETTINGS(DWELL_SETTING_ID)
+#undef DWELL_SETTING_ID
+        DWELL_SETTING_COUNT
+};
+
+/* Either one parts the values of a repeated setting. */
+#define DWELL_LIST_SEPARATORS ";\n"
+/* Hands the run's number, in hex, down to descendants. */
+#define DWELL_RUN_VARIABLE "DWELL_RUN"
+#define DWELL_DEFAULT_OUTPUT "dwell.trace"
+
+extern const char *const dwell_setting_variables[DWELL_SETTING_COUNT];
+/* Indexed by enum dwell_clock, and NULL-terminated. */
+extern const char *const dwell_clock_names[];
+
+/* Returns an enum dwell_clock, or -1. */
+int dwell_parse_clock(const char *text);
+/* Reads a positive number of bytes such as 4096, 64K, 1.5M, 2GB or 2GiB. */
+bool dwell_parse_size(const char *text, uint64_t *bytes);
+
+const char *dwell_find_variable(char *const *environment, const char *name);
+/* A number that all ranks of one MPI or Slurm job share; 0 outside such a job. */
+uint64_t dwell_job_number(char *const *environment);
+/* -1 outside such a job. */
+int32_t dwell_job_rank(char *const *environment);
+
+/* Calls `take` for each pattern of a --exclude-from file: one a line, with # comments. */
+void dwell_split_patterns(const char *text, size_t bytes,
+                          void (*take)(const char *pattern, size_t bytes, void *data), void *data);

@@ -1,0 +1,1 @@
+shared_headers = include_directories('.')

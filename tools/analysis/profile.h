@@ -1,0 +1,68 @@
+/* Calls and time per function, or per whatever the rows stand for. */
+#pragma once
+
+#include "trace/walk.h"
+
+enum profile_rows {
+    ROWS_BY_FUNCTION,
+    ROWS_BY_MODULE,
+    ROWS_BY_FILE,
+    ROWS_BY_THREAD,
+    ROWS_BY_PROCESS,
+    ROWS_BY_PROGRAM, /* Processes, grouped by the name of their program. */
+};
+
+struct profile_sums {
+    uint64_t calls;
+    uint64_t calls_made;
+    uint64_t estimated_calls; /* Not timed one by one, under --throttle. */
+    struct duration self, total;
+    uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
+};
+
+struct profile_row {
+    const struct function *function; /* By function. Otherwise NULL, and there is a label. */
+    const char *label;
+    const struct process *process; /* By thread or process. */
+    const struct thread *thread;   /* By thread. */
+    guint members;                 /* By program: how many processes. */
+    struct profile_sums sums;
+};
+
+typedef struct profile {
+    struct trace *trace;
+    struct walk_summary summary;
+    GArray *rows; /* struct profile_row, in no particular order */
+} Profile;
+
+/* `run` may be NULL for all runs. The query's grouping is ignored. */
+struct profile *profile_create(struct trace *trace, const struct run *run,
+                               const struct query *query, enum profile_rows rows);
+void profile_destroy(struct profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
+
+const char *profile_row_name(const struct profile *profile, const struct profile_row *row);
+/* How far the correction for the hooks may have moved the row's self time from the truth. */
+int64_t profile_row_error_ns(const struct profile *profile, const struct profile_row *row);
+/* The part of the row's self CPU time that was spent in the kernel. The rest is user time. A row
+ * with no ticks of its own takes the split of the whole profile. */
+int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row);
+
+/* For analyses that keep sums under keys of their own. */
+static inline void profile_sums_count(struct profile_sums *sums, const struct walk *walk,
+                                      const struct call *call)
+{
+    struct duration total = call_total(walk, call);
+    int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
+
+    sums->calls += (call->flags & CALL_NEW) != 0;
+    sums->self.wall_ns += call->self.wall_ns;
+    sums->total.wall_ns += total.wall_ns & outermost;
+    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & CALL_ESTIMATED)) {
+        sums->estimated_calls += (call->flags & CALL_ESTIMATED) != 0;
+        sums->self.wait_ns += call->self.wait_ns;
+        sums->total.wait_ns += total.wait_ns & outermost;
+    }
+}
+
+void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more);

@@ -1,0 +1,9 @@
+/* From symbols to the names that people read. Results are newly allocated. */
+#pragma once
+
+/* With template arguments and parameters: "ns::list<int>::add(int const&)". */
+char *name_full(const char *symbol);
+/* Without return type, template arguments, parameters or ABI tags: "ns::list::add". */
+char *name_short(const char *symbol);
+/* The symbol without what compilers append, such as ".isra.0", ".lto_priv.1" or ".llvm.123". */
+char *name_without_suffix(const char *symbol);

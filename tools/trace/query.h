@@ -1,0 +1,40 @@
+/* Which part of a trace to look at, and how. Every reading command passes one to the walker.
+ *
+ * Patterns are globs with * and ?. One for a function is tried on its short name and its symbol,
+ * and on its full name if the pattern has a '(' or '<'. Lists are NULL-terminated, or NULL. */
+#pragma once
+
+#include "trace/function.h"
+
+/* What counts as the same thing when recursion is folded into totals. */
+enum grouping { GROUP_BY_FUNCTION, GROUP_BY_MODULE, GROUP_BY_FILE, GROUP_BY_NOTHING };
+
+struct query {
+    char **functions;  /* Show only these. */
+    char **modules;    /* Show only the functions of these. */
+    char **hidden;     /* Give the self time of these to their callers, and keep their callees. */
+    char **threads;    /* By name or tid. */
+    char **processes;  /* By program name or pid. */
+    struct span range; /* An end of 0 means no end. */
+    bool raw;          /* Leave the tracer's own cost in. */
+    enum grouping grouping;
+
+    /* Called now and then during a long walk, never from two threads at once, and last with 1. */
+    void (*progress)(double fraction);
+};
+
+enum visibility {
+    VISIBILITY_SHOWN,
+    VISIBILITY_FOLDED,  /* Its self time goes to its caller. */
+    VISIBILITY_OMITTED, /* Its self time counts only in its callers' totals. */
+};
+
+bool function_matches(struct trace *trace, const struct function *function, const char *pattern);
+enum visibility query_visibility(const struct query *query, struct trace *trace,
+                                 const struct function *function);
+bool query_selects_thread(const struct query *query, const struct thread *thread);
+/* The query's range, within the trace's. */
+struct span query_range(const struct query *query, const struct trace *trace);
+/* The name of the module or file that `function` is grouped under. */
+const char *query_group_name(const struct query *query, struct trace *trace,
+                             const struct function *function);
