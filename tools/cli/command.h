@@ -1,0 +1,38 @@
+/* A command of dwell. cmd/NAME.c defines `const struct command NAME_command`.
+ *
+ * By the time run() is called, its options are stored and its arguments counted. It returns an exit
+ * status. If it sets `error`, that is printed and decides the status instead: STATUS_USAGE for
+ * DWELL_ERROR_USAGE, otherwise STATUS_FAILED. Write errors on stdout are checked afterwards. */
+#pragma once
+
+#include "cli/options.h"
+
+enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_REGRESSION };
+
+enum { ARGUMENTS_ANY = G_MAXINT };
+
+struct example {
+    const char *command; /* The whole line: "dwell report --sort calls". NULL ends the list. */
+    const char *purpose; /* A sentence. */
+};
+
+struct command {
+    const char *name;
+    const char *summary;     /* One line, without a full stop. */
+    const char *usage;       /* What follows the options: "FUNCTION [TRACE]". */
+    const char *description; /* Paragraphs parted by "\n\n". They are wrapped when shown. */
+    const struct example *examples;
+    const struct cli_option *options;
+    int min_arguments, max_arguments;
+    bool runs_a_program; /* Options end at the first argument. */
+    int (*run)(char **arguments, GError **error);
+};
+
+/* `words` starts with the command's name. Returns the exit status. */
+int command_run(const struct command *command, char **words);
+
+/* Prints "dwell: " and a line on stderr. */
+void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Both set `error`, and return the status that goes with it. */
+int cli_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+int cli_misuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,24 @@
+/* Where a command's result goes: stdout, or the file of -o.
+ *
+ * A regular file is written beside its place and moved there by destination_commit(), so an error
+ * or an interruption leaves the old one as it was. Pipes and devices are written directly. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct destination {
+    FILE *stream;
+
+    /* Private. */
+    char *path, *partial_path;
+} Destination;
+
+/* `path` is NULL or "-" for stdout. Open it before long work, so that a bad path fails early. */
+struct destination *destination_open(const char *path, GError **error);
+/* Reports any write error. */
+bool destination_commit(struct destination *destination, GError **error);
+/* Discards what was not committed. */
+void destination_close(struct destination *destination);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_close)

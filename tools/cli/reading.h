@@ -1,0 +1,23 @@
+/* What every command that reads a trace does before and after its walk:
+ *
+ *     g_autoptr(Trace) trace = reading_open(arguments, &query, error);
+ *     if (!trace)
+ *         return STATUS_FAILED;
+ *     ... walk, and write the result ...
+ *     reading_finish(trace, &query);
+ */
+#pragma once
+
+#include "trace/query.h"
+
+/* `path`, or if that is NULL the newest trace in the current directory, which is said on stderr. */
+char *reading_choose(const char *path, GError **error);
+
+/* Opens the NULL-terminated `paths` as one trace; with none, the newest. `query` may be NULL.
+ * Otherwise its range is checked, and it gets a progress bar if stderr is a terminal. */
+struct trace *reading_open(char *const *paths, struct query *query, GError **error);
+
+/* Prints the trace's problems and warnings on stderr. */
+void reading_warn(const struct trace *trace);
+/* The same, and says which filters of `query` matched nothing. */
+void reading_finish(struct trace *trace, const struct query *query);

@@ -1,0 +1,12 @@
+/* A profile as `dwell report --format json` gives it. Times that were not recorded are null. */
+#pragma once
+
+#include "analysis/profile.h"
+#include "output/text.h"
+
+/* Adds name, symbol, module, file, line and aliases to `object`. */
+void function_add_json(json_object *object, struct trace *trace, const struct function *function);
+/* One row. It uses only the profile's trace and summary, so `row` need not be one of its own. */
+json_object *profile_row_json(const struct profile *profile, const struct profile_row *row);
+/* The top-level fields: elapsed_ns, events, complete and so on. */
+json_object *summary_json(const struct trace *trace, const struct walk_summary *summary);

@@ -1,0 +1,47 @@
+/* Numbers and names as people read them. */
+#pragma once
+
+#include <glib.h>
+#include <json.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Returned by value, so that printf("%s", text_duration(ns).text) needs no freeing. */
+struct short_text {
+    char text[32];
+};
+
+struct short_text text_duration(int64_t ns);     /* "12.3 ms": three digits, in ns, us, ms or s */
+struct short_text text_count(int64_t count);     /* "1,234,567" */
+struct short_text text_size(int64_t bytes);      /* "1.50 MB", in powers of 1024 */
+struct short_text text_percent(double fraction); /* "12.3%" */
+/* "1 run", "2,000 runs". */
+char *text_quantity(int64_t count, const char *singular, const char *plural);
+
+/* Valid UTF-8 in which control characters are written as \xNN or \uNNNN. */
+char *text_printable(const char *text);
+/* How many terminal columns printable text takes. */
+int text_width(const char *printable);
+/* Cuts the middle out of printable text that is wider than `width`. */
+char *text_shorten(const char *printable, int width);
+/* Printable text that Markdown shows as it is, also in a table's cell. */
+char *text_markdown(const char *text);
+
+/* A JSON string of valid UTF-8; JSON's null for NULL. */
+json_object *text_json(const char *text);
+/* Compact JSON. The text belongs to `value`. */
+const char *text_from_json(json_object *value);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW };
+
+/* The terminal's width, or 100 if `stream` is not one. */
+int text_columns(FILE *stream);
+/* True on a terminal, unless NO_COLOR is set or TERM is dumb. */
+bool text_wants_colour(FILE *stream);
+/* The escape sequence that starts a style. STYLE_PLAIN's ends one. */
+const char *text_style(enum style style);
+/* Writes a paragraph of printable text and a newline, folded at spaces to fit `width`. The cursor
+ * is taken to be at column `indent`, where further lines start too. */
+void text_wrap(FILE *stream, const char *printable, int indent, int width);
