@@ -1,0 +1,72 @@
+/* Who called whom, how often and for how long.
+ *
+ * An edge holds the callee's sums for the calls that this caller made, so the edges into a function
+ * add up to its row in a profile. As there, total time counts only outermost calls: an edge that
+ * only ever re-enters its callee has calls and self time, but no total. The outermost calls of a
+ * thread come from FUNCTION_ROOT. */
+#pragma once
+
+#include "analysis/pair_map.h"
+#include "analysis/profile.h"
+
+struct call_edge {
+    uint32_t caller, callee; /* Function ids. */
+    struct profile_sums sums;
+};
+
+struct graph_function {
+    uint32_t function;
+    struct profile_sums sums;
+    GPtrArray *callers, *callees; /* struct call_edge, in the order of the graph's edges */
+};
+
+/* Functions and edges are ordered by total wall time, then self time, calls and name. */
+typedef struct call_graph {
+    struct trace *trace;
+    struct walk_summary summary;
+    GArray *edges;     /* struct call_edge */
+    GArray *functions; /* struct graph_function, without the root */
+
+    /* Private. */
+    struct pair_map numbers; /* From caller and callee to the edge's index plus 1. */
+    uint32_t *places;        /* From a function id to its index in `functions`. */
+} CallGraph;
+
+/* `run` may be NULL for all runs. */
+struct call_graph *call_graph_create(struct trace *trace, const struct run *run,
+                                     const struct query *query);
+void call_graph_destroy(struct call_graph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallGraph, call_graph_destroy)
+
+/* The index in `functions` of either end of an edge, other than the root. */
+static inline uint32_t call_graph_place(const struct call_graph *graph, uint32_t function)
+{
+    return graph->places[function];
+}
+
+/* To build a graph in a walk shared with other analyses: make one for the result and one for each
+ * worker, take the step, merge and finish. It needs no step on entry, and no tag. */
+struct call_graph *call_graph_new(struct trace *trace);
+/* Destroys `part`. */
+void call_graph_merge(struct call_graph *graph, struct call_graph *part);
+void call_graph_finish(struct call_graph *graph, struct walk_summary summary);
+uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t callee);
+
+WALK_INLINE struct call_edge *call_graph_edge(struct call_graph *graph, uint32_t caller,
+                                              uint32_t callee)
+{
+    uint64_t *number = pair_map_at(&graph->numbers, caller, callee);
+
+    if (G_UNLIKELY(*number == 0))
+        *number = call_graph_add_edge(graph, caller, callee);
+    return &g_array_index(graph->edges, struct call_edge, *number - 1);
+}
+
+WALK_INLINE void call_graph_leave(struct call_graph *graph, const struct walk *walk,
+                                  const struct call *call)
+{
+    struct call_edge *edge =
+        call_graph_edge(graph, call_caller(walk, call)->function, call->function);
+
+    profile_sums_count(&edge->sums, walk, call);
+}

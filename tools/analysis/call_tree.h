@@ -1,0 +1,105 @@
+/* The merged call tree: one node for each path of calls, over all threads.
+ *
+ * The nodes of a finished tree are in preorder, so a plain loop is a traversal. Node 0 is the root,
+ * a node's first child follows it, and its next sibling is at its `end`. Siblings are ordered by
+ * total wall time, then calls, then name.
+ *
+ * Over the nodes of a function, calls and self time add up to its row in a profile.
+ *
+ * With recursion folded, a call of a function that is already on the path goes back to that node,
+ * so no path names a function twice. A node's total is the time for which a call of it was open.
+ * It never exceeds its parent's, but under mutual recursion siblings can overlap. Whatever needs
+ * parts that add up, like a flame graph, uses `branch`. */
+#pragma once
+
+#include "analysis/pair_map.h"
+#include "trace/walk.h"
+
+enum recursion { RECURSION_FOLDED, RECURSION_UNFOLDED };
+
+struct call_node {
+    uint32_t function;
+    uint32_t parent;
+    uint32_t end;      /* Just past its last descendant. */
+    uint32_t depth;    /* 0 in the root. */
+    uint32_t open;     /* Private. */
+    bool is_recursive; /* Deeper calls were folded into it. */
+    uint64_t calls;
+    struct duration self, total;
+    struct duration branch; /* Its own self time and that of its descendants. */
+};
+
+typedef struct call_tree {
+    struct trace *trace;
+    struct walk_summary summary;
+    struct call_node *nodes;
+    uint32_t count;
+
+    /* Private, and only until it is finished. */
+    enum recursion recursion;
+    uint32_t capacity;
+    struct pair_map links; /* From a node and a function to the node that such a call goes to. */
+} CallTree;
+
+/* `run` may be NULL for all runs. */
+struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
+                                   const struct query *query, enum recursion recursion);
+void call_tree_destroy(struct call_tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
+
+#define CALL_TREE_EACH_CHILD(tree, node, child)                                                    \
+    for (uint32_t child = (node) + 1; (child) < (tree)->nodes[node].end;                           \
+         (child) = (tree)->nodes[child].end)
+
+/* The tree from the bottom. The root's children are the functions that match `pattern`, or all
+ * functions if it is NULL, and a node's children are its callers. Every node holds the calls and
+ * time of the function at the bottom that came by that path. Branches that call_tree_prune() would
+ * drop with the same limits are never made, which matters: there are many more of them here. */
+struct prune_limits {
+    int64_t total_ns; /* Nodes with less wall time go. */
+    uint64_t calls;   /* Nodes go if their branch has fewer calls. */
+    uint32_t depth;   /* Deeper nodes go. 0 is no limit. */
+};
+struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
+                                   struct prune_limits limits);
+
+/* Drops small branches and returns how many nodes went. The rest keep their numbers, so what went
+ * is still in `total` and `branch`. */
+uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits);
+/* The least `total_ns` limit that leaves at most `count` nodes. */
+int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count);
+
+/* To build a tree in a walk shared with other analyses: make one for the result and one for each
+ * worker, take the two steps, merge and finish. The steps use the call's tag. */
+struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion);
+/* Destroys `part`. */
+void call_tree_merge(struct call_tree *tree, struct call_tree *part);
+void call_tree_finish(struct call_tree *tree, struct walk_summary summary);
+uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call);
+
+WALK_INLINE void call_tree_enter(struct call_tree *tree, const struct walk *walk, struct call *call)
+{
+    uint32_t parent = call_caller(walk, call)->tag;
+    uint64_t *link = pair_map_at(&tree->links, parent, call->function);
+
+    if (G_UNLIKELY(*link == 0))
+        *link = call_tree_link(tree, parent, call);
+    call->tag = (uint32_t)*link;
+    tree->nodes[call->tag].open++;
+}
+
+WALK_INLINE void call_tree_leave(struct call_tree *tree, const struct walk *walk,
+                                 const struct call *call)
+{
+    struct call_node *node = &tree->nodes[call->tag];
+    struct duration total = call_total(walk, call);
+    int64_t outermost = --node->open == 0 ? -1 : 0;
+
+    node->calls += (call->flags & CALL_NEW) != 0;
+    node->self.wall_ns += call->self.wall_ns;
+    node->total.wall_ns += total.wall_ns & outermost;
+    if (G_UNLIKELY(total.wait_ns != 0)) {
+        node->self.wait_ns += call->self.wait_ns;
+        node->total.wait_ns += total.wait_ns & outermost;
+    }
+}
