@@ -1,0 +1,1 @@
+"""One module a section. Each has `run(lab)`, and its docstring's first line is its summary."""
