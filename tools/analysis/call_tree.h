@@ -4,7 +4,7 @@
  * a node's first child follows it, and its next sibling is at its `end`. Siblings are ordered by
  * total wall time, then calls, then name.
  *
- * Over the nodes of a function, calls and self time add up to its row in a profile.
+ * Over the nodes of a function, `calls`, `self` and `outermost` add up to its row in a profile.
  *
  * With recursion folded, a call of a function that is already on the path goes back to that node,
  * so no path names a function twice. A node's total is the time for which a call of it was open.
@@ -26,7 +26,8 @@ struct call_node {
     bool is_recursive; /* Deeper calls were folded into it. */
     uint64_t calls;
     struct duration self, total;
-    struct duration branch; /* Its own self time and that of its descendants. */
+    struct duration outermost; /* The part of `total` with no call of its function further out. */
+    struct duration branch;    /* Its own self time and that of its descendants. */
 };
 
 typedef struct call_tree {
@@ -51,15 +52,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
     for (uint32_t child = (node) + 1; (child) < (tree)->nodes[node].end;                           \
          (child) = (tree)->nodes[child].end)
 
-/* The tree from the bottom. The root's children are the functions that match `pattern`, or all
- * functions if it is NULL, and a node's children are its callers. Every node holds the calls and
- * time of the function at the bottom that came by that path. Branches that call_tree_prune() would
- * drop with the same limits are never made, which matters: there are many more of them here. */
 struct prune_limits {
     int64_t total_ns; /* Nodes with less wall time go. */
     uint64_t calls;   /* Nodes go if their branch has fewer calls. */
     uint32_t depth;   /* Deeper nodes go. 0 is no limit. */
 };
+
+/* The tree from the bottom. The root's children are the functions that match `pattern`, or all
+ * functions if it is NULL, and a node's children are its callers. Every node holds the calls and
+ * time of the function at the bottom that came by that path. Branches that call_tree_prune() would
+ * drop with the same limits are never made, which matters: there are many more of them here. */
 struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
                                    struct prune_limits limits);
 
@@ -75,6 +77,8 @@ struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion);
 /* Destroys `part`. */
 void call_tree_merge(struct call_tree *tree, struct call_tree *part);
 void call_tree_finish(struct call_tree *tree, struct walk_summary summary);
+/* Adds an empty node to a tree that is not finished. */
+uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t function);
 uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call);
 
 WALK_INLINE void call_tree_enter(struct call_tree *tree, const struct walk *walk, struct call *call)
@@ -93,13 +97,16 @@ WALK_INLINE void call_tree_leave(struct call_tree *tree, const struct walk *walk
 {
     struct call_node *node = &tree->nodes[call->tag];
     struct duration total = call_total(walk, call);
-    int64_t outermost = --node->open == 0 ? -1 : 0;
+    int64_t last = --node->open == 0 ? -1 : 0;
+    int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 
     node->calls += (call->flags & CALL_NEW) != 0;
     node->self.wall_ns += call->self.wall_ns;
-    node->total.wall_ns += total.wall_ns & outermost;
+    node->total.wall_ns += total.wall_ns & last;
+    node->outermost.wall_ns += total.wall_ns & outermost;
     if (G_UNLIKELY(total.wait_ns != 0)) {
         node->self.wait_ns += call->self.wait_ns;
-        node->total.wait_ns += total.wait_ns & outermost;
+        node->total.wait_ns += total.wait_ns & last;
+        node->outermost.wait_ns += total.wait_ns & outermost;
     }
 }

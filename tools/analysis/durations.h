@@ -92,8 +92,8 @@ WALK_INLINE void durations_leave_with(struct durations *durations, const struct 
     const struct function_durations *sums = &durations->functions[call->function];
     struct duration total = call_total(walk, call);
     int64_t time_ns = durations->options.by_cpu ? duration_cpu_ns(total) : total.wall_ns;
-    bool is_slow = time_ns >= sums->bar_ns &&
-                   (time_ns > sums->bar_ns || call->start_ns <= sums->bar_start_ns);
+    bool is_slow =
+        time_ns >= sums->bar_ns && (time_ns > sums->bar_ns || call->start_ns <= sums->bar_start_ns);
 
     if (G_LIKELY(call_is_whole(call) && !(call->flags & CALL_ESTIMATED) && !is_slow))
         durations_count(durations, call->function, time_ns);

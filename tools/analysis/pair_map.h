@@ -19,6 +19,10 @@ struct pair_map {
 
 void pair_map_init(struct pair_map *map);
 void pair_map_deinit(struct pair_map *map);
+/* Adds the values of `more` to those of `map`. */
+void pair_map_add(struct pair_map *map, const struct pair_map *more);
+/* The struct pair_slot whose value is not 0, by first and then second number. */
+GArray *pair_map_list(const struct pair_map *map);
 uint64_t *pair_map_probe(struct pair_map *map, uint64_t key);
 
 static inline size_t pair_map_home(const struct pair_map *map, uint64_t key)
