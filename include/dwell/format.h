@@ -181,14 +181,14 @@ enum dwell_op {
     DWELL_OP_NOTHING,
     DWELL_OP_ABANDON,    /* count: frames that were left sideways */
     DWELL_OP_SUSPEND,    /* context, count: frames that will be reopened */
-    DWELL_OP_REOPEN,     /* context or 0, count, origins: frames that are not new calls */
+    DWELL_OP_REOPEN,     /* context or 0, origin: a frame that is not a new call */
     DWELL_OP_MARK,       /* length, bytes */
     DWELL_OP_SAMPLES,    /* kernel ticks in user mode, and in the kernel */
     DWELL_OP_ENTER_WIDE, /* origin */
     DWELL_OP_ENTER,      /* Plus the origin. */
 };
 
-/* Such an op follows its event at once, in no time and at no cost. */
+/* Only these ops stand for a hook that ran, and so have its cost. */
 static inline int dwell_op_is_event(uint32_t op)
 {
     return op == DWELL_OP_EXIT || op >= DWELL_OP_ENTER_WIDE;

@@ -33,6 +33,7 @@ enum call_flag {
     CALL_ABANDONED = 1 << 7,  /* Ended, by a jump, an exception or exit(). */
     CALL_UNFINISHED = 1 << 8, /* Ended, because the record of its thread does. */
     CALL_SUSPENDED = 1 << 9,  /* Its stack was switched away, under walk->context. */
+    CALL_SURCHARGED = 1 << 10, /* Private: its hooks cost more than the usual. */
 };
 
 /* CPU time is wall minus wait. */
@@ -70,9 +71,9 @@ struct walk {
     struct walk_origin *origins;
     uint32_t origin_count;
     struct call *stack_end;
-    struct walk_account *accounts;
+    int64_t *credits; /* By function, in 1/256 ns. Negative while the function owes. */
     uint32_t *open_calls; /* By group. */
-    int64_t step_cost;    /* Like credit, in 1/256 ns. */
+    int64_t step_cost, surcharge; /* Like credits. */
     int64_t boundary_ns;  /* From here on, steps take the slow way. */
     struct walk_rare *rare;
 };

@@ -13,18 +13,12 @@ struct walk_origin {
     uint32_t function, group, flags, site;
 };
 
-struct walk_account {
-    int64_t credit;     /* Negative while the function owes. */
-    int64_t surcharge;  /* What its hooks cost above the usual. */
-    int64_t estimate;   /* Its self time in a call that was not timed. */
-};
-
 /* Take one step that the loop cannot. Returns false when the rest of the block is not wanted. */
 bool walk_rare_step(struct walk *walk);
 
 WALK_INLINE void walk_charge(struct walk *walk, struct call *call, int64_t amount)
 {
-    int64_t *credit = &walk->accounts[call->function].credit;
+    int64_t *credit = &walk->credits[call->function];
     int64_t balance = *credit + amount;
     int64_t paid_ns = MAX(balance, 0) >> WALK_FRACTION_BITS;
 
@@ -46,10 +40,16 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     call->entered.wall_ns = walk->clock.wall_ns;
     call->entered.wait_ns = walk->clock.wait_ns;
     call->self = (struct duration){0};
-    if (G_UNLIKELY(flags & CALL_VISIBILITY)) {
-        call->flags = flags;
-        call->anchor = call[-1].anchor;
-        return;
+    if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
+        if (flags & CALL_SURCHARGED) {
+            walk->credits[origin->function] -= walk->surcharge;
+            walk->credits[call[-1].function] -= walk->surcharge;
+        }
+        if (flags & CALL_VISIBILITY) {
+            call->flags = flags;
+            call->anchor = call[-1].anchor;
+            return;
+        }
     }
     call->flags = flags | (walk->open_calls[origin->group]++ == 0 ? CALL_OUTERMOST : 0);
     call->anchor = (uint32_t)(call - walk->stack);
@@ -68,8 +68,7 @@ WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, wa
     walk->top = call - 1;
 }
 
-/* The block was checked when it was loaded: its plain ops name origins that exist, and stay within
- * the stack up to the next rare step. */
+/* A block's ticks end with a gap, so the loop needs no other bound. */
 WALK_INLINE void walk_loop(struct walk *restrict walk, walk_callback *enter, walk_callback *leave)
 {
     do {

@@ -1,0 +1,42 @@
+/* Growable memory for code that also runs inside the traced program, away from its allocator. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed, it is empty. */
+struct dwell_buffer {
+    void *data;
+    size_t bytes, capacity;
+};
+
+/* Like realloc(), and frees when `new_bytes` is 0. The runtime and the tools each supply one. */
+void *dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes);
+
+/* These return false or NULL when memory has run out. */
+bool dwell_buffer_reserve(struct dwell_buffer *buffer, size_t capacity);
+void *dwell_buffer_extend(struct dwell_buffer *buffer, size_t more_bytes);
+bool dwell_buffer_append(struct dwell_buffer *buffer, const void *data, size_t bytes);
+void dwell_buffer_release(struct dwell_buffer *buffer);
+
+enum { DWELL_VARINT_BYTES_MAX = 10 };
+
+static inline uint8_t *dwell_put_varint(uint8_t *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+/* Keeps small differences small, whatever their sign. */
+static inline uint64_t dwell_zigzag(uint64_t difference)
+{
+    return difference << 1 ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t dwell_unzigzag(uint64_t code)
+{
+    return code >> 1 ^ (0 - (code & 1));
+}

@@ -1,0 +1,76 @@
+/* The step from ring slots to a block. The drain takes it, and so does a reader that finds the ring
+ * of a dead or running process.
+ *
+ * Unbalanced entries and exits are repaired here and nowhere else: a block's ops always nest. Slots
+ * may hold anything, since a reader can find a damaged ring. */
+#pragma once
+
+#include "dwell/buffer.h"
+#include "dwell/ring.h"
+
+/* What is remembered of a thread from one block to the next. Zeroed, it is a new thread. */
+struct dwell_track {
+    uint64_t now; /* In ticks; 0 before the first event. */
+    uint32_t epoch;
+    uint32_t depth;
+    uint32_t host_depth; /* How many of the outermost frames were found by unwinding. */
+    uint32_t block_number;
+    uint64_t steps_since_checkpoint;
+    uint64_t altstack_start, altstack_bytes;
+    bool began_midway; /* Frames were open before its first event, so their exits are no strays. */
+    /* Both are indexed by depth, from 1. A frame is the slot of its entry, without the time. */
+    struct dwell_buffer frames, origins;
+    struct dwell_contexts {
+        struct dwell_buffer buckets, nodes;
+        uint32_t count, free_node;
+    } suspended;
+};
+
+/* Forgets the thread, and keeps its memory for another. */
+void dwell_track_reset(struct dwell_track *track);
+void dwell_track_release(struct dwell_track *track);
+/* Opens a frame between blocks, to take up a thread where its last block left it. */
+bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *origin, uint16_t tag,
+                      uint64_t stack);
+
+struct dwell_gap {
+    uint64_t ticks;
+    uint64_t parts[DWELL_GAP_PARTS];
+};
+
+enum { DWELL_HOLES_MAX = 8 };
+
+/* Zeroed, it is ready. It works on one block at a time, of any thread. */
+struct dwell_encoder {
+    struct dwell_block block;
+    struct dwell_buffer streams[DWELL_STREAM_COUNT];
+    /* Until the block is finished, the ticks stream has a byte for each step, and these are the
+     * table and the gaps. */
+    struct dwell_buffer origins, gaps;
+    /* The latest slots that were found empty: a signal came between a hook's claim and its store. */
+    const struct dwell_slot *holes[DWELL_HOLES_MAX];
+    uint32_t hole_count;
+    bool failed; /* Memory ran out, or the stack grew past DWELL_DEPTH_MAX. */
+
+    /* Private. */
+    struct dwell_track *track;
+    struct dwell_buffer index, start_stack;
+    uint64_t counter, scale, fraction;
+    size_t unread_gap; /* The first that came after the last reading of the CPU clock. */
+    bool gap_is_open;  /* The last gap has no step yet. */
+    bool event_is_untimed;
+    uint32_t text_bytes;
+    char text[DWELL_TEXT_BYTES_MAX + 1];
+};
+
+/* `flags` are enum dwell_block_flag. A checkpoint is also made whenever it is cheap. */
+void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *track, uint32_t flags);
+/* Takes the first `slot_count` slots of the thread's next chunk. */
+void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk *chunk,
+                       uint32_t slot_count);
+/* Lets time pass until the drain last saw the thread, if that was after its last event. */
+void dwell_encoder_add_sighting(struct dwell_encoder *encoder,
+                                const struct dwell_chunk_header *header);
+/* Completes `block` and `streams`, uncompressed. Returns false if the encoder has failed. */
+bool dwell_encoder_finish(struct dwell_encoder *encoder);
+void dwell_encoder_release(struct dwell_encoder *encoder);

@@ -1,0 +1,301 @@
+/* Turns the slots of a chunk into steps: the usual ones in a tight loop, the rest one by one. */
+#include "parts.h"
+
+#include <string.h>
+
+#define FRACTION_MASK ((UINT64_C(1) << DWELL_SCALE_BITS) - 1)
+
+/* Rounding differs between the counter and the clock, so small steps back mean nothing. */
+enum { BACKWARD_TICKS_MIN = 100 };
+
+static uint64_t to_ticks(uint64_t ns)
+{
+    return (ns + DWELL_TICK_NS / 2) / DWELL_TICK_NS;
+}
+
+/* Moves the thread's time on to `ns`, and returns by how many ticks. */
+static uint64_t pass_time_until(struct dwell_encoder *encoder, uint64_t ns)
+{
+    struct dwell_track *track = encoder->track;
+    uint64_t target = to_ticks(ns);
+    uint64_t passed;
+
+    if (track->now == 0) {
+        track->now = target;
+        encoder->block.start_ns = target * DWELL_TICK_NS;
+    }
+    encoder->block.backward_steps += target + BACKWARD_TICKS_MIN < track->now;
+    passed = target > track->now ? target - track->now : 0;
+    track->now += passed;
+    steps_open_gap(encoder)->ticks += passed;
+    return passed;
+}
+
+static void pass_time_of_event(struct dwell_encoder *encoder, struct dwell_slot slot)
+{
+    uint64_t passed;
+
+    encoder->event_is_untimed = slot.what & DWELL_SLOT_UNTIMED;
+    if (encoder->event_is_untimed)
+        return;
+    encoder->fraction += ((slot.when - encoder->counter) & DWELL_SLOT_TIME_MASK) * encoder->scale;
+    encoder->counter = slot.when;
+    passed = encoder->fraction >> DWELL_SCALE_BITS;
+    encoder->fraction &= FRACTION_MASK;
+    encoder->track->now += passed;
+    steps_open_gap(encoder)->ticks += passed;
+}
+
+static void take_anchor(struct dwell_encoder *encoder, uint64_t value, uint64_t ns)
+{
+    uint64_t passed = pass_time_until(encoder, ns);
+
+    steps_open_gap(encoder)->parts[DWELL_GAP_TRACER] += passed;
+    encoder->counter = value;
+    encoder->scale = value >> DWELL_SLOT_TIME_BITS;
+    encoder->fraction = FRACTION_MASK / 2;
+}
+
+static void take_stall(struct dwell_encoder *encoder, uint64_t ticks)
+{
+    uint64_t *parts = steps_open_gap(encoder)->parts;
+
+    ticks = ticks < parts[DWELL_GAP_TRACER] ? ticks : parts[DWELL_GAP_TRACER];
+    parts[DWELL_GAP_TRACER] -= ticks;
+    parts[DWELL_GAP_TRACER_WAIT] += ticks;
+}
+
+static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_last)
+{
+    size_t length;
+
+    if (encoder->text_bytes < sizeof encoder->text) {
+        memcpy(encoder->text + encoder->text_bytes, &bytes, sizeof bytes);
+        encoder->text_bytes += sizeof bytes;
+    }
+    if (!is_last)
+        return;
+    for (length = 0; length < encoder->text_bytes - 1 && encoder->text[length];)
+        length++;
+    steps_add(encoder, DWELL_OP_MARK);
+    steps_add_argument(encoder, length);
+    if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], encoder->text, length))
+        encoder->failed = true;
+    encoder->text_bytes = 0;
+}
+
+static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
+{
+    uint64_t value = dwell_slot_address(slot.what);
+    uint64_t stack = dwell_slot_stack(slot.when);
+
+    switch ((uint16_t)slot.what >> DWELL_SLOT_TAG_SHIFT) {
+    case DWELL_NOTE_JUMP:
+        repair_jump(encoder, stack);
+        break;
+    case DWELL_NOTE_CATCH:
+        repair_catch(encoder, stack, ahead);
+        break;
+    case DWELL_NOTE_SUSPEND:
+        repair_suspend(encoder, stack);
+        break;
+    case DWELL_NOTE_RESUME:
+        repair_resume(encoder, stack);
+        break;
+    case DWELL_NOTE_LEAVE:
+        repair_leave(encoder);
+        break;
+    case DWELL_NOTE_TIME:
+        pass_time_until(encoder, slot.when);
+        break;
+    case DWELL_NOTE_WAITED:
+        steps_place_wait(encoder, to_ticks(slot.when));
+        break;
+    case DWELL_NOTE_PAUSED:
+        steps_open_gap(encoder)->parts[DWELL_GAP_PAUSED] += to_ticks(slot.when);
+        break;
+    case DWELL_NOTE_SAMPLES:
+        steps_add(encoder, DWELL_OP_SAMPLES);
+        steps_add_argument(encoder, value);
+        steps_add_argument(encoder, slot.when);
+        break;
+    case DWELL_NOTE_ANCHOR:
+        take_anchor(encoder, value, slot.when);
+        break;
+    case DWELL_NOTE_STALLED:
+        take_stall(encoder, to_ticks(slot.when));
+        break;
+    case DWELL_NOTE_EPOCH:
+        encoder->track->epoch = (uint32_t)slot.when;
+        break;
+    case DWELL_NOTE_ALTSTACK:
+        encoder->track->altstack_start = value;
+        encoder->track->altstack_bytes = slot.when;
+        break;
+    case DWELL_NOTE_HOST:
+        repair_host(encoder, value);
+        break;
+    case DWELL_NOTE_REOPEN:
+        repair_reopen(encoder, (struct dwell_slot){slot.when, dwell_slot_when(value, 0)}, false);
+        break;
+    case DWELL_NOTE_TEXT:
+        take_text(encoder, slot.when, value != 0);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
+{
+    /* Read once: an interrupted hook may fill its slot at any moment. Pairs with the release in
+     * writer_fill(). */
+    struct dwell_slot slot = {__atomic_load_n(&slots.next->what, __ATOMIC_ACQUIRE), 0};
+    struct slots ahead = {slots.next + 1, slots.end};
+    uint32_t kind = slot.what & DWELL_SLOT_KIND_MASK;
+
+    if (kind == 0) {
+        encoder->holes[encoder->hole_count++ % DWELL_HOLES_MAX] = slots.next;
+        return;
+    }
+    slot.when = slots.next->when;
+    if (kind != DWELL_SLOT_NOTE || note_is_timed(slot.what))
+        pass_time_of_event(encoder, slot);
+    if (kind == DWELL_SLOT_ENTER)
+        repair_enter(encoder, slot, ahead);
+    else if (kind == DWELL_SLOT_EXIT)
+        repair_exit(encoder, slot);
+    else
+        take_note(encoder, slot, ahead);
+    encoder->event_is_untimed = false;
+}
+
+/* Whether an entry is deeper than the top frame, or inlined in it. */
+static inline bool nests_in(struct dwell_slot slot, const struct dwell_slot *top)
+{
+    uint64_t inlined = same_tag(slot.what, top->what);
+
+    return (slot.when >> DWELL_SLOT_TIME_BITS) < (top->when >> DWELL_SLOT_TIME_BITS) + inlined;
+}
+
+/* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
+static inline __attribute__((always_inline)) const struct dwell_slot *
+take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
+{
+    struct dwell_track *restrict track = encoder->track;
+    const struct dwell_slot *next = slots.next;
+    struct dwell_slot *const frames = track_frames(track);
+    struct dwell_slot *top = frames + track->depth;
+    const uint32_t host_call = track->host_depth ? track->host_depth + 1 : 0;
+    const struct dwell_slot *const bottom =
+        frames + (host_call > encoder->block.kept_depth ? host_call : encoder->block.kept_depth);
+    uint16_t *const ops = encoder->streams[DWELL_STREAM_OPS].data;
+    uint8_t *const ticks = encoder->streams[DWELL_STREAM_TICKS].data;
+    struct index_entry *const index = encoder->index.data;
+    const size_t mask = index_mask(encoder);
+    const uint64_t epoch_key = origin_key(0, 0, 0, track->epoch), scale = encoder->scale;
+    uint64_t counter = encoder->counter, time = encoder->fraction;
+    size_t step = encoder->block.steps;
+
+    for (; next < slots.end; next++, step++) {
+        /* Pairs with the release in writer_fill(). */
+        struct dwell_slot slot = {__atomic_load_n(&next->what, __ATOMIC_ACQUIRE), next->when};
+        uint64_t passed = time >> DWELL_SCALE_BITS;
+
+        if ((slot.what & DWELL_SLOT_KIND_MASK) == DWELL_SLOT_EXIT) {
+            if ((slot.what ^ top->what) >> DWELL_SLOT_TAG_SHIFT || top <= bottom)
+                break;
+            top--;
+            ops[step] = DWELL_OP_EXIT;
+        } else {
+            uint64_t key = dwell_slot_address(slot.what) + epoch_key;
+            const struct index_entry *entry;
+
+            if ((slot.what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_ENTER || !nests_in(slot, top))
+                break;
+            if (has_sites) {
+                if (next + 1 == slots.end || !slot_is_note(next[1].what, DWELL_NOTE_SITE))
+                    break;
+                key = origin_key(dwell_slot_address(slot.what), dwell_slot_address(next[1].what),
+                                 next[1].when, track->epoch);
+            }
+            entry = index_find(index, mask, key);
+            if (entry->key != key || entry->origin >= ORIGINS_NARROW)
+                break;
+            next += has_sites;
+            top++;
+            top->what = slot.what;
+            top->when = (slot.when & ~(uint64_t)DWELL_SLOT_TIME_MASK) | entry->origin;
+            ops[step] = (uint16_t)(DWELL_OP_ENTER + entry->origin);
+        }
+        if (slot.what & DWELL_SLOT_UNTIMED) {
+            ticks[step] = DWELL_TICKS_UNTIMED;
+            continue;
+        }
+        time += ((slot.when - counter) & DWELL_SLOT_TIME_MASK) * scale;
+        counter = slot.when;
+        passed = (time >> DWELL_SCALE_BITS) - passed;
+        ticks[step] = (uint8_t)passed;
+        if (__builtin_expect(passed >= DWELL_TICKS_UNTIMED, 0)) {
+            ticks[step] = DWELL_TICKS_GAP;
+            *(struct dwell_gap *)((char *)encoder->gaps.data + encoder->gaps.bytes) =
+                (struct dwell_gap){.ticks = passed};
+            encoder->gaps.bytes += sizeof(struct dwell_gap);
+        }
+    }
+    /* Entries plus exits make the steps, and entries minus exits the change of depth. */
+    encoder->block.calls += (uint32_t)(step - encoder->block.steps + (top - frames) - track->depth) / 2;
+    encoder->block.events += (uint32_t)step - encoder->block.steps;
+    encoder->block.steps = (uint32_t)step;
+    encoder->counter = counter;
+    encoder->fraction = time & FRACTION_MASK;
+    track->now += time >> DWELL_SCALE_BITS;
+    track->depth = (uint32_t)(top - frames);
+    return next;
+}
+
+static void take_slots(struct dwell_encoder *encoder, struct slots slots)
+{
+    while (slots.next < slots.end) {
+        size_t left = (size_t)(slots.end - slots.next);
+
+        if (!steps_reserve(encoder, left + 2) || !track_reserve(encoder->track, left)) {
+            encoder->failed = true;
+            return;
+        }
+        if (!encoder->gap_is_open) {
+            slots.next = encoder->block.flags & DWELL_BLOCK_SITES
+                             ? take_plain_slots(encoder, slots, true)
+                             : take_plain_slots(encoder, slots, false);
+        }
+        if (slots.next < slots.end) {
+            take_any_slot(encoder, slots);
+            slots.next++;
+        }
+    }
+}
+
+void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk *chunk,
+                       uint32_t slot_count)
+{
+    struct dwell_block *block = &encoder->block;
+
+    block->thread = chunk->header.thread;
+    block->tid = chunk->header.tid;
+    block->next_chunk = chunk->header.number + 1;
+    block->cost = chunk->header.cost;
+    memcpy(block->thread_name, chunk->header.thread_name, sizeof block->thread_name);
+    take_slots(encoder, (struct slots){chunk->slots, chunk->slots + slot_count});
+}
+
+void dwell_encoder_add_sighting(struct dwell_encoder *encoder,
+                                const struct dwell_chunk_header *header)
+{
+    const struct dwell_slot notes[] = {
+        {dwell_note_what(DWELL_NOTE_TIME, 0), header->seen_ns},
+        {dwell_note_what(DWELL_NOTE_WAITED, 0), header->seen_wait_ns},
+    };
+
+    if (encoder->track->now != 0 && to_ticks(header->seen_ns) > encoder->track->now)
+        take_slots(encoder, (struct slots){notes, notes + 2});
+}
