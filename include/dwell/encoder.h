@@ -47,7 +47,8 @@ struct dwell_encoder {
     /* Until the block is finished, the ticks stream has a byte for each step, and these are the
      * table and the gaps. */
     struct dwell_buffer origins, gaps;
-    /* The latest slots that were found empty: a signal came between a hook's claim and its store. */
+    /* The latest slots that were found empty: a signal came between a hook's claim and its store.
+     */
     const struct dwell_slot *holes[DWELL_HOLES_MAX];
     uint32_t hole_count;
     bool failed; /* Memory ran out, or the stack grew past DWELL_DEPTH_MAX. */
@@ -66,8 +67,8 @@ struct dwell_encoder {
 /* `flags` are enum dwell_block_flag. A checkpoint is also made whenever it is cheap. */
 void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *track, uint32_t flags);
 /* Takes the first `slot_count` slots of the thread's next chunk. */
-void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk *chunk,
-                       uint32_t slot_count);
+void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_header *header,
+                       const struct dwell_slot *slots, uint32_t slot_count);
 /* Lets time pass until the drain last saw the thread, if that was after its last event. */
 void dwell_encoder_add_sighting(struct dwell_encoder *encoder,
                                 const struct dwell_chunk_header *header);

@@ -24,9 +24,12 @@ enum {
     DWELL_TICK_NS = 10,
     DWELL_RECORD_BYTES_MAX = 1 << 28,
     DWELL_DEPTH_MAX = 1 << 24,
+    DWELL_ORIGINS_MAX = 1 << 20,
     DWELL_TEXT_BYTES_MAX = 255,
     DWELL_THREAD_NAME_BYTES = 16,
     DWELL_IMAGE_KEY_BYTES = 48,
+    /* The names of a process's files begin alike: its run and a random number, in hex. */
+    DWELL_STEM_BYTES = 16 + 1 + 16,
     /* No code lies this low, so such an address is the number of a region's name. */
     DWELL_REGION_LIMIT = 1 << 15,
 };
@@ -78,6 +81,8 @@ enum dwell_request { DWELL_REQUEST_NONE, DWELL_REQUEST_PAUSE, DWELL_REQUEST_RESU
 struct dwell_outcome {
     uint64_t end_ns;
     uint64_t file_bytes;
+    uint64_t blocks_bytes;    /* Of its blocks files together. */
+    uint64_t kept_from_ns;    /* Events before this may have been dropped, by --keep-last. */
     uint64_t paused_since_ns; /* 0 while recording. */
     uint32_t ending;          /* enum dwell_ending */
     uint32_t loss;            /* enum dwell_loss */
@@ -94,7 +99,7 @@ struct dwell_header {
     uint32_t request;      /* enum dwell_request */
     uint32_t rings_in_use; /* A rings file holds events that no block does. */
 };
-static_assert(sizeof(struct dwell_header) == 72, "file format");
+static_assert(sizeof(struct dwell_header) == 88, "file format");
 
 enum dwell_record_type {
     DWELL_RECORD_PROCESS = 1, /* struct dwell_process; always the first record */

@@ -51,7 +51,8 @@ uint32_t origins_add(struct dwell_encoder *encoder, const struct dwell_origin *o
     entry = index_find(encoder->index.data, index_mask(encoder), key);
     if (entry->key != 0)
         return (uint32_t)entry->origin;
-    if (count == ORIGINS_MAX || !dwell_buffer_append(&encoder->origins, origin, sizeof *origin)) {
+    if (count == DWELL_ORIGINS_MAX ||
+        !dwell_buffer_append(&encoder->origins, origin, sizeof *origin)) {
         encoder->failed = true;
         return 0;
     }

@@ -6,7 +6,9 @@
 
 #include "dwell/encoder.h"
 
-enum { ORIGINS_MAX = 1 << DWELL_SLOT_TIME_BITS, ORIGINS_NARROW = 0x10000 - DWELL_OP_ENTER };
+enum { ORIGINS_NARROW = 0x10000 - DWELL_OP_ENTER };
+
+static_assert(DWELL_ORIGINS_MAX - 1 == DWELL_SLOT_TIME_MASK, "an origin takes the place of a time");
 
 /* origins.c */
 

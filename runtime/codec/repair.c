@@ -130,7 +130,8 @@ static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slo
     uint32_t sure = track->depth;
     uint32_t survivor;
 
-    while (sure > 0 && frame_height(track, sure) <= entry && !same_tag(frames[sure].what, slot.what))
+    while (sure > 0 && frame_height(track, sure) <= entry &&
+           !same_tag(frames[sure].what, slot.what))
         sure--;
     while (sure < track->depth && shares_frame(track, sure + 1) &&
            entry - frame_height(track, sure + 1) <= PENDING_POP_BYTES_MAX)

@@ -244,7 +244,8 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
         }
     }
     /* Entries plus exits make the steps, and entries minus exits the change of depth. */
-    encoder->block.calls += (uint32_t)(step - encoder->block.steps + (top - frames) - track->depth) / 2;
+    encoder->block.calls +=
+        (uint32_t)(step - encoder->block.steps + (top - frames) - track->depth) / 2;
     encoder->block.events += (uint32_t)step - encoder->block.steps;
     encoder->block.steps = (uint32_t)step;
     encoder->counter = counter;
@@ -275,17 +276,17 @@ static void take_slots(struct dwell_encoder *encoder, struct slots slots)
     }
 }
 
-void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk *chunk,
-                       uint32_t slot_count)
+void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_header *header,
+                       const struct dwell_slot *slots, uint32_t slot_count)
 {
     struct dwell_block *block = &encoder->block;
 
-    block->thread = chunk->header.thread;
-    block->tid = chunk->header.tid;
-    block->next_chunk = chunk->header.number + 1;
-    block->cost = chunk->header.cost;
-    memcpy(block->thread_name, chunk->header.thread_name, sizeof block->thread_name);
-    take_slots(encoder, (struct slots){chunk->slots, chunk->slots + slot_count});
+    block->thread = header->thread;
+    block->tid = header->tid;
+    block->next_chunk = header->number + 1;
+    block->cost = header->cost;
+    memcpy(block->thread_name, header->thread_name, sizeof block->thread_name);
+    take_slots(encoder, (struct slots){slots, slots + slot_count});
 }
 
 void dwell_encoder_add_sighting(struct dwell_encoder *encoder,

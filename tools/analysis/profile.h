@@ -32,7 +32,9 @@ struct profile_row {
 typedef struct profile {
     struct trace *trace;
     struct walk_summary summary;
-    GArray *rows; /* struct profile_row, in no particular order */
+    GArray *rows;            /* struct profile_row, in no particular order */
+    struct profile_sums all; /* Of the rows together; its total means nothing. */
+    bool is_raw;
 } Profile;
 
 /* `run` may be NULL for all runs. The query's grouping is ignored. */

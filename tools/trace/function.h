@@ -13,7 +13,7 @@ enum function_kind {
     FUNCTION_INSTRUMENTED,
     FUNCTION_LIBCALL,
     FUNCTION_REGION,
-    FUNCTION_HOST, /* An uninstrumented caller found by --unwind: never counted, and untimed. */
+    FUNCTION_HOST,    /* An uninstrumented caller found by --unwind: never counted, and untimed. */
     FUNCTION_UNKNOWN, /* The root, and frames whose entry lies in a damaged block. */
 };
 

@@ -41,6 +41,8 @@ struct module {
     GPtrArray *kept_paths; /* Private, like the rest: see module_image(). */
     struct image *image;
     bool image_was_sought;
+    GHashTable *addresses; /* By symbol. */
+    GMutex lock;
 };
 
 struct mapping {
@@ -63,6 +65,7 @@ struct process {
     struct dwell_process facts; /* pid, rank, clock, features */
     struct span span;
     int64_t clock_shift_ns; /* Added to its CLOCK_MONOTONIC, gives the trace's timeline. */
+    int64_t kept_from_ns;   /* Walks leave out what --keep-last spared of the time before. */
     enum process_ending ending;
     uint64_t lost_events;
     enum dwell_loss loss;
@@ -77,8 +80,8 @@ struct block_entry {
     struct span span;
     const char *file; /* NULL for a block made from a ring. */
     GBytes *made;
-    uint64_t offset;
-    uint32_t number, steps, calls, next_chunk;
+    uint64_t offset, body_checksum;
+    uint32_t body_bytes, number, steps, calls, next_chunk;
     bool is_checkpoint;
 };
 
@@ -88,7 +91,7 @@ struct thread {
     uint32_t serial, tid;
     char name[DWELL_THREAD_NAME_BYTES + 1]; /* The last that it had. */
     struct span span;
-    uint64_t calls, events;
+    uint64_t calls, events, missing_blocks;
     GArray *blocks; /* struct block_entry, in order */
 };
 
@@ -107,6 +110,7 @@ typedef struct trace {
     GPtrArray *warnings; /* What else makes its numbers doubtful. */
 
     struct registry *registry;
+    GPtrArray *idle_readers;
     GStringChunk *strings;
     GMutex lock;
 } Trace;

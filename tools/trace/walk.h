@@ -30,9 +30,9 @@ enum call_flag {
     CALL_RESUMED = 1 << 5,   /* It goes on from the piece suspended under walk->context. */
     /* Known on leaving: */
     CALL_ENDED = 1 << 6,
-    CALL_ABANDONED = 1 << 7,  /* Ended, by a jump, an exception or exit(). */
-    CALL_UNFINISHED = 1 << 8, /* Ended, because the record of its thread does. */
-    CALL_SUSPENDED = 1 << 9,  /* Its stack was switched away, under walk->context. */
+    CALL_ABANDONED = 1 << 7,   /* Ended, by a jump, an exception or exit(). */
+    CALL_UNFINISHED = 1 << 8,  /* Ended, because the record of its thread does. */
+    CALL_SUSPENDED = 1 << 9,   /* Its stack was switched away, under walk->context. */
     CALL_SURCHARGED = 1 << 10, /* Private: its hooks cost more than the usual. */
 };
 
@@ -71,10 +71,13 @@ struct walk {
     struct walk_origin *origins;
     uint32_t origin_count;
     struct call *stack_end;
-    int64_t *credits; /* By function, in 1/256 ns. Negative while the function owes. */
+    int64_t *credits;     /* By function, in 1/256 ns. Negative while the function owes. */
     uint32_t *open_calls; /* By group. */
-    int64_t step_cost, surcharge; /* Like credits. */
-    int64_t boundary_ns;  /* From here on, steps take the slow way. */
+    int64_t *estimates;   /* By function: the self time of a call that was not timed. */
+    int64_t step_cost, untimed_cost, surcharge; /* All like credits. */
+    int64_t untimed_spent; /* What untimed steps took of the time since the last timed one. */
+    uint32_t untimed_flags;
+    int64_t boundary_ns; /* From here on, steps take the slow way. */
     struct walk_rare *rare;
 };
 
@@ -162,6 +165,7 @@ GArray *walk_final_stack(struct trace *trace, const struct thread *thread);
     {                                                                                              \
         walk_loop(walk, on_enter, on_leave);                                                       \
     }
-#define WALK_VISIT(name, on_enter, on_leave) .loop = (name), .enter = (on_enter), .leave = (on_leave)
+#define WALK_VISIT(name, on_enter, on_leave)                                                       \
+    .loop = (name), .enter = (on_enter), .leave = (on_leave)
 
 #include "trace/walk_loop.h"

@@ -28,9 +28,9 @@ WALK_INLINE void walk_charge(struct walk *walk, struct call *call, int64_t amoun
 }
 
 WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct walk_origin *origin,
-                           walk_callback *enter)
+                           uint32_t more_flags, walk_callback *enter)
 {
-    uint32_t flags = origin->flags;
+    uint32_t flags = origin->flags | more_flags;
 
     walk->top = call;
     call->function = origin->function;
@@ -68,33 +68,65 @@ WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, wa
     walk->top = call - 1;
 }
 
-/* A block's ticks end with a gap, so the loop needs no other bound. */
+WALK_INLINE void walk_charge_estimate(struct walk *walk, struct call *call)
+{
+    int64_t estimate = call->flags & CALL_ESTIMATED ? walk->estimates[call->function] : 0;
+
+    walk->untimed_spent += estimate;
+    walk_charge(walk, call, estimate);
+}
+
+/* Takes the step if it is a plain entry or exit. Returns the new top of the stack, or NULL. */
+WALK_INLINE struct call *walk_plain_step(struct walk *restrict walk, struct call *top, uint32_t op,
+                                         uint32_t ticks, walk_callback *enter, walk_callback *leave)
+{
+    int64_t passed_ns = (int64_t)ticks * DWELL_TICK_NS;
+    int64_t amount = (passed_ns << WALK_FRACTION_BITS) - walk->step_cost;
+    bool is_timed = ticks != DWELL_TICKS_UNTIMED;
+
+    if (op == DWELL_OP_EXIT) {
+        if (G_UNLIKELY(top == walk->stack))
+            return NULL;
+        if (is_timed) {
+            walk->now_ns += passed_ns;
+            walk_charge(walk, top, amount);
+        } else {
+            walk->untimed_spent += walk->untimed_cost;
+            walk_charge_estimate(walk, top);
+        }
+        walk_pop(walk, top, CALL_ENDED, leave);
+        return top - 1;
+    }
+    if (G_UNLIKELY(op - DWELL_OP_ENTER >= walk->origin_count || top == walk->stack_end))
+        return NULL;
+    if (is_timed) {
+        walk->now_ns += passed_ns;
+        walk_charge(walk, top, amount);
+    } else {
+        walk->untimed_spent += walk->untimed_cost;
+    }
+    walk_push(walk, top + 1, &walk->origins[op - DWELL_OP_ENTER],
+              is_timed ? 0 : walk->untimed_flags, enter);
+    return top + 1;
+}
+
+/* A block's ticks end with a gap, so neither loop needs another bound. The first timed step after
+ * untimed ones is a rare one. */
 WALK_INLINE void walk_loop(struct walk *restrict walk, walk_callback *enter, walk_callback *leave)
 {
     do {
         const uint16_t *op = walk->op;
         const uint8_t *ticks = walk->ticks;
-        const struct walk_origin *origins = walk->origins;
-        const int64_t step_cost = walk->step_cost;
         struct call *top = walk->top;
 
-        for (; *ticks < DWELL_TICKS_UNTIMED && walk->now_ns < walk->boundary_ns; op++, ticks++) {
-            int64_t passed_ns = (int64_t)*ticks * DWELL_TICK_NS;
-            uint32_t origin = (uint32_t)*op - DWELL_OP_ENTER;
-            int64_t amount = (passed_ns << WALK_FRACTION_BITS) - step_cost;
-
-            if (*op == DWELL_OP_EXIT && G_LIKELY(top != walk->stack)) {
-                walk->now_ns += passed_ns;
-                walk_charge(walk, top, amount);
-                walk_pop(walk, top--, CALL_ENDED, leave);
-            } else if (G_LIKELY(origin < walk->origin_count && top != walk->stack_end)) {
-                walk->now_ns += passed_ns;
-                walk_charge(walk, top, amount);
-                walk_push(walk, ++top, &origins[origin], enter);
-            } else {
-                break;
-            }
+        if (walk->untimed_spent == 0) {
+            while (*ticks < DWELL_TICKS_UNTIMED && walk->now_ns < walk->boundary_ns &&
+                   (top = walk_plain_step(walk, top, *op, *ticks, enter, leave)))
+                op++, ticks++;
         }
+        while (top && *ticks == DWELL_TICKS_UNTIMED &&
+               (top = walk_plain_step(walk, top, *op, DWELL_TICKS_UNTIMED, enter, leave)))
+            op++, ticks++;
         walk->op = op;
         walk->ticks = ticks;
     } while (walk_rare_step(walk));

@@ -1,0 +1,186 @@
+#include "analysis/profile.h"
+
+/* Sums by group, or by thread when the rows stand for threads or what is made of them. */
+struct tally {
+    bool is_by_thread;
+    GArray *sums;
+    struct profile_sums *by_group; /* Where the walk's group 0 is. */
+};
+
+void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more)
+{
+    sums->calls += more->calls;
+    sums->calls_made += more->calls_made;
+    sums->estimated_calls += more->estimated_calls;
+    duration_add(&sums->self, more->self);
+    duration_add(&sums->total, more->total);
+    sums->user_ticks += more->user_ticks;
+    sums->system_ticks += more->system_ticks;
+}
+
+static inline void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
+{
+    call->tag = 0;
+}
+
+/* A call's tag counts the calls that it made. */
+static inline void on_leave(struct walk *walk, struct call *call)
+{
+    struct profile_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
+
+    profile_sums_count(sums, walk, call);
+    sums->calls_made += call->tag;
+    call[-1].tag++;
+}
+
+WALK_DEFINE_LOOP(profile_loop, on_enter, on_leave)
+
+static void on_sampled(struct walk *walk, struct call *call, uint64_t user, uint64_t system)
+{
+    struct profile_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
+
+    sums->user_ticks += user;
+    sums->system_ticks += system;
+}
+
+static void reserve(struct walk *walk, uint32_t count)
+{
+    struct tally *tally = walk->state;
+    guint first = tally->is_by_thread ? walk->thread->index : 0;
+
+    g_array_set_size(tally->sums, MAX(tally->sums->len, tally->is_by_thread ? first + 1 : count));
+    tally->by_group = &g_array_index(tally->sums, struct profile_sums, first);
+}
+
+static void *create(void *result)
+{
+    struct tally *tally = g_new0(struct tally, 1);
+
+    tally->is_by_thread = ((struct tally *)result)->is_by_thread;
+    tally->sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
+    return tally;
+}
+
+static void merge(void *result, void *state)
+{
+    GArray *all = ((struct tally *)result)->sums, *part = ((struct tally *)state)->sums;
+
+    g_array_set_size(all, MAX(all->len, part->len));
+    for (guint i = 0; i < part->len; i++)
+        profile_sums_add(&g_array_index(all, struct profile_sums, i),
+                         &g_array_index(part, struct profile_sums, i));
+    g_array_unref(part);
+    g_free(state);
+}
+
+static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter, on_leave),
+                                               .reserve = reserve, .sampled = on_sampled,
+                                               .create = create, .merge = merge};
+
+static bool is_empty(const struct profile_sums *sums)
+{
+    return sums->calls == 0 && sums->total.wall_ns == 0;
+}
+
+static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
+{
+    for (guint id = 1; id < sums->len; id++) {
+        struct profile_row row = {.sums = g_array_index(sums, struct profile_sums, id)};
+        const struct function *function = trace_function(profile->trace, id);
+
+        if (is_empty(&row.sums) ||
+            (function->kind == FUNCTION_HOST && query->grouping == GROUP_BY_FUNCTION))
+            continue;
+        if (query->grouping == GROUP_BY_FUNCTION)
+            row.function = function;
+        else
+            row.label = query_group_name(query, profile->trace, function);
+        g_array_append_val(profile->rows, row);
+    }
+}
+
+static void add_thread_rows(struct profile *profile, enum profile_rows rows, const GArray *sums)
+{
+    g_autoptr(GHashTable) places = rows == ROWS_BY_PROGRAM
+                                       ? g_hash_table_new(g_str_hash, g_str_equal)
+                                       : g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < sums->len; i++) {
+        const struct thread *thread = profile->trace->threads->pdata[i];
+        struct profile_row fresh = {.label = thread->process->name}, *row;
+        const void *key = fresh.label;
+        guint place;
+
+        if (is_empty(&g_array_index(sums, struct profile_sums, i)))
+            continue;
+        if (rows != ROWS_BY_PROGRAM)
+            key = fresh.process = thread->process;
+        if (rows == ROWS_BY_THREAD) {
+            key = fresh.thread = thread;
+            fresh.label = thread->name;
+        }
+        place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
+        if (place == 0) {
+            place = g_array_append_val(profile->rows, fresh)->len;
+            g_hash_table_insert(places, (void *)key, GUINT_TO_POINTER(place));
+        }
+        row = &g_array_index(profile->rows, struct profile_row, place - 1);
+        row->members += g_hash_table_add(counted, thread->process);
+        profile_sums_add(&row->sums, &g_array_index(sums, struct profile_sums, i));
+    }
+}
+
+struct profile *profile_create(struct trace *trace, const struct run *run,
+                               const struct query *query, enum profile_rows rows)
+{
+    static const enum grouping groupings[] = {
+        [ROWS_BY_FUNCTION] = GROUP_BY_FUNCTION, [ROWS_BY_MODULE] = GROUP_BY_MODULE,
+        [ROWS_BY_FILE] = GROUP_BY_FILE,         [ROWS_BY_THREAD] = GROUP_BY_NOTHING,
+        [ROWS_BY_PROCESS] = GROUP_BY_NOTHING,   [ROWS_BY_PROGRAM] = GROUP_BY_NOTHING};
+    g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
+    struct tally tally = {.is_by_thread = groupings[rows] == GROUP_BY_NOTHING, .sums = sums};
+    struct profile *profile = g_new0(struct profile, 1);
+    struct query grouped = *query;
+
+    grouped.grouping = groupings[rows];
+    profile->trace = trace;
+    profile->is_raw = query->raw;
+    profile->rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
+    profile->summary = walk_trace(trace, run, &grouped, &profile_visitor, &tally);
+    for (guint i = 0; i < sums->len; i++)
+        profile_sums_add(&profile->all, &g_array_index(sums, struct profile_sums, i));
+    if (tally.is_by_thread)
+        add_thread_rows(profile, rows, sums);
+    else
+        add_group_rows(profile, &grouped, sums);
+    return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+    g_array_unref(profile->rows);
+    g_free(profile);
+}
+
+const char *profile_row_name(const struct profile *profile, const struct profile_row *row)
+{
+    return row->function ? function_name(profile->trace, row->function) : row->label;
+}
+
+int64_t profile_row_error_ns(const struct profile *profile, const struct profile_row *row)
+{
+    double hooks = (double)(row->sums.calls + row->sums.calls_made);
+
+    return profile->is_raw ? 0 : (int64_t)(hooks * (double)profile->summary.cost_error_ps / 1000);
+}
+
+int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row)
+{
+    const struct profile_sums *sample =
+        row->sums.user_ticks + row->sums.system_ticks > 0 ? &row->sums : &profile->all;
+    double ticks = (double)(sample->user_ticks + sample->system_ticks);
+
+    return (int64_t)((double)duration_cpu_ns(row->sums.self) * (double)sample->system_ticks /
+                     MAX(ticks, 1));
+}

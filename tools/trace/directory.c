@@ -1,0 +1,69 @@
+#include "trace/directory.h"
+
+#include "dwell/format.h"
+
+#include <string.h>
+
+bool directory_is_trace(const char *path)
+{
+    g_autofree char *marker = g_build_filename(path, DWELL_MARKER_NAME, NULL);
+
+    return g_file_test(marker, G_FILE_TEST_IS_REGULAR);
+}
+
+static bool is_own_name(const char *name)
+{
+    static const char *const suffixes[] = {DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX,
+                                           DWELL_RINGS_SUFFIX, DWELL_IMAGE_SUFFIX,
+                                           DWELL_PARTIAL_SUFFIX};
+    const char *rest = name + strspn(name, "0123456789abcdef-");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        if (rest - name >= 8 && strcmp(rest, suffixes[i]) == 0)
+            return true;
+    }
+    return strcmp(name, DWELL_MARKER_NAME) == 0;
+}
+
+/* `folders` gets the subdirectories for users, where they are allowed. */
+static bool list_folder(const char *path, GPtrArray *files, GPtrArray *folders, char **foreign,
+                        GError **error)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+
+        if (is_own_name(name))
+            g_ptr_array_add(files, g_steal_pointer(&entry));
+        else if (folders && g_str_has_prefix(name, DWELL_USER_PREFIX) &&
+                 g_file_test(entry, G_FILE_TEST_IS_DIR) &&
+                 !g_file_test(entry, G_FILE_TEST_IS_SYMLINK))
+            g_ptr_array_add(folders, g_steal_pointer(&entry));
+        else if (foreign && !*foreign)
+            *foreign = g_steal_pointer(&entry);
+    }
+    return folder != NULL;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *directory_list(const char *path, char **foreign, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+
+    if (foreign)
+        *foreign = NULL;
+    if (!list_folder(path, files, folders, foreign, error))
+        return NULL;
+    for (guint i = 0; i < folders->len; i++) {
+        if (!list_folder(folders->pdata[i], files, NULL, foreign, error))
+            return NULL;
+    }
+    g_ptr_array_sort(files, compare_paths);
+    return g_steal_pointer(&files);
+}

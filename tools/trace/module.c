@@ -1,0 +1,161 @@
+/* Modules, where they were mapped, and the images that name their functions. */
+#include "dwell/checksum.h"
+#include "trace/function.h"
+#include "trace/loading.h"
+
+#include <string.h>
+
+struct module *module_find(struct loader *loader, const struct dwell_module *record,
+                           const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    g_autofree char *identity = g_strconcat(record->key, "/", name, NULL);
+    struct module *module = g_hash_table_lookup(loader->modules, identity);
+
+    if (!module) {
+        GPtrArray *kept_paths = g_hash_table_lookup(loader->images, record->key);
+
+        module = g_new0(struct module, 1);
+        module->index = loader->trace->modules->len;
+        module->key = g_strdup(record->key);
+        module->path = g_strdup(path);
+        module->name = module->path + (name - path);
+        module->kept_paths = kept_paths ? g_ptr_array_ref(kept_paths) : g_ptr_array_new();
+        g_hash_table_insert(loader->modules, g_steal_pointer(&identity), module);
+        g_ptr_array_add(loader->trace->modules, module);
+    }
+    module->is_main |= (record->flags & DWELL_MODULE_MAIN) != 0;
+    module->is_instrumented |= (record->flags & DWELL_MODULE_INSTRUMENTED) != 0;
+    return module;
+}
+
+void module_destroy(void *data)
+{
+    struct module *module = data;
+
+    g_clear_pointer(&module->addresses, g_hash_table_unref);
+    g_clear_pointer(&module->image, image_close);
+    g_ptr_array_unref(module->kept_paths);
+    g_free(module->path);
+    g_free(module->key);
+    g_free(module);
+}
+
+void warn_of_mixed_builds(struct trace *trace)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < trace->modules->len; i++) {
+        struct module *module = trace->modules->pdata[i];
+
+        if (module->is_instrumented && !g_hash_table_add(names, module->name))
+            trace_add_warning(trace, "this trace mixes different builds of %s", module->name);
+    }
+}
+
+const struct mapping *process_find_mapping(const struct process *process, uint64_t address,
+                                           uint32_t epoch)
+{
+    const struct mapping *mappings = (const void *)process->mappings->data;
+    const struct mapping *noticed_late = NULL;
+    guint known = 0;
+
+    /* Mappings are in order of epoch, and a program may load plugins all day. */
+    for (guint end = process->mappings->len; known < end;) {
+        guint middle = known + (end - known) / 2;
+
+        if (mappings[middle].epoch <= epoch)
+            known = middle + 1;
+        else
+            end = middle;
+    }
+    for (guint i = known; i-- > 0;) {
+        if (address >= mappings[i].start && address < mappings[i].end)
+            return &mappings[i];
+    }
+    for (guint i = known; i < process->mappings->len && !noticed_late; i++) {
+        if (address >= mappings[i].start && address < mappings[i].end)
+            noticed_late = &mappings[i];
+    }
+    return noticed_late;
+}
+
+static bool image_file_is_whole(const char *path)
+{
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    struct dwell_image_trailer trailer;
+    size_t bytes = file ? g_mapped_file_get_length(file) : 0;
+
+    if (bytes < sizeof trailer)
+        return false;
+    bytes -= sizeof trailer;
+    memcpy(&trailer, g_mapped_file_get_contents(file) + bytes, sizeof trailer);
+    return trailer.magic == DWELL_IMAGE_MAGIC &&
+           trailer.checksum == dwell_checksum(0, g_mapped_file_get_contents(file), bytes);
+}
+
+/* A process can die before it has kept a module that it only borrowed an inline function from. */
+static struct image *open_original(const struct module *module)
+{
+    g_autoptr(Image) image = g_file_test(module->path, G_FILE_TEST_IS_REGULAR)
+                                 ? image_open(module->path, module->path, NULL)
+                                 : NULL;
+    const char *build_id = image ? image_build_id(image) : NULL;
+
+    return build_id && g_str_has_prefix(build_id, module->key) ? g_steal_pointer(&image) : NULL;
+}
+
+static struct image *open_image(struct trace *trace, const struct module *module)
+{
+    struct image *image = NULL;
+
+    for (guint i = 0; i < module->kept_paths->len && !image; i++) {
+        const char *path = module->kept_paths->pdata[i];
+
+        if (image_file_is_whole(path))
+            image = image_open(path, module->path, NULL);
+        if (!image)
+            trace_add_problem(trace, "%s, which holds the names of %s, is damaged", path,
+                              module->name);
+    }
+    if (!image)
+        image = open_original(module);
+    if (!image && module->is_instrumented)
+        trace_add_problem(trace, "the names of %s are missing, and %s is gone or was rebuilt",
+                          module->name, module->path);
+    return image;
+}
+
+struct image *module_image(struct trace *trace, struct module *module)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+
+    if (!module->image_was_sought)
+        module->image = open_image(trace, module);
+    module->image_was_sought = true;
+    return module->image;
+}
+
+bool module_find_symbol(struct trace *trace, struct module *module, const char *name,
+                        uint64_t *address)
+{
+    struct image *image = module_image(trace, module);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+
+    if (image && !module->addresses) {
+        g_autoptr(GArray) symbols = image_list_symbols(image);
+
+        module->addresses = g_hash_table_new(g_str_hash, g_str_equal);
+        for (guint i = 0; i < symbols->len; i++) {
+            const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+
+            if (!symbol->is_import)
+                g_hash_table_insert(module->addresses, (char *)symbol->name,
+                                    GSIZE_TO_POINTER(symbol->address));
+        }
+    }
+    *address = image ? GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, name)) : 0;
+    return *address != 0;
+}

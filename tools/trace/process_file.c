@@ -1,0 +1,343 @@
+/* Loads what one process wrote: its facts, its modules and the index of its blocks. */
+#include "dwell/checksum.h"
+#include "trace/loading.h"
+#include "trace/records.h"
+
+#include <errno.h>
+#include <sys/file.h>
+
+/* Nine years. Sums of times below this cannot overflow. */
+#define TIME_NS_MAX (UINT64_C(1) << 58)
+
+static void clear_entry(void *entry)
+{
+    g_bytes_unref(((struct block_entry *)entry)->made);
+}
+
+void thread_destroy(void *data)
+{
+    struct thread *thread = data;
+
+    g_array_unref(thread->blocks);
+    g_free(thread);
+}
+
+void process_destroy(void *data)
+{
+    struct process *process = data;
+
+    g_array_unref(process->mappings);
+    g_array_unref(process->pauses);
+    g_ptr_array_unref(process->regions);
+    g_ptr_array_unref(process->threads);
+    g_free(process);
+}
+
+static const char *keep_string(struct trace *trace, const char *text)
+{
+    return g_string_chunk_insert_const(trace->strings, text);
+}
+
+static struct process *process_create(struct trace *trace, const char *file)
+{
+    struct process *process = g_new0(struct process, 1);
+
+    process->file = g_string_chunk_insert(trace->strings, file);
+    process->program = process->name = "?";
+    process->host = process->machine = process->filters = "";
+    process->facts.rank = -1;
+    process->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+    process->pauses = g_array_new(FALSE, FALSE, sizeof(struct span));
+    process->regions = g_ptr_array_new();
+    process->threads = g_ptr_array_new();
+    return process;
+}
+
+static struct thread *find_thread(struct loader *loader, uint32_t serial)
+{
+    struct thread *thread = g_hash_table_lookup(loader->threads, GUINT_TO_POINTER(serial));
+
+    if (thread)
+        return thread;
+    thread = g_new0(struct thread, 1);
+    thread->process = loader->process;
+    thread->serial = serial;
+    thread->blocks = g_array_new(FALSE, FALSE, sizeof(struct block_entry));
+    g_array_set_clear_func(thread->blocks, clear_entry);
+    g_hash_table_insert(loader->threads, GUINT_TO_POINTER(serial), thread);
+    g_ptr_array_add(loader->process->threads, thread);
+    g_ptr_array_add(loader->trace->threads, thread);
+    return thread;
+}
+
+static void warn_about_block(struct loader *loader, const struct dwell_block *block)
+{
+    if (block->strays > 0)
+        trace_add_warning(loader->trace,
+                          "%s left functions that it had not entered on the same thread and stack. "
+                          "If it switches stacks without ucontext, or moves coroutines between "
+                          "threads, its counts are exact but its times are unreliable",
+                          loader->process->name);
+    if (block->backward_steps > 0)
+        trace_add_warning(loader->trace, "the clock stepped back in %s; those steps count as 0",
+                          loader->process->name);
+}
+
+bool index_block(struct loader *loader, const struct dwell_block *block, struct block_entry entry)
+{
+    struct thread *thread;
+
+    if (block->start_ns > block->end_ns || block->end_ns > TIME_NS_MAX)
+        return false;
+    thread = find_thread(loader, block->thread);
+    entry.span = (struct span){(int64_t)block->start_ns, (int64_t)block->end_ns};
+    entry.number = block->number;
+    entry.steps = block->steps;
+    entry.calls = block->calls;
+    entry.next_chunk = block->next_chunk;
+    entry.is_checkpoint = block->flags & DWELL_BLOCK_CHECKPOINT;
+    if (thread->blocks->len == 0) {
+        thread->span.start_ns = entry.span.start_ns;
+        thread->missing_blocks = loader->process->kept_from_ns ? 0 : entry.number;
+    } else {
+        uint32_t last =
+            g_array_index(thread->blocks, struct block_entry, thread->blocks->len - 1).number;
+
+        if (entry.number <= last || entry.span.start_ns < thread->span.end_ns)
+            return false;
+        thread->missing_blocks += entry.number - last - 1;
+    }
+    g_array_append_val(thread->blocks, entry);
+    thread->span.end_ns = entry.span.end_ns;
+    thread->tid = block->tid;
+    thread->calls += block->calls;
+    thread->events += block->events;
+    memcpy(thread->name, block->thread_name, sizeof block->thread_name);
+    warn_about_block(loader, block);
+    return true;
+}
+
+static bool take_facts(struct loader *loader, struct cursor *in)
+{
+    struct process *process = loader->process;
+    struct dwell_process facts;
+    const char *slash;
+
+    if (!cursor_copy(in, &facts, sizeof facts) || facts.start_ns > TIME_NS_MAX ||
+        facts.clock > DWELL_CLOCK_NONE || facts.realtime_offset_ns < -(int64_t)TIME_NS_MAX ||
+        facts.realtime_offset_ns > INT64_MAX / 2)
+        return false;
+    process->facts = facts;
+    process->program = keep_string(loader->trace, cursor_string(in));
+    process->host = keep_string(loader->trace, cursor_string(in));
+    process->machine = keep_string(loader->trace, cursor_string(in));
+    process->filters = keep_string(loader->trace, cursor_string(in));
+    slash = strrchr(process->program, '/');
+    process->name = slash ? slash + 1 : process->program;
+    return true;
+}
+
+static bool take_module(struct loader *loader, struct cursor *in)
+{
+    struct dwell_module record;
+    struct mapping mapping;
+
+    cursor_copy(in, &record, sizeof record);
+    record.key[sizeof record.key - 1] = '\0';
+    mapping = (struct mapping){record.start, record.end, record.bias, record.epoch,
+                               module_find(loader, &record, cursor_string(in))};
+    g_array_append_val(loader->process->mappings, mapping);
+    return true;
+}
+
+static bool take_region(struct loader *loader, struct cursor *in)
+{
+    GPtrArray *regions = loader->process->regions;
+    uint32_t number;
+
+    if (!cursor_copy(in, &number, sizeof number) || number >= DWELL_REGION_LIMIT)
+        return false;
+    g_ptr_array_set_size(regions, (int)MAX(regions->len, number + 1));
+    regions->pdata[number] = (char *)keep_string(loader->trace, cursor_string(in));
+    return true;
+}
+
+static bool add_pause(struct process *process, uint64_t start_ns, uint64_t end_ns)
+{
+    struct span pause = {(int64_t)start_ns, (int64_t)end_ns};
+
+    if (start_ns > end_ns || end_ns > TIME_NS_MAX)
+        return false;
+    g_array_append_val(process->pauses, pause);
+    return true;
+}
+
+static bool take_record(struct loader *loader, struct records *records, const char *file)
+{
+    const struct dwell_record *record = &records->record;
+    struct cursor *in = &records->head;
+    struct dwell_block block;
+    struct dwell_span pause;
+
+    switch (record->type) {
+    case DWELL_RECORD_PROCESS:
+        return take_facts(loader, in);
+    case DWELL_RECORD_MODULE:
+        return take_module(loader, in);
+    case DWELL_RECORD_REGION:
+        return take_region(loader, in);
+    case DWELL_RECORD_PAUSE:
+        return cursor_copy(in, &pause, sizeof pause) &&
+               add_pause(loader->process, pause.start_ns, pause.end_ns);
+    case DWELL_RECORD_MATCHED:
+        g_hash_table_add(loader->trace->matched,
+                         (char *)keep_string(loader->trace, cursor_string(in)));
+        return true;
+    case DWELL_RECORD_BLOCK:
+        loader->trace->event_bytes += records->next_offset - records->offset;
+        return cursor_copy(in, &block, sizeof block) && cursor_left(in) == 0 &&
+               index_block(loader, &block,
+                           (struct block_entry){.file = file,
+                                                .offset = records->offset + sizeof *record,
+                                                .body_bytes = record->body_bytes,
+                                                .body_checksum = record->body_checksum});
+    default:
+        return false;
+    }
+}
+
+/* The last record may be torn if the process could be cut off while writing it. */
+static void take_records(struct loader *loader, struct records *records, const char *file,
+                         bool may_be_torn)
+{
+    while (records_next(records)) {
+        if ((!take_record(loader, records, file) || records->head.failed) &&
+            records->damage_offset < 0)
+            records->damage_offset = (int64_t)records->offset;
+    }
+    if (records->damage_offset >= 0 &&
+        !(may_be_torn && (uint64_t)records->damage_offset == records->next_offset))
+        trace_add_problem(loader->trace,
+                          "%s is damaged or truncated at byte %" G_GINT64_FORMAT
+                          "; what is intact is shown",
+                          file, records->damage_offset);
+}
+
+static uint64_t take_blocks_files(struct loader *loader, const GPtrArray *paths, bool may_be_torn)
+{
+    uint64_t bytes = 0;
+
+    for (guint i = 0; i < paths->len; i++) {
+        g_auto(Records) records;
+
+        if (!records_open(&records, paths->pdata[i]))
+            continue;
+        take_records(loader, &records, keep_string(loader->trace, paths->pdata[i]), may_be_torn);
+        bytes += records.file_bytes;
+    }
+    return bytes;
+}
+
+static bool read_header(struct trace *trace, struct records *records, const char *path,
+                        struct dwell_header *header, GError **error)
+{
+    const void *bytes = records_peek(records, 0, sizeof *header);
+    const struct dwell_outcome *outcome = &header->outcome;
+
+    *header = (struct dwell_header){0};
+    if (bytes)
+        memcpy(header, bytes, sizeof *header);
+    if (header->magic == DWELL_PROCESS_MAGIC && header->version > DWELL_FORMAT_VERSION) {
+        g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
+                    "%s has trace format version %u, and this dwell reads up to version %d; use a "
+                    "newer dwell",
+                    path, header->version, DWELL_FORMAT_VERSION);
+        return false;
+    }
+    if (header->magic != DWELL_PROCESS_MAGIC || header->version == 0 ||
+        MAX(outcome->end_ns, outcome->kept_from_ns) > TIME_NS_MAX ||
+        (outcome->ending && !outcome->loss &&
+         header->outcome_checksum != dwell_checksum(0, outcome, sizeof *outcome))) {
+        trace_add_problem(trace, "%s is damaged or truncated in its header", path);
+        *header = (struct dwell_header){.outcome.ending = DWELL_ENDING_EXIT};
+    }
+    records->next_offset = sizeof *header;
+    return true;
+}
+
+static void take_outcome(struct loader *loader, const struct dwell_header *header, bool is_running)
+{
+    struct process *process = loader->process;
+    const struct dwell_outcome *outcome = &header->outcome;
+    struct span *span = &process->span;
+
+    *span = (struct span){(int64_t)process->facts.start_ns, (int64_t)outcome->end_ns};
+    for (guint i = 0; i < process->threads->len; i++) {
+        const struct thread *thread = process->threads->pdata[i];
+
+        if (span->start_ns == 0 || thread->span.start_ns < span->start_ns)
+            span->start_ns = thread->span.start_ns;
+        span->end_ns = MAX(span->end_ns, thread->span.end_ns);
+        if (thread->missing_blocks > 0)
+            trace_add_problem(loader->trace, "blocks of %s are missing", process->name);
+    }
+    span->end_ns = MAX(span->end_ns, span->start_ns);
+    if (outcome->paused_since_ns)
+        add_pause(process, outcome->paused_since_ns, (uint64_t)span->end_ns);
+    process->lost_events = header->lost_events;
+    process->loss = outcome->loss < DWELL_LOSS_COUNT ? outcome->loss : DWELL_LOSS_NONE;
+    if (outcome->loss || header->lost_events)
+        trace_add_problem(loader->trace, "events of %s are missing: %s", process->name,
+                          dwell_loss_text(outcome->loss));
+    if (outcome->ending) {
+        process->ending = outcome->ending == DWELL_ENDING_EXEC ? PROCESS_EXECED : PROCESS_EXITED;
+    } else if (is_running) {
+        process->ending = PROCESS_RUNNING;
+        trace_add_problem(loader->trace, "%s is still running", process->name);
+    } else {
+        process->ending = PROCESS_KILLED;
+        trace_add_problem(loader->trace, "%s was killed or crashed; its calls until then are here",
+                          process->name);
+    }
+}
+
+bool load_process(struct loader *loader, const struct process_files *files, GError **error)
+{
+    g_autoptr(GPtrArray) chunks = files->rings ? copy_rings(files->rings) : NULL;
+    struct trace *trace = loader->trace;
+    g_auto(Records) records;
+    struct dwell_header header;
+    uint64_t blocks_bytes;
+    bool is_running, is_final;
+
+    if (!records_open(&records, files->process)) {
+        trace_add_problem(trace, "cannot read %s: %s", files->process, g_strerror(errno));
+        return true;
+    }
+    is_running = flock(records.fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (is_running && records.file_bytes == 0)
+        return true;
+    if (!read_header(trace, &records, files->process, &header, error))
+        return false;
+    is_final = header.outcome.ending && !header.rings_in_use && !is_running;
+    loader->process = process_create(trace, files->process);
+    loader->process->kept_from_ns = (int64_t)header.outcome.kept_from_ns;
+    g_hash_table_remove_all(loader->threads);
+    take_records(loader, &records, loader->process->file, !is_final);
+    blocks_bytes = take_blocks_files(loader, files->blocks, !is_final);
+    if (is_final && header.magic && !header.outcome.loss &&
+        (records.file_bytes != header.outcome.file_bytes ||
+         blocks_bytes != header.outcome.blocks_bytes || header.bell || header.request))
+        trace_add_problem(trace, "%s is truncated or altered", files->process);
+    if (chunks)
+        index_ring_tails(loader, chunks);
+    else if (header.rings_in_use && !is_running)
+        trace_add_problem(trace, "the last events of %s are missing with its rings file",
+                          loader->process->name);
+    take_outcome(loader, &header, is_running);
+    if (loader->process->span.start_ns == 0 && loader->process->threads->len == 0)
+        process_destroy(loader->process);
+    else
+        g_ptr_array_add(trace->processes, loader->process);
+    return true;
+}

@@ -1,0 +1,82 @@
+#include "trace/query.h"
+
+#include "symbols/names.h"
+
+#include <string.h>
+
+bool function_matches(struct trace *trace, const struct function *function, const char *pattern)
+{
+    g_autofree char *full_name = NULL;
+
+    if (g_pattern_match_simple(pattern, function->symbol) ||
+        g_pattern_match_simple(pattern, function_name(trace, function)))
+        return true;
+    full_name = function->has_symbol && strpbrk(pattern, "(<") ? name_full(function->symbol) : NULL;
+    return full_name && g_pattern_match_simple(pattern, full_name);
+}
+
+static bool any_matches_function(char **patterns, struct trace *trace,
+                                 const struct function *function)
+{
+    while (patterns && *patterns && !function_matches(trace, function, *patterns))
+        patterns++;
+    return patterns && *patterns;
+}
+
+/* No list selects everything. */
+static bool selects(char **patterns, const char *name, const char *other_name)
+{
+    for (char **pattern = patterns; pattern && *pattern; pattern++) {
+        if (g_pattern_match_simple(*pattern, name) || g_pattern_match_simple(*pattern, other_name))
+            return true;
+    }
+    return !patterns;
+}
+
+static bool selects_numbered(char **patterns, const char *name, uint32_t number)
+{
+    char digits[16] = "";
+
+    if (patterns)
+        g_snprintf(digits, sizeof digits, "%u", number);
+    return selects(patterns, name, digits);
+}
+
+enum visibility query_visibility(const struct query *query, struct trace *trace,
+                                 const struct function *function)
+{
+    if (any_matches_function(query->hidden, trace, function))
+        return VISIBILITY_FOLDED;
+    if (!selects(query->modules, function->module_name,
+                 function->module ? function->module->path : "") ||
+        (query->functions && !any_matches_function(query->functions, trace, function)))
+        return VISIBILITY_OMITTED;
+    return VISIBILITY_SHOWN;
+}
+
+bool query_selects_thread(const struct query *query, const struct thread *thread)
+{
+    return selects_numbered(query->threads, thread->name, thread->tid) &&
+           selects_numbered(query->processes, thread->process->name, thread->process->facts.pid);
+}
+
+struct span query_range(const struct query *query, const struct trace *trace)
+{
+    int64_t end_ns = query->range.end_ns ? query->range.end_ns : INT64_MAX;
+
+    end_ns = MIN(end_ns, trace->span.end_ns);
+    return (struct span){CLAMP(query->range.start_ns, 0, end_ns), end_ns};
+}
+
+const char *query_group_name(const struct query *query, struct trace *trace,
+                             const struct function *function)
+{
+    const char *file;
+
+    if (function->kind == FUNCTION_REGION)
+        return "(regions)";
+    if (query->grouping != GROUP_BY_FILE)
+        return *function->module_name ? function->module_name : "(no module)";
+    file = function_source(trace, function).file;
+    return file ? file : "(no file)";
+}

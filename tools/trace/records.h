@@ -1,0 +1,32 @@
+/* Reads the records of one file in order, stepping over damage. */
+#pragma once
+
+#include "dwell/format.h"
+#include "trace/cursor.h"
+
+#include <glib.h>
+
+typedef struct records {
+    int fd;
+    uint64_t file_bytes;
+    uint64_t offset; /* Of the record just read. */
+    uint64_t next_offset;
+    int64_t damage_offset; /* Of the first bytes that were no whole record, or -1. */
+    struct dwell_record record;
+    struct cursor head; /* Valid until the next read. */
+    GByteArray *window;
+    uint64_t window_offset;
+} Records;
+
+/* Opens a regular file without ever blocking. Returns -1 and sets errno if it cannot. */
+int open_regular_file(const char *path, uint64_t *bytes);
+
+/* Sets errno if it fails. */
+bool records_open(struct records *records, const char *path);
+void records_close(struct records *records);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Records, records_close)
+
+/* The bytes at `offset`, valid until the next read, or NULL if the file does not have them. */
+const void *records_peek(struct records *records, uint64_t offset, size_t bytes);
+/* Reads the head of the first intact record from next_offset on. Its body is not checked. */
+bool records_next(struct records *records);

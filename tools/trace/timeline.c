@@ -1,0 +1,232 @@
+/* Sorts processes into runs and a family tree, and puts all their times on one timeline. */
+#include "trace/loading.h"
+
+/* Processes of one host whose clocks are this close share CLOCK_MONOTONIC. Further apart, they are
+ * from different boots or time namespaces. */
+#define SAME_CLOCK_NS INT64_C(1000000000)
+/* A run is placed as if none of its processes started later than this after its first. */
+#define RUN_NS_MAX (INT64_C(1) << 58)
+
+static int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_processes(const void *a, const void *b)
+{
+    const struct process *first = *(void *const *)a, *second = *(void *const *)b;
+
+    return compare_numbers(first->span.start_ns + first->clock_shift_ns,
+                           second->span.start_ns + second->clock_shift_ns);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    const struct thread *first = *(void *const *)a, *second = *(void *const *)b;
+
+    return compare_numbers(first->span.start_ns, second->span.start_ns);
+}
+
+/* Sets each clock_shift_ns so that it gives real time, alike for all that share a clock. */
+static void align_by_real_time(const struct trace *trace)
+{
+    g_autoptr(GHashTable) last_on_host = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < trace->processes->len; i++) {
+        struct process *process = trace->processes->pdata[i];
+        const struct process *last = g_hash_table_lookup(last_on_host, process->host);
+        int64_t offset_ns = process->facts.realtime_offset_ns;
+
+        if (last && ABS(last->clock_shift_ns - offset_ns) < SAME_CLOCK_NS)
+            offset_ns = last->clock_shift_ns;
+        process->clock_shift_ns = offset_ns;
+        g_hash_table_insert(last_on_host, (char *)process->host, process);
+    }
+    g_ptr_array_sort(trace->processes, compare_processes);
+}
+
+void run_destroy(void *data)
+{
+    struct run *run = data;
+
+    g_array_unref(run->gaps);
+    g_ptr_array_unref(run->processes);
+    g_free(run);
+}
+
+static void group_into_runs(struct trace *trace)
+{
+    g_autoptr(GHashTable) runs = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    for (guint i = 0; i < trace->processes->len; i++) {
+        struct process *process = trace->processes->pdata[i];
+        struct run *run = g_hash_table_lookup(runs, &process->facts.run);
+
+        if (!run) {
+            run = g_new0(struct run, 1);
+            run->index = trace->runs->len;
+            run->number = process->facts.run;
+            run->monotonic_ns = process->span.start_ns;
+            run->realtime_ns = process->span.start_ns + process->clock_shift_ns;
+            run->gaps = g_array_new(FALSE, FALSE, sizeof(struct span));
+            run->processes = g_ptr_array_new();
+            g_hash_table_insert(runs, &run->number, run);
+            g_ptr_array_add(trace->runs, run);
+        }
+        process->run = run;
+        g_ptr_array_add(run->processes, process);
+    }
+}
+
+static void shift_span(struct span *span, int64_t shift_ns)
+{
+    span->start_ns += shift_ns;
+    span->end_ns += shift_ns;
+}
+
+static void shift_process(struct process *process, int64_t shift_ns)
+{
+    process->clock_shift_ns = shift_ns;
+    process->kept_from_ns = process->kept_from_ns ? process->kept_from_ns + shift_ns : 0;
+    shift_span(&process->span, shift_ns);
+    for (guint i = 0; i < process->pauses->len; i++)
+        shift_span(&g_array_index(process->pauses, struct span, i), shift_ns);
+    for (guint i = 0; i < process->threads->len; i++) {
+        struct thread *thread = process->threads->pdata[i];
+
+        shift_span(&thread->span, shift_ns);
+        for (guint k = 0; k < thread->blocks->len; k++)
+            shift_span(&g_array_index(thread->blocks, struct block_entry, k).span, shift_ns);
+    }
+    g_ptr_array_sort(process->threads, compare_threads);
+}
+
+static void place_run(struct run *run, int64_t start_ns)
+{
+    run->span = (struct span){start_ns, start_ns};
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+        int64_t delay_ns = process->span.start_ns + process->clock_shift_ns - run->realtime_ns;
+
+        shift_process(process, start_ns + MIN(delay_ns, RUN_NS_MAX) - process->span.start_ns);
+        run->span.end_ns = MAX(run->span.end_ns, process->span.end_ns);
+    }
+}
+
+static char *process_key(const struct process *process, uint32_t pid)
+{
+    return g_strdup_printf("%u %" G_GUINT64_FORMAT " %s", pid, process->facts.pid_namespace,
+                           process->host);
+}
+
+static void find_parents(const struct run *run)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+        g_autofree char *parent_key = process_key(process, process->facts.parent_pid);
+        char *key = process_key(process, process->facts.pid);
+
+        process->parent = g_hash_table_lookup(latest, key);
+        if (!process->parent || process->parent->ending != PROCESS_EXECED)
+            process->parent = g_hash_table_lookup(latest, parent_key);
+        g_hash_table_insert(latest, key, process);
+    }
+}
+
+struct change {
+    int64_t time_ns;
+    int recording, paused;
+};
+
+static int compare_changes(const void *a, const void *b)
+{
+    return compare_numbers(((const struct change *)a)->time_ns,
+                           ((const struct change *)b)->time_ns);
+}
+
+static void add_changes(GArray *changes, struct span span, int recording, int paused)
+{
+    const struct change both[] = {{span.start_ns, recording, paused},
+                                  {span.end_ns, -recording, -paused}};
+
+    g_array_append_vals(changes, both, G_N_ELEMENTS(both));
+}
+
+static void add_process_changes(GArray *changes, const struct process *process)
+{
+    int64_t covered_ns = process->kept_from_ns;
+
+    add_changes(changes, process->span, 1, 0);
+    if (covered_ns > process->span.start_ns)
+        add_changes(changes, (struct span){process->span.start_ns, covered_ns}, -1, 1);
+    for (guint i = 0; i < process->pauses->len; i++) {
+        struct span pause = g_array_index(process->pauses, struct span, i);
+
+        pause.start_ns = MAX(pause.start_ns, covered_ns);
+        if (pause.start_ns < pause.end_ns)
+            add_changes(changes, pause, -1, 1);
+    }
+}
+
+/* A run has a gap while some process with events is paused, and none is recording. */
+static void find_gaps(struct run *run)
+{
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct change));
+    int recording = 0, paused = 0;
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        const struct process *process = run->processes->pdata[i];
+
+        if (process->threads->len > 0)
+            add_process_changes(changes, process);
+    }
+    g_array_sort(changes, compare_changes);
+    for (guint i = 0; i + 1 < changes->len; i++) {
+        const struct change *change = &g_array_index(changes, struct change, i);
+        struct span gap = {change[0].time_ns, change[1].time_ns};
+
+        recording += change->recording;
+        paused += change->paused;
+        if (paused > 0 && recording <= 0 && gap.start_ns < gap.end_ns)
+            g_array_append_val(run->gaps, gap);
+    }
+}
+
+static int64_t overlap_ns(struct span a, struct span b)
+{
+    return MAX(MIN(a.end_ns, b.end_ns) - MAX(a.start_ns, b.start_ns), 0);
+}
+
+int64_t run_elapsed_ns(const struct run *run, struct span range)
+{
+    int64_t elapsed_ns = overlap_ns(run->span, range);
+
+    for (guint i = 0; i < run->gaps->len; i++)
+        elapsed_ns -= overlap_ns(g_array_index(run->gaps, struct span, i), range);
+    return MAX(elapsed_ns, 0);
+}
+
+void build_timeline(struct trace *trace)
+{
+    align_by_real_time(trace);
+    group_into_runs(trace);
+    g_ptr_array_set_free_func(trace->processes, NULL);
+    g_ptr_array_set_size(trace->processes, 0);
+    g_ptr_array_set_free_func(trace->processes, process_destroy);
+    for (guint i = 0; i < trace->runs->len; i++) {
+        struct run *run = trace->runs->pdata[i];
+
+        place_run(run, MIN(trace->span.end_ns, RUN_NS_MAX));
+        find_parents(run);
+        find_gaps(run);
+        trace->span.end_ns = MAX(trace->span.end_ns, run->span.end_ns);
+        g_ptr_array_extend(trace->processes, run->processes, NULL, NULL);
+    }
+    g_ptr_array_sort(trace->threads, compare_threads);
+    for (guint i = 0; i < trace->processes->len; i++)
+        ((struct process *)trace->processes->pdata[i])->index = i;
+    for (guint i = 0; i < trace->threads->len; i++)
+        ((struct thread *)trace->threads->pdata[i])->index = i;
+}

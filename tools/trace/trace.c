@@ -1,0 +1,187 @@
+#include "trace/block.h"
+#include "trace/directory.h"
+#include "trace/loading.h"
+#include "trace/registry.h"
+
+#include <string.h>
+
+/* After these, more sentences would only bury the first. */
+enum { SENTENCES_MAX = 20 };
+
+G_DEFINE_QUARK(dwell - error - quark, dwell_error)
+
+static void add_sentence(struct trace *trace, GPtrArray *sentences, char *sentence)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->lock);
+    bool is_new = !g_ptr_array_find_with_equal_func(sentences, sentence, g_str_equal, NULL);
+
+    if (is_new && sentences->len < SENTENCES_MAX)
+        g_ptr_array_add(sentences, g_steal_pointer(&sentence));
+    else if (is_new && sentences->len == SENTENCES_MAX)
+        g_ptr_array_add(sentences, g_strdup("and more of the kind"));
+    g_free(sentence);
+}
+
+void trace_add_problem(struct trace *trace, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_sentence(trace, trace->problems, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void trace_add_warning(struct trace *trace, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_sentence(trace, trace->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static struct trace *trace_create(void)
+{
+    struct trace *trace = g_new0(struct trace, 1);
+
+    trace->runs = g_ptr_array_new_with_free_func(run_destroy);
+    trace->processes = g_ptr_array_new_with_free_func(process_destroy);
+    trace->threads = g_ptr_array_new_with_free_func(thread_destroy);
+    trace->modules = g_ptr_array_new_with_free_func(module_destroy);
+    trace->matched = g_hash_table_new(g_str_hash, g_str_equal);
+    trace->problems = g_ptr_array_new_with_free_func(g_free);
+    trace->warnings = g_ptr_array_new_with_free_func(g_free);
+    trace->registry = registry_create();
+    trace->idle_readers = g_ptr_array_new_with_free_func(block_reader_destroy);
+    trace->strings = g_string_chunk_new(1 << 14);
+    return trace;
+}
+
+void trace_close(struct trace *trace)
+{
+    g_ptr_array_unref(trace->idle_readers);
+    registry_destroy(trace->registry);
+    g_ptr_array_unref(trace->warnings);
+    g_ptr_array_unref(trace->problems);
+    g_hash_table_unref(trace->matched);
+    g_ptr_array_unref(trace->modules);
+    g_ptr_array_unref(trace->threads);
+    g_ptr_array_unref(trace->processes);
+    g_ptr_array_unref(trace->runs);
+    g_string_chunk_free(trace->strings);
+    g_free(trace);
+}
+
+static bool list_trace(const char *directory, GPtrArray *paths, GError **error)
+{
+    GPtrArray *found;
+
+    if (g_file_test(directory, G_FILE_TEST_EXISTS) && !directory_is_trace(directory)) {
+        g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
+                    "%s is not a trace: name a directory that `dwell record` wrote", directory);
+        return false;
+    }
+    found = directory_list(directory, NULL, error);
+    if (found)
+        g_ptr_array_extend_and_steal(paths, found);
+    return found != NULL;
+}
+
+static const char *file_name(const char *path)
+{
+    return strrchr(path, '/') + 1;
+}
+
+static int compare_file_names(const void *a, const void *b)
+{
+    return strcmp(file_name(*(char *const *)a), file_name(*(char *const *)b));
+}
+
+static void index_images(struct loader *loader, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        const char *name = file_name(paths->pdata[i]);
+        g_autofree char *key = g_strndup(name, strcspn(name, "."));
+        GPtrArray *kept = g_hash_table_lookup(loader->images, key);
+
+        if (!g_str_has_suffix(name, DWELL_IMAGE_SUFFIX))
+            continue;
+        if (!kept) {
+            kept = g_ptr_array_new_with_free_func(g_free);
+            g_hash_table_insert(loader->images, g_steal_pointer(&key), kept);
+        }
+        g_ptr_array_add(kept, g_strdup(paths->pdata[i]));
+    }
+}
+
+/* `paths` are sorted by file name, which brings a process's files together. */
+static bool load_processes(struct loader *loader, const GPtrArray *paths, GError **error)
+{
+    for (guint first = 0, end = 0; first < paths->len; first = end) {
+        g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+        struct process_files files = {.blocks = blocks};
+        const char *stem = file_name(paths->pdata[first]);
+
+        for (;
+             end < paths->len && strncmp(stem, file_name(paths->pdata[end]), DWELL_STEM_BYTES) == 0;
+             end++) {
+            char *path = paths->pdata[end];
+
+            if (g_str_has_suffix(path, DWELL_PROCESS_SUFFIX))
+                files.process = path;
+            else if (g_str_has_suffix(path, DWELL_RINGS_SUFFIX))
+                files.rings = path;
+            else if (g_str_has_suffix(path, DWELL_BLOCKS_SUFFIX))
+                g_ptr_array_add(blocks, path);
+        }
+        if (files.process && !load_process(loader, &files, error))
+            return false;
+        if (!files.process && (files.rings || blocks->len > 0))
+            trace_add_problem(loader->trace, "the process file of %s is missing",
+                              (char *)paths->pdata[first]);
+    }
+    return true;
+}
+
+static void add_up(struct trace *trace)
+{
+    for (guint i = 0; i < trace->processes->len; i++) {
+        const struct process *process = trace->processes->pdata[i];
+
+        trace->lost_events += process->lost_events;
+        trace->features |= process->facts.features;
+        trace->clock = MAX(trace->clock, (enum dwell_clock)process->facts.clock);
+    }
+    for (guint i = 0; i < trace->threads->len; i++) {
+        const struct thread *thread = trace->threads->pdata[i];
+
+        trace->calls += thread->calls;
+        trace->events += thread->events;
+    }
+}
+
+struct trace *trace_open(const char *const *directories, GError **error)
+{
+    g_autoptr(Trace) trace = trace_create();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) images =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+    struct loader loader = {trace, modules, images, NULL, threads};
+
+    for (const char *const *directory = directories; *directory; directory++) {
+        if (!list_trace(*directory, paths, error))
+            return NULL;
+    }
+    g_ptr_array_sort(paths, compare_file_names);
+    index_images(&loader, paths);
+    if (!load_processes(&loader, paths, error))
+        return NULL;
+    if (trace->processes->len == 0)
+        trace_add_problem(trace, "no process was recorded");
+    build_timeline(trace);
+    add_up(trace);
+    warn_of_mixed_builds(trace);
+    return g_steal_pointer(&trace);
+}

@@ -1,0 +1,199 @@
+/* The steps that the walker's loop leaves alone: long gaps, edges of the range, and rare ops. */
+#include "trace/walk_parts.h"
+
+/* Only this much of a gap goes through a function's credit, so that the fraction bits fit. */
+#define CREDITED_NS_MAX INT64_C(1000000000000)
+
+struct gap {
+    int64_t total_ns;
+    int64_t parts_ns[DWELL_GAP_PARTS];
+};
+
+static struct gap read_gap(struct walk *walk)
+{
+    struct walk_rare *rare = walk->rare;
+    struct cursor *in = &rare->reader->gaps;
+    uint64_t first = cursor_varint(in);
+    uint64_t present = first & 1 ? cursor_varint(in) : 0;
+    uint64_t left = first >> 1;
+    struct gap gap = {0};
+
+    if (left > (uint64_t)MAX(rare->block_end_ns - walk->now_ns, 0) / DWELL_TICK_NS) {
+        in->failed = true;
+        return gap;
+    }
+    gap.total_ns = (int64_t)left * DWELL_TICK_NS;
+    for (unsigned part = 0; present != 0 && part < DWELL_GAP_PARTS; part++, present >>= 1) {
+        uint64_t ticks = present & 1 ? cursor_varint(in) : 0;
+
+        ticks = MIN(ticks, left);
+        gap.parts_ns[part] = (int64_t)ticks * DWELL_TICK_NS;
+        left -= ticks;
+    }
+    return gap;
+}
+
+/* Where within a gap its parts lie is not known, so a piece of it has its share of each. */
+static struct gap shorten(struct gap gap, int64_t total_ns)
+{
+    int64_t left_ns = total_ns;
+
+    for (size_t i = 0; i < DWELL_GAP_PARTS && total_ns < gap.total_ns; i++) {
+        double share = (double)gap.parts_ns[i] / (double)gap.total_ns;
+
+        gap.parts_ns[i] = MIN((int64_t)(share * (double)total_ns), left_ns);
+        left_ns -= gap.parts_ns[i];
+    }
+    gap.total_ns = total_ns;
+    return gap;
+}
+
+/* Calls that were not timed get their estimates, and the timed call below them gets the rest. */
+static void charge(struct walk *walk, int64_t cpu_ns, int64_t wait_ns, int64_t cost)
+{
+    int64_t credited_ns = MIN(cpu_ns, CREDITED_NS_MAX);
+    struct duration direct = {cpu_ns - credited_ns + wait_ns, wait_ns};
+    int64_t before_ns = walk->clock.wall_ns;
+    struct call *payer = walk->top;
+
+    while (payer->flags & CALL_ESTIMATED)
+        payer--;
+    walk_charge(walk, payer, (credited_ns << WALK_FRACTION_BITS) - cost - walk->untimed_spent);
+    walk->untimed_spent = 0;
+    duration_add(&payer->self, direct);
+    duration_add(&walk->clock, direct);
+    while (payer++ != walk->top)
+        duration_add(&payer->entered, (struct duration){walk->clock.wall_ns - before_ns, wait_ns});
+}
+
+static void pass(struct walk *walk, struct gap gap, int64_t cost)
+{
+    const int64_t *parts_ns = gap.parts_ns;
+    int64_t wait_ns = parts_ns[DWELL_GAP_WAIT];
+    int64_t cpu_ns =
+        gap.total_ns - wait_ns - parts_ns[DWELL_GAP_TRACER_WAIT] - parts_ns[DWELL_GAP_PAUSED];
+    struct walk_rare *rare = walk->rare;
+
+    if (walk->query->raw)
+        wait_ns += parts_ns[DWELL_GAP_TRACER_WAIT];
+    else
+        cpu_ns -= parts_ns[DWELL_GAP_TRACER];
+    walk->now_ns += gap.total_ns;
+    rare->paused_ns += parts_ns[DWELL_GAP_PAUSED];
+    if (walk->thread->process->facts.clock == DWELL_CLOCK_NONE) {
+        walk->untimed_spent = 0;
+        return;
+    }
+    charge(walk, cpu_ns, wait_ns, cost);
+    if (wait_ns > 0 && rare->visitor->waited && !rare->is_early)
+        rare->visitor->waited(walk, walk->now_ns - gap.total_ns, wait_ns);
+}
+
+/* Returns false if the range ends first. */
+static bool pass_within_range(struct walk *walk, struct gap gap, int64_t cost)
+{
+    struct walk_rare *rare = walk->rare;
+    int64_t end_ns = walk->now_ns + gap.total_ns;
+
+    if (rare->is_early && end_ns >= rare->range.start_ns) {
+        walk->now_ns = MAX(walk->now_ns, rare->range.start_ns);
+        walk_begin_showing(walk);
+    }
+    rare->is_late = end_ns >= rare->range.end_ns;
+    if (rare->is_late)
+        end_ns = MAX(rare->range.end_ns, walk->now_ns);
+    pass(walk, shorten(gap, end_ns - walk->now_ns), cost);
+    return !rare->is_late;
+}
+
+static void enter(struct walk *walk, uint64_t number, uint32_t flags)
+{
+    if (number < walk->origin_count)
+        walk_push_any(walk, walk->origins[number], flags);
+    else
+        walk->rare->is_damaged = true;
+}
+
+static void take_mark(struct walk *walk, struct cursor *args)
+{
+    char text[DWELL_TEXT_BYTES_MAX + 1] = "";
+    uint64_t length = cursor_varint(args);
+
+    if (length >= sizeof text)
+        args->failed = true;
+    else if (cursor_copy(args, text, length) && walk->rare->visitor->mark && !walk->rare->is_early)
+        walk->rare->visitor->mark(walk, text);
+}
+
+static void take_samples(struct walk *walk, struct cursor *args)
+{
+    uint64_t user = cursor_varint(args) & UINT32_MAX;
+    uint64_t system = cursor_varint(args) & UINT32_MAX;
+    struct call *call = walk->top;
+
+    while ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
+        call--;
+    if (walk->rare->visitor->sampled && call != walk->stack && !(call->flags & CALL_VISIBILITY))
+        walk->rare->visitor->sampled(walk, call, user, system);
+}
+
+static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
+{
+    struct cursor *args = &walk->rare->reader->args;
+
+    switch (op) {
+    case DWELL_OP_EXIT:
+        walk_charge_estimate(walk, walk->top);
+        walk_pop_frames(walk, 1, CALL_ENDED);
+        break;
+    case DWELL_OP_NOTHING:
+        break;
+    case DWELL_OP_ABANDON:
+        walk_pop_frames(walk, cursor_varint(args), CALL_ENDED | CALL_ABANDONED);
+        break;
+    case DWELL_OP_SUSPEND:
+        walk->context = cursor_varint(args);
+        walk_pop_frames(walk, cursor_varint(args), CALL_SUSPENDED);
+        break;
+    case DWELL_OP_REOPEN:
+        walk->context = cursor_varint(args);
+        enter(walk, cursor_varint(args), walk->context ? CALL_RESUMED : 0);
+        break;
+    case DWELL_OP_MARK:
+        take_mark(walk, args);
+        break;
+    case DWELL_OP_SAMPLES:
+        take_samples(walk, args);
+        break;
+    case DWELL_OP_ENTER_WIDE:
+        enter(walk, cursor_varint(args), entry_flags);
+        break;
+    default:
+        enter(walk, op - DWELL_OP_ENTER, entry_flags);
+    }
+}
+
+bool walk_rare_step(struct walk *walk)
+{
+    struct walk_rare *rare = walk->rare;
+    uint32_t op, ticks;
+
+    if (walk->op == walk->ops_end)
+        return false;
+    op = *walk->op++;
+    ticks = *walk->ticks++;
+    if (ticks == DWELL_TICKS_UNTIMED) {
+        walk->untimed_spent += dwell_op_is_event(op) ? walk->untimed_cost : 0;
+        take_op(walk, op, CALL_NEW | walk->untimed_flags);
+    } else {
+        struct gap gap = ticks == DWELL_TICKS_GAP
+                             ? read_gap(walk)
+                             : (struct gap){.total_ns = (int64_t)ticks * DWELL_TICK_NS};
+
+        if (!pass_within_range(walk, gap, dwell_op_is_event(op) ? walk->step_cost : 0))
+            return false;
+        take_op(walk, op, CALL_NEW);
+    }
+    rare->is_damaged |= rare->reader->gaps.failed || rare->reader->args.failed;
+    return !rare->is_damaged;
+}
