@@ -2,7 +2,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "scenarios")
 
 import harness  # noqa: E402
 
@@ -10,6 +10,21 @@ import harness  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--full-matrix", action="store_true",
                      help="run each scenario with every compiler, set of flags and launcher")
+
+
+def pytest_generate_tests(metafunc):
+    marker = metafunc.definition.get_closest_marker("scenarios")
+    if marker:
+        full = metafunc.config.getoption("full_matrix")
+        pairs = [(scenario, variant)
+                 for scenario in marker.args for variant in scenario.variants(full)]
+        metafunc.parametrize(("scenario", "variant"), pairs, ids=str)
+
+
+@pytest.fixture(params=[False, True], ids=["record", "preload"])
+def preload(request):
+    """Runs a test once with each way to start a recording."""
+    return request.param
 
 
 @pytest.fixture(scope="session")

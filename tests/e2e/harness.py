@@ -5,6 +5,7 @@
         assert trace.report()["main"]["calls"] == 1
 """
 
+import contextlib
 import fcntl
 import hashlib
 import json
@@ -83,7 +84,8 @@ def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=F
 
 def _fingerprint(command, sources):
     digest = hashlib.sha256(shlex.join(map(str, command)).encode())
-    headers = {header for source in sources for header in source.parent.glob("*.h")}
+    folders = {PROGRAMS, *(source.parent for source in sources)}
+    headers = [header for folder in folders for header in folder.glob("*.h")]
     for path in [*sources, *sorted(headers), *(ROOT / "include").glob("dwell.h")]:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
@@ -143,10 +145,26 @@ class Dwell:
 
     def record(self, *command, options=(), preload=False, output=None, **run_options):
         """Traces a command by `dwell record OPTIONS`, or with `preload` by LD_PRELOAD alone."""
-        self._traces += 1
-        path = self.directory / (output or f"{self._traces}.trace")
+        path = self._trace_path(output)
         words = [*launcher(path, options, preload), *command]
         return Trace(path, run(*words, **({"cwd": self.directory} | run_options)))
+
+    @contextlib.contextmanager
+    def running(self, *command, options=(), preload=False, env=None):
+        """Gives (process, trace) while a command runs. It must end when its input does."""
+        trace = Trace(self._trace_path(None))
+        words = [*launcher(trace, options, preload), *command]
+        with start(*words, env=env, cwd=self.directory) as process:
+            try:
+                yield process, trace
+                process.communicate(timeout=TIMEOUT_S)
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def _trace_path(self, name):
+        self._traces += 1
+        return self.directory / (name or f"{self._traces}.trace")
 
 
 def launcher(path, options=(), preload=False):

@@ -1,0 +1,205 @@
+"""A scenario is one case of an awkward program, with what its trace must show.
+
+check() runs it untraced and traced, in one variant: a compiler, a set of flags and a launcher.
+tests/programs/scenario.h describes the programs' side.
+"""
+
+import itertools
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+import harness
+
+COMPILERS = ("gcc", "clang")
+FLAGS = {
+    "O0": "-O0 -fPIE -pie",
+    "O2": "-O2 -fPIE -pie",
+    "O0-nopie": "-O0 -fno-PIE -no-pie",
+    "O2-nopie": "-O2 -fno-PIE -no-pie",
+    "lto": "-O2 -flto",
+    "hardened": "-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection "
+                "-Wl,-z,relro,-z,now",
+}
+EXIT_SKIP = 77
+MANY = 200_000
+TINY_RING = {"DWELL_BUFFER": "128K"}
+PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
+
+
+@dataclass(frozen=True)
+class Variant:
+    compiler: str
+    flags: str
+    preload: bool
+
+    def __str__(self):
+        return f"{self.compiler}-{self.flags}-{'preload' if self.preload else 'record'}"
+
+    def build(self, source, flags=(), shared=False, **options):
+        common = [flag for flag in FLAGS[self.flags].split()
+                  if not (shared and flag.lower().endswith("pie"))]
+        return harness.build(source, compiler=self.compiler, flags=[*common, *flags],
+                             shared=shared, **options)
+
+
+@dataclass(frozen=True)
+class Library:
+    source: str
+    name: str
+    flags: tuple = ()
+    linked: bool = False
+
+
+@dataclass
+class Scenario:
+    source: str
+    case: str
+    # Calls of every function in tests/programs/, except main, the case and those it tells itself.
+    calls: dict
+    # Call paths that must have time of their own.
+    paths: tuple = ()
+    # Functions whose total must leave out the sleeps of all others.
+    apart: tuple = ()
+    status: int = 0
+    processes: int | None = 1
+    threads: int | None = None
+    complete: bool = True
+    # Whether readers must warn that the times are unreliable.
+    warns: bool = False
+    label: str = ""
+    flags: tuple = ()
+    link: tuple = ()
+    libraries: tuple = ()
+    instrument: bool = True
+    compilers: tuple = COMPILERS
+    env: dict = field(default_factory=dict)
+    # A command that runs the launcher, or the untraced program.
+    under: tuple = ()
+    # How many variants run without --full-matrix. Four cover each compiler with each launcher.
+    samples: int = 4
+
+    def __str__(self):
+        return f"{self.case}-{self.label}" if self.label else self.case
+
+    def variants(self, full):
+        if full:
+            return [Variant(*choice)
+                    for choice in itertools.product(self.compilers, FLAGS, (False, True))]
+        first = zlib.crc32(str(self).encode())
+        return [Variant(self.compilers[i % len(self.compilers)], list(FLAGS)[i // 2 % len(FLAGS)],
+                        (i + i // 2) % 2 == 1)
+                for i in range(first, first + 3 * self.samples, 3)]
+
+    def command(self, variant):
+        paths = [variant.build(library.source, library.flags, shared=True, name=library.name)
+                 for library in self.libraries]
+        link = [*self.link]
+        for library, path in zip(self.libraries, paths):
+            link += [f"-Wl,--enable-new-dtags,-rpath,{path.parent}"]
+            link += ["-Wl,--no-as-needed", path] if library.linked else []
+        program = variant.build(self.source, self.flags, link=link, instrument=self.instrument)
+        return [program, self.case, *paths]
+
+
+def facts(stderr, kind):
+    """Yields (function, number...) for each fact of one kind that a program told."""
+    for line in stderr.splitlines():
+        if line.startswith(f"@ {kind} "):
+            function, *numbers = line.split()[2:]
+            yield function, *map(int, numbers)
+
+
+def messages(stderr):
+    return [line for line in stderr.splitlines() if not line.startswith("@ ")]
+
+
+def require(*command):
+    """Skips the test unless `command` has the privilege to run another."""
+    result = harness.run(*command, "true", status=None)
+    if result.returncode != 0:
+        pytest.skip(result.stderr.strip())
+
+
+def with_bind_mount(source, target):
+    """The words that run a command with `source` in the place of `target`, for it alone."""
+    words = [*PRIVATE_MOUNTS, "sh", "-c", f'mount --bind "$0" {target} && exec "$@"', source]
+    require(*words)
+    return words
+
+
+def check(scenario, variant, dwell):
+    """Asserts all that the scenario says, and returns the trace."""
+    if scenario.under:
+        require(*scenario.under)
+    command = scenario.command(variant)
+    options = {"cwd": dwell.directory, "env": scenario.env, "status": None}
+    untraced = harness.run(*scenario.under, *command, **options)
+    if untraced.returncode == EXIT_SKIP:
+        pytest.skip(untraced.stdout.strip())
+    assert untraced.returncode == scenario.status, f"broken even untraced: {untraced}"
+
+    # The path is relative, because programs change directory.
+    launcher = harness.launcher("scenario.trace", preload=variant.preload)
+    traced = harness.run(*scenario.under, *launcher, *command, **options)
+    assert (traced.returncode, traced.stdout) == (untraced.returncode, untraced.stdout), (
+        traced.stderr)
+    if variant.preload:
+        assert messages(traced.stderr) == messages(untraced.stderr)
+
+    trace = harness.Trace(dwell.directory / "scenario.trace", traced)
+    report = trace.report()
+    check_calls(scenario, report, traced.stderr)
+    check_times(scenario, report, traced.stderr)
+    check_paths(scenario, trace, dwell)
+    assert (report["complete"], report["lost_events"]) == (scenario.complete, 0)
+    assert scenario.processes in (None, report["processes"])
+    assert scenario.threads in (None, report["threads"])
+    if scenario.warns:
+        assert "stack" in dwell.run("report", trace).stderr
+    return trace
+
+
+def check_calls(scenario, report, stderr):
+    counted = report.calls()
+    expected = {"main": 1, scenario.case: 1} if scenario.instrument else {}
+    expected |= scenario.calls
+    for function, least, most in facts(stderr, "called"):
+        assert least <= counted.get(function, 0) <= most, function
+        expected[function] = counted.get(function, 0)
+    ours = {row["name"] for row in report["rows"]
+            if row["file"] and Path(row["file"]).is_relative_to(harness.PROGRAMS)}
+    if scenario.source.endswith(".cc"):
+        ours = set()  # The compilers differ in which functions they generate.
+    names = sorted(ours | expected.keys())
+    assert ({name: counted.get(name, 0) for name in names}
+            == {name: expected.get(name, 0) for name in names})
+
+
+def check_times(scenario, report, stderr):
+    """Every bound holds however busy the machine is: load only makes the sleeps longer."""
+    slept_ns = Counter()
+    for function, duration_ns in facts(stderr, "waited"):
+        slept_ns[function] += duration_ns
+    for function, duration_ns in slept_ns.items():
+        waited_ns = sum(row["wall_self_ns"] - row["cpu_self_ns"] for row in report.named(function))
+        assert waited_ns >= 0.9 * duration_ns, function
+    for function in scenario.apart:
+        others_ns = slept_ns.total() - slept_ns[function]
+        assert others_ns > 0
+        assert report[function]["wall_total_ns"] <= report["elapsed_ns"] - 0.98 * others_ns, (
+            function)
+    for row in report["rows"]:
+        assert 0 <= row["wall_self_ns"] <= row["wall_total_ns"], row
+        assert row["wall_total_ns"] <= report["elapsed_ns"] * report["threads"], row
+
+
+def check_paths(scenario, trace, dwell):
+    if not scenario.paths:
+        return
+    dwell.run("export", "--format", "folded", "-o", "folded", trace)
+    lines = (dwell.directory / "folded").read_text().splitlines()
+    assert set(scenario.paths) <= {line.rpartition(" ")[0] for line in lines}
