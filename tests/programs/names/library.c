@@ -1,0 +1,8 @@
+static void internal(void)
+{
+}
+
+void exported(void)
+{
+    internal();
+}

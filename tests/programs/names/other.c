@@ -1,0 +1,9 @@
+static void twin(void)
+{
+}
+
+void call_other_twin(void)
+{
+    twin();
+    twin();
+}
