@@ -20,6 +20,31 @@ endif
 tool_library = static_library('dwelltool', tool_sources, codec_sources,
   include_directories: tool_includes, dependencies: tool_dependencies)
 
-if import('fs').exists('cmd/meson.build')
-  subdir('cmd')
+subdir('cmd')
+# The runtime is found from here when installed, wherever the prefix has moved to.
+runtime_from_program = run_command('realpath', '-sm',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
+if import('fs').exists('analysis/profile.c')
+dwell = executable('dwell', 'main.c', command_sources,
+  c_args: '-DDWELL_LIBDIR_FROM_BINDIR="@0@"'.format(runtime_from_program),
+  link_with: tool_library, include_directories: tool_includes, dependencies: tool_dependencies,
+  install: true)
+
+# dwell writes its own manual pages and completion, so a cross build has none.
+if not meson.is_cross_build()
+  described = [
+    ['dwell.1', ['--manual'], get_option('mandir') / 'man1'],
+    ['_dwell', ['--completion', 'zsh'], get_option('datadir') / 'zsh/site-functions'],
+    ['dwell.bash', ['--completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+  ]
+  foreach command : commands
+    described += [['dwell-@0@.1'.format(command), ['--manual', command],
+      get_option('mandir') / 'man1']]
+  endforeach
+  foreach file : described
+    custom_target(file[0], output: file[0], command: [dwell, file[1]], capture: true,
+      install: true, install_dir: file[2])
+  endforeach
+endif
 endif

@@ -28,8 +28,8 @@ struct command {
     int (*run)(char **arguments, GError **error);
 };
 
-/* `words` starts with the command's name. Returns the exit status. */
-int command_run(const struct command *command, char **words);
+/* Does what the command line asks, and returns the exit status. `commands` ends with NULL. */
+int commands_run(const struct command *const *commands, char **words);
 
 /* Prints "dwell: " and a line on stderr. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -22,3 +22,6 @@ bool destination_commit(struct destination *destination, GError **error);
 /* Discards what was not committed. */
 void destination_close(struct destination *destination);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_close)
+
+/* Reports any write error of `stream`, other than that its reader has gone. */
+bool destination_flush(FILE *stream, const char *name, GError **error);

@@ -30,6 +30,7 @@ char *text_markdown(const char *text);
 
 /* A JSON string of valid UTF-8; JSON's null for NULL. */
 json_object *text_json(const char *text);
+json_object *text_json_list(const GPtrArray *texts);
 /* Compact JSON. The text belongs to `value`. */
 const char *text_from_json(json_object *value);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)

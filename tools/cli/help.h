@@ -1,0 +1,20 @@
+/* The descriptions of dwell that are made from its commands. Lists of commands end with NULL. */
+#pragma once
+
+#include "cli/command.h"
+
+#include <stdio.h>
+
+#define HELP_SUMMARY "Trace every function call of a program, and see where the time went"
+
+/* The first steps, shown with the list of commands. */
+extern const struct example help_first_steps[];
+
+void help_write_overview(FILE *stream, const struct command *const *commands);
+void help_write_command(FILE *stream, const struct command *command);
+
+void manual_write_overview(FILE *stream, const struct command *const *commands);
+void manual_write_command(FILE *stream, const struct command *command);
+
+/* Returns false unless `shell` is bash or zsh. */
+bool completion_write(FILE *stream, const struct command *const *commands, const char *shell);

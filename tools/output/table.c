@@ -1,0 +1,346 @@
+#include "output/table.h"
+
+#include "output/table_aligned.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+struct column {
+    const char *heading; /* Its key or its title. NULL if this format leaves it out. */
+    enum column_type type;
+    bool is_signed;
+};
+
+struct table {
+    FILE *stream;
+    enum table_format format;
+    GArray *columns;
+    struct aligned *aligned;
+    json_object *fields; /* Not yet written. */
+    GPtrArray *footnotes;
+    bool has_begun, has_heading;
+    uint64_t rows;
+
+    /* The row being filled. */
+    guint next_column, cells_written;
+    enum style style;
+    char mark;
+};
+
+struct table *table_create(FILE *stream, enum table_format format)
+{
+    struct table *table = g_new0(struct table, 1);
+
+    table->stream = stream;
+    table->format = format;
+    table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
+    table->aligned = aligned_create(stream);
+    table->fields = json_object_new_object();
+    table->footnotes = g_ptr_array_new_with_free_func(g_free);
+    return table;
+}
+
+void table_destroy(struct table *table)
+{
+    g_array_unref(table->columns);
+    aligned_destroy(table->aligned);
+    json_object_put(table->fields);
+    g_ptr_array_unref(table->footnotes);
+    g_free(table);
+}
+
+static bool is_number(const struct column *column)
+{
+    return column->type > COLUMN_NAME && column->type != COLUMN_BOOLEAN;
+}
+
+void table_column(struct table *table, const char *key, const char *title, unsigned type)
+{
+    struct column column = {format_is_for_people(table->format) ? title : key,
+                            type & ~COLUMN_SIGNED, type & COLUMN_SIGNED};
+
+    g_array_append_val(table->columns, column);
+    if (title && table->format == FORMAT_TABLE)
+        aligned_add_column(table->aligned, title, is_number(&column), column.type == COLUMN_NAME);
+}
+
+static void write_fields(struct table *table, const char *before, const char *after)
+{
+    json_object_object_foreach(table->fields, key, value)
+    {
+        fprintf(table->stream, "%s\"%s\":%s%s", before, key, text_from_json(value), after);
+    }
+    json_object_put(table->fields);
+    table->fields = json_object_new_object();
+}
+
+static void write_headings(const struct table *table)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) rule = g_string_new(NULL);
+
+    for (guint i = 0; i < table->columns->len; i++) {
+        const struct column *column = &g_array_index(table->columns, struct column, i);
+
+        if (column->heading && table->format == FORMAT_CSV) {
+            g_string_append_printf(line, "%s%s", line->len ? "," : "", column->heading);
+        } else if (column->heading) {
+            g_string_append_printf(line, "| %s ", column->heading);
+            g_string_append(rule, is_number(column) ? "|--:" : "|---");
+        }
+    }
+    if (table->format == FORMAT_CSV)
+        fprintf(table->stream, "%s\n", line->str);
+    else
+        fprintf(table->stream, "%s|\n%s|\n", line->str, rule->str);
+}
+
+static void begin_rows(struct table *table)
+{
+    if (table->has_begun)
+        return;
+    table->has_begun = true;
+    if (table->has_heading)
+        fputc('\n', table->stream);
+    if (table->format == FORMAT_JSON) {
+        fputc('{', table->stream);
+        write_fields(table, "", ",\n");
+        fputs("\"rows\":[", table->stream);
+    } else if (table->format != FORMAT_TABLE) {
+        write_headings(table);
+    }
+}
+
+static const struct column *current_column(const struct table *table)
+{
+    return &g_array_index(table->columns, struct column, table->next_column);
+}
+
+static void end_cell(struct table *table)
+{
+    static const char *const row_ends[] = {
+        [FORMAT_TABLE] = "", [FORMAT_CSV] = "\n", [FORMAT_JSON] = "}", [FORMAT_MARKDOWN] = "|\n"};
+
+    table_decorate(table, STYLE_PLAIN, 0);
+    if (++table->next_column < table->columns->len)
+        return;
+    fputs(row_ends[table->format], table->stream);
+    table->next_column = table->cells_written = 0;
+    table->rows++;
+}
+
+/* Returns false, having passed it, if this format leaves the cell out. */
+static bool begin_cell(struct table *table)
+{
+    begin_rows(table);
+    if (current_column(table)->heading)
+        return true;
+    end_cell(table);
+    return false;
+}
+
+/* `text` is already in the format's own spelling. */
+static void put_cell(struct table *table, const char *text)
+{
+    bool is_first = table->cells_written++ == 0;
+
+    if (table->format == FORMAT_TABLE) {
+        aligned_add_cell(table->aligned, g_strdup(text), table->style, table->mark);
+    } else if (table->format == FORMAT_CSV) {
+        fputs(is_first ? "" : ",", table->stream);
+        fputs(text, table->stream);
+    } else if (table->format == FORMAT_JSON) {
+        const char *opening = table->rows ? ",\n{" : "\n{";
+
+        fprintf(table->stream, "%s\"%s\":%s", is_first ? opening : ",",
+                current_column(table)->heading, text);
+    } else {
+        g_autofree char *mark = text_markdown((char[]){table->mark, 0});
+
+        fprintf(table->stream, "| %s%s ", text, mark);
+    }
+    end_cell(table);
+}
+
+static char *spell_csv(const char *text)
+{
+    GString *field = g_string_new(NULL);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    /* A spreadsheet would run it as a formula. */
+    if (*text && strchr("=+-@\t\r", *text))
+        g_string_append_c(field, '\'');
+    g_string_append(field, valid);
+    if (strpbrk(text, ",\"\r\n")) {
+        g_string_replace(field, "\"", "\"\"", 0);
+        g_string_append_c(g_string_prepend_c(field, '"'), '"');
+    }
+    return g_string_free(field, FALSE);
+}
+
+static char *spell_markdown_code(const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+
+    /* These cannot be written safely in code within a table. */
+    if (!*printable || strpbrk(printable, "`|"))
+        return text_markdown(text);
+    return g_strdup_printf("`%s`", printable);
+}
+
+static char *spell_text(const struct table *table, const char *text)
+{
+    if (table->format == FORMAT_TABLE)
+        return text_printable(text);
+    if (table->format == FORMAT_CSV)
+        return spell_csv(text);
+    if (table->format == FORMAT_MARKDOWN)
+        return current_column(table)->type == COLUMN_NAME ? spell_markdown_code(text)
+                                                          : text_markdown(text);
+
+    g_autoptr(json_object) string = text_json(text);
+
+    return g_strdup(text_from_json(string));
+}
+
+void table_null(struct table *table)
+{
+    static const char *const spellings[] = {
+        [FORMAT_TABLE] = "-", [FORMAT_CSV] = "", [FORMAT_JSON] = "null", [FORMAT_MARKDOWN] = "-"};
+
+    if (begin_cell(table))
+        put_cell(table, spellings[table->format]);
+}
+
+void table_text(struct table *table, const char *text)
+{
+    if (!text) {
+        table_null(table);
+    } else if (begin_cell(table)) {
+        g_autofree char *spelled = spell_text(table, text);
+
+        put_cell(table, spelled);
+    }
+}
+
+static void put_number(struct table *table, struct short_text number, bool is_positive)
+{
+    char text[sizeof number.text + 1];
+    bool shows_sign = current_column(table)->is_signed && format_is_for_people(table->format);
+
+    g_strlcpy(g_stpcpy(text, shows_sign && is_positive ? "+" : ""), number.text, sizeof text - 1);
+    put_cell(table, text);
+}
+
+static struct short_text spell_integer(enum column_type type, int64_t value, bool is_for_people)
+{
+    static const struct short_text truths[2][2] = {{{"false"}, {"true"}}, {{"no"}, {"yes"}}};
+    struct short_text digits;
+
+    if (type == COLUMN_BOOLEAN)
+        return truths[is_for_people][value != 0];
+    if (is_for_people && type == COLUMN_COUNT)
+        return text_count(value);
+    if (is_for_people && type == COLUMN_DURATION)
+        return text_duration(value);
+    if (is_for_people && type == COLUMN_SIZE)
+        return text_size(value);
+    snprintf(digits.text, sizeof digits.text, "%" PRId64, value);
+    return digits;
+}
+
+void table_integer(struct table *table, int64_t value)
+{
+    bool is_for_people = format_is_for_people(table->format);
+
+    if (begin_cell(table))
+        put_number(table, spell_integer(current_column(table)->type, value, is_for_people),
+                   value > 0);
+}
+
+static struct short_text spell_real(enum column_type type, double value, bool is_for_people)
+{
+    struct short_text digits;
+
+    if (is_for_people && type == COLUMN_PERCENT)
+        return text_percent(value);
+    if (is_for_people && fabs(value) >= 999.5 && fabs(value) < 1e18)
+        return text_count(llround(value));
+    g_ascii_formatd(digits.text, sizeof digits.text, is_for_people ? "%.3g" : "%.9g", value);
+    return digits;
+}
+
+void table_real(struct table *table, double value)
+{
+    bool is_for_people = format_is_for_people(table->format);
+
+    if (!isfinite(value))
+        table_null(table);
+    else if (begin_cell(table))
+        put_number(table, spell_real(current_column(table)->type, value, is_for_people), value > 0);
+}
+
+void table_decorate(struct table *table, enum style style, char mark)
+{
+    table->style = style;
+    table->mark = mark;
+}
+
+static void write_note(const struct table *table, const char *note, bool is_first)
+{
+    g_autofree char *text = text_printable(note);
+    g_autofree char *markdown = text_markdown(note);
+
+    if (table->format == FORMAT_TABLE)
+        text_wrap(table->stream, text, 0, text_columns(table->stream));
+    else
+        fprintf(table->stream, "%s%s\n", is_first ? "" : "\n", markdown);
+}
+
+void table_note(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+
+    if (!format_is_for_people(table->format))
+        return;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (table->has_begun) {
+        g_ptr_array_add(table->footnotes, g_steal_pointer(&note));
+    } else {
+        write_note(table, note, !table->has_heading);
+        table->has_heading = true;
+    }
+}
+
+void table_field(struct table *table, const char *key, json_object *value)
+{
+    json_object_object_add(table->fields, key, value);
+}
+
+void table_json_row(struct table *table, json_object *row)
+{
+    begin_rows(table);
+    fprintf(table->stream, "%s\n%s", table->rows++ ? "," : "", text_from_json(row));
+    json_object_put(row);
+}
+
+void table_finish(struct table *table)
+{
+    /* To people, a note says more than titles with nothing under them. */
+    if (!table->has_begun && table->has_heading)
+        return;
+    begin_rows(table);
+    aligned_flush(table->aligned);
+    if (table->format == FORMAT_JSON) {
+        fputs("\n]", table->stream);
+        write_fields(table, ",\n", "");
+        fputs("}\n", table->stream);
+    }
+    if (table->footnotes->len > 0)
+        fputc('\n', table->stream);
+    for (guint i = 0; i < table->footnotes->len; i++)
+        write_note(table, table->footnotes->pdata[i], i == 0);
+}

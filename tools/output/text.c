@@ -1,0 +1,218 @@
+#include "output/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { DEFAULT_COLUMNS = 100 };
+
+static struct short_text scale(int64_t amount, const char *const *units, double step)
+{
+    struct short_text result;
+    double value = (double)amount;
+    int unit = 0, decimals = 0;
+
+    for (; fabs(value) >= 999.5 && units[unit + 1]; unit++)
+        value /= step;
+    if (unit > 0)
+        decimals = (fabs(value) < 9.995) + (fabs(value) < 99.95);
+    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);
+    return result;
+}
+
+struct short_text text_duration(int64_t ns)
+{
+    return scale(ns, (const char *const[]){"ns", "us", "ms", "s", NULL}, 1000);
+}
+
+struct short_text text_size(int64_t bytes)
+{
+    return scale(bytes, (const char *const[]){"B", "KB", "MB", "GB", "TB", NULL}, 1024);
+}
+
+struct short_text text_count(int64_t count)
+{
+    struct short_text result = {0};
+    char digits[24], *out = result.text;
+    int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && digits[i - 1] != '-' && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return result;
+}
+
+struct short_text text_percent(double fraction)
+{
+    struct short_text result;
+
+    snprintf(result.text, sizeof result.text, "%.*f%%", fabs(fraction) < 9.9995, fraction * 100);
+    return result;
+}
+
+char *text_quantity(int64_t count, const char *singular, const char *plural)
+{
+    return g_strdup_printf("%s %s", text_count(count).text, count == 1 ? singular : plural);
+}
+
+static bool is_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return *text == '\0';
+}
+
+static bool changes_layout(gunichar character)
+{
+    return (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+char *text_printable(const char *text)
+{
+    if (is_plain_ascii(text))
+        return g_strdup(text);
+
+    GString *result = g_string_new(NULL);
+
+    while (*text) {
+        gunichar character = g_utf8_get_char_validated(text, -1);
+
+        if (!g_unichar_validate(character) || character < ' ' || character == 0x7f) {
+            g_string_append_printf(result, "\\x%02x", (unsigned char)*text++);
+            continue;
+        }
+        if (g_unichar_iscntrl(character) || changes_layout(character))
+            g_string_append_printf(result, "\\u%04x", character);
+        else
+            g_string_append_unichar(result, character);
+        text = g_utf8_next_char(text);
+    }
+    return g_string_free(result, FALSE);
+}
+
+static int first_width(const char *text)
+{
+    if ((unsigned char)*text < 0x80)
+        return 1;
+
+    gunichar character = g_utf8_get_char(text);
+
+    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+int text_width(const char *printable)
+{
+    int width = 0;
+
+    for (; *printable; printable = g_utf8_next_char(printable))
+        width += first_width(printable);
+    return width;
+}
+
+char *text_shorten(const char *printable, int width)
+{
+    static const char ellipsis[] = "...";
+    int room = MAX(width - (int)strlen(ellipsis), 0);
+
+    if (text_width(printable) <= width)
+        return g_strdup(printable);
+
+    /* The end of a name or a path says more than its start. */
+    int indent = (int)strspn(printable, " ");
+    int head_room = MIN(indent + MAX(room - indent, 0) / 3, room * 3 / 4);
+    const char *head_end = printable, *tail = printable + strlen(printable);
+
+    for (; first_width(head_end) <= head_room; head_end = g_utf8_next_char(head_end)) {
+        head_room -= first_width(head_end);
+        room -= first_width(head_end);
+    }
+    while (first_width(g_utf8_prev_char(tail)) <= room) {
+        tail = g_utf8_prev_char(tail);
+        room -= first_width(tail);
+    }
+    return g_strdup_printf("%.*s%s%s", (int)(head_end - printable), printable, ellipsis, tail);
+}
+
+char *text_markdown(const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    GString *result = g_string_new(NULL);
+
+    for (const char *next = printable; *next; next++) {
+        if (strchr("\\`*_[]<>|&~#$@", *next))
+            g_string_append_c(result, '\\');
+        g_string_append_c(result, *next);
+    }
+    return g_string_free(result, FALSE);
+}
+
+json_object *text_json(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+
+    return valid ? json_object_new_string(valid) : NULL;
+}
+
+json_object *text_json_list(const GPtrArray *texts)
+{
+    json_object *list = json_object_new_array();
+
+    for (guint i = 0; i < texts->len; i++)
+        json_object_array_add(list, text_json(texts->pdata[i]));
+    return list;
+}
+
+const char *text_from_json(json_object *value)
+{
+    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+int text_columns(FILE *stream)
+{
+    struct winsize size;
+
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) < 0 || size.ws_col == 0)
+        return DEFAULT_COLUMNS;
+    return size.ws_col;
+}
+
+bool text_wants_colour(FILE *stream)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+
+    return isatty(fileno(stream)) && !(refusal && *refusal) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+const char *text_style(enum style style)
+{
+    static const char *const sequences[] = {
+        [STYLE_PLAIN] = "\033[0m", [STYLE_BOLD] = "\033[1m",   [STYLE_DIM] = "\033[2m",
+        [STYLE_RED] = "\033[31m",  [STYLE_GREEN] = "\033[32m", [STYLE_YELLOW] = "\033[33m",
+    };
+
+    return sequences[style];
+}
+
+void text_wrap(FILE *stream, const char *printable, int indent, int width)
+{
+    g_auto(GStrv) words = g_strsplit(printable, " ", -1);
+    int column = indent;
+
+    for (char **word = words; *word; word++) {
+        if (column > indent && column + 1 + text_width(*word) > width) {
+            fprintf(stream, "\n%*s", indent, "");
+            column = indent;
+        } else if (word != words) {
+            column += fprintf(stream, " ");
+        }
+        fputs(*word, stream);
+        column += text_width(*word);
+    }
+    fputc('\n', stream);
+}

@@ -1,0 +1,246 @@
+/* Two levels of index, each made when first needed: the address ranges of all compilation units,
+ * and those of the functions in one unit. */
+#include "symbols/debug_data.h"
+
+#include "symbols/image_state.h"
+
+#include <dwarf.h>
+
+enum { SCOPE_DEPTH_MAX = 64 };
+
+struct code_range {
+    uint64_t start, end;
+    Dwarf_Die die;
+};
+
+struct debug_data {
+    Dwarf *dwarf, *shared_dwarf;
+    Elf *shared_elf;
+    GArray *units;           /* struct code_range */
+    GHashTable *subprograms; /* The same, by unit. */
+    GHashTable *paths;       /* By the address of libdw's string. */
+};
+
+static void add_ranges(GArray *ranges, Dwarf_Die *die)
+{
+    Dwarf_Addr base, start, end;
+
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        struct code_range range = {start, end, *die};
+
+        /* Linkers give 0 or 1 to code that they discarded. */
+        if (start > 1 && start < end)
+            g_array_append_val(ranges, range);
+    }
+}
+
+static int compare_ranges(const void *first, const void *second)
+{
+    const struct code_range *a = first, *b = second;
+
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static bool find_range(GArray *ranges, uint64_t address, Dwarf_Die *die)
+{
+    guint count = count_up_to_address(ranges, address);
+
+    if (count == 0 || address >= g_array_index(ranges, struct code_range, count - 1).end)
+        return false;
+    *die = g_array_index(ranges, struct code_range, count - 1).die;
+    return true;
+}
+
+static Dwarf *open_dwarf(Elf *elf)
+{
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf_CU *unit;
+
+    if (dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, NULL, NULL) == 0)
+        return dwarf;
+    dwarf_end(dwarf);
+    return NULL;
+}
+
+static struct debug_data *debug_data_create(struct image *image)
+{
+    struct debug_data *data = g_new0(struct debug_data, 1);
+    const char *path = image->original_path;
+    Dwarf_Die die;
+
+    data->units = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    data->subprograms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    data->paths = g_hash_table_new(NULL, NULL);
+    data->dwarf = open_dwarf(image->elf);
+    if (!data->dwarf) {
+        data->dwarf = open_dwarf(image_debug_elf(image));
+        path = image->debug_path;
+    }
+    if (!data->dwarf)
+        return data;
+    data->shared_elf = elf_file_open_shared_debug(data->dwarf, path);
+    if (data->shared_elf) {
+        data->shared_dwarf = dwarf_begin_elf(data->shared_elf, DWARF_C_READ, NULL);
+        dwarf_setalt(data->dwarf, data->shared_dwarf);
+    }
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(data->dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+        add_ranges(data->units, &die);
+    g_array_sort(data->units, compare_ranges);
+    return data;
+}
+
+void debug_data_destroy(struct debug_data *data)
+{
+    dwarf_end(data->dwarf);
+    dwarf_end(data->shared_dwarf);
+    elf_end(data->shared_elf);
+    g_array_unref(data->units);
+    g_hash_table_unref(data->subprograms);
+    g_hash_table_unref(data->paths);
+    g_free(data);
+}
+
+void image_lock_dwarf(struct image *image)
+{
+    g_rec_mutex_lock(&image->lock);
+    if (!image->debug_data)
+        image->debug_data = debug_data_create(image);
+}
+
+void image_unlock_dwarf(struct image *image)
+{
+    g_rec_mutex_unlock(&image->lock);
+}
+
+bool image_find_unit(struct image *image, uint64_t address, Dwarf_Die *unit)
+{
+    return find_range(image->debug_data->units, address, unit);
+}
+
+static bool may_hold_functions(int tag)
+{
+    return tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+           tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+static void add_subprograms(GArray *ranges, Dwarf_Die *scope, int depth)
+{
+    Dwarf_Die die;
+
+    if (depth > SCOPE_DEPTH_MAX || dwarf_child(scope, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+
+        if (!may_hold_functions(tag))
+            continue;
+        if (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration))
+            continue;
+        if (tag == DW_TAG_subprogram)
+            add_ranges(ranges, &die);
+        add_subprograms(ranges, &die, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static GArray *list_subprograms(Dwarf_Die *unit)
+{
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    Dwarf_Die split = {0};
+    uint8_t type = 0;
+
+    /* Under -gsplit-dwarf, they are in a .dwo file. */
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    add_subprograms(ranges, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
+    g_array_sort(ranges, compare_ranges);
+    return ranges;
+}
+
+bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *unit,
+                           Dwarf_Die *subprogram)
+{
+    if (!image_find_unit(image, address, unit))
+        return false;
+
+    GArray *ranges = g_hash_table_lookup(image->debug_data->subprograms, unit->cu);
+
+    if (!ranges) {
+        ranges = list_subprograms(unit);
+        g_hash_table_insert(image->debug_data->subprograms, unit->cu, ranges);
+    }
+    return find_range(ranges, address, subprogram);
+}
+
+const char *image_source_path(struct image *image, Dwarf_Die *unit, const char *file)
+{
+    char *path = g_hash_table_lookup(image->debug_data->paths, file);
+    Dwarf_Attribute attribute;
+
+    if (path || !file)
+        return path;
+
+    const char *directory =
+        dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+
+    /* -ffile-prefix-map can leave no absolute directory to go by. */
+    if (!directory || !g_path_is_absolute(directory))
+        directory = NULL;
+
+    g_autofree char *tidy = directory || g_path_is_absolute(file)
+                                ? g_canonicalize_filename(file, directory)
+                                : g_strdup(file);
+
+    path = g_string_chunk_insert_const(image->strings, tidy);
+    g_hash_table_insert(image->debug_data->paths, (char *)file, path);
+    return path;
+}
+
+/* dwarf_decl_file() takes file 0 for none, though DWARF 5 counts from it. */
+const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute)
+{
+    Dwarf_Word index;
+    Dwarf_Half version;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+
+    if (dwarf_formudata(attribute, &index) != 0 ||
+        !dwarf_cu_die(attribute->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return image_source_path(image, &unit, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+static struct source_line find_definition(struct image *image, uint64_t address)
+{
+    struct source_line found = {0};
+    Dwarf_Die unit, subprogram;
+    Dwarf_Attribute attribute;
+
+    if (image_find_subprogram(image, address, &unit, &subprogram) &&
+        dwarf_decl_line(&subprogram, &found.line) == 0)
+        found.file = image_attribute_file(
+            image, dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &attribute));
+    if (found.file || !image_find_unit(image, address, &unit))
+        return found;
+
+    /* With line tables only, the line of its first instruction will do. */
+    Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
+
+    if (dwarf_lineno(line, &found.line) == 0)
+        found.file = image_source_path(image, &unit, dwarf_linesrc(line, NULL, NULL));
+    return found;
+}
+
+bool image_find_definition(struct image *image, uint64_t address, struct source_line *found)
+{
+    const struct symbol_table *dynamic = &image->dynamic;
+
+    *found = (struct source_line){0};
+    /* A library call is known by its entry in .dynsym, so no debug data describes it. */
+    if (dynamic->data && address - dynamic->header.sh_addr < dynamic->header.sh_size)
+        return false;
+    image_lock_dwarf(image);
+    *found = find_definition(image, address);
+    image_unlock_dwarf(image);
+    return found->file != NULL;
+}

@@ -1,0 +1,133 @@
+#include "symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+Elf *elf_file_open(const char *path, GError **error)
+{
+    /* A path from a damaged file may name a pipe. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0) {
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot open %s: %s", path,
+                    g_strerror(errno));
+        return NULL;
+    }
+    elf_version(EV_CURRENT);
+
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool is_usable = elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0;
+
+    close(fd);
+    if (is_usable)
+        return elf;
+    elf_end(elf);
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s is not an ELF file", path);
+    return NULL;
+}
+
+static char *to_hex(const unsigned char *bytes, ssize_t count)
+{
+    if (count <= 0)
+        return NULL;
+
+    GString *hex = g_string_new(NULL);
+
+    for (ssize_t i = 0; i < count; i++)
+        g_string_append_printf(hex, "%02x", bytes[i]);
+    return g_string_free(hex, FALSE);
+}
+
+char *elf_file_build_id(Elf *elf)
+{
+    const void *bytes = NULL;
+    ssize_t count = dwelf_elf_gnu_build_id(elf, &bytes);
+
+    return to_hex(bytes, count);
+}
+
+Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return section;
+    }
+    return NULL;
+}
+
+/* Without a build-id, only the checksum tells that the file belongs to this build. */
+static bool is_of_build(Elf *elf, const char *build_id, GElf_Word crc)
+{
+    g_autofree char *own_id = elf_file_build_id(elf);
+    size_t bytes = 0;
+
+    if (build_id)
+        return g_strcmp0(own_id, build_id) == 0;
+
+    const char *contents = elf_rawfile(elf, &bytes);
+
+    return crc32_z(0, (const Bytef *)contents, bytes) == crc;
+}
+
+static Elf *open_first(const GPtrArray *paths, const char *build_id, GElf_Word crc, char **found)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        Elf *elf = elf_file_open(paths->pdata[i], NULL);
+
+        if (elf && is_of_build(elf, build_id, crc)) {
+            *found = g_strdup(paths->pdata[i]);
+            return elf;
+        }
+        elf_end(elf);
+    }
+    return NULL;
+}
+
+static GPtrArray *paths_by_build_id(const char *build_id)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    if (build_id)
+        g_ptr_array_add(
+            paths, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
+    return paths;
+}
+
+Elf *elf_file_open_debug(Elf *elf, const char *original_path, char **found_path)
+{
+    g_autofree char *build_id = elf_file_build_id(elf);
+    g_autofree char *directory = g_path_get_dirname(original_path);
+    g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
+    GElf_Word crc = 0;
+    const char *link = dwelf_elf_gnu_debuglink(elf, &crc);
+
+    if (link) {
+        g_ptr_array_add(paths, g_build_filename(directory, ".debug", link, NULL));
+        g_ptr_array_add(paths, g_build_filename(DEBUG_ROOT, directory, link, NULL));
+        g_ptr_array_add(paths, g_build_filename(directory, link, NULL));
+    }
+    return open_first(paths, build_id, crc, found_path);
+}
+
+Elf *elf_file_open_shared_debug(Dwarf *dwarf, const char *path)
+{
+    const char *link = NULL;
+    const void *id_bytes = NULL;
+    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id_bytes);
+    g_autofree char *build_id = to_hex(id_bytes, id_size);
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *found_path = NULL;
+    g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
+
+    if (!build_id)
+        return NULL;
+    g_ptr_array_add(paths,
+                    g_build_filename(g_path_is_absolute(link) ? "/" : directory, link, NULL));
+    return open_first(paths, build_id, 0, &found_path);
+}

@@ -1,0 +1,19 @@
+/* ELF files, and the separate files that hold their debug data. Private to this folder. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <glib.h>
+
+/* The file is mapped and keeps no descriptor. Close it with elf_end(). */
+Elf *elf_file_open(const char *path, GError **error);
+/* In lower-case hex, or NULL. */
+char *elf_file_build_id(Elf *elf);
+/* The first section of `type`, or NULL. */
+Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header);
+
+/* The separate debug file of `elf`, which once was at `original_path`. Only one that belongs to
+ * this very build is returned. `found_path` gets its path. */
+Elf *elf_file_open_debug(Elf *elf, const char *original_path, char **found_path);
+/* The file in which dwz put what `dwarf`, read from `path`, shares with others. */
+Elf *elf_file_open_shared_debug(Dwarf *dwarf, const char *path);

@@ -1,0 +1,250 @@
+#include "symbols/image_state.h"
+
+#include <string.h>
+
+/* Sorted by address, and at one address by preference. */
+struct entry {
+    uint64_t address, size;
+    const char *name;
+    uint8_t demerits;
+    bool is_import, is_ambiguous;
+};
+
+static struct symbol_table find_table(Elf *elf, GElf_Word type)
+{
+    struct symbol_table table = {.elf = elf};
+
+    table.data = elf_getdata(elf_file_section(elf, type, &table.header), NULL);
+    return table;
+}
+
+/* Returns the name, or NULL past the end of the table. */
+static const char *read_symbol(struct image *image, const struct symbol_table *table,
+                               uint64_t index, GElf_Sym *symbol)
+{
+    if (index > G_MAXINT || !gelf_getsym(table->data, (int)index, symbol))
+        return NULL;
+
+    const char *name = elf_strptr(table->elf, table->header.sh_link, symbol->st_name);
+    const char *version = name ? strchr(name, '@') : NULL;
+
+    if (version)
+        return g_string_chunk_insert_len(image->strings, name, version - name);
+    return name ? name : "";
+}
+
+/* The name that a programmer wrote beats a compiler's, a public one beats a private one, and a
+ * definition beats a weak alias. An indirect function's address is really that of its resolver. */
+static uint8_t count_demerits(const char *name, const GElf_Sym *symbol)
+{
+    int binding = GELF_ST_BIND(symbol->st_info);
+
+    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 4 |
+           (strchr(name, '.') != NULL) << 3 | (name[0] == '_' && name[1] != 'Z') << 2 |
+           (binding == STB_LOCAL) << 1 | (binding == STB_WEAK);
+}
+
+static void add_functions(struct image *image, const struct symbol_table *table)
+{
+    GElf_Sym symbol;
+    const char *name;
+
+    for (uint64_t i = 0; (name = read_symbol(image, table, i, &symbol)); i++) {
+        int type = GELF_ST_TYPE(symbol.st_info);
+
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_value == 0 || !*name)
+            continue;
+
+        bool is_import = symbol.st_shndx == SHN_UNDEF;
+        struct entry entry = {.address = symbol.st_value,
+                              .size = is_import ? 0 : symbol.st_size,
+                              .name = name,
+                              .demerits = count_demerits(name, &symbol),
+                              .is_import = is_import};
+
+        g_array_append_val(image->functions, entry);
+    }
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return a->demerits != b->demerits ? a->demerits - b->demerits : strcmp(a->name, b->name);
+}
+
+/* Drops what both symbol tables list, and marks the names that two functions share. */
+static void settle_names(GArray *functions)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    struct entry *entries = (struct entry *)functions->data;
+    guint kept = 0;
+
+    for (guint i = 0; i < functions->len; i++) {
+        struct entry *namesake = g_hash_table_lookup(latest, entries[i].name);
+
+        if (namesake && namesake->address == entries[i].address)
+            continue;
+        if (namesake && !namesake->is_import && !entries[i].is_import)
+            namesake->is_ambiguous = entries[i].is_ambiguous = true;
+        entries[kept] = entries[i];
+        if (!namesake || !entries[kept].is_import)
+            g_hash_table_insert(latest, (char *)entries[kept].name, &entries[kept]);
+        kept++;
+    }
+    g_array_set_size(functions, kept);
+}
+
+Elf *image_debug_elf(struct image *image)
+{
+    if (!image->debug_elf_was_sought)
+        image->debug_elf =
+            elf_file_open_debug(image->elf, image->original_path, &image->debug_path);
+    image->debug_elf_was_sought = true;
+    return image->debug_elf;
+}
+
+struct image *image_open(const char *path, const char *original_path, GError **error)
+{
+    Elf *elf = elf_file_open(path, error);
+
+    if (!elf)
+        return NULL;
+
+    struct image *image = g_new0(struct image, 1);
+    struct symbol_table full = find_table(elf, SHT_SYMTAB);
+
+    image->elf = elf;
+    image->build_id = elf_file_build_id(elf);
+    image->original_path = g_strdup(original_path ? original_path : path);
+    image->dynamic = find_table(elf, SHT_DYNSYM);
+    image->functions = g_array_new(FALSE, FALSE, sizeof(struct entry));
+    image->strings = g_string_chunk_new(4096);
+    g_rec_mutex_init(&image->lock);
+    if (!full.data && image_debug_elf(image))
+        full = find_table(image->debug_elf, SHT_SYMTAB);
+    add_functions(image, &full);
+    add_functions(image, &image->dynamic);
+    g_array_sort(image->functions, compare_entries);
+    settle_names(image->functions);
+    return image;
+}
+
+void image_close(struct image *image)
+{
+    if (!image)
+        return;
+    g_clear_pointer(&image->debug_data, debug_data_destroy);
+    elf_end(image->debug_elf);
+    elf_end(image->elf);
+    g_array_unref(image->functions);
+    g_string_chunk_free(image->strings);
+    g_rec_mutex_clear(&image->lock);
+    g_free(image->build_id);
+    g_free(image->original_path);
+    g_free(image->debug_path);
+    g_free(image);
+}
+
+const char *image_build_id(const struct image *image)
+{
+    return image->build_id;
+}
+
+guint count_up_to_address(GArray *sorted, uint64_t address)
+{
+    size_t element_bytes = g_array_get_element_size(sorted);
+    guint low = 0, high = sorted->len;
+
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+
+        if (*(const uint64_t *)(sorted->data + middle * element_bytes) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The names of the function that covers `address`, the preferred one first. Returns how many. */
+static guint find_entries(const struct image *image, uint64_t address, const struct entry **found)
+{
+    const struct entry *entries = (const struct entry *)image->functions->data;
+    guint end = count_up_to_address(image->functions, address), first = end;
+    uint64_t size = 1;
+
+    for (; first > 0 && entries[first - 1].address == entries[end - 1].address; first--)
+        size = MAX(size, entries[first - 1].size);
+    if (end == 0 || address - entries[first].address >= size)
+        return 0;
+    *found = &entries[first];
+    return end - first;
+}
+
+static struct symbol to_symbol(const struct entry *entry)
+{
+    return (struct symbol){.name = entry->name,
+                           .address = entry->address,
+                           .is_ambiguous = entry->is_ambiguous,
+                           .is_import = entry->is_import};
+}
+
+static bool find_libcall(struct image *image, uint64_t address, struct symbol *symbol)
+{
+    const GElf_Shdr *header = &image->dynamic.header;
+    uint64_t offset = address - header->sh_addr;
+    GElf_Sym entry;
+
+    if (!image->dynamic.data || offset >= header->sh_size || header->sh_entsize == 0)
+        return false;
+    g_rec_mutex_lock(&image->lock);
+    const char *name = read_symbol(image, &image->dynamic, offset / header->sh_entsize, &entry);
+    g_rec_mutex_unlock(&image->lock);
+    *symbol = (struct symbol){.name = name, .address = address, .is_libcall = true};
+    return name && *name;
+}
+
+bool image_find_symbol(struct image *image, uint64_t address, struct symbol *symbol)
+{
+    const struct entry *entry;
+
+    if (find_libcall(image, address, symbol))
+        return true;
+    if (find_entries(image, address, &entry) == 0)
+        return false;
+    *symbol = to_symbol(entry);
+    return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char **image_aliases(struct image *image, uint64_t address)
+{
+    const struct entry *entries = NULL;
+    guint found = find_entries(image, address, &entries), count = MAX(found, 1);
+    const char **names = g_new0(const char *, count);
+
+    for (guint i = 1; i < count; i++)
+        names[i - 1] = entries[i].name;
+    qsort(names, count - 1, sizeof *names, compare_names);
+    return names;
+}
+
+GArray *image_list_symbols(struct image *image)
+{
+    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+
+    for (guint i = 0; i < image->functions->len; i++) {
+        struct symbol symbol = to_symbol(&g_array_index(image->functions, struct entry, i));
+
+        if (!symbol.is_import)
+            g_array_append_val(symbols, symbol);
+    }
+    return symbols;
+}
