@@ -20,7 +20,7 @@ static char *list_choices(const char *const *choices)
 
 char *option_describe(const struct cli_option *option)
 {
-    g_autofree char *choices = option->choices ? list_choices(option->choices) : NULL;
+    g_autofree char *choices = option->type == OPTION_CHOICE ? list_choices(option->choices) : NULL;
 
     return choices ? g_strdup_printf("%s: %s", option->help, choices) : g_strdup(option->help);
 }

@@ -1,0 +1,48 @@
+/* The parts of `dwell record`. */
+#pragma once
+
+#include "cli/command.h"
+#include "dwell/settings.h"
+
+/* As a shell has them. */
+enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
+
+union setting_value {
+    bool flag;
+    char *text;
+    char **list;
+};
+
+struct recording {
+    char **environment;  /* The program's, with every setting in it. */
+    GPtrArray *patterns; /* Of all filters. */
+    const char *shown_directory;
+    char *directory; /* Absolute. */
+    uint64_t first_run;
+    int runs;
+    int marker_fd; /* Locked for as long as we record. */
+};
+
+/* record_settings.c: checks the options, and fills the first four fields. */
+bool recording_configure(struct recording *recording, const union setting_value *values,
+                         GError **error);
+
+/* record_directory.c: makes room for the runs, and numbers them. An error in G_FILE_ERROR means
+ * that no trace can be written there; any other, that we refuse to. */
+bool recording_claim_directory(struct recording *recording, bool appends, GError **error);
+
+/* record_launch.c */
+struct launch {
+    int wait_status;
+    int exec_errno;       /* If it never started. */
+    bool was_interrupted; /* Someone asked us to end. */
+};
+
+/* Runs the program, passing signals on. If `is_last`, our descriptors but for stderr and `kept_fd`
+ * are closed, so that whoever waits for the end of a pipe waits only for the program. */
+struct launch launch_program(char **words, char **environment, bool is_last, int kept_fd);
+/* Returns the program's exit status, or dies of the signal that it did. */
+int launch_end_likewise(int wait_status);
+
+/* record_summary.c: says what was recorded, or why nothing was. */
+void recording_summarise(const struct recording *recording, const char *program_path);

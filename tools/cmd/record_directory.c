@@ -1,0 +1,198 @@
+/* Makes the directory of a recording, and moves an earlier trace out of the way.
+ *
+ * The ranks of a job all come here at once, perhaps from many hosts, and take turns under a lock.
+ * Each adds a claim to the marker file: a line with its job and rank for each run that it makes. So
+ * a rank can tell a directory that its fellows began from one that it has itself used before. */
+#include "cmd/record.h"
+
+#include "dwell/format.h"
+#include "trace/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Returns -1 where nothing can be created, and so nothing can be moved either. */
+static int take_lock(const char *path)
+{
+    for (;;) {
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+        struct stat held, named;
+
+        if (fd < 0 || flock(fd, LOCK_EX) < 0 || fstat(fd, &held) < 0)
+            return fd;
+        /* Whoever held it before has removed the file. */
+        if (stat(path, &named) == 0 && named.st_ino == held.st_ino)
+            return fd;
+        close(fd);
+    }
+}
+
+static bool is_locked(const char *path, int mode, int operation)
+{
+    int fd = open(path, mode | O_CLOEXEC | O_NONBLOCK);
+    bool result = fd >= 0 && flock(fd, operation | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static bool is_in_use(const char *directory, const GPtrArray *files)
+{
+    g_autofree char *marker = g_build_filename(directory, DWELL_MARKER_NAME, NULL);
+
+    for (guint i = 0; i < files->len; i++) {
+        if (g_str_has_suffix(files->pdata[i], DWELL_PROCESS_SUFFIX) &&
+            is_locked(files->pdata[i], O_RDONLY, LOCK_SH))
+            return true;
+    }
+    return is_locked(marker, O_RDWR, LOCK_EX);
+}
+
+/* The files of a finished trace with nothing else in it. A path with nothing at it has none. */
+static GPtrArray *list_replaceable(const char *path, GError **error)
+{
+    g_autofree char *foreign = NULL;
+    g_autoptr(GError) cause = NULL;
+    struct stat status;
+
+    if (lstat(path, &status) < 0)
+        return g_ptr_array_new();
+    if (!S_ISDIR(status.st_mode)) {
+        cli_fail(error, "%s is not a trace; move it, or choose another place with -o", path);
+        return NULL;
+    }
+
+    g_autoptr(GPtrArray) files = directory_list(path, &foreign, &cause);
+
+    if (!files)
+        cli_fail(error, "%s", cause->message);
+    else if (!directory_is_trace(path) && (foreign || files->len > 0))
+        cli_fail(error, "%s is not a trace; move it, or choose another place with -o", path);
+    else if (foreign)
+        cli_fail(error, "%s is not part of a trace; move it, or choose another place with -o",
+                 foreign);
+    else if (is_in_use(path, files))
+        cli_fail(error, "%s is still being recorded; use --append, or another place with -o", path);
+    else
+        return g_steal_pointer(&files);
+    return NULL;
+}
+
+/* The marker goes last, so that what an error leaves behind is still known as a trace. */
+static void remove_trace(const char *path, const GPtrArray *files)
+{
+    g_autofree char *marker = g_build_filename(path, DWELL_MARKER_NAME, NULL);
+
+    for (guint i = 0; i < files->len; i++) {
+        if (!g_str_equal(files->pdata[i], marker))
+            remove(files->pdata[i]);
+    }
+
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        g_autofree char *subdirectory = g_build_filename(path, name, NULL);
+
+        rmdir(subdirectory);
+    }
+    unlink(marker);
+}
+
+static bool rotate(const char *path, GError **error)
+{
+    g_autofree char *old_path = g_strconcat(path, ".old", NULL);
+    g_autoptr(GPtrArray) files = list_replaceable(path, error);
+
+    if (!files || !directory_is_trace(path))
+        return files != NULL;
+
+    g_autoptr(GPtrArray) old_files = list_replaceable(old_path, error);
+
+    if (!old_files)
+        return false;
+    remove_trace(old_path, old_files);
+    return rename(path, old_path) == 0 ||
+           !cli_fail(error, "cannot move %s to %s: %s", path, old_path, g_strerror(errno));
+}
+
+static int count_claims(const char *claims, const char *prefix)
+{
+    int count = 0;
+
+    for (const char *found = claims; found && (found = strstr(found, prefix)); found++)
+        count++;
+    return count;
+}
+
+static bool cannot_write(const struct recording *recording, GError **error)
+{
+    int number = errno;
+    g_autofree char *message =
+        g_strdup_printf("cannot write %s: %s", recording->shown_directory, g_strerror(number));
+
+    if (number == ENOTDIR || number == ENOENT || number == ENAMETOOLONG)
+        return !cli_fail(error, "%s", message);
+    g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(number), message);
+    return false;
+}
+
+static bool claim(struct recording *recording, bool appends, GError **error)
+{
+    uint64_t job = dwell_job_number(recording->environment);
+    g_autofree char *marker = g_build_filename(recording->directory, DWELL_MARKER_NAME, NULL);
+    g_autofree char *any_rank = g_strdup_printf("job %" PRIx64 " rank", job);
+    g_autofree char *own =
+        g_strdup_printf("%s %d\n", any_rank, dwell_job_rank(recording->environment));
+    g_autofree char *claims = NULL;
+
+    g_file_get_contents(marker, &claims, NULL, NULL);
+
+    int earlier_runs = count_claims(claims, own);
+    bool joins_fellows = earlier_runs == 0 && count_claims(claims, any_rank) > 0;
+
+    if (!(appends && directory_is_trace(recording->directory)) && !joins_fellows) {
+        if (!rotate(recording->directory, error))
+            return false;
+        earlier_runs = 0;
+    }
+    recording->first_run =
+        job ? job + earlier_runs : (uint64_t)g_random_int() << 32 | g_random_int();
+    if (mkdir(recording->directory, 0777) < 0 && errno != EEXIST)
+        return cannot_write(recording, error);
+    recording->marker_fd = open(marker, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (recording->marker_fd < 0)
+        return cannot_write(recording, error);
+    flock(recording->marker_fd, LOCK_SH);
+    for (int i = 0; job && i < recording->runs; i++)
+        dprintf(recording->marker_fd, "%s", own);
+    /* Other hosts must see the claim when they get the lock. */
+    if (job)
+        fdatasync(recording->marker_fd);
+    return true;
+}
+
+bool recording_claim_directory(struct recording *recording, bool appends, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(recording->directory);
+    g_autofree char *name = g_path_get_basename(recording->directory);
+    g_autofree char *lock_path = g_strdup_printf("%s/.%s.dwell-lock", parent, name);
+
+    if (g_mkdir_with_parents(parent, 0777) < 0)
+        return cannot_write(recording, error);
+
+    int lock = take_lock(lock_path);
+    bool is_claimed = claim(recording, appends, error);
+
+    if (lock >= 0) {
+        unlink(lock_path);
+        close(lock);
+    }
+    return is_claimed;
+}

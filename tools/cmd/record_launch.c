@@ -1,0 +1,125 @@
+/* Runs the program so that, to all around it, we seem to be that program. It shares our process
+ * group, so the terminal's signals reach it without our help. */
+#include "cmd/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool has_reached_program(const siginfo_t *info, pid_t program)
+{
+    int number = info->si_signo;
+
+    if (info->si_code != SI_KERNEL)
+        return info->si_pid == program;
+    /* When a terminal hangs up, only the leader of its session is told. */
+    if (number == SIGHUP)
+        return getsid(0) != getpid();
+    return number == SIGINT || number == SIGQUIT || number == SIGTSTP || number == SIGWINCH;
+}
+
+static void suffer(int number)
+{
+    sigset_t only, before;
+
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(SIG_UNBLOCK, &only, &before);
+    raise(number);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void relay(const siginfo_t *info, pid_t program, struct launch *launch)
+{
+    int number = info->si_signo;
+
+    if (info->si_code == SI_QUEUE)
+        sigqueue(program, number, info->si_value);
+    else if (!has_reached_program(info, program))
+        kill(program, number);
+    if (number == SIGTSTP)
+        suffer(number);
+    if (number == SIGINT || number == SIGQUIT || number == SIGTERM)
+        launch->was_interrupted |= info->si_pid != program;
+}
+
+static void release_descriptors(int kept_fd)
+{
+    int null = open("/dev/null", O_RDWR);
+
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++) {
+        if (fd != kept_fd)
+            dup2(null, fd);
+    }
+    close_range(STDERR_FILENO + 1, MAX(kept_fd - 1, 0), 0);
+    close_range(MAX(kept_fd, STDERR_FILENO) + 1, ~0U, 0);
+}
+
+/* Returns once the program has started, or failed to. */
+static pid_t start(char **words, char **environment, const sigset_t *mask,
+                   sighandler_t child_handling, int *exec_errno)
+{
+    int report[2];
+    pid_t program = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+
+    if (program < 0) {
+        *exec_errno = errno;
+        return program;
+    }
+    if (program == 0) {
+        /* The one signal that cannot be passed on. */
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGCHLD, child_handling);
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvpe(words[0], words, environment);
+        _exit(write(report[1], &errno, sizeof errno) < 0);
+    }
+    close(report[1]);
+    if (read(report[0], exec_errno, sizeof *exec_errno) <= 0)
+        *exec_errno = 0;
+    close(report[0]);
+    return program;
+}
+
+struct launch launch_program(char **words, char **environment, bool is_last, int kept_fd)
+{
+    struct launch launch = {0};
+    sigset_t relayed, original;
+    siginfo_t info;
+
+    sigfillset(&relayed);
+    sigdelset(&relayed, SIGTTIN);
+    sigdelset(&relayed, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &relayed, &original);
+
+    /* While SIGCHLD is ignored, a child leaves no status. */
+    sighandler_t child_handling = signal(SIGCHLD, SIG_DFL);
+    pid_t program = start(words, environment, &original, child_handling, &launch.exec_errno);
+
+    if (is_last)
+        release_descriptors(kept_fd);
+    while (program > 0 && waitpid(program, &launch.wait_status, WNOHANG) == 0) {
+        if (sigwaitinfo(&relayed, &info) > 0 && info.si_signo != SIGCHLD)
+            relay(&info, program, &launch);
+    }
+    signal(SIGCHLD, child_handling);
+    /* After the last run, a late signal or a closed stderr must not change how we end. */
+    if (!is_last)
+        sigprocmask(SIG_SETMASK, &original, NULL);
+    return launch;
+}
+
+int launch_end_likewise(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    /* Our core dump would overwrite the program's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(WTERMSIG(wait_status), SIG_DFL);
+    suffer(WTERMSIG(wait_status));
+    /* The first process of a container is immune to its own signals. */
+    return 128 + WTERMSIG(wait_status);
+}
