@@ -42,20 +42,6 @@ int cli_misuse(GError **error, const char *format, ...)
     return STATUS_USAGE;
 }
 
-/* A few slips of the keyboard, each a letter added, dropped, changed or swapped with the next. */
-static bool is_near(const char *typed, const char *name, int slips)
-{
-    for (; *typed && *typed == *name; typed++)
-        name++;
-    if (!*typed || !*name)
-        return strlen(typed) + strlen(name) <= (size_t)slips;
-    if (slips-- == 0)
-        return false;
-    return is_near(typed + 1, name, slips) || is_near(typed, name + 1, slips) ||
-           is_near(typed + 1, name + 1, slips) ||
-           (typed[0] == name[1] && typed[1] == name[0] && is_near(typed + 2, name + 2, slips));
-}
-
 static const struct command *find_command(const struct command *const *commands, const char *name,
                                           GError **error)
 {
@@ -63,7 +49,7 @@ static const struct command *find_command(const struct command *const *commands,
         for (const struct command *const *command = commands; *command; command++) {
             bool is_prefix = slips > 0 && *name && g_str_has_prefix((*command)->name, name);
 
-            if (!is_prefix && !is_near(name, (*command)->name, slips))
+            if (!is_prefix && !text_is_near(name, (*command)->name, slips))
                 continue;
             if (slips == 0)
                 return *command;

@@ -2,17 +2,6 @@
 
 #include "dwell/settings.h"
 
-static void add_integer(json_object *object, const char *key, int64_t value, bool is_known)
-{
-    json_object_object_add_ex(object, key, is_known ? json_object_new_int64(value) : NULL,
-                              JSON_C_OBJECT_ADD_CONSTANT_KEY);
-}
-
-static void add_text(json_object *object, const char *key, const char *text)
-{
-    json_object_object_add_ex(object, key, text_json(text), JSON_C_OBJECT_ADD_CONSTANT_KEY);
-}
-
 static json_object *aliases_json(struct trace *trace, const struct function *function)
 {
     json_object *list = json_object_new_array_ext(1);
@@ -30,11 +19,11 @@ void function_add_json(json_object *object, struct trace *trace, const struct fu
 {
     struct source_line source = function_source(trace, function);
 
-    add_text(object, "name", function_name(trace, function));
-    add_text(object, "symbol", function->symbol);
-    add_text(object, "module", function->module_name);
-    add_text(object, "file", source.file);
-    add_integer(object, "line", source.line, source.file && source.line > 0);
+    json_add_text(object, "name", function_name(trace, function));
+    json_add_text(object, "symbol", function->symbol);
+    json_add_text(object, "module", function->module_name);
+    json_add_text(object, "file", source.file);
+    json_add_integer(object, "line", source.line, source.file && source.line > 0);
     json_object_object_add(object, "aliases", aliases_json(trace, function));
 }
 
@@ -44,16 +33,16 @@ static void add_identity(json_object *object, struct trace *trace, const struct 
         function_add_json(object, trace, row->function);
         return;
     }
-    add_text(object, "name", row->label);
-    if (row->members > 0)
-        add_integer(object, "processes", row->members, true);
+    json_add_text(object, "name", row->label);
+    if (row->members > 0 && !row->process)
+        json_add_integer(object, "processes", row->members, true);
     if (row->process) {
-        add_integer(object, "pid", row->process->facts.pid, true);
-        add_text(object, "host", row->process->host);
-        add_integer(object, "rank", row->process->facts.rank, row->process->facts.rank >= 0);
+        json_add_integer(object, "pid", row->process->facts.pid, true);
+        json_add_text(object, "host", row->process->host);
+        json_add_integer(object, "rank", row->process->facts.rank, row->process->facts.rank >= 0);
     }
     if (row->thread)
-        add_integer(object, "tid", row->thread->tid, true);
+        json_add_integer(object, "tid", row->thread->tid, true);
 }
 
 json_object *profile_row_json(const struct profile *profile, const struct profile_row *row)
@@ -64,21 +53,22 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     bool has_cpu = trace_has_cpu_time(profile->trace);
 
     add_identity(object, profile->trace, row);
-    add_integer(object, "calls", (int64_t)sums->calls, true);
-    add_integer(object, "wall_self_ns", sums->self.wall_ns, has_wall);
-    add_integer(object, "wall_total_ns", sums->total.wall_ns, has_wall);
-    add_integer(object, "cpu_self_ns", duration_cpu_ns(sums->self), has_cpu);
-    add_integer(object, "cpu_total_ns", duration_cpu_ns(sums->total), has_cpu);
-    add_integer(object, "wait_self_ns", sums->self.wait_ns, has_cpu);
-    add_integer(object, "wait_total_ns", sums->total.wait_ns, has_cpu);
-    add_integer(object, "error_ns", profile_row_error_ns(profile, row), has_wall);
-    add_integer(object, "estimated_calls", (int64_t)sums->estimated_calls, true);
+    json_add_integer(object, "calls", (int64_t)sums->calls, true);
+    json_add_integer(object, "wall_self_ns", sums->self.wall_ns, has_wall);
+    json_add_integer(object, "wall_total_ns", sums->total.wall_ns, has_wall);
+    json_add_integer(object, "cpu_self_ns", duration_cpu_ns(sums->self), has_cpu);
+    json_add_integer(object, "cpu_total_ns", duration_cpu_ns(sums->total), has_cpu);
+    json_add_integer(object, "wait_self_ns", sums->self.wait_ns, has_cpu);
+    json_add_integer(object, "wait_total_ns", sums->total.wait_ns, has_cpu);
+    json_add_integer(object, "error_ns", profile_row_error_ns(profile, row), has_wall);
+    json_add_integer(object, "estimated_calls", (int64_t)sums->estimated_calls, true);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
         int64_t system_ns = profile_row_system_ns(profile, row);
 
-        add_integer(object, "user_self_ns", duration_cpu_ns(sums->self) - system_ns, has_cpu);
-        add_integer(object, "sys_self_ns", system_ns, has_cpu);
-        add_integer(object, "ticks", (int64_t)(sums->user_ticks + sums->system_ticks), has_cpu);
+        json_add_integer(object, "user_self_ns", duration_cpu_ns(sums->self) - system_ns, has_cpu);
+        json_add_integer(object, "sys_self_ns", system_ns, has_cpu);
+        json_add_integer(object, "ticks", (int64_t)(sums->user_ticks + sums->system_ticks),
+                         has_cpu);
     }
     return object;
 }
@@ -87,16 +77,16 @@ json_object *summary_json(const struct trace *trace, const struct walk_summary *
 {
     json_object *object = json_object_new_object();
 
-    add_integer(object, "elapsed_ns", summary->elapsed_ns, true);
-    add_integer(object, "events", (int64_t)trace->events, true);
-    add_integer(object, "lost_events", (int64_t)trace->lost_events, true);
+    json_add_integer(object, "elapsed_ns", summary->elapsed_ns, true);
+    json_add_integer(object, "events", (int64_t)trace->events, true);
+    json_add_integer(object, "lost_events", (int64_t)trace->lost_events, true);
     json_object_object_add(object, "complete", json_object_new_boolean(trace_is_complete(trace)));
-    add_integer(object, "runs", summary->runs, true);
-    add_integer(object, "processes", summary->processes, true);
-    add_integer(object, "threads", summary->threads, true);
-    add_integer(object, "overhead_ns", summary->overhead_ns, true);
-    add_integer(object, "share_base_ns", summary->share_base_ns, true);
-    add_text(object, "clock", dwell_clock_names[trace->clock]);
+    json_add_integer(object, "runs", summary->runs, true);
+    json_add_integer(object, "processes", summary->processes, true);
+    json_add_integer(object, "threads", summary->threads, true);
+    json_add_integer(object, "overhead_ns", summary->overhead_ns, true);
+    json_add_integer(object, "share_base_ns", summary->share_base_ns, true);
+    json_add_text(object, "clock", dwell_clock_names[trace->clock]);
     json_object_object_add(object, "problems", text_json_list(trace->problems));
     json_object_object_add(object, "warnings", text_json_list(trace->warnings));
     return object;

@@ -320,10 +320,49 @@ void table_field(struct table *table, const char *key, json_object *value)
     json_object_object_add(table->fields, key, value);
 }
 
+void table_fields(struct table *table, json_object *object)
+{
+    json_object_iter field;
+
+    json_object_object_foreachC(object, field)
+        table_field(table, field.key, json_object_get(field.val));
+    json_object_put(object);
+}
+
+static void put_json_cell(struct table *table, json_object *value)
+{
+    if (json_object_is_type(value, json_type_array)) {
+        g_autoptr(GString) items = g_string_new(NULL);
+
+        for (size_t i = 0; i < json_object_array_length(value); i++)
+            g_string_append_printf(items, "%s%s", i ? " " : "",
+                                   json_object_get_string(json_object_array_get_idx(value, i)));
+        table_text(table, items->str);
+    } else if (!value || json_object_is_type(value, json_type_string)) {
+        table_text(table, json_object_get_string(value));
+    } else {
+        put_cell(table, text_from_json(value));
+    }
+}
+
 void table_json_row(struct table *table, json_object *row)
 {
     begin_rows(table);
-    fprintf(table->stream, "%s\n%s", table->rows++ ? "," : "", text_from_json(row));
+    if (table->format == FORMAT_JSON)
+        fprintf(table->stream, "%s\n%s", table->rows++ ? "," : "", text_from_json(row));
+    for (guint i = 0; table->format != FORMAT_JSON && i < table->columns->len; i++) {
+        if (begin_cell(table))
+            put_json_cell(table, json_object_object_get(row, current_column(table)->heading));
+    }
+    json_object_put(row);
+}
+
+void table_columns_like(struct table *table, json_object *row)
+{
+    json_object_iter field;
+
+    json_object_object_foreachC(row, field)
+        table_column(table, g_intern_string(field.key), NULL, COLUMN_TEXT);
     json_object_put(row);
 }
 

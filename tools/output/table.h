@@ -63,5 +63,10 @@ void table_decorate(struct table *table, enum style style, char mark);
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* A top-level field of the JSON, at any time before the end. Takes `value` in every format. */
 void table_field(struct table *table, const char *key, json_object *value);
-/* A whole row of FORMAT_JSON, in place of cells, for rows that nest. Takes `row`. */
+/* The same for each field of `object`, which it takes. */
+void table_fields(struct table *table, json_object *object);
+/* A whole row for programs, in place of cells. CSV takes the fields that its columns name, and a
+ * list as its items parted by spaces. Takes `row`. */
 void table_json_row(struct table *table, json_object *row);
+/* Adds a column for each field of `row`. Takes `row`. */
+void table_columns_like(struct table *table, json_object *row);

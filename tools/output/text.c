@@ -151,6 +151,19 @@ char *text_markdown(const char *text)
     return g_string_free(result, FALSE);
 }
 
+bool text_is_near(const char *typed, const char *name, int slips)
+{
+    for (; *typed && *typed == *name; typed++)
+        name++;
+    if (!*typed || !*name)
+        return strlen(typed) + strlen(name) <= (size_t)slips;
+    if (slips-- == 0)
+        return false;
+    return text_is_near(typed + 1, name, slips) || text_is_near(typed, name + 1, slips) ||
+           text_is_near(typed + 1, name + 1, slips) ||
+           (typed[0] == name[1] && typed[1] == name[0] && text_is_near(typed + 2, name + 2, slips));
+}
+
 json_object *text_json(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
@@ -165,6 +178,17 @@ json_object *text_json_list(const GPtrArray *texts)
     for (guint i = 0; i < texts->len; i++)
         json_object_array_add(list, text_json(texts->pdata[i]));
     return list;
+}
+
+void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known)
+{
+    json_object_object_add_ex(object, key, is_known ? json_object_new_int64(value) : NULL,
+                              JSON_C_OBJECT_ADD_CONSTANT_KEY);
+}
+
+void json_add_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add_ex(object, key, text_json(text), JSON_C_OBJECT_ADD_CONSTANT_KEY);
 }
 
 const char *text_from_json(json_object *value)

@@ -27,10 +27,15 @@ int text_width(const char *printable);
 char *text_shorten(const char *printable, int width);
 /* Printable text that Markdown shows as it is, also in a table's cell. */
 char *text_markdown(const char *text);
+/* Within `slips` of the keyboard: a letter added, dropped, changed or swapped with the next. */
+bool text_is_near(const char *typed, const char *name, int slips);
 
 /* A JSON string of valid UTF-8; JSON's null for NULL. */
 json_object *text_json(const char *text);
 json_object *text_json_list(const GPtrArray *texts);
+/* Both add a field whose `key` is a literal. An integer that is not known is null. */
+void json_add_text(json_object *object, const char *key, const char *text);
+void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known);
 /* Compact JSON. The text belongs to `value`. */
 const char *text_from_json(json_object *value);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)

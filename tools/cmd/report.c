@@ -1,0 +1,199 @@
+#include "cmd/report.h"
+
+#include "analysis/ranks.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/reading.h"
+#include "output/profile_json.h"
+#include "symbols/names.h"
+
+#include <string.h>
+
+enum { BY_RANK = ROWS_BY_PROGRAM + 1, UNSET = -1, ROWS_FOR_PEOPLE = 30 };
+
+static const char *const row_kinds[] = {"function", "module",  "file", "thread",
+                                        "process",  "program", "rank", NULL};
+
+static struct query query;
+static int by, sort = UNSET, limit = UNSET, format;
+static bool has_percentiles, has_full_names, is_wide;
+static char *output;
+
+static const struct cli_option options[] = {
+    {"by", 0, OPTION_CHOICE, &by, "KIND", "What a row is", row_kinds},
+    {"sort", 's', OPTION_CHOICE, &sort, "KEY", "What orders the rows", measure_names},
+    {"limit", 'n', OPTION_COUNT, &limit, "N", "Show N rows, or with 0 all (default: 30 in a table)",
+     NULL},
+    {"percentiles", 0, OPTION_FLAG, &has_percentiles, NULL, "Show how long single calls took",
+     NULL},
+    {"full-names", 0, OPTION_FLAG, &has_full_names, NULL,
+     "Show C++ names with template arguments and parameters, uncut", NULL},
+    {"wide", 'w', OPTION_FLAG, &is_wide, NULL, "Show every column, however wide the table gets",
+     NULL},
+    QUERY_OPTIONS(query),
+    FORMAT_OPTION(format),
+    OUTPUT_OPTION(output),
+    {0},
+};
+
+static int64_t measure_sorted(const struct profile *profile, const struct profile_row *row)
+{
+    return measure_row(sort, profile, row);
+}
+
+static int64_t sort_key(const struct report *report, const struct profile_row *row)
+{
+    return report->ranks ? ranks_spread(report->ranks, row->function).max
+                         : measure_sorted(report->profile, row);
+}
+
+static int compare_rows(const void *first, const void *second, void *data)
+{
+    const struct profile_row *a = first, *b = second;
+    const struct report *report = data;
+    int64_t difference = sort_key(report, b) - sort_key(report, a);
+
+    if (difference != 0)
+        return difference < 0 ? -1 : 1;
+    /* The sort is stable, and threads and processes come in order of start. */
+    return a->function ? function_compare(report->profile->trace, a->function, b->function)
+                       : strcmp(a->label, b->label);
+}
+
+static void add_spread(json_object *object, struct rank_spread spread)
+{
+    json_add_integer(object, "rank_min", spread.min, true);
+    json_add_integer(object, "rank_mean", spread.mean, true);
+    json_add_integer(object, "rank_max", spread.max, true);
+    json_add_integer(object, "min_rank", spread.min_rank, true);
+    json_add_integer(object, "max_rank", spread.max_rank, true);
+}
+
+static json_object *row_json(const struct report *report, const struct profile_row *row)
+{
+    json_object *object = profile_row_json(report->profile, row);
+
+    if (row->function && report->has_full_names) {
+        g_autofree char *name = row->function->has_symbol ? name_full(row->function->symbol) : NULL;
+
+        json_add_text(object, "full_name", name ? name : row->function->symbol);
+    }
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
+        int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
+
+        json_add_integer(object, percentiles[i].key, ns, ns >= 0);
+    }
+    if (report->ranks)
+        add_spread(object, ranks_spread(report->ranks, row->function));
+    return object;
+}
+
+static void write_for_programs(const struct report *report, struct table *table)
+{
+    const struct profile *profile = report->profile;
+    const struct profile_row blank = {
+        .function = report->rows == ROWS_BY_FUNCTION ? trace_function(profile->trace, FUNCTION_ROOT)
+                                                     : NULL};
+
+    table_fields(table, summary_json(profile->trace, &profile->summary));
+    if (report->ranks) {
+        table_field(table, "ranks", json_object_new_int64(report->ranks->count));
+        table_field(table, "rank_measure", text_json(measure_names[report->sort]));
+    }
+    table_columns_like(table, row_json(report, report->shown ? report_row(report, 0) : &blank));
+    for (guint i = 0; i < report->shown; i++)
+        table_json_row(table, row_json(report, report_row(report, i)));
+}
+
+static bool settle_options(const struct trace *trace, GError **error)
+{
+    if (sort == UNSET)
+        sort = trace_has_wall_time(trace) ? MEASURE_SELF : MEASURE_CALLS;
+    if (limit == UNSET)
+        limit = format == FORMAT_TABLE ? ROWS_FOR_PEOPLE : 0;
+    if (has_percentiles && by != ROWS_BY_FUNCTION)
+        cli_misuse(error, "--percentiles is for functions, not for --by %s", row_kinds[by]);
+    else if (by == BY_RANK && sort == MEASURE_NAME)
+        cli_misuse(error, "--by rank compares a number, so it cannot take --sort name");
+    else if (measure_needs(sort, trace))
+        cli_fail(error, "--sort %s needs a trace that was recorded %s", measure_names[sort],
+                 measure_needs(sort, trace));
+    else if (has_percentiles && !trace_has_wall_time(trace))
+        cli_fail(error, "--percentiles needs a trace that was recorded without --clock=none");
+    return !*error;
+}
+
+static void write_report(struct report *report, FILE *stream)
+{
+    g_autoptr(Table) table = table_create(stream, format);
+    GArray *rows = report->profile->rows;
+
+    g_array_sort_with_data(rows, compare_rows, report);
+    report->shown = limit == 0 ? rows->len : MIN(rows->len, (guint)limit);
+    if (format == FORMAT_TABLE)
+        report_write_for_people(report, table, text_columns(stream));
+    else
+        write_for_programs(report, table);
+    table_finish(table);
+}
+
+static int run(char **arguments, GError **error)
+{
+    g_autoptr(Destination) destination = destination_open(output, error);
+    g_autoptr(Trace) trace = destination ? reading_open(arguments, &query, error) : NULL;
+
+    if (!trace || !settle_options(trace, error))
+        return STATUS_FAILED;
+
+    g_autoptr(Ranks) ranks = by == BY_RANK ? ranks_create(trace, &query, measure_sorted) : NULL;
+
+    if (ranks && ranks->count == 0)
+        return cli_fail(error, "no calls here were made by a rank of an MPI or Slurm job; try "
+                               "--by process");
+
+    enum profile_rows rows = ranks ? ROWS_BY_FUNCTION : (enum profile_rows)by;
+    g_autoptr(Profile) profile = profile_create(trace, NULL, &query, rows);
+    g_autoptr(Durations) durations =
+        has_percentiles ? durations_create(trace, NULL, &query, (struct durations_options){0})
+                        : NULL;
+    struct report report = {.profile = profile,
+                            .durations = durations,
+                            .ranks = ranks,
+                            .query = &query,
+                            .rows = rows,
+                            .sort = sort,
+                            .has_full_names = has_full_names,
+                            .is_wide = is_wide};
+
+    write_report(&report, destination->stream);
+    reading_finish(trace, &query);
+    return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Show where the time went",
+    .usage = "[TRACE...]",
+    .description =
+        "Self is the wall time in a function's own code and in untraced code that it calls. It is "
+        "CPU plus Wait. Total adds its traced callees, and under recursion counts only the "
+        "outermost call. Mean is Total per call. Share is the column on its left as a part of the "
+        "elapsed time. The tracer's own cost is taken out of all of them.\n\n"
+        "Several traces are summed. CSV and JSON list every row, with times in nanoseconds. A "
+        "PATTERN is a name in which * and ? are wildcards.",
+    .examples =
+        (const struct example[]){
+            {"dwell report", "Rank the functions of the newest trace by self time."},
+            {"dwell report --sort total --hide 'std::*'",
+             "Rank by total time, and count the standard library as part of its callers."},
+            {"dwell report --module 'libc*' --sort user",
+             "Rank libc's functions by user time, after record --libcalls --user-sys."},
+            {"dwell report --by thread --from 2s --to 3s",
+             "See what each thread did in one second."},
+            {"dwell report --by rank", "Find the functions in which MPI ranks are out of balance."},
+            {0},
+        },
+    .options = options,
+    .max_arguments = ARGUMENTS_ANY,
+    .run = run,
+};

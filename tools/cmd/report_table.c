@@ -1,0 +1,274 @@
+/* The report as people read it. */
+#include "analysis/ranks.h"
+#include "cmd/report.h"
+
+#include <string.h>
+
+enum {
+    /* With fewer, the split's standard error can pass 10 points. */
+    TICKS_TRUSTED = 25,
+    /* About what the numbers take when CPU total is among them. */
+    NUMBERS_WIDTH = 78,
+    MARK_UNCERTAIN = '~',
+    MARK_ESTIMATED = '*',
+    MARK_FEW_TICKS = '?',
+};
+
+static const char *const titles[] = {"Self", "Total", "CPU",   "CPU total", "Wait",
+                                     "User", "Sys",   "Calls", "Mean"};
+
+struct layout {
+    const struct report *report;
+    struct table *table;
+    GPtrArray *names;
+    bool shows[MEASURE_NAME], shows_share, shows_module, shows_host, shows_rank;
+    enum measure shared; /* What the share is of. */
+    bool has_numbers, has_mark[128];
+};
+
+static void count_things(GString *line, int64_t count, const char *singular, const char *plural)
+{
+    g_autofree char *quantity = text_quantity(count, singular, plural);
+
+    g_string_append_printf(line, ", %s", quantity);
+}
+
+static void write_coverage(const struct report *report, struct table *table)
+{
+    const struct trace *trace = report->profile->trace;
+    struct span range = query_range(report->query, trace);
+    int64_t left_out_ns = range.end_ns - range.start_ns - report->profile->summary.elapsed_ns;
+    bool has_gaps = false;
+
+    for (guint i = 0; i < trace->runs->len; i++)
+        has_gaps |= ((const struct run *)trace->runs->pdata[i])->gaps->len > 0;
+    if (report->query->range.start_ns || report->query->range.end_ns)
+        table_note(table, "This is from %s to %s of the trace.", text_duration(range.start_ns).text,
+                   text_duration(range.end_ns).text);
+    if (has_gaps && left_out_ns > 0)
+        table_note(table, "Another %s is left out: %s.", text_duration(left_out_ns).text,
+                   trace->features & DWELL_FEATURE_KEEP_LAST
+                       ? "it was dropped by --keep-last, or paused"
+                       : "recording was paused");
+}
+
+static void write_heading(const struct report *report, struct table *table)
+{
+    const struct profile *profile = report->profile;
+    const struct walk_summary *summary = &profile->summary;
+    g_autoptr(GString) line = g_string_new(text_duration(summary->elapsed_ns).text);
+
+    g_string_append(line, " elapsed");
+    count_things(line, (int64_t)profile->all.calls, "call", "calls");
+    count_things(line, summary->threads, "thread", "threads");
+    if (summary->processes > 1)
+        count_things(line, summary->processes, "process", "processes");
+    if (summary->runs > 1)
+        count_things(line, summary->runs, "run", "runs");
+    if (!trace_has_wall_time(profile->trace))
+        g_string_append(line, ". No times were recorded");
+    else if (report->query->raw)
+        g_string_append(line, ". Times include the tracer's own cost");
+    else
+        g_string_append_printf(line, ". The tracer's own %s is taken out",
+                               text_duration(summary->overhead_ns).text);
+    table_note(table, "%s.", line->str);
+    if (report->ranks)
+        table_note(table, "Each row is --sort %s over %u ranks.", measure_names[report->sort],
+                   report->ranks->count);
+    else if (summary->threads > summary->runs && report->rows != ROWS_BY_THREAD &&
+             trace_has_wall_time(profile->trace))
+        table_note(table, "Times are summed over threads, so shares can pass 100%%.");
+    write_coverage(report, table);
+}
+
+/* Returns the width of the longest name, with its module. */
+static int choose_labels(struct layout *layout)
+{
+    const struct report *report = layout->report;
+    const struct profile_row *first = report_row(report, 0);
+    int name_width = 0, module_width = 0;
+
+    for (guint i = 0; i < report->shown; i++) {
+        const struct profile_row *row = report_row(report, i);
+
+        name_width = MAX(name_width, (int)strlen(layout->names->pdata[i]));
+        if (row->function) {
+            layout->shows_module |=
+                strcmp(row->function->module_name, first->function->module_name) != 0;
+            module_width = MAX(module_width, (int)strlen(row->function->module_name) + 2);
+        }
+        if (row->process) {
+            layout->shows_host |= strcmp(row->process->host, first->process->host) != 0;
+            layout->shows_rank |= row->process->facts.rank >= 0;
+        }
+    }
+    return name_width + (layout->shows_module ? module_width : 0);
+}
+
+/* Names come first: what is easily worked out from the other columns gives way to them. */
+static void choose_measures(struct layout *layout, int spare_width)
+{
+    const struct report *report = layout->report;
+    const struct trace *trace = report->profile->trace;
+    bool *shows = layout->shows;
+
+    for (int i = 0; i < MEASURE_NAME; i++)
+        shows[i] = !measure_needs(i, trace) && !report->ranks;
+    if (!report->is_wide) {
+        shows[MEASURE_CPU_TOTAL] &= spare_width >= 0 && !shows[MEASURE_USER];
+        shows[MEASURE_CPU] &= !shows[MEASURE_USER];
+        shows[MEASURE_MEAN] &= report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER];
+        for (int i = MEASURE_CPU; i <= MEASURE_SYS && report->durations; i++)
+            shows[i] = false;
+        /* All that a thread does is its own. */
+        shows[MEASURE_TOTAL] &= report->rows < ROWS_BY_THREAD;
+        shows[MEASURE_CPU_TOTAL] &= report->rows < ROWS_BY_THREAD;
+        shows[MEASURE_SELF] &= !report->durations;
+    }
+    if (report->sort < MEASURE_NAME && !report->ranks)
+        shows[report->sort] = true;
+    layout->shared = report->sort <= MEASURE_SYS ? report->sort : MEASURE_SELF;
+    layout->shows_share = report->is_wide || !report->durations;
+}
+
+static void add_columns(const struct layout *layout)
+{
+    static const char *const labels[] = {"Function", "Module",  "File",
+                                         "Thread",   "Program", "Program"};
+    const struct report *report = layout->report;
+    struct table *table = layout->table;
+
+    for (int i = 0; i < MEASURE_NAME; i++) {
+        if (layout->shows[i])
+            table_column(table, NULL, titles[i],
+                         i == MEASURE_CALLS ? COLUMN_COUNT : COLUMN_DURATION);
+        if (layout->shows[i] && layout->shows_share && i == (int)layout->shared)
+            table_column(table, NULL, "Share", COLUMN_PERCENT);
+    }
+    for (int i = 0; report->ranks && i < 3; i++)
+        table_column(table, NULL, (const char *[]){"Min", "Mean", "Max"}[i],
+                     report->sort == MEASURE_CALLS ? COLUMN_COUNT : COLUMN_DURATION);
+    table_column(table, NULL, report->ranks ? "Max/mean" : NULL, COLUMN_REAL);
+    table_column(table, NULL, report->ranks ? "Max rank" : NULL, COLUMN_ID);
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++)
+        table_column(table, NULL, percentiles[i].title, COLUMN_DURATION);
+    table_column(table, NULL, report->rows == ROWS_BY_PROGRAM ? "Processes" : NULL, COLUMN_COUNT);
+    table_column(table, NULL, layout->shows_rank ? "Rank" : NULL, COLUMN_ID);
+    table_column(table, NULL, layout->shows_host ? "Host" : NULL, COLUMN_NAME);
+    table_column(table, NULL, report_row(report, 0)->process ? "PID" : NULL, COLUMN_ID);
+    table_column(table, NULL, report->rows == ROWS_BY_THREAD ? "TID" : NULL, COLUMN_ID);
+    table_column(table, NULL, layout->shows_module ? "Module" : NULL, COLUMN_NAME);
+    table_column(table, NULL, labels[report->rows],
+                 report->has_full_names || report->is_wide ? COLUMN_TEXT : COLUMN_NAME);
+}
+
+static char mark_of(const struct layout *layout, const struct profile_row *row,
+                    enum measure measure)
+{
+    const struct profile *profile = layout->report->profile;
+
+    if (measure == MEASURE_USER || measure == MEASURE_SYS)
+        return row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED ? MARK_FEW_TICKS : 0;
+    if (measure != (layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL))
+        return 0;
+    if (row->sums.estimated_calls > 0)
+        return MARK_ESTIMATED;
+    return measure_row(measure, profile, row) < profile_row_error_ns(profile, row) ? MARK_UNCERTAIN
+                                                                                   : 0;
+}
+
+static void write_measures(struct layout *layout, const struct profile_row *row)
+{
+    const struct profile *profile = layout->report->profile;
+
+    for (int i = 0; i < MEASURE_NAME; i++) {
+        if (!layout->shows[i])
+            continue;
+
+        int64_t value = measure_row(i, profile, row);
+        char mark = mark_of(layout, row, i);
+
+        layout->has_mark[(int)mark] = true;
+        table_decorate(layout->table, mark ? STYLE_YELLOW : value ? STYLE_PLAIN : STYLE_DIM, mark);
+        if (i == MEASURE_MEAN && row->sums.calls == 0)
+            table_null(layout->table);
+        else
+            table_integer(layout->table, value);
+        if (layout->shows_share && i == (int)layout->shared)
+            table_real(layout->table, (double)value / (double)profile->summary.share_base_ns);
+    }
+}
+
+static void write_if_known(struct table *table, int64_t value)
+{
+    if (value < 0)
+        table_null(table);
+    else
+        table_integer(table, value);
+}
+
+static void write_row(struct layout *layout, guint index)
+{
+    const struct report *report = layout->report;
+    const struct profile_row *row = report_row(report, index);
+    struct table *table = layout->table;
+    struct rank_spread spread = {0};
+
+    write_measures(layout, row);
+    if (report->ranks) {
+        spread = ranks_spread(report->ranks, row->function);
+        table_integer(table, spread.min);
+        table_integer(table, spread.mean);
+        table_integer(table, spread.max);
+    }
+    table_real(table, (double)spread.max / (double)spread.mean);
+    table_integer(table, spread.max_rank);
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++)
+        write_if_known(table, report_percentile_ns(report, row, &percentiles[i]));
+    table_integer(table, row->members);
+    write_if_known(table, row->process ? row->process->facts.rank : -1);
+    table_text(table, row->process ? row->process->host : NULL);
+    table_integer(table, row->process ? row->process->facts.pid : 0);
+    table_integer(table, row->thread ? row->thread->tid : 0);
+    table_decorate(table, STYLE_DIM, 0);
+    table_text(table, row->function ? row->function->module_name : NULL);
+    table_text(table, layout->names->pdata[index]);
+}
+
+static void write_footnotes(const struct layout *layout)
+{
+    guint hidden = layout->report->profile->rows->len - layout->report->shown;
+    g_autofree char *more = text_quantity(hidden, "more row", "more rows");
+
+    if (layout->has_mark[MARK_UNCERTAIN])
+        table_note(layout->table,
+                   "~ Within the error of taking out the tracer's cost. 'dwell tune' "
+                   "says what to leave untraced.");
+    if (layout->has_mark[MARK_ESTIMATED])
+        table_note(layout->table, "* Estimated from a sample of its calls, under --throttle.");
+    if (layout->has_mark[MARK_FEW_TICKS])
+        table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
+                                  "time. Their sum is right.");
+    if (layout->has_numbers)
+        table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
+    if (hidden > 0)
+        table_note(layout->table, "%s; --limit 0 shows all.", more);
+}
+
+void report_write_for_people(const struct report *report, struct table *table, int width)
+{
+    struct layout layout = {.report = report, .table = table};
+    g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_numbers);
+
+    write_heading(report, table);
+    if (names->len == 0) {
+        table_note(table, "There are no calls to show.");
+        return;
+    }
+    choose_measures(&layout, width - NUMBERS_WIDTH - choose_labels(&layout));
+    add_columns(&layout);
+    for (guint i = 0; i < report->shown; i++)
+        write_row(&layout, i);
+    write_footnotes(&layout);
+}
