@@ -1,6 +1,7 @@
 /* Other shapes of a finished call tree: pruned, and from the bottom. */
 #include "analysis/call_tree.h"
 
+#include "analysis/choice.h"
 #include "analysis/compare.h"
 
 #include <stdlib.h>
@@ -122,23 +123,16 @@ static void split_party(struct inversion *inversion, struct party party)
 
 static struct party first_party(const struct call_tree *tree, const char *pattern)
 {
-    enum { UNTRIED, MATCHES, DIFFERS };
-    g_autofree uint8_t *verdicts = g_new0(uint8_t, trace_function_count(tree->trace));
+    struct choice choice = choice_by_pattern(tree->trace, pattern);
     struct party party = {.climbers = g_new(struct climber, tree->count)};
 
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
-        uint8_t *verdict = &verdicts[node->function];
 
-        if (*verdict == UNTRIED) {
-            const struct function *function = trace_function(tree->trace, node->function);
-
-            *verdict =
-                !pattern || function_matches(tree->trace, function, pattern) ? MATCHES : DIFFERS;
-        }
-        if (*verdict == MATCHES)
+        if (choice_has(&choice, node->function))
             party.climbers[party.count++] = (struct climber){node, node};
     }
+    choice_deinit(&choice);
     return party;
 }
 

@@ -1,0 +1,35 @@
+#include "analysis/choice.h"
+
+#include <string.h>
+
+static bool matches(struct trace *trace, const struct function *function, const void *pattern)
+{
+    return !pattern || function_matches(trace, function, pattern);
+}
+
+struct choice choice_by_pattern(struct trace *trace, const char *pattern)
+{
+    return (struct choice){.trace = trace, .test = matches, .context = pattern};
+}
+
+void choice_deinit(struct choice *choice)
+{
+    g_clear_pointer(&choice->verdicts, g_free);
+    choice->count = 0;
+}
+
+enum verdict choice_judge(struct choice *choice, uint32_t function)
+{
+    bool is_chosen =
+        function != FUNCTION_ROOT &&
+        choice->test(choice->trace, trace_function(choice->trace, function), choice->context);
+
+    if (function >= choice->count) {
+        uint32_t count = 2 * function + 1;
+
+        choice->verdicts = g_realloc(choice->verdicts, count);
+        memset(choice->verdicts + choice->count, VERDICT_NONE, count - choice->count);
+        choice->count = count;
+    }
+    return choice->verdicts[function] = is_chosen ? VERDICT_CHOSEN : VERDICT_REJECTED;
+}

@@ -1,0 +1,19 @@
+/* For analyses that must see each thread from its start to its end. */
+#pragma once
+
+#include "trace/walk.h"
+
+/* Walks the selected threads one after another, on the calling thread. */
+static inline void walk_in_order(struct trace *trace, const struct query *query,
+                                 const struct visitor *visitor, void *state)
+{
+    struct walk *walk = walk_create(trace, query, visitor, state);
+
+    for (guint i = 0; i < trace->threads->len; i++) {
+        if (!query_selects_thread(query, trace->threads->pdata[i]))
+            continue;
+        for (walk_start(walk, trace->threads->pdata[i]); walk_advance(walk);)
+            continue;
+    }
+    walk_destroy(walk);
+}

@@ -1,0 +1,83 @@
+/* dwell calls: how long did each call take? */
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/function_argument.h"
+#include "cli/reading.h"
+#include "output/calls_table.h"
+
+enum { SORT_BY_WALL, SORT_BY_CPU, SLOWEST_MAX = 1000 };
+
+static const char *const sort_names[] = {"wall", "cpu", NULL};
+
+static struct query query;
+static int format, sort, slowest = 3;
+static char *output;
+
+static const struct cli_option options[] = {
+    {"slowest", 'n', OPTION_COUNT, &slowest, "N", "Show the N slowest calls (default: 3)", NULL},
+    {"sort", 's', OPTION_CHOICE, &sort, "CLOCK", "The clock of the histogram and the slowest calls",
+     sort_names},
+    QUERY_OPTIONS(query),
+    FORMAT_OPTION(format),
+    OUTPUT_OPTION(output),
+    {0},
+};
+
+/* Returns false if there is no such call. */
+static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
+{
+    if (format == FORMAT_CSV)
+        return calls_write_csv(stream, trace, &query, pattern);
+
+    g_autoptr(CallStatistics) statistics = call_statistics_create(
+        trace, &query, pattern, (struct durations_options){slowest, sort == SORT_BY_CPU});
+
+    if (statistics->functions->len == 0)
+        return false;
+    (format == FORMAT_JSON ? calls_write_json : calls_write_text)(stream, statistics, &query);
+    return true;
+}
+
+static int run(char **arguments, GError **error)
+{
+    if (slowest > SLOWEST_MAX)
+        return cli_misuse(error, "--slowest is at most %d; --format csv lists every call",
+                          SLOWEST_MAX);
+
+    g_autoptr(Trace) trace = reading_open(arguments + 1, &query, error);
+    if (!trace)
+        return STATUS_FAILED;
+    if (!trace_has_wall_time(trace))
+        return cli_fail(error, "this trace has no durations; record it without --clock=none");
+    if (sort == SORT_BY_CPU && !trace_has_cpu_time(trace))
+        return cli_fail(error, "this trace has no CPU time; record it without --clock=wall");
+
+    g_autoptr(Destination) destination = destination_open(output, error);
+    if (!destination)
+        return STATUS_FAILED;
+    if (!write_calls(destination->stream, trace, arguments[0]))
+        return function_argument_fail(trace, arguments[0], error);
+    reading_finish(trace, &query);
+    return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command calls_command = {
+    .name = "calls",
+    .summary = "Show how long each call of a function took",
+    .usage = "FUNCTION [TRACE...]",
+    .description =
+        "Gives percentiles of a function's durations, within 1%, a histogram, and the slowest "
+        "calls with their time, thread, stack and callees. FUNCTION is a name, a symbol or a "
+        "pattern, and each function that matches gets its own part.\n\n"
+        "With --format csv it lists every call instead: thread by thread, as they ended.",
+    .examples =
+        (const struct example[]){
+            {"dwell calls handle_request", "Percentiles, and why the slowest calls were slow."},
+            {"dwell calls handle_request --format csv -o calls.csv", "Every call, for a plot."},
+            {0},
+        },
+    .options = options,
+    .min_arguments = 1,
+    .max_arguments = ARGUMENTS_ANY,
+    .run = run,
+};

@@ -1,0 +1,108 @@
+#include "output/cells.h"
+
+void column_wall(struct table *table, const struct trace *trace, const char *key, const char *title,
+                 unsigned type)
+{
+    table_column(table, key, trace_has_wall_time(trace) ? title : NULL, type);
+}
+
+void column_cpu(struct table *table, const struct trace *trace, const char *key, const char *title)
+{
+    table_column(table, key, trace_has_cpu_time(trace) ? title : NULL, COLUMN_DURATION);
+}
+
+static void cell_time(struct table *table, int64_t time_ns, bool is_known)
+{
+    if (is_known)
+        table_integer(table, time_ns);
+    else
+        table_null(table);
+}
+
+void cells_duration(struct table *table, const struct trace *trace, struct duration duration)
+{
+    cell_time(table, duration.wall_ns, trace_has_wall_time(trace));
+    cell_time(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
+}
+
+void cells_null(struct table *table, int count)
+{
+    while (count-- > 0)
+        table_null(table);
+}
+
+void cells_blank(struct table *table, int count)
+{
+    while (count-- > 0)
+        table_text(table, "");
+}
+
+void columns_sums(struct table *table, const struct trace *trace)
+{
+    column_wall(table, trace, "share", "Share", COLUMN_PERCENT);
+    column_wall(table, trace, "wall_total_ns", "Total", COLUMN_DURATION);
+    column_cpu(table, trace, "cpu_total_ns", "Total CPU");
+    column_wall(table, trace, "wall_self_ns", "Self", COLUMN_DURATION);
+    column_cpu(table, trace, "cpu_self_ns", "Self CPU");
+    table_column(table, "calls", "Calls", COLUMN_COUNT);
+}
+
+void cells_sums(struct table *table, const struct trace *trace, const struct walk_summary *summary,
+                const struct profile_sums *sums)
+{
+    if (!sums) {
+        cells_null(table, SUMS_COLUMNS);
+        return;
+    }
+    if (trace_has_wall_time(trace))
+        table_real(table, (double)sums->total.wall_ns / (double)summary->share_base_ns);
+    else
+        table_null(table);
+    cells_duration(table, trace, sums->total);
+    cells_duration(table, trace, sums->self);
+    table_integer(table, (int64_t)sums->calls);
+}
+
+void columns_function(struct table *table)
+{
+    table_column(table, "name", NULL, COLUMN_TEXT);
+    table_column(table, "symbol", NULL, COLUMN_TEXT);
+    table_column(table, "module", NULL, COLUMN_TEXT);
+}
+
+void cells_function(struct table *table, struct trace *trace, const struct function *function)
+{
+    table_text(table, function_name(trace, function));
+    table_text(table, function->symbol);
+    table_text(table, function->module_name);
+}
+
+void duration_add_json(json_object *object, const struct trace *trace, const char *infix,
+                       struct duration duration)
+{
+    g_autofree char *wall = g_strdup_printf("wall%s_ns", infix);
+    g_autofree char *cpu = g_strdup_printf("cpu%s_ns", infix);
+
+    json_object_object_add(
+        object, wall, trace_has_wall_time(trace) ? json_object_new_int64(duration.wall_ns) : NULL);
+    json_object_object_add(
+        object, cpu,
+        trace_has_cpu_time(trace) ? json_object_new_int64(duration_cpu_ns(duration)) : NULL);
+}
+
+char *function_describe(struct trace *trace, const struct function *function)
+{
+    const char *name = function_name(trace, function);
+    struct source_line source = function_source(trace, function);
+
+    if (!source.file)
+        return g_strdup_printf("%s (%s)", name, function->module_name);
+
+    g_autofree char *file = g_path_get_basename(source.file);
+    return g_strdup_printf("%s (%s, %s:%d)", name, function->module_name, file, source.line);
+}
+
+char *thread_describe(const struct thread *thread)
+{
+    return g_strdup_printf("%s (%u)", thread->name, thread->tid);
+}

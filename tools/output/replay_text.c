@@ -1,0 +1,296 @@
+/* A replay can have a billion lines, so its columns have fixed widths and are filled without
+ * printf. */
+#include "output/replay_text.h"
+
+#include "output/cells.h"
+
+#include <string.h>
+
+enum {
+    FLUSH_BYTES = 1 << 16,
+    /* Each has a gap to its left, and a number that is too long takes that first. */
+    TIME_WIDTH = 14,
+    DURATION_WIDTH = 13,
+    THREAD_WIDTH = 9,
+    PREFIX_BYTES = 256,
+};
+
+struct writer {
+    FILE *stream;
+    struct trace *trace;
+    const struct replay_options *options;
+    bool has_colour, has_wall, has_cpu;
+    const struct thread *thread; /* Of the latest line. */
+    GString *text;               /* Not yet written. */
+    GPtrArray *names;            /* A printable GString by function id, with holes. */
+    uint8_t *is_host;            /* Alongside. */
+};
+
+/* These write leftwards from `end`, and return where they began. */
+static char *put_digits(char *end, uint64_t value, int least)
+{
+    do {
+        *--end = (char)('0' + value % 10);
+        value /= 10;
+    } while (--least > 0 || value > 0);
+    return end;
+}
+
+static inline char *put_decimal(char *end, uint64_t value, uint64_t unit, int places)
+{
+    end = put_digits(end, value % unit, places);
+    *--end = '.';
+    return put_digits(end, value / unit, 1);
+}
+
+static char *put_duration(char *end, int64_t time_ns)
+{
+    uint64_t value = (uint64_t)MAX(time_ns, 0);
+    char prefix = 'u';
+
+    if (value >= 1000000000) {
+        prefix = ' ';
+        value /= 1000000;
+    } else if (value >= 1000000) {
+        prefix = 'm';
+        value /= 1000;
+    }
+    *--end = 's';
+    *--end = prefix;
+    return put_decimal(end - 1, value, 1000, 3);
+}
+
+static char *end_column(char *end, char *begun, int width)
+{
+    return MIN(end - width, begun - 1);
+}
+
+/* The numbers, and the indentation after them. */
+static void append_prefix(struct writer *writer, const struct replay_line *line, bool is_timed)
+{
+    char buffer[PREFIX_BYTES];
+    int indent = 2 + (int)(line->depth % INDENT_LEVELS) * INDENT_WIDTH;
+    char *end = buffer + sizeof buffer, *at = end - indent;
+
+    memset(buffer, ' ', sizeof buffer);
+    if (writer->options->merges)
+        at = end_column(at, put_digits(at, writer->thread->tid, 1), THREAD_WIDTH);
+    if (writer->has_cpu)
+        at = end_column(at, is_timed ? put_duration(at, duration_cpu_ns(line->total)) : at,
+                        DURATION_WIDTH);
+    if (writer->has_wall) {
+        at = end_column(at, is_timed ? put_duration(at, line->total.wall_ns) : at, DURATION_WIDTH);
+        at[-1] = 's';
+        at =
+            end_column(at, put_decimal(at - 1, (uint64_t)line->time_ns, 1000000000, 9), TIME_WIDTH);
+    }
+    g_string_append_len(writer->text, at, end - at);
+    if (line->depth >= INDENT_LEVELS)
+        g_string_append_printf(writer->text, "[%u] ", line->depth + 1U);
+}
+
+static void free_name(void *name)
+{
+    if (name)
+        g_string_free(name, true);
+}
+
+static const GString *find_name(struct writer *writer, uint32_t id)
+{
+    if (id >= writer->names->len) {
+        g_ptr_array_set_size(writer->names, 2 * (int)id + 1);
+        writer->is_host = g_realloc(writer->is_host, writer->names->len);
+    }
+    if (!writer->names->pdata[id]) {
+        const struct function *function = trace_function(writer->trace, id);
+        g_autofree char *name = text_printable(function_name(writer->trace, function));
+
+        writer->names->pdata[id] = g_string_new(name);
+        writer->is_host[id] = function->kind == FUNCTION_HOST;
+    }
+    return writer->names->pdata[id];
+}
+
+/* How the call began and ended, where that is unusual and this line shows it. */
+static const char *beginning_of(const struct replay_line *line)
+{
+    if (line->kind == LINE_EXIT || line->flags & CALL_NEW)
+        return NULL;
+    return line->flags & CALL_RESUMED ? "resumed" : "already running";
+}
+
+static const char *ending_of(const struct replay_line *line)
+{
+    if (line->kind == LINE_ENTRY)
+        return NULL;
+    if (line->flags & CALL_SUSPENDED)
+        return "suspended";
+    if (line->flags & CALL_ABANDONED)
+        return "did not return";
+    if (line->flags & CALL_UNFINISHED)
+        return "unfinished";
+    if (!(line->flags & CALL_ENDED))
+        return "still running";
+    return line->flags & CALL_ESTIMATED ? "estimated" : NULL;
+}
+
+static void append_note(struct writer *writer, const char *note)
+{
+    if (!note)
+        return;
+    g_string_append(writer->text, writer->has_colour ? text_style(STYLE_DIM) : "");
+    g_string_append(g_string_append(writer->text, " ("), note);
+    g_string_append_c(writer->text, ')');
+    g_string_append(writer->text, writer->has_colour ? text_style(STYLE_PLAIN) : "");
+}
+
+static void append_call(struct writer *writer, const struct replay_line *line)
+{
+    const GString *name = find_name(writer, line->function);
+    bool is_host = writer->is_host[line->function];
+    GString *text = writer->text;
+
+    append_prefix(writer, line, line->kind != LINE_ENTRY && !is_host);
+    if (line->kind == LINE_EXIT)
+        g_string_append_len(text, "} ", 2);
+    g_string_append_len(text, name->str, (gssize)name->len);
+    if (line->calls > 1)
+        g_string_append(g_string_append(text, " x"), text_count((int64_t)line->calls).text);
+    append_note(writer, is_host ? "untimed" : beginning_of(line));
+    append_note(writer, is_host ? NULL : ending_of(line));
+    if (line->kind == LINE_ENTRY)
+        g_string_append_len(text, " {", 2);
+}
+
+static void append_mark(struct writer *writer, const struct replay_line *line)
+{
+    g_autofree char *text = text_printable(line->text);
+
+    append_prefix(writer, line, false);
+    g_string_append_printf(writer->text, "* %s", text);
+}
+
+static void append_heading(struct writer *writer, const struct thread *thread)
+{
+    GString *text = writer->text;
+
+    if (!writer->options->merges) {
+        g_autofree char *described = thread_describe(thread);
+        g_autofree char *name = text_printable(described);
+        g_autofree char *program = text_printable(thread->process->name);
+
+        g_string_append_printf(text, "%sThread %s of process %s (%u)\n", writer->thread ? "\n" : "",
+                               name, program, thread->process->facts.pid);
+    }
+    g_string_append(text, writer->has_colour ? text_style(STYLE_BOLD) : "");
+    if (writer->has_wall)
+        g_string_append_printf(text, "%*s%*s", TIME_WIDTH, "Time", DURATION_WIDTH, "Wall");
+    if (writer->has_cpu)
+        g_string_append_printf(text, "%*s", DURATION_WIDTH, "CPU");
+    if (writer->options->merges)
+        g_string_append_printf(text, "%*s", THREAD_WIDTH, "Thread");
+    g_string_append_printf(text, "  Call%s\n", writer->has_colour ? text_style(STYLE_PLAIN) : "");
+}
+
+static bool flush(struct writer *writer)
+{
+    fwrite(writer->text->str, 1, writer->text->len, writer->stream);
+    g_string_truncate(writer->text, 0);
+    return fflush(writer->stream) == 0 && !ferror(writer->stream);
+}
+
+static bool write_line(void *context, const struct thread *thread, const struct replay_line *line)
+{
+    struct writer *writer = context;
+
+    if (!line)
+        return flush(writer);
+    if (thread != writer->thread && !(writer->options->merges && writer->thread))
+        append_heading(writer, thread);
+    writer->thread = thread;
+    if (line->kind == LINE_MARK)
+        append_mark(writer, line);
+    else
+        append_call(writer, line);
+    g_string_append_c(writer->text, '\n');
+    return writer->text->len < FLUSH_BYTES || flush(writer);
+}
+
+void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,
+                       const struct query *query, const struct replay_options *options)
+{
+    struct writer writer = {
+        .stream = stream,
+        .trace = trace,
+        .options = options,
+        .has_colour = has_colour,
+        .has_wall = trace_has_wall_time(trace),
+        .has_cpu = trace_has_cpu_time(trace),
+        .text = g_string_new(NULL),
+        .names = g_ptr_array_new_with_free_func(free_name),
+    };
+
+    replay_trace(trace, query, options, write_line, &writer);
+    flush(&writer);
+    g_string_free(writer.text, true);
+    g_ptr_array_unref(writer.names);
+    g_free(writer.is_host);
+}
+
+struct row_writer {
+    FILE *stream;
+    struct table *table;
+    struct trace *trace;
+};
+
+static bool write_row(void *context, const struct thread *thread, const struct replay_line *line)
+{
+    static const char *const kinds[] = {
+        [LINE_ENTRY] = "entry", [LINE_EXIT] = "exit", [LINE_CALL] = "call", [LINE_MARK] = "mark"};
+    const struct row_writer *writer = context;
+    struct table *table = writer->table;
+
+    if (!line)
+        return fflush(writer->stream) == 0;
+
+    const struct function *function = trace_function(writer->trace, line->function);
+    bool is_mark = line->kind == LINE_MARK, is_host = function->kind == FUNCTION_HOST;
+
+    table_integer(table, line->time_ns);
+    table_integer(table, thread->tid);
+    table_integer(table, thread->process->facts.pid);
+    table_integer(table, line->depth + 1);
+    table_text(table, kinds[line->kind]);
+    table_text(table, is_mark ? line->text : function_name(writer->trace, function));
+    table_integer(table, (int64_t)line->calls);
+    if (is_mark || is_host || line->kind == LINE_ENTRY)
+        cells_null(table, 2);
+    else
+        cells_duration(table, writer->trace, line->total);
+    table_integer(table, is_host);
+    table_text(table, is_mark || is_host ? NULL : beginning_of(line));
+    table_text(table, is_mark || is_host ? NULL : ending_of(line));
+    return !ferror(writer->stream);
+}
+
+void replay_write_rows(FILE *stream, enum table_format format, struct trace *trace,
+                       const struct query *query, const struct replay_options *options)
+{
+    g_autoptr(Table) table = table_create(stream, format);
+
+    table_column(table, "time_ns", NULL, COLUMN_DURATION);
+    table_column(table, "thread", NULL, COLUMN_ID);
+    table_column(table, "process", NULL, COLUMN_ID);
+    table_column(table, "depth", NULL, COLUMN_ID);
+    table_column(table, "event", NULL, COLUMN_TEXT);
+    table_column(table, "name", NULL, COLUMN_TEXT);
+    table_column(table, "calls", NULL, COLUMN_COUNT);
+    table_column(table, "wall_ns", NULL, COLUMN_DURATION);
+    table_column(table, "cpu_ns", NULL, COLUMN_DURATION);
+    table_column(table, "untimed", NULL, COLUMN_BOOLEAN);
+    table_column(table, "beginning", NULL, COLUMN_TEXT);
+    table_column(table, "ending", NULL, COLUMN_TEXT);
+    replay_trace(trace, query, options, write_row, &(struct row_writer){stream, table, trace});
+    table_field(table, "complete", json_object_new_boolean(trace_is_complete(trace)));
+    table_finish(table);
+}

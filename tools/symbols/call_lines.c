@@ -1,0 +1,136 @@
+#include "symbols/call_lines.h"
+
+#include "symbols/debug_data.h"
+#include "symbols/source_digest.h"
+
+#include <dwarf.h>
+
+enum { SCOPES_MAX = 256 };
+
+/* The function that holds an address, and then each that is inlined there, the innermost last. */
+struct inlining {
+    Dwarf_Die unit;
+    Dwarf_Die functions[SCOPES_MAX];
+    int count;
+};
+
+/* Replaces `scope` with its child that covers `address`. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+    if (dwarf_child(scope, scope) != 0)
+        return false;
+    do {
+        if (dwarf_tag(scope) != DW_TAG_subprogram && dwarf_haspc(scope, address) == 1)
+            return true;
+    } while (dwarf_siblingof(scope, scope) == 0);
+    return false;
+}
+
+static bool find_inlining(struct image *image, uint64_t address, struct inlining *inlining)
+{
+    Dwarf_Die scope;
+
+    if (!image_find_subprogram(image, address, &inlining->unit, &scope))
+        return false;
+    inlining->functions[0] = scope;
+    inlining->count = 1;
+    while (inlining->count < SCOPES_MAX && descend(&scope, address))
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+            inlining->functions[inlining->count++] = scope;
+    return true;
+}
+
+static struct source_line read_place(struct image *image, Dwarf_Die *die, unsigned file_attribute,
+                                     unsigned line_attribute)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line;
+
+    if (dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line) != 0)
+        return (struct source_line){0};
+    return (struct source_line){
+        image_attribute_file(image, dwarf_attr_integrate(die, file_attribute, &attribute)),
+        (int)line};
+}
+
+static struct source_line read_row(struct image *image, Dwarf_Die *unit, Dwarf_Line *row)
+{
+    struct source_line place = {0};
+
+    if (dwarf_lineno(row, &place.line) == 0)
+        place.file = image_source_path(image, unit, dwarf_linesrc(row, NULL, NULL));
+    return place;
+}
+
+static int find_call_line(struct image *image, uint64_t address, struct source_line function,
+                          bool is_inlined_only)
+{
+    struct inlining inlining;
+
+    if (!find_inlining(image, address, &inlining))
+        return 0;
+
+    struct source_line place =
+        read_row(image, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
+    for (int i = inlining.count - 1; i >= 0; i--) {
+        Dwarf_Die *die = &inlining.functions[i];
+        struct source_line definition = read_place(image, die, DW_AT_decl_file, DW_AT_decl_line);
+
+        if (definition.line == function.line && g_strcmp0(definition.file, function.file) == 0 &&
+            !(is_inlined_only && i == inlining.count - 1))
+            return g_strcmp0(place.file, function.file) == 0 ? place.line : 0;
+        place = read_place(image, die, DW_AT_call_file, DW_AT_call_line);
+    }
+    return 0;
+}
+
+int image_find_call_line(struct image *image, uint64_t address, struct source_line function,
+                         bool is_inlined_only)
+{
+    image_lock_dwarf(image);
+
+    int line = find_call_line(image, address, function, is_inlined_only);
+    image_unlock_dwarf(image);
+    return line;
+}
+
+static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subprogram,
+                          struct source_line definition)
+{
+    int last = definition.line;
+    Dwarf_Lines *rows;
+    size_t count = 0;
+
+    dwarf_getsrclines(unit, &rows, &count);
+    while (count-- > 0) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, count);
+        Dwarf_Addr address;
+        int line;
+
+        /* The row itself may be that of an inlined function further down the file. */
+        if (dwarf_lineno(row, &line) == 0 && line > last && dwarf_lineaddr(row, &address) == 0 &&
+            dwarf_haspc(subprogram, address) == 1) {
+            line = find_call_line(image, address, definition, false);
+            last = MAX(last, line);
+        }
+    }
+    return last;
+}
+
+bool image_find_function_text(struct image *image, uint64_t address, struct function_text *text)
+{
+    Dwarf_Die unit, subprogram;
+    Dwarf_Attribute file;
+
+    *text = (struct function_text){0};
+    image_lock_dwarf(image);
+    if (image_find_subprogram(image, address, &unit, &subprogram))
+        text->definition = read_place(image, &subprogram, DW_AT_decl_file, DW_AT_decl_line);
+    if (text->definition.file) {
+        text->last_line = find_last_line(image, &unit, &subprogram, text->definition);
+        text->has_digest = source_digest_find(
+            dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &file), text->digest);
+    }
+    image_unlock_dwarf(image);
+    return text->definition.file != NULL;
+}

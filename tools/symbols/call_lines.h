@@ -1,0 +1,23 @@
+/* From code addresses to the lines of one function's source, through any inlining.
+ *
+ * A function is known by where it is defined, since its inlined copies have no symbol. */
+#pragma once
+
+#include "symbols/image.h"
+
+enum { SOURCE_DIGEST_BYTES = 16 };
+
+struct function_text {
+    struct source_line definition;
+    int last_line; /* The last that has code. */
+    bool has_digest;
+    uint8_t digest[SOURCE_DIGEST_BYTES]; /* The MD5 of the file that was compiled. */
+};
+
+/* For the function at `address`. Returns false without debug data. */
+bool image_find_function_text(struct image *image, uint64_t address, struct function_text *text);
+
+/* The line of `function` that the code at `address` belongs to, or that it was inlined at. With
+ * `is_inlined_only`, the code must be that of something inlined into it. 0 if it is neither. */
+int image_find_call_line(struct image *image, uint64_t address, struct source_line function,
+                         bool is_inlined_only);
