@@ -60,9 +60,15 @@ static char *put_duration(char *end, int64_t time_ns)
     return put_decimal(end - 1, value, 1000, 3);
 }
 
+static char *put_time(char *end, int64_t time_ns)
+{
+    *--end = 's';
+    return put_decimal(end, (uint64_t)time_ns, 1000000000, 9);
+}
+
 static char *end_column(char *end, char *begun, int width)
 {
-    return MIN(end - width, begun - 1);
+    return end - MAX(width, end - begun + 1);
 }
 
 /* The numbers, and the indentation after them. */
@@ -80,9 +86,7 @@ static void append_prefix(struct writer *writer, const struct replay_line *line,
                         DURATION_WIDTH);
     if (writer->has_wall) {
         at = end_column(at, is_timed ? put_duration(at, line->total.wall_ns) : at, DURATION_WIDTH);
-        at[-1] = 's';
-        at =
-            end_column(at, put_decimal(at - 1, (uint64_t)line->time_ns, 1000000000, 9), TIME_WIDTH);
+        at = end_column(at, put_time(at, line->time_ns), TIME_WIDTH);
     }
     g_string_append_len(writer->text, at, end - at);
     if (line->depth >= INDENT_LEVELS)
