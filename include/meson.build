@@ -1,1 +1,2 @@
 shared_headers = include_directories('.')
+install_headers('dwell.h')

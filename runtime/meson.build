@@ -1,1 +1,31 @@
 subdir('codec')
+
+runtime_sources = files(run_command('sh', '-c', 'find os record drain process modules wrap libcalls -name "*.c" ! -name string.c; ls arch/@0@*.S 2>/dev/null || true'.format(host_machine.cpu_family()), check: true).stdout().split())
+runtime_includes = [shared_headers, include_directories('.')]
+
+# Fortified functions and the stack protector would call into libc, and end the host if they fail.
+runtime_arguments = ['-U_FORTIFY_SOURCE', '-fno-stack-protector', '-fasynchronous-unwind-tables']
+runtime_arguments += cc.get_supported_arguments('-mno-outline-atomics', '-fno-builtin-bcmp')
+
+# A compiler must not turn these loops into calls of themselves.
+own_string_functions = static_library('dwellstring', 'os/string.c',
+  c_args: runtime_arguments + '-ffreestanding'
+    + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_lto=false'])
+
+runtime = shared_library('dwell', runtime_sources, codec_sources,
+  include_directories: runtime_includes,
+  c_args: runtime_arguments,
+  gnu_symbol_visibility: 'hidden',
+  dependencies: cc.find_library('zstd', static: true),
+  link_whole: own_string_functions,
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    '-Wl,-Bsymbolic', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--gc-sections'],
+  link_depends: 'exports.map',
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+  install: true)
+
+import('pkgconfig').generate(name: 'dwell',
+  description: 'Regions, marks and pausing for programs traced by dwell',
+  variables: ['runtime=' + '${prefix}' / get_option('libdir') / 'libdwell.so'])

@@ -13,6 +13,7 @@
 #define DWELL_RINGS_SUFFIX ".rings"
 #define DWELL_IMAGE_SUFFIX ".elf"
 #define DWELL_PARTIAL_SUFFIX ".partial" /* An image that is still being written. */
+#define DWELL_LOST_SUFFIX ".lost"       /* Empty. Some process of the run could not record all. */
 #define DWELL_USER_PREFIX "user-"       /* A subdirectory for processes that changed user. */
 
 #define DWELL_PROCESS_MAGIC UINT64_C(0x6372706c6c657764) /* "dwellprc" */
@@ -58,6 +59,7 @@ enum dwell_loss {
     DWELL_LOSS_MEMORY,
     DWELL_LOSS_NO_THREAD,
     DWELL_LOSS_EARLY,
+    DWELL_LOSS_DEPTH,
     DWELL_LOSS_COUNT,
 };
 
@@ -70,6 +72,7 @@ static inline const char *dwell_loss_text(uint32_t loss)
         [DWELL_LOSS_UNWRITABLE] = "the trace directory cannot be written",
         [DWELL_LOSS_MEMORY] = "memory ran out",
         [DWELL_LOSS_NO_THREAD] = "the drain thread could not be started",
+        [DWELL_LOSS_DEPTH] = "a stack grew deeper than 16 million frames",
         [DWELL_LOSS_EARLY] = "calls were made before recording could start",
     };
     return texts[loss < DWELL_LOSS_COUNT ? loss : DWELL_LOSS_NONE];

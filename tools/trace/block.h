@@ -1,7 +1,7 @@
 /* Reads and unpacks blocks, trusting nothing in them. */
 #pragma once
 
-#include "trace/cursor.h"
+#include "symbols/cursor.h"
 #include "trace/trace.h"
 
 #include <zstd.h>

@@ -14,8 +14,8 @@ bool directory_is_trace(const char *path)
 static bool is_own_name(const char *name)
 {
     static const char *const suffixes[] = {DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX,
-                                           DWELL_RINGS_SUFFIX, DWELL_IMAGE_SUFFIX,
-                                           DWELL_PARTIAL_SUFFIX};
+                                           DWELL_RINGS_SUFFIX,   DWELL_IMAGE_SUFFIX,
+                                           DWELL_PARTIAL_SUFFIX, DWELL_LOST_SUFFIX};
     const char *rest = name + strspn(name, "0123456789abcdef-");
 
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {

@@ -113,7 +113,7 @@ static uint32_t file_function(struct trace *trace, struct function function,
     const char kind[] = {(char)('0' + function.kind), '\0'};
     g_autofree char *identity =
         g_strconcat(kind, function.module_name, "/", distinction, "\n", function.symbol, NULL);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&registry->lock);
     void *found = g_hash_table_lookup(registry->functions_by_identity, identity);
     char *kept;
 
@@ -239,7 +239,7 @@ uint32_t registry_find_site(struct trace *trace, const struct process *process,
     struct filed_site wanted = {{locate(process, origin->caller, origin->epoch),
                                  locate(process, origin->hook, origin->epoch)},
                                 0};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&registry->lock);
     struct filed_site *filed = g_hash_table_lookup(registry->sites_by_place, &wanted);
 
     wanted.id = registry->sites.count;
@@ -251,7 +251,7 @@ uint32_t registry_find_site(struct trace *trace, const struct process *process,
 uint32_t registry_find_group(struct trace *trace, const char *name, uint32_t function)
 {
     struct registry *registry = trace->registry;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registry->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&registry->lock);
     void *found = g_hash_table_lookup(registry->groups_by_name, name);
 
     if (found)

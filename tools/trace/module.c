@@ -130,7 +130,7 @@ static struct image *open_image(struct trace *trace, const struct module *module
 
 struct image *module_image(struct trace *trace, struct module *module)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&module->lock);
 
     if (!module->image_was_sought)
         module->image = open_image(trace, module);
@@ -142,7 +142,7 @@ bool module_find_symbol(struct trace *trace, struct module *module, const char *
                         uint64_t *address)
 {
     struct image *image = module_image(trace, module);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&module->lock);
 
     if (image && !module->addresses) {
         g_autoptr(GArray) symbols = image_list_symbols(image);

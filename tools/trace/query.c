@@ -56,7 +56,8 @@ enum visibility query_visibility(const struct query *query, struct trace *trace,
 
 bool query_selects_thread(const struct query *query, const struct thread *thread)
 {
-    return selects_numbered(query->threads, thread->name, thread->tid) &&
+    return (!query->has_rank || thread->process->facts.rank == query->rank) &&
+           selects_numbered(query->threads, thread->name, thread->tid) &&
            selects_numbered(query->processes, thread->process->name, thread->process->facts.pid);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwell/format.h"
-#include "trace/cursor.h"
+#include "symbols/cursor.h"
 
 #include <glib.h>
 

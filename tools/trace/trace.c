@@ -12,7 +12,7 @@ G_DEFINE_QUARK(dwell - error - quark, dwell_error)
 
 static void add_sentence(struct trace *trace, GPtrArray *sentences, char *sentence)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&trace->lock);
     bool is_new = !g_ptr_array_find_with_equal_func(sentences, sentence, g_str_equal, NULL);
 
     if (is_new && sentences->len < SENTENCES_MAX)
@@ -160,6 +160,17 @@ static void add_up(struct trace *trace)
     }
 }
 
+/* A process that could not even make its file says so with an empty one. */
+static void look_for_missing_processes(struct trace *trace, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len && trace_is_complete(trace); i++) {
+        if (g_str_has_suffix(paths->pdata[i], DWELL_LOST_SUFFIX))
+            trace_add_problem(trace, "data is missing: a process could not write to the trace");
+    }
+    if (trace->processes->len == 0)
+        trace_add_problem(trace, "data is missing: no process was recorded");
+}
+
 struct trace *trace_open(const char *const *directories, GError **error)
 {
     g_autoptr(Trace) trace = trace_create();
@@ -178,8 +189,7 @@ struct trace *trace_open(const char *const *directories, GError **error)
     index_images(&loader, paths);
     if (!load_processes(&loader, paths, error))
         return NULL;
-    if (trace->processes->len == 0)
-        trace_add_problem(trace, "no process was recorded");
+    look_for_missing_processes(trace, paths);
     build_timeline(trace);
     add_up(trace);
     warn_of_mixed_builds(trace);

@@ -1,0 +1,62 @@
+#pragma once
+
+#define ARCH_CLOCK_SOURCE "arch_sys_counter"
+enum { ARCH_GOT_RELOCATION = R_AARCH64_GLOB_DAT, ARCH_PLT_RELOCATION = R_AARCH64_JUMP_SLOT };
+
+/* Some count at only 19.2 MHz, which is too slow for the fixed-point scale. */
+static inline uint64_t arch_counter(void)
+{
+    uint64_t count;
+
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count << 2;
+}
+
+static inline uint64_t arch_claim(_Atomic uint64_t *word, uint64_t addend)
+{
+    uint64_t old = __atomic_fetch_add((uint64_t *)word, addend, __ATOMIC_RELAXED);
+
+    /* Keeps the claim ahead of the hook's tests, as a signal handler sees them. */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return old;
+}
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+}
+
+/* glibc scrambles the pointer with a secret, which a buffer saved at a known place gives away. */
+static __attribute__((noinline, unused)) uintptr_t
+arch_jump_stack(const struct __jmp_buf_tag *buffer)
+{
+    enum { STACK_WORD = 13 };
+    jmp_buf here;
+    uintptr_t stack;
+
+    (void)_setjmp(here);
+    __asm__ volatile("mov %0, sp" : "=r"(stack));
+    return buffer->__jmpbuf[STACK_WORD] ^ here->__jmpbuf[STACK_WORD] ^ stack;
+}
+
+static inline uintptr_t arch_context_stack(const ucontext_t *context)
+{
+    return context->uc_mcontext.sp;
+}
+
+static inline void *arch_thread_pointer(void **middle)
+{
+    return middle;
+}

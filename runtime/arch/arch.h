@@ -1,0 +1,25 @@
+/* What differs between processors. Each one's header defines:
+ *
+ *   ARCH_CLOCK_SOURCE    the kernel's name for the cycle counter
+ *   arch_counter()       reads it; it must count faster than 25 MHz
+ *   arch_claim()         adds to a word and returns the old value, atomically as far as this
+ *                        thread's signal handlers can tell
+ *   arch_syscall()       returns -errno on failure, and leaves errno alone
+ *   arch_jump_stack()    the stack pointer saved in a jmp_buf
+ *   arch_context_stack() the one saved in a ucontext_t
+ *   arch_thread_pointer() makes a thread pointer in the middle of zeroed memory
+ *   ARCH_GOT_RELOCATION, ARCH_PLT_RELOCATION */
+#pragma once
+
+#include <elf.h>
+#include <setjmp.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#if defined(__x86_64__)
+#include "arch/x86_64.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64.h"
+#else
+#error "dwell runs on x86-64 and AArch64"
+#endif

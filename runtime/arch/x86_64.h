@@ -1,0 +1,55 @@
+#pragma once
+
+#define ARCH_CLOCK_SOURCE "tsc"
+enum { ARCH_GOT_RELOCATION = R_X86_64_GLOB_DAT, ARCH_PLT_RELOCATION = R_X86_64_JUMP_SLOT };
+
+static inline uint64_t arch_counter(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* One instruction, which no signal can split. It needs no lock prefix, and that is what makes it
+ * cheap. */
+static inline uint64_t arch_claim(_Atomic uint64_t *word, uint64_t addend)
+{
+#ifdef __SANITIZE_THREAD__
+    return __atomic_fetch_add((uint64_t *)word, addend, __ATOMIC_RELAXED);
+#else
+    __asm__ volatile("xaddq %0, %1" : "+r"(addend), "+m"(*word) : : "cc", "memory");
+    return addend;
+#endif
+}
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+/* glibc scrambles the pointer with a secret in the thread's control block. */
+static inline uintptr_t arch_jump_stack(const struct __jmp_buf_tag *buffer)
+{
+    uintptr_t scrambled = (uintptr_t)buffer->__jmpbuf[6];
+    uintptr_t secret;
+
+    __asm__("movq %%fs:0x30, %0" : "=r"(secret));
+    return (scrambled >> 17 | scrambled << 47) ^ secret;
+}
+
+static inline uintptr_t arch_context_stack(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+static inline void *arch_thread_pointer(void **middle)
+{
+    *middle = middle;
+    return middle;
+}

@@ -1,0 +1,241 @@
+#include "drain/drain.h"
+
+#include "drain/rounds.h"
+#include "drain/store.h"
+#include "drain/throttle.h"
+#include "modules/modules.h"
+#include "process/session.h"
+#include "record/pause.h"
+#include "record/pool.h"
+#include "record/regions.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+
+#define WATCH_PERIOD_NS (100 * NS_PER_MS)
+
+enum { HELPERS_MAX = 63 };
+enum stage { ABSENT, STARTING, WORKING, FAILED };
+
+struct worker {
+    struct os_thread thread;
+    struct saver saver;
+};
+
+/* Its atomics are sequentially consistent: each flag is set before a wake, and tested before the
+ * wait that the wake ends. */
+static struct drain {
+    struct worker main, *helpers;
+    uint32_t helper_count;
+    _Atomic uint32_t stage, is_calling, helpers_bell;
+    _Atomic bool is_asleep, must_finish, helpers_must_finish;
+    void (*work)(void *data);
+    void *data;
+} drain;
+
+/* From before the program could pin its threads. */
+static cpu_set_t cores;
+static uint32_t core_count;
+
+void drain_prepare(void)
+{
+    core_count = os_allowed_cores(&cores);
+}
+
+void drain_forget(void)
+{
+    memset(&drain, 0, sizeof drain);
+    throttle_forget_lock();
+}
+
+/* It is in the file, so that `dwell pause` can ring it too. */
+static _Atomic uint32_t *bell(void)
+{
+    return (_Atomic uint32_t *)&store_header()->bell;
+}
+
+bool drain_is_working(void)
+{
+    if (atomic_load(&drain.stage) == WORKING && atomic_load(&drain.main.thread.tid) == 0)
+        session_stop(DWELL_LOSS_NO_THREAD);
+    return atomic_load(&drain.stage) == WORKING && !session_has_stopped();
+}
+
+void drain_wake(void)
+{
+    atomic_fetch_add(bell(), 1);
+    if (atomic_exchange(&drain.is_asleep, false))
+        os_wake_all(bell());
+}
+
+static int help(void *data)
+{
+    struct worker *helper = data;
+
+    for (;;) {
+        uint32_t rung = atomic_load(&drain.helpers_bell);
+
+        if (atomic_load(&drain.helpers_must_finish))
+            return 0;
+        if (!rounds_save_ready(&helper->saver, NULL))
+            os_wait(&drain.helpers_bell, rung, NS_PER_S);
+    }
+}
+
+static void wake_helpers(void)
+{
+    atomic_fetch_add(&drain.helpers_bell, 1);
+    os_wake_all(&drain.helpers_bell);
+}
+
+void drain_dismiss_helpers(void)
+{
+    if (drain.helper_count == 0)
+        return;
+    atomic_store(&drain.helpers_must_finish, true);
+    wake_helpers();
+    for (; drain.helper_count > 0; drain.helper_count--) {
+        os_thread_join(&drain.helpers[drain.helper_count - 1].thread);
+        os_thread_await_removal(&drain.helpers[drain.helper_count - 1].thread);
+    }
+    atomic_store(&drain.helpers_must_finish, false);
+}
+
+static void share_work(void)
+{
+    struct backlog backlog = rounds_measure_backlog();
+
+    if (backlog.ready_rings < 2)
+        return;
+    if (backlog.is_dire &&
+        drain.helper_count < MIN(MIN(backlog.ready_rings, core_count) - 1, HELPERS_MAX) &&
+        (drain.helpers || (drain.helpers = os_map(HELPERS_MAX * sizeof *drain.helpers)))) {
+        struct worker *helper = &drain.helpers[drain.helper_count];
+
+        drain.helper_count += os_thread_start(&helper->thread, help, helper);
+    }
+    if (drain.helper_count > 0)
+        wake_helpers();
+}
+
+/* What others wait for, and so comes before the next block. */
+static void serve_requests(void)
+{
+    _Atomic uint32_t *request = (_Atomic uint32_t *)&store_header()->request;
+    uint32_t wanted = atomic_load(request);
+
+    if (atomic_load(&drain.is_calling)) {
+        drain.work(drain.data);
+        atomic_store(&drain.is_calling, false);
+        os_wake_all(&drain.is_calling);
+    }
+    if (wanted != DWELL_REQUEST_NONE) {
+        pause_switch(wanted == DWELL_REQUEST_PAUSE);
+        atomic_compare_exchange_strong(request, &wanted, DWELL_REQUEST_NONE);
+    }
+    rounds_supply_pool(&drain.main.saver);
+}
+
+static void serve(void)
+{
+    uint64_t next_watch_ns = os_now_ns() + WATCH_PERIOD_NS;
+
+    for (;;) {
+        uint32_t rung = atomic_load(bell());
+        uint64_t now_ns;
+
+        serve_requests();
+        if (atomic_load(&drain.must_finish))
+            return;
+        share_work();
+        clock_refine();
+        now_ns = os_now_ns();
+        if (now_ns >= next_watch_ns) {
+            /* The program's last thread may have left by a raw system call. */
+            if (os_threads_are_all_that_is_left(drain.helper_count + 1))
+                return;
+            rounds_watch(&drain.main.saver);
+            /* Thousands of threads take a while. That must stay a small part of the time. */
+            next_watch_ns = now_ns + MAX(WATCH_PERIOD_NS, (os_now_ns() - now_ns) * 50);
+        }
+        if (!rounds_save_ready(&drain.main.saver, serve_requests)) {
+            atomic_store(&drain.is_asleep, true);
+            os_wait(bell(), rung, next_watch_ns - now_ns);
+            atomic_store(&drain.is_asleep, false);
+        }
+    }
+}
+
+static void announce_stage(enum stage stage)
+{
+    atomic_store(&drain.stage, stage);
+    os_wake_all(&drain.stage);
+}
+
+static int run(void *unused __attribute__((unused)))
+{
+    int status;
+
+    if (!os_detach_descriptors()) {
+        announce_stage(FAILED);
+        return 0;
+    }
+    os_call(prctl, PR_SET_NAME, "dwell-drain");
+    os_call(sched_setaffinity, 0, sizeof cores, &cores);
+    status = store_open();
+    if (status == 0 && (status = pool_grow()) == 0) {
+        modules_write();
+        regions_write();
+        clock_refine();
+        announce_stage(WORKING);
+        serve();
+        drain_dismiss_helpers();
+        rounds_save_everything(&drain.main.saver);
+    } else {
+        session_stop(store_loss(status));
+    }
+    /* After a stop, threads may still be writing, and readers will want what is there. */
+    if (!session_has_stopped())
+        pool_retire();
+    store_close(!session_has_stopped());
+    announce_stage(status == 0 ? ABSENT : FAILED);
+    return 0;
+}
+
+bool drain_start(void)
+{
+    atomic_store(&drain.must_finish, false);
+    atomic_store(&drain.stage, STARTING);
+    os_prepare_barriers();
+    if (os_thread_start(&drain.main.thread, run, NULL)) {
+        while (atomic_load(&drain.stage) == STARTING && atomic_load(&drain.main.thread.tid))
+            os_wait(&drain.stage, STARTING, DRAIN_PATIENCE_NS);
+    }
+    if (atomic_load(&drain.stage) != WORKING)
+        session_stop(DWELL_LOSS_NO_THREAD);
+    return drain_is_working();
+}
+
+void drain_call(void (*work)(void *data), void *data)
+{
+    drain.work = work;
+    drain.data = data;
+    atomic_store(&drain.is_calling, true);
+    drain_wake();
+    while (atomic_load(&drain.is_calling) && atomic_load(&drain.main.thread.tid))
+        os_wait(&drain.is_calling, true, DRAIN_PATIENCE_NS);
+}
+
+void drain_finish(void)
+{
+    if (atomic_load(&drain.main.thread.tid) == 0)
+        return;
+    atomic_store(&drain.must_finish, true);
+    drain_wake();
+    os_thread_join(&drain.main.thread);
+}
+
+void drain_await_removal(void)
+{
+    os_thread_await_removal(&drain.main.thread);
+}

@@ -1,0 +1,168 @@
+#include "modules/elf_file.h"
+
+#include "os/os.h"
+
+#include <string.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+void elf_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment)
+{
+    size_t padding = alignment == 8 ? 7 : 3;
+
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= bytes;) {
+        const ElfW(Nhdr) *note = (const void *)((const char *)notes + at);
+        size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
+
+        if (content + note->n_descsz > bytes)
+            return;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0) {
+            for (size_t i = 0; i < note->n_descsz; i++)
+                text_add_hex(key, ((const unsigned char *)notes)[content + i], 2);
+            return;
+        }
+        at = (content + note->n_descsz + padding) & ~padding;
+    }
+}
+
+const void *elf_file_data(const struct elf_file *file, const ElfW(Shdr) * section)
+{
+    if (section->sh_type == SHT_NOBITS || section->sh_offset > file->size ||
+        section->sh_size > file->size - section->sh_offset)
+        return NULL;
+    return file->bytes + section->sh_offset;
+}
+
+const char *elf_file_string(const struct elf_file *file, size_t table, size_t offset)
+{
+    const char *strings =
+        table < file->section_count ? elf_file_data(file, &file->sections[table]) : NULL;
+
+    if (!strings || offset >= file->sections[table].sh_size ||
+        strings[file->sections[table].sh_size - 1] != '\0')
+        return "";
+    return strings + offset;
+}
+
+const char *elf_file_section_name(const struct elf_file *file, const ElfW(Shdr) * section)
+{
+    size_t table = file->header->e_shstrndx;
+
+    return elf_file_string(file, table == SHN_XINDEX ? file->sections->sh_link : table,
+                           section->sh_name);
+}
+
+static const ElfW(Shdr) * find_section(const struct elf_file *file, const char *name)
+{
+    for (size_t i = 0; i < file->section_count; i++) {
+        if (strcmp(elf_file_section_name(file, &file->sections[i]), name) == 0 &&
+            elf_file_data(file, &file->sections[i]))
+            return &file->sections[i];
+    }
+    return NULL;
+}
+
+static bool read_headers(struct elf_file *file)
+{
+    const ElfW(Ehdr) *header = (const void *)file->bytes;
+
+    file->header = header;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
+        header->e_shoff == 0 || header->e_shoff > file->size - sizeof *file->sections ||
+        header->e_phoff > file->size ||
+        header->e_phnum * sizeof(ElfW(Phdr)) > file->size - header->e_phoff)
+        return false;
+    file->sections = (const void *)(file->bytes + header->e_shoff);
+    file->section_count = header->e_shnum ? header->e_shnum : file->sections->sh_size;
+    return file->section_count <= (file->size - header->e_shoff) / sizeof *file->sections;
+}
+
+/* A module with no build-id can only be taken on trust. */
+static bool is_build_of(const struct elf_file *file, const struct module *module)
+{
+    TEXT(key, DWELL_IMAGE_KEY_BYTES);
+
+    for (size_t i = 0; i < file->section_count && key.length == 0; i++) {
+        const ElfW(Shdr) *section = &file->sections[i];
+
+        if (section->sh_type == SHT_NOTE && elf_file_data(file, section))
+            elf_add_build_id(&key, elf_file_data(file, section), section->sh_size,
+                             section->sh_addralign);
+    }
+    return module->has_build_id ? strcmp(key.start, module->record.key) == 0 : key.length == 0;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (file->bytes)
+        os_unmap((void *)file->bytes, file->size);
+    os_close(file->fd);
+}
+
+static bool open_path(const struct module *module, const char *path, struct elf_file *file)
+{
+    struct stat status = {0};
+
+    *file = (struct elf_file){.fd = os_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK)};
+    if (file->fd >= 0 && os_call(fstat, file->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        (size_t)status.st_size > sizeof *file->header) {
+        file->size = (size_t)status.st_size;
+        file->bytes = os_map_file(file->fd, 0, file->size, false);
+    }
+    if (file->bytes && read_headers(file) && is_build_of(file, module))
+        return true;
+    elf_file_close(file);
+    return false;
+}
+
+bool elf_file_open(const struct module *module, struct elf_file *file)
+{
+    /* The kernel still has the program, even if it has been deleted or rebuilt. */
+    bool is_main = module->record.flags & DWELL_MODULE_MAIN;
+
+    return open_path(module, module->path, file) ||
+           (is_main && open_path(module, "/proc/thread-self/exe", file));
+}
+
+static bool open_by_build_id(const struct module *module, struct elf_file *debug)
+{
+    TEXT(path, sizeof DEBUG_ROOT + DWELL_IMAGE_KEY_BYTES + 32);
+
+    text_add(&path, DEBUG_ROOT "/.build-id/");
+    text_add_bytes(&path, module->record.key, 2);
+    text_add(&path, "/");
+    text_add(&path, module->record.key + 2);
+    text_add(&path, ".debug");
+    return module->has_build_id && open_path(module, path.start, debug);
+}
+
+static bool open_by_link(const struct module *module, const struct elf_file *file,
+                         struct elf_file *debug)
+{
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+    const ElfW(Shdr) *link = find_section(file, ".gnu_debuglink");
+
+    for (size_t i = 0; link && i < COUNT_OF(places); i++) {
+        TEXT(path, PATH_MAX);
+
+        text_add(&path, places[i][0]);
+        text_add_bytes(&path, module->path, (size_t)(text_file_name(module->path) - module->path));
+        text_add(&path, places[i][1]);
+        text_add_bytes(&path, elf_file_data(file, link), link->sh_size);
+        if (strcmp(path.start, module->path) != 0 && open_path(module, path.start, debug))
+            return true;
+    }
+    return false;
+}
+
+void elf_file_prefer_debug_file(const struct module *module, struct elf_file *file)
+{
+    struct elf_file debug;
+
+    if (!find_section(file, ".debug_info") &&
+        (open_by_build_id(module, &debug) || open_by_link(module, file, &debug))) {
+        elf_file_close(file);
+        *file = debug;
+    }
+}

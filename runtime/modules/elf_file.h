@@ -1,0 +1,29 @@
+/* A module's file, or its separate debug file, mapped for reading. Only for the drain. */
+#pragma once
+
+#include "modules/modules.h"
+#include "os/text.h"
+
+struct elf_file {
+    int fd;
+    const char *bytes;
+    size_t size;
+    const ElfW(Ehdr) * header;
+    const ElfW(Shdr) * sections;
+    size_t section_count;
+};
+
+/* Fails if the file has been replaced by another build. */
+bool elf_file_open(const struct module *module, struct elf_file *file);
+/* Switches to the separate debug file, if `file` has no debug data and there is one. */
+void elf_file_prefer_debug_file(const struct module *module, struct elf_file *file);
+void elf_file_close(struct elf_file *file);
+
+/* NULL if the section has no bytes in the file. */
+const void *elf_file_data(const struct elf_file *file, const ElfW(Shdr) * section);
+/* "" if there is no such string. */
+const char *elf_file_string(const struct elf_file *file, size_t table, size_t offset);
+const char *elf_file_section_name(const struct elf_file *file, const ElfW(Shdr) * section);
+
+/* Adds the build-id among these notes to `key` in hex, if there is one. */
+void elf_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment);

@@ -1,0 +1,61 @@
+/* The program and its libraries, as they come and go.
+ *
+ * Every library's start-up code calls __gmon_start__ if anything defines it: after relocation,
+ * before constructors, and with the loader's lock held. The runtime does, so dlopen() needs no
+ * wrapper. Each batch of new modules starts an epoch, and events say which epoch they are of.
+ *
+ * The list only grows, at its head, so any thread may follow it without a lock. */
+#pragma once
+
+#include "dwell/format.h"
+#include "modules/dynamic.h"
+
+#include <stdatomic.h>
+
+struct module {
+    struct module *older;
+    struct dwell_module record;
+    const char *path; /* Absolute. */
+    bool has_build_id;
+    _Atomic bool is_loaded;
+    bool was_at_start; /* So it is in the global scope, and stays. */
+
+    /* These point into the module, and hold only while it is loaded. */
+    struct dynamic dynamic;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    const char *loader_name;
+
+    void *begin_catch; /* The __cxa_begin_catch that it would call without us. */
+    struct exclusions *_Atomic exclusions;
+    struct module *next_loaded;   /* In the loader's order. Only under the loader's lock. */
+    struct module *next_to_write; /* The drain's. */
+    bool is_patched;
+    _Atomic bool is_kept;
+};
+
+/* These four work before anything has started. The first fills in the functions that are NULL, from
+ * the modules that come after the runtime. */
+void modules_find_next(const char *const *names, void **functions, size_t count);
+void *modules_find_in_libc(const char *name);
+const char *modules_runtime_path(void);
+const char *modules_program_path(void);
+
+void modules_start(void);
+/* Looks for changes. `initialising` is an address in a library that is about to be initialised, or
+ * 0 if the loader's lock is not held. */
+void modules_update(uintptr_t initialising);
+
+uint32_t modules_epoch(void);
+struct module *modules_newest(void);
+struct module *modules_first_loaded(void);
+/* The module at `address` in `epoch`, or NULL. */
+struct module *modules_find(uintptr_t address, uint32_t epoch);
+bool modules_any_instrumented(void);
+bool module_is_runtime(const struct module *module);
+
+/* For the drain: writes the modules that the process file lacks, and keeps their images. */
+void modules_write(void);
+void modules_keep_images_of(const struct dwell_origin *origins, size_t count);
+/* In a child process, whose file is new. */
+void modules_forget_written(void);

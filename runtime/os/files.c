@@ -1,0 +1,87 @@
+#include "os/os.h"
+
+#include <sys/resource.h>
+#include <sys/statfs.h>
+
+/* What is left free for others: this share of the disk, up to a limit. */
+enum { RESERVE_DIVISOR = 20, RESERVE_BYTES_MAX = 128 << 20 };
+
+int os_open(int directory, const char *path, int flags)
+{
+    return (int)os_call(openat, directory, path, flags | O_CLOEXEC, 0666);
+}
+
+void os_close(int fd)
+{
+    if (fd >= 0)
+        os_call(close, fd);
+}
+
+int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset)
+{
+    for (size_t done = 0; done < bytes;) {
+        long written =
+            os_call(pwrite64, fd, (const char *)data + done, bytes - done, offset + done);
+
+        if (written <= 0 && written != -EINTR)
+            return written ? (int)written : -EIO;
+        done += (size_t)MAX(written, 0);
+    }
+    return 0;
+}
+
+long os_read_text(const char *path, char *text, size_t capacity)
+{
+    int fd = os_open(AT_FDCWD, path, O_RDONLY);
+    long length = fd < 0 ? fd : os_call(read, fd, text, capacity - 1);
+
+    os_close(fd);
+    text[MAX(length, 0)] = '\0';
+    return length;
+}
+
+int os_reserve(int fd, uint64_t offset, uint64_t bytes)
+{
+    static char zeros[1 << 16];
+    int status = (int)os_call(fallocate, fd, 0, offset, bytes);
+
+    if (status != -EOPNOTSUPP)
+        return status;
+    status = 0;
+    for (uint64_t done = 0; done < bytes && status == 0; done += sizeof zeros)
+        status = os_write_at(fd, zeros, MIN(bytes - done, sizeof zeros), offset + done);
+    return status;
+}
+
+int os_copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t bytes)
+{
+    while (bytes > 0) {
+        long copied = os_call(copy_file_range, from, &from_offset, to, &to_offset, bytes);
+
+        /* That works only within one file system. */
+        if (copied < 0 && os_call(lseek, to, to_offset, SEEK_SET) >= 0) {
+            copied = os_call(sendfile, to, from, &from_offset, bytes);
+            to_offset += (uint64_t)MAX(copied, 0);
+        }
+        if (copied <= 0)
+            return copied ? (int)copied : -EIO;
+        bytes -= (uint64_t)copied;
+    }
+    return 0;
+}
+
+int os_check_room(int fd, uint64_t bytes, uint64_t file_bytes)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    struct statfs disk = {0};
+    uint64_t reserve_bytes;
+
+    os_call(prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
+    if (file_bytes > limit.rlim_cur)
+        return -EFBIG;
+    if (os_call(fstatfs, fd, &disk) < 0 || disk.f_blocks == 0)
+        return 0;
+    reserve_bytes =
+        MIN(disk.f_blocks * (uint64_t)disk.f_bsize / RESERVE_DIVISOR, RESERVE_BYTES_MAX);
+    return disk.f_bavail * (uint64_t)disk.f_bsize < reserve_bytes + bytes ? -ENOSPC : 0;
+}

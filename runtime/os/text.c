@@ -1,0 +1,110 @@
+#include "os/text.h"
+
+#include "os/os.h"
+
+#include <string.h>
+
+enum { SLAB_BYTES = 1 << 16, ALIGNMENT = 64 };
+
+struct text text_over(char *storage, size_t capacity)
+{
+    *storage = '\0';
+    return (struct text){.start = storage, .capacity = capacity};
+}
+
+void text_add_bytes(struct text *text, const char *bytes, size_t count)
+{
+    size_t room = text->capacity - 1 - text->length;
+
+    text->is_cut |= count > room;
+    memcpy(text->start + text->length, bytes, MIN(count, room));
+    text->length += MIN(count, room);
+    text->start[text->length] = '\0';
+}
+
+void text_add(struct text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_add_decimal(struct text *text, uint64_t number)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while (number /= 10);
+    text_add_bytes(text, digits + first, sizeof digits - first);
+}
+
+void text_add_hex(struct text *text, uint64_t number, unsigned digits)
+{
+    while (digits-- > 0)
+        text_add_bytes(text, &"0123456789abcdef"[number >> 4 * digits & 15], 1);
+}
+
+void text_add_absolute(struct text *text, const char *path, size_t length)
+{
+    char *end = text->start + text->length;
+
+    if (*path != '/' && os_call(getcwd, end, text->capacity - text->length) > 0) {
+        text->length += strlen(end);
+        text_add(text, "/");
+        for (; length > 2 && path[0] == '.' && path[1] == '/'; length -= 2)
+            path += 2;
+    }
+    text_add_bytes(text, path, length);
+}
+
+const char *text_next_item(const char **list, const char *separators, size_t *length)
+{
+    const char *start = *list;
+
+    while (start && *start && strchr(separators, *start))
+        start++;
+    if (!start || !*start)
+        return NULL;
+    for (*list = start; **list && !strchr(separators, **list);)
+        ++*list;
+    *length = (size_t)(*list - start);
+    return start;
+}
+
+const char *text_file_name(const char *path)
+{
+    for (const char *slash; (slash = strchr(path, '/'));)
+        path = slash + 1;
+    return path;
+}
+
+void *keep_memory(size_t bytes)
+{
+    /* A slab's first word counts its used bytes. */
+    static _Atomic size_t *_Atomic current;
+
+    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (bytes > SLAB_BYTES / 4)
+        return os_map(bytes);
+    for (;;) {
+        /* Pairs with the release below. */
+        _Atomic size_t *slab = atomic_load_explicit(&current, memory_order_acquire);
+        size_t used =
+            slab ? atomic_fetch_add_explicit(slab, bytes, memory_order_relaxed) : SLAB_BYTES;
+
+        if (ALIGNMENT + used + bytes <= SLAB_BYTES)
+            return (char *)slab + ALIGNMENT + used;
+        slab = os_map(SLAB_BYTES);
+        if (!slab)
+            return NULL;
+        atomic_store_explicit(&current, slab, memory_order_release);
+    }
+}
+
+char *keep_string(const char *string)
+{
+    size_t bytes = strlen(string) + 1;
+    char *kept = keep_memory(bytes);
+
+    return kept ? memcpy(kept, string, bytes) : NULL;
+}

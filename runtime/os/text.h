@@ -1,0 +1,34 @@
+/* Strings without stdio or the program's allocator. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Always terminated. What does not fit is cut off. */
+struct text {
+    char *start;
+    size_t length, capacity;
+    bool is_cut;
+};
+
+#define TEXT(name, bytes)                                                                          \
+    char name##_storage[bytes];                                                                    \
+    struct text name = text_over(name##_storage, sizeof name##_storage)
+
+struct text text_over(char *storage, size_t capacity);
+void text_add(struct text *text, const char *string);
+void text_add_bytes(struct text *text, const char *bytes, size_t count);
+void text_add_decimal(struct text *text, uint64_t number);
+void text_add_hex(struct text *text, uint64_t number, unsigned digits);
+/* Puts the working directory before a relative path. */
+void text_add_absolute(struct text *text, const char *path, size_t length);
+
+/* The next item of a list, or NULL after the last. Empty items are skipped. */
+const char *text_next_item(const char **list, const char *separators, size_t *length);
+const char *text_file_name(const char *path);
+
+/* Zeroed memory that lasts as long as the process, or NULL. Safe on any thread, and across fork. */
+void *keep_memory(size_t bytes);
+/* NULL if memory has run out. */
+char *keep_string(const char *string);

@@ -1,0 +1,189 @@
+#include "os/os.h"
+#include "os/text.h"
+
+#include <linux/close_range.h>
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+
+enum { STACK_BYTES = 256 << 10, CONTROL_BYTES = 64 << 10 };
+enum { UNLOCKED, LOCKED, CONTENDED };
+
+int (*os_clone)(int (*run)(void *), void *stack, int flags, void *argument, ...);
+
+uint32_t os_pid(void)
+{
+    return (uint32_t)os_call(getpid);
+}
+
+uint32_t os_tid(void)
+{
+    return (uint32_t)os_call(gettid);
+}
+
+bool os_thread_exists(uint32_t tid)
+{
+    return os_call(tgkill, os_pid(), tid, 0) != -ESRCH;
+}
+
+void os_own_name(char name[16])
+{
+    os_call(prctl, PR_GET_NAME, name);
+}
+
+void os_thread_name(uint32_t tid, char name[16])
+{
+    TEXT(path, 48);
+    char found[17] = "";
+    long length;
+
+    text_add(&path, "/proc/self/task/");
+    text_add_decimal(&path, tid);
+    text_add(&path, "/comm");
+    length = os_read_text(path.start, found, sizeof found);
+    if (length > 0) {
+        found[length - 1] = '\0';
+        memcpy(name, found, 16);
+    }
+}
+
+bool os_threads_are_all_that_is_left(uint32_t count)
+{
+    /* The directory has a link for each thread, the ended main one too, and two of its own. */
+    enum { OTHER_LINKS = 3 };
+    struct stat tasks = {0};
+    char target[1];
+
+    return os_call(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
+           tasks.st_nlink == count + OTHER_LINKS &&
+           os_call(readlinkat, AT_FDCWD, "/proc/self/cwd", target, sizeof target) == -ENOENT;
+}
+
+uint32_t os_allowed_cores(cpu_set_t *cores)
+{
+    uint32_t count = 0;
+
+    memset(cores, 0, sizeof *cores);
+    os_call(sched_getaffinity, 0, sizeof *cores, cores);
+    for (size_t i = 0; i < CPU_SETSIZE; i++)
+        count += CPU_ISSET(i, cores) != 0;
+    return MAX(count, 1);
+}
+
+uint64_t os_random(void)
+{
+    uint64_t number = 0;
+
+    os_call(getrandom, &number, sizeof number, GRND_NONBLOCK);
+    return number ^ os_clock_ns(CLOCK_REALTIME) ^ (uint64_t)os_pid() << 40;
+}
+
+uint64_t os_block_signals(void)
+{
+    uint64_t all = UINT64_MAX, old = 0;
+
+    os_call(rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof all);
+    return old;
+}
+
+void os_restore_signals(uint64_t mask)
+{
+    os_call(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+void os_prepare_barriers(void)
+{
+    os_call(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
+
+void os_barrier_all_threads(void)
+{
+    os_call(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+}
+
+bool os_thread_start(struct os_thread *thread, int (*run)(void *), void *argument)
+{
+    const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                      CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+    int host_errno = errno;
+    int tid;
+
+    if (!thread->memory && !(thread->memory = os_map(STACK_BYTES + CONTROL_BYTES)))
+        return false;
+    /* Enough of a control block for a stack protector, and for errno. */
+    tid = os_clone(run, thread->memory + STACK_BYTES, flags, argument, &thread->tid,
+                   arch_thread_pointer((void *)(thread->memory + STACK_BYTES + CONTROL_BYTES / 2)),
+                   &thread->tid);
+    errno = host_errno;
+    thread->last_tid = (uint32_t)tid;
+    return tid > 0;
+}
+
+void os_thread_join(struct os_thread *thread)
+{
+    /* Pairs with the kernel's store when the thread ends. */
+    for (uint32_t tid; (tid = atomic_load_explicit(&thread->tid, memory_order_acquire));)
+        os_wait(&thread->tid, tid, NS_PER_S);
+}
+
+void os_thread_await_removal(struct os_thread *thread)
+{
+    /* Bounded, because a debugger can hold on to an ended thread. */
+    for (int i = 0; i < 10000 && thread->last_tid && os_thread_exists(thread->last_tid); i++)
+        os_wait(&thread->tid, 0, 20 * NS_PER_US);
+    thread->last_tid = 0;
+}
+
+bool os_detach_descriptors(void)
+{
+    struct rlimit limit = {0};
+
+    if (os_call(close_range, 0, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0)
+        return true;
+    if (os_call(unshare, CLONE_FILES) < 0)
+        return false;
+    os_call(prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
+    for (uint64_t fd = 0; fd < MIN(limit.rlim_cur, 1 << 20); fd++)
+        os_close((int)fd);
+    return true;
+}
+
+void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns)
+{
+    struct timespec timeout = {(time_t)(timeout_ns / NS_PER_S), (long)(timeout_ns % NS_PER_S)};
+
+    os_call(futex, word, FUTEX_WAIT, while_value, &timeout);
+}
+
+void os_wake_all(_Atomic uint32_t *word)
+{
+    os_call(futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+bool os_try_lock(struct os_lock *lock)
+{
+    uint32_t expected = UNLOCKED;
+
+    /* Pairs with the release in os_unlock(), as does the exchange in os_lock(). */
+    return atomic_compare_exchange_strong_explicit(&lock->state, &expected, LOCKED,
+                                                   memory_order_acquire, memory_order_relaxed);
+}
+
+void os_lock(struct os_lock *lock)
+{
+    if (os_try_lock(lock))
+        return;
+    while (atomic_exchange_explicit(&lock->state, CONTENDED, memory_order_acquire) != UNLOCKED)
+        os_call(futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, 0);
+}
+
+void os_unlock(struct os_lock *lock)
+{
+    /* Pairs with the acquires in os_try_lock() and os_lock(). */
+    if (atomic_exchange_explicit(&lock->state, UNLOCKED, memory_order_release) == CONTENDED)
+        os_call(futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}

@@ -1,0 +1,187 @@
+#include "process/environment.h"
+
+#include "modules/modules.h"
+#include "os/os.h"
+#include "os/text.h"
+#include "process/settings.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define PRELOAD "LD_PRELOAD"
+#define PRELOAD_SEPARATORS ": "
+#define LIBRARY_PATH "LD_LIBRARY_PATH"
+#define SPOKEN "DWELL_SPOKEN"
+
+/* Each is NAME=value. */
+static char *own_variables[DWELL_SETTING_COUNT + 2];
+static size_t own_count;
+static char *library_path;
+static const char *runtime_entry; /* As LD_PRELOAD names it. */
+
+uint64_t environment_find_run(void)
+{
+    static const char digits[] = "0123456789abcdef";
+    const char *text = dwell_find_variable(environ, DWELL_RUN_VARIABLE);
+    uint64_t run = 0;
+
+    for (; text && *text && strchr(digits, *text); text++)
+        run = run << 4 | (uint64_t)(strchr(digits, *text) - digits);
+    if (run == 0)
+        run = dwell_job_number(environ);
+    return run ? run : os_random();
+}
+
+bool environment_says_spoken(void)
+{
+    return dwell_find_variable(environ, SPOKEN) != NULL;
+}
+
+static char *make_variable(const char *name, const char *value)
+{
+    size_t capacity = strlen(name) + strlen(value) + 2;
+    char *storage = keep_memory(capacity);
+    struct text text;
+
+    if (!storage)
+        return NULL;
+    text = text_over(storage, capacity);
+    text_add(&text, name);
+    text_add(&text, "=");
+    text_add(&text, value);
+    return storage;
+}
+
+static void add_own(const char *name, const char *value)
+{
+    if (value && (own_variables[own_count] = make_variable(name, value)))
+        own_count++;
+}
+
+static size_t count_variables(char *const *environment)
+{
+    size_t count = 0;
+
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+/* Replaces the variable of the same name, or adds it. `variables` has room, and ends with NULL. */
+static void set_variable(char **variables, char *variable)
+{
+    size_t name_bytes = (size_t)(strchr(variable, '=') - variable) + 1;
+
+    while (*variables && strncmp(*variables, variable, name_bytes) != 0)
+        variables++;
+    if (!*variables)
+        variables[1] = NULL;
+    *variables = variable;
+}
+
+/* The entry of a preload list that names this runtime, or NULL. */
+static const char *find_runtime_entry(const char *list, size_t *length)
+{
+    const char *name = text_file_name(modules_runtime_path());
+    size_t name_length = strlen(name);
+
+    for (const char *entry; (entry = text_next_item(&list, PRELOAD_SEPARATORS, length));) {
+        if (*length >= name_length && memcmp(entry + *length - name_length, name, name_length) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+/* A relative path would fail in a child that has changed directory. Returns the better list. */
+static char *learn_runtime_entry(void)
+{
+    const char *list = dwell_find_variable(environ, PRELOAD);
+    const char *search_path = dwell_find_variable(environ, LIBRARY_PATH);
+    size_t length;
+    const char *entry = find_runtime_entry(list, &length);
+    TEXT(text, 2 * PATH_MAX);
+
+    if (!entry)
+        return NULL;
+    text_add_bytes(&text, entry, length);
+    runtime_entry = keep_string(text.start);
+    if (!strchr(text.start, '/') && search_path)
+        library_path = make_variable(LIBRARY_PATH, search_path);
+    if (*entry == '/' || *entry == '$' || !strchr(text.start, '/'))
+        return NULL;
+    text.length = 0;
+    text_add_absolute(&text, entry, length);
+    if (strchr(text.start, ' ') || strchr(text.start, ':'))
+        return NULL;
+    runtime_entry = keep_string(text.start);
+    text.length = 0;
+    text_add_bytes(&text, list, (size_t)(entry - list));
+    text_add(&text, runtime_entry ? runtime_entry : "");
+    text_add(&text, entry + length);
+    return text.is_cut ? NULL : make_variable(PRELOAD, text.start);
+}
+
+void environment_publish(uint64_t run, bool has_spoken)
+{
+    size_t count = count_variables(environ);
+    char *preload = learn_runtime_entry();
+    char **variables;
+    bool is_changed = preload != NULL;
+    TEXT(number, 17);
+
+    text_add_hex(&number, run, 16);
+    add_own(DWELL_RUN_VARIABLE, number.start);
+    add_own(SPOKEN, has_spoken ? "1" : NULL);
+    for (size_t i = 0; i < DWELL_SETTING_COUNT; i++)
+        add_own(dwell_setting_variables[i], settings.values[i]);
+    variables = keep_memory((count + own_count + 1) * sizeof *variables);
+    if (!variables)
+        return;
+    memcpy(variables, environ, count * sizeof *variables);
+    for (size_t i = 0; i < own_count; i++)
+        set_variable(variables, own_variables[i]);
+    if (preload)
+        set_variable(variables, preload);
+    /* Some programs count on the array that the kernel made, so it stays if it can. */
+    for (size_t i = 0; variables[i] && !is_changed; i++)
+        is_changed = i >= count || strcmp(variables[i], environ[i]) != 0;
+    if (is_changed)
+        environ = variables;
+}
+
+struct environment_size environment_measure(char *const *given)
+{
+    const char *list = dwell_find_variable(given, PRELOAD);
+
+    return (struct environment_size){count_variables(given) + own_count + 3,
+                                     sizeof PRELOAD "=:" + (list ? strlen(list) : 0) +
+                                         (runtime_entry ? strlen(runtime_entry) : 0)};
+}
+
+char *const *environment_complete(char *const *given, char **variables, char *preload)
+{
+    const char *list = dwell_find_variable(given, PRELOAD);
+    size_t count = count_variables(given), length;
+
+    if (!runtime_entry)
+        return given;
+    memcpy(variables, given, count * sizeof *variables);
+    variables[count] = NULL;
+    /* A child that is given a trace of its own is given its settings too. */
+    if (!dwell_find_variable(given, dwell_setting_variables[DWELL_SETTING_OUTPUT])) {
+        for (size_t i = 0; i < own_count; i++)
+            set_variable(variables, own_variables[i]);
+    }
+    if (library_path && !dwell_find_variable(given, LIBRARY_PATH))
+        set_variable(variables, library_path);
+    if (!find_runtime_entry(list, &length)) {
+        struct text text = text_over(preload, environment_measure(given).preload_bytes);
+
+        text_add(&text, PRELOAD "=");
+        text_add(&text, list ? list : "");
+        text_add(&text, list && *list ? ":" : "");
+        text_add(&text, runtime_entry);
+        set_variable(variables, preload);
+    }
+    return variables;
+}

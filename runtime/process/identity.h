@@ -1,0 +1,18 @@
+/* What the trace says about this process and its machine. */
+#pragma once
+
+#include "dwell/format.h"
+
+#include <stddef.h>
+
+struct identity {
+    struct dwell_process facts;
+    const char *strings; /* The four that follow the facts. */
+    size_t string_bytes;
+};
+
+/* Call at the start, while the process has one thread. */
+void identity_learn(uint64_t run, uint64_t start_ns);
+/* In a child process. */
+void identity_renew(uint64_t start_ns);
+const struct identity *identity_get(void);

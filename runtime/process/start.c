@@ -1,0 +1,139 @@
+/* Sets recording up, and arranges for its end. */
+#include "drain/drain.h"
+#include "drain/store.h"
+#include "modules/exclude.h"
+#include "modules/modules.h"
+#include "process/environment.h"
+#include "process/identity.h"
+#include "process/message.h"
+#include "process/session.h"
+#include "process/session_parts.h"
+#include "process/settings.h"
+#include "record/hooks.h"
+#include "record/pause.h"
+#include "record/unwind.h"
+#include "record/verdicts.h"
+#include "wrap/next.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int __cxa_atexit(void (*handler)(void *), void *argument, void *module);
+EXPORT const char *__asan_default_options(void);
+
+static bool has_begun;
+
+bool session_can_start(void)
+{
+    static void *const volatile relocated = (void *)&relocated;
+
+    /* glibc sets environ when its own initialiser runs. */
+    return relocated == &relocated && environ != NULL;
+}
+
+static void end_by_exit(void)
+{
+    session_end(DWELL_ENDING_EXIT);
+}
+
+static void end_after_destructors(void *unused __attribute__((unused)))
+{
+    /* The loader's lock may have been held when a child was forked. */
+    if (session_is_running() && !(identity_get()->facts.features & DWELL_FEATURE_FORKED))
+        modules_update(0);
+    end_by_exit();
+}
+
+/* Returns why recording cannot start, or NULL. */
+static const char *open_trace(uint64_t run, uint64_t start_ns)
+{
+    const char *trouble;
+    int status;
+
+    if (!verdicts_start() || !session_open())
+        return dwell_loss_text(DWELL_LOSS_MEMORY);
+    if ((trouble = exclude_start()) || (trouble = unwind_start()))
+        return trouble;
+    identity_learn(run, start_ns);
+    status = store_start();
+    if (status == -ENOTEMPTY)
+        return "it holds something other than a trace";
+    return status < 0 ? dwell_loss_text(store_loss(status)) : NULL;
+}
+
+static bool start_or_explain(uint64_t start_ns)
+{
+    enum dwell_setting wrong = settings_read(environ);
+    uint64_t run = environment_find_run();
+    const char *trouble = NULL;
+    bool must_speak = !environment_says_spoken();
+
+    if (wrong == DWELL_SETTING_COUNT) {
+        clock_start();
+        trouble = open_trace(run, start_ns);
+        if (trouble && store_mark_run_lost() && must_speak)
+            message_say("cannot record to ",
+                        settings.values[DWELL_SETTING_OUTPUT]
+                            ? settings.values[DWELL_SETTING_OUTPUT]
+                            : DWELL_DEFAULT_OUTPUT,
+                        ": ", trouble, ". The program runs untraced.", NULL);
+    } else if (must_speak) {
+        message_say(dwell_setting_variables[wrong], "=", settings.values[wrong],
+                    " makes no sense; see `dwell record --help`. The program runs untraced.", NULL);
+    }
+    environment_publish(run, trouble || wrong != DWELL_SETTING_COUNT);
+    return !trouble && wrong == DWELL_SETTING_COUNT;
+}
+
+void session_start(void)
+{
+    int host_errno;
+    uint64_t signals;
+
+    if (has_begun || !session_can_start())
+        return;
+    has_begun = true;
+    host_errno = errno;
+    signals = os_block_signals();
+    next_resolve();
+    os_clock_gettime = modules_find_in_libc("clock_gettime");
+    os_clone = modules_find_in_libc("clone");
+    message_prepare();
+    if (start_or_explain(os_now_ns())) {
+        drain_prepare();
+        visits_start();
+        pthread_atfork(visit_save_for_fork, NULL, session_note_fork);
+        (void)at_quick_exit(end_by_exit);
+        modules_start();
+        hooks_set_mode(hooks_recording_mode());
+        if (settings.starts_paused) {
+            pause_switch(true);
+            session_start_drain_early();
+        }
+        hooks_replay_early_calls();
+    } else {
+        hooks_set_mode(HOOKS_OFF);
+    }
+    os_restore_signals(signals);
+    errno = host_errno;
+}
+
+__attribute__((constructor)) static void start_at_the_latest(void)
+{
+    session_start();
+}
+
+/* The destructors of other libraries run after this one. An exit handler added now runs after them
+ * all. */
+__attribute__((destructor)) static void arrange_end(void)
+{
+    if (__cxa_atexit(end_after_destructors, NULL, NULL) != 0)
+        end_by_exit();
+}
+
+/* GCC's AddressSanitizer otherwise refuses to run after another preloaded library. */
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,278 @@
+#include "record/clock.h"
+
+#include "dwell/ring.h"
+#include "process/settings.h"
+
+enum {
+    /* Shorter than any switch off the CPU and back, so such a gap is all CPU time. */
+    SHORT_GAP_NS = 2000,
+    /* Shorter than a timer interrupt, so that --user-sys sees where each one fell. */
+    SHORT_GAP_WITH_TICKS_NS = 600,
+    /* After a gap this long the clock is read at once, and otherwise once in a period. */
+    LONG_GAP_NS = 50000,
+    READ_PERIOD_NS = 200000,
+    READ_PERIOD_WITHOUT_CPU_NS = 1000000,
+    /* Below this, a difference between the two clocks is noise. */
+    NOISE_NS = 1000,
+    /* Two waits this close in readings, in gaps that were not long, start an eager phase. */
+    SUSPECT_WAIT_NS = 3000,
+    SUSPECT_READS = 4,
+    EAGER_READS = 48,
+    /* A reading that took this much longer than usual lost the CPU. */
+    READ_SLACK_NS = 4000,
+    /* Another core's tick moves the coarse clock, and ours follows within this. */
+    TICK_SKEW_NS = 200000,
+};
+
+bool clock_has_cycle_counter;
+struct stopwatch recorded_wall;
+
+static struct moment base;
+static bool scale_is_settled;
+/* Any value is good enough, so it needs no ordering. */
+static _Atomic uint64_t scale = (UINT64_C(1) << DWELL_SCALE_BITS) / DWELL_TICK_NS;
+static uint32_t kernel_tick_ns;
+
+struct moment clock_now(void)
+{
+    enum { UNDISTURBED_COUNTS = 4000, TRIES = 3 };
+    struct moment now;
+
+    if (!clock_has_cycle_counter) {
+        now.counter = now.ns = os_now_ns();
+        return now;
+    }
+    for (int i = 1;; i++) {
+        uint64_t before = arch_counter();
+
+        now.ns = os_now_ns();
+        now.counter = arch_counter();
+        if (now.counter - before < UNDISTURBED_COUNTS || i == TRIES)
+            return now;
+    }
+}
+
+void clock_start(void)
+{
+    struct timespec resolution = {0};
+
+    clock_has_cycle_counter = settings.clock != DWELL_CLOCK_EXACT && os_uses_cycle_counter();
+    os_call(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
+    kernel_tick_ns = (uint32_t)MAX(resolution.tv_nsec, 1);
+    /* The first reading is slow, since it brings in the code. */
+    clock_now();
+    base = clock_now();
+}
+
+void clock_refine(void)
+{
+    struct moment now = clock_now();
+    double measured, known = (double)clock_scale();
+
+    if (!clock_has_cycle_counter || (scale_is_settled && now.ns - base.ns < NS_PER_S))
+        return;
+    measured = (double)(now.ns - base.ns) / (double)(int64_t)(now.counter - base.counter) *
+               (double)(1 << DWELL_SCALE_BITS) / DWELL_TICK_NS;
+    /* The two part ways when the machine is suspended. */
+    if (measured > 0 && (!scale_is_settled || (measured > known * 0.99 && measured < known * 1.01)))
+        atomic_store_explicit(&scale, (uint64_t)(measured + 0.5), memory_order_relaxed);
+    if (now.ns - base.ns >= NS_PER_S) {
+        base = now;
+        scale_is_settled = true;
+    }
+}
+
+uint64_t clock_scale(void)
+{
+    return atomic_load_explicit(&scale, memory_order_relaxed);
+}
+
+uint64_t clock_counts_to_ns(uint64_t counts)
+{
+    return counts * clock_scale() * DWELL_TICK_NS >> DWELL_SCALE_BITS;
+}
+
+static uint64_t to_counts(uint64_t ns)
+{
+    return (ns << DWELL_SCALE_BITS) / (clock_scale() * DWELL_TICK_NS);
+}
+
+uint32_t clock_kernel_tick_ns(void)
+{
+    return kernel_tick_ns;
+}
+
+/* Running, the word holds the time skipped. Stopped, it holds the time shown, and a low bit. */
+uint64_t stopwatch_read(const struct stopwatch *stopwatch, uint64_t now_ns)
+{
+    uint64_t word = atomic_load_explicit(&stopwatch->word, memory_order_relaxed);
+
+    return word & 1 ? word >> 1 : now_ns - (word >> 1);
+}
+
+void stopwatch_set_running(struct stopwatch *stopwatch, uint64_t now_ns, bool is_running)
+{
+    uint64_t shown_ns = stopwatch_read(stopwatch, now_ns);
+
+    atomic_store_explicit(&stopwatch->word,
+                          is_running ? (now_ns - shown_ns) << 1 : shown_ns << 1 | 1,
+                          memory_order_relaxed);
+}
+
+static bool keeps_cpu_time(void)
+{
+    return settings.clock < DWELL_CLOCK_WALL;
+}
+
+static bool read_unknown_wait(const struct thread_clock *clock, uint64_t now_ns, int64_t *wait_ns)
+{
+    uint64_t cpu_ns;
+
+    if (!keeps_cpu_time() || !os_cpu_ns(clock->tid, OS_CPU_PRECISE, &cpu_ns))
+        return false;
+    *wait_ns = (int64_t)(stopwatch_read(&recorded_wall, now_ns) -
+                         stopwatch_read(&clock->recorded_cpu, cpu_ns)) -
+               atomic_load_explicit(&clock->known_wait_ns, memory_order_relaxed);
+    return true;
+}
+
+/* Noise is carried over to the next reading, so that it cannot add up. */
+static uint64_t account_for_wait(struct thread_clock *clock, int64_t wait_ns)
+{
+    if (wait_ns > NOISE_NS || wait_ns < -NOISE_NS / 2)
+        atomic_fetch_add_explicit(&clock->known_wait_ns, wait_ns, memory_order_relaxed);
+    return wait_ns > NOISE_NS ? (uint64_t)wait_ns : 0;
+}
+
+static void read_ticks(struct thread_clock *clock, struct reading *reading)
+{
+    uint64_t jiffy_ns = os_clock_ns(CLOCK_MONOTONIC_COARSE);
+    uint64_t all_ns, user_ns;
+
+    if (!os_cpu_ns(clock->tid, OS_CPU_TICKS_ALL, &all_ns))
+        return;
+    if (all_ns / kernel_tick_ns > clock->all_ticks &&
+        os_cpu_ns(clock->tid, OS_CPU_TICKS_USER, &user_ns)) {
+        uint64_t ticks = all_ns / kernel_tick_ns - clock->all_ticks;
+
+        reading->user_ticks = MIN(user_ns / kernel_tick_ns - clock->user_ticks, ticks);
+        reading->system_ticks = ticks - reading->user_ticks;
+        clock->user_ticks += reading->user_ticks;
+        clock->all_ticks += ticks;
+    } else if (jiffy_ns != clock->sampled_jiffy_ns) {
+        if (clock->jiffy_noticed_ns == 0)
+            clock->jiffy_noticed_ns = reading->until_ns;
+        if (reading->until_ns - clock->jiffy_noticed_ns < TICK_SKEW_NS)
+            return;
+    }
+    clock->sampled_jiffy_ns = jiffy_ns;
+    clock->jiffy_noticed_ns = 0;
+}
+
+void thread_clock_start(struct thread_clock *clock, uint32_t tid)
+{
+    *clock = (struct thread_clock){
+        .tid = tid, .read_cost_ns = READ_SLACK_NS, .reads_since_wait = SUSPECT_READS};
+    if (atomic_load_explicit(&recorded_wall.word, memory_order_relaxed) & 1)
+        stopwatch_set_running(&clock->recorded_cpu, 0, false);
+    thread_clock_read(clock, os_now_ns(), true, true);
+    clock->eager_reads = 0;
+}
+
+bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t counter)
+{
+    if (gap >= clock->tolerated_gap || (int64_t)(counter - clock->read_deadline) >= 0)
+        return false;
+    if (settings.features & DWELL_FEATURE_USER_SYS &&
+        os_clock_ns(CLOCK_MONOTONIC_COARSE) != clock->sampled_jiffy_ns)
+        return false;
+    clock->has_unread_gap = true;
+    return true;
+}
+
+/* When gaps that were not long keep hiding waits, each must be read, or the wrong one is blamed. */
+static void adjust_eagerness(struct thread_clock *clock, uint64_t wait_ns)
+{
+    bool was_hidden = wait_ns > SUSPECT_WAIT_NS && (clock->has_unread_gap || wait_ns < LONG_GAP_NS);
+
+    if (was_hidden && (clock->reads_since_wait < SUSPECT_READS || clock->eager_reads > 0))
+        clock->eager_reads = EAGER_READS;
+    else if (clock->eager_reads > 0)
+        clock->eager_reads--;
+    clock->reads_since_wait = was_hidden ? 0 : MIN(clock->reads_since_wait + 1, SUSPECT_READS);
+    clock->has_unread_gap = false;
+}
+
+static uint64_t usual_read_limit_ns(const struct thread_clock *clock)
+{
+    return READ_SLACK_NS + 3 * clock->read_cost_ns;
+}
+
+struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
+                                 bool may_extend)
+{
+    enum { TRIES = 3 };
+    struct reading reading = {.until_ns = until_ns};
+    int64_t wait_ns = 0, paused_ns;
+
+    /* Reading the CPU clock is when the kernel is likeliest to find that the thread's turn is
+     * over. That wait was coming anyway, so it is the program's. */
+    for (int i = 1; (needs_cpu || clock->has_unread_gap) &&
+                    (reading.has_cpu = read_unknown_wait(clock, reading.until_ns, &wait_ns));
+         i++) {
+        uint64_t after_ns = os_now_ns();
+        uint64_t cost_ns = after_ns - reading.until_ns;
+
+        clock->read_cost_ns = MIN(cost_ns, clock->read_cost_ns + clock->read_cost_ns / 16 + 1);
+        if (!may_extend || i == TRIES || cost_ns < usual_read_limit_ns(clock))
+            break;
+        reading.until_ns = after_ns;
+    }
+    if (reading.has_cpu) {
+        reading.wait_ns = account_for_wait(clock, wait_ns);
+        adjust_eagerness(clock, reading.wait_ns);
+    }
+    if (reading.has_cpu && settings.features & DWELL_FEATURE_USER_SYS)
+        read_ticks(clock, &reading);
+    paused_ns = (int64_t)(reading.until_ns - stopwatch_read(&recorded_wall, reading.until_ns) -
+                          clock->paused_ns);
+    reading.paused_ns = (uint64_t)MAX(paused_ns, 0);
+    clock->paused_ns += reading.paused_ns;
+    if (reading.paused_ns > kernel_tick_ns)
+        reading.user_ticks = reading.system_ticks = 0;
+    return reading;
+}
+
+uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns)
+{
+    int64_t wait_ns;
+
+    if (now_ns - since_ns < 2 * usual_read_limit_ns(clock) ||
+        !read_unknown_wait(clock, now_ns, &wait_ns))
+        return 0;
+    return account_for_wait(clock, wait_ns);
+}
+
+uint64_t thread_clock_arm(struct thread_clock *clock, uint64_t counter)
+{
+    bool wants_ticks = settings.features & DWELL_FEATURE_USER_SYS;
+    uint64_t period_ns = keeps_cpu_time() ? READ_PERIOD_NS : READ_PERIOD_WITHOUT_CPU_NS;
+
+    if (settings.clock == DWELL_CLOCK_EXACT)
+        return 0;
+    clock->short_gap = to_counts(wants_ticks ? SHORT_GAP_WITH_TICKS_NS : SHORT_GAP_NS);
+    clock->tolerated_gap =
+        clock->eager_reads > 0 ? 0 : MIN(to_counts(LONG_GAP_NS), DWELL_SLOT_TIME_MASK / 2);
+    clock->read_deadline = counter + to_counts(period_ns);
+    return clock->short_gap;
+}
+
+bool thread_clock_peek(const struct thread_clock *clock, uint64_t now_ns, uint64_t *wait_ns)
+{
+    int64_t unknown_ns = 0;
+
+    if (!read_unknown_wait(clock, now_ns, &unknown_ns) && !os_thread_exists(clock->tid))
+        return false;
+    *wait_ns = (uint64_t)MAX(unknown_ns, 0);
+    return true;
+}

@@ -1,0 +1,78 @@
+/* Wall time from the cycle counter, and CPU time without a system call per event. docs/time.md has
+ * the reasoning and the error bounds. */
+#pragma once
+
+#include "os/os.h"
+
+extern bool clock_has_cycle_counter;
+
+/* Where the kernel does not trust the cycle counter, counts are nanoseconds. */
+static inline uint64_t clock_counter(void)
+{
+    return clock_has_cycle_counter ? arch_counter() : os_now_ns();
+}
+
+/* One moment on both. */
+struct moment {
+    uint64_t counter, ns;
+};
+
+void clock_start(void);
+struct moment clock_now(void);
+/* Refines the counter's rate from the time that has passed. For one thread at a time. */
+void clock_refine(void);
+/* Ticks per count, as in DWELL_NOTE_ANCHOR. */
+uint64_t clock_scale(void);
+/* For spans of up to some seconds. */
+uint64_t clock_counts_to_ns(uint64_t counts);
+uint32_t clock_kernel_tick_ns(void);
+
+/* A clock that stands still while recording is paused. One word, so that it needs no lock. */
+struct stopwatch {
+    _Atomic uint64_t word;
+};
+
+uint64_t stopwatch_read(const struct stopwatch *stopwatch, uint64_t now_ns);
+void stopwatch_set_running(struct stopwatch *stopwatch, uint64_t now_ns, bool is_running);
+
+extern struct stopwatch recorded_wall;
+
+/* What one thread knows of its CPU clock. */
+struct thread_clock {
+    uint32_t tid;
+    struct stopwatch recorded_cpu;
+    _Atomic int64_t known_wait_ns; /* Wall minus CPU time, as far as it is accounted for. */
+    uint64_t paused_ns;            /* Likewise. */
+    uint64_t read_cost_ns;
+
+    /* In counts. A gap below `tolerated_gap` can wait for a reading until the deadline. */
+    uint64_t short_gap, tolerated_gap, read_deadline;
+    bool has_unread_gap;
+    uint32_t eager_reads, reads_since_wait;
+
+    /* Under --user-sys. */
+    uint64_t user_ticks, all_ticks;
+    uint64_t sampled_jiffy_ns, jiffy_noticed_ns;
+};
+
+/* What a thread did since its clocks were last read. */
+struct reading {
+    uint64_t until_ns;
+    uint64_t wait_ns, paused_ns;
+    uint64_t user_ticks, system_ticks;
+    bool has_cpu;
+};
+
+void thread_clock_start(struct thread_clock *clock, uint32_t tid);
+/* Whether an event after this gap can do without a reading. Safe in signal handlers. */
+bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t counter);
+/* Reads the clocks for the time until `until_ns`, which has just passed. If the thread loses the
+ * CPU meanwhile and `may_extend`, the reading goes on to a later time. */
+struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
+                                 bool may_extend);
+/* How much of the tracer's own work since `since_ns` was spent off the CPU. */
+uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns);
+/* Plans the next reading, and returns the gap that must take the slow path. */
+uint64_t thread_clock_arm(struct thread_clock *clock, uint64_t counter);
+/* The wait that no reading has found yet. For any thread; false if this one has ended. */
+bool thread_clock_peek(const struct thread_clock *clock, uint64_t now_ns, uint64_t *wait_ns);

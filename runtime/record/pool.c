@@ -1,0 +1,163 @@
+#include "record/pool.h"
+
+#include "drain/drain.h"
+#include "drain/store.h"
+
+#include <string.h>
+
+enum { CHUNKS_MAX = 1 << 18, GROWTH_CHUNKS_MAX = 16, SMALL_POOL_CHUNKS = 16 };
+
+static struct entry {
+    struct dwell_chunk *chunk;
+    _Atomic uint32_t next_free;
+} * entries;
+
+static struct {
+    /* A count of changes above the first free number, so that a stale view cannot win. */
+    _Atomic uint64_t free_list;
+    _Atomic int32_t free_count;
+    _Atomic uint32_t count, supply, waiters;
+    _Atomic bool cannot_grow;
+} pool;
+
+struct dwell_chunk *pool_chunk(uint32_t number)
+{
+    return entries[number].chunk;
+}
+
+static uint64_t changed_list(uint64_t list, uint32_t first)
+{
+    return ((list >> 32) + 1) << 32 | first;
+}
+
+uint32_t pool_try_take(void)
+{
+    /* Both acquires pair with the release in add_free(), and show the cleared chunk. */
+    uint64_t list = atomic_load_explicit(&pool.free_list, memory_order_acquire);
+
+    while ((uint32_t)list != 0) {
+        uint32_t next =
+            atomic_load_explicit(&entries[(uint32_t)list].next_free, memory_order_relaxed);
+
+        if (atomic_compare_exchange_weak_explicit(&pool.free_list, &list, changed_list(list, next),
+                                                  memory_order_acquire, memory_order_acquire)) {
+            atomic_fetch_sub_explicit(&pool.free_count, 1, memory_order_relaxed);
+            break;
+        }
+    }
+    return (uint32_t)list;
+}
+
+uint32_t pool_take(void)
+{
+    uint32_t number = pool_try_take();
+
+    if (number) {
+        if (pool_is_low())
+            drain_wake();
+        return number;
+    }
+    /* Sequentially consistent with pool_announce(): it sees a waiter, or we see its supply. */
+    atomic_fetch_add(&pool.waiters, 1);
+    while (drain_is_working()) {
+        uint32_t supply = atomic_load(&pool.supply);
+
+        number = pool_try_take();
+        if (number)
+            break;
+        drain_wake();
+        os_wait(&pool.supply, supply, DRAIN_PATIENCE_NS);
+    }
+    atomic_fetch_sub(&pool.waiters, 1);
+    return number;
+}
+
+static void add_free(uint32_t number)
+{
+    uint64_t list = atomic_load_explicit(&pool.free_list, memory_order_relaxed);
+
+    do
+        atomic_store_explicit(&entries[number].next_free, (uint32_t)list, memory_order_relaxed);
+    /* Pairs with the acquires in pool_try_take(). */
+    while (!atomic_compare_exchange_weak_explicit(&pool.free_list, &list,
+                                                  changed_list(list, number), memory_order_release,
+                                                  memory_order_relaxed));
+    atomic_fetch_add_explicit(&pool.free_count, 1, memory_order_relaxed);
+}
+
+void pool_give(uint32_t number, uint32_t used_slots)
+{
+    struct dwell_chunk *chunk = pool_chunk(number);
+
+    chunk->header.thread = 0;
+    /* A reader that copies the chunk checks its header again afterwards. */
+    atomic_thread_fence(memory_order_release);
+    memset(chunk, 0, sizeof chunk->header + used_slots * sizeof *chunk->slots);
+    add_free(number);
+}
+
+void pool_announce(void)
+{
+    /* Sequentially consistent with pool_take(). */
+    atomic_fetch_add(&pool.supply, 1);
+    if (atomic_load(&pool.waiters) > 0)
+        os_wake_all(&pool.supply);
+}
+
+static uint32_t chunk_count(void)
+{
+    return atomic_load_explicit(&pool.count, memory_order_relaxed);
+}
+
+bool pool_is_empty(void)
+{
+    return atomic_load_explicit(&pool.free_count, memory_order_relaxed) <= 0 &&
+           atomic_load_explicit(&pool.waiters, memory_order_relaxed) > 0;
+}
+
+/* A process that is short or idle stays at one chunk for each thread. */
+bool pool_is_low(void)
+{
+    return pool_is_empty() || (chunk_count() > 2 && !pool.cannot_grow &&
+                               atomic_load_explicit(&pool.free_count, memory_order_relaxed) <
+                                   (int32_t)MIN(chunk_count() / 4, GROWTH_CHUNKS_MAX / 2));
+}
+
+bool pool_is_small(void)
+{
+    return chunk_count() < SMALL_POOL_CHUNKS;
+}
+
+int pool_grow(void)
+{
+    uint32_t first = chunk_count();
+    uint32_t more = MIN(MAX(first / 2, 1), GROWTH_CHUNKS_MAX);
+    struct dwell_chunk *chunks;
+    int status;
+
+    if (first + more >= CHUNKS_MAX ||
+        (!entries && !(entries = os_map(CHUNKS_MAX * sizeof *entries))))
+        return -ENOMEM;
+    status = store_grow_rings(first * sizeof *chunks, more * sizeof *chunks, (void **)&chunks);
+    pool.cannot_grow = status < 0;
+    if (status < 0)
+        return status;
+    if (first > 0)
+        os_prefault(chunks, more * sizeof *chunks);
+    for (uint32_t i = more; i > 0; i--) {
+        entries[first + i].chunk = &chunks[i - 1];
+        add_free(first + i);
+    }
+    atomic_store_explicit(&pool.count, first + more, memory_order_relaxed);
+    return 0;
+}
+
+void pool_retire(void)
+{
+    for (uint32_t first = 1, end; first <= chunk_count(); first = end) {
+        for (end = first + 1; end <= chunk_count() && pool_chunk(end) == pool_chunk(end - 1) + 1;)
+            end++;
+        os_retire(pool_chunk(first), (end - first) * sizeof(struct dwell_chunk));
+    }
+    memset(&pool, 0, sizeof pool);
+}

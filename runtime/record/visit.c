@@ -1,0 +1,264 @@
+#include "record/visit.h"
+
+#include "drain/drain.h"
+#include "modules/modules.h"
+#include "process/session.h"
+#include "process/settings.h"
+#include "record/calibrate.h"
+#include "record/pause.h"
+#include "record/verdicts.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+    /* Blocking signals takes less than this, unless the thread was interrupted. */
+    ARRIVAL_NS_MAX = 2000,
+    /* An anchor, a stall and an event with its site. */
+    END_SLOTS = 4,
+    CALIBRATION_PERIOD_CHUNKS = 8,
+    /* Under --throttle, every call is timed in one chunk of so many. */
+    SAMPLE_PERIOD_CHUNKS = 37,
+};
+
+static pthread_key_t ending_key;
+static int (*set_specific)(pthread_key_t key, const void *value);
+
+struct ring *visit_current_ring(void)
+{
+    return own_ring && session_is_current() && !ring_is_inherited(own_ring) ? own_ring : NULL;
+}
+
+static void inherit_stack(struct ring *ring, const struct ring *parent)
+{
+    if (parent->is_saved_for_fork) {
+        ring->track = parent->track;
+        ring->track.now = ring->track.block_number = 0;
+    }
+    ring->track.began_midway = true;
+}
+
+struct ring *visit_adopt_ring(void)
+{
+    struct ring *ring = visit_current_ring();
+    stack_t altstack = {0};
+
+    if (ring || !(ring = ring_create()))
+        return ring;
+    if (own_ring)
+        inherit_stack(ring, own_ring);
+    os_call(sigaltstack, 0, &altstack);
+    ring->altstack_start = (uintptr_t)altstack.ss_sp;
+    ring->altstack_bytes = altstack.ss_size;
+    ring->cost = (struct dwell_cost){0};
+    own_ring = ring;
+    own_writer = ring->writer;
+    if (set_specific)
+        set_specific(ending_key, ring);
+    return ring;
+}
+
+/* Returns the thread's ring, locked, once the drain is there to serve it. */
+static struct ring *lock_ring(bool *was_delayed)
+{
+    for (;;) {
+        struct ring *ring;
+
+        *was_delayed |= !session_is_running();
+        if (!session_await_running())
+            return NULL;
+        ring = visit_adopt_ring();
+        if (!ring) {
+            session_stop(DWELL_LOSS_MEMORY);
+            return NULL;
+        }
+        os_lock(&ring->lock);
+        if (session_is_running())
+            return ring;
+        os_unlock(&ring->lock);
+    }
+}
+
+static bool open_visit(struct visit *visit, bool *was_delayed)
+{
+    visit->ring = lock_ring(was_delayed);
+    if (!visit->ring) {
+        os_restore_signals(visit->signals);
+        return false;
+    }
+    visit->alerts = rings_alert_count();
+    visit->first_chunk = atomic_load_explicit(&visit->ring->sealed, memory_order_relaxed);
+    ring_take_position(visit->ring);
+    return true;
+}
+
+/* When the program stopped running. */
+static uint64_t arrival_ns(struct moment now, uint64_t counter, uint64_t *delay_ns)
+{
+    uint64_t counts = now.counter - counter;
+
+    *delay_ns = counter != 0 && counts <= DWELL_SLOT_TIME_MASK ? clock_counts_to_ns(counts) : 0;
+    if (*delay_ns > ARRIVAL_NS_MAX)
+        *delay_ns = 0;
+    return now.ns - *delay_ns;
+}
+
+bool visit_begin(struct visit *visit, uint64_t counter)
+{
+    struct moment now;
+    struct reading reading;
+    struct ring *ring;
+    uint64_t delay_ns;
+    bool was_delayed = !visit_current_ring(), needs_cpu;
+
+    visit->signals = os_block_signals();
+    now = clock_now();
+    if (!open_visit(visit, &was_delayed))
+        return false;
+    ring = visit->ring;
+    needs_cpu = now.counter - ring->writer->last_counter >= ring->clock.short_gap;
+    reading = thread_clock_read(&ring->clock, arrival_ns(now, counter, &delay_ns), needs_cpu,
+                                !was_delayed);
+    visit->since_ns = reading.until_ns;
+    calibrate_note_arrival(ring, delay_ns);
+    /* The calls entered during a pause were open all through the time since. */
+    pause_reopen_calls(visit);
+    if (ring->chunk || ring_make_room(ring, 0))
+        ring_put_reading(ring, &reading);
+    return true;
+}
+
+void visit_put(struct visit *visit, enum dwell_note note, uint64_t value, uint64_t when)
+{
+    if (ring_make_room(visit->ring, 1))
+        ring_put(visit->ring, dwell_note_what(note, value), when);
+}
+
+static void start_chunk(struct ring *ring)
+{
+    uint32_t number = ring->chunk->header.number;
+    bool is_sample = settings.clock != DWELL_CLOCK_NONE && number % SAMPLE_PERIOD_CHUNKS == 0;
+
+    if (number % CALIBRATION_PERIOD_CHUNKS == 1 || ring->cost.timed_ps == 0)
+        calibrate(ring);
+    ring->chunk->header.cost = ring->cost;
+    ring->writer->untimed_verdict = is_sample ? VERDICT_TIMED : VERDICT_UNTIMED;
+}
+
+static void put_ending(struct visit *visit, const struct event *event)
+{
+    struct ring *ring = visit->ring;
+    struct moment now;
+    uint64_t stall_ns;
+
+    if (ring->chunk->header.number != visit->first_chunk || ring->cost.timed_ps == 0)
+        start_chunk(ring);
+    now = clock_now();
+    stall_ns = thread_clock_read_stall(&ring->clock, visit->since_ns, now.ns);
+    if (stall_ns)
+        now = clock_now();
+    ring_put(ring,
+             dwell_note_what(DWELL_NOTE_ANCHOR, clock_scale() << DWELL_SLOT_TIME_BITS |
+                                                    (now.counter & DWELL_SLOT_TIME_MASK)),
+             now.ns);
+    if (stall_ns)
+        ring_put(ring, dwell_note_what(DWELL_NOTE_STALLED, 0), stall_ns);
+    if (event)
+        ring_put(ring, event->what, dwell_slot_when(event->stack, now.counter));
+    if (event && event->site)
+        ring_put(ring, event->site, event->hook);
+    ring->writer->last_counter = now.counter;
+    /* Sequentially consistent with rings_alert(). */
+    atomic_store(&ring->writer->slow_gap, thread_clock_arm(&ring->clock, now.counter));
+}
+
+static void close_visit(struct visit *visit)
+{
+    struct ring *ring = visit->ring;
+
+    if (!ring->chunk || rings_alert_count() != visit->alerts)
+        atomic_store_explicit(&ring->writer->slow_gap, 0, memory_order_relaxed);
+    ring_give_position(ring);
+    os_unlock(&ring->lock);
+    os_restore_signals(visit->signals);
+}
+
+void visit_end(struct visit *visit, const struct event *event)
+{
+    struct ring *ring = visit->ring;
+
+    if (ring->noted_epoch != modules_epoch()) {
+        ring->noted_epoch = modules_epoch();
+        visit_put(visit, DWELL_NOTE_EPOCH, 0, ring->noted_epoch);
+    }
+    if (ring_make_room(ring, END_SLOTS))
+        put_ending(visit, event);
+    else
+        session_count_lost(event != NULL);
+    close_visit(visit);
+}
+
+void visit_aside(void (*work)(void *data), void *data)
+{
+    uint64_t signals = os_block_signals();
+    bool was_delayed = false;
+    struct visit visit;
+    bool is_timed =
+        visit_current_ring() && session_is_running() && !pause_is_on() && visit_begin(&visit, 0);
+
+    if (is_timed)
+        visit_end(&visit, NULL);
+    work(data);
+    if (is_timed && open_visit(&visit, &was_delayed))
+        visit_end(&visit, NULL);
+    os_restore_signals(signals);
+}
+
+/* Other destructors may make calls after this one, so the ring lasts until the thread is gone. */
+static void note_thread_ending(void *data)
+{
+    struct ring *ring = data;
+    struct visit visit;
+
+    if (ring != visit_current_ring())
+        return;
+    /* A thread that was paused all along has recorded nothing. */
+    if (ring->cost.timed_ps != 0 && visit_begin(&visit, 0)) {
+        if (ring->chunk) {
+            os_own_name(ring->chunk->header.thread_name);
+            ring_put(ring, dwell_note_what(DWELL_NOTE_LEAVE, 0) | DWELL_SLOT_UNTIMED, 0);
+        }
+        ring_seal(ring);
+        ring->named_ns = 0;
+        close_visit(&visit);
+    }
+    atomic_store(&ring->state, RING_ENDING);
+}
+
+void visits_start(void)
+{
+    /* glibc stores the values of later keys in memory from the program's allocator. */
+    enum { KEYS_WITHOUT_ALLOCATION = 32 };
+    int (*create_key)(pthread_key_t *, void (*)(void *)) =
+        modules_find_in_libc("pthread_key_create");
+
+    if (create_key(&ending_key, note_thread_ending) == 0 && ending_key < KEYS_WITHOUT_ALLOCATION)
+        set_specific = modules_find_in_libc("pthread_setspecific");
+}
+
+void visit_save_for_fork(void)
+{
+    struct ring *ring = visit_current_ring();
+    struct visit visit;
+
+    if (!ring)
+        return;
+    ring->is_saved_for_fork = !ring->chunk && ring_backlog(ring) == 0;
+    if (ring->is_saved_for_fork || !visit_begin(&visit, 0))
+        return;
+    ring_seal(ring);
+    ring_await_drain(ring);
+    ring->is_saved_for_fork = ring_backlog(ring) == 0;
+    visit_end(&visit, NULL);
+}

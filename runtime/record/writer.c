@@ -1,0 +1,59 @@
+/* The events that the fast path cannot take. */
+#include "record/hooks.h"
+#include "record/visit.h"
+
+struct writer idle_writer;
+THREAD_LOCAL struct writer *own_writer = &idle_writer;
+
+static void append_in_visit(struct event event, uint64_t counter)
+{
+    struct visit visit;
+
+    event.what &= ~(uint64_t)DWELL_SLOT_UNTIMED;
+    if (visit_begin(&visit, counter))
+        visit_end(&visit, &event);
+    else
+        hooks_count_lost();
+}
+
+/* Takes a claim back, unless a signal handler has claimed more since. */
+static void cancel_claim(struct writer *writer, struct event event, uint64_t cursor)
+{
+    uint64_t expected = cursor + event_step(event);
+
+    atomic_compare_exchange_strong_explicit(&writer->cursor, &expected, cursor,
+                                            memory_order_relaxed, memory_order_relaxed);
+}
+
+void writer_append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint64_t cursor,
+                          uint64_t site, uintptr_t hook)
+{
+    struct event event = {what, stack, site, hook};
+    struct writer *writer = own_writer;
+
+    if (writer->is_scratch)
+        return;
+    if ((int64_t)(cursor + event_step(event)) >= 0 && counter != 0 &&
+        atomic_load_explicit(&writer->slow_gap, memory_order_relaxed) != 0 &&
+        thread_clock_may_wait(&own_ring->clock, counter - writer->last_counter, counter)) {
+        writer->last_counter = counter;
+        writer_fill(writer, event, counter, cursor);
+        return;
+    }
+    if (writer != &idle_writer)
+        cancel_claim(writer, event, cursor);
+    append_in_visit(event, counter);
+}
+
+void writer_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *slot, uint64_t site,
+                            uintptr_t hook)
+{
+    uint64_t signals;
+
+    if (own_writer->is_scratch)
+        return;
+    signals = os_block_signals();
+    if (ring_reclaim_hole(visit_current_ring(), slot))
+        append_in_visit((struct event){what, stack, site, hook}, 0);
+    os_restore_signals(signals);
+}

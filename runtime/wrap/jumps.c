@@ -1,0 +1,89 @@
+/* Notes the ways of leaving a function that call no exit hook. */
+#undef _FORTIFY_SOURCE
+
+#include "modules/modules.h"
+#include "record/hooks.h"
+#include "record/visit.h"
+#include "wrap/next.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+EXPORT __attribute__((noreturn)) void __longjmp_chk(struct __jmp_buf_tag buffer[1], int value);
+EXPORT void *__cxa_begin_catch(void *exception);
+
+#define WRAP_JUMP(name)                                                                            \
+    EXPORT void name(struct __jmp_buf_tag buffer[1], int value)                                    \
+    {                                                                                              \
+        hooks_note(DWELL_NOTE_JUMP, arch_jump_stack(buffer));                                      \
+        NEXT(name)(buffer, value);                                                                 \
+        __builtin_unreachable();                                                                   \
+    }
+
+WRAP_JUMP(longjmp)
+WRAP_JUMP(_longjmp)
+WRAP_JUMP(siglongjmp)
+WRAP_JUMP(__longjmp_chk)
+
+/* In a C program, each plugin may have brought its own C++ runtime. */
+static void *find_begin_catch(uintptr_t caller)
+{
+    const struct module *module = modules_find(caller, UINT32_MAX);
+    static const char *const name = "__cxa_begin_catch";
+    void *found = module ? module->begin_catch : NULL;
+
+    if (!found)
+        modules_find_next(&name, &found, 1);
+    return found;
+}
+
+void *__cxa_begin_catch(void *exception)
+{
+    void *(*next)(void *) = NEXT(__cxa_begin_catch);
+
+    hooks_note(DWELL_NOTE_CATCH, (uintptr_t)__builtin_dwarf_cfa());
+    if (!next)
+        next = find_begin_catch((uintptr_t)__builtin_return_address(0));
+    return next(exception);
+}
+
+/* The address of this frame names the suspended stack: nothing else can be there meanwhile. */
+EXPORT int swapcontext(ucontext_t *restrict saved, const ucontext_t *restrict wanted)
+{
+    uintptr_t context = (uintptr_t)__builtin_dwarf_cfa();
+    int result;
+
+    hooks_note(DWELL_NOTE_SUSPEND, context);
+    result = NEXT(swapcontext)(saved, wanted);
+    hooks_note(DWELL_NOTE_RESUME, context);
+    return result;
+}
+
+EXPORT int setcontext(const ucontext_t *wanted)
+{
+    hooks_note(DWELL_NOTE_JUMP, arch_context_stack(wanted));
+    return NEXT(setcontext)(wanted);
+}
+
+EXPORT int sigaltstack(const stack_t *restrict wanted, stack_t *restrict old)
+{
+    int result = NEXT(sigaltstack)(wanted, old);
+    struct visit visit;
+
+    if (result == 0 && wanted && visit_current_ring() && visit_begin(&visit, 0)) {
+        visit.ring->altstack_start = (uintptr_t)wanted->ss_sp;
+        visit.ring->altstack_bytes = wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size;
+        visit_put(&visit, DWELL_NOTE_ALTSTACK, visit.ring->altstack_start,
+                  visit.ring->altstack_bytes);
+        visit_end(&visit, NULL);
+    }
+    return result;
+}
+
+/* The callers are not charged for the exit handlers. */
+EXPORT void exit(int status)
+{
+    hooks_note(DWELL_NOTE_LEAVE, DWELL_REGION_STACK);
+    NEXT(exit)(status);
+    __builtin_unreachable();
+}

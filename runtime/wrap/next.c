@@ -1,0 +1,26 @@
+#include "wrap/next.h"
+
+#include "modules/modules.h"
+
+static void *functions[WRAPPED_COUNT];
+static bool is_resolved;
+
+void next_resolve(void)
+{
+    static const char *const names[] = {
+#define WRAPPED_NAME(name) #name,
+        WRAPPED_FUNCTIONS(WRAPPED_NAME)
+#undef WRAPPED_NAME
+    };
+
+    if (!is_resolved)
+        modules_find_next(names, functions, WRAPPED_COUNT);
+    is_resolved = true;
+}
+
+void *next_function(enum wrapped which)
+{
+    if (!is_resolved)
+        next_resolve();
+    return functions[which];
+}

@@ -1,0 +1,24 @@
+/* The functions that the runtime wraps, as the program would have found them without it. */
+#pragma once
+
+#define WRAPPED_FUNCTIONS(X)                                                                       \
+    X(longjmp)                                                                                     \
+    X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(__cxa_begin_catch) X(swapcontext) X(setcontext)   \
+        X(sigaltstack) X(exit) X(_exit) X(daemon) X(dlclose) X(execve) X(execvpe) X(fexecve)       \
+            X(execveat) X(posix_spawn) X(posix_spawnp) X(unshare) X(setns) X(chroot) X(setuid)     \
+                X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid)  \
+                    X(setgroups)
+
+enum wrapped {
+#define WRAPPED_ID(name) WRAPPED_##name,
+    WRAPPED_FUNCTIONS(WRAPPED_ID)
+#undef WRAPPED_ID
+        WRAPPED_COUNT
+};
+
+/* Looks them all up, once. It is done at the start, but a wrapper may be called before that. */
+void next_resolve(void);
+/* NULL if no module that was there at the start has it. */
+void *next_function(enum wrapped which);
+
+#define NEXT(name) ((__typeof__(&(name)))next_function(WRAPPED_##name))
