@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 from collections import Counter
 
 import pytest
@@ -23,7 +24,7 @@ def long_trace(build, module_dwell):
 
 def outline(dwell, *arguments):
     lines = dwell.run("replay", *arguments).stdout.splitlines()
-    return [line[CALL_COLUMN:] for line in lines if line.lstrip()[:1].isdigit()]
+    return [line[CALL_COLUMN:] for line in lines if re.match(r" +\d+\.\d{9}s", line)]
 
 
 def test_calls_are_indented_and_runs_are_folded(trace, dwell):

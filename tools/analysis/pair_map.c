@@ -13,9 +13,9 @@ static void allocate(struct pair_map *map, unsigned bits)
 {
     map->capacity = (size_t)1 << bits;
     map->shift = 64 - bits;
-    map->slots = g_new(struct pair_slot, map->capacity);
+    map->slots = g_new0(struct pair_slot, map->capacity);
     for (size_t i = 0; i < map->capacity; i++)
-        map->slots[i] = (struct pair_slot){FREE_KEY, 0};
+        map->slots[i].key = FREE_KEY;
 }
 
 void pair_map_init(struct pair_map *map)

@@ -82,8 +82,6 @@ int function_argument_fail(struct trace *trace, const char *pattern, GError **er
 
     g_autofree char *names = suggest_names(trace, pattern);
     if (*names)
-        return cli_fail(error, "no function named '%s' was called; did you mean %s?", pattern,
-                        names);
-    return cli_fail(
-        error, "no function named '%s' was called; 'dwell report' lists those that were", pattern);
+        return cli_fail(error, "found no call of '%s'; did you mean %s?", pattern, names);
+    return cli_fail(error, "found no call of '%s'; 'dwell report' lists the functions", pattern);
 }

@@ -4,6 +4,7 @@
 #include "cli/function_argument.h"
 #include "cli/reading.h"
 #include "output/annotation_table.h"
+#include "output/coverage.h"
 
 #include <string.h>
 
@@ -79,6 +80,8 @@ static void write_annotations(FILE *stream, struct trace *trace, const GPtrArray
     g_autoptr(Table) table = table_create(stream, format);
     json_object *functions = json_object_new_array();
 
+    if (format_is_for_people(format))
+        coverage_write(stream, trace, &query);
     annotation_columns(table);
     for (guint i = 0; i < annotations->len; i++) {
         const struct annotation *annotation = annotations->pdata[i];

@@ -4,6 +4,7 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
+#include "output/coverage.h"
 #include "output/tree_table.h"
 
 #include <math.h>
@@ -143,6 +144,8 @@ static int run(char **arguments, GError **error)
         return STATUS_FAILED;
 
     g_autoptr(Table) table = table_create(destination->stream, format);
+    if (format_is_for_people(format))
+        coverage_write(destination->stream, trace, &query);
     if ((wants_graph ? show_graph : show_tree)(table, trace, error) != STATUS_OK)
         return STATUS_FAILED;
     table_finish(table);

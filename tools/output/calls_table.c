@@ -2,6 +2,7 @@
 
 #include "analysis/compare.h"
 #include "output/cells.h"
+#include "output/coverage.h"
 #include "output/profile_json.h"
 
 enum { BAR_WIDTH = 40, CALLEES_SHOWN = 5, STACK_END_SHOWN = 6 };
@@ -196,6 +197,7 @@ static void write_slowest(FILE *stream, struct trace *trace, const struct query 
 void calls_write_text(FILE *stream, const struct call_statistics *statistics,
                       const struct query *query)
 {
+    coverage_write(stream, statistics->trace, query);
     for (guint i = 0; i < statistics->functions->len; i++) {
         uint32_t id = g_array_index(statistics->functions, uint32_t, i);
         const struct function_durations *ranked = durations_of(statistics->ranked, id);

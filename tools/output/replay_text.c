@@ -3,6 +3,7 @@
 #include "output/replay_text.h"
 
 #include "output/cells.h"
+#include "output/coverage.h"
 
 #include <string.h>
 
@@ -234,6 +235,7 @@ void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,
         .names = g_ptr_array_new_with_free_func(free_name),
     };
 
+    coverage_write(stream, trace, query);
     replay_trace(trace, query, options, write_line, &writer);
     flush(&writer);
     g_string_free(writer.text, true);
