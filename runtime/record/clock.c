@@ -20,6 +20,8 @@ enum {
     EAGER_READS = 48,
     /* A reading that took this much longer than usual lost the CPU. */
     READ_SLACK_NS = 4000,
+    /* The usual cost falls at once, and rises by an eighth and this. */
+    READ_COST_STEP_NS = 50,
     /* Another core's tick moves the coarse clock, and ours follows within this. */
     TICK_SKEW_NS = 200000,
 };
@@ -171,8 +173,7 @@ static void read_ticks(struct thread_clock *clock, struct reading *reading)
 
 void thread_clock_start(struct thread_clock *clock, uint32_t tid)
 {
-    *clock = (struct thread_clock){
-        .tid = tid, .read_cost_ns = READ_SLACK_NS, .reads_since_wait = SUSPECT_READS};
+    *clock = (struct thread_clock){.tid = tid, .reads_since_wait = SUSPECT_READS};
     if (atomic_load_explicit(&recorded_wall.word, memory_order_relaxed) & 1)
         stopwatch_set_running(&clock->recorded_cpu, 0, false);
     thread_clock_read(clock, os_now_ns(), true, true);
@@ -181,6 +182,8 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
 
 bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t counter)
 {
+    if (counter - gap == clock->armed_counter && gap < clock->leaving_gap)
+        return true;
     if (gap >= clock->tolerated_gap || (int64_t)(counter - clock->read_deadline) >= 0)
         return false;
     if (settings.features & DWELL_FEATURE_USER_SYS &&
@@ -223,7 +226,8 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
         uint64_t after_ns = os_now_ns();
         uint64_t cost_ns = after_ns - reading.until_ns;
 
-        clock->read_cost_ns = MIN(cost_ns, clock->read_cost_ns + clock->read_cost_ns / 16 + 1);
+        clock->read_cost_ns =
+            MIN(cost_ns, clock->read_cost_ns + clock->read_cost_ns / 8 + READ_COST_STEP_NS);
         if (!may_extend || i == TRIES || cost_ns < usual_read_limit_ns(clock))
             break;
         reading.until_ns = after_ns;
@@ -264,6 +268,8 @@ uint64_t thread_clock_arm(struct thread_clock *clock, uint64_t counter)
     clock->tolerated_gap =
         clock->eager_reads > 0 ? 0 : MIN(to_counts(LONG_GAP_NS), DWELL_SLOT_TIME_MASK / 2);
     clock->read_deadline = counter + to_counts(period_ns);
+    clock->armed_counter = counter;
+    clock->leaving_gap = MIN(to_counts(clock->read_cost_ns * 2), DWELL_SLOT_TIME_MASK);
     return clock->short_gap;
 }
 

@@ -47,6 +47,8 @@ struct thread_clock {
 
     /* In counts. A gap below `tolerated_gap` can wait for a reading until the deadline. */
     uint64_t short_gap, tolerated_gap, read_deadline;
+    /* Where system calls are slow, as under strace, leaving the slow path makes a long gap. */
+    uint64_t armed_counter, leaving_gap;
     bool has_unread_gap;
     uint32_t eager_reads, reads_since_wait;
 

@@ -146,14 +146,25 @@ bool pause_absorbs_note(enum dwell_note note, uintptr_t stack)
     return kept != writer->paused_base || own_ring->cost.timed_ps == 0;
 }
 
+void pause_drop_excluded_calls(void)
+{
+    struct writer *writer = own_writer;
+    struct dwell_slot *kept = writer->paused_base;
+
+    if (writer->paused_top == writer->paused_base)
+        return;
+    for (const struct dwell_slot *frame = kept; frame != writer->paused_top; frame++) {
+        if (!is_excluded(frame->what))
+            *kept++ = *frame;
+    }
+    writer->paused_top = kept;
+}
+
 void pause_reopen_calls(struct visit *visit)
 {
     struct writer *writer = visit->ring->writer;
 
-    for (const struct dwell_slot *frame = writer->paused_base; frame != writer->paused_top;
-         frame++) {
-        if (!is_excluded(frame->what))
-            visit_put(visit, DWELL_NOTE_REOPEN, frame->when, frame->what);
-    }
+    for (const struct dwell_slot *frame = writer->paused_base; frame != writer->paused_top; frame++)
+        visit_put(visit, DWELL_NOTE_REOPEN, frame->when, frame->what);
     writer->paused_top = writer->paused_base;
 }

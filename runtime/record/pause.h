@@ -13,6 +13,8 @@ void pause_request(bool is_paused);
 void pause_track_slowly(uint64_t what, uintptr_t stack);
 /* Whether the note concerns only calls that were entered during the pause. */
 bool pause_absorbs_note(enum dwell_note note, uintptr_t stack);
+/* The first comes before a visit, since it may need the drain, and the second during it. */
+void pause_drop_excluded_calls(void);
 void pause_reopen_calls(struct visit *visit);
 
 /* A signal handler leaves the stack as it found it, so claiming the entry first is enough. */

@@ -114,6 +114,7 @@ bool visit_begin(struct visit *visit, uint64_t counter)
 
     visit->signals = os_block_signals();
     now = clock_now();
+    pause_drop_excluded_calls();
     if (!open_visit(visit, &was_delayed))
         return false;
     ring = visit->ring;
