@@ -4,6 +4,7 @@
 #include "dwell/checksum.h"
 #include "modules/elf_file.h"
 #include "modules/pattern.h"
+#include "os/os.h"
 #include "process/session.h"
 #include "process/settings.h"
 
