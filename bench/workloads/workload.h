@@ -12,7 +12,7 @@
 /* Each step waits for the last, so the time of a step does not depend on the loop's alignment. */
 UNTRACED static inline void work(long steps)
 {
-    static _Thread_local unsigned long state = 3;
+    static __thread unsigned long state = 3;
     unsigned long value = state;
     for (long i = 0; i < steps; i++) {
         value *= value;
