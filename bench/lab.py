@@ -93,7 +93,7 @@ class Lab:
 
     def rounds_for(self, program: Path, calls: float) -> int:
         """The argument with which an instrumented workload makes about so many calls."""
-        per_round = (self.count_calls([program, 5]) - self.count_calls([program, 1])) / 4
+        per_round = (self.count_calls([program, 2]) - self.count_calls([program, 0])) / 2
         return max(1, round(calls / per_round))
 
     def race(self, commands: Mapping[str, Command], rounds: int = 5,

@@ -24,16 +24,20 @@ def uftrace_totals_s(lab: Lab, command: Command) -> Totals:
             for value, unit, name in re.findall(r"([\d.]+) +([num]?s) +(\S+)", text)}
 
 
+def plain_totals_s(workload: Workload, arguments: Command) -> Totals:
+    program = workload.plain()
+    if workload is KNOWN_ANSWER:
+        lines = output_of([program, *arguments]).splitlines()
+        return {name: int(time_ns) / 1e9 for name, time_ns in map(str.split, lines)}
+    return {"main": (cost_of([program, *arguments]) - cost_of([program, 0])).wall_s}
+
+
 def median_totals_s(lab: Lab, workload: Workload, *arguments: object) -> dict[str, Totals]:
     """Total times by function: "plain" as the plain build has them, "raw" and "corrected"."""
     samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(lab.size(7 if workload is KNOWN_ANSWER else 3, 1)):
-        if workload is KNOWN_ANSWER:
-            for name, time_ns in map(str.split, output_of([workload.plain(), *arguments])
-                                     .splitlines()):
-                samples["plain"][name].append(int(time_ns) / 1e9)
-        else:
-            samples["plain"]["main"].append(cost_of([workload.plain(), *arguments]).wall_s)
+        for name, time_s in plain_totals_s(workload, arguments).items():
+            samples["plain"][name].append(time_s)
         trace = lab.trace([*lab.dwell(), workload.instrumented(), *arguments])
         for kind, options in REPORTS.items():
             for name, row in report_rows(trace, *options).items():
@@ -45,7 +49,7 @@ def median_totals_s(lab: Lab, workload: Workload, *arguments: object) -> dict[st
 def removed_percent(totals: dict[str, Totals], name: str) -> float:
     """Taking off too much counts against it as much as taking off too little."""
     plain = totals["plain"][name]
-    return 100 * (1 - abs(totals["corrected"][name] - plain) / (totals["raw"][name] - plain))
+    return 100 * (1 - abs(totals["corrected"][name] - plain) / abs(totals["raw"][name] - plain))
 
 
 def ratios(totals: dict[str, Totals], name: str, uftrace_s: float) -> list[str]:

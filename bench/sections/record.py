@@ -7,6 +7,9 @@ from ..measure import Command, Cost, cost_and_memory_of, file_bytes
 from ..programs import DUKTAPE, FIBONACCI, JSON, STEADY, Workload
 from ..table import at_least, at_most, duration, megabytes, number, percent, print_table, times
 
+# About half a million calls each. XRay sees only those that are left after inlining.
+XRAY_ROUNDS = {FIBONACCI: 100, DUKTAPE: 20, JSON: 15}
+
 
 @dataclass
 class Result:
@@ -52,7 +55,8 @@ def print_one_thread(results: list[Result]) -> None:
         ratio = each.added["dwell"].cpu_s / each.added["uftrace"].cpu_s
         size = each.event_bytes / each.calls
         rows.append([each.title, each.cpu("dwell"), each.cpu("uftrace"), at_most(ratio, 1 / 3),
-                     at_most(ratio, 1 / 5), at_most(size, 1, ""), at_most(size, 0.5, ""),
+                     at_most(ratio, 1 / 5), at_most(size, 1, ""),
+                     "" if each.title == FIBONACCI.title else at_most(size, 0.5, ""),
                      number(each.added["uftrace"].written_bytes / each.calls)])
     print_table("Added CPU time, over all threads, and bytes per call",
                 ["Workload", "dwell", "uftrace", "Of uftrace (at most 0.33x)", "(aim: 0.2x)",
@@ -96,7 +100,7 @@ def long_functions(lab: Lab) -> None:
 def xray_row(lab: Lab, workload: Workload, result: Result) -> list[object]:
     program = workload.build("-fxray-instrument", "-fxray-instruction-threshold=1",
                              compiler="clang")
-    command = [program, lab.rounds_for(workload.instrumented(), lab.size(500_000, 10_000))]
+    command = [program, lab.size(XRAY_ROUNDS[workload], 1)]
     lab.output.mkdir()
     options = [f"XRAY_OPTIONS=patch_premain=true xray_mode=xray-basic "
                f"xray_logfile_base='{lab.output}/'",

@@ -38,7 +38,7 @@ def small_traces(lab: Lab) -> None:
 
 def seek_command(trace: Path) -> Command:
     middle_ns = dwell_json("report", "--raw", trace)["elapsed_ns"] // 2
-    return [DWELL, "replay", "--time", f"{middle_ns}ns..{middle_ns + 100_000}ns", trace]
+    return [DWELL, "replay", "--from", f"{middle_ns}ns", "--to", f"{middle_ns + 100_000}ns", trace]
 
 
 def measure(lab: Lab, rounds: int) -> dict[str, Reading]:

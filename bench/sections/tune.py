@@ -30,7 +30,8 @@ def symbols_that_matter(trace: Path) -> set[str]:
 def measure(lab: Lab, workload: Workload) -> list[list[object]]:
     rounds = lab.rounds_for(workload.instrumented(), lab.size(20_000_000, 500_000))
     untuned = [*lab.dwell(), workload.instrumented(), rounds]
-    before = lab.race({"plain": [workload.plain(), rounds], "traced": untuned}, rounds=3)
+    before = lab.race({"plain": [workload.plain(), 20 * rounds], "traced": untuned}, rounds=3)
+    before["plain"].wall_s /= 20
     first = lab.trace(untuned, "first")
     exclusions = lab.scratch / "exclusions"
     cost_of([DWELL, "tune", "-o", exclusions, first])
