@@ -18,6 +18,19 @@ enum metric {
     METRIC_CALLS = METRIC_PER_CALL | METRIC_SHARE, /* No time at all; it takes no other bit. */
 };
 
+static inline int metric_form(int metric)
+{
+    return metric & (METRIC_PER_CALL | METRIC_SHARE);
+}
+
+/* The time that `metric` is made from. Waiting is no part of a CPU metric's. */
+static inline struct duration metric_time(int metric, struct duration self, struct duration total)
+{
+    struct duration time = metric & METRIC_TOTAL ? total : self;
+
+    return metric & METRIC_CPU ? (struct duration){duration_cpu_ns(time), 0} : time;
+}
+
 enum verdict {
     VERDICT_UNTESTED,
     VERDICT_SAME,
@@ -81,6 +94,7 @@ typedef struct diff {
 
     double drift;       /* The change common to most functions, as a fraction. */
     double drift_limit; /* Up to this, it is put down to the machine. */
+    bool drift_was_removed;
 
     struct diff_private *private;
 } Diff;
@@ -104,9 +118,20 @@ static inline enum side diff_named_side(const struct diff_row *row)
 
 /* "(all)" for a row without a function. */
 const char *diff_row_name(const struct diff *diff, const struct diff_row *row);
+/* The change in a row's time, split in two ways. Each way adds up to it. */
+struct diff_causes {
+    double calls_ns, per_call_ns; /* More calls at the old price, and the new price of them all. */
+    double cpu_ns, wait_ns;
+};
+
+struct diff_causes diff_find_causes(const struct diff *diff, const struct diff_row *row);
+
+/* The change in `replaced`, as a fraction of what it was or, if that is more, of a tenth of the
+ * whole. So a function that is merely new counts by its size. */
+double diff_replaced_growth(const struct diff *diff);
 
 struct diff_node {
-    struct diff_row row; /* Of its sums, only calls, self and total are filled. */
+    struct diff_row row; /* Of its sums, only calls and times are filled. */
     uint32_t parent;
     uint32_t end;   /* Just past its last descendant. */
     uint32_t depth; /* 0 in the root. */
