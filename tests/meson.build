@@ -1,0 +1,23 @@
+test_includes = [tool_includes, include_directories('unit', '../runtime')]
+
+# What the tests need beside the tools: made-up traces, and the parts of the runtime that stand
+# alone.
+test_library = static_library('dwelltest',
+  'unit/synthetic.c', '../runtime/modules/pattern.c', '../runtime/os/text.c',
+  include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
+
+foreach source : run_command('sh', '-c', 'cd unit; ls *_test.c', check: true).stdout().split()
+  name = source.split('_test.c')[0]
+  test(name, executable(name + '_test', 'unit' / source,
+    include_directories: test_includes, dependencies: tool_dependencies,
+    link_with: [test_library, tool_library], build_by_default: false),
+    protocol: 'tap', timeout: 120)
+endforeach
+
+if get_option('fuzzers')
+  foreach name : ['reader', 'text']
+    executable(name + '_fuzzer', 'fuzz' / name + '_fuzzer.c',
+      include_directories: test_includes, dependencies: tool_dependencies,
+      link_with: [test_library, tool_library], link_args: '-fsanitize=fuzzer')
+  endforeach
+endif

@@ -45,6 +45,9 @@ void os_retire(void *memory, size_t bytes);
 void os_prefault(void *memory, size_t bytes);
 int os_protect(uintptr_t address, size_t bytes, bool is_writable);
 size_t os_page_bytes(void);
+/* Zeroed memory that lasts as long as the process. It takes no lock. */
+void *keep_memory(size_t bytes);
+char *keep_string(const char *string);
 
 /* Files. Descriptors belong on the drain thread, or in a process that has only one thread. */
 

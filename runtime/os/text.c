@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { SLAB_BYTES = 1 << 16, ALIGNMENT = 64 };
-
 struct text text_over(char *storage, size_t capacity)
 {
     *storage = '\0';
@@ -76,35 +74,4 @@ const char *text_file_name(const char *path)
     for (const char *slash; (slash = strchr(path, '/'));)
         path = slash + 1;
     return path;
-}
-
-void *keep_memory(size_t bytes)
-{
-    /* A slab's first word counts its used bytes. */
-    static _Atomic size_t *_Atomic current;
-
-    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (bytes > SLAB_BYTES / 4)
-        return os_map(bytes);
-    for (;;) {
-        /* Pairs with the release below. */
-        _Atomic size_t *slab = atomic_load_explicit(&current, memory_order_acquire);
-        size_t used =
-            slab ? atomic_fetch_add_explicit(slab, bytes, memory_order_relaxed) : SLAB_BYTES;
-
-        if (ALIGNMENT + used + bytes <= SLAB_BYTES)
-            return (char *)slab + ALIGNMENT + used;
-        slab = os_map(SLAB_BYTES);
-        if (!slab)
-            return NULL;
-        atomic_store_explicit(&current, slab, memory_order_release);
-    }
-}
-
-char *keep_string(const char *string)
-{
-    size_t bytes = strlen(string) + 1;
-    char *kept = keep_memory(bytes);
-
-    return kept ? memcpy(kept, string, bytes) : NULL;
 }

@@ -27,8 +27,3 @@ void text_add_absolute(struct text *text, const char *path, size_t length);
 /* The next item of a list, or NULL after the last. Empty items are skipped. */
 const char *text_next_item(const char **list, const char *separators, size_t *length);
 const char *text_file_name(const char *path);
-
-/* Zeroed memory that lasts as long as the process, or NULL. Safe on any thread, and across fork. */
-void *keep_memory(size_t bytes);
-/* NULL if memory has run out. */
-char *keep_string(const char *string);

@@ -1,0 +1,130 @@
+/* Feeds the reader a process file and a rings file. An input is the first, a separator, and the
+ * starts of the chunks of the second, also separated. */
+#include "analysis/call_graph.h"
+#include "analysis/call_tree.h"
+#include "analysis/profile.h"
+#include "dwell/checksum.h"
+#include "synthetic.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SEPARATOR "<chunk>"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
+
+enum { CHUNKS_MAX = 3, FUNCTION = 0x100000, STACK = 0x7000000 };
+
+static char *directory;
+
+/* Stands in for the real one, so that every change gets past the checks to the parsers. */
+uint64_t dwell_checksum(uint64_t seed G_GNUC_UNUSED, const void *data G_GNUC_UNUSED,
+                        size_t bytes G_GNUC_UNUSED)
+{
+    return 0;
+}
+
+static void add_every_kind_of_slot(struct synthetic *thread)
+{
+    for (uintptr_t note = 0; note <= DWELL_NOTE_NOTHING; note++) {
+        uintptr_t stack = STACK - note * 64;
+
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, FUNCTION + note % 3 * 16, note), stack);
+        synthetic_pass(thread, note * note * 50, note * 100);
+        if (note < DWELL_NOTE_TIME)
+            synthetic_event(thread, dwell_note_what(note, 0), stack + note / 2 * 64);
+        else if (note != DWELL_NOTE_ANCHOR)
+            synthetic_note(thread, note, 1, 0x41);
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, 1, 0), DWELL_REGION_STACK);
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, 0, 0) | DWELL_SLOT_UNTIMED, stack);
+    }
+}
+
+static void write_seed(const char *corpus, uint32_t flags)
+{
+    const struct {
+        struct dwell_module record;
+        char path[8];
+    } module = {{.start = FUNCTION, .end = FUNCTION + 32, .flags = DWELL_MODULE_MAIN}, "made/up"};
+    struct synthetic *thread = synthetic_create(9000);
+    g_autofree char *path = g_strdup_printf("%s/seed-%u", corpus, flags);
+
+    thread->flags = flags;
+    synthetic_record(thread, DWELL_RECORD_MODULE, &module, sizeof module);
+    synthetic_record(thread, DWELL_RECORD_REGION, "\1\0\0\0name", 9);
+    synthetic_record(thread, DWELL_RECORD_MATCHED, "*", 2);
+    synthetic_record(thread, DWELL_RECORD_PAUSE,
+                     &(struct dwell_span){thread->now_ns, thread->now_ns + 50}, sizeof(struct dwell_span));
+    add_every_kind_of_slot(thread);
+    synthetic_end_block(thread);
+    add_every_kind_of_slot(thread);
+    synthetic_finish(thread);
+    add_every_kind_of_slot(thread);
+    g_byte_array_append(thread->file, (const void *)SEPARATOR, strlen(SEPARATOR));
+    g_byte_array_append(thread->file, (const void *)&thread->chunk, sizeof thread->chunk);
+    g_byte_array_append(thread->file, (const void *)thread->slots->data,
+                        thread->slots->len * sizeof(struct dwell_slot));
+    g_file_set_contents(path, (const char *)thread->file->data, thread->file->len, NULL);
+    synthetic_destroy(thread);
+}
+
+static void remove_directory(void)
+{
+    synthetic_remove(directory);
+}
+
+/* The last argument is the corpus. */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    write_seed((*argv)[*argc - 1], 0);
+    write_seed((*argv)[*argc - 1], DWELL_BLOCK_SITES | DWELL_BLOCK_ESTIMATES);
+    directory = g_dir_make_tmp("dwell-fuzz-XXXXXX", NULL);
+    return atexit(remove_directory);
+}
+
+static void write_files(const uint8_t *data, size_t bytes)
+{
+    g_autoptr(GByteArray) rings = g_byte_array_new();
+    const uint8_t *end = data + bytes;
+    const uint8_t *mark = memmem(data, bytes, SEPARATOR, strlen(SEPARATOR));
+    GByteArray process = {(uint8_t *)data, (guint)((mark ? mark : end) - data)};
+
+    for (size_t i = 0; mark && i < CHUNKS_MAX; i++) {
+        const uint8_t *start = mark + strlen(SEPARATOR);
+        uint8_t *chunk = g_byte_array_set_size(rings, rings->len + DWELL_CHUNK_BYTES)->data + i * DWELL_CHUNK_BYTES;
+
+        mark = memmem(start, (size_t)(end - start), SEPARATOR, strlen(SEPARATOR));
+        memset(chunk, 0, DWELL_CHUNK_BYTES);
+        memcpy(chunk, start, MIN((mark ? mark : end) - start, DWELL_CHUNK_BYTES));
+    }
+    synthetic_write(directory, &process, rings->len ? rings : NULL);
+}
+
+static void analyse(struct trace *trace)
+{
+    char *hidden[] = {"*0", NULL}, *shown[] = {"*1*", "name", NULL};
+    const struct query everything = {0};
+    const struct query part = {.hidden = hidden,
+                               .functions = shown,
+                               .range = {trace->span.end_ns / 3, trace->span.end_ns / 2},
+                               .raw = true};
+
+    profile_destroy(profile_create(trace, NULL, &everything, ROWS_BY_FUNCTION));
+    profile_destroy(profile_create(trace, NULL, &part, ROWS_BY_MODULE));
+    profile_destroy(profile_create(trace, NULL, &everything, ROWS_BY_PROGRAM));
+    ANALYSES
+    for (guint i = 0; i < trace->threads->len; i++)
+        g_array_unref(walk_final_stack(trace, trace->threads->pdata[i]));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
+{
+    g_autoptr(Trace) trace = NULL;
+
+    write_files(data, bytes);
+    trace = trace_open((const char *[]){directory, NULL}, NULL);
+    if (trace)
+        analyse(trace);
+    return 0;
+}

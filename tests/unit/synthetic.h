@@ -1,0 +1,34 @@
+/* Makes up the events of a thread, and writes them as a trace through the real encoder. */
+#pragma once
+
+#include "dwell/encoder.h"
+
+#include <glib.h>
+
+struct synthetic {
+    GByteArray *file;
+    GArray *slots; /* Since the last block. */
+    struct dwell_track track;
+    struct dwell_encoder encoder;
+    struct dwell_chunk_header chunk;
+    uint64_t now_ns;
+    uint32_t flags; /* enum dwell_block_flag */
+};
+
+/* One hook is said to cost `cost_ps`. */
+struct synthetic *synthetic_create(uint32_t cost_ps);
+void synthetic_destroy(struct synthetic *thread);
+
+/* Times must be multiples of DWELL_TICK_NS. */
+void synthetic_pass(struct synthetic *thread, uint64_t ns, uint64_t wait_ns);
+void synthetic_event(struct synthetic *thread, uint64_t what, uintptr_t stack);
+void synthetic_note(struct synthetic *thread, enum dwell_note note, uint64_t value, uint64_t when);
+void synthetic_record(struct synthetic *thread, enum dwell_record_type type, const void *head,
+                      size_t bytes);
+void synthetic_end_block(struct synthetic *thread);
+/* Completes `file`, as of a process that exited. */
+void synthetic_finish(struct synthetic *thread);
+
+/* A trace directory that holds these files. `rings` may be NULL. */
+void synthetic_write(const char *directory, const GByteArray *process, const GByteArray *rings);
+void synthetic_remove(const char *directory);
