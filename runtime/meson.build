@@ -5,7 +5,7 @@ runtime_includes = [shared_headers, include_directories('.')]
 
 # Fortified functions and the stack protector would call into libc, and end the host if they fail.
 runtime_arguments = ['-U_FORTIFY_SOURCE', '-fno-stack-protector', '-fasynchronous-unwind-tables']
-runtime_arguments += cc.get_supported_arguments('-mno-outline-atomics', '-fno-builtin-bcmp')
+runtime_arguments += cc.get_supported_arguments('-fno-builtin-bcmp')
 
 # A compiler must not turn these loops into calls of themselves.
 own_string_functions = static_library('dwellstring', 'os/string.c',

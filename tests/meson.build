@@ -21,3 +21,12 @@ if get_option('fuzzers')
       link_with: [test_library, tool_library], link_args: '-fsanitize=fuzzer')
   endforeach
 endif
+
+# The runtime inside a program, under ThreadSanitizer, whose interceptors take the wrappers' place.
+executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, codec_sources,
+  link_with: static_library('busy_threads', 'programs/ring/busy_threads.c',
+    c_args: '-finstrument-functions', build_by_default: false),
+  include_directories: runtime_includes,
+  dependencies: [dependency('libzstd'), dependency('threads')],
+  override_options: 'b_sanitize=thread', c_args: cc.get_supported_arguments('-Wno-tsan'),
+  build_by_default: false)

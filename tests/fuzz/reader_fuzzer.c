@@ -2,6 +2,7 @@
  * starts of the chunks of the second, also separated. */
 #include "analysis/call_graph.h"
 #include "analysis/call_tree.h"
+#include "analysis/durations.h"
 #include "analysis/profile.h"
 #include "dwell/checksum.h"
 #include "synthetic.h"
@@ -113,7 +114,9 @@ static void analyse(struct trace *trace)
     profile_destroy(profile_create(trace, NULL, &everything, ROWS_BY_FUNCTION));
     profile_destroy(profile_create(trace, NULL, &part, ROWS_BY_MODULE));
     profile_destroy(profile_create(trace, NULL, &everything, ROWS_BY_PROGRAM));
-    ANALYSES
+    call_tree_destroy(call_tree_create(trace, NULL, &part, RECURSION_FOLDED));
+    call_graph_destroy(call_graph_create(trace, NULL, &everything));
+    durations_destroy(durations_create(trace, NULL, &everything, (struct durations_options){0}));
     for (guint i = 0; i < trace->threads->len; i++)
         g_array_unref(walk_final_stack(trace, trace->threads->pdata[i]));
 }

@@ -1,0 +1,67 @@
+"""The rings lose nothing: when they are tiny, when the disk is slow, and under any signal."""
+
+import json
+import platform
+
+import pytest
+
+import harness
+
+TINY = ["--buffer", "128K"]
+
+
+@pytest.mark.timing
+def test_a_slow_disk_stalls_threads_but_is_not_in_their_times(build, dwell, tmp_path):
+    slow_disk = ["strace", "-f", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=pwrite64",
+                 "-e", "inject=pwrite64:delay_enter=4000"]
+    path = tmp_path / "slow.trace"
+    harness.run(*slow_disk, *harness.launcher(path, TINY), build("ring/busy_threads.c"),
+                4, 100_000, 1)
+    report, raw = harness.Trace(path).report(), harness.Trace(path).report("--raw")
+    assert report["complete"]
+    assert report.calls() == {"main": 1, "work": 4, "leaf": 400_000}
+    assert raw["work"]["wall_total_ns"] > 1_000_000_000
+    assert report["work"]["wall_total_ns"] < raw["work"]["wall_total_ns"] / 10
+
+
+@pytest.mark.parametrize("clock", ["auto", "none"])
+def test_many_threads_share_tiny_rings(build, dwell, clock):
+    trace = dwell.record(build("ring/busy_threads.c"), 32, 50_000, 3,
+                         options=[*TINY, "--clock", clock])
+    report = trace.report()
+    assert report["complete"]
+    assert report.calls() == {"main": 1, "work": 96, "leaf": 96 * 50_000}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="steps by the x86 trap flag")
+@pytest.mark.parametrize("options", [["--clock=none"], ["--clock=wall"], ["--clock=auto"],
+                                     ["--clock=none", "--call-sites"]], ids=" ".join)
+def test_a_long_handler_at_every_instruction_of_the_hooks(build, dwell, options):
+    program = build("ring/single_step.c", flags=["-O2", "-mno-red-zone"])
+    trace = dwell.record(program, options=[*TINY, *options])
+    assert trace.report().calls() == json.loads(trace.result.stdout)
+    assert trace.info()["warnings"] == []
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="steps by the x86 trap flag")
+def test_a_handler_that_jumps_out_at_every_instruction_of_the_hooks(build, dwell):
+    program = build("ring/single_step.c", flags=["-O2", "-mno-red-zone"])
+    trace = dwell.record(program, "jump", options=[*TINY, "--clock=none"])
+    calls, expected = trace.report().calls(), json.loads(trace.result.stdout)
+    # A call that was left between its entry hook and its first statement is a call to us alone.
+    assert 0 <= calls.pop("victim") - expected.pop("victim") <= expected["interrupt_at"]
+    assert calls == expected
+    assert trace.info()["warnings"] == []
+
+
+def test_thread_sanitizer_finds_no_race(tmp_path):
+    harness.run("ninja", "-C", harness.BUILD, "tests/sanitized_runtime", timeout=600)
+    path = tmp_path / "sanitized.trace"
+    # The drain has no standard error, so reports go to files.
+    environment = {"DWELL_OUTPUT": path, "DWELL_BUFFER": "256K",
+                   "TSAN_OPTIONS": f"log_path={tmp_path / 'race'} atexit_sleep_ms=0"}
+    result = harness.run("setarch", "-R", harness.BUILD / "tests" / "sanitized_runtime",
+                         6, 30_000, 4, env=environment, status=None)
+    assert [report.read_text() for report in tmp_path.glob("race*")] == []
+    assert result.returncode == 0
+    assert harness.Trace(path).report().calls() == {"main": 1, "work": 24, "leaf": 24 * 30_000}
