@@ -22,7 +22,7 @@ if get_option('fuzzers')
   endforeach
 endif
 
-# The runtime inside a program, under ThreadSanitizer, whose interceptors take the wrappers' place.
+# The runtime inside a program, under ThreadSanitizer.
 executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, codec_sources,
   link_with: static_library('busy_threads', 'programs/ring/busy_threads.c',
     c_args: '-finstrument-functions', build_by_default: false),
