@@ -1,6 +1,7 @@
 subdir('codec')
 
-runtime_sources = files(run_command('sh', '-c', 'find os record drain process modules wrap libcalls -name "*.c" ! -name string.c; ls arch/@0@*.S 2>/dev/null || true'.format(host_machine.cpu_family()), check: true).stdout().split())
+runtime_sources = files(run_command('sh', '-c', 'find os record drain process modules libcalls -name "*.c" ! -name string.c; echo wrap/next.c; ls arch/@0@*.S 2>/dev/null || true'.format(host_machine.cpu_family()), check: true).stdout().split())
+wrapper_sources = files('wrap/endings.c', 'wrap/jumps.c', 'wrap/privileges.c')
 runtime_includes = [shared_headers, include_directories('.')]
 
 # Fortified functions and the stack protector would call into libc, and end the host if they fail.
@@ -14,7 +15,7 @@ own_string_functions = static_library('dwellstring', 'os/string.c',
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_lto=false'])
 
-runtime = shared_library('dwell', runtime_sources, codec_sources,
+runtime = shared_library('dwell', runtime_sources, wrapper_sources, codec_sources,
   include_directories: runtime_includes,
   c_args: runtime_arguments,
   gnu_symbol_visibility: 'hidden',

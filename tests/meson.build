@@ -28,5 +28,6 @@ executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, codec
     c_args: '-finstrument-functions', build_by_default: false),
   include_directories: runtime_includes,
   dependencies: [dependency('libzstd'), dependency('threads')],
+  link_args: '-Wl,--wrap=dwell_resize_memory',
   override_options: 'b_sanitize=thread', c_args: cc.get_supported_arguments('-Wno-tsan'),
   build_by_default: false)

@@ -178,6 +178,9 @@ static const char *add_component(struct outline *outline, const char *in)
         text_add(name, "::");
     if (is_digit(*in))
         return add_identifier(outline, in);
+    /* An inherited constructor keeps its base's name. */
+    if (in[0] == 'C' && in[1] == 'I' && in[2] && (is_digit(in[3]) || strncmp(in + 3, "St", 2) == 0))
+        return add_identifier(outline, is_digit(in[3]) ? in + 3 : in + 5);
     if (is_one_of(*in, "CD") && is_digit(in[1])) {
         text_add(name, *in == 'D' ? "~" : "");
         text_add_bytes(name, outline->class_start,
@@ -200,7 +203,10 @@ static const char *add_component(struct outline *outline, const char *in)
     }
     if (add_from_table(name, operators, in, "operator"))
         return in + 2;
-    text_add(name, in[0] == 'c' && in[1] == 'v' ? "operator " : "");
+    if (in[0] == 'c' && in[1] == 'v')
+        text_add(name, in[2] == 'b'   ? "operator bool"
+                       : in[2] == 'i' ? "operator int"
+                                      : "operator ");
     return NULL;
 }
 

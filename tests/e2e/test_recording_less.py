@@ -2,6 +2,7 @@
 
 import fnmatch
 import json
+import re
 
 import pytest
 
@@ -66,15 +67,17 @@ def test_cxx_patterns_mean_what_they_do_in_a_report(json_program, dwell, pattern
 def test_every_cxx_name_in_a_report_can_be_excluded(json_program, dwell, tmp_path):
     names = dwell.record(json_program(), 1).report().calls()
     listing = tmp_path / "exclude.txt"
-    listing.write_text("\n".join(name for name in names if name != "main"))
+    # The manual says that a conversion to a class needs a pattern.
+    patterns = [re.sub(r"operator \w+::.*", "operator *", name) for name in names if name != "main"]
+    listing.write_text("\n".join(patterns))
     trace = dwell.record(json_program(), 1, options=["--exclude-from", listing])
     assert trace.report().calls() == {"main": 1}
 
 
 @pytest.mark.parametrize("option", ["--throttle", "--clock=none"])
-def test_counts_stay_exact(duktape, dwell, option):
-    exact = dwell.record(duktape(), 1).report().calls()
-    assert dwell.record(duktape(), 1, options=[option]).report().calls() == exact
+def test_counts_stay_exact(json_program, dwell, option):
+    exact = dwell.record(json_program(), 1).report().calls()
+    assert dwell.record(json_program(), 1, options=[option]).report().calls() == exact
 
 
 @pytest.mark.timing

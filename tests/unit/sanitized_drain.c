@@ -46,6 +46,18 @@ static int clone_by_pthread(int (*run)(void *), void *stack __attribute__((unuse
     return (int)atomic_load(tid);
 }
 
+void *__wrap_dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes);
+
+/* Nor can it see mremap() hand one thread's old addresses to another. */
+void *__wrap_dwell_resize_memory(void *memory, size_t old_bytes __attribute__((unused)),
+                                 size_t new_bytes)
+{
+    if (new_bytes > 0)
+        return realloc(memory, new_bytes);
+    free(memory);
+    return NULL;
+}
+
 __attribute__((constructor)) static void replace_clone(void)
 {
     session_start();
