@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from call_paths import tree_paths
 
 COMPILERS = ("gcc", "clang")
 FLAGS = {
@@ -60,7 +61,7 @@ class Scenario:
     case: str
     # Calls of every function in tests/programs/, except main, the case and those it tells itself.
     calls: dict
-    # Call paths that must have time of their own.
+    # Call paths that the tree must have.
     paths: tuple = ()
     # Functions whose total must leave out the sleeps of all others.
     apart: tuple = ()
@@ -154,7 +155,8 @@ def check(scenario, variant, dwell):
     report = trace.report()
     check_calls(scenario, report, traced.stderr)
     check_times(scenario, report, traced.stderr)
-    check_paths(scenario, trace, dwell)
+    if scenario.paths:
+        assert set(scenario.paths) <= tree_paths(trace, "--no-fold").keys()
     assert (report["complete"], report["lost_events"]) == (scenario.complete, 0)
     assert scenario.processes in (None, report["processes"])
     assert scenario.threads in (None, report["threads"])
@@ -195,11 +197,3 @@ def check_times(scenario, report, stderr):
     for row in report["rows"]:
         assert 0 <= row["wall_self_ns"] <= row["wall_total_ns"], row
         assert row["wall_total_ns"] <= report["elapsed_ns"] * report["threads"], row
-
-
-def check_paths(scenario, trace, dwell):
-    if not scenario.paths:
-        return
-    dwell.run("export", "--format", "folded", "-o", "folded", trace)
-    lines = (dwell.directory / "folded").read_text().splitlines()
-    assert set(scenario.paths) <= {line.rpartition(" ")[0] for line in lines}

@@ -1,0 +1,10 @@
+"""What every command that reads a trace must do when data is missing."""
+
+READERS = ["report", "tree", "tune", "order --force", "replay --limit 10", "calls main",
+           "export --format folded -o folded", "view -o page.html"]
+
+
+def assert_readers_warn(dwell, trace):
+    assert trace.info()["problems"]
+    for arguments in [*map(str.split, READERS), ["diff", trace]]:
+        assert "incomplete" in dwell.run(*arguments, trace).stderr, arguments

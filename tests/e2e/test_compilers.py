@@ -1,0 +1,29 @@
+"""What compilers and linkers do to a function changes neither its count nor its time."""
+
+from functools import partial
+
+import pytest
+
+from scenarios import Scenario, check
+
+transformed = partial(Scenario, "compilers/transformed.c")
+INLINED = {"outer": 2, "inner": 2}
+
+
+@pytest.mark.scenarios(
+    transformed("inlined_calls", INLINED, paths=("main/inlined_calls/outer/inner",), samples=8),
+    transformed("inlined_calls", INLINED, label="lld", link=("-fuse-ld=lld", "-fno-lto")),
+    transformed("inlined_calls", INLINED, label="gold", link=("-fuse-ld=gold", "-fno-lto")),
+    transformed("indirect_function", {"chosen": 1, "step": 1}, flags=("-fno-lto",)),
+    Scenario("compilers/resolvers.c", "traced_resolver", {"chosen": 1}, flags=("-fno-lto",)),
+    transformed("tail_calls", {"ping": 101, "pong": 100}, apart=("ping", "pong")),
+    transformed("fortified_calls", {}, flags=("-O2", "-D_FORTIFY_SOURCE=2")),
+    Scenario("compilers/strings.cc", "standard_strings", {"twice": 2}, label="gcc",
+             compilers=("gcc",), flags=("-std=c++17",), samples=1),
+    Scenario("compilers/strings.cc", "standard_strings", {"twice": 2}, label="after_inlining",
+             compilers=("clang",), flags=("-std=c++17", "-finstrument-functions-after-inlining"),
+             instrument=False, samples=1),
+)
+def test_transformed_functions(scenario, variant, dwell):
+    report = check(scenario, variant, dwell).report()
+    assert [name for name in report.calls() if "+0x" in name] == []
