@@ -25,7 +25,6 @@ subdir('cmd')
 runtime_from_program = run_command('realpath', '-sm',
   '--relative-to', get_option('prefix') / get_option('bindir'),
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
-if import('fs').exists('analysis/profile.c')
 dwell = executable('dwell', 'main.c', command_sources,
   c_args: '-DDWELL_LIBDIR_FROM_BINDIR="@0@"'.format(runtime_from_program),
   link_with: tool_library, include_directories: tool_includes, dependencies: tool_dependencies,
@@ -46,5 +45,4 @@ if not meson.is_cross_build()
     custom_target(file[0], output: file[0], command: [dwell, file[1]], capture: true,
       install: true, install_dir: file[2])
   endforeach
-endif
 endif

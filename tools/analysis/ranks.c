@@ -52,20 +52,6 @@ static void add_rank(struct ranks *ranks, const struct profile *profile, rank_me
     }
 }
 
-static char **list_pids(const struct trace *trace, const struct query *query, int32_t rank)
-{
-    GPtrArray *pids = g_ptr_array_new();
-
-    for (guint i = 0; i < trace->threads->len; i++) {
-        const struct thread *thread = trace->threads->pdata[i];
-
-        if (thread->process->facts.rank == rank && query_selects_thread(query, thread))
-            g_ptr_array_add(pids, g_strdup_printf("%u", thread->process->facts.pid));
-    }
-    g_ptr_array_add(pids, NULL);
-    return (char **)g_ptr_array_free(pids, FALSE);
-}
-
 struct ranks *ranks_create(struct trace *trace, const struct query *query, rank_measure *measure)
 {
     g_autoptr(GArray) numbers = list_ranks(trace, query);
@@ -74,16 +60,14 @@ struct ranks *ranks_create(struct trace *trace, const struct query *query, rank_
 
     ranks->count = numbers->len;
     ranks->spreads = g_array_new(FALSE, FALSE, sizeof(struct rank_spread));
+    one.has_rank = true;
     one.progress = NULL;
     for (guint i = 0; i < numbers->len; i++) {
-        int32_t rank = g_array_index(numbers, int32_t, i);
-        g_auto(GStrv) pids = list_pids(trace, query, rank);
-
-        one.processes = pids;
+        one.rank = g_array_index(numbers, int32_t, i);
 
         g_autoptr(Profile) profile = profile_create(trace, NULL, &one, ROWS_BY_FUNCTION);
 
-        add_rank(ranks, profile, measure, rank, g_array_index(numbers, int32_t, 0));
+        add_rank(ranks, profile, measure, one.rank, g_array_index(numbers, int32_t, 0));
         if (query->progress)
             query->progress((i + 1.0) / numbers->len);
     }

@@ -31,11 +31,11 @@ static void write_roff(FILE *stream, const char *roff, const char *const *texts)
 
     for (char **piece = pieces; *piece; piece++) {
         fputs(*piece, stream);
-        if (piece[1])
+        if (piece[1] && *texts)
             write_escaped(stream, *texts++);
     }
 }
-#define ROFF(stream, roff, ...) write_roff(stream, roff, (const char *const[]){__VA_ARGS__})
+#define ROFF(stream, roff, ...) write_roff(stream, roff, (const char *const[]){__VA_ARGS__, NULL})
 
 static void write_title(FILE *stream, const char *name, const char *summary)
 {

@@ -131,7 +131,7 @@ static void write_report(struct report *report, FILE *stream)
     g_array_sort_with_data(rows, compare_rows, report);
     report->shown = limit == 0 ? rows->len : MIN(rows->len, (guint)limit);
     if (format == FORMAT_TABLE)
-        report_write_for_people(report, table, text_columns(stream));
+        report_write_for_people(report, table, stream);
     else
         write_for_programs(report, table);
     table_finish(table);

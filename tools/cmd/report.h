@@ -59,4 +59,4 @@ int64_t report_percentile_ns(const struct report *report, const struct profile_r
 GPtrArray *report_name_rows(const struct report *report, bool *has_numbers);
 
 /* report_table.c */
-void report_write_for_people(const struct report *report, struct table *table, int width);
+void report_write_for_people(const struct report *report, struct table *table, FILE *stream);

@@ -1,6 +1,7 @@
 /* The report as people read it. */
 #include "analysis/ranks.h"
 #include "cmd/report.h"
+#include "output/coverage.h"
 
 #include <string.h>
 
@@ -33,25 +34,6 @@ static void count_things(GString *line, int64_t count, const char *singular, con
     g_string_append_printf(line, ", %s", quantity);
 }
 
-static void write_coverage(const struct report *report, struct table *table)
-{
-    const struct trace *trace = report->profile->trace;
-    struct span range = query_range(report->query, trace);
-    int64_t left_out_ns = range.end_ns - range.start_ns - report->profile->summary.elapsed_ns;
-    bool has_gaps = false;
-
-    for (guint i = 0; i < trace->runs->len; i++)
-        has_gaps |= ((const struct run *)trace->runs->pdata[i])->gaps->len > 0;
-    if (report->query->range.start_ns || report->query->range.end_ns)
-        table_note(table, "This is from %s to %s of the trace.", text_duration(range.start_ns).text,
-                   text_duration(range.end_ns).text);
-    if (has_gaps && left_out_ns > 0)
-        table_note(table, "Another %s is left out: %s.", text_duration(left_out_ns).text,
-                   trace->features & DWELL_FEATURE_KEEP_LAST
-                       ? "it was dropped by --keep-last, or paused"
-                       : "recording was paused");
-}
-
 static void write_heading(const struct report *report, struct table *table)
 {
     const struct profile *profile = report->profile;
@@ -79,7 +61,6 @@ static void write_heading(const struct report *report, struct table *table)
     else if (summary->threads > summary->runs && report->rows != ROWS_BY_THREAD &&
              trace_has_wall_time(profile->trace))
         table_note(table, "Times are summed over threads, so shares can pass 100%%.");
-    write_coverage(report, table);
 }
 
 /* Returns the width of the longest name, with its module. */
@@ -93,12 +74,12 @@ static int choose_labels(struct layout *layout)
         const struct profile_row *row = report_row(report, i);
 
         name_width = MAX(name_width, (int)strlen(layout->names->pdata[i]));
-        if (row->function) {
+        if (row->function && first->function) {
             layout->shows_module |=
                 strcmp(row->function->module_name, first->function->module_name) != 0;
             module_width = MAX(module_width, (int)strlen(row->function->module_name) + 2);
         }
-        if (row->process) {
+        if (row->process && first->process) {
             layout->shows_host |= strcmp(row->process->host, first->process->host) != 0;
             layout->shows_rank |= row->process->facts.rank >= 0;
         }
@@ -167,10 +148,12 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
                     enum measure measure)
 {
     const struct profile *profile = layout->report->profile;
+    enum measure first = layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL;
 
     if (measure == MEASURE_USER || measure == MEASURE_SYS)
         return row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED ? MARK_FEW_TICKS : 0;
-    if (measure != (layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL))
+    /* Waiting can hide that nothing is known of a function's CPU time. */
+    if (measure != MEASURE_CPU && measure != first)
         return 0;
     if (row->sums.estimated_calls > 0)
         return MARK_ESTIMATED;
@@ -256,17 +239,18 @@ static void write_footnotes(const struct layout *layout)
         table_note(layout->table, "%s; --limit 0 shows all.", more);
 }
 
-void report_write_for_people(const struct report *report, struct table *table, int width)
+void report_write_for_people(const struct report *report, struct table *table, FILE *stream)
 {
     struct layout layout = {.report = report, .table = table};
     g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_numbers);
 
     write_heading(report, table);
+    coverage_write(stream, report->profile->trace, report->query);
     if (names->len == 0) {
         table_note(table, "There are no calls to show.");
         return;
     }
-    choose_measures(&layout, width - NUMBERS_WIDTH - choose_labels(&layout));
+    choose_measures(&layout, text_columns(stream) - NUMBERS_WIDTH - choose_labels(&layout));
     add_columns(&layout);
     for (guint i = 0; i < report->shown; i++)
         write_row(&layout, i);

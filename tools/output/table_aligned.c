@@ -65,7 +65,8 @@ void aligned_add_cell(struct aligned *aligned, char *printable, enum style style
 
 static struct column *column_of(const struct aligned *aligned, guint cell_index)
 {
-    return &g_array_index(aligned->columns, struct column, cell_index % aligned->columns->len);
+    return &g_array_index(aligned->columns, struct column,
+                          cell_index % MAX(aligned->columns->len, 1));
 }
 
 static struct column *widest_to_cut(const struct aligned *aligned)

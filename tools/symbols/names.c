@@ -1,5 +1,7 @@
 #include "symbols/names.h"
 
+#include "symbols/mangled.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
@@ -205,12 +207,19 @@ static void take_name(GString *name, const char *text)
 
 char *name_short(const char *symbol)
 {
-    static const char *const roles[] = {"non-virtual thunk to ",      "virtual thunk to ",
-                                        "covariant return thunk to ", "TLS init function for ",
-                                        "TLS wrapper function for ",  NULL};
+    static const char *const roles[] = {"non-virtual thunk to ",
+                                        "virtual thunk to ",
+                                        "covariant return thunk to ",
+                                        "TLS init function for ",
+                                        "TLS wrapper function for ",
+                                        "transaction clone for ",
+                                        NULL};
     g_autofree char *bare = name_without_suffix(symbol);
     g_autofree char *full = demangle(bare);
+    g_autofree char *abridged = full ? NULL : mangled_abridge(bare);
 
+    if (abridged)
+        full = demangle(abridged);
     if (!full)
         return g_steal_pointer(&bare);
 
