@@ -145,7 +145,7 @@ def test_info_shows_the_process_tree(trace, dwell):
     assert [[thread["name"] for thread in process["threads"]]
             for process in info["processes"] if process["threads"]] == [["work", "napper"]] * 2
     text = dwell.run("info", trace).stdout
-    assert re.search(r"  sh\n(.*\n)*.*exited {4,}work\n", text) and "bytes a call" in text
+    assert re.search(r"ed  \w*sh\n(.*\n)*.*exited {4,}work\n", text) and "bytes a call" in text
     rows = csv.DictReader(dwell.run("info", "--format", "csv", trace).stdout.splitlines())
     assert sum(int(row["calls"]) for row in rows) == 300004
 

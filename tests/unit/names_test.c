@@ -64,7 +64,7 @@ static void short_names_keep_only_the_scopes_and_the_name(void)
 static void other_symbols_stay_as_they_are(void)
 {
     static const char *const symbols[] = {"main", "f",     "i",         "",
-                                          "_Z",   "_Zork", "app+0x1a0", "größe"};
+                                          "_Z",   "_Z99x", "app+0x1a0", "größe"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         check_short(symbols[i], symbols[i]);

@@ -105,14 +105,14 @@ static void report_tally(const struct recording *recording, const struct tally *
     g_autofree char *calls = text_quantity(tally->calls, "call", "calls");
     g_autoptr(GString) line = g_string_new(NULL);
 
-    g_string_printf(line, "recorded %s in %s", calls, text_duration(tally->elapsed_ns).text);
+    g_string_printf(line, "recorded %s to %s (%s", calls, recording->shown_directory,
+                    text_duration(tally->elapsed_ns).text);
     append_count(line, tally->runs, "runs");
     append_count(line, tally->processes > tally->runs ? tally->processes : 0, "processes");
     append_count(line, tally->threads > tally->processes ? tally->threads : 0, "threads");
-    g_string_append_printf(line, " to %s (%s of events", recording->shown_directory,
-                           text_size((int64_t)trace->event_bytes).text);
-    append_count(line, (int)trace->runs->len > tally->runs ? (int)trace->runs->len : 0,
-                 "runs in all");
+    if ((int)trace->runs->len > tally->runs)
+        g_string_append_printf(line, "; %u runs in all", trace->runs->len);
+    g_string_append_printf(line, ", %s of events", text_size((int64_t)trace->event_bytes).text);
     cli_say("%s)%s%s", line->str, tally->has_loss ? "; some data is missing" : "",
             tally->is_running ? "; some processes are still running" : "");
 }

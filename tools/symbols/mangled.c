@@ -111,7 +111,7 @@ static const char *copy_name(GString *out, const char *text, int depth)
         g_string_append_c(out, 'E');
         return text ? text + 1 : NULL;
     }
-    while (text && (*text == 'L' || (text[0] == 'S' && text[1] == 't')))
+    while (text && (*text == 'L' || g_str_has_prefix(text, "St") || g_str_has_prefix(text, "li")))
         text = copy_part(out, text);
     return text ? copy_part(out, text) : NULL;
 }
