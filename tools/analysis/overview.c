@@ -1,0 +1,208 @@
+#include "analysis/overview.h"
+
+enum {
+    SLOWEST_CALLS = 5,
+    /* Inverting multiplies the paths, so in a large tree it ignores all under this part of it. */
+    INVERTED_PARTS = 50000,
+    LARGE_TREE_NODES = 1000,
+};
+
+/* The calls of one function from one node of the tree. They all belong to one node and one edge,
+ * so a single look-up per call serves both the tree and the graph. A call's tag is its link. */
+struct link {
+    uint32_t node, caller;
+    struct profile_sums sums;
+};
+
+struct worker {
+    struct pair_map numbers; /* From a node and a function to a link. */
+    GArray *links;           /* The first stands for the root. */
+    struct call_tree *tree;
+    struct durations *durations;
+    struct timeline *timeline;
+};
+
+static struct worker *worker_of(const struct walk *walk)
+{
+    return walk->state;
+}
+
+WALK_INLINE struct link *link_of(const struct worker *worker, const struct call *call)
+{
+    return &g_array_index(worker->links, struct link, call->tag);
+}
+
+static uint32_t add_link(struct worker *worker, uint32_t parent, const struct call *call)
+{
+    struct call_tree *tree = worker->tree;
+    struct link link = {.node = call_tree_link(tree, parent, call),
+                        .caller = tree->nodes[parent].function};
+
+    *pair_map_at(&tree->links, parent, call->function) = link.node;
+    return g_array_append_val(worker->links, link)->len - 1;
+}
+
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+{
+    struct worker *worker = worker_of(walk);
+    uint32_t parent = link_of(worker, call_caller(walk, call))->node;
+    uint64_t *number = pair_map_at(&worker->numbers, parent, call->function);
+
+    if (G_UNLIKELY(*number == 0))
+        *number = add_link(worker, parent, call);
+    call->tag = (uint32_t)*number;
+    durations_enter(worker->durations, walk, call);
+}
+
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+{
+    const struct worker *worker = worker_of(walk);
+
+    profile_sums_count(&link_of(worker, call)->sums, walk, call);
+    durations_leave(worker->durations, walk, call);
+    timeline_leave(worker->timeline, walk, call);
+}
+
+WALK_DEFINE_LOOP(overview_loop, on_enter, on_leave)
+
+static void on_reserve(struct walk *walk, uint32_t count)
+{
+    durations_reserve(worker_of(walk)->durations, count);
+}
+
+static void on_begin(struct walk *walk)
+{
+    timeline_begin(worker_of(walk)->timeline, walk);
+}
+
+static void on_end(struct walk *walk)
+{
+    durations_end_stretch(worker_of(walk)->durations);
+}
+
+static void on_mark(struct walk *walk, const char *text)
+{
+    timeline_mark(worker_of(walk)->timeline, walk, text);
+}
+
+static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
+{
+    timeline_wait(worker_of(walk)->timeline, walk, since_ns, wait_ns);
+}
+
+static struct durations *new_durations(void)
+{
+    return durations_new((struct durations_options){.slowest = SLOWEST_CALLS});
+}
+
+static void *create_worker(void *result)
+{
+    const struct overview *overview = result;
+    struct worker *worker = g_new(struct worker, 1);
+
+    pair_map_init(&worker->numbers);
+    worker->links = g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
+    worker->tree = call_tree_new(overview->graph->trace, RECURSION_FOLDED);
+    worker->durations = new_durations();
+    worker->timeline = timeline_fork(overview->timeline);
+    return worker;
+}
+
+static void merge_worker(void *result, void *state)
+{
+    struct overview *overview = result;
+    g_autofree struct worker *worker = state;
+
+    for (guint i = 1; i < worker->links->len; i++) {
+        const struct link *link = &g_array_index(worker->links, struct link, i);
+        struct call_node *node = &worker->tree->nodes[link->node];
+
+        node->calls += link->sums.calls;
+        duration_add(&node->self, link->sums.self);
+        profile_sums_add(&call_graph_edge(overview->graph, link->caller, node->function)->sums,
+                         &link->sums);
+    }
+    g_array_unref(worker->links);
+    pair_map_deinit(&worker->numbers);
+    call_tree_merge(overview->tree, worker->tree);
+    durations_merge(overview->durations, worker->durations);
+    timeline_merge(overview->timeline, worker->timeline);
+}
+
+/* Pruning and inverting go by `total` and `outermost`, so these become the widths to be drawn. */
+static void weigh_by_width(struct call_tree *tree)
+{
+    bool has_times = trace_has_wall_time(tree->trace);
+
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct call_node *node = &tree->nodes[i];
+
+        if (!has_times)
+            node->self = (struct duration){.wall_ns = (int64_t)node->calls};
+        node->branch = node->outermost = node->self;
+    }
+    for (uint32_t i = tree->count; i-- > 0;) {
+        struct call_node *node = &tree->nodes[i];
+
+        node->total = node->branch;
+        if (i > 0)
+            duration_add(&tree->nodes[node->parent].branch, node->branch);
+    }
+}
+
+static uint32_t prune_to_fit(struct call_tree *tree)
+{
+    struct prune_limits limits = {.total_ns = call_tree_limit_for_size(tree, FLAME_FRAMES_MAX),
+                                  .depth = FLAME_DEPTH_MAX};
+
+    return call_tree_prune(tree, limits);
+}
+
+static void shape_flames(struct overview *overview)
+{
+    struct call_tree *tree = overview->tree;
+    struct prune_limits limits = {.depth = FLAME_DEPTH_MAX};
+
+    weigh_by_width(tree);
+    if (tree->count > LARGE_TREE_NODES)
+        limits.total_ns = tree->nodes[0].branch.wall_ns / INVERTED_PARTS + 1;
+    overview->inverted = call_tree_invert(tree, NULL, limits);
+    prune_to_fit(overview->inverted);
+    overview->omitted_paths = prune_to_fit(tree);
+}
+
+struct overview *overview_create(struct trace *trace, const struct query *query)
+{
+    static const struct visitor visitor = {WALK_VISIT(overview_loop, on_enter, on_leave),
+                                           .reserve = on_reserve,
+                                           .begin = on_begin,
+                                           .end = on_end,
+                                           .mark = on_mark,
+                                           .waited = on_waited,
+                                           .create = create_worker,
+                                           .merge = merge_worker};
+    struct overview *overview = g_new(struct overview, 1);
+
+    *overview = (struct overview){.graph = call_graph_new(trace),
+                                  .tree = call_tree_new(trace, RECURSION_FOLDED),
+                                  .durations = new_durations(),
+                                  .timeline = timeline_new(trace, query)};
+
+    struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, overview);
+    call_graph_finish(overview->graph, summary);
+    call_tree_finish(overview->tree, summary);
+    durations_finish(overview->durations, summary);
+    timeline_finish(overview->timeline);
+    shape_flames(overview);
+    return overview;
+}
+
+void overview_destroy(struct overview *overview)
+{
+    call_graph_destroy(overview->graph);
+    call_tree_destroy(overview->tree);
+    call_tree_destroy(overview->inverted);
+    durations_destroy(overview->durations);
+    timeline_destroy(overview->timeline);
+    g_free(overview);
+}

@@ -1,0 +1,46 @@
+#include "cli/comparing.h"
+
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "output/diff_table.h"
+
+struct trace *comparing_open(char *path, struct query *query, int metric, GError **error)
+{
+    g_autoptr(Trace) trace = reading_open((char *[]){path, NULL}, query, error);
+
+    if (!trace || metric == METRIC_NOT_GIVEN || metric == METRIC_CALLS)
+        return g_steal_pointer(&trace);
+    if (metric & METRIC_CPU ? trace_has_cpu_time(trace) : trace_has_wall_time(trace))
+        return g_steal_pointer(&trace);
+    cli_fail(error, "--metric %s needs %s time, which %s does not hold; record it without --clock",
+             metric_names[metric], metric & METRIC_CPU ? "CPU" : "wall", path);
+    return NULL;
+}
+
+bool comparing_check(const struct diff *diff, char *const *paths, const struct query *query,
+                     GError **error)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        if (diff->sides[side].runs->len == 0) {
+            reading_finish(diff->sides[side].trace, query);
+            cli_fail(error, "%s holds no calls to compare", paths[side]);
+            return false;
+        }
+    }
+    return true;
+}
+
+void comparing_finish(const struct diff *diff, char *const *paths, const struct query *query)
+{
+    g_autoptr(GPtrArray) warnings = diff_warnings(diff);
+
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct trace *trace = diff->sides[side].trace;
+
+        if (trace->problems->len + trace->warnings->len > 0)
+            cli_say("in %s:", paths[side]);
+        reading_finish(diff->sides[side].trace, query);
+    }
+    for (guint i = 0; i < warnings->len; i++)
+        cli_say("warning: %s", (const char *)warnings->pdata[i]);
+}

@@ -1,0 +1,24 @@
+// Which colour of theme.css a frame gets. A function keeps its shade in every view.
+
+const RUN_SHADES = 4;
+const WAIT_SHADES = 2;
+/** The least relative change for each of the shades that mean slower or faster. */
+const CHANGE_STEPS = [0.05, 0.2, 0.5];
+
+/** @param {Identity | undefined} identity @param {boolean} isWaiting */
+function frameColour(identity, isWaiting) {
+  if (!identity || identity.kind === "host") return "neutral";
+  if (identity.kind === "region") return "region";
+  let hash = 0;
+  for (let i = 0; i < identity.name.length; i++) {
+    hash = (hash * 31 + identity.name.charCodeAt(i)) % 65521;
+  }
+  return isWaiting ? `wait-${hash % WAIT_SHADES}` : `run-${hash % RUN_SHADES}`;
+}
+
+/** @param {number} before @param {number} after */
+function changeColour(before, after) {
+  const change = Math.abs(after - before) / Math.max(before, after, 1);
+  const shade = CHANGE_STEPS.filter((step) => change >= step).length;
+  return shade ? `${after > before ? "slower" : "faster"}-${shade}` : "neutral";
+}

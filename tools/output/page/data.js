@@ -1,0 +1,135 @@
+// The data that dwell writes into the page, and how to unpack it.
+//
+// Times are nanoseconds, and CPU time is wall time minus waiting time. `row` is an index into the
+// functions, or -1 for the root. Trees are in preorder. In a trace without times, a path's wall
+// time holds its calls.
+
+/**
+ * Rows of type T, sent as an array for each field.
+ * @template T
+ * @typedef {{[Field in keyof T]: T[Field][]}} Columns
+ */
+
+/**
+ * @typedef {{name: string, kind: "function" | "libcall" | "region" | "host", module: string,
+ *   file: string | null, line: number, is_listed?: number}} Identity
+ * @typedef {{calls: number, wall_self_ns: number, wall_total_ns: number, wait_self_ns: number,
+ *   wait_total_ns: number}} Sums
+ * @typedef {{wall_ns: number, wait_ns: number}} Times
+ * @typedef {{start_ns: number, length_ns: number}} Span
+ * @typedef {Span & {thread: number}} ThreadSpan
+ * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number}} TracedFunction
+ * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number}} CallPath
+ * @typedef {Times & {caller: number, callee: number, calls: number}} Edge
+ * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
+ *   bars: number[]}} Durations
+ * @typedef {ThreadSpan & Times & {row: number}} SlowCall
+ *
+ * @typedef {ThreadSpan & {name: string, tid: number, program: string, pid: number,
+ *   run: number}} Thread
+ * @typedef {SlowCall & {depth: number}} Slice
+ * @typedef {ThreadSpan & {wait_ns: number, paused_ns: number}} Wait
+ * @typedef {ThreadSpan & {text: string, count: number}} Mark
+ * @typedef {Span & {slice_ns_min: number, wait_cell_ns: number, mark_cell_ns: number,
+ *   depth_limit: number, omitted_threads: number, lanes: Columns<Thread>, slices: Columns<Slice>,
+ *   waits: Columns<Wait>, marks: Columns<Mark>}} TimelineData
+ *
+ * @typedef {{program?: string, recorded_ms?: number, has_wall: boolean, has_cpu: boolean,
+ *   elapsed_ns: number, overhead_ns: number, share_base_ns: number, runs: number,
+ *   processes: number, threads: number, problems: string[], warnings: string[]}} Facts
+ * @typedef {{facts: Facts, filters: string[], calls: number, functions: Columns<TracedFunction>,
+ *   top_down: Columns<CallPath>, bottom_up: Columns<CallPath>, edges: Columns<Edge>,
+ *   durations: Columns<Durations>, slowest: Columns<SlowCall>, timeline: TimelineData,
+ *   tick_ns: number, detailed_functions: number, omitted_functions: number,
+ *   omitted_paths: number, omitted_edges: number}} TraceData
+ *
+ * @typedef {Identity & {verdict: string, finding: string | null, is_unsure: number,
+ *   before: number | null, after: number | null}} Pair
+ * @typedef {{row: number, name: string | null, depth: number, before_wall_ns: number,
+ *   before_wait_ns: number, after_wall_ns: number, after_wait_ns: number}} PairedPath
+ * @typedef {{facts: Facts, sums: Columns<Sums>}} DiffSide
+ * @typedef {{before: DiffSide, after: DiffSide, pairs: Columns<Pair>, paths: Columns<PairedPath>,
+ *   metric: string, unit: "ns" | "share" | "calls", verdict: string, notes: string[],
+ *   warnings: string[], filters: string[], omitted_functions: number,
+ *   omitted_paths: number}} DiffData
+ *
+ * @typedef {"wall" | "cpu" | "wait"} Clock
+ */
+
+/**
+ * @param {string} base64 zlib-compressed JSON
+ * @returns {Promise<TraceData | DiffData>}
+ */
+async function unpack(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const inflater = new (/** @type {any} */ (window).DecompressionStream)("deflate");
+  return new Response(new Response(bytes).body?.pipeThrough(inflater)).json();
+}
+
+/**
+ * @template T
+ * @param {Columns<T>} columns
+ * @returns {T[]}
+ */
+function rowsOf(columns) {
+  const fields = /** @type {(keyof T)[]} */ (Object.keys(columns));
+  return Array.from(fields.length ? columns[fields[0]] : [], (_, i) => {
+    const row = /** @type {T} */ ({});
+    for (const field of fields) row[field] = columns[field][i];
+    return row;
+  });
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => number} keyOf
+ * @returns {(key: number) => T[]}
+ */
+function groupBy(items, keyOf) {
+  /** @type {Map<number, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return (key) => groups.get(key) ?? [];
+}
+
+/** @param {Clock} clock @param {number} wall @param {number} wait */
+function onClock(clock, wall, wait) {
+  return clock === "wall" ? wall : clock === "cpu" ? wall - wait : wait;
+}
+
+/** @param {Clock} clock @param {Times} times */
+function timeOf(clock, times) {
+  return onClock(clock, times.wall_ns, times.wait_ns);
+}
+
+/** @param {Clock} clock @param {Sums} sums */
+function selfTime(clock, sums) {
+  return onClock(clock, sums.wall_self_ns, sums.wait_self_ns);
+}
+
+/** @param {Clock} clock @param {Sums} sums */
+function totalTime(clock, sums) {
+  return onClock(clock, sums.wall_total_ns, sums.wait_total_ns);
+}
+
+/**
+ * The clocks that every one of the traces has.
+ * @param {Facts[]} traces
+ * @returns {Clock[]}
+ */
+function clocksOf(...traces) {
+  if (!traces.every((facts) => facts.has_wall)) return [];
+  return traces.every((facts) => facts.has_cpu) ? ["wall", "cpu", "wait"] : ["wall"];
+}
+
+/** @param {Span} span */
+function endOf(span) {
+  return span.start_ns + span.length_ns;
+}

@@ -1,0 +1,144 @@
+/* The data of the page that compares two traces. */
+#include "output/diff_table.h"
+#include "output/page/page.h"
+#include "output/page/parts.h"
+
+#include <math.h>
+
+static const char *const side_names[] = {"before", "after"};
+
+/* Like a roster, for rows that pair two functions. */
+struct pairs {
+    const struct diff *diff;
+    json_object *table, *sums[SIDES];
+    GHashTable *rows; /* From a function of either trace to its row plus 1. */
+    guint count;
+};
+
+static void put_real(json_object *table, const char *column, double cell)
+{
+    put_json(table, column, isfinite(cell) ? json_object_new_double(cell) : NULL);
+}
+
+static void add_pair(struct pairs *pairs, const struct diff_row *row)
+{
+    enum side named = diff_named_side(row);
+    bool has_changed = row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER;
+    g_autofree char *finding = has_changed ? diff_describe_finding(pairs->diff, row, "It") : NULL;
+
+    put_identity(pairs->table, pairs->diff->sides[named].trace, row->sides[named].function);
+    put_text(pairs->table, "verdict", verdict_names[row->verdict]);
+    put_text(pairs->table, "finding", finding);
+    put_integer(pairs->table, "is_unsure", row->is_unsure);
+    pairs->count++;
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct diff_side *figures = &row->sides[side];
+
+        put_real(pairs->table, side_names[side], figures->function ? figures->value : NAN);
+        put_sums(pairs->sums[side], &figures->sums);
+        if (figures->function)
+            g_hash_table_insert(pairs->rows, (void *)figures->function,
+                                GUINT_TO_POINTER(pairs->count));
+    }
+}
+
+/* In a trace without times, wall time holds calls. */
+static struct duration *measure_branches(const struct diff_tree *tree, enum side side,
+                                         bool has_times)
+{
+    struct duration *branches = g_new0(struct duration, tree->count);
+
+    for (uint32_t i = tree->count; i-- > 0;) {
+        const struct diff_node *node = &tree->nodes[i];
+
+        if (has_times) {
+            branches[i] = node->branch[side];
+            continue;
+        }
+        branches[i].wall_ns += (int64_t)node->row.sides[side].sums.calls;
+        if (i > 0)
+            duration_add(&branches[node->parent], branches[i]);
+    }
+    return branches;
+}
+
+/* The nodes that are drawn: as many of the widest as fit. */
+static GArray *choose_nodes(const struct diff_tree *tree, struct duration *const branches[SIDES])
+{
+    GArray *chosen = g_array_new(false, false, sizeof(uint32_t));
+
+    for (int64_t least = 0; chosen->len == 0 || chosen->len > FLAME_FRAMES_MAX;
+         least = 2 * least + 1) {
+        g_array_set_size(chosen, 0);
+        for (uint32_t i = 0; i < tree->count && chosen->len <= FLAME_FRAMES_MAX;) {
+            int64_t width = MAX(branches[SIDE_BEFORE][i].wall_ns, branches[SIDE_AFTER][i].wall_ns);
+            bool is_drawn = i == 0 || (width >= least && tree->nodes[i].depth <= FLAME_DEPTH_MAX);
+
+            if (is_drawn)
+                g_array_append_val(chosen, i);
+            i = is_drawn ? i + 1 : tree->nodes[i].end;
+        }
+    }
+    return chosen;
+}
+
+static void add_flame(json_object *data, const struct pairs *pairs, bool has_times)
+{
+    g_autoptr(DiffTree) tree = diff_tree_create(pairs->diff);
+    g_autofree struct duration *before = measure_branches(tree, SIDE_BEFORE, has_times);
+    g_autofree struct duration *after = measure_branches(tree, SIDE_AFTER, has_times);
+    g_autoptr(GArray) chosen = choose_nodes(tree, (struct duration *[]){before, after});
+    json_object *table = set_object(data, "paths");
+
+    for (guint k = 0; k < chosen->len; k++) {
+        uint32_t i = g_array_index(chosen, uint32_t, k);
+        const struct diff_row *row = &tree->nodes[i].row;
+        void *found = g_hash_table_lookup(pairs->rows, row->sides[diff_named_side(row)].function);
+
+        put_integer(table, "row", (int64_t)GPOINTER_TO_UINT(found) - 1);
+        put_text(table, "name", found ? NULL : diff_row_name(pairs->diff, row));
+        put_integer(table, "depth", tree->nodes[i].depth);
+        put_integer(table, "before_wall_ns", before[i].wall_ns);
+        put_integer(table, "before_wait_ns", before[i].wait_ns);
+        put_integer(table, "after_wall_ns", after[i].wall_ns);
+        put_integer(table, "after_wait_ns", after[i].wait_ns);
+    }
+    set_integer(data, "omitted_paths", tree->count - chosen->len);
+}
+
+static const char *unit_of(int metric)
+{
+    if (metric == METRIC_CALLS)
+        return "calls";
+    return metric & METRIC_SHARE ? "share" : "ns";
+}
+
+void page_write_diff(FILE *stream, const struct diff *diff, const struct query *query)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) notes = diff_notes(diff);
+    g_autoptr(GPtrArray) warnings = diff_warnings(diff);
+    json_object *data = json_object_new_object(), *sides[SIDES];
+    struct pairs pairs = {.diff = diff, .table = set_object(data, "pairs"), .rows = rows};
+    bool has_times = true;
+
+    for (enum side side = 0; side < SIDES; side++) {
+        sides[side] = set_object(data, side_names[side]);
+        pairs.sums[side] = set_object(sides[side], "sums");
+        has_times &= trace_has_wall_time(diff->sides[side].trace);
+    }
+    for (guint i = 0; i < MIN(diff->rows->len, PAGE_FUNCTIONS_MAX); i++)
+        add_pair(&pairs, &g_array_index(diff->rows, struct diff_row, i));
+    add_flame(data, &pairs, has_times);
+    for (enum side side = 0; side < SIDES; side++)
+        json_object_object_add(sides[side], "facts",
+                               facts_json(diff->sides[side].trace, &diff->sides[side].summary));
+    set_integer(data, "omitted_functions", diff->rows->len - pairs.count);
+    json_add_text(data, "metric", metric_names[diff->options.metric]);
+    json_add_text(data, "unit", unit_of(diff->options.metric));
+    json_add_text(data, "verdict", verdict_names[diff->whole.verdict]);
+    json_object_object_add(data, "notes", text_json_list(notes));
+    json_object_object_add(data, "warnings", text_json_list(warnings));
+    json_object_object_add(data, "filters", filters_json(query));
+    write_document(stream, data);
+}

@@ -1,0 +1,129 @@
+// The page that compares two traces. Every figure is for one run: the median of its side.
+
+/** @typedef {"before" | "after"} Side */
+
+class DiffPage {
+  /** @param {DiffData} data */
+  constructor(data) {
+    this.data = data;
+    this.clocks = clocksOf(data.before.facts, data.after.facts);
+    this.pairs = rowsOf(data.pairs);
+    this.paths = rowsOf(data.paths);
+    this.sums = {before: rowsOf(data.before.sums), after: rowsOf(data.after.sums)};
+    this.formatValue = {ns: formatTime, share: formatPercent, calls: formatCount}[data.unit];
+    this.formatWidth = this.clocks.length ? formatTime : formatCount;
+
+    /** @type {Frame} */
+    this.frame = new Frame(this.pairs, data.omitted_functions, this.clocks, this);
+    /** @type {Switch<Side>} */
+    this.side = new Switch("flame-modes", [["before", "Before"], ["after", "After"]], "after",
+      () => this.showFlame());
+    bindKeys(document.body, {f: () => byId("flame").focus(), b: () => this.side.chooseNext()});
+    showLegend("flame-legend", [["faster-3", "Less"], ["neutral", "Within 5%"],
+      ["slower-3", "More"]]);
+    this.showSummary();
+    showNotices([...data.warnings.map((text) => `Warning: ${text}`),
+      ...doubtsOf(data.before.facts).map((text) => `Before. ${text}`),
+      ...doubtsOf(data.after.facts).map((text) => `After. ${text}`)]);
+    this.frame.start();
+  }
+
+  /** @param {number} index @param {Side} side */
+  width(index, side, clock = this.frame.clock.value) {
+    const path = this.paths[index];
+    return onClock(clock, path[`${side}_wall_ns`], path[`${side}_wait_ns`]);
+  }
+
+  showSummary() {
+    const {before: {facts: before}, after: {facts: after}, verdict, metric, filters} = this.data;
+    const programs = new Set([before.program, after.program].filter(Boolean));
+    const [from, to] = [this.width(0, "before"), this.width(0, "after")];
+    const what = this.clocks.length ? "Traced time" : "Calls";
+    showHeading([...programs].join(" → "),
+      [`${quantity(before.runs, "run")} before, ${formatCount(after.runs)} after`,
+        `metric: ${metric}`, filters.join(" ")],
+      [[[`${what} before`], this.formatWidth(from)], [["After"], this.formatWidth(to)],
+        [["Change"], formatChange(to / from - 1, formatPercent)],
+        [["Verdict"], make(`span.${verdict}`, verdict)]]);
+  }
+
+  showClock() {
+    this.showFlame();
+    if (!this.frame.table.columns.length) this.frame.table.show(this.columns(), "Change");
+  }
+
+  showFlame() {
+    const {paths, formatWidth} = this;
+    const side = this.side.value;
+    this.frame.flame.show({
+      nodes: paths,
+      width: (i) => this.width(i, side),
+      name: (i) => i ? paths[i].name ?? this.pairs[paths[i].row].name : "all",
+      colour: (i) => changeColour(this.width(i, "before"), this.width(i, "after")),
+      details: (i) => {
+        const [before, after] = [this.width(i, "before"), this.width(i, "after")];
+        return [["Before", formatWidth(before)], ["After", formatWidth(after)],
+          ["Change", formatChange(after - before, formatWidth)],
+          ["Relative", formatChange(after / before - 1, formatPercent)]];
+      },
+      format: formatWidth,
+    });
+    byId("flame-note").textContent = sentences(
+      side === "after" ? "Removed paths are under Before." : "New paths are under After.",
+      "Colour shows the measured change, whether or not it is noise.",
+      omittedPathsNote(this.data.omitted_paths));
+  }
+
+  /** @returns {Column[]} */
+  columns() {
+    const {pairs, formatValue} = this;
+    /** @param {number} row */
+    const change = (row) => (pairs[row].after ?? 0) - (pairs[row].before ?? 0);
+    /** @param {number} row */
+    const ratio = (row) => change(row) / (pairs[row].before ?? 0) || 0;
+    /** @param {number} row */
+    const moreCalls = (row) => this.sums.after[row].calls - this.sums.before[row].calls;
+    /** @param {number} row @param {string} text */
+    const tinted = (row, text) => make(`span.${pairs[row].verdict}`, text);
+    /** @param {string} title @param {Side} side @returns {Column} */
+    const sideColumn = (title, side) => ({title, style: ".wide",
+      key: (row) => pairs[row][side] ?? -1,
+      cell: (row) => pairs[row][side] === null ? "–" : formatValue(pairs[row][side] ?? 0)});
+    return [
+      textColumn("Function", (row) => pairs[row].name, ".name"),
+      sideColumn("Before", "before"),
+      sideColumn("After", "after"),
+      {title: "Change", key: (row) => Math.abs(change(row)),
+        cell: (row) => tinted(row, formatChange(change(row), formatValue))},
+      {title: "Relative", key: ratio,
+        cell: (row) => tinted(row, formatChange(ratio(row), formatPercent))},
+      numberColumn("More calls", moreCalls, (calls) => formatChange(calls, formatCount), ".wide"),
+      {title: "Verdict", style: ".text", key: (row) => pairs[row].verdict,
+        cell: (row) => make(`span.verdict.${pairs[row].verdict}`, pairs[row].verdict)},
+      textColumn("Module", (row) => pairs[row].module, ".text.muted.spare"),
+    ];
+  }
+
+  /** @param {number} row */
+  inspect(row) {
+    const pair = this.pairs[row];
+    /** @param {string} label @param {(sums: Sums) => number} of */
+    const line = (label, of, format = formatTime) => {
+      const [before, after] = [of(this.sums.before[row]), of(this.sums.after[row])];
+      return [label, format(before), format(after), formatChange(after - before, format)];
+    };
+    const figures = smallTable(["", "Before", "After", "Change"],
+      line("Calls", (sums) => sums.calls, formatCount),
+      ...this.clocks.map((clock) =>
+        line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums))),
+      ...this.clocks.map((clock) =>
+        line(`${CLOCK_NAMES[clock]}, total`, (sums) => totalTime(clock, sums))));
+    const evidence = sentences(pair.finding ?? false,
+      pair.is_unsure !== 0 && "The change is within the error of the correction for tracing.");
+    return [identitySection(pair, figures),
+      inspectorSection("Verdict", make("p", make(`b.${pair.verdict}`, pair.verdict)),
+        make("p", evidence)),
+      inspectorSection("About this comparison",
+        ...this.data.notes.map((note) => make("p.muted", note)))];
+  }
+}

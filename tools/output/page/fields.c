@@ -1,0 +1,137 @@
+/* Pieces of JSON that both kinds of page have. */
+#include "output/page/parts.h"
+
+#include "output/profile_json.h"
+
+void put_json(json_object *table, const char *column, json_object *cell)
+{
+    json_object *cells = json_object_object_get(table, column);
+
+    if (!cells) {
+        cells = json_object_new_array();
+        json_object_object_add(table, column, cells);
+    }
+    json_object_array_add(cells, cell);
+}
+
+void put_integer(json_object *table, const char *column, int64_t cell)
+{
+    put_json(table, column, json_object_new_int64(cell));
+}
+
+void put_text(json_object *table, const char *column, const char *cell)
+{
+    g_autofree char *printable = cell ? text_printable(cell) : NULL;
+
+    put_json(table, column, text_json(printable));
+}
+
+void put_identity(json_object *table, struct trace *trace, const struct function *function)
+{
+    static const char *const kinds[] = {[FUNCTION_INSTRUMENTED] = "function",
+                                        [FUNCTION_LIBCALL] = "libcall",
+                                        [FUNCTION_REGION] = "region",
+                                        [FUNCTION_HOST] = "host",
+                                        [FUNCTION_UNKNOWN] = "function"};
+    struct source_line source = function_source(trace, function);
+
+    put_text(table, "name", function_name(trace, function));
+    put_text(table, "kind", kinds[function->kind]);
+    put_text(table, "module", function->module_name);
+    put_text(table, "file", source.file);
+    put_integer(table, "line", source.line);
+}
+
+void put_sums(json_object *table, const struct profile_sums *sums)
+{
+    put_integer(table, "calls", (int64_t)sums->calls);
+    put_integer(table, "wall_self_ns", sums->self.wall_ns);
+    put_integer(table, "wall_total_ns", sums->total.wall_ns);
+    put_integer(table, "wait_self_ns", sums->self.wait_ns);
+    put_integer(table, "wait_total_ns", sums->total.wait_ns);
+}
+
+void set_integer(json_object *object, const char *key, int64_t value)
+{
+    json_add_integer(object, key, value, true);
+}
+
+json_object *set_object(json_object *parent, const char *key)
+{
+    json_object *object = json_object_new_object();
+
+    json_object_object_add(parent, key, object);
+    return object;
+}
+
+json_object *facts_json(const struct trace *trace, const struct walk_summary *summary)
+{
+    json_object *facts = summary_json(trace, summary);
+
+    if (trace->processes->len > 0) {
+        const struct process *first = trace->processes->pdata[0];
+        g_autofree char *program = text_printable(first->name);
+
+        json_add_text(facts, "program", program);
+        set_integer(facts, "recorded_ms", first->run->realtime_ns / 1000000);
+    }
+    json_object_object_add(facts, "has_wall", json_object_new_boolean(trace_has_wall_time(trace)));
+    json_object_object_add(facts, "has_cpu", json_object_new_boolean(trace_has_cpu_time(trace)));
+    return facts;
+}
+
+static void add_patterns(GPtrArray *options, const char *option, char **patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        g_autofree char *quoted = g_shell_quote(*patterns);
+
+        g_ptr_array_add(options, g_strdup_printf("--%s %s", option, quoted));
+    }
+}
+
+static void add_time(GPtrArray *options, const char *option, int64_t time_ns)
+{
+    if (time_ns != 0)
+        g_ptr_array_add(options, g_strdup_printf("--%s %.10gs", option, (double)time_ns / 1e9));
+}
+
+json_object *filters_json(const struct query *query)
+{
+    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+
+    add_patterns(options, "function", query->functions);
+    add_patterns(options, "module", query->modules);
+    add_patterns(options, "hide", query->hidden);
+    add_patterns(options, "thread", query->threads);
+    add_patterns(options, "process", query->processes);
+    add_time(options, "from", query->range.start_ns);
+    add_time(options, "to", query->range.end_ns);
+    if (query->raw)
+        g_ptr_array_add(options, g_strdup("--raw"));
+    return text_json_list(options);
+}
+
+static void add_function(struct roster *roster, uint32_t id)
+{
+    const struct call_graph *graph = roster->graph;
+    struct profile profile = {.summary = graph->summary, .is_raw = roster->is_raw};
+    struct profile_row row = {
+        .function = trace_function(graph->trace, id),
+        .sums = g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
+                    .sums};
+    bool is_empty = row.sums.calls == 0 && row.sums.total.wall_ns == 0;
+
+    put_identity(roster->table, graph->trace, row.function);
+    put_sums(roster->table, &row.sums);
+    put_integer(roster->table, "estimated_calls", (int64_t)row.sums.estimated_calls);
+    put_integer(roster->table, "error_ns", profile_row_error_ns(&profile, &row));
+    put_integer(roster->table, "is_listed", !is_empty && row.function->kind != FUNCTION_HOST);
+    roster->rows[id] = ++roster->count;
+}
+
+int64_t roster_row(struct roster *roster, uint32_t function)
+{
+    if (function != FUNCTION_ROOT && roster->rows[function] == 0)
+        add_function(roster, function);
+    return (int64_t)roster->rows[function] - 1;
+}

@@ -1,0 +1,59 @@
+// Numbers as people read them, rounded as in dwell's tables.
+
+const CLOCK_NAMES = {wall: "Wall", cpu: "CPU", wait: "Waiting"};
+const TIME_UNITS = ["ns", "µs", "ms", "s"];
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0});
+
+/** @param {number} ns */
+function formatTime(ns) {
+  let value = ns;
+  let unit = 0;
+  for (; Math.abs(value) >= 999.5 && unit < TIME_UNITS.length - 1; unit++) value /= 1000;
+  const decimals = unit && Number(Math.abs(value) < 9.995) + Number(Math.abs(value) < 99.95);
+  return `${value.toFixed(decimals)} ${TIME_UNITS[unit]}`;
+}
+
+/**
+ * A moment, with the digits needed to tell it from one `step` away.
+ * @param {number} ns @param {number} step
+ */
+function formatMoment(ns, step) {
+  const unit = clamp(Math.floor(Math.log10(Math.max(ns, step)) / 3), 0, TIME_UNITS.length - 1);
+  const decimals = clamp(3 * unit - Math.floor(Math.log10(step)), 0, 3 * unit);
+  return `${(ns / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}`;
+}
+
+/** @param {number} count */
+function formatCount(count) {
+  return COUNT_FORMAT.format(count);
+}
+
+/** @param {number} fraction */
+function formatPercent(fraction) {
+  if (!Number.isFinite(fraction)) return "–";
+  return `${(fraction * 100).toFixed(Math.abs(fraction) < 9.9995 ? 1 : 0)}%`;
+}
+
+/** @param {number} change @param {(value: number) => string} format */
+function formatChange(change, format) {
+  if (!Number.isFinite(change)) return "–";
+  return (change > 0 ? "+" : change < 0 ? "−" : "") + format(Math.abs(change));
+}
+
+/** @param {number} count @param {string} singular */
+function quantity(count, singular, plural = `${singular}s`) {
+  return `${formatCount(count)} ${count === 1 ? singular : plural}`;
+}
+
+/** @param {number} value @param {number} least @param {number} most */
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(value, most));
+}
+
+/**
+ * The sentences that apply.
+ * @param {(string | false)[]} candidates
+ */
+function sentences(...candidates) {
+  return candidates.filter(Boolean).join(" ");
+}

@@ -1,0 +1,14 @@
+# The scripts share one scope, and run in this order.
+page_scripts = files('data.js', 'format.js', 'dom.js', 'colour.js', 'flame.js', 'table.js',
+  'lanes.js', 'timeline_painter.js', 'timeline.js', 'inspector.js', 'frame.js', 'trace_page.js',
+  'diff_page.js', 'main.js')
+page_parts = {
+  'page_markup': files('page.html'),
+  'page_style': files('theme.css', 'layout.css', 'charts.css', 'tables.css'),
+  'page_script': page_scripts,
+}
+
+foreach name, parts : page_parts
+  tool_sources += custom_target(name, input: parts, output: name + '.c', capture: true,
+    command: [find_program('embed.sh'), name, '@INPUT@'])
+endforeach

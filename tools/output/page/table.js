@@ -1,0 +1,120 @@
+// The sortable table of functions. Rows become elements in batches, as they scroll into view.
+
+const TABLE_BATCH = 100;
+
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} [style] classes of tables.css, each after a dot
+ * @property {(row: number) => number | string} key what it sorts by: text up, numbers down
+ * @property {(row: number) => Content} cell
+ */
+
+/**
+ * @param {string} title @param {(row: number) => number} key
+ * @param {(value: number) => string} format @returns {Column}
+ */
+function numberColumn(title, key, format, style = "") {
+  return {title, style, key, cell: (row) => key(row) ? format(key(row)) : make("span.muted", "0")};
+}
+
+/** @param {string} title @param {(row: number) => string} key @param {string} style */
+function textColumn(title, key, style) {
+  return {title, style, key, cell: key};
+}
+
+class FunctionTable {
+  /** @param {Frame} frame */
+  constructor(frame) {
+    this.frame = frame;
+    this.element = byId("table");
+    this.body = document.createElement("tbody");
+    /** @type {Column[]} */
+    this.columns = [];
+    /** @type {number[]} The rows that match the search, in order. */
+    this.order = [];
+    this.sortedBy = 0;
+    this.isReversed = false;
+
+    this.element.onscroll = () => {
+      const {scrollTop, clientHeight, scrollHeight} = this.element;
+      if (scrollTop + 2 * clientHeight > scrollHeight) this.extend(this.body.rows.length);
+    };
+    bindKeys(this.element, {
+      ArrowDown: () => this.move(1),
+      ArrowUp: () => this.move(-1),
+      PageDown: () => this.move(10),
+      PageUp: () => this.move(-10),
+      Home: () => this.move(-Infinity),
+    });
+  }
+
+  /** @param {Column[]} columns @param {string} title of the one to sort by */
+  show(columns, title) {
+    this.columns = columns;
+    this.sortedBy = columns.findIndex((column) => column.title === title);
+    this.isReversed = false;
+    this.draw();
+  }
+
+  draw() {
+    const {identities, omittedFunctions} = this.frame;
+    const keys = identities.map((_, row) => this.columns[this.sortedBy].key(row));
+    const isAscending = (typeof keys[0] === "string") !== this.isReversed;
+    const listed = [...identities.keys()].filter((row) => identities[row].is_listed !== 0);
+    this.order = listed.filter((row) => this.frame.matches(row)).sort((a, b) =>
+      (Number(keys[a] > keys[b]) - Number(keys[a] < keys[b])) * (isAscending ? 1 : -1));
+
+    const headings = this.columns.map((_, index) => this.heading(index));
+    headings[this.sortedBy].setAttribute("aria-sort", isAscending ? "ascending" : "descending");
+    this.body.replaceChildren();
+    this.element.replaceChildren(make("table", make("thead", make("tr", ...headings)), this.body));
+    this.element.scrollTop = 0;
+    this.extend(0);
+    byId("table-note").textContent = sentences(
+      this.frame.isSearching() && `The search matches ${formatCount(this.order.length)} of`,
+      `${quantity(listed.length, "function")}.`,
+      omittedFunctions > 0 && `${formatCount(omittedFunctions)} smaller ones are left out.`);
+  }
+
+  /** @param {number} index */
+  heading(index) {
+    const {title, style = ""} = this.columns[index];
+    const button = make("button", title);
+    button.onclick = () => {
+      this.isReversed = index === this.sortedBy && !this.isReversed;
+      this.sortedBy = index;
+      this.draw();
+      this.element.querySelectorAll("button")[index].focus();
+    };
+    return make(`th${style}`, button);
+  }
+
+  /**
+   * Makes the rows up to a batch past `position`.
+   * @param {number} position
+   */
+  extend(position) {
+    for (const row of this.order.slice(this.body.rows.length, position + TABLE_BATCH)) {
+      const cells = this.columns.map(({style = "", cell}) => make(`td${style}`, cell(row)));
+      const line = this.body.appendChild(make("tr", ...cells));
+      cells[0].title = this.frame.identities[row].name;
+      line.setAttribute("aria-selected", String(row === this.frame.chosen));
+      line.onclick = () => this.frame.choose(row);
+    }
+  }
+
+  /** @param {number} step */
+  move(step) {
+    if (!this.order.length) return;
+    const position = clamp(this.order.indexOf(this.frame.chosen) + step, 0, this.order.length - 1);
+    this.frame.choose(this.order[position]);
+    this.extend(position);
+    this.body.rows[position].scrollIntoView({block: "nearest"});
+  }
+
+  highlight() {
+    Array.from(this.body.rows).forEach((line, position) =>
+      line.setAttribute("aria-selected", String(this.order[position] === this.frame.chosen)));
+  }
+}

@@ -1,0 +1,134 @@
+/* The data of the page for one trace. The limits keep it small whatever the trace's size. */
+#include "output/page/page.h"
+#include "output/page/parts.h"
+
+#include <math.h>
+
+enum { EDGES_MAX = 60000, DETAILED_FUNCTIONS_MAX = 10000, HISTOGRAM_BARS = 24 };
+
+static const struct graph_function *ranked(const struct call_graph *graph, guint rank)
+{
+    return &g_array_index(graph->functions, struct graph_function, rank);
+}
+
+static void add_flame(json_object *table, struct roster *roster, const struct call_tree *tree)
+{
+    for (const struct call_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+        put_integer(table, "row", roster_row(roster, node->function));
+        put_integer(table, "depth", node->depth);
+        put_integer(table, "calls", (int64_t)node->calls);
+        put_integer(table, "wall_ns", node->branch.wall_ns);
+        put_integer(table, "wait_ns", node->branch.wait_ns);
+        put_integer(table, "is_recursive", node->is_recursive);
+    }
+}
+
+/* Returns how many were left out. */
+static guint add_edges(json_object *table, struct roster *roster)
+{
+    const GArray *edges = roster->graph->edges;
+    guint count = MIN(edges->len, EDGES_MAX);
+
+    for (guint i = 0; i < count; i++) {
+        const struct call_edge *edge = &g_array_index(edges, struct call_edge, i);
+
+        put_integer(table, "caller", roster_row(roster, edge->caller));
+        put_integer(table, "callee", roster_row(roster, edge->callee));
+        put_integer(table, "calls", (int64_t)edge->sums.calls);
+        put_integer(table, "wall_ns", edge->sums.total.wall_ns);
+        put_integer(table, "wait_ns", edge->sums.total.wait_ns);
+    }
+    return edges->len - count;
+}
+
+/* Calls in bars of one ratio, from the shortest call to the longest. A tick is added to every time,
+ * since many are 0. */
+static json_object *histogram_json(const struct function_durations *durations)
+{
+    double low = (double)(durations->min_ns + DWELL_TICK_NS);
+    double width = log((double)(durations->max_ns + DWELL_TICK_NS) / low) / HISTOGRAM_BARS;
+    json_object *bars = json_object_new_array_ext(HISTOGRAM_BARS);
+    int64_t calls[HISTOGRAM_BARS] = {0};
+
+    for (size_t i = 0; i < durations->bucket_count; i++) {
+        const struct duration_bucket *bucket = &durations->buckets[i];
+        double middle = ((double)bucket->low_ns + (double)bucket->high_ns) / 2 + DWELL_TICK_NS;
+        double bar = width > 0 ? log(middle / low) / width : 0;
+
+        calls[(int)CLAMP(bar, 0, HISTOGRAM_BARS - 1)] += (int64_t)bucket->calls;
+    }
+    for (int bar = 0; bar < (width > 0 ? HISTOGRAM_BARS : 1); bar++)
+        json_object_array_add(bars, json_object_new_int64(calls[bar]));
+    return bars;
+}
+
+static void add_slowest(json_object *table, int64_t row, const GArray *calls)
+{
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const struct whole_call *call = &g_array_index(calls, struct whole_call, i);
+
+        put_integer(table, "row", row);
+        put_integer(table, "thread", call->thread->index);
+        put_integer(table, "start_ns", call->span.start_ns);
+        put_integer(table, "length_ns", call->span.end_ns - call->span.start_ns);
+        put_integer(table, "wall_ns", call->total.wall_ns);
+        put_integer(table, "wait_ns", call->total.wait_ns);
+    }
+}
+
+static void add_durations(json_object *data, struct roster *roster, const struct durations *all)
+{
+    json_object *table = set_object(data, "durations"), *slowest = set_object(data, "slowest");
+    const struct call_graph *graph = roster->graph;
+    guint count = trace_has_wall_time(graph->trace) ? graph->functions->len : 0;
+
+    for (guint i = 0; i < MIN(count, DETAILED_FUNCTIONS_MAX); i++) {
+        uint32_t function = ranked(graph, i)->function;
+        const struct function_durations *durations = durations_of(all, function);
+
+        if (!durations || durations->calls == 0)
+            continue;
+        put_integer(table, "row", roster_row(roster, function));
+        put_integer(table, "min_ns", durations->min_ns);
+        put_integer(table, "median_ns", durations_percentile_ns(durations, 0.5));
+        put_integer(table, "p99_ns", durations_percentile_ns(durations, 0.99));
+        put_integer(table, "max_ns", durations->max_ns);
+        put_json(table, "bars", histogram_json(durations));
+        add_slowest(slowest, roster_row(roster, function), durations->slowest);
+    }
+    set_integer(data, "detailed_functions", DETAILED_FUNCTIONS_MAX);
+    set_integer(data, "tick_ns", DWELL_TICK_NS);
+}
+
+static int64_t count_calls(const struct call_graph *graph)
+{
+    uint64_t calls = 0;
+
+    for (guint i = 0; i < graph->functions->len; i++)
+        calls += ranked(graph, i)->sums.calls;
+    return (int64_t)calls;
+}
+
+void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
+{
+    g_autoptr(Overview) overview = overview_create(trace, query);
+    const struct call_graph *graph = overview->graph;
+    g_autofree uint32_t *rows = g_new0(uint32_t, trace_function_count(trace));
+    json_object *data = json_object_new_object();
+    struct roster roster = {
+        .graph = graph, .is_raw = query->raw, .table = set_object(data, "functions"), .rows = rows};
+
+    for (guint i = 0; i < MIN(graph->functions->len, PAGE_FUNCTIONS_MAX); i++)
+        roster_row(&roster, ranked(graph, i)->function);
+    add_flame(set_object(data, "top_down"), &roster, overview->tree);
+    add_flame(set_object(data, "bottom_up"), &roster, overview->inverted);
+    add_durations(data, &roster, overview->durations);
+    add_timeline(data, &roster, overview->timeline);
+    set_integer(data, "omitted_edges", add_edges(set_object(data, "edges"), &roster));
+    set_integer(data, "omitted_paths", overview->omitted_paths);
+    set_integer(data, "omitted_functions", graph->functions->len - roster.count);
+    set_integer(data, "calls", count_calls(graph));
+    json_object_object_add(data, "facts", facts_json(trace, &graph->summary));
+    json_object_object_add(data, "filters", filters_json(query));
+    write_document(stream, data);
+}

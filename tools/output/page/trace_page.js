@@ -1,0 +1,200 @@
+// The page for one trace.
+
+class TracePage {
+  /** @param {TraceData} data */
+  constructor(data) {
+    this.data = data;
+    this.facts = data.facts;
+    this.clocks = clocksOf(data.facts);
+    this.functions = rowsOf(data.functions);
+    this.trees = {down: rowsOf(data.top_down), up: rowsOf(data.bottom_up)};
+    const edges = rowsOf(data.edges);
+    this.callers = groupBy(edges, (edge) => edge.callee);
+    this.callees = groupBy(edges, (edge) => edge.caller);
+    this.durations = groupBy(rowsOf(data.durations), ({row}) => row);
+    this.slowest = groupBy(rowsOf(data.slowest), ({row}) => row);
+
+    /** @type {Frame} */
+    this.frame = new Frame(this.functions, data.omitted_functions, this.clocks, this);
+    this.timeline = new Timeline(this.frame, data.timeline, data.facts);
+    /** @type {Switch<"down" | "up">} */
+    this.direction = new Switch("flame-modes", [["down", "Top down"], ["up", "Bottom up"]], "down",
+      () => this.showFlame());
+    /** @type {[string, string][]} */
+    const views = [["flame", "Flame graph"], ["timeline", "Timeline"]];
+    this.views = new Switch("views", views.slice(0, data.facts.has_wall ? 2 : 1), "flame",
+      (chosen) => {
+        for (const [view] of views) byId(`${view}-view`).hidden = view !== chosen;
+        this.timeline.draw();
+      });
+    bindKeys(document.body, {
+      f: () => this.goTo("flame"),
+      t: () => this.goTo("timeline"),
+      b: () => this.direction.chooseNext(),
+    });
+    this.showSummary();
+    showNotices(doubtsOf(data.facts));
+    this.frame.start();
+  }
+
+  /** @param {string} view */
+  goTo(view) {
+    this.views.choose(view);
+    byId(view).focus();
+  }
+
+  showSummary() {
+    const {facts, data} = this;
+    const all = this.trees.down[0];
+    /** @type {[Content[], Content][]} */
+    const figures = [[["Elapsed"], formatTime(facts.elapsed_ns)]];
+    if (facts.has_cpu) {
+      figures.push([[swatch("running"), "CPU"], formatTime(timeOf("cpu", all))],
+        [[swatch("waiting"), "Waiting"], formatTime(all.wait_ns)]);
+    }
+    if (facts.overhead_ns > 0) figures.push([["Tracing"], formatTime(facts.overhead_ns)]);
+    figures.push([["Calls"], formatCount(data.calls)]);
+    const recorded = facts.recorded_ms && new Date(facts.recorded_ms).toLocaleString(undefined,
+      {dateStyle: "medium", timeStyle: "short"});
+    showHeading(facts.program ?? "Empty trace", [
+      facts.runs > 1 ? `${quantity(facts.runs, "run")}, summed` : "",
+      quantity(facts.processes, "process", "processes"), quantity(facts.threads, "thread"),
+      recorded || "", data.filters.join(" ")], figures);
+  }
+
+  showClock() {
+    const selfTitle = {wall: "Self", cpu: "Self CPU", wait: "Self waiting"};
+    this.showFlame();
+    this.frame.table.show(this.columns(),
+      this.facts.has_wall ? selfTitle[this.frame.clock.value] : "Calls");
+  }
+
+  highlight() {
+    this.timeline.draw();
+  }
+
+  showFlame() {
+    const {has_wall, has_cpu} = this.facts;
+    const clock = this.frame.clock.value;
+    const nodes = this.trees[this.direction.value];
+    const isUp = this.direction.value === "up";
+    this.frame.flame.show({
+      nodes,
+      width: (i) => timeOf(clock, nodes[i]),
+      name: (i) => i ? this.functions[nodes[i].row].name : "all",
+      colour: (i) => frameColour(this.functions[nodes[i].row],
+        clock === "wall" ? nodes[i].wait_ns > nodes[i].wall_ns / 2 : clock === "wait"),
+      details: (i) => [
+        ...(has_wall ? timeLines(nodes[i], has_cpu) : []),
+        ["Of the graph", formatPercent(timeOf(clock, nodes[i]) / timeOf(clock, nodes[0]))],
+        ...(i ? [["Calls", formatCount(nodes[i].calls)]] : []),
+        ...(nodes[i].is_recursive ? [["Recursion", "folded"]] : [])],
+      format: has_wall ? formatTime : (calls) => quantity(calls, "call"),
+    });
+    showLegend("flame-legend", [
+      ...(has_cpu && clock === "wall" ?
+        [["run-1", "Mostly running"], ["wait-0", "Mostly waiting"]] : []),
+      ...(this.functions.some(({kind}) => kind === "region") ? [["region", "Region"]] : [])]);
+    byId("flame-note").textContent = sentences(
+      !has_wall && "This trace has no times, so widths are calls.",
+      isUp ? "Each function's own part is at the top, divided among its callers below. " +
+        "The smallest paths are left out." : omittedPathsNote(this.data.omitted_paths));
+  }
+
+  /** @returns {Column[]} */
+  columns() {
+    const {functions} = this;
+    const clock = this.frame.clock.value;
+    /** @type {(title: string, time: typeof selfTime, of: Clock, style?: string) => Column[]} */
+    const timeColumn = (title, time, of, style = of === clock ? "" : ".wide") =>
+      this.clocks.includes(of) ?
+        [numberColumn(title, (row) => time(of, functions[row]), formatTime, style)] : [];
+    const totalTitle = {wall: "Total", cpu: "Total CPU", wait: "Total waiting"};
+    return [
+      textColumn("Function", (row) => functions[row].name, ".name"),
+      ...(this.facts.has_wall ? [this.shareColumn(clock)] : []),
+      ...timeColumn("Self", selfTime, "wall"),
+      ...timeColumn("Self CPU", selfTime, "cpu"),
+      ...timeColumn("Self waiting", selfTime, "wait"),
+      ...timeColumn(totalTitle[clock], totalTime, clock),
+      numberColumn("Calls", (row) => functions[row].calls, formatCount),
+      textColumn("Module", (row) => functions[row].module, ".text.muted.spare"),
+    ];
+  }
+
+  /** @param {number} row */
+  isUncertain(row) {
+    return this.facts.has_wall && this.functions[row].wall_self_ns < this.functions[row].error_ns;
+  }
+
+  /** @param {Clock} clock @returns {Column} */
+  shareColumn(clock) {
+    const base = Math.max(this.facts.share_base_ns, 1);
+    /** @param {number} row */
+    const key = (row) => selfTime(clock, this.functions[row]);
+    const most = this.functions.reduce((sofar, _, row) => Math.max(sofar, key(row)), 1);
+    return {title: "Share", key, cell: (row) => {
+      const waiting = clock === "cpu" ? 0 : this.functions[row].wait_self_ns;
+      const isRough = this.functions[row].estimated_calls > 0 || this.isUncertain(row);
+      return make("div.share",
+        meter(["running", (key(row) - waiting) / most], ["waiting", waiting / most]),
+        make("span", (isRough ? "~" : "") + formatPercent(key(row) / base)));
+    }};
+  }
+
+  /** @param {number} row */
+  inspect(row) {
+    const chosen = this.functions[row];
+    const times = smallTable(["", ...this.clocks.map((clock) => CLOCK_NAMES[clock])],
+      ["Self", ...this.clocks.map((clock) => formatTime(selfTime(clock, chosen)))],
+      ["Total", ...this.clocks.map((clock) => formatTime(totalTime(clock, chosen)))]);
+    const calls = make("p", `${quantity(chosen.calls, "call")}. `, make("span.muted", sentences(
+      chosen.estimated_calls > 0 && `${formatCount(chosen.estimated_calls)} have estimated times.`,
+      this.isUncertain(row) && "Self time is within the error of the correction for tracing, " +
+        `±${formatTime(chosen.error_ns)}.`)));
+    return [
+      identitySection(chosen, ...(this.facts.has_wall ? [times] : []), calls),
+      this.edgeSection("Callers", this.callers(row), (edge) => edge.caller),
+      this.edgeSection("Callees", this.callees(row), (edge) => edge.callee),
+      ...(this.facts.has_wall ? this.durationSections(row) : []),
+    ];
+  }
+
+  /** @param {string} title @param {Edge[]} edges @param {(edge: Edge) => number} otherEnd */
+  edgeSection(title, edges, otherEnd) {
+    const clock = this.frame.clock.value;
+    const links = [...edges].sort((a, b) => timeOf(clock, b) - timeOf(clock, a)).map((edge) => {
+      const row = otherEnd(edge);
+      return {label: row < 0 ? "(no traced caller)" : this.functions[row].name,
+        remark: quantity(edge.calls, "call"),
+        value: this.facts.has_wall ? formatTime(timeOf(clock, edge)) : "",
+        follow: row < 0 ? undefined : () => this.frame.choose(row)};
+    });
+    const remark = this.data.omitted_edges > 0 ? "The smallest may be left out." :
+      links.length ? "" : "None.";
+    return inspectorSection(title, ...linkList(links), make("p.muted", remark));
+  }
+
+  /** @param {number} row */
+  durationSections(row) {
+    const [durations] = this.durations(row);
+    const title = "Wall time of a call";
+    const detailed = this.data.detailed_functions;
+    if (!durations) {
+      return [inspectorSection(title, make("p.muted", row < detailed ? "No call was timed." :
+        `Kept only for the ${formatCount(detailed)} functions with the most time.`))];
+    }
+    const links = this.slowest(row).map((call) => {
+      const lane = this.timeline.laneOf(call.thread);
+      return {label: `at ${formatMoment(call.start_ns, this.data.timeline.length_ns / 1e4)}`,
+        remark: lane ? `${lane.thread.name} ${lane.thread.tid}` : "",
+        value: formatTime(call.wall_ns),
+        follow: lane && (() => {
+          this.goTo("timeline");
+          this.timeline.reveal(call);
+        })};
+    });
+    return [inspectorSection(title, ...histogram(durations, this.data.tick_ns)),
+      inspectorSection("Slowest calls", ...linkList(links))];
+  }
+}
