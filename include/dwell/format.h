@@ -29,6 +29,7 @@ enum {
     DWELL_TEXT_BYTES_MAX = 255,
     DWELL_THREAD_NAME_BYTES = 16,
     DWELL_IMAGE_KEY_BYTES = 48,
+    DWELL_IMAGE_PIECE_BYTES = 1 << 20,
     /* The names of a process's files begin alike: its run and a random number, in hex. */
     DWELL_STEM_BYTES = 16 + 1 + 16,
     /* No code lies this low, so such an address is the number of a region's name. */
@@ -155,7 +156,7 @@ static_assert(sizeof(struct dwell_module) == 80, "file format");
 /* Ends an image file, which is otherwise an ELF file with only symbol and debug sections. */
 struct dwell_image_trailer {
     uint64_t magic;
-    uint64_t checksum; /* Of everything before the trailer. */
+    uint64_t checksum; /* Of all before the trailer, continued from piece to piece. */
 };
 
 struct dwell_span {

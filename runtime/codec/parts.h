@@ -88,7 +88,7 @@ struct slots {
 
 void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead);
 void repair_exit(struct dwell_encoder *encoder, struct dwell_slot slot);
-void repair_jump(struct dwell_encoder *encoder, uint64_t stack);
+void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead);
 void repair_catch(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead);
 void repair_suspend(struct dwell_encoder *encoder, uint64_t context);
 void repair_resume(struct dwell_encoder *encoder, uint64_t context);

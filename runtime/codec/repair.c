@@ -247,16 +247,27 @@ static uint32_t depth_of_host_frame(const struct dwell_track *track, uint64_t ta
     return depth;
 }
 
-/* A function that calls setjmp() is never inlined, so nothing inlined in it survives. */
-void repair_jump(struct dwell_encoder *encoder, uint64_t stack)
+/* A region ends with its function, and not before. */
+static void abandon_but_for_regions(struct dwell_encoder *encoder, uint32_t depth)
+{
+    const struct dwell_track *track = encoder->track;
+
+    while (depth < track->depth && frame_address(track, depth + 1) < DWELL_REGION_LIMIT)
+        depth++;
+    abandon_down_to(encoder, depth);
+}
+
+/* A function that calls setjmp() is never inlined, so nothing inlined in it survives. If it is not
+ * instrumented, what looks like its frame is one of those. */
+void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead)
 {
     struct dwell_track *track = encoder->track;
     uint64_t target = height(track, stack);
     uint32_t depth = depth_of_host_frame(track, target);
 
-    while (depth < track->depth && frame_address(track, depth + 1) < DWELL_REGION_LIMIT)
-        depth++;
-    abandon_down_to(encoder, depth);
+    abandon_but_for_regions(encoder, depth);
+    if (depth > 0 && frame_height(track, depth) == target)
+        abandon_but_for_regions(encoder, find_survivor(track, depth - 1, ahead, 0));
 }
 
 /* The handler may be in the function that owns the frame, or in any that is inlined in it. */
@@ -267,13 +278,8 @@ void repair_catch(struct dwell_encoder *encoder, uint64_t stack, struct slots ah
     uint32_t sure = depth_of_host_frame(track, target);
 
     abandon_down_to(encoder, depth_at_height(track, target));
-    if (sure < track->depth) {
-        uint32_t survivor = find_survivor(track, sure, ahead, 0);
-
-        while (survivor < track->depth && frame_address(track, survivor + 1) < DWELL_REGION_LIMIT)
-            survivor++;
-        abandon_down_to(encoder, survivor);
-    }
+    if (sure < track->depth)
+        abandon_but_for_regions(encoder, find_survivor(track, sure, ahead, 0));
 }
 
 void repair_leave(struct dwell_encoder *encoder)

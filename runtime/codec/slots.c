@@ -91,7 +91,7 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
 
     switch ((uint16_t)slot.what >> DWELL_SLOT_TAG_SHIFT) {
     case DWELL_NOTE_JUMP:
-        repair_jump(encoder, stack);
+        repair_jump(encoder, stack, ahead);
         break;
     case DWELL_NOTE_CATCH:
         repair_catch(encoder, stack, ahead);

@@ -114,5 +114,5 @@ void steps_place_wait(struct dwell_encoder *encoder, uint64_t ticks)
         longest->parts[DWELL_GAP_WAIT] += room;
         ticks -= room;
     }
-    encoder->unread_gap = count;
+    encoder->unread_gap = count - encoder->gap_is_open;
 }

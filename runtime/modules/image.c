@@ -58,17 +58,22 @@ static int copy_section(const struct elf_file *file, uint64_t from, int fd, cons
                   : os_copy(file->fd, from + head, fd, to->sh_offset + head, to->sh_size - head);
 }
 
+/* A piece at a time, or the whole image would count towards the program's memory. */
 static int add_trailer(int fd, uint64_t bytes)
 {
     struct dwell_image_trailer trailer = {.magic = DWELL_IMAGE_MAGIC};
-    int status = os_write_at(fd, &trailer, sizeof trailer, bytes);
-    void *written = status == 0 ? os_map_file(fd, 0, bytes, false) : NULL;
+    int status = (int)os_call(ftruncate, fd, bytes);
 
-    if (!written)
-        return status ? status : -ENOMEM;
-    trailer.checksum = dwell_checksum(0, written, bytes);
-    os_unmap(written, bytes);
-    return os_write_at(fd, &trailer, sizeof trailer, bytes);
+    for (uint64_t done = 0; done < bytes && status == 0; done += DWELL_IMAGE_PIECE_BYTES) {
+        size_t piece_bytes = MIN(bytes - done, DWELL_IMAGE_PIECE_BYTES);
+        void *piece = os_map_file(fd, done, piece_bytes, false);
+
+        if (!piece)
+            return -ENOMEM;
+        trailer.checksum = dwell_checksum(trailer.checksum, piece, piece_bytes);
+        os_unmap(piece, piece_bytes);
+    }
+    return status ? status : os_write_at(fd, &trailer, sizeof trailer, bytes);
 }
 
 static int write_image(const struct elf_file *file, int fd, bool wants_debug_data)

@@ -8,6 +8,7 @@
 #include "process/message.h"
 #include "process/session_parts.h"
 #include "process/settings.h"
+#include "process/vfork.h"
 #include "record/hooks.h"
 #include "record/pause.h"
 #include "record/pool.h"
@@ -205,8 +206,10 @@ void session_end(enum dwell_ending ending)
 {
     uint64_t signals;
 
-    if (!lock_own_session(&signals))
+    if (!lock_own_session(&signals)) {
+        vfork_set_child_gone(true);
         return;
+    }
     vitals->ending_tid = os_tid();
     park();
     vitals->grace_until_ns = os_now_ns() + ENDING_GRACE_NS;
@@ -219,8 +222,10 @@ void session_cancel_end(void)
 {
     uint64_t signals;
 
-    if (!lock_own_session(&signals))
+    if (!lock_own_session(&signals)) {
+        vfork_set_child_gone(false);
         return;
+    }
     vitals->grace_until_ns = 0;
     store_set_ending(DWELL_ENDING_NONE);
     os_wake_all(&vitals->state);

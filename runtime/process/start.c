@@ -59,6 +59,10 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
     status = store_start();
     if (status == -ENOTEMPTY)
         return "it holds something other than a trace";
+    if (status == -EACCES || status == -EPERM)
+        return "permission is denied";
+    if (status == -EROFS)
+        return "the file system is read-only";
     return status < 0 ? dwell_loss_text(store_loss(status)) : NULL;
 }
 
@@ -103,7 +107,7 @@ void session_start(void)
     if (start_or_explain(os_now_ns())) {
         drain_prepare();
         visits_start();
-        pthread_atfork(visit_save_for_fork, NULL, session_note_fork);
+        pthread_atfork(visit_save_for_fork, visit_resume_after_fork, session_note_fork);
         (void)at_quick_exit(end_by_exit);
         modules_start();
         hooks_set_mode(hooks_recording_mode());

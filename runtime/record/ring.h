@@ -44,6 +44,8 @@ struct ring {
     uint32_t libcall_total_ps;
     int32_t spread_ps;
     uintptr_t altstack_start, altstack_bytes;
+    uintptr_t vfork_stack;
+    uint64_t vfork_child_gone_ns;
     bool is_saved_for_fork; /* `track` is up to date, and a child may use it. */
     _Atomic uint32_t sealed;
 

@@ -73,7 +73,7 @@ void ring_recycle(struct ring *ring)
     atomic_store_explicit(&writer->slow_gap, 0, memory_order_relaxed);
     writer->paused_top = writer->paused_base;
     writer->outermost_stack = 0;
-    ring->named_ns = ring->altstack_bytes = 0;
+    ring->named_ns = ring->altstack_bytes = ring->vfork_child_gone_ns = 0;
     ring->is_saved_for_fork = false;
     dwell_track_reset(&ring->track);
     os_lock(&rings.lock);

@@ -4,6 +4,7 @@
 #include "modules/modules.h"
 #include "process/session.h"
 #include "process/settings.h"
+#include "process/vfork.h"
 #include "record/calibrate.h"
 #include "record/pause.h"
 #include "record/verdicts.h"
@@ -125,6 +126,7 @@ bool visit_begin(struct visit *visit, uint64_t counter)
     calibrate_note_arrival(ring, delay_ns);
     /* The calls entered during a pause were open all through the time since. */
     pause_reopen_calls(visit);
+    vfork_end_child_frames(ring);
     if (ring->chunk || ring_make_room(ring, 0))
         ring_put_reading(ring, &reading);
     return true;
@@ -262,4 +264,10 @@ void visit_save_for_fork(void)
     ring_await_drain(ring);
     ring->is_saved_for_fork = ring_backlog(ring) == 0;
     visit_end(&visit, NULL);
+}
+
+void visit_resume_after_fork(void)
+{
+    if (visit_current_ring())
+        own_ring->is_saved_for_fork = false;
 }

@@ -28,6 +28,7 @@ struct ring *visit_current_ring(void);
 /* Makes one if need be. Signals must be blocked. */
 struct ring *visit_adopt_ring(void);
 
-/* Call these once, and before a fork. */
 void visits_start(void);
+/* Before a fork, and after it in the parent. */
 void visit_save_for_fork(void);
+void visit_resume_after_fork(void);

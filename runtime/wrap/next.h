@@ -6,7 +6,8 @@
     X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(__cxa_begin_catch) X(swapcontext)      \
     X(setcontext) X(sigaltstack) X(exit) X(_exit) X(daemon) X(dlclose) X(execve) X(execvpe)        \
     X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(unshare) X(setns) X(chroot) X(setuid)  \
-    X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid) X(setgroups)
+    X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid) X(setgroups) \
+    X(vfork) X(clone)
 /* clang-format on */
 
 enum wrapped {

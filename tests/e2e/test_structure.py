@@ -14,7 +14,7 @@ WRAPPERS = set("""
     longjmp _longjmp siglongjmp __longjmp_chk __cxa_begin_catch swapcontext setcontext sigaltstack
     exit _exit _Exit daemon dlclose execl execle execlp execv execve execveat execvp execvpe fexecve
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
-    setregid setresgid setgroups""".split())
+    setregid setresgid setgroups vfork clone""".split())
 
 
 def symbols(*options):

@@ -2,6 +2,7 @@
 #include "dwell/checksum.h"
 #include "trace/function.h"
 #include "trace/loading.h"
+#include "trace/records.h"
 
 #include <string.h>
 
@@ -83,17 +84,25 @@ const struct mapping *process_find_mapping(const struct process *process, uint64
 
 static bool image_file_is_whole(const char *path)
 {
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    g_auto(Records) file;
     struct dwell_image_trailer trailer;
-    size_t bytes = file ? g_mapped_file_get_length(file) : 0;
+    uint64_t bytes, checksum = 0;
+    const void *piece;
 
-    if (bytes < sizeof trailer)
+    if (!records_open(&file, path) || file.file_bytes < sizeof trailer)
         return false;
-    bytes -= sizeof trailer;
-    memcpy(&trailer, g_mapped_file_get_contents(file) + bytes, sizeof trailer);
-    return trailer.magic == DWELL_IMAGE_MAGIC &&
-           trailer.checksum == dwell_checksum(0, g_mapped_file_get_contents(file), bytes);
+    bytes = file.file_bytes - sizeof trailer;
+    for (uint64_t done = 0; done < bytes; done += DWELL_IMAGE_PIECE_BYTES) {
+        size_t piece_bytes = MIN(bytes - done, DWELL_IMAGE_PIECE_BYTES);
+
+        if (!(piece = records_peek(&file, done, piece_bytes)))
+            return false;
+        checksum = dwell_checksum(checksum, piece, piece_bytes);
+    }
+    if (!(piece = records_peek(&file, bytes, sizeof trailer)))
+        return false;
+    memcpy(&trailer, piece, sizeof trailer);
+    return trailer.magic == DWELL_IMAGE_MAGIC && trailer.checksum == checksum;
 }
 
 /* A process can die before it has kept a module that it only borrowed an inline function from. */

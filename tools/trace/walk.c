@@ -202,7 +202,7 @@ static void set_costs(struct walk *walk, const struct dwell_block *block)
     walk->step_cost = is_raw ? 0 : from_ps(block->cost.timed_ps);
     walk->untimed_cost = is_raw ? 0 : from_ps(block->cost.untimed_ps);
     walk->surcharge = is_raw ? 0 : from_ps(block->cost.libcall_ps);
-    walk->untimed_flags = has_times ? CALL_ESTIMATED : 0;
+    walk->untimed_flags = CALL_UNTIMED | (has_times ? CALL_ESTIMATED : 0);
     walk->untimed_spent = 0;
     /* More than any step of the loop can take, so that none is charged. */
     if (!has_times)

@@ -33,6 +33,7 @@ enum call_flag {
     CALL_ABANDONED = 1 << 7,   /* Ended, by a jump, an exception or exit(). */
     CALL_UNFINISHED = 1 << 8,  /* Ended, because the record of its thread does. */
     CALL_SUSPENDED = 1 << 9,   /* Its stack was switched away, under walk->context. */
+    CALL_UNTIMED = 1 << 11,    /* Set on entry: start_ns is that of an earlier event. */
     CALL_SURCHARGED = 1 << 10, /* Private: its hooks cost more than the usual. */
 };
 
