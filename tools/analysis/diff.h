@@ -95,6 +95,7 @@ typedef struct diff {
     double drift;       /* The change common to most functions, as a fraction. */
     double drift_limit; /* Up to this, it is put down to the machine. */
     bool drift_was_removed;
+    double crowding; /* Erratic waiting for each unit of CPU time: the mark of a busy machine. */
 
     struct diff_private *private;
 } Diff;

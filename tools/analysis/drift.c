@@ -11,6 +11,12 @@ static const double WITNESS_SHARE_MIN = 0.005;
 static const double SPREADS_IN_LIMIT = 3;
 static const double FENCE_IN_SPREADS = 1.5;
 
+static const double SLEEPER_WAIT_PER_CPU = 10;
+static const double ERRATIC_IN_RANGES = 3;
+static const double PREEMPTION_MARGIN = 2;
+/* Runs are so alike that the same short function can lose a time slice in each. */
+static const double TIME_SLICES_NS = 10e6;
+
 struct witness {
     uint32_t row;
     double usual_ns[SIDES]; /* CPU time per call. */
@@ -104,6 +110,32 @@ static double hook_factor(const struct samples *samples)
     return before_ps > 0 && after_ps > 0 ? after_ps / before_ps : 1;
 }
 
+static void add_preemption(struct drift *drift, const struct samples *samples, enum side side,
+                           const GArray *witnesses)
+{
+    double all_cpu_ns = 0, erratic_ns = 0;
+
+    for (guint i = 0; i < witnesses->len; i++) {
+        uint32_t row = g_array_index(witnesses, struct witness, i).row;
+        g_auto(Series) waits = samples_series(samples, side, row, 0, PART_WAIT);
+        double cpu_ns = samples_median(samples, side, row, METRIC_CPU);
+        double low_ns = series_quantile(waits, 0.15), high_ns = series_quantile(waits, 0.85);
+
+        if (waits.values[0] > SLEEPER_WAIT_PER_CPU * cpu_ns)
+            continue;
+        all_cpu_ns += cpu_ns;
+        erratic_ns += fmin(high_ns, ERRATIC_IN_RANGES * (high_ns - low_ns));
+    }
+    drift->preempted_ns = fmax(drift->preempted_ns, erratic_ns);
+    drift->crowding = fmax(drift->crowding, erratic_ns / fmax(all_cpu_ns, 1));
+}
+
+double drift_preemption_ns(const struct drift *drift, double cpu_ns)
+{
+    return fmin(PREEMPTION_MARGIN * drift->preempted_ns,
+                TIME_SLICES_NS + PREEMPTION_MARGIN * drift->crowding * cpu_ns);
+}
+
 struct drift drift_estimate(struct samples *samples, uint32_t count,
                             const struct diff_options *options)
 {
@@ -112,7 +144,7 @@ struct drift drift_estimate(struct samples *samples, uint32_t count,
         fmax(set_paces(samples, SIDE_BEFORE, witnesses), set_paces(samples, SIDE_AFTER, witnesses));
     g_auto(Series) times = find_factors(samples, witnesses, WITNESS_METRIC);
     g_auto(Series) calls = find_factors(samples, witnesses, METRIC_CALLS);
-    struct drift drift = {1, 1, 1, 1, 1, 1};
+    struct drift drift = DRIFT_NONE;
 
     if (times.count == 0)
         return drift;
@@ -130,6 +162,8 @@ struct drift drift_estimate(struct samples *samples, uint32_t count,
         drift.removed = drift.common;
     drift.low = CLAMP(lower - fence, 1 / drift.limit, drift.removed);
     drift.high = CLAMP(upper + fence, drift.removed, drift.limit);
+    for (enum side side = 0; side < SIDES && options->max_drift != 0; side++)
+        add_preemption(&drift, samples, side, witnesses);
     if (series_quantile(calls, 0.5) > 0)
         drift.workload = series_quantile(calls, 0.5);
     return drift;

@@ -40,17 +40,37 @@ void verdict_close(struct diff_row *row)
 }
 
 /* A share already has the machine's speed above and below the line, and counts never had it. */
-static struct drift drift_on(const struct court *court, int metric, enum part part)
+static struct drift drift_on(const struct court *court, int metric)
 {
-    return metric & METRIC_SHARE || part == PART_WAIT ? (struct drift){1, 1, 1, 1, 1, 1}
-                                                      : court->drift;
+    return metric & METRIC_SHARE ? DRIFT_NONE : court->drift;
+}
+
+/* The shifts, up and down, that the machine may have caused in a part whose value was `usual`. */
+static struct shift blame_machine(const struct court *court, const struct candidate *candidate,
+                                  enum part part, double usual)
+{
+    struct drift drift = drift_on(court, candidate->metric);
+    double wait = 0;
+
+    if (part != PART_WAIT)
+        return (struct shift){0, usual * (drift.low / drift.removed - 1),
+                              usual * (drift.high / drift.removed - 1)};
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct diff_side *own = &candidate->row->sides[side];
+        double wait_ns = drift_preemption_ns(&drift, size_of(own, candidate->metric | METRIC_CPU));
+
+        wait = fmax(wait, candidate->metric & METRIC_PER_CALL
+                              ? wait_ns / (double)MAX(own->sums.calls, 1)
+                              : wait_ns);
+    }
+    return (struct shift){0, -wait, wait};
 }
 
 static struct series series_for(const struct court *court, const struct candidate *candidate,
                                 enum side side, enum part part)
 {
     guint count = court->samples->runs[side]->len;
-    double removed = side == SIDE_AFTER ? drift_on(court, candidate->metric, part).removed : 1;
+    double removed = side == SIDE_AFTER ? drift_on(court, candidate->metric).removed : 1;
     g_autofree double *values = g_new(double, count);
 
     for (guint i = 0; i < count; i++) {
@@ -88,14 +108,13 @@ static void add_test(const struct court *court, const struct candidate *candidat
         return;
 
     struct test test = {candidate, estimate_shift(before, after), false};
-    struct drift drift = drift_on(court, candidate->metric, part);
-    double p_value = rank_test(before, after), usual = series_quantile(before, 0.5);
+    struct shift machine = blame_machine(court, candidate, part, series_quantile(before, 0.5));
+    double p_value = rank_test(before, after);
     double scatter = fmax(series_spread(before), series_spread(after)) *
                      (part == PART_WAIT ? WAIT_SCATTER_IN_SPREADS : CPU_SCATTER_IN_SPREADS);
 
-    test.exceeds_noise =
-        test.shift.estimate > fmax(scatter, usual * (drift.high / drift.removed - 1)) ||
-        test.shift.estimate < fmin(-scatter, usual * (drift.low / drift.removed - 1));
+    test.exceeds_noise = test.shift.estimate > fmax(scatter, machine.high) ||
+                         test.shift.estimate < fmin(-scatter, machine.low);
     g_array_append_val(tests, test);
     g_array_append_val(p_values, p_value);
 }
@@ -142,8 +161,12 @@ bool verdicts_reach(const struct court *court, const GArray *candidates, guint *
     GArray *const *runs = court->samples->runs;
 
     for (guint i = 0; i < candidates->len; i++) {
-        add_test(court, &all[i], PART_CPU, tests, p_values);
-        add_test(court, &all[i], PART_WAIT, tests, p_values);
+        /* The parts of a share move against each other. */
+        bool is_split = !(all[i].metric & METRIC_SHARE);
+
+        add_test(court, &all[i], is_split ? PART_CPU : PART_ALL, tests, p_values);
+        if (is_split)
+            add_test(court, &all[i], PART_WAIT, tests, p_values);
     }
 
     /* Advice allows for both parts of every row, so that following it is always enough. */

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+static const double BUSY_CROWDING = 0.2;
+
 static void add_sentence(GPtrArray *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static void add_sentence(GPtrArray *sentences, const char *format, ...)
@@ -99,6 +101,10 @@ static void note_drift(GPtrArray *notes, const struct diff *diff)
                      "to %s, so verdicts leave that out. If it is steady, give --max-drift 0.",
                      text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster",
                      text_percent(diff->drift_limit).text);
+    if (diff->crowding >= BUSY_CROWDING && !(diff->options.metric & (METRIC_CPU | METRIC_SHARE)))
+        add_sentence(
+            notes,
+            "The machine seems to have been busy, so only a large change in waiting counts.");
 }
 
 static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs_needed)

@@ -1,0 +1,59 @@
+/* Which functions to leave out, so that tracing is cheap and still tells what matters.
+ *
+ * A function costs its calls times the price of two hooks, and tells its total time. Those with
+ * the worst bargain go, until the rest fit a budget. The choice is then put in two forms, each of
+ * which can only approximate it: symbols for `record --exclude-from`, and GCC's lists of
+ * substrings. Neither ever hits a function that matters. */
+#pragma once
+
+#include "analysis/profile.h"
+
+enum tune_way { WAY_FILE, WAY_GCC, WAYS };
+
+struct tune_options {
+    double budget; /* For the hooks, as a fraction of the program's own time. */
+    char **kept;   /* Patterns of functions that matter, whatever their time. */
+};
+
+struct tune_row {
+    const struct function *function;
+    struct profile_sums sums;
+    double cost_ns;
+    bool is_slow;      /* Its calls are so long that timing them costs next to nothing. */
+    bool matters;      /* It is slow and has a good share of the time, or was asked for. */
+    bool is_chosen;    /* It should go. */
+    bool is_out[WAYS]; /* It does go, chosen or not. */
+    const struct function *obstacles[WAYS]; /* What kept a chosen function from going. */
+};
+
+struct forecast {
+    guint functions;
+    uint64_t calls, event_bytes;
+    double slowdown; /* Over the plain build. */
+};
+
+typedef struct tuning {
+    struct trace *trace;
+    struct walk_summary summary;
+    GArray *rows;    /* struct tune_row, by falling cost */
+    double plain_ns; /* The time of the plain build, estimated on the low side. */
+    double budget_ns;
+    struct forecast now, forecasts[WAYS];
+
+    GPtrArray *symbols;                   /* For the exclusion file. */
+    GPtrArray *gcc_functions, *gcc_files; /* Substrings, not escaped. */
+} Tuning;
+
+/* The trace must hold times. */
+struct tuning *tuning_create(struct trace *trace, const struct query *query,
+                             const struct tune_options *options);
+void tuning_destroy(struct tuning *tuning);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tuning, tuning_destroy)
+
+static inline struct tune_row *tuning_row(const struct tuning *tuning, guint index)
+{
+    return &g_array_index(tuning->rows, struct tune_row, index);
+}
+
+/* Private, in tune_gcc.c. */
+void tuning_plan_for_gcc(struct tuning *tuning);

@@ -1,0 +1,169 @@
+/* dwell tune: what should be left out to make tracing cheap? */
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/reading.h"
+#include "output/tune_text.h"
+
+#define DEFAULT_EXCLUSIONS "dwell.exclude"
+#define DEFAULT_FLAGS "dwell.flags"
+
+enum { UNSET = -1, ROWS_FOR_PEOPLE = 15 };
+
+static struct query query;
+static int compiler = UNSET, limit = UNSET, format;
+static double budget_percent = 5;
+static char **kept;
+static char *output;
+
+static const struct cli_option options[] = {
+    {"flags", 0, OPTION_CHOICE, &compiler, "COMPILER", "Print only the flags, as a response file",
+     (const char *const[]){"gcc", "clang", NULL}},
+    {"output", 'o', OPTION_FILE, &output, "FILE",
+     "Write only FILE: the exclusions, or with --flags the flags", NULL},
+    {"keep", 'k', OPTION_LIST, &kept, "PATTERN", "Never leave out the functions that match", NULL},
+    {"budget", 0, OPTION_NUMBER, &budget_percent, "PERCENT",
+     "What tracing may add to the program's time (default: 5)", NULL},
+    {"limit", 'n', OPTION_COUNT, &limit, "N", "Show N rows, or with 0 all (default: 15 in a table)",
+     NULL},
+    FORMAT_OPTION(format),
+    {0},
+};
+
+static bool write_flags(const char *path, const struct tuning *tuning, enum compiler which,
+                        GError **error)
+{
+    g_autoptr(Destination) destination = destination_open(path, error);
+
+    if (destination)
+        tune_write_flags(destination->stream, tuning, which);
+    return destination && destination_commit(destination, error);
+}
+
+static bool write_exclusions(const char *path, const struct tuning *tuning, GError **error)
+{
+    g_autoptr(Destination) destination = destination_open(path, error);
+
+    if (destination)
+        tune_write_exclusions(destination->stream, tuning);
+    return destination && destination_commit(destination, error);
+}
+
+static void note_next_steps(struct table *table, const struct tuning *tuning)
+{
+    g_autofree char *with_file = tune_describe_forecast(tuning->forecasts[WAY_FILE]);
+    g_autofree char *with_gcc = tune_describe_forecast(tuning->forecasts[WAY_GCC]);
+    g_autoptr(GPtrArray) remarks = tune_gcc_remarks(tuning);
+
+    table_note(table, "With 'dwell record --exclude-from %s': %s.",
+               output ? output : DEFAULT_EXCLUSIONS, with_file);
+    table_note(table, "Rebuilt with %s: %s.",
+               output ? "the flags of 'dwell tune --flags gcc'" : "'gcc @" DEFAULT_FLAGS "'",
+               with_gcc);
+    for (guint i = 0; i < remarks->len; i++)
+        table_note(table, "%s", (const char *)remarks->pdata[i]);
+    table_note(table, "With clang, rebuild with -finstrument-functions-after-inlining, and use the "
+                      "exclusion file.");
+}
+
+static bool is_any_chosen(const struct tuning *tuning)
+{
+    bool found = false;
+
+    for (guint i = 0; i < tuning->rows->len && !found; i++)
+        found = tuning_row(tuning, i)->is_chosen;
+    return found;
+}
+
+static bool explain(const struct tuning *tuning, GError **error)
+{
+    if (!write_exclusions(output ? output : DEFAULT_EXCLUSIONS, tuning, error) ||
+        (!output && !write_flags(DEFAULT_FLAGS, tuning, COMPILER_GCC, error)))
+        return false;
+    /* The exclusions went to stdout. */
+    if (g_strcmp0(output, "-") == 0)
+        return true;
+
+    g_autoptr(Table) table = table_create(stdout, format);
+    if (limit == UNSET)
+        limit = format_is_for_people(format) ? ROWS_FOR_PEOPLE : 0;
+    tune_write_table(table, format, tuning, limit);
+    if (is_any_chosen(tuning))
+        note_next_steps(table, tuning);
+    table_finish(table);
+    return true;
+}
+
+static void warn(const struct tuning *tuning)
+{
+    g_autoptr(GPtrArray) remarks = compiler == COMPILER_GCC ? tune_gcc_remarks(tuning) : NULL;
+    guint nameless = 0;
+
+    reading_warn(tuning->trace);
+    for (guint i = 0; remarks && i < remarks->len; i++)
+        cli_say("%s", (const char *)remarks->pdata[i]);
+    for (char **pattern = kept; pattern && *pattern; pattern++) {
+        bool matches = false;
+
+        for (guint i = 0; i < tuning->rows->len && !matches; i++)
+            matches = function_matches(tuning->trace, tuning_row(tuning, i)->function, *pattern);
+        if (!matches)
+            cli_say("--keep '%s' matches nothing in this trace", *pattern);
+    }
+    for (guint i = 0; i < tuning->rows->len; i++) {
+        const struct function *function = tuning_row(tuning, i)->function;
+
+        nameless += function->kind == FUNCTION_INSTRUMENTED && !function->has_symbol;
+    }
+    if (nameless > 0)
+        cli_say("warning: functions without a symbol cannot be left out, and this trace has %u; "
+                "record a build that is not stripped",
+                nameless);
+    if (tuning->trace->features & DWELL_FEATURE_FILTER)
+        cli_say("warning: this trace was recorded with filters; keep them, since what they left "
+                "out is not listed again");
+}
+
+static int run(char **arguments, GError **error)
+{
+    g_autoptr(Trace) trace = reading_open(arguments, &query, error);
+    struct tune_options chosen = {budget_percent / 100, kept};
+
+    if (!trace)
+        return STATUS_FAILED;
+    if (!trace_has_wall_time(trace))
+        return cli_fail(error, "tune weighs calls against time; record without --clock=none");
+
+    g_autoptr(Tuning) tuning = tuning_create(trace, &query, &chosen);
+    if (tuning->rows->len == 0) {
+        reading_warn(trace);
+        return cli_fail(error, "this trace holds no calls; 'dwell info' may say why");
+    }
+    if (!(compiler == UNSET ? explain(tuning, error)
+                            : write_flags(output, tuning, compiler, error)))
+        return STATUS_FAILED;
+    warn(tuning);
+    return STATUS_OK;
+}
+
+const struct command tune_command = {
+    .name = "tune",
+    .summary = "Find what to leave out to make tracing cheap",
+    .usage = "[TRACE...]",
+    .description =
+        "Chooses the functions that cost more to trace than they tell, and predicts the slowdown "
+        "and the size of a trace without them. A function that takes 1% of the time and 10 us a "
+        "call is never chosen.\n\n"
+        "It writes " DEFAULT_EXCLUSIONS " for 'dwell record --exclude-from', which needs no "
+        "rebuild, and " DEFAULT_FLAGS " for 'gcc @" DEFAULT_FLAGS "', which removes the hooks "
+        "altogether. The columns File and GCC say which of the two leaves a function out.",
+    .examples =
+        (const struct example[]){
+            {"dwell tune", "Tune by the newest trace, and write both files."},
+            {"dwell tune --flags gcc --keep 'parse_*' -o trace.flags",
+             "Write GCC's flags, and keep the parser's functions traced."},
+            {0},
+        },
+    .options = options,
+    .max_arguments = ARGUMENTS_ANY,
+    .run = run,
+};

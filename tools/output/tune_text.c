@@ -1,0 +1,189 @@
+#include "output/tune_text.h"
+
+#include "output/cells.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { NAMES_SAID = 3 };
+
+void tune_write_exclusions(FILE *stream, const struct tuning *tuning)
+{
+    fputs("# For dwell record --exclude-from. Written by dwell tune, costliest first.\n", stream);
+    for (guint i = 0; i < tuning->symbols->len; i++)
+        fprintf(stream, "%s\n", (const char *)tuning->symbols->pdata[i]);
+}
+
+/* A response file takes a backslash off before GCC splits the list at its commas. */
+static void write_list(FILE *stream, const char *kind, const GPtrArray *entries)
+{
+    if (entries->len == 0)
+        return;
+    fprintf(stream, "-finstrument-functions-exclude-%s-list=", kind);
+    for (guint i = 0; i < entries->len; i++) {
+        fputs(i > 0 ? "," : "", stream);
+        for (const char *text = entries->pdata[i]; *text; text++) {
+            if (*text == ',')
+                fputs("\\\\", stream);
+            else if (g_ascii_isspace(*text) || strchr("'\"", *text))
+                fputc('\\', stream);
+            fputc(*text, stream);
+        }
+    }
+    fputc('\n', stream);
+}
+
+void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler compiler)
+{
+    if (compiler == COMPILER_CLANG) {
+        fputs("-finstrument-functions-after-inlining\n", stream);
+        return;
+    }
+    fputs("-finstrument-functions\n", stream);
+    write_list(stream, "function", tuning->gcc_functions);
+    write_list(stream, "file", tuning->gcc_files);
+}
+
+char *tune_describe_forecast(struct forecast forecast)
+{
+    g_autofree char *calls = text_quantity((int64_t)forecast.calls, "call", "calls");
+    g_autofree char *functions = text_quantity(forecast.functions, "function", "functions");
+
+    return g_strdup_printf("about %.*fx, %s of %s, %s of events",
+                           forecast.slowdown < 2    ? 2
+                           : forecast.slowdown < 10 ? 1
+                                                    : 0,
+                           forecast.slowdown, calls, functions,
+                           text_size((int64_t)forecast.event_bytes).text);
+}
+
+static bool is_stuck(const struct tuning *tuning, const struct tune_row *row)
+{
+    return row->is_chosen && !row->is_out[WAY_GCC] && row->obstacles[WAY_GCC] &&
+           row->cost_ns >= tuning->plain_ns / 100;
+}
+
+static void remark_on_stuck(GPtrArray *remarks, const struct tuning *tuning)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < tuning->rows->len && count < NAMES_SAID; i++) {
+        const struct tune_row *row = tuning_row(tuning, i);
+
+        if (!is_stuck(tuning, row))
+            continue;
+
+        g_autofree char *place = function_describe(tuning->trace, row->function);
+        count++;
+        g_ptr_array_add(
+            remarks,
+            g_strdup_printf("GCC's lists cannot name %s without %s, which is worth keeping. "
+                            "Mark it __attribute__((no_instrument_function))%s.",
+                            place, function_name(tuning->trace, row->obstacles[WAY_GCC]),
+                            row->is_out[WAY_FILE] ? ", or use the exclusion file too" : ""));
+    }
+}
+
+static void remark_on_losses(GPtrArray *remarks, const struct tuning *tuning)
+{
+    const struct tune_row *longest = NULL;
+    guint count = 0;
+
+    for (guint i = 0; i < tuning->rows->len; i++) {
+        const struct tune_row *row = tuning_row(tuning, i);
+
+        if (row->is_chosen || !row->is_out[WAY_GCC])
+            continue;
+        count++;
+        if (!longest || row->sums.total.wall_ns > longest->sums.total.wall_ns)
+            longest = row;
+    }
+    if (!longest)
+        return;
+
+    g_autofree char *functions = text_quantity(count, "small function", "small functions");
+    g_ptr_array_add(remarks,
+                    g_strdup_printf("GCC matches substrings, so it also leaves out %s. The largest "
+                                    "is %s, with %s; --keep saves one.",
+                                    functions, function_name(tuning->trace, longest->function),
+                                    text_duration(longest->sums.total.wall_ns).text));
+}
+
+GPtrArray *tune_gcc_remarks(const struct tuning *tuning)
+{
+    GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
+
+    remark_on_stuck(remarks, tuning);
+    remark_on_losses(remarks, tuning);
+    return remarks;
+}
+
+static json_object *forecast_json(struct forecast forecast)
+{
+    json_object *object = json_object_new_object();
+
+    json_object_object_add(object, "slowdown", json_object_new_double(forecast.slowdown));
+    json_add_integer(object, "functions", forecast.functions, true);
+    json_add_integer(object, "calls", (int64_t)forecast.calls, true);
+    json_add_integer(object, "event_bytes", (int64_t)forecast.event_bytes, true);
+    return object;
+}
+
+static void add_fields_and_columns(struct table *table, const struct tuning *tuning)
+{
+    table_field(table, "plain_ns", json_object_new_int64(llround(tuning->plain_ns)));
+    table_field(table, "now", forecast_json(tuning->now));
+    table_field(table, "with_file", forecast_json(tuning->forecasts[WAY_FILE]));
+    table_field(table, "with_gcc", forecast_json(tuning->forecasts[WAY_GCC]));
+    columns_function(table);
+    table_column(table, "calls", "Calls", COLUMN_COUNT);
+    table_column(table, "cost_ns", "Cost", COLUMN_DURATION);
+    table_column(table, "wall_total_ns", "Total", COLUMN_DURATION);
+    table_column(table, NULL, "Mean", COLUMN_DURATION);
+    table_column(table, "matters", NULL, COLUMN_BOOLEAN);
+    table_column(table, "excluded_by_file", "File", COLUMN_BOOLEAN);
+    table_column(table, "excluded_by_gcc", "GCC", COLUMN_BOOLEAN);
+    table_column(table, NULL, "Function", COLUMN_NAME);
+}
+
+static void write_row(struct table *table, struct trace *trace, const struct tune_row *row)
+{
+    cells_function(table, trace, row->function);
+    table_integer(table, (int64_t)row->sums.calls);
+    table_integer(table, llround(row->cost_ns));
+    table_integer(table, row->sums.total.wall_ns);
+    table_integer(table, row->sums.total.wall_ns / (int64_t)MAX(row->sums.calls, 1));
+    table_integer(table, row->matters);
+    table_integer(table, row->is_out[WAY_FILE]);
+    table_integer(table, row->is_out[WAY_GCC]);
+    table_text(table, function_name(trace, row->function));
+}
+
+void tune_write_table(struct table *table, enum table_format format, const struct tuning *tuning,
+                      guint limit)
+{
+    g_autofree char *now = tune_describe_forecast(tuning->now);
+    bool is_for_people = format_is_for_people(format);
+    guint chosen = 0;
+
+    for (guint i = 0; i < tuning->rows->len; i++)
+        chosen += tuning_row(tuning, i)->is_chosen;
+
+    g_autofree char *functions = text_quantity(chosen, "function costs", "functions cost");
+    table_note(table, "As traced: %s.", now);
+    if (chosen > 0)
+        table_note(table, "%s more to trace than %s. Callers get %s time.", functions,
+                   chosen > 1 ? "they tell" : "it tells", chosen > 1 ? "their" : "its");
+    else
+        table_note(table, "No function is worth leaving out.");
+    add_fields_and_columns(table, tuning);
+    for (guint i = 0, shown = 0; i < tuning->rows->len && (limit == 0 || shown < limit); i++) {
+        if (!is_for_people || tuning_row(tuning, i)->is_chosen) {
+            write_row(table, tuning->trace, tuning_row(tuning, i));
+            shown++;
+        }
+    }
+    if (limit > 0 && chosen > limit)
+        table_note(table, "%s more not shown; --limit 0 shows all.",
+                   text_count(chosen - limit).text);
+}

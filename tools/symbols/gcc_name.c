@@ -1,0 +1,114 @@
+#include "symbols/gcc_name.h"
+
+#include "symbols/names.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* Takes `name`. */
+static char *respell(char *name)
+{
+    GString *text = g_string_new(name);
+
+    g_free(name);
+    g_string_replace(text, "(anonymous namespace)", "{anonymous}", 0);
+    for (const char *tag; (tag = strstr(text->str, "[abi:"));)
+        g_string_erase(text, tag - text->str, (gssize)MIN(strcspn(tag, "]") + 1, strlen(tag)));
+    /* "{lambda(int)#1}" is "<lambda(int)>". */
+    for (char *mark = text->str; (mark = strstr(mark, ")#"));) {
+        mark++;
+        g_string_erase(text, mark - text->str, (gssize)strcspn(mark, "}"));
+        *mark = *mark ? '>' : '\0';
+    }
+    g_string_replace(text, "{lambda(", "<lambda(", 0);
+    return g_string_free(text, FALSE);
+}
+
+static int nesting(char character)
+{
+    return (character == '<' || character == '(') - (character == '>' || character == ')');
+}
+
+/* Where `tail` ends the function's own name in `full`: the last place outside all brackets. */
+static const char *find_own_name(const char *full, const char *tail)
+{
+    const char *found = NULL;
+    size_t length = strlen(tail);
+    int depth = 0;
+
+    for (const char *text = full; *text; text++) {
+        if (depth <= 0 && (text == full || strchr(": *&", text[-1])) &&
+            strncmp(text, tail, length) == 0 && strchr("(< ", text[length]))
+            found = text;
+        depth += nesting(*text);
+    }
+    return found;
+}
+
+/* The return type of a template ends at the last space outside all brackets. */
+static const char *find_start(const char *full, const char *text)
+{
+    for (int depth = 0; text > full; text--) {
+        depth -= nesting(text[-1]);
+        if (depth == 0 && text[-1] == ' ' && !g_str_has_prefix(text, "const::"))
+            break;
+    }
+    return text;
+}
+
+static const char *skip_template_arguments(const char *text)
+{
+    int depth = 0;
+
+    if (*text != '<' && !g_str_has_prefix(text, " <"))
+        return text;
+    text += *text == ' ';
+    do
+        depth += nesting(*text++);
+    while (*text && depth > 0);
+    return text;
+}
+
+/* What follows "operator " is mostly a type, which GCC has its own names for. */
+static void cut_after_operator(char *certain)
+{
+    char *word = strstr(certain, "operator ");
+
+    if (!word)
+        return;
+    word += strlen("operator ");
+    if (g_str_has_prefix(word, "new") || g_str_has_prefix(word, "delete") || !strcmp(word, "bool"))
+        word += strcspn(word, "[<");
+    *word = '\0';
+}
+
+struct gcc_name gcc_name_of(const char *symbol)
+{
+    g_autofree char *full = respell(name_full(symbol));
+    g_autofree char *outline = respell(name_short(symbol));
+    const char *tail = outline, *found;
+
+    /* The short name has no template arguments, so only its end may be in the full one. */
+    while (!(found = find_own_name(full, tail)) && (tail = strstr(tail, "::")))
+        tail += strlen("::");
+    if (!found)
+        return (struct gcc_name){g_strdup(full), NULL};
+
+    const char *start = find_start(full, found), *end = found + strlen(tail);
+    bool is_template = *end == '<';
+
+    if (found - start >= 3 && g_str_has_prefix(found - 2, "::"))
+        found -= found[-3] == '>' ? 3 : 2;
+
+    struct gcc_name name = {g_strndup(start, skip_template_arguments(end) - start),
+                            g_strndup(found, end + is_template - found)};
+    cut_after_operator(name.certain);
+    return name;
+}
+
+void gcc_name_clear(struct gcc_name *name)
+{
+    g_free(name->whole);
+    g_free(name->certain);
+}
