@@ -27,7 +27,7 @@ def titles(text):
 
 def test_the_table_has_both_clocks_and_says_what_is_summed(trace):
     text = table(trace)
-    assert titles(text) == "Self Share Total CPU CPU total Wait Calls Mean Function".split()
+    assert titles(text) == "Self Share Total CPU Total CPU Wait Calls Mean Function".split()
     assert "4 threads, 2 processes" in text and "summed over threads" in text
     assert "taken out" in text and "include the tracer's" in table(trace, "--raw")
     assert max(map(len, text.splitlines())) <= 100 and "\033" not in text

@@ -112,7 +112,8 @@ static void report_tally(const struct recording *recording, const struct tally *
     append_count(line, tally->threads > tally->processes ? tally->threads : 0, "threads");
     if ((int)trace->runs->len > tally->runs)
         g_string_append_printf(line, "; %u runs in all", trace->runs->len);
-    g_string_append_printf(line, ", %s of events", text_size((int64_t)trace->event_bytes).text);
+    if (trace->event_bytes > 0)
+        g_string_append_printf(line, ", %s of events", text_size((int64_t)trace->event_bytes).text);
     cli_say("%s)%s%s", line->str, tally->has_loss ? "; some data is missing" : "",
             tally->is_running ? "; some processes are still running" : "");
 }

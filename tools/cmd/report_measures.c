@@ -1,6 +1,6 @@
 #include "cmd/report.h"
 
-const char *const measure_names[] = {"self", "total", "cpu",  "cpu-total", "wait", "user",
+const char *const measure_names[] = {"self", "total", "cpu",  "total-cpu", "wait", "user",
                                      "sys",  "calls", "mean", "name",      NULL};
 
 const struct percentile percentiles[] = {

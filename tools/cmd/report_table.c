@@ -8,14 +8,14 @@
 enum {
     /* With fewer, the split's standard error can pass 10 points. */
     TICKS_TRUSTED = 25,
-    /* About what the numbers take when CPU total is among them. */
+    /* About what the numbers take when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
     MARK_UNCERTAIN = '~',
     MARK_ESTIMATED = '*',
     MARK_FEW_TICKS = '?',
 };
 
-static const char *const titles[] = {"Self", "Total", "CPU",   "CPU total", "Wait",
+static const char *const titles[] = {"Self", "Total", "CPU",   "Total CPU", "Wait",
                                      "User", "Sys",   "Calls", "Mean"};
 
 struct layout {

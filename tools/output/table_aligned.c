@@ -129,16 +129,17 @@ static void append_cell(GString *line, int *spaces, const struct column *column,
 void aligned_flush(struct aligned *aligned)
 {
     g_autoptr(GString) line = g_string_new(NULL);
+    guint count = aligned->columns->len;
     int spaces = 0;
 
-    if (aligned->cells->len == 0)
+    if (count == 0 || aligned->cells->len == 0)
         return;
     if (!aligned->has_widths)
         choose_widths(aligned);
     for (guint i = 0; i < aligned->cells->len; i++) {
         append_cell(line, &spaces, column_of(aligned, i),
                     &g_array_index(aligned->cells, struct cell, i), aligned->has_colour);
-        if ((i + 1) % aligned->columns->len == 0) {
+        if ((i + 1) % count == 0) {
             fprintf(aligned->stream, "%s\n", line->str);
             g_string_truncate(line, 0);
             spaces = 0;

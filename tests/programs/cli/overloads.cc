@@ -14,7 +14,8 @@ int area(int width, int height)
     return width * height;
 }
 
-template <int... numbers> int count(std::integer_sequence<int, numbers...>)
+template <int... numbers>
+int count(std::integer_sequence<int, numbers...>)
 {
     return sizeof...(numbers);
 }

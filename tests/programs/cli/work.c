@@ -1,5 +1,5 @@
-/* Calls step() as often as its argument says, times one more than its rank in a job. A second thread
- * sleeps. */
+/* Calls step() as often as its argument says, times one more than its rank in a job. A second
+ * thread sleeps. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
