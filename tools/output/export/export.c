@@ -1,0 +1,58 @@
+#include "output/export/export.h"
+
+#include "analysis/call_tree_depth.h"
+
+enum { STACK_DEPTH_MAX = 500 };
+
+const char *const weight_names[] = {"wall", "cpu", "wait", "calls", NULL};
+const char *const weight_titles[] = {"Wall time", "CPU time", "Waiting time", "Calls"};
+
+bool weight_is_recorded(enum weight weight, const struct trace *trace)
+{
+    if (weight == WEIGHT_CALLS)
+        return true;
+    return weight == WEIGHT_WALL ? trace_has_wall_time(trace) : trace_has_cpu_time(trace);
+}
+
+struct short_text weight_text(enum weight weight, int64_t value)
+{
+    return weight == WEIGHT_CALLS ? text_count(value) : text_duration(value);
+}
+
+void export_note(struct export_job *job, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_ptr_array_add(job->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+struct call_tree *export_call_tree(struct export_job *job)
+{
+    g_autoptr(CallTree) tree = call_tree_create(job->trace, NULL, job->query, job->recursion);
+    struct call_tree *shallow =
+        job->recursion == RECURSION_FOLDED ? NULL : call_tree_limit_depth(tree, STACK_DEPTH_MAX);
+
+    if (tree->count == 1)
+        job->is_empty = true;
+    if (!shallow)
+        return g_steal_pointer(&tree);
+    export_note(job, "recursion is folded below %d frames; each function keeps its calls and times",
+                STACK_DEPTH_MAX);
+    return shallow;
+}
+
+const struct process *export_main_process(const struct trace *trace)
+{
+    if (trace->threads->len > 0)
+        return ((const struct thread *)trace->threads->pdata[0])->process;
+    return trace->processes->len > 0 ? trace->processes->pdata[0] : NULL;
+}
+
+const char *export_title(const struct trace *trace)
+{
+    const struct process *process = export_main_process(trace);
+
+    return process ? process->name : "(no program)";
+}

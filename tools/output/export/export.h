@@ -1,0 +1,60 @@
+/* Writes a trace for other tools, with one function for each format.
+ *
+ * The timelines (perfetto, chrome) stream from analysis/slices.h. The stack formats (pprof, folded,
+ * speedscope, svg) come from the call tree, and the graphs (callgrind, dot) from the call graph.
+ * The caller has checked that the trace has the clocks that are needed. Write errors stay in the
+ * stream. */
+#pragma once
+
+#include "analysis/call_tree.h"
+#include "output/text.h"
+
+enum weight { WEIGHT_WALL, WEIGHT_CPU, WEIGHT_WAIT, WEIGHT_CALLS, WEIGHTS };
+
+struct export_job {
+    FILE *stream;
+    struct trace *trace;
+    struct trace *before; /* What a differential flame graph compares `trace` with, or NULL. */
+    const struct query *query;
+    enum weight weight;
+    enum recursion recursion;
+    int limit;               /* Of slices, paths or functions, as the format has it. 0 is none. */
+    int64_t min_duration_ns; /* Of a slice. If it is negative, `limit` decides. */
+
+    /* Results: */
+    GPtrArray *notes; /* Sentences that say what was left out. */
+    bool is_empty;
+};
+
+void export_perfetto(struct export_job *job);
+void export_chrome(struct export_job *job);
+void export_speedscope(struct export_job *job);
+void export_pprof(struct export_job *job);
+void export_callgrind(struct export_job *job);
+void export_folded(struct export_job *job);
+void export_svg(struct export_job *job);
+void export_dot(struct export_job *job);
+
+/* The rest is for the formats. */
+
+void export_note(struct export_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The job's call tree, with deep recursion shortened. */
+struct call_tree *export_call_tree(struct export_job *job);
+/* The first process that has events, which names the export. NULL if the trace has no process. */
+const struct process *export_main_process(const struct trace *trace);
+const char *export_title(const struct trace *trace);
+
+/* Both are indexed by enum weight. */
+extern const char *const weight_names[];  /* "cpu"; NULL-terminated */
+extern const char *const weight_titles[]; /* "CPU time" */
+
+bool weight_is_recorded(enum weight weight, const struct trace *trace);
+struct short_text weight_text(enum weight weight, int64_t value);
+
+static inline int64_t weight_value(enum weight weight, struct duration time, uint64_t calls)
+{
+    const int64_t values[WEIGHTS] = {time.wall_ns, duration_cpu_ns(time), time.wait_ns,
+                                     (int64_t)calls};
+
+    return MAX(values[weight], 0);
+}

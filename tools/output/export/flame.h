@@ -1,0 +1,29 @@
+/* A tree of call paths with one weight, as flame graphs need it.
+ *
+ * Nodes are in preorder and node 0 is the root, as in a call_tree. A node's total is its self value
+ * plus the totals of its children. A flame of one trace has only SIDE_AFTER. */
+#pragma once
+
+#include "analysis/diff.h"
+#include "output/export/export.h"
+
+struct flame_node {
+    const struct function *function; /* NULL in the root. */
+    const char *label;
+    uint32_t parent, end, depth;
+    enum verdict verdict; /* On the change in `self`. */
+    int64_t self[SIDES], total[SIDES];
+};
+
+typedef struct flame {
+    struct flame_node *nodes;
+    uint32_t count;
+    GStringChunk *labels;
+} Flame;
+
+/* `labels` are by function. */
+struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, char **labels);
+/* The job's, which is differential if it has a trace from before. */
+struct flame *flame_create(struct export_job *job);
+void flame_destroy(struct flame *flame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)

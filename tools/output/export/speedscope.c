@@ -1,0 +1,153 @@
+/* speedscope's JSON, with a profile for each clock. The call tree is written as open and close
+ * events, which unlike samples take no more room for deep stacks. */
+#include "analysis/compare.h"
+#include "output/export/bytes.h"
+#include "output/export/flame.h"
+#include "output/export/labels.h"
+
+#include <stdlib.h>
+
+struct speedscope {
+    struct export_job *job;
+    GString *bytes;
+    GPtrArray *frames;       /* Functions, in order of first use. */
+    uint32_t *frame_numbers; /* By function: its index in `frames` plus 1, or 0. */
+};
+
+static int compare_descending(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+/* The least total that leaves at most `limit` paths. */
+static int64_t choose_min_total(const struct flame *flame, uint32_t limit)
+{
+    if (limit == 0 || flame->count - 1 <= limit)
+        return 1;
+
+    g_autofree int64_t *totals = g_new(int64_t, flame->count);
+    for (uint32_t i = 0; i < flame->count; i++)
+        totals[i] = flame->nodes[i].total[SIDE_AFTER];
+    qsort(totals, flame->count, sizeof *totals, compare_descending);
+    return totals[limit + 1] + 1;
+}
+
+static void write_event(struct speedscope *out, bool opens, const struct function *function,
+                        int64_t at)
+{
+    GString *bytes = out->bytes;
+    uint32_t *number = &out->frame_numbers[function->id];
+
+    if (*number == 0) {
+        g_ptr_array_add(out->frames, (void *)function);
+        *number = out->frames->len;
+    }
+    bytes_flush_batch(bytes, out->job->stream);
+    bytes_add_text(bytes, opens ? "\n{\"type\":\"O\",\"frame\":" : "\n{\"type\":\"C\",\"frame\":");
+    bytes_add_number(bytes, *number - 1);
+    bytes_add_text(bytes, ",\"at\":");
+    bytes_add_number(bytes, at);
+    bytes_add_text(bytes, "},");
+}
+
+/* Returns how many paths were too small to write. */
+static uint32_t write_events(struct speedscope *out, const struct flame *flame, int64_t min_total)
+{
+    const struct flame_node *nodes = flame->nodes;
+    g_autofree int64_t *ends = g_new0(int64_t, flame->count);
+    uint32_t open = 0, skipped = 0;
+    int64_t at = 0;
+
+    for (uint32_t i = 1; i <= flame->count; i++) {
+        for (; open != 0 && nodes[open].end <= i; open = nodes[open].parent) {
+            at = ends[open];
+            write_event(out, false, nodes[open].function, at);
+        }
+        if (i == flame->count)
+            break;
+        if (nodes[i].total[SIDE_AFTER] >= min_total) {
+            open = i;
+            ends[i] = at + nodes[i].total[SIDE_AFTER];
+            write_event(out, true, nodes[i].function, at);
+        } else {
+            skipped += nodes[i].total[SIDE_AFTER] > 0;
+        }
+    }
+    return skipped;
+}
+
+/* Every item of a list is followed by a comma, which is still in the buffer. */
+static void close_list(GString *bytes)
+{
+    if (bytes->str[bytes->len - 1] == ',')
+        g_string_truncate(bytes, bytes->len - 1);
+    bytes_add_text(bytes, "]");
+}
+
+static void write_profile(struct speedscope *out, const struct flame *flame, enum weight weight)
+{
+    int64_t min_total = choose_min_total(flame, out->job->limit);
+
+    g_string_append_printf(out->bytes,
+                           "\n{\"type\":\"evented\",\"name\":\"%s\",\"unit\":\"%s\","
+                           "\"startValue\":0,\"endValue\":%" G_GINT64_FORMAT ",\"events\":[",
+                           weight_titles[weight], weight == WEIGHT_CALLS ? "none" : "nanoseconds",
+                           flame->nodes[0].total[SIDE_AFTER]);
+
+    uint32_t skipped = write_events(out, flame, min_total);
+    close_list(out->bytes);
+    bytes_add_text(out->bytes, "},");
+    if (skipped > 0)
+        export_note(
+            out->job, "%s: merged %s paths below %s into their callers; --limit 0 keeps all",
+            weight_names[weight], text_count(skipped).text, weight_text(weight, min_total).text);
+}
+
+static void write_frames(struct speedscope *out, char **labels)
+{
+    for (guint i = 0; i < out->frames->len; i++) {
+        const struct function *function = out->frames->pdata[i];
+        struct source_line source = function_source(out->job->trace, function);
+
+        bytes_flush_batch(out->bytes, out->job->stream);
+        bytes_add_text(out->bytes, "\n{\"name\":");
+        bytes_add_json(out->bytes, labels[function->id]);
+        if (source.file) {
+            bytes_add_text(out->bytes, ",\"file\":");
+            bytes_add_json(out->bytes, source.file);
+            g_string_append_printf(out->bytes, ",\"line\":%d", source.line);
+        }
+        bytes_add_text(out->bytes, "},");
+    }
+    close_list(out->bytes);
+}
+
+void export_speedscope(struct export_job *job)
+{
+    g_autoptr(CallTree) tree = export_call_tree(job);
+    g_auto(GStrv) labels = labels_create_distinct(job->trace);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    g_autofree uint32_t *frame_numbers = g_new0(uint32_t, trace_function_count(job->trace));
+    g_autoptr(GString) bytes =
+        g_string_new("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
+                     "\"exporter\":\"dwell@" DWELL_VERSION "\",\"name\":");
+    struct speedscope out = {job, bytes, frames, frame_numbers};
+    int profiles = 0, active = 0;
+
+    bytes_add_json(bytes, export_title(job->trace));
+    bytes_add_text(bytes, ",\"profiles\":[");
+    for (enum weight weight = 0; weight < WEIGHTS; weight++) {
+        if (!weight_is_recorded(weight, job->trace))
+            continue;
+
+        g_autoptr(Flame) flame = flame_from_tree(tree, weight, labels);
+        write_profile(&out, flame, weight);
+        active = weight == job->weight ? profiles : active;
+        profiles++;
+    }
+    close_list(bytes);
+    g_string_append_printf(bytes, ",\"activeProfileIndex\":%d,\"shared\":{\"frames\":[", active);
+    write_frames(&out, labels);
+    bytes_add_text(bytes, "}}\n");
+    bytes_flush(bytes, job->stream);
+}
