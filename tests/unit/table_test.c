@@ -37,10 +37,10 @@ static void check_table(enum table_format format, const char *name, int rows, co
 
 static void people_get_aligned_units_and_no_control_characters(void)
 {
-    check_table(FORMAT_TABLE, "a\033[2J\xff\xe2\x80\xae", 2,
+    check_table(FORMAT_TABLE, "a\033[2J\xff\xe2\x80\xa8", 2,
                 "  Change   Share  Name\n"
-                "+1.50 us~  25.0%  a\\x1b[2J\\xff\\u202e\n"
-                "  -20 ns       -  a\\x1b[2J\\xff\\u202e\n");
+                "+1.50 us~  25.0%  a\\x1b[2J\\xff\\u2028\n"
+                "  -20 ns       -  a\\x1b[2J\\xff\\u2028\n");
 }
 
 static void long_names_are_cut_by_display_width(void)
