@@ -32,7 +32,7 @@ def check_main_job(dwell, directory, launcher=()):
     assert report["complete"]
     assert (report["find_word"]["calls"], report["find_word"]["module"]) == (20000, "my wörds")
 
-    diff = json.loads(run("diff", "--format", "json", "--metric", "cpu-self", "über vorher.trace",
+    diff = json.loads(run("diff", "--format", "json", "--metric", "self-cpu", "über vorher.trace",
                           "après.trace"))
     largest = diff["rows"][0]
     assert largest["name"] == "find_word"
