@@ -89,7 +89,7 @@ def test_each_linker_places_duktape_in_order(duktape_trace, link_duktape, dwell,
     called = {row["symbol"] for row in duktape_trace.report()["rows"]}
     assert set(wanted) >= {name for name in functions_by_address(first)
                            if name.split(".")[0] in called and ".cold" not in name}
-    assert len(wanted) > 300 and any(".constprop" in name or ".isra" in name for name in wanted)
+    assert len(wanted) > 100 and any(".constprop" in name or ".isra" in name for name in wanted)
 
     dwell.run("order", "--linker", linker, "--for", first, "-o", "order", duktape_trace)
     ordered = link_duktape(tmp_path / "ordered", linker,

@@ -2,6 +2,7 @@
 
 #include "analysis/choice.h"
 #include "output/cells.h"
+#include "output/indent.h"
 #include "output/profile_json.h"
 
 static const char *untimed_mark(const struct function *function)
@@ -15,14 +16,10 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
     const struct function *function = trace_function(tree->trace, node->function);
     struct profile_sums sums = {.calls = node->calls, .self = node->self, .total = node->total};
     bool is_untimed = function->kind == FUNCTION_HOST;
-    uint32_t level = node->depth - 1;
-    g_autoptr(GString) label = g_string_new(NULL);
-
-    g_string_printf(label, "%*s", (int)(level % INDENT_LEVELS) * INDENT_WIDTH, "");
-    if (level >= INDENT_LEVELS)
-        g_string_append_printf(label, "[%u] ", node->depth);
-    g_string_append_printf(label, "%s%s%s", function_name(tree->trace, function),
-                           node->is_recursive ? " (recursive)" : "", untimed_mark(function));
+    g_autofree char *name =
+        g_strconcat(function_name(tree->trace, function), node->is_recursive ? " (recursive)" : "",
+                    untimed_mark(function), NULL);
+    g_autofree char *label = indented_label(name, node->depth);
 
     table_integer(table, index);
     table_integer(table, node->parent);
@@ -32,7 +29,7 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
     table_integer(table, node->is_recursive);
     table_integer(table, is_untimed);
     table_decorate(table, is_untimed ? STYLE_DIM : STYLE_PLAIN, 0);
-    table_text(table, label->str);
+    table_text(table, label);
 }
 
 void tree_write(struct table *table, const struct call_tree *tree)
