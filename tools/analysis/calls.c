@@ -8,7 +8,8 @@
  * own begin, plus 1; other calls have the tag 0. */
 struct collector {
     struct choice choice;
-    struct durations *ranked, *other;
+    struct durations *ranked, *other; /* By the clock of the options, and by the other. */
+    struct durations *both;           /* Whole calls that never waited are measured only once. */
     struct callee_time *callees;
     uint32_t *shadowed; /* For each of those, what `places` held before it. */
     uint32_t count, capacity;
@@ -36,8 +37,7 @@ WALK_INLINE void collect_enter(struct walk *walk, struct call *call)
     call->tag = choice_has(&collector->choice, call->function) ? collector->count + 1 : 0;
     if (G_UNLIKELY(!(call->flags & CALL_NEW)) && call->tag != 0) {
         durations_enter(collector->ranked, walk, call);
-        if (collector->other)
-            durations_enter(collector->other, walk, call);
+        durations_enter(collector->other, walk, call);
     }
 }
 
@@ -48,12 +48,14 @@ WALK_INLINE void collect_leave(struct walk *walk, struct call *call)
 
     if (call->tag != 0) {
         uint32_t first = call->tag - 1;
+        struct callee_list callees = {collector->callees + first, collector->count - first};
 
-        durations_leave_with(
-            collector->ranked, walk, call,
-            (struct callee_list){collector->callees + first, collector->count - first});
-        if (collector->other)
+        if (G_LIKELY(call_is_whole(call) && call_total(walk, call).wait_ns == 0)) {
+            durations_leave_with(collector->both, walk, call, callees);
+        } else {
+            durations_leave_with(collector->ranked, walk, call, callees);
             durations_leave(collector->other, walk, call);
+        }
         while (collector->count > first) {
             uint32_t top = --collector->count;
 
@@ -77,8 +79,8 @@ static void collect_reserve(struct walk *walk, uint32_t count)
     struct collector *collector = walk->state;
 
     durations_reserve(collector->ranked, count);
-    if (collector->other)
-        durations_reserve(collector->other, count);
+    durations_reserve(collector->other, count);
+    durations_reserve(collector->both, count);
     if (count > collector->place_count) {
         collector->places = g_renew(uint32_t, collector->places, count);
         while (collector->place_count < count)
@@ -91,8 +93,7 @@ static void collect_end(struct walk *walk)
     struct collector *collector = walk->state;
 
     durations_end_stretch(collector->ranked);
-    if (collector->other)
-        durations_end_stretch(collector->other);
+    durations_end_stretch(collector->other);
 }
 
 static void *create_collector(void *result)
@@ -104,7 +105,8 @@ static void *create_collector(void *result)
     *collector = (struct collector){
         .choice = whole->choice,
         .ranked = durations_new(whole->ranked->options),
-        .other = whole->other ? durations_new(whole->other->options) : NULL,
+        .other = durations_new(whole->other->options),
+        .both = durations_new(whole->ranked->options),
         .callees = g_new(struct callee_time, FIRST_CAPACITY),
         .shadowed = g_new(uint32_t, FIRST_CAPACITY),
         .capacity = FIRST_CAPACITY,
@@ -117,8 +119,9 @@ static void merge_collector(void *result, void *state)
     struct collector *whole = result, *collector = state;
 
     durations_merge(whole->ranked, collector->ranked);
-    if (whole->other)
-        durations_merge(whole->other, collector->other);
+    durations_merge(whole->other, collector->other);
+    durations_add(whole->other, collector->both);
+    durations_merge(whole->ranked, collector->both);
     choice_deinit(&collector->choice);
     g_free(collector->callees);
     g_free(collector->shadowed);
@@ -145,17 +148,15 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
     static const struct visitor visitor = {WALK_VISIT(collect_loop, collect_enter, collect_leave),
                                            .reserve = collect_reserve, .end = collect_end,
                                            .create = create_collector, .merge = merge_collector};
-    struct collector whole = {.choice = choice_by_pattern(trace, pattern),
-                              .ranked = durations_new(options)};
+    struct collector whole = {
+        .choice = choice_by_pattern(trace, pattern),
+        .ranked = durations_new(options),
+        .other = durations_new((struct durations_options){.by_cpu = !options.by_cpu})};
     struct call_statistics *statistics = g_new(struct call_statistics, 1);
-
-    if (trace_has_cpu_time(trace))
-        whole.other = durations_new((struct durations_options){.by_cpu = !options.by_cpu});
 
     struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, &whole);
     durations_finish(whole.ranked, summary);
-    if (whole.other)
-        durations_finish(whole.other, summary);
+    durations_finish(whole.other, summary);
 
     *statistics = (struct call_statistics){
         .trace = trace,
@@ -165,6 +166,8 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
         .cpu = options.by_cpu ? whole.ranked : whole.other,
         .functions = g_array_new(false, false, sizeof(uint32_t)),
     };
+    if (!trace_has_cpu_time(trace))
+        statistics->cpu = NULL;
     for (uint32_t id = 1; id < trace_function_count(trace); id++)
         if (durations_of(whole.ranked, id))
             g_array_append_val(statistics->functions, id);
@@ -175,7 +178,7 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
 void call_statistics_destroy(struct call_statistics *statistics)
 {
     durations_destroy(statistics->ranked);
-    g_clear_pointer(&statistics->other, durations_destroy);
+    durations_destroy(statistics->other);
     g_array_unref(statistics->functions);
     g_free(statistics);
 }

@@ -116,27 +116,33 @@ void durations_end_stretch(struct durations *durations)
     stitcher_end_stretch(durations->stitcher);
 }
 
-void durations_merge(struct durations *durations, struct durations *part)
+void durations_add(struct durations *durations, const struct durations *more)
 {
-    for (uint32_t id = 0; id < part->function_count; id++) {
-        struct function_durations *from = &part->functions[id];
+    for (uint32_t id = 0; id < more->function_count; id++) {
+        const struct function_durations *from = &more->functions[id];
 
         durations_reserve(durations, id + 1);
 
         struct function_durations *to = &durations->functions[id];
+
         to->min_ns = MIN(to->min_ns, from->min_ns);
         to->max_ns = MAX(to->max_ns, from->max_ns);
         to->sum_ns += from->sum_ns;
         to->untimed_calls += from->untimed_calls;
-        if (from->slowest) {
-            gsize count;
-            g_autofree struct whole_call *calls = g_array_steal(from->slowest, &count);
+        for (guint i = 0; from->slowest && i < from->slowest->len; i++) {
+            struct whole_call call = g_array_index(from->slowest, struct whole_call, i);
 
-            for (gsize i = 0; i < count; i++)
-                rank(durations, &calls[i]);
+            if (call.callees)
+                g_array_ref(call.callees);
+            rank(durations, &call);
         }
     }
-    pair_map_add(&durations->counts, &part->counts);
+    pair_map_add(&durations->counts, &more->counts);
+}
+
+void durations_merge(struct durations *durations, struct durations *part)
+{
+    durations_add(durations, part);
     stitcher_merge(durations->stitcher, part->stitcher);
     durations_destroy(part);
 }

@@ -59,7 +59,9 @@ int64_t durations_percentile_ns(const struct function_durations *function, doubl
 struct durations *durations_new(struct durations_options options);
 void durations_reserve(struct durations *durations, uint32_t count);
 void durations_end_stretch(struct durations *durations);
-/* Destroys `part`. */
+/* Adds the calls that `more` has seen whole. Neither is finished. */
+void durations_add(struct durations *durations, const struct durations *more);
+/* The same for all its calls. Destroys `part`. */
 void durations_merge(struct durations *durations, struct durations *part);
 void durations_finish(struct durations *durations, struct walk_summary summary);
 void durations_leave_slowly(struct durations *durations, const struct walk *walk,

@@ -13,7 +13,7 @@ enum {
     TIME_WIDTH = 14,
     DURATION_WIDTH = 13,
     THREAD_WIDTH = 9,
-    PREFIX_BYTES = 256,
+    PREFIX_BYTES = 192,
 };
 
 struct writer {
@@ -27,24 +27,44 @@ struct writer {
     uint8_t *is_host;            /* Alongside. */
 };
 
+/* g_string_append_len(), without a call into the library for every few bytes. */
+static inline void append(GString *text, const char *bytes, size_t count)
+{
+    size_t length = text->len;
+
+    if (G_UNLIKELY(length + count >= text->allocated_len))
+        g_string_set_size(text, length + count);
+    memcpy(text->str + length, bytes, count);
+    text->len = length + count;
+    text->str[text->len] = '\0';
+}
+
 /* These write leftwards from `end`, and return where they began. */
-static char *put_digits(char *end, uint64_t value, int least)
+static inline char *put_digits(char *end, uint64_t value)
 {
     do {
         *--end = (char)('0' + value % 10);
         value /= 10;
-    } while (--least > 0 || value > 0);
+    } while (value > 0);
     return end;
 }
 
-static inline char *put_decimal(char *end, uint64_t value, uint64_t unit, int places)
+static inline char *put_triple(char *end, uint32_t value)
 {
-    end = put_digits(end, value % unit, places);
-    *--end = '.';
-    return put_digits(end, value / unit, 1);
+    end[-3] = (char)('0' + value / 100);
+    end[-2] = (char)('0' + value / 10 % 10);
+    end[-1] = (char)('0' + value % 10);
+    return end - 3;
 }
 
-static char *put_duration(char *end, int64_t time_ns)
+static inline char *put_thousandths(char *end, uint64_t value)
+{
+    end = put_triple(end, value % 1000);
+    *--end = '.';
+    return put_digits(end, value / 1000);
+}
+
+static inline char *put_duration(char *end, int64_t time_ns)
 {
     uint64_t value = (uint64_t)MAX(time_ns, 0);
     char prefix = 'u';
@@ -58,13 +78,16 @@ static char *put_duration(char *end, int64_t time_ns)
     }
     *--end = 's';
     *--end = prefix;
-    return put_decimal(end - 1, value, 1000, 3);
+    return put_thousandths(end - 1, value);
 }
 
 static char *put_time(char *end, int64_t time_ns)
 {
+    uint64_t value = (uint64_t)time_ns;
+
     *--end = 's';
-    return put_decimal(end, (uint64_t)time_ns, 1000000000, 9);
+    end = put_triple(put_triple(end, value % 1000), value / 1000 % 1000);
+    return put_thousandths(end, value / 1000000);
 }
 
 static char *end_column(char *end, char *begun, int width)
@@ -81,7 +104,7 @@ static void append_prefix(struct writer *writer, const struct replay_line *line,
 
     memset(buffer, ' ', sizeof buffer);
     if (writer->options->merges)
-        at = end_column(at, put_digits(at, writer->thread->tid, 1), THREAD_WIDTH);
+        at = end_column(at, put_digits(at, writer->thread->tid), THREAD_WIDTH);
     if (writer->has_cpu)
         at = end_column(at, is_timed ? put_duration(at, duration_cpu_ns(line->total)) : at,
                         DURATION_WIDTH);
@@ -89,7 +112,7 @@ static void append_prefix(struct writer *writer, const struct replay_line *line,
         at = end_column(at, is_timed ? put_duration(at, line->total.wall_ns) : at, DURATION_WIDTH);
         at = end_column(at, put_time(at, line->time_ns), TIME_WIDTH);
     }
-    g_string_append_len(writer->text, at, end - at);
+    append(writer->text, at, end - at);
     if (line->depth >= INDENT_LEVELS)
         g_string_append_printf(writer->text, "[%u] ", line->depth + 1U);
 }
@@ -139,7 +162,7 @@ static const char *ending_of(const struct replay_line *line)
     return line->flags & CALL_ESTIMATED ? "estimated" : NULL;
 }
 
-static void append_note(struct writer *writer, const char *note)
+static inline void append_note(struct writer *writer, const char *note)
 {
     if (!note)
         return;
@@ -157,14 +180,14 @@ static void append_call(struct writer *writer, const struct replay_line *line)
 
     append_prefix(writer, line, line->kind != LINE_ENTRY && !is_host);
     if (line->kind == LINE_EXIT)
-        g_string_append_len(text, "} ", 2);
-    g_string_append_len(text, name->str, (gssize)name->len);
+        append(text, "} ", 2);
+    append(text, name->str, name->len);
     if (line->calls > 1)
         g_string_append(g_string_append(text, " x"), text_count((int64_t)line->calls).text);
     append_note(writer, is_host ? "untimed" : beginning_of(line));
     append_note(writer, is_host ? NULL : ending_of(line));
     if (line->kind == LINE_ENTRY)
-        g_string_append_len(text, " {", 2);
+        append(text, " {", 2);
 }
 
 static void append_mark(struct writer *writer, const struct replay_line *line)
