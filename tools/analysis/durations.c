@@ -130,10 +130,9 @@ void durations_add(struct durations *durations, const struct durations *more)
         to->sum_ns += from->sum_ns;
         to->untimed_calls += from->untimed_calls;
         for (guint i = 0; from->slowest && i < from->slowest->len; i++) {
-            struct whole_call call = g_array_index(from->slowest, struct whole_call, i);
+            struct whole_call call =
+                whole_call_copy(&g_array_index(from->slowest, struct whole_call, i));
 
-            if (call.callees)
-                g_array_ref(call.callees);
             rank(durations, &call);
         }
     }

@@ -2,6 +2,8 @@
 
 #include "analysis/compare.h"
 
+#include <stdlib.h>
+
 /* Where one piece of a call meets the next: at a depth of a thread, or in a suspended context. */
 struct seam {
     const void *owner; /* The thread, or for a context the process. */
@@ -19,9 +21,9 @@ struct fragment {
 struct stitcher {
     whole_call_sink *sink;
     void *context;
-    GPtrArray *open;     /* For each open piece that is not new, what went before it. */
-    GHashTable *waiting; /* From a seam to a GQueue of fragments, the outermost call first. */
-    GPtrArray *loose;    /* For stitcher_finish(). */
+    GPtrArray *open;       /* For each open piece that is not new, what went before it. */
+    GHashTable *suspended; /* From a seam to a GQueue of fragments, the outermost call first. */
+    GPtrArray *loose;      /* For stitcher_finish(). */
 };
 
 enum {
@@ -37,25 +39,26 @@ static int compare_callees(const void *a, const void *b)
 
 static void add_callees(struct whole_call *call, struct callee_list more)
 {
-    if (more.count == 0)
-        return;
-    if (!call->callees) {
-        call->callees = g_array_new(false, false, sizeof *more.items);
-        g_array_append_vals(call->callees, more.items, more.count);
-        return;
-    }
-    g_array_sort(g_array_append_vals(call->callees, more.items, more.count), compare_callees);
+    size_t known = call->callees.count, count = known;
+    struct callee_time *items = call->callees.items;
 
-    struct callee_time *items = (struct callee_time *)call->callees->data, *last = items;
-    for (guint i = 1; i < call->callees->len; i++) {
-        if (items[i].function == last->function) {
-            last->calls += items[i].calls;
-            duration_add(&last->total, items[i].total);
-        } else {
-            *++last = items[i];
+    for (size_t i = 0; i < more.count; i++) {
+        struct callee_time *same =
+            known > 0 ? bsearch(&more.items[i], items, known, sizeof *items, compare_callees)
+                      : NULL;
+
+        if (same) {
+            same->calls += more.items[i].calls;
+            duration_add(&same->total, more.items[i].total);
+            continue;
         }
+        if (count == known)
+            items = g_renew(struct callee_time, items, known + more.count - i);
+        items[count++] = more.items[i];
     }
-    g_array_set_size(call->callees, last - items + 1);
+    if (count > known)
+        qsort(items, count, sizeof *items, compare_callees);
+    call->callees = (struct callee_list){items, count};
 }
 
 struct whole_call whole_call_from_piece(const struct walk *walk, const struct call *call,
@@ -75,9 +78,19 @@ struct whole_call whole_call_from_piece(const struct walk *walk, const struct ca
     return whole;
 }
 
+struct whole_call whole_call_copy(const struct whole_call *call)
+{
+    struct whole_call copy = *call;
+
+    copy.callees = (struct callee_list){0};
+    add_callees(&copy, call->callees);
+    return copy;
+}
+
 void whole_call_clear(struct whole_call *call)
 {
-    g_clear_pointer(&call->callees, g_array_unref);
+    g_clear_pointer(&call->callees.items, g_free);
+    call->callees.count = 0;
 }
 
 /* Clears `piece`. */
@@ -87,8 +100,7 @@ static void extend(struct whole_call *call, struct whole_call *piece)
     call->span.end_ns = piece->span.end_ns;
     duration_add(&call->self, piece->self);
     duration_add(&call->total, piece->total);
-    if (piece->callees)
-        add_callees(call, (struct callee_list){(void *)piece->callees->data, piece->callees->len});
+    add_callees(call, piece->callees);
     whole_call_clear(piece);
 }
 
@@ -122,7 +134,7 @@ struct stitcher *stitcher_create(whole_call_sink *sink, void *context)
         .sink = sink,
         .context = context,
         .open = g_ptr_array_new(),
-        .waiting =
+        .suspended =
             g_hash_table_new_full(hash_seam, seams_are_equal, g_free, (GDestroyNotify)g_queue_free),
         .loose = g_ptr_array_new(),
     };
@@ -132,29 +144,29 @@ struct stitcher *stitcher_create(whole_call_sink *sink, void *context)
 void stitcher_destroy(struct stitcher *stitcher)
 {
     g_ptr_array_unref(stitcher->open);
-    g_hash_table_unref(stitcher->waiting);
+    g_hash_table_unref(stitcher->suspended);
     g_ptr_array_unref(stitcher->loose);
     g_free(stitcher);
 }
 
 static GQueue *queue_at(struct stitcher *stitcher, const struct seam *seam)
 {
-    GQueue *queue = g_hash_table_lookup(stitcher->waiting, seam);
+    GQueue *queue = g_hash_table_lookup(stitcher->suspended, seam);
 
     if (!queue) {
         queue = g_queue_new();
-        g_hash_table_insert(stitcher->waiting, g_memdup2(seam, sizeof *seam), queue);
+        g_hash_table_insert(stitcher->suspended, g_memdup2(seam, sizeof *seam), queue);
     }
     return queue;
 }
 
-static struct fragment *take_waiting(struct stitcher *stitcher, const struct seam *seam)
+static struct fragment *take_suspended(struct stitcher *stitcher, const struct seam *seam)
 {
-    GQueue *queue = g_hash_table_lookup(stitcher->waiting, seam);
+    GQueue *queue = g_hash_table_lookup(stitcher->suspended, seam);
     struct fragment *fragment = queue ? g_queue_pop_head(queue) : NULL;
 
     if (queue && g_queue_is_empty(queue))
-        g_hash_table_remove(stitcher->waiting, seam);
+        g_hash_table_remove(stitcher->suspended, seam);
     return fragment;
 }
 
@@ -171,7 +183,7 @@ static void release(struct stitcher *stitcher, struct fragment *fragment)
 void stitcher_enter(struct stitcher *stitcher, const struct walk *walk, const struct call *call)
 {
     struct seam seam = seam_at(walk, call, call->flags & CALL_RESUMED);
-    struct fragment *before = seam.is_context ? take_waiting(stitcher, &seam) : NULL;
+    struct fragment *before = seam.is_context ? take_suspended(stitcher, &seam) : NULL;
 
     if (!before) {
         before = g_new(struct fragment, 1);
@@ -216,11 +228,11 @@ void stitcher_end_stretch(struct stitcher *stitcher)
     GHashTableIter iter;
     void *queue;
 
-    g_hash_table_iter_init(&iter, stitcher->waiting);
+    g_hash_table_iter_init(&iter, stitcher->suspended);
     while (g_hash_table_iter_next(&iter, NULL, &queue))
         while (!g_queue_is_empty(queue))
             g_ptr_array_add(stitcher->loose, g_queue_pop_head(queue));
-    g_hash_table_remove_all(stitcher->waiting);
+    g_hash_table_remove_all(stitcher->suspended);
 }
 
 void stitcher_merge(struct stitcher *stitcher, struct stitcher *part)
@@ -243,10 +255,35 @@ static int compare_fragments(const void *a, const void *b)
     return COMPARE(left->span.end_ns, right->span.end_ns);
 }
 
-static void join(struct stitcher *stitcher, struct fragment *fragment)
+/* Where a fragment waits that was cut at a depth. `stacks` has an array for each thread. */
+static struct fragment **cut_at(GHashTable *stacks, const struct seam *seam)
 {
-    struct fragment *before =
-        fragment->call.flags & CALL_NEW ? NULL : take_waiting(stitcher, &fragment->head);
+    GPtrArray *stack = g_hash_table_lookup(stacks, seam->owner);
+
+    if (!stack) {
+        stack = g_ptr_array_new();
+        g_hash_table_insert(stacks, (void *)seam->owner, stack);
+    }
+    if (seam->place >= stack->len)
+        g_ptr_array_set_size(stack, (int)seam->place + 1);
+    return (struct fragment **)&stack->pdata[seam->place];
+}
+
+static struct fragment *take_before(struct stitcher *stitcher, GHashTable *stacks,
+                                    const struct fragment *fragment)
+{
+    if (fragment->call.flags & CALL_NEW)
+        return NULL;
+    if (fragment->head.is_context)
+        return take_suspended(stitcher, &fragment->head);
+
+    struct fragment **cut = cut_at(stacks, &fragment->head);
+    return *cut && (*cut)->call.function == fragment->call.function ? g_steal_pointer(cut) : NULL;
+}
+
+static void join(struct stitcher *stitcher, GHashTable *stacks, struct fragment *fragment)
+{
+    struct fragment *before = take_before(stitcher, stacks, fragment);
 
     if (before) {
         extend(&before->call, &fragment->call);
@@ -256,28 +293,41 @@ static void join(struct stitcher *stitcher, struct fragment *fragment)
     }
     if (fragment->call.flags & CALL_ENDED) {
         release(stitcher, fragment);
-        return;
-    }
+    } else if (fragment->tail.is_context) {
+        g_queue_push_tail(queue_at(stitcher, &fragment->tail), fragment);
+    } else {
+        struct fragment **cut = cut_at(stacks, &fragment->tail);
 
-    /* A depth holds one call at a time: one that still waits there ended in a gap. */
-    struct fragment *lost =
-        fragment->tail.is_context ? NULL : take_waiting(stitcher, &fragment->tail);
-    if (lost)
-        release(stitcher, lost);
-    g_queue_push_tail(queue_at(stitcher, &fragment->tail), fragment);
+        /* A depth holds one call at a time: one that still waits there ended in a gap. */
+        if (*cut)
+            release(stitcher, *cut);
+        *cut = fragment;
+    }
+}
+
+static void loosen_stack(G_GNUC_UNUSED void *thread, void *frames, void *loose)
+{
+    g_autoptr(GPtrArray) stack = frames;
+
+    for (guint depth = 0; depth < stack->len; depth++)
+        if (stack->pdata[depth])
+            g_ptr_array_add(loose, stack->pdata[depth]);
 }
 
 void stitcher_finish(struct stitcher *stitcher)
 {
+    g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
     GPtrArray *loose = stitcher->loose;
 
     stitcher_end_stretch(stitcher);
     g_ptr_array_sort(loose, compare_fragments);
     for (guint i = 0; i < loose->len; i++)
-        join(stitcher, loose->pdata[i]);
+        join(stitcher, stacks, loose->pdata[i]);
     g_ptr_array_set_size(loose, 0);
 
+    /* What is left never ended. */
     stitcher_end_stretch(stitcher);
+    g_hash_table_foreach(stacks, loosen_stack, loose);
     g_ptr_array_sort(loose, compare_fragments);
     for (guint i = 0; i < loose->len; i++)
         release(stitcher, loose->pdata[i]);

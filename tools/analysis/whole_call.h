@@ -14,7 +14,7 @@ struct callee_time {
 };
 
 struct callee_list {
-    const struct callee_time *items;
+    struct callee_time *items;
     size_t count;
 };
 
@@ -25,12 +25,13 @@ struct whole_call {
     const struct thread *thread; /* Where it began. */
     struct span span;            /* True time. */
     struct duration self, total;
-    GArray *callees; /* struct callee_time, one for each function; NULL if none were given. */
+    struct callee_list callees; /* Its own copy, in the order of function ids. */
 };
 
 /* In leave(). The list is copied. */
 struct whole_call whole_call_from_piece(const struct walk *walk, const struct call *call,
                                         struct callee_list callees);
+struct whole_call whole_call_copy(const struct whole_call *call);
 void whole_call_clear(struct whole_call *call);
 
 static inline bool call_is_whole(const struct call *call)

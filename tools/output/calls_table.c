@@ -44,9 +44,9 @@ static int compare_callees(const void *a, const void *b, void *trace)
 
 static GArray *sorted_callees(struct trace *trace, const struct whole_call *call)
 {
-    GArray *callees = call->callees ? g_array_copy(call->callees)
-                                    : g_array_new(false, false, sizeof(struct callee_time));
+    GArray *callees = g_array_new(false, false, sizeof(struct callee_time));
 
+    g_array_append_vals(callees, call->callees.items, call->callees.count);
     g_array_sort_with_data(callees, compare_callees, trace);
     return callees;
 }
