@@ -29,6 +29,11 @@ def test_first_calls_are_ordered_across_threads_and_processes(build, dwell, cloc
         "main", "app::Widget::Widget", "in_thread", "inlined", "cloned", "in_child", "last"]
 
 
+def test_a_second_call_without_a_time_does_not_look_first(build, dwell):
+    trace = dwell.record(build("questions/late_thread.c"), options=["--clock=none"])
+    assert dwell.run("order", trace).stdout.split() == ["main", "follow", "earlier", "shared"]
+
+
 def test_a_release_gets_its_clones_and_aliases_but_not_what_it_inlined(trace, release, dwell):
     result = dwell.run("order", "--for", release, trace)
     symbols = result.stdout.split()

@@ -28,7 +28,10 @@ static void keep_earlier(GArray *firsts, const struct first_call *call)
 {
     struct first_call *first = &g_array_index(firsts, struct first_call, call->function);
 
-    if (!first->thread || compare_first_calls(call, first) < 0)
+    /* The true first call is always timed. A later one that is not can look earlier. */
+    if (!first->thread ||
+        (call->is_untimed != first->is_untimed ? first->is_untimed
+                                               : compare_first_calls(call, first) < 0))
         *first = *call;
 }
 
@@ -41,6 +44,7 @@ WALK_INLINE void find_enter(struct walk *walk, struct call *call)
         return;
     *stretch = finder->stretch;
     keep_earlier(finder->firsts, &(struct first_call){call->function, walk->thread, call->start_ns,
+                                                      call->flags & CALL_UNTIMED,
                                                       finder->stretch_ns, finder->serial++});
 }
 

@@ -8,6 +8,7 @@ struct first_call {
     uint32_t function;
     const struct thread *thread;
     int64_t time_ns;
+    bool is_untimed; /* The time is that of an earlier event. */
     /* Private: these order the calls of a thread that fall in one tick of the clock. */
     int64_t stretch_ns;
     uint64_t serial;
