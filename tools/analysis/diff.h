@@ -66,8 +66,9 @@ struct diff_side {
 struct diff_row {
     struct diff_side sides[SIDES];
     enum verdict verdict;
-    bool matters;   /* Large enough to be tested. With enough runs, the others are all "same". */
-    bool is_unsure; /* The change is within the error of the correction for the hooks. */
+    bool matters;    /* Large enough to be tested. With enough runs, the others are all "same". */
+    bool is_unsure;  /* The change is within the error of the correction for the hooks. */
+    bool is_waiting; /* It is slower or faster more by its waiting than by its CPU time. */
     /* NAN unless it was tested: */
     double p_value;           /* Corrected for the number of tests. */
     double effect, low, high; /* The change without the machine's drift, as a fraction of the value
@@ -109,6 +110,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_destroy)
 static inline double diff_change(const struct diff_row *row)
 {
     return row->sides[SIDE_AFTER].value - row->sides[SIDE_BEFORE].value;
+}
+
+static inline bool diff_is_finding(const struct diff_row *row)
+{
+    return row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER;
+}
+
+static inline bool diff_has_cpu_time(const struct diff *diff)
+{
+    return trace_has_cpu_time(diff->sides[SIDE_BEFORE].trace) &&
+           trace_has_cpu_time(diff->sides[SIDE_AFTER].trace);
 }
 
 /* The side to take a row's name from. */

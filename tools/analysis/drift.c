@@ -51,7 +51,8 @@ static GArray *find_witnesses(const struct samples *samples, uint32_t count)
 }
 
 /* Returns how much the pace varies among the runs of the side. */
-static double set_paces(struct samples *samples, enum side side, const GArray *witnesses)
+static double set_paces(struct samples *samples, enum side side, const GArray *witnesses,
+                        bool may_drift)
 {
     guint runs = samples->runs[side]->len;
     g_autofree double *ratios = g_new(double, witnesses->len);
@@ -67,7 +68,7 @@ static double set_paces(struct samples *samples, enum side side, const GArray *w
                         witness->usual_ns[side];
         }
         paces[i] = median_of(ratios, witnesses->len);
-        if (witnesses->len >= WITNESSES_FOR_PACE && paces[i] > 0)
+        if (may_drift && witnesses->len >= WITNESSES_FOR_PACE && paces[i] > 0)
             run->pace = paces[i];
     }
 
@@ -121,7 +122,7 @@ static void add_preemption(struct drift *drift, const struct samples *samples, e
         double cpu_ns = samples_median(samples, side, row, METRIC_CPU);
         double low_ns = series_quantile(waits, 0.15), high_ns = series_quantile(waits, 0.85);
 
-        if (waits.values[0] > SLEEPER_WAIT_PER_CPU * cpu_ns)
+        if (waits.count == 0 || waits.values[0] > SLEEPER_WAIT_PER_CPU * cpu_ns)
             continue;
         all_cpu_ns += cpu_ns;
         erratic_ns += fmin(high_ns, ERRATIC_IN_RANGES * (high_ns - low_ns));
@@ -140,8 +141,9 @@ struct drift drift_estimate(struct samples *samples, uint32_t count,
                             const struct diff_options *options)
 {
     g_autoptr(GArray) witnesses = find_witnesses(samples, count);
-    double unsteadiness =
-        fmax(set_paces(samples, SIDE_BEFORE, witnesses), set_paces(samples, SIDE_AFTER, witnesses));
+    bool may_drift = options->max_drift != 0;
+    double unsteadiness = fmax(set_paces(samples, SIDE_BEFORE, witnesses, may_drift),
+                               set_paces(samples, SIDE_AFTER, witnesses, may_drift));
     g_auto(Series) times = find_factors(samples, witnesses, WITNESS_METRIC);
     g_auto(Series) calls = find_factors(samples, witnesses, METRIC_CALLS);
     struct drift drift = DRIFT_NONE;
@@ -162,7 +164,7 @@ struct drift drift_estimate(struct samples *samples, uint32_t count,
         drift.removed = drift.common;
     drift.low = CLAMP(lower - fence, 1 / drift.limit, drift.removed);
     drift.high = CLAMP(upper + fence, drift.removed, drift.limit);
-    for (enum side side = 0; side < SIDES && options->max_drift != 0; side++)
+    for (enum side side = 0; side < SIDES && may_drift; side++)
         add_preemption(&drift, samples, side, witnesses);
     if (series_quantile(calls, 0.5) > 0)
         drift.workload = series_quantile(calls, 0.5);

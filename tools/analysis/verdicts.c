@@ -2,13 +2,17 @@
 
 #include <math.h>
 
+/* Runs that are enough for any rows are then enough for one sum of rows too. */
+enum { PARTS = 2 };
+
 static const double SIGNIFICANCE = 0.05;
-static const double CPU_SCATTER_IN_SPREADS = 1;
+static const double CPU_SCATTER_IN_SPREADS = 1.5;
 static const double WAIT_SCATTER_IN_SPREADS = 2;
 
 /* One part of one candidate. */
 struct test {
     const struct candidate *candidate;
+    enum part part;
     struct shift shift;
     bool exceeds_noise;
 };
@@ -107,7 +111,7 @@ static void add_test(const struct court *court, const struct candidate *candidat
     if (!is_worth_testing(court, candidate, before, after))
         return;
 
-    struct test test = {candidate, estimate_shift(before, after), false};
+    struct test test = {candidate, part, estimate_shift(before, after), false};
     struct shift machine = blame_machine(court, candidate, part, series_quantile(before, 0.5));
     double p_value = rank_test(before, after);
     double scatter = fmax(series_spread(before), series_spread(after)) *
@@ -119,6 +123,26 @@ static void add_test(const struct court *court, const struct candidate *candidat
     g_array_append_val(p_values, p_value);
 }
 
+/* What a change is measured against: the value before, without what may have been preemption. */
+static double baseline(const struct court *court, const struct candidate *candidate, double usual)
+{
+    g_auto(Series) cpu = series_for(court, candidate, SIDE_BEFORE, PART_CPU);
+
+    return fmax(usual - blame_machine(court, candidate, PART_WAIT, usual).high,
+                series_quantile(cpu, 0.5));
+}
+
+/* Counts are exact, so they can vouch for a change that the times are too rough to prove. */
+static bool calls_confirm(const struct court *court, const struct candidate *candidate,
+                          double change)
+{
+    double before = (double)candidate->row->sides[SIDE_BEFORE].sums.calls;
+    double after = (double)candidate->row->sides[SIDE_AFTER].sums.calls;
+
+    return !(candidate->metric & METRIC_PER_CALL) &&
+           (change > 0 ? after - before : before - after) > court->min_effect * before;
+}
+
 static void conclude(const struct court *court, const struct candidate *candidate,
                      const struct test *tests, const double *p_values, guint count)
 {
@@ -126,6 +150,7 @@ static void conclude(const struct court *court, const struct candidate *candidat
     g_auto(Series) after = series_for(court, candidate, SIDE_AFTER, PART_ALL);
     struct diff_row *row = candidate->row;
     double usual = series_quantile(before, 0.5);
+    double base = baseline(court, candidate, usual), wait = 0;
     struct shift real = {0};
 
     /* A time per call is missing from the runs that made no call. */
@@ -136,21 +161,27 @@ static void conclude(const struct court *court, const struct candidate *candidat
         row->p_value = MIN(row->p_value, p_values[i]);
         if (p_values[i] <= SIGNIFICANCE && tests[i].exceeds_noise) {
             real.estimate += tests[i].shift.estimate;
+            wait += tests[i].part == PART_WAIT ? tests[i].shift.estimate : 0;
             real.low += tests[i].shift.low;
             real.high += tests[i].shift.high;
         }
     }
     row->verdict = VERDICT_SAME;
-    if (fabs(real.estimate) > court->min_effect * usual) {
-        row->is_unsure = fabs(real.estimate) <= candidate->error;
+    if (fabs(real.estimate) > court->min_effect * base) {
+        row->is_unsure = fabs(real.estimate) <= candidate->error &&
+                         !calls_confirm(court, candidate, real.estimate);
         if (!row->is_unsure)
             row->verdict = real.estimate > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     }
-    if (row->verdict == VERDICT_SAME)
+    if (row->verdict == VERDICT_SAME) {
         real = estimate_shift(before, after);
-    row->effect = real.estimate / usual;
-    row->low = real.low / usual;
-    row->high = real.high / usual;
+        base = usual;
+    }
+    /* No time falls below nothing, whatever the noise. */
+    row->effect = fmax(real.estimate, -base) / base;
+    row->low = fmax(real.low, -base) / base;
+    row->high = fmax(real.high, -base) / base;
+    row->is_waiting = fabs(wait) > fabs(real.estimate - wait);
 }
 
 bool verdicts_reach(const struct court *court, const GArray *candidates, guint *runs_needed)
@@ -170,11 +201,11 @@ bool verdicts_reach(const struct court *court, const GArray *candidates, guint *
     }
 
     /* Advice allows for both parts of every row, so that following it is always enough. */
-    for (*runs_needed = 1;
-         rank_test_floor(*runs_needed, *runs_needed) > SIGNIFICANCE / MAX(2 * candidates->len, 1);)
+    for (*runs_needed = 1; rank_test_floor(*runs_needed, *runs_needed) >
+                           SIGNIFICANCE / MAX(PARTS * candidates->len, PARTS);)
         ++*runs_needed;
     if (rank_test_floor(runs[SIDE_BEFORE]->len, runs[SIDE_AFTER]->len) >
-        SIGNIFICANCE / MAX(tests->len, 1))
+        SIGNIFICANCE / MAX(tests->len, PARTS))
         return false;
 
     correct_p_values((double *)p_values->data, p_values->len);

@@ -1,7 +1,7 @@
 /* dwell diff: what changed, and is it real? */
 #include "cli/command.h"
+#include "cli/comparing.h"
 #include "cli/destination.h"
-#include "cli/reading.h"
 #include "output/diff_table.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 enum { UNSET = -1, ROWS_FOR_PEOPLE = 20, REGRESSIONS_SAID = 10 };
 
 static struct query query;
-static int metric = UNSET, limit = UNSET, format;
+static int metric = METRIC_NOT_GIVEN, limit = UNSET, format;
 static double fail_percent = UNSET, effect_percent = UNSET, share_percent = UNSET;
 static double drift_percent = UNSET;
 static bool wants_tree;
@@ -49,19 +49,6 @@ static struct diff_options choose_options(void)
     if (drift_percent != UNSET)
         chosen.max_drift = drift_percent / 100;
     return chosen;
-}
-
-static struct trace *open_side(char *path, GError **error)
-{
-    g_autoptr(Trace) trace = reading_open((char *[]){path, NULL}, &query, error);
-
-    if (!trace || metric == UNSET || metric == METRIC_CALLS)
-        return g_steal_pointer(&trace);
-    if (metric & METRIC_CPU ? trace_has_cpu_time(trace) : trace_has_wall_time(trace))
-        return g_steal_pointer(&trace);
-    cli_fail(error, "--metric %s needs %s time, which %s does not hold; record it without --clock",
-             metric_names[metric], metric & METRIC_CPU ? "CPU" : "wall", path);
-    return NULL;
 }
 
 static void check_row(GPtrArray *regressions, const struct diff *diff, const struct diff_row *row,
@@ -108,19 +95,19 @@ static GPtrArray *find_regressions(const struct diff *diff, const struct diff_tr
     return regressions;
 }
 
-static void warn(const struct diff *diff, char **paths)
+static void warn_of_unsure_rows(const struct diff *diff)
 {
-    g_autoptr(GPtrArray) warnings = diff_warnings(diff);
+    for (guint i = 0; i < diff->rows->len; i++) {
+        const struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
 
-    for (enum side side = 0; side < SIDES; side++) {
-        const struct trace *trace = diff->sides[side].trace;
-
-        if (trace->problems->len + trace->warnings->len > 0)
-            cli_say("in %s:", paths[side]);
-        reading_finish(diff->sides[side].trace, &query);
+        if (row->is_unsure && row->effect * 100 > fail_percent) {
+            cli_say(
+                "warning: %s may be slower, but its time is mostly the tracer's own; 'dwell tune' "
+                "makes that smaller",
+                diff_row_name(diff, row));
+            return;
+        }
     }
-    for (guint i = 0; i < warnings->len; i++)
-        cli_say("warning: %s", (const char *)warnings->pdata[i]);
 }
 
 /* A gate that could not have closed must not look like one that stayed open. */
@@ -147,6 +134,7 @@ static int close_gate(const struct diff *diff, const struct diff_tree *tree,
                             "--fail-above cannot pass, since %s is incomplete; record it again",
                             paths[side]);
     }
+    warn_of_unsure_rows(diff);
     return STATUS_OK;
 }
 
@@ -172,20 +160,18 @@ static void write_result(FILE *stream, const struct diff *diff, const struct dif
 static int run(char **arguments, GError **error)
 {
     g_autoptr(Destination) destination = destination_open(output, error);
-    g_autoptr(Trace) before = destination ? open_side(arguments[SIDE_BEFORE], error) : NULL;
-    g_autoptr(Trace) after = before ? open_side(arguments[SIDE_AFTER], error) : NULL;
+    g_autoptr(Trace) before =
+        destination ? comparing_open(arguments[SIDE_BEFORE], &query, metric, error) : NULL;
+    g_autoptr(Trace) after =
+        before ? comparing_open(arguments[SIDE_AFTER], &query, metric, error) : NULL;
     struct diff_options chosen = choose_options();
 
     if (!after)
         return STATUS_FAILED;
 
     g_autoptr(Diff) diff = diff_create(before, after, &query, &chosen);
-    for (enum side side = 0; side < SIDES; side++) {
-        if (diff->sides[side].runs->len == 0) {
-            reading_finish(diff->sides[side].trace, &query);
-            return cli_fail(error, "%s holds no calls to compare", arguments[side]);
-        }
-    }
+    if (!comparing_check(diff, arguments, &query, error))
+        return STATUS_FAILED;
 
     g_autoptr(DiffTree) tree = wants_tree ? diff_tree_create(diff) : NULL;
     g_autoptr(GPtrArray) regressions = find_regressions(diff, tree);
@@ -193,7 +179,7 @@ static int run(char **arguments, GError **error)
     write_result(destination->stream, diff, tree, regressions);
     if (!destination_commit(destination, error))
         return STATUS_FAILED;
-    warn(diff, arguments);
+    comparing_finish(diff, arguments, &query);
     return fail_percent == UNSET ? STATUS_OK
                                  : close_gate(diff, tree, regressions, arguments, error);
 }

@@ -25,35 +25,22 @@ struct short_text diff_value_text(const struct diff *diff, double value)
                                                : text_duration(llround(value));
 }
 
-static bool has_cpu_time(const struct diff *diff)
-{
-    return trace_has_cpu_time(diff->sides[SIDE_BEFORE].trace) &&
-           trace_has_cpu_time(diff->sides[SIDE_AFTER].trace);
-}
-
 const char *diff_cause(const struct diff *diff, const struct diff_row *row)
 {
-    const struct profile_sums *old = &row->sides[SIDE_BEFORE].sums;
-    const struct profile_sums *new = &row->sides[SIDE_AFTER].sums;
+    const struct diff_side *before = &row->sides[SIDE_BEFORE], *after = &row->sides[SIDE_AFTER];
     struct diff_causes causes = diff_find_causes(diff, row);
-    int metric = diff->options.metric;
-    double sign = diff_change(row) < 0 ? -1 : 1;
+    bool is_proven = diff_is_finding(row);
+    double change = is_proven ? row->effect : diff_change(row) / before->value;
+    double more_calls = (double)after->sums.calls / (double)MAX(before->sums.calls, 1) - 1;
 
-    if (metric == METRIC_CALLS ||
-        (metric_form(metric) != METRIC_PER_CALL &&
-         old->calls != new->calls &&sign *causes.calls_ns > sign *causes.per_call_ns))
+    if (diff->options.metric == METRIC_CALLS || !before->function || !after->function ||
+        (metric_form(diff->options.metric) != METRIC_PER_CALL && more_calls / change > 0.5))
         return "calls";
-    if (!has_cpu_time(diff))
+    if (!diff_has_cpu_time(diff))
         return "time";
-
-    /* Of what is left at the old number of calls. */
-    double scale = (double)MAX(old->calls, 1) / (double)MAX(new->calls, 1);
-    struct duration before = metric_time(metric, old->self, old->total);
-    struct duration after = metric_time(metric, new->self, new->total);
-    double wait_ns = (double)after.wait_ns * scale - (double)before.wait_ns;
-    double cpu_ns = (double)duration_cpu_ns(after) * scale - (double)duration_cpu_ns(before);
-
-    return sign * wait_ns > sign * cpu_ns ? "waiting" : "CPU";
+    if (is_proven && !(diff->options.metric & METRIC_SHARE))
+        return row->is_waiting ? "waiting" : "CPU";
+    return fabs(causes.wait_ns) > fabs(causes.cpu_ns) ? "waiting" : "CPU";
 }
 
 static char *describe_cause(const struct diff *diff, const struct diff_row *row)
@@ -62,9 +49,9 @@ static char *describe_cause(const struct diff *diff, const struct diff_row *row)
     const char *amount = row->verdict == VERDICT_SLOWER ? "more" : "less";
 
     if (strcmp(cause, "calls") == 0)
-        return g_strdup_printf("called %s often, %s times for %s", amount,
-                               text_count((int64_t)row->sides[SIDE_AFTER].sums.calls).text,
-                               text_count((int64_t)row->sides[SIDE_BEFORE].sums.calls).text);
+        return g_strdup_printf("called %s often, from %s times to %s", amount,
+                               text_count((int64_t)row->sides[SIDE_BEFORE].sums.calls).text,
+                               text_count((int64_t)row->sides[SIDE_AFTER].sums.calls).text);
     return g_strdup_printf("%s %s per call", amount, strcmp(cause, "CPU") ? cause : "CPU time");
 }
 

@@ -11,11 +11,6 @@ enum { FINDINGS_DESCRIBED = 10 };
 
 static const char *const side_names[] = {"before", "after"};
 
-static bool is_finding(const struct diff_row *row)
-{
-    return row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER;
-}
-
 static bool is_paired(const struct diff_row *row)
 {
     return row->verdict != VERDICT_NEW && row->verdict != VERDICT_REMOVED;
@@ -23,7 +18,7 @@ static bool is_paired(const struct diff_row *row)
 
 static bool must_be_shown(const struct diff_row *row)
 {
-    return is_finding(row) || (row->matters && !is_paired(row));
+    return diff_is_finding(row) || (row->matters && !is_paired(row));
 }
 
 static void add_real(json_object *object, const char *key, double value)
@@ -88,8 +83,7 @@ json_object *diff_row_json(const struct diff *diff, const struct diff_row *row)
     const struct function *function = row->sides[diff_named_side(row)].function;
     struct diff_causes causes = diff_find_causes(diff, row);
     bool has_time = diff->options.metric != METRIC_CALLS;
-    bool has_cpu = has_time && trace_has_cpu_time(diff->sides[SIDE_BEFORE].trace) &&
-                   trace_has_cpu_time(diff->sides[SIDE_AFTER].trace);
+    bool has_cpu = has_time && diff_has_cpu_time(diff);
     json_object *object = json_object_new_object();
 
     json_add_text(object, "name", diff_row_name(diff, row));
@@ -195,7 +189,7 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
     const struct diff_side *before = &row->sides[SIDE_BEFORE], *after = &row->sides[SIDE_AFTER];
     int other = diff->options.metric ^ METRIC_TOTAL;
     bool has_cause =
-        is_finding(row) || (row->verdict == VERDICT_UNTESTED && looks_changed(diff, row));
+        diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && looks_changed(diff, row));
 
     write_value(table, diff, before->value, before->function);
     write_value(table, diff, after->value, after->function);
@@ -233,13 +227,13 @@ static void write_findings(struct table *table, const struct diff *diff, const G
         const struct diff_row *row = g_array_index(lines, struct line, i).row;
 
         has_unsure |= row->is_unsure;
-        if (is_finding(row) && findings++ < FINDINGS_DESCRIBED) {
+        if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED) {
             g_autofree char *finding = diff_describe_finding(diff, row, diff_row_name(diff, row));
 
             table_note(table, "%s", finding);
         }
     }
-    if (is_finding(&diff->whole)) {
+    if (diff_is_finding(&diff->whole)) {
         g_autofree char *finding = diff_describe_finding(diff, &diff->whole, "The sum of all rows");
 
         table_note(table, "%s", finding);

@@ -13,6 +13,7 @@ static char *respell(char *name)
 
     g_free(name);
     g_string_replace(text, "(anonymous namespace)", "{anonymous}", 0);
+    g_string_replace(text, "operator\"\" ", "operator\"\"", 0);
     for (const char *tag; (tag = strstr(text->str, "[abi:"));)
         g_string_erase(text, tag - text->str, (gssize)MIN(strcspn(tag, "]") + 1, strlen(tag)));
     /* "{lambda(int)#1}" is "<lambda(int)>". */
