@@ -3,7 +3,7 @@ test_includes = [tool_includes, include_directories('unit', '../runtime')]
 # What the tests need beside the tools: made-up traces, and the parts of the runtime that stand
 # alone.
 test_library = static_library('dwelltest',
-  'unit/synthetic.c', '../runtime/modules/pattern.c', '../runtime/os/text.c',
+  'unit/synthetic.c', '../runtime/modules/pattern.c',
   include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
 
 foreach source : run_command('sh', '-c', 'cd unit; ls *_test.c', check: true).stdout().split()

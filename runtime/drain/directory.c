@@ -31,7 +31,7 @@ static int make_new_directory(void)
         TEXT(path, PATH_MAX);
         long status;
 
-        text_add_absolute(&path, "dwell", strlen("dwell"));
+        os_add_absolute(&path, "dwell", strlen("dwell"));
         if (number > 1) {
             text_add(&path, "-");
             text_add_decimal(&path, number);

@@ -1,7 +1,7 @@
 /* Finds or makes the trace directory, and names the files in it. */
 #pragma once
 
-#include "os/text.h"
+#include "dwell/text.h"
 
 /* Sets the output setting, if it had no value. -ENOTEMPTY means that it is no trace. */
 int directory_prepare(void);

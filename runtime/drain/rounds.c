@@ -38,26 +38,11 @@ static void save_all_sealed(struct saver *saver, struct ring *ring)
         continue;
 }
 
-/* The ring's lock must be held. */
-static void close_chunk(struct ring *ring)
-{
-    ring_take_position(ring);
-    if (ring->chunk && atomic_load(&ring->state) == RING_ACTIVE &&
-        os_thread_exists(ring->clock.tid)) {
-        struct reading reading = thread_clock_read(&ring->clock, os_now_ns(), true, false);
-
-        ring_put_reading(ring, &reading);
-        os_thread_name(ring->clock.tid, ring->chunk->header.thread_name);
-    }
-    ring_seal(ring);
-    ring_give_position(ring);
-}
-
 static void reap_if_gone(struct saver *saver, struct ring *ring)
 {
     if (os_thread_exists(ring->clock.tid) || !os_try_lock(&ring->lock))
         return;
-    close_chunk(ring);
+    ring_close(ring);
     os_unlock(&ring->lock);
     save_all_sealed(saver, ring);
     if (ring_backlog(ring) == 0 && !atomic_load(&ring->is_claimed))
@@ -162,7 +147,7 @@ void rounds_save_everything(struct saver *saver)
     for (struct ring *ring = rings_first(); ring && lock_while_serving(saver, ring);
          ring = ring->next) {
         save_all_sealed(saver, ring);
-        close_chunk(ring);
+        ring_close(ring);
         os_unlock(&ring->lock);
     }
     os_barrier_all_threads();

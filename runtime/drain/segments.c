@@ -1,8 +1,8 @@
 #include "drain/segments.h"
 
 #include "drain/store.h"
+#include "dwell/text.h"
 #include "os/os.h"
-#include "os/text.h"
 #include "process/settings.h"
 
 enum { SEGMENTS_PER_LIMIT = 8, SEGMENTS_MAX = 64, NAME_BYTES = DWELL_STEM_BYTES + 24 };

@@ -217,7 +217,7 @@ bool store_mark_run_lost(void)
     return os_call(mknodat, AT_FDCWD, path.start, S_IFREG | 0666) != -EEXIST;
 }
 
-void store_set_ending(enum dwell_ending ending)
+void store_set_ending(enum dwell_ending ending, uint64_t end_ns)
 {
     struct dwell_outcome outcome;
 
@@ -225,7 +225,7 @@ void store_set_ending(enum dwell_ending ending)
     if (!*store.path)
         return;
     outcome = header->outcome;
-    outcome.end_ns = os_now_ns();
+    outcome.end_ns = end_ns;
     outcome.file_bytes = store.file_bytes;
     outcome.ending = ending;
     header->bell = header->request = 0;

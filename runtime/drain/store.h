@@ -16,7 +16,7 @@ void store_forget_process(void);
 /* Marks the run as incomplete. Returns false if another process has done so already. */
 bool store_mark_run_lost(void);
 /* While there is no drain. */
-void store_set_ending(enum dwell_ending ending);
+void store_set_ending(enum dwell_ending ending, uint64_t end_ns);
 
 /* For the drain. A forked child's file is made here. */
 int store_open(void);

@@ -1,7 +1,7 @@
 #include "modules/binding.h"
 
+#include "dwell/text.h"
 #include "libcalls/libcalls.h"
-#include "os/text.h"
 #include "process/settings.h"
 #include "record/hooks.h"
 

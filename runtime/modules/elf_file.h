@@ -1,8 +1,8 @@
 /* A module's file, or its separate debug file, mapped for reading. Only for the drain. */
 #pragma once
 
+#include "dwell/text.h"
 #include "modules/modules.h"
-#include "os/text.h"
 
 struct elf_file {
     int fd;

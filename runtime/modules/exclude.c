@@ -2,6 +2,7 @@
 
 #include "drain/store.h"
 #include "dwell/checksum.h"
+#include "dwell/outline.h"
 #include "modules/elf_file.h"
 #include "modules/pattern.h"
 #include "os/os.h"
@@ -154,7 +155,7 @@ static bool matches_symbol(const char *symbol)
     bool has_matched = matches_name(symbol);
     TEXT(name, SHORT_NAME_BYTES);
 
-    pattern_add_short_name(&name, symbol);
+    dwell_add_outline(&name, symbol);
     return (strcmp(name.start, symbol) != 0 && matches_name(name.start)) || has_matched;
 }
 

@@ -1,7 +1,7 @@
 /* What can be learned from the loader's own list, before there is one of ours. */
+#include "dwell/text.h"
 #include "modules/modules.h"
 #include "os/os.h"
-#include "os/text.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -56,6 +56,6 @@ const char *modules_program_path(void)
                   os_call(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) > 0))
         return path;
     text = text_over(path, sizeof path);
-    text_add_absolute(&text, given ? given : "?", given ? strlen(given) : 1);
+    os_add_absolute(&text, given ? given : "?", given ? strlen(given) : 1);
     return path;
 }

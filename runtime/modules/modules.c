@@ -2,10 +2,10 @@
 #include "modules/modules.h"
 
 #include "dwell/checksum.h"
+#include "dwell/text.h"
 #include "modules/binding.h"
 #include "modules/elf_file.h"
 #include "modules/exclude.h"
-#include "os/text.h"
 #include "process/session.h"
 #include "record/pause.h"
 #include "record/verdicts.h"
@@ -125,7 +125,7 @@ static struct module *add_module(const struct module *found, struct scan *scan)
     if (is_main)
         text_add(&path, modules_program_path());
     else if (strchr(found->loader_name, '/'))
-        text_add_absolute(&path, found->loader_name, strlen(found->loader_name));
+        os_add_absolute(&path, found->loader_name, strlen(found->loader_name));
     else
         text_add(&path, found->loader_name);
     if (!module)

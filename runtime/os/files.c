@@ -1,5 +1,6 @@
 #include "os/os.h"
 
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
@@ -38,6 +39,19 @@ long os_read_text(const char *path, char *text, size_t capacity)
     os_close(fd);
     text[MAX(length, 0)] = '\0';
     return length;
+}
+
+void os_add_absolute(struct text *text, const char *path, size_t length)
+{
+    char *end = text->start + text->length;
+
+    if (*path != '/' && os_call(getcwd, end, text->capacity - text->length) > 0) {
+        text->length += strlen(end);
+        text_add(text, "/");
+        for (; length > 2 && path[0] == '.' && path[1] == '/'; length -= 2)
+            path += 2;
+    }
+    text_add_bytes(text, path, length);
 }
 
 int os_reserve(int fd, uint64_t offset, uint64_t bytes)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "dwell/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,6 +57,8 @@ void os_close(int fd);
 int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset);
 /* Reads a small file as a string, and returns its length. */
 long os_read_text(const char *path, char *text, size_t capacity);
+/* Puts the working directory before a relative path. */
+void os_add_absolute(struct text *text, const char *path, size_t length);
 /* Sets disk space aside, so that a mapping of it cannot fault. */
 int os_reserve(int fd, uint64_t offset, uint64_t bytes);
 /* Shares the blocks where the file system can. */

@@ -1,5 +1,5 @@
+#include "dwell/text.h"
 #include "os/os.h"
-#include "os/text.h"
 
 #include <linux/close_range.h>
 #include <linux/futex.h>

@@ -1,8 +1,8 @@
 #include "process/environment.h"
 
+#include "dwell/text.h"
 #include "modules/modules.h"
 #include "os/os.h"
-#include "os/text.h"
 #include "process/settings.h"
 
 #include <string.h>
@@ -110,7 +110,7 @@ static char *learn_runtime_entry(void)
     if (*entry == '/' || *entry == '$' || !strchr(text.start, '/'))
         return NULL;
     text.length = 0;
-    text_add_absolute(&text, entry, length);
+    os_add_absolute(&text, entry, length);
     if (strchr(text.start, ' ') || strchr(text.start, ':'))
         return NULL;
     runtime_entry = keep_string(text.start);

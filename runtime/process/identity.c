@@ -1,7 +1,7 @@
 #include "process/identity.h"
 
+#include "dwell/text.h"
 #include "modules/modules.h"
-#include "os/text.h"
 #include "process/settings.h"
 #include "record/clock.h"
 

@@ -1,7 +1,7 @@
 #include "process/message.h"
 
+#include "dwell/text.h"
 #include "os/os.h"
-#include "os/text.h"
 
 #include <poll.h>
 #include <stdarg.h>

@@ -2,8 +2,8 @@
 
 #include "drain/drain.h"
 #include "drain/store.h"
+#include "dwell/text.h"
 #include "modules/modules.h"
-#include "os/text.h"
 #include "process/identity.h"
 #include "process/message.h"
 #include "process/session_parts.h"
@@ -204,16 +204,22 @@ static void unlock_session(uint64_t signals)
 
 void session_end(enum dwell_ending ending)
 {
-    uint64_t signals;
+    uint64_t signals, end_ns;
 
     if (!lock_own_session(&signals)) {
         vfork_set_child_gone(true);
         return;
     }
     vitals->ending_tid = os_tid();
+    end_ns = os_now_ns();
+    if (visit_current_ring()) {
+        os_lock(&own_ring->lock);
+        ring_close(own_ring);
+        os_unlock(&own_ring->lock);
+    }
     park();
     vitals->grace_until_ns = os_now_ns() + ENDING_GRACE_NS;
-    store_set_ending(ending);
+    store_set_ending(ending, end_ns);
     speak();
     unlock_session(signals);
 }
@@ -227,7 +233,7 @@ void session_cancel_end(void)
         return;
     }
     vitals->grace_until_ns = 0;
-    store_set_ending(DWELL_ENDING_NONE);
+    store_set_ending(DWELL_ENDING_NONE, os_now_ns());
     os_wake_all(&vitals->state);
     unlock_session(signals);
 }

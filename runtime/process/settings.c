@@ -1,6 +1,6 @@
 #include "process/settings.h"
 
-#include "os/text.h"
+#include "dwell/text.h"
 #include "record/ring.h"
 
 #include <string.h>
@@ -24,7 +24,7 @@ static const char *keep_paths(const char *list, const char *separators)
     paths = text_over(storage, capacity);
     for (const char *path; (path = text_next_item(&list, separators, &length));) {
         text_add_bytes(&paths, separators, paths.length > 0);
-        text_add_absolute(&paths, path, length);
+        os_add_absolute(&paths, path, length);
     }
     return storage;
 }

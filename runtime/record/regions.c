@@ -1,7 +1,7 @@
 #include "record/regions.h"
 
 #include "drain/store.h"
-#include "os/text.h"
+#include "dwell/text.h"
 #include "process/session.h"
 #include "record/visit.h"
 

@@ -97,6 +97,24 @@ void ring_seal(struct ring *ring)
     atomic_store_explicit(&ring->sealed, sealed + 1, memory_order_release);
 }
 
+void ring_close(struct ring *ring)
+{
+    ring_take_position(ring);
+    if (ring->chunk && atomic_load(&ring->state) == RING_ACTIVE &&
+        os_thread_exists(ring->clock.tid)) {
+        struct reading reading = thread_clock_read(&ring->clock, os_now_ns(), true, false);
+
+        ring_put_reading(ring, &reading);
+        if (ring->clock.tid == os_tid())
+            os_own_name(ring->chunk->header.thread_name);
+        else
+            os_thread_name(ring->clock.tid, ring->chunk->header.thread_name);
+    }
+    ring_seal(ring);
+    ring_give_position(ring);
+    atomic_store_explicit(&ring->writer->slow_gap, 0, memory_order_relaxed);
+}
+
 static bool await_backlog_below(struct ring *ring, uint32_t limit)
 {
     while (ring_backlog(ring) >= limit && drain_is_working()) {

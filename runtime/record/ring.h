@@ -96,6 +96,8 @@ void ring_put(struct ring *ring, uint64_t what, uint64_t when);
 void ring_put_reading(struct ring *ring, const struct reading *reading);
 /* Hands the chunk to the drain. */
 void ring_seal(struct ring *ring);
+/* The same between visits, with the time until now. For its own thread, or the drain. */
+void ring_close(struct ring *ring);
 
 /* Waits until the drain has saved all that is sealed. */
 void ring_await_drain(struct ring *ring);

@@ -1,5 +1,5 @@
 /* The list of all rings of the process. */
-#include "os/text.h"
+#include "dwell/text.h"
 #include "process/settings.h"
 #include "record/ring.h"
 

@@ -1,4 +1,5 @@
 /* Feeds the parsers of symbols, patterns and sizes. */
+#include "dwell/outline.h"
 #include "dwell/settings.h"
 #include "modules/pattern.h"
 #include "symbols/names.h"
@@ -20,10 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     uint64_t size;
     TEXT(name, 200);
 
-    pattern_add_short_name(&name, symbol);
+    dwell_add_outline(&name, symbol);
     dwell_split_patterns((const char *)data, bytes, try_pattern, name.start);
     dwell_parse_size(text, &size);
-    g_free(name_short(symbol));
     g_free(name_without_suffix(text));
     return 0;
 }

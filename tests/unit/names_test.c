@@ -1,4 +1,4 @@
-#include "symbols/mangled.h"
+#include "dwell/outline.h"
 #include "symbols/names.h"
 
 #include <glib.h>
@@ -35,7 +35,6 @@ static const struct {
     {"_ZN3boxnaEm", "box::operator new[]"},
     {"_ZdlPv", "operator delete"},
     {"_ZNK3boxcvbEv", "box::operator bool"},
-    {"_ZNK3boxcvPKcEv", "box::operator char const*"},
     {"_Zli3_kmy", "operator\"\" _km"},
     {"_Z9operatorsv", "operators"},
     {"_ZZ4mainENKUliE_clEi", "main::{lambda#1}::operator()"},
@@ -58,6 +57,7 @@ static void short_names_keep_only_the_scopes_and_the_name(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         check_short(cases[i].symbol, cases[i].name);
     check_short("_ZThn8_N3box3runEv", "non-virtual thunk to box::run");
+    check_short("_ZNK3boxcvPKcEv", "box::operator char const*");
     check_short("_ZNK3boxcvPFviEEv", "box::operator void (*)(int)");
 }
 
@@ -70,12 +70,13 @@ static void other_symbols_stay_as_they_are(void)
         check_short(symbols[i], symbols[i]);
 }
 
-static void abridging_keeps_the_short_name(void)
+static void the_outline_is_the_short_name(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *abridged = mangled_abridge(cases[i].symbol);
+        TEXT(outline, 100);
 
-        check_short(abridged, cases[i].name);
+        dwell_add_outline(&outline, cases[i].symbol);
+        g_assert_cmpstr(outline.start, ==, cases[i].name);
     }
 }
 
@@ -130,7 +131,7 @@ int main(int count, char **words)
     g_test_init(&count, &words, NULL);
     ADD(short_names_keep_only_the_scopes_and_the_name);
     ADD(other_symbols_stay_as_they_are);
-    ADD(abridging_keeps_the_short_name);
+    ADD(the_outline_is_the_short_name);
     ADD(a_symbol_too_long_for_the_demangler_gets_a_short_name);
     ADD(a_cut_symbol_is_not_read_past_its_end);
     ADD(full_names_have_arguments_and_parameters);

@@ -1,6 +1,6 @@
 #include "symbols/names.h"
 
-#include "symbols/mangled.h"
+#include "dwell/outline.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -9,6 +9,8 @@
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *bytes, int *status);
 
 #define ANONYMOUS "(anonymous namespace)"
+
+enum { OUTLINE_BYTES = 2048 };
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -216,12 +218,12 @@ char *name_short(const char *symbol)
                                         NULL};
     g_autofree char *bare = name_without_suffix(symbol);
     g_autofree char *full = demangle(bare);
-    g_autofree char *abridged = full ? NULL : mangled_abridge(bare);
+    TEXT(outline, OUTLINE_BYTES);
 
-    if (abridged)
-        full = demangle(abridged);
+    if (!full && starts_with(bare, "_Z"))
+        dwell_add_outline(&outline, bare);
     if (!full)
-        return g_steal_pointer(&bare);
+        return outline.length > 0 ? g_strdup(outline.start) : g_steal_pointer(&bare);
 
     GString *name = g_string_new_len(full, (gssize)match_any(full, roles));
 

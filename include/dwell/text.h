@@ -21,8 +21,6 @@ void text_add(struct text *text, const char *string);
 void text_add_bytes(struct text *text, const char *bytes, size_t count);
 void text_add_decimal(struct text *text, uint64_t number);
 void text_add_hex(struct text *text, uint64_t number, unsigned digits);
-/* Puts the working directory before a relative path. */
-void text_add_absolute(struct text *text, const char *path, size_t length);
 
 /* The next item of a list, or NULL after the last. Empty items are skipped. */
 const char *text_next_item(const char **list, const char *separators, size_t *length);

@@ -1,6 +1,4 @@
-#include "os/text.h"
-
-#include "os/os.h"
+#include "dwell/text.h"
 
 #include <string.h>
 
@@ -14,9 +12,12 @@ void text_add_bytes(struct text *text, const char *bytes, size_t count)
 {
     size_t room = text->capacity - 1 - text->length;
 
-    text->is_cut |= count > room;
-    memcpy(text->start + text->length, bytes, MIN(count, room));
-    text->length += MIN(count, room);
+    if (count > room) {
+        text->is_cut = true;
+        count = room;
+    }
+    memcpy(text->start + text->length, bytes, count);
+    text->length += count;
     text->start[text->length] = '\0';
 }
 
@@ -40,19 +41,6 @@ void text_add_hex(struct text *text, uint64_t number, unsigned digits)
 {
     while (digits-- > 0)
         text_add_bytes(text, &"0123456789abcdef"[number >> 4 * digits & 15], 1);
-}
-
-void text_add_absolute(struct text *text, const char *path, size_t length)
-{
-    char *end = text->start + text->length;
-
-    if (*path != '/' && os_call(getcwd, end, text->capacity - text->length) > 0) {
-        text->length += strlen(end);
-        text_add(text, "/");
-        for (; length > 2 && path[0] == '.' && path[1] == '/'; length -= 2)
-            path += 2;
-    }
-    text_add_bytes(text, path, length);
 }
 
 const char *text_next_item(const char **list, const char *separators, size_t *length)
