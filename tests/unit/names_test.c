@@ -94,9 +94,10 @@ static void a_cut_symbol_is_not_read_past_its_end(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         for (size_t length = 0; length < strlen(cases[i].symbol); length++) {
             g_autofree char *cut = g_strndup(cases[i].symbol, length);
-            g_autofree char *abridged = mangled_abridge(cut);
+            TEXT(outline, 100);
 
-            g_assert_true(!abridged || g_str_has_prefix(abridged, "_Z"));
+            dwell_add_outline(&outline, cut);
+            g_assert_false(outline.is_cut);
         }
     }
 }
