@@ -62,6 +62,12 @@ def test_an_interpreter_adds_up_folded_or_not(duktape, dwell):
         assert all(row["wall_total_ns"] <= rows[row["parent"] - 1]["wall_total_ns"]
                    for row in rows if row["parent"])
 
+    bottom_up = tree_calls(trace, "--callers", "*", "--depth", "2")
+    edges = Counter()
+    for edge in trace.json("tree", "--graph")["rows"]:
+        edges[f"{edge['name']}/{edge['caller']}"] += edge["calls"] if edge["caller"] else 0
+    assert {path: calls for path, calls in bottom_up.items() if "/" in path} == +edges
+
 
 def test_small_branches_are_pruned_by_default(trace, dwell):
     limit = sum(row["wall_total_ns"] for row in tree_paths(trace).values()
@@ -84,6 +90,14 @@ def test_callers_count_a_recursion_once(trace, options):
     rows = tree_paths(trace, "--callers", "fib", *options)
     total = trace.report()["fib"]["wall_total_ns"]
     assert rows["fib"]["wall_total_ns"] == rows["fib/main"]["wall_total_ns"] == total
+
+
+def test_callers_include_those_within_a_recursion(trace):
+    assert tree_calls(trace, "--callers", "is_even", "--depth", "2") == {
+        "is_even": 6, "is_even/main": 1, "is_even/is_odd": 5}
+    assert tree_calls(trace, "--callers", "fib") == {
+        "fib": FIB_26_CALLS, "fib/main": 1,
+        "fib/fib": FIB_26_CALLS - 1, "fib/fib/main": FIB_26_CALLS - 1}
 
 
 def test_the_graph_has_an_edge_for_each_caller(trace, dwell):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from call_paths import tree_paths
+from call_paths import tree_calls, tree_paths
 
 
 @pytest.fixture(scope="module", params=["gcc", "clang"])
@@ -23,6 +23,11 @@ def test_the_tree_has_the_frames_of_the_host(trace, dwell):
     assert rows["on_timer/plugin_run"]["calls"] == 2
     assert rows["on_click"]["untimed"] and rows["on_click"]["wall_total_ns"] is None
     assert "on_click (untimed)" in dwell.run("tree", "--all", trace).stdout
+
+
+def test_callers_divide_the_calls_among_the_frames_of_the_host(trace):
+    assert tree_calls(trace, "--callers", "plugin_run", "--depth", "2") == {
+        "plugin_run": 5, "plugin_run/on_click": 3, "plugin_run/on_timer": 2}
 
 
 def test_the_report_counts_only_the_plugin(trace):

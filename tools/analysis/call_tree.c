@@ -38,17 +38,40 @@ uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t functio
     return tree->count++;
 }
 
+/* The first node of `function` from `node` upwards, or 0. */
+static uint32_t find_on_path(const struct call_tree *tree, uint32_t node, uint32_t function)
+{
+    while (node != 0 && tree->nodes[node].function != function)
+        node = tree->nodes[node].parent;
+    return node;
+}
+
+static uint32_t place_call(struct call_tree *tree, uint32_t parent, const struct call *call)
+{
+    bool may_fold = tree->recursion != RECURSION_UNFOLDED && !(call->flags & CALL_OUTERMOST);
+    uint32_t node = may_fold ? find_on_path(tree, parent, call->function) : 0;
+
+    if (node == 0)
+        return call_tree_add(tree, parent, call->function);
+    if (tree->recursion == RECURSION_AS_LEAVES)
+        node = call_tree_add(tree, parent, call->function);
+    tree->nodes[node].is_recursive = true;
+    return node;
+}
+
 uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call)
 {
-    if (tree->recursion == RECURSION_FOLDED && !(call->flags & CALL_OUTERMOST)) {
-        for (uint32_t node = parent; node != 0; node = tree->nodes[node].parent) {
-            if (tree->nodes[node].function == call->function) {
-                tree->nodes[node].is_recursive = true;
-                return node;
-            }
-        }
-    }
-    return call_tree_add(tree, parent, call->function);
+    const struct call_node *caller = &tree->nodes[parent];
+    bool is_leaf = tree->recursion == RECURSION_AS_LEAVES && caller->is_recursive;
+    uint32_t stand_in = is_leaf ? find_on_path(tree, caller->parent, caller->function) : parent;
+    uint64_t *link = pair_map_at(&tree->links, stand_in, call->function);
+
+    if (*link == 0)
+        *link = place_call(tree, stand_in, call);
+
+    uint32_t node = (uint32_t)*link;
+    *pair_map_at(&tree->links, parent, call->function) = node;
+    return node;
 }
 
 static void add_nodes(struct call_tree *tree, const struct call_tree *part)

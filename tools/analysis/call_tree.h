@@ -15,7 +15,13 @@
 #include "analysis/pair_map.h"
 #include "trace/walk.h"
 
-enum recursion { RECURSION_FOLDED, RECURSION_UNFOLDED };
+enum recursion {
+    RECURSION_FOLDED,
+    RECURSION_UNFOLDED,
+    /* Folded, but the recursive call itself stays as a leaf of its caller. This is the tree to
+     * invert, since it has every direct caller. */
+    RECURSION_AS_LEAVES,
+};
 
 struct call_node {
     uint32_t function;
@@ -35,6 +41,7 @@ typedef struct call_tree {
     struct walk_summary summary;
     struct call_node *nodes;
     uint32_t count;
+    bool is_inverted;
 
     /* Private, and only until it is finished. */
     enum recursion recursion;
@@ -53,7 +60,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
          (child) = (tree)->nodes[child].end)
 
 struct prune_limits {
-    int64_t total_ns; /* Nodes with less wall time go. */
+    int64_t total_ns; /* Nodes with less wall time, total or self, go. */
     uint64_t calls;   /* Nodes go if their branch has fewer calls. */
     uint32_t depth;   /* Deeper nodes go. 0 is no limit. */
 };
@@ -84,11 +91,9 @@ uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct ca
 WALK_INLINE void call_tree_enter(struct call_tree *tree, const struct walk *walk, struct call *call)
 {
     uint32_t parent = call_caller(walk, call)->tag;
-    uint64_t *link = pair_map_at(&tree->links, parent, call->function);
+    uint32_t node = (uint32_t)*pair_map_at(&tree->links, parent, call->function);
 
-    if (G_UNLIKELY(*link == 0))
-        *link = call_tree_link(tree, parent, call);
-    call->tag = (uint32_t)*link;
+    call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call);
     tree->nodes[call->tag].open++;
 }
 

@@ -8,8 +8,8 @@
 
 static bool is_kept(struct prune_limits limits, const struct call_node *node, uint64_t calls)
 {
-    return node->total.wall_ns >= limits.total_ns && calls >= limits.calls &&
-           (limits.depth == 0 || node->depth <= limits.depth);
+    return MAX(node->total.wall_ns, node->self.wall_ns) >= limits.total_ns &&
+           calls >= limits.calls && (limits.depth == 0 || node->depth <= limits.depth);
 }
 
 uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
@@ -94,7 +94,6 @@ static void form_party(struct inversion *inversion, uint32_t parent, struct clim
     for (size_t i = 0; i < count; i++) {
         struct climber climber = climbers[i];
 
-        node->is_recursive |= climber.at->is_recursive;
         node->calls += climber.origin->calls;
         duration_add(&node->self, climber.origin->self);
         duration_add(&node->total, climber.origin->outermost);
@@ -153,6 +152,7 @@ struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pat
     }
     g_free(everyone.climbers);
     call_tree_finish(inverted, tree->summary);
+    inverted->is_inverted = true;
 
     /* Here a node's children divide its self time among them, and do not add to it. */
     inverted->nodes[0].branch = (struct duration){0};

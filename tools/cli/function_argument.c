@@ -76,8 +76,7 @@ int function_argument_fail(struct trace *trace, const char *pattern, GError **er
         if (function->kind == FUNCTION_HOST)
             return cli_fail(error, "'%s' was not instrumented, so its calls are not timed",
                             pattern);
-        return cli_fail(error, "no call of '%s' begins in the part of the trace that was selected",
-                        pattern);
+        return cli_fail(error, "no call of '%s' begins in what was recorded and selected", pattern);
     }
 
     g_autofree char *names = suggest_names(trace, pattern);

@@ -83,8 +83,9 @@ static bool sum_matches(const struct call_tree *tree, struct profile_sums *sums)
 
 static int show_tree(struct table *table, struct trace *trace, GError **error)
 {
-    g_autoptr(CallTree) tree = call_tree_create(
-        trace, NULL, &query, wants_unfolded ? RECURSION_UNFOLDED : RECURSION_FOLDED);
+    enum recursion folded = callers ? RECURSION_AS_LEAVES : RECURSION_FOLDED;
+    g_autoptr(CallTree) tree =
+        call_tree_create(trace, NULL, &query, wants_unfolded ? RECURSION_UNFOLDED : folded);
     struct profile_sums whole = {0};
 
     if (!sum_matches(tree, &whole) && callers)

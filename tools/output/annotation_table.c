@@ -212,7 +212,7 @@ void annotation_write_text(FILE *stream, struct trace *trace, const struct annot
     table_column(table, NULL, "Line", COLUMN_ID);
     table_column(table, NULL, "Source", COLUMN_TEXT);
     if (range.first == 0 && rest.first < rest.end && rest.first->line == 0)
-        write_line(&listing, &rest, 0, "(no known line, as in a callback from untraced code)");
+        write_line(&listing, &rest, 0, "(no known line)");
 
     /* #line can put a call before the function's beginning, and far beyond the file's end. */
     while (rest.first < rest.end && rest.first->line < MAX(range.first, 1))

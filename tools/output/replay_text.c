@@ -182,7 +182,7 @@ static void append_call(struct writer *writer, const struct replay_line *line)
     if (line->kind == LINE_EXIT)
         append(text, "} ", 2);
     append(text, name->str, name->len);
-    if (line->calls > 1)
+    if (line->calls > 1 && !is_host)
         g_string_append(g_string_append(text, " x"), text_count((int64_t)line->calls).text);
     append_note(writer, is_host ? "untimed" : beginning_of(line));
     append_note(writer, is_host ? NULL : ending_of(line));

@@ -25,7 +25,9 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
     table_integer(table, node->parent);
     table_integer(table, node->depth);
     cells_function(table, tree->trace, function);
-    cells_sums(table, tree->trace, &tree->summary, is_untimed ? NULL : &sums);
+    /* From the bottom, a caller's row has the numbers of the function that it led to. */
+    cells_sums(table, tree->trace, &tree->summary,
+               is_untimed && !(tree->is_inverted && node->depth > 1) ? NULL : &sums);
     table_integer(table, node->is_recursive);
     table_integer(table, is_untimed);
     table_decorate(table, is_untimed ? STYLE_DIM : STYLE_PLAIN, 0);
