@@ -32,8 +32,8 @@ def report_rows(trace: Path, *options: str) -> dict[str, Row]:
 def calls_in(trace: Path) -> int:
     """Counts calls, and refuses a trace that lost any: its speed would mean nothing."""
     report = dwell_json("report", trace)
-    if report["lost_events"] or not report["complete"]:
-        raise ValueError(f"{trace} is not complete")
+    if report["lost_events"] or not report["complete"] or not report["rows"]:
+        raise ValueError(f"{trace} is empty or not complete")
     return sum(row["calls"] for row in report["rows"])
 
 

@@ -1,5 +1,6 @@
 """Markdown tables, and the cells that judge a figure against its target."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -26,6 +27,11 @@ def at_most(value: float, limit: float, unit: str = "x") -> str:
 
 def at_least(value: float, limit: float, unit: str = "x") -> str:
     return judge(number(value) + unit, value >= limit)
+
+
+def ratio_of(added: float, base: float) -> float:
+    """Noise can make a difference of two times negative. A ratio to that meets no target."""
+    return added / base if base > 0 else math.nan
 
 
 def number(value: float) -> str:

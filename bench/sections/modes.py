@@ -2,7 +2,7 @@
 
 from ..lab import Lab
 from ..programs import DUKTAPE, FIBONACCI, INSTRUMENT, JSON, ROOT, STEADY, Workload
-from ..table import at_most, duration, print_table, times
+from ..table import at_most, duration, print_table, ratio_of, times
 
 MODES: dict[str, list[str]] = {
     "default": [],
@@ -47,9 +47,9 @@ def added_per_call_s(lab: Lab, workload: Workload) -> dict[str, float]:
 
 def cell(mode: str, added: dict[str, float]) -> str:
     if mode not in TARGETS:
-        return f"{duration(added[mode])}, {times(added[mode] / added['floor'])}"
+        return f"{duration(added[mode])}, {times(ratio_of(added[mode], added['floor']))}"
     limit, base = TARGETS[mode]
-    return f"{duration(added[mode])}, {at_most(added[mode] / added[base], limit)}"
+    return f"{duration(added[mode])}, {at_most(ratio_of(added[mode], added[base]), limit)}"
 
 
 def regions(lab: Lab) -> None:
@@ -63,7 +63,8 @@ def regions(lab: Lab) -> None:
         costs = lab.race({"empty": [program, count], "dwell": [*lab.dwell(), program, count]})
         added[name] = (costs["dwell"] - costs["empty"]).wall_s / count
     print_table("Regions", ["A call adds", "A region adds", "Of a call (about 1x: at most 1.5x)"],
-                [[*map(duration, added.values()), at_most(added["region"] / added["call"], 1.5)]])
+                [[*map(duration, added.values()),
+                  at_most(ratio_of(added["region"], added["call"]), 1.5)]])
 
 
 def run(lab: Lab) -> None:

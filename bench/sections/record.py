@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from ..lab import DWELL, Lab, calls_in, remove, steps_per_us
 from ..measure import Command, Cost, cost_and_memory_of, file_bytes
 from ..programs import DUKTAPE, FIBONACCI, JSON, STEADY, Workload
-from ..table import at_least, at_most, duration, megabytes, number, percent, print_table, times
+from ..table import (at_least, at_most, duration, megabytes, number, percent, print_table, ratio_of,
+                     times)
 
 # About half a million calls each. XRay sees only those that are left after inlining.
 XRAY_ROUNDS = {FIBONACCI: 100, DUKTAPE: 20, JSON: 15}
@@ -25,7 +26,7 @@ class Result:
         return duration(self.added[tracer].cpu_s / self.calls)
 
     def wall_ratio(self, peer: str) -> float:
-        return self.added["dwell"].wall_s / self.added[peer].wall_s
+        return ratio_of(self.added["dwell"].wall_s, self.added[peer].wall_s)
 
 
 def measure(lab: Lab, title: str, command: Command) -> Result:
