@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-#define ENTER_HOOK "__cyg_profile_func_enter"
-
-enum { SCOPE_MODULES_MAX = 256 };
-
 /* The read-only pages of the module being patched, if they have been made writable. */
 static struct {
     uintptr_t start, end;
@@ -28,6 +24,11 @@ bool binding_is_instrumented(const struct module *module)
     return false;
 }
 
+bool binding_is_loader(const struct module *module)
+{
+    return strncmp(module->dynamic.soname, "ld-linux", strlen("ld-linux")) == 0;
+}
+
 static struct module *find_needed(const char *name)
 {
     struct module *module = modules_first_loaded();
@@ -38,50 +39,55 @@ static struct module *find_needed(const char *name)
     return module;
 }
 
-/* The module and what it needs, breadth first. */
-static size_t list_local_scope(struct module *module, struct module **scope)
+void binding_find_scope(struct module *module, struct scope *scope)
 {
-    size_t count = 1;
-
-    scope[0] = module;
-    for (size_t i = 0; i < count; i++) {
-        const struct dynamic *dynamic = &scope[i]->dynamic;
+    scope->module = scope->locals[0] = module;
+    scope->count = !module->was_at_start;
+    for (size_t i = 0; i < scope->count; i++) {
+        const struct dynamic *dynamic = &scope->locals[i]->dynamic;
 
         for (const ElfW(Dyn) *entry = dynamic->entries; entry && entry->d_tag != DT_NULL; entry++) {
             struct module *needed = entry->d_tag == DT_NEEDED
                                         ? find_needed(dynamic->strings + entry->d_un.d_val)
                                         : NULL;
 
-            for (size_t k = 0; k < count && needed; k++)
-                needed = scope[k] == needed ? NULL : needed;
-            if (needed && count < SCOPE_MODULES_MAX)
-                scope[count++] = needed;
+            for (size_t k = 0; k < scope->count && needed; k++)
+                needed = scope->locals[k] == needed ? NULL : needed;
+            if (needed && !needed->was_at_start && scope->count < SCOPE_MODULES_MAX)
+                scope->locals[scope->count++] = needed;
         }
     }
-    return count;
 }
 
+/* glibc unloads its own modules without a call of dlclose(). */
+static bool is_still_there(const struct module *module)
+{
+    const struct link_map *link = _r_debug.r_map;
+
+    while (link && (link->l_ld != module->dynamic.entries || link->l_name != module->loader_name))
+        link = link->l_next;
+    return link != NULL;
+}
+
+/* The vDSO has no path, and is in no scope. */
 static bool search_loaded(bool at_start, bool (*take)(struct module *candidate, void *data),
                           void *data)
 {
     for (struct module *other = modules_first_loaded(); other; other = other->next_loaded) {
-        if (other->was_at_start == at_start && !module_is_runtime(other) && take(other, data))
+        if (other->was_at_start == at_start && !module_is_runtime(other) && *other->path == '/' &&
+            (at_start || is_still_there(other)) && take(other, data))
             return true;
     }
     return false;
 }
 
-bool binding_search_scope(struct module *module, bool (*take)(struct module *candidate, void *data),
-                          void *data)
+bool binding_search_scope(const struct scope *scope,
+                          bool (*take)(struct module *candidate, void *data), void *data)
 {
-    struct module *scope[SCOPE_MODULES_MAX];
-    size_t count;
-
     if (search_loaded(true, take, data))
         return true;
-    count = module->was_at_start ? 0 : list_local_scope(module, scope);
-    for (size_t i = 0; i < count; i++) {
-        if (!module_is_runtime(scope[i]) && take(scope[i], data))
+    for (size_t i = 0; i < scope->count; i++) {
+        if (take(scope->locals[i], data))
             return true;
     }
     return search_loaded(false, take, data);
@@ -132,10 +138,13 @@ static void bind_to_runtime(struct module *module)
 static void patch(struct module *module)
 {
     module->is_patched = true;
-    if (module_is_runtime(module))
+    if (module_is_runtime(module) || libcalls_is_patched(module))
         return;
     if (!module->was_at_start) {
-        binding_search_scope(module, take_begin_catch, &module->begin_catch);
+        struct scope scope;
+
+        binding_find_scope(module, &scope);
+        binding_search_scope(&scope, take_begin_catch, &module->begin_catch);
         if (module->record.flags & DWELL_MODULE_INSTRUMENTED)
             bind_to_runtime(module);
     }

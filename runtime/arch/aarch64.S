@@ -1,0 +1,109 @@
+/* See trampoline.h. The route arrives in x16, and later the landing in x17.
+ *
+ * Functions that keep more registers than these, or take SVE vectors, are marked by the linker, and
+ * are not routed. */
+#include "arch/trampoline.h"
+
+#define LR 30
+#define SP 31
+#define FRAME_BYTES 224
+
+.macro each_pair move
+    \move x0, x1, [sp, 16]
+    \move x2, x3, [sp, 32]
+    \move x4, x5, [sp, 48]
+    \move x6, x7, [sp, 64]
+    \move x8, x18, [sp, 80]
+    \move q0, q1, [sp, 96]
+    \move q2, q3, [sp, 128]
+    \move q4, q5, [sp, 160]
+    \move q6, q7, [sp, 192]
+.endm
+
+.macro open_frame
+    stp x29, x30, [sp, -FRAME_BYTES]!
+    .cfi_def_cfa_offset FRAME_BYTES
+    .cfi_offset x29, -FRAME_BYTES
+    .cfi_offset x30, 8 - FRAME_BYTES
+    mov x29, sp
+    each_pair stp
+.endm
+
+.macro close_frame
+    each_pair ldp
+    ldp x29, x30, [sp], FRAME_BYTES
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+.endm
+
+.macro function name
+    .globl \name
+    .hidden \name
+    .type \name, %function
+    .p2align 4
+\name:
+    .cfi_startproc
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+    .text
+
+function libcalls_call_route
+    mov x16, x0
+    ldr x17, [x16]
+    br x17
+end libcalls_call_route
+
+function libcalls_trampoline
+    open_frame
+    mov x0, x16
+    add x1, sp, 8
+    add x2, sp, FRAME_BYTES
+    bl libcalls_enter
+    mov x17, x0
+    mov x16, x1
+    close_frame
+    cbnz x16, 1f
+    br x17
+    /* All through a landing, x30 points into it. */
+1:  mov x30, x16
+    br x16
+end libcalls_trampoline
+
+/* The word at byte 12 of a landing is the distance to its site. A return address may be signed in
+ * its top bits. */
+function libcalls_landings
+    .cfi_def_cfa_offset 8
+    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 0
+    .cfi_escape DW_CFA_expression, LR, 18, DW_OP_breg(LR), 0
+    .cfi_escape DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
+    .cfi_escape DW_OP_dup, DW_OP_plus_uconst, 12, DW_OP_deref_size, 4, DW_OP_plus
+    .set .Lat, 0
+    .rept LANDINGS
+    blr x17
+    adr x17, . - 4
+    b .Lreturn
+    .long call_sites + .Lat + 12 - .
+    .set .Lat, .Lat + CALL_SITE_BYTES
+    .endr
+end libcalls_landings
+
+function libcalls_return
+.Lreturn:
+    ldr w16, [x17, 12]
+    add x17, x17, x16
+    ldr x30, [x17]
+    open_frame
+    mov x0, x17
+    add x1, sp, FRAME_BYTES
+    bl libcalls_exit
+    close_frame
+    ret
+end libcalls_return
+
+    .section .note.GNU-stack, "", %progbits

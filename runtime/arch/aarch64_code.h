@@ -1,0 +1,179 @@
+#pragma once
+
+#define ARCH_REACH_BYTES ((uintptr_t)1 << 27)
+
+enum {
+    A64_REGISTERS = 32,
+    A64_VENEER_BYTES = 32,
+    ARCH_STUB_BYTES = 64,
+    ARCH_RESUME_OFFSET = 16,
+    ARCH_VENEER_BYTES = A64_REGISTERS * A64_VENEER_BYTES,
+};
+
+/* Instructions with all their operands 0, and the bits that tell them from others. */
+#define A64_ADRP 0x90000000U
+#define A64_ADRP_MASK 0x9f000000U
+#define A64_LDR 0xf9400000U
+#define A64_LDR_MASK 0xffc00000U
+#define A64_LDR_LITERAL 0x58000000U
+#define A64_SUB 0xcb000000U
+#define A64_CBNZ 0xb5000000U
+#define A64_B 0x14000000U
+#define A64_BL 0x94000000U
+#define A64_B_MASK 0xfc000000U
+#define A64_BR 0xd61f0000U
+#define A64_BLR 0xd63f0000U
+#define A64_RET 0xd65f0000U
+#define A64_BR_MASK 0xfffffc1fU
+#define A64_STORE 0x08000000U
+#define A64_STORE_MASK 0x0ac00000U
+#define A64_CONTROL 0x14000000U
+#define A64_CONTROL_MASK 0x1c000000U
+#define A64_FIRST_KEPT 19
+
+static inline uint32_t a64_load(unsigned to, unsigned base)
+{
+    return A64_LDR | base << 5 | to;
+}
+
+static inline uint32_t a64_load_literal(unsigned to, unsigned words_ahead)
+{
+    return A64_LDR_LITERAL | words_ahead << 5 | to;
+}
+
+static inline uint32_t a64_branch(uint32_t kind, const void *from, const void *to)
+{
+    return kind | ((uint32_t)(((const char *)to - (const char *)from) / 4) & ~A64_B_MASK);
+}
+
+static inline unsigned a64_base(uint32_t instruction)
+{
+    return instruction >> 5 & (A64_REGISTERS - 1);
+}
+
+/* A PLT entry passes the address of its slot to the loader in x16. */
+static inline void arch_write_stub(char *stub, const void *route, void *const *target, void **slot,
+                                   uint32_t relocation __attribute__((unused)))
+{
+    const struct {
+        uint32_t enter[4], resume[4];
+        const void *route, *target, *slot;
+    } code = {
+        {a64_load_literal(16, 8), a64_load(17, 16), A64_BR | 17 << 5},
+        {a64_load_literal(17, 6), a64_load_literal(16, 7), a64_load(17, 17), A64_BR | 17 << 5},
+        route,
+        target,
+        slot};
+
+    memcpy(stub, &code, sizeof code);
+}
+
+static inline uintptr_t arch_direct_call(uintptr_t at, struct span code)
+{
+    uint32_t instruction = at % 4 == 0 && span_holds(code, at, 4) ? *(const uint32_t *)at : 0;
+
+    return (instruction & A64_B_MASK) == A64_BL ? at + (uintptr_t)((int32_t)(instruction << 6) >> 4)
+                                                : 0;
+}
+
+/* What each register seems to hold, reading the code from top to bottom. */
+struct a64_registers {
+    uintptr_t pages[A64_REGISTERS], slots[A64_REGISTERS];
+    uint32_t has_page, has_slot;
+};
+
+static inline void a64_follow(struct a64_registers *held, uintptr_t at, uint32_t instruction)
+{
+    unsigned to = instruction & (A64_REGISTERS - 1), base = a64_base(instruction);
+    uint32_t lost = 1U << to, page = 0, slot = 0;
+
+    if ((instruction & A64_ADRP_MASK) == A64_ADRP) {
+        int64_t pages = (int32_t)(instruction << 8) >> 13 << 2 | (int32_t)(instruction >> 29 & 3);
+
+        held->pages[to] = (at & ~(uintptr_t)0xfff) + (uintptr_t)(pages * 0x1000);
+        page = lost;
+    } else if ((instruction & A64_LDR_MASK) == A64_LDR && held->has_page >> base & 1) {
+        held->slots[to] = held->pages[base] + (instruction >> 10 & 0xfff) * sizeof(void *);
+        slot = lost;
+    } else if ((instruction & A64_CONTROL_MASK) == A64_CONTROL) {
+        bool leaves = (instruction & A64_B_MASK & ~(A64_B ^ A64_BL)) == A64_B ||
+                      (instruction & A64_BR_MASK) == A64_BR ||
+                      (instruction & A64_BR_MASK) == A64_BLR ||
+                      (instruction & A64_BR_MASK) == A64_RET;
+
+        lost = leaves ? (1U << A64_FIRST_KEPT) - 1 : 0;
+    } else if ((instruction & A64_STORE_MASK) == A64_STORE) {
+        lost = 0;
+    }
+    held->has_page = (held->has_page & ~lost) | page;
+    held->has_slot = (held->has_slot & ~lost) | slot;
+}
+
+/* A call goes through a register, so this is a guess, which the veneer checks. A jump counts only
+ * if it closely follows the load: a switch may have values in the registers that a veneer uses. */
+static inline void arch_find_slot_uses(const struct slot_search *search)
+{
+    struct a64_registers held;
+
+    held.has_page = held.has_slot = 0;
+    for (uintptr_t at = (search->code.start + 3) & ~(uintptr_t)3; at + 4 <= search->code.end;
+         at += 4) {
+        uint32_t instruction = *(const uint32_t *)at;
+        unsigned through = a64_base(instruction);
+        bool is_call = (instruction & A64_BR_MASK) == A64_BLR ||
+                       ((instruction & A64_BR_MASK) == A64_BR && through < A64_FIRST_KEPT);
+
+        if (is_call && held.has_slot >> through & 1 &&
+            span_holds(search->slots, held.slots[through], sizeof(void *)) &&
+            !search->take((struct slot_use){at, (void **)held.slots[through]}, search->data))
+            return;
+        a64_follow(&held, at, instruction);
+        /* The compiler makes a tail call through x16. */
+        if ((instruction & ~(0x1fU << 16)) == 0xaa0003f0U &&
+            held.has_slot >> (instruction >> 16 & 0x1f) & 1) {
+            held.slots[16] = held.slots[instruction >> 16 & 0x1f];
+            held.has_slot |= 1U << 16;
+        }
+    }
+}
+
+/* The veneer goes to the stub if the register does hold what the slot does. */
+static inline void arch_redirect_use(struct slot_use use, char *veneers, const char *stub)
+{
+    uint32_t *instruction = (uint32_t *)use.instruction;
+    unsigned through = a64_base(*instruction), spare = through == 16 ? 17 : 16;
+    char *veneer = veneers + through * A64_VENEER_BYTES;
+    const struct {
+        uint32_t code[6];
+        void **slot;
+    } check = {{a64_load_literal(spare, 6), a64_load(spare, spare),
+                A64_SUB | through << 16 | spare << 5 | spare, A64_CBNZ | 2 << 5 | spare,
+                a64_branch(A64_B, veneer + 16, stub), A64_BR | through << 5},
+               use.slot};
+
+    if (through >= 30)
+        return;
+    memcpy(veneer, &check, sizeof check);
+    __builtin___clear_cache(veneer, veneer + sizeof check);
+    *instruction =
+        a64_branch((*instruction & A64_BR_MASK) == A64_BLR ? A64_BL : A64_B, instruction, veneer);
+    __builtin___clear_cache((char *)instruction, (char *)(instruction + 1));
+}
+
+static inline bool arch_keeps_convention(const ElfW(Sym) * symbol)
+{
+    return !(symbol->st_other & STO_AARCH64_VARIANT_PCS);
+}
+
+struct wide_vectors {
+    char none;
+};
+
+static inline void arch_save_wide_vectors(struct wide_vectors *saved __attribute__((unused)))
+{
+}
+
+static inline void arch_restore_wide_vectors(const struct wide_vectors *saved
+                                             __attribute__((unused)))
+{
+}

@@ -1,0 +1,46 @@
+/* Reading and writing machine code, for --libcalls. Each processor's header defines:
+ *
+ *   ARCH_STUB_BYTES, ARCH_RESUME_OFFSET
+ *   arch_write_stub()      a stub passes its route to the route's first word. Its second half sets
+ *                          the registers as a PLT entry does, and jumps through `target`
+ *   arch_find_slot_uses()  finds the instructions that call through a word of the GOT
+ *   arch_direct_call()     where the instruction at an address calls, or 0
+ *   arch_redirect_use()    makes one of those uses go to a stub. It gets ARCH_VENEER_BYTES for each
+ *                          slot, and all must lie within ARCH_REACH_BYTES of the code
+ *   arch_keeps_convention() whether the trampoline keeps all the registers that a function needs
+ *   arch_save_wide_vectors(), arch_restore_wide_vectors()
+ *                          what the trampoline leaves out, for when the runtime calls libc */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct span {
+    uintptr_t start, end;
+};
+
+static inline bool span_holds(struct span span, uintptr_t address, size_t bytes)
+{
+    return address >= span.start && address <= span.end && bytes <= span.end - address;
+}
+
+struct slot_use {
+    uintptr_t instruction;
+    void **slot;
+};
+
+struct slot_search {
+    struct span code, slots;
+    /* Returns false to end the search. */
+    bool (*take)(struct slot_use use, void *data);
+    void *data;
+};
+
+#if defined(__x86_64__)
+#include "arch/x86_64_code.h"
+#else
+#include "arch/aarch64_code.h"
+#endif

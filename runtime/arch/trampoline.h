@@ -1,0 +1,50 @@
+/* What each processor's assembly file provides for --libcalls, and what it calls.
+ *
+ * A route's stub jumps to the trampoline, which saves the registers and calls libcalls_enter().
+ * To see the return too, it calls the target from a landing: one of many equal scraps of code, each
+ * tied to one `struct call_site`, which holds the real return address. The stack stays exactly as
+ * the caller made it, but for that one word. A landing's unwind information points to its site.
+ *
+ * A landing's frame has no size, yet unwinders tell frames apart by their addresses. So it claims
+ * eight bytes, and gives the stack pointer a rule of its own. */
+#pragma once
+
+#define LANDINGS 65536
+#define LANDING_BYTES 16
+#define CALL_SITE_BYTES 32
+
+#ifdef __ASSEMBLER__
+
+#define DW_CFA_expression 0x10
+#define DW_CFA_val_expression 0x16
+#define DW_OP_deref_size 0x94
+#define DW_OP_const1s 0x09
+#define DW_OP_const8u 0x0e
+#define DW_OP_dup 0x12
+#define DW_OP_and 0x1a
+#define DW_OP_plus 0x22
+#define DW_OP_plus_uconst 0x23
+#define DW_OP_breg(number) (0x70 + (number))
+
+#else
+
+#include <stdint.h>
+
+struct route;
+struct call_site;
+
+struct onward {
+    const void *target;
+    const void *landing; /* NULL to jump to the target, which then returns to the caller. */
+};
+
+extern const char libcalls_trampoline[];
+extern const char libcalls_landings[LANDINGS][LANDING_BYTES];
+/* Does what the route's stub does. */
+void libcalls_call_route(struct route *route);
+
+/* `stack` is the caller's stack pointer. The return address may be changed. */
+struct onward libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack);
+void libcalls_exit(const struct call_site *site, uintptr_t stack);
+
+#endif

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cpuid.h>
+#include <emmintrin.h>
+
+#define ARCH_REACH_BYTES ((uintptr_t)INT32_MAX)
+enum { ARCH_STUB_BYTES = 32, ARCH_RESUME_OFFSET = 16, ARCH_VENEER_BYTES = 8 };
+
+enum {
+    X86_INDIRECT = 0xff,
+    X86_CALL_THROUGH = 0x15,
+    X86_JUMP_THROUGH = 0x25,
+    X86_THROUGH_BYTES = 6,
+    X86_CALL = 0xe8,
+    X86_CALL_BYTES = 5,
+};
+
+/* For a displacement that is the last four bytes of the instruction which ends at `end`. */
+static inline uintptr_t x86_destination(uintptr_t end)
+{
+    int32_t distance;
+
+    memcpy(&distance, (const void *)(end - sizeof distance), sizeof distance);
+    return end + (uintptr_t)(intptr_t)distance;
+}
+
+static inline void x86_set_destination(char *end, const void *destination)
+{
+    int32_t distance = (int32_t)((const char *)destination - end);
+
+    __builtin_memcpy(end - sizeof distance, &distance, sizeof distance);
+}
+
+/* mold's PLT passes the number of the relocation to the loader in r11. */
+static inline void arch_write_stub(char *stub, const void *route, void *const *target,
+                                   void **slot __attribute__((unused)), uint32_t relocation)
+{
+    static const char code[ARCH_STUB_BYTES] = "\x4c\x8d\x1d...." /* lea route, %r11 */
+                                              "\x41\xff\x23"     /* jmp *(%r11) */
+                                              "\xcc\xcc\xcc\xcc\xcc\xcc"
+                                              "\x41\xbb...." /* mov $relocation, %r11d */
+                                              "\xff\x25...." /* jmp *target */
+                                              "\xcc";
+
+    memcpy(stub, code, sizeof code);
+    x86_set_destination(stub + 7, route);
+    memcpy(stub + ARCH_RESUME_OFFSET + 2, &relocation, sizeof relocation);
+    x86_set_destination(stub + ARCH_RESUME_OFFSET + 12, target);
+}
+
+static inline uintptr_t arch_direct_call(uintptr_t at, struct span code)
+{
+    return span_holds(code, at, X86_CALL_BYTES) && *(const uint8_t *)at == X86_CALL
+               ? x86_destination(at + X86_CALL_BYTES)
+               : 0;
+}
+
+/* Returns false to end the search. */
+static inline bool x86_offer_use(const struct slot_search *search, uintptr_t at)
+{
+    const uint8_t *bytes = (const uint8_t *)at;
+    uintptr_t slot;
+
+    if (!span_holds(search->code, at, X86_THROUGH_BYTES) || bytes[0] != X86_INDIRECT ||
+        (bytes[1] != X86_CALL_THROUGH && bytes[1] != X86_JUMP_THROUGH))
+        return true;
+    slot = x86_destination(at + X86_THROUGH_BYTES);
+    return !span_holds(search->slots, slot, sizeof(void *)) ||
+           search->take((struct slot_use){at, (void **)slot}, search->data);
+}
+
+static inline __m128i x86_bytes_equal(uintptr_t at, int value)
+{
+    return _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8((char)value));
+}
+
+/* It does not know where instructions begin. But six given bytes do not turn up by chance. */
+static inline void arch_find_slot_uses(const struct slot_search *search)
+{
+    uintptr_t at = search->code.start;
+
+    for (; at + sizeof(__m128i) < search->code.end; at += sizeof(__m128i)) {
+        __m128i through =
+            x86_bytes_equal(at + 1, X86_CALL_THROUGH) | x86_bytes_equal(at + 1, X86_JUMP_THROUGH);
+
+        for (int found = _mm_movemask_epi8(x86_bytes_equal(at, X86_INDIRECT) & through); found;
+             found &= found - 1) {
+            if (!x86_offer_use(search, at + (uintptr_t)__builtin_ctz((unsigned)found)))
+                return;
+        }
+    }
+    while (at < search->code.end && x86_offer_use(search, at))
+        at++;
+}
+
+/* The veneer is a second slot. */
+static inline void arch_redirect_use(struct slot_use use, char *veneer, const char *stub)
+{
+    memcpy(veneer, &stub, sizeof stub);
+    x86_set_destination((char *)use.instruction + X86_THROUGH_BYTES, veneer);
+}
+
+static inline bool arch_keeps_convention(const ElfW(Sym) * symbol __attribute__((unused)))
+{
+    return true;
+}
+
+/* XSAVE's standard layout, as far as the upper halves of zmm0 to zmm15. */
+struct wide_vectors {
+    _Alignas(64) char bytes[1664];
+};
+
+enum { X86_UPPER_HALVES = 1 << 2 | 1 << 6, X86_XSAVE_HEADER = 512, X86_XSAVE_HEADER_BYTES = 64 };
+
+static inline bool x86_has_xsave(void)
+{
+    static _Atomic uint32_t features;
+    uint32_t a, b, c, d;
+
+    if (features == 0) {
+        __cpuid(1, a, b, c, d);
+        features = c;
+    }
+    return features & bit_OSXSAVE;
+}
+
+static inline void arch_save_wide_vectors(struct wide_vectors *saved)
+{
+    memset(saved->bytes + X86_XSAVE_HEADER, 0, X86_XSAVE_HEADER_BYTES);
+    if (x86_has_xsave())
+        __asm__ volatile("xsave64 %0" : "+m"(*saved) : "a"(X86_UPPER_HALVES), "d"(0) : "memory");
+}
+
+static inline void arch_restore_wide_vectors(const struct wide_vectors *saved)
+{
+    if (x86_has_xsave())
+        __asm__ volatile("xrstor64 %0" : : "m"(*saved), "a"(X86_UPPER_HALVES), "d"(0) : "memory");
+}

@@ -1,0 +1,168 @@
+/* Which function a route leads to, and what to do with its calls. */
+#include "dwell/outline.h"
+#include "libcalls/route.h"
+#include "modules/pattern.h"
+#include "os/os.h"
+#include "process/settings.h"
+
+enum { VERSION_NUMBER_MASK = 0x7fff, SHORT_NAME_BYTES = 512 };
+
+/* Hooks that compilers insert, some with conventions of their own, and start-up code. All of a
+ * program would be the self time of __libc_start_main. */
+static const char *const never_routed[] = {
+    "__cyg_profile_func_*", "mcount",         "_mcount",     "__fentry__",        "__gmon_start__",
+    "__sanitizer_*",        "__?san_*",       "__??san_*",   "__libc_start_main", "__cxa_finalize",
+    "_ITM_*CloneTable",     "__tls_get_addr", "__morestack", "dwell_runtime"};
+
+static const char *const only_counted[] = {
+    /* These return twice. */
+    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "_ITM_beginTransaction",
+    /* These look at their caller. */
+    "dlopen", "dlmopen", "dlsym", "dlvsym", "backtrace", "unw_backtrace", "_U*_getcontext",
+    "__cxa_begin_catch", "_Unwind_Backtrace", "_Unwind_RaiseException", "_Unwind_ForcedUnwind",
+    "_Unwind_Resume*"};
+
+static bool is_listed(const char *name, const char *const *patterns, size_t count)
+{
+    for (const char *const *pattern = patterns; pattern < patterns + count; pattern++) {
+        if ((*pattern)[0] == name[0] && (*pattern)[1] == name[1] &&
+            pattern_matches(*pattern, strlen(*pattern), name))
+            return true;
+    }
+    return false;
+}
+
+bool callee_may_be_routed(const char *name)
+{
+    return *name &&
+           (strncmp(name, "_Z", 2) == 0 || !is_listed(name, never_routed, COUNT_OF(never_routed)));
+}
+
+static const void *advance(const void *entry, size_t bytes)
+{
+    return bytes ? (const char *)entry + bytes : NULL;
+}
+
+/* The version that a symbol has or needs, or NULL. */
+static const char *version_of(const struct dynamic *dynamic, size_t symbol)
+{
+    unsigned number = dynamic->versions ? dynamic->versions[symbol] & VERSION_NUMBER_MASK : 0;
+
+    if (number <= VER_NDX_GLOBAL)
+        return NULL;
+    for (const ElfW(Verneed) *file = dynamic_pointer(dynamic, DT_VERNEED); file;
+         file = advance(file, file->vn_next)) {
+        for (const ElfW(Vernaux) *needed = advance(file, file->vn_aux); needed;
+             needed = advance(needed, needed->vna_next)) {
+            if ((needed->vna_other & VERSION_NUMBER_MASK) == number)
+                return dynamic->strings + needed->vna_name;
+        }
+    }
+    for (const ElfW(Verdef) *defined = dynamic_pointer(dynamic, DT_VERDEF); defined;
+         defined = advance(defined, defined->vd_next)) {
+        if (defined->vd_ndx == number)
+            return dynamic->strings +
+                   ((const ElfW(Verdaux) *)advance(defined, defined->vd_aux))->vda_name;
+    }
+    return NULL;
+}
+
+struct definition {
+    const char *name, *version;
+    const struct module *module;
+    const ElfW(Sym) * symbol;
+};
+
+static bool has_version(const struct dynamic *dynamic, size_t symbol, const void *wanted)
+{
+    const char *version = wanted ? version_of(dynamic, symbol) : NULL;
+
+    return !version || strcmp(version, wanted) == 0;
+}
+
+static bool take_definition(struct module *candidate, void *data)
+{
+    struct definition *found = data;
+
+    found->module = candidate;
+    found->symbol = dynamic_find(&candidate->dynamic, found->name, has_version, found->version);
+    return found->symbol != NULL;
+}
+
+/* A program that is not position-independent makes its PLT entry the address of the function. The
+ * call is counted there. */
+static bool is_entry_of_program(const struct module *module, const void *target)
+{
+    struct import import;
+
+    for (size_t position = 0; module->record.flags & DWELL_MODULE_MAIN &&
+                              dynamic_next_import(&module->dynamic, &position, &import);) {
+        const ElfW(Sym) *symbol = &module->dynamic.symbols[import.symbol];
+
+        if (symbol->st_shndx == SHN_UNDEF &&
+            module->record.bias + symbol->st_value == (uintptr_t)target)
+            return true;
+    }
+    return false;
+}
+
+/* The target tells the module, unless it is yet to be bound, is one of the runtime's wrappers, or
+ * was chosen by an ifunc from another module. */
+static bool find_definition(const struct route *route, const void *target, struct definition *found)
+{
+    struct module *holder =
+        target == route->unbound ? NULL : modules_find((uintptr_t)target, UINT32_MAX);
+
+    if (holder && holder->is_loaded && !module_is_runtime(holder) && *holder->path == '/') {
+        if (take_definition(holder, found))
+            return true;
+        if (is_entry_of_program(holder, target))
+            return false;
+    }
+    return binding_search_scope(route->scope, take_definition, found);
+}
+
+static bool is_chosen(const struct definition *found)
+{
+    const char *list = settings.values[DWELL_SETTING_LIBCALLS_ONLY];
+    const char *pattern;
+    size_t length;
+
+    if (!list || !*list)
+        return true;
+    TEXT(short_name, SHORT_NAME_BYTES);
+    dwell_add_outline(&short_name, found->name);
+    while ((pattern = text_next_item(&list, DWELL_LIST_SEPARATORS, &length))) {
+        if (pattern_matches(pattern, length, found->name) ||
+            pattern_matches(pattern, length, short_name.start) ||
+            pattern_matches(pattern, length, text_file_name(found->module->path)))
+            return true;
+    }
+    return false;
+}
+
+static bool records_itself(const struct definition *found)
+{
+    return found->module->record.flags & DWELL_MODULE_INSTRUMENTED &&
+           (ELF64_ST_TYPE(found->symbol->st_info) == STT_GNU_IFUNC ||
+            code_is_instrumented(found->module,
+                                 found->module->record.bias + found->symbol->st_value,
+                                 found->symbol->st_size));
+}
+
+uintptr_t callee_judge(const struct route *route, const void *target)
+{
+    const struct dynamic *importer = &route->scope->module->dynamic;
+    struct definition found = {.name = importer->strings + importer->symbols[route->symbol].st_name,
+                               .version = version_of(importer, route->symbol)};
+
+    if (!find_definition(route, target, &found) || binding_is_loader(found.module) ||
+        ELF64_ST_TYPE(found.symbol->st_info) == STT_OBJECT ||
+        !arch_keeps_convention(found.symbol) || !is_chosen(&found) || records_itself(&found))
+        return TREATMENT_NONE;
+    if (strcmp(found.name, "vfork") == 0 || strcmp(found.name, "__vfork") == 0)
+        return (uintptr_t)found.symbol | TREATMENT_VFORK;
+    return (uintptr_t)found.symbol |
+           (is_listed(found.name, only_counted, COUNT_OF(only_counted)) ? TREATMENT_COUNTED
+                                                                        : TREATMENT_TIMED);
+}
