@@ -113,10 +113,10 @@ static struct timeline *timeline_with(GArray *is_drawn)
     return timeline;
 }
 
-static int compare_lanes_by_calls(const void *a, const void *b)
+static int compare_lanes_by_length(const void *a, const void *b)
 {
-    return COMPARE(((const struct lane *)b)->thread->calls,
-                   ((const struct lane *)a)->thread->calls);
+    return COMPARE(length_ns(((const struct lane *)b)->span),
+                   length_ns(((const struct lane *)a)->span));
 }
 
 static int compare_lanes_by_thread(const void *a, const void *b)
@@ -160,7 +160,7 @@ struct timeline *timeline_new(const struct trace *trace, const struct query *que
     }
     if (lanes->len > TIMELINE_THREADS_MAX) {
         timeline->omitted_threads = lanes->len - TIMELINE_THREADS_MAX;
-        g_array_sort(lanes, compare_lanes_by_calls);
+        g_array_sort(lanes, compare_lanes_by_length);
         g_array_set_size(lanes, TIMELINE_THREADS_MAX);
         g_array_sort(lanes, compare_lanes_by_thread);
     }

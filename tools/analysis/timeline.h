@@ -12,7 +12,7 @@ enum {
     TIMELINE_SLICES_MAX = 100000,
     TIMELINE_WAITS_MAX = 40000,
     TIMELINE_MARKS_MAX = 5000,
-    TIMELINE_THREADS_MAX = 5000, /* Those with the most calls. */
+    TIMELINE_THREADS_MAX = 5000, /* Those that lived longest. */
     TIMELINE_DEPTH_MAX = 200,
 };
 

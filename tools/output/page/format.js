@@ -18,6 +18,7 @@ function formatTime(ns) {
  * @param {number} ns @param {number} step
  */
 function formatMoment(ns, step) {
+  if (ns === 0) return "0";
   const unit = clamp(Math.floor(Math.log10(Math.max(ns, step)) / 3), 0, TIME_UNITS.length - 1);
   const decimals = clamp(3 * unit - Math.floor(Math.log10(step)), 0, 3 * unit);
   return `${(ns / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}`;

@@ -210,8 +210,7 @@ class Timeline {
         `For more here, run “dwell view --from ${from} --to ${to}”.` :
         "Zoom in to get the command that shows more."),
       depth_limit > 0 && `Calls more than ${depth_limit} deep are left out.`,
-      omitted_threads > 0 && `Left out: the ${quantity(omitted_threads, "thread")} with the ` +
-        "fewest calls.",
+      omitted_threads > 0 && `Left out: the ${quantity(omitted_threads, "shortest thread")}.`,
       "Widths include the tracer's cost.");
   }
 }

@@ -83,7 +83,7 @@ class TimelinePainter {
     const first = Math.ceil(this.view.start_ns / step);
     return Array.from({length: Math.floor(endOf(this.view) / step) - first + 1}, (_, i) => {
       const time = (first + i) * step;
-      return {x: Math.round(this.x(time)), label: time ? formatMoment(time, step) : "0"};
+      return {x: Math.round(this.x(time)), label: formatMoment(time, step)};
     });
   }
 
@@ -136,7 +136,8 @@ class TimelinePainter {
       }
     }
     this.box(this.timeline.hasCpu ? "running" : "neutral", left, y,
-      this.x(endOf(lane.thread)) - left, STRIP_HEIGHT);
+      this.inView([lane.thread]).length && Math.max(this.x(endOf(lane.thread)) - left, 1),
+      STRIP_HEIGHT);
     for (let x = 0; x < this.width; x++) {
       if (waiting[x]) this.box("waiting", x, y, 1, Math.min(waiting[x], 1) * STRIP_HEIGHT);
       if (paused[x]) this.box("paused", x, y + STRIP_HEIGHT, 1, -paused[x] * STRIP_HEIGHT);

@@ -196,7 +196,11 @@ static void draw_thread(const struct monitor *monitor, int row, attr_t style)
             put(style | A_DIM, "%s", rest);
             break;
         }
-        put(i == depth ? style | A_BOLD : style, i == depth ? "%s" : " < %s", name);
+        put(i == depth ? style | A_BOLD : style,
+            i == depth   ? "%s"
+            : i == first ? "< %s"
+                         : " < %s",
+            name);
     }
 }
 
