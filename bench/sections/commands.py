@@ -5,7 +5,7 @@ from ..programs import DUKTAPE
 from ..readers import readers
 from ..table import at_least, at_most, duration, print_table, times
 
-LIMITS = {"tree": 2, "tree --callers": 2, "calls": 2, "order": 2, "view": 3}
+LIMITS = {"tree": 2, "tree --callers": 2, "calls": 2, "order": 2}
 
 
 def against_report(lab: Lab) -> None:
@@ -34,8 +34,7 @@ def against_uftrace(lab: Lab) -> None:
     theirs = lab.trace([*lab.uftrace(), *command], "theirs")
     pairs: dict[str, tuple[list[object], list[str]]] = {
         "replay": (["replay", "--no-fold"], ["replay"]),
-        "export chrome": (["export", "--format", "chrome", "--min-duration", "0", "-o", "-"],
-                          ["dump", "--chrome"]),
+        "export chrome": (["export", "--format", "chrome", "--min-duration", "0"], ["dump", "--chrome"]),
     }
     rows = []
     for name, (our_words, their_words) in pairs.items():

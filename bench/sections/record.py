@@ -17,7 +17,7 @@ class Result:
     title: str
     calls: int
     added: dict[str, Cost]
-    event_bytes: float
+    bytes_per_call: float
 
     def wall(self, tracer: str) -> str:
         return duration(self.added[tracer].wall_s / self.calls)
@@ -34,11 +34,11 @@ def measure(lab: Lab, title: str, command: Command) -> Result:
                       "floor": [*lab.floor(), *command],
                       "dwell": [*lab.dwell(), *command],
                       "uftrace": [*lab.uftrace(), *command]}, rounds=7, slow=["uftrace"])
-    # A run with no rounds has the same names and debug data, and next to no events.
-    names_bytes = file_bytes(lab.trace([*lab.dwell(), command[0], 0]))
-    return Result(title, lab.count_calls(command),
-                  {name: cost - costs["empty"] for name, cost in costs.items()},
-                  costs["dwell"].written_bytes - names_bytes)
+    calls = lab.count_calls(command)
+    # A run with no rounds has the same names and debug data, so the rest is events.
+    idle = lab.trace([*lab.dwell(), command[0], 0])
+    return Result(title, calls, {name: cost - costs["empty"] for name, cost in costs.items()},
+                  (costs["dwell"].written_bytes - file_bytes(idle)) / (calls - calls_in(idle)))
 
 
 def print_one_thread(results: list[Result]) -> None:
@@ -54,7 +54,7 @@ def print_one_thread(results: list[Result]) -> None:
     rows = []
     for each in results:
         ratio = each.added["dwell"].cpu_s / each.added["uftrace"].cpu_s
-        size = each.event_bytes / each.calls
+        size = each.bytes_per_call
         rows.append([each.title, each.cpu("dwell"), each.cpu("uftrace"), at_most(ratio, 1 / 3),
                      at_most(ratio, 1 / 5), at_most(size, 1, ""),
                      "" if each.title == FIBONACCI.title else at_most(size, 0.5, ""),

@@ -1,5 +1,7 @@
 """Every command on programs of unusual shape."""
 
+import sys
+
 from ..generated import caller_of, huge_duktape, library_objects, link_library
 from ..lab import DWELL, Lab, calls_in, remove
 from ..measure import Command, CommandFailed, TimedOut, cost_and_memory_of, file_bytes
@@ -7,7 +9,8 @@ from ..programs import FIBONACCI, IMAGES, INSTRUMENT, NEIGHBOURS, Workload
 from ..readers import readers
 from ..table import duration, judge, megabytes, print_table
 
-PATIENCE_S = 20
+PATIENCE_S = 10
+OUTPUT_BYTES_MAX = 2_000_000_000
 
 
 def shapes(lab: Lab) -> dict[str, Command]:
@@ -33,8 +36,10 @@ def shapes(lab: Lab) -> dict[str, Command]:
 
 def time_and_memory(lab: Lab, command: Command) -> str:
     try:
-        cost, peak_bytes = cost_and_memory_of(command, PATIENCE_S)
+        cost, peak_bytes = cost_and_memory_of(["prlimit", f"--fsize={OUTPUT_BYTES_MAX}", *command],
+                                              PATIENCE_S)
     except CommandFailed as error:
+        print(error, file=sys.stderr)
         return judge(f"over {PATIENCE_S} s" if isinstance(error, TimedOut) else "failed", False)
     finally:
         remove(lab.output)
