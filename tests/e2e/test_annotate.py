@@ -46,6 +46,17 @@ def test_calls_are_on_their_lines(dwell, compiler, flags):
     assert sum(row["wall_ns"] for row in own.values()) == trace.report()["render"]["wall_self_ns"]
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_lambda_has_its_own_lines(dwell, compiler):
+    trace = record(dwell, "questions/lambda.cc", compiler=compiler)
+
+    def calling_lines(name):
+        return [row["source"].strip() for row in trace.json("annotate", name)["rows"]
+                if row["kind"] == "call"]
+    assert calling_lines("*operator()") == ["first();", "second();"]
+    assert calling_lines("main") == ["both();"]
+
+
 @pytest.mark.parametrize("name", ["render", "count_down", "blend"])
 def test_lines_add_up_to_the_total(trace, name):
     rows, report = trace.json("annotate", name)["rows"], trace.report()[name]

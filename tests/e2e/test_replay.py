@@ -83,6 +83,14 @@ def test_depth_and_duration_can_be_limited(long_trace, dwell):
         "  } serve", "} main"]
 
 
+def test_no_call_below_the_limit_is_shown_under_throttling(build, dwell):
+    trace = dwell.record(build("questions/paths.c"), 30, options=["--throttle"])
+    rows = trace.json("replay", "--min-duration", "1us")["rows"]
+    events = Counter(row["event"] for row in rows)
+    assert events["entry"] == events["exit"] > 0
+    assert all(row["wall_ns"] >= 1000 for row in rows if row["event"] != "entry")
+
+
 def test_a_range_begins_with_the_stack_that_was_open(long_trace, dwell):
     start = long_trace.json("calls", "fetch")["rows"][0]["slowest"][0]["start_ns"]
     lines = outline(dwell, "--from", f"{start + 1000}ns", "--to", f"{start + 2000}ns", long_trace)

@@ -194,8 +194,8 @@ static void on_leave(struct walk *walk, struct call *call)
 WALK_DEFINE_LOOP(annotate_loop, on_enter, on_leave)
 
 /* The address is a return address, so the call is just before it. */
-static int line_before(struct trace *trace, struct code_address code, struct source_line function,
-                       bool is_inlined_only)
+static int line_before(struct trace *trace, struct code_address code,
+                       const struct function_text *function, bool is_inlined_only)
 {
     struct image *image = code.module ? module_image(trace, code.module) : NULL;
 
@@ -206,14 +206,13 @@ static int line_before(struct trace *trace, struct code_address code, struct sou
 static void locate_stop(struct trace *trace, const struct annotation *annotation, struct stop *stop)
 {
     const struct site *site = stop->site != 0 ? trace_site(trace, stop->site) : NULL;
-    struct source_line definition = annotation->text.definition;
 
-    if (!site || !definition.file)
+    if (!site || !annotation->text.definition.file)
         return;
-    stop->line = line_before(trace, site->hook, definition, true);
+    stop->line = line_before(trace, site->hook, &annotation->text, true);
     stop->is_inlined = stop->line != 0;
     if (!stop->is_inlined)
-        stop->line = line_before(trace, site->caller, definition, false);
+        stop->line = line_before(trace, site->caller, &annotation->text, false);
 }
 
 static int compare_places(const void *a, const void *b, void *trace)

@@ -18,7 +18,7 @@ struct frame {
     uint64_t last_callee;  /* The first line of its latest callee, if another may fold into that. */
     uint64_t fixed;        /* Once the frame is settled, the lines before this cannot change. */
     uint64_t calls_before; /* The thread's, at its entry. */
-    int64_t entered_ns;
+    ptrdiff_t place;       /* On the walk's stack. */
 };
 
 struct thread_replay {
@@ -63,7 +63,7 @@ WALK_INLINE void on_enter(struct walk *walk, struct call *call)
         replay->frames = g_renew(struct frame, replay->frames, replay->frame_capacity);
     }
     replay->frames[depth] =
-        (struct frame){replay->end, NO_LINE, replay->end, replay->calls, walk->clock.wall_ns};
+        (struct frame){replay->end, NO_LINE, replay->end, replay->calls, call - walk->stack};
     *add_line(replay) = (struct replay_line){.time_ns = call->start_ns,
                                              .calls = 1,
                                              .function = call->function,
@@ -121,11 +121,12 @@ static void close_frame(struct thread_replay *replay, uint32_t depth, const stru
                                .depth = depth - 1,
                                .kind = LINE_EXIT,
                                .flags = call->flags & SHOWN_FLAGS};
+    bool was_settled = depth <= replay->settled;
 
     replay->settled = MIN(replay->settled, depth - 1);
     if (replay->end == frame->entry + 1) {
         replay->end--;
-        if (line.total.wall_ns < replay->options->min_duration_ns)
+        if (!was_settled && line.total.wall_ns < replay->options->min_duration_ns)
             return;
         line.kind = LINE_CALL;
         line.time_ns = call->start_ns;
@@ -204,8 +205,9 @@ void thread_replay_destroy(struct thread_replay *replay)
 
 static bool is_settled(const struct thread_replay *replay, const struct frame *frame)
 {
-    return !is_foldable(replay, frame) &&
-           replay->walk->clock.wall_ns - frame->entered_ns >= replay->options->min_duration_ns;
+    struct duration so_far = call_total(replay->walk, &replay->walk->stack[frame->place]);
+
+    return !is_foldable(replay, frame) && so_far.wall_ns >= replay->options->min_duration_ns;
 }
 
 static void read_block(struct thread_replay *replay)

@@ -5,7 +5,7 @@
 
 #include <dwarf.h>
 
-enum { SCOPES_MAX = 256 };
+enum { SCOPES_MAX = 256, ORIGIN_HOPS_MAX = 4 };
 
 /* The function that holds an address, and then each that is inlined there, the innermost last. */
 struct inlining {
@@ -62,8 +62,28 @@ static struct source_line read_row(struct image *image, Dwarf_Die *unit, Dwarf_L
     return place;
 }
 
-static int find_call_line(struct image *image, uint64_t address, struct source_line function,
-                          bool is_inlined_only)
+static uint64_t origin_of(Dwarf_Die die)
+{
+    Dwarf_Attribute origin;
+
+    for (int hops = 0; hops < ORIGIN_HOPS_MAX && dwarf_attr(&die, DW_AT_abstract_origin, &origin);
+         hops++)
+        dwarf_formref_die(&origin, &die);
+    return dwarf_dieoffset(&die);
+}
+
+static bool is_copy_of(struct image *image, Dwarf_Die *die, const struct function_text *function)
+{
+    struct source_line definition = read_place(image, die, DW_AT_decl_file, DW_AT_decl_line);
+
+    if (!definition.file)
+        return origin_of(*die) == function->origin;
+    return definition.line == function->definition.line &&
+           g_strcmp0(definition.file, function->definition.file) == 0;
+}
+
+static int find_call_line(struct image *image, uint64_t address,
+                          const struct function_text *function, bool is_inlined_only)
 {
     struct inlining inlining;
 
@@ -74,18 +94,16 @@ static int find_call_line(struct image *image, uint64_t address, struct source_l
         read_row(image, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
     for (int i = inlining.count - 1; i >= 0; i--) {
         Dwarf_Die *die = &inlining.functions[i];
-        struct source_line definition = read_place(image, die, DW_AT_decl_file, DW_AT_decl_line);
 
-        if (definition.line == function.line && g_strcmp0(definition.file, function.file) == 0 &&
-            !(is_inlined_only && i == inlining.count - 1))
-            return g_strcmp0(place.file, function.file) == 0 ? place.line : 0;
+        if (is_copy_of(image, die, function) && !(is_inlined_only && i == inlining.count - 1))
+            return g_strcmp0(place.file, function->definition.file) == 0 ? place.line : 0;
         place = read_place(image, die, DW_AT_call_file, DW_AT_call_line);
     }
     return 0;
 }
 
-int image_find_call_line(struct image *image, uint64_t address, struct source_line function,
-                         bool is_inlined_only)
+int image_find_call_line(struct image *image, uint64_t address,
+                         const struct function_text *function, bool is_inlined_only)
 {
     image_lock_dwarf(image);
 
@@ -95,9 +113,9 @@ int image_find_call_line(struct image *image, uint64_t address, struct source_li
 }
 
 static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subprogram,
-                          struct source_line definition)
+                          const struct function_text *function)
 {
-    int last = definition.line;
+    int last = function->definition.line;
     Dwarf_Lines *rows;
     size_t count = 0;
 
@@ -110,7 +128,7 @@ static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subpr
         /* The row itself may be that of an inlined function further down the file. */
         if (dwarf_lineno(row, &line) == 0 && line > last && dwarf_lineaddr(row, &address) == 0 &&
             dwarf_haspc(subprogram, address) == 1) {
-            line = find_call_line(image, address, definition, false);
+            line = find_call_line(image, address, function, false);
             last = MAX(last, line);
         }
     }
@@ -124,10 +142,10 @@ bool image_find_function_text(struct image *image, uint64_t address, struct func
 
     *text = (struct function_text){0};
     image_lock_dwarf(image);
-    if (image_find_subprogram(image, address, &unit, &subprogram))
-        text->definition = read_place(image, &subprogram, DW_AT_decl_file, DW_AT_decl_line);
-    if (text->definition.file) {
-        text->last_line = find_last_line(image, &unit, &subprogram, text->definition);
+    if (image_find_subprogram(image, address, &unit, &subprogram) &&
+        image_find_definition(image, address, &text->definition)) {
+        text->origin = origin_of(subprogram);
+        text->last_line = find_last_line(image, &unit, &subprogram, text);
         text->has_digest = source_digest_find(
             dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &file), text->digest);
     }

@@ -1,6 +1,7 @@
 /* From code addresses to the lines of one function's source, through any inlining.
  *
- * A function is known by where it is defined, since its inlined copies have no symbol. */
+ * Inlined copies have no symbol, so a function is known by where it is defined. GCC does not say
+ * that of a lambda, which is known by its origin. */
 #pragma once
 
 #include "symbols/image.h"
@@ -9,7 +10,8 @@ enum { SOURCE_DIGEST_BYTES = 16 };
 
 struct function_text {
     struct source_line definition;
-    int last_line; /* The last that has code. */
+    uint64_t origin; /* The offset of the DIE that its copies in one unit refer to. */
+    int last_line;   /* The last that has code. */
     bool has_digest;
     uint8_t digest[SOURCE_DIGEST_BYTES]; /* The MD5 of the file that was compiled. */
 };
@@ -19,5 +21,5 @@ bool image_find_function_text(struct image *image, uint64_t address, struct func
 
 /* The line of `function` that the code at `address` belongs to, or that it was inlined at. With
  * `is_inlined_only`, the code must be that of something inlined into it. 0 if it is neither. */
-int image_find_call_line(struct image *image, uint64_t address, struct source_line function,
-                         bool is_inlined_only);
+int image_find_call_line(struct image *image, uint64_t address,
+                         const struct function_text *function, bool is_inlined_only);
