@@ -38,7 +38,7 @@ def clang_profile(_, directory):
 @pytest.mark.parametrize(("workload", "compiler", "flags", "read_counters", "uncounted_share"), [
     # GCC has no counters in always_inline functions, nor in those that it writes itself.
     ("duktape", "gcc", "--coverage -Dalways_inline=unused", gcc_gcov, 0),
-    ("json_program", "gcc", "--coverage -D__always_inline__=unused", gcc_gcov, 0.05),
+    ("json_program", "gcc", "--coverage", gcc_gcov, 0.05),
     ("json_program", "clang", "--coverage", clang_gcov, 0),
     # Clang's gcov derives calls from branch counts, and gets two functions of Duktape wrong.
     ("duktape", "clang", "-fprofile-instr-generate", clang_profile, 0),
@@ -57,6 +57,7 @@ def test_calls_equal_the_compilers_counters(request, dwell, workload, compiler, 
     for symbol, calls in read_counters(program, directory):
         expected[addresses.get(symbol, symbol)] += int(calls)
 
-    assert len(+expected) > 500
+    expected = +expected
+    assert len(expected) > 500
     assert {address: traced[address] for address in expected} == dict(expected)
     assert len(traced.keys() - expected.keys()) <= uncounted_share * len(traced)

@@ -28,12 +28,20 @@ threads = partial(Scenario, SOURCE)
     threads("threads_alive_at_exit", {"never_end": 4, "step": 4000}, threads=5),
     threads("threads_busy_at_exit", {"never_rest": 1}, env=TINY_RING),
     threads("errno_is_kept", {"step": 2 * MANY}, env=TINY_RING),
-    threads("real_time_thread", {"step": MANY}, env=TINY_RING, under=ONE_CORE, samples=2),
     threads("million_frames", {"go_deep": 1, "descend": 1_000_000, "step": 1}, apart=("descend",),
             samples=2),
 )
 def test_threads(scenario, variant, dwell):
     check(scenario, variant, dwell)
+
+
+@pytest.mark.scenarios(threads("real_time_thread", {"fill_ring": 1, "step": MANY}, env=TINY_RING,
+                               under=ONE_CORE, samples=2))
+def test_waiting_for_the_drain_is_not_the_programs_time(scenario, variant, dwell):
+    trace = check(scenario, variant, dwell)
+    corrected, raw = (trace.report(*options)["fill_ring"] for options in ([], ["--raw"]))
+    stalled_ns = raw["wall_total_ns"] - raw["cpu_total_ns"]
+    assert corrected["wall_total_ns"] - corrected["cpu_total_ns"] < stalled_ns / 2
 
 
 @pytest.mark.scenarios(threads("names_change", {"rename_self": 1, "never_end": 1, "step": 1001}))

@@ -175,11 +175,16 @@ static void errno_is_kept(void)
     run_threads(watch_errno, 2);
 }
 
+static void fill_ring(void)
+{
+    steps(MANY);
+}
+
 /* No other thread runs on this core unless this one sleeps. */
 static void real_time_thread(void)
 {
     PRIVILEGED(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}));
-    steps(MANY);
+    fill_ring();
 }
 
 static void descend(int depth)
