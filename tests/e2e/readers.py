@@ -1,6 +1,6 @@
 """What every command that reads a trace must do when data is missing."""
 
-READERS = ["report", "tree", "tune", "order --force", "replay --limit 10", "calls main",
+READERS = ["report", "tree", "tune", "order --force", "replay --depth 2", "calls main",
            "export --format folded -o folded", "view -o page.html"]
 
 

@@ -113,12 +113,14 @@ __attribute__((noinline)) static void by_builtin(void)
     __builtin_longjmp(builtin_target, 1);
 }
 
-/* No library function takes part in this jump. */
+/* No library function takes part in this jump, so only calls with frames of their own can be
+ * seen to have ended. */
 static void jump_without_libc(void)
 {
+    void (*volatile never_inlined)(int) = descend;
     leave = by_builtin;
     if (!__builtin_setjmp(builtin_target))
-        descend(3);
+        never_inlined(3);
     afterwards();
 }
 
