@@ -17,18 +17,28 @@ UNTRACED static struct stopwatch read_stopwatch(void)
                               read_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 }
 
-UNTRACED static void tell_since(const char *function, struct stopwatch start)
+static const char *measured_function;
+static struct stopwatch measured;
+
+UNTRACED static void note_since(const char *function, struct stopwatch start)
 {
     struct stopwatch end = read_stopwatch();
-    tell("@ measured %s %lld %lld\n", function, end.wall_ns - start.wall_ns,
-         end.cpu_ns - start.cpu_ns);
+    measured = (struct stopwatch){end.wall_ns - start.wall_ns, end.cpu_ns - start.cpu_ns};
+    measured_function = function;
+}
+
+/* Not before the end, because waking the reader may cost this thread its turn on the CPU. */
+UNTRACED __attribute__((destructor)) static void tell_measured(void)
+{
+    if (measured_function)
+        tell("@ measured %s %lld %lld\n", measured_function, measured.wall_ns, measured.cpu_ns);
 }
 
 #define MEASURE(statement)                                                                         \
     do {                                                                                           \
         struct stopwatch start = read_stopwatch();                                                 \
         statement;                                                                                 \
-        tell_since(__func__, start);                                                               \
+        note_since(__func__, start);                                                               \
     } while (0)
 
 UNTRACED static void spin_ns(clockid_t clock, long long duration_ns)
