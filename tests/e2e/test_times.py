@@ -3,7 +3,7 @@
 import pytest
 
 import harness
-from scenarios import facts, with_bind_mount
+from scenarios import Scenario, check, facts, with_bind_mount
 
 CLOCK_SOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 # Each case, with the function whose total it measures.
@@ -29,6 +29,12 @@ def assert_as_measured(row, stderr, measurer):
 def test_times_are_as_the_program_measured(program, dwell, case, clock):
     trace = dwell.record(program, case, options=[f"--clock={clock}"])
     assert_as_measured(trace.report()[CASES[case]], trace.result.stderr, case)
+
+
+@pytest.mark.scenarios(
+    Scenario("timing/known_times.c", "waiting_after_longer_work", {"spinning": 1}, samples=1))
+def test_wait_is_not_given_to_the_work_before_it(scenario, variant, dwell):
+    check(scenario, variant, dwell)
 
 
 def test_sleep_of_more_nanoseconds_than_32_bits_hold(program, dwell):

@@ -68,6 +68,12 @@ static void spinning(void)
     MEASURE(use_cpu_ns(SPAN_NS));
 }
 
+static void waiting_after_longer_work(void)
+{
+    spinning();
+    LINGER();
+}
+
 UNTRACED static void work_and_wait(void)
 {
     use_cpu_ns(SPAN_NS / DEPTH);
@@ -198,5 +204,6 @@ static void short_waits(void)
     }
 }
 
-MAIN(CASE(sleeping), CASE(sleeping_five_seconds), CASE(spinning), CASE(recursing),
-     CASE(recursing_mutually), CASE(preempted), CASE(migrating), CASE(forking), CASE(short_waits))
+MAIN(CASE(sleeping), CASE(sleeping_five_seconds), CASE(spinning), CASE(waiting_after_longer_work),
+     CASE(recursing), CASE(recursing_mutually), CASE(preempted), CASE(migrating), CASE(forking),
+     CASE(short_waits))
