@@ -1,5 +1,7 @@
 """The runtime needs nothing that the program may replace or take away."""
 
+import os
+import shutil
 from functools import partial
 
 import pytest
@@ -65,3 +67,14 @@ def test_host_that_may_start_no_thread_runs_on(build, dwell):
     assert result.stdout == "one_thread_only finished\n"
     assert result.stderr.startswith("dwell: ") and "thread" in result.stderr
     assert not trace.report()["complete"]
+
+
+def test_setuid_host_runs_untraced_and_the_empty_trace_is_explained(build, dwell):
+    if os.geteuid() != 0 or os.statvfs(dwell.directory).f_flag & os.ST_NOSUID:
+        pytest.skip("only root can make a program setuid to another user, where the mount allows")
+    program = shutil.copy(build("hosts/unfriendly.c"), dwell.directory)
+    shutil.chown(program, "nobody")
+    os.chmod(program, 0o4755)
+    result = dwell.record(program, "one_thread_only").result
+    assert result.stdout == "one_thread_only finished\n"
+    assert "setuid" in result.stderr
