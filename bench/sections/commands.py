@@ -34,7 +34,8 @@ def against_uftrace(lab: Lab) -> None:
     theirs = lab.trace([*lab.uftrace(), *command], "theirs")
     pairs: dict[str, tuple[list[object], list[str]]] = {
         "replay": (["replay", "--no-fold"], ["replay"]),
-        "export chrome": (["export", "--format", "chrome", "--min-duration", "0"], ["dump", "--chrome"]),
+        "export chrome": (["export", "--format", "chrome", "--min-duration", "0"],
+                          ["dump", "--chrome"]),
     }
     rows = []
     for name, (our_words, their_words) in pairs.items():
