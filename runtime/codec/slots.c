@@ -5,8 +5,8 @@
 
 #define FRACTION_MASK ((UINT64_C(1) << DWELL_SCALE_BITS) - 1)
 
-/* Rounding differs between the counter and the clock, so small steps back mean nothing. */
-enum { BACKWARD_TICKS_MIN = 100 };
+/* The counter's rate is known only so well, so small steps back mean nothing. */
+enum { BACKWARD_TICKS_MIN = 20000 / DWELL_TICK_NS };
 
 static uint64_t to_ticks(uint64_t ns)
 {

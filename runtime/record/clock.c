@@ -215,7 +215,8 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
                                  bool may_extend)
 {
     enum { TRIES = 3 };
-    struct reading reading = {.until_ns = until_ns};
+    /* The drain may have read it for us while we waited. */
+    struct reading reading = {.until_ns = MAX(until_ns, clock->read_until_ns)};
     int64_t wait_ns = 0, paused_ns;
 
     /* Reading the CPU clock is when the kernel is likeliest to find that the thread's turn is
@@ -232,6 +233,7 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
             break;
         reading.until_ns = after_ns;
     }
+    clock->read_until_ns = reading.until_ns;
     if (reading.has_cpu) {
         reading.wait_ns = account_for_wait(clock, wait_ns);
         adjust_eagerness(clock, reading.wait_ns);

@@ -43,7 +43,7 @@ struct thread_clock {
     struct stopwatch recorded_cpu;
     _Atomic int64_t known_wait_ns; /* Wall minus CPU time, as far as it is accounted for. */
     uint64_t paused_ns;            /* Likewise. */
-    uint64_t read_cost_ns;
+    uint64_t read_until_ns, read_cost_ns;
 
     /* In counts. A gap below `tolerated_gap` can wait for a reading until the deadline. */
     uint64_t short_gap, tolerated_gap, read_deadline;

@@ -81,7 +81,7 @@ struct block_entry {
     const char *file; /* NULL for a block made from a ring. */
     GBytes *made;
     uint64_t offset, body_checksum;
-    uint32_t body_bytes, number, steps, calls, next_chunk;
+    uint32_t body_bytes, number, steps, calls, next_chunk, start_depth;
     bool is_checkpoint;
 };
 

@@ -3,6 +3,7 @@
 
 enum {
     BLOCK_WEIGHT = 2000, /* Opening a block takes about as long as this many steps. */
+    FRAME_WEIGHT = 32,   /* So does opening and closing a frame where two tasks meet. */
     TASK_WEIGHT_MIN = 250000,
     TASKS_PER_WORKER = 16,
 };
@@ -29,6 +30,12 @@ static uint64_t block_weight(const struct thread *thread, guint block)
     return g_array_index(thread->blocks, struct block_entry, block).steps + BLOCK_WEIGHT;
 }
 
+static uint64_t cut_weight(const struct thread *thread, guint block)
+{
+    return (uint64_t)g_array_index(thread->blocks, struct block_entry, block).start_depth *
+           FRAME_WEIGHT;
+}
+
 /* Returns the weight of all that is selected. */
 static uint64_t plan_tasks(struct job *job, const struct run *run, uint64_t task_weight)
 {
@@ -46,7 +53,9 @@ static uint64_t plan_tasks(struct job *job, const struct run *run, uint64_t task
         for (walk_find_blocks(job->query, task.thread, &task.end, &end); task.end < end;) {
             uint64_t weight = 0;
 
-            for (task.first = task.end; task.end < end && weight < task_weight; task.end++)
+            for (task.first = task.end;
+                 task.end < end && weight < MAX(task_weight, cut_weight(task.thread, task.end));
+                 task.end++)
                 weight += block_weight(task.thread, task.end);
             g_array_append_val(job->tasks, task);
             job->blocks += task.end - task.first;
