@@ -57,8 +57,9 @@ struct dwell_encoder {
     struct dwell_track *track;
     struct dwell_buffer index, start_stack;
     uint64_t counter, scale, fraction;
-    size_t unread_gap; /* The first that came after the last reading of the CPU clock. */
-    bool gap_is_open;  /* The last gap has no step yet. */
+    size_t unread_gap;   /* The first that came after the last reading of the CPU clock. */
+    uint64_t read_ticks; /* Of that gap, what the last reading showed to be CPU time. */
+    bool gap_is_open;    /* The last gap has no step yet. */
     bool event_is_untimed;
     uint32_t text_bytes;
     char text[DWELL_TEXT_BYTES_MAX + 1];

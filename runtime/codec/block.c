@@ -37,6 +37,7 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
     encoder->hole_count = encoder->text_bytes = 0;
     encoder->gap_is_open = false;
     encoder->unread_gap = encoder->gaps.bytes = encoder->start_stack.bytes = 0;
+    encoder->read_ticks = 0;
     for (size_t i = 0; i < DWELL_STREAM_COUNT; i++)
         encoder->streams[i].bytes = 0;
     origins_clear(encoder);
@@ -123,8 +124,7 @@ bool dwell_encoder_finish(struct dwell_encoder *encoder)
 {
     struct dwell_block *block = &encoder->block;
 
-    if (encoder->gap_is_open && steps_reserve(encoder, 2))
-        steps_add(encoder, DWELL_OP_NOTHING);
+    steps_close_gap(encoder);
     if (!steps_reserve(encoder, 8))
         return false;
     put_table(encoder);

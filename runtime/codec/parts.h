@@ -49,6 +49,8 @@ bool steps_reserve(struct dwell_encoder *encoder, size_t count);
 struct dwell_gap *steps_open_gap(struct dwell_encoder *encoder);
 /* Adds a step that takes the open gap, if there is one. */
 void steps_add(struct dwell_encoder *encoder, uint32_t op);
+/* Lets the open gap pass, if there is one, with nothing after it. */
+void steps_close_gap(struct dwell_encoder *encoder);
 /* Adds a step in no time, ahead of the open gap. */
 void steps_add_before_gap(struct dwell_encoder *encoder, uint32_t op);
 void steps_add_argument(struct dwell_encoder *encoder, uint64_t value);

@@ -310,8 +310,7 @@ static void reopen(struct dwell_encoder *encoder, uint64_t context, const struct
 void repair_resume(struct dwell_encoder *encoder, uint64_t context)
 {
     repair_leave(encoder);
-    if (encoder->gap_is_open)
-        steps_add(encoder, DWELL_OP_NOTHING);
+    steps_close_gap(encoder);
     contexts_restore(encoder, context, reopen);
 }
 
@@ -334,7 +333,6 @@ void repair_host(struct dwell_encoder *encoder, uint64_t address)
     /* Only an outermost call has them. */
     if (encoder->track->depth != encoder->track->host_depth)
         return;
-    if (encoder->gap_is_open)
-        steps_add(encoder, DWELL_OP_NOTHING);
+    steps_close_gap(encoder);
     repair_reopen(encoder, frame, true);
 }

@@ -136,6 +136,7 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         repair_host(encoder, value);
         break;
     case DWELL_NOTE_REOPEN:
+        steps_close_gap(encoder);
         repair_reopen(encoder, (struct dwell_slot){slot.when, dwell_slot_when(value, 0)}, false);
         break;
     case DWELL_NOTE_TEXT:

@@ -73,6 +73,12 @@ void steps_add(struct dwell_encoder *encoder, uint32_t op)
     }
 }
 
+void steps_close_gap(struct dwell_encoder *encoder)
+{
+    if (encoder->gap_is_open)
+        steps_add(encoder, DWELL_OP_NOTHING);
+}
+
 void steps_add_before_gap(struct dwell_encoder *encoder, uint32_t op)
 {
     add_step(encoder, op, 0);
@@ -103,9 +109,11 @@ void steps_place_wait(struct dwell_encoder *encoder, uint64_t ticks)
         uint64_t room = WAIT_GAP_TICKS_MIN - 1;
 
         for (size_t i = encoder->unread_gap; i < count; i++) {
-            if (gaps[i].ticks > room && running_ticks(&gaps[i]) > room) {
+            uint64_t read = i == encoder->unread_gap ? encoder->read_ticks : 0;
+
+            if (gaps[i].ticks > room && running_ticks(&gaps[i]) > room + read) {
                 longest = &gaps[i];
-                room = running_ticks(longest);
+                room = running_ticks(longest) - read;
             }
         }
         if (!longest)
@@ -115,4 +123,5 @@ void steps_place_wait(struct dwell_encoder *encoder, uint64_t ticks)
         ticks -= room;
     }
     encoder->unread_gap = count - encoder->gap_is_open;
+    encoder->read_ticks = encoder->gap_is_open ? running_ticks(&gaps[count - 1]) : 0;
 }

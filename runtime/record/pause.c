@@ -11,8 +11,9 @@
 
 enum { FIRST_FRAMES = 256 };
 
-/* The hooks' mode and rings_alert() order what depends on it. */
+/* The hooks' mode and rings_alert() order what depends on these. */
 static _Atomic bool is_on;
+static _Atomic uint64_t resumed_ns;
 
 bool pause_is_on(void)
 {
@@ -41,6 +42,8 @@ void pause_switch(bool is_paused)
     atomic_store_explicit(&is_on, is_paused, memory_order_relaxed);
     if (is_paused)
         hooks_set_mode(HOOKS_PAUSED);
+    else
+        atomic_store_explicit(&resumed_ns, pause.end_ns, memory_order_relaxed);
     set_stopwatches(pause.end_ns, !is_paused);
     outcome->paused_since_ns = is_paused ? pause.end_ns : 0;
     rings_alert();
@@ -160,10 +163,17 @@ void pause_drop_excluded_calls(void)
     writer->paused_top = kept;
 }
 
-void pause_reopen_calls(struct visit *visit)
+void pause_reopen_calls(struct visit *visit, struct reading *reading)
 {
     struct writer *writer = visit->ring->writer;
+    uint64_t since_ns = atomic_load_explicit(&resumed_ns, memory_order_relaxed);
 
+    if (writer->paused_top == writer->paused_base)
+        return;
+    visit_put(visit, DWELL_NOTE_TIME, 0,
+              pause_is_on() ? reading->until_ns : MIN(since_ns, reading->until_ns));
+    visit_put(visit, DWELL_NOTE_PAUSED, 0, reading->paused_ns);
+    reading->paused_ns = 0;
     for (const struct dwell_slot *frame = writer->paused_base; frame != writer->paused_top; frame++)
         visit_put(visit, DWELL_NOTE_REOPEN, frame->when, frame->what);
     writer->paused_top = writer->paused_base;

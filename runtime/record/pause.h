@@ -15,7 +15,7 @@ void pause_track_slowly(uint64_t what, uintptr_t stack);
 bool pause_absorbs_note(enum dwell_note note, uintptr_t stack);
 /* The first comes before a visit, since it may need the drain, and the second during it. */
 void pause_drop_excluded_calls(void);
-void pause_reopen_calls(struct visit *visit);
+void pause_reopen_calls(struct visit *visit, struct reading *reading);
 
 /* A signal handler leaves the stack as it found it, so claiming the entry first is enough. */
 static inline __attribute__((always_inline)) void pause_track(uint64_t what, uintptr_t stack)

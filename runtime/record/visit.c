@@ -124,8 +124,7 @@ bool visit_begin(struct visit *visit, uint64_t counter)
                                 !was_delayed);
     visit->since_ns = reading.until_ns;
     calibrate_note_arrival(ring, delay_ns);
-    /* The calls entered during a pause were open all through the time since. */
-    pause_reopen_calls(visit);
+    pause_reopen_calls(visit, &reading);
     vfork_end_child_frames(ring);
     if (ring->chunk || ring_make_room(ring, 0))
         ring_put_reading(ring, &reading);
