@@ -100,7 +100,7 @@ static struct duration median_time(const struct samples *samples, enum side side
 }
 
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,
-                       struct diff_side sides[SIDES])
+                       struct diff_side *sides)
 {
     for (enum side side = 0; side < SIDES; side++) {
         struct profile_sums *sums = &sides[side].sums;

@@ -49,4 +49,4 @@ struct series samples_series(const struct samples *samples, enum side side, uint
 double samples_median(const struct samples *samples, enum side side, uint32_t row, int metric);
 /* Sets the calls, times and value of both sides to their medians. */
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,
-                       struct diff_side sides[SIDES]);
+                       struct diff_side *sides);

@@ -18,7 +18,7 @@ static const double DISTURBANCE_SHARE = 0.5;
 static const double PLAIN_CALL_NS = 0.2;
 
 /* A function that waits longer than this many times its hooks take does so of its own accord. */
-static const double WAIT_IN_HOOKS_MAX = 100;
+static const double WAIT_IN_HOOKS_MAX = 500;
 
 /* In the events of a trace that has no hot functions. */
 static const double RARE_CALL_BYTES = 2, FUNCTION_BYTES = 8;

@@ -70,8 +70,7 @@ int main()
         point, 3_px;
         hidden(static_cast<long>(static_cast<unsigned long>(point)));
         store(i);
-        if (i % 10 == 0)
-            words.push_back(std::to_string(i) + "th");
+        words.push_back(std::to_string(i) + "th");
     }
     shapes::pair<unsigned long, char>(0).put_all();
     point.plot();
