@@ -337,7 +337,8 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
     make_rows(diff);
     private->drift = drift_estimate(&private->samples, diff->rows->len, options);
     diff->drift = private->drift.common - 1;
-    diff->crowding = private->drift.crowding;
+    diff->crowding =
+        fmax(private->drift.crowding[SIDE_BEFORE], private->drift.crowding[SIDE_AFTER]);
     diff->drift_limit = private->drift.limit - 1;
     diff->drift_was_removed = private->drift.removed != 1 && !(diff->options.metric & METRIC_SHARE);
     judge(diff);

@@ -127,14 +127,14 @@ static void add_preemption(struct drift *drift, const struct samples *samples, e
         all_cpu_ns += cpu_ns;
         erratic_ns += fmin(high_ns, ERRATIC_IN_RANGES * (high_ns - low_ns));
     }
-    drift->preempted_ns = fmax(drift->preempted_ns, erratic_ns);
-    drift->crowding = fmax(drift->crowding, erratic_ns / fmax(all_cpu_ns, 1));
+    drift->preempted_ns[side] = erratic_ns;
+    drift->crowding[side] = erratic_ns / fmax(all_cpu_ns, 1);
 }
 
-double drift_preemption_ns(const struct drift *drift, double cpu_ns)
+double drift_preemption_ns(const struct drift *drift, enum side side, double cpu_ns)
 {
-    return fmin(PREEMPTION_MARGIN * drift->preempted_ns,
-                TIME_SLICES_NS + PREEMPTION_MARGIN * drift->crowding * cpu_ns);
+    return fmin(PREEMPTION_MARGIN * drift->preempted_ns[side],
+                TIME_SLICES_NS + PREEMPTION_MARGIN * drift->crowding[side] * cpu_ns);
 }
 
 struct drift drift_estimate(struct samples *samples, uint32_t count,

@@ -19,15 +19,15 @@ struct drift {
     double low, high; /* What the machine may have done to any one function. */
     double workload;  /* Not on time: how much more often the witnesses were called. */
 
-    /* Not factors. They are of the side that had more of it. */
-    double preempted_ns; /* The witnesses' erratic waiting in one run. */
-    double crowding;     /* The same, for each nanosecond of their CPU time. */
+    /* Not factors: */
+    double preempted_ns[SIDES]; /* The witnesses' erratic waiting in one run. */
+    double crowding[SIDES];     /* The same, for each nanosecond of their CPU time. */
 };
 
-#define DRIFT_NONE ((struct drift){1, 1, 1, 1, 1, 1, 0, 0})
+#define DRIFT_NONE ((struct drift){1, 1, 1, 1, 1, 1, {0}, {0}})
 
-/* How much of a change in waiting other programs may have caused, in `cpu_ns` of work. */
-double drift_preemption_ns(const struct drift *drift, double cpu_ns);
+/* How much waiting other programs may have caused, in `cpu_ns` of work. */
+double drift_preemption_ns(const struct drift *drift, enum side side, double cpu_ns);
 
 /* Also sets the pace of each run. Rows below `count` must be functions. */
 struct drift drift_estimate(struct samples *samples, uint32_t count,

@@ -9,6 +9,9 @@
 static const double SLOW_CALL_NS = 8000;
 static const double MATTERING_SHARE = 0.008;
 
+/* To see that a function ran at all is worth as much as this share of the time. */
+static const double PRESENCE_SHARE = 0.01;
+
 /* Of a traced call's cost: what an excluded one still has. */
 static const double EXCLUDED_COST_SHARE = 0.15;
 /* Hooks also keep the compiler from merging and dropping code, which no correction undoes. So much
@@ -69,8 +72,8 @@ static void add_rows(struct tuning *tuning, const struct profile *profile, char 
 
         row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
         row.is_slow = is_weighty(&row, total.wall_ns, 0);
-        row.matters = is_kept(tuning->trace, row.function, kept) ||
-                      is_weighty(&row, duration_cpu_ns(total), cpu_ns) ||
+        row.is_kept = is_kept(tuning->trace, row.function, kept);
+        row.matters = row.is_kept || is_weighty(&row, duration_cpu_ns(total), cpu_ns) ||
                       (total.wait_ns > preempted_ns && is_weighty(&row, total.wall_ns, wall_ns));
         g_array_append_val(tuning->rows, row);
     }
@@ -92,12 +95,11 @@ static double estimate_plain_ns(const struct profile *profile)
     return fmax(fmax(cpu_ns, fmin(cpu_ns + wait_ns, (double)profile->summary.share_base_ns)), 1);
 }
 
-/* The cost, weighted by how large it is beside the function's own time. */
-static double waste(const struct tune_row *row)
+/* What a function costs for what it tells. */
+static double waste(const struct tuning *tuning, const struct tune_row *row)
 {
-    double total_ns = (double)duration_cpu_ns(row->sums.total);
-
-    return row->cost_ns * row->cost_ns / (total_ns + row->cost_ns + 1);
+    return row->cost_ns /
+           ((double)duration_cpu_ns(row->sums.total) + PRESENCE_SHARE * tuning->plain_ns);
 }
 
 static int compare_by_cost(const void *first, const void *second, void *trace)
@@ -108,9 +110,10 @@ static int compare_by_cost(const void *first, const void *second, void *trace)
     return order ? order : function_compare(trace, a->function, b->function);
 }
 
-static int compare_by_waste(const void *a, const void *b)
+static int compare_by_waste(const void *a, const void *b, void *tuning)
 {
-    return COMPARE(waste(*(struct tune_row *const *)b), waste(*(struct tune_row *const *)a));
+    return COMPARE(waste(tuning, *(struct tune_row *const *)b),
+                   waste(tuning, *(struct tune_row *const *)a));
 }
 
 static void choose(struct tuning *tuning)
@@ -126,7 +129,7 @@ static void choose(struct tuning *tuning)
             cost_ns += row->cost_ns;
         }
     }
-    g_ptr_array_sort(candidates, compare_by_waste);
+    g_ptr_array_sort_with_data(candidates, compare_by_waste, tuning);
     for (guint i = 0; i < candidates->len && cost_ns > tuning->budget_ns; i++) {
         struct tune_row *row = candidates->pdata[i];
 

@@ -3,7 +3,7 @@
  * A function costs its calls times the price of two hooks, and tells its total time. Those with
  * the worst bargain go, until the rest fit a budget. The choice is then put in two forms, each of
  * which can only approximate it: symbols for `record --exclude-from`, and GCC's lists of
- * substrings. Neither ever hits a function that matters. */
+ * substrings. Neither hits a function that matters, but for one case in tune_gcc.c. */
 #pragma once
 
 #include "analysis/profile.h"
@@ -20,7 +20,8 @@ struct tune_row {
     struct profile_sums sums;
     double cost_ns;
     bool is_slow;      /* Its calls are so long that timing them costs next to nothing. */
-    bool matters;      /* It is slow and has a good share of the time, or was asked for. */
+    bool is_kept;      /* The user asked for it. */
+    bool matters;      /* It is slow and has a good share of the time, or is kept. */
     bool is_chosen;    /* It should go. */
     bool is_out[WAYS]; /* It does go, chosen or not. */
     const struct function *obstacles[WAYS]; /* What kept a chosen function from going. */

@@ -9,7 +9,7 @@
 enum { LIST_BYTES_MAX = 80000 };
 
 /* A function that costs this much of the budget is worth the loss of a slow but small one. */
-static const double URGENT_SHARE = 0.1;
+static const double URGENT_SHARE = 0.05;
 
 #define LIBRARY_DIRECTORY "/include/c++/"
 
@@ -75,34 +75,6 @@ static GPtrArray *find_hits(const struct tuning *tuning, const struct haystack *
     return hits;
 }
 
-/* Lists `entry`, unless it hits a function that matters or, if it is not urgent, a slow one.
- * Returns whether it did, and otherwise sets `obstacle` if that is still NULL. */
-static bool try_entry(struct planner *planner, const struct haystack *haystack, const char *entry,
-                      bool is_urgent, const struct function **obstacle)
-{
-    struct tuning *tuning = planner->tuning;
-
-    if (!entry || !*entry || strpbrk(entry, "\\\n") ||
-        planner->list_bytes + strlen(entry) > LIST_BYTES_MAX)
-        return false;
-
-    g_autoptr(GPtrArray) hits = find_hits(tuning, haystack, entry);
-    for (guint i = 0; i < hits->len; i++) {
-        const struct tune_row *hit = hits->pdata[i];
-
-        if (!hit->is_out[WAY_GCC] && (hit->matters || (hit->is_slow && !is_urgent))) {
-            *obstacle = *obstacle ? *obstacle : hit->function;
-            return false;
-        }
-    }
-    for (guint i = 0; i < hits->len; i++)
-        ((struct tune_row *)hits->pdata[i])->is_out[WAY_GCC] = true;
-    g_ptr_array_add(haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions,
-                    g_strdup(entry));
-    planner->list_bytes += strlen(entry) + 1;
-    return true;
-}
-
 static bool is_compiled_in(const struct tune_row *row)
 {
     return row->function->kind == FUNCTION_INSTRUMENTED && row->function->has_symbol;
@@ -121,9 +93,57 @@ static bool is_in_library(const struct tuning *tuning, const struct tune_row *ro
            (g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::"));
 }
 
+static bool is_urgent(const struct tuning *tuning, const struct tune_row *row)
+{
+    return row->cost_ns >= URGENT_SHARE * tuning->budget_ns;
+}
+
+/* Whether `hit` must not go along with `target`, which is NULL for the C++ library as a whole. */
+static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
+                        const struct tune_row *target)
+{
+    if (target && !is_urgent(tuning, target))
+        return hit->matters || hit->is_slow;
+    /* Users cannot mark the library's functions, and there a loop over a range often has the name
+     * of its step, like std::_Destroy. */
+    if (target && !hit->is_kept && is_in_library(tuning, hit) &&
+        strcmp(function_name(tuning->trace, hit->function),
+               function_name(tuning->trace, target->function)) == 0)
+        return false;
+    return hit->matters;
+}
+
+/* Lists `entry` unless it meets an obstacle, and returns whether it did. */
+static bool try_entry(struct planner *planner, const struct haystack *haystack, const char *entry,
+                      struct tune_row *target)
+{
+    struct tuning *tuning = planner->tuning;
+
+    if (!entry || !*entry || strpbrk(entry, "\\\n") ||
+        planner->list_bytes + strlen(entry) > LIST_BYTES_MAX)
+        return false;
+
+    g_autoptr(GPtrArray) hits = find_hits(tuning, haystack, entry);
+    for (guint i = 0; i < hits->len; i++) {
+        const struct tune_row *hit = hits->pdata[i];
+
+        if (!hit->is_out[WAY_GCC] && is_obstacle(tuning, hit, target)) {
+            if (target && !target->obstacles[WAY_GCC])
+                target->obstacles[WAY_GCC] = hit->function;
+            return false;
+        }
+    }
+    for (guint i = 0; i < hits->len; i++)
+        ((struct tune_row *)hits->pdata[i])->is_out[WAY_GCC] = true;
+    g_ptr_array_add(haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions,
+                    g_strdup(entry));
+    planner->list_bytes += strlen(entry) + 1;
+    return true;
+}
+
 /* Files are found only when needed, since that is slow. Without debug data, a function of the C++
  * library may be in any of its headers. */
-static bool try_path(struct planner *planner, const char *entry, const struct function **obstacle)
+static bool try_path(struct planner *planner, const char *entry, struct tune_row *target)
 {
     struct tuning *tuning = planner->tuning;
 
@@ -135,7 +155,7 @@ static bool try_path(struct planner *planner, const char *entry, const struct fu
             file = row->matters ? LIBRARY_DIRECTORY PREBUILT_HEADERS : LIBRARY_DIRECTORY;
         haystack_add(&planner->files, file);
     }
-    return try_entry(planner, &planner->files, entry, true, obstacle);
+    return try_entry(planner, &planner->files, entry, target);
 }
 
 /* GCC sees a path as the command line or the #include spelled it. All spellings share the file's
@@ -149,13 +169,12 @@ static void try_file(struct planner *planner, struct tune_row *target)
         entry = memrchr(file, '/', entry - file);
     else
         entry = entry ? entry + 1 : file;
-    try_path(planner, entry, &target->obstacles[WAY_GCC]);
+    try_path(planner, entry, target);
 }
 
 static void leave_out_library(struct planner *planner)
 {
     g_auto(GStrv) headers = g_strsplit(PREBUILT_HEADERS, " ", -1);
-    const struct function *obstacle = NULL;
     bool is_costly = false;
 
     for (guint i = 0; i < planner->tuning->rows->len && !is_costly; i++) {
@@ -163,10 +182,10 @@ static void leave_out_library(struct planner *planner)
 
         is_costly = row->is_chosen && is_in_library(planner->tuning, row);
     }
-    if (!is_costly || try_path(planner, LIBRARY_DIRECTORY, &obstacle))
+    if (!is_costly || try_path(planner, LIBRARY_DIRECTORY, NULL))
         return;
     for (char **header = headers; *header; header++)
-        try_path(planner, *header, &obstacle);
+        try_path(planner, *header, NULL);
 }
 
 static void add_names(struct planner *planner)
@@ -192,14 +211,11 @@ void tuning_plan_for_gcc(struct tuning *tuning)
     leave_out_library(&planner);
     for (guint i = 0; i < tuning->rows->len; i++) {
         struct tune_row *row = tuning_row(tuning, i);
-        bool is_urgent = row->cost_ns >= URGENT_SHARE * tuning->budget_ns;
 
         if (!row->is_chosen || row->is_out[WAY_GCC])
             continue;
         /* A whole file is a blunt tool: it also takes functions that this trace never met. */
-        if (!try_entry(&planner, &planner.names, entries->pdata[i], is_urgent,
-                       &row->obstacles[WAY_GCC]) &&
-            is_urgent)
+        if (!try_entry(&planner, &planner.names, entries->pdata[i], row) && is_urgent(tuning, row))
             try_file(&planner, row);
     }
     haystack_clear(&planner.names);

@@ -49,25 +49,30 @@ static struct drift drift_on(const struct court *court, int metric)
     return metric & METRIC_SHARE ? DRIFT_NONE : court->drift;
 }
 
+/* How much of one side's value may be preemption. */
+static double preemption(const struct court *court, const struct candidate *candidate,
+                         enum side side)
+{
+    const struct diff_side *own = &candidate->row->sides[side];
+    struct drift drift = drift_on(court, candidate->metric);
+    double wait_ns =
+        drift_preemption_ns(&drift, side, size_of(own, candidate->metric | METRIC_CPU));
+
+    return candidate->metric & METRIC_PER_CALL ? wait_ns / (double)MAX(own->sums.calls, 1)
+                                               : wait_ns;
+}
+
 /* The shifts, up and down, that the machine may have caused in a part whose value was `usual`. */
 static struct shift blame_machine(const struct court *court, const struct candidate *candidate,
                                   enum part part, double usual)
 {
     struct drift drift = drift_on(court, candidate->metric);
-    double wait = 0;
 
-    if (part != PART_WAIT)
-        return (struct shift){0, usual * (drift.low / drift.removed - 1),
-                              usual * (drift.high / drift.removed - 1)};
-    for (enum side side = 0; side < SIDES; side++) {
-        const struct diff_side *own = &candidate->row->sides[side];
-        double wait_ns = drift_preemption_ns(&drift, size_of(own, candidate->metric | METRIC_CPU));
-
-        wait = fmax(wait, candidate->metric & METRIC_PER_CALL
-                              ? wait_ns / (double)MAX(own->sums.calls, 1)
-                              : wait_ns);
-    }
-    return (struct shift){0, -wait, wait};
+    if (part == PART_WAIT)
+        return (struct shift){0, -preemption(court, candidate, SIDE_BEFORE),
+                              preemption(court, candidate, SIDE_AFTER)};
+    return (struct shift){0, usual * (drift.low / drift.removed - 1),
+                          usual * (drift.high / drift.removed - 1)};
 }
 
 static struct series series_for(const struct court *court, const struct candidate *candidate,
@@ -128,8 +133,7 @@ static double baseline(const struct court *court, const struct candidate *candid
 {
     g_auto(Series) cpu = series_for(court, candidate, SIDE_BEFORE, PART_CPU);
 
-    return fmax(usual - blame_machine(court, candidate, PART_WAIT, usual).high,
-                series_quantile(cpu, 0.5));
+    return fmax(usual - preemption(court, candidate, SIDE_BEFORE), series_quantile(cpu, 0.5));
 }
 
 /* Counts are exact, so they can vouch for a change that the times are too rough to prove. */

@@ -11,7 +11,7 @@ enum { UNSET = -1, ROWS_FOR_PEOPLE = 15 };
 
 static struct query query;
 static int compiler = UNSET, limit = UNSET, format;
-static double budget_percent = 5;
+static double budget_percent = 10;
 static char **kept;
 static char *output;
 
@@ -22,7 +22,7 @@ static const struct cli_option options[] = {
      "Write only FILE: the exclusions, or with --flags the flags", NULL},
     {"keep", 'k', OPTION_LIST, &kept, "PATTERN", "Never leave out the functions that match", NULL},
     {"budget", 0, OPTION_NUMBER, &budget_percent, "PERCENT",
-     "What tracing may add to the program's time (default: 5)", NULL},
+     "What tracing may add to the program's time (default: 10)", NULL},
     {"limit", 'n', OPTION_COUNT, &limit, "N", "Show N rows, or with 0 all (default: 15 in a table)",
      NULL},
     FORMAT_OPTION(format),
@@ -118,6 +118,9 @@ static void warn(const struct tuning *tuning)
         cli_say("warning: functions without a symbol cannot be left out, and this trace has %u; "
                 "record a build that is not stripped",
                 nameless);
+    if (tuning->trace->features & DWELL_FEATURE_THROTTLE)
+        cli_say("warning: --throttle blurs the times that tune goes by; a trace without it tunes "
+                "better");
     if (tuning->trace->features & DWELL_FEATURE_FILTER)
         cli_say("warning: this trace was recorded with filters; keep them, since what they left "
                 "out is not listed again");

@@ -101,7 +101,7 @@ static void remark_on_losses(GPtrArray *remarks, const struct tuning *tuning)
     if (!longest)
         return;
 
-    g_autofree char *functions = text_quantity(count, "small function", "small functions");
+    g_autofree char *functions = text_quantity(count, "other function", "other functions");
     g_ptr_array_add(remarks,
                     g_strdup_printf("GCC matches substrings, so it also leaves out %s. The largest "
                                     "is %s, with %s; --keep saves one.",
