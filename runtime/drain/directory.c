@@ -46,15 +46,19 @@ static int make_new_directory(void)
     return -EEXIST;
 }
 
-static void make_with_parents(void)
+static int make_with_parents(void)
 {
+    int status = 0;
+
     for (const char *end = output(); end;) {
         TEXT(path, PATH_MAX);
 
         end = strchr(end + 1, '/');
         text_add_bytes(&path, output(), end ? (size_t)(end - output()) : strlen(output()));
-        os_call(mkdirat, AT_FDCWD, path.start, 0777);
+        if (status == 0 || status == -EEXIST)
+            status = (int)os_call(mkdirat, AT_FDCWD, path.start, 0777);
     }
+    return status == -EEXIST ? 0 : status;
 }
 
 static bool is_empty(int directory)
@@ -83,8 +87,8 @@ int directory_prepare(void)
     int directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
 
     if (directory == -ENOENT && status == 0) {
-        make_with_parents();
-        directory = os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
+        status = make_with_parents();
+        directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
     }
     if (directory < 0)
         return directory == -ENOTDIR ? -ENOTEMPTY : directory;

@@ -73,7 +73,7 @@ def test_many_processes_on_a_full_disk_give_one_message(build, dwell):
 def test_unwritable_directory(program, dwell, preload):
     result = run_on_disk(dwell, "ro", *harness.launcher("disk/trace", preload=preload),
                          program, "ordinary_work")
-    assert_unharmed_and_told(result, "ordinary_work", preload, "read-only", "cannot be written")
+    assert_unharmed_and_told(result, "ordinary_work", preload, "read-only")
 
 
 @pytest.mark.parametrize("limit_bytes", [0, 4096, 1 << 20])

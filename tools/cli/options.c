@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "trace/trace.h"
 
+#include <getopt.h>
 #include <math.h>
 #include <string.h>
 
@@ -119,50 +120,68 @@ static char *store(const struct cli_option *option, const char *text)
     g_assert_not_reached();
 }
 
-static gboolean take_option(const char *spelling, const char *text, void *options, GError **error)
+/* getopt_long() knows an option by its letter, or without one by this plus its place. */
+enum { FIRST_UNLETTERED = 256 };
+
+static int option_code(const struct cli_option *options, const struct cli_option *option)
+{
+    return option->letter ? option->letter : FIRST_UNLETTERED + (int)(option - options);
+}
+
+static bool take_option(const struct cli_option *options, int code, bool is_long, GError **error)
 {
     const struct cli_option *option = options;
 
-    while (spelling[1] == '-' ? !g_str_equal(spelling + 2, option->name)
-                              : spelling[1] != option->letter)
+    while (option_code(options, option) != code)
         option++;
 
-    g_autofree char *wanted = store(option, text);
+    g_autofree char *wanted = store(option, optarg);
 
-    if (wanted)
-        cli_misuse(error, "%s takes %s, not '%s'", spelling, wanted, text);
+    if (wanted && is_long)
+        cli_misuse(error, "--%s takes %s, not '%s'", option->name, wanted, optarg);
+    else if (wanted)
+        cli_misuse(error, "-%c takes %s, not '%s'", option->letter, wanted, optarg);
     return !wanted;
+}
+
+static void explain_misuse(int code, const char *word, GError **error)
+{
+    if (code == ':')
+        cli_misuse(error, "missing argument for %s", word);
+    else if (optopt > 0 && optopt < FIRST_UNLETTERED && !g_str_has_prefix(word, "--"))
+        cli_misuse(error, "unknown option -%c", optopt);
+    else
+        cli_misuse(error, "unknown option %s", word);
 }
 
 char **options_parse(const struct cli_option *options, char **words, bool stop_at_argument,
                      GError **error)
 {
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    GOptionGroup *group = g_option_group_new("", "", "", (void *)options, NULL);
-    g_auto(GStrv) unparsed = g_strdupv(words);
-    char **arguments = NULL;
-    const GOptionEntry rest[] = {{.long_name = G_OPTION_REMAINING,
-                                  .arg = G_OPTION_ARG_FILENAME_ARRAY,
-                                  .arg_data = &arguments},
-                                 {0}};
+    g_autoptr(GArray) names = g_array_new(TRUE, TRUE, sizeof(struct option));
+    g_autoptr(GString) letters = g_string_new(stop_at_argument ? "+:" : ":");
+    int count = (int)g_strv_length(words);
+    g_autofree char **shuffled = g_memdup2(words, (count + 1) * sizeof *words);
 
     for (const struct cli_option *option = options; option && option->name; option++) {
-        /* As file names, values stay the bytes that they are, whatever the locale. */
-        int flags = option->type == OPTION_FLAG ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME;
-        const GOptionEntry entry[] = {
-            {option->name, option->letter, flags, G_OPTION_ARG_CALLBACK, take_option, NULL, NULL},
-            {0}};
+        bool takes_value = option->type != OPTION_FLAG;
+        struct option name = {option->name, takes_value, NULL, option_code(options, option)};
 
-        g_option_group_add_entries(group, entry);
+        g_array_append_val(names, name);
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, takes_value ? ":" : "");
     }
-    g_option_group_add_entries(group, rest);
-    g_option_context_set_main_group(context, group);
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_set_strict_posix(context, stop_at_argument);
-    if (g_option_context_parse_strv(context, &unparsed, error))
-        return arguments ? arguments : g_new0(char *, 1);
-    (*error)->domain = DWELL_ERROR;
-    (*error)->code = DWELL_ERROR_USAGE;
-    (*error)->message[0] = g_ascii_tolower((*error)->message[0]);
-    return NULL;
+    optind = 0;
+    for (;;) {
+        int place = -1;
+        int code = getopt_long(count, shuffled, letters->str, (void *)names->data, &place);
+
+        if (code == -1)
+            return g_strdupv(shuffled + optind);
+        if (code == '?' || code == ':') {
+            explain_misuse(code, shuffled[optind - 1], error);
+            return NULL;
+        }
+        if (!take_option(options, code, place >= 0, error))
+            return NULL;
+    }
 }
