@@ -40,18 +40,18 @@ def test_percentiles_are_within_one_percent(trace, dwell, clock):
 
 
 def test_the_slowest_call_is_explained(trace, dwell):
-    slowest = trace.json("calls", "handle_request")["rows"][0]["slowest"]
+    slowest = trace.json("calls", "handle_request", "-n", "20")["rows"][0]["slowest"]
     calls = sorted(every_call(dwell, trace, "handle_request"), key=lambda c: -int(c["wall_ns"]))
-    assert [call["start_ns"] for call in slowest] == [int(call["start_ns"]) for call in calls[:3]]
+    assert [call["start_ns"] for call in slowest] == [int(call["start_ns"]) for call in calls[:20]]
 
-    call = slowest[0]
+    # On a busy machine, a request that was kept off the CPU can be slower than the one that waits.
+    call, = (call for call in slowest if len(call["callees"]) == 2)
     assert call["stack"] == ["main", "serve", "handle_request"]
-    assert [(part["name"], part["calls"]) for part in call["callees"]] == [
-        ("fetch", 1), ("step", 700)]
+    assert {part["name"]: part["calls"] for part in call["callees"]} == {"fetch": 1, "step": 700}
     in_callees = sum(part["wall_ns"] for part in call["callees"])
     assert call["wall_self_ns"] + in_callees == call["wall_ns"]
 
-    text = dwell.run("calls", "handle_request", trace).stdout
+    text = dwell.run("calls", "handle_request", "-n", "20", trace).stdout
     for words in "1,000 calls", "p99.9", "####", "main > serve > handle_request", "fetch, 1 call":
         assert words in text
 

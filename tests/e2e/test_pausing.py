@@ -30,7 +30,8 @@ def test_a_pause_is_left_out_and_reports_say_so(service, dwell):
     trace = dwell.record(service, input="r-s+r")
     report = trace.report()
     assert report["complete"] and report["main"]["calls"] == 1
-    assert report["main"]["wall_total_ns"] <= report["elapsed_ns"] < 300_000_000
+    end_ns = trace.info()["runs"][0]["end_ns"]
+    assert report["main"]["wall_total_ns"] <= report["elapsed_ns"] <= end_ns - 300_000_000
     for command in "report", "tree":
         result = dwell.run(command, trace)
         assert "pause" in result.stdout + result.stderr

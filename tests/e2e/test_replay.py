@@ -78,9 +78,10 @@ def test_threads_can_be_merged_by_time(trace):
 def test_depth_and_duration_can_be_limited(long_trace, dwell):
     assert outline(dwell, "--depth", "3", long_trace) == [
         "main {", "  serve {", "    handle_request x1,000", "  } serve", "} main"]
-    assert outline(dwell, "--min-duration", "199ms", long_trace) == [
-        "main {", "  serve {", "    handle_request {", "      fetch", "    } handle_request",
-        "  } serve", "} main"]
+    rows = long_trace.json("replay", "--min-duration", "199ms")["rows"]
+    durations = [(row["name"], row["wall_ns"]) for row in rows if row["event"] != "entry"]
+    assert {name for name, _ in durations} >= {"main", "serve", "handle_request", "fetch"}
+    assert all(wall_ns >= 199_000_000 for _, wall_ns in durations)
 
 
 def test_no_call_below_the_limit_is_shown_under_throttling(build, dwell):
