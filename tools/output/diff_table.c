@@ -335,8 +335,8 @@ void diff_write(struct table *table, enum table_format format, const struct diff
     write_lines(table, format, diff, NULL, lines);
 }
 
-/* The least change that is among the `limit` largest. */
-static double least_change_shown(const struct diff_tree *tree, guint limit)
+/* The least change that is among the `limit` largest, and how many of those have just that. */
+static double least_change_shown(const struct diff_tree *tree, guint limit, guint *ties)
 {
     g_autofree double *changes = g_new(double, tree->count);
 
@@ -346,7 +346,11 @@ static double least_change_shown(const struct diff_tree *tree, guint limit)
         changes[i - 1] = fabs(diff_change(&tree->nodes[i].row));
 
     g_auto(Series) sorted = series_of(changes, tree->count - 1);
-    return sorted.values[sorted.count - 1 - limit];
+    const double *shown = sorted.values + sorted.count - limit;
+
+    while (*ties < limit && shown[*ties] == shown[0])
+        ++*ties;
+    return shown[0];
 }
 
 void diff_tree_write(struct table *table, enum table_format format, const struct diff_tree *tree,
@@ -354,8 +358,13 @@ void diff_tree_write(struct table *table, enum table_format format, const struct
 {
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
     g_autofree bool *is_shown = g_new0(bool, tree->count);
-    double threshold = least_change_shown(tree, limit);
+    guint ties = 0;
+    double threshold = least_change_shown(tree, limit, &ties);
 
+    for (uint32_t i = 1; i < tree->count && ties > 0; i++) {
+        is_shown[i] = fabs(diff_change(&tree->nodes[i].row)) == threshold;
+        ties -= is_shown[i];
+    }
     for (uint32_t i = tree->count - 1; i > 0; i--) {
         const struct diff_node *node = &tree->nodes[i];
 
