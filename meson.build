@@ -9,5 +9,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DDWELL_VERSION="@0@"'.format(meson.proj
 
 subdir('include')
 subdir('runtime')
-subdir('tools')
-subdir('tests')
+if get_option('tools')
+  subdir('tools')
+  subdir('tests')
+endif
