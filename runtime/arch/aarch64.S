@@ -4,6 +4,7 @@
  * are not routed. */
 #include "arch/trampoline.h"
 
+#define X17 17
 #define LR 30
 #define SP 31
 #define FRAME_BYTES 224
@@ -75,14 +76,17 @@ function libcalls_trampoline
     br x16
 end libcalls_trampoline
 
-/* The word at byte 12 of a landing is the distance to its site. A return address may be signed in
- * its top bits. */
+/* The word at byte 12 of a landing is the distance to its site. The unwinder also reads the branch
+ * at byte 8, which leads it to just before libcalls_return. A return address may be signed in its
+ * top bits. */
+#define THIS_LANDING \
+    DW_OP_breg(LR), 0, DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
 function libcalls_landings
-    .cfi_def_cfa_offset 8
-    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 0
-    .cfi_escape DW_CFA_expression, LR, 18, DW_OP_breg(LR), 0
-    .cfi_escape DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
-    .cfi_escape DW_OP_dup, DW_OP_plus_uconst, 12, DW_OP_deref_size, 4, DW_OP_plus
+    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 8
+    .cfi_escape DW_CFA_val_expression, X17, 18, THIS_LANDING, ADD_WORD_AT(12)
+    .cfi_escape DW_CFA_val_expression, LR, 26, THIS_LANDING
+    .cfi_escape DW_OP_dup, DW_OP_plus_uconst, 8, DW_OP_deref_size, 4
+    .cfi_escape DW_OP_const4u, 0xff, 0xff, 0xff, 0x03, DW_OP_and, DW_OP_lit(2), DW_OP_shl, DW_OP_plus
     .set .Lat, 0
     .rept LANDINGS
     blr x17
@@ -93,11 +97,19 @@ function libcalls_landings
     .endr
 end libcalls_landings
 
+function libcalls_caller
+    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), MINUS_8_IN_LEB128
+    .cfi_escape DW_CFA_expression, LR, 2, DW_OP_breg(X17), 0
+    .fill 4, 4, 0
+end libcalls_caller
+
 function libcalls_return
 .Lreturn:
+    .cfi_escape DW_CFA_expression, LR, 8, DW_OP_breg(X17), 0, ADD_WORD_AT(12)
     ldr w16, [x17, 12]
+    ldr x30, [x17, x16]
+    .cfi_restore x30
     add x17, x17, x16
-    ldr x30, [x17]
     open_frame
     mov x0, x17
     add x1, sp, FRAME_BYTES

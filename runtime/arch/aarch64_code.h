@@ -29,7 +29,10 @@ enum {
 #define A64_STORE_MASK 0x0ac00000U
 #define A64_CONTROL 0x14000000U
 #define A64_CONTROL_MASK 0x1c000000U
+#define A64_MOV_X16 0xaa0003f0U
+#define A64_MOV_X16_MASK 0xffe0ffffU
 #define A64_FIRST_KEPT 19
+#define A64_LINK 30
 
 static inline uint32_t a64_load(unsigned to, unsigned base)
 {
@@ -85,6 +88,7 @@ struct a64_registers {
 static inline void a64_follow(struct a64_registers *held, uintptr_t at, uint32_t instruction)
 {
     unsigned to = instruction & (A64_REGISTERS - 1), base = a64_base(instruction);
+    unsigned from = instruction >> 16 & (A64_REGISTERS - 1);
     uint32_t lost = 1U << to, page = 0, slot = 0;
 
     if ((instruction & A64_ADRP_MASK) == A64_ADRP) {
@@ -94,6 +98,10 @@ static inline void a64_follow(struct a64_registers *held, uintptr_t at, uint32_t
         page = lost;
     } else if ((instruction & A64_LDR_MASK) == A64_LDR && held->has_page >> base & 1) {
         held->slots[to] = held->pages[base] + (instruction >> 10 & 0xfff) * sizeof(void *);
+        slot = lost;
+    } else if ((instruction & A64_MOV_X16_MASK) == A64_MOV_X16 && held->has_slot >> from & 1) {
+        /* For a tail call. */
+        held->slots[to] = held->slots[from];
         slot = lost;
     } else if ((instruction & A64_CONTROL_MASK) == A64_CONTROL) {
         bool leaves = (instruction & A64_B_MASK & ~(A64_B ^ A64_BL)) == A64_B ||
@@ -128,13 +136,12 @@ static inline void arch_find_slot_uses(const struct slot_search *search)
             !search->take((struct slot_use){at, (void **)held.slots[through]}, search->data))
             return;
         a64_follow(&held, at, instruction);
-        /* The compiler makes a tail call through x16. */
-        if ((instruction & ~(0x1fU << 16)) == 0xaa0003f0U &&
-            held.has_slot >> (instruction >> 16 & 0x1f) & 1) {
-            held.slots[16] = held.slots[instruction >> 16 & 0x1f];
-            held.has_slot |= 1U << 16;
-        }
     }
+}
+
+static inline bool arch_use_is_call(struct slot_use use, struct span code __attribute__((unused)))
+{
+    return a64_base(*(const uint32_t *)use.instruction) < A64_LINK;
 }
 
 /* The veneer goes to the stub if the register does hold what the slot does. */
@@ -151,8 +158,6 @@ static inline void arch_redirect_use(struct slot_use use, char *veneers, const c
                 a64_branch(A64_B, veneer + 16, stub), A64_BR | through << 5},
                use.slot};
 
-    if (through >= 30)
-        return;
     memcpy(veneer, &check, sizeof check);
     __builtin___clear_cache(veneer, veneer + sizeof check);
     *instruction =

@@ -5,8 +5,10 @@
  * tied to one `struct call_site`, which holds the real return address. The stack stays exactly as
  * the caller made it, but for that one word. A landing's unwind information points to its site.
  *
- * A landing's frame has no size, yet unwinders tell frames apart by their addresses. So it claims
- * eight bytes, and gives the stack pointer a rule of its own. */
+ * A landing's frame has no size. GCC's unwinder cannot tell such a frame from its caller's, and
+ * libunwind takes any size that it claims off the stack, whatever the rule for the stack pointer.
+ * So a landing unwinds to a made-up frame, libcalls_caller, with the stack pointer eight bytes too
+ * high, and that takes them back. The one sees two addresses, and the other no change. */
 #pragma once
 
 #define LANDINGS 65536
@@ -19,12 +21,18 @@
 #define DW_CFA_val_expression 0x16
 #define DW_OP_deref_size 0x94
 #define DW_OP_const1s 0x09
+#define DW_OP_const4u 0x0c
 #define DW_OP_const8u 0x0e
 #define DW_OP_dup 0x12
 #define DW_OP_and 0x1a
 #define DW_OP_plus 0x22
+#define DW_OP_shl 0x24
 #define DW_OP_plus_uconst 0x23
+#define DW_OP_lit(number) (0x30 + (number))
 #define DW_OP_breg(number) (0x70 + (number))
+#define MINUS_8_IN_LEB128 0x78
+/* Adds to an address the four bytes that lie `offset` after it. */
+#define ADD_WORD_AT(offset) DW_OP_dup, DW_OP_plus_uconst, offset, DW_OP_deref_size, 4, DW_OP_plus
 
 #else
 

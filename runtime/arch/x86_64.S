@@ -88,12 +88,14 @@ function libcalls_trampoline
     jmp *-24(%rsp)
 end libcalls_trampoline
 
-/* The unwinder finds the site as the lea does: its displacement is at byte 6, and it ends at 10. */
+/* The unwinder reads the displacements of the lea, at byte 6, and of the jump, at byte 11. They
+ * lead to the site, and to just before libcalls_return. */
+#define THIS_LANDING DW_OP_breg(RIP), 0, DW_OP_const1s, 0xf0, DW_OP_and
 function libcalls_landings
-    .cfi_escape DW_CFA_val_expression, RSP, 2, DW_OP_breg(RSP), 0
-    .cfi_escape DW_CFA_expression, RIP, 13, DW_OP_breg(RIP), 0, DW_OP_const1s, 0xf0, DW_OP_and
-    .cfi_escape DW_OP_dup, DW_OP_plus_uconst, 6, DW_OP_deref_size, 4, DW_OP_plus
-    .cfi_escape DW_OP_plus_uconst, 10
+    .cfi_def_cfa_offset 0
+    .cfi_escape DW_CFA_val_expression, RSP, 2, DW_OP_breg(RSP), 8
+    .cfi_escape DW_CFA_val_expression, R11, 13, THIS_LANDING, ADD_WORD_AT(6), DW_OP_plus_uconst, 10
+    .cfi_escape DW_CFA_val_expression, RIP, 11, THIS_LANDING, ADD_WORD_AT(11)
     .set .Lat, 0
     .rept LANDINGS
     call *%r11
@@ -104,6 +106,13 @@ function libcalls_landings
     .set .Lat, .Lat + CALL_SITE_BYTES
     .endr
 end libcalls_landings
+
+function libcalls_caller
+    .cfi_def_cfa_offset 0
+    .cfi_escape DW_CFA_val_expression, RSP, 2, DW_OP_breg(RSP), MINUS_8_IN_LEB128
+    .cfi_escape DW_CFA_expression, RIP, 2, DW_OP_breg(R11), 0
+    .fill 16, 1, 0xcc
+end libcalls_caller
 
 function libcalls_return
 .Lreturn:

@@ -11,6 +11,9 @@ enum {
     X86_CALL_THROUGH = 0x15,
     X86_JUMP_THROUGH = 0x25,
     X86_THROUGH_BYTES = 6,
+    X86_LOAD = 0x8b,
+    X86_RELATIVE = 0x05,
+    X86_RELATIVE_MASK = 0xc7,
     X86_CALL = 0xe8,
     X86_CALL_BYTES = 5,
 };
@@ -23,6 +26,8 @@ static inline uintptr_t x86_destination(uintptr_t end)
     memcpy(&distance, (const void *)(end - sizeof distance), sizeof distance);
     return end + (uintptr_t)(intptr_t)distance;
 }
+
+#include "arch/x86_64_flow.h"
 
 static inline void x86_set_destination(char *end, const void *destination)
 {
@@ -61,17 +66,21 @@ static inline bool x86_offer_use(const struct slot_search *search, uintptr_t at)
     const uint8_t *bytes = (const uint8_t *)at;
     uintptr_t slot;
 
-    if (!span_holds(search->code, at, X86_THROUGH_BYTES) || bytes[0] != X86_INDIRECT ||
-        (bytes[1] != X86_CALL_THROUGH && bytes[1] != X86_JUMP_THROUGH))
+    if (!span_holds(search->code, at, X86_THROUGH_BYTES))
+        return true;
+    if (bytes[0] == X86_INDIRECT
+            ? bytes[1] != X86_CALL_THROUGH && bytes[1] != X86_JUMP_THROUGH
+            : bytes[0] != X86_LOAD || (bytes[1] & X86_RELATIVE_MASK) != X86_RELATIVE)
         return true;
     slot = x86_destination(at + X86_THROUGH_BYTES);
     return !span_holds(search->slots, slot, sizeof(void *)) ||
            search->take((struct slot_use){at, (void **)slot}, search->data);
 }
 
-static inline __m128i x86_bytes_equal(uintptr_t at, int value)
+static inline __m128i x86_bytes_equal(uintptr_t at, int mask, int value)
 {
-    return _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8((char)value));
+    return _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at) & _mm_set1_epi8((char)mask),
+                          _mm_set1_epi8((char)value));
 }
 
 /* It does not know where instructions begin. But six given bytes do not turn up by chance. */
@@ -80,17 +89,24 @@ static inline void arch_find_slot_uses(const struct slot_search *search)
     uintptr_t at = search->code.start;
 
     for (; at + sizeof(__m128i) < search->code.end; at += sizeof(__m128i)) {
-        __m128i through =
-            x86_bytes_equal(at + 1, X86_CALL_THROUGH) | x86_bytes_equal(at + 1, X86_JUMP_THROUGH);
+        __m128i opcodes =
+            x86_bytes_equal(at, 0xff, X86_INDIRECT) | x86_bytes_equal(at, 0xff, X86_LOAD);
 
-        for (int found = _mm_movemask_epi8(x86_bytes_equal(at, X86_INDIRECT) & through); found;
-             found &= found - 1) {
+        for (int found = _mm_movemask_epi8(
+                 opcodes & x86_bytes_equal(at + 1, X86_RELATIVE_MASK, X86_RELATIVE));
+             found; found &= found - 1) {
             if (!x86_offer_use(search, at + (uintptr_t)__builtin_ctz((unsigned)found)))
                 return;
         }
     }
     while (at < search->code.end && x86_offer_use(search, at))
         at++;
+}
+
+static inline bool arch_use_is_call(struct slot_use use, struct span code)
+{
+    return *(const uint8_t *)use.instruction == X86_INDIRECT ||
+           x86_load_is_only_called(code, use.instruction - 1);
 }
 
 /* The veneer is a second slot. */

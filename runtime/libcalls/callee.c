@@ -1,8 +1,10 @@
 /* Which function a route leads to, and what to do with its calls. */
+#include "drain/store.h"
 #include "dwell/outline.h"
 #include "libcalls/route.h"
 #include "modules/pattern.h"
 #include "os/os.h"
+#include "process/session.h"
 #include "process/settings.h"
 
 enum { VERSION_NUMBER_MASK = 0x7fff, SHORT_NAME_BYTES = 512 };
@@ -16,7 +18,8 @@ static const char *const never_routed[] = {
 
 static const char *const only_counted[] = {
     /* These return twice. */
-    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "_ITM_beginTransaction",
+    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork", "__vfork",
+    "_ITM_beginTransaction",
     /* These look at their caller. */
     "dlopen", "dlmopen", "dlsym", "dlvsym", "backtrace", "unw_backtrace", "_U*_getcontext",
     "__cxa_begin_catch", "_Unwind_Backtrace", "_Unwind_RaiseException", "_Unwind_ForcedUnwind",
@@ -122,23 +125,59 @@ static bool find_definition(const struct route *route, const void *target, struc
     return binding_search_scope(route->scope, take_definition, found);
 }
 
-static bool is_chosen(const struct definition *found)
-{
-    const char *list = settings.values[DWELL_SETTING_LIBCALLS_ONLY];
+struct match {
     const char *pattern;
     size_t length;
+};
+
+static void write_match(void *data)
+{
+    const struct match *match = data;
+
+    store_append(DWELL_RECORD_MATCHED, match->pattern, match->length, "");
+}
+
+/* So that `record` can name the patterns that matched nothing. Only the first few are noted once.
+ */
+static void note_match(struct match match, size_t number)
+{
+    static _Atomic uint64_t noted;
+    uint64_t bit = number < 64 ? UINT64_C(1) << number : 0;
+    uint64_t signals;
+
+    if (atomic_fetch_or(&noted, bit) & bit)
+        return;
+    signals = os_block_signals();
+    if (session_await_running())
+        session_call_drain(write_match, &match);
+    os_restore_signals(signals);
+}
+
+static bool is_chosen(const struct definition *found, bool is_being_called)
+{
+    const char *list = settings.values[DWELL_SETTING_LIBCALLS_ONLY];
+    struct match match;
+    bool has_matched = false;
 
     if (!list || !*list)
         return true;
     TEXT(short_name, SHORT_NAME_BYTES);
+    const char *const names[] = {found->name, short_name.start,
+                                 text_file_name(found->module->path)};
+
     dwell_add_outline(&short_name, found->name);
-    while ((pattern = text_next_item(&list, DWELL_LIST_SEPARATORS, &length))) {
-        if (pattern_matches(pattern, length, found->name) ||
-            pattern_matches(pattern, length, short_name.start) ||
-            pattern_matches(pattern, length, text_file_name(found->module->path)))
-            return true;
+    for (size_t number = 0;
+         (match.pattern = text_next_item(&list, DWELL_LIST_SEPARATORS, &match.length)); number++) {
+        size_t tried = 0;
+
+        while (tried < COUNT_OF(names) &&
+               !pattern_matches(match.pattern, match.length, names[tried]))
+            tried++;
+        has_matched |= tried < COUNT_OF(names);
+        if (tried < COUNT_OF(names) && is_being_called)
+            note_match(match, number);
     }
-    return false;
+    return has_matched;
 }
 
 static bool records_itself(const struct definition *found)
@@ -150,7 +189,7 @@ static bool records_itself(const struct definition *found)
                                  found->symbol->st_size));
 }
 
-uintptr_t callee_judge(const struct route *route, const void *target)
+uintptr_t callee_judge(const struct route *route, const void *target, bool is_being_called)
 {
     const struct dynamic *importer = &route->scope->module->dynamic;
     struct definition found = {.name = importer->strings + importer->symbols[route->symbol].st_name,
@@ -158,10 +197,9 @@ uintptr_t callee_judge(const struct route *route, const void *target)
 
     if (!find_definition(route, target, &found) || binding_is_loader(found.module) ||
         ELF64_ST_TYPE(found.symbol->st_info) == STT_OBJECT ||
-        !arch_keeps_convention(found.symbol) || !is_chosen(&found) || records_itself(&found))
+        !arch_keeps_convention(found.symbol) || !is_chosen(&found, is_being_called) ||
+        records_itself(&found))
         return TREATMENT_NONE;
-    if (strcmp(found.name, "vfork") == 0 || strcmp(found.name, "__vfork") == 0)
-        return (uintptr_t)found.symbol | TREATMENT_VFORK;
     return (uintptr_t)found.symbol |
            (is_listed(found.name, only_counted, COUNT_OF(only_counted)) ? TREATMENT_COUNTED
                                                                         : TREATMENT_TIMED);

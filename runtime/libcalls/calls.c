@@ -41,12 +41,8 @@ static inline void enter(uintptr_t callee, uintptr_t caller, uintptr_t stack)
 
 void libcalls_exit(const struct call_site *site, uintptr_t stack)
 {
-    for (; site; site = site->outer) {
-        if (unlikely((site->callee & TREATMENT_MASK) == TREATMENT_VFORK))
-            hooks_note(DWELL_NOTE_JUMP, stack);
-        else
-            hooks_exit(event_address(site->callee), site->return_address, event_stack(stack));
-    }
+    for (; site; site = site->outer)
+        hooks_exit(event_address(site->callee), site->return_address, event_stack(stack));
 }
 
 static uintptr_t find_callee(struct route *route, const void *target)
@@ -56,7 +52,7 @@ static uintptr_t find_callee(struct route *route, const void *target)
     /* Pairs with the release below. */
     if (atomic_load_explicit(&route->judged, memory_order_acquire) == target)
         return atomic_load_explicit(&route->callee, memory_order_relaxed);
-    callee = callee_judge(route, target);
+    callee = callee_judge(route, target, true);
     atomic_store_explicit(&route->callee, callee, memory_order_relaxed);
     /* Pairs with the acquires above and in libcalls_enter(). */
     atomic_store_explicit(&route->judged, target, memory_order_release);
@@ -81,10 +77,10 @@ enter_generally(struct route *route, const void *target, uintptr_t *return_addre
         libcalls_exit(outer, stack);
         outer = NULL;
     }
-    if (treatment != TREATMENT_COUNTED)
+    if (treatment == TREATMENT_TIMED)
         site = sites_find(caller, callee, outer);
     enter(callee, caller, stack);
-    if (!site || treatment == TREATMENT_VFORK)
+    if (!site)
         hooks_exit(event_address(callee), caller, event_stack(stack));
     return site ? site_landing(site) : NULL;
 }

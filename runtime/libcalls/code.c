@@ -109,7 +109,8 @@ static bool take_call(struct slot_use use, void *data)
     struct redirection *work = data;
     uint32_t number = *number_of(work, use.slot);
 
-    if ((uintptr_t)use.slot % sizeof(void *) != 0 || number-- == 0)
+    if ((uintptr_t)use.slot % sizeof(void *) != 0 || number-- == 0 ||
+        !arch_use_is_call(use, work->pages))
         return true;
     /* It stays executable, for any other thread. */
     if (!work->is_writable && protect(work->pages, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)

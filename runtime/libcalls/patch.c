@@ -195,9 +195,7 @@ static void add_pointer_routes(struct module *module, struct table *table)
         if (import.is_call || !is_routable(module, &import))
             continue;
         start_route(table, route, &import, 0);
-        route->callee = callee_judge(route, route->target);
-        route->judged = route->target;
-        table->pointers += route->callee != TREATMENT_NONE;
+        table->pointers += callee_judge(route, route->target, false) != TREATMENT_NONE;
     }
 }
 

@@ -13,8 +13,6 @@ enum treatment {
     TREATMENT_TIMED,
     /* It returns twice or looks at its caller, so its return address must stay. */
     TREATMENT_COUNTED,
-    /* The child's calls are made on the parent's stack, and some of them never return. */
-    TREATMENT_VFORK,
     TREATMENT_MASK = 3,
 };
 
@@ -41,8 +39,8 @@ static inline const char *route_stub(const struct route *route)
 /* Whether calls of this name may go through a stub at all. */
 bool callee_may_be_routed(const char *name);
 /* Finds the function that the route leads to, now that `source` holds `target`, and what to do
- * with its calls. Takes no lock. */
-uintptr_t callee_judge(const struct route *route, const void *target);
+ * with its calls. Needs no lock. */
+uintptr_t callee_judge(const struct route *route, const void *target, bool is_being_called);
 
 /* Whether the function at `address` calls the compiler's entry hook. */
 bool code_is_instrumented(const struct module *module, uintptr_t address, size_t bytes);

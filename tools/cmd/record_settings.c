@@ -178,7 +178,8 @@ static bool add_exclusion_file(struct recording *recording, const char *path, GE
 
 static bool collect_filters(struct recording *recording, char **given_files, GError **error)
 {
-    static const enum dwell_setting filters[] = {DWELL_SETTING_EXCLUDE, DWELL_SETTING_MODULE};
+    static const enum dwell_setting filters[] = {DWELL_SETTING_EXCLUDE, DWELL_SETTING_MODULE,
+                                                 DWELL_SETTING_LIBCALLS_ONLY};
     g_auto(GStrv) inherited_files = split_list(get(recording, DWELL_SETTING_EXCLUDE_FROM));
 
     recording->patterns = g_ptr_array_new_with_free_func(g_free);

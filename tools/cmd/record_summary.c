@@ -14,13 +14,14 @@ enum { PATTERNS_SHOWN = 5 };
 struct tally {
     int64_t calls, elapsed_ns;
     int runs, processes, threads;
-    bool has_hooks, was_paused, has_loss, is_running;
+    bool has_hooks, has_libcalls, was_paused, has_loss, is_running;
 };
 
 static void tally_process(struct tally *tally, const struct process *process)
 {
     tally->processes += process->threads->len > 0;
     tally->threads += (int)process->threads->len;
+    tally->has_libcalls |= process->facts.features & DWELL_FEATURE_LIBCALLS;
     tally->was_paused |= process->pauses->len > 0;
     tally->has_loss |= process->loss != DWELL_LOSS_NONE || process->lost_events > 0;
     tally->is_running |= process->ending == PROCESS_RUNNING;
@@ -73,7 +74,7 @@ static const char *explain_emptiness(const struct recording *recording, const st
         return "the runtime could not start, or could not write the trace";
     if (tally->was_paused)
         return "recording was paused; call dwell_resume() or run 'dwell resume'";
-    if (recording->patterns->len > 0 && tally->has_hooks)
+    if (recording->patterns->len > 0 && (tally->has_hooks || tally->has_libcalls))
         return "the filters left out every function that ran";
     if (tally->is_running)
         return "the program has left processes running, which may still make some";
