@@ -6,9 +6,8 @@ test_library = static_library('dwelltest',
   'unit/synthetic.c', '../runtime/modules/pattern.c',
   include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
 
-foreach source : run_command('sh', '-c', 'cd unit; ls *_test.c', check: true).stdout().split()
-  name = source.split('_test.c')[0]
-  test(name, executable(name + '_test', 'unit' / source,
+foreach name : ['gcc_name', 'names', 'statistics', 'table', 'verdicts', 'walk']
+  test(name, executable(name + '_test', 'unit' / name + '_test.c',
     include_directories: test_includes, dependencies: tool_dependencies,
     link_with: [test_library, tool_library], build_by_default: false),
     protocol: 'tap', timeout: 120)

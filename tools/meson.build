@@ -11,10 +11,12 @@ tool_dependencies = [
   cc.find_library('stdc++'),
 ]
 
-tool_sources = files(run_command('sh', '-c', 'find symbols trace analysis output cli -name "*.c" 2>/dev/null || true', check: true).stdout().split())
-if import('fs').exists('output/page/meson.build')
-  subdir('output/page')
-endif
+tool_sources = []
+subdir('symbols')
+subdir('trace')
+subdir('analysis')
+subdir('output')
+subdir('cli')
 
 # Everything but the commands; the tests link it too.
 tool_library = static_library('dwelltool', tool_sources, codec_sources,

@@ -63,7 +63,7 @@ static int make_with_parents(void)
 
 static bool is_empty(int directory)
 {
-    _Alignas(struct dirent64) char entries[512];
+    _Alignas(struct dirent64) char entries[512] = {0};
     long bytes = os_call(getdents64, directory, entries, sizeof entries);
 
     for (long at = 0; at < bytes;) {

@@ -223,7 +223,7 @@ static void note_thread_ending(void *data)
     struct ring *ring = data;
     struct visit visit;
 
-    if (ring != visit_current_ring())
+    if (!ring || ring != visit_current_ring())
         return;
     /* A thread that was paused all along has recorded nothing. */
     if (ring->cost.timed_ps != 0 && visit_begin(&visit, 0)) {

@@ -31,7 +31,8 @@ static void add_every_kind_of_slot(struct synthetic *thread)
     for (uintptr_t note = 0; note <= DWELL_NOTE_NOTHING; note++) {
         uintptr_t stack = STACK - note * 64;
 
-        synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, FUNCTION + note % 3 * 16, note), stack);
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, FUNCTION + note % 3 * 16, note),
+                        stack);
         synthetic_pass(thread, note * note * 50, note * 100);
         if (note < DWELL_NOTE_TIME)
             synthetic_event(thread, dwell_note_what(note, 0), stack + note / 2 * 64);
@@ -56,7 +57,8 @@ static void write_seed(const char *corpus, uint32_t flags)
     synthetic_record(thread, DWELL_RECORD_REGION, "\1\0\0\0name", 9);
     synthetic_record(thread, DWELL_RECORD_MATCHED, "*", 2);
     synthetic_record(thread, DWELL_RECORD_PAUSE,
-                     &(struct dwell_span){thread->now_ns, thread->now_ns + 50}, sizeof(struct dwell_span));
+                     &(struct dwell_span){thread->now_ns, thread->now_ns + 50},
+                     sizeof(struct dwell_span));
     add_every_kind_of_slot(thread);
     synthetic_end_block(thread);
     add_every_kind_of_slot(thread);
@@ -93,7 +95,8 @@ static void write_files(const uint8_t *data, size_t bytes)
 
     for (size_t i = 0; mark && i < CHUNKS_MAX; i++) {
         const uint8_t *start = mark + strlen(SEPARATOR);
-        uint8_t *chunk = g_byte_array_set_size(rings, rings->len + DWELL_CHUNK_BYTES)->data + i * DWELL_CHUNK_BYTES;
+        uint8_t *chunk = g_byte_array_set_size(rings, rings->len + DWELL_CHUNK_BYTES)->data +
+                         i * DWELL_CHUNK_BYTES;
 
         mark = memmem(start, (size_t)(end - start), SEPARATOR, strlen(SEPARATOR));
         memset(chunk, 0, DWELL_CHUNK_BYTES);

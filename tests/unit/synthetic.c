@@ -12,8 +12,12 @@ enum { START_NS = 1000000000, SHORT_NS_MAX = 2000 };
 static void append_record(struct synthetic *thread, enum dwell_record_type type, const void *head,
                           size_t head_bytes, const GByteArray *body)
 {
-    struct dwell_record record = {DWELL_RECORD_MAGIC, type, (uint32_t)head_bytes, body->len,
-                                  dwell_checksum(0, body->data, body->len), 0};
+    struct dwell_record record = {DWELL_RECORD_MAGIC,
+                                  type,
+                                  (uint32_t)head_bytes,
+                                  body->len,
+                                  dwell_checksum(0, body->data, body->len),
+                                  0};
 
     record.checksum = dwell_record_checksum(&record, head);
     g_byte_array_append(thread->file, (const void *)&record, sizeof record);
@@ -51,7 +55,8 @@ struct synthetic *synthetic_create(uint32_t cost_ps)
     const struct {
         struct dwell_process facts;
         char strings[24];
-    } process = {{.run = 1, .start_ns = START_NS, .pid = 7, .rank = -1}, "/made/up\0host\0machine\0"};
+    } process = {{.run = 1, .start_ns = START_NS, .pid = 7, .rank = -1},
+                 "/made/up\0host\0machine\0"};
 
     thread->file = g_byte_array_set_size(g_byte_array_new(), sizeof(struct dwell_header));
     thread->slots = g_array_new(FALSE, FALSE, sizeof(struct dwell_slot));
@@ -96,7 +101,8 @@ void synthetic_end_block(struct synthetic *thread)
 
     synthetic_note(thread, DWELL_NOTE_TIME, 0, thread->now_ns);
     dwell_encoder_begin(encoder, &thread->track, thread->flags);
-    dwell_encoder_add(encoder, &thread->chunk, (const void *)thread->slots->data, thread->slots->len);
+    dwell_encoder_add(encoder, &thread->chunk, (const void *)thread->slots->data,
+                      thread->slots->len);
     is_finished = dwell_encoder_finish(encoder);
     g_assert_true(is_finished);
     for (size_t i = 0; i < DWELL_STREAM_COUNT; i++)

@@ -36,9 +36,10 @@ static uintptr_t top_stack(const struct model *model)
 
 static void emit(struct model *model, enum dwell_slot_kind kind)
 {
-    synthetic_event(model->thread,
-                    dwell_call_what(kind, FIRST_ADDRESS + top_function(model) * 16, model->stack->len),
-                    top_stack(model));
+    synthetic_event(
+        model->thread,
+        dwell_call_what(kind, FIRST_ADDRESS + top_function(model) * 16, model->stack->len),
+        top_stack(model));
 }
 
 static void enter(struct model *model, guint function)
@@ -101,7 +102,8 @@ static struct model *run_model(const struct shape *shape)
         pass_time(model, random);
         if (depth > 1 && g_rand_double(random) < shape->jump_chance) {
             jump(model, random, shape->notes_jumps);
-        } else if (depth == 0 || (depth < shape->depth_max && g_rand_double(random) < shape->enter_chance)) {
+        } else if (depth == 0 ||
+                   (depth < shape->depth_max && g_rand_double(random) < shape->enter_chance)) {
             enter(model, (guint)g_rand_int_range(random, 0, (int)shape->functions));
         } else {
             emit(model, DWELL_SLOT_EXIT);
@@ -146,7 +148,8 @@ static void tear_down(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
     g_free(fixture->directory);
 }
 
-static const struct profile_sums *expected_sums(const struct model *model, const struct profile_row *row)
+static const struct profile_sums *expected_sums(const struct model *model,
+                                                const struct profile_row *row)
 {
     return &model->sums[(g_ascii_strtoull(row->function->symbol, NULL, 16) - FIRST_ADDRESS) / 16];
 }
@@ -187,11 +190,14 @@ static void correction_adds_up(struct fixture *fixture, const void *data)
 
         g_assert_cmpint(duration_cpu_ns(row->sums.self), >=, 0);
         g_assert_cmpint(row->sums.self.wall_ns, <=, row->sums.total.wall_ns);
-        g_assert_cmpint(row->sums.self.wall_ns, <=, expected_sums(fixture->model, row)->self.wall_ns);
-        g_assert_cmpint(row->sums.self.wait_ns, ==, expected_sums(fixture->model, row)->self.wait_ns);
+        g_assert_cmpint(row->sums.self.wall_ns, <=,
+                        expected_sums(fixture->model, row)->self.wall_ns);
+        g_assert_cmpint(row->sums.self.wait_ns, ==,
+                        expected_sums(fixture->model, row)->self.wait_ns);
     }
     g_assert_cmpint(functions->all.self.wall_ns, ==, threads->all.total.wall_ns);
-    g_assert_cmpfloat_with_epsilon((double)functions->summary.overhead_ns, whole_cost_ns, whole_cost_ns / 20);
+    g_assert_cmpfloat_with_epsilon((double)functions->summary.overhead_ns, whole_cost_ns,
+                                   whole_cost_ns / 20);
 }
 
 static void ranges_add_up(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
@@ -203,8 +209,9 @@ static void ranges_add_up(struct fixture *fixture, const void *shape G_GNUC_UNUS
     struct profile_sums pieces = {0};
 
     for (int64_t i = 0; i < PIECES; i++) {
-        struct query query = {.raw = true,
-                              .range = {end_ns * i / PIECES, i + 1 < PIECES ? end_ns * (i + 1) / PIECES : 0}};
+        struct query query = {
+            .raw = true,
+            .range = {end_ns * i / PIECES, i + 1 < PIECES ? end_ns * (i + 1) / PIECES : 0}};
         g_autoptr(Profile) piece = profile_create(fixture->trace, NULL, &query, ROWS_BY_THREAD);
 
         profile_sums_add(&pieces, &piece->all);
@@ -222,7 +229,8 @@ static void no_altered_byte_passes(struct fixture *fixture, const void *shape G_
         file->data[i] ^= 1U << i % 8;
         open_trace(fixture);
         if (fixture->trace) {
-            profile_destroy(profile_create(fixture->trace, NULL, &(struct query){0}, ROWS_BY_FUNCTION));
+            profile_destroy(
+                profile_create(fixture->trace, NULL, &(struct query){0}, ROWS_BY_FUNCTION));
             g_assert_false(trace_is_complete(fixture->trace));
         }
         file->data[i] ^= 1U << i % 8;
@@ -240,7 +248,8 @@ static void no_truncation_passes(struct fixture *fixture, const void *shape G_GN
     }
 }
 
-static void add(const char *name, const struct shape *shape, void (*test)(struct fixture *, const void *))
+static void add(const char *name, const struct shape *shape,
+                void (*test)(struct fixture *, const void *))
 {
     g_autofree char *path = g_strdup_printf("/walk/%s/%u", name, shape->seed);
 

@@ -162,7 +162,7 @@ char **options_parse(const struct cli_option *options, char **words, bool stop_a
     int count = (int)g_strv_length(words);
     g_autofree char **shuffled = g_memdup2(words, (count + 1) * sizeof *words);
 
-    for (const struct cli_option *option = options; option && option->name; option++) {
+    for (const struct cli_option *option = options; option->name; option++) {
         bool takes_value = option->type != OPTION_FLAG;
         struct option name = {option->name, takes_value, NULL, option_code(options, option)};
 

@@ -1,15 +1,13 @@
 # Each is `const struct command NAME_command` in NAME.c. The help lists them in this order.
-all_commands = ['record', 'report', 'diff', 'tree', 'replay', 'calls', 'annotate', 'order', 'tune',
+commands = ['record', 'report', 'diff', 'tree', 'replay', 'calls', 'annotate', 'order', 'tune',
   'export', 'view', 'top', 'info', 'flags', 'pause', 'resume']
 
-commands = []
-command_list = ''
-foreach command : all_commands
-  if import('fs').exists(command + '.c')
-    commands += command
-    command_list += ' X(@0@)'.format(command)
-  endif
-endforeach
+command_sources = files('info_data.c', 'info_text.c', 'record_directory.c', 'record_launch.c',
+  'record_settings.c', 'record_summary.c', 'report_measures.c', 'report_names.c', 'report_table.c')
 
+command_list = ''
+foreach command : commands
+  command_sources += files(command + '.c')
+  command_list += ' X(@0@)'.format(command)
+endforeach
 configure_file(output: 'commands.h', configuration: {'DWELL_COMMANDS(X)': command_list})
-command_sources = files(run_command('find', '.', '-name', '*.c', check: true).stdout().split())

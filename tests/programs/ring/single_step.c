@@ -1,5 +1,6 @@
-/* Interrupts the hooks at every instruction in turn, by the processor's trap flag. The handler makes
- * more calls than a small ring holds, and then returns or, with "jump", leaves by siglongjmp. */
+/* Interrupts the hooks at every instruction in turn, by the processor's trap flag. The handler
+ * makes more calls than a small ring holds, and then returns or, with "jump", leaves by siglongjmp.
+ */
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>

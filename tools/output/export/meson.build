@@ -1,0 +1,3 @@
+tool_sources += files('bytes.c', 'callgrind.c', 'chrome.c', 'dot.c', 'export.c', 'flame.c',
+  'folded.c', 'labels.c', 'perfetto.c', 'pprof.c', 'protobuf.c', 'speedscope.c', 'svg.c',
+  'timeline.c')
