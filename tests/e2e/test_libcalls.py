@@ -10,7 +10,7 @@ import pytest
 
 import harness
 from call_paths import tree_calls
-from scenarios import facts
+from scenarios import EXIT_SKIP, facts
 
 LIBCALLS = ["--libcalls"]
 ROUNDS = 20_000
@@ -223,6 +223,22 @@ def test_with_other_options(dwell, option):
     trace = record(dwell, caller(), "plain_calls", options=[*LIBCALLS, option])
     assert calls_in(trace) == {name: count for name, count in PLAIN_CALLS.items()
                                if name not in option}
+
+
+@x86_only
+def test_calls_from_too_many_places_are_still_counted(dwell):
+    trace = record(dwell, caller(source="libcalls/many_sites.c", instrument=False))
+    assert calls_in(trace) == {"add_one": 70_000}
+    assert trace.result.stderr.count("counted but not timed") == 1
+
+
+def test_process_that_may_make_no_code_runs_on(dwell):
+    program = harness.build("libcalls/no_new_code.c", instrument=False)
+    if harness.run(program, "true", status=None).returncode == EXIT_SKIP:
+        pytest.skip("needs Linux 6.3")
+    trace = dwell.record(program, caller(), "plain_calls", options=LIBCALLS)
+    assert "may not make code" in trace.result.stderr
+    assert (trace.report()["callback"]["calls"], calls_in(trace)) == (1, {})
 
 
 def test_killed_process_keeps_its_names(dwell):

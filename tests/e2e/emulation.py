@@ -1,0 +1,98 @@
+"""Makes the harness build for AArch64 and run under qemu-user. The native dwell reads traces."""
+
+import fcntl
+import re
+import shutil
+from pathlib import Path
+
+import harness
+import scenarios
+
+TARGET = "aarch64-linux-gnu"
+FOLDER = harness.BUILD / "aarch64"
+RUNTIME = FOLDER / "build" / "runtime" / "libdwell.so"
+# The dynamic build of qemu 7.2 aborts when a forked child starts a thread.
+EMULATOR = "qemu-aarch64-static"
+LIBRARIES = f"/usr/{TARGET}/lib"
+ELF_MACHINE = 183
+
+# Runs a command for which alone the kernel starts the emulator on exec. It needs Linux 6.7.
+WITH_EXEC = (*scenarios.PRIVATE_MOUNTS, "sh", "-c",
+             'mount -t binfmt_misc none "$0" && printf %s "$1" >"$0/register" && shift && exec "$@"',
+             "/proc/sys/fs/binfmt_misc",
+             rf":aarch64:M:18:\x{ELF_MACHINE:x}\x00::{shutil.which(EMULATOR)}:")
+
+
+def is_possible():
+    return all(shutil.which(tool) for tool in (EMULATOR, f"{TARGET}-g++", "apt-get"))
+
+
+def fetch_zstd():
+    """Unpacks arm64's package, with package lists of its own so that the system's stay as they are.
+    """
+    root = FOLDER / "zstd"
+    if not root.exists():
+        apt = FOLDER / "apt"
+        (apt / "lists" / "partial").mkdir(parents=True, exist_ok=True)
+        options = ["-oAPT::Architecture=arm64", "-oAPT::Architectures=arm64", f"-oDir::Cache={apt}",
+                   f"-oDir::State::Lists={apt}/lists", "-oDir::State::status=/dev/null"]
+        for words in (["update"], ["download", "libzstd-dev"]):
+            harness.run("apt-get", *options, *words, cwd=apt, timeout=harness.COMPILE_TIMEOUT_S)
+        harness.run("dpkg-deb", "--extract", next(apt.glob("libzstd-dev_*.deb")), root)
+        shutil.rmtree(apt)
+    return root / "usr"
+
+
+def build_runtime():
+    FOLDER.mkdir(exist_ok=True)
+    with open(FOLDER / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        zstd = fetch_zstd()
+        paths = FOLDER / "zstd.ini"
+        paths.write_text(f"[binaries]\nc = ['{TARGET}-gcc', '-B{zstd}/lib/{TARGET}', "
+                         f"'-I{zstd}/include']\n")
+        if not (FOLDER / "build" / "build.ninja").exists():
+            harness.run("meson", "setup", "--werror", "--cross-file",
+                        harness.ROOT / "tests" / "aarch64.ini", "--cross-file", paths,
+                        FOLDER / "build", harness.ROOT)
+        harness.run("ninja", "-C", FOLDER / "build", timeout=harness.COMPILE_TIMEOUT_S)
+
+
+def is_foreign(word):
+    if not word.startswith("/") or not Path(word).is_file():
+        return False
+    with open(word, "rb") as file:
+        header = file.read(20)
+    return header.startswith(b"\x7fELF") and header[18:] == ELF_MACHINE.to_bytes(2, "little")
+
+
+def launcher(path, options=(), preload=False):
+    """A bare preload, for the emulated program alone. Options become variables."""
+    variables = {"OUTPUT": str(path)}
+    for option in options:
+        name, value = re.fullmatch("--([^=]*)=?(.*)", option).groups()
+        variables[name.upper().replace("-", "_")] = value or "1"
+    return ["env", f"QEMU_SET_ENV=LD_PRELOAD={RUNTIME}",
+            *(f"DWELL_{name}={value}" for name, value in variables.items())]
+
+
+def install(monkeypatch):
+    native_build, native_start = harness.build, harness.start
+
+    def build(*sources, compiler=None, link=(), **options):
+        # The emulator then needs no option or variable to find them.
+        paths = f"-Wl,--dynamic-linker,{LIBRARIES}/ld-linux-aarch64.so.1,-rpath,{LIBRARIES}"
+        return native_build(*sources, compiler=f"{TARGET}-gcc",
+                            link=[*link, paths, "-Wl,--disable-new-dtags"], **options)
+
+    def start(*command, **options):
+        words = [str(word) for word in command]
+        foreign = [index for index, word in enumerate(words) if is_foreign(word)]
+        if foreign and not words[0].startswith(TARGET):
+            words.insert(foreign[0], EMULATOR)
+        return native_start(*words, **options)
+
+    monkeypatch.setitem(harness.CXX, f"{TARGET}-gcc", f"{TARGET}-g++")
+    monkeypatch.setattr(harness, "build", build)
+    monkeypatch.setattr(harness, "start", start)
+    monkeypatch.setattr(harness, "launcher", launcher)

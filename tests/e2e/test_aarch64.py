@@ -1,0 +1,87 @@
+"""The runtime for AArch64, under qemu-user. With --full-matrix, it gets every scenario."""
+
+import dataclasses
+
+import pytest
+
+import emulation
+import scenarios
+import test_compilers
+import test_leaving_sideways
+import test_libcalls
+import test_plugins
+import test_processes
+import test_signals
+import test_threads
+import test_unfriendly_hosts
+from test_libcalls import (  # noqa: F401
+    test_arguments_and_results_are_intact, test_calls_that_do_not_simply_return,
+    test_exceptions_pass_through, test_no_call_is_missed,
+    test_plugins_stay_lazy_and_can_be_reloaded, test_threads_end_inside_library_calls,
+    test_signal_handlers_call_and_unwind_at_any_instruction, test_versions_are_honoured)
+
+pytestmark = [pytest.mark.viewers,
+              pytest.mark.skipif(not emulation.is_possible(), reason="needs qemu and a compiler")]
+
+FILES = [test_compilers, test_leaving_sideways, test_plugins, test_processes, test_signals,
+         test_threads, test_unfriendly_hosts]
+BEYOND_THE_EMULATOR = {
+    # These fail even untraced, or need a tool or library that is only there for the host.
+    "inlined_calls-lld", "another_library_at_the_same_address", "thousand_threads_at_once",
+    "ordinary_work-jemalloc", "ordinary_work-address", "ordinary_work-thread", "system_and_popen",
+    "every_exec_function", "spawn_with_any_environment",
+    # qemu ignores MADV_WIPEONFORK, and makes a fork of a vfork.
+    "fork_without_handlers", "raw_clone", "clone_with_own_stack", "vfork_child_makes_calls",
+    "vfork_then_exec", "constructors_before_the_tracer",
+}
+SAMPLE_PERIOD = 3
+
+
+def all_scenarios():
+    for file in FILES:
+        for name, test in vars(file).items():
+            for mark in getattr(test, "pytestmark", []) if name.startswith("test_") else []:
+                yield from mark.args if mark.name == "scenarios" else []
+
+
+def pytest_generate_tests(metafunc):
+    if "emulated_scenario" in metafunc.fixturenames:
+        possible = [scenario for scenario in all_scenarios()
+                    if "gcc" in scenario.compilers and str(scenario) not in BEYOND_THE_EMULATOR]
+        full = metafunc.config.getoption("full_matrix")
+        metafunc.parametrize("emulated_scenario", possible[::1 if full else SAMPLE_PERIOD], ids=str)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def runtime():
+    emulation.build_runtime()
+
+
+@pytest.fixture(autouse=True)
+def emulate(monkeypatch):
+    emulation.install(monkeypatch)
+
+
+def test_scenarios(emulated_scenario, dwell):
+    if emulated_scenario.source.endswith("execs.c") or "directory" in emulated_scenario.case:
+        emulated_scenario = dataclasses.replace(emulated_scenario, under=emulation.WITH_EXEC)
+    scenarios.check(emulated_scenario, scenarios.Variant("gcc", "O2", preload=True), dwell)
+
+
+@pytest.mark.parametrize("flags", [
+    "-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-fno-plt -O0", "-fno-PIE -no-pie", "-fuse-ld=gold",
+    "-mbranch-protection=standard"])
+def test_ways_to_call(dwell, flags):
+    test_libcalls.check_plain_calls(dwell, flags.split())
+
+
+def test_signed_return_addresses_are_unwound(dwell):
+    flag = "-mbranch-protection=standard"
+    program = test_libcalls.caller(flag, source="libcalls/throwing.cc",
+                                   using=test_libcalls.library(flag))
+    assert test_libcalls.record(dwell, program).result.stdout == "203 300\n"
+
+
+@pytest.mark.parametrize("flags", ["", "-fno-plt"])
+def test_partly_instrumented_library_is_counted_once(dwell, flags):
+    test_libcalls.test_partly_instrumented_library_is_counted_once(dwell, flags)
