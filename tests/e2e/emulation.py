@@ -18,7 +18,8 @@ ELF_MACHINE = 183
 
 # Runs a command for which alone the kernel starts the emulator on exec. It needs Linux 6.7.
 WITH_EXEC = (*scenarios.PRIVATE_MOUNTS, "sh", "-c",
-             'mount -t binfmt_misc none "$0" && printf %s "$1" >"$0/register" && shift && exec "$@"',
+             'mount -t binfmt_misc none "$0" && printf %s "$1" >"$0/register" && '
+             'shift && exec "$@"',
              "/proc/sys/fs/binfmt_misc",
              rf":aarch64:M:18:\x{ELF_MACHINE:x}\x00::{shutil.which(EMULATOR)}:")
 

@@ -34,7 +34,8 @@ BEYOND_THE_EMULATOR = {
     "fork_without_handlers", "raw_clone", "clone_with_own_stack", "vfork_child_makes_calls",
     "vfork_then_exec", "constructors_before_the_tracer",
 }
-SAMPLE_PERIOD = 3
+SLOW = {"ten_thousand_short_threads"}
+SAMPLE_PERIOD = 2
 
 
 def all_scenarios():
@@ -49,7 +50,8 @@ def pytest_generate_tests(metafunc):
         possible = [scenario for scenario in all_scenarios()
                     if "gcc" in scenario.compilers and str(scenario) not in BEYOND_THE_EMULATOR]
         full = metafunc.config.getoption("full_matrix")
-        metafunc.parametrize("emulated_scenario", possible[::1 if full else SAMPLE_PERIOD], ids=str)
+        sample = [scenario for scenario in possible[::SAMPLE_PERIOD] if scenario.case not in SLOW]
+        metafunc.parametrize("emulated_scenario", possible if full else sample, ids=str)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -58,7 +60,9 @@ def runtime():
 
 
 @pytest.fixture(autouse=True)
-def emulate(monkeypatch):
+def emulate(monkeypatch, request):
+    if "returning_twice" in request.node.name:
+        pytest.skip("qemu makes a fork of a vfork")
     emulation.install(monkeypatch)
 
 

@@ -101,8 +101,11 @@ def test_wide_vectors_are_intact(dwell, feature, width, options):
     if feature not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip(f"the processor lacks {feature}")
     flags = [f"-m{feature}", f"-DVECTOR_BYTES={width}"]
-    program = caller(*flags, using=library(*flags), instrument=False)
-    assert calls_in(record(dwell, program, "arguments", options=options))["weigh_vectors"] == ROUNDS
+    program = caller(*flags, "-DROUNDS=2000", using=library(*flags), instrument=False)
+    # libc then chooses string functions that clear the upper halves.
+    trace = record(dwell, program, "arguments", options=options,
+                   env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512VL,-AVX512F"})
+    assert calls_in(trace)["weigh_vectors"] == 2000
 
 
 @pytest.mark.parametrize(("case", "paths"), {

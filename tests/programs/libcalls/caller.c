@@ -13,7 +13,11 @@
 
 #define APART __attribute__((noinline))
 
-enum { ROUNDS = 20000, DEEP = 100000, STACK_BYTES = 1 << 18 };
+#ifndef ROUNDS
+#define ROUNDS 20000
+#endif
+
+enum { DEEP = 100000, STACK_BYTES = 1 << 18 };
 
 static int (*volatile stored)(int) = add_one;
 
