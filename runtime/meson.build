@@ -1,7 +1,7 @@
-subdir('codec')
-
-runtime_sources = files(run_command('sh', '-c', 'find os record drain process modules libcalls -name "*.c" ! -name string.c; echo wrap/next.c; ls arch/@0@*.S 2>/dev/null || true'.format(host_machine.cpu_family()), check: true).stdout().split())
-wrapper_sources = files('wrap/endings.c', 'wrap/jumps.c', 'wrap/privileges.c')
+runtime_sources = []
+foreach folder : ['arch', 'codec', 'drain', 'libcalls', 'modules', 'os', 'process', 'record', 'wrap']
+  subdir(folder)
+endforeach
 runtime_includes = [shared_headers, include_directories('.')]
 
 # Fortified functions and the stack protector would call into libc, and end the host if they fail.

@@ -15,11 +15,12 @@
 #include "record/verdicts.h"
 #include "wrap/next.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 int __cxa_atexit(void (*handler)(void *), void *argument, void *module);
+int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+                      void *module);
 EXPORT const char *__asan_default_options(void);
 
 static bool has_begun;
@@ -107,7 +108,8 @@ void session_start(void)
     if (start_or_explain(os_now_ns())) {
         drain_prepare();
         visits_start();
-        pthread_atfork(visit_save_for_fork, visit_resume_after_fork, session_note_fork);
+        /* For no module, or they would go with our destructor, before those of other libraries. */
+        __register_atfork(visit_save_for_fork, visit_resume_after_fork, session_note_fork, NULL);
         (void)at_quick_exit(end_by_exit);
         modules_start();
         hooks_set_mode(hooks_recording_mode());

@@ -32,7 +32,7 @@ BEYOND_THE_EMULATOR = {
     "every_exec_function", "spawn_with_any_environment",
     # qemu ignores MADV_WIPEONFORK, and makes a fork of a vfork.
     "fork_without_handlers", "raw_clone", "clone_with_own_stack", "vfork_child_makes_calls",
-    "vfork_then_exec", "constructors_before_the_tracer",
+    "vfork_then_exec",
 }
 SLOW = {"ten_thousand_short_threads"}
 SAMPLE_PERIOD = 2

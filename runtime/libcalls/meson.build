@@ -1,0 +1,1 @@
+runtime_sources += files('callee.c', 'calls.c', 'code.c', 'patch.c', 'sites.c')
