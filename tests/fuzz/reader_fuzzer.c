@@ -1,8 +1,8 @@
 /* Feeds the reader a process file and a rings file. An input is the first, a separator, and the
  * starts of the chunks of the second, also separated. */
-#include "analysis/call_graph.h"
-#include "analysis/call_tree.h"
-#include "analysis/durations.h"
+#include "analysis/calls/durations.h"
+#include "analysis/paths/call_graph.h"
+#include "analysis/paths/call_tree.h"
 #include "analysis/profile.h"
 #include "dwell/checksum.h"
 #include "synthetic.h"

@@ -1,4 +1,4 @@
-#include "analysis/statistics.h"
+#include "analysis/diff/statistics.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Seeded simulations of ten equal functions on a machine that drifts and preempts. */
-#include "analysis/verdicts.h"
+#include "analysis/diff/verdicts.h"
 
 #include <math.h>
 

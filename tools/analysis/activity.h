@@ -1,7 +1,7 @@
 /* What a traced program is doing: one reading of a trace that may still grow. */
 #pragma once
 
-#include "analysis/call_graph.h"
+#include "analysis/paths/call_graph.h"
 
 typedef struct activity {
     struct trace *trace;

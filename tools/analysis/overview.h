@@ -1,10 +1,10 @@
 /* Everything that the page shows of a trace, from a single walk. */
 #pragma once
 
-#include "analysis/call_graph.h"
-#include "analysis/call_tree.h"
-#include "analysis/durations.h"
-#include "analysis/timeline.h"
+#include "analysis/calls/durations.h"
+#include "analysis/paths/call_graph.h"
+#include "analysis/paths/call_tree.h"
+#include "analysis/sequence/timeline.h"
 
 enum { FLAME_FRAMES_MAX = 30000, FLAME_DEPTH_MAX = 400 };
 

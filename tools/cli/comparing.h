@@ -1,7 +1,7 @@
 /* What every command that compares two traces does before and after. See also reading.h. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 enum { METRIC_NOT_GIVEN = -1 };
 

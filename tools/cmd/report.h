@@ -1,7 +1,7 @@
 /* The parts of `dwell report`. */
 #pragma once
 
-#include "analysis/durations.h"
+#include "analysis/calls/durations.h"
 #include "analysis/profile.h"
 #include "output/table.h"
 

@@ -1,8 +1,8 @@
 /* What `dwell annotate` writes. A range whose first line is 0 stands for the whole function. */
 #pragma once
 
-#include "analysis/annotation.h"
-#include "analysis/source_file.h"
+#include "analysis/source/annotation.h"
+#include "analysis/source/source_file.h"
 #include "output/table.h"
 
 /* The source, with its own time above each calling line and the callees below it. */

@@ -1,7 +1,7 @@
 /* What `dwell calls` writes. */
 #pragma once
 
-#include "analysis/calls.h"
+#include "analysis/calls/calls.h"
 #include "output/table.h"
 
 /* For each function: percentiles, a histogram and the slowest calls. */

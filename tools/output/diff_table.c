@@ -1,6 +1,6 @@
 #include "output/diff_table.h"
 
-#include "analysis/statistics.h"
+#include "analysis/diff/statistics.h"
 #include "output/cells.h"
 #include "output/indent.h"
 #include "output/profile_json.h"

@@ -1,7 +1,7 @@
 /* A comparison of two traces, as a table and in words. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "output/table.h"
 
 /* Both show the `limit` largest changes, or with 0 all, and whatever else a verdict singles out.

@@ -1,8 +1,8 @@
 /* The files by which linkers are told where to place functions. */
 #pragma once
 
-#include "analysis/link_names.h"
-#include "analysis/order.h"
+#include "analysis/order/link_names.h"
+#include "analysis/order/order.h"
 #include "output/table.h"
 
 enum linker { LINKER_LLD, LINKER_GOLD, LINKER_BFD };

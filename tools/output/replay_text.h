@@ -1,7 +1,7 @@
 /* What `dwell replay` writes. Both stop at the first write that fails. */
 #pragma once
 
-#include "analysis/replay.h"
+#include "analysis/sequence/replay.h"
 #include "output/table.h"
 
 void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,

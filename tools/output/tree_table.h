@@ -1,8 +1,8 @@
 /* The call tree and the call graph as tables. */
 #pragma once
 
-#include "analysis/call_graph.h"
-#include "analysis/call_tree.h"
+#include "analysis/paths/call_graph.h"
+#include "analysis/paths/call_tree.h"
 #include "output/table.h"
 
 /* A row for each node: indented for people, and with the number of its parent for programs. */

@@ -1,7 +1,7 @@
 /* What `dwell tune` writes: the files that carry out a tuning, and its explanation. */
 #pragma once
 
-#include "analysis/tune.h"
+#include "analysis/tune/tune.h"
 #include "output/table.h"
 
 enum compiler { COMPILER_GCC, COMPILER_CLANG };

@@ -3,7 +3,7 @@
  * Readers take a function's inclusive cost from the calls into it. The call graph's edges count
  * only outermost calls, so that sum is right under recursion, and a root calls what no function
  * did, so it is right for the start of a thread. */
-#include "analysis/call_graph.h"
+#include "analysis/paths/call_graph.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
 

@@ -1,6 +1,6 @@
 /* Chrome's trace JSON. A slice is a B and an E event: with X events, viewers add two decimal
  * fractions, and slices that end together no longer nest. */
-#include "output/export/bytes.h"
+#include "output/bytes.h"
 #include "output/export/labels.h"
 #include "output/export/timeline.h"
 

@@ -1,6 +1,6 @@
 /* The call graph for Graphviz, pruned to its heaviest functions and calls. */
-#include "analysis/call_graph.h"
 #include "analysis/compare.h"
+#include "analysis/paths/call_graph.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
 

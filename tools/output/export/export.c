@@ -1,6 +1,6 @@
 #include "output/export/export.h"
 
-#include "analysis/call_tree_depth.h"
+#include "analysis/paths/call_tree_depth.h"
 
 enum { STACK_DEPTH_MAX = 500 };
 

@@ -1,12 +1,12 @@
 /* Writes a trace for other tools, with one function for each format.
  *
- * The timelines (perfetto, chrome) stream from analysis/slices.h. The stack formats (pprof, folded,
- * speedscope, svg) come from the call tree, and the graphs (callgrind, dot) from the call graph.
- * The caller has checked that the trace has the clocks that are needed. Write errors stay in the
- * stream. */
+ * The timelines (perfetto, chrome) stream from analysis/sequence/slices.h. The stack formats
+ * (pprof, folded, speedscope, svg) come from the call tree, and the graphs (callgrind, dot) from
+ * the call graph. The caller has checked that the trace has the clocks that are needed. Write
+ * errors stay in the stream. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/paths/call_tree.h"
 #include "output/text.h"
 
 enum weight { WEIGHT_WALL, WEIGHT_CPU, WEIGHT_WAIT, WEIGHT_CALLS, WEIGHTS };

@@ -4,7 +4,7 @@
  * plus the totals of its children. A flame of one trace has only SIDE_AFTER. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "output/export/export.h"
 
 struct flame_node {

@@ -1,5 +1,5 @@
 /* Folded stacks: a line for each path, with its self value, or two values for a comparison. */
-#include "output/export/bytes.h"
+#include "output/bytes.h"
 #include "output/export/flame.h"
 
 /* The format has no escapes. A semicolon would part frames, and a number at the end of a name, as

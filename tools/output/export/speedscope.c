@@ -1,7 +1,7 @@
 /* speedscope's JSON, with a profile for each clock. The call tree is written as open and close
  * events, which unlike samples take no more room for deep stacks. */
 #include "analysis/compare.h"
-#include "output/export/bytes.h"
+#include "output/bytes.h"
 #include "output/export/flame.h"
 #include "output/export/labels.h"
 

@@ -1,7 +1,7 @@
 /* What the two timeline formats share: which slices to write, and under which ids. */
 #pragma once
 
-#include "analysis/slices.h"
+#include "analysis/sequence/slices.h"
 #include "output/export/export.h"
 
 /* Perfetto 47 keeps 255 levels, and pairs the rest of a deeper stack with the wrong ends. */

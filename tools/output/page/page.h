@@ -4,7 +4,7 @@
  * scripts only draw it. Write errors stay in the stream. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 #include <stdio.h>
 

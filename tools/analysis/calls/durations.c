@@ -1,0 +1,251 @@
+#include "analysis/calls/durations.h"
+
+#include "analysis/compare.h"
+
+#include <math.h>
+
+static int64_t measure(const struct durations *durations, const struct whole_call *call)
+{
+    return durations->options.by_cpu ? duration_cpu_ns(call->total) : call->total.wall_ns;
+}
+
+static bool is_slower(const struct durations *durations, const struct whole_call *a,
+                      const struct whole_call *b)
+{
+    if (measure(durations, a) != measure(durations, b))
+        return measure(durations, a) > measure(durations, b);
+    if (a->span.start_ns != b->span.start_ns)
+        return a->span.start_ns < b->span.start_ns;
+    return a->thread != b->thread ? a->thread->index < b->thread->index : a->depth < b->depth;
+}
+
+/* Keeps the call if it is among the slowest, and otherwise clears it. */
+static void rank(struct durations *durations, struct whole_call *call)
+{
+    struct function_durations *sums = &durations->functions[call->function];
+    guint wanted = durations->options.slowest;
+
+    sums->max_ns = MAX(sums->max_ns, measure(durations, call));
+    if (wanted == 0) {
+        sums->bar_ns = sums->max_ns + 1;
+        whole_call_clear(call);
+        return;
+    }
+    if (!sums->slowest) {
+        sums->slowest = g_array_new(false, false, sizeof *call);
+        g_array_set_clear_func(sums->slowest, (GDestroyNotify)whole_call_clear);
+    }
+
+    GArray *slowest = sums->slowest;
+    guint place = slowest->len;
+    while (place > 0 &&
+           is_slower(durations, call, &g_array_index(slowest, struct whole_call, place - 1)))
+        place--;
+    g_array_insert_vals(slowest, place, call, 1);
+    if (slowest->len >= wanted) {
+        const struct whole_call *last = &g_array_index(slowest, struct whole_call, wanted - 1);
+
+        sums->bar_ns = measure(durations, last);
+        sums->bar_start_ns = last->span.start_ns;
+        g_array_set_size(slowest, wanted);
+    }
+}
+
+static void add_call(void *context, struct whole_call *call)
+{
+    struct durations *durations = context;
+
+    durations_reserve(durations, call->function + 1);
+    if (call->flags & CALL_ESTIMATED) {
+        durations->functions[call->function].untimed_calls++;
+        whole_call_clear(call);
+        return;
+    }
+    durations_count(durations, call->function, measure(durations, call));
+    rank(durations, call);
+}
+
+void durations_leave_slowly(struct durations *durations, const struct walk *walk,
+                            const struct call *call, struct callee_list callees)
+{
+    if (!call_is_whole(call)) {
+        stitcher_leave(durations->stitcher, walk, call, callees);
+    } else if (call->flags & CALL_ESTIMATED) {
+        durations->functions[call->function].untimed_calls++;
+    } else {
+        struct whole_call whole = whole_call_from_piece(walk, call, callees);
+
+        add_call(durations, &whole);
+    }
+}
+
+struct durations *durations_new(struct durations_options options)
+{
+    struct durations *durations = g_new0(struct durations, 1);
+
+    durations->options = options;
+    durations->stitcher = stitcher_create(add_call, durations);
+    pair_map_init(&durations->counts);
+    return durations;
+}
+
+void durations_destroy(struct durations *durations)
+{
+    for (uint32_t id = 0; id < durations->function_count; id++)
+        g_clear_pointer(&durations->functions[id].slowest, g_array_unref);
+    g_free(durations->functions);
+    g_free(durations->buckets);
+    pair_map_deinit(&durations->counts);
+    stitcher_destroy(durations->stitcher);
+    g_free(durations);
+}
+
+void durations_reserve(struct durations *durations, uint32_t count)
+{
+    if (count <= durations->function_count)
+        return;
+    count += count / 4;
+    durations->functions = g_renew(struct function_durations, durations->functions, count);
+    while (durations->function_count < count)
+        durations->functions[durations->function_count++] =
+            (struct function_durations){.min_ns = INT64_MAX, .bar_ns = -1};
+}
+
+void durations_end_stretch(struct durations *durations)
+{
+    stitcher_end_stretch(durations->stitcher);
+}
+
+void durations_add(struct durations *durations, const struct durations *more)
+{
+    for (uint32_t id = 0; id < more->function_count; id++) {
+        const struct function_durations *from = &more->functions[id];
+
+        durations_reserve(durations, id + 1);
+
+        struct function_durations *to = &durations->functions[id];
+
+        to->min_ns = MIN(to->min_ns, from->min_ns);
+        to->max_ns = MAX(to->max_ns, from->max_ns);
+        to->sum_ns += from->sum_ns;
+        to->untimed_calls += from->untimed_calls;
+        for (guint i = 0; from->slowest && i < from->slowest->len; i++) {
+            struct whole_call call =
+                whole_call_copy(&g_array_index(from->slowest, struct whole_call, i));
+
+            rank(durations, &call);
+        }
+    }
+    pair_map_add(&durations->counts, &more->counts);
+}
+
+void durations_merge(struct durations *durations, struct durations *part)
+{
+    durations_add(durations, part);
+    stitcher_merge(durations->stitcher, part->stitcher);
+    durations_destroy(part);
+}
+
+/* The inverse of the numbering in durations_count(). */
+static struct duration_bucket describe_bucket(uint32_t number, uint64_t calls)
+{
+    unsigned shift = MAX(number >> DURATION_PRECISION_BITS, 1) - 1;
+    uint64_t low = (uint64_t)(number - (shift << DURATION_PRECISION_BITS)) << shift;
+
+    return (struct duration_bucket){(int64_t)low, (int64_t)(low + (1UL << shift) - 1), calls};
+}
+
+void durations_finish(struct durations *durations, struct walk_summary summary)
+{
+    durations->summary = summary;
+    stitcher_finish(durations->stitcher);
+
+    g_autoptr(GArray) counts = pair_map_list(&durations->counts);
+    pair_map_deinit(&durations->counts);
+    durations->buckets = g_new(struct duration_bucket, counts->len);
+    for (guint i = 0; i < counts->len; i++) {
+        const struct pair_slot *slot = &g_array_index(counts, struct pair_slot, i);
+        struct function_durations *sums = &durations->functions[pair_slot_first(slot)];
+
+        durations->buckets[i] = describe_bucket(pair_slot_second(slot), slot->value);
+        if (sums->bucket_count++ == 0)
+            sums->buckets = &durations->buckets[i];
+        sums->calls += slot->value;
+    }
+    for (uint32_t id = 0; id < durations->function_count; id++)
+        if (durations->functions[id].calls == 0)
+            durations->functions[id].min_ns = 0;
+}
+
+const struct function_durations *durations_of(const struct durations *durations, uint32_t function)
+{
+    if (function >= durations->function_count)
+        return NULL;
+
+    const struct function_durations *sums = &durations->functions[function];
+    return sums->calls + sums->untimed_calls > 0 ? sums : NULL;
+}
+
+int64_t durations_percentile_ns(const struct function_durations *function, double fraction)
+{
+    /* The allowance keeps 0.9 * 100 from being rounded up to 91. */
+    uint64_t rank = (uint64_t)ceil(fraction * (double)function->calls * (1 - 1e-14));
+    uint64_t seen = 0;
+
+    if (rank >= function->calls)
+        return function->max_ns;
+    if (rank <= 1)
+        return function->min_ns;
+
+    const struct duration_bucket *bucket = function->buckets;
+    while ((seen += bucket->calls) < rank)
+        bucket++;
+    int64_t middle_ns = bucket->low_ns + (bucket->high_ns - bucket->low_ns) / 2;
+    return CLAMP(middle_ns, function->min_ns, function->max_ns);
+}
+
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+{
+    durations_enter(walk->state, walk, call);
+}
+
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+{
+    durations_leave(walk->state, walk, call);
+}
+
+WALK_DEFINE_LOOP(durations_loop, on_enter, on_leave)
+
+static void on_reserve(struct walk *walk, uint32_t count)
+{
+    durations_reserve(walk->state, count);
+}
+
+static void on_end(struct walk *walk)
+{
+    durations_end_stretch(walk->state);
+}
+
+static void *create_part(void *result)
+{
+    const struct durations *durations = result;
+
+    return durations_new(durations->options);
+}
+
+static void merge_part(void *result, void *part)
+{
+    durations_merge(result, part);
+}
+
+struct durations *durations_create(struct trace *trace, const struct run *run,
+                                   const struct query *query, struct durations_options options)
+{
+    static const struct visitor visitor = {WALK_VISIT(durations_loop, on_enter, on_leave),
+                                           .reserve = on_reserve, .end = on_end,
+                                           .create = create_part, .merge = merge_part};
+    struct durations *durations = durations_new(options);
+
+    durations_finish(durations, walk_trace(trace, run, query, &visitor, durations));
+    return durations;
+}

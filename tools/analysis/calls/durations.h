@@ -1,0 +1,110 @@
+/* How long single calls took: a histogram for each function, and its slowest calls.
+ *
+ * A call's duration is its total time, whether or not it is recursive. A bucket is at most 1/64 of
+ * its lower bound wide, so a percentile is within 0.8%. Only buckets in use take memory. Calls that
+ * were not timed, under --throttle, are only counted. */
+#pragma once
+
+#include "analysis/calls/whole_call.h"
+#include "analysis/pair_map.h"
+
+enum { DURATION_PRECISION_BITS = 6 };
+
+struct durations_options {
+    guint slowest; /* How many calls to keep for each function. */
+    bool by_cpu;   /* Measure and rank by CPU time, not wall time. */
+};
+
+struct duration_bucket {
+    int64_t low_ns, high_ns; /* Both are included. */
+    uint64_t calls;
+};
+
+struct function_durations {
+    int64_t min_ns, max_ns, sum_ns; /* Exact. */
+    int64_t bar_ns, bar_start_ns;   /* Private: the call to beat for a place among the slowest. */
+    uint64_t calls;                 /* That were timed. */
+    uint64_t untimed_calls;
+    const struct duration_bucket *buckets; /* Those in use, shortest first. */
+    size_t bucket_count;
+    GArray *slowest; /* struct whole_call, slowest first; NULL if there are none. */
+};
+
+typedef struct durations {
+    struct walk_summary summary;
+
+    /* Private. */
+    struct durations_options options;
+    struct function_durations *functions; /* By id. */
+    uint32_t function_count;
+    struct pair_map counts; /* From a function and a bucket number to calls. */
+    struct duration_bucket *buckets;
+    struct stitcher *stitcher;
+} Durations;
+
+/* For every function that the query shows. `run` may be NULL for all runs. */
+struct durations *durations_create(struct trace *trace, const struct run *run,
+                                   const struct query *query, struct durations_options options);
+void durations_destroy(struct durations *durations);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Durations, durations_destroy)
+
+/* NULL if no call of the function was timed or counted. */
+const struct function_durations *durations_of(const struct durations *durations, uint32_t function);
+/* The least duration that `fraction` of the calls did not exceed: 0.5 gives the median. */
+int64_t durations_percentile_ns(const struct function_durations *function, double fraction);
+
+/* To collect durations in a walk shared with other analyses: make one for the result and one for
+ * each worker, pass on the visitor's reserve, enter, leave and end, merge and finish. No tag is
+ * used. To measure only some functions, take the two steps only for their calls. */
+struct durations *durations_new(struct durations_options options);
+void durations_reserve(struct durations *durations, uint32_t count);
+void durations_end_stretch(struct durations *durations);
+/* Adds the calls that `more` has seen whole. Neither is finished. */
+void durations_add(struct durations *durations, const struct durations *more);
+/* The same for all its calls. Destroys `part`. */
+void durations_merge(struct durations *durations, struct durations *part);
+void durations_finish(struct durations *durations, struct walk_summary summary);
+void durations_leave_slowly(struct durations *durations, const struct walk *walk,
+                            const struct call *call, struct callee_list callees);
+
+WALK_INLINE void durations_count(struct durations *durations, uint32_t function, int64_t time_ns)
+{
+    struct function_durations *sums = &durations->functions[function];
+    uint64_t value = (uint64_t)time_ns;
+    unsigned shift =
+        63 - DURATION_PRECISION_BITS - __builtin_clzll(value | 1 << DURATION_PRECISION_BITS);
+    uint32_t bucket = (shift << DURATION_PRECISION_BITS) + (uint32_t)(value >> shift);
+
+    sums->min_ns = MIN(sums->min_ns, time_ns);
+    sums->sum_ns += time_ns;
+    ++*pair_map_at(&durations->counts, function, bucket);
+}
+
+WALK_INLINE void durations_enter(struct durations *durations, const struct walk *walk,
+                                 const struct call *call)
+{
+    if (G_UNLIKELY(!(call->flags & CALL_NEW)))
+        stitcher_enter(durations->stitcher, walk, call);
+}
+
+/* `callees` is kept with the call if it is among the slowest. */
+WALK_INLINE void durations_leave_with(struct durations *durations, const struct walk *walk,
+                                      const struct call *call, struct callee_list callees)
+{
+    const struct function_durations *sums = &durations->functions[call->function];
+    struct duration total = call_total(walk, call);
+    int64_t time_ns = durations->options.by_cpu ? duration_cpu_ns(total) : total.wall_ns;
+    bool is_slow =
+        time_ns >= sums->bar_ns && (time_ns > sums->bar_ns || call->start_ns <= sums->bar_start_ns);
+
+    if (G_LIKELY(call_is_whole(call) && !(call->flags & CALL_ESTIMATED) && !is_slow))
+        durations_count(durations, call->function, time_ns);
+    else
+        durations_leave_slowly(durations, walk, call, callees);
+}
+
+WALK_INLINE void durations_leave(struct durations *durations, const struct walk *walk,
+                                 const struct call *call)
+{
+    durations_leave_with(durations, walk, call, (struct callee_list){0});
+}

@@ -1,0 +1,1 @@
+tool_sources += files('calls.c', 'durations.c', 'whole_call.c')

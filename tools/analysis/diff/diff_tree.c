@@ -1,0 +1,160 @@
+#include "analysis/compare.h"
+#include "analysis/diff/diff_private.h"
+#include "analysis/paths/call_tree.h"
+
+#include <math.h>
+
+/* Nodes are in the order of creation, so each comes after its parent. */
+struct builder {
+    const struct diff *diff;
+    GArray *nodes;
+    struct pair_map links; /* From a node and a pair number to the child. */
+    struct samples samples;
+    double *largest_changes; /* In each node's branch. */
+};
+
+static struct diff_node *node_at(const struct builder *builder, uint32_t number)
+{
+    return &g_array_index(builder->nodes, struct diff_node, number);
+}
+
+static uint32_t find_child(struct builder *builder, uint32_t parent, uint32_t pair)
+{
+    uint64_t *link = pair_map_at(&builder->links, parent, pair);
+
+    if (*link == 0) {
+        struct diff_node child = {.parent = parent, .depth = node_at(builder, parent)->depth + 1};
+
+        *link = g_array_append_val(builder->nodes, child)->len - 1;
+    }
+    return (uint32_t)*link;
+}
+
+static void add_run(struct builder *builder, enum side side, guint index)
+{
+    const struct diff_trace *own = &builder->diff->sides[side];
+    struct diff_private *private = builder->diff->private;
+    g_autoptr(CallTree) tree =
+        call_tree_create(own->trace, own->runs->pdata[index], private->query, RECURSION_FOLDED);
+    struct sampled_run *run = samples_add_run(&builder->samples, side, tree->summary);
+    g_autofree uint32_t *twins = g_new0(uint32_t, tree->count);
+
+    run->pace = samples_run(&private->samples, side, index)->pace;
+    sampled_run_add(run, 0, (struct sample){.total = tree->nodes[0].total});
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const struct call_node *node = &tree->nodes[i];
+
+        twins[i] = find_child(builder, twins[node->parent],
+                              pairing_find(&private->pairing, side, node->function));
+        node_at(builder, twins[i])->row.sides[side].function =
+            trace_function(own->trace, node->function);
+        sampled_run_add(run, twins[i], (struct sample){node->calls, node->self, node->total});
+    }
+}
+
+/* `end` is left as the size of each node's branch. */
+static void sum_branches(struct builder *builder)
+{
+    double *largest = builder->largest_changes = g_new0(double, builder->nodes->len);
+
+    for (uint32_t i = builder->nodes->len; i-- > 0;) {
+        struct diff_node *node = node_at(builder, i), *parent = node_at(builder, node->parent);
+
+        samples_summarise(&builder->samples, i, builder->diff->options.metric, node->row.sides);
+        node->end++;
+        if (i == 0)
+            break;
+        parent->end += node->end;
+        largest[i] = fmax(largest[i], fabs(diff_change(&node->row)));
+        largest[node->parent] = fmax(largest[node->parent], largest[i]);
+        for (enum side side = 0; side < SIDES; side++) {
+            duration_add(&node->branch[side], node->row.sides[side].sums.self);
+            duration_add(&parent->branch[side], node->branch[side]);
+            parent->row.sides[side].sums.calls_made += node->row.sides[side].sums.calls;
+        }
+    }
+}
+
+static void judge(struct builder *builder, struct diff_tree *tree)
+{
+    const struct diff *diff = builder->diff;
+    struct court court = {&builder->samples, diff->private->drift, diff->options.min_effect};
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct diff_row *row = &node_at(builder, i)->row;
+
+        if (verdict_presume(row, diff->options.metric, diff->private->least) && i > 0)
+            diff_nominate(diff, candidates, row, i, diff->options.metric);
+    }
+    tree->is_tested = verdicts_reach(&court, candidates, &tree->runs_needed);
+    for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
+        verdict_close(&node_at(builder, i)->row);
+}
+
+static int compare_nodes(const void *first, const void *second, void *context)
+{
+    const struct builder *builder = context;
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    int order = COMPARE(node_at(builder, a)->parent, node_at(builder, b)->parent);
+
+    order = order ? order : COMPARE(builder->largest_changes[b], builder->largest_changes[a]);
+    return order ? order
+                 : diff_compare_rows(&node_at(builder, a)->row, &node_at(builder, b)->row,
+                                     (void *)builder->diff);
+}
+
+/* Sorted by parent, every node comes after its own, and siblings are together. */
+static void put_in_preorder(const struct builder *builder, struct diff_tree *tree)
+{
+    g_autofree uint32_t *order = g_new(uint32_t, tree->count);
+    g_autofree uint32_t *places = g_new0(uint32_t, tree->count);
+
+    for (uint32_t i = 0; i < tree->count; i++)
+        order[i] = i;
+    qsort_r(order + 1, tree->count - 1, sizeof *order, compare_nodes, (void *)builder);
+
+    tree->nodes = g_new(struct diff_node, tree->count);
+    tree->nodes[0] = *node_at(builder, 0);
+    for (uint32_t i = 1, parent = 0, place = 1; i < tree->count; i++) {
+        struct diff_node node = *node_at(builder, order[i]);
+
+        if (node.parent != parent)
+            place = places[parent = node.parent] + 1;
+        places[order[i]] = place;
+        node.parent = places[parent];
+        node.end += place;
+        tree->nodes[place] = node;
+        place = node.end;
+    }
+}
+
+struct diff_tree *diff_tree_create(const struct diff *diff)
+{
+    struct diff_tree *tree = g_new0(struct diff_tree, 1);
+    g_autoptr(GArray) nodes = g_array_new(FALSE, TRUE, sizeof(struct diff_node));
+    struct builder builder = {.diff = diff, .nodes = g_array_set_size(nodes, 1)};
+
+    pair_map_init(&builder.links);
+    samples_init(&builder.samples);
+    for (enum side side = 0; side < SIDES; side++) {
+        for (guint i = 0; i < diff->sides[side].runs->len; i++)
+            add_run(&builder, side, i);
+    }
+    pair_map_deinit(&builder.links);
+
+    tree->diff = diff;
+    tree->count = nodes->len;
+    sum_branches(&builder);
+    judge(&builder, tree);
+    samples_clear(&builder.samples);
+    put_in_preorder(&builder, tree);
+    g_free(builder.largest_changes);
+    return tree;
+}
+
+void diff_tree_destroy(struct diff_tree *tree)
+{
+    g_free(tree->nodes);
+    g_free(tree);
+}

@@ -1,0 +1,187 @@
+#include "analysis/diff/statistics.h"
+
+#include "analysis/compare.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    EXACT_WORK_MAX = 1250,  /* The smaller count times the sum of both. */
+    SHIFT_VALUES_MAX = 200, /* Longer series are thinned, since all pairs are sorted. */
+};
+
+static const double Z_95_PERCENT = 1.959964;
+
+static int compare_values(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+struct series series_of(const double *values, guint count)
+{
+    struct series series = {g_new(double, count + 1), 0};
+
+    for (guint i = 0; i < count; i++) {
+        if (isfinite(values[i]))
+            series.values[series.count++] = values[i];
+    }
+    qsort(series.values, series.count, sizeof(double), compare_values);
+    return series;
+}
+
+void series_clear(struct series *series)
+{
+    g_free(series->values);
+    *series = (struct series){0};
+}
+
+double series_quantile(struct series series, double fraction)
+{
+    if (series.count == 0)
+        return 0;
+
+    double place = fraction * (series.count - 1);
+    double below = series.values[(guint)floor(place)], above = series.values[(guint)ceil(place)];
+
+    return below + (above - below) * (place - floor(place));
+}
+
+double series_spread(struct series series)
+{
+    return series_quantile(series, 0.75) - series_quantile(series, 0.25);
+}
+
+double median_of(const double *values, guint count)
+{
+    g_auto(Series) series = series_of(values, count);
+
+    return series_quantile(series, 0.5);
+}
+
+/* Fills in the ranks of both series together, and returns the sum of `few`'s. Ties share their mean
+ * rank, and ranks are doubled so that they stay whole. */
+static guint64 rank_together(struct series few, struct series many, guint *ranks)
+{
+    guint64 sum = 0;
+
+    for (guint i = 0, j = 0; i < few.count || j < many.count;) {
+        double value = MIN(i < few.count ? few.values[i] : INFINITY,
+                           j < many.count ? many.values[j] : INFINITY);
+        guint first = i + j, first_of_few = i;
+
+        while (i < few.count && few.values[i] == value)
+            i++;
+        while (j < many.count && many.values[j] == value)
+            j++;
+        for (guint place = first; place < i + j; place++)
+            ranks[place] = first + 1 + i + j;
+        sum += (guint64)(i - first_of_few) * (first + 1 + i + j);
+    }
+    return sum;
+}
+
+/* The share of all choices of `chosen` ranks whose sum is at least `distance` from the mean. */
+static double exact_tails(const guint *ranks, guint count, guint chosen, double distance)
+{
+    size_t sums = (size_t)2 * count * chosen + 1;
+    g_autofree double *ways = g_new0(double, (chosen + 1) * sums);
+    double all = 0, extreme = 0;
+
+    ways[0] = 1;
+    for (guint i = 0; i < count; i++) {
+        for (guint taken = MIN(i + 1, chosen); taken > 0; taken--) {
+            for (size_t sum = ranks[i]; sum <= (size_t)taken * ranks[i]; sum++)
+                ways[taken * sums + sum] += ways[(taken - 1) * sums + sum - ranks[i]];
+        }
+    }
+    for (size_t sum = 0; sum < sums; sum++) {
+        all += ways[chosen * sums + sum];
+        if (fabs((double)sum - (double)chosen * (count + 1)) >= distance)
+            extreme += ways[chosen * sums + sum];
+    }
+    return extreme / all;
+}
+
+static double normal_tails(const guint *ranks, guint count, guint chosen, double distance)
+{
+    double squares = 0;
+
+    for (guint i = 0; i < count; i++)
+        squares += pow((double)ranks[i] - (count + 1), 2);
+
+    double variance = squares * chosen * (count - chosen) / count / (count - 1);
+    return distance > 1 ? erfc((distance - 1) / sqrt(2 * variance)) : 1;
+}
+
+double rank_test(struct series before, struct series after)
+{
+    struct series few = before.count < after.count ? before : after;
+    struct series many = before.count < after.count ? after : before;
+    guint count = few.count + many.count;
+
+    if (few.count == 0)
+        return 1;
+
+    g_autofree guint *ranks = g_new0(guint, count);
+    double sum = (double)rank_together(few, many, ranks);
+    double distance = fabs(sum - (double)few.count * (count + 1));
+
+    return (guint64)few.count * count <= EXACT_WORK_MAX
+               ? exact_tails(ranks, count, few.count, distance)
+               : normal_tails(ranks, count, few.count, distance);
+}
+
+double rank_test_floor(guint before_count, guint after_count)
+{
+    double p_value = 2;
+
+    for (guint i = 1; i <= before_count; i++)
+        p_value *= (double)i / (after_count + i);
+    return MIN(p_value, 1);
+}
+
+static double thinned_value(struct series series, guint index, guint count)
+{
+    return series.values[((guint64)2 * index + 1) * series.count / ((guint64)2 * count)];
+}
+
+struct shift estimate_shift(struct series before, struct series after)
+{
+    guint rows = MIN(before.count, SHIFT_VALUES_MAX), columns = MIN(after.count, SHIFT_VALUES_MAX);
+    guint pairs = rows * columns;
+
+    if (pairs == 0)
+        return (struct shift){NAN, NAN, NAN};
+
+    g_autofree double *differences = g_new(double, pairs);
+    for (guint i = 0; i < pairs; i++) {
+        differences[i] =
+            thinned_value(after, i % columns, columns) - thinned_value(before, i / columns, rows);
+    }
+
+    g_auto(Series) sorted = series_of(differences, pairs);
+    double deviation = sqrt((before.count + after.count + 1.0) / 12 / before.count / after.count);
+    guint outside = (guint)MAX(pairs * (0.5 - Z_95_PERCENT * deviation) - 0.5, 0);
+
+    return (struct shift){series_quantile(sorted, 0.5), sorted.values[outside],
+                          sorted.values[pairs - 1 - outside]};
+}
+
+static int compare_pointed_values(const void *a, const void *b)
+{
+    return compare_values(*(double *const *)a, *(double *const *)b);
+}
+
+void correct_p_values(double *p_values, guint count)
+{
+    g_autofree double **order = g_new(double *, count + 1);
+    double highest = 0;
+
+    for (guint i = 0; i < count; i++)
+        order[i] = &p_values[i];
+    qsort(order, count, sizeof *order, compare_pointed_values);
+    for (guint i = 0; i < count; i++) {
+        highest = MAX(highest, *order[i] * (count - i));
+        *order[i] = MIN(highest, 1);
+    }
+}

@@ -1,0 +1,1 @@
+tool_sources += files('link_names.c', 'order.c')

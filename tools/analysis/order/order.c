@@ -1,0 +1,185 @@
+#include "analysis/order/order.h"
+
+#include "analysis/compare.h"
+#include "analysis/pair_map.h"
+
+struct finder {
+    GArray *firsts;    /* By function id. `thread` is NULL until it is called. */
+    GArray *stretches; /* By function id: the latest stretch that it was met in. */
+    uint32_t stretch;
+    int64_t stretch_ns;
+    uint64_t serial;
+};
+
+static int compare_first_calls(const void *a, const void *b)
+{
+    const struct first_call *left = a, *right = b;
+
+    if (left->time_ns != right->time_ns)
+        return COMPARE(left->time_ns, right->time_ns);
+    if (left->thread != right->thread)
+        return COMPARE(left->thread->index, right->thread->index);
+    if (left->stretch_ns != right->stretch_ns)
+        return COMPARE(left->stretch_ns, right->stretch_ns);
+    return COMPARE(left->serial, right->serial);
+}
+
+static void keep_earlier(GArray *firsts, const struct first_call *call)
+{
+    struct first_call *first = &g_array_index(firsts, struct first_call, call->function);
+
+    /* The true first call is always timed. A later one that is not can look earlier. */
+    if (!first->thread ||
+        (call->is_untimed != first->is_untimed ? first->is_untimed
+                                               : compare_first_calls(call, first) < 0))
+        *first = *call;
+}
+
+WALK_INLINE void find_enter(struct walk *walk, struct call *call)
+{
+    struct finder *finder = walk->state;
+    uint32_t *stretch = &g_array_index(finder->stretches, uint32_t, call->function);
+
+    if (G_LIKELY(*stretch == finder->stretch))
+        return;
+    *stretch = finder->stretch;
+    keep_earlier(finder->firsts, &(struct first_call){call->function, walk->thread, call->start_ns,
+                                                      call->flags & CALL_UNTIMED,
+                                                      finder->stretch_ns, finder->serial++});
+}
+
+WALK_INLINE void ignore(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
+{
+}
+
+WALK_DEFINE_LOOP(find_loop, find_enter, ignore)
+
+static void find_reserve(struct walk *walk, uint32_t count)
+{
+    struct finder *finder = walk->state;
+
+    g_array_set_size(finder->firsts, MAX(count, finder->firsts->len));
+    g_array_set_size(finder->stretches, finder->firsts->len);
+}
+
+static void find_begin(struct walk *walk)
+{
+    struct finder *finder = walk->state;
+
+    finder->stretch++;
+    finder->stretch_ns = walk->now_ns;
+}
+
+static void *create_finder(G_GNUC_UNUSED void *result)
+{
+    struct finder *finder = g_new0(struct finder, 1);
+
+    finder->firsts = g_array_new(false, true, sizeof(struct first_call));
+    finder->stretches = g_array_new(false, true, sizeof(uint32_t));
+    return finder;
+}
+
+static void merge_finder(void *result, void *state)
+{
+    GArray *firsts = result;
+    struct finder *finder = state;
+
+    g_array_set_size(firsts, MAX(firsts->len, finder->firsts->len));
+    for (guint id = 0; id < finder->firsts->len; id++)
+        if (g_array_index(finder->firsts, struct first_call, id).thread)
+            keep_earlier(firsts, &g_array_index(finder->firsts, struct first_call, id));
+    g_array_unref(finder->firsts);
+    g_array_unref(finder->stretches);
+    g_free(finder);
+}
+
+GArray *order_first_calls(struct trace *trace, const struct query *query)
+{
+    static const struct visitor visitor = {WALK_VISIT(find_loop, find_enter, ignore),
+                                           .reserve = find_reserve, .begin = find_begin,
+                                           .create = create_finder, .merge = merge_finder};
+    GArray *firsts = g_array_new(false, true, sizeof(struct first_call));
+    guint count = 0;
+
+    walk_trace(trace, NULL, query, &visitor, firsts);
+    for (guint id = 1; id < firsts->len; id++)
+        if (g_array_index(firsts, struct first_call, id).thread)
+            g_array_index(firsts, struct first_call, count++) =
+                g_array_index(firsts, struct first_call, id);
+    g_array_sort(g_array_set_size(firsts, count), compare_first_calls);
+    return firsts;
+}
+
+/* A call's tag is the nearest kept function, itself included. */
+struct weigher {
+    struct choice kept;
+    struct pair_map calls;
+};
+
+WALK_INLINE void weigh_enter(struct walk *walk, struct call *call)
+{
+    struct weigher *weigher = walk->state;
+    uint32_t caller = call_caller(walk, call)->tag;
+
+    call->tag = caller;
+    if (choice_has(&weigher->kept, call->function)) {
+        call->tag = call->function;
+        *pair_map_at(&weigher->calls, caller, call->function) += (call->flags & CALL_NEW) != 0;
+    }
+}
+
+WALK_DEFINE_LOOP(weigh_loop, weigh_enter, ignore)
+
+static void *create_weigher(void *result)
+{
+    struct weigher *weigher = g_new(struct weigher, 1);
+
+    weigher->kept = ((const struct weigher *)result)->kept;
+    pair_map_init(&weigher->calls);
+    return weigher;
+}
+
+static void merge_weigher(void *result, void *state)
+{
+    struct weigher *whole = result, *weigher = state;
+
+    pair_map_add(&whole->calls, &weigher->calls);
+    pair_map_deinit(&weigher->calls);
+    choice_deinit(&weigher->kept);
+    g_free(weigher);
+}
+
+static int compare_edges(const void *a, const void *b, void *trace)
+{
+    const struct weighted_edge *left = a, *right = b;
+
+    if (left->calls != right->calls)
+        return COMPARE(right->calls, left->calls);
+    if (left->caller != right->caller)
+        return function_compare(trace, left->caller, right->caller);
+    return function_compare(trace, left->callee, right->callee);
+}
+
+GArray *order_weighted_edges(struct trace *trace, const struct query *query, struct choice kept)
+{
+    static const struct visitor visitor = {WALK_VISIT(weigh_loop, weigh_enter, ignore),
+                                           .create = create_weigher, .merge = merge_weigher};
+    GArray *edges = g_array_new(false, false, sizeof(struct weighted_edge));
+    struct weigher whole = {.kept = kept};
+
+    pair_map_init(&whole.calls);
+    walk_trace(trace, NULL, query, &visitor, &whole);
+
+    g_autoptr(GArray) pairs = pair_map_list(&whole.calls);
+    pair_map_deinit(&whole.calls);
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct pair_slot *pair = &g_array_index(pairs, struct pair_slot, i);
+        struct weighted_edge edge = {trace_function(trace, pair_slot_first(pair)),
+                                     trace_function(trace, pair_slot_second(pair)), pair->value};
+
+        if (edge.caller->id != FUNCTION_ROOT && edge.caller != edge.callee)
+            g_array_append_val(edges, edge);
+    }
+    g_array_sort_with_data(edges, compare_edges, trace);
+    return edges;
+}

@@ -1,0 +1,153 @@
+#include "analysis/paths/call_graph.h"
+
+#include "analysis/compare.h"
+
+struct call_graph *call_graph_new(struct trace *trace)
+{
+    struct call_graph *graph = g_new0(struct call_graph, 1);
+
+    graph->trace = trace;
+    graph->edges = g_array_new(false, false, sizeof(struct call_edge));
+    graph->functions = g_array_new(false, false, sizeof(struct graph_function));
+    pair_map_init(&graph->numbers);
+    return graph;
+}
+
+void call_graph_destroy(struct call_graph *graph)
+{
+    for (guint i = 0; i < graph->functions->len; i++) {
+        g_ptr_array_unref(g_array_index(graph->functions, struct graph_function, i).callers);
+        g_ptr_array_unref(g_array_index(graph->functions, struct graph_function, i).callees);
+    }
+    g_array_unref(graph->functions);
+    g_array_unref(graph->edges);
+    pair_map_deinit(&graph->numbers);
+    g_free(graph->places);
+    g_free(graph);
+}
+
+uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t callee)
+{
+    struct call_edge edge = {.caller = caller, .callee = callee};
+
+    return g_array_append_val(graph->edges, edge)->len;
+}
+
+void call_graph_merge(struct call_graph *graph, struct call_graph *part)
+{
+    for (guint i = 0; i < part->edges->len; i++) {
+        const struct call_edge *edge = &g_array_index(part->edges, struct call_edge, i);
+
+        profile_sums_add(&call_graph_edge(graph, edge->caller, edge->callee)->sums, &edge->sums);
+    }
+    call_graph_destroy(part);
+}
+
+static int compare_sums(const struct profile_sums *left, const struct profile_sums *right)
+{
+    if (left->total.wall_ns != right->total.wall_ns)
+        return COMPARE(right->total.wall_ns, left->total.wall_ns);
+    if (left->self.wall_ns != right->self.wall_ns)
+        return COMPARE(right->self.wall_ns, left->self.wall_ns);
+    return COMPARE(right->calls, left->calls);
+}
+
+static int compare_ids(struct trace *trace, uint32_t left, uint32_t right)
+{
+    if (left == right)
+        return 0;
+    return function_compare(trace, trace_function(trace, left), trace_function(trace, right));
+}
+
+static int compare_edges(const void *a, const void *b, void *trace)
+{
+    const struct call_edge *left = a, *right = b;
+    int order = compare_sums(&left->sums, &right->sums);
+
+    if (order == 0)
+        order = compare_ids(trace, left->caller, right->caller);
+    return order != 0 ? order : compare_ids(trace, left->callee, right->callee);
+}
+
+static int compare_functions(const void *a, const void *b, void *trace)
+{
+    const struct graph_function *left = a, *right = b;
+    int order = compare_sums(&left->sums, &right->sums);
+
+    return order != 0 ? order : compare_ids(trace, left->function, right->function);
+}
+
+static struct graph_function *find_function(struct call_graph *graph, uint32_t id)
+{
+    if (graph->places[id] == UINT32_MAX) {
+        struct graph_function function = {
+            .function = id, .callers = g_ptr_array_new(), .callees = g_ptr_array_new()};
+
+        graph->places[id] = graph->functions->len;
+        g_array_append_val(graph->functions, function);
+    }
+    return &g_array_index(graph->functions, struct graph_function, graph->places[id]);
+}
+
+void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
+{
+    uint32_t id_count = trace_function_count(graph->trace);
+
+    graph->summary = summary;
+    pair_map_deinit(&graph->numbers);
+    g_array_sort_with_data(graph->edges, compare_edges, graph->trace);
+    graph->places = g_new(uint32_t, id_count);
+    for (uint32_t id = 0; id < id_count; id++)
+        graph->places[id] = UINT32_MAX;
+
+    for (guint i = 0; i < graph->edges->len; i++) {
+        struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
+        struct graph_function *callee = find_function(graph, edge->callee);
+
+        profile_sums_add(&callee->sums, &edge->sums);
+        g_ptr_array_add(callee->callers, edge);
+        if (edge->caller != FUNCTION_ROOT) {
+            struct graph_function *caller = find_function(graph, edge->caller);
+
+            caller->sums.calls_made += edge->sums.calls;
+            g_ptr_array_add(caller->callees, edge);
+        }
+    }
+    g_array_sort_with_data(graph->functions, compare_functions, graph->trace);
+    for (guint i = 0; i < graph->functions->len; i++)
+        graph->places[g_array_index(graph->functions, struct graph_function, i).function] = i;
+}
+
+WALK_INLINE void on_enter(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
+{
+}
+
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+{
+    call_graph_leave(walk->state, walk, call);
+}
+
+WALK_DEFINE_LOOP(graph_loop, on_enter, on_leave)
+
+static void *create_part(void *result)
+{
+    const struct call_graph *graph = result;
+
+    return call_graph_new(graph->trace);
+}
+
+static void merge_part(void *result, void *part)
+{
+    call_graph_merge(result, part);
+}
+
+struct call_graph *call_graph_create(struct trace *trace, const struct run *run,
+                                     const struct query *query)
+{
+    static const struct visitor visitor = {WALK_VISIT(graph_loop, on_enter, on_leave),
+                                           .create = create_part, .merge = merge_part};
+    struct call_graph *graph = call_graph_new(trace);
+
+    call_graph_finish(graph, walk_trace(trace, run, query, &visitor, graph));
+    return graph;
+}

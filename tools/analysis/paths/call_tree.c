@@ -1,0 +1,225 @@
+#include "analysis/paths/call_tree.h"
+
+#include "analysis/compare.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 256 };
+
+struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion)
+{
+    struct call_tree *tree = g_new0(struct call_tree, 1);
+
+    tree->trace = trace;
+    tree->recursion = recursion;
+    tree->capacity = FIRST_CAPACITY;
+    tree->nodes = g_new0(struct call_node, tree->capacity);
+    tree->count = 1;
+    pair_map_init(&tree->links);
+    return tree;
+}
+
+void call_tree_destroy(struct call_tree *tree)
+{
+    pair_map_deinit(&tree->links);
+    g_free(tree->nodes);
+    g_free(tree);
+}
+
+/* Until the tree is finished, nodes are in the order of creation: each comes after its parent. */
+uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+    if (tree->count == tree->capacity) {
+        tree->capacity *= 2;
+        tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
+    }
+    tree->nodes[tree->count] = (struct call_node){
+        .function = function, .parent = parent, .depth = tree->nodes[parent].depth + 1};
+    return tree->count++;
+}
+
+/* The first node of `function` from `node` upwards, or 0. */
+static uint32_t find_on_path(const struct call_tree *tree, uint32_t node, uint32_t function)
+{
+    while (node != 0 && tree->nodes[node].function != function)
+        node = tree->nodes[node].parent;
+    return node;
+}
+
+static uint32_t place_call(struct call_tree *tree, uint32_t parent, const struct call *call)
+{
+    bool may_fold = tree->recursion != RECURSION_UNFOLDED && !(call->flags & CALL_OUTERMOST);
+    uint32_t node = may_fold ? find_on_path(tree, parent, call->function) : 0;
+
+    if (node == 0)
+        return call_tree_add(tree, parent, call->function);
+    if (tree->recursion == RECURSION_AS_LEAVES)
+        node = call_tree_add(tree, parent, call->function);
+    tree->nodes[node].is_recursive = true;
+    return node;
+}
+
+uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call)
+{
+    const struct call_node *caller = &tree->nodes[parent];
+    bool is_leaf = tree->recursion == RECURSION_AS_LEAVES && caller->is_recursive;
+    uint32_t stand_in = is_leaf ? find_on_path(tree, caller->parent, caller->function) : parent;
+    uint64_t *link = pair_map_at(&tree->links, stand_in, call->function);
+
+    if (*link == 0)
+        *link = place_call(tree, stand_in, call);
+
+    uint32_t node = (uint32_t)*link;
+    *pair_map_at(&tree->links, parent, call->function) = node;
+    return node;
+}
+
+static void add_nodes(struct call_tree *tree, const struct call_tree *part)
+{
+    g_autofree uint32_t *twins = g_new0(uint32_t, part->count);
+
+    for (uint32_t i = 1; i < part->count; i++) {
+        const struct call_node *from = &part->nodes[i];
+        uint64_t *link = pair_map_at(&tree->links, twins[from->parent], from->function);
+
+        if (*link == 0)
+            *link = call_tree_add(tree, twins[from->parent], from->function);
+        twins[i] = (uint32_t)*link;
+
+        struct call_node *to = &tree->nodes[twins[i]];
+        to->is_recursive |= from->is_recursive;
+        to->calls += from->calls;
+        duration_add(&to->self, from->self);
+        duration_add(&to->total, from->total);
+        duration_add(&to->outermost, from->outermost);
+    }
+}
+
+static void move_nodes(struct call_tree *to, const struct call_tree *from)
+{
+    to->nodes = from->nodes;
+    to->count = from->count;
+    to->capacity = from->capacity;
+    to->links = from->links;
+}
+
+void call_tree_merge(struct call_tree *tree, struct call_tree *part)
+{
+    if (part->count > tree->count) {
+        struct call_tree larger = *part;
+
+        move_nodes(part, tree);
+        move_nodes(tree, &larger);
+    }
+    add_nodes(tree, part);
+    call_tree_destroy(part);
+}
+
+static int compare_siblings(const void *a, const void *b, void *context)
+{
+    const struct call_tree *tree = context;
+    const struct call_node *left = &tree->nodes[*(const uint32_t *)a];
+    const struct call_node *right = &tree->nodes[*(const uint32_t *)b];
+
+    if (left->total.wall_ns != right->total.wall_ns)
+        return COMPARE(right->total.wall_ns, left->total.wall_ns);
+    if (left->calls != right->calls)
+        return COMPARE(right->calls, left->calls);
+    return function_compare(tree->trace, trace_function(tree->trace, left->function),
+                            trace_function(tree->trace, right->function));
+}
+
+/* Where each node goes in preorder. `end` holds the size of its branch. */
+static uint32_t *find_places(struct call_tree *tree)
+{
+    g_autofree uint32_t *starts = g_new0(uint32_t, tree->count + 1);
+    g_autofree uint32_t *children = g_new(uint32_t, tree->count);
+    uint32_t *places = g_new0(uint32_t, tree->count);
+
+    for (uint32_t i = 1; i < tree->count; i++)
+        starts[tree->nodes[i].parent]++;
+    for (uint32_t i = 1; i <= tree->count; i++)
+        starts[i] += starts[i - 1];
+    for (uint32_t i = 1; i < tree->count; i++)
+        children[--starts[tree->nodes[i].parent]] = i;
+
+    for (uint32_t i = 0; i < tree->count; i++) {
+        uint32_t place = places[i] + 1;
+
+        qsort_r(children + starts[i], starts[i + 1] - starts[i], sizeof *children, compare_siblings,
+                tree);
+        for (uint32_t child = starts[i]; child < starts[i + 1]; child++) {
+            places[children[child]] = place;
+            place += tree->nodes[children[child]].end;
+        }
+    }
+    return places;
+}
+
+static void sum_branches(struct call_tree *tree)
+{
+    for (uint32_t i = tree->count - 1; i > 0; i--) {
+        struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
+
+        parent->end += ++node->end;
+        duration_add(&node->branch, node->self);
+        duration_add(&parent->branch, node->branch);
+        if (node->parent == 0)
+            duration_add(&parent->total, node->total);
+    }
+    tree->nodes[0].end++;
+}
+
+void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
+{
+    tree->summary = summary;
+    pair_map_deinit(&tree->links);
+    sum_branches(tree);
+
+    g_autofree uint32_t *places = find_places(tree);
+    struct call_node *ordered = g_new(struct call_node, tree->count);
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct call_node *node = &ordered[places[i]];
+
+        *node = tree->nodes[i];
+        node->parent = places[node->parent];
+        node->end += places[i];
+    }
+    g_free(tree->nodes);
+    tree->nodes = ordered;
+}
+
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+{
+    call_tree_enter(walk->state, walk, call);
+}
+
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+{
+    call_tree_leave(walk->state, walk, call);
+}
+
+WALK_DEFINE_LOOP(tree_loop, on_enter, on_leave)
+
+static void *create_part(void *result)
+{
+    const struct call_tree *tree = result;
+
+    return call_tree_new(tree->trace, tree->recursion);
+}
+
+static void merge_part(void *result, void *part)
+{
+    call_tree_merge(result, part);
+}
+
+struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
+                                   const struct query *query, enum recursion recursion)
+{
+    static const struct visitor visitor = {WALK_VISIT(tree_loop, on_enter, on_leave),
+                                           .create = create_part, .merge = merge_part};
+    struct call_tree *tree = call_tree_new(trace, recursion);
+
+    call_tree_finish(tree, walk_trace(trace, run, query, &visitor, tree));
+    return tree;
+}

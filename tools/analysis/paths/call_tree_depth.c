@@ -1,0 +1,52 @@
+#include "analysis/paths/call_tree_depth.h"
+
+static bool is_deeper(const struct call_tree *tree, uint32_t depth)
+{
+    for (uint32_t i = 1; i < tree->count; i++) {
+        if (tree->nodes[i].depth > depth)
+            return true;
+    }
+    return false;
+}
+
+static uint32_t find_child(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+    uint64_t *link = pair_map_at(&tree->links, parent, function);
+
+    if (*link == 0)
+        *link = call_tree_add(tree, parent, function);
+    return (uint32_t)*link;
+}
+
+struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t depth)
+{
+    if (!is_deeper(tree, depth))
+        return NULL;
+
+    struct call_tree *shallow = call_tree_new(tree->trace, tree->recursion);
+    /* By old node: the new node under which its children go. */
+    g_autofree uint32_t *parents = g_new0(uint32_t, tree->count);
+    /* By function: the end of the branch in which it is on the path. */
+    g_autofree uint32_t *open_until = g_new0(uint32_t, trace_function_count(tree->trace));
+
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const struct call_node *from = &tree->nodes[i];
+        bool is_repeat = from->depth > depth && i < open_until[from->function];
+        uint32_t parent = parents[from->parent];
+        uint32_t twin = is_repeat && shallow->nodes[parent].function == from->function
+                            ? parent
+                            : find_child(shallow, parent, from->function);
+        struct call_node *to = &shallow->nodes[twin];
+
+        parents[i] = is_repeat ? parent : twin;
+        open_until[from->function] = MAX(open_until[from->function], from->end);
+        to->is_recursive |= is_repeat;
+        to->calls += from->calls;
+        duration_add(&to->self, from->self);
+        duration_add(&to->outermost, from->outermost);
+        if (!is_repeat)
+            duration_add(&to->total, from->total);
+    }
+    call_tree_finish(shallow, tree->summary);
+    return shallow;
+}

@@ -1,0 +1,1 @@
+tool_sources += files('replay.c', 'replay_thread.c', 'slices.c', 'timeline.c')

@@ -1,0 +1,76 @@
+/* Merges the lines of threads. One is opened only when its turn has come, and closed at its end. */
+#include "analysis/sequence/replay.h"
+
+#include "analysis/compare.h"
+
+struct source {
+    const struct thread *thread;
+    struct thread_replay *replay;
+    const struct replay_line *line; /* Its next. NULL until it is opened. */
+    int64_t time_ns;                /* No line of it is earlier. */
+};
+
+static int compare_sources(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    const struct source *left = a, *right = b;
+
+    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns)
+                                           : COMPARE(left->thread->index, right->thread->index);
+}
+
+static void free_source(void *data)
+{
+    struct source *source = data;
+
+    g_clear_pointer(&source->replay, thread_replay_destroy);
+    g_free(source);
+}
+
+/* Passes on the lines that come before those of `rival`. Returns false if the sink has had enough.
+ */
+static bool drain(struct source *source, const struct source *rival, replay_sink *sink,
+                  void *context)
+{
+    for (; source->line; source->line = thread_replay_next(source->replay)) {
+        source->time_ns = source->line->time_ns;
+        if (rival && compare_sources(source, rival, NULL) > 0)
+            break;
+        if (!sink(context, source->thread, source->line))
+            return false;
+        if (!thread_replay_is_ready(source->replay) && !sink(context, source->thread, NULL))
+            return false;
+    }
+    return true;
+}
+
+void replay_trace(struct trace *trace, const struct query *query,
+                  const struct replay_options *options, replay_sink *sink, void *context)
+{
+    g_autoptr(GSequence) sources = g_sequence_new(free_source);
+
+    for (guint i = 0; i < trace->threads->len; i++) {
+        const struct thread *thread = trace->threads->pdata[i];
+        struct source source = {.thread = thread, .time_ns = thread->span.start_ns};
+
+        if (query_selects_thread(query, thread))
+            g_sequence_insert_sorted(sources, g_memdup2(&source, sizeof source), compare_sources,
+                                     NULL);
+    }
+    while (!g_sequence_is_empty(sources)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(sources);
+        GSequenceIter *second = g_sequence_iter_next(first);
+        bool has_rival = options->merges && !g_sequence_iter_is_end(second);
+        struct source *source = g_sequence_get(first);
+
+        if (!source->replay) {
+            source->replay = thread_replay_create(trace, query, options, source->thread);
+            source->line = thread_replay_next(source->replay);
+        }
+        if (!drain(source, has_rival ? g_sequence_get(second) : NULL, sink, context))
+            return;
+        if (source->line)
+            g_sequence_sort_changed(first, compare_sources, NULL);
+        else
+            g_sequence_remove(first);
+    }
+}

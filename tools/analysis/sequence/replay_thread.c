@@ -1,0 +1,238 @@
+/* The lines of one thread. They wait in a queue for as long as they may yet be folded or dropped.
+ * Lines are numbered from the thread's first. */
+#include "analysis/sequence/replay.h"
+
+#include <string.h>
+
+#define NO_LINE UINT64_MAX
+
+enum {
+    FOLDED_CALLS_MAX = 2000,
+    FIRST_CAPACITY = 16,
+    SHOWN_FLAGS = CALL_NEW | CALL_RESUMED | CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED |
+                  CALL_SUSPENDED | CALL_ESTIMATED,
+};
+
+struct frame {
+    uint64_t entry;        /* Its first line. */
+    uint64_t last_callee;  /* The first line of its latest callee, if another may fold into that. */
+    uint64_t fixed;        /* Once the frame is settled, the lines before this cannot change. */
+    uint64_t calls_before; /* The thread's, at its entry. */
+    ptrdiff_t place;       /* On the walk's stack. */
+};
+
+struct thread_replay {
+    const struct replay_options *options;
+    struct walk *walk; /* NULL once it is done. */
+    uint64_t calls;
+
+    struct replay_line *lines; /* From line number `first` on. */
+    size_t line_capacity;
+    uint64_t first, next, ready, end;
+
+    struct frame *frames; /* By depth, from the root. There are none beyond the depth limit. */
+    size_t frame_capacity;
+    uint32_t depth, depth_limit;
+    uint32_t settled; /* Frames up to this depth will be neither folded nor dropped. */
+};
+
+static struct replay_line *line_at(const struct thread_replay *replay, uint64_t number)
+{
+    return &replay->lines[number - replay->first];
+}
+
+static struct replay_line *add_line(struct thread_replay *replay)
+{
+    if (replay->end - replay->first == replay->line_capacity) {
+        replay->line_capacity *= 2;
+        replay->lines = g_renew(struct replay_line, replay->lines, replay->line_capacity);
+    }
+    return line_at(replay, replay->end++);
+}
+
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+{
+    struct thread_replay *replay = walk->state;
+    uint32_t depth = ++replay->depth;
+
+    replay->calls++;
+    if (depth > replay->depth_limit)
+        return;
+    if (depth == replay->frame_capacity) {
+        replay->frame_capacity *= 2;
+        replay->frames = g_renew(struct frame, replay->frames, replay->frame_capacity);
+    }
+    replay->frames[depth] =
+        (struct frame){replay->end, NO_LINE, replay->end, replay->calls, call - walk->stack};
+    *add_line(replay) = (struct replay_line){.time_ns = call->start_ns,
+                                             .calls = 1,
+                                             .function = call->function,
+                                             .depth = depth - 1,
+                                             .kind = LINE_ENTRY,
+                                             .flags = call->flags & SHOWN_FLAGS};
+}
+
+/* `earlier` holds the sums of so many calls that its first line counts. */
+static bool has_same_shape(const struct replay_line *earlier, const struct replay_line *later,
+                           size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (earlier[i].function != later[i].function || earlier[i].kind != later[i].kind ||
+            earlier[i].flags != later[i].flags || later[i].kind == LINE_MARK ||
+            earlier[i].calls != later[i].calls * earlier->calls)
+            return false;
+    }
+    return true;
+}
+
+static bool fold(struct thread_replay *replay, uint64_t earlier_entry, uint64_t entry)
+{
+    size_t count = replay->end - entry;
+
+    if (earlier_entry == NO_LINE || entry - earlier_entry != count)
+        return false;
+
+    struct replay_line *earlier = line_at(replay, earlier_entry), *later = earlier + count;
+    if (!has_same_shape(earlier, later, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        earlier[i].calls += later[i].calls;
+        duration_add(&earlier[i].total, later[i].total);
+    }
+    if (count > 1)
+        earlier[count - 1].time_ns = later[count - 1].time_ns;
+    replay->end = entry;
+    return true;
+}
+
+static bool is_foldable(const struct thread_replay *replay, const struct frame *frame)
+{
+    return replay->options->folds && replay->calls - frame->calls_before <= FOLDED_CALLS_MAX;
+}
+
+static void close_frame(struct thread_replay *replay, uint32_t depth, const struct walk *walk,
+                        const struct call *call)
+{
+    struct frame *frame = &replay->frames[depth], *caller = frame - 1;
+    struct replay_line line = {.time_ns = walk->now_ns,
+                               .total = call_total(walk, call),
+                               .calls = 1,
+                               .function = call->function,
+                               .depth = depth - 1,
+                               .kind = LINE_EXIT,
+                               .flags = call->flags & SHOWN_FLAGS};
+    bool was_settled = depth <= replay->settled;
+
+    replay->settled = MIN(replay->settled, depth - 1);
+    if (replay->end == frame->entry + 1) {
+        replay->end--;
+        if (!was_settled && line.total.wall_ns < replay->options->min_duration_ns)
+            return;
+        line.kind = LINE_CALL;
+        line.time_ns = call->start_ns;
+    }
+    *add_line(replay) = line;
+
+    if (!is_foldable(replay, frame)) {
+        caller->last_callee = NO_LINE;
+        caller->fixed = replay->end;
+    } else if (!fold(replay, caller->last_callee, frame->entry)) {
+        caller->last_callee = caller->fixed = frame->entry;
+    }
+}
+
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+{
+    struct thread_replay *replay = walk->state;
+    uint32_t depth = replay->depth--;
+
+    if (depth <= replay->depth_limit)
+        close_frame(replay, depth, walk, call);
+}
+
+WALK_DEFINE_LOOP(replay_loop, on_enter, on_leave)
+
+static void on_mark(struct walk *walk, const char *text)
+{
+    struct thread_replay *replay = walk->state;
+    uint32_t depth = MIN(replay->depth, replay->depth_limit);
+
+    *add_line(replay) = (struct replay_line){
+        .time_ns = walk->now_ns, .text = g_strdup(text), .depth = depth, .kind = LINE_MARK};
+    replay->frames[depth].last_callee = NO_LINE;
+    replay->frames[depth].fixed = replay->end;
+}
+
+struct thread_replay *thread_replay_create(struct trace *trace, const struct query *query,
+                                           const struct replay_options *options,
+                                           const struct thread *thread)
+{
+    static const struct visitor visitor = {WALK_VISIT(replay_loop, on_enter, on_leave),
+                                           .mark = on_mark};
+    struct thread_replay *replay = g_new(struct thread_replay, 1);
+
+    *replay = (struct thread_replay){
+        .options = options,
+        .walk = walk_create(trace, query, &visitor, replay),
+        .lines = g_new(struct replay_line, FIRST_CAPACITY),
+        .line_capacity = FIRST_CAPACITY,
+        .frames = g_new(struct frame, FIRST_CAPACITY),
+        .frame_capacity = FIRST_CAPACITY,
+        .depth_limit = options->depth > 0 ? options->depth : UINT32_MAX,
+    };
+    replay->frames[0] = (struct frame){.last_callee = NO_LINE};
+    walk_start(replay->walk, thread);
+    return replay;
+}
+
+static void drop_lines_before(struct thread_replay *replay, uint64_t number)
+{
+    for (uint64_t i = replay->first; i < number; i++)
+        if (line_at(replay, i)->kind == LINE_MARK)
+            g_free(line_at(replay, i)->text);
+    memmove(replay->lines, line_at(replay, number), (replay->end - number) * sizeof *replay->lines);
+    replay->first = number;
+}
+
+void thread_replay_destroy(struct thread_replay *replay)
+{
+    drop_lines_before(replay, replay->end);
+    g_clear_pointer(&replay->walk, walk_destroy);
+    g_free(replay->lines);
+    g_free(replay->frames);
+    g_free(replay);
+}
+
+static bool is_settled(const struct thread_replay *replay, const struct frame *frame)
+{
+    struct duration so_far = call_total(replay->walk, &replay->walk->stack[frame->place]);
+
+    return !is_foldable(replay, frame) && so_far.wall_ns >= replay->options->min_duration_ns;
+}
+
+static void read_block(struct thread_replay *replay)
+{
+    if (replay->next > replay->first)
+        drop_lines_before(replay, replay->next);
+    if (!walk_advance(replay->walk)) {
+        g_clear_pointer(&replay->walk, walk_destroy);
+        replay->ready = replay->end;
+        return;
+    }
+    while (replay->settled < MIN(replay->depth, replay->depth_limit) &&
+           is_settled(replay, &replay->frames[replay->settled + 1]))
+        replay->settled++;
+    replay->ready = MAX(replay->ready, replay->frames[replay->settled].fixed);
+}
+
+bool thread_replay_is_ready(const struct thread_replay *replay)
+{
+    return replay->next < replay->ready || !replay->walk;
+}
+
+const struct replay_line *thread_replay_next(struct thread_replay *replay)
+{
+    while (!thread_replay_is_ready(replay))
+        read_block(replay);
+    return replay->next < replay->ready ? line_at(replay, replay->next++) : NULL;
+}

@@ -1,0 +1,350 @@
+#include "analysis/sequence/timeline.h"
+
+#include "analysis/compare.h"
+
+#define CELL_NS_MAX (INT64_C(1) << 62)
+
+static int64_t length_ns(struct span span)
+{
+    return span.end_ns - span.start_ns;
+}
+
+static void clear_episode(void *episode)
+{
+    g_free(((struct episode *)episode)->text);
+}
+
+static struct episodes episodes_new(guint limit)
+{
+    GArray *list = g_array_new(false, false, sizeof(struct episode));
+
+    g_array_set_clear_func(list, clear_episode);
+    return (struct episodes){.list = list, .cell_ns = 1, .limit = limit, .next_thinning = limit};
+}
+
+static int compare_episodes(const void *a, const void *b)
+{
+    const struct episode *left = a, *right = b;
+
+    if (left->thread != right->thread)
+        return COMPARE(left->thread, right->thread);
+    if (left->span.start_ns != right->span.start_ns)
+        return COMPARE(left->span.start_ns, right->span.start_ns);
+    return COMPARE(left->span.end_ns, right->span.end_ns);
+}
+
+/* Adds `later` to `earlier` if both lie within one cell. */
+static bool absorb(struct episode *earlier, const struct episode *later, int64_t cell_ns)
+{
+    int64_t end_ns = MAX(earlier->span.end_ns, later->span.end_ns);
+
+    if (cell_ns == 1 || earlier->thread != later->thread ||
+        earlier->span.start_ns > later->span.start_ns ||
+        earlier->span.start_ns / cell_ns != end_ns / cell_ns)
+        return false;
+    earlier->span.end_ns = end_ns;
+    earlier->wait_ns += later->wait_ns;
+    earlier->paused_ns += later->paused_ns;
+    earlier->marks += later->marks;
+    return true;
+}
+
+static void join_episodes(struct episodes *episodes)
+{
+    struct episode *items = (void *)episodes->list->data;
+    guint kept = 0;
+
+    for (guint i = 0; i < episodes->list->len; i++) {
+        struct episode episode = items[i];
+
+        items[i].text = NULL;
+        if (kept > 0 && absorb(&items[kept - 1], &episode, episodes->cell_ns))
+            clear_episode(&episode);
+        else
+            items[kept++] = episode;
+    }
+    g_array_set_size(episodes->list, kept);
+}
+
+static void thin_episodes(struct episodes *episodes)
+{
+    g_array_sort(episodes->list, compare_episodes);
+    join_episodes(episodes);
+    while (episodes->list->len > episodes->limit && episodes->cell_ns < CELL_NS_MAX) {
+        episodes->cell_ns *= 2;
+        join_episodes(episodes);
+    }
+    episodes->next_thinning = episodes->list->len + episodes->limit;
+}
+
+/* The text is copied. */
+static void add_episode(struct episodes *episodes, struct episode episode, const char *text)
+{
+    GArray *list = episodes->list;
+
+    if (list->len > 0 &&
+        absorb(&g_array_index(list, struct episode, list->len - 1), &episode, episodes->cell_ns))
+        return;
+    episode.text = g_strdup(text);
+    if (g_array_append_val(list, episode)->len > episodes->next_thinning)
+        thin_episodes(episodes);
+}
+
+static void merge_episodes(struct episodes *episodes, struct episodes *part)
+{
+    gsize count;
+    g_autofree struct episode *items = g_array_steal(part->list, &count);
+
+    g_array_append_vals(episodes->list, items, count);
+    episodes->cell_ns = MAX(episodes->cell_ns, part->cell_ns);
+}
+
+static struct timeline *timeline_with(GArray *is_drawn)
+{
+    struct timeline *timeline = g_new(struct timeline, 1);
+
+    *timeline = (struct timeline){.lanes = g_array_new(false, false, sizeof(struct lane)),
+                                  .slices = g_array_new(false, false, sizeof(struct slice)),
+                                  .waits = episodes_new(TIMELINE_WAITS_MAX),
+                                  .marks = episodes_new(TIMELINE_MARKS_MAX),
+                                  .slice_ns_min = 1,
+                                  .is_drawn = is_drawn,
+                                  .next_thinning = TIMELINE_SLICES_MAX};
+    return timeline;
+}
+
+static int compare_lanes_by_length(const void *a, const void *b)
+{
+    return COMPARE(length_ns(((const struct lane *)b)->span),
+                   length_ns(((const struct lane *)a)->span));
+}
+
+static int compare_lanes_by_thread(const void *a, const void *b)
+{
+    return COMPARE(((const struct lane *)a)->thread->index,
+                   ((const struct lane *)b)->thread->index);
+}
+
+static struct span intersect(struct span a, struct span b)
+{
+    return (struct span){MAX(a.start_ns, b.start_ns), MIN(a.end_ns, b.end_ns)};
+}
+
+static void add_pauses(struct timeline *timeline, const struct lane *lane)
+{
+    const GArray *pauses = lane->thread->process->pauses;
+
+    for (guint i = 0; i < pauses->len; i++) {
+        struct span span = intersect(g_array_index(pauses, struct span, i), lane->span);
+        struct episode pause = {
+            .thread = lane->thread->index, .span = span, .paused_ns = length_ns(span)};
+
+        if (pause.paused_ns > 0)
+            add_episode(&timeline->waits, pause, NULL);
+    }
+}
+
+struct timeline *timeline_new(const struct trace *trace, const struct query *query)
+{
+    struct timeline *timeline = timeline_with(g_array_new(false, true, sizeof(bool)));
+    GArray *lanes = timeline->lanes;
+
+    timeline->span = query_range(query, trace);
+    for (guint i = 0; i < trace->threads->len; i++) {
+        const struct thread *thread = trace->threads->pdata[i];
+        struct lane lane = {thread, intersect(thread->span, timeline->span)};
+
+        lane.span.start_ns = MAX(lane.span.start_ns, thread->process->kept_from_ns);
+        if (length_ns(lane.span) > 0 && query_selects_thread(query, thread))
+            g_array_append_val(lanes, lane);
+    }
+    if (lanes->len > TIMELINE_THREADS_MAX) {
+        timeline->omitted_threads = lanes->len - TIMELINE_THREADS_MAX;
+        g_array_sort(lanes, compare_lanes_by_length);
+        g_array_set_size(lanes, TIMELINE_THREADS_MAX);
+        g_array_sort(lanes, compare_lanes_by_thread);
+    }
+    g_array_set_size(timeline->is_drawn, trace->threads->len);
+    for (guint i = 0; i < lanes->len; i++) {
+        const struct lane *lane = &g_array_index(lanes, struct lane, i);
+
+        g_array_index(timeline->is_drawn, bool, lane->thread->index) = true;
+        add_pauses(timeline, lane);
+    }
+    return timeline;
+}
+
+struct timeline *timeline_fork(const struct timeline *timeline)
+{
+    return timeline_with(g_array_ref(timeline->is_drawn));
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+    g_array_unref(timeline->lanes);
+    g_array_unref(timeline->slices);
+    g_array_unref(timeline->waits.list);
+    g_array_unref(timeline->marks.list);
+    g_array_unref(timeline->is_drawn);
+    g_free(timeline);
+}
+
+static bool is_drawn(const struct timeline *timeline, const struct walk *walk)
+{
+    return g_array_index(timeline->is_drawn, bool, walk->thread->index);
+}
+
+void timeline_begin(struct timeline *timeline, const struct walk *walk)
+{
+    timeline->stretch_start_ns = walk->now_ns;
+}
+
+void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t since_ns,
+                   int64_t wait_ns)
+{
+    struct episode wait = {
+        .thread = walk->thread->index, .span = {since_ns, walk->now_ns}, .wait_ns = wait_ns};
+
+    if (is_drawn(timeline, walk))
+        add_episode(&timeline->waits, wait, NULL);
+}
+
+void timeline_mark(struct timeline *timeline, const struct walk *walk, const char *text)
+{
+    struct episode mark = {
+        .thread = walk->thread->index, .span = {walk->now_ns, walk->now_ns}, .marks = 1};
+
+    if (is_drawn(timeline, walk))
+        add_episode(&timeline->marks, mark, text);
+}
+
+/* Cut slices stay, since how long they are is not known yet. Returns how many others stay. */
+static guint drop_short_slices(struct timeline *timeline)
+{
+    struct slice *slices = (void *)timeline->slices->data;
+    guint kept = 0, cut = 0;
+
+    for (guint i = 0; i < timeline->slices->len; i++) {
+        bool is_cut = slices[i].is_cut_at_start || slices[i].is_cut_at_end;
+
+        cut += is_cut;
+        if (is_cut || length_ns(slices[i].span) >= timeline->slice_ns_min)
+            slices[kept++] = slices[i];
+    }
+    g_array_set_size(timeline->slices, kept);
+    return kept - cut;
+}
+
+/* The next of 1, 2, 5, 10, 20 and so on. */
+static int64_t next_round_number(int64_t number)
+{
+    int64_t digit = number;
+
+    while (digit >= 10)
+        digit /= 10;
+    return digit == 2 ? number / 2 * 5 : number * 2;
+}
+
+static void thin_slices(struct timeline *timeline)
+{
+    while (drop_short_slices(timeline) > TIMELINE_SLICES_MAX)
+        timeline->slice_ns_min = next_round_number(timeline->slice_ns_min);
+    timeline->next_thinning = timeline->slices->len + TIMELINE_SLICES_MAX / 2;
+}
+
+void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
+                           const struct call *call)
+{
+    ptrdiff_t depth = call - walk->stack;
+    struct slice slice = {
+        .thread = walk->thread->index,
+        .function = call->function,
+        .depth = (uint16_t)depth,
+        .is_cut_at_start =
+            !(call->flags & CALL_NEW) && call->start_ns == timeline->stretch_start_ns,
+        .is_cut_at_end = !(call->flags & (CALL_ENDED | CALL_SUSPENDED)),
+        .span = {call->start_ns, walk->now_ns},
+        .total = call_total(walk, call),
+    };
+
+    timeline->is_too_deep |= depth > TIMELINE_DEPTH_MAX;
+    if (depth > TIMELINE_DEPTH_MAX || !is_drawn(timeline, walk) || call->flags & CALL_ESTIMATED)
+        return;
+    if (g_array_append_val(timeline->slices, slice)->len > timeline->next_thinning)
+        thin_slices(timeline);
+}
+
+void timeline_merge(struct timeline *timeline, struct timeline *part)
+{
+    g_array_append_vals(timeline->slices, part->slices->data, part->slices->len);
+    timeline->slice_ns_min = MAX(timeline->slice_ns_min, part->slice_ns_min);
+    timeline->is_too_deep |= part->is_too_deep;
+    thin_slices(timeline);
+    merge_episodes(&timeline->waits, &part->waits);
+    merge_episodes(&timeline->marks, &part->marks);
+    timeline_destroy(part);
+}
+
+static int compare_slices(const void *a, const void *b)
+{
+    const struct slice *left = a, *right = b;
+
+    if (left->thread != right->thread)
+        return COMPARE(left->thread, right->thread);
+    if (left->span.start_ns != right->span.start_ns)
+        return COMPARE(left->span.start_ns, right->span.start_ns);
+    if (left->depth != right->depth)
+        return COMPARE(left->depth, right->depth);
+    return COMPARE(left->span.end_ns, right->span.end_ns);
+}
+
+/* A piece that has been added to an earlier one is left empty, for thinning to drop. */
+static void join_cut_slices(GArray *slices)
+{
+    struct slice *open[TIMELINE_DEPTH_MAX + 1] = {0};
+
+    for (guint i = 0; i < slices->len; i++) {
+        struct slice *piece = &g_array_index(slices, struct slice, i), *call = open[piece->depth];
+        bool goes_on = piece->is_cut_at_end;
+
+        if (piece->is_cut_at_start && call && call->thread == piece->thread &&
+            call->function == piece->function && call->span.end_ns >= piece->span.start_ns) {
+            call->span.end_ns = piece->span.end_ns;
+            duration_add(&call->total, piece->total);
+            piece->span.end_ns = piece->span.start_ns;
+        } else {
+            call = piece;
+        }
+        if (goes_on || piece->is_cut_at_start)
+            open[piece->depth] = goes_on ? call : NULL;
+        piece->is_cut_at_start = piece->is_cut_at_end = false;
+    }
+}
+
+/* The walk's stack also holds hidden calls, which would leave empty rows. */
+static void close_up_depths(GArray *slices)
+{
+    struct slice enclosing[TIMELINE_DEPTH_MAX];
+    uint16_t count = 0;
+
+    for (guint i = 0; i < slices->len; i++) {
+        struct slice *slice = &g_array_index(slices, struct slice, i);
+
+        while (count > 0 && (enclosing[count - 1].thread != slice->thread ||
+                             enclosing[count - 1].depth >= slice->depth ||
+                             enclosing[count - 1].span.end_ns <= slice->span.start_ns))
+            count--;
+        enclosing[count] = *slice;
+        slice->depth = count++;
+    }
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+    g_array_sort(timeline->slices, compare_slices);
+    join_cut_slices(timeline->slices);
+    thin_slices(timeline);
+    close_up_depths(timeline->slices);
+    thin_episodes(&timeline->waits);
+    thin_episodes(&timeline->marks);
+}

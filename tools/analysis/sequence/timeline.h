@@ -1,0 +1,85 @@
+/* What each thread did and when, reduced to what can be drawn.
+ *
+ * However long the trace, the result has a bounded size. Calls are kept if they last at least
+ * `slice_ns_min`, so a call that is kept has its callers too. Waits and marks are never dropped:
+ * those that lie within one cell of a grid become one. Both limits are the least that fit, and do
+ * not depend on how the walk was split. All times are true time, with the tracer's cost in it. */
+#pragma once
+
+#include "analysis/calls/whole_call.h"
+
+enum {
+    TIMELINE_SLICES_MAX = 100000,
+    TIMELINE_WAITS_MAX = 40000,
+    TIMELINE_MARKS_MAX = 5000,
+    TIMELINE_THREADS_MAX = 5000, /* Those that lived longest. */
+    TIMELINE_DEPTH_MAX = 200,
+};
+
+/* A call, or one turn of a call that was suspended. */
+struct slice {
+    uint32_t thread; /* Its index in the trace. */
+    uint32_t function;
+    uint16_t depth;                      /* When finished, how many slices enclose it. */
+    bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a stretch of blocks. */
+    struct span span;
+    struct duration total;
+};
+
+/* A time in which a thread waited, was paused or left marks. */
+struct episode {
+    uint32_t thread;
+    struct span span;
+    int64_t wait_ns, paused_ns;
+    uint64_t marks;
+    char *text; /* Of the first mark. */
+};
+
+struct episodes {
+    GArray *list;    /* struct episode; when finished, by thread and start */
+    int64_t cell_ns; /* 1 if none had to be joined. */
+    guint limit, next_thinning;
+};
+
+struct lane {
+    const struct thread *thread;
+    struct span span;
+};
+
+struct timeline {
+    struct span span;
+    GArray *lanes;  /* struct lane, by thread */
+    GArray *slices; /* struct slice; when finished, by thread and start, callers first */
+    struct episodes waits, marks;
+    int64_t slice_ns_min;
+    guint omitted_threads;
+    bool is_too_deep;
+
+    /* Private. */
+    GArray *is_drawn; /* bool, by thread */
+    int64_t stretch_start_ns;
+    guint next_thinning;
+};
+
+/* It is built in a shared walk: make one for the result and fork one for each worker, pass on the
+ * visitor's begin, leave, waited and mark, merge and finish. */
+struct timeline *timeline_new(const struct trace *trace, const struct query *query);
+struct timeline *timeline_fork(const struct timeline *timeline);
+void timeline_destroy(struct timeline *timeline);
+/* Destroys `part`. */
+void timeline_merge(struct timeline *timeline, struct timeline *part);
+void timeline_finish(struct timeline *timeline);
+
+void timeline_begin(struct timeline *timeline, const struct walk *walk);
+void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t since_ns,
+                   int64_t wait_ns);
+void timeline_mark(struct timeline *timeline, const struct walk *walk, const char *text);
+void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
+                           const struct call *call);
+
+WALK_INLINE void timeline_leave(struct timeline *timeline, const struct walk *walk,
+                                const struct call *call)
+{
+    if (G_UNLIKELY(!call_is_whole(call) || walk->now_ns - call->start_ns >= timeline->slice_ns_min))
+        timeline_leave_slowly(timeline, walk, call);
+}

@@ -1,0 +1,375 @@
+/* Each thread is walked in order, since own time runs from one call site to the next. Sums are
+ * kept by site during the walk, and by line after it. */
+#include "analysis/source/annotation.h"
+
+#include "analysis/choice.h"
+#include "analysis/compare.h"
+#include "analysis/pair_map.h"
+#include "analysis/walking.h"
+
+/* A stop is where a function's own time is cut: one of these, or a call from a site. */
+enum { STOP_UNKNOWN, STOP_ENTRY, STOP_RETURN, FIRST_CALL_STOP };
+
+struct sums {
+    uint64_t count;
+    struct duration time;
+};
+
+struct stop {
+    uint32_t site, callee;
+    struct sums calls;
+    int line; /* Found after the walk, like the next. */
+    bool is_inlined;
+};
+
+struct stretch {
+    uint32_t from, to;
+    struct sums own;
+};
+
+struct subject {
+    struct annotation *annotation;
+    GArray *stops, *stretches;
+    struct pair_map stop_numbers;    /* By site and callee. */
+    struct pair_map stretch_numbers; /* By their stops; the index plus 1. */
+    guint innermost;                 /* Its latest open frame, plus 1. */
+};
+
+struct frame {
+    struct subject *subject;
+    guint outer; /* What the subject's `innermost` was before. */
+    uint32_t depth, stop;
+    struct duration since;     /* The walk's clocks at that stop. */
+    struct duration recursion; /* The time in this function again, during the present call. */
+};
+
+/* A call's tag is the frame, plus 1, that its callees belong to: its own or, in a region, that of
+ * the function around it. Otherwise it is 0. */
+struct annotator {
+    struct choice chosen, regions;
+    GHashTable *subjects; /* By function id. */
+    GArray *frames;
+};
+
+static struct duration difference(struct duration a, struct duration b)
+{
+    return (struct duration){a.wall_ns - b.wall_ns, a.wait_ns - b.wait_ns};
+}
+
+static struct frame *frame_at(const struct annotator *annotator, guint tag)
+{
+    return &g_array_index(annotator->frames, struct frame, tag - 1);
+}
+
+static void free_subject(void *data)
+{
+    struct subject *subject = data;
+
+    g_array_unref(subject->stops);
+    g_array_unref(subject->stretches);
+    pair_map_deinit(&subject->stop_numbers);
+    pair_map_deinit(&subject->stretch_numbers);
+    g_free(subject);
+}
+
+static struct subject *find_subject(struct annotator *annotator, uint32_t function)
+{
+    struct subject *subject = g_hash_table_lookup(annotator->subjects, GUINT_TO_POINTER(function));
+
+    if (subject)
+        return subject;
+    subject = g_new0(struct subject, 1);
+    subject->annotation = g_new0(struct annotation, 1);
+    subject->annotation->function = trace_function(annotator->chosen.trace, function);
+    subject->stops =
+        g_array_set_size(g_array_new(false, true, sizeof(struct stop)), FIRST_CALL_STOP);
+    subject->stretches = g_array_new(false, false, sizeof(struct stretch));
+    pair_map_init(&subject->stop_numbers);
+    pair_map_init(&subject->stretch_numbers);
+    g_hash_table_insert(annotator->subjects, GUINT_TO_POINTER(function), subject);
+    return subject;
+}
+
+static void add_own_time(struct frame *frame, uint32_t to, struct duration now)
+{
+    struct subject *subject = frame->subject;
+    uint64_t *number = pair_map_at(&subject->stretch_numbers, frame->stop, to);
+
+    if (*number == 0) {
+        struct stretch stretch = {.from = frame->stop, .to = to};
+
+        *number = g_array_append_val(subject->stretches, stretch)->len;
+    }
+
+    struct sums *own = &g_array_index(subject->stretches, struct stretch, *number - 1).own;
+    own->count++;
+    duration_add(&own->time, difference(now, frame->since));
+    frame->stop = to;
+}
+
+static void begin_callee(struct annotator *annotator, struct frame *frame, const struct walk *walk,
+                         const struct call *call)
+{
+    struct subject *subject = frame->subject;
+    const struct call *made = &walk->stack[frame->depth + 1];
+
+    /* If what the function called is hidden, the site is still that call's. */
+    while (choice_has(&annotator->regions, made->function))
+        made++;
+
+    uint64_t *number = pair_map_at(&subject->stop_numbers, made->site, call->function);
+    if (*number == 0) {
+        struct stop stop = {.site = made->site, .callee = call->function};
+
+        *number = g_array_append_val(subject->stops, stop)->len - 1;
+    }
+    if (call->flags & CALL_NEW || walk->clock.wall_ns > frame->since.wall_ns)
+        add_own_time(frame, (uint32_t)*number, walk->clock);
+    frame->stop = (uint32_t)*number;
+    frame->recursion = (struct duration){0};
+}
+
+static void end_callee(struct frame *frame, const struct walk *walk, const struct call *call)
+{
+    struct sums *calls = &g_array_index(frame->subject->stops, struct stop, frame->stop).calls;
+
+    calls->count += (call->flags & CALL_NEW) != 0;
+    duration_add(&calls->time, difference(call_total(walk, call), frame->recursion));
+    frame->since = walk->clock;
+}
+
+static void on_enter(struct walk *walk, struct call *call)
+{
+    struct annotator *annotator = walk->state;
+    uint32_t callers_tag = call_caller(walk, call)->tag;
+
+    call->tag = 0;
+    if (callers_tag != 0 && choice_has(&annotator->regions, call->function))
+        call->tag = callers_tag;
+    else if (callers_tag != 0)
+        begin_callee(annotator, frame_at(annotator, callers_tag), walk, call);
+
+    if (choice_has(&annotator->chosen, call->function)) {
+        struct subject *subject = find_subject(annotator, call->function);
+        struct frame frame = {.subject = subject,
+                              .outer = subject->innermost,
+                              .depth = (uint32_t)(call - walk->stack),
+                              .stop = call->flags & CALL_NEW ? STOP_ENTRY : STOP_UNKNOWN,
+                              .since = walk->clock};
+
+        call->tag = subject->innermost = g_array_append_val(annotator->frames, frame)->len;
+    }
+}
+
+static void close_frame(struct annotator *annotator, const struct walk *walk,
+                        const struct call *call)
+{
+    struct frame *frame = frame_at(annotator, call->tag);
+    struct annotation *annotation = frame->subject->annotation;
+    bool has_returned =
+        (call->flags & (CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED)) == CALL_ENDED;
+
+    if (has_returned || walk->clock.wall_ns > frame->since.wall_ns)
+        add_own_time(frame, has_returned ? STOP_RETURN : STOP_UNKNOWN, walk->clock);
+    annotation->calls += (call->flags & CALL_NEW) != 0;
+    duration_add(frame->outer ? &frame_at(annotator, frame->outer)->recursion : &annotation->total,
+                 call_total(walk, call));
+    frame->subject->innermost = frame->outer;
+    g_array_set_size(annotator->frames, call->tag - 1);
+}
+
+static void on_leave(struct walk *walk, struct call *call)
+{
+    struct annotator *annotator = walk->state;
+    uint32_t callers_tag = call_caller(walk, call)->tag;
+
+    if (call->tag == callers_tag)
+        return;
+    if (call->tag != 0)
+        close_frame(annotator, walk, call);
+    if (callers_tag != 0)
+        end_callee(frame_at(annotator, callers_tag), walk, call);
+}
+
+WALK_DEFINE_LOOP(annotate_loop, on_enter, on_leave)
+
+/* The address is a return address, so the call is just before it. */
+static int line_before(struct trace *trace, struct code_address code,
+                       const struct function_text *function, bool is_inlined_only)
+{
+    struct image *image = code.module ? module_image(trace, code.module) : NULL;
+
+    return image ? image_find_call_line(image, code.address - 1, function, is_inlined_only) : 0;
+}
+
+/* An inlined callee runs its entry hook in the function's own code. Any other returns there. */
+static void locate_stop(struct trace *trace, const struct annotation *annotation, struct stop *stop)
+{
+    const struct site *site = stop->site != 0 ? trace_site(trace, stop->site) : NULL;
+
+    if (!site || !annotation->text.definition.file)
+        return;
+    stop->line = line_before(trace, site->hook, &annotation->text, true);
+    stop->is_inlined = stop->line != 0;
+    if (!stop->is_inlined)
+        stop->line = line_before(trace, site->caller, &annotation->text, false);
+}
+
+static int compare_places(const void *a, const void *b, void *trace)
+{
+    const struct annotation_part *left = a, *right = b;
+
+    if (left->line != right->line)
+        return COMPARE(left->line, right->line);
+    if (left->kind != right->kind)
+        return COMPARE(left->kind, right->kind);
+    if (left->kind == PART_OWN)
+        return COMPARE(left->from_line, right->from_line);
+    return function_compare(trace, left->callee, right->callee);
+}
+
+static int compare_parts(const void *a, const void *b, void *trace)
+{
+    const struct annotation_part *left = a, *right = b;
+
+    if (left->line == right->line && left->kind == right->kind &&
+        left->time.wall_ns != right->time.wall_ns)
+        return COMPARE(right->time.wall_ns, left->time.wall_ns);
+    return compare_places(a, b, trace);
+}
+
+/* One line can have many sites, above all when the function is itself inlined in many places. */
+static void merge_parts(struct trace *trace, GArray *parts)
+{
+    struct annotation_part *items = (struct annotation_part *)parts->data;
+    guint count = 0;
+
+    g_array_sort_with_data(parts, compare_places, trace);
+    for (guint i = 0; i < parts->len; i++) {
+        if (count > 0 && compare_places(&items[count - 1], &items[i], trace) == 0) {
+            items[count - 1].is_inlined |= items[i].is_inlined;
+            items[count - 1].count += items[i].count;
+            duration_add(&items[count - 1].time, items[i].time);
+        } else {
+            items[count++] = items[i];
+        }
+    }
+    g_array_sort_with_data(g_array_set_size(parts, count), compare_parts, trace);
+}
+
+static struct annotation *finish_subject(struct trace *trace, struct subject *subject)
+{
+    struct annotation *annotation = subject->annotation;
+    const struct function *function = annotation->function;
+    struct image *image = function->module ? module_image(trace, function->module) : NULL;
+    struct stop *stops = (struct stop *)subject->stops->data;
+
+    if (image)
+        image_find_function_text(image, function->address, &annotation->text);
+    stops[STOP_ENTRY].line = annotation->text.definition.line;
+    annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
+    for (struct stop *stop = stops + FIRST_CALL_STOP; stop < stops + subject->stops->len; stop++) {
+        locate_stop(trace, annotation, stop);
+        annotation->text.last_line = MAX(annotation->text.last_line, stop->line);
+
+        struct annotation_part part = {.kind = PART_CALL,
+                                       .line = stop->line,
+                                       .callee = trace_function(trace, stop->callee),
+                                       .is_inlined = stop->is_inlined,
+                                       .count = stop->calls.count,
+                                       .time = stop->calls.time};
+        g_array_append_val(annotation->parts, part);
+    }
+    stops[STOP_RETURN].line = annotation->text.last_line;
+    for (guint i = 0; i < subject->stretches->len; i++) {
+        const struct stretch *stretch = &g_array_index(subject->stretches, struct stretch, i);
+        struct annotation_part part = {.kind = PART_OWN,
+                                       .line = stops[stretch->to].line,
+                                       .from_line = stops[stretch->from].line,
+                                       .count = stretch->own.count,
+                                       .time = stretch->own.time};
+
+        g_array_append_val(annotation->parts, part);
+    }
+    merge_parts(trace, annotation->parts);
+    return annotation;
+}
+
+static void free_annotation(void *data)
+{
+    struct annotation *annotation = data;
+
+    g_array_unref(annotation->parts);
+    g_free(annotation);
+}
+
+static int compare_annotations(const void *a, const void *b, void *trace)
+{
+    const struct annotation *left = *(void *const *)a, *right = *(void *const *)b;
+    int order = COMPARE(right->total.wall_ns, left->total.wall_ns);
+
+    return order != 0 ? order : function_compare(trace, left->function, right->function);
+}
+
+static bool is_region(G_GNUC_UNUSED struct trace *trace, const struct function *function,
+                      G_GNUC_UNUSED const void *context)
+{
+    return function->kind == FUNCTION_REGION;
+}
+
+static bool is_subject(struct trace *trace, const struct function *function, const void *pattern)
+{
+    return function->kind == FUNCTION_INSTRUMENTED && function_matches(trace, function, pattern);
+}
+
+GPtrArray *annotations_create(struct trace *trace, const struct query *query, const char *pattern)
+{
+    static const struct visitor visitor = {WALK_VISIT(annotate_loop, on_enter, on_leave)};
+    g_autoptr(GHashTable) subjects = g_hash_table_new_full(NULL, NULL, NULL, free_subject);
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
+    struct annotator annotator = {{.trace = trace, .test = is_subject, .context = pattern},
+                                  {.trace = trace, .test = is_region},
+                                  subjects,
+                                  frames};
+    GPtrArray *annotations = g_ptr_array_new_with_free_func(free_annotation);
+    GHashTableIter iter;
+    void *subject;
+
+    walk_in_order(trace, query, &visitor, &annotator);
+    choice_deinit(&annotator.chosen);
+    choice_deinit(&annotator.regions);
+    g_hash_table_iter_init(&iter, subjects);
+    while (g_hash_table_iter_next(&iter, NULL, &subject))
+        g_ptr_array_add(annotations, finish_subject(trace, subject));
+    g_ptr_array_sort_with_data(annotations, compare_annotations, trace);
+    return annotations;
+}
+
+static bool is_within(struct line_range range, int line)
+{
+    return line >= range.first && line <= range.last;
+}
+
+struct range_sums annotation_sum(const struct annotation *annotation, struct line_range range)
+{
+    struct range_sums sums = {0};
+
+    for (guint i = 0; i < annotation->parts->len; i++) {
+        const struct annotation_part *part =
+            &g_array_index(annotation->parts, struct annotation_part, i);
+        bool ends_within = is_within(range, part->line);
+        bool begins_within = is_within(range, part->from_line);
+
+        if (part->kind == PART_CALL && ends_within) {
+            sums.calls += part->count;
+            duration_add(&sums.in_calls, part->time);
+        } else if (part->kind == PART_OWN && begins_within && ends_within) {
+            duration_add(&sums.own, part->time);
+        } else if (part->kind == PART_OWN &&
+                   (begins_within || ends_within ||
+                    (part->from_line < range.first && part->line > range.last))) {
+            duration_add(&sums.own_maybe, part->time);
+        }
+    }
+    return sums;
+}

@@ -1,0 +1,1 @@
+tool_sources += files('annotation.c', 'source_file.c')

@@ -1,0 +1,1 @@
+tool_sources += files('tune.c', 'tune_gcc.c')

@@ -1,0 +1,223 @@
+/* GCC leaves out every function whose name, or whose file's path, contains an entry of a list. So
+ * an entry for "get" also hits "get_line", and one for a template hits all its instances. */
+#include "analysis/tune/tune.h"
+#include "symbols/gcc_name.h"
+
+#include <string.h>
+
+/* GCC hands all its options on in one environment variable, which Linux limits to 128 KB. */
+enum { LIST_BYTES_MAX = 80000 };
+
+/* A function that costs this much of the budget is worth the loss of a slow but small one. */
+static const double URGENT_SHARE = 0.05;
+
+#define LIBRARY_DIRECTORY "/include/c++/"
+
+/* Most of what these headers define is also in libstdc++.so. A trace does not show it where hooks
+ * made it too large to inline, but with fewer hooks it is inlined, and brings its own. */
+#define PREBUILT_HEADERS                                                                           \
+    "/bits/basic_string. /bits/char_traits.h /bits/ptr_traits.h /bits/alloc_traits.h "             \
+    "/bits/allocator.h /new_allocator.h /bits/basic_ios. /bits/ios_base.h /bits/locale_facets. "   \
+    "/bits/move.h /bits/stl_algobase.h /bits/stl_iterator /ext/alloc_traits.h /ext/type_traits.h " \
+    "/streambuf /istream /ostream /sstream /fstream"
+
+/* A text for each row, all in one string, so that one search covers them. */
+struct haystack {
+    GString *text;
+    GArray *ends; /* size_t, by row */
+};
+
+struct planner {
+    struct tuning *tuning;
+    struct haystack names, files;
+    GPtrArray *entries; /* By row: the part of its name that can be listed, or NULL. */
+    size_t list_bytes;
+};
+
+static void haystack_add(struct haystack *haystack, const char *text)
+{
+    if (!haystack->text) {
+        haystack->text = g_string_new(NULL);
+        haystack->ends = g_array_new(FALSE, FALSE, sizeof(size_t));
+    }
+    g_string_append_c(g_string_append(haystack->text, text ? text : ""), '\n');
+    g_array_append_val(haystack->ends, haystack->text->len);
+}
+
+static void haystack_clear(struct haystack *haystack)
+{
+    if (haystack->text) {
+        g_string_free(haystack->text, TRUE);
+        g_array_unref(haystack->ends);
+    }
+}
+
+/* The rows whose text contains `entry`. */
+static GPtrArray *find_hits(const struct tuning *tuning, const struct haystack *haystack,
+                            const char *entry)
+{
+    const size_t *ends = (const size_t *)haystack->ends->data;
+    const char *start = haystack->text->str;
+    GPtrArray *hits = g_ptr_array_new();
+    guint row = 0;
+
+    for (const char *hit = start; (hit = strstr(hit, entry)); hit = start + ends[row]) {
+        for (guint last = haystack->ends->len - 1; row < last;) {
+            guint middle = row + (last - row) / 2;
+
+            if (ends[middle] <= (size_t)(hit - start))
+                row = middle + 1;
+            else
+                last = middle;
+        }
+        g_ptr_array_add(hits, tuning_row(tuning, row));
+    }
+    return hits;
+}
+
+static bool is_compiled_in(const struct tune_row *row)
+{
+    return row->function->kind == FUNCTION_INSTRUMENTED && row->function->has_symbol;
+}
+
+static const char *file_of(const struct tuning *tuning, const struct tune_row *row)
+{
+    return is_compiled_in(row) ? function_source(tuning->trace, row->function).file : NULL;
+}
+
+static bool is_in_library(const struct tuning *tuning, const struct tune_row *row)
+{
+    const char *name = function_name(tuning->trace, row->function);
+
+    return is_compiled_in(row) &&
+           (g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::"));
+}
+
+static bool is_urgent(const struct tuning *tuning, const struct tune_row *row)
+{
+    return row->cost_ns >= URGENT_SHARE * tuning->budget_ns;
+}
+
+/* Whether `hit` must not go along with `target`, which is NULL for the C++ library as a whole. */
+static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
+                        const struct tune_row *target)
+{
+    if (target && !is_urgent(tuning, target))
+        return hit->matters || hit->is_slow;
+    /* Users cannot mark the library's functions, and there a loop over a range often has the name
+     * of its step, like std::_Destroy. */
+    if (target && !hit->is_kept && is_in_library(tuning, hit) &&
+        strcmp(function_name(tuning->trace, hit->function),
+               function_name(tuning->trace, target->function)) == 0)
+        return false;
+    return hit->matters;
+}
+
+/* Lists `entry` unless it meets an obstacle, and returns whether it did. */
+static bool try_entry(struct planner *planner, const struct haystack *haystack, const char *entry,
+                      struct tune_row *target)
+{
+    struct tuning *tuning = planner->tuning;
+
+    if (!entry || !*entry || strpbrk(entry, "\\\n") ||
+        planner->list_bytes + strlen(entry) > LIST_BYTES_MAX)
+        return false;
+
+    g_autoptr(GPtrArray) hits = find_hits(tuning, haystack, entry);
+    for (guint i = 0; i < hits->len; i++) {
+        const struct tune_row *hit = hits->pdata[i];
+
+        if (!hit->is_out[WAY_GCC] && is_obstacle(tuning, hit, target)) {
+            if (target && !target->obstacles[WAY_GCC])
+                target->obstacles[WAY_GCC] = hit->function;
+            return false;
+        }
+    }
+    for (guint i = 0; i < hits->len; i++)
+        ((struct tune_row *)hits->pdata[i])->is_out[WAY_GCC] = true;
+    g_ptr_array_add(haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions,
+                    g_strdup(entry));
+    planner->list_bytes += strlen(entry) + 1;
+    return true;
+}
+
+/* Files are found only when needed, since that is slow. Without debug data, a function of the C++
+ * library may be in any of its headers. */
+static bool try_path(struct planner *planner, const char *entry, struct tune_row *target)
+{
+    struct tuning *tuning = planner->tuning;
+
+    for (guint i = planner->files.ends ? tuning->rows->len : 0; i < tuning->rows->len; i++) {
+        const struct tune_row *row = tuning_row(tuning, i);
+        const char *file = file_of(tuning, row);
+
+        if (!file && is_in_library(tuning, row))
+            file = row->matters ? LIBRARY_DIRECTORY PREBUILT_HEADERS : LIBRARY_DIRECTORY;
+        haystack_add(&planner->files, file);
+    }
+    return try_entry(planner, &planner->files, entry, target);
+}
+
+/* GCC sees a path as the command line or the #include spelled it. All spellings share the file's
+ * name, and those of a system header also its directory. */
+static void try_file(struct planner *planner, struct tune_row *target)
+{
+    const char *file = file_of(planner->tuning, target);
+    const char *entry = file ? strrchr(file, '/') : NULL;
+
+    if (entry && g_str_has_prefix(file, "/usr/") && strstr(file, "/include/"))
+        entry = memrchr(file, '/', entry - file);
+    else
+        entry = entry ? entry + 1 : file;
+    try_path(planner, entry, target);
+}
+
+static void leave_out_library(struct planner *planner)
+{
+    g_auto(GStrv) headers = g_strsplit(PREBUILT_HEADERS, " ", -1);
+    bool is_costly = false;
+
+    for (guint i = 0; i < planner->tuning->rows->len && !is_costly; i++) {
+        const struct tune_row *row = tuning_row(planner->tuning, i);
+
+        is_costly = row->is_chosen && is_in_library(planner->tuning, row);
+    }
+    if (!is_costly || try_path(planner, LIBRARY_DIRECTORY, NULL))
+        return;
+    for (char **header = headers; *header; header++)
+        try_path(planner, *header, NULL);
+}
+
+static void add_names(struct planner *planner)
+{
+    for (guint i = 0; i < planner->tuning->rows->len; i++) {
+        const struct tune_row *row = tuning_row(planner->tuning, i);
+        struct gcc_name name = {0};
+
+        if (is_compiled_in(row))
+            name = gcc_name_of(row->function->symbol);
+        haystack_add(&planner->names, name.whole);
+        g_ptr_array_add(planner->entries, g_steal_pointer(&name.certain));
+        gcc_name_clear(&name);
+    }
+}
+
+void tuning_plan_for_gcc(struct tuning *tuning)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    struct planner planner = {.tuning = tuning, .entries = entries};
+
+    add_names(&planner);
+    leave_out_library(&planner);
+    for (guint i = 0; i < tuning->rows->len; i++) {
+        struct tune_row *row = tuning_row(tuning, i);
+
+        if (!row->is_chosen || row->is_out[WAY_GCC])
+            continue;
+        /* A whole file is a blunt tool: it also takes functions that this trace never met. */
+        if (!try_entry(&planner, &planner.names, entries->pdata[i], row) && is_urgent(tuning, row))
+            try_file(&planner, row);
+    }
+    haystack_clear(&planner.names);
+    haystack_clear(&planner.files);
+}

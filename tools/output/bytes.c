@@ -1,0 +1,10 @@
+#include "output/bytes.h"
+
+#include "output/text.h"
+
+void bytes_add_json(GString *bytes, const char *text)
+{
+    g_autoptr(json_object) value = text_json(text);
+
+    bytes_add_text(bytes, text_from_json(value));
+}
