@@ -6,6 +6,7 @@ import pty
 import shutil
 import signal
 import termios
+from pathlib import Path
 
 import pytest
 
@@ -131,6 +132,41 @@ def test_each_signal_arrives_once_whether_sent_or_typed(build, dwell, tmp_path):
     assert process.returncode == 0
     os.close(keyboard)
     os.close(terminal)
+
+
+def own_processes(launcher):
+    """The pids that a search for dwell by name would find."""
+    children = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()
+    return [launcher.pid, *(int(pid) for pid in children
+                            if Path(f"/proc/{pid}/comm").read_text() == "dwell\n")]
+
+
+def send_to_group(launcher, number):
+    os.killpg(launcher.pid, number)
+
+
+def send_up_by_name(launcher, number):
+    for pid in own_processes(launcher):
+        os.kill(pid, number)
+
+
+def send_down_by_name(launcher, number):
+    for pid in reversed(own_processes(launcher)):
+        os.kill(pid, number)
+
+
+@pytest.mark.parametrize("send", [send_to_group, send_up_by_name, send_down_by_name])
+@pytest.mark.parametrize("prefix", [[], ["setsid"]])
+def test_a_signal_to_many_processes_arrives_once(send, prefix, build, dwell):
+    with dwell.running(*prefix, build("cli/listener.c")) as (process, _):
+        assert process.stdout.readline() == "ready\n"
+        for _ in range(20):
+            send(process, signal.SIGINT)
+            assert int(process.stdout.readline()) == signal.SIGINT
+            process.send_signal(signal.SIGUSR1)
+            assert int(process.stdout.readline()) == signal.SIGUSR1
+        process.send_signal(signal.SIGUSR2)
+        assert process.stdout.read() == f"{signal.SIGUSR2:d}\n"
 
 
 def test_output_that_the_program_closes_is_closed(dwell):

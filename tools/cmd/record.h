@@ -44,5 +44,11 @@ struct launch launch_program(char **words, char **environment, bool is_last, int
 /* Returns the program's exit status, or dies of the signal that it did. */
 int launch_end_likewise(int wait_status);
 
+/* record_witness.c: tells the signals that were sent to our whole process group from the rest. Ask
+ * once about each signal that arrives. */
+struct witnesses *witnesses_summon(void);
+bool witnesses_saw_group_signal(struct witnesses *witnesses, int number);
+void witnesses_dismiss(struct witnesses *witnesses);
+
 /* record_summary.c: says what was recorded, or why nothing was. */
 void recording_summarise(const struct recording *recording, const char *program_path);

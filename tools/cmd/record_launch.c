@@ -1,24 +1,36 @@
 /* Runs the program so that, to all around it, we seem to be that program. It shares our process
- * group, so the terminal's signals reach it without our help. */
+ * group, so what is sent to the group reaches it without our help. */
 #include "cmd/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool has_reached_program(const siginfo_t *info, pid_t program)
+static bool is_from_terminal(const siginfo_t *info)
 {
     int number = info->si_signo;
 
     if (info->si_code != SI_KERNEL)
-        return info->si_pid == program;
+        return false;
     /* When a terminal hangs up, only the leader of its session is told. */
     if (number == SIGHUP)
         return getsid(0) != getpid();
     return number == SIGINT || number == SIGQUIT || number == SIGTSTP || number == SIGWINCH;
+}
+
+static bool is_owed_to_program(const siginfo_t *info, pid_t program, struct witnesses *witnesses)
+{
+    bool is_for_group =
+        witnesses_saw_group_signal(witnesses, info->si_signo) || is_from_terminal(info);
+
+    if (info->si_code != SI_KERNEL && info->si_pid == program)
+        return false;
+    /* Untraced, the program would lead this group in our place, and could not have left it. */
+    return !is_for_group || (getpgrp() == getpid() && getpgid(program) != getpid());
 }
 
 static void suffer(int number)
@@ -32,13 +44,14 @@ static void suffer(int number)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-static void relay(const siginfo_t *info, pid_t program, struct launch *launch)
+static void relay(const siginfo_t *info, pid_t program, struct witnesses *witnesses,
+                  struct launch *launch)
 {
     int number = info->si_signo;
 
     if (info->si_code == SI_QUEUE)
         sigqueue(program, number, info->si_value);
-    else if (!has_reached_program(info, program))
+    else if (is_owed_to_program(info, program, witnesses))
         kill(program, number);
     if (number == SIGTSTP)
         suffer(number);
@@ -58,12 +71,13 @@ static void release_descriptors(int kept_fd)
     close_range(MAX(kept_fd, STDERR_FILENO) + 1, ~0U, 0);
 }
 
-/* Returns once the program has started, or failed to. */
+/* Returns once the program has started, or failed to. The witnesses come between its fork and its
+ * exec, so they see no signal that it missed, and all that it can handle. */
 static pid_t start(char **words, char **environment, const sigset_t *mask,
-                   sighandler_t child_handling, int *exec_errno)
+                   sighandler_t child_handling, struct witnesses **witnesses, int *exec_errno)
 {
     int report[2];
-    pid_t program = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t program = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) == 0 ? fork() : -1;
 
     if (program < 0) {
         *exec_errno = errno;
@@ -72,12 +86,16 @@ static pid_t start(char **words, char **environment, const sigset_t *mask,
     if (program == 0) {
         /* The one signal that cannot be passed on. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        close(report[0]);
+        recv(report[1], &(char){0}, 1, 0);
         signal(SIGCHLD, child_handling);
         sigprocmask(SIG_SETMASK, mask, NULL);
         execvpe(words[0], words, environment);
         _exit(write(report[1], &errno, sizeof errno) < 0);
     }
     close(report[1]);
+    *witnesses = witnesses_summon();
+    shutdown(report[0], SHUT_WR);
     if (read(report[0], exec_errno, sizeof *exec_errno) <= 0)
         *exec_errno = 0;
     close(report[0]);
@@ -88,6 +106,7 @@ struct launch launch_program(char **words, char **environment, bool is_last, int
 {
     struct launch launch = {0};
     sigset_t relayed, original;
+    struct witnesses *witnesses = NULL;
     siginfo_t info;
 
     sigfillset(&relayed);
@@ -97,14 +116,16 @@ struct launch launch_program(char **words, char **environment, bool is_last, int
 
     /* While SIGCHLD is ignored, a child leaves no status. */
     sighandler_t child_handling = signal(SIGCHLD, SIG_DFL);
-    pid_t program = start(words, environment, &original, child_handling, &launch.exec_errno);
+    pid_t program =
+        start(words, environment, &original, child_handling, &witnesses, &launch.exec_errno);
 
     if (is_last)
         release_descriptors(kept_fd);
     while (program > 0 && waitpid(program, &launch.wait_status, WNOHANG) == 0) {
         if (sigwaitinfo(&relayed, &info) > 0 && info.si_signo != SIGCHLD)
-            relay(&info, program, &launch);
+            relay(&info, program, witnesses, &launch);
     }
+    witnesses_dismiss(witnesses);
     signal(SIGCHLD, child_handling);
     /* After the last run, a late signal or a closed stderr must not change how we end. */
     if (!is_last)
