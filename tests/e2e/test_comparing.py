@@ -7,6 +7,7 @@ import io
 import json
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -53,6 +54,16 @@ def test_one_run_a_side_gives_changes_but_no_verdict(pipeline, dwell):
 def test_trace_is_the_same_as_itself(pipeline, dwell):
     assert {row["verdict"] for row in compare(pipeline(), pipeline())["rows"]} == {"same"}
     assert gate(dwell, pipeline(), pipeline(), status=0) == ""
+
+
+def test_gate_does_not_pass_an_incomplete_trace(pipeline, dwell, build, tmp_path):
+    damaged = harness.Trace(shutil.copytree(pipeline(), tmp_path / "damaged.trace"))
+    dwell.record(build("processes/endings.c"), "killed", output=damaged, options=["--append"],
+                 status=-signal.SIGKILL)
+
+    for sides in ((damaged, pipeline()), (pipeline(), damaged)):
+        assert f"{damaged} is incomplete" in gate(dwell, *sides, "--function", "parse", status=1)
+        assert "incomplete trace" in dwell.run("diff", *sides).stderr
 
 
 def test_slower_function_is_found_with_its_size(pipeline):

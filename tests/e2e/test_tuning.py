@@ -96,6 +96,20 @@ def test_program_that_is_cheap_to_trace_is_left_alone(dwell, build):
     assert (dwell.directory / "dwell.flags").read_text() == "-finstrument-functions\n"
 
 
+def test_files_that_were_edited_are_kept(dwell, build, tmp_path):
+    trace = dwell.record(build("tuning/prefixes.c"))
+    for edit in ("first\n", "second\n"):
+        for name in ("dwell.exclude", "dwell.flags"):
+            (tmp_path / name).write_text(edit)
+        assert "dwell.flags.~" in dwell.run("tune", trace).stderr
+    assert "kept as" not in dwell.run("tune", trace).stderr
+
+    assert {path.name: path.read_text() for path in tmp_path.glob("*~")} == {
+        "dwell.exclude.~1~": "first\n", "dwell.exclude.~2~": "second\n",
+        "dwell.flags.~1~": "first\n", "dwell.flags.~2~": "second\n"}
+    assert "step" in (tmp_path / "dwell.exclude").read_text().split()
+
+
 def test_trace_without_times_is_refused(dwell, build):
     trace = dwell.record(build("tuning/prefixes.c"), options=["--clock=none"])
 

@@ -126,6 +126,41 @@ bool destination_commit(struct destination *destination, GError **error)
     return true;
 }
 
+static bool is_same_text(const char *first_path, const char *second_path)
+{
+    g_autofree char *first = NULL;
+    g_autofree char *second = NULL;
+
+    return g_file_get_contents(first_path, &first, NULL, NULL) &&
+           g_file_get_contents(second_path, &second, NULL, NULL) && g_str_equal(first, second);
+}
+
+static bool back_up(const char *path, GError **error)
+{
+    g_autofree char *backup = NULL;
+
+    for (int number = 1; !backup || access(backup, F_OK) == 0; number++) {
+        g_free(backup);
+        backup = g_strdup_printf("%s.~%d~", path, number);
+    }
+    if (rename(path, backup) < 0)
+        return fail(backup, error);
+    cli_say("the earlier file differs, and is kept as %s", backup);
+    return true;
+}
+
+bool destination_commit_with_backup(struct destination *destination, GError **error)
+{
+    const char *path = destination->path;
+
+    if (!destination_flush(destination->stream, path, error))
+        return false;
+    if (destination->partial_path && access(path, F_OK) == 0 &&
+        !is_same_text(path, destination->partial_path) && !back_up(path, error))
+        return false;
+    return destination_commit(destination, error);
+}
+
 void destination_close(struct destination *destination)
 {
     if (destination->stream && destination->stream != stdout)

@@ -19,6 +19,9 @@ typedef struct destination {
 struct destination *destination_open(const char *path, GError **error);
 /* Reports any write error. */
 bool destination_commit(struct destination *destination, GError **error);
+/* The same, for a file that the user did not name and may have edited: if it holds something else,
+ * it first moves to PATH.~N~, and stderr says so. */
+bool destination_commit_with_backup(struct destination *destination, GError **error);
 /* Discards what was not committed. */
 void destination_close(struct destination *destination);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_close)

@@ -29,6 +29,14 @@ static const struct cli_option options[] = {
     {0},
 };
 
+static bool commit(struct destination *destination, GError **error)
+{
+    bool is_default_file = !output && compiler == UNSET;
+
+    return is_default_file ? destination_commit_with_backup(destination, error)
+                           : destination_commit(destination, error);
+}
+
 static bool write_flags(const char *path, const struct tuning *tuning, enum compiler which,
                         GError **error)
 {
@@ -36,7 +44,7 @@ static bool write_flags(const char *path, const struct tuning *tuning, enum comp
 
     if (destination)
         tune_write_flags(destination->stream, tuning, which);
-    return destination && destination_commit(destination, error);
+    return destination && commit(destination, error);
 }
 
 static bool write_exclusions(const char *path, const struct tuning *tuning, GError **error)
@@ -45,7 +53,7 @@ static bool write_exclusions(const char *path, const struct tuning *tuning, GErr
 
     if (destination)
         tune_write_exclusions(destination->stream, tuning);
-    return destination && destination_commit(destination, error);
+    return destination && commit(destination, error);
 }
 
 static void note_next_steps(struct table *table, const struct tuning *tuning)
@@ -158,7 +166,8 @@ const struct command tune_command = {
         "call is never chosen.\n\n"
         "It writes " DEFAULT_EXCLUSIONS " for 'dwell record --exclude-from', which needs no "
         "rebuild, and " DEFAULT_FLAGS " for 'gcc @" DEFAULT_FLAGS "', which removes the hooks "
-        "altogether. The columns File and GCC say which of the two leaves a function out.",
+        "altogether. The columns File and GCC say which of the two leaves a function out. "
+        "An earlier file that differs is kept under a name such as " DEFAULT_FLAGS ".~1~.",
     .examples =
         (const struct example[]){
             {"dwell tune", "Tune by the newest trace, and write both files."},
