@@ -1,1 +1,1 @@
-tool_sources += files('replay.c', 'replay_thread.c', 'slices.c', 'timeline.c')
+tool_sources += files('line_queue.c', 'replay.c', 'replay_thread.c', 'slices.c', 'timeline.c')

@@ -1,6 +1,6 @@
-/* The lines of one thread. They wait in a queue for as long as they may yet be folded or dropped.
- * Lines are numbered from the thread's first. */
-#include "analysis/sequence/replay.h"
+/* The lines of one thread. They are held for as long as they may yet be folded or dropped, and
+ * then queued. Lines are numbered from the thread's first. */
+#include "analysis/sequence/line_queue.h"
 
 #include <string.h>
 
@@ -28,7 +28,8 @@ struct thread_replay {
 
     struct replay_line *lines; /* From line number `first` on. */
     size_t line_capacity;
-    uint64_t first, next, ready, end;
+    uint64_t first, end;
+    struct line_queue ready; /* Those before `first` that are yet to be asked for. */
 
     struct frame *frames; /* By depth, from the root. There are none beyond the depth limit. */
     size_t frame_capacity;
@@ -41,12 +42,16 @@ static struct replay_line *line_at(const struct thread_replay *replay, uint64_t 
     return &replay->lines[number - replay->first];
 }
 
+static void resize_lines(struct thread_replay *replay, size_t capacity)
+{
+    replay->line_capacity = capacity;
+    replay->lines = g_renew(struct replay_line, replay->lines, capacity);
+}
+
 static struct replay_line *add_line(struct thread_replay *replay)
 {
-    if (replay->end - replay->first == replay->line_capacity) {
-        replay->line_capacity *= 2;
-        replay->lines = g_renew(struct replay_line, replay->lines, replay->line_capacity);
-    }
+    if (replay->end - replay->first == replay->line_capacity)
+        resize_lines(replay, 2 * replay->line_capacity);
     return line_at(replay, replay->end++);
 }
 
@@ -181,6 +186,7 @@ struct thread_replay *thread_replay_create(struct trace *trace, const struct que
         .depth_limit = options->depth > 0 ? options->depth : UINT32_MAX,
     };
     replay->frames[0] = (struct frame){.last_callee = NO_LINE};
+    line_queue_init(&replay->ready);
     walk_start(replay->walk, thread);
     return replay;
 }
@@ -198,6 +204,7 @@ void thread_replay_destroy(struct thread_replay *replay)
 {
     drop_lines_before(replay, replay->end);
     g_clear_pointer(&replay->walk, walk_destroy);
+    line_queue_deinit(&replay->ready);
     g_free(replay->lines);
     g_free(replay->frames);
     g_free(replay);
@@ -210,29 +217,38 @@ static bool is_settled(const struct thread_replay *replay, const struct frame *f
     return !is_foldable(replay, frame) && so_far.wall_ns >= replay->options->min_duration_ns;
 }
 
+static void queue_lines_before(struct thread_replay *replay, uint64_t number)
+{
+    if (number <= replay->first)
+        return;
+    line_queue_add(&replay->ready, replay->lines, number - replay->first);
+    drop_lines_before(replay, number);
+    /* In a merge, every other thread may have a turn before this one reads on. */
+    if (replay->options->merges)
+        resize_lines(replay, replay->end - replay->first + FIRST_CAPACITY);
+}
+
 static void read_block(struct thread_replay *replay)
 {
-    if (replay->next > replay->first)
-        drop_lines_before(replay, replay->next);
     if (!walk_advance(replay->walk)) {
         g_clear_pointer(&replay->walk, walk_destroy);
-        replay->ready = replay->end;
+        queue_lines_before(replay, replay->end);
         return;
     }
     while (replay->settled < MIN(replay->depth, replay->depth_limit) &&
            is_settled(replay, &replay->frames[replay->settled + 1]))
         replay->settled++;
-    replay->ready = MAX(replay->ready, replay->frames[replay->settled].fixed);
+    queue_lines_before(replay, replay->frames[replay->settled].fixed);
 }
 
 bool thread_replay_is_ready(const struct thread_replay *replay)
 {
-    return replay->next < replay->ready || !replay->walk;
+    return !line_queue_is_empty(&replay->ready) || !replay->walk;
 }
 
 const struct replay_line *thread_replay_next(struct thread_replay *replay)
 {
     while (!thread_replay_is_ready(replay))
         read_block(replay);
-    return replay->next < replay->ready ? line_at(replay, replay->next++) : NULL;
+    return line_queue_take(&replay->ready);
 }
