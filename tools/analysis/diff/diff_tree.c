@@ -1,31 +1,34 @@
 #include "analysis/compare.h"
 #include "analysis/diff/diff_private.h"
 #include "analysis/paths/call_tree.h"
+#include "analysis/paths/rearrange.h"
 
 #include <math.h>
 
-/* Nodes are in the order of creation, so each comes after its parent. */
-struct builder {
-    const struct diff *diff;
-    GArray *nodes;
-    struct pair_map links; /* From a node and a pair number to the child. */
-    struct samples samples;
-    double *largest_changes; /* In each node's branch. */
+/* Nodes are large, so they are made only when every run's tree has come and gone. */
+struct path {
+    uint32_t parent;
+    uint32_t functions[SIDES]; /* 0 where it is absent. */
 };
 
-static struct diff_node *node_at(const struct builder *builder, uint32_t number)
-{
-    return &g_array_index(builder->nodes, struct diff_node, number);
-}
+/* Paths and nodes are in the order of creation, so each comes after its parent. */
+struct builder {
+    const struct diff *diff;
+    GArray *paths;
+    struct pair_map links; /* From a path and a pair number to the child. */
+    struct samples samples;
+    struct diff_node *nodes;
+    double *largest_changes; /* In each node's branch. */
+};
 
 static uint32_t find_child(struct builder *builder, uint32_t parent, uint32_t pair)
 {
     uint64_t *link = pair_map_at(&builder->links, parent, pair);
 
     if (*link == 0) {
-        struct diff_node child = {.parent = parent, .depth = node_at(builder, parent)->depth + 1};
+        struct path child = {.parent = parent};
 
-        *link = g_array_append_val(builder->nodes, child)->len - 1;
+        *link = g_array_append_val(builder->paths, child)->len - 1;
     }
     return (uint32_t)*link;
 }
@@ -46,19 +49,36 @@ static void add_run(struct builder *builder, enum side side, guint index)
 
         twins[i] = find_child(builder, twins[node->parent],
                               pairing_find(&private->pairing, side, node->function));
-        node_at(builder, twins[i])->row.sides[side].function =
-            trace_function(own->trace, node->function);
+        g_array_index(builder->paths, struct path, twins[i]).functions[side] = node->function;
         sampled_run_add(run, twins[i], (struct sample){node->calls, node->self, node->total});
     }
+}
+
+static struct diff_node *make_nodes(const struct diff *diff, const GArray *paths)
+{
+    struct diff_node *nodes = g_new0(struct diff_node, paths->len);
+
+    for (uint32_t i = 1; i < paths->len; i++) {
+        const struct path *path = &g_array_index(paths, struct path, i);
+
+        nodes[i].parent = path->parent;
+        nodes[i].depth = nodes[path->parent].depth + 1;
+        for (enum side side = 0; side < SIDES; side++) {
+            if (path->functions[side] != FUNCTION_ROOT)
+                nodes[i].row.sides[side].function =
+                    trace_function(diff->sides[side].trace, path->functions[side]);
+        }
+    }
+    return nodes;
 }
 
 /* `end` is left as the size of each node's branch. */
 static void sum_branches(struct builder *builder)
 {
-    double *largest = builder->largest_changes = g_new0(double, builder->nodes->len);
+    double *largest = builder->largest_changes = g_new0(double, builder->paths->len);
 
-    for (uint32_t i = builder->nodes->len; i-- > 0;) {
-        struct diff_node *node = node_at(builder, i), *parent = node_at(builder, node->parent);
+    for (uint32_t i = builder->paths->len; i-- > 0;) {
+        struct diff_node *node = &builder->nodes[i], *parent = &builder->nodes[node->parent];
 
         samples_summarise(&builder->samples, i, builder->diff->options.metric, node->row.sides);
         node->end++;
@@ -82,25 +102,25 @@ static void judge(struct builder *builder, struct diff_tree *tree)
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
     for (uint32_t i = 0; i < tree->count; i++) {
-        struct diff_row *row = &node_at(builder, i)->row;
+        struct diff_row *row = &builder->nodes[i].row;
 
         if (verdict_presume(row, diff->options.metric, diff->private->least) && i > 0)
             diff_nominate(diff, candidates, row, i, diff->options.metric);
     }
     tree->is_tested = verdicts_reach(&court, candidates, &tree->runs_needed);
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
-        verdict_close(&node_at(builder, i)->row);
+        verdict_close(&builder->nodes[i].row);
 }
 
 static int compare_nodes(const void *first, const void *second, void *context)
 {
     const struct builder *builder = context;
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    int order = COMPARE(node_at(builder, a)->parent, node_at(builder, b)->parent);
+    int order = COMPARE(builder->nodes[a].parent, builder->nodes[b].parent);
 
     order = order ? order : COMPARE(builder->largest_changes[b], builder->largest_changes[a]);
     return order ? order
-                 : diff_compare_rows(&node_at(builder, a)->row, &node_at(builder, b)->row,
+                 : diff_compare_rows(&builder->nodes[a].row, &builder->nodes[b].row,
                                      (void *)builder->diff);
 }
 
@@ -113,27 +133,23 @@ static void put_in_preorder(const struct builder *builder, struct diff_tree *tre
     for (uint32_t i = 0; i < tree->count; i++)
         order[i] = i;
     qsort_r(order + 1, tree->count - 1, sizeof *order, compare_nodes, (void *)builder);
-
-    tree->nodes = g_new(struct diff_node, tree->count);
-    tree->nodes[0] = *node_at(builder, 0);
     for (uint32_t i = 1, parent = 0, place = 1; i < tree->count; i++) {
-        struct diff_node node = *node_at(builder, order[i]);
+        struct diff_node *node = &tree->nodes[order[i]];
 
-        if (node.parent != parent)
-            place = places[parent = node.parent] + 1;
+        if (node->parent != parent)
+            place = places[parent = node->parent] + 1;
         places[order[i]] = place;
-        node.parent = places[parent];
-        node.end += place;
-        tree->nodes[place] = node;
-        place = node.end;
+        node->parent = places[parent];
+        place = node->end += place;
     }
+    rearrange(tree->nodes, sizeof *tree->nodes, places, tree->count);
 }
 
 struct diff_tree *diff_tree_create(const struct diff *diff)
 {
     struct diff_tree *tree = g_new0(struct diff_tree, 1);
-    g_autoptr(GArray) nodes = g_array_new(FALSE, TRUE, sizeof(struct diff_node));
-    struct builder builder = {.diff = diff, .nodes = g_array_set_size(nodes, 1)};
+    g_autoptr(GArray) paths = g_array_new(FALSE, TRUE, sizeof(struct path));
+    struct builder builder = {.diff = diff, .paths = g_array_set_size(paths, 1)};
 
     pair_map_init(&builder.links);
     samples_init(&builder.samples);
@@ -144,7 +160,8 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     pair_map_deinit(&builder.links);
 
     tree->diff = diff;
-    tree->count = nodes->len;
+    tree->count = paths->len;
+    tree->nodes = builder.nodes = make_nodes(diff, paths);
     sum_branches(&builder);
     judge(&builder, tree);
     samples_clear(&builder.samples);

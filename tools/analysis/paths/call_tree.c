@@ -1,6 +1,7 @@
 #include "analysis/paths/call_tree.h"
 
 #include "analysis/compare.h"
+#include "analysis/paths/rearrange.h"
 
 #include <stdlib.h>
 
@@ -177,16 +178,12 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
     sum_branches(tree);
 
     g_autofree uint32_t *places = find_places(tree);
-    struct call_node *ordered = g_new(struct call_node, tree->count);
-    for (uint32_t i = 0; i < tree->count; i++) {
-        struct call_node *node = &ordered[places[i]];
 
-        *node = tree->nodes[i];
-        node->parent = places[node->parent];
-        node->end += places[i];
+    for (uint32_t i = 0; i < tree->count; i++) {
+        tree->nodes[i].parent = places[tree->nodes[i].parent];
+        tree->nodes[i].end += places[i];
     }
-    g_free(tree->nodes);
-    tree->nodes = ordered;
+    rearrange(tree->nodes, sizeof *tree->nodes, places, tree->count);
 }
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
