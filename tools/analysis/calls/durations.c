@@ -41,13 +41,16 @@ static void rank(struct durations *durations, struct whole_call *call)
     while (place > 0 &&
            is_slower(durations, call, &g_array_index(slowest, struct whole_call, place - 1)))
         place--;
-    g_array_insert_vals(slowest, place, call, 1);
-    if (slowest->len >= wanted) {
+    if (place == wanted) {
+        whole_call_clear(call);
+        return;
+    }
+    g_array_set_size(slowest, MIN(slowest->len, wanted - 1));
+    if (g_array_insert_vals(slowest, place, call, 1)->len == wanted) {
         const struct whole_call *last = &g_array_index(slowest, struct whole_call, wanted - 1);
 
         sums->bar_ns = measure(durations, last);
         sums->bar_start_ns = last->span.start_ns;
-        g_array_set_size(slowest, wanted);
     }
 }
 
@@ -141,7 +144,16 @@ void durations_add(struct durations *durations, const struct durations *more)
 
 void durations_merge(struct durations *durations, struct durations *part)
 {
-    durations_add(durations, part);
+    /* The first worker's tables become the result's, with no copy. */
+    if (durations->function_count == 0) {
+        pair_map_deinit(&durations->counts);
+        durations->counts = part->counts;
+        durations->functions = part->functions;
+        durations->function_count = part->function_count;
+        *part = (struct durations){.stitcher = part->stitcher};
+    } else {
+        durations_add(durations, part);
+    }
     stitcher_merge(durations->stitcher, part->stitcher);
     durations_destroy(part);
 }

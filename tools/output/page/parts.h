@@ -13,6 +13,7 @@ enum { PAGE_FUNCTIONS_MAX = 50000 };
 void write_document(FILE *stream, json_object *data);
 
 /* fields.c */
+/* Takes `cell`. */
 void put_json(json_object *table, const char *column, json_object *cell);
 void put_integer(json_object *table, const char *column, int64_t cell);
 void put_text(json_object *table, const char *column, const char *cell);
