@@ -33,10 +33,6 @@ struct activity *activity_create(struct trace *trace, const struct query *query,
     if (activity->is_recent)
         activity->query.range.start_ns = MAX(trace->span.end_ns - RECENT_NS, 0);
     activity->graph = call_graph_create(trace, NULL, &activity->query);
-
-    const GArray *functions = activity->graph->functions;
-    for (guint i = 0; i < functions->len; i++)
-        profile_sums_add(&activity->all, &g_array_index(functions, struct graph_function, i).sums);
     return activity;
 }
 

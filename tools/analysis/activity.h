@@ -7,8 +7,7 @@ typedef struct activity {
     struct trace *trace;
     struct query query;
     struct call_graph *graph;
-    struct profile_sums all; /* Of the functions together; its total means nothing. */
-    GPtrArray *threads;      /* The latest threads of the processes that run or were killed. */
+    GPtrArray *threads; /* The latest threads of the processes that run or were killed. */
     bool is_running;
     bool is_recent; /* It covers only the last second. */
 } Activity;

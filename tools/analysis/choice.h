@@ -7,26 +7,27 @@
 typedef bool function_test(struct trace *trace, const struct function *function,
                            const void *context);
 
-enum verdict { VERDICT_NONE, VERDICT_CHOSEN, VERDICT_REJECTED };
+enum judgement { JUDGEMENT_NONE, JUDGEMENT_CHOSEN, JUDGEMENT_REJECTED };
 
 struct choice {
     struct trace *trace;
     function_test *test;
     const void *context;
-    uint8_t *verdicts; /* By id. */
+    uint8_t *judgements; /* By id. */
     uint32_t count;
 };
 
 /* A pattern of NULL chooses every function. */
 struct choice choice_by_pattern(struct trace *trace, const char *pattern);
 void choice_deinit(struct choice *choice);
-enum verdict choice_judge(struct choice *choice, uint32_t function);
+enum judgement choice_judge(struct choice *choice, uint32_t function);
 
 static inline bool choice_has(struct choice *choice, uint32_t function)
 {
-    enum verdict verdict = function < choice->count ? choice->verdicts[function] : VERDICT_NONE;
+    enum judgement judgement =
+        function < choice->count ? choice->judgements[function] : JUDGEMENT_NONE;
 
-    if (G_UNLIKELY(verdict == VERDICT_NONE))
-        verdict = choice_judge(choice, function);
-    return verdict == VERDICT_CHOSEN;
+    if (G_UNLIKELY(judgement == JUDGEMENT_NONE))
+        judgement = choice_judge(choice, function);
+    return judgement == JUDGEMENT_CHOSEN;
 }

@@ -1,4 +1,5 @@
-tool_sources += files('activity.c', 'choice.c', 'overview.c', 'pair_map.c', 'profile.c', 'ranks.c')
+tool_sources += files('activity.c', 'choice.c', 'compare.c', 'overview.c', 'pair_map.c',
+  'profile.c', 'ranks.c')
 
 subdir('calls')
 subdir('diff')

@@ -38,7 +38,6 @@ static uint32_t add_link(struct worker *worker, uint32_t parent, const struct ca
     struct link link = {.node = call_tree_link(tree, parent, call),
                         .caller = tree->nodes[parent].function};
 
-    *pair_map_at(&tree->links, parent, call->function) = link.node;
     return g_array_append_val(worker->links, link)->len - 1;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/pair_map.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 
 #include <stdbool.h>
 

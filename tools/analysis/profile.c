@@ -77,18 +77,13 @@ static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter
                                                .reserve = reserve, .sampled = on_sampled,
                                                .create = create, .merge = merge};
 
-static bool is_empty(const struct profile_sums *sums)
-{
-    return sums->calls == 0 && sums->total.wall_ns == 0;
-}
-
 static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
 {
     for (guint id = 1; id < sums->len; id++) {
         struct profile_row row = {.sums = g_array_index(sums, struct profile_sums, id)};
         const struct function *function = trace_function(profile->trace, id);
 
-        if (is_empty(&row.sums) ||
+        if (profile_sums_are_empty(&row.sums) ||
             (function->kind == FUNCTION_HOST && query->grouping == GROUP_BY_FUNCTION))
             continue;
         if (query->grouping == GROUP_BY_FUNCTION)
@@ -112,7 +107,7 @@ static void add_thread_rows(struct profile *profile, enum profile_rows rows, con
         const void *key = fresh.label;
         guint place;
 
-        if (is_empty(&g_array_index(sums, struct profile_sums, i)))
+        if (profile_sums_are_empty(&g_array_index(sums, struct profile_sums, i)))
             continue;
         if (rows != ROWS_BY_PROGRAM)
             key = fresh.process = thread->process;

@@ -68,3 +68,8 @@ static inline void profile_sums_count(struct profile_sums *sums, const struct wa
 }
 
 void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more);
+
+static inline bool profile_sums_are_empty(const struct profile_sums *sums)
+{
+    return sums->calls == 0 && sums->total.wall_ns == 0;
+}

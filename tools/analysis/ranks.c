@@ -1,8 +1,9 @@
 #include "analysis/ranks.h"
+#include "dwell/compare.h"
 
 static int compare_numbers(const void *a, const void *b)
 {
-    return *(const int32_t *)a - *(const int32_t *)b;
+    return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
 }
 
 static GArray *list_ranks(const struct trace *trace, const struct query *query)

@@ -69,10 +69,7 @@ static double share_of(const struct annotation *annotation, struct duration time
 
 static void cell_line(struct table *table, int line)
 {
-    if (line > 0)
-        table_integer(table, line);
-    else
-        table_null(table);
+    cell_integer(table, line, line > 0);
 }
 
 static void write_numbers(const struct listing *listing, const struct annotation_part *part)

@@ -35,6 +35,16 @@ static inline void bytes_add_text(GString *bytes, const char *text)
     bytes_add(bytes, text, strlen(text));
 }
 
+/* Writes leftwards from `end`, and returns where it began. */
+static inline char *bytes_put_digits(char *end, uint64_t value)
+{
+    do {
+        *--end = (char)('0' + value % 10);
+        value /= 10;
+    } while (value > 0);
+    return end;
+}
+
 /* Writes `value` / 10^`decimals`, exactly. */
 static inline void bytes_add_fixed(GString *bytes, uint64_t value, int decimals)
 {
@@ -47,9 +57,7 @@ static inline void bytes_add_fixed(GString *bytes, uint64_t value, int decimals)
         *--start = (char)('0' + value % 10);
     if (decimals > 0)
         *--start = '.';
-    do
-        *--start = (char)('0' + value % 10);
-    while ((value /= 10) > 0);
+    start = bytes_put_digits(start, value);
     /* A copy of a fixed size needs no call. */
     memcpy(room, start, BYTES_NUMBER_MAX);
     bytes_end_at(bytes, room + (end - start));
@@ -73,5 +81,7 @@ static inline void bytes_flush_batch(GString *bytes, FILE *stream)
         bytes_flush(bytes, stream);
 }
 
+/* For a GPtrArray of GString that has holes. */
+void bytes_free(void *bytes);
 /* A quoted JSON string. */
 void bytes_add_json(GString *bytes, const char *text);

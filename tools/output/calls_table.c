@@ -37,9 +37,7 @@ static int compare_callees(const void *a, const void *b, void *trace)
     const struct callee_time *left = a, *right = b;
     int order = COMPARE(right->total.wall_ns, left->total.wall_ns);
 
-    return order != 0 ? order
-                      : function_compare(trace, trace_function(trace, left->function),
-                                         trace_function(trace, right->function));
+    return order != 0 ? order : compare_function_ids(trace, left->function, right->function);
 }
 
 static GArray *sorted_callees(struct trace *trace, const struct whole_call *call)

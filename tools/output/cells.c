@@ -11,18 +11,18 @@ void column_cpu(struct table *table, const struct trace *trace, const char *key,
     table_column(table, key, trace_has_cpu_time(trace) ? title : NULL, COLUMN_DURATION);
 }
 
-static void cell_time(struct table *table, int64_t time_ns, bool is_known)
+void cell_integer(struct table *table, int64_t value, bool is_known)
 {
     if (is_known)
-        table_integer(table, time_ns);
+        table_integer(table, value);
     else
         table_null(table);
 }
 
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration)
 {
-    cell_time(table, duration.wall_ns, trace_has_wall_time(trace));
-    cell_time(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
+    cell_integer(table, duration.wall_ns, trace_has_wall_time(trace));
+    cell_integer(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
 }
 
 void cells_null(struct table *table, int count)
@@ -105,4 +105,18 @@ char *function_describe(struct trace *trace, const struct function *function)
 char *thread_describe(const struct thread *thread)
 {
     return g_strdup_printf("%s (%u)", thread->name, thread->tid);
+}
+
+char *indented_label(const char *name, uint32_t depth)
+{
+    int indent = (int)((depth - 1) % INDENT_LEVELS) * INDENT_WIDTH;
+
+    if (depth > INDENT_LEVELS)
+        return g_strdup_printf("%*s[%u] %s", indent, "", depth, name);
+    return g_strdup_printf("%*s%s", indent, "", name);
+}
+
+const char *untimed_mark(const struct function *function)
+{
+    return function->kind == FUNCTION_HOST ? " (untimed)" : "";
 }

@@ -11,6 +11,7 @@ enum { INDENT_LEVELS = 40, INDENT_WIDTH = 2 };
 void column_wall(struct table *table, const struct trace *trace, const char *key, const char *title,
                  unsigned type);
 void column_cpu(struct table *table, const struct trace *trace, const char *key, const char *title);
+void cell_integer(struct table *table, int64_t value, bool is_known);
 /* Two cells: wall and CPU time. */
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration);
 void cells_null(struct table *table, int count);
@@ -36,3 +37,8 @@ void duration_add_json(json_object *object, const struct trace *trace, const cha
 char *function_describe(struct trace *trace, const struct function *function);
 /* "worker (4711)" */
 char *thread_describe(const struct thread *thread);
+
+/* `name`, indented for `depth`, which is 1 at the top. */
+char *indented_label(const char *name, uint32_t depth);
+/* " (untimed)" for a frame of a host, and otherwise "". */
+const char *untimed_mark(const struct function *function);

@@ -6,17 +6,6 @@
 
 static const double BUSY_CROWDING = 0.2;
 
-static void add_sentence(GPtrArray *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-static void add_sentence(GPtrArray *sentences, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_ptr_array_add(sentences, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
 struct short_text diff_value_text(const struct diff *diff, double value)
 {
     if (diff->options.metric == METRIC_CALLS)
@@ -83,13 +72,14 @@ static char *describe_metric(int metric)
 static void note_drift(GPtrArray *notes, const struct diff *diff)
 {
     if (diff->drift_was_removed && fabs(diff->drift) >= diff->options.min_effect / 2)
-        add_sentence(notes,
-                     "Most functions are %s %s per call. This machine's speed may have moved by up "
-                     "to %s, so verdicts leave that out. If it is steady, give --max-drift 0.",
-                     text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster",
-                     text_percent(diff->drift_limit).text);
+        text_list_add(
+            notes,
+            "Most functions are %s %s per call. This machine's speed may have moved by up "
+            "to %s, so verdicts leave that out. If it is steady, give --max-drift 0.",
+            text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster",
+            text_percent(diff->drift_limit).text);
     if (diff->crowding >= BUSY_CROWDING && !(diff->options.metric & (METRIC_CPU | METRIC_SHARE)))
-        add_sentence(
+        text_list_add(
             notes,
             "The machine seems to have been busy, so only a large change in waiting counts.");
 }
@@ -102,17 +92,17 @@ static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs
     g_autofree char *metric = describe_metric(diff->options.metric);
     g_autofree char *runs = text_quantity(before->runs, "run", "runs");
 
-    add_sentence(notes, "%s, %s%s before and %u after. Elapsed: %s, then %s.", metric,
-                 before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
-                 text_duration(before->share_base_ns).text,
-                 text_duration(after->share_base_ns).text);
+    text_list_add(notes, "%s, %s%s before and %u after. Elapsed: %s, then %s.", metric,
+                  before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
+                  text_duration(before->share_base_ns).text,
+                  text_duration(after->share_base_ns).text);
     if (is_tested)
         note_drift(notes, diff);
     else
-        add_sentence(notes,
-                     "Untested: to tell a change from noise, record %u runs a side with "
-                     "'dwell record --repeat %u'.",
-                     runs_needed, runs_needed);
+        text_list_add(notes,
+                      "Untested: to tell a change from noise, record %u runs a side with "
+                      "'dwell record --repeat %u'.",
+                      runs_needed, runs_needed);
     return notes;
 }
 
@@ -158,9 +148,9 @@ static void warn_of_features(GPtrArray *warnings, const struct trace *before,
 
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         if ((before->features ^ after->features) & options[i].feature)
-            add_sentence(warnings, "only the trace from %s was recorded with --%s",
-                         before->features & options[i].feature ? "before" : "after",
-                         options[i].option);
+            text_list_add(warnings, "only the trace from %s was recorded with --%s",
+                          before->features & options[i].feature ? "before" : "after",
+                          options[i].option);
     }
 }
 
@@ -171,14 +161,14 @@ GPtrArray *diff_warnings(const struct diff *diff)
     GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
 
     if (before->clock != after->clock)
-        add_sentence(warnings, "the traces differ in clock mode: --clock=%s, then --clock=%s",
-                     dwell_clock_names[before->clock], dwell_clock_names[after->clock]);
+        text_list_add(warnings, "the traces differ in clock mode: --clock=%s, then --clock=%s",
+                      dwell_clock_names[before->clock], dwell_clock_names[after->clock]);
     if (facts_differ(before, after, offsetof(struct process, filters)))
-        add_sentence(warnings, "the traces were recorded with different filters, which moves time "
-                               "between functions; 'dwell info' shows them");
+        text_list_add(warnings, "the traces were recorded with different filters, which moves time "
+                                "between functions; 'dwell info' shows them");
     if (facts_differ(before, after, offsetof(struct process, machine)) ||
         facts_differ(before, after, offsetof(struct process, host)))
-        add_sentence(warnings, "the traces come from different machines; 'dwell info' shows them");
+        text_list_add(warnings, "the traces come from different machines; 'dwell info' shows them");
     warn_of_features(warnings, before, after);
     return warnings;
 }

@@ -11,9 +11,6 @@ void diff_write(struct table *table, enum table_format format, const struct diff
 void diff_tree_write(struct table *table, enum table_format format, const struct diff_tree *tree,
                      guint limit);
 
-/* One row of `dwell diff --format json`. */
-json_object *diff_row_json(const struct diff *diff, const struct diff_row *row);
-
 /* diff_notes.c. Lists of sentences free their own. */
 /* What to know before reading the rows: what is compared, and how far it could be tested. */
 GPtrArray *diff_notes(const struct diff *diff);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/profile.h"
-#include "output/text.h"
+#include "output/json_values.h"
 
 /* Adds name, symbol, module, file, line and aliases to `object`. */
 void function_add_json(json_object *object, struct trace *trace, const struct function *function);

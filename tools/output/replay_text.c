@@ -2,13 +2,13 @@
  * printf. */
 #include "output/replay_text.h"
 
+#include "output/bytes.h"
 #include "output/cells.h"
 #include "output/coverage.h"
 
 #include <string.h>
 
 enum {
-    FLUSH_BYTES = 1 << 16,
     /* Each has a gap to its left, and a number that is too long takes that first. */
     TIME_WIDTH = 14,
     DURATION_WIDTH = 13,
@@ -27,28 +27,7 @@ struct writer {
     uint8_t *is_host;            /* Alongside. */
 };
 
-/* g_string_append_len(), without a call into the library for every few bytes. */
-static inline void append(GString *text, const char *bytes, size_t count)
-{
-    size_t length = text->len;
-
-    if (G_UNLIKELY(length + count >= text->allocated_len))
-        g_string_set_size(text, length + count);
-    memcpy(text->str + length, bytes, count);
-    text->len = length + count;
-    text->str[text->len] = '\0';
-}
-
-/* These write leftwards from `end`, and return where they began. */
-static inline char *put_digits(char *end, uint64_t value)
-{
-    do {
-        *--end = (char)('0' + value % 10);
-        value /= 10;
-    } while (value > 0);
-    return end;
-}
-
+/* Like bytes_put_digits(), these write leftwards. */
 static inline char *put_triple(char *end, uint32_t value)
 {
     end[-3] = (char)('0' + value / 100);
@@ -61,7 +40,7 @@ static inline char *put_thousandths(char *end, uint64_t value)
 {
     end = put_triple(end, value % 1000);
     *--end = '.';
-    return put_digits(end, value / 1000);
+    return bytes_put_digits(end, value / 1000);
 }
 
 static inline char *put_duration(char *end, int64_t time_ns)
@@ -104,7 +83,7 @@ static void append_prefix(struct writer *writer, const struct replay_line *line,
 
     memset(buffer, ' ', sizeof buffer);
     if (writer->options->merges)
-        at = end_column(at, put_digits(at, writer->thread->tid), THREAD_WIDTH);
+        at = end_column(at, bytes_put_digits(at, writer->thread->tid), THREAD_WIDTH);
     if (writer->has_cpu)
         at = end_column(at, is_timed ? put_duration(at, duration_cpu_ns(line->total)) : at,
                         DURATION_WIDTH);
@@ -112,15 +91,9 @@ static void append_prefix(struct writer *writer, const struct replay_line *line,
         at = end_column(at, is_timed ? put_duration(at, line->total.wall_ns) : at, DURATION_WIDTH);
         at = end_column(at, put_time(at, line->time_ns), TIME_WIDTH);
     }
-    append(writer->text, at, end - at);
+    bytes_add(writer->text, at, end - at);
     if (line->depth >= INDENT_LEVELS)
         g_string_append_printf(writer->text, "[%u] ", line->depth + 1U);
-}
-
-static void free_name(void *name)
-{
-    if (name)
-        g_string_free(name, true);
 }
 
 static const GString *find_name(struct writer *writer, uint32_t id)
@@ -180,14 +153,14 @@ static void append_call(struct writer *writer, const struct replay_line *line)
 
     append_prefix(writer, line, line->kind != LINE_ENTRY && !is_host);
     if (line->kind == LINE_EXIT)
-        append(text, "} ", 2);
-    append(text, name->str, name->len);
+        bytes_add(text, "} ", 2);
+    bytes_add(text, name->str, name->len);
     if (line->calls > 1 && !is_host)
         g_string_append(g_string_append(text, " x"), text_count((int64_t)line->calls).text);
     append_note(writer, is_host ? "untimed" : beginning_of(line));
     append_note(writer, is_host ? NULL : ending_of(line));
     if (line->kind == LINE_ENTRY)
-        append(text, " {", 2);
+        bytes_add(text, " {", 2);
 }
 
 static void append_mark(struct writer *writer, const struct replay_line *line)
@@ -222,8 +195,7 @@ static void append_heading(struct writer *writer, const struct thread *thread)
 
 static bool flush(struct writer *writer)
 {
-    fwrite(writer->text->str, 1, writer->text->len, writer->stream);
-    g_string_truncate(writer->text, 0);
+    bytes_flush(writer->text, writer->stream);
     return fflush(writer->stream) == 0 && !ferror(writer->stream);
 }
 
@@ -241,7 +213,7 @@ static bool write_line(void *context, const struct thread *thread, const struct 
     else
         append_call(writer, line);
     g_string_append_c(writer->text, '\n');
-    return writer->text->len < FLUSH_BYTES || flush(writer);
+    return writer->text->len < BYTES_BATCH || flush(writer);
 }
 
 void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,
@@ -255,7 +227,7 @@ void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,
         .has_wall = trace_has_wall_time(trace),
         .has_cpu = trace_has_cpu_time(trace),
         .text = g_string_new(NULL),
-        .names = g_ptr_array_new_with_free_func(free_name),
+        .names = g_ptr_array_new_with_free_func(bytes_free),
     };
 
     coverage_write(stream, trace, query);

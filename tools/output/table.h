@@ -14,6 +14,7 @@
  * with the fields and "rows". Any text is safe to pass, and is copied. */
 #pragma once
 
+#include "output/json_values.h"
 #include "output/text.h"
 
 enum table_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN };

@@ -59,6 +59,15 @@ char *text_quantity(int64_t count, const char *singular, const char *plural)
     return g_strdup_printf("%s %s", text_count(count).text, count == 1 ? singular : plural);
 }
 
+void text_list_add(GPtrArray *texts, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_ptr_array_add(texts, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
 static bool is_plain_ascii(const char *text)
 {
     while (*text >= ' ' && *text <= '~')
@@ -162,38 +171,6 @@ bool text_is_near(const char *typed, const char *name, int slips)
     return text_is_near(typed + 1, name, slips) || text_is_near(typed, name + 1, slips) ||
            text_is_near(typed + 1, name + 1, slips) ||
            (typed[0] == name[1] && typed[1] == name[0] && text_is_near(typed + 2, name + 2, slips));
-}
-
-json_object *text_json(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-
-    return valid ? json_object_new_string(valid) : NULL;
-}
-
-json_object *text_json_list(const GPtrArray *texts)
-{
-    json_object *list = json_object_new_array();
-
-    for (guint i = 0; i < texts->len; i++)
-        json_object_array_add(list, text_json(texts->pdata[i]));
-    return list;
-}
-
-void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known)
-{
-    json_object_object_add_ex(object, key, is_known ? json_object_new_int64(value) : NULL,
-                              JSON_C_OBJECT_ADD_CONSTANT_KEY);
-}
-
-void json_add_text(json_object *object, const char *key, const char *text)
-{
-    json_object_object_add_ex(object, key, text_json(text), JSON_C_OBJECT_ADD_CONSTANT_KEY);
-}
-
-const char *text_from_json(json_object *value)
-{
-    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 int text_columns(FILE *stream)

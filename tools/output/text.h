@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -19,6 +18,9 @@ struct short_text text_percent(double fraction); /* "12.3%" */
 /* "1 run", "2,000 runs". */
 char *text_quantity(int64_t count, const char *singular, const char *plural);
 
+/* Adds to a list that frees its own. */
+void text_list_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Valid UTF-8 in which control characters are written as \xNN or \uNNNN. */
 char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
@@ -29,16 +31,6 @@ char *text_shorten(const char *printable, int width);
 char *text_markdown(const char *text);
 /* Within `slips` of the keyboard: a letter added, dropped, changed or swapped with the next. */
 bool text_is_near(const char *typed, const char *name, int slips);
-
-/* A JSON string of valid UTF-8; JSON's null for NULL. */
-json_object *text_json(const char *text);
-json_object *text_json_list(const GPtrArray *texts);
-/* Both add a field whose `key` is a literal. An integer that is not known is null. */
-void json_add_text(json_object *object, const char *key, const char *text);
-void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known);
-/* Compact JSON. The text belongs to `value`. */
-const char *text_from_json(json_object *value);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW };
 

@@ -2,13 +2,7 @@
 
 #include "analysis/choice.h"
 #include "output/cells.h"
-#include "output/indent.h"
 #include "output/profile_json.h"
-
-static const char *untimed_mark(const struct function *function)
-{
-    return function->kind == FUNCTION_HOST ? " (untimed)" : "";
-}
 
 static void write_node(struct table *table, const struct call_tree *tree, uint32_t index)
 {

@@ -75,12 +75,11 @@ static void remark_on_stuck(GPtrArray *remarks, const struct tuning *tuning)
 
         g_autofree char *place = function_describe(tuning->trace, row->function);
         count++;
-        g_ptr_array_add(
-            remarks,
-            g_strdup_printf("GCC's lists cannot name %s without %s, which is worth keeping. "
-                            "Mark it __attribute__((no_instrument_function))%s.",
-                            place, function_name(tuning->trace, row->obstacles[WAY_GCC]),
-                            row->is_out[WAY_FILE] ? ", or use the exclusion file too" : ""));
+        text_list_add(remarks,
+                      "GCC's lists cannot name %s without %s, which is worth keeping. "
+                      "Mark it __attribute__((no_instrument_function))%s.",
+                      place, function_name(tuning->trace, row->obstacles[WAY_GCC]),
+                      row->is_out[WAY_FILE] ? ", or use the exclusion file too" : "");
     }
 }
 
@@ -102,11 +101,11 @@ static void remark_on_losses(GPtrArray *remarks, const struct tuning *tuning)
         return;
 
     g_autofree char *functions = text_quantity(count, "other function", "other functions");
-    g_ptr_array_add(remarks,
-                    g_strdup_printf("GCC matches substrings, so it also leaves out %s. The largest "
-                                    "is %s, with %s; --keep saves one.",
-                                    functions, function_name(tuning->trace, longest->function),
-                                    text_duration(longest->sums.total.wall_ns).text));
+    text_list_add(remarks,
+                  "GCC matches substrings, so it also leaves out %s. The largest "
+                  "is %s, with %s; --keep saves one.",
+                  functions, function_name(tuning->trace, longest->function),
+                  text_duration(longest->sums.total.wall_ns).text);
 }
 
 GPtrArray *tune_gcc_remarks(const struct tuning *tuning)

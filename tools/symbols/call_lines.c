@@ -53,15 +53,6 @@ static struct source_line read_place(struct image *image, Dwarf_Die *die, unsign
         (int)line};
 }
 
-static struct source_line read_row(struct image *image, Dwarf_Die *unit, Dwarf_Line *row)
-{
-    struct source_line place = {0};
-
-    if (dwarf_lineno(row, &place.line) == 0)
-        place.file = image_source_path(image, unit, dwarf_linesrc(row, NULL, NULL));
-    return place;
-}
-
 static uint64_t origin_of(Dwarf_Die die)
 {
     Dwarf_Attribute origin;
@@ -91,7 +82,7 @@ static int find_call_line(struct image *image, uint64_t address,
         return 0;
 
     struct source_line place =
-        read_row(image, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
+        image_read_row(image, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
     for (int i = inlining.count - 1; i >= 0; i--) {
         Dwarf_Die *die = &inlining.functions[i];
 

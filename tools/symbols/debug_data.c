@@ -2,6 +2,7 @@
  * and those of the functions in one unit. */
 #include "symbols/debug_data.h"
 
+#include "dwell/compare.h"
 #include "symbols/image_state.h"
 
 #include <dwarf.h>
@@ -38,7 +39,7 @@ static int compare_ranges(const void *first, const void *second)
 {
     const struct code_range *a = first, *b = second;
 
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 static bool find_range(GArray *ranges, uint64_t address, Dwarf_Die *die)
@@ -112,7 +113,8 @@ void image_unlock_dwarf(struct image *image)
     g_rec_mutex_unlock(&image->lock);
 }
 
-bool image_find_unit(struct image *image, uint64_t address, Dwarf_Die *unit)
+/* It needs no .debug_aranges. */
+static bool find_unit(struct image *image, uint64_t address, Dwarf_Die *unit)
 {
     return find_range(image->debug_data->units, address, unit);
 }
@@ -159,7 +161,7 @@ static GArray *list_subprograms(Dwarf_Die *unit)
 bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *unit,
                            Dwarf_Die *subprogram)
 {
-    if (!image_find_unit(image, address, unit))
+    if (!find_unit(image, address, unit))
         return false;
 
     GArray *ranges = g_hash_table_lookup(image->debug_data->subprograms, unit->cu);
@@ -171,7 +173,8 @@ bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *uni
     return find_range(ranges, address, subprogram);
 }
 
-const char *image_source_path(struct image *image, Dwarf_Die *unit, const char *file)
+/* A file name from `unit`, made absolute and tidy. It lives as long as the image. */
+static const char *source_path(struct image *image, Dwarf_Die *unit, const char *file)
 {
     char *path = g_hash_table_lookup(image->debug_data->paths, file);
     Dwarf_Attribute attribute;
@@ -207,7 +210,16 @@ const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute
         !dwarf_cu_die(attribute->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
-    return image_source_path(image, &unit, dwarf_filesrc(files, index, NULL, NULL));
+    return source_path(image, &unit, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+struct source_line image_read_row(struct image *image, Dwarf_Die *unit, Dwarf_Line *row)
+{
+    struct source_line place = {0};
+
+    if (dwarf_lineno(row, &place.line) == 0)
+        place.file = source_path(image, unit, dwarf_linesrc(row, NULL, NULL));
+    return place;
 }
 
 static struct source_line find_definition(struct image *image, uint64_t address)
@@ -220,15 +232,11 @@ static struct source_line find_definition(struct image *image, uint64_t address)
         dwarf_decl_line(&subprogram, &found.line) == 0)
         found.file = image_attribute_file(
             image, dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &attribute));
-    if (found.file || !image_find_unit(image, address, &unit))
+    if (found.file || !find_unit(image, address, &unit))
         return found;
 
     /* With line tables only, the line of its first instruction will do. */
-    Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
-
-    if (dwarf_lineno(line, &found.line) == 0)
-        found.file = image_source_path(image, &unit, dwarf_linesrc(line, NULL, NULL));
-    return found;
+    return image_read_row(image, &unit, dwarf_getsrc_die(&unit, address));
 }
 
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found)

@@ -9,12 +9,10 @@
 void image_lock_dwarf(struct image *image);
 void image_unlock_dwarf(struct image *image);
 
-/* The compilation unit whose code covers `address`. It needs no .debug_aranges. */
-bool image_find_unit(struct image *image, uint64_t address, Dwarf_Die *unit);
 /* The DW_TAG_subprogram whose code covers `address`, and its unit. */
 bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *unit,
                            Dwarf_Die *subprogram);
-/* A file name from `unit`, made absolute and tidy. It lives as long as the image. */
-const char *image_source_path(struct image *image, Dwarf_Die *unit, const char *file);
 /* The file that an attribute such as DW_AT_decl_file or DW_AT_call_file names, or NULL. */
 const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute);
+/* The place that a row of the line table names. `row` may be NULL. */
+struct source_line image_read_row(struct image *image, Dwarf_Die *unit, Dwarf_Line *row);

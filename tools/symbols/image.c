@@ -1,3 +1,4 @@
+#include "dwell/compare.h"
 #include "symbols/image_state.h"
 
 #include <string.h>
@@ -71,7 +72,7 @@ static int compare_entries(const void *first, const void *second)
     const struct entry *a = first, *b = second;
 
     if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
+        return COMPARE(a->address, b->address);
     return a->demerits != b->demerits ? a->demerits - b->demerits : strcmp(a->name, b->name);
 }
 

@@ -2,7 +2,6 @@
 
 #include "analysis/choice.h"
 #include "analysis/compare.h"
-#include "analysis/walking.h"
 
 /* The callees of every open call that is chosen lie on one stack. A chosen call's tag is where its
  * own begin, plus 1; other calls have the tag 0. */
@@ -136,9 +135,7 @@ static int compare_functions(const void *a, const void *b, void *context)
     int order = COMPARE(durations_of(statistics->wall, right)->sum_ns,
                         durations_of(statistics->wall, left)->sum_ns);
 
-    return order != 0 ? order
-                      : function_compare(statistics->trace, trace_function(statistics->trace, left),
-                                         trace_function(statistics->trace, right));
+    return order != 0 ? order : compare_function_ids(statistics->trace, left, right);
 }
 
 struct call_statistics *call_statistics_create(struct trace *trace, const struct query *query,
@@ -181,97 +178,4 @@ void call_statistics_destroy(struct call_statistics *statistics)
     durations_destroy(statistics->other);
     g_array_unref(statistics->functions);
     g_free(statistics);
-}
-
-struct stack_search {
-    const struct whole_call *call;
-    GArray *stack;
-    bool is_found;
-};
-
-static void search_enter(struct walk *walk, struct call *call)
-{
-    struct stack_search *search = walk->state;
-
-    if (search->is_found || !(call->flags & CALL_NEW) || call->function != search->call->function ||
-        call - walk->stack != search->call->depth || call->start_ns < search->call->span.start_ns)
-        return;
-    search->is_found = true;
-    for (const struct call *frame = walk->stack + 1; frame < call; frame++)
-        if (!(frame->flags & CALL_VISIBILITY))
-            g_array_append_val(search->stack, frame->function);
-}
-
-static void search_leave(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
-{
-}
-
-WALK_DEFINE_LOOP(search_loop, search_enter, search_leave)
-
-GArray *calls_find_stack(struct trace *trace, const struct query *query,
-                         const struct whole_call *call)
-{
-    static const struct visitor visitor = {WALK_VISIT(search_loop, search_enter, search_leave)};
-    struct stack_search search = {call, g_array_new(false, false, sizeof(uint32_t)), false};
-    struct query moment = *query;
-
-    moment.range = (struct span){call->span.start_ns, call->span.start_ns + 1};
-
-    struct walk *walk = walk_create(trace, &moment, &visitor, &search);
-    for (walk_start(walk, call->thread); walk_advance(walk);)
-        continue;
-    walk_destroy(walk);
-    return search.stack;
-}
-
-struct lister {
-    struct choice choice;
-    struct stitcher *stitcher;
-    whole_call_sink *sink;
-    void *context;
-};
-
-WALK_INLINE void list_enter(struct walk *walk, struct call *call)
-{
-    struct lister *lister = walk->state;
-
-    call->tag = choice_has(&lister->choice, call->function);
-    if (call->tag && !(call->flags & CALL_NEW))
-        stitcher_enter(lister->stitcher, walk, call);
-}
-
-WALK_INLINE void list_leave(struct walk *walk, struct call *call)
-{
-    struct lister *lister = walk->state;
-
-    if (call->tag && call_is_whole(call)) {
-        struct whole_call whole = whole_call_from_piece(walk, call, (struct callee_list){0});
-
-        lister->sink(lister->context, &whole);
-    } else if (call->tag) {
-        stitcher_leave(lister->stitcher, walk, call, (struct callee_list){0});
-    }
-}
-
-WALK_DEFINE_LOOP(list_loop, list_enter, list_leave)
-
-static void list_end(struct walk *walk)
-{
-    const struct lister *lister = walk->state;
-
-    stitcher_end_stretch(lister->stitcher);
-}
-
-void calls_list(struct trace *trace, const struct query *query, const char *pattern,
-                whole_call_sink *sink, void *context)
-{
-    static const struct visitor visitor = {WALK_VISIT(list_loop, list_enter, list_leave),
-                                           .end = list_end};
-    struct lister lister = {choice_by_pattern(trace, pattern), stitcher_create(sink, context), sink,
-                            context};
-
-    walk_in_order(trace, query, &visitor, &lister);
-    stitcher_finish(lister.stitcher);
-    stitcher_destroy(lister.stitcher);
-    choice_deinit(&lister.choice);
 }

@@ -1,6 +1,6 @@
 #include "analysis/calls/durations.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 
 #include <math.h>
 

@@ -1,1 +1,1 @@
-tool_sources += files('calls.c', 'durations.c', 'whole_call.c')
+tool_sources += files('calls.c', 'calls_list.c', 'calls_stack.c', 'durations.c', 'whole_call.c')

@@ -1,6 +1,6 @@
 #include "analysis/calls/whole_call.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 
 #include <stdlib.h>
 

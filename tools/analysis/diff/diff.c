@@ -1,8 +1,9 @@
-#include "analysis/compare.h"
 #include "analysis/diff/diff_private.h"
+#include "dwell/compare.h"
 
 #include <math.h>
 
+const char *const side_names[] = {"before", "after", NULL};
 const char *const metric_names[] = {"self",
                                     "total",
                                     "self-cpu",
@@ -115,7 +116,7 @@ static void fill_side(struct diff *diff, enum side side, const GArray *sums)
         uint32_t number = pairing_find(&diff->private->pairing, side, id);
         struct diff_side *own = &g_array_index(diff->rows, struct diff_row, number).sides[side];
 
-        if (all->calls == 0 && all->total.wall_ns == 0)
+        if (profile_sums_are_empty(all))
             continue;
         if (!own->function || function_compare(trace, function, own->function) < 0)
             own->function = function;

@@ -40,7 +40,8 @@ enum verdict {
     VERDICT_REMOVED,
 };
 
-/* Both are NULL-terminated, and indexed by their enum. */
+/* Each is NULL-terminated, and indexed by its enum. */
+extern const char *const side_names[];
 extern const char *const metric_names[];
 extern const char *const verdict_names[];
 

@@ -2,7 +2,7 @@
  * most one a side. Only the others need their source files, which are slow to find. */
 #include "analysis/diff/pairing.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 #include "symbols/names.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "analysis/diff/statistics.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 
 #include <math.h>
 #include <stdlib.h>

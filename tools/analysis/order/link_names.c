@@ -56,7 +56,7 @@ static void index_binary(struct link_names *names, const GArray *symbols)
             g_hash_table_add(split, g_strndup(part->name, cold - part->name));
     }
     for (; symbol < end; symbol++) {
-        if (symbol->is_import || strstr(symbol->name, ".cold"))
+        if (strstr(symbol->name, ".cold"))
             continue;
         if (!target || symbol->address != address)
             target = add_target(names);

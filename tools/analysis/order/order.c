@@ -1,7 +1,7 @@
 #include "analysis/order/order.h"
 
-#include "analysis/compare.h"
-#include "analysis/pair_map.h"
+#include "analysis/walking.h"
+#include "dwell/compare.h"
 
 struct finder {
     GArray *firsts;    /* By function id. `thread` is NULL until it is called. */
@@ -48,11 +48,7 @@ WALK_INLINE void find_enter(struct walk *walk, struct call *call)
                                                       finder->stretch_ns, finder->serial++});
 }
 
-WALK_INLINE void ignore(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
-{
-}
-
-WALK_DEFINE_LOOP(find_loop, find_enter, ignore)
+WALK_DEFINE_LOOP(find_loop, find_enter, walk_ignore)
 
 static void find_reserve(struct walk *walk, uint32_t count)
 {
@@ -95,7 +91,7 @@ static void merge_finder(void *result, void *state)
 
 GArray *order_first_calls(struct trace *trace, const struct query *query)
 {
-    static const struct visitor visitor = {WALK_VISIT(find_loop, find_enter, ignore),
+    static const struct visitor visitor = {WALK_VISIT(find_loop, find_enter, walk_ignore),
                                            .reserve = find_reserve, .begin = find_begin,
                                            .create = create_finder, .merge = merge_finder};
     GArray *firsts = g_array_new(false, true, sizeof(struct first_call));
@@ -108,78 +104,4 @@ GArray *order_first_calls(struct trace *trace, const struct query *query)
                 g_array_index(firsts, struct first_call, id);
     g_array_sort(g_array_set_size(firsts, count), compare_first_calls);
     return firsts;
-}
-
-/* A call's tag is the nearest kept function, itself included. */
-struct weigher {
-    struct choice kept;
-    struct pair_map calls;
-};
-
-WALK_INLINE void weigh_enter(struct walk *walk, struct call *call)
-{
-    struct weigher *weigher = walk->state;
-    uint32_t caller = call_caller(walk, call)->tag;
-
-    call->tag = caller;
-    if (choice_has(&weigher->kept, call->function)) {
-        call->tag = call->function;
-        *pair_map_at(&weigher->calls, caller, call->function) += (call->flags & CALL_NEW) != 0;
-    }
-}
-
-WALK_DEFINE_LOOP(weigh_loop, weigh_enter, ignore)
-
-static void *create_weigher(void *result)
-{
-    struct weigher *weigher = g_new(struct weigher, 1);
-
-    weigher->kept = ((const struct weigher *)result)->kept;
-    pair_map_init(&weigher->calls);
-    return weigher;
-}
-
-static void merge_weigher(void *result, void *state)
-{
-    struct weigher *whole = result, *weigher = state;
-
-    pair_map_add(&whole->calls, &weigher->calls);
-    pair_map_deinit(&weigher->calls);
-    choice_deinit(&weigher->kept);
-    g_free(weigher);
-}
-
-static int compare_edges(const void *a, const void *b, void *trace)
-{
-    const struct weighted_edge *left = a, *right = b;
-
-    if (left->calls != right->calls)
-        return COMPARE(right->calls, left->calls);
-    if (left->caller != right->caller)
-        return function_compare(trace, left->caller, right->caller);
-    return function_compare(trace, left->callee, right->callee);
-}
-
-GArray *order_weighted_edges(struct trace *trace, const struct query *query, struct choice kept)
-{
-    static const struct visitor visitor = {WALK_VISIT(weigh_loop, weigh_enter, ignore),
-                                           .create = create_weigher, .merge = merge_weigher};
-    GArray *edges = g_array_new(false, false, sizeof(struct weighted_edge));
-    struct weigher whole = {.kept = kept};
-
-    pair_map_init(&whole.calls);
-    walk_trace(trace, NULL, query, &visitor, &whole);
-
-    g_autoptr(GArray) pairs = pair_map_list(&whole.calls);
-    pair_map_deinit(&whole.calls);
-    for (guint i = 0; i < pairs->len; i++) {
-        const struct pair_slot *pair = &g_array_index(pairs, struct pair_slot, i);
-        struct weighted_edge edge = {trace_function(trace, pair_slot_first(pair)),
-                                     trace_function(trace, pair_slot_second(pair)), pair->value};
-
-        if (edge.caller->id != FUNCTION_ROOT && edge.caller != edge.callee)
-            g_array_append_val(edges, edge);
-    }
-    g_array_sort_with_data(edges, compare_edges, trace);
-    return edges;
 }

@@ -1,6 +1,7 @@
 #include "analysis/paths/call_graph.h"
 
 #include "analysis/compare.h"
+#include "analysis/walking.h"
 
 struct call_graph *call_graph_new(struct trace *trace)
 {
@@ -33,16 +34,6 @@ uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t
     return g_array_append_val(graph->edges, edge)->len;
 }
 
-void call_graph_merge(struct call_graph *graph, struct call_graph *part)
-{
-    for (guint i = 0; i < part->edges->len; i++) {
-        const struct call_edge *edge = &g_array_index(part->edges, struct call_edge, i);
-
-        profile_sums_add(&call_graph_edge(graph, edge->caller, edge->callee)->sums, &edge->sums);
-    }
-    call_graph_destroy(part);
-}
-
 static int compare_sums(const struct profile_sums *left, const struct profile_sums *right)
 {
     if (left->total.wall_ns != right->total.wall_ns)
@@ -52,21 +43,14 @@ static int compare_sums(const struct profile_sums *left, const struct profile_su
     return COMPARE(right->calls, left->calls);
 }
 
-static int compare_ids(struct trace *trace, uint32_t left, uint32_t right)
-{
-    if (left == right)
-        return 0;
-    return function_compare(trace, trace_function(trace, left), trace_function(trace, right));
-}
-
 static int compare_edges(const void *a, const void *b, void *trace)
 {
     const struct call_edge *left = a, *right = b;
     int order = compare_sums(&left->sums, &right->sums);
 
     if (order == 0)
-        order = compare_ids(trace, left->caller, right->caller);
-    return order != 0 ? order : compare_ids(trace, left->callee, right->callee);
+        order = compare_function_ids(trace, left->caller, right->caller);
+    return order != 0 ? order : compare_function_ids(trace, left->callee, right->callee);
 }
 
 static int compare_functions(const void *a, const void *b, void *trace)
@@ -74,7 +58,7 @@ static int compare_functions(const void *a, const void *b, void *trace)
     const struct graph_function *left = a, *right = b;
     int order = compare_sums(&left->sums, &right->sums);
 
-    return order != 0 ? order : compare_ids(trace, left->function, right->function);
+    return order != 0 ? order : compare_function_ids(trace, left->function, right->function);
 }
 
 static struct graph_function *find_function(struct call_graph *graph, uint32_t id)
@@ -105,6 +89,7 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
         struct graph_function *callee = find_function(graph, edge->callee);
 
         profile_sums_add(&callee->sums, &edge->sums);
+        profile_sums_add(&graph->all, &edge->sums);
         g_ptr_array_add(callee->callers, edge);
         if (edge->caller != FUNCTION_ROOT) {
             struct graph_function *caller = find_function(graph, edge->caller);
@@ -118,16 +103,15 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
         graph->places[g_array_index(graph->functions, struct graph_function, i).function] = i;
 }
 
-WALK_INLINE void on_enter(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
-{
-}
-
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
-    call_graph_leave(walk->state, walk, call);
+    struct call_edge *edge =
+        call_graph_edge(walk->state, call_caller(walk, call)->function, call->function);
+
+    profile_sums_count(&edge->sums, walk, call);
 }
 
-WALK_DEFINE_LOOP(graph_loop, on_enter, on_leave)
+WALK_DEFINE_LOOP(graph_loop, walk_ignore, on_leave)
 
 static void *create_part(void *result)
 {
@@ -136,15 +120,22 @@ static void *create_part(void *result)
     return call_graph_new(graph->trace);
 }
 
-static void merge_part(void *result, void *part)
+static void merge_part(void *graph, void *state)
 {
-    call_graph_merge(result, part);
+    struct call_graph *part = state;
+
+    for (guint i = 0; i < part->edges->len; i++) {
+        const struct call_edge *edge = &g_array_index(part->edges, struct call_edge, i);
+
+        profile_sums_add(&call_graph_edge(graph, edge->caller, edge->callee)->sums, &edge->sums);
+    }
+    call_graph_destroy(part);
 }
 
 struct call_graph *call_graph_create(struct trace *trace, const struct run *run,
                                      const struct query *query)
 {
-    static const struct visitor visitor = {WALK_VISIT(graph_loop, on_enter, on_leave),
+    static const struct visitor visitor = {WALK_VISIT(graph_loop, walk_ignore, on_leave),
                                            .create = create_part, .merge = merge_part};
     struct call_graph *graph = call_graph_new(trace);
 

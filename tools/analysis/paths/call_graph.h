@@ -24,8 +24,9 @@ struct graph_function {
 typedef struct call_graph {
     struct trace *trace;
     struct walk_summary summary;
-    GArray *edges;     /* struct call_edge */
-    GArray *functions; /* struct graph_function, without the root */
+    struct profile_sums all; /* Of the functions together; its total means nothing. */
+    GArray *edges;           /* struct call_edge */
+    GArray *functions;       /* struct graph_function, without the root */
 
     /* Private. */
     struct pair_map numbers; /* From caller and callee to the edge's index plus 1. */
@@ -44,11 +45,9 @@ static inline uint32_t call_graph_place(const struct call_graph *graph, uint32_t
     return graph->places[function];
 }
 
-/* To build a graph in a walk shared with other analyses: make one for the result and one for each
- * worker, take the step, merge and finish. It needs no step on entry, and no tag. */
+/* To build a graph in a walk shared with other analyses: make one, add to the sums of its edges,
+ * and finish it. */
 struct call_graph *call_graph_new(struct trace *trace);
-/* Destroys `part`. */
-void call_graph_merge(struct call_graph *graph, struct call_graph *part);
 void call_graph_finish(struct call_graph *graph, struct walk_summary summary);
 uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t callee);
 
@@ -60,13 +59,4 @@ WALK_INLINE struct call_edge *call_graph_edge(struct call_graph *graph, uint32_t
     if (G_UNLIKELY(*number == 0))
         *number = call_graph_add_edge(graph, caller, callee);
     return &g_array_index(graph->edges, struct call_edge, *number - 1);
-}
-
-WALK_INLINE void call_graph_leave(struct call_graph *graph, const struct walk *walk,
-                                  const struct call *call)
-{
-    struct call_edge *edge =
-        call_graph_edge(graph, call_caller(walk, call)->function, call->function);
-
-    profile_sums_count(&edge->sums, walk, call);
 }

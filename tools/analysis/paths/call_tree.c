@@ -39,6 +39,15 @@ uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t functio
     return tree->count++;
 }
 
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+    uint64_t *link = pair_map_at(&tree->links, parent, function);
+
+    if (*link == 0)
+        *link = call_tree_add(tree, parent, function);
+    return (uint32_t)*link;
+}
+
 /* The first node of `function` from `node` upwards, or 0. */
 static uint32_t find_on_path(const struct call_tree *tree, uint32_t node, uint32_t function)
 {
@@ -81,11 +90,8 @@ static void add_nodes(struct call_tree *tree, const struct call_tree *part)
 
     for (uint32_t i = 1; i < part->count; i++) {
         const struct call_node *from = &part->nodes[i];
-        uint64_t *link = pair_map_at(&tree->links, twins[from->parent], from->function);
 
-        if (*link == 0)
-            *link = call_tree_add(tree, twins[from->parent], from->function);
-        twins[i] = (uint32_t)*link;
+        twins[i] = call_tree_child(tree, twins[from->parent], from->function);
 
         struct call_node *to = &tree->nodes[twins[i]];
         to->is_recursive |= from->is_recursive;
@@ -126,8 +132,7 @@ static int compare_siblings(const void *a, const void *b, void *context)
         return COMPARE(right->total.wall_ns, left->total.wall_ns);
     if (left->calls != right->calls)
         return COMPARE(right->calls, left->calls);
-    return function_compare(tree->trace, trace_function(tree->trace, left->function),
-                            trace_function(tree->trace, right->function));
+    return compare_function_ids(tree->trace, left->function, right->function);
 }
 
 /* Where each node goes in preorder. `end` holds the size of its branch. */
@@ -188,12 +193,31 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
 {
-    call_tree_enter(walk->state, walk, call);
+    struct call_tree *tree = walk->state;
+    uint32_t parent = call_caller(walk, call)->tag;
+    uint32_t node = (uint32_t)*pair_map_at(&tree->links, parent, call->function);
+
+    call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call);
+    tree->nodes[call->tag].open++;
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
-    call_tree_leave(walk->state, walk, call);
+    const struct call_tree *tree = walk->state;
+    struct call_node *node = &tree->nodes[call->tag];
+    struct duration total = call_total(walk, call);
+    int64_t last = --node->open == 0 ? -1 : 0;
+    int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
+
+    node->calls += (call->flags & CALL_NEW) != 0;
+    node->self.wall_ns += call->self.wall_ns;
+    node->total.wall_ns += total.wall_ns & last;
+    node->outermost.wall_ns += total.wall_ns & outermost;
+    if (G_UNLIKELY(total.wait_ns != 0)) {
+        node->self.wait_ns += call->self.wait_ns;
+        node->total.wait_ns += total.wait_ns & last;
+        node->outermost.wait_ns += total.wait_ns & outermost;
+    }
 }
 
 WALK_DEFINE_LOOP(tree_loop, on_enter, on_leave)

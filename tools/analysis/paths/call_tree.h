@@ -79,39 +79,14 @@ uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits);
 int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count);
 
 /* To build a tree in a walk shared with other analyses: make one for the result and one for each
- * worker, take the two steps, merge and finish. The steps use the call's tag. */
+ * worker, add to the nodes that call_tree_link() finds, merge and finish. */
 struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion);
 /* Destroys `part`. */
 void call_tree_merge(struct call_tree *tree, struct call_tree *part);
 void call_tree_finish(struct call_tree *tree, struct walk_summary summary);
 /* Adds an empty node to a tree that is not finished. */
 uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t function);
+/* The same, unless `parent` already has such a child. */
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
+/* The node that `call` belongs to when it is made from `parent`. */
 uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call);
-
-WALK_INLINE void call_tree_enter(struct call_tree *tree, const struct walk *walk, struct call *call)
-{
-    uint32_t parent = call_caller(walk, call)->tag;
-    uint32_t node = (uint32_t)*pair_map_at(&tree->links, parent, call->function);
-
-    call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call);
-    tree->nodes[call->tag].open++;
-}
-
-WALK_INLINE void call_tree_leave(struct call_tree *tree, const struct walk *walk,
-                                 const struct call *call)
-{
-    struct call_node *node = &tree->nodes[call->tag];
-    struct duration total = call_total(walk, call);
-    int64_t last = --node->open == 0 ? -1 : 0;
-    int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
-
-    node->calls += (call->flags & CALL_NEW) != 0;
-    node->self.wall_ns += call->self.wall_ns;
-    node->total.wall_ns += total.wall_ns & last;
-    node->outermost.wall_ns += total.wall_ns & outermost;
-    if (G_UNLIKELY(total.wait_ns != 0)) {
-        node->self.wait_ns += call->self.wait_ns;
-        node->total.wait_ns += total.wait_ns & last;
-        node->outermost.wait_ns += total.wait_ns & outermost;
-    }
-}

@@ -9,15 +9,6 @@ static bool is_deeper(const struct call_tree *tree, uint32_t depth)
     return false;
 }
 
-static uint32_t find_child(struct call_tree *tree, uint32_t parent, uint32_t function)
-{
-    uint64_t *link = pair_map_at(&tree->links, parent, function);
-
-    if (*link == 0)
-        *link = call_tree_add(tree, parent, function);
-    return (uint32_t)*link;
-}
-
 struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t depth)
 {
     if (!is_deeper(tree, depth))
@@ -35,7 +26,7 @@ struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t d
         uint32_t parent = parents[from->parent];
         uint32_t twin = is_repeat && shallow->nodes[parent].function == from->function
                             ? parent
-                            : find_child(shallow, parent, from->function);
+                            : call_tree_child(shallow, parent, from->function);
         struct call_node *to = &shallow->nodes[twin];
 
         parents[i] = is_repeat ? parent : twin;

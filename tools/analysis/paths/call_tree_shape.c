@@ -40,11 +40,6 @@ uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
     return before - kept;
 }
 
-static int compare_descending(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
-}
-
 int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
 {
     if (tree->count <= count)
@@ -53,8 +48,7 @@ int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
     g_autofree int64_t *totals = g_new(int64_t, tree->count);
     for (uint32_t i = 0; i < tree->count; i++)
         totals[i] = tree->nodes[i].total.wall_ns;
-    qsort(totals, tree->count, sizeof *totals, compare_descending);
-    return totals[count] + 1;
+    return least_limit_keeping(totals, tree->count, count);
 }
 
 /* A climber starts at a node of the tree and goes up through its callers. Those that have passed

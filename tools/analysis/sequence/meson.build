@@ -1,1 +1,2 @@
-tool_sources += files('line_queue.c', 'replay.c', 'replay_thread.c', 'slices.c', 'timeline.c')
+tool_sources += files('episodes.c', 'line_queue.c', 'replay.c', 'replay_thread.c', 'slices.c',
+  'timeline.c')

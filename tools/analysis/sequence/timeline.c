@@ -1,102 +1,10 @@
 #include "analysis/sequence/timeline.h"
 
-#include "analysis/compare.h"
-
-#define CELL_NS_MAX (INT64_C(1) << 62)
+#include "dwell/compare.h"
 
 static int64_t length_ns(struct span span)
 {
     return span.end_ns - span.start_ns;
-}
-
-static void clear_episode(void *episode)
-{
-    g_free(((struct episode *)episode)->text);
-}
-
-static struct episodes episodes_new(guint limit)
-{
-    GArray *list = g_array_new(false, false, sizeof(struct episode));
-
-    g_array_set_clear_func(list, clear_episode);
-    return (struct episodes){.list = list, .cell_ns = 1, .limit = limit, .next_thinning = limit};
-}
-
-static int compare_episodes(const void *a, const void *b)
-{
-    const struct episode *left = a, *right = b;
-
-    if (left->thread != right->thread)
-        return COMPARE(left->thread, right->thread);
-    if (left->span.start_ns != right->span.start_ns)
-        return COMPARE(left->span.start_ns, right->span.start_ns);
-    return COMPARE(left->span.end_ns, right->span.end_ns);
-}
-
-/* Adds `later` to `earlier` if both lie within one cell. */
-static bool absorb(struct episode *earlier, const struct episode *later, int64_t cell_ns)
-{
-    int64_t end_ns = MAX(earlier->span.end_ns, later->span.end_ns);
-
-    if (cell_ns == 1 || earlier->thread != later->thread ||
-        earlier->span.start_ns > later->span.start_ns ||
-        earlier->span.start_ns / cell_ns != end_ns / cell_ns)
-        return false;
-    earlier->span.end_ns = end_ns;
-    earlier->wait_ns += later->wait_ns;
-    earlier->paused_ns += later->paused_ns;
-    earlier->marks += later->marks;
-    return true;
-}
-
-static void join_episodes(struct episodes *episodes)
-{
-    struct episode *items = (void *)episodes->list->data;
-    guint kept = 0;
-
-    for (guint i = 0; i < episodes->list->len; i++) {
-        struct episode episode = items[i];
-
-        items[i].text = NULL;
-        if (kept > 0 && absorb(&items[kept - 1], &episode, episodes->cell_ns))
-            clear_episode(&episode);
-        else
-            items[kept++] = episode;
-    }
-    g_array_set_size(episodes->list, kept);
-}
-
-static void thin_episodes(struct episodes *episodes)
-{
-    g_array_sort(episodes->list, compare_episodes);
-    join_episodes(episodes);
-    while (episodes->list->len > episodes->limit && episodes->cell_ns < CELL_NS_MAX) {
-        episodes->cell_ns *= 2;
-        join_episodes(episodes);
-    }
-    episodes->next_thinning = episodes->list->len + episodes->limit;
-}
-
-/* The text is copied. */
-static void add_episode(struct episodes *episodes, struct episode episode, const char *text)
-{
-    GArray *list = episodes->list;
-
-    if (list->len > 0 &&
-        absorb(&g_array_index(list, struct episode, list->len - 1), &episode, episodes->cell_ns))
-        return;
-    episode.text = g_strdup(text);
-    if (g_array_append_val(list, episode)->len > episodes->next_thinning)
-        thin_episodes(episodes);
-}
-
-static void merge_episodes(struct episodes *episodes, struct episodes *part)
-{
-    gsize count;
-    g_autofree struct episode *items = g_array_steal(part->list, &count);
-
-    g_array_append_vals(episodes->list, items, count);
-    episodes->cell_ns = MAX(episodes->cell_ns, part->cell_ns);
 }
 
 static struct timeline *timeline_with(GArray *is_drawn)
@@ -140,7 +48,7 @@ static void add_pauses(struct timeline *timeline, const struct lane *lane)
             .thread = lane->thread->index, .span = span, .paused_ns = length_ns(span)};
 
         if (pause.paused_ns > 0)
-            add_episode(&timeline->waits, pause, NULL);
+            episodes_add(&timeline->waits, pause, NULL);
     }
 }
 
@@ -206,7 +114,7 @@ void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t s
         .thread = walk->thread->index, .span = {since_ns, walk->now_ns}, .wait_ns = wait_ns};
 
     if (is_drawn(timeline, walk))
-        add_episode(&timeline->waits, wait, NULL);
+        episodes_add(&timeline->waits, wait, NULL);
 }
 
 void timeline_mark(struct timeline *timeline, const struct walk *walk, const char *text)
@@ -215,7 +123,7 @@ void timeline_mark(struct timeline *timeline, const struct walk *walk, const cha
         .thread = walk->thread->index, .span = {walk->now_ns, walk->now_ns}, .marks = 1};
 
     if (is_drawn(timeline, walk))
-        add_episode(&timeline->marks, mark, text);
+        episodes_add(&timeline->marks, mark, text);
 }
 
 /* Cut slices stay, since how long they are is not known yet. Returns how many others stay. */
@@ -280,8 +188,8 @@ void timeline_merge(struct timeline *timeline, struct timeline *part)
     timeline->slice_ns_min = MAX(timeline->slice_ns_min, part->slice_ns_min);
     timeline->is_too_deep |= part->is_too_deep;
     thin_slices(timeline);
-    merge_episodes(&timeline->waits, &part->waits);
-    merge_episodes(&timeline->marks, &part->marks);
+    episodes_merge(&timeline->waits, &part->waits);
+    episodes_merge(&timeline->marks, &part->marks);
     timeline_destroy(part);
 }
 
@@ -345,6 +253,6 @@ void timeline_finish(struct timeline *timeline)
     join_cut_slices(timeline->slices);
     thin_slices(timeline);
     close_up_depths(timeline->slices);
-    thin_episodes(&timeline->waits);
-    thin_episodes(&timeline->marks);
+    episodes_thin(&timeline->waits);
+    episodes_thin(&timeline->marks);
 }

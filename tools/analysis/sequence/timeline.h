@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/calls/whole_call.h"
+#include "analysis/sequence/episodes.h"
 
 enum {
     TIMELINE_SLICES_MAX = 100000,
@@ -24,21 +25,6 @@ struct slice {
     bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a stretch of blocks. */
     struct span span;
     struct duration total;
-};
-
-/* A time in which a thread waited, was paused or left marks. */
-struct episode {
-    uint32_t thread;
-    struct span span;
-    int64_t wait_ns, paused_ns;
-    uint64_t marks;
-    char *text; /* Of the first mark. */
-};
-
-struct episodes {
-    GArray *list;    /* struct episode; when finished, by thread and start */
-    int64_t cell_ns; /* 1 if none had to be joined. */
-    guint limit, next_thinning;
 };
 
 struct lane {

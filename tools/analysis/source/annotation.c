@@ -3,9 +3,9 @@
 #include "analysis/source/annotation.h"
 
 #include "analysis/choice.h"
-#include "analysis/compare.h"
 #include "analysis/pair_map.h"
 #include "analysis/walking.h"
+#include "dwell/compare.h"
 
 /* A stop is where a function's own time is cut: one of these, or a call from a site. */
 enum { STOP_UNKNOWN, STOP_ENTRY, STOP_RETURN, FIRST_CALL_STOP };

@@ -1,6 +1,6 @@
 #include "analysis/tune/tune.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 
 #include <math.h>
 #include <string.h>

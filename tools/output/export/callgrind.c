@@ -103,11 +103,8 @@ static void write_header(struct callgrind *out, struct profile_sums all)
 static void write_graph(struct callgrind *out, const struct call_graph *graph)
 {
     const struct graph_function *functions = (const void *)graph->functions->data;
-    struct profile_sums all = {0};
 
-    for (guint i = 0; i < graph->functions->len; i++)
-        profile_sums_add(&all, &functions[i].sums);
-    write_header(out, all);
+    write_header(out, graph->all);
     begin_function(out, FUNCTION_ROOT, (struct profile_sums){0});
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
@@ -122,7 +119,7 @@ static void write_graph(struct callgrind *out, const struct call_graph *graph)
             write_call(out, functions[i].callees->pdata[k], line);
     }
     fputs("\ntotals:", out->stream);
-    write_costs(out, all.self, all.calls);
+    write_costs(out, graph->all.self, graph->all.calls);
 }
 
 void export_callgrind(struct export_job *job)

@@ -3,6 +3,7 @@
 #include "output/bytes.h"
 #include "output/export/labels.h"
 #include "output/export/timeline.h"
+#include "output/export/tracks.h"
 
 /* Times are microseconds. */
 enum { TIME_DECIMALS = 3 };
@@ -12,9 +13,8 @@ struct chrome {
     struct tracks *tracks;
     GString *bytes;
     bool is_first;
-    bool *is_described; /* By process. */
-    GPtrArray *names;   /* By function: a GString with its members of an event, or NULL. */
-    GString *place;     /* The same for the current thread, up to the timestamp. */
+    GPtrArray *names; /* By function: a GString with its members of an event, or NULL. */
+    GString *place;   /* The same for the current thread, up to the timestamp. */
     bool has_cpu_time;
 };
 
@@ -36,18 +36,11 @@ static void begin_thread(void *state, const struct thread *thread)
     const struct track *process = tracks_process(chrome->tracks, thread);
     const struct track *track = tracks_thread(chrome->tracks, thread);
 
-    if (!chrome->is_described[thread->process->index])
+    if (tracks_meet_process(chrome->tracks, thread))
         write_track_name(chrome, "process", process->id, track->id, process->name);
-    chrome->is_described[thread->process->index] = true;
     write_track_name(chrome, "thread", process->id, track->id, track->name);
     g_string_printf(chrome->place, ",\"pid\":%u,\"tid\":%u,\"ts\":", process->id, track->id);
     chrome->has_cpu_time = thread->process->facts.clock < DWELL_CLOCK_WALL;
-}
-
-static void free_name(void *name)
-{
-    if (name)
-        g_string_free(name, true);
 }
 
 static void add_name(struct chrome *chrome, uint32_t id)
@@ -126,12 +119,11 @@ void export_chrome(struct export_job *job)
     g_autoptr(Tracks) tracks = tracks_create(job->trace);
     g_autoptr(GString) bytes = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     g_autoptr(GString) place = g_string_new(NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_name);
-    g_autofree bool *is_described = g_new0(bool, job->trace->processes->len);
-    struct chrome chrome = {job, tracks, bytes, true, is_described, names, place, false};
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(bytes_free);
+    struct chrome chrome = {job, tracks, bytes, true, names, place, false};
     bool keeps_all = job->min_duration_ns == 0 || job->limit == 0;
 
-    timeline_write(job, keeps_all ? UINT32_MAX : TIMELINE_DEPTH_MAX, &consumer, &chrome);
+    timeline_write(job, keeps_all ? UINT32_MAX : PERFETTO_DEPTH_MAX, &consumer, &chrome);
     bytes_add_text(bytes, "\n]}\n");
     bytes_flush(bytes, job->stream);
 }

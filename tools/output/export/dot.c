@@ -1,6 +1,6 @@
 /* The call graph for Graphviz, pruned to its heaviest functions and calls. */
-#include "analysis/compare.h"
 #include "analysis/paths/call_graph.h"
+#include "dwell/compare.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
 
@@ -144,17 +144,13 @@ void export_dot(struct export_job *job)
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     guint count = graph->functions->len;
     guint nodes = job->limit > 0 ? MIN(count, (guint)job->limit) : count;
-    uint64_t calls = 0;
 
-    for (guint i = 0; i < count; i++) {
-        struct graph_function *node = &g_array_index(graph->functions, struct graph_function, i);
-
-        g_ptr_array_add(functions, node);
-        calls += node->sums.calls;
-    }
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(functions, &g_array_index(graph->functions, struct graph_function, i));
     g_ptr_array_sort_with_data(functions, compare_functions, &job->weight);
 
-    int64_t whole = job->weight == WEIGHT_CALLS ? (int64_t)calls : graph->summary.share_base_ns;
+    int64_t whole =
+        job->weight == WEIGHT_CALLS ? (int64_t)graph->all.calls : graph->summary.share_base_ns;
     struct dot dot = {job, labels, numbers, (double)MAX(whole, 1)};
 
     write_header(job, nodes, count);
@@ -170,9 +166,10 @@ void export_dot(struct export_job *job)
     if (count == 0)
         job->is_empty = true;
     if (nodes < count)
-        export_note(job, "kept the %s heaviest of %s functions; --limit 0 keeps all",
-                    text_count(nodes).text, text_count(count).text);
+        text_list_add(job->notes, "kept the %s heaviest of %s functions; --limit 0 keeps all",
+                      text_count(nodes).text, text_count(count).text);
     if (omitted_edges > 0)
-        export_note(job, "left out the lightest %s of the arrows between the functions shown",
-                    text_count(omitted_edges).text);
+        text_list_add(job->notes,
+                      "left out the lightest %s of the arrows between the functions shown",
+                      text_count(omitted_edges).text);
 }

@@ -19,15 +19,6 @@ struct short_text weight_text(enum weight weight, int64_t value)
     return weight == WEIGHT_CALLS ? text_count(value) : text_duration(value);
 }
 
-void export_note(struct export_job *job, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_ptr_array_add(job->notes, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
 struct call_tree *export_call_tree(struct export_job *job)
 {
     g_autoptr(CallTree) tree = call_tree_create(job->trace, NULL, job->query, job->recursion);
@@ -38,8 +29,9 @@ struct call_tree *export_call_tree(struct export_job *job)
         job->is_empty = true;
     if (!shallow)
         return g_steal_pointer(&tree);
-    export_note(job, "recursion is folded below %d frames; each function keeps its calls and times",
-                STACK_DEPTH_MAX);
+    text_list_add(job->notes,
+                  "recursion is folded below %d frames; each function keeps its calls and times",
+                  STACK_DEPTH_MAX);
     return shallow;
 }
 

@@ -37,7 +37,6 @@ void export_dot(struct export_job *job);
 
 /* The rest is for the formats. */
 
-void export_note(struct export_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The job's call tree, with deep recursion shortened. */
 struct call_tree *export_call_tree(struct export_job *job);
 /* The first process that has events, which names the export. NULL if the trace has no process. */

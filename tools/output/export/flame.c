@@ -90,7 +90,7 @@ static struct flame *flame_from_diff(struct export_job *job)
     if (tree->count == 1)
         job->is_empty = true;
     else if (diff->sides[SIDE_BEFORE].runs->len == 0 || diff->sides[SIDE_AFTER].runs->len == 0)
-        export_note(job, "one of the two traces holds no calls to compare");
+        text_list_add(job->notes, "one of the two traces holds no calls to compare");
     return add_up(flame);
 }
 

@@ -1,6 +1,6 @@
 #include "output/export/labels.h"
 
-#include "output/text.h"
+#include "output/cells.h"
 #include "symbols/names.h"
 
 /* A label is repeated in every stack that it is on, and a full C++ name can take kilobytes. */
@@ -12,7 +12,7 @@ static char *finish_label(const struct function *function, const char *name)
 {
     g_autofree char *printable = text_printable(*name ? name : "(unnamed)");
 
-    return g_strconcat(printable, function->kind == FUNCTION_HOST ? " (untimed)" : "", NULL);
+    return g_strconcat(printable, untimed_mark(function), NULL);
 }
 
 char *label_create(struct trace *trace, const struct function *function)

@@ -3,6 +3,7 @@
 #include "output/export/labels.h"
 #include "output/export/protobuf.h"
 #include "output/export/timeline.h"
+#include "output/export/tracks.h"
 
 /* Field numbers, each named after its message. */
 enum { TRACE_PACKET = 1 };
@@ -58,8 +59,7 @@ struct perfetto {
     struct export_job *job;
     struct tracks *tracks;
     GString *bytes;
-    bool *is_described; /* By process. */
-    GArray *interned;   /* struct interned, by function */
+    GArray *interned; /* struct interned, by function */
 
     /* Of the current thread: */
     uint32_t sequence, last_iid;
@@ -157,9 +157,8 @@ static void begin_thread(void *state, const struct thread *thread)
     perfetto->latest = (struct instant){0};
     perfetto->has_cpu_time = thread->process->facts.clock < DWELL_CLOCK_WALL;
     start_sequence(perfetto, thread);
-    if (!perfetto->is_described[thread->process->index])
+    if (tracks_meet_process(perfetto->tracks, thread))
         describe_track(perfetto, thread, KIND_PROCESS);
-    perfetto->is_described[thread->process->index] = true;
     describe_track(perfetto, thread, KIND_THREAD);
     if (perfetto->has_cpu_time)
         describe_track(perfetto, thread, KIND_CPU_TIME);
@@ -293,13 +292,8 @@ void export_perfetto(struct export_job *job)
     g_autoptr(Tracks) tracks = tracks_create(job->trace);
     g_autoptr(GString) bytes = g_string_new(NULL);
     g_autoptr(GArray) interned = g_array_new(false, true, sizeof(struct interned));
-    g_autofree bool *is_described = g_new0(bool, job->trace->processes->len);
-    struct perfetto perfetto = {.job = job,
-                                .tracks = tracks,
-                                .bytes = bytes,
-                                .is_described = is_described,
-                                .interned = interned};
+    struct perfetto perfetto = {.job = job, .tracks = tracks, .bytes = bytes, .interned = interned};
 
-    timeline_write(job, TIMELINE_DEPTH_MAX, &consumer, &perfetto);
+    timeline_write(job, PERFETTO_DEPTH_MAX, &consumer, &perfetto);
     bytes_flush(bytes, job->stream);
 }

@@ -1,22 +1,17 @@
 /* Writes the fields of protocol buffers, for pprof and Perfetto. */
 #pragma once
 
+#include "dwell/buffer.h"
 #include "output/bytes.h"
 
-enum { PROTOBUF_VARINT = 0, PROTOBUF_LENGTH = 2, PROTOBUF_VARINT_BYTES_MAX = 10 };
-
-static inline char *protobuf_encode(char *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *out++ = (char)(value | 0x80);
-    *out++ = (char)value;
-    return out;
-}
+enum { PROTOBUF_VARINT = 0, PROTOBUF_LENGTH = 2 };
 
 /* A bare number, as in a packed list. */
 static inline void protobuf_varint(GString *bytes, uint64_t value)
 {
-    bytes_end_at(bytes, protobuf_encode(bytes_room(bytes, PROTOBUF_VARINT_BYTES_MAX), value));
+    uint8_t *room = (uint8_t *)bytes_room(bytes, DWELL_VARINT_BYTES_MAX);
+
+    bytes_end_at(bytes, (char *)dwell_put_varint(room, value));
 }
 
 static inline void protobuf_number(GString *bytes, unsigned field, uint64_t value)
@@ -36,12 +31,12 @@ static inline size_t protobuf_open(GString *bytes, unsigned field)
 /* One byte was left for the length, which is nearly always enough. */
 static inline void protobuf_close(GString *bytes, size_t start)
 {
-    char length[PROTOBUF_VARINT_BYTES_MAX];
-    gssize more = protobuf_encode(length, bytes->len - start) - length - 1;
+    uint8_t length[DWELL_VARINT_BYTES_MAX];
+    gssize more = dwell_put_varint(length, bytes->len - start) - length - 1;
 
-    bytes->str[start - 1] = length[0];
+    bytes->str[start - 1] = (char)length[0];
     if (G_UNLIKELY(more > 0))
-        g_string_insert_len(bytes, (gssize)start, length + 1, more);
+        g_string_insert_len(bytes, (gssize)start, (const char *)length + 1, more);
 }
 
 /* Readers may insist on UTF-8, so `text` is made printable. */

@@ -5,19 +5,12 @@
 #include "output/export/flame.h"
 #include "output/export/labels.h"
 
-#include <stdlib.h>
-
 struct speedscope {
     struct export_job *job;
     GString *bytes;
     GPtrArray *frames;       /* Functions, in order of first use. */
     uint32_t *frame_numbers; /* By function: its index in `frames` plus 1, or 0. */
 };
-
-static int compare_descending(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
-}
 
 /* The least total that leaves at most `limit` paths. */
 static int64_t choose_min_total(const struct flame *flame, uint32_t limit)
@@ -28,8 +21,7 @@ static int64_t choose_min_total(const struct flame *flame, uint32_t limit)
     g_autofree int64_t *totals = g_new(int64_t, flame->count);
     for (uint32_t i = 0; i < flame->count; i++)
         totals[i] = flame->nodes[i].total[SIDE_AFTER];
-    qsort(totals, flame->count, sizeof *totals, compare_descending);
-    return totals[limit + 1] + 1;
+    return least_limit_keeping(totals, flame->count, limit + 1);
 }
 
 static void write_event(struct speedscope *out, bool opens, const struct function *function,
@@ -98,8 +90,8 @@ static void write_profile(struct speedscope *out, const struct flame *flame, enu
     close_list(out->bytes);
     bytes_add_text(out->bytes, "},");
     if (skipped > 0)
-        export_note(
-            out->job, "%s: merged %s paths below %s into their callers; --limit 0 keeps all",
+        text_list_add(
+            out->job->notes, "%s: merged %s paths below %s into their callers; --limit 0 keeps all",
             weight_names[weight], text_count(skipped).text, weight_text(weight, min_total).text);
 }
 

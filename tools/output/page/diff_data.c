@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-static const char *const side_names[] = {"before", "after"};
-
 /* Like a roster, for rows that pair two functions. */
 struct pairs {
     const struct diff *diff;
@@ -23,8 +21,8 @@ static void put_real(json_object *table, const char *column, double cell)
 static void add_pair(struct pairs *pairs, const struct diff_row *row)
 {
     enum side named = diff_named_side(row);
-    bool has_changed = row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER;
-    g_autofree char *finding = has_changed ? diff_describe_finding(pairs->diff, row, "It") : NULL;
+    g_autofree char *finding =
+        diff_is_finding(row) ? diff_describe_finding(pairs->diff, row, "It") : NULL;
 
     put_identity(pairs->table, pairs->diff->sides[named].trace, row->sides[named].function);
     put_text(pairs->table, "verdict", verdict_names[row->verdict]);

@@ -117,14 +117,14 @@ static void add_patterns(GPtrArray *options, const char *option, char **patterns
     for (; patterns && *patterns; patterns++) {
         g_autofree char *quoted = g_shell_quote(*patterns);
 
-        g_ptr_array_add(options, g_strdup_printf("--%s %s", option, quoted));
+        text_list_add(options, "--%s %s", option, quoted);
     }
 }
 
 static void add_time(GPtrArray *options, const char *option, int64_t time_ns)
 {
     if (time_ns != 0)
-        g_ptr_array_add(options, g_strdup_printf("--%s %.10gs", option, (double)time_ns / 1e9));
+        text_list_add(options, "--%s %.10gs", option, (double)time_ns / 1e9);
 }
 
 json_object *filters_json(const struct query *query)
@@ -141,29 +141,4 @@ json_object *filters_json(const struct query *query)
     if (query->raw)
         g_ptr_array_add(options, g_strdup("--raw"));
     return text_json_list(options);
-}
-
-static void add_function(struct roster *roster, uint32_t id)
-{
-    const struct call_graph *graph = roster->graph;
-    struct profile profile = {.summary = graph->summary, .is_raw = roster->is_raw};
-    struct profile_row row = {
-        .function = trace_function(graph->trace, id),
-        .sums = g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
-                    .sums};
-    bool is_empty = row.sums.calls == 0 && row.sums.total.wall_ns == 0;
-
-    put_identity(roster->table, graph->trace, row.function);
-    put_sums(roster->table, &row.sums);
-    put_integer(roster->table, "estimated_calls", (int64_t)row.sums.estimated_calls);
-    put_integer(roster->table, "error_ns", profile_row_error_ns(&profile, &row));
-    put_integer(roster->table, "is_listed", !is_empty && row.function->kind != FUNCTION_HOST);
-    roster->rows[id] = ++roster->count;
-}
-
-int64_t roster_row(struct roster *roster, uint32_t function)
-{
-    if (function != FUNCTION_ROOT && roster->rows[function] == 0)
-        add_function(roster, function);
-    return (int64_t)roster->rows[function] - 1;
 }

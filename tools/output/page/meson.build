@@ -1,4 +1,5 @@
-tool_sources += files('diff_data.c', 'document.c', 'fields.c', 'timeline_data.c', 'trace_data.c')
+tool_sources += files('diff_data.c', 'document.c', 'fields.c', 'roster.c', 'timeline_data.c',
+  'trace_data.c')
 
 # The scripts share one scope, and run in this order.
 page_scripts = files('data.js', 'format.js', 'dom.js', 'colour.js', 'flame.js', 'table.js',

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/overview.h"
+#include "output/json_values.h"
 #include "output/text.h"
 
 enum { PAGE_FUNCTIONS_MAX = 50000 };
@@ -27,7 +28,7 @@ json_object *facts_json(const struct trace *trace, const struct walk_summary *su
 /* The options that narrowed the reading, as they would be typed. */
 json_object *filters_json(const struct query *query);
 
-/* The page's table of functions. Other tables name a function by its row in it. */
+/* roster.c. The page's table of functions. Other tables name a function by its row in it. */
 struct roster {
     const struct call_graph *graph;
     bool is_raw;

@@ -100,15 +100,6 @@ static void add_durations(json_object *data, struct roster *roster, const struct
     set_integer(data, "tick_ns", DWELL_TICK_NS);
 }
 
-static int64_t count_calls(const struct call_graph *graph)
-{
-    uint64_t calls = 0;
-
-    for (guint i = 0; i < graph->functions->len; i++)
-        calls += ranked(graph, i)->sums.calls;
-    return (int64_t)calls;
-}
-
 void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
 {
     g_autoptr(Overview) overview = overview_create(trace, query);
@@ -127,7 +118,7 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     set_integer(data, "omitted_edges", add_edges(set_object(data, "edges"), &roster));
     set_integer(data, "omitted_paths", overview->omitted_paths);
     set_integer(data, "omitted_functions", graph->functions->len - roster.count);
-    set_integer(data, "calls", count_calls(graph));
+    set_integer(data, "calls", (int64_t)graph->all.calls);
     json_object_object_add(data, "facts", facts_json(trace, &graph->summary));
     json_object_object_add(data, "filters", filters_json(query));
     write_document(stream, data);

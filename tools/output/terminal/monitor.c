@@ -1,6 +1,6 @@
 #include "output/terminal/monitor.h"
 
-#include "analysis/compare.h"
+#include "dwell/compare.h"
 
 #include <curses.h>
 #include <string.h>

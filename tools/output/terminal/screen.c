@@ -113,12 +113,12 @@ static void draw_heading(const struct monitor *monitor)
         put(COLOR_PAIR(PAIR_TROUBLE), "  events were lost");
     move(1, 0);
     put(A_NORMAL, "%s: %s calls%s", activity->is_recent ? "Last second" : "Totals",
-        describe_calls(activity, activity->all.calls).text, activity->is_recent ? "/s" : "");
+        describe_calls(activity, activity->graph->all.calls).text, activity->is_recent ? "/s" : "");
     if (trace_has_cpu_time(trace)) {
         put(COLOR_PAIR(PAIR_RUNNING), "  CPU %s",
-            text_duration(duration_cpu_ns(activity->all.self)).text);
+            text_duration(duration_cpu_ns(activity->graph->all.self)).text);
         put(COLOR_PAIR(PAIR_WAITING), "  waiting %s",
-            text_duration(activity->all.self.wait_ns).text);
+            text_duration(activity->graph->all.self.wait_ns).text);
     }
     if (summary->overhead_ns > 0)
         put(A_DIM, "  tracer %s", text_duration(summary->overhead_ns).text);
@@ -141,7 +141,7 @@ static void draw_figures(const struct monitor *monitor, const struct profile_sum
                          attr_t style)
 {
     const struct activity *activity = monitor->activity;
-    int64_t base = monitor->order == FIGURE_CALLS ? (int64_t)activity->all.calls
+    int64_t base = monitor->order == FIGURE_CALLS ? (int64_t)activity->graph->all.calls
                                                   : activity->graph->summary.share_base_ns;
 
     put(style, "%*s", SHARE_WIDTH,

@@ -1,0 +1,57 @@
+/* Every call of the chosen functions, streamed. */
+#include "analysis/calls/calls.h"
+
+#include "analysis/choice.h"
+#include "analysis/walking.h"
+
+struct lister {
+    struct choice choice;
+    struct stitcher *stitcher;
+    whole_call_sink *sink;
+    void *context;
+};
+
+WALK_INLINE void list_enter(struct walk *walk, struct call *call)
+{
+    struct lister *lister = walk->state;
+
+    call->tag = choice_has(&lister->choice, call->function);
+    if (call->tag && !(call->flags & CALL_NEW))
+        stitcher_enter(lister->stitcher, walk, call);
+}
+
+WALK_INLINE void list_leave(struct walk *walk, struct call *call)
+{
+    struct lister *lister = walk->state;
+
+    if (call->tag && call_is_whole(call)) {
+        struct whole_call whole = whole_call_from_piece(walk, call, (struct callee_list){0});
+
+        lister->sink(lister->context, &whole);
+    } else if (call->tag) {
+        stitcher_leave(lister->stitcher, walk, call, (struct callee_list){0});
+    }
+}
+
+WALK_DEFINE_LOOP(list_loop, list_enter, list_leave)
+
+static void list_end(struct walk *walk)
+{
+    const struct lister *lister = walk->state;
+
+    stitcher_end_stretch(lister->stitcher);
+}
+
+void calls_list(struct trace *trace, const struct query *query, const char *pattern,
+                whole_call_sink *sink, void *context)
+{
+    static const struct visitor visitor = {WALK_VISIT(list_loop, list_enter, list_leave),
+                                           .end = list_end};
+    struct lister lister = {choice_by_pattern(trace, pattern), stitcher_create(sink, context), sink,
+                            context};
+
+    walk_in_order(trace, query, &visitor, &lister);
+    stitcher_finish(lister.stitcher);
+    stitcher_destroy(lister.stitcher);
+    choice_deinit(&lister.choice);
+}

@@ -1,0 +1,108 @@
+#include "output/export/tracks.h"
+
+#include "output/text.h"
+
+/* Linux's ids end at 4,194,304. */
+enum { FIRST_SPARE_ID = 10000000 };
+
+struct numbering {
+    GHashTable *taken;
+    uint32_t next_spare;
+    bool has_many_hosts, has_many_runs;
+};
+
+static uint32_t take_id(struct numbering *numbering, uint32_t wanted)
+{
+    if (wanted > 0 && wanted < FIRST_SPARE_ID &&
+        g_hash_table_add(numbering->taken, GUINT_TO_POINTER(wanted)))
+        return wanted;
+    return numbering->next_spare++;
+}
+
+static struct track process_track(struct numbering *numbering, const struct process *process)
+{
+    uint32_t id = take_id(numbering, process->facts.pid);
+    g_autoptr(GString) details = g_string_new(NULL);
+
+    if (numbering->has_many_runs)
+        g_string_append_printf(details, ", run %u", process->run->index + 1);
+    if (process->facts.rank >= 0)
+        g_string_append_printf(details, ", rank %d", process->facts.rank);
+    if (numbering->has_many_hosts)
+        g_string_append_printf(details, ", on %s", process->host);
+    if (id != process->facts.pid)
+        g_string_append_printf(details, ", pid %u", process->facts.pid);
+
+    g_autofree char *name = details->len > 0
+                                ? g_strdup_printf("%s (%s)", process->name, details->str + 2)
+                                : g_strdup(process->name);
+    return (struct track){.id = id, .name = text_printable(name)};
+}
+
+static struct track thread_track(const struct thread *thread, uint32_t id)
+{
+    const char *own = *thread->name ? thread->name : thread->process->name;
+    g_autofree char *name =
+        id == thread->tid ? g_strdup(own) : g_strdup_printf("%s (tid %u)", own, thread->tid);
+
+    return (struct track){.id = id, .name = text_printable(name)};
+}
+
+static void clear_track(void *track)
+{
+    g_free(((struct track *)track)->name);
+}
+
+static GArray *new_track_array(guint count)
+{
+    GArray *tracks = g_array_new(false, true, sizeof(struct track));
+
+    g_array_set_clear_func(tracks, clear_track);
+    return g_array_set_size(tracks, count);
+}
+
+struct tracks *tracks_create(const struct trace *trace)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    g_autofree bool *has_main_thread = g_new0(bool, trace->processes->len + 1);
+    struct numbering numbering = {taken, FIRST_SPARE_ID, false, trace->runs->len > 1};
+    struct process **processes = (struct process **)trace->processes->pdata;
+    struct tracks *tracks = g_new(struct tracks, 1);
+
+    tracks->processes = new_track_array(trace->processes->len);
+    tracks->threads = new_track_array(trace->threads->len);
+    for (guint i = 1; i < trace->processes->len; i++)
+        numbering.has_many_hosts |= !g_str_equal(processes[i]->host, processes[0]->host);
+    for (guint i = 0; i < trace->processes->len; i++) {
+        if (processes[i]->threads->len > 0)
+            g_array_index(tracks->processes, struct track, i) =
+                process_track(&numbering, processes[i]);
+    }
+    for (guint i = 0; i < trace->threads->len; i++) {
+        const struct thread *thread = trace->threads->pdata[i];
+        const struct process *process = thread->process;
+        bool is_main = thread->tid == process->facts.pid && !has_main_thread[process->index];
+        uint32_t id =
+            is_main ? tracks_process(tracks, thread)->id : take_id(&numbering, thread->tid);
+
+        has_main_thread[process->index] |= is_main;
+        g_array_index(tracks->threads, struct track, i) = thread_track(thread, id);
+    }
+    return tracks;
+}
+
+void tracks_destroy(struct tracks *tracks)
+{
+    g_array_unref(tracks->processes);
+    g_array_unref(tracks->threads);
+    g_free(tracks);
+}
+
+bool tracks_meet_process(struct tracks *tracks, const struct thread *thread)
+{
+    struct track *track = &g_array_index(tracks->processes, struct track, thread->process->index);
+    bool is_first = !track->is_met;
+
+    track->is_met = true;
+    return is_first;
+}

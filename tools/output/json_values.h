@@ -1,0 +1,17 @@
+/* Text and numbers as json-c objects. */
+#pragma once
+
+#include <glib.h>
+#include <json.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A JSON string of valid UTF-8; JSON's null for NULL. */
+json_object *text_json(const char *text);
+json_object *text_json_list(const GPtrArray *texts);
+/* Both add a field whose `key` is a literal. An integer that is not known is null. */
+void json_add_text(json_object *object, const char *key, const char *text);
+void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known);
+/* Compact JSON. The text belongs to `value`. */
+const char *text_from_json(json_object *value);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)

@@ -1,0 +1,27 @@
+/* The table of functions in the page of one trace. */
+#include "output/page/parts.h"
+
+static void add_function(struct roster *roster, uint32_t id)
+{
+    const struct call_graph *graph = roster->graph;
+    struct profile profile = {.summary = graph->summary, .is_raw = roster->is_raw};
+    struct profile_row row = {
+        .function = trace_function(graph->trace, id),
+        .sums = g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
+                    .sums};
+    bool is_listed = !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_HOST;
+
+    put_identity(roster->table, graph->trace, row.function);
+    put_sums(roster->table, &row.sums);
+    put_integer(roster->table, "estimated_calls", (int64_t)row.sums.estimated_calls);
+    put_integer(roster->table, "error_ns", profile_row_error_ns(&profile, &row));
+    put_integer(roster->table, "is_listed", is_listed);
+    roster->rows[id] = ++roster->count;
+}
+
+int64_t roster_row(struct roster *roster, uint32_t function)
+{
+    if (function != FUNCTION_ROOT && roster->rows[function] == 0)
+        add_function(roster, function);
+    return (int64_t)roster->rows[function] - 1;
+}
