@@ -70,6 +70,9 @@ def test_zsh_completes(tmp_path):
 @pytest.mark.parametrize("words, complaint", [
     (["reprot"], "did you mean 'report'"),
     (["report", "--nonsense"], "--nonsense"),
+    (["report", "--fo", "csv", "--f", "x"], "--full-names"),
+    (["report", "--raw=1"], "--raw takes no value"),
+    (["report", "--raw", "-xy"], "unknown option -x"),
     (["report", "--format", "xml"], "table, csv or json"),
     (["report", "--limit", "-1"], "whole number"),
     (["report", "--from", "5"], "unit"),
@@ -80,6 +83,16 @@ def test_zsh_completes(tmp_path):
 def test_wrong_usage_is_named_and_ends_with_2(words, complaint, dwell):
     result = dwell.run(*words, status=2)
     assert complaint in result.stderr and result.stdout == ""
+
+
+def test_a_forgotten_function_is_pointed_out(trace, dwell):
+    result = dwell.run("calls", trace, cwd=trace.path.parent, status=2)
+    assert "name a function" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["tree", "replay"])
+def test_an_empty_trace_is_called_empty(command, dwell):
+    assert "holds no calls" in dwell.run(command, dwell.record("true")).stderr
 
 
 def test_the_newest_trace_is_read_and_named(build, dwell):

@@ -56,6 +56,14 @@ def test_trace_is_the_same_as_itself(pipeline, dwell):
     assert gate(dwell, pipeline(), pipeline(), status=0) == ""
 
 
+def test_thresholds_can_be_set(pipeline):
+    sides = pipeline(), pipeline(PARSE=40)
+
+    assert compare(*sides, "--metric", "self-cpu")["parse"]["matters"]
+    assert not compare(*sides, "--metric", "self-cpu", "--min-share", 100)["parse"]["matters"]
+    assert compare(*sides, "--max-drift", 7)["drift_limit"] == pytest.approx(0.07)
+
+
 def test_gate_does_not_pass_an_incomplete_trace(pipeline, dwell, build, tmp_path):
     damaged = harness.Trace(shutil.copytree(pipeline(), tmp_path / "damaged.trace"))
     dwell.record(build("processes/endings.c"), "killed", output=damaged, options=["--append"],

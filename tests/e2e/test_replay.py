@@ -110,7 +110,7 @@ def test_a_reader_that_leaves_ends_it_quietly(long_trace):
 def test_a_terminal_gets_a_pager(trace, dwell, tmp_path, options, is_paged):
     controller, terminal = pty.openpty()
     dwell.run("replay", "--depth", "1", *options, trace, stdout=terminal,
-              env={"PAGER": "tee paged.txt"})
+              env={"PAGER": "cat | tee paged.txt"})
     assert b"main" in os.read(controller, 4096)
     assert (tmp_path / "paged.txt").exists() == is_paged
     os.close(controller)

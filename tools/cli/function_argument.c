@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "output/text.h"
+#include "trace/directory.h"
 
 #include <string.h>
 
@@ -78,6 +79,9 @@ int function_argument_fail(struct trace *trace, const char *pattern, GError **er
                             pattern);
         return cli_fail(error, "no call of '%s' begins in what was recorded and selected", pattern);
     }
+
+    if (directory_is_trace(pattern))
+        return cli_misuse(error, "%s is a trace; name a function before it", pattern);
 
     g_autofree char *names = suggest_names(trace, pattern);
     if (*names)

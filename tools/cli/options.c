@@ -144,12 +144,36 @@ static bool take_option(const struct cli_option *options, int code, bool is_long
     return !wanted;
 }
 
-static void explain_misuse(int code, const char *word, GError **error)
+/* The options that start as `word` does, or NULL unless there are several. */
+static char *list_meanings(const struct cli_option *options, const char *word)
 {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *start = g_strndup(word + 2, strcspn(word + 2, "="));
+
+    for (const struct cli_option *option = options; option->name; option++) {
+        if (g_str_has_prefix(option->name, start))
+            g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
+    }
+    if (names->len < 2)
+        return NULL;
+    g_ptr_array_add(names, NULL);
+    return list_choices((const char *const *)names->pdata);
+}
+
+static void explain_misuse(const struct cli_option *options, int code, const char *word,
+                           GError **error)
+{
+    bool is_long = g_str_has_prefix(word, "--");
+    g_autofree char *meanings = is_long ? list_meanings(options, word) : NULL;
+
     if (code == ':')
         cli_misuse(error, "missing argument for %s", word);
-    else if (optopt > 0 && optopt < FIRST_UNLETTERED && !g_str_has_prefix(word, "--"))
+    else if (optopt != 0 && is_long && strchr(word, '='))
+        cli_misuse(error, "%.*s takes no value", (int)strcspn(word, "="), word);
+    else if (optopt != 0)
         cli_misuse(error, "unknown option -%c", optopt);
+    else if (meanings)
+        cli_misuse(error, "%s could be %s", word, meanings);
     else
         cli_misuse(error, "unknown option %s", word);
 }
@@ -178,7 +202,7 @@ char **options_parse(const struct cli_option *options, char **words, bool stop_a
         if (code == -1)
             return g_strdupv(shuffled + optind);
         if (code == '?' || code == ':') {
-            explain_misuse(code, shuffled[optind - 1], error);
+            explain_misuse(options, code, shuffled[optind - 1], error);
             return NULL;
         }
         if (!take_option(options, code, place >= 0, error))

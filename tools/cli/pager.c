@@ -15,11 +15,16 @@ struct pager pager_start(void)
     if (!isatty(STDOUT_FILENO) || !g_shell_parse_argv(command, NULL, &words, NULL))
         return pager;
 
+    /* The shell would start without its program, and the output would be lost. */
+    g_autofree char *program = g_find_program_in_path(words[0]);
+    if (!program)
+        return pager;
+
     /* For less: end if one screen is enough, pass colours, cut long lines, keep the screen. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRSX", false);
-    if (!g_spawn_async_with_pipes(NULL, words, environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                  &pager.pid, &input, NULL, NULL, NULL))
+    if (!g_spawn_async_with_pipes(NULL, (char *[]){"/bin/sh", "-c", (char *)command, NULL},
+                                  environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pager.pid,
+                                  &input, NULL, NULL, NULL))
         return pager;
 
     /* The pager owns the terminal until it ends, so this process must not end first. */

@@ -84,6 +84,18 @@ struct trace *reading_open(char *const *paths, struct query *query, GError **err
     return trace_open(paths[0] ? (const char *const *)paths : only, error);
 }
 
+void reading_streams_to(FILE *stream, struct query *query)
+{
+    if (isatty(fileno(stream)))
+        query->progress = NULL;
+}
+
+void reading_say_if_empty(const struct trace *trace)
+{
+    if (trace->threads->len == 0)
+        cli_say("this trace holds no calls");
+}
+
 static void say_sentences(const char *kind, const GPtrArray *sentences)
 {
     for (guint i = 0; i < MIN(sentences->len, SENTENCES_SHOWN); i++)

@@ -10,6 +10,8 @@
 
 #include "trace/query.h"
 
+#include <stdio.h>
+
 /* `path`, or if that is NULL the newest trace in the current directory, which is said on stderr. */
 char *reading_choose(const char *path, GError **error);
 
@@ -17,6 +19,11 @@ char *reading_choose(const char *path, GError **error);
  * Otherwise its range is checked, and it gets a progress bar if stderr is a terminal. */
 struct trace *reading_open(char *const *paths, struct query *query, GError **error);
 
+/* Gives up the progress bar if it would get between lines that are written during the walk. */
+void reading_streams_to(FILE *stream, struct query *query);
+
+/* For a command whose result would not say that the trace holds no calls. */
+void reading_say_if_empty(const struct trace *trace);
 /* Prints the trace's problems and warnings on stderr. */
 void reading_warn(const struct trace *trace);
 /* The same, and says which filters of `query` matched nothing. */

@@ -26,8 +26,10 @@ static const struct cli_option options[] = {
 /* Returns false if there is no such call. */
 static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
 {
-    if (format == FORMAT_CSV)
+    if (format == FORMAT_CSV) {
+        reading_streams_to(stream, &query);
         return calls_write_csv(stream, trace, &query, pattern);
+    }
 
     g_autoptr(CallStatistics) statistics = call_statistics_create(
         trace, &query, pattern, (struct durations_options){slowest, sort == SORT_BY_CPU});

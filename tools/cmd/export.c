@@ -56,7 +56,7 @@ static const struct cli_option options[] = {
     OUTPUT_OPTION(output),
     {"metric", 0, OPTION_CHOICE, &weight, "METRIC", "What a profile shows (default: wall)",
      weight_names},
-    {"min-duration", 0, OPTION_DURATION, &min_duration_ns, "TIME",
+    {"min-duration", 't', OPTION_DURATION, &min_duration_ns, "TIME",
      "Leave shorter calls out of a timeline; 0 keeps all", NULL},
     {"limit", 'n', OPTION_COUNT, &limit, "N",
      "Keep N calls of a timeline, paths for speedscope or functions for dot; 0 keeps all", NULL},
@@ -109,7 +109,7 @@ static int check_usage(char **arguments, GError **error)
     if (limit != UNSET && min_duration_ns != UNSET)
         return cli_misuse(error, "--limit chooses a minimum duration; give it or --min-duration");
     if (wants_diff && g_strv_length(arguments) != 2)
-        return cli_misuse(error, "--diff needs two traces: BEFORE and AFTER");
+        return cli_misuse(error, "--diff needs two traces, BEFORE and AFTER");
     return STATUS_OK;
 }
 
@@ -143,6 +143,8 @@ static int write_export(struct export_job *job, GError **error)
     if (formats[format].traits & IS_BINARY && isatty(fileno(destination->stream)))
         return cli_misuse(error, "the %s format is binary; name a file with -o",
                           format_names[format]);
+    if (formats[format].traits & IS_TIMELINE)
+        reading_streams_to(destination->stream, &query);
     job->stream = destination->stream;
     job->notes = notes;
     formats[format].write(job);

@@ -49,6 +49,7 @@ static int run(char **arguments, GError **error)
     /* A filter may match something in the part that was never read. */
     bool was_cut_short = ferror(stream);
     pager_finish(&pager);
+    reading_say_if_empty(trace);
     if (was_cut_short)
         reading_warn(trace);
     else

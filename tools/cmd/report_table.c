@@ -99,7 +99,8 @@ static void choose_measures(struct layout *layout, int spare_width)
     if (!report->is_wide) {
         shows[MEASURE_CPU_TOTAL] &= spare_width >= 0 && !shows[MEASURE_USER];
         shows[MEASURE_CPU] &= !shows[MEASURE_USER];
-        shows[MEASURE_MEAN] &= report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER];
+        shows[MEASURE_MEAN] &=
+            report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER] && !report->durations;
         for (int i = MEASURE_CPU; i <= MEASURE_SYS && report->durations; i++)
             shows[i] = false;
         /* All that a thread does is its own. */

@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
     {"callers", 0, OPTION_TEXT, &callers, "FUNCTION", "Start at FUNCTION and go up to its callers",
      NULL},
     {"graph", 0, OPTION_FLAG, &wants_graph, NULL, "List each function's callers and callees", NULL},
-    {"min-percent", 0, OPTION_NUMBER, &min_percent, "PERCENT",
+    {"min-share", 0, OPTION_NUMBER, &min_percent, "PERCENT",
      "Leave out smaller branches (default: 0.5 in a table, else 0)", NULL},
     {"all", 'a', OPTION_FLAG, &wants_all, NULL, "Leave out no branch for being small", NULL},
     {"depth", 'd', OPTION_COUNT, &depth, "N", "Show only N levels", NULL},
@@ -150,6 +150,7 @@ static int run(char **arguments, GError **error)
     if ((wants_graph ? show_graph : show_tree)(table, trace, error) != STATUS_OK)
         return STATUS_FAILED;
     table_finish(table);
+    reading_say_if_empty(trace);
     reading_finish(trace, &query);
     return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
 }
