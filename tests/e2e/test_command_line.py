@@ -78,6 +78,7 @@ def test_zsh_completes(tmp_path):
     (["report", "--from", "5"], "unit"),
     (["report", "--from", "2s", "--to", "1s"], "later"),
     (["info", "a", "b"], "too many"),
+    (["tune", "--flags", "gcc", "--format", "json"], "no table"),
     (["record"], "PROGRAM"),
 ])
 def test_wrong_usage_is_named_and_ends_with_2(words, complaint, dwell):

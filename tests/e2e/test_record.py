@@ -141,27 +141,15 @@ def own_processes(launcher):
                             if Path(f"/proc/{pid}/comm").read_text() == "dwell\n")]
 
 
-def send_to_group(launcher, number):
-    os.killpg(launcher.pid, number)
-
-
-def send_up_by_name(launcher, number):
-    for pid in own_processes(launcher):
-        os.kill(pid, number)
-
-
-def send_down_by_name(launcher, number):
-    for pid in reversed(own_processes(launcher)):
-        os.kill(pid, number)
-
-
-@pytest.mark.parametrize("send", [send_to_group, send_up_by_name, send_down_by_name])
+@pytest.mark.parametrize("targets", [
+    lambda launcher: [-launcher.pid], own_processes, lambda launcher: own_processes(launcher)[::-1],
+], ids=["group", "by name", "by name, newest first"])
 @pytest.mark.parametrize("prefix", [[], ["setsid"]])
-def test_a_signal_to_many_processes_arrives_once(send, prefix, build, dwell):
+def test_a_signal_to_many_processes_arrives_once(targets, prefix, build, dwell):
     with dwell.running(*prefix, build("cli/listener.c")) as (process, _):
         assert process.stdout.readline() == "ready\n"
         for _ in range(20):
-            send(process, signal.SIGINT)
+            harness.run("bash", "-c", 'kill -INT -- "$@"', "bash", *targets(process))
             assert int(process.stdout.readline()) == signal.SIGINT
             process.send_signal(signal.SIGUSR1)
             assert int(process.stdout.readline()) == signal.SIGUSR1

@@ -118,6 +118,13 @@ def test_functions_that_share_a_name_are_told_apart(build, dwell):
         "shapes::area(int)", "shapes::area(int, int)"}
 
 
+def test_only_a_wide_table_passes_100_columns(build, dwell):
+    trace = dwell.record(build("cli/overloads.cc"), options=["--libcalls"])
+    narrow, wide = table(trace, "--percentiles"), table(trace, "--percentiles", "--wide")
+    assert "Module" in titles(narrow) and max(map(len, narrow.splitlines())) <= 100
+    assert set(titles(wide)) - set(titles(narrow)) == {"Share", "Total", "CPU", "Wait", "Mean"}
+
+
 @pytest.mark.parametrize("refusal", ["", "1"])
 def test_a_terminal_gets_colour_unless_it_is_refused(refusal, trace, dwell):
     screen, terminal = pty.openpty()

@@ -29,6 +29,11 @@ def test_both_clocks_are_shown(trace):
     assert row["wall_total_ns"] - row["cpu_total_ns"] > 25_000_000 > row["cpu_total_ns"]
 
 
+def test_small_branches_can_be_left_out(trace):
+    paths = tree_calls(trace, "--min-share", "1")
+    assert "main/slow_path/nap" in paths and "main/is_even" not in paths
+
+
 def test_recursion_can_be_unfolded(trace):
     calls = tree_calls(trace, "--no-fold")
     assert calls["main/fib/fib/fib"] == 4

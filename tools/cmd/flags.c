@@ -38,11 +38,10 @@ const struct command flags_command = {
     .usage = "",
     .description =
         "Add them to the flags that you already use, optimisation included. Nothing is added to "
-        "the "
-        "link. The default is GCC and C.\n\n"
+        "the link. The default is GCC and C.\n\n"
         "GCC traces every function, inlined or not, so --no-system-headers makes a C++ program "
-        "much "
-        "cheaper to trace. Clang cannot leave out files. With that option, and always for C++, it "
+        "much cheaper to trace. Clang cannot leave out files. With that option, and always for "
+        "C++, it "
         "traces the functions that remain after inlining.",
     .examples =
         (const struct example[]){

@@ -4,6 +4,8 @@
 #include "cli/command.h"
 #include "dwell/settings.h"
 
+#include <signal.h>
+
 /* As a shell has them. */
 enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 
@@ -47,7 +49,7 @@ int launch_end_likewise(int wait_status);
 /* record_witness.c: tells the signals that were sent to our whole process group from the rest. Ask
  * once about each signal that arrives. */
 struct witnesses *witnesses_summon(void);
-bool witnesses_saw_group_signal(struct witnesses *witnesses, int number);
+bool witnesses_saw_group_signal(struct witnesses *witnesses, const siginfo_t *info);
 void witnesses_dismiss(struct witnesses *witnesses);
 
 /* record_summary.c: says what was recorded, or why nothing was. */

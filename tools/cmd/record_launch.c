@@ -24,8 +24,7 @@ static bool is_from_terminal(const siginfo_t *info)
 
 static bool is_owed_to_program(const siginfo_t *info, pid_t program, struct witnesses *witnesses)
 {
-    bool is_for_group =
-        witnesses_saw_group_signal(witnesses, info->si_signo) || is_from_terminal(info);
+    bool is_for_group = witnesses_saw_group_signal(witnesses, info) || is_from_terminal(info);
 
     if (info->si_code != SI_KERNEL && info->si_pid == program)
         return false;

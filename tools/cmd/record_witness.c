@@ -21,6 +21,7 @@ struct witness {
     sem_t asked, answered;
     int number;
     bool has_signal;
+    siginfo_t info;
     pid_t pid; /* Or 0 once it is gone. */
 };
 
@@ -41,7 +42,7 @@ static _Noreturn void testify(struct witness *witness, pid_t parent)
             continue;
         sigemptyset(&signals);
         sigaddset(&signals, witness->number);
-        witness->has_signal = sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0;
+        witness->has_signal = sigtimedwait(&signals, &witness->info, &(struct timespec){0}) > 0;
         sem_post(&witness->answered);
     }
     _exit(0);
@@ -103,10 +104,13 @@ struct witnesses *witnesses_summon(void)
     return witnesses;
 }
 
-bool witnesses_saw_group_signal(struct witnesses *witnesses, int number)
+bool witnesses_saw_group_signal(struct witnesses *witnesses, const siginfo_t *info)
 {
-    return witnesses && has_signal(&witnesses->inside, number) &&
-           !has_signal(&witnesses->outside, number) && witnesses->outside.pid;
+    if (!witnesses || !has_signal(&witnesses->inside, info->si_signo))
+        return false;
+    /* Another sender's signal is left over from one that reached the witness after we had asked. */
+    return !has_signal(&witnesses->outside, info->si_signo) && witnesses->outside.pid &&
+           witnesses->inside.info.si_pid == info->si_pid;
 }
 
 void witnesses_dismiss(struct witnesses *witnesses)

@@ -107,6 +107,8 @@ static void choose_measures(struct layout *layout, int spare_width)
         shows[MEASURE_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_CPU_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_SELF] &= !report->durations;
+        shows[MEASURE_TOTAL] &=
+            !report->durations || spare_width >= 0 || report->sort != MEASURE_SELF;
     }
     if (report->sort < MEASURE_NAME && !report->ranks)
         shows[report->sort] = true;

@@ -136,6 +136,9 @@ static void warn(const struct tuning *tuning)
 
 static int run(char **arguments, GError **error)
 {
+    if (compiler != UNSET && (!format_is_for_people(format) || limit != UNSET))
+        return cli_misuse(error, "--flags prints no table, so it takes no --format or --limit");
+
     g_autoptr(Trace) trace = reading_open(arguments, &query, error);
     struct tune_options chosen = {budget_percent / 100, kept};
 
