@@ -127,7 +127,8 @@ static void bind_to_runtime(struct module *module)
 
     for (size_t position = 0; dynamic_next_import(&module->dynamic, &position, &import);) {
         void *ours = dynamic_find_function(runtime, import.name);
-        const struct module *bound = modules_find((uintptr_t)*import.slot, UINT32_MAX);
+        const struct module *bound =
+            ours ? modules_find((uintptr_t)*import.slot, UINT32_MAX) : NULL;
 
         /* The program's own definition comes before ours. */
         if (ours && *import.slot != ours && !(bound && bound->record.flags & DWELL_MODULE_MAIN))

@@ -19,7 +19,8 @@ typedef int visit_module(struct dl_phdr_info *info, size_t size, void *data);
 
 static int (*iterate)(visit_module *callback, void *data);
 static struct module *_Atomic newest;
-static struct module *first_loaded;
+/* Sequentially consistent, as are the links, so that a module is whole when it is reached. */
+static struct module *_Atomic first_loaded;
 static _Atomic uint32_t epoch;
 static _Atomic bool any_instrumented;
 static unsigned long long seen_changes;
@@ -53,8 +54,14 @@ static bool covers(const struct module *module, uintptr_t address)
 
 struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
 {
-    struct module *module = modules_newest();
+    struct module *module;
 
+    /* These are few, whereas a service may have loaded and unloaded plugins all day. */
+    for (module = first_loaded; module; module = module->next_loaded) {
+        if (module->record.epoch <= wanted_epoch && covers(module, address) && module->is_loaded)
+            return module;
+    }
+    module = modules_newest();
     while (module && (module->record.epoch > wanted_epoch || !covers(module, address)))
         module = module->older;
     return module;
@@ -111,7 +118,7 @@ static bool is_same(const struct module *known, const struct module *found)
 }
 
 struct scan {
-    struct module **link; /* To the first known module that has not been met again. */
+    struct module *_Atomic *link; /* To the first known module that has not been met again. */
     uint32_t epoch;
     bool has_news;
 };
@@ -156,7 +163,7 @@ static struct module *add_module(const struct module *found, struct scan *scan)
     return module;
 }
 
-static void drop_until(struct module **link, struct module *survivor)
+static void drop_until(struct module *_Atomic *link, struct module *survivor)
 {
     for (; *link != survivor; *link = (*link)->next_loaded)
         atomic_store(&(*link)->is_loaded, false);

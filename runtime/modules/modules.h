@@ -28,7 +28,8 @@ struct module {
 
     void *begin_catch; /* The __cxa_begin_catch that it would call without us. */
     struct exclusions *_Atomic exclusions;
-    struct module *next_loaded;   /* In the loader's order. Only under the loader's lock. */
+    /* In the loader's order. Without the loader's lock, following it may miss some. */
+    struct module *_Atomic next_loaded;
     struct module *next_to_write; /* The drain's. */
     bool is_patched;
     _Atomic bool is_kept;

@@ -10,7 +10,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
-enum { STACK_BYTES = 256 << 10, CONTROL_BYTES = 64 << 10 };
+enum { STACK_BYTES = 256 << 10, CONTROL_BYTES = 16 << 10 };
 enum { UNLOCKED, LOCKED, CONTENDED };
 
 int (*os_clone)(int (*run)(void *), void *stack, int flags, void *argument, ...);
@@ -105,18 +105,28 @@ void os_barrier_all_threads(void)
     os_call(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED);
 }
 
+/* glibc's clone() uses errno, which lies beyond all of the program's thread-local storage: below
+ * the thread pointer on some processors, and above it on others. */
+static size_t control_reach_bytes(void)
+{
+    intptr_t offset = (char *)&errno - (char *)__builtin_thread_pointer();
+
+    return ((size_t)(offset < 0 ? -offset : offset) / CONTROL_BYTES + 2) * CONTROL_BYTES;
+}
+
 bool os_thread_start(struct os_thread *thread, int (*run)(void *), void *argument)
 {
     const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
                       CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+    size_t reach_bytes = control_reach_bytes();
     int host_errno = errno;
     int tid;
 
-    if (!thread->memory && !(thread->memory = os_map(STACK_BYTES + CONTROL_BYTES)))
+    if (!thread->memory && !(thread->memory = os_map(STACK_BYTES + 2 * reach_bytes)))
         return false;
     /* Enough of a control block for a stack protector, and for errno. */
     tid = os_clone(run, thread->memory + STACK_BYTES, flags, argument, &thread->tid,
-                   arch_thread_pointer((void *)(thread->memory + STACK_BYTES + CONTROL_BYTES / 2)),
+                   arch_thread_pointer((void *)(thread->memory + STACK_BYTES + reach_bytes)),
                    &thread->tid);
     errno = host_errno;
     thread->last_tid = (uint32_t)tid;

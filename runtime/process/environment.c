@@ -17,6 +17,8 @@
 static char *own_variables[DWELL_SETTING_COUNT + 2];
 static size_t own_count;
 static char *library_path;
+/* If the setting was given, it follows the pauses, so that a new program starts as this one is. */
+static char paused_variable[] = "DWELL_PAUSED=0";
 static const char *runtime_entry; /* As LD_PRELOAD names it. */
 
 uint64_t environment_find_run(void)
@@ -121,6 +123,24 @@ static char *learn_runtime_entry(void)
     return text.is_cut ? NULL : make_variable(PRELOAD, text.start);
 }
 
+void environment_note_pause(bool is_paused)
+{
+    __atomic_store_n(&paused_variable[sizeof paused_variable - 2], is_paused ? '1' : '0',
+                     __ATOMIC_RELAXED);
+}
+
+static void pass_pause_on(char **variables)
+{
+    const char *output =
+        dwell_find_variable(variables, dwell_setting_variables[DWELL_SETTING_OUTPUT]);
+    const char *own_output = settings.values[DWELL_SETTING_OUTPUT];
+
+    if (settings.values[DWELL_SETTING_PAUSED] && output && own_output &&
+        strcmp(output, own_output) == 0 &&
+        dwell_find_variable(variables, dwell_setting_variables[DWELL_SETTING_PAUSED]))
+        set_variable(variables, paused_variable);
+}
+
 void environment_publish(uint64_t run, bool has_spoken)
 {
     size_t count = count_variables(environ);
@@ -147,6 +167,8 @@ void environment_publish(uint64_t run, bool has_spoken)
         is_changed = i >= count || strcmp(variables[i], environ[i]) != 0;
     if (is_changed)
         environ = variables;
+    if (!has_spoken)
+        pass_pause_on(environ);
 }
 
 struct environment_size environment_measure(char *const *given)
@@ -172,6 +194,7 @@ char *const *environment_complete(char *const *given, char **variables, char *pr
         for (size_t i = 0; i < own_count; i++)
             set_variable(variables, own_variables[i]);
     }
+    pass_pause_on(variables);
     if (library_path && !dwell_find_variable(given, LIBRARY_PATH))
         set_variable(variables, library_path);
     if (!find_runtime_entry(list, &length)) {

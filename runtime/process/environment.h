@@ -20,3 +20,6 @@ struct environment_size {
 /* `given` may be NULL. */
 struct environment_size environment_measure(char *const *given);
 char *const *environment_complete(char *const *given, char **variables, char *preload);
+
+/* For the programs that are started from now on. */
+void environment_note_pause(bool is_paused);

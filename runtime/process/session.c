@@ -49,6 +49,9 @@ void session_note_fork(void)
     if (own_ring)
         own_writer = &idle_writer;
     vitals->forked_ns = os_now_ns();
+    /* Only a drain can hear `dwell resume`, which may come before the child's first call. */
+    if (pause_is_on())
+        session_start_drain_early();
 }
 
 static enum state current_state(void)

@@ -85,7 +85,7 @@ static bool start_or_explain(uint64_t start_ns)
                         ": ", trouble, ". The program runs untraced.", NULL);
     } else if (must_speak) {
         message_say(dwell_setting_variables[wrong], "=", settings.values[wrong],
-                    " makes no sense; see `dwell record --help`. The program runs untraced.", NULL);
+                    " makes no sense; see 'dwell record --help'. The program runs untraced.", NULL);
     }
     environment_publish(run, trouble || wrong != DWELL_SETTING_COUNT);
     return !trouble && wrong == DWELL_SETTING_COUNT;

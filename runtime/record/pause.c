@@ -3,6 +3,7 @@
 #include "drain/drain.h"
 #include "drain/store.h"
 #include "modules/exclude.h"
+#include "process/environment.h"
 #include "process/session.h"
 #include "process/settings.h"
 #include "record/hooks.h"
@@ -44,6 +45,7 @@ void pause_switch(bool is_paused)
         hooks_set_mode(HOOKS_PAUSED);
     else
         atomic_store_explicit(&resumed_ns, pause.end_ns, memory_order_relaxed);
+    environment_note_pause(is_paused);
     set_stopwatches(pause.end_ns, !is_paused);
     outcome->paused_since_ns = is_paused ? pause.end_ns : 0;
     rings_alert();

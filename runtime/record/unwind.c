@@ -1,11 +1,13 @@
 #include "record/unwind.h"
 
 #include "modules/modules.h"
+#include "process/session.h"
 #include "process/settings.h"
 #include "record/hooks.h"
 #include "record/visit.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -16,14 +18,76 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
-enum { CALLERS_MAX = 128 };
+#define FORK_PATIENCE_NS NS_PER_S
+
+enum { CALLERS_MAX = 128, UNWINDER_STACK_BYTES = 128 << 10 };
 
 static struct {
     __typeof__(unw_init_local) *init_local;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_register;
     int (*get_context)(ucontext_t *context);
+    __typeof__(makecontext) *make_context;
+    __typeof__(swapcontext) *swap_context;
 } library;
+
+/* libunwind takes locks, its own and the loader's, which a child would never see released. So forks
+ * and unwinding take turns. Sequentially consistent: each side counts itself, then reads the other.
+ */
+static _Atomic uint32_t fork_count, unwinding_count;
+/* A fork that ran out of patience shows in the child as a thread inside libunwind. */
+static _Atomic uint32_t inside_count;
+static bool locks_are_lost;
+
+/* Bounded, since the other side may be waiting for a lock that this thread holds. */
+static bool await_zero(_Atomic uint32_t *count, uint64_t deadline_ns)
+{
+    for (uint32_t seen; (seen = atomic_load(count)) != 0;) {
+        if (os_now_ns() >= deadline_ns)
+            return false;
+        os_wait(count, seen, 10 * NS_PER_MS);
+    }
+    return true;
+}
+
+static void begin_fork(void)
+{
+    atomic_fetch_add(&fork_count, 1);
+    await_zero(&unwinding_count, os_now_ns() + FORK_PATIENCE_NS);
+}
+
+static void end_fork_in_parent(void)
+{
+    atomic_fetch_sub(&fork_count, 1);
+    os_wake_all(&fork_count);
+}
+
+static void end_fork_in_child(void)
+{
+    locks_are_lost |= atomic_exchange(&inside_count, 0) != 0;
+    atomic_store(&unwinding_count, 0);
+    atomic_store(&fork_count, 0);
+}
+
+static void end_turn(void)
+{
+    atomic_fetch_sub(&unwinding_count, 1);
+    if (atomic_load(&fork_count) != 0)
+        os_wake_all(&unwinding_count);
+}
+
+static bool take_turn(void)
+{
+    uint64_t deadline_ns = os_now_ns() + FORK_PATIENCE_NS;
+
+    do {
+        atomic_fetch_add(&unwinding_count, 1);
+        if (atomic_load(&fork_count) == 0)
+            return true;
+        end_turn();
+    } while (await_zero(&fork_count, deadline_ns));
+    return false;
+}
 
 /* libunwind tests addresses through a pipe, which the program could close and whose numbers it
  * could then reuse. Reading our own memory as another process would needs no descriptor. */
@@ -66,6 +130,8 @@ const char *unwind_start(void)
     library.step = dlsym(handle, SYMBOL(unw_step));
     library.get_register = dlsym(handle, SYMBOL(unw_get_reg));
     library.get_context = modules_find_in_libc("getcontext");
+    library.make_context = modules_find_in_libc("makecontext");
+    library.swap_context = modules_find_in_libc("swapcontext");
     get_accessors = dlsym(handle, SYMBOL(unw_get_accessors));
     space = dlsym(handle, SYMBOL(unw_local_addr_space));
     if (!library.init_local || !library.step || !library.get_register || !get_accessors || !space)
@@ -78,50 +144,87 @@ const char *unwind_start(void)
     get_accessors(*space)->access_mem = access_memory;
     os_close(pipe_ends[0]);
     os_close(pipe_ends[1]);
+    pthread_atfork(begin_fork, end_fork_in_parent, end_fork_in_child);
     return NULL;
 }
 
-struct callers {
-    uintptr_t stack; /* Of the traced function, whose own frame is not one of them. */
+/* One for each thread. libunwind needs more stack than a signal handler or a coroutine may have. */
+struct unwinder {
+    /* libunwind calls libc, which may call instrumented code of the program's. */
+    struct writer muted;
+    ucontext_t program, own;
+    uintptr_t traced_stack; /* Of the traced function, whose own frame is not a caller. */
     size_t count;
-    uintptr_t addresses[CALLERS_MAX];
+    uintptr_t callers[CALLERS_MAX];
+    char stack[UNWINDER_STACK_BYTES];
 };
 
-static void find_callers(void *data)
+static void walk_program_stack(void)
 {
-    struct callers *callers = data;
-    /* libunwind calls libc, which may call instrumented code of the program's. */
-    struct writer muted = {.is_scratch = true, .outermost_stack = UINTPTR_MAX};
-    struct writer *writer = own_writer;
-    int host_errno = errno;
-    ucontext_t context;
+    struct unwinder *unwinder = own_writer->unwinder;
+    ucontext_t context = unwinder->program;
     unw_cursor_t cursor;
     unw_word_t address, stack;
 
-    own_writer = &muted;
-    library.get_context(&context);
-    if (library.init_local(&cursor, (unw_context_t *)&context) == 0) {
-        while (callers->count < CALLERS_MAX && library.step(&cursor) > 0 &&
-               library.get_register(&cursor, UNW_REG_IP, &address) == 0 &&
-               library.get_register(&cursor, UNW_REG_SP, &stack) == 0) {
-            if (stack > callers->stack && address >= DWELL_REGION_LIMIT)
-                callers->addresses[callers->count++] = address - 1;
-        }
+    if (library.init_local(&cursor, (unw_context_t *)&context) != 0)
+        return;
+    while (unwinder->count < CALLERS_MAX && library.step(&cursor) > 0 &&
+           library.get_register(&cursor, UNW_REG_IP, &address) == 0 &&
+           library.get_register(&cursor, UNW_REG_SP, &stack) == 0) {
+        if (stack > unwinder->traced_stack && address >= DWELL_REGION_LIMIT)
+            unwinder->callers[unwinder->count++] = address - 1;
     }
+}
+
+static void find_callers(void *data)
+{
+    struct unwinder *unwinder = data;
+    struct writer *writer = own_writer;
+    int host_errno = errno;
+
+    if (locks_are_lost || !take_turn())
+        return;
+    unwinder->muted =
+        (struct writer){.is_scratch = true, .outermost_stack = UINTPTR_MAX, .unwinder = unwinder};
+    own_writer = &unwinder->muted;
+    library.make_context(&unwinder->own, walk_program_stack, 0);
+    atomic_fetch_add(&inside_count, 1);
+    library.swap_context(&unwinder->program, &unwinder->own);
+    atomic_fetch_sub(&inside_count, 1);
     own_writer = writer;
+    end_turn();
     errno = host_errno;
+}
+
+/* With signals blocked, as they then are on the unwinder's stack. */
+static struct unwinder *find_unwinder(void)
+{
+    struct unwinder *unwinder;
+
+    if (!session_await_running() || !visit_adopt_ring())
+        return NULL;
+    if (own_writer->unwinder || !(unwinder = os_map(sizeof *unwinder)))
+        return own_writer->unwinder;
+    library.get_context(&unwinder->own);
+    unwinder->own.uc_stack = (stack_t){.ss_sp = unwinder->stack, .ss_size = sizeof unwinder->stack};
+    unwinder->own.uc_link = &unwinder->program;
+    return own_writer->unwinder = unwinder;
 }
 
 static __attribute__((noinline)) void record_with_callers(const struct event *event)
 {
-    struct callers callers = {.stack = event->stack};
     uint64_t signals = os_block_signals();
+    struct unwinder *unwinder = find_unwinder();
     struct visit visit;
 
-    visit_aside(find_callers, &callers);
+    if (unwinder) {
+        unwinder->traced_stack = event->stack;
+        unwinder->count = 0;
+        visit_aside(find_callers, unwinder);
+    }
     if (visit_begin(&visit, 0)) {
-        while (callers.count > 0)
-            visit_put(&visit, DWELL_NOTE_HOST, callers.addresses[--callers.count], 0);
+        while (unwinder && unwinder->count > 0)
+            visit_put(&visit, DWELL_NOTE_HOST, unwinder->callers[--unwinder->count], 0);
         own_writer->outermost_stack = event->stack;
         own_writer->outermost_address = dwell_slot_address(event->what);
         visit_end(&visit, event);

@@ -105,6 +105,16 @@ static uint64_t arrival_ns(struct moment now, uint64_t counter, uint64_t *delay_
     return now.ns - *delay_ns;
 }
 
+/* A child's inherited frames are in no chunk. Only a block keeps them if it is killed. */
+static void save_inherited_stack(struct ring *ring)
+{
+    if (atomic_load_explicit(&ring->sealed, memory_order_relaxed) != 0 || ring->track.depth == 0)
+        return;
+    ring_seal(ring);
+    ring_await_drain(ring);
+    ring_make_room(ring, 0);
+}
+
 bool visit_begin(struct visit *visit, uint64_t counter)
 {
     struct moment now;
@@ -128,6 +138,7 @@ bool visit_begin(struct visit *visit, uint64_t counter)
     vfork_end_child_frames(ring);
     if (ring->chunk || ring_make_room(ring, 0))
         ring_put_reading(ring, &reading);
+    save_inherited_stack(ring);
     return true;
 }
 
@@ -256,7 +267,9 @@ void visit_save_for_fork(void)
 
     if (!ring)
         return;
-    ring->is_saved_for_fork = !ring->chunk && ring_backlog(ring) == 0;
+    /* The visit reopens the calls that were entered during a pause. */
+    ring->is_saved_for_fork = !ring->chunk && ring_backlog(ring) == 0 &&
+                              ring->writer->paused_top == ring->writer->paused_base;
     if (ring->is_saved_for_fork || !visit_begin(&visit, 0))
         return;
     ring_seal(ring);

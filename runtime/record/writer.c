@@ -5,6 +5,18 @@
 struct writer idle_writer;
 THREAD_LOCAL struct writer *own_writer = &idle_writer;
 
+/* A program may recover from a stack overflow, but not while signals are blocked. So if a visit
+ * would run out of stack, the fault comes here. Reading harms nothing that lies beyond a stack. */
+static __attribute__((noinline)) void probe_stack(void)
+{
+    enum { VISIT_STACK_BYTES = 1536 };
+    char room[VISIT_STACK_BYTES];
+    const volatile char *deepest;
+
+    __asm__("" : "=r"(deepest) : "0"(room));
+    (void)*deepest;
+}
+
 static void append_in_visit(struct event event, uint64_t counter)
 {
     struct visit visit;
@@ -42,6 +54,7 @@ void writer_append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint
     }
     if (writer != &idle_writer)
         cancel_claim(writer, event, cursor);
+    probe_stack();
     append_in_visit(event, counter);
 }
 
@@ -52,6 +65,7 @@ void writer_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *s
 
     if (own_writer->is_scratch)
         return;
+    probe_stack();
     signals = os_block_signals();
     if (ring_reclaim_hole(visit_current_ring(), slot))
         append_in_visit((struct event){what, stack, site, hook}, 0);

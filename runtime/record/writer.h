@@ -26,6 +26,7 @@ struct writer {
     /* The calls entered during a pause. */
     struct dwell_slot *paused_top, *paused_base, *paused_end;
     uintptr_t outermost_stack, outermost_address; /* Under --unwind. */
+    struct unwinder *unwinder;                    /* Likewise. */
     bool is_scratch;                              /* It only serves to time the hooks. */
 };
 

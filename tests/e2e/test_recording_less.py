@@ -90,3 +90,9 @@ def test_a_throttled_function_has_an_estimate_and_the_rest_stay_timed(host, dwel
     assert report["churn"]["cpu_total_ns"] == pytest.approx(measured_ns, rel=0.15)
     assert report["nap"]["estimated_calls"] == 0
     assert report["nap"]["wall_self_ns"] >= 29_000_000
+
+
+def test_a_trace_that_mixes_clocks_says_so(host, dwell):
+    dwell.record(*host, 10, options=["--clock=none"], output="mixed")
+    trace = dwell.record(*host, 10, options=["--append"], output="mixed")
+    assert "mixes modes of --clock" in dwell.run("report", trace).stderr

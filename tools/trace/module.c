@@ -62,6 +62,11 @@ const struct mapping *process_find_mapping(const struct process *process, uint64
     const struct mapping *noticed_late = NULL;
     guint known = 0;
 
+    /* What was there at the start stays. */
+    for (guint i = 0; i < process->mappings->len && mappings[i].epoch == 0; i++) {
+        if (address >= mappings[i].start && address < mappings[i].end)
+            return &mappings[i];
+    }
     /* Mappings are in order of epoch, and a program may load plugins all day. */
     for (guint end = process->mappings->len; known < end;) {
         guint middle = known + (end - known) / 2;

@@ -3,7 +3,9 @@
 #include "trace/loading.h"
 #include "trace/registry.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* After these, more sentences would only bury the first. */
 enum { SENTENCES_MAX = 20 };
@@ -76,9 +78,14 @@ static bool list_trace(const char *directory, GPtrArray *paths, GError **error)
 {
     GPtrArray *found;
 
-    if (g_file_test(directory, G_FILE_TEST_EXISTS) && !directory_is_trace(directory)) {
+    if (access(directory, R_OK) != 0) {
+        g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED, "cannot open %s: %s", directory,
+                    g_strerror(errno));
+        return false;
+    }
+    if (!directory_is_trace(directory)) {
         g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
-                    "%s is not a trace: name a directory that `dwell record` wrote", directory);
+                    "%s is not a trace: name a directory that 'dwell record' wrote", directory);
         return false;
     }
     found = directory_list(directory, NULL, error);
@@ -150,6 +157,9 @@ static void add_up(struct trace *trace)
 
         trace->lost_events += process->lost_events;
         trace->features |= process->facts.features;
+        if (i > 0 && process->facts.clock != trace->clock)
+            trace_add_warning(trace, "this trace mixes modes of --clock; only the times that all "
+                                     "of them have are shown");
         trace->clock = MAX(trace->clock, (enum dwell_clock)process->facts.clock);
     }
     for (guint i = 0; i < trace->threads->len; i++) {
