@@ -34,10 +34,8 @@ WALK_INLINE void collect_enter(struct walk *walk, struct call *call)
     struct collector *collector = walk->state;
 
     call->tag = choice_has(&collector->choice, call->function) ? collector->count + 1 : 0;
-    if (G_UNLIKELY(!(call->flags & CALL_NEW)) && call->tag != 0) {
+    if (G_UNLIKELY(!(call->flags & CALL_NEW)) && call->tag != 0)
         durations_enter(collector->ranked, walk, call);
-        durations_enter(collector->other, walk, call);
-    }
 }
 
 WALK_INLINE void collect_leave(struct walk *walk, struct call *call)
@@ -53,7 +51,8 @@ WALK_INLINE void collect_leave(struct walk *walk, struct call *call)
             durations_leave_with(collector->both, walk, call, callees);
         } else {
             durations_leave_with(collector->ranked, walk, call, callees);
-            durations_leave(collector->other, walk, call);
+            if (call_is_whole(call))
+                durations_leave(collector->other, walk, call);
         }
         while (collector->count > first) {
             uint32_t top = --collector->count;
@@ -92,7 +91,6 @@ static void collect_end(struct walk *walk)
     struct collector *collector = walk->state;
 
     durations_end_stretch(collector->ranked);
-    durations_end_stretch(collector->other);
 }
 
 static void *create_collector(void *result)
@@ -110,6 +108,7 @@ static void *create_collector(void *result)
         .shadowed = g_new(uint32_t, FIRST_CAPACITY),
         .capacity = FIRST_CAPACITY,
     };
+    collector->ranked->twin = collector->other;
     return collector;
 }
 
@@ -152,6 +151,8 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
     struct call_statistics *statistics = g_new(struct call_statistics, 1);
 
     struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, &whole);
+
+    whole.ranked->twin = whole.other;
     durations_finish(whole.ranked, summary);
     durations_finish(whole.other, summary);
 

@@ -68,6 +68,19 @@ static void add_call(void *context, struct whole_call *call)
     rank(durations, call);
 }
 
+static void add_joined_call(void *context, struct whole_call *call)
+{
+    struct durations *durations = context;
+
+    if (durations->twin) {
+        struct whole_call bare = *call;
+
+        bare.callees = (struct callee_list){0};
+        add_call(durations->twin, &bare);
+    }
+    add_call(durations, call);
+}
+
 void durations_leave_slowly(struct durations *durations, const struct walk *walk,
                             const struct call *call, struct callee_list callees)
 {
@@ -87,7 +100,7 @@ struct durations *durations_new(struct durations_options options)
     struct durations *durations = g_new0(struct durations, 1);
 
     durations->options = options;
-    durations->stitcher = stitcher_create(add_call, durations);
+    durations->stitcher = stitcher_create(add_joined_call, durations);
     pair_map_init(&durations->counts);
     return durations;
 }

@@ -5,7 +5,7 @@
  * were not timed, under --throttle, are only counted. */
 #pragma once
 
-#include "analysis/calls/whole_call.h"
+#include "analysis/calls/stitcher.h"
 #include "analysis/pair_map.h"
 
 enum { DURATION_PRECISION_BITS = 6 };
@@ -32,6 +32,8 @@ struct function_durations {
 
 typedef struct durations {
     struct walk_summary summary;
+
+    struct durations *twin; /* If set, it also gets the calls that this one joins from pieces. */
 
     /* Private. */
     struct durations_options options;

@@ -1,11 +1,9 @@
-/* Whole calls, from the pieces that a walk shows.
- *
- * Nearly every call is one piece. The others go through a stitcher, which joins at once what it
- * can, and keeps the rest until every worker is done. Each call that a profile counts comes out
- * exactly once. A call whose beginning lies outside the trace or the query never does. */
+/* One call from its beginning to its end, and its direct callees. */
 #pragma once
 
 #include "trace/walk.h"
+
+enum { CALL_ENDING_FLAGS = CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED | CALL_SUSPENDED };
 
 struct callee_time {
     uint32_t function;
@@ -33,24 +31,11 @@ struct whole_call whole_call_from_piece(const struct walk *walk, const struct ca
                                         struct callee_list callees);
 struct whole_call whole_call_copy(const struct whole_call *call);
 void whole_call_clear(struct whole_call *call);
+void whole_call_add_callees(struct whole_call *call, struct callee_list more);
+/* Adds its next piece, and clears that. */
+void whole_call_extend(struct whole_call *call, struct whole_call *piece);
 
 static inline bool call_is_whole(const struct call *call)
 {
     return (call->flags & (CALL_NEW | CALL_ENDED)) == (CALL_NEW | CALL_ENDED);
 }
-
-/* Gets each finished call, and must clear it. */
-typedef void whole_call_sink(void *context, struct whole_call *call);
-
-struct stitcher *stitcher_create(whole_call_sink *sink, void *context);
-void stitcher_destroy(struct stitcher *stitcher);
-/* On entering a piece that is not CALL_NEW. */
-void stitcher_enter(struct stitcher *stitcher, const struct walk *walk, const struct call *call);
-/* On leaving a piece that is not a whole call. */
-void stitcher_leave(struct stitcher *stitcher, const struct walk *walk, const struct call *call,
-                    struct callee_list callees);
-/* At the end of each stretch of blocks. */
-void stitcher_end_stretch(struct stitcher *stitcher);
-/* Takes what `part` still holds. */
-void stitcher_merge(struct stitcher *stitcher, struct stitcher *part);
-void stitcher_finish(struct stitcher *stitcher);
