@@ -170,6 +170,15 @@ static void shape_flames(struct overview *overview)
     overview->omitted_paths = prune_to_fit(tree);
 }
 
+static void forget_details(struct overview *overview)
+{
+    const GArray *functions = overview->graph->functions;
+
+    for (guint i = DETAILED_FUNCTIONS_MAX; i < functions->len; i++)
+        durations_forget_slowest(overview->durations,
+                                 g_array_index(functions, struct graph_function, i).function);
+}
+
 struct overview *overview_create(struct trace *trace, const struct query *query)
 {
     static const struct visitor visitor = {WALK_VISIT(overview_loop, on_enter, on_leave),
@@ -189,8 +198,9 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
 
     struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, overview);
     call_graph_finish(overview->graph, summary);
-    call_tree_finish(overview->tree, summary);
     durations_finish(overview->durations, summary);
+    forget_details(overview);
+    call_tree_finish(overview->tree, summary);
     timeline_finish(overview->timeline);
     shape_flames(overview);
     return overview;

@@ -6,15 +6,16 @@
 #include "analysis/paths/call_tree.h"
 #include "analysis/sequence/timeline.h"
 
-enum { FLAME_FRAMES_MAX = 30000, FLAME_DEPTH_MAX = 400 };
+enum { FLAME_FRAMES_MAX = 30000, FLAME_DEPTH_MAX = 400, DETAILED_FUNCTIONS_MAX = 10000 };
 
 typedef struct overview {
     struct call_graph *graph;
     /* For flame graphs, without the paths too small to draw. A node is as wide as its `branch`, and
      * its `total` and `outermost` mean nothing. In a trace without times, wall time holds calls. */
     struct call_tree *tree, *inverted;
-    uint32_t omitted_paths;      /* Of `tree`. */
-    struct durations *durations; /* By wall time. */
+    uint32_t omitted_paths; /* Of `tree`. */
+    /* By wall time. Only the first DETAILED_FUNCTIONS_MAX of the graph keep their slowest calls. */
+    struct durations *durations;
     struct timeline *timeline;
 } Overview;
 

@@ -108,7 +108,7 @@ struct durations *durations_new(struct durations_options options)
 void durations_destroy(struct durations *durations)
 {
     for (uint32_t id = 0; id < durations->function_count; id++)
-        g_clear_pointer(&durations->functions[id].slowest, g_array_unref);
+        durations_forget_slowest(durations, id);
     g_free(durations->functions);
     g_free(durations->buckets);
     pair_map_deinit(&durations->counts);
@@ -209,6 +209,12 @@ const struct function_durations *durations_of(const struct durations *durations,
 
     const struct function_durations *sums = &durations->functions[function];
     return sums->calls + sums->untimed_calls > 0 ? sums : NULL;
+}
+
+void durations_forget_slowest(struct durations *durations, uint32_t function)
+{
+    if (function < durations->function_count)
+        g_clear_pointer(&durations->functions[function].slowest, g_array_unref);
 }
 
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction)

@@ -52,6 +52,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Durations, durations_destroy)
 
 /* NULL if no call of the function was timed or counted. */
 const struct function_durations *durations_of(const struct durations *durations, uint32_t function);
+/* Frees the slowest calls of a function that nobody will ask about. */
+void durations_forget_slowest(struct durations *durations, uint32_t function);
 /* The least duration that `fraction` of the calls did not exceed: 0.5 gives the median. */
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction);
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { EDGES_MAX = 60000, DETAILED_FUNCTIONS_MAX = 10000, HISTOGRAM_BARS = 24 };
+enum { EDGES_MAX = 60000, HISTOGRAM_BARS = 24 };
 
 static const struct graph_function *ranked(const struct call_graph *graph, guint rank)
 {
@@ -100,7 +100,7 @@ static void add_durations(json_object *data, struct roster *roster, const struct
     set_integer(data, "tick_ns", DWELL_TICK_NS);
 }
 
-void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
+static json_object *trace_json(struct trace *trace, const struct query *query)
 {
     g_autoptr(Overview) overview = overview_create(trace, query);
     const struct call_graph *graph = overview->graph;
@@ -121,5 +121,10 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     set_integer(data, "calls", (int64_t)graph->all.calls);
     json_object_object_add(data, "facts", facts_json(trace, &graph->summary));
     json_object_object_add(data, "filters", filters_json(query));
-    write_document(stream, data);
+    return data;
+}
+
+void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
+{
+    write_document(stream, trace_json(trace, query));
 }
