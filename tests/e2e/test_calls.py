@@ -62,6 +62,19 @@ def test_a_call_that_spans_the_trace_is_one_call(trace):
     assert [part["calls"] for part in row["slowest"][0]["callees"]] == [1000]
 
 
+def test_calls_that_only_wait_for_a_callee_keep_their_time(build, dwell):
+    trace = dwell.record(build("questions/tower.c"))
+    row, = trace.json("calls", "even", "--slowest", "10")["rows"]
+    calls = every_call(dwell, trace, "even")
+    assert row["calls"] == len(calls) == len(row["slowest"]) == 10
+    for clock in "wall", "cpu":
+        assert row[clock]["sum_ns"] == sum(int(call[f"{clock}_ns"]) for call in calls)
+    for call in row["slowest"]:
+        callee, = call["callees"]
+        assert (callee["name"], callee["calls"]) == ("odd", 1)
+        assert call["wall_self_ns"] + callee["wall_ns"] == call["wall_ns"]
+
+
 def test_a_suspended_call_is_one_call(build, dwell):
     trace = dwell.record(build("questions/turns.c"))
     row, = trace.json("calls", "job", "--slowest", "600")["rows"]
