@@ -75,7 +75,7 @@ def test_several_traces_are_summed(trace, build, dwell):
 
 def test_percentiles_are_of_single_calls(trace):
     nap = trace.report("--percentiles")["nap"]
-    assert 5e6 <= nap["min_ns"] <= nap["p50_ns"] <= nap["p99_ns"] <= nap["max_ns"]
+    assert 5e6 <= nap["min_ns"] <= nap["median_ns"] <= nap["p99_ns"] <= nap["max_ns"]
     assert nap["min_ns"] + nap["max_ns"] == nap["wall_total_ns"]
     assert "Median" in titles(table(trace, "--percentiles"))
 
@@ -116,6 +116,11 @@ def test_functions_that_share_a_name_are_told_apart(build, dwell):
     assert max(map(len, text.splitlines())) <= 100
     assert {row["full_name"] for row in trace.report("--full-names").named("shapes::area")} == {
         "shapes::area(int)", "shapes::area(int, int)"}
+
+
+def test_a_stripped_program_is_explained(trace, build, dwell):
+    assert "not stripped" in table(dwell.record(build("cli/work.c", flags=["-s"])))
+    assert "not stripped" not in table(trace)
 
 
 def test_only_a_wide_table_passes_100_columns(build, dwell):

@@ -4,7 +4,7 @@ const char *const measure_names[] = {"self", "total", "cpu",  "total-cpu", "wait
                                      "sys",  "calls", "mean", "name",      NULL};
 
 const struct percentile percentiles[] = {
-    {"min_ns", "Min", 0},    {"p50_ns", "Median", 0.5}, {"p90_ns", "p90", 0.9},
+    {"min_ns", "Min", 0},    {"median_ns", "Median", 0.5}, {"p90_ns", "p90", 0.9},
     {"p99_ns", "p99", 0.99}, {"max_ns", "Max", 1},
 };
 

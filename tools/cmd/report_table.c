@@ -222,6 +222,17 @@ static void write_row(struct layout *layout, guint index)
     table_text(table, layout->names->pdata[index]);
 }
 
+static bool shows_nameless(const struct report *report)
+{
+    for (guint i = 0; i < report->shown; i++) {
+        const struct function *function = report_row(report, i)->function;
+
+        if (function && function->kind == FUNCTION_INSTRUMENTED && !function->has_symbol)
+            return true;
+    }
+    return false;
+}
+
 static void write_footnotes(const struct layout *layout)
 {
     guint hidden = layout->report->profile->rows->len - layout->report->shown;
@@ -238,6 +249,10 @@ static void write_footnotes(const struct layout *layout)
                                   "time. Their sum is right.");
     if (layout->has_numbers)
         table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
+    if (shows_nameless(layout->report))
+        table_note(
+            layout->table,
+            "An offset stands for a function with no symbol. Record a build that is not stripped.");
     if (hidden > 0)
         table_note(layout->table, "%s; --limit 0 shows all.", more);
 }
