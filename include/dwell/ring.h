@@ -40,7 +40,7 @@ enum dwell_note {
     DWELL_NOTE_RESUME,  /* It is back. */
     DWELL_NOTE_LEAVE,   /* No open frame will return. */
     /* These use `when` as they like. */
-    DWELL_NOTE_TIME,     /* The program has run until `when`, in ns. */
+    DWELL_NOTE_TIME,     /* The program has run until `when`, in ns; or later, if `value`. */
     DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns since the last such note. */
     DWELL_NOTE_PAUSED,   /* Recording was paused for `when` ns of the latest gap. */
     DWELL_NOTE_SAMPLES,  /* `value` kernel ticks in user mode, and `when` in the kernel. */

@@ -106,7 +106,8 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         repair_leave(encoder);
         break;
     case DWELL_NOTE_TIME:
-        pass_time_until(encoder, slot.when);
+        if (value == 0 || to_ticks(slot.when) > encoder->track->now)
+            pass_time_until(encoder, slot.when);
         break;
     case DWELL_NOTE_WAITED:
         steps_place_wait(encoder, to_ticks(slot.when));

@@ -172,7 +172,8 @@ void pause_reopen_calls(struct visit *visit, struct reading *reading)
 
     if (writer->paused_top == writer->paused_base)
         return;
-    visit_put(visit, DWELL_NOTE_TIME, 0,
+    /* The thread may have had events while the pause was ending. */
+    visit_put(visit, DWELL_NOTE_TIME, 1,
               pause_is_on() ? reading->until_ns : MIN(since_ns, reading->until_ns));
     visit_put(visit, DWELL_NOTE_PAUSED, 0, reading->paused_ns);
     reading->paused_ns = 0;

@@ -36,8 +36,10 @@ class Page:
 
     def share(self, name):
         """How much of the flame graph's width a frame takes."""
-        return self.element(".frame", name).rect["width"] / self.element(".frame", "all").rect[
-            "width"]
+        return self.window.script(
+            "const width = (name) => [...document.querySelectorAll('.frame')]"
+            ".find((frame) => frame.textContent === name).getBoundingClientRect().width;"
+            "return width(arguments[0]) / width('all')", name)
 
     def table(self):
         titles, cells = self.texts("#table th"), self.texts("#table td")

@@ -1,3 +1,4 @@
+#include "dwell/compare.h"
 #include "symbols/names.h"
 #include "trace/registry.h"
 
@@ -306,5 +307,5 @@ int function_compare(struct trace *trace, const struct function *a, const struct
         order = g_strcmp0(function_source(trace, a).file, function_source(trace, b).file);
     if (order == 0)
         order = (int)a->kind - (int)b->kind;
-    return order ? order : (a->address > b->address) - (a->address < b->address);
+    return order ? order : COMPARE(a->address, b->address);
 }

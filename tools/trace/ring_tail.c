@@ -1,4 +1,5 @@
 /* Makes blocks of the events that a dead or running process still has in its rings. */
+#include "dwell/compare.h"
 #include "dwell/encoder.h"
 #include "trace/block.h"
 #include "trace/loading.h"
@@ -59,7 +60,7 @@ static int compare_chunks(const void *a, const void *b)
     uint64_t one = (uint64_t)first->thread << 32 | first->number;
     uint64_t other = (uint64_t)second->thread << 32 | second->number;
 
-    return (one > other) - (one < other);
+    return COMPARE(one, other);
 }
 
 GPtrArray *copy_rings(const char *path)

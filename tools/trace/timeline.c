@@ -1,4 +1,5 @@
 /* Sorts processes into runs and a family tree, and puts all their times on one timeline. */
+#include "dwell/compare.h"
 #include "trace/loading.h"
 
 /* Processes of one host whose clocks are this close share CLOCK_MONOTONIC. Further apart, they are
@@ -7,24 +8,19 @@
 /* A run is placed as if none of its processes started later than this after its first. */
 #define RUN_NS_MAX (INT64_C(1) << 58)
 
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_processes(const void *a, const void *b)
 {
     const struct process *first = *(void *const *)a, *second = *(void *const *)b;
 
-    return compare_numbers(first->span.start_ns + first->clock_shift_ns,
-                           second->span.start_ns + second->clock_shift_ns);
+    return COMPARE(first->span.start_ns + first->clock_shift_ns,
+                   second->span.start_ns + second->clock_shift_ns);
 }
 
 static int compare_threads(const void *a, const void *b)
 {
     const struct thread *first = *(void *const *)a, *second = *(void *const *)b;
 
-    return compare_numbers(first->span.start_ns, second->span.start_ns);
+    return COMPARE(first->span.start_ns, second->span.start_ns);
 }
 
 /* Sets each clock_shift_ns so that it gives real time, alike for all that share a clock. */
@@ -142,8 +138,7 @@ struct change {
 
 static int compare_changes(const void *a, const void *b)
 {
-    return compare_numbers(((const struct change *)a)->time_ns,
-                           ((const struct change *)b)->time_ns);
+    return COMPARE(((const struct change *)a)->time_ns, ((const struct change *)b)->time_ns);
 }
 
 static void add_changes(GArray *changes, struct span span, int recording, int paused)

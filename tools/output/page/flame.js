@@ -54,7 +54,10 @@ class FlameGraph {
       ArrowRight: () => this.moveAlong(1),
       Enter: () => this.zoomTo(this.cursor),
     });
-    new ResizeObserver(() => this.draw()).observe(this.element);
+    // Drawing changes the height, which must not replace the frames under the pointer again.
+    new ResizeObserver(() => {
+      if (this.element.clientWidth !== this.drawnWidth) this.draw();
+    }).observe(this.element);
   }
 
   /**
@@ -107,9 +110,10 @@ class FlameGraph {
 
   draw() {
     const source = this.source;
-    if (!source || !this.element.clientWidth) return;
+    this.drawnWidth = this.element.clientWidth;
+    if (!source || !this.drawnWidth) return;
     const whole = source.width(this.zoomed);
-    const pixels = this.element.clientWidth;
+    const pixels = this.drawnWidth;
     const frames = make("div.frames");
     let depth = 0;
 

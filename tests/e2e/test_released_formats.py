@@ -1,0 +1,47 @@
+"""A trace of each released format keeps opening, whole.
+
+A fixture is never recorded again. Its two runs are of tests/programs/fixture.c, the second with
+--call-sites --throttle --user-sys, and the JSON beside it is what `report --raw` first said of it.
+"""
+
+import json
+
+import pytest
+
+import harness
+
+FIXTURES = sorted((harness.ROOT / "tests" / "fixtures").glob("format-*.trace"))
+FIGURES = ["calls", "wall_self_ns", "wall_total_ns", "cpu_self_ns", "cpu_total_ns", "line"]
+
+
+@pytest.fixture(params=FIXTURES, ids=lambda path: path.stem)
+def trace(request):
+    return harness.Trace(request.param)
+
+
+def test_there_is_a_fixture_of_the_current_format(build, dwell):
+    recorded = next(dwell.record(build("fixture.c")).path.glob("*.process")).read_bytes()
+    version = int.from_bytes(recorded[8:12], "little")
+    assert f"format-{version}" in [path.stem for path in FIXTURES]
+
+
+def test_calls_are_those_of_the_program(trace):
+    once = {"main": 1, "compute": 1, "nap": 1, "jump": 1, "switch_stacks": 1, "coroutine": 1,
+            "die": 1, "fibonacci": 21891 + 15}
+    assert trace.report().calls() == {name: 2 * calls for name, calls in once.items()}
+
+
+def test_figures_are_as_they_were(trace):
+    expected = json.loads(trace.path.with_suffix(".json").read_text())
+    report = trace.report("--raw")
+    assert report["elapsed_ns"] == expected["elapsed_ns"]
+    for row in expected["rows"]:
+        assert [report[row["name"]][key] for key in FIGURES] == [row[key] for key in FIGURES]
+
+
+def test_nothing_is_amiss_but_the_killed_child(trace, dwell):
+    info = trace.info()
+    assert [problem for problem in info["problems"] if "killed" not in problem] == []
+    assert [process["threads"][0]["final_stack"] for process in info["processes"]
+            if process["ending"] == "killed"] == [["main", "die"]] * 2
+    assert "computed" in dwell.run("replay", "--depth", 2, trace).stdout
