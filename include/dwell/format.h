@@ -5,6 +5,7 @@
 #pragma once
 
 #include <assert.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define DWELL_MARKER_NAME "dwell-trace"
@@ -23,6 +24,7 @@
 enum {
     DWELL_FORMAT_VERSION = 1,
     DWELL_TICK_NS = 10,
+    DWELL_DISCOUNT_UNIT_PS = 100,
     DWELL_RECORD_BYTES_MAX = 1 << 28,
     DWELL_DEPTH_MAX = 1 << 24,
     DWELL_ORIGINS_MAX = 1 << 20,
@@ -207,6 +209,7 @@ enum dwell_block_flag {
     DWELL_BLOCK_CHECKPOINT = 1 << 0, /* The table holds the whole stack at the block's start. */
     DWELL_BLOCK_SITES = 1 << 1,
     DWELL_BLOCK_ESTIMATES = 1 << 2,
+    DWELL_BLOCK_DISCOUNTS = 1 << 3,
 };
 
 /* What one hook costs, as measured while the block was recorded. */
@@ -249,6 +252,7 @@ struct dwell_origin {
     uint64_t caller;  /* The return address of the call. 0 without --call-sites. */
     uint64_t hook;    /* The return address of its hook, which tells inlined copies apart. */
     uint32_t epoch;
-    uint32_t estimate_ps : 31; /* Self time of a call that was not timed. */
-    uint32_t is_host : 1;      /* Found by unwinding; the address is a return address minus 1. */
+    uint32_t estimate_ps; /* Self time of a call that was not timed. */
+    int32_t discount_ps;  /* How much less than the block's cost a hook costs this function. */
+    bool is_host;         /* Found by unwinding; the address is a return address minus 1. */
 };

@@ -12,6 +12,11 @@ static inline uint64_t arch_counter(void)
     return count << 2;
 }
 
+static inline void arch_fence(void)
+{
+    __asm__ volatile("isb" : : : "memory");
+}
+
 static inline uint64_t arch_claim(_Atomic uint64_t *word, uint64_t addend)
 {
     uint64_t old = __atomic_fetch_add((uint64_t *)word, addend, __ATOMIC_RELAXED);

@@ -2,6 +2,7 @@
  *
  *   ARCH_CLOCK_SOURCE    the kernel's name for the cycle counter
  *   arch_counter()       reads it; it must count faster than 25 MHz
+ *   arch_fence()         lets no later instruction start until all earlier ones are done
  *   arch_claim()         adds to a word and returns the old value, atomically as far as this
  *                        thread's signal handlers can tell
  *   arch_syscall()       returns -errno on failure, and leaves errno alone

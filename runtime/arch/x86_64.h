@@ -8,6 +8,11 @@ static inline uint64_t arch_counter(void)
     return __builtin_ia32_rdtsc();
 }
 
+static inline void arch_fence(void)
+{
+    __asm__ volatile("lfence" : : : "memory");
+}
+
 /* One instruction, which no signal can split. It needs no lock prefix, and that is what makes it
  * cheap. */
 static inline uint64_t arch_claim(_Atomic uint64_t *word, uint64_t addend)

@@ -67,6 +67,10 @@ static void put_table(struct dwell_encoder *encoder)
         }
         if (encoder->block.flags & DWELL_BLOCK_ESTIMATES)
             put_varint(encoder, out, origin->estimate_ps);
+        if (encoder->block.flags & DWELL_BLOCK_DISCOUNTS)
+            put_varint(
+                encoder, out,
+                dwell_zigzag((uint64_t)(int64_t)(origin->discount_ps / DWELL_DISCOUNT_UNIT_PS)));
     }
     if (!dwell_buffer_append(out, encoder->start_stack.data, encoder->start_stack.bytes))
         encoder->failed = true;

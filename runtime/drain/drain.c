@@ -1,5 +1,6 @@
 #include "drain/drain.h"
 
+#include "drain/overlap.h"
 #include "drain/rounds.h"
 #include "drain/store.h"
 #include "drain/throttle.h"
@@ -46,6 +47,7 @@ void drain_forget(void)
 {
     memset(&drain, 0, sizeof drain);
     throttle_forget_lock();
+    overlap_forget_lock();
 }
 
 /* It is in the file, so that `dwell pause` can ring it too. */

@@ -1,2 +1,2 @@
-runtime_sources += files('directory.c', 'drain.c', 'rounds.c', 'saver.c', 'segments.c', 'store.c',
-  'throttle.c')
+runtime_sources += files('directory.c', 'drain.c', 'overlap.c', 'rounds.c', 'saver.c', 'segments.c',
+  'store.c', 'throttle.c')

@@ -1,6 +1,7 @@
 #include "drain/saver.h"
 
 #include "drain/drain.h"
+#include "drain/overlap.h"
 #include "drain/store.h"
 #include "drain/throttle.h"
 #include "modules/modules.h"
@@ -90,21 +91,35 @@ static uint32_t block_flags(void)
            (settings.keep_last_bytes ? DWELL_BLOCK_CHECKPOINT : 0);
 }
 
+static void add_chunk(struct saver *saver, const struct dwell_chunk *chunk, uint32_t fenced_ps)
+{
+    struct dwell_encoder *encoder = &saver->encoder;
+    bool has_probe = fenced_ps != 0 && chunk_has_probe(chunk->header.number);
+    struct sample sample = sample_begin(encoder);
+    struct overlap_sample probe;
+
+    if (has_probe)
+        overlap_begin(encoder, &probe);
+    dwell_encoder_add(encoder, &chunk->header, chunk->slots, chunk->header.used_slots);
+    if (has_probe && !encoder->failed)
+        overlap_learn(&probe, fenced_ps);
+    if (encoder->block.flags & DWELL_BLOCK_ESTIMATES && !encoder->failed)
+        throttle_learn(sample, &saver->tallies);
+}
+
 static bool save_block(struct saver *saver, struct ring *ring, uint32_t count)
 {
     struct dwell_encoder *encoder = &saver->encoder;
     uint32_t first = atomic_load_explicit(&ring->released, memory_order_relaxed);
+    uint32_t fenced_ps = atomic_load_explicit(&ring->fenced_ps, memory_order_relaxed);
 
-    dwell_encoder_begin(encoder, &ring->track, block_flags());
-    for (uint32_t i = 0; i < count; i++) {
-        const struct dwell_chunk *chunk = pool_chunk(ring_queued_chunk(ring, first + i));
-        struct throttle_sample sample = throttle_mark(encoder);
-
-        dwell_encoder_add(encoder, &chunk->header, chunk->slots, chunk->header.used_slots);
-        if (block_flags() & DWELL_BLOCK_ESTIMATES && !encoder->failed)
-            throttle_learn(encoder, sample, &saver->tallies);
-    }
-    if (block_flags() & DWELL_BLOCK_ESTIMATES)
+    dwell_encoder_begin(encoder, &ring->track,
+                        block_flags() | (fenced_ps ? DWELL_BLOCK_DISCOUNTS : 0));
+    for (uint32_t i = 0; i < count && !encoder->failed; i++)
+        add_chunk(saver, pool_chunk(ring_queued_chunk(ring, first + i)), fenced_ps);
+    if (fenced_ps)
+        overlap_put_discounts(encoder, fenced_ps);
+    if (encoder->block.flags & DWELL_BLOCK_ESTIMATES)
         throttle_put_estimates(encoder);
     if (!write_block(saver))
         return false;

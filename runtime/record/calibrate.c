@@ -16,8 +16,10 @@ enum {
     UNSEEN_DIVISOR = 8,
 };
 
+enum kind { TIMED, UNTIMED, LIBCALL, FENCED, KINDS };
+
 /* What new threads start from. Any recent values will do. */
-static _Atomic uint32_t latest_ps[3];
+static _Atomic uint32_t latest_ps[KINDS];
 
 /* Called through pointers, as a program calls them through its PLT. */
 static void (*const volatile enter_hook)(void *, void *) = __cyg_profile_func_enter;
@@ -31,11 +33,12 @@ static __attribute__((noinline)) void empty_function(void)
 }
 
 /* The picoseconds that one event of a call takes. */
-static uint32_t sample_ps(struct ring *ring, void (*call)(void))
+static uint32_t sample_ps(struct ring *ring, void (*call)(void), bool is_fenced)
 {
     struct writer scratch = {.cursor = (uint64_t)RING_SCRATCH_SLOTS << CURSOR_ROOM_SHIFT |
                                        (uintptr_t)ring->scratch,
                              .slow_gap = UINT64_MAX,
+                             .probe_events = is_fenced ? RING_SCRATCH_SLOTS : 0,
                              .untimed_verdict = VERDICT_UNTIMED,
                              .outermost_stack = UINTPTR_MAX,
                              .is_scratch = true};
@@ -63,9 +66,11 @@ static uint32_t smooth(uint32_t *mean_ps, uint32_t sample)
     return (uint32_t)(difference < 0 ? -difference : difference);
 }
 
-static uint32_t update(struct ring *ring, uint32_t *mean_ps, _Atomic uint32_t *shared_ps,
-                       void (*call)(void))
+static uint32_t update(struct ring *ring, uint32_t *mean_ps, enum kind kind)
 {
+    void (*call)(void) = kind == LIBCALL ? libcalls_call_empty_function : empty_function;
+    _Atomic uint32_t *shared_ps = &latest_ps[kind];
+    bool is_fenced = kind == FENCED;
     uint32_t deviation_ps = 0;
 
     if (*mean_ps == 0)
@@ -73,14 +78,14 @@ static uint32_t update(struct ring *ring, uint32_t *mean_ps, _Atomic uint32_t *s
     if (*mean_ps == 0) {
         *mean_ps = UINT32_MAX;
         for (int i = 0; i < FIRST_SAMPLES; i++) {
-            uint32_t sample = sample_ps(ring, call);
+            uint32_t sample = sample_ps(ring, call, is_fenced);
 
             *mean_ps = MAX(MIN(*mean_ps, sample), 1);
         }
     } else {
         /* The first round trains the branch predictor. */
-        sample_ps(ring, call);
-        deviation_ps = smooth(mean_ps, MAX(sample_ps(ring, call), 1));
+        sample_ps(ring, call, is_fenced);
+        deviation_ps = smooth(mean_ps, MAX(sample_ps(ring, call, is_fenced), 1));
     }
     atomic_store_explicit(shared_ps, *mean_ps, memory_order_relaxed);
     return deviation_ps;
@@ -93,20 +98,29 @@ void calibrate(struct ring *ring)
 
     /* While paused, the hooks would do less than they will. */
     if (!hooks_are_recording() || (settings.clock == DWELL_CLOCK_EXACT && cost->timed_ps)) {
-        cost->timed_ps = MAX(cost->timed_ps, MAX(atomic_load(&latest_ps[0]), 1));
+        cost->timed_ps = MAX(cost->timed_ps, MAX(atomic_load(&latest_ps[TIMED]), 1));
         return;
     }
     if (cost->timed_ps == 1)
         cost->timed_ps = 0;
     if (verdicts) {
         verdict_set((uintptr_t)empty_function, VERDICT_UNTIMED);
-        update(ring, &cost->untimed_ps, &latest_ps[1], empty_function);
+        update(ring, &cost->untimed_ps, UNTIMED);
         verdict_set((uintptr_t)empty_function, VERDICT_TIMED);
     }
-    deviation_ps = update(ring, &cost->timed_ps, &latest_ps[0], empty_function);
+    deviation_ps = update(ring, &cost->timed_ps, TIMED);
     if (settings.features & DWELL_FEATURE_LIBCALLS) {
-        update(ring, &ring->libcall_total_ps, &latest_ps[2], libcalls_call_empty_function);
+        update(ring, &ring->libcall_total_ps, LIBCALL);
         cost->libcall_ps = ring->libcall_total_ps - MIN(cost->timed_ps, ring->libcall_total_ps);
+    }
+    /* Throttling has estimates of its own, and clock_gettime() is fenced already. */
+    if (ring->chunk && chunk_has_probe(ring->chunk->header.number) && clock_has_cycle_counter &&
+        settings.clock != DWELL_CLOCK_NONE && !(settings.features & DWELL_FEATURE_THROTTLE) &&
+        hooks_recording_mode() != HOOKS_GENERAL) {
+        uint32_t fenced_ps = ring->fenced_ps;
+
+        update(ring, &fenced_ps, FENCED);
+        atomic_store_explicit(&ring->fenced_ps, fenced_ps, memory_order_relaxed);
     }
     ring->spread_ps += ((int32_t)deviation_ps - ring->spread_ps) / SMOOTHING;
     cost->error_ps = (uint32_t)ring->spread_ps + cost->timed_ps / UNSEEN_DIVISOR;

@@ -126,6 +126,23 @@ static __attribute__((noinline)) void record_in_any_mode(uintptr_t address, uint
         hooks_count_lost();
 }
 
+static __attribute__((noinline)) void append_fenced(uint64_t what, uintptr_t stack, uint64_t site,
+                                                    uintptr_t hook)
+{
+    own_writer->probe_events--;
+    arch_fence();
+    writer_append((struct event){what, stack, site, hook}, arch_counter(), true);
+    arch_fence();
+}
+
+ALWAYS_INLINE void append_timed(struct event event)
+{
+    if (unlikely(own_writer->probe_events > 0))
+        append_fenced(event.what, event.stack, event.site, event.hook);
+    else
+        writer_append(event, arch_counter(), true);
+}
+
 /* Every way out is a tail call, so that no path pays for saving registers. */
 ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_t caller,
                           uintptr_t stack, uintptr_t hook)
@@ -134,7 +151,7 @@ ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_
     enum hook_mode now = current_mode();
 
     if (likely(now == HOOKS_PLAIN)) {
-        writer_append(event, arch_counter(), true);
+        append_timed(event);
     } else if (now == HOOKS_VERDICTS) {
         uint64_t verdict = verdict_peek(address);
 
@@ -143,13 +160,13 @@ ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_
         if (likely(verdict == VERDICT_UNTIMED && own_writer->untimed_verdict == VERDICT_UNTIMED))
             writer_append(event, 0, false);
         else if (verdict < VERDICT_UNKNOWN)
-            writer_append(event, arch_counter(), true);
+            append_timed(event);
         else
             record_in_any_mode(address, caller, stack, hook, kind);
     } else if (now == HOOKS_PAUSED) {
         pause_track(event.what, stack);
     } else if (now == HOOKS_SITES) {
-        writer_append(call_event(kind, address, caller, stack, hook, true), arch_counter(), true);
+        append_timed(call_event(kind, address, caller, stack, hook, true));
     } else {
         record_in_any_mode(address, caller, stack, hook, kind);
     }
@@ -182,7 +199,9 @@ void hooks_region(uint32_t number)
     struct event event = call_event(number ? DWELL_SLOT_ENTER : DWELL_SLOT_EXIT, number, 0,
                                     DWELL_REGION_STACK, 0, false);
 
-    if (hooks_are_recording())
+    if (hooks_are_recording() && clock_has_cycle_counter)
+        append_timed(event);
+    else if (hooks_are_recording())
         writer_append(event, clock_counter(), true);
     else if (current_mode() == HOOKS_PAUSED)
         pause_track(event.what, event.stack);

@@ -41,6 +41,7 @@ struct ring {
     uint64_t named_ns;
     struct thread_clock clock;
     struct dwell_cost cost;
+    _Atomic uint32_t fenced_ps; /* The cost of a hook in a probe, or 0. Any recent value will do. */
     uint32_t libcall_total_ps;
     int32_t spread_ps;
     uintptr_t altstack_start, altstack_bytes;

@@ -18,7 +18,6 @@ enum {
     ARRIVAL_NS_MAX = 2000,
     /* An anchor, a stall and an event with its site. */
     END_SLOTS = 4,
-    CALIBRATION_PERIOD_CHUNKS = 8,
     /* Under --throttle, every call is timed in one chunk of so many. */
     SAMPLE_PERIOD_CHUNKS = 37,
 };
@@ -153,9 +152,10 @@ static void start_chunk(struct ring *ring)
     uint32_t number = ring->chunk->header.number;
     bool is_sample = settings.clock != DWELL_CLOCK_NONE && number % SAMPLE_PERIOD_CHUNKS == 0;
 
-    if (number % CALIBRATION_PERIOD_CHUNKS == 1 || ring->cost.timed_ps == 0)
+    if (chunk_has_probe(number) || ring->cost.timed_ps == 0)
         calibrate(ring);
     ring->chunk->header.cost = ring->cost;
+    ring->writer->probe_events = ring->fenced_ps && chunk_has_probe(number) ? PROBE_EVENTS : 0;
     ring->writer->untimed_verdict = is_sample ? VERDICT_TIMED : VERDICT_UNTIMED;
 }
 

@@ -22,6 +22,7 @@ struct writer {
     uint64_t last_counter;
     /* A gap between events of this many counts takes the slow path. Any thread may store 0. */
     _Atomic uint64_t slow_gap;
+    int64_t probe_events;     /* So many more are fenced. */
     uint64_t untimed_verdict; /* VERDICT_UNTIMED, except while every call is timed as a sample. */
     /* The calls entered during a pause. */
     struct dwell_slot *paused_top, *paused_base, *paused_end;

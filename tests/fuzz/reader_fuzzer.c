@@ -81,7 +81,8 @@ static void remove_directory(void)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     write_seed((*argv)[*argc - 1], 0);
-    write_seed((*argv)[*argc - 1], DWELL_BLOCK_SITES | DWELL_BLOCK_ESTIMATES);
+    write_seed((*argv)[*argc - 1],
+               DWELL_BLOCK_SITES | DWELL_BLOCK_ESTIMATES | DWELL_BLOCK_DISCOUNTS);
     directory = g_dir_make_tmp("dwell-fuzz-XXXXXX", NULL);
     return atexit(remove_directory);
 }

@@ -151,6 +151,9 @@ static bool read_table(struct block_reader *reader)
         }
         if (header->flags & DWELL_BLOCK_ESTIMATES)
             origin.estimate_ps = cursor_varint(&in) & INT32_MAX;
+        if (header->flags & DWELL_BLOCK_DISCOUNTS)
+            origin.discount_ps =
+                (int16_t)dwell_unzigzag(cursor_varint(&in)) * DWELL_DISCOUNT_UNIT_PS;
         g_array_index(reader->origins, struct dwell_origin, i) = origin;
     }
     return read_frames(reader, &in,

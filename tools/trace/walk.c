@@ -22,8 +22,7 @@ static void reserve_functions(struct walk *walk, uint32_t needed)
 
     if (needed <= old)
         return;
-    walk->credits = grow_cleared(walk->credits, old, count, sizeof *walk->credits);
-    walk->estimates = grow_cleared(walk->estimates, old, count, sizeof *walk->estimates);
+    walk->accounts = grow_cleared(walk->accounts, old, count, sizeof *walk->accounts);
     walk->open_calls = grow_cleared(walk->open_calls, old, count, sizeof *walk->open_calls);
     rare->by_function = grow_cleared(rare->by_function, old, count, sizeof *rare->by_function);
     rare->function_count = count;
@@ -54,8 +53,7 @@ void walk_destroy(struct walk *walk)
     g_free(walk->rare->by_function);
     g_free(walk->rare);
     g_free(walk->open_calls);
-    g_free(walk->estimates);
-    g_free(walk->credits);
+    g_free(walk->accounts);
     g_free(walk->stack);
     g_free(walk);
 }
@@ -187,9 +185,9 @@ static void close_stretch(struct walk *walk, uint32_t how)
     rare->is_open = false;
 }
 
-static int64_t from_ps(uint32_t ps)
+static int64_t from_ps(int64_t ps)
 {
-    return ((int64_t)ps << WALK_FRACTION_BITS) / 1000;
+    return ps * (1 << WALK_FRACTION_BITS) / 1000;
 }
 
 static void set_costs(struct walk *walk, const struct dwell_block *block)
@@ -212,33 +210,41 @@ static void set_costs(struct walk *walk, const struct dwell_block *block)
     sums->cost_error_ps += (double)block->steps * block->cost.error_ps;
 }
 
+static void open_account(struct walk *walk, uint32_t function, const struct dwell_origin *origin)
+{
+    int64_t discount = walk->query->raw ? 0 : from_ps(origin->discount_ps);
+
+    walk->accounts[function] =
+        (struct walk_account){.step_cost = (int32_t)CLAMP(walk->step_cost - discount, 0, INT32_MAX),
+                              .estimate = (int32_t)MIN(from_ps(origin->estimate_ps), INT32_MAX)};
+}
+
 static void set_up_block(struct walk *walk, const struct block_entry *entry)
 {
+    const struct dwell_origin unlisted = {0};
     struct walk_rare *rare = walk->rare;
     const struct block_reader *reader = rare->reader;
     size_t depth = (size_t)(walk->top - walk->stack);
     size_t exposed = reader->header.start_depth - reader->header.kept_depth;
 
+    set_costs(walk, &reader->header);
+    open_account(walk, FUNCTION_ROOT, &unlisted);
+    for (size_t i = depth - MIN(exposed, depth); i <= depth; i++) {
+        open_account(walk, walk->stack[i].function, &unlisted);
+        /* A walk that starts here cannot know how the call was entered. */
+        walk->stack[i].flags &= ~(uint32_t)CALL_ESTIMATED;
+    }
     g_array_set_size(rare->origins, reader->origins->len);
     walk->origins = (void *)rare->origins->data;
     walk->origin_count = rare->origins->len;
     for (guint i = 0; i < reader->origins->len; i++) {
         const struct dwell_origin *origin = &g_array_index(reader->origins, struct dwell_origin, i);
-        struct walk_origin resolved = resolve(walk, origin);
 
-        resolved.flags |= CALL_NEW;
-        walk->origins[i] = resolved;
-        walk->credits[resolved.function] = 0;
-        walk->estimates[resolved.function] = from_ps(origin->estimate_ps);
-    }
-    walk->credits[FUNCTION_ROOT] = 0;
-    for (size_t i = depth - MIN(exposed, depth); i <= depth; i++) {
-        walk->credits[walk->stack[i].function] = 0;
-        /* A walk that starts here cannot know how the call was entered. */
-        walk->stack[i].flags &= ~(uint32_t)CALL_ESTIMATED;
+        walk->origins[i] = resolve(walk, origin);
+        walk->origins[i].flags |= CALL_NEW;
+        open_account(walk, walk->origins[i].function, origin);
     }
     tell_function_count(walk);
-    set_costs(walk, &reader->header);
     walk->op = reader->ops;
     walk->ops_end = reader->ops + reader->header.steps;
     walk->ticks = reader->ticks;

@@ -72,10 +72,9 @@ struct walk {
     struct walk_origin *origins;
     uint32_t origin_count;
     struct call *stack_end;
-    int64_t *credits;     /* By function, in 1/256 ns. Negative while the function owes. */
-    uint32_t *open_calls; /* By group. */
-    int64_t *estimates;   /* By function: the self time of a call that was not timed. */
-    int64_t step_cost, untimed_cost, surcharge; /* All like credits. */
+    struct walk_account *accounts;              /* By function. */
+    uint32_t *open_calls;                       /* By group. */
+    int64_t step_cost, untimed_cost, surcharge; /* Like accounts. */
     int64_t untimed_spent; /* What untimed steps took of the time since the last timed one. */
     uint32_t untimed_flags;
     int64_t boundary_ns; /* From here on, steps take the slow way. */

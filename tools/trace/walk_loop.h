@@ -13,12 +13,19 @@ struct walk_origin {
     uint32_t function, group, flags, site;
 };
 
+/* In 1/256 ns. */
+struct walk_account {
+    int64_t credit;    /* Negative while the function owes. */
+    int32_t step_cost; /* Of the hook in each of its steps. */
+    int32_t estimate;  /* Its self time in a call that was not timed. */
+};
+
 /* Take one step that the loop cannot. Returns false when the rest of the block is not wanted. */
 bool walk_rare_step(struct walk *walk);
 
 WALK_INLINE void walk_charge(struct walk *walk, struct call *call, int64_t amount)
 {
-    int64_t *credit = &walk->credits[call->function];
+    int64_t *credit = &walk->accounts[call->function].credit;
     int64_t balance = *credit + amount;
     int64_t paid_ns = MAX(balance, 0) >> WALK_FRACTION_BITS;
 
@@ -42,8 +49,8 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     call->self = (struct duration){0};
     if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
         if (flags & CALL_SURCHARGED) {
-            walk->credits[origin->function] -= walk->surcharge;
-            walk->credits[call[-1].function] -= walk->surcharge;
+            walk->accounts[origin->function].credit -= walk->surcharge;
+            walk->accounts[call[-1].function].credit -= walk->surcharge;
         }
         if (flags & CALL_VISIBILITY) {
             call->flags = flags;
@@ -70,7 +77,7 @@ WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, wa
 
 WALK_INLINE void walk_charge_estimate(struct walk *walk, struct call *call)
 {
-    int64_t estimate = call->flags & CALL_ESTIMATED ? walk->estimates[call->function] : 0;
+    int64_t estimate = call->flags & CALL_ESTIMATED ? walk->accounts[call->function].estimate : 0;
 
     walk->untimed_spent += estimate;
     walk_charge(walk, call, estimate);
@@ -81,7 +88,7 @@ WALK_INLINE struct call *walk_plain_step(struct walk *restrict walk, struct call
                                          uint32_t ticks, walk_callback *enter, walk_callback *leave)
 {
     int64_t passed_ns = (int64_t)ticks * DWELL_TICK_NS;
-    int64_t amount = (passed_ns << WALK_FRACTION_BITS) - walk->step_cost;
+    int64_t amount = (passed_ns << WALK_FRACTION_BITS) - walk->accounts[top->function].step_cost;
     bool is_timed = ticks != DWELL_TICKS_UNTIMED;
 
     if (op == DWELL_OP_EXIT) {

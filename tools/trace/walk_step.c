@@ -190,7 +190,9 @@ bool walk_rare_step(struct walk *walk)
                              ? read_gap(walk)
                              : (struct gap){.total_ns = (int64_t)ticks * DWELL_TICK_NS};
 
-        if (!pass_within_range(walk, gap, dwell_op_is_event(op) ? walk->step_cost : 0))
+        int64_t cost = dwell_op_is_event(op) ? walk->accounts[walk->top->function].step_cost : 0;
+
+        if (!pass_within_range(walk, gap, cost))
             return false;
         take_op(walk, op, CALL_NEW);
     }
