@@ -21,7 +21,7 @@
     X(UNWIND, "unwind", NULL, false, "Record the uninstrumented callers above traced code")        \
     X(PAUSED, "paused", NULL, false, "Record nothing until resumed")                               \
     X(KEEP_LAST, "keep-last", "SIZE", false, "Keep only the newest SIZE bytes of events")          \
-    X(BUFFER, "buffer", "SIZE", false, "Let a thread's ring grow to SIZE (default: 6M)")
+    X(BUFFER, "buffer", "SIZE", false, "Let a thread's ring grow to SIZE (default: 5M)")
 
 enum dwell_setting {
 #define DWELL_SETTING_ID(id, ...) DWELL_SETTING_##id,

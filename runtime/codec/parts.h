@@ -99,6 +99,14 @@ void repair_leave(struct dwell_encoder *encoder);
 void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_host);
 void repair_host(struct dwell_encoder *encoder, uint64_t address);
 
+/* A region has no frame of its own, so it borrows its function's and ends with it at the latest. */
+static inline struct dwell_slot frame_of_region(const struct dwell_slot *top, uint64_t number)
+{
+    return (struct dwell_slot){
+        dwell_call_what(DWELL_SLOT_ENTER, number, (uint16_t)top->what >> DWELL_SLOT_TAG_SHIFT),
+        top->when};
+}
+
 static inline bool slot_is_note(uint64_t what, enum dwell_note note)
 {
     return (uint16_t)what == dwell_note_what(note, 0);

@@ -148,16 +148,6 @@ static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slo
     abandon_down_to(encoder, survivor);
 }
 
-/* A region has no frame of its own, so it borrows its function's and ends with it at the latest. */
-static struct dwell_slot frame_of_region(const struct dwell_track *track, uint64_t number)
-{
-    struct dwell_slot top = track_frames(track)[track->depth];
-
-    return (struct dwell_slot){
-        dwell_call_what(DWELL_SLOT_ENTER, number, (uint16_t)top.what >> DWELL_SLOT_TAG_SHIFT),
-        top.when};
-}
-
 void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
 {
     struct dwell_origin origin = {.address = dwell_slot_address(slot.what),
@@ -169,7 +159,8 @@ void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct 
         origin.hook = ahead.next->when;
     }
     if (origin.address < DWELL_REGION_LIMIT)
-        slot = frame_of_region(encoder->track, origin.address);
+        slot =
+            frame_of_region(track_frames(encoder->track) + encoder->track->depth, origin.address);
     else
         abandon_before_entry(encoder, slot, ahead);
     number = push(encoder, slot, &origin);
@@ -322,7 +313,8 @@ void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool 
                                  .is_host = is_host}};
 
     if (saved.origin.address < DWELL_REGION_LIMIT)
-        saved.frame = frame_of_region(encoder->track, saved.origin.address);
+        saved.frame = frame_of_region(track_frames(encoder->track) + encoder->track->depth,
+                                      saved.origin.address);
     reopen(encoder, 0, &saved);
 }
 

@@ -180,6 +180,13 @@ static inline bool nests_in(struct dwell_slot slot, const struct dwell_slot *top
     return (slot.when >> DWELL_SLOT_TIME_BITS) < (top->when >> DWELL_SLOT_TIME_BITS) + inlined;
 }
 
+static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top)
+{
+    return __builtin_expect((slot.what ^ top->what) >> DWELL_SLOT_TAG_SHIFT == 0, 1) ||
+           (dwell_slot_address(slot.what) == 0 &&
+            dwell_slot_address(top->what) < DWELL_REGION_LIMIT);
+}
+
 /* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
 static inline __attribute__((always_inline)) const struct dwell_slot *
 take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
@@ -205,16 +212,22 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
         uint64_t passed = time >> DWELL_SCALE_BITS;
 
         if ((slot.what & DWELL_SLOT_KIND_MASK) == DWELL_SLOT_EXIT) {
-            if ((slot.what ^ top->what) >> DWELL_SLOT_TAG_SHIFT || top <= bottom)
+            if (!leaves(slot, top) || top <= bottom)
                 break;
             top--;
             ops[step] = DWELL_OP_EXIT;
         } else {
             uint64_t key = dwell_slot_address(slot.what) + epoch_key;
             const struct index_entry *entry;
+            struct dwell_slot frame = slot;
 
-            if ((slot.what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_ENTER || !nests_in(slot, top))
+            if ((slot.what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_ENTER)
                 break;
+            if (__builtin_expect(!nests_in(slot, top), 0)) {
+                if (dwell_slot_address(slot.what) >= DWELL_REGION_LIMIT)
+                    break;
+                frame = frame_of_region(top, dwell_slot_address(slot.what));
+            }
             if (has_sites) {
                 if (next + 1 == slots.end || !slot_is_note(next[1].what, DWELL_NOTE_SITE))
                     break;
@@ -226,8 +239,8 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
                 break;
             next += has_sites;
             top++;
-            top->what = slot.what;
-            top->when = (slot.when & ~(uint64_t)DWELL_SLOT_TIME_MASK) | entry->origin;
+            top->what = frame.what;
+            top->when = (frame.when & ~(uint64_t)DWELL_SLOT_TIME_MASK) | entry->origin;
             ops[step] = (uint16_t)(DWELL_OP_ENTER + entry->origin);
         }
         if (slot.what & DWELL_SLOT_UNTIMED) {

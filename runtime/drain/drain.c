@@ -14,8 +14,12 @@
 #include <sys/prctl.h>
 
 #define WATCH_PERIOD_NS (100 * NS_PER_MS)
+/* While blocks keep coming, the drain looks for them by itself, which spares busy threads the
+ * system call to wake it. */
+#define NAP_NS (400 * NS_PER_US)
+#define NAPPING_NS (3 * NS_PER_MS)
 
-enum { HELPERS_MAX = 63 };
+enum { HELPERS_MAX = 63, NAPPING_BLOCK_CHUNKS = 16 };
 enum stage { ABSENT, STARTING, WORKING, FAILED };
 
 struct worker {
@@ -29,7 +33,7 @@ static struct drain {
     struct worker main, *helpers;
     uint32_t helper_count;
     _Atomic uint32_t stage, is_calling, helpers_bell;
-    _Atomic bool is_asleep, must_finish, helpers_must_finish;
+    _Atomic bool is_asleep, is_napping, must_finish, helpers_must_finish;
     void (*work)(void *data);
     void *data;
 } drain;
@@ -68,6 +72,12 @@ void drain_wake(void)
     atomic_fetch_add(bell(), 1);
     if (atomic_exchange(&drain.is_asleep, false))
         os_wake_all(bell());
+}
+
+void drain_nudge(void)
+{
+    if (!atomic_load(&drain.is_napping))
+        drain_wake();
 }
 
 static int help(void *data)
@@ -141,6 +151,7 @@ static void serve_requests(void)
 static void serve(void)
 {
     uint64_t next_watch_ns = os_now_ns() + WATCH_PERIOD_NS;
+    uint64_t napping_until_ns = 0;
 
     for (;;) {
         uint32_t rung = atomic_load(bell());
@@ -160,11 +171,16 @@ static void serve(void)
             /* Thousands of threads take a while. That must stay a small part of the time. */
             next_watch_ns = now_ns + MAX(WATCH_PERIOD_NS, (os_now_ns() - now_ns) * 50);
         }
-        if (!rounds_save_ready(&drain.main.saver, serve_requests)) {
-            atomic_store(&drain.is_asleep, true);
-            os_wait(bell(), rung, next_watch_ns - now_ns);
-            atomic_store(&drain.is_asleep, false);
+        /* Before the look at the rings, so that a thread which fills one after it sees the flag. */
+        atomic_store(&drain.is_napping, now_ns < napping_until_ns);
+        if (rounds_save_ready(&drain.main.saver, serve_requests)) {
+            napping_until_ns =
+                ring_block_chunks() >= NAPPING_BLOCK_CHUNKS ? now_ns + NAPPING_NS : 0;
+            continue;
         }
+        atomic_store(&drain.is_asleep, true);
+        os_wait(bell(), rung, now_ns < napping_until_ns ? NAP_NS : next_watch_ns - now_ns);
+        atomic_store(&drain.is_asleep, false);
     }
 }
 

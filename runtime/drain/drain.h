@@ -16,6 +16,8 @@ void drain_forget(void);
 /* From any thread: */
 bool drain_is_working(void);
 void drain_wake(void);
+/* The same, for work that can wait a moment. */
+void drain_nudge(void);
 
 /* With the session's lock held: */
 bool drain_start(void);

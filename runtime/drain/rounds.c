@@ -49,14 +49,19 @@ static void reap_if_gone(struct saver *saver, struct ring *ring)
         ring_recycle(ring);
 }
 
-static void collect_from_ended_threads(struct saver *saver)
+/* Returns whether there were any. */
+static bool collect_from_ended_threads(struct saver *saver)
 {
+    bool has_found = false;
+
     for (struct ring *ring = rings_first(); ring; ring = ring->next) {
         if (atomic_load(&ring->state) == RING_ENDING) {
             save_all_sealed(saver, ring);
             reap_if_gone(saver, ring);
+            has_found = true;
         }
     }
+    return has_found;
 }
 
 void rounds_supply_pool(struct saver *saver)
@@ -64,10 +69,9 @@ void rounds_supply_pool(struct saver *saver)
     int status = 0;
     bool has_saved = false;
 
-    if (!pool_is_low() || !drain_is_working())
+    if (!(pool_ran_out() || pool_is_low()) || !drain_is_working())
         return;
-    collect_from_ended_threads(saver);
-    if (pool_is_low() || pool_is_small())
+    if (!collect_from_ended_threads(saver) || pool_is_low() || pool_is_small())
         status = pool_grow();
     /* With no room for more, the chunks that there are must go round faster. */
     if (status < 0) {

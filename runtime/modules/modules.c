@@ -67,6 +67,22 @@ struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
     return module;
 }
 
+bool modules_hold_constant(uintptr_t address)
+{
+    struct module *module = first_loaded;
+
+    while (module && module->was_at_start && !covers(module, address))
+        module = module->next_loaded;
+    for (size_t i = 0; module && module->was_at_start && i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+            address - module->record.bias - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 bool module_is_runtime(const struct module *module)
 {
     return covers(module, (uintptr_t)module_is_runtime);

@@ -52,6 +52,8 @@ struct module *modules_newest(void);
 struct module *modules_first_loaded(void);
 /* The module at `address` in `epoch`, or NULL. */
 struct module *modules_find(uintptr_t address, uint32_t epoch);
+/* Whether the address is in read-only memory of a module that will never be unloaded. */
+bool modules_hold_constant(uintptr_t address);
 bool modules_any_instrumented(void);
 bool module_is_runtime(const struct module *module);
 

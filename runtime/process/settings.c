@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_BUFFER_BYTES = 6 << 20, RING_CHUNKS_MIN = 2 };
+enum { DEFAULT_BUFFER_BYTES = 5 << 20, RING_CHUNKS_MIN = 2 };
 
 struct settings settings;
 

@@ -5,7 +5,7 @@
 
 /* In one chunk of so many, the hooks are measured and the first events are a probe: see
  * drain/overlap.h. */
-enum { PROBE_PERIOD_CHUNKS = 8, PROBE_EVENTS = 256 };
+enum { PROBE_PERIOD_CHUNKS = 13, PROBE_EVENTS = 256 };
 
 static inline bool chunk_has_probe(uint32_t number)
 {

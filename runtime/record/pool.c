@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { CHUNKS_MAX = 1 << 18, GROWTH_CHUNKS_MAX = 16, SMALL_POOL_CHUNKS = 16 };
+enum { CHUNKS_MAX = 1 << 18, GROWTH_CHUNKS_MAX = 12, SMALL_POOL_CHUNKS = 16 };
 
 static struct entry {
     struct dwell_chunk *chunk;
@@ -18,6 +18,7 @@ static struct {
     _Atomic int32_t free_count;
     _Atomic uint32_t count, supply, waiters;
     _Atomic bool cannot_grow;
+    _Atomic bool ran_out;
 } pool;
 
 struct dwell_chunk *pool_chunk(uint32_t number)
@@ -54,9 +55,10 @@ uint32_t pool_take(void)
 
     if (number) {
         if (pool_is_low())
-            drain_wake();
+            drain_nudge();
         return number;
     }
+    atomic_store_explicit(&pool.ran_out, !pool.cannot_grow, memory_order_relaxed);
     /* Sequentially consistent with pool_announce(): it sees a waiter, or we see its supply. */
     atomic_fetch_add(&pool.waiters, 1);
     while (drain_is_working()) {
@@ -121,6 +123,11 @@ bool pool_is_low(void)
     return pool_is_empty() || (chunk_count() > 2 && !pool.cannot_grow &&
                                atomic_load_explicit(&pool.free_count, memory_order_relaxed) <
                                    (int32_t)MIN(chunk_count() / 4, GROWTH_CHUNKS_MAX / 2));
+}
+
+bool pool_ran_out(void)
+{
+    return atomic_exchange_explicit(&pool.ran_out, false, memory_order_relaxed);
 }
 
 bool pool_is_small(void)

@@ -17,6 +17,8 @@ void pool_give(uint32_t number, uint32_t used_slots);
 /* For the drain: */
 bool pool_is_low(void);
 bool pool_is_empty(void);
+/* Whether a thread has had to wait since this was last asked. */
+bool pool_ran_out(void);
 bool pool_is_small(void);
 int pool_grow(void);
 /* Lets threads that wait for a chunk look again. */

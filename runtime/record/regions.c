@@ -2,20 +2,26 @@
 
 #include "drain/store.h"
 #include "dwell/text.h"
+#include "modules/modules.h"
 #include "process/session.h"
 #include "record/visit.h"
 
 #include <string.h>
 
-enum { BUCKETS = 2 * DWELL_REGION_LIMIT, RECENT = 256, OVERFLOW = DWELL_REGION_LIMIT - 1 };
+enum {
+    BUCKETS = 2 * DWELL_REGION_LIMIT,
+    RECENT = 1024,
+    NUMBER_BITS = 16,
+    OVERFLOW = DWELL_REGION_LIMIT - 1
+};
 
 static const char *names[DWELL_REGION_LIMIT] = {0};
 static _Atomic uint16_t buckets[BUCKETS];
-/* By the address of the text, which is most often a literal. */
-static _Atomic uint16_t recent[RECENT];
+/* The address of a text, above its number if it is a literal. One word, so it needs no ordering. */
+static _Atomic uint64_t recent[RECENT];
 static uint32_t count, written;
 
-/* The acquire shows the name. It pairs with the releases in add_name() and regions_find(). */
+/* The acquire shows the name. It pairs with the release in add_name(). */
 static uint32_t load_number(_Atomic uint16_t *entry)
 {
     return atomic_load_explicit(entry, memory_order_acquire);
@@ -76,20 +82,32 @@ static void ask_drain(void *name)
         session_call_drain(add_name, name);
 }
 
-uint32_t regions_find(const char *name)
+static __attribute__((noinline)) uint32_t find_by_text(const char *name)
 {
-    _Atomic uint16_t *remembered = &recent[(uintptr_t)name % RECENT];
-    uint32_t number = load_number(remembered);
+    uint32_t number = load_number(find_bucket(name));
 
-    if (likely(has_name(number, name)))
-        return number;
-    number = load_number(find_bucket(name));
     if (number == 0 && !names[OVERFLOW]) {
         visit_aside(ask_drain, (char *)name);
         number = load_number(find_bucket(name));
     }
-    if (number == 0)
-        return OVERFLOW;
-    atomic_store_explicit(remembered, (uint16_t)number, memory_order_release);
+    return number ? number : OVERFLOW;
+}
+
+uint32_t regions_find(const char *name)
+{
+    _Atomic uint64_t *remembered = &recent[(uintptr_t)name % RECENT];
+    uint64_t entry = atomic_load_explicit(remembered, memory_order_relaxed);
+    bool is_known = entry >> NUMBER_BITS == (uintptr_t)name;
+    uint32_t number = is_known ? (uint16_t)entry : 0;
+
+    if (likely(number != 0))
+        return number;
+    number = find_by_text(name);
+    if (!is_known) {
+        entry = (uint64_t)(uintptr_t)name << NUMBER_BITS;
+        atomic_store_explicit(remembered,
+                              modules_hold_constant((uintptr_t)name) ? entry | number : entry,
+                              memory_order_relaxed);
+    }
     return number;
 }

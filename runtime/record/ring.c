@@ -141,7 +141,7 @@ static bool open_chunk(struct ring *ring)
     struct dwell_chunk_header *header;
 
     if (ring_backlog(ring) >= ring_chunks_worth_saving(ring))
-        drain_wake();
+        drain_nudge();
     if (!await_backlog_below(ring, settings.ring_chunks) || !(ring->chunk_number = pool_take()))
         return false;
     if (now_ns - ring->named_ns > NAME_REFRESH_NS) {
