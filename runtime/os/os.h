@@ -124,7 +124,12 @@ bool os_detach_descriptors(void);
 /* Waiting. The word may be in a file that other processes map. A wait may end early. */
 
 void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns);
-void os_wake_all(_Atomic uint32_t *word);
+void os_wake(_Atomic uint32_t *word, int threads);
+
+static inline void os_wake_all(_Atomic uint32_t *word)
+{
+    os_wake(word, INT_MAX);
+}
 
 /* Zeroed, it is unlocked. Block signals before taking one on a thread of the program. */
 struct os_lock {

@@ -169,9 +169,9 @@ void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns)
     os_call(futex, word, FUTEX_WAIT, while_value, &timeout);
 }
 
-void os_wake_all(_Atomic uint32_t *word)
+void os_wake(_Atomic uint32_t *word, int threads)
 {
-    os_call(futex, word, FUTEX_WAKE, INT_MAX);
+    os_call(futex, word, FUTEX_WAKE, threads);
 }
 
 bool os_try_lock(struct os_lock *lock)

@@ -5,7 +5,12 @@
 
 #include <string.h>
 
-enum { CHUNKS_MAX = 1 << 18, GROWTH_CHUNKS_MAX = 12, SMALL_POOL_CHUNKS = 16 };
+enum {
+    CHUNKS_MAX = 1 << 18,
+    GROWTH_CHUNKS_MAX = 12,
+    CROWD_CHUNKS_MAX = 64,
+    SMALL_POOL_CHUNKS = 16
+};
 
 static struct entry {
     struct dwell_chunk *chunk;
@@ -103,7 +108,7 @@ void pool_announce(void)
     /* Sequentially consistent with pool_take(). */
     atomic_fetch_add(&pool.supply, 1);
     if (atomic_load(&pool.waiters) > 0)
-        os_wake_all(&pool.supply);
+        os_wake(&pool.supply, drain_is_working() ? MAX(atomic_load(&pool.free_count), 1) : INT_MAX);
 }
 
 static uint32_t chunk_count(void)
@@ -138,7 +143,9 @@ bool pool_is_small(void)
 int pool_grow(void)
 {
     uint32_t first = chunk_count();
-    uint32_t more = MIN(MAX(first / 2, 1), GROWTH_CHUNKS_MAX);
+    uint32_t waiters = atomic_load_explicit(&pool.waiters, memory_order_relaxed);
+    /* For a crowd, but not so many at once that a small disk would refuse them all. */
+    uint32_t more = MAX(MIN(first / 2, MAX(MIN(waiters, CROWD_CHUNKS_MAX), GROWTH_CHUNKS_MAX)), 1);
     struct dwell_chunk *chunks;
     int status;
 

@@ -85,13 +85,18 @@ static const char *skip_word(const char *text)
     return end;
 }
 
+static bool opens_group(char character)
+{
+    return character == '(' || character == '[' || character == '{';
+}
+
 /* Passes what a (, [ or { opens. */
 static const char *skip_group(const char *text)
 {
     int depth = 0;
 
     do {
-        depth += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
+        depth += opens_group(*text) - (*text == ')' || *text == ']' || *text == '}');
     } while (*++text && depth > 0);
     return text;
 }
@@ -107,7 +112,7 @@ static const char *skip_arguments(const char *start)
             return start + 1;
         if (is_word_character(*text)) {
             text = skip_word(text);
-        } else if (strchr("([{", *text)) {
+        } else if (opens_group(*text)) {
             text = skip_group(text);
             text += text[-1] == ')' ? MIN(match_any(text, after_operand), 2) : 0;
         } else {

@@ -17,6 +17,8 @@ static const double EXCLUDED_COST_SHARE = 0.15;
 /* Hooks also keep the compiler from merging and dropping code, which no correction undoes. So much
  * of their cost again is not taken for the program's own time. */
 static const double DISTURBANCE_SHARE = 0.5;
+/* So much of what was taken out of a total may still be in it. */
+static const double LEFT_IN_SHARE = 0.1;
 /* The least that a plain build spends for each call that it may have optimised away. */
 static const double PLAIN_CALL_NS = 0.2;
 
@@ -59,7 +61,24 @@ static int64_t sum_preemptions_ns(const struct profile *profile)
     return sum_ns;
 }
 
-static void add_rows(struct tuning *tuning, const struct profile *profile, char **kept)
+/* By function id: the CPU time of its total as it was read. */
+static int64_t *find_raw_totals_ns(struct trace *trace, struct query query)
+{
+    query.raw = true;
+
+    g_autoptr(Profile) raw = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
+    int64_t *totals_ns = g_new0(int64_t, trace_function_count(trace));
+
+    for (guint i = 0; i < raw->rows->len; i++) {
+        const struct profile_row *row = &g_array_index(raw->rows, struct profile_row, i);
+
+        totals_ns[row->function->id] = duration_cpu_ns(row->sums.total);
+    }
+    return totals_ns;
+}
+
+static void add_rows(struct tuning *tuning, const struct profile *profile,
+                     const int64_t *raw_totals_ns, char **kept)
 {
     int64_t wall_ns = MIN(profile->all.self.wall_ns, profile->summary.share_base_ns);
     int64_t cpu_ns = MIN(duration_cpu_ns(profile->all.self), wall_ns);
@@ -69,12 +88,16 @@ static void add_rows(struct tuning *tuning, const struct profile *profile, char 
         const struct profile_row *from = &g_array_index(profile->rows, struct profile_row, i);
         struct tune_row row = {.function = from->function, .sums = from->sums};
         struct duration total = row.sums.total;
+        int64_t removed_ns = raw_totals_ns[row.function->id] - duration_cpu_ns(total);
 
         row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
         row.is_slow = is_weighty(&row, total.wall_ns, 0);
         row.is_kept = is_kept(tuning->trace, row.function, kept);
         row.matters = row.is_kept || is_weighty(&row, duration_cpu_ns(total), cpu_ns) ||
                       (total.wait_ns > preempted_ns && is_weighty(&row, total.wall_ns, wall_ns));
+        row.is_borderline =
+            row.matters && !row.is_kept &&
+            !is_weighty(&row, total.wall_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
         g_array_append_val(tuning->rows, row);
     }
 }
@@ -206,6 +229,7 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
 {
     struct tuning *tuning = g_new0(struct tuning, 1);
     g_autoptr(Profile) profile = profile_create(trace, NULL, query, ROWS_BY_FUNCTION);
+    g_autofree int64_t *raw_totals_ns = find_raw_totals_ns(trace, *query);
 
     tuning->trace = trace;
     tuning->summary = profile->summary;
@@ -213,7 +237,7 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
     tuning->symbols = g_ptr_array_new();
     tuning->gcc_functions = g_ptr_array_new_with_free_func(g_free);
     tuning->gcc_files = g_ptr_array_new_with_free_func(g_free);
-    add_rows(tuning, profile, options->kept);
+    add_rows(tuning, profile, raw_totals_ns, options->kept);
     g_array_sort_with_data(tuning->rows, compare_by_cost, trace);
     tuning->plain_ns = estimate_plain_ns(profile);
     tuning->budget_ns = options->budget * tuning->plain_ns;

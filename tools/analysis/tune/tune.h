@@ -3,7 +3,7 @@
  * A function costs its calls times the price of two hooks, and tells its total time. Those with
  * the worst bargain go, until the rest fit a budget. The choice is then put in two forms, each of
  * which can only approximate it: symbols for `record --exclude-from`, and GCC's lists of
- * substrings. Neither hits a function that matters, but for one case in tune_gcc.c. */
+ * substrings. Neither hits a function that matters, but for two cases in tune_gcc.c. */
 #pragma once
 
 #include "analysis/profile.h"
@@ -19,11 +19,12 @@ struct tune_row {
     const struct function *function;
     struct profile_sums sums;
     double cost_ns;
-    bool is_slow;      /* Its calls are so long that timing them costs next to nothing. */
-    bool is_kept;      /* The user asked for it. */
-    bool matters;      /* It is slow and has a good share of the time, or is kept. */
-    bool is_chosen;    /* It should go. */
-    bool is_out[WAYS]; /* It does go, chosen or not. */
+    bool is_slow;       /* Its calls are so long that timing them costs next to nothing. */
+    bool is_kept;       /* The user asked for it. */
+    bool matters;       /* It is slow and has a good share of the time, or is kept. */
+    bool is_borderline; /* It may seem slow only for the hooks of its callees. */
+    bool is_chosen;     /* It should go. */
+    bool is_out[WAYS];  /* It does go, chosen or not. */
     const struct function *obstacles[WAYS]; /* What kept a chosen function from going. */
 };
 

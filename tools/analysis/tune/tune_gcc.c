@@ -110,7 +110,7 @@ static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
         strcmp(function_name(tuning->trace, hit->function),
                function_name(tuning->trace, target->function)) == 0)
         return false;
-    return hit->matters;
+    return hit->matters && !(target && hit->is_borderline);
 }
 
 /* Lists `entry` unless it meets an obstacle, and returns whether it did. */
