@@ -69,8 +69,11 @@ void rounds_supply_pool(struct saver *saver)
     int status = 0;
     bool has_saved = false;
 
-    if (!(pool_ran_out() || pool_is_low()) || !drain_is_working())
+    if (!(pool_ran_out() || pool_is_low()) || !drain_is_working()) {
+        if (pool_has_waiters())
+            pool_announce();
         return;
+    }
     if (!collect_from_ended_threads(saver) || pool_is_low() || pool_is_small())
         status = pool_grow();
     /* With no room for more, the chunks that there are must go round faster. */

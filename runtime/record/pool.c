@@ -75,7 +75,9 @@ uint32_t pool_take(void)
         drain_wake();
         os_wait(&pool.supply, supply, DRAIN_PATIENCE_NS);
     }
-    atomic_fetch_sub(&pool.waiters, 1);
+    /* Only as many were woken as there were chunks, so the rest rely on these to ask for more. */
+    if (atomic_fetch_sub(&pool.waiters, 1) > 1)
+        drain_wake();
     return number;
 }
 
@@ -116,10 +118,14 @@ static uint32_t chunk_count(void)
     return atomic_load_explicit(&pool.count, memory_order_relaxed);
 }
 
+bool pool_has_waiters(void)
+{
+    return atomic_load_explicit(&pool.waiters, memory_order_relaxed) > 0;
+}
+
 bool pool_is_empty(void)
 {
-    return atomic_load_explicit(&pool.free_count, memory_order_relaxed) <= 0 &&
-           atomic_load_explicit(&pool.waiters, memory_order_relaxed) > 0;
+    return atomic_load_explicit(&pool.free_count, memory_order_relaxed) <= 0 && pool_has_waiters();
 }
 
 /* A process that is short or idle stays at one chunk for each thread. */

@@ -16,6 +16,7 @@ void pool_give(uint32_t number, uint32_t used_slots);
 
 /* For the drain: */
 bool pool_is_low(void);
+bool pool_has_waiters(void);
 bool pool_is_empty(void);
 /* Whether a thread has had to wait since this was last asked. */
 bool pool_ran_out(void);
