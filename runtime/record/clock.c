@@ -178,6 +178,8 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
         stopwatch_set_running(&clock->recorded_cpu, 0, false);
     thread_clock_read(clock, os_now_ns(), true, true);
     clock->eager_reads = 0;
+    /* The first visit began before this, and starting the drain is the tracer's time. */
+    clock->read_until_ns = 0;
 }
 
 bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t counter)

@@ -33,6 +33,12 @@ def test_the_table_has_both_clocks_and_says_what_is_summed(trace):
     assert max(map(len, text.splitlines())) <= 100 and "\033" not in text
 
 
+@pytest.mark.timing
+def test_starting_and_ending_the_tracer_is_not_in_the_base_of_shares(duktape, dwell):
+    reports = [dwell.record(duktape(), 5).report() for _ in range(5)]
+    assert min(each["share_base_ns"] - each["main"]["wall_total_ns"] for each in reports) < 600_000
+
+
 def test_csv_has_what_json_has(trace):
     rows = list(csv.DictReader(table(trace, "--format", "csv").splitlines()))
     report = trace.report()
