@@ -199,7 +199,7 @@ static void write_lines(struct table *table, enum table_format format, const str
         write_for_people(table, format, diff, lines, notes);
         write_findings(table, diff, lines, is_tested);
         if (left_out > 0)
-            table_note(table, "%s not shown; --limit 0 shows all.", more);
+            table_note(table, "%s; --limit 0 shows all.", more);
         return;
     }
     diff_write_fields(table, diff, is_tested, tree ? tree->runs_needed : diff->runs_needed);

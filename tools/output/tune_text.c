@@ -183,6 +183,5 @@ void tune_write_table(struct table *table, enum table_format format, const struc
         }
     }
     if (limit > 0 && chosen > limit)
-        table_note(table, "%s more not shown; --limit 0 shows all.",
-                   text_count(chosen - limit).text);
+        table_note(table, "%s more; --limit 0 shows all.", text_count(chosen - limit).text);
 }
