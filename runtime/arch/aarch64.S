@@ -2,6 +2,7 @@
  *
  * Functions that keep more registers than these, or take SVE vectors, are marked by the linker, and
  * are not routed. */
+#include "arch/function.inc"
 #include "arch/trampoline.h"
 
 #define X17 17
@@ -36,20 +37,6 @@
     .cfi_def_cfa_offset 0
     .cfi_restore x29
     .cfi_restore x30
-.endm
-
-.macro function name
-    .globl \name
-    .hidden \name
-    .type \name, %function
-    .p2align 4
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
 .endm
 
     .text

@@ -2,6 +2,7 @@
  *
  * Every register that any calling convention uses is kept. The runtime has no AVX or x87 code, and
  * SSE code leaves the upper halves of vectors alone, so 16 bytes of each are enough. */
+#include "arch/function.inc"
 #include "arch/trampoline.h"
 
 #define R11 11
@@ -46,20 +47,6 @@
     leave
     .cfi_def_cfa %rsp, 8
     .cfi_restore %rbp
-.endm
-
-.macro function name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-    .p2align 4
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
 .endm
 
     .text

@@ -36,7 +36,8 @@ static uint64_t changed_list(uint64_t list, uint32_t first)
     return ((list >> 32) + 1) << 32 | first;
 }
 
-uint32_t pool_try_take(void)
+/* Returns 0 if there is none free. */
+static uint32_t pool_try_take(void)
 {
     /* Both acquires pair with the release in add_free(), and show the cleared chunk. */
     uint64_t list = atomic_load_explicit(&pool.free_list, memory_order_acquire);

@@ -7,8 +7,6 @@
 
 /* Chunks have numbers from 1. */
 struct dwell_chunk *pool_chunk(uint32_t number);
-/* Returns 0 if there is none free. */
-uint32_t pool_try_take(void);
 /* Waits for the drain if it must. Returns 0 if recording has stopped. */
 uint32_t pool_take(void);
 /* Clears the chunk's first `used_slots` slots, and frees it. */

@@ -17,7 +17,6 @@ enum measure {
     MEASURE_CALLS,
     MEASURE_MEAN,
     MEASURE_NAME,
-    MEASURE_COUNT,
 };
 
 enum { PERCENTILE_COUNT = 5 };

@@ -93,7 +93,6 @@ bool index_block(struct loader *loader, const struct dwell_block *block, struct 
     entry.span = (struct span){(int64_t)block->start_ns, (int64_t)block->end_ns};
     entry.number = block->number;
     entry.steps = block->steps;
-    entry.calls = block->calls;
     entry.start_depth = block->start_depth;
     entry.next_chunk = block->next_chunk;
     entry.is_checkpoint = block->flags & DWELL_BLOCK_CHECKPOINT;

@@ -62,7 +62,6 @@ static void group_into_runs(struct trace *trace)
             run = g_new0(struct run, 1);
             run->index = trace->runs->len;
             run->number = process->facts.run;
-            run->monotonic_ns = process->span.start_ns;
             run->realtime_ns = process->span.start_ns + process->clock_shift_ns;
             run->gaps = g_array_new(FALSE, FALSE, sizeof(struct span));
             run->processes = g_ptr_array_new();

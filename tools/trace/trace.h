@@ -24,9 +24,8 @@ struct run {
     guint index;
     uint64_t number; /* The value of DWELL_RUN. */
     struct span span;
-    int64_t realtime_ns;  /* When it started, since 1970. */
-    int64_t monotonic_ns; /* The same moment on the first process's CLOCK_MONOTONIC. */
-    GArray *gaps;         /* struct span, in order: paused, or dropped by --keep-last. */
+    int64_t realtime_ns; /* When it started, since 1970. */
+    GArray *gaps;        /* struct span, in order: paused, or dropped by --keep-last. */
     GPtrArray *processes;
 };
 
@@ -81,7 +80,7 @@ struct block_entry {
     const char *file; /* NULL for a block made from a ring. */
     GBytes *made;
     uint64_t offset, body_checksum;
-    uint32_t body_bytes, number, steps, calls, next_chunk, start_depth;
+    uint32_t body_bytes, number, steps, next_chunk, start_depth;
     bool is_checkpoint;
 };
 

@@ -196,7 +196,6 @@ static void set_costs(struct walk *walk, const struct dwell_block *block)
     bool has_times = walk->thread->process->facts.clock != DWELL_CLOCK_NONE;
     bool is_raw = walk->query->raw;
 
-    walk->cost = block->cost;
     walk->step_cost = is_raw ? 0 : from_ps(block->cost.timed_ps);
     walk->untimed_cost = is_raw ? 0 : from_ps(block->cost.untimed_ps);
     walk->surcharge = is_raw ? 0 : from_ps(block->cost.libcall_ps);

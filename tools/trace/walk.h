@@ -64,7 +64,6 @@ struct walk {
     struct call *stack;    /* stack[0] is the root. It may move between blocks. */
     struct call *top;      /* Hidden calls are on the stack too. */
     uint64_t context;      /* Of the latest stack switch. */
-    struct dwell_cost cost;
 
     /* Private. */
     const uint16_t *op, *ops_end;

@@ -83,35 +83,37 @@ WALK_INLINE void walk_charge_estimate(struct walk *walk, struct call *call)
     walk_charge(walk, call, estimate);
 }
 
+WALK_INLINE void walk_pass_ticks(struct walk *restrict walk, struct call *top, uint32_t ticks)
+{
+    int64_t passed_ns = (int64_t)ticks * DWELL_TICK_NS;
+
+    if (ticks == DWELL_TICKS_UNTIMED) {
+        walk->untimed_spent += walk->untimed_cost;
+        return;
+    }
+    walk->now_ns += passed_ns;
+    walk_charge(walk, top,
+                (passed_ns << WALK_FRACTION_BITS) - walk->accounts[top->function].step_cost);
+}
+
 /* Takes the step if it is a plain entry or exit. Returns the new top of the stack, or NULL. */
 WALK_INLINE struct call *walk_plain_step(struct walk *restrict walk, struct call *top, uint32_t op,
                                          uint32_t ticks, walk_callback *enter, walk_callback *leave)
 {
-    int64_t passed_ns = (int64_t)ticks * DWELL_TICK_NS;
-    int64_t amount = (passed_ns << WALK_FRACTION_BITS) - walk->accounts[top->function].step_cost;
     bool is_timed = ticks != DWELL_TICKS_UNTIMED;
 
     if (op == DWELL_OP_EXIT) {
         if (G_UNLIKELY(top == walk->stack))
             return NULL;
-        if (is_timed) {
-            walk->now_ns += passed_ns;
-            walk_charge(walk, top, amount);
-        } else {
-            walk->untimed_spent += walk->untimed_cost;
+        walk_pass_ticks(walk, top, ticks);
+        if (!is_timed)
             walk_charge_estimate(walk, top);
-        }
         walk_pop(walk, top, CALL_ENDED, leave);
         return top - 1;
     }
     if (G_UNLIKELY(op - DWELL_OP_ENTER >= walk->origin_count || top == walk->stack_end))
         return NULL;
-    if (is_timed) {
-        walk->now_ns += passed_ns;
-        walk_charge(walk, top, amount);
-    } else {
-        walk->untimed_spent += walk->untimed_cost;
-    }
+    walk_pass_ticks(walk, top, ticks);
     walk_push(walk, top + 1, &walk->origins[op - DWELL_OP_ENTER],
               is_timed ? 0 : walk->untimed_flags, enter);
     return top + 1;
