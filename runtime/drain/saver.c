@@ -41,7 +41,7 @@ static void choose_parameters(ZSTD_CCtx *compressor, enum dwell_stream stream)
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, is_noise ? ZSTD_HASHLOG_MIN : HASH_LOG);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, is_noise ? 4096 : 0);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ZSTD_lcm_huffman);
 }
 
 static bool pack_stream(struct saver *saver, enum dwell_stream stream)
