@@ -1,7 +1,10 @@
 /* The files of a trace. docs/format.md describes them in prose.
  *
- * A process file is a header, which the runtime keeps mapped, and then records, which it only
- * appends. Numbers are little-endian, times are CLOCK_MONOTONIC, and no struct has padding. */
+ * A process file is a header, which the runtime rewrites, and then records, which it only appends.
+ * Numbers are little-endian, times are CLOCK_MONOTONIC, and no struct has padding.
+ *
+ * Format 1 is a subset of format 2, so one reader serves both. A reader skips the records, streams
+ * and extension ops that it does not know, and bytes at the end of a head. */
 #pragma once
 
 #include <assert.h>
@@ -12,6 +15,10 @@
 #define DWELL_PROCESS_SUFFIX ".process"
 #define DWELL_BLOCKS_SUFFIX ".blocks" /* More records of a process, under --keep-last. */
 #define DWELL_RINGS_SUFFIX ".rings"
+#define DWELL_RECENT_SUFFIX ".recent" /* A copy of rings that are outside the trace. */
+#define DWELL_LIST_SUFFIX ".list"     /* The stem of each process of a run, a line each. */
+#define DWELL_EXITED_SUFFIX ".exited" /* Empty. The parent saw this process exit. */
+#define DWELL_KILLED_SUFFIX ".killed" /* Empty. The parent saw a signal end it. */
 #define DWELL_IMAGE_SUFFIX ".elf"
 #define DWELL_PARTIAL_SUFFIX ".partial" /* An image that is still being written. */
 #define DWELL_LOST_SUFFIX ".lost"       /* Empty. Some process of the run could not record all. */
@@ -23,6 +30,8 @@
 
 enum {
     DWELL_FORMAT_VERSION = 1,
+    DWELL_FILE_MODE = 0600,
+    DWELL_DIRECTORY_MODE = 0700,
     DWELL_TICK_NS = 10,
     DWELL_DISCOUNT_UNIT_PS = 100,
     DWELL_RECORD_BYTES_MAX = 1 << 28,
@@ -50,6 +59,7 @@ enum dwell_feature {
     DWELL_FEATURE_FILTER = 1 << 6,
     DWELL_FEATURE_CYCLE_COUNTER = 1 << 7,
     DWELL_FEATURE_FORKED = 1 << 8, /* A copy of its parent, not a new program. */
+    DWELL_FEATURE_LISTED = 1 << 9, /* Its run's list has it. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
@@ -63,6 +73,8 @@ enum dwell_loss {
     DWELL_LOSS_NO_THREAD,
     DWELL_LOSS_EARLY,
     DWELL_LOSS_DEPTH,
+    DWELL_LOSS_DESCRIPTORS,
+    DWELL_LOSS_STALL,
     DWELL_LOSS_COUNT,
 };
 
@@ -76,12 +88,14 @@ static inline const char *dwell_loss_text(uint32_t loss)
         [DWELL_LOSS_MEMORY] = "memory ran out",
         [DWELL_LOSS_NO_THREAD] = "the drain thread could not be started",
         [DWELL_LOSS_DEPTH] = "a stack grew deeper than 16 million frames",
+        [DWELL_LOSS_DESCRIPTORS] = "the limit on open files (ulimit -n) is too low",
+        [DWELL_LOSS_STALL] = "the disk stopped answering",
         [DWELL_LOSS_EARLY] = "calls were made before recording could start",
     };
     return texts[loss < DWELL_LOSS_COUNT ? loss : DWELL_LOSS_NONE];
 }
 
-/* Another process asks for a pause by writing `request` and waking the futex `bell`. */
+/* Another process asks for a pause by writing `request`. The drain clears it when done. */
 enum dwell_request { DWELL_REQUEST_NONE, DWELL_REQUEST_PAUSE, DWELL_REQUEST_RESUME };
 
 struct dwell_outcome {
@@ -94,7 +108,13 @@ struct dwell_outcome {
     uint32_t loss;            /* enum dwell_loss */
 };
 
-/* The process holds an exclusive flock on the file for as long as it lives. */
+/* Where a process has chunks whose events are in no block yet. */
+enum dwell_ring_place {
+    DWELL_RINGS_IN_TRACE = 1 << 0,
+    DWELL_RINGS_IN_SHARED_MEMORY = 1 << 1,
+    DWELL_RINGS_IN_PRIVATE_MEMORY = 1 << 2,
+};
+
 struct dwell_header {
     uint64_t magic;
     uint32_t version;
@@ -103,7 +123,7 @@ struct dwell_header {
     uint64_t outcome_checksum;    /* Set with the ending. */
     uint64_t lost_events;
     uint32_t request;      /* enum dwell_request */
-    uint32_t rings_in_use; /* A rings file holds events that no block does. */
+    uint32_t rings_in_use; /* enum dwell_ring_place */
 };
 static_assert(sizeof(struct dwell_header) == 88, "file format");
 
@@ -114,6 +134,7 @@ enum dwell_record_type {
     DWELL_RECORD_REGION,      /* u32 number, then the name */
     DWELL_RECORD_PAUSE,       /* struct dwell_span */
     DWELL_RECORD_MATCHED,     /* A pattern of --exclude or --module that matched something. */
+    DWELL_RECORD_INSTANCE,    /* struct dwell_instance; the second record */
 };
 
 /* The head is the part that readers need at once: all of a record but a block's streams. */
@@ -141,6 +162,14 @@ struct dwell_process {
     uint32_t kernel_tick_ns;
 };
 static_assert(sizeof(struct dwell_process) == 56, "file format");
+
+/* Tells this process from a later one with its pid, and this file from a copy of it. */
+struct dwell_instance {
+    uint64_t boot; /* The checksum of the kernel's boot id. */
+    uint64_t inode;
+};
+
+#define DWELL_BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 
 enum dwell_module_flag { DWELL_MODULE_MAIN = 1 << 0, DWELL_MODULE_INSTRUMENTED = 1 << 1 };
 
@@ -193,11 +222,14 @@ enum dwell_op {
     DWELL_OP_ABANDON,    /* count: frames that were left sideways */
     DWELL_OP_SUSPEND,    /* context, count: frames that will be reopened */
     DWELL_OP_REOPEN,     /* context or 0, origin: a frame that is not a new call */
-    DWELL_OP_MARK,       /* length, bytes */
+    DWELL_OP_MARK,       /* kind << DWELL_EXTENSION_SHIFT | length, bytes */
     DWELL_OP_SAMPLES,    /* kernel ticks in user mode, and in the kernel */
     DWELL_OP_ENTER_WIDE, /* origin */
     DWELL_OP_ENTER,      /* Plus the origin. */
 };
+
+enum dwell_extension { DWELL_EXTENSION_MARK };
+enum { DWELL_EXTENSION_SHIFT = 8 };
 
 /* Only these ops stand for a hook that ran, and so have its cost. */
 static inline int dwell_op_is_event(uint32_t op)
@@ -218,6 +250,13 @@ struct dwell_cost {
     uint32_t untimed_ps;
     uint32_t libcall_ps; /* What an event of a library call costs on top. */
     uint32_t error_ps;
+};
+
+/* More streams may follow the five, in the head and in the body. */
+struct dwell_extra_stream {
+    uint32_t kind;
+    uint32_t packed_bytes;
+    uint32_t raw_bytes;
 };
 
 struct dwell_block {

@@ -202,7 +202,7 @@ static bool take_record(struct loader *loader, struct records *records, const ch
                                                 .body_bytes = record->body_bytes,
                                                 .body_checksum = record->body_checksum});
     default:
-        return false;
+        return true;
     }
 }
 
