@@ -34,7 +34,7 @@ enum {
  * host. The tag of a note is its type, and its address field is a `value`. */
 enum dwell_note {
     /* These are timed like calls. */
-    DWELL_NOTE_JUMP,    /* A longjmp to the stack pointer. */
+    DWELL_NOTE_JUMP,    /* A longjmp to the stack pointer, which is 0 if unknown. */
     DWELL_NOTE_CATCH,   /* An exception was caught at the stack pointer. */
     DWELL_NOTE_SUSPEND, /* The stack is switched away. The stack pointer names it. */
     DWELL_NOTE_RESUME,  /* It is back. */

@@ -2,6 +2,7 @@
 
 #define ARCH_CLOCK_SOURCE "arch_sys_counter"
 enum { ARCH_GOT_RELOCATION = R_AARCH64_GLOB_DAT, ARCH_PLT_RELOCATION = R_AARCH64_JUMP_SLOT };
+enum { ARCH_JUMP_STACK_WORD = 13 };
 
 /* Some count at only 19.2 MHz, which is too slow for the fixed-point scale. */
 static inline uint64_t arch_counter(void)
@@ -41,19 +42,6 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
                      : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
                      : "memory");
     return x0;
-}
-
-/* glibc scrambles the pointer with a secret, which a buffer saved at a known place gives away. */
-static __attribute__((noinline, unused)) uintptr_t
-arch_jump_stack(const struct __jmp_buf_tag *buffer)
-{
-    enum { STACK_WORD = 13 };
-    jmp_buf here;
-    uintptr_t stack;
-
-    (void)_setjmp(here);
-    __asm__ volatile("mov %0, sp" : "=r"(stack));
-    return buffer->__jmpbuf[STACK_WORD] ^ here->__jmpbuf[STACK_WORD] ^ stack;
 }
 
 static inline uintptr_t arch_context_stack(const ucontext_t *context)

@@ -6,14 +6,13 @@
  *   arch_claim()         adds to a word and returns the old value, atomically as far as this
  *                        thread's signal handlers can tell
  *   arch_syscall()       returns -errno on failure, and leaves errno alone
- *   arch_jump_stack()    the stack pointer saved in a jmp_buf
- *   arch_context_stack() the one saved in a ucontext_t
+ *   ARCH_JUMP_STACK_WORD where a jmp_buf is expected to hold the stack pointer
+ *   arch_context_stack() the stack pointer saved in a ucontext_t
  *   arch_thread_pointer() makes a thread pointer in the middle of zeroed memory
  *   ARCH_GOT_RELOCATION, ARCH_PLT_RELOCATION */
 #pragma once
 
 #include <elf.h>
-#include <setjmp.h>
 #include <stdint.h>
 #include <ucontext.h>
 

@@ -2,6 +2,7 @@
 
 #define ARCH_CLOCK_SOURCE "tsc"
 enum { ARCH_GOT_RELOCATION = R_X86_64_GLOB_DAT, ARCH_PLT_RELOCATION = R_X86_64_JUMP_SLOT };
+enum { ARCH_JUMP_STACK_WORD = 6 };
 
 static inline uint64_t arch_counter(void)
 {
@@ -36,16 +37,6 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
-}
-
-/* glibc scrambles the pointer with a secret in the thread's control block. */
-static inline uintptr_t arch_jump_stack(const struct __jmp_buf_tag *buffer)
-{
-    uintptr_t scrambled = (uintptr_t)buffer->__jmpbuf[6];
-    uintptr_t secret;
-
-    __asm__("movq %%fs:0x30, %0" : "=r"(secret));
-    return (scrambled >> 17 | scrambled << 47) ^ secret;
 }
 
 static inline uintptr_t arch_context_stack(const ucontext_t *context)

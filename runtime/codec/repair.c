@@ -248,6 +248,32 @@ static void abandon_but_for_regions(struct dwell_encoder *encoder, uint32_t dept
     abandon_down_to(encoder, depth);
 }
 
+/* Where the target of a jump is unknown, the calls that follow show which frames it has left. */
+static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahead)
+{
+    const struct dwell_track *track = encoder->track;
+
+    for (const struct dwell_slot *slot = ahead.next; slot < ahead.end; slot++) {
+        uint32_t kind = slot->what & DWELL_SLOT_KIND_MASK;
+        uint32_t exited;
+
+        if (kind == DWELL_SLOT_NOTE && note_is_timed(slot->what))
+            return;
+        if (kind == DWELL_SLOT_NOTE || dwell_slot_address(slot->what) < DWELL_REGION_LIMIT)
+            continue;
+        if (kind == DWELL_SLOT_ENTER) {
+            uint64_t entry = height(track, dwell_slot_stack(slot->when));
+
+            abandon_but_for_regions(encoder, depth_at_height(track, entry));
+            abandon_before_entry(encoder, *slot, (struct slots){slot + 1, ahead.end});
+            abandon_but_for_regions(encoder, find_survivor(track, 0, ahead, 0));
+        } else if ((exited = find_exited(track, *slot))) {
+            abandon_but_for_regions(encoder, exited);
+        }
+        return;
+    }
+}
+
 /* A function that calls setjmp() is never inlined, so nothing inlined in it survives. If it is not
  * instrumented, what looks like its frame is one of those. */
 void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead)
@@ -256,6 +282,10 @@ void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahe
     uint64_t target = height(track, stack);
     uint32_t depth = depth_of_host_frame(track, target);
 
+    if (stack == 0) {
+        abandon_by_next_call(encoder, ahead);
+        return;
+    }
     abandon_but_for_regions(encoder, depth);
     if (depth > 0 && frame_height(track, depth) == target)
         abandon_but_for_regions(encoder, find_survivor(track, depth - 1, ahead, 0));

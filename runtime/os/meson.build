@@ -1,1 +1,1 @@
-runtime_sources += files('clocks.c', 'files.c', 'lasting.c', 'memory.c', 'threads.c')
+runtime_sources += files('clocks.c', 'files.c', 'jump_buffer.c', 'lasting.c', 'memory.c', 'threads.c')

@@ -3,6 +3,7 @@
 #include "drain/store.h"
 #include "modules/exclude.h"
 #include "modules/modules.h"
+#include "os/jump_buffer.h"
 #include "process/environment.h"
 #include "process/identity.h"
 #include "process/message.h"
@@ -104,6 +105,7 @@ void session_start(void)
     next_resolve();
     os_clock_gettime = modules_find_in_libc("clock_gettime");
     os_clone = modules_find_in_libc("clone");
+    jump_buffer_probe(modules_find_in_libc("_setjmp"));
     message_prepare();
     if (start_or_explain(os_now_ns())) {
         drain_prepare();

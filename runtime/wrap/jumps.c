@@ -2,6 +2,7 @@
 #undef _FORTIFY_SOURCE
 
 #include "modules/modules.h"
+#include "os/jump_buffer.h"
 #include "record/hooks.h"
 #include "record/visit.h"
 #include "wrap/next.h"
@@ -15,7 +16,7 @@ EXPORT void *__cxa_begin_catch(void *exception);
 #define WRAP_JUMP(name)                                                                            \
     EXPORT void name(struct __jmp_buf_tag buffer[1], int value)                                    \
     {                                                                                              \
-        hooks_note(DWELL_NOTE_JUMP, arch_jump_stack(buffer));                                      \
+        hooks_note(DWELL_NOTE_JUMP, jump_buffer_stack(buffer));                                    \
         NEXT(name)(buffer, value);                                                                 \
         __builtin_unreachable();                                                                   \
     }

@@ -1,0 +1,19 @@
+"""A longjmp ends the right frames, at the right time, even if its buffer cannot be read."""
+
+import dataclasses
+import platform
+
+import pytest
+
+import test_leaving_sideways
+from scenarios import Library, check
+
+OWN_JUMPS = Library("sideways/own_jumps.c", "libownjumps.so", ("-fno-lto",), linked=True)
+[JUMPS] = test_leaving_sideways.test_jumps.pytestmark
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the library is written for x86-64")
+@pytest.mark.scenarios(*(dataclasses.replace(scenario, libraries=(OWN_JUMPS,), samples=2)
+                         for scenario in JUMPS.args if "longjmp" in scenario.case))
+def test_jumps_with_unknown_mangling(scenario, variant, dwell):
+    check(scenario, variant, dwell)
