@@ -31,7 +31,7 @@ def test_marks_are_in_the_replay(trace, dwell):
     rows = trace.json("replay")["rows"]
     assert [(row["name"], row["depth"]) for row in rows if row["event"] == "mark"] == [
         ("frame 1", 3), ("frame 2", 3)]
-    assert "* frame 2" in dwell.run("replay", "--min-duration", "10s", trace).stdout
+    assert "* frame 2" in dwell.run("replay", "--min-duration", "5ms", trace).stdout
 
 
 def test_annotate_looks_through_regions(trace):

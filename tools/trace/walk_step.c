@@ -114,6 +114,28 @@ static void enter(struct walk *walk, uint64_t number, uint32_t flags)
         walk->rare->is_damaged = true;
 }
 
+/* The call that what happens now belongs to, or the root. */
+static struct call *owning_call(const struct walk *walk)
+{
+    struct call *call = walk->top;
+
+    while ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
+        call--;
+    return call;
+}
+
+/* A mark is shown with the call that made it. Outside all calls, it has no function or module. */
+static bool shows_mark(const struct walk *walk)
+{
+    const struct call *call = owning_call(walk);
+
+    if (!walk->rare->visitor->mark || walk->rare->is_early)
+        return false;
+    if (call == walk->stack)
+        return !walk->query->functions && !walk->query->modules;
+    return (call->flags & CALL_VISIBILITY) == VISIBILITY_SHOWN;
+}
+
 static void take_mark(struct walk *walk, struct cursor *args)
 {
     char text[DWELL_TEXT_BYTES_MAX + 1] = "";
@@ -121,7 +143,7 @@ static void take_mark(struct walk *walk, struct cursor *args)
 
     if (length >= sizeof text)
         args->failed = true;
-    else if (cursor_copy(args, text, length) && walk->rare->visitor->mark && !walk->rare->is_early)
+    else if (cursor_copy(args, text, length) && shows_mark(walk))
         walk->rare->visitor->mark(walk, text);
 }
 
@@ -129,10 +151,8 @@ static void take_samples(struct walk *walk, struct cursor *args)
 {
     uint64_t user = cursor_varint(args) & UINT32_MAX;
     uint64_t system = cursor_varint(args) & UINT32_MAX;
-    struct call *call = walk->top;
+    struct call *call = owning_call(walk);
 
-    while ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
-        call--;
     if (walk->rare->visitor->sampled && call != walk->stack && !(call->flags & CALL_VISIBILITY))
         walk->rare->visitor->sampled(walk, call, user, system);
 }

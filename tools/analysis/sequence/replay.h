@@ -7,9 +7,10 @@
 
 #include "trace/walk.h"
 
+/* A call that is left out takes its marks with it. */
 struct replay_options {
     uint32_t depth;          /* Leave out deeper calls. 0 is no limit. */
-    int64_t min_duration_ns; /* Leave out shorter calls, unless they hold a mark. */
+    int64_t min_duration_ns; /* Leave out shorter calls. */
     bool folds;
     bool merges; /* By time. Otherwise thread follows thread. */
 };

@@ -115,6 +115,13 @@ static bool is_foldable(const struct thread_replay *replay, const struct frame *
     return replay->options->folds && replay->calls - frame->calls_before <= FOLDED_CALLS_MAX;
 }
 
+static void free_marks(const struct thread_replay *replay, uint64_t first, uint64_t end)
+{
+    for (uint64_t i = first; i < end; i++)
+        if (line_at(replay, i)->kind == LINE_MARK)
+            g_free(line_at(replay, i)->text);
+}
+
 static void close_frame(struct thread_replay *replay, uint32_t depth, const struct walk *walk,
                         const struct call *call)
 {
@@ -129,10 +136,13 @@ static void close_frame(struct thread_replay *replay, uint32_t depth, const stru
     bool was_settled = depth <= replay->settled;
 
     replay->settled = MIN(replay->settled, depth - 1);
+    if (!was_settled && line.total.wall_ns < replay->options->min_duration_ns) {
+        free_marks(replay, frame->entry, replay->end);
+        replay->end = frame->entry;
+        return;
+    }
     if (replay->end == frame->entry + 1) {
         replay->end--;
-        if (!was_settled && line.total.wall_ns < replay->options->min_duration_ns)
-            return;
         line.kind = LINE_CALL;
         line.time_ns = call->start_ns;
     }
@@ -160,8 +170,10 @@ WALK_DEFINE_LOOP(replay_loop, on_enter, on_leave)
 static void on_mark(struct walk *walk, const char *text)
 {
     struct thread_replay *replay = walk->state;
-    uint32_t depth = MIN(replay->depth, replay->depth_limit);
+    uint32_t depth = replay->depth;
 
+    if (depth > replay->depth_limit)
+        return;
     *add_line(replay) = (struct replay_line){
         .time_ns = walk->now_ns, .text = g_strdup(text), .depth = depth, .kind = LINE_MARK};
     replay->frames[depth].last_callee = NO_LINE;
@@ -193,9 +205,7 @@ struct thread_replay *thread_replay_create(struct trace *trace, const struct que
 
 static void drop_lines_before(struct thread_replay *replay, uint64_t number)
 {
-    for (uint64_t i = replay->first; i < number; i++)
-        if (line_at(replay, i)->kind == LINE_MARK)
-            g_free(line_at(replay, i)->text);
+    free_marks(replay, replay->first, number);
     memmove(replay->lines, line_at(replay, number), (replay->end - number) * sizeof *replay->lines);
     replay->first = number;
 }
