@@ -9,8 +9,8 @@ from decimal import Decimal
 import pytest
 
 MARKUP = '</script><img src=x> &amp; "q" \\N'
-HOSTILE_NAMES = [MARKUP, "semi;colon\\x0aline\\x09\\x1b[2J", "bad\\xff utf \uffff 日本", "frame 7",
-                 "(1) vector<int>::at(x)"]
+HOSTILE_NAMES = [MARKUP, "semi;colon\\x0aline\\x09\\x1b[2J", "bad\\xff utf \\uffff 日本",
+                 "frame 7", "(1) vector<int>::at(x)"]
 THREAD_NAME = 'w"<o>\\rk'
 PERFETTO_DEPTH = 255
 

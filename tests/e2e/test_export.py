@@ -233,8 +233,7 @@ def test_flame_graph_is_to_scale_and_names_stay_text(dwell, traces):
     assert float(drawn["main"]["width"]) == pytest.approx(
         share * float(drawn["(all)"]["width"]), abs=0.01)
     counted = frames(export(dwell, "x.svg", "--metric", "calls", traces())[0])
-    assert {lines[0] for lines, _ in counted} >= {
-        name.replace("\uffff", "\\uffff") for name in HOSTILE_NAMES}
+    assert {lines[0] for lines, _ in counted} >= set(HOSTILE_NAMES)
 
 
 def test_differential_flame_graph_shows_what_came_and_went(dwell, traces):

@@ -81,7 +81,7 @@ def test_callgrind_annotate_puts_costs_on_source_lines(dwell, trace):
 
 def test_flamegraph_pl_reads_folded_stacks(dwell, trace, pair):
     path, _ = export(dwell, "x.folded", "--metric", "calls", trace)
-    titles = svg_texts(quietly("perl", FLAMEGRAPH, path).replace("\uffff", ""), "title")
+    titles = svg_texts(quietly("perl", FLAMEGRAPH, path), "title")
     assert f"all ({sum(trace.report().calls().values())} samples, 100%)" in titles
     assert any(title.startswith("frame_7 (2 samples") for title in titles)
     path, _ = export(dwell, "x.folded", "--diff", *pair)
@@ -93,8 +93,7 @@ def test_flamegraph_pl_reads_folded_stacks(dwell, trace, pair):
 def test_graphviz_draws_the_call_graph(dwell, trace):
     path, _ = export(dwell, "x.dot", trace)
     drawing = quietly("dot", "-Tsvg", path).replace("\uffff", "")
-    assert set(svg_texts(drawing, "text")) >= {
-        "main", *(name.replace("\uffff", "") for name in HOSTILE_NAMES)}
+    assert set(svg_texts(drawing, "text")) >= {"main", *HOSTILE_NAMES}
     assert drawing.count('class="node"') == len(trace.report()["rows"])
 
 

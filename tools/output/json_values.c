@@ -1,10 +1,37 @@
 #include "output/json_values.h"
 
+#include "output/text.h"
+
+/* json-c escapes only what JSON demands, which is less than a terminal needs. */
+static char *escape_unprintable(const char *json)
+{
+    GString *escaped = g_string_new(NULL);
+
+    for (; *json; json = g_utf8_next_char(json)) {
+        gunichar character = g_utf8_get_char(json);
+
+        if (text_can_show(character)) {
+            g_string_append_unichar(escaped, character);
+            continue;
+        }
+
+        g_autofree gunichar2 *units = g_ucs4_to_utf16(&character, 1, NULL, NULL, NULL);
+        for (const gunichar2 *unit = units; *unit; unit++)
+            g_string_append_printf(escaped, "\\u%04x", *unit);
+    }
+    return g_string_free(escaped, FALSE);
+}
+
 json_object *text_json(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    json_object *string = valid ? json_object_new_string(valid) : NULL;
 
-    return valid ? json_object_new_string(valid) : NULL;
+    if (string && !text_is_printable(valid))
+        json_object_set_serializer(string, json_object_userdata_to_json_string,
+                                   escape_unprintable(text_from_json(string)),
+                                   json_object_free_userdata);
+    return string;
 }
 
 json_object *text_json_list(const GPtrArray *texts)

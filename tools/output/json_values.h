@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A JSON string of valid UTF-8; JSON's null for NULL. */
+/* A JSON string of valid UTF-8, written in printable characters. JSON's null for NULL. */
 json_object *text_json(const char *text);
 json_object *text_json_list(const GPtrArray *texts);
 /* Both add a field whose `key` is a literal. An integer that is not known is null. */

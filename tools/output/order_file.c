@@ -10,10 +10,7 @@ static const char *const section_prefixes[] = {".text.", ".text.startup.", ".tex
 
 bool order_can_spell(const char *symbol)
 {
-    for (const char *at = symbol; *at; at++)
-        if (g_ascii_iscntrl(*at) || strchr(" \"*?[\\#", *at))
-            return false;
-    return *symbol != '\0';
+    return *symbol && text_is_printable(symbol) && !strpbrk(symbol, " \"*?[\\#");
 }
 
 static void write_symbol(FILE *stream, enum linker linker, const char *symbol, bool has_cold_part)

@@ -163,16 +163,19 @@ static void put_cell(struct table *table, const char *text)
     end_cell(table);
 }
 
+/* Tabs stay, for the sake of source lines. */
 static char *spell_csv(const char *text)
 {
-    GString *field = g_string_new(NULL);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-
+    g_auto(GStrv) pieces = g_strsplit(text, "\t", -1);
     /* A spreadsheet would run it as a formula. */
-    if (*text && strchr("=+-@\t\r", *text))
-        g_string_append_c(field, '\'');
-    g_string_append(field, valid);
-    if (strpbrk(text, ",\"\r\n")) {
+    GString *field = g_string_new(*text && strchr("=+-@\t", *text) ? "'" : "");
+
+    for (char **piece = pieces; *piece; piece++) {
+        g_autofree char *printable = text_printable(*piece);
+
+        g_string_append(g_string_append(field, piece == pieces ? "" : "\t"), printable);
+    }
+    if (strpbrk(text, ",\"")) {
         g_string_replace(field, "\"", "\"\"", 0);
         g_string_append_c(g_string_prepend_c(field, '"'), '"');
     }

@@ -68,22 +68,35 @@ void text_list_add(GPtrArray *texts, const char *format, ...)
     va_end(arguments);
 }
 
-static bool is_plain_ascii(const char *text)
-{
-    while (*text >= ' ' && *text <= '~')
-        text++;
-    return *text == '\0';
-}
-
 static bool changes_layout(gunichar character)
 {
     return (character >= 0x2028 && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }
 
+static bool is_noncharacter(gunichar character)
+{
+    return (character & 0xfffe) == 0xfffe || (character >= 0xfdd0 && character <= 0xfdef);
+}
+
+bool text_can_show(gunichar character)
+{
+    return g_unichar_validate(character) && !g_unichar_iscntrl(character) &&
+           !changes_layout(character) && !is_noncharacter(character);
+}
+
+bool text_is_printable(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    while (*text && text_can_show(g_utf8_get_char_validated(text, -1)))
+        text = g_utf8_next_char(text);
+    return *text == '\0';
+}
+
 char *text_printable(const char *text)
 {
-    if (is_plain_ascii(text))
+    if (text_is_printable(text))
         return g_strdup(text);
 
     GString *result = g_string_new(NULL);
@@ -95,10 +108,10 @@ char *text_printable(const char *text)
             g_string_append_printf(result, "\\x%02x", (unsigned char)*text++);
             continue;
         }
-        if (g_unichar_iscntrl(character) || changes_layout(character))
-            g_string_append_printf(result, "\\u%04x", character);
-        else
+        if (text_can_show(character))
             g_string_append_unichar(result, character);
+        else
+            g_string_append_printf(result, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
         text = g_utf8_next_char(text);
     }
     return g_string_free(result, FALSE);

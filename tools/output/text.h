@@ -21,7 +21,11 @@ char *text_quantity(int64_t count, const char *singular, const char *plural);
 /* Adds to a list that frees its own. */
 void text_list_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Valid UTF-8 in which control characters are written as \xNN or \uNNNN. */
+/* The one rule for what any output may hold. Terminals obey control characters, those that change
+ * the direction of writing disguise their neighbours, and XML has no noncharacters. */
+bool text_can_show(gunichar character);
+bool text_is_printable(const char *text);
+/* Valid UTF-8 in which all else is written as \xNN, \uNNNN or \UNNNNNNNN. */
 char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
 int text_width(const char *printable);

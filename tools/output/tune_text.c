@@ -10,18 +10,29 @@ enum { NAMES_SAID = 3 };
 void tune_write_exclusions(FILE *stream, const struct tuning *tuning)
 {
     fputs("# For dwell record --exclude-from. Written by dwell tune, costliest first.\n", stream);
-    for (guint i = 0; i < tuning->symbols->len; i++)
-        fprintf(stream, "%s\n", (const char *)tuning->symbols->pdata[i]);
+    for (guint i = 0; i < tuning->symbols->len; i++) {
+        const char *symbol = tuning->symbols->pdata[i];
+        bool is_printable = text_is_printable(symbol);
+
+        /* Patterns have no escapes, but a wildcard matches any byte. */
+        for (; *symbol; symbol++)
+            fputc(is_printable || g_ascii_isgraph(*symbol) ? *symbol : '?', stream);
+        fputc('\n', stream);
+    }
 }
 
 /* A response file takes a backslash off before GCC splits the list at its commas. */
 static void write_list(FILE *stream, const char *kind, const GPtrArray *entries)
 {
-    if (entries->len == 0)
-        return;
-    fprintf(stream, "-finstrument-functions-exclude-%s-list=", kind);
+    guint written = 0;
+
     for (guint i = 0; i < entries->len; i++) {
-        fputs(i > 0 ? "," : "", stream);
+        if (!text_is_printable(entries->pdata[i]))
+            continue;
+        if (written++ == 0)
+            fprintf(stream, "-finstrument-functions-exclude-%s-list=", kind);
+        else
+            fputc(',', stream);
         for (const char *text = entries->pdata[i]; *text; text++) {
             if (*text == ',')
                 fputs("\\\\", stream);
@@ -30,7 +41,7 @@ static void write_list(FILE *stream, const char *kind, const GPtrArray *entries)
             fputc(*text, stream);
         }
     }
-    fputc('\n', stream);
+    fputs(written > 0 ? "\n" : "", stream);
 }
 
 void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler compiler)

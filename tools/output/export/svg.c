@@ -39,15 +39,11 @@ static int64_t self_change(const struct flame_node *node)
     return node->self[SIDE_AFTER] - node->self[SIDE_BEFORE];
 }
 
-/* XML has no way to write the last two characters of the first plane. */
 static void write_xml(FILE *stream, const char *printable)
 {
     g_autofree char *markup = g_markup_escape_text(printable, -1);
-    g_autoptr(GString) escaped = g_string_new(markup);
 
-    g_string_replace(escaped, "\xef\xbf\xbe", "\\ufffe", 0);
-    g_string_replace(escaped, "\xef\xbf\xbf", "\\uffff", 0);
-    fputs(escaped->str, stream);
+    fputs(markup, stream);
 }
 
 static void write_shortened(FILE *stream, const char *text, int columns)
