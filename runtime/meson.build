@@ -13,7 +13,8 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 # A compiler must not turn these loops into calls of themselves.
-own_string_functions = static_library('dwellstring', 'os/string.c',
+own_string_functions = static_library('dwellstring', 'os/sprintf.c', 'os/string.c',
+  include_directories: runtime_includes,
   c_args: runtime_arguments + '-ffreestanding'
     + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
   gnu_symbol_visibility: 'hidden',
@@ -23,7 +24,7 @@ runtime = shared_library('dwell', runtime_sources, wrapper_sources, codec_source
   include_directories: runtime_includes,
   c_args: runtime_arguments,
   gnu_symbol_visibility: 'hidden',
-  dependencies: cc.find_library('zstd', static: true),
+  dependencies: [cc.find_library('zstd', static: true), demangler],
   link_whole: own_string_functions,
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-Wl,-Bsymbolic', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--gc-sections'],

@@ -26,7 +26,7 @@ executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, codec
   link_with: static_library('busy_threads', 'programs/ring/busy_threads.c',
     c_args: '-finstrument-functions', build_by_default: false),
   include_directories: runtime_includes,
-  dependencies: [dependency('libzstd'), dependency('threads')],
+  dependencies: [demangler, dependency('libzstd'), dependency('threads')],
   link_args: '-Wl,--wrap=dwell_resize_memory',
   override_options: 'b_sanitize=thread', c_args: cc.get_supported_arguments('-Wno-tsan'),
   build_by_default: false)

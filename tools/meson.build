@@ -8,7 +8,7 @@ tool_dependencies = [
   dependency('ncursesw', include_type: 'system'),
   dependency('zlib'),
   cc.find_library('m'),
-  cc.find_library('stdc++'),
+  demangler,
 ]
 
 tool_sources = []

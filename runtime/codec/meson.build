@@ -1,3 +1,4 @@
 # What the runtime and the tools share. Its headers are in include/dwell.
-codec_sources = files('block.c', 'buffer.c', 'checksum.c', 'contexts.c', 'origins.c', 'outline.c', 'repair.c', 'text.c',
-  'settings.c', 'slots.c', 'steps.c', 'track.c')
+codec_sources = files('block.c', 'buffer.c', 'checksum.c', 'contexts.c', 'mangling.c', 'origins.c',
+  'repair.c', 'settings.c', 'short_name.c', 'slots.c', 'steps.c', 'text.c', 'track.c')
+demangler = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')

@@ -1,13 +1,13 @@
 /* Which function a route leads to, and what to do with its calls. */
 #include "drain/store.h"
-#include "dwell/outline.h"
+#include "dwell/short_name.h"
 #include "libcalls/route.h"
 #include "modules/pattern.h"
 #include "os/os.h"
 #include "process/session.h"
 #include "process/settings.h"
 
-enum { VERSION_NUMBER_MASK = 0x7fff, SHORT_NAME_BYTES = 512 };
+enum { VERSION_NUMBER_MASK = 0x7fff };
 
 /* Hooks that compilers insert, some with conventions of their own, and start-up code. All of a
  * program would be the self time of __libc_start_main. */
@@ -137,20 +137,36 @@ static void write_match(void *data)
     store_append(DWELL_RECORD_MATCHED, match->pattern, match->length, "");
 }
 
+static bool run_on_drain(void (*work)(void *data), void *data)
+{
+    uint64_t signals = os_block_signals();
+    bool has_run = session_await_running() && session_call_drain(work, data);
+
+    os_restore_signals(signals);
+    return has_run;
+}
+
 /* So that `record` can name the patterns that matched nothing. Only the first few are noted once.
  */
 static void note_match(struct match match, size_t number)
 {
     static _Atomic uint64_t noted;
     uint64_t bit = number < 64 ? UINT64_C(1) << number : 0;
-    uint64_t signals;
 
-    if (atomic_fetch_or(&noted, bit) & bit)
-        return;
-    signals = os_block_signals();
-    if (session_await_running())
-        session_call_drain(write_match, &match);
-    os_restore_signals(signals);
+    if (!(atomic_fetch_or(&noted, bit) & bit))
+        run_on_drain(write_match, &match);
+}
+
+struct naming {
+    const char *symbol;
+    struct text *short_name;
+};
+
+static void add_short_name(void *data)
+{
+    const struct naming *naming = data;
+
+    dwell_add_short_name(naming->short_name, naming->symbol);
 }
 
 static bool is_chosen(const struct definition *found, bool is_being_called)
@@ -161,11 +177,15 @@ static bool is_chosen(const struct definition *found, bool is_being_called)
 
     if (!list || !*list)
         return true;
-    TEXT(short_name, SHORT_NAME_BYTES);
+    TEXT(short_name, DWELL_SHORT_NAME_BYTES);
     const char *const names[] = {found->name, short_name.start,
                                  text_file_name(found->module->path)};
+    struct naming naming = {found->name, &short_name};
 
-    dwell_add_outline(&short_name, found->name);
+    /* A call may come from a stack that is too small for the demangler. */
+    if (!is_being_called || !dwell_is_cxx_symbol(found->name) ||
+        !run_on_drain(add_short_name, &naming))
+        add_short_name(&naming);
     for (size_t number = 0;
          (match.pattern = text_next_item(&list, DWELL_LIST_SEPARATORS, &match.length)); number++) {
         size_t tried = 0;

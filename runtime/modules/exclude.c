@@ -2,7 +2,7 @@
 
 #include "drain/store.h"
 #include "dwell/checksum.h"
-#include "dwell/outline.h"
+#include "dwell/short_name.h"
 #include "modules/elf_file.h"
 #include "modules/pattern.h"
 #include "os/os.h"
@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { FILE_BYTES_MAX = 256 << 20, SHORT_NAME_BYTES = 2048 };
+enum { FILE_BYTES_MAX = 256 << 20 };
 
 struct pattern {
     const char *text;
@@ -153,9 +153,9 @@ static bool matches_name(const char *name)
 static bool matches_symbol(const char *symbol)
 {
     bool has_matched = matches_name(symbol);
-    TEXT(name, SHORT_NAME_BYTES);
+    TEXT(name, DWELL_SHORT_NAME_BYTES);
 
-    dwell_add_outline(&name, symbol);
+    dwell_add_short_name(&name, symbol);
     return (strcmp(name.start, symbol) != 0 && matches_name(name.start)) || has_matched;
 }
 

@@ -28,18 +28,18 @@ def is_possible():
     return all(shutil.which(tool) for tool in (EMULATOR, f"{TARGET}-g++", "apt-get"))
 
 
-def fetch_zstd():
-    """Unpacks arm64's package, with package lists of its own so that the system's stay as they are.
-    """
-    root = FOLDER / "zstd"
+def fetch_libraries():
+    """Unpacks arm64's packages, with lists of their own so that the system's stay as they are."""
+    root = FOLDER / "libraries"
     if not root.exists():
         apt = FOLDER / "apt"
         (apt / "lists" / "partial").mkdir(parents=True, exist_ok=True)
         options = ["-oAPT::Architecture=arm64", "-oAPT::Architectures=arm64", f"-oDir::Cache={apt}",
                    f"-oDir::State::Lists={apt}/lists", "-oDir::State::status=/dev/null"]
-        for words in (["update"], ["download", "libzstd-dev"]):
+        for words in (["update"], ["download", "libzstd-dev", "libiberty-dev"]):
             harness.run("apt-get", *options, *words, cwd=apt, timeout=harness.COMPILE_TIMEOUT_S)
-        harness.run("dpkg-deb", "--extract", next(apt.glob("libzstd-dev_*.deb")), root)
+        for package in apt.glob("*.deb"):
+            harness.run("dpkg-deb", "--extract", package, root)
         shutil.rmtree(apt)
     return root / "usr"
 
@@ -48,10 +48,10 @@ def build_runtime():
     FOLDER.mkdir(exist_ok=True)
     with open(FOLDER / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        zstd = fetch_zstd()
-        paths = FOLDER / "zstd.ini"
-        paths.write_text(f"[binaries]\nc = ['{TARGET}-gcc', '-B{zstd}/lib/{TARGET}', "
-                         f"'-I{zstd}/include']\n")
+        prefix = fetch_libraries()
+        paths = FOLDER / "libraries.ini"
+        paths.write_text(f"[binaries]\nc = ['{TARGET}-gcc', '-B{prefix}/lib/{TARGET}', "
+                         f"'-I{prefix}/include']\n")
         if not (FOLDER / "build" / "build.ninja").exists():
             harness.run("meson", "setup", "--werror", "--cross-file",
                         harness.ROOT / "tests" / "aarch64.ini", "--cross-file", paths,

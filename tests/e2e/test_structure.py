@@ -60,7 +60,8 @@ def test_the_runtime_and_the_tools_do_not_include_each_other():
     ours = {path.name for path in (harness.ROOT / "runtime").iterdir()}
     assert [found for found in includes("runtime") if found[1].split("/")[0] in LAYERS] == []
     assert [found for found in includes("tools") if found[1].split("/")[0] in ours] == []
-    assert {name.split("/")[0] for _, name in includes("runtime/codec")} == {"dwell", "parts.h"}
+    assert {name.split("/")[0] for _, name in includes("runtime/codec")} == {
+        "dwell", "parts.h", "symbol_reader.h"}
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -1,7 +1,7 @@
 /* Feeds the parsers of symbols, patterns and sizes. */
-#include "dwell/outline.h"
 #include "dwell/settings.h"
 #include "modules/pattern.h"
+#include "symbols/gcc_name.h"
 #include "symbols/names.h"
 
 #include <glib.h>
@@ -18,12 +18,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
     g_autofree char *text = g_strndup((const char *)data, bytes);
     g_autofree char *symbol = g_strconcat("_Z", text, NULL);
+    g_autofree char *name = name_short(symbol);
+    struct gcc_name gcc_name = gcc_name_of(symbol);
     uint64_t size;
-    TEXT(name, 200);
 
-    dwell_add_outline(&name, symbol);
-    dwell_split_patterns((const char *)data, bytes, try_pattern, name.start);
+    gcc_name_clear(&gcc_name);
+    g_free(name_full(symbol));
+    dwell_split_patterns((const char *)data, bytes, try_pattern, name);
     dwell_parse_size(text, &size);
-    g_free(name_without_suffix(text));
+    g_free(name_short(text));
     return 0;
 }

@@ -18,6 +18,8 @@ static void test_names_are_spelled_like_gccs(void)
         {"_ZN2ns1AImiEixEi", "ns::A<unsigned long, int>::operator[]", ">::operator[]"},
         {"_ZN2ns1BltIiEEbT_", "ns::B::operator< <int>", "ns::B::operator<"},
         {"_ZN2ns1BcvmEv", "ns::B::operator unsigned long", "ns::B::operator "},
+        {"_Z5twiceIiET_S0_Qsr3stdE8integralIS0_E", "twice<int>", "twice<"},
+        {"__grid_MOD_relax", "relax", "relax"},
         {"_ZnamPv", "operator new[]", "operator new"},
         {"_ZZ4mainENKUliE_clEi", "main::<lambda(int)>::operator()", ">::operator()"},
     };

@@ -1,7 +1,7 @@
-#include "dwell/outline.h"
 #include "symbols/names.h"
 
 #include <glib.h>
+#include <pthread.h>
 #include <string.h>
 
 static const struct {
@@ -43,6 +43,30 @@ static const struct {
     {"_ZZ4workiEN5local4stepEv", "work::local::step"},
     {"_Z5applyIZ4mainEUliE_EvT_", "apply"},
     {"_ZN2ns5parseEv.isra.0", "ns::parse"},
+    {"_ZN2ns5parseEv@@NS_1.0", "ns::parse"},
+    {"_Z3jobv.resume", "job.resume"},
+    {"_Z3jobPZ3jobvE13_Z3jobv.Frame.actor", "job.actor"},
+    {"_ZThn8_N3box3runEv", "non-virtual thunk to box::run"},
+    {"_ZTch0_v0_n24_N3box4copyEv", "covariant return thunk to box::copy"},
+    {"_ZTWN2ns5depthE", "TLS wrapper function for ns::depth"},
+    {"_ZNK3boxcvPKcEv", "box::operator char const*"},
+    {"_ZNK3boxcvPFviEEv", "box::operator void (*)(int)"},
+    {"_ZNK2ns3boxIiEcvNS0_IlEEEv", "ns::box::operator ns::box"},
+    {"_ZNK3boxcvT_IiEEv", "box::operator T"},
+    {"_ZN2ns3derCI2NS_4baseEEi", "ns::der::der"},
+    {"_ZNSoD1Ev", "std::basic_ostream::~basic_ostream"},
+    {"_ZNSo3putEc", "std::ostream::put"},
+    {"_ZN3boxUt0_4stepEv", "box::{unnamed type#2}::step"},
+    {"_ZNK3box4hookMUlvE_clEv", "box::hook::{lambda#1}::operator()"},
+    {"_ZZ4workvEN5local4stepE__12_v", "work::local::step"},
+    /* A dependent name as GCC and as clang write it. */
+    {"_ZZ1fI1AEN2enIXsr2isIT_E5valueE1BE4typeEvENKUlvE_clEv", "f::{lambda#1}::operator()"},
+    {"_ZZ1fI1AEN2enIXsr2isIT_EE5valueE1BE4typeEvENKUlvE_clEv", "f::{lambda#1}::operator()"},
+    {"__grid_MOD_relax", "grid::relax"},
+    {"__grid_MOD_relax.constprop.0", "grid::relax"},
+    {"__grid.impl_MOD_relax", "grid.impl::relax"},
+    {"_QMgridPrelax", "grid::relax"},
+    {"_QMgridFrelaxPstep", "grid::relax::step"},
 };
 
 static void check_short(const char *symbol, const char *expected)
@@ -56,37 +80,125 @@ static void short_names_keep_only_the_scopes_and_the_name(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         check_short(cases[i].symbol, cases[i].name);
-    check_short("_ZThn8_N3box3runEv", "non-virtual thunk to box::run");
-    check_short("_ZNK3boxcvPKcEv", "box::operator char const*");
-    check_short("_ZNK3boxcvPFviEEv", "box::operator void (*)(int)");
 }
 
 static void other_symbols_stay_as_they_are(void)
 {
-    static const char *const symbols[] = {"main", "f",     "i",         "",
-                                          "_Z",   "_Z99x", "app+0x1a0", "größe"};
+    static const char *const symbols[] = {"main",    "f",           "i",         "",
+                                          "_Z",      "_Z99x",       "app+0x1a0", "größe",
+                                          "__MOD_x", "__gridMOD_x", "_QMgrid",   "_QPSort"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         check_short(symbols[i], symbols[i]);
 }
 
-static void the_outline_is_the_short_name(void)
+/* From GCC 14 and clang 19. */
+static void manglings_newer_than_the_demangler_get_both_names(void)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        TEXT(outline, 100);
+    static const char *const triples[][3] = {
+        {"_Z5twiceIiET_S0_Qsr3stdE8integralIS0_E", "twice", "int twice<int>(int)"},
+        {"_Z5twiceIiET_S0_Q8integralIS0_E", "twice", "int twice<int>(int)"},
+        {"_Z6thriceITkSt8integraliTnDaLc99ETkSt14floating_pointdEDaT_T1_", "thrice",
+         "auto thrice<int, (char)99, double>(int, double)"},
+        {"_ZZ5twiceIiET_S0_Qsr3stdE8integralIS0_EENKUlS0_E_clIiEEDaS0_Qgtszfp_Li1E",
+         "twice::{lambda#1}::operator()",
+         "auto twice<int>(int)::{lambda(auto:1)#1}::operator()<int>(int) const"},
+        {"_ZNKSt6ranges4lessclIiiQ20totally_ordered_withIT_T0_EEEbOS2_OS3_",
+         "std::ranges::less::operator()",
+         "bool std::ranges::less::operator()<int, int>(int&&, int&&) const"},
+        {"_ZN2ns3boxIiEF4sameES1_S1_", "ns::box::same",
+         "ns::box<int>::same(ns::box<int>, ns::box<int>)"},
+        {"_ZN2nsF3mixIiEEiNS_3boxIiEET_QrQS3_TL0___Xplfp_fp0_Xmlfp_fp0_NRSt8integral"
+         "TSt6vectorIS4_SaIS4_EEQgtstS3_Li1EE",
+         "ns::mix", "int ns::mix<int>(ns::box<int>, int)"},
+        {"_ZNH2ns3boxIiE4selfERS1_", "ns::box::self", "ns::box<int>::self(ns::box<int>&)"},
+    };
 
-        dwell_add_outline(&outline, cases[i].symbol);
-        g_assert_cmpstr(outline.start, ==, cases[i].name);
+    for (size_t i = 0; i < G_N_ELEMENTS(triples); i++) {
+        g_autofree char *full = name_full(triples[i][0]);
+
+        check_short(triples[i][0], triples[i][1]);
+        g_assert_cmpstr(full, ==, triples[i][2]);
     }
 }
 
-static void a_symbol_too_long_for_the_demangler_gets_a_short_name(void)
+static void an_unknown_mangling_keeps_the_scopes_before_it(void)
 {
-    g_autoptr(GString) symbol = g_string_new("_ZN2ns4listIJ");
+    check_short("_ZN2ns4listI?E3addEv", "ns::list::...");
+    check_short("_ZZ4workI?EvvEN5local4stepEv", "work::...");
+    check_short("_ZN2ns3addE?", "ns::add");
+}
 
-    for (int i = 0; i < 500; i++)
-        g_string_append(symbol, "N5other4itemILi12EPKcEE");
-    check_short(g_string_append(symbol, "EE3addIiEEvT_")->str, "ns::list::add");
+static GString *repeated(const char *start, const char *part, int count)
+{
+    GString *symbol = g_string_new(start);
+
+    while (count-- > 0)
+        g_string_append(symbol, part);
+    return symbol;
+}
+
+static void check_only_short(const GString *symbol, const char *expected)
+{
+    g_autofree char *full = name_full(symbol->str);
+
+    check_short(symbol->str, expected);
+    g_assert_cmpstr(full, ==, symbol->str);
+}
+
+static void a_full_name_of_gigabytes_is_not_made(void)
+{
+    /* Each argument is a pair of the one before. */
+    g_autoptr(GString) pairs = g_string_new("_Z5visitI1PIiiE");
+    /* Each function's argument is a class in the next, and it has two parameters of that type. */
+    g_autoptr(GString) locals = repeated("_Z5visitI", "Z1fI", 40);
+
+    for (const char *index = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *index; index++)
+        g_string_append_printf(pairs, "S0_IS%c_S%c_E", *index, *index);
+    check_only_short(g_string_append(pairs, "Evv"), "visit");
+    g_string_append(locals, "i");
+    for (int i = 0; i < 40; i++)
+        g_string_append(locals, "EvT_T_E1L");
+    check_only_short(g_string_append(locals, "Evv"), "visit");
+}
+
+static void *name_deep_symbols(void *unused)
+{
+    static const char *const shapes[][3] = {{"_ZN1acv", "P", "iEv"},  {"_ZN", "1a", "Ev"},
+                                            {"_ZN1acv", "PF", "i"},   {"_Z1fI", "N1aI", ""},
+                                            {"_Z1fIX", "ng", ""},     {"_Z", "Z", ""},
+                                            {"_ZN1acv", "A_", "iEv"}, {"_Z1fI", "DTsr", ""}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        for (int count = 1; count < 1100; count += 3) {
+            g_autoptr(GString) symbol = repeated(shapes[i][0], shapes[i][1], count);
+
+            g_free(name_short(g_string_append(symbol, shapes[i][2])->str));
+        }
+    }
+    return unused;
+}
+
+/* An overflow ends the test. The drain has 256 KB. */
+static void a_short_name_fits_the_stack_of_the_drain(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    pthread_attr_init(&attributes);
+    g_assert_cmpint(pthread_attr_setstacksize(&attributes, 200 << 10), ==, 0);
+    g_assert_cmpint(pthread_create(&thread, &attributes, name_deep_symbols, NULL), ==, 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static void a_long_symbol_gets_both_names(void)
+{
+    g_autoptr(GString) symbol = repeated("_ZN2ns4listIJ", "N5other4itemILi12EPKcEE", 500);
+    g_autofree char *full = name_full(g_string_append(symbol, "EE3addIiEEvT_")->str);
+
+    check_short(symbol->str, "ns::list::add");
+    g_assert_true(g_str_has_suffix(full, ", other::item<12, char const*> >::add<int>(int)"));
 }
 
 static void a_cut_symbol_is_not_read_past_its_end(void)
@@ -94,10 +206,9 @@ static void a_cut_symbol_is_not_read_past_its_end(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         for (size_t length = 0; length < strlen(cases[i].symbol); length++) {
             g_autofree char *cut = g_strndup(cases[i].symbol, length);
-            TEXT(outline, 100);
+            g_autofree char *name = name_short(cut), *full = name_full(cut);
 
-            dwell_add_outline(&outline, cut);
-            g_assert_false(outline.is_cut);
+            g_assert_cmpuint(strlen(name) + strlen(full), <, 200);
         }
     }
 }
@@ -132,8 +243,11 @@ int main(int count, char **words)
     g_test_init(&count, &words, NULL);
     ADD(short_names_keep_only_the_scopes_and_the_name);
     ADD(other_symbols_stay_as_they_are);
-    ADD(the_outline_is_the_short_name);
-    ADD(a_symbol_too_long_for_the_demangler_gets_a_short_name);
+    ADD(manglings_newer_than_the_demangler_get_both_names);
+    ADD(an_unknown_mangling_keeps_the_scopes_before_it);
+    ADD(a_full_name_of_gigabytes_is_not_made);
+    ADD(a_short_name_fits_the_stack_of_the_drain);
+    ADD(a_long_symbol_gets_both_names);
     ADD(a_cut_symbol_is_not_read_past_its_end);
     ADD(full_names_have_arguments_and_parameters);
     ADD(only_suffixes_of_compilers_are_dropped);

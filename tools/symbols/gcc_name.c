@@ -1,5 +1,6 @@
 #include "symbols/gcc_name.h"
 
+#include "dwell/short_name.h"
 #include "symbols/names.h"
 
 #include <glib.h>
@@ -39,36 +40,12 @@ static const char *find_own_name(const char *full, const char *tail)
     int depth = 0;
 
     for (const char *text = full; *text; text++) {
-        if (depth <= 0 && (text == full || strchr(": *&", text[-1])) &&
-            strncmp(text, tail, length) == 0 && strchr("(< ", text[length]))
+        if (depth <= 0 && (text == full || text[-1] == ':') && strncmp(text, tail, length) == 0 &&
+            strchr("(< ", text[length]))
             found = text;
         depth += nesting(*text);
     }
     return found;
-}
-
-/* The return type of a template ends at the last space outside all brackets. */
-static const char *find_start(const char *full, const char *text)
-{
-    for (int depth = 0; text > full; text--) {
-        depth -= nesting(text[-1]);
-        if (depth == 0 && text[-1] == ' ' && !g_str_has_prefix(text, "const::"))
-            break;
-    }
-    return text;
-}
-
-static const char *skip_template_arguments(const char *text)
-{
-    int depth = 0;
-
-    if (*text != '<' && !g_str_has_prefix(text, " <"))
-        return text;
-    text += *text == ' ';
-    do
-        depth += nesting(*text++);
-    while (*text && depth > 0);
-    return text;
 }
 
 /* What follows "operator " is mostly a type, which GCC has its own names for. */
@@ -86,24 +63,26 @@ static void cut_after_operator(char *certain)
 
 struct gcc_name gcc_name_of(const char *symbol)
 {
-    g_autofree char *full = respell(name_full(symbol));
-    g_autofree char *outline = respell(name_short(symbol));
-    const char *tail = outline, *found;
+    g_autofree char *brief = respell(name_short(symbol));
+    struct gcc_name name = {.whole = respell(name_with_arguments(symbol))};
+    const char *tail = brief, *found;
 
-    /* The short name has no template arguments, so only its end may be in the full one. */
-    while (!(found = find_own_name(full, tail)) && (tail = strstr(tail, "::")))
+    /* GCC's name for a Fortran procedure lacks the module. */
+    if (!dwell_is_cxx_symbol(symbol) && (found = g_strrstr(brief, "::"))) {
+        tail = found + strlen("::");
+        g_strlcpy(name.whole, tail, strlen(tail) + 1);
+    }
+    /* The short name has no template arguments, so only its end may be in the whole one. */
+    while (!(found = find_own_name(name.whole, tail)) && (tail = strstr(tail, "::")))
         tail += strlen("::");
     if (!found)
-        return (struct gcc_name){g_strdup(full), NULL};
+        return name;
 
-    const char *start = find_start(full, found), *end = found + strlen(tail);
-    bool is_template = *end == '<';
+    const char *end = found + strlen(tail);
 
-    if (found - start >= 3 && g_str_has_prefix(found - 2, "::"))
+    if (found - name.whole >= 3 && g_str_has_prefix(found - 2, "::"))
         found -= found[-3] == '>' ? 3 : 2;
-
-    struct gcc_name name = {g_strndup(start, skip_template_arguments(end) - start),
-                            g_strndup(found, end + is_template - found)};
+    name.certain = g_strndup(found, end + (*end == '<') - found);
     cut_after_operator(name.certain);
     return name;
 }

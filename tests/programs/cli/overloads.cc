@@ -1,4 +1,4 @@
-// Functions that share a short name, and one whose symbol is too long for the demangler.
+// Functions that share a short name, some with very long symbols.
 #include <cstdio>
 #include <utility>
 
