@@ -1,6 +1,7 @@
 #include "symbols/call_lines.h"
 
 #include "symbols/debug_data.h"
+#include "symbols/image_state.h"
 #include "symbols/source_digest.h"
 
 #include <dwarf.h>
@@ -135,6 +136,8 @@ bool image_find_function_text(struct image *image, uint64_t address, struct func
     image_lock_dwarf(image);
     if (image_find_subprogram(image, address, &unit, &subprogram) &&
         image_find_definition(image, address, &text->definition)) {
+        text->directory = unit_directory(&unit);
+        text->module_path = image->original_path;
         text->origin = origin_of(subprogram);
         text->last_line = find_last_line(image, &unit, &subprogram, text);
         text->has_digest = source_digest_find(

@@ -10,8 +10,10 @@ enum { SOURCE_DIGEST_BYTES = 16 };
 
 struct function_text {
     struct source_line definition;
-    uint64_t origin; /* The offset of the DIE that its copies in one unit refer to. */
-    int last_line;   /* The last that has code. */
+    const char *directory;   /* Where it was compiled. May be NULL. */
+    const char *module_path; /* Where its module was when it was recorded. */
+    uint64_t origin;         /* The offset of the DIE that its copies in one unit refer to. */
+    int last_line;           /* The last that has code. */
     bool has_digest;
     uint8_t digest[SOURCE_DIGEST_BYTES]; /* The MD5 of the file that was compiled. */
 };

@@ -6,6 +6,7 @@
 #include "symbols/image_state.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum { SCOPE_DEPTH_MAX = 64 };
 
@@ -101,11 +102,12 @@ void debug_data_destroy(struct debug_data *data)
     g_free(data);
 }
 
-void image_lock_dwarf(struct image *image)
+Dwarf *image_lock_dwarf(struct image *image)
 {
     g_rec_mutex_lock(&image->lock);
     if (!image->debug_data)
         image->debug_data = debug_data_create(image);
+    return image->debug_data->dwarf;
 }
 
 void image_unlock_dwarf(struct image *image)
@@ -173,26 +175,64 @@ bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *uni
     return find_range(ranges, address, subprogram);
 }
 
-/* A file name from `unit`, made absolute and tidy. It lives as long as the image. */
+const char *unit_directory(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+}
+
+/* Like g_canonicalize_filename(), but the path stays relative, and keeps a "." at its start. */
+static char *tidy_relative_path(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+
+    for (char **part = parts; *part; part++) {
+        const char *last = kept->len > 0 ? kept->pdata[kept->len - 1] : ".";
+
+        if (g_str_equal(*part, "..") && !g_str_equal(last, ".") && !g_str_equal(last, ".."))
+            g_ptr_array_remove_index(kept, kept->len - 1);
+        else if (part == parts || (**part && !g_str_equal(*part, ".")))
+            g_ptr_array_add(kept, *part);
+    }
+    g_ptr_array_add(kept, NULL);
+    return g_strjoinv("/", (char **)kept->pdata);
+}
+
+/* After -ffile-prefix-map=ROOT=. the directory is "./build", and a file is either relative to it,
+ * as "../src/a.c" is, or was mapped too, and then starts alike: "./src/a.c". */
+static char *join_relative(const char *directory, const char *file)
+{
+    size_t length = strlen(directory), first_length = strcspn(directory, "/");
+
+    /* libdw has put the directory before some files already. */
+    if (strncmp(file, directory, length) == 0 && file[length] == '/')
+        file += length + 1;
+
+    bool was_mapped = strncmp(file, directory, first_length) == 0 && file[first_length] == '/';
+    g_autofree char *joined = g_build_filename(was_mapped ? "" : directory, file, NULL);
+
+    return tidy_relative_path(joined);
+}
+
+/* A file name from `unit`, joined to its directory and tidy. It lives as long as the image. */
 static const char *source_path(struct image *image, Dwarf_Die *unit, const char *file)
 {
     char *path = g_hash_table_lookup(image->debug_data->paths, file);
-    Dwarf_Attribute attribute;
 
     if (path || !file)
         return path;
 
-    const char *directory =
-        dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+    const char *directory = unit_directory(unit);
+    g_autofree char *tidy = NULL;
 
-    /* -ffile-prefix-map can leave no absolute directory to go by. */
-    if (!directory || !g_path_is_absolute(directory))
-        directory = NULL;
-
-    g_autofree char *tidy = directory || g_path_is_absolute(file)
-                                ? g_canonicalize_filename(file, directory)
-                                : g_strdup(file);
-
+    if (g_path_is_absolute(file))
+        tidy = g_canonicalize_filename(file, "/");
+    else if (directory && g_path_is_absolute(directory))
+        tidy = g_canonicalize_filename(file, directory);
+    else
+        tidy = join_relative(directory ? directory : "", file);
     path = g_string_chunk_insert_const(image->strings, tidy);
     g_hash_table_insert(image->debug_data->paths, (char *)file, path);
     return path;

@@ -6,12 +6,15 @@
 
 #include <elfutils/libdw.h>
 
-void image_lock_dwarf(struct image *image);
+/* Returns NULL, which libdw accepts, if there is no debug data. */
+Dwarf *image_lock_dwarf(struct image *image);
 void image_unlock_dwarf(struct image *image);
 
 /* The DW_TAG_subprogram whose code covers `address`, and its unit. */
 bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *unit,
                            Dwarf_Die *subprogram);
+/* Where the unit was compiled, or NULL. -ffile-prefix-map can make it relative. */
+const char *unit_directory(Dwarf_Die *unit);
 /* The file that an attribute such as DW_AT_decl_file or DW_AT_call_file names, or NULL. */
 const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute);
 /* The place that a row of the line table names. `row` may be NULL. */

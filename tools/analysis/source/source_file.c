@@ -43,16 +43,58 @@ static bool is_newer_than_trace(const struct stat *status, const struct trace *t
     return false;
 }
 
+/* As for GCC and clang, a line ends at LF, CR or CRLF, and at nothing else. */
 static void split_lines(GPtrArray *lines, const char *at, const char *end)
 {
     if (g_str_has_prefix(at, BYTE_ORDER_MARK))
         at += strlen(BYTE_ORDER_MARK);
     while (at < end) {
-        size_t length = strcspn(at, "\r\n");
+        GString *line = g_string_new(NULL);
 
-        g_ptr_array_add(lines, g_strchomp(g_strndup(at, length)));
-        at += length + (at[length] == '\r' && at[length + 1] == '\n' ? 2 : 1);
+        for (; at < end && *at != '\r' && *at != '\n'; at++)
+            g_string_append_len(line, *at ? at : "\\x00", *at ? 1 : -1);
+        g_ptr_array_add(lines, g_strchomp(g_string_free(line, FALSE)));
+        at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
     }
+}
+
+/* Tries `path` from `start` and from each directory above it. */
+static char *find_upwards(const char *start, const char *path)
+{
+    g_autofree char *directory = g_canonicalize_filename(start, NULL);
+
+    for (char *end = strchr(directory, '\0'); end; end = strrchr(directory, '/')) {
+        *end = '\0';
+
+        g_autofree char *candidate = g_canonicalize_filename(path, *directory ? directory : "/");
+        if (g_file_test(candidate, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&candidate);
+    }
+    return NULL;
+}
+
+/* A path is relative after -ffile-prefix-map, to a root that nothing records. The program and the
+ * user are most likely somewhere below that root. A path such as "./a.c" may also be relative to
+ * the directory of the compilation. */
+static char *find_source(const struct function_text *text, char *const *maps)
+{
+    const char *file = text->definition.file;
+    g_autofree char *within = g_build_filename(text->directory ? text->directory : "", file, NULL);
+    const char *const paths[] = {file, within}, *const starts[] = {text->module_path, "."};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(paths) && !g_path_is_absolute(file); i++) {
+        g_autofree char *mapped = map_path(paths[i], maps);
+
+        if (g_file_test(mapped, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&mapped);
+        for (size_t j = 0; j < G_N_ELEMENTS(starts) && g_str_equal(mapped, paths[i]); j++) {
+            char *found = find_upwards(starts[j], mapped);
+
+            if (found)
+                return found;
+        }
+    }
+    return map_path(file, maps);
 }
 
 struct source_file *source_file_open(const struct trace *trace, const struct function_text *text,
@@ -63,7 +105,7 @@ struct source_file *source_file_open(const struct trace *trace, const struct fun
     struct stat status;
     gsize bytes;
 
-    *file = (struct source_file){map_path(text->definition.file, maps), SOURCE_MISSING,
+    *file = (struct source_file){find_source(text, maps), SOURCE_MISSING,
                                  g_ptr_array_new_with_free_func(g_free)};
     if (stat(file->path, &status) != 0 || !S_ISREG(status.st_mode) ||
         status.st_size > SOURCE_BYTES_MAX ||
