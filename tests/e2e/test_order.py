@@ -60,6 +60,29 @@ def test_excluded_functions_are_a_gap(build, dwell):
     assert "--exclude" in dwell.run("order", trace, status=1).stderr
 
 
+@pytest.mark.parametrize("flags", [[], ["-flto"], ["-gsplit-dwarf"]], ids=str)
+def test_a_tuned_build_has_gaps(build, dwell, flags):
+    dwell.run("tune", dwell.record(build("tuning/prefixes.c")))
+    harness.run("gcc", *flags, "@dwell.flags", harness.PROGRAMS / "tuning/prefixes.c",
+                cwd=dwell.directory)
+    trace = dwell.record("./a.out")
+    assert "the build left functions out" in dwell.run("order", trace, status=1).stderr
+    assert trace.json("order", "--force")["complete"] is False
+
+
+def test_only_the_chosen_module_must_be_whole(build, dwell):
+    library = build("names/library.c", shared=True,
+                    flags=["-finstrument-functions-exclude-function-list=absent"])
+    trace = dwell.record(build("tuning/prefixes.c", link=["-Wl,--no-as-needed", library]))
+    dwell.run("order", trace, status=1)
+    assert "step" in dwell.run("order", "--module", "prefixes", trace).stdout.split()
+
+
+def test_a_build_that_does_not_tell_its_flags_gets_a_warning(build, dwell):
+    trace = dwell.record(build("tuning/prefixes.c", flags=["-g0"]))
+    assert "cannot tell whether" in dwell.run("order", trace).stderr
+
+
 @pytest.fixture(scope="module")
 def duktape_trace(duktape, module_dwell):
     return module_dwell.record(duktape(), 1)

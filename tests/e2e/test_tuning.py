@@ -1,6 +1,9 @@
 """dwell tune, checked by following its advice."""
 
 import json
+import re
+
+import pytest
 
 import harness
 
@@ -90,7 +93,7 @@ def test_kept_functions_stay(dwell, build):
 
 
 def test_program_that_is_cheap_to_trace_is_left_alone(dwell, build):
-    trace = dwell.record(build("tuning/prefixes.c"), "nap")
+    trace = dwell.record(build("tuning/prefixes.c"), "compute")
 
     assert "No function is worth leaving out" in dwell.run("tune", "--budget", 50, trace).stdout
     assert (dwell.directory / "dwell.flags").read_text() == "-finstrument-functions\n"
@@ -114,3 +117,59 @@ def test_trace_without_times_is_refused(dwell, build):
     trace = dwell.record(build("tuning/prefixes.c"), options=["--clock=none"])
 
     assert "--clock=none" in dwell.run("tune", trace, status=1).stderr
+
+
+def test_waiting_changes_no_choice_and_a_lock_stays(dwell, build):
+    program = build("tuning/waiting.cc")
+    for arguments in ([], ["idle"]):
+        trace = dwell.record(program, *arguments)
+        advice = advise(dwell, trace)
+        for way in ("file", "gcc"):
+            out = {row["name"] for row in advice["rows"] if row[f"excluded_by_{way}"]}
+            assert out >= {"tiny", "dispatch", "Mutex::Release"} and "Mutex::Lock" not in out
+        assert advice["plain_ns"] < 100_000_000 and advice["now"]["slowdown"] > 1.5
+
+
+def test_a_trace_without_cpu_time_gets_a_warning(dwell, build):
+    trace = dwell.record(build("tuning/prefixes.c"), options=["--clock=wall"])
+
+    assert "waiting looks like work" in dwell.run("tune", trace).stderr
+
+
+@pytest.mark.parametrize("flag", ["-O2", "-flto", "-gsplit-dwarf"])
+def test_gcc_flags_keep_what_earlier_builds_left_out(dwell, flag):
+    first = dwell.run("flags", "--no-system-headers").stdout.split()
+    trace = dwell.record(rebuild(dwell, "g++", "tuning/headers.cc", *first[:-1], flag,
+                                 response=first[-1]))
+    for options, expected in ((["--keep", "second"], {"main": 1, "second": 100000}),
+                              ([], {"main": 1})):
+        advice = advise(dwell, trace, *options)
+        trace = dwell.record(rebuild(dwell, "g++", "tuning/headers.cc", flag))
+        assert trace.report().calls() == expected
+        assert advice["with_gcc"]["calls"] == sum(expected.values())
+
+
+def test_both_files_keep_what_the_recording_left_out(dwell, build):
+    program = build("tuning/prefixes.c")
+    advise(dwell, dwell.record(program, options=["--exclude", "rare_*", "--exclude", "step",
+                                                 "--module", "prefixes"]))
+
+    assert (dwell.directory / "dwell.exclude").read_text().splitlines()[1:] == [
+        "get", "rare_*", "step"]
+    assert "step" not in traced(dwell.record(rebuild(dwell, "gcc", "tuning/prefixes.c")))
+
+
+def test_the_suggested_flags_work_from_any_directory(dwell, build, tmp_path):
+    said = dwell.run("tune", dwell.record(build("tuning/prefixes.c"))).stdout
+    (tmp_path / "below").mkdir()
+    harness.run("gcc", re.search(r"(@\S+)'", said)[1], harness.PROGRAMS / "tuning/prefixes.c",
+                cwd=tmp_path / "below")
+
+    assert "step" not in traced(dwell.record(tmp_path / "below/a.out"))
+
+
+def test_the_size_forecast_follows_the_calls_that_stay(dwell, build):
+    trace = dwell.record(build("tuning/prefixes.c"))
+    advice = advise(dwell, trace, "--keep", "get")
+
+    assert 0.3 < advice["with_file"]["event_bytes"] / advice["now"]["event_bytes"] < 0.9

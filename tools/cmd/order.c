@@ -1,4 +1,5 @@
 /* dwell order: in which order should the linker place functions? */
+#include "analysis/build_flags.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
@@ -30,8 +31,15 @@ static const struct cli_option options[] = {
     {0},
 };
 
+static bool was_built_with_exclusions(struct trace *trace)
+{
+    g_autoptr(HookFlags) flags = build_flags_read(trace, query.modules);
+
+    return flags->functions->len + flags->files->len > 0;
+}
+
 /* Why a first call may be missing, or NULL. */
-static const char *find_gap(const struct trace *trace)
+static const char *find_gap(struct trace *trace)
 {
     if (!trace_is_complete(trace))
         return trace->problems->pdata[0];
@@ -45,10 +53,13 @@ static const char *find_gap(const struct trace *trace)
         if (strstr(process->filters, "exclude"))
             return "--exclude left functions out";
     }
+    if (was_built_with_exclusions(trace))
+        return "the build left functions out, as the flags of 'dwell tune' and --no-system-headers "
+               "do, and needs plain -finstrument-functions";
     return NULL;
 }
 
-static bool check_gaps(const struct trace *trace, GError **error)
+static bool check_gaps(struct trace *trace, GError **error)
 {
     const char *gap = find_gap(trace);
 
@@ -159,14 +170,16 @@ static int run(char **arguments, GError **error)
         return cli_misuse(error, "only lld reads a call graph; leave out --linker or --call-graph");
 
     g_autoptr(Trace) trace = reading_open(arguments, &query, error);
-    if (!trace || !check_gaps(trace, error))
+    if (!trace)
+        return STATUS_FAILED;
+    choose_module(trace);
+    if (!check_gaps(trace, error))
         return STATUS_FAILED;
 
     g_autoptr(LinkNames) names = link_names_create(trace, binary, error);
     g_autoptr(Destination) destination = names ? destination_open(output, error) : NULL;
     if (!destination)
         return STATUS_FAILED;
-    choose_module(trace);
 
     struct choice placed = {.trace = trace, .test = is_placed, .context = names};
     g_autoptr(GArray) items = wants_graph ? order_weighted_edges(trace, &query, placed)

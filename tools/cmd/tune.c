@@ -56,17 +56,25 @@ static bool write_exclusions(const char *path, const struct tuning *tuning, GErr
     return destination && commit(destination, error);
 }
 
+/* An absolute path, since builds run the compiler in other directories. */
+static char *describe_flags(void)
+{
+    g_autofree char *path = g_canonicalize_filename(DEFAULT_FLAGS, NULL);
+
+    return output ? g_strdup("the flags of 'dwell tune --flags gcc'")
+                  : g_strdup_printf("'gcc @%s'", path);
+}
+
 static void note_next_steps(struct table *table, const struct tuning *tuning)
 {
     g_autofree char *with_file = tune_describe_forecast(tuning->forecasts[WAY_FILE]);
     g_autofree char *with_gcc = tune_describe_forecast(tuning->forecasts[WAY_GCC]);
+    g_autofree char *flags = describe_flags();
     g_autoptr(GPtrArray) remarks = tune_gcc_remarks(tuning);
 
     table_note(table, "With 'dwell record --exclude-from %s': %s.",
                output ? output : DEFAULT_EXCLUSIONS, with_file);
-    table_note(table, "Rebuilt with %s: %s.",
-               output ? "the flags of 'dwell tune --flags gcc'" : "'gcc @" DEFAULT_FLAGS "'",
-               with_gcc);
+    table_note(table, "Rebuilt with %s: %s.", flags, with_gcc);
     for (guint i = 0; i < remarks->len; i++)
         table_note(table, "%s", (const char *)remarks->pdata[i]);
     table_note(table, "With clang, rebuild with -finstrument-functions-after-inlining, and use the "
@@ -129,9 +137,13 @@ static void warn(const struct tuning *tuning)
     if (tuning->trace->features & DWELL_FEATURE_THROTTLE)
         cli_say("warning: --throttle blurs the times that tune goes by; a trace without it tunes "
                 "better");
+    if (!trace_has_cpu_time(tuning->trace))
+        cli_say("warning: this trace has no CPU time, so waiting looks like work and hides what "
+                "tracing costs; record without --clock=wall");
     if (tuning->trace->features & DWELL_FEATURE_FILTER)
-        cli_say("warning: this trace was recorded with filters; keep them, since what they left "
-                "out is not listed again");
+        cli_say("warning: this trace was recorded with filters, and the forecasts assume them. The "
+                "exclusion file repeats the exclusions, but GCC's flags only plain names, and "
+                "neither has --module");
 }
 
 static int run(char **arguments, GError **error)
@@ -165,10 +177,11 @@ const struct command tune_command = {
     .usage = "[TRACE...]",
     .description =
         "Chooses the functions that cost more to trace than they tell, and predicts the slowdown "
-        "and the size of a trace without them. A function that takes 1% of the time and 10 us a "
-        "call is never chosen.\n\n"
+        "and the size of a trace without them. A function that takes 1% of the CPU time and 10 us "
+        "a "
+        "call is never chosen, nor is one that waits, as a lock does.\n\n"
         "It writes " DEFAULT_EXCLUSIONS " for 'dwell record --exclude-from', which needs no "
-        "rebuild, and " DEFAULT_FLAGS " for 'gcc @" DEFAULT_FLAGS "', which removes the hooks "
+        "rebuild, and " DEFAULT_FLAGS " for 'gcc @$PWD/" DEFAULT_FLAGS "', which removes the hooks "
         "altogether. The columns File and GCC say which of the two leaves a function out. "
         "An earlier file that differs is kept under a name such as " DEFAULT_FLAGS ".~1~.",
     .examples =

@@ -51,6 +51,9 @@ void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler c
         return;
     }
     fputs("-finstrument-functions\n", stream);
+    /* Only the debug data tells later commands what this build left out. */
+    if (tuning->gcc_functions->len + tuning->gcc_files->len > 0)
+        fputs("-g\n", stream);
     write_list(stream, "function", tuning->gcc_functions);
     write_list(stream, "file", tuning->gcc_files);
 }
@@ -60,7 +63,7 @@ char *tune_describe_forecast(struct forecast forecast)
     g_autofree char *calls = text_quantity((int64_t)forecast.calls, "call", "calls");
     g_autofree char *functions = text_quantity(forecast.functions, "function", "functions");
 
-    return g_strdup_printf("about %.*fx, %s of %s, %s of events",
+    return g_strdup_printf("about %.*fx the CPU time, %s of %s, %s of events",
                            forecast.slowdown < 2    ? 2
                            : forecast.slowdown < 10 ? 1
                                                     : 0,
@@ -123,6 +126,10 @@ GPtrArray *tune_gcc_remarks(const struct tuning *tuning)
 {
     GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
 
+    if (tuning->build->has_clang)
+        text_list_add(remarks,
+                      "This trace is of clang's code. GCC may instrument functions that it "
+                      "never met, so tune a GCC build for GCC.");
     remark_on_stuck(remarks, tuning);
     remark_on_losses(remarks, tuning);
     return remarks;

@@ -17,5 +17,5 @@ void tune_write_table(struct table *table, enum table_format format, const struc
                       guint limit);
 /* What GCC's lists take beyond the choice, and what they cannot take. */
 GPtrArray *tune_gcc_remarks(const struct tuning *tuning);
-/* "about 1.05x, 12,000 calls of 310 functions, 30 KB of events" */
+/* "about 1.05x the CPU time, 12,000 calls of 310 functions, 30 KB of events" */
 char *tune_describe_forecast(struct forecast forecast);

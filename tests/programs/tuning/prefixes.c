@@ -1,8 +1,6 @@
 /* Tiny hot functions, one of whose names is the start of a slow function's. */
 #include "../comparing/work.h"
 
-#include <unistd.h>
-
 static volatile long sink;
 
 static void step(long value)
@@ -25,9 +23,9 @@ static void get_input(void)
     work(20);
 }
 
-static void nap(void)
+static void compute(void)
 {
-    usleep(200000);
+    work(2000);
 }
 
 int main(int argc, char **argv)
@@ -40,6 +38,6 @@ int main(int argc, char **argv)
         get(i);
     }
     if (argc > 1)
-        nap();
+        compute();
     return 0;
 }

@@ -1,13 +1,11 @@
 #include "analysis/tune/tune.h"
 
 #include "dwell/compare.h"
+#include "dwell/settings.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
-
-/* What matters is 10 us a call and 1% of the time. The margin is for the noise of one trace. */
-static const double SLOW_CALL_NS = 8000;
-static const double MATTERING_SHARE = 0.008;
 
 /* To see that a function ran at all is worth as much as this share of the time. */
 static const double PRESENCE_SHARE = 0.01;
@@ -22,11 +20,10 @@ static const double LEFT_IN_SHARE = 0.1;
 /* The least that a plain build spends for each call that it may have optimised away. */
 static const double PLAIN_CALL_NS = 0.2;
 
-/* A function that waits longer than this many times its hooks take does so of its own accord. */
-static const double WAIT_IN_HOOKS_MAX = 500;
-
-/* In the events of a trace that has no hot functions. */
-static const double RARE_CALL_BYTES = 2, FUNCTION_BYTES = 8;
+/* Events take room mostly for their times, which scatter more the further apart they are. So each
+ * doubling of the time between calls adds this much to a call. */
+static const double DOUBLING_BYTES = 0.25;
+static const double FUNCTION_BYTES = 8, THREAD_BYTES = 150;
 
 static bool is_kept(struct trace *trace, const struct function *function, char **patterns)
 {
@@ -46,76 +43,108 @@ static double hooks_ns(const struct profile *profile, const struct profile_sums 
     return 1e-3 * (double)profile->summary.cost_ps * (double)(sums->calls + sums->calls_made);
 }
 
-/* Waiting in functions that are busy with hooks. It shrinks with them, and says that any smaller
- * wait in this trace may be a preemption too. */
-static int64_t sum_preemptions_ns(const struct profile *profile)
+/* What the trace shows with the hooks' cost left in, by function id. */
+struct raw_times {
+    int64_t *cpu_totals_ns;
+    int64_t *waits_ns; /* Only where the function waits of its own accord. */
+};
+
+static struct raw_times read_raw_times(struct trace *trace, struct query query)
 {
-    int64_t sum_ns = 0;
+    static char *library[] = {"std::*", "__gnu_cxx::*", "__gthread_*", "pthread_*", NULL};
 
-    for (guint i = 0; i < profile->rows->len; i++) {
-        const struct profile_sums *sums = &g_array_index(profile->rows, struct profile_row, i).sums;
-
-        if ((double)sums->self.wait_ns < WAIT_IN_HOOKS_MAX * hooks_ns(profile, sums))
-            sum_ns += sums->self.wait_ns;
-    }
-    return sum_ns;
-}
-
-/* By function id: the CPU time of its total as it was read. */
-static int64_t *find_raw_totals_ns(struct trace *trace, struct query query)
-{
     query.raw = true;
-
     g_autoptr(Profile) raw = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
-    int64_t *totals_ns = g_new0(int64_t, trace_function_count(trace));
+
+    /* The program's own wrapper of a library's lock is what tells one lock from another. */
+    query.hidden = library;
+    g_autoptr(Profile) wrappers = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
+
+    struct raw_times times = {g_new0(int64_t, trace_function_count(trace)),
+                              g_new0(int64_t, trace_function_count(trace))};
 
     for (guint i = 0; i < raw->rows->len; i++) {
         const struct profile_row *row = &g_array_index(raw->rows, struct profile_row, i);
 
-        totals_ns[row->function->id] = duration_cpu_ns(row->sums.total);
+        times.cpu_totals_ns[row->function->id] = duration_cpu_ns(row->sums.total);
     }
-    return totals_ns;
+    tuning_find_waits(raw, times.waits_ns);
+    tuning_find_waits(wrappers, times.waits_ns);
+    return times;
 }
 
 static void add_rows(struct tuning *tuning, const struct profile *profile,
-                     const int64_t *raw_totals_ns, char **kept)
+                     const struct query *query, char **kept)
 {
-    int64_t wall_ns = MIN(profile->all.self.wall_ns, profile->summary.share_base_ns);
-    int64_t cpu_ns = MIN(duration_cpu_ns(profile->all.self), wall_ns);
-    int64_t preempted_ns = sum_preemptions_ns(profile);
+    struct raw_times raw = read_raw_times(tuning->trace, *query);
+    int64_t whole_ns = duration_cpu_ns(profile->all.self);
 
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *from = &g_array_index(profile->rows, struct profile_row, i);
         struct tune_row row = {.function = from->function, .sums = from->sums};
-        struct duration total = row.sums.total;
-        int64_t removed_ns = raw_totals_ns[row.function->id] - duration_cpu_ns(total);
+        int64_t cpu_ns = duration_cpu_ns(row.sums.total);
+        int64_t removed_ns = raw.cpu_totals_ns[row.function->id] - cpu_ns;
+        /* Raw waiting includes that for the tracer itself. */
+        int64_t wait_ns = MIN(raw.waits_ns[row.function->id], row.sums.total.wait_ns);
+        bool waits = (double)wait_ns > MATTERING_SHARE * (double)whole_ns;
 
         row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
-        row.is_slow = is_weighty(&row, total.wall_ns, 0);
+        row.is_slow = is_weighty(&row, cpu_ns + row.sums.self.wait_ns, 0);
         row.is_kept = is_kept(tuning->trace, row.function, kept);
-        row.matters = row.is_kept || is_weighty(&row, duration_cpu_ns(total), cpu_ns) ||
-                      (total.wait_ns > preempted_ns && is_weighty(&row, total.wall_ns, wall_ns));
+        row.matters = row.is_kept || waits || is_weighty(&row, cpu_ns, whole_ns);
         row.is_borderline =
-            row.matters && !row.is_kept &&
-            !is_weighty(&row, total.wall_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
+            row.matters && !row.is_kept && !waits &&
+            !is_weighty(&row, cpu_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
         g_array_append_val(tuning->rows, row);
     }
+    g_free(raw.cpu_totals_ns);
+    g_free(raw.waits_ns);
 }
 
-/* Threads that wait side by side delay the program only once. */
 static double estimate_plain_ns(const struct profile *profile)
 {
-    int64_t preempted_ns = sum_preemptions_ns(profile);
-    double cpu_ns = PLAIN_CALL_NS * (double)profile->all.calls, wait_ns = 0;
+    double cpu_ns = PLAIN_CALL_NS * (double)profile->all.calls;
 
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_sums *sums = &g_array_index(profile->rows, struct profile_row, i).sums;
 
         cpu_ns += fmax(
             (double)duration_cpu_ns(sums->self) - DISTURBANCE_SHARE * hooks_ns(profile, sums), 0);
-        wait_ns += sums->self.wait_ns > preempted_ns ? (double)sums->self.wait_ns : 0;
     }
-    return fmax(fmax(cpu_ns, fmin(cpu_ns + wait_ns, (double)profile->summary.share_base_ns)), 1);
+    return fmax(cpu_ns, 1);
+}
+
+static int compare_patterns(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* A trace lists all patterns that matched. Those of the filters that select come last in each
+ * process's description of its filters, and the others excluded. */
+static GPtrArray *list_excluded(const struct trace *trace)
+{
+    GPtrArray *patterns = g_ptr_array_new();
+    g_autoptr(GHashTable) selecting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter iterator;
+    void *pattern;
+
+    for (guint i = 0; i < trace->processes->len; i++) {
+        const char *filters = ((const struct process *)trace->processes->pdata[i])->filters;
+        const char *rest = strstr(filters, "--module ");
+
+        rest = rest ? rest : strstr(filters, "--libcalls-only ");
+
+        g_auto(GStrv) words = g_strsplit_set(rest ? rest : "", " " DWELL_LIST_SEPARATORS, -1);
+        for (char **word = words; *word; word++)
+            g_hash_table_add(selecting, g_strdup(*word));
+    }
+    g_hash_table_iter_init(&iterator, trace->matched);
+    while (g_hash_table_iter_next(&iterator, &pattern, NULL)) {
+        if (!g_hash_table_contains(selecting, pattern))
+            g_ptr_array_add(patterns, pattern);
+    }
+    g_ptr_array_sort(patterns, compare_patterns);
+    return patterns;
 }
 
 /* What a function costs for what it tells. */
@@ -193,12 +222,30 @@ static void plan_for_file(struct tuning *tuning)
             (g_hash_table_contains(listed, row->function->symbol) ||
              g_hash_table_contains(listed, function_name(tuning->trace, row->function)));
     }
+    g_ptr_array_extend(tuning->symbols, tuning->excluded, NULL, NULL);
+}
+
+/* `tuning->now` is known. Fewer calls lie further apart, though they also take less time. */
+static uint64_t predict_bytes(const struct tuning *tuning, struct forecast forecast)
+{
+    const struct forecast *now = &tuning->now;
+    double fixed = THREAD_BYTES * tuning->summary.threads;
+    double bytes = (double)now->event_bytes;
+    double calls_share = (double)forecast.calls / (double)MAX(now->calls, 1);
+
+    if (forecast.calls == now->calls)
+        return now->event_bytes;
+
+    double spacing = forecast.slowdown / now->slowdown / fmax(calls_share, DBL_EPSILON);
+    double scaled = calls_share * fmax(bytes - fixed - FUNCTION_BYTES * now->functions, 0);
+    double added = DOUBLING_BYTES * log2(fmax(spacing, 1)) * (double)forecast.calls;
+
+    return (uint64_t)fmin(fixed + FUNCTION_BYTES * forecast.functions + scaled + added, bytes);
 }
 
 /* `way` is WAYS for the trace as it is. */
 static struct forecast predict(const struct tuning *tuning, enum tune_way way)
 {
-    const struct trace *trace = tuning->trace;
     struct forecast forecast = {0};
     double cost_ns = 0;
 
@@ -214,13 +261,8 @@ static struct forecast predict(const struct tuning *tuning, enum tune_way way)
         }
     }
     forecast.slowdown = 1 + cost_ns / tuning->plain_ns;
-
-    /* Rare calls are less regular than hot ones, so they compress worse. */
-    double scaled =
-        (double)trace->event_bytes * (double)forecast.calls / (double)MAX(trace->calls, 1);
-    double least = RARE_CALL_BYTES * (double)forecast.calls + FUNCTION_BYTES * forecast.functions;
-
-    forecast.event_bytes = MIN((uint64_t)fmax(scaled, least), trace->event_bytes);
+    forecast.event_bytes =
+        way == WAYS ? tuning->trace->event_bytes : predict_bytes(tuning, forecast);
     return forecast;
 }
 
@@ -229,15 +271,16 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
 {
     struct tuning *tuning = g_new0(struct tuning, 1);
     g_autoptr(Profile) profile = profile_create(trace, NULL, query, ROWS_BY_FUNCTION);
-    g_autofree int64_t *raw_totals_ns = find_raw_totals_ns(trace, *query);
 
     tuning->trace = trace;
     tuning->summary = profile->summary;
     tuning->rows = g_array_new(FALSE, FALSE, sizeof(struct tune_row));
+    tuning->build = build_flags_read(trace, NULL);
+    tuning->excluded = list_excluded(trace);
     tuning->symbols = g_ptr_array_new();
     tuning->gcc_functions = g_ptr_array_new_with_free_func(g_free);
     tuning->gcc_files = g_ptr_array_new_with_free_func(g_free);
-    add_rows(tuning, profile, raw_totals_ns, options->kept);
+    add_rows(tuning, profile, query, options->kept);
     g_array_sort_with_data(tuning->rows, compare_by_cost, trace);
     tuning->plain_ns = estimate_plain_ns(profile);
     tuning->budget_ns = options->budget * tuning->plain_ns;
@@ -254,6 +297,8 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
 void tuning_destroy(struct tuning *tuning)
 {
     g_array_unref(tuning->rows);
+    hook_flags_destroy(tuning->build);
+    g_ptr_array_unref(tuning->excluded);
     g_ptr_array_unref(tuning->symbols);
     g_ptr_array_unref(tuning->gcc_functions);
     g_ptr_array_unref(tuning->gcc_files);

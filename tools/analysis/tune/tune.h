@@ -1,17 +1,21 @@
 /* Which functions to leave out, so that tracing is cheap and still tells what matters.
  *
- * A function costs its calls times the price of two hooks, and tells its total time. Those with
- * the worst bargain go, until the rest fit a budget. The choice is then put in two forms, each of
- * which can only approximate it: symbols for `record --exclude-from`, and GCC's lists of
- * substrings. Neither hits a function that matters, but for two cases in tune_gcc.c. */
+ * A function costs its calls times the price of two hooks, and tells its total CPU time. Those
+ * with the worst bargain go, until the rest fit a budget of CPU time. Waiting counts only in that
+ * the function that waits stays.
+ *
+ * The choice is then put in two forms, each of which can only approximate it: symbols for `record
+ * --exclude-from`, and GCC's lists of substrings. Neither hits a function that matters, but for the
+ * cases in tune_gcc.c. Each also repeats what was left out of this trace in the same form. */
 #pragma once
 
+#include "analysis/build_flags.h"
 #include "analysis/profile.h"
 
 enum tune_way { WAY_FILE, WAY_GCC, WAYS };
 
 struct tune_options {
-    double budget; /* For the hooks, as a fraction of the program's own time. */
+    double budget; /* For the hooks, as a fraction of the program's own CPU time. */
     char **kept;   /* Patterns of functions that matter, whatever their time. */
 };
 
@@ -21,7 +25,7 @@ struct tune_row {
     double cost_ns;
     bool is_slow;       /* Its calls are so long that timing them costs next to nothing. */
     bool is_kept;       /* The user asked for it. */
-    bool matters;       /* It is slow and has a good share of the time, or is kept. */
+    bool matters;       /* It is slow and has a good share of the time, waits, or is kept. */
     bool is_borderline; /* It may seem slow only for the hooks of its callees. */
     bool is_chosen;     /* It should go. */
     bool is_out[WAYS];  /* It does go, chosen or not. */
@@ -31,16 +35,19 @@ struct tune_row {
 struct forecast {
     guint functions;
     uint64_t calls, event_bytes;
-    double slowdown; /* Over the plain build. */
+    double slowdown; /* In CPU time, over the plain build. */
 };
 
 typedef struct tuning {
     struct trace *trace;
     struct walk_summary summary;
     GArray *rows;    /* struct tune_row, by falling cost */
-    double plain_ns; /* The time of the plain build, estimated on the low side. */
+    double plain_ns; /* The CPU time of the plain build, estimated on the low side. */
     double budget_ns;
     struct forecast now, forecasts[WAYS];
+
+    struct hook_flags *build; /* Of the traced build. */
+    GPtrArray *excluded;      /* The patterns that left functions out of this recording. */
 
     GPtrArray *symbols;                   /* For the exclusion file. */
     GPtrArray *gcc_functions, *gcc_files; /* Substrings, not escaped. */
@@ -57,5 +64,13 @@ static inline struct tune_row *tuning_row(const struct tuning *tuning, guint ind
     return &g_array_index(tuning->rows, struct tune_row, index);
 }
 
-/* Private, in tune_gcc.c. */
+/* The rest is private to this folder. */
+
+/* What matters is 10 us a call and 1% of the time. The margin is for the noise of one trace. */
+static const double SLOW_CALL_NS = 8000;
+static const double MATTERING_SHARE = 0.008;
+
 void tuning_plan_for_gcc(struct tuning *tuning);
+/* Notes by function id the waiting of those rows of a raw profile that preemption cannot explain.
+ */
+void tuning_find_waits(const struct profile *raw, int64_t *waits_ns);

@@ -98,7 +98,7 @@ static bool is_urgent(const struct tuning *tuning, const struct tune_row *row)
     return row->cost_ns >= URGENT_SHARE * tuning->budget_ns;
 }
 
-/* Whether `hit` must not go along with `target`, which is NULL for the C++ library as a whole. */
+/* Whether `hit` must not go along with `target`, which is NULL for what is not one row. */
 static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
                         const struct tune_row *target)
 {
@@ -111,6 +111,20 @@ static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
                function_name(tuning->trace, target->function)) == 0)
         return false;
     return hit->matters && !(target && hit->is_borderline);
+}
+
+static void list_entry(struct planner *planner, const struct haystack *haystack, const char *entry)
+{
+    struct tuning *tuning = planner->tuning;
+    GPtrArray *list = haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions;
+    g_autoptr(GPtrArray) hits = find_hits(tuning, haystack, entry);
+
+    for (guint i = 0; i < hits->len; i++)
+        ((struct tune_row *)hits->pdata[i])->is_out[WAY_GCC] = true;
+    if (!g_ptr_array_find_with_equal_func(list, entry, g_str_equal, NULL)) {
+        g_ptr_array_add(list, g_strdup(entry));
+        planner->list_bytes += strlen(entry) + 1;
+    }
 }
 
 /* Lists `entry` unless it meets an obstacle, and returns whether it did. */
@@ -133,17 +147,13 @@ static bool try_entry(struct planner *planner, const struct haystack *haystack, 
             return false;
         }
     }
-    for (guint i = 0; i < hits->len; i++)
-        ((struct tune_row *)hits->pdata[i])->is_out[WAY_GCC] = true;
-    g_ptr_array_add(haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions,
-                    g_strdup(entry));
-    planner->list_bytes += strlen(entry) + 1;
+    list_entry(planner, haystack, entry);
     return true;
 }
 
 /* Files are found only when needed, since that is slow. Without debug data, a function of the C++
  * library may be in any of its headers. */
-static bool try_path(struct planner *planner, const char *entry, struct tune_row *target)
+static const struct haystack *files_of(struct planner *planner)
 {
     struct tuning *tuning = planner->tuning;
 
@@ -155,7 +165,12 @@ static bool try_path(struct planner *planner, const char *entry, struct tune_row
             file = row->matters ? LIBRARY_DIRECTORY PREBUILT_HEADERS : LIBRARY_DIRECTORY;
         haystack_add(&planner->files, file);
     }
-    return try_entry(planner, &planner->files, entry, target);
+    return &planner->files;
+}
+
+static bool try_path(struct planner *planner, const char *entry, struct tune_row *target)
+{
+    return try_entry(planner, files_of(planner), entry, target);
 }
 
 /* GCC sees a path as the command line or the #include spelled it. All spellings share the file's
@@ -202,12 +217,35 @@ static void add_names(struct planner *planner)
     }
 }
 
+/* The trace says nothing of what it lacks, which may be very hot. So the build's entries stay even
+ * if they hit a function that matters, in a unit that was compiled without them. */
+static void repeat_exclusions(struct planner *planner)
+{
+    const struct tuning *tuning = planner->tuning;
+
+    for (guint i = 0; i < tuning->build->functions->len; i++)
+        list_entry(planner, &planner->names, tuning->build->functions->pdata[i]);
+    for (guint i = 0; i < tuning->build->files->len; i++)
+        list_entry(planner, files_of(planner), tuning->build->files->pdata[i]);
+    for (guint i = 0; i < tuning->excluded->len; i++) {
+        const char *pattern = tuning->excluded->pdata[i];
+        struct gcc_name name = gcc_name_of(pattern);
+
+        if (!strpbrk(pattern, "*?"))
+            try_entry(planner, &planner->names, name.certain, NULL);
+        gcc_name_clear(&name);
+    }
+}
+
 void tuning_plan_for_gcc(struct tuning *tuning)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     struct planner planner = {.tuning = tuning, .entries = entries};
 
+    if (tuning->rows->len == 0)
+        return;
     add_names(&planner);
+    repeat_exclusions(&planner);
     leave_out_library(&planner);
     for (guint i = 0; i < tuning->rows->len; i++) {
         struct tune_row *row = tuning_row(tuning, i);

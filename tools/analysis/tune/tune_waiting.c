@@ -1,0 +1,70 @@
+/* Which functions wait of their own accord, as a lock does.
+ *
+ * A trace does not tell that from being preempted. But preemption falls on every function alike,
+ * in proportion to its CPU time, hooks included. So a function's waiting is its own if it is far
+ * more than the other functions get for as much CPU time. */
+#include "analysis/tune/tune.h"
+
+#include <math.h>
+
+/* In waiting per CPU time: what even a quiet machine may cause, and what a crowded one does not. */
+static const double PREEMPTION_RATE_MIN = 0.1, PREEMPTION_RATE_MAX = 16;
+/* A preemption lasts about this long for each thread that wants the core. */
+static const double TIME_SLICE_NS = 4e6;
+static const double RATE_MARGIN = 1.5, DEVIATIONS = 3;
+
+/* Fewer functions than have this much of a function's CPU time are too few to compare it with. */
+static const double COMPARABLE_SHARE = 0.25;
+
+struct pool {
+    double cpu_ns, wait_ns;
+};
+
+static void pool_add(struct pool *pool, const struct profile_row *row, double sign)
+{
+    double cpu_ns = (double)duration_cpu_ns(row->sums.self);
+
+    pool->cpu_ns += sign * cpu_ns;
+    pool->wait_ns += sign * fmin((double)row->sums.self.wait_ns, PREEMPTION_RATE_MAX * cpu_ns);
+}
+
+static bool is_tiny(const struct profile_row *row)
+{
+    return (double)row->sums.self.wall_ns < SLOW_CALL_NS * (double)row->sums.calls;
+}
+
+/* Functions with long calls may sleep too, so the tiny ones are the better evidence. */
+static double preemption_rate(const struct profile_row *row, struct pool all, struct pool tiny)
+{
+    pool_add(&all, row, -1);
+    pool_add(&tiny, row, is_tiny(row) ? -1 : 0);
+
+    bool has_enough = tiny.cpu_ns > COMPARABLE_SHARE * (double)duration_cpu_ns(row->sums.self);
+    struct pool others = has_enough ? tiny : all;
+
+    return fmax(others.wait_ns / fmax(others.cpu_ns, 1), PREEMPTION_RATE_MIN);
+}
+
+/* The most that preemption explains. It comes in whole time slices, so it scatters like a count. */
+static double preempted_ns(const struct profile_row *row, double rate)
+{
+    double expected_ns = rate * (double)duration_cpu_ns(row->sums.self);
+    double once_ns = TIME_SLICE_NS * (1 + rate);
+
+    return RATE_MARGIN * expected_ns + DEVIATIONS * (sqrt(expected_ns * once_ns) + once_ns);
+}
+
+void tuning_find_waits(const struct profile *raw, int64_t *waits_ns)
+{
+    const struct profile_row *rows = (const void *)raw->rows->data;
+    struct pool all = {0}, tiny = {0};
+
+    for (guint i = 0; i < raw->rows->len; i++) {
+        pool_add(&all, &rows[i], 1);
+        pool_add(&tiny, &rows[i], is_tiny(&rows[i]));
+    }
+    for (const struct profile_row *row = rows; row < rows + raw->rows->len; row++) {
+        if ((double)row->sums.self.wait_ns > preempted_ns(row, preemption_rate(row, all, tiny)))
+            waits_ns[row->function->id] = MAX(waits_ns[row->function->id], row->sums.self.wait_ns);
+    }
+}
