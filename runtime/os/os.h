@@ -120,6 +120,9 @@ void os_thread_join(struct os_thread *thread);
 void os_thread_await_removal(struct os_thread *thread);
 /* Gives the calling thread an empty descriptor table of its own. */
 bool os_detach_descriptors(void);
+/* Runs `work` where no thread of the program can see its descriptors, and waits for it. It may not
+ * use thread-local storage. It does not run if that would take a thread, and none can be had. */
+void os_run_with_descriptors(void (*work)(void *data), void *data);
 
 /* Waiting. The word may be in a file that other processes map. A wait may end early. */
 

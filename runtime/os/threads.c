@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 
 enum { STACK_BYTES = 256 << 10, CONTROL_BYTES = 16 << 10 };
 enum { UNLOCKED, LOCKED, CONTENDED };
@@ -160,6 +161,46 @@ bool os_detach_descriptors(void)
     for (uint64_t fd = 0; fd < MIN(limit.rlim_cur, 1 << 20); fd++)
         os_close((int)fd);
     return true;
+}
+
+struct call {
+    void (*work)(void *data);
+    void *data;
+};
+
+static int run_detached(void *data)
+{
+    const struct call *call = data;
+
+    if (os_detach_descriptors())
+        call->work(call->data);
+    return 0;
+}
+
+/* The child of a program with threads has only one, but glibc does not say so. */
+static bool is_only_thread(void)
+{
+    enum { DIRECTORY_LINKS = 2 };
+    struct stat tasks = {0};
+
+    return __libc_single_threaded ||
+           (os_call(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
+            tasks.st_nlink == DIRECTORY_LINKS + 1);
+}
+
+void os_run_with_descriptors(void (*work)(void *data), void *data)
+{
+    uint64_t signals = os_block_signals();
+    struct os_thread thread = {0};
+
+    if (is_only_thread()) {
+        work(data);
+    } else if (os_clone && os_thread_start(&thread, run_detached, &(struct call){work, data})) {
+        os_thread_join(&thread);
+    }
+    if (thread.memory)
+        os_unmap(thread.memory, STACK_BYTES + 2 * control_reach_bytes());
+    os_restore_signals(signals);
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns)
