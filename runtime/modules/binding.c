@@ -2,7 +2,10 @@
 
 #include "dwell/text.h"
 #include "libcalls/libcalls.h"
+#include "modules/exclude.h"
+#include "modules/loader.h"
 #include "process/settings.h"
+#include "process/untraced.h"
 #include "record/hooks.h"
 
 #include <string.h>
@@ -29,12 +32,13 @@ bool binding_is_loader(const struct module *module)
     return strncmp(module->dynamic.soname, "ld-linux", strlen("ld-linux")) == 0;
 }
 
-static struct module *find_needed(const char *name)
+static struct module *find_needed(const struct module *user, const char *name)
 {
     struct module *module = modules_first_loaded();
 
-    while (module && strcmp(module->dynamic.soname, name) != 0 &&
-           strcmp(text_file_name(module->path), text_file_name(name)) != 0)
+    while (module && (module->other_namespace != user->other_namespace ||
+                      (strcmp(module->dynamic.soname, name) != 0 &&
+                       strcmp(text_file_name(module->path), text_file_name(name)) != 0)))
         module = module->next_loaded;
     return module;
 }
@@ -48,7 +52,7 @@ void binding_find_scope(struct module *module, struct scope *scope)
 
         for (const ElfW(Dyn) *entry = dynamic->entries; entry && entry->d_tag != DT_NULL; entry++) {
             struct module *needed = entry->d_tag == DT_NEEDED
-                                        ? find_needed(dynamic->strings + entry->d_un.d_val)
+                                        ? find_needed(module, dynamic->strings + entry->d_un.d_val)
                                         : NULL;
 
             for (size_t k = 0; k < scope->count && needed; k++)
@@ -112,18 +116,55 @@ void binding_set_import(struct module *module, void **slot, void *target)
     __atomic_store_n(slot, target, __ATOMIC_RELEASE);
 }
 
+static void protect_again(void)
+{
+    if (unprotected.end != 0)
+        os_protect(unprotected.start, unprotected.end - unprotected.start, false);
+    unprotected.end = 0;
+}
+
+void binding_redirect(const struct link_map *link, const char *name, void *target)
+{
+    struct dl_phdr_info info = loader_describe(link);
+    struct module module = {.record.bias = info.dlpi_addr,
+                            .dynamic = dynamic_read(link->l_addr, link->l_ld),
+                            .segments = info.dlpi_phdr,
+                            .segment_count = info.dlpi_phnum};
+    struct import import;
+
+    for (size_t position = 0; dynamic_next_import(&module.dynamic, &position, &import);) {
+        if (strcmp(import.name, name) == 0)
+            binding_set_import(&module, import.slot, target);
+    }
+    protect_again();
+}
+
 static bool take_begin_catch(struct module *candidate, void *found)
 {
     *(void **)found = dynamic_find_function(&candidate->dynamic, "__cxa_begin_catch");
     return *(void **)found != NULL;
 }
 
-/* RTLD_DEEPBIND binds a library to glibc's empty hooks and unwrapped functions. Other libraries are
- * bound to ours already, or would be on first use. */
-static void bind_to_runtime(struct module *module)
+/* Our other wrappers would act on the program's glibc, not on that of the namespace. */
+static bool suits_any_namespace(const char *name)
+{
+    static const char *const names[] = {ENTER_HOOK, EXIT_HOOK, "dlsym", "dlvsym", "dlclose"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* RTLD_DEEPBIND and dlmopen() bind a library to glibc's empty hooks and unwrapped functions. Other
+ * libraries are bound to ours already, or would be on first use. Returns whether the entry hook was
+ * bound to another. */
+static bool bind_to_runtime(struct module *module)
 {
     const struct dynamic *runtime = &modules_find((uintptr_t)bind_to_runtime, 0)->dynamic;
     struct import import;
+    bool had_other_hook = false;
 
     for (size_t position = 0; dynamic_next_import(&module->dynamic, &position, &import);) {
         void *ours = dynamic_find_function(runtime, import.name);
@@ -131,12 +172,27 @@ static void bind_to_runtime(struct module *module)
             ours ? modules_find((uintptr_t)*import.slot, UINT32_MAX) : NULL;
 
         /* The program's own definition comes before ours. */
-        if (ours && *import.slot != ours && !(bound && bound->record.flags & DWELL_MODULE_MAIN))
-            binding_set_import(module, import.slot, ours);
+        if (!ours || *import.slot == ours || (bound && bound->record.flags & DWELL_MODULE_MAIN) ||
+            (module->other_namespace && !suits_any_namespace(import.name)))
+            continue;
+        had_other_hook |= bound != module && strcmp(import.name, ENTER_HOOK) == 0;
+        binding_set_import(module, import.slot, ours);
     }
+    return had_other_hook;
 }
 
-static void patch(struct module *module)
+/* The start-up files, which bring DT_INIT, add one constructor of their own. */
+static bool has_constructors(const struct module *module)
+{
+    size_t count = 0;
+
+    for (const ElfW(Dyn) *entry = module->dynamic.entries; entry->d_tag != DT_NULL; entry++)
+        count += entry->d_tag == DT_INIT_ARRAYSZ ? entry->d_un.d_val / sizeof(void *) : 0;
+    return count > (dynamic_pointer(&module->dynamic, DT_INIT) ? 1 : 0);
+}
+
+/* `has_run` says that constructors may have called into the module already. */
+static void patch(struct module *module, bool has_run)
 {
     module->is_patched = true;
     if (module_is_runtime(module) || libcalls_is_patched(module))
@@ -146,21 +202,27 @@ static void patch(struct module *module)
 
         binding_find_scope(module, &scope);
         binding_search_scope(&scope, take_begin_catch, &module->begin_catch);
-        if (module->record.flags & DWELL_MODULE_INSTRUMENTED)
-            bind_to_runtime(module);
+        module->own_libc = module->other_namespace ? find_needed(module, "libc.so.6") : NULL;
+        if ((module->record.flags & DWELL_MODULE_INSTRUMENTED || module->other_namespace) &&
+            bind_to_runtime(module) && has_run && hooks_are_recording() &&
+            !exclude_covers_module(module))
+            untraced_note_constructors(module->path);
     }
-    if (settings.features & DWELL_FEATURE_LIBCALLS)
+    if (settings.features & DWELL_FEATURE_LIBCALLS && !module->other_namespace)
         libcalls_patch(module);
-    if (unprotected.end != 0)
-        os_protect(unprotected.start, unprotected.end - unprotected.start, false);
-    unprotected.end = 0;
+    protect_again();
 }
 
 void binding_patch_new_modules(uintptr_t initialising)
 {
+    /* A library comes before those that it needs, and its constructors may call them. */
+    bool has_run = false;
+
     for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
-        if (!module->is_patched || (!module->was_at_start && initialising >= module->record.start &&
-                                    initialising < module->record.end))
-            patch(module);
+        if (module->is_patched && (module->was_at_start || initialising < module->record.start ||
+                                   initialising >= module->record.end))
+            continue;
+        has_run |= (!initialising || module->other_namespace) && has_constructors(module);
+        patch(module, has_run);
     }
 }

@@ -121,7 +121,8 @@ bool elf_file_open(const struct module *module, struct elf_file *file)
     /* The kernel still has the program, even if it has been deleted or rebuilt. */
     bool is_main = module->record.flags & DWELL_MODULE_MAIN;
 
-    return open_path(module, module->path, file) ||
+    return (module->descriptor_path && open_path(module, module->descriptor_path, file)) ||
+           open_path(module, module->path, file) ||
            (is_main && open_path(module, "/proc/thread-self/exe", file));
 }
 

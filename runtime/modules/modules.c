@@ -6,6 +6,8 @@
 #include "modules/binding.h"
 #include "modules/elf_file.h"
 #include "modules/exclude.h"
+#include "modules/loader.h"
+#include "modules/pattern.h"
 #include "process/session.h"
 #include "record/pause.h"
 #include "record/verdicts.h"
@@ -15,15 +17,11 @@
 
 EXPORT void __gmon_start__(void);
 
-typedef int visit_module(struct dl_phdr_info *info, size_t size, void *data);
-
-static int (*iterate)(visit_module *callback, void *data);
 static struct module *_Atomic newest;
 /* Sequentially consistent, as are the links, so that a module is whole when it is reached. */
 static struct module *_Atomic first_loaded;
 static _Atomic uint32_t epoch;
 static _Atomic bool any_instrumented;
-static unsigned long long seen_changes;
 
 struct module *modules_newest(void)
 {
@@ -102,18 +100,19 @@ static void add_file_key(struct text *key, const char *path)
 }
 
 /* Fills in all that can be known from memory. */
-static void describe(const struct dl_phdr_info *info, struct module *module)
+static void describe(const struct link_map *link, struct module *module)
 {
     struct text key = text_over(module->record.key, sizeof module->record.key);
+    struct dl_phdr_info info = loader_describe(link);
 
     module->record.start = UINT64_MAX;
-    module->record.bias = info->dlpi_addr;
-    module->segments = info->dlpi_phdr;
-    module->segment_count = info->dlpi_phnum;
-    module->loader_name = info->dlpi_name;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+    module->record.bias = info.dlpi_addr;
+    module->segments = info.dlpi_phdr;
+    module->segment_count = info.dlpi_phnum;
+    module->loader_name = info.dlpi_name;
+    for (size_t i = 0; i < info.dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info.dlpi_phdr[i];
+        uintptr_t start = info.dlpi_addr + segment->p_vaddr;
 
         if (segment->p_type == PT_LOAD) {
             module->record.start = MIN(module->record.start, start);
@@ -126,48 +125,89 @@ static void describe(const struct dl_phdr_info *info, struct module *module)
     }
 }
 
-static bool is_same(const struct module *known, const struct module *found)
-{
-    return known->record.start == found->record.start && known->record.end == found->record.end &&
-           known->loader_name == found->loader_name &&
-           (!*found->record.key || strcmp(known->record.key, found->record.key) == 0);
-}
-
 struct scan {
     struct module *_Atomic *link; /* To the first known module that has not been met again. */
+    const struct r_debug_extended *other_namespace;
+    uintptr_t initialising;
     uint32_t epoch;
-    bool has_news;
+    bool has_news, has_new_library_with_hooks;
 };
 
-static struct module *add_module(const struct module *found, struct scan *scan)
+/* Another library may have taken the place of a known one, and even the memory of its name. Only
+ * the build-id shows that. Every library's start brings a scan, so just two are read each time: the
+ * one that is starting, and the last, since the loader adds only at the end. */
+static bool is_same(const struct module *known, const struct link_map *link, uintptr_t initialising)
+{
+    if (known->dynamic.entries != link->l_ld || known->loader_name != link->l_name)
+        return false;
+    if (known->was_at_start || (link->l_next && !covers(known, initialising)))
+        return true;
+
+    struct module found = {0};
+
+    describe(link, &found);
+    return known->record.start == found.record.start && known->record.end == found.record.end &&
+           (!*found.record.key || strcmp(known->record.key, found.record.key) == 0);
+}
+
+/* The path of a descriptor says nothing, and soon leads elsewhere. The kernel knows a better one.
+ */
+static void add_descriptor_name(struct text *path, const char *descriptor_path)
+{
+    static const char mark[] = " (deleted)";
+    long length = os_call(readlinkat, AT_FDCWD, descriptor_path, path->start, path->capacity - 1);
+
+    path->length = (size_t)MAX(length, 0);
+    if (path->length > strlen(mark) &&
+        memcmp(path->start + path->length - strlen(mark), mark, strlen(mark)) == 0)
+        path->length -= strlen(mark);
+    text_add(path, length > 0 ? "" : descriptor_path);
+}
+
+static bool find_path(struct module *module, bool is_main)
+{
+    const char *name = module->loader_name;
+    TEXT(path, PATH_MAX);
+
+    if (is_main) {
+        text_add(&path, modules_program_path());
+    } else if (pattern_matches("/proc/*/fd/*", strlen("/proc/*/fd/*"), name) ||
+               pattern_matches("/dev/fd/*", strlen("/dev/fd/*"), name)) {
+        module->descriptor_path = keep_string(name);
+        add_descriptor_name(&path, name);
+    } else if (strchr(name, '/')) {
+        os_add_absolute(&path, name, strlen(name));
+    } else {
+        text_add(&path, name);
+    }
+    module->path = keep_string(path.start);
+    return module->path != NULL;
+}
+
+static struct module *add_module(const struct link_map *link, struct scan *scan)
 {
     struct module *module = keep_memory(sizeof *module);
     bool is_main = scan->link == &first_loaded;
-    TEXT(path, PATH_MAX);
 
-    if (is_main)
-        text_add(&path, modules_program_path());
-    else if (strchr(found->loader_name, '/'))
-        os_add_absolute(&path, found->loader_name, strlen(found->loader_name));
-    else
-        text_add(&path, found->loader_name);
     if (!module)
         return NULL;
-    memcpy(module, found, sizeof *module);
-    module->path = keep_string(path.start);
-    if (!module->path)
+    describe(link, module);
+    if (!find_path(module, is_main))
         return NULL;
     module->has_build_id = *module->record.key;
     if (!module->has_build_id) {
         struct text key = text_over(module->record.key, sizeof module->record.key);
 
-        add_file_key(&key, module->path);
+        add_file_key(&key, module->descriptor_path ? module->descriptor_path : module->path);
     }
     module->dynamic = dynamic_read(module->record.bias, module->dynamic.entries);
     module->record.epoch = scan->epoch;
     module->record.flags = (is_main ? DWELL_MODULE_MAIN : 0) |
                            (binding_is_instrumented(module) ? DWELL_MODULE_INSTRUMENTED : 0);
-    module->was_at_start = scan->epoch == 0;
+    module->other_namespace = scan->other_namespace;
+    module->was_at_start = scan->epoch == 0 && !scan->other_namespace;
+    /* Another namespace that is there from the start belongs to LD_AUDIT. */
+    module->is_patched = scan->epoch == 0 && scan->other_namespace;
     module->is_loaded = true;
     module->older = modules_newest();
     if (module->record.flags & DWELL_MODULE_INSTRUMENTED)
@@ -176,6 +216,8 @@ static struct module *add_module(const struct module *found, struct scan *scan)
     /* Pairs with the acquire in modules_newest(). */
     atomic_store_explicit(&newest, module, memory_order_release);
     scan->has_news = true;
+    scan->has_new_library_with_hooks |=
+        !is_main && module->record.flags & DWELL_MODULE_INSTRUMENTED;
     return module;
 }
 
@@ -185,40 +227,36 @@ static void drop_until(struct module *_Atomic *link, struct module *survivor)
         atomic_store(&(*link)->is_loaded, false);
 }
 
-/* The loader keeps its list in order, and adds only at the end. */
-static int meet_module(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *data)
+/* The loader keeps each list in order. */
+static void meet_module(const struct link_map *link, struct scan *scan)
 {
-    struct scan *scan = data;
-    struct module found = {0};
-    struct module *known = *scan->link;
+    struct module *module = *scan->link;
 
-    describe(info, &found);
-    while (known && !is_same(known, &found))
-        known = known->next_loaded;
-    drop_until(scan->link, known);
-    if (!known)
-        *scan->link = add_module(&found, scan);
-    if (*scan->link)
-        scan->link = &(*scan->link)->next_loaded;
-    return 0;
+    while (module && (module->other_namespace != scan->other_namespace ||
+                      !is_same(module, link, scan->initialising)))
+        module = module->next_loaded;
+    if (module) {
+        drop_until(scan->link, module);
+    } else if (loader_find((uintptr_t)link->l_ld) == link && (module = add_module(link, scan))) {
+        module->next_loaded = *scan->link;
+        *scan->link = module;
+    }
+    if (module)
+        scan->link = &module->next_loaded;
 }
 
-/* Runs as a callback, only to hold the lock of the loader's list all through. */
-static int scan_if_changed(struct dl_phdr_info *info, size_t size __attribute__((unused)),
-                           void *data)
+static void scan_namespaces(struct scan *scan)
 {
-    struct scan *scan = data;
-
-    if (info->dlpi_adds + info->dlpi_subs == seen_changes)
-        return 1;
-    seen_changes = info->dlpi_adds + info->dlpi_subs;
     scan->link = &first_loaded;
     scan->epoch = modules_newest() ? modules_epoch() + 1 : 0;
-    iterate(meet_module, scan);
+    for (const struct r_debug_extended *space = NULL; (space = loader_next_namespace(space));) {
+        scan->other_namespace = space == loader_next_namespace(NULL) ? NULL : space;
+        for (const struct link_map *link = space->base.r_map; link; link = link->l_next)
+            meet_module(link, scan);
+    }
     drop_until(scan->link, NULL);
     if (scan->has_news)
         atomic_store_explicit(&epoch, scan->epoch, memory_order_relaxed);
-    return 1;
 }
 
 static void write_on_drain(void *unused __attribute__((unused)))
@@ -226,39 +264,62 @@ static void write_on_drain(void *unused __attribute__((unused)))
     modules_write();
 }
 
-static void take_in_news(void *unused __attribute__((unused)))
+static void do_nothing(void *unused __attribute__((unused)))
 {
-    if (!session_is_current())
-        return;
-    rings_alert();
-    if (pause_is_on())
-        session_start_drain_early();
-    session_call_drain(write_on_drain, NULL);
 }
 
-void modules_update(uintptr_t initialising)
+/* A host may delete or replace a library's file long before its first call. So if there is no drain
+ * yet, one runs just long enough to keep the names. A program with hooks is about to start one. */
+static void keep_names_now(const struct scan *scan)
 {
-    struct scan scan = {0};
-    int host_errno = errno;
-    uint64_t signals;
+    bool is_drain_due = scan->epoch == 0 && first_loaded->record.flags & DWELL_MODULE_INSTRUMENTED;
 
-    if (!iterate)
-        return;
-    signals = os_block_signals();
-    iterate(scan_if_changed, &scan);
+    if (scan->has_new_library_with_hooks && !is_drain_due && !session_is_running() &&
+        session_await_running())
+        session_run_parked(do_nothing, NULL);
+}
+
+static void take_in_news(void *scan)
+{
+    if (session_is_current()) {
+        rings_alert();
+        if (pause_is_on())
+            session_start_drain_early();
+        session_call_drain(write_on_drain, NULL);
+    }
+    keep_names_now(scan);
+}
+
+/* With the loader's lock held. `initialising` is an address in the library that is starting. */
+static void update(uintptr_t initialising)
+{
+    struct scan scan = {.initialising = initialising};
+    int host_errno = errno;
+    uint64_t signals = os_block_signals();
+
+    scan_namespaces(&scan);
     if (scan.has_news)
-        visit_aside(take_in_news, NULL);
-    if (initialising)
-        binding_patch_new_modules(initialising);
+        visit_aside(take_in_news, &scan);
+    binding_patch_new_modules(initialising);
     os_restore_signals(signals);
     errno = host_errno;
 }
 
+static void update_unannounced(void)
+{
+    if (loader_is_consistent())
+        update(0);
+}
+
+void modules_update(void)
+{
+    loader_run_locked_work();
+}
+
 void modules_start(void)
 {
-    /* Sanitizers intercept it, and may not be ready. */
-    iterate = modules_find_in_libc("dl_iterate_phdr");
-    modules_update((uintptr_t)modules_start);
+    update((uintptr_t)modules_start);
+    loader_set_locked_work(update_unannounced);
 }
 
 void __gmon_start__(void)
@@ -266,5 +327,6 @@ void __gmon_start__(void)
     if (!session_can_start())
         return;
     session_start();
-    modules_update((uintptr_t)__builtin_return_address(0));
+    if (modules_newest())
+        update((uintptr_t)__builtin_return_address(0));
 }

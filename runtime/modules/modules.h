@@ -2,7 +2,8 @@
  *
  * Every library's start-up code calls __gmon_start__ if anything defines it: after relocation,
  * before constructors, and with the loader's lock held. The runtime does, so dlopen() needs no
- * wrapper. Each batch of new modules starts an epoch, and events say which epoch they are of.
+ * wrapper. The few libraries that do not announce themselves are found by modules_update(). Each
+ * batch of new modules starts an epoch, and events say which epoch they are of.
  *
  * The list only grows, at its head, so any thread may follow it without a lock. */
 #pragma once
@@ -15,16 +16,19 @@
 struct module {
     struct module *older;
     struct dwell_module record;
-    const char *path; /* Absolute. */
+    const char *path;            /* Absolute. */
+    const char *descriptor_path; /* If it was loaded as /proc/self/fd/N. */
     bool has_build_id;
     _Atomic bool is_loaded;
-    bool was_at_start; /* So it is in the global scope, and stays. */
+    bool was_at_start;                              /* So it is in the global scope, and stays. */
+    const struct r_debug_extended *other_namespace; /* NULL for the program's. */
 
     /* These point into the module, and hold only while it is loaded. */
     struct dynamic dynamic;
     const ElfW(Phdr) * segments;
     size_t segment_count;
     const char *loader_name;
+    const struct module *own_libc; /* In another namespace. */
 
     void *begin_catch; /* The __cxa_begin_catch that it would call without us. */
     struct exclusions *_Atomic exclusions;
@@ -43,9 +47,8 @@ const char *modules_runtime_path(void);
 const char *modules_program_path(void);
 
 void modules_start(void);
-/* Looks for changes. `initialising` is an address in a library that is about to be initialised, or
- * 0 if the loader's lock is not held. */
-void modules_update(uintptr_t initialising);
+/* Looks for changes, under the loader's lock. Only where the program itself takes that lock. */
+void modules_update(void);
 
 uint32_t modules_epoch(void);
 struct module *modules_newest(void);

@@ -208,3 +208,97 @@ char *const *environment_complete(char *const *given, char **variables, char *pr
     }
     return variables;
 }
+
+char *const *environment_without_runtime(char *const *given, char **variables, char *preload)
+{
+    const char *list = dwell_find_variable(given, PRELOAD);
+    size_t length;
+    const char *entry = find_runtime_entry(list, &length);
+    struct text text = text_over(preload, environment_measure(given).preload_bytes);
+
+    if (!entry)
+        return given;
+    memcpy(variables, given, (count_variables(given) + 1) * sizeof *variables);
+    text_add(&text, PRELOAD "=");
+    text_add_bytes(&text, list, (size_t)(entry - list));
+    text_add(&text, entry + length);
+    set_variable(variables, preload);
+    return variables;
+}
+
+const char *environment_runtime_path(void)
+{
+    return runtime_entry && *runtime_entry == '/' && !strchr(runtime_entry, '$') ? runtime_entry
+                                                                                 : NULL;
+}
+
+static void add_quoted(struct text *text, const char *word)
+{
+    text_add(text, "'");
+    for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1) {
+        text_add_bytes(text, word, (size_t)(quote - word));
+        text_add(text, "'\\''");
+    }
+    text_add(text, word);
+    text_add(text, "'");
+}
+
+static void add_export(struct text *text, const char *variable)
+{
+    text_add(text, "export ");
+    add_quoted(text, variable);
+    text_add(text, "; ");
+}
+
+/* The shell's loader then removes the preload. The shell goes back to the real ids, so its children
+ * can have it again. */
+static bool has_other_effective_ids(void)
+{
+    return os_call(geteuid) != os_call(getuid) || os_call(getegid) != os_call(getgid);
+}
+
+static void add_exports(struct text *text)
+{
+    char *const *given = environ;
+    struct environment_size size = environment_measure(given);
+    char *variables[size.variables];
+    char preload[size.preload_bytes];
+    char *const *complete = environment_complete(given, variables, preload);
+    size_t count = count_variables(given);
+
+    for (size_t i = 0; complete[i]; i++) {
+        if (i >= count || strcmp(complete[i], given[i]) != 0)
+            add_export(text, complete[i]);
+    }
+    if (has_other_effective_ids()) {
+        text_add(text, "export " PRELOAD "=");
+        add_quoted(text, runtime_entry);
+        text_add(text, "; ");
+    }
+}
+
+struct text environment_wrap_command(const char *command)
+{
+    /* The kernel's limit on one argument. */
+    enum { COMMAND_BYTES_MAX = 128 << 10 };
+    char *storage = command && runtime_entry ? os_map(COMMAND_BYTES_MAX) : NULL;
+    struct text text = storage ? text_over(storage, COMMAND_BYTES_MAX) : (struct text){0};
+
+    if (storage)
+        add_exports(&text);
+    if (text.length > 0) {
+        text_add(&text, "exec /bin/sh -c -- ");
+        add_quoted(&text, command);
+        text_add(&text, " sh");
+    }
+    if (text.length > 0 && !text.is_cut)
+        return text;
+    environment_release_command(&text);
+    return (struct text){0};
+}
+
+void environment_release_command(const struct text *wrapped)
+{
+    if (wrapped->start)
+        os_unmap(wrapped->start, wrapped->capacity);
+}

@@ -1,9 +1,7 @@
 /* Hands the runtime and its settings down to the programs that this one starts. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "dwell/text.h"
 
 /* The run that this process belongs to. */
 uint64_t environment_find_run(void);
@@ -20,6 +18,14 @@ struct environment_size {
 /* `given` may be NULL. */
 struct environment_size environment_measure(char *const *given);
 char *const *environment_complete(char *const *given, char **variables, char *preload);
+char *const *environment_without_runtime(char *const *given, char **variables, char *preload);
+/* The file that a child's loader will be asked to preload. NULL if it has to search for it. */
+const char *environment_runtime_path(void);
+
+/* A shell command that puts back what the process's environment lacks, and then runs `command` in a
+ * new shell. Its `start` is NULL if nothing is lacking. */
+struct text environment_wrap_command(const char *command);
+void environment_release_command(const struct text *wrapped);
 
 /* For the programs that are started from now on. */
 void environment_note_pause(bool is_paused);

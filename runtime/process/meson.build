@@ -1,2 +1,2 @@
 runtime_sources += files('environment.c', 'identity.c', 'message.c', 'session.c', 'settings.c',
-  'start.c', 'vfork.c')
+  'start.c', 'untraced.c', 'vfork.c')

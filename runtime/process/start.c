@@ -2,6 +2,7 @@
 #include "drain/drain.h"
 #include "drain/store.h"
 #include "modules/exclude.h"
+#include "modules/loader.h"
 #include "modules/modules.h"
 #include "os/jump_buffer.h"
 #include "process/environment.h"
@@ -41,9 +42,6 @@ static void end_by_exit(void)
 
 static void end_after_destructors(void *unused __attribute__((unused)))
 {
-    /* The loader's lock may have been held when a child was forked. */
-    if (session_is_running() && !(identity_get()->facts.features & DWELL_FEATURE_FORKED))
-        modules_update(0);
     end_by_exit();
 }
 
@@ -55,6 +53,8 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
 
     if (!verdicts_start() || !session_open())
         return dwell_loss_text(DWELL_LOSS_MEMORY);
+    if (!loader_start())
+        return "this loader's list of libraries cannot be read";
     if ((trouble = exclude_start()) || (trouble = unwind_start()))
         return trouble;
     identity_learn(run, start_ns);
@@ -136,6 +136,7 @@ __attribute__((constructor)) static void start_at_the_latest(void)
  * all. */
 __attribute__((destructor)) static void arrange_end(void)
 {
+    modules_update();
     if (__cxa_atexit(end_after_destructors, NULL, NULL) != 0)
         end_by_exit();
 }

@@ -1,6 +1,8 @@
 #include "record/unwind.h"
 
-#include "modules/modules.h"
+#include "modules/binding.h"
+#include "modules/loader.h"
+#include "process/identity.h"
 #include "process/session.h"
 #include "process/settings.h"
 #include "record/hooks.h"
@@ -31,13 +33,12 @@ static struct {
     __typeof__(swapcontext) *swap_context;
 } library;
 
-/* libunwind takes locks, its own and the loader's, which a child would never see released. So forks
- * and unwinding take turns. Sequentially consistent: each side counts itself, then reads the other.
- */
+/* libunwind takes locks, which a child would never see released. So forks and unwinding take turns.
+ * Sequentially consistent: each side counts itself, then reads the other. */
 static _Atomic uint32_t fork_count, unwinding_count;
-/* A fork that ran out of patience shows in the child as a thread inside libunwind. */
-static _Atomic uint32_t inside_count;
-static bool locks_are_lost;
+/* The threads inside libunwind, and in the upper half their process. A fork that ran out of
+ * patience, or ran no handlers, leaves the parent's there. */
+static _Atomic uint64_t inside;
 
 /* Bounded, since the other side may be waiting for a lock that this thread holds. */
 static bool await_zero(_Atomic uint32_t *count, uint64_t deadline_ns)
@@ -64,7 +65,6 @@ static void end_fork_in_parent(void)
 
 static void end_fork_in_child(void)
 {
-    locks_are_lost |= atomic_exchange(&inside_count, 0) != 0;
     atomic_store(&unwinding_count, 0);
     atomic_store(&fork_count, 0);
 }
@@ -86,6 +86,18 @@ static bool take_turn(void)
             return true;
         end_turn();
     } while (await_zero(&fork_count, deadline_ns));
+    return false;
+}
+
+/* Fails if a thread of an ancestor may hold a lock of libunwind's. */
+static bool enter_library(void)
+{
+    uint64_t own = (uint64_t)identity_get()->facts.pid << 32, seen = atomic_load(&inside);
+
+    while ((uint32_t)seen == 0 || seen >> 32 == own >> 32) {
+        if (atomic_compare_exchange_weak(&inside, &seen, own + (uint32_t)seen + 1))
+            return true;
+    }
     return false;
 }
 
@@ -113,6 +125,54 @@ static int access_memory(unw_addr_space_t space __attribute__((unused)), unw_wor
     return 0;
 }
 
+/* One for each thread. libunwind needs more stack than a signal handler or a coroutine may have. */
+struct unwinder {
+    /* libunwind calls libc, which may call instrumented code of the program's. */
+    struct writer muted;
+    ucontext_t program, own;
+    uintptr_t traced_stack; /* Of the traced function, whose own frame is not a caller. */
+    uintptr_t address;      /* In the frame that libunwind is stepping out of. */
+    size_t count;
+    uintptr_t callers[CALLERS_MAX];
+    char stack[UNWINDER_STACK_BYTES];
+};
+
+static void walk_program_stack(void)
+{
+    struct unwinder *unwinder = own_writer->unwinder;
+    ucontext_t context = unwinder->program;
+    unw_cursor_t cursor;
+    unw_word_t address, stack;
+
+    if (library.init_local(&cursor, (unw_context_t *)&context) != 0 ||
+        library.get_register(&cursor, UNW_REG_IP, &address) != 0)
+        return;
+    for (unwinder->address = address; unwinder->count < CALLERS_MAX && library.step(&cursor) > 0 &&
+                                      library.get_register(&cursor, UNW_REG_IP, &address) == 0 &&
+                                      library.get_register(&cursor, UNW_REG_SP, &stack) == 0;
+         unwinder->address = address) {
+        if (stack > unwinder->traced_stack && address >= DWELL_REGION_LIMIT)
+            unwinder->callers[unwinder->count++] = address - 1;
+    }
+}
+
+/* libunwind's dl_iterate_phdr(). For us it gives only the module of the frame at hand, which needs
+ * no lock: code that is on the stack stays loaded. The program may use libunwind too. */
+static int iterate_modules(int (*visit)(struct dl_phdr_info *info, size_t bytes, void *data),
+                           void *data)
+{
+    const struct unwinder *unwinder = own_writer->unwinder;
+    const struct link_map *link;
+    struct dl_phdr_info info;
+
+    if (!unwinder || own_writer != &unwinder->muted)
+        return dl_iterate_phdr(visit, data);
+    if (!(link = loader_find(unwinder->address)))
+        return 0;
+    info = loader_describe(link);
+    return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
+}
+
 /* It is loaded privately because it also defines _Unwind_*, which would break C++ exceptions. */
 const char *unwind_start(void)
 {
@@ -136,6 +196,7 @@ const char *unwind_start(void)
     space = dlsym(handle, SYMBOL(unw_local_addr_space));
     if (!library.init_local || !library.step || !library.get_register || !get_accessors || !space)
         return "libunwind.so.8 lacks a function that --unwind needs";
+    binding_redirect(loader_find((uintptr_t)library.step), "dl_iterate_phdr", iterate_modules);
     /* Its first use opens that pipe, at the numbers that ours gets here. */
     if (os_call(pipe2, pipe_ends, O_CLOEXEC) < 0)
         return "--unwind needs two free descriptors to start";
@@ -148,50 +209,23 @@ const char *unwind_start(void)
     return NULL;
 }
 
-/* One for each thread. libunwind needs more stack than a signal handler or a coroutine may have. */
-struct unwinder {
-    /* libunwind calls libc, which may call instrumented code of the program's. */
-    struct writer muted;
-    ucontext_t program, own;
-    uintptr_t traced_stack; /* Of the traced function, whose own frame is not a caller. */
-    size_t count;
-    uintptr_t callers[CALLERS_MAX];
-    char stack[UNWINDER_STACK_BYTES];
-};
-
-static void walk_program_stack(void)
-{
-    struct unwinder *unwinder = own_writer->unwinder;
-    ucontext_t context = unwinder->program;
-    unw_cursor_t cursor;
-    unw_word_t address, stack;
-
-    if (library.init_local(&cursor, (unw_context_t *)&context) != 0)
-        return;
-    while (unwinder->count < CALLERS_MAX && library.step(&cursor) > 0 &&
-           library.get_register(&cursor, UNW_REG_IP, &address) == 0 &&
-           library.get_register(&cursor, UNW_REG_SP, &stack) == 0) {
-        if (stack > unwinder->traced_stack && address >= DWELL_REGION_LIMIT)
-            unwinder->callers[unwinder->count++] = address - 1;
-    }
-}
-
 static void find_callers(void *data)
 {
     struct unwinder *unwinder = data;
     struct writer *writer = own_writer;
     int host_errno = errno;
 
-    if (locks_are_lost || !take_turn())
+    if (!take_turn())
         return;
-    unwinder->muted =
-        (struct writer){.is_scratch = true, .outermost_stack = UINTPTR_MAX, .unwinder = unwinder};
-    own_writer = &unwinder->muted;
-    library.make_context(&unwinder->own, walk_program_stack, 0);
-    atomic_fetch_add(&inside_count, 1);
-    library.swap_context(&unwinder->program, &unwinder->own);
-    atomic_fetch_sub(&inside_count, 1);
-    own_writer = writer;
+    if (enter_library()) {
+        unwinder->muted = (struct writer){
+            .is_scratch = true, .outermost_stack = UINTPTR_MAX, .unwinder = unwinder};
+        own_writer = &unwinder->muted;
+        library.make_context(&unwinder->own, walk_program_stack, 0);
+        library.swap_context(&unwinder->program, &unwinder->own);
+        own_writer = writer;
+        atomic_fetch_sub(&inside, 1);
+    }
     end_turn();
     errno = host_errno;
 }

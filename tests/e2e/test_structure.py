@@ -9,12 +9,13 @@ import harness
 LAYERS = ["cmd", "cli", "output", "analysis", "trace", "symbols"]
 
 HOOKS = {"__cyg_profile_func_enter", "__cyg_profile_func_exit", "__gmon_start__", "dwell_runtime",
-         "__asan_default_options"}
+         "__asan_default_options", "dwell_locked_work"}
 WRAPPERS = set("""
     longjmp _longjmp siglongjmp __longjmp_chk __cxa_begin_catch swapcontext setcontext sigaltstack
     exit _exit _Exit daemon dlclose execl execle execlp execv execve execveat execvp execvpe fexecve
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
-    setregid setresgid setgroups vfork clone""".split())
+    setregid setresgid setgroups vfork clone pidfd_spawn pidfd_spawnp system popen dlsym
+    dlvsym""".split())
 
 
 def symbols(*options):
@@ -61,7 +62,7 @@ def test_the_runtime_and_the_tools_do_not_include_each_other():
     assert [found for found in includes("runtime") if found[1].split("/")[0] in LAYERS] == []
     assert [found for found in includes("tools") if found[1].split("/")[0] in ours] == []
     assert {name.split("/")[0] for _, name in includes("runtime/codec")} == {
-        "dwell", "parts.h", "symbol_reader.h"}
+        "dwell", "parts.h", "program_file.h", "symbol_reader.h"}
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -88,13 +88,15 @@ static int run(char **words, GError **error)
         return explain_exec_failure(words[0], errno);
     }
 
+    recording_inspect_program(&recording, program_path);
+
     struct launch launch = make_runs(&recording, words);
 
     if (launch.exec_errno)
         return explain_exec_failure(words[0], launch.exec_errno);
     /* One rank speaks for a job. */
     if (dwell_job_rank(recording.environment) <= 0)
-        recording_summarise(&recording, program_path);
+        recording_summarise(&recording);
     return launch_end_likewise(launch.wait_status);
 }
 

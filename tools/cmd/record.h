@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "dwell/settings.h"
+#include "dwell/untraced.h"
 
 #include <signal.h>
 
@@ -22,7 +23,8 @@ struct recording {
     char *directory; /* Absolute. */
     uint64_t first_run;
     int runs;
-    int marker_fd; /* Locked for as long as we record. */
+    int marker_fd;                      /* Locked for as long as we record. */
+    struct dwell_inspection inspection; /* Of the program. */
 };
 
 /* record_settings.c: checks the options, and fills the first four fields. */
@@ -52,5 +54,8 @@ struct witnesses *witnesses_summon(void);
 bool witnesses_saw_group_signal(struct witnesses *witnesses, const siginfo_t *info);
 void witnesses_dismiss(struct witnesses *witnesses);
 
-/* record_summary.c: says what was recorded, or why nothing was. */
-void recording_summarise(const struct recording *recording, const char *program_path);
+/* record_summary.c */
+/* Before the program runs: finds out whether it can take the runtime. */
+void recording_inspect_program(struct recording *recording, const char *program_path);
+/* Afterwards: says what was recorded, or why nothing was. */
+void recording_summarise(struct recording *recording);

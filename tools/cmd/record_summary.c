@@ -1,20 +1,17 @@
-/* What `record` says when the program has ended. No event is read for it. */
+/* What `record` says when the program has ended, and why it could not be traced. No event is read
+ * for it. */
 #include "cmd/record.h"
 
 #include "output/text.h"
-#include "symbols/image.h"
-#include "trace/trace.h"
+#include "trace/directory.h"
+#include "trace/untraced.h"
 
-#include <sys/stat.h>
-#include <sys/xattr.h>
-#include <unistd.h>
-
-enum { PATTERNS_SHOWN = 5 };
+enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5 };
 
 struct tally {
     int64_t calls, elapsed_ns;
     int runs, processes, threads;
-    bool has_hooks, has_libcalls, was_paused, has_loss, is_running;
+    bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
 };
 
 static void tally_process(struct tally *tally, const struct process *process)
@@ -32,6 +29,11 @@ static void tally_process(struct tally *tally, const struct process *process)
             g_array_index(process->mappings, struct mapping, i).module->is_instrumented;
 }
 
+static bool is_own_run(const struct recording *recording, uint64_t run)
+{
+    return run - recording->first_run < (uint64_t)recording->runs;
+}
+
 static struct tally tally_own_runs(const struct recording *recording, const struct trace *trace)
 {
     struct tally tally = {0};
@@ -39,7 +41,7 @@ static struct tally tally_own_runs(const struct recording *recording, const stru
     for (guint i = 0; trace && i < trace->runs->len; i++) {
         const struct run *run = trace->runs->pdata[i];
 
-        if (run->number - recording->first_run >= (uint64_t)recording->runs)
+        if (!is_own_run(recording, run->number))
             continue;
         tally.runs++;
         tally.elapsed_ns += run_elapsed_ns(run, trace->span);
@@ -49,27 +51,40 @@ static struct tally tally_own_runs(const struct recording *recording, const stru
     return tally;
 }
 
-static bool gains_privilege(const char *path)
+/* A sentence for each program or library that could not be traced. Those with hooks come first. */
+static GPtrArray *list_untraced(const struct recording *recording, struct tally *tally)
 {
-    struct stat file;
+    g_autoptr(GPtrArray) paths = directory_list(recording->directory, NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
 
-    return stat(path, &file) == 0 &&
-           ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
-            (file.st_mode & S_ISGID && file.st_gid != getgid()) ||
-            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
+    for (guint i = 0; paths && i < paths->len; i++) {
+        bool is_note = g_str_has_suffix(paths->pdata[i], DWELL_UNTRACED_SUFFIX);
+        g_autofree struct dwell_untraced *note = is_note ? untraced_read(paths->pdata[i]) : NULL;
+        g_autofree char *sentence =
+            note && is_own_run(recording, note->run) ? untraced_describe(note) : NULL;
+
+        if (!sentence || g_hash_table_contains(seen, sentence))
+            continue;
+        g_hash_table_add(seen, sentence);
+        g_ptr_array_insert(sentences, note->has_hooks ? 0 : -1, g_steal_pointer(&sentence));
+        tally->has_untraced_hooks |= note->has_hooks;
+    }
+    return sentences;
 }
 
-static const char *explain_emptiness(const struct recording *recording, const struct tally *tally,
-                                     const char *program_path)
+static void report_untraced(const GPtrArray *sentences)
 {
-    g_autoptr(Image) image = image_open(program_path, NULL, NULL);
+    for (guint i = 0; i < MIN(sentences->len, UNTRACED_SHOWN); i++)
+        cli_say("%s", (const char *)sentences->pdata[i]);
+    if (sentences->len > UNTRACED_SHOWN)
+        cli_say("%u more programs could not be traced", sentences->len - UNTRACED_SHOWN);
+}
 
-    if (image && !image_has_interpreter(image))
-        return "the program is statically linked, so nothing can be preloaded; link it without "
-               "-static";
-    if (gains_privilege(program_path))
-        return "the program is setuid or setgid or has capabilities, so the loader ignores "
-               "LD_PRELOAD; record a plain copy of it";
+static const char *explain_emptiness(const struct recording *recording, const struct tally *tally)
+{
+    if (tally->has_untraced_hooks)
+        return "the code with hooks could not be traced";
     if (tally->has_loss || tally->runs == 0)
         return "the runtime could not start, or could not write the trace";
     if (tally->was_paused)
@@ -115,19 +130,47 @@ static void report_tally(const struct recording *recording, const struct tally *
         g_string_append_printf(line, "; %u runs in all", trace->runs->len);
     if (trace->event_bytes > 0)
         g_string_append_printf(line, ", %s of events", text_size((int64_t)trace->event_bytes).text);
-    cli_say("%s)%s%s", line->str, tally->has_loss ? "; some data is missing" : "",
+    cli_say("%s)%s%s", line->str,
+            tally->has_loss || tally->has_untraced_hooks ? "; some data is missing" : "",
             tally->is_running ? "; some processes are still running" : "");
 }
 
-void recording_summarise(const struct recording *recording, const char *program_path)
+void recording_inspect_program(struct recording *recording, const char *program_path)
 {
+    struct dwell_inspection *inspection = &recording->inspection;
+
+    g_strlcpy(inspection->result.path, program_path, sizeof inspection->result.path);
+    inspection->library_path = g_getenv("LD_LIBRARY_PATH");
+    dwell_inspect_program(inspection);
+    /* Its loader would refuse to start it. */
+    if (inspection->result.cause == DWELL_UNTRACED_LIBC) {
+        g_strfreev(recording->environment);
+        recording->environment = g_get_environ();
+    }
+}
+
+void recording_summarise(struct recording *recording)
+{
+    struct dwell_untraced *program = &recording->inspection.result;
+
+    program->run = recording->first_run;
+    if (dwell_untraced_needs_note(program))
+        untraced_write(program, recording->directory, NULL);
+
     g_autoptr(Trace) trace = trace_open((const char *const[]){recording->directory, NULL}, NULL);
     struct tally tally = tally_own_runs(recording, trace);
+    g_autoptr(GPtrArray) untraced = list_untraced(recording, &tally);
 
+    if (tally.runs == 0 && program->cause) {
+        cli_say("no calls were recorded: %s %s", program->path,
+                untraced_cause_text(program->cause));
+        return;
+    }
     if (trace && tally.calls > 0)
         report_tally(recording, &tally, trace);
     else
-        cli_say("no calls were recorded: %s", explain_emptiness(recording, &tally, program_path));
+        cli_say("no calls were recorded: %s", explain_emptiness(recording, &tally));
+    report_untraced(untraced);
     if (trace && tally.runs > 0 && !tally.is_running)
         report_unmatched(recording->patterns, trace);
 }

@@ -154,17 +154,6 @@ const char *image_build_id(const struct image *image)
     return image->build_id;
 }
 
-bool image_has_interpreter(const struct image *image)
-{
-    GElf_Phdr segment;
-
-    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
-        if (segment.p_type == PT_INTERP)
-            return true;
-    }
-    return false;
-}
-
 guint count_up_to_address(GArray *sorted, uint64_t address)
 {
     size_t element_bytes = g_array_get_element_size(sorted);

@@ -19,8 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
 
 /* In lower-case hex, or NULL. */
 const char *image_build_id(const struct image *image);
-/* False for a statically linked program, which nothing can be preloaded into. */
-bool image_has_interpreter(const struct image *image);
 
 struct symbol {
     const char *name; /* Mangled, and without a version. */

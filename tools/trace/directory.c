@@ -1,6 +1,7 @@
 #include "trace/directory.h"
 
 #include "dwell/format.h"
+#include "dwell/untraced.h"
 
 #include <string.h>
 
@@ -13,9 +14,9 @@ bool directory_is_trace(const char *path)
 
 static bool is_own_name(const char *name)
 {
-    static const char *const suffixes[] = {DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX,
-                                           DWELL_RINGS_SUFFIX,   DWELL_IMAGE_SUFFIX,
-                                           DWELL_PARTIAL_SUFFIX, DWELL_LOST_SUFFIX};
+    static const char *const suffixes[] = {
+        DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX, DWELL_RINGS_SUFFIX,   DWELL_IMAGE_SUFFIX,
+        DWELL_PARTIAL_SUFFIX, DWELL_LOST_SUFFIX,   DWELL_UNTRACED_SUFFIX};
     const char *rest = name + strspn(name, "0123456789abcdef-");
 
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
