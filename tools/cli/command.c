@@ -2,6 +2,7 @@
 
 #include "cli/destination.h"
 #include "cli/help.h"
+#include "cli/memory.h"
 #include "output/text.h"
 #include "trace/trace.h"
 
@@ -89,6 +90,8 @@ static int run_command(const struct command *command, char **words, GError **err
     if (count > command->max_arguments)
         return cli_misuse(error, "'%s' is one argument too many for %s",
                           arguments[command->max_arguments], command->name);
+    if (!command->runs_a_program)
+        memory_set_limit();
     return command->run(arguments, error);
 }
 

@@ -6,43 +6,19 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What to remove if a signal ends us. Each is a path that its destination owns. */
-static char *volatile unfinished[4];
-
-static void discard_and_die(int signal_number)
+/* While a temporary name exists, signals wait. */
+static sigset_t block_signals(void)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
-        if (unfinished[i])
-            unlink(unfinished[i]);
-    }
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
+    sigset_t all, before;
 
-static void replace_unfinished(const char *old, char *path)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
-        if (unfinished[i] == old) {
-            unfinished[i] = path;
-            return;
-        }
-    }
-}
-
-static void discard_on_signals(char *path)
-{
-    static const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
-
-    replace_unfinished(NULL, path);
-    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
-        if (signal(fatal[i], discard_and_die) == SIG_IGN)
-            signal(fatal[i], SIG_IGN);
-    }
-    /* Passing the file size limit is then a write error like any other. */
-    signal(SIGXFSZ, SIG_IGN);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
 }
 
 static bool fail(const char *name, GError **error)
@@ -51,7 +27,39 @@ static bool fail(const char *name, GError **error)
     return false;
 }
 
-static FILE *open_partial(struct destination *destination, const struct stat *old)
+static char *temporary_name(const char *beside)
+{
+    g_autofree char *directory = g_path_get_dirname(beside);
+    g_autofree char *unique = g_uuid_string_random();
+
+    return g_strdup_printf("%s/.dwell-%s", directory, unique);
+}
+
+static int create(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+/* NFS and many FUSE file systems have no O_TMPFILE. */
+static int create_unnamed(const char *beside)
+{
+    g_autofree char *directory = g_path_get_dirname(beside);
+    int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+
+    if (fd >= 0)
+        return fd;
+
+    g_autofree char *name = temporary_name(beside);
+    sigset_t signals = block_signals();
+
+    fd = create(name);
+    if (fd >= 0)
+        unlink(name);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+    return fd;
+}
+
+static FILE *open_unnamed(struct destination *destination, const struct stat *old)
 {
     /* Replace what a link leads to, not the link. */
     char *target = realpath(destination->path, NULL);
@@ -63,16 +71,15 @@ static FILE *open_partial(struct destination *destination, const struct stat *ol
     if (old && access(destination->path, W_OK) < 0)
         return NULL;
 
-    g_autofree char *directory = g_path_get_dirname(destination->path);
-    g_autofree char *partial_path = g_build_filename(directory, ".dwell-XXXXXX", NULL);
-    int fd = g_mkstemp_full(partial_path, O_WRONLY | O_CLOEXEC, 0666);
+    int fd = create_unnamed(destination->path);
 
     if (fd < 0)
         return NULL;
     if (old)
         fchmod(fd, old->st_mode & 0777);
-    destination->partial_path = g_steal_pointer(&partial_path);
-    discard_on_signals(destination->partial_path);
+    /* Passing the file size limit is then a write error like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+    destination->is_unnamed = true;
     return fdopen(fd, "w");
 }
 
@@ -92,9 +99,9 @@ struct destination *destination_open(const char *path, GError **error)
     if (!path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout"))
         destination->stream = stdout;
     else if (stat(path, &old) < 0)
-        destination->stream = open_partial(destination, NULL);
+        destination->stream = open_unnamed(destination, NULL);
     else if (S_ISREG(old.st_mode) && !names_descriptor(path))
-        destination->stream = open_partial(destination, &old);
+        destination->stream = open_unnamed(destination, &old);
     else
         destination->stream = fopen(path, "ae");
     if (destination->stream)
@@ -110,29 +117,62 @@ bool destination_flush(FILE *stream, const char *name, GError **error)
     return errno == EPIPE || fail(name, error);
 }
 
+static bool copy_to(int from, const char *path)
+{
+    int to = create(path);
+    struct stat status;
+    off_t offset = 0;
+    ssize_t copied = to < 0 ? -1 : 1;
+
+    if (to >= 0 && fstat(from, &status) == 0)
+        fchmod(to, status.st_mode & 0777);
+    while (copied > 0)
+        copied = sendfile(to, from, &offset, G_MAXINT);
+    return to >= 0 && close(to) == 0 && copied == 0;
+}
+
+/* Only a file from O_TMPFILE can be linked. Nothing here may allocate, since that can end us. */
+static bool put_in_place(int fd, const char *temporary, const char *path)
+{
+    char link[32];
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (linkat(AT_FDCWD, link, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) < 0 &&
+        !copy_to(fd, temporary))
+        return false;
+    return rename(temporary, path) == 0;
+}
+
 bool destination_commit(struct destination *destination, GError **error)
 {
     const char *name = destination->stream == stdout ? "the output" : destination->path;
 
     if (!destination_flush(destination->stream, name, error))
         return false;
-    if (!destination->partial_path)
+    if (!destination->is_unnamed)
         return true;
-    if (fclose(g_steal_pointer(&destination->stream)) != 0 ||
-        rename(destination->partial_path, destination->path) < 0)
-        return fail(name, error);
-    replace_unfinished(destination->partial_path, NULL);
-    g_clear_pointer(&destination->partial_path, g_free);
-    return true;
+
+    g_autofree char *temporary = temporary_name(name);
+    sigset_t signals = block_signals();
+    bool is_done = put_in_place(fileno(destination->stream), temporary, name);
+    int cause = errno;
+
+    if (!is_done)
+        unlink(temporary);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+    errno = cause;
+    return is_done || fail(name, error);
 }
 
-static bool is_same_text(const char *first_path, const char *second_path)
+static bool is_same_text(const char *path, FILE *stream)
 {
-    g_autofree char *first = NULL;
-    g_autofree char *second = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(stream), FALSE, NULL);
+    g_autofree char *text = NULL;
+    gsize bytes;
 
-    return g_file_get_contents(first_path, &first, NULL, NULL) &&
-           g_file_get_contents(second_path, &second, NULL, NULL) && g_str_equal(first, second);
+    return file && g_file_get_contents(path, &text, &bytes, NULL) &&
+           bytes == g_mapped_file_get_length(file) &&
+           (bytes == 0 || memcmp(text, g_mapped_file_get_contents(file), bytes) == 0);
 }
 
 static bool back_up(const char *path, GError **error)
@@ -155,8 +195,8 @@ bool destination_commit_with_backup(struct destination *destination, GError **er
 
     if (!destination_flush(destination->stream, path, error))
         return false;
-    if (destination->partial_path && access(path, F_OK) == 0 &&
-        !is_same_text(path, destination->partial_path) && !back_up(path, error))
+    if (destination->is_unnamed && access(path, F_OK) == 0 &&
+        !is_same_text(path, destination->stream) && !back_up(path, error))
         return false;
     return destination_commit(destination, error);
 }
@@ -165,11 +205,6 @@ void destination_close(struct destination *destination)
 {
     if (destination->stream && destination->stream != stdout)
         fclose(destination->stream);
-    if (destination->partial_path) {
-        unlink(destination->partial_path);
-        replace_unfinished(destination->partial_path, NULL);
-    }
-    g_free(destination->partial_path);
     g_free(destination->path);
     g_free(destination);
 }

@@ -1,7 +1,8 @@
 /* Where a command's result goes: stdout, or the file of -o.
  *
- * A regular file is written beside its place and moved there by destination_commit(), so an error
- * or an interruption leaves the old one as it was. Pipes and devices are written directly. */
+ * A regular file is written without a name, and takes its place in destination_commit(). So no
+ * error or signal, SIGKILL included, harms the old one or leaves a part of the new one behind.
+ * Pipes and devices are written directly. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +13,8 @@ typedef struct destination {
     FILE *stream;
 
     /* Private. */
-    char *path, *partial_path;
+    char *path;
+    bool is_unnamed;
 } Destination;
 
 /* `path` is NULL or "-" for stdout. Open it before long work, so that a bad path fails early. */
