@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define MODULE_BYTES_MAX (UINT64_C(1) << 36)
+
 enum { VERSION_HIDDEN = 0x8000 };
 
 static uint64_t find_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
@@ -13,12 +15,21 @@ static uint64_t find_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
     return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
 }
 
-/* The loader adds the bias to some entries, where the section is writable. */
+static bool could_lie_in(const struct dynamic *dynamic, uintptr_t address)
+{
+    return address - (uintptr_t)dynamic->entries + MODULE_BYTES_MAX < 2 * MODULE_BYTES_MAX;
+}
+
+/* The loader adds the bias to some entries, where the section is writable. A module may be linked
+ * for any address, and gVisor's vDSO is for a negative one. So the comparison with the bias decides
+ * only where that is too small to move an address out of the module. */
 const void *dynamic_pointer(const struct dynamic *dynamic, ElfW(Sxword) tag)
 {
     uintptr_t value = find_value(dynamic->entries, tag);
+    bool lacks_bias = could_lie_in(dynamic, value + dynamic->bias) &&
+                      (!could_lie_in(dynamic, value) || (intptr_t)value < (intptr_t)dynamic->bias);
 
-    return (const void *)(value && value < dynamic->bias ? value + dynamic->bias : value);
+    return (const void *)(value && lacks_bias ? value + dynamic->bias : value);
 }
 
 struct dynamic dynamic_read(uintptr_t bias, const ElfW(Dyn) * entries)
