@@ -63,6 +63,7 @@ struct reading {
     uint64_t wait_ns, paused_ns;
     uint64_t user_ticks, system_ticks;
     bool has_cpu;
+    bool was_runnable; /* The thread never blocked: all of the wait was for a core. */
 };
 
 void thread_clock_start(struct thread_clock *clock, uint32_t tid);
