@@ -7,6 +7,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import json
 import os
@@ -47,7 +48,9 @@ def run(*command, status=0, env=None, cwd=None, input="", timeout=TIMEOUT_S, **p
 
 def start(*command, env=None, **popen_options):
     """Starts a command in a process group of its own, with text pipes for its standard streams."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DWELL_")}
+    # Python's readline exports the size of the terminal, which would override that of a test's own.
+    inherited = {name: value for name, value in os.environ.items()
+                 if not name.startswith("DWELL_") and name not in ("COLUMNS", "LINES")}
     added = {name: str(value) for name, value in (env or {}).items()}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen([str(word) for word in command], env=inherited | added,
@@ -66,7 +69,7 @@ def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=F
     paths = [PROGRAMS / source for source in sources]
     driver = CXX[compiler] if any(path.suffix == ".cc" for path in paths) else compiler
     command = [driver, "-g", "-pthread", "-D_GNU_SOURCE", f"-I{ROOT / 'include'}"]
-    command += ["-finstrument-functions"] if instrument else []
+    command += _instrumentation(compiler == "clang") if instrument else []
     command += [*flags, "-fPIC", "-shared"] if shared else flags
     command += [*paths, *link]
     name = name or (f"lib{paths[0].stem}.so" if shared else paths[0].stem)
@@ -80,6 +83,12 @@ def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=F
             run(*command, "-o", output, cwd=output.parent, timeout=COMPILE_TIMEOUT_S)
             done.touch()
     return output
+
+
+@functools.cache
+def _instrumentation(is_clang):
+    """The flags that users are given for C. Tests use them for C++ too, to trace inlined calls."""
+    return run(DWELL, "flags", "--compiler", "clang" if is_clang else "gcc").stdout.split()
 
 
 def _fingerprint(command, sources):

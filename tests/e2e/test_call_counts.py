@@ -8,6 +8,8 @@ import pytest
 
 import harness
 
+CXX_COVERAGE = ["--coverage", "-include", harness.PROGRAMS / "compilers/ordinary_library.h"]
+
 
 def gcov_data(program, directory):
     for data in directory.rglob("*.gcda"):
@@ -37,15 +39,15 @@ def clang_profile(_, directory):
 
 @pytest.mark.parametrize(("workload", "compiler", "flags", "read_counters", "uncounted_share"), [
     # GCC has no counters in always_inline functions, nor in those that it writes itself.
-    ("duktape", "gcc", "--coverage -Dalways_inline=unused", gcc_gcov, 0),
-    ("json_program", "gcc", "--coverage", gcc_gcov, 0.05),
-    ("json_program", "clang", "--coverage", clang_gcov, 0),
+    ("duktape", "gcc", ["--coverage", "-Dalways_inline=unused"], gcc_gcov, 0),
+    ("json_program", "gcc", CXX_COVERAGE, gcc_gcov, 0.05),
+    ("json_program", "clang", CXX_COVERAGE, clang_gcov, 0),
     # Clang's gcov derives calls from branch counts, and gets two functions of Duktape wrong.
-    ("duktape", "clang", "-fprofile-instr-generate", clang_profile, 0),
+    ("duktape", "clang", ["-fprofile-instr-generate"], clang_profile, 0),
 ], ids=["duktape-gcc", "json-gcc", "json-clang", "duktape-clang"])
 def test_calls_equal_the_compilers_counters(request, dwell, workload, compiler, flags,
                                             read_counters, uncounted_share):
-    program = request.getfixturevalue(workload)(compiler, ["-O0", *flags.split()])
+    program = request.getfixturevalue(workload)(compiler, ["-O0", *flags])
     directory = dwell.directory / "counters"
     env = {"GCOV_PREFIX": directory, "LLVM_PROFILE_FILE": directory / "profile"}
     # Counted by address, since a constructor or destructor has two symbols.

@@ -27,3 +27,10 @@ INLINED = {"outer": 2, "inner": 2}
 def test_transformed_functions(scenario, variant, dwell):
     report = check(scenario, variant, dwell).report()
     assert [name for name in report.calls() if "+0x" in name] == []
+
+
+@pytest.mark.parametrize("level", [2, 3])
+def test_clangs_flags_link_fortified_calls_and_leave_their_wrappers_out(dwell, build, level):
+    program = build("libcalls/fortified.c", compiler="clang",
+                    flags=["-O2", "-U_FORTIFY_SOURCE", f"-D_FORTIFY_SOURCE={level}"])
+    assert dwell.record(program).report().calls() == {"main": 1}

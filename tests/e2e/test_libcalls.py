@@ -204,7 +204,9 @@ def test_inline_wrappers_are_not_counted_twice(dwell, compiler, flags):
     program = harness.build("libcalls/fortified.c", compiler=compiler,
                             flags=["-O2", "-D_FORTIFY_SOURCE=2", *flags.split()])
     rows = record(dwell, program).report()["rows"]
-    for name in ("open", "read", "pread", "fgets", "memmove"):
+    # The wrappers that newer releases of glibc have for clang call a checking open().
+    opening = "__open_2" if " __open_2" in harness.run("nm", "-u", program).stdout else "open"
+    for name in (opening, "read", "pread", "fgets", "memmove"):
         assert [row["calls"] for row in rows
                 if row["name"] == name and row["module"] == "libc.so.6"] == [3], name
 

@@ -20,10 +20,15 @@ static const struct cli_option options[] = {
 
 static int run(char **arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    /* Clang cannot exclude by file. And before version 20, its hooks in C++ take the addresses of
-     * library functions that have no body anywhere, so that the link fails. */
+    /* Clang cannot exclude by file. And before version 20, its hooks take the addresses of inline
+     * functions that have no body anywhere, so that the link fails. C++ has many kinds of those.
+     * glibc's, such as the wrappers of _FORTIFY_SOURCE, all have the attribute __gnu_inline__, so a
+     * macro of that name can exempt them. */
     if (compiler == CLANG && (language == LANGUAGE_CXX || skips_system_headers))
         puts("-g -finstrument-functions-after-inlining");
+    else if (compiler == CLANG)
+        puts("-g -finstrument-functions "
+             "-D__gnu_inline__=__gnu_inline__,__no_instrument_function__");
     else if (skips_system_headers)
         puts("-g -finstrument-functions -finstrument-functions-exclude-file-list="
              "/usr/include/,/usr/local/include/,/lib/gcc/,/include/c++/");
