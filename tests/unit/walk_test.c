@@ -67,7 +67,8 @@ static void pass_time(struct model *model, GRand *random)
     static const int64_t longest_ticks[] = {3, 14, 190, 100000, 600000000};
     double luck = g_rand_double(random);
     int64_t limit = longest_ticks[(luck > 0.6) + (luck > 0.9) + (luck > 0.98) + (luck > 0.9995)];
-    struct duration passed = {g_rand_int_range(random, 0, (int)limit) * (int64_t)DWELL_TICK_NS, 0};
+    struct duration passed = {.wall_ns =
+                                  g_rand_int_range(random, 0, (int)limit) * (int64_t)DWELL_TICK_NS};
 
     if (passed.wall_ns > 4000 && g_rand_boolean(random))
         passed.wait_ns = passed.wall_ns / 20 * DWELL_TICK_NS;

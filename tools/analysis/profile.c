@@ -14,8 +14,32 @@ void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more
     sums->estimated_calls += more->estimated_calls;
     duration_add(&sums->self, more->self);
     duration_add(&sums->total, more->total);
+    sums->idle_self_ns += more->idle_self_ns;
+    sums->idle_total_ns += more->idle_total_ns;
+    sums->inherited_ns += more->inherited_ns;
     sums->user_ticks += more->user_ticks;
     sums->system_ticks += more->system_ticks;
+}
+
+void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *walk,
+                               const struct call *call)
+{
+    struct duration total = {0};
+
+    if (call->flags & CALL_INHERITED) {
+        total = call_inherited_total(walk, call);
+        sums->inherited_ns += total.wall_ns;
+    } else if (call->flags & CALL_OUTERMOST) {
+        total = call_total(walk, call);
+    }
+    sums->calls += (call->flags & CALL_NEW) != 0;
+    sums->estimated_calls += (call->flags & CALL_ESTIMATED) != 0;
+    duration_add(&sums->self, call->self);
+    duration_add(&sums->total, total);
+    if (walk->is_idle) {
+        sums->idle_self_ns += call->self.wait_ns;
+        sums->idle_total_ns += total.wait_ns;
+    }
 }
 
 static inline void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)

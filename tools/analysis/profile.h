@@ -17,6 +17,8 @@ struct profile_sums {
     uint64_t calls_made;
     uint64_t estimated_calls; /* Not timed one by one, under --throttle. */
     struct duration self, total;
+    int64_t idle_self_ns, idle_total_ns; /* The parts that are the waiting of idle threads. */
+    int64_t inherited_ns; /* The part of the total that forked children added, with no call. */
     uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
 };
 
@@ -44,11 +46,15 @@ void profile_destroy(struct profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
 const char *profile_row_name(const struct profile *profile, const struct profile_row *row);
-/* How far the correction for the hooks may have moved the row's self time from the truth. */
+/* The noise of the correction for the hooks, in the row's self time. It is what two traces of like
+ * builds can differ by. The distance to the untraced program is duration_error_ns(). */
 int64_t profile_row_error_ns(const struct profile *profile, const struct profile_row *row);
 /* The part of the row's self CPU time that was spent in the kernel. The rest is user time. A row
  * with no ticks of its own takes the split of the whole profile. */
 int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row);
+
+void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *walk,
+                               const struct call *call);
 
 /* For analyses that keep sums under keys of their own. */
 static inline void profile_sums_count(struct profile_sums *sums, const struct walk *walk,
@@ -57,14 +63,15 @@ static inline void profile_sums_count(struct profile_sums *sums, const struct wa
     struct duration total = call_total(walk, call);
     int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 
+    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & (CALL_ESTIMATED | CALL_INHERITED))) {
+        profile_sums_count_slowly(sums, walk, call);
+        return;
+    }
     sums->calls += (call->flags & CALL_NEW) != 0;
     sums->self.wall_ns += call->self.wall_ns;
+    sums->self.cpu_error_ps += call->self.cpu_error_ps;
     sums->total.wall_ns += total.wall_ns & outermost;
-    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & CALL_ESTIMATED)) {
-        sums->estimated_calls += (call->flags & CALL_ESTIMATED) != 0;
-        sums->self.wait_ns += call->self.wait_ns;
-        sums->total.wait_ns += total.wait_ns & outermost;
-    }
+    sums->total.cpu_error_ps += total.cpu_error_ps & outermost;
 }
 
 void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more);

@@ -3,11 +3,6 @@
 
 #include "trace/walk.h"
 
-/* The step of a visitor that has nothing to do on entering, or on leaving. */
-WALK_INLINE void walk_ignore(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
-{
-}
-
 /* Walks the selected threads one after another, each from its start to its end. */
 static inline void walk_in_order(struct trace *trace, const struct query *query,
                                  const struct visitor *visitor, void *state)

@@ -57,7 +57,7 @@ extern const char *const table_format_names_with_markdown[];
 #define OUTPUT_OPTION(path) \
     {"output", 'o', OPTION_FILE, &(path), "FILE", "Write to FILE, once it is whole", NULL}
 
-/* These fill a struct query. QUERY_OPTIONS is all four groups. */
+/* These fill a struct query. QUERY_OPTIONS is all but IDLE_OPTION. */
 #define FUNCTION_OPTIONS(query) \
     {"function", 'f', OPTION_LIST, &(query).functions, "PATTERN", \
      "Show only the functions that match", NULL}, \
@@ -75,6 +75,9 @@ extern const char *const table_format_names_with_markdown[];
      "End this long after the trace begins", NULL}
 #define RAW_OPTION(query) \
     {"raw", 0, OPTION_FLAG, &(query).raw, NULL, "Leave the tracer's own cost in the times", NULL}
+#define IDLE_OPTION(query) \
+    {"idle", 0, OPTION_FLAG, &(query).ranks_idle_threads, NULL, \
+     "Rank threads that only wait like any other", NULL}
 #define QUERY_OPTIONS(query) \
     FUNCTION_OPTIONS(query), THREAD_OPTIONS(query), RANGE_OPTIONS(query), RAW_OPTION(query)
 /* clang-format on */

@@ -1,7 +1,7 @@
 #include "cli/reading.h"
 
 #include "cli/command.h"
-#include "output/text.h"
+#include "output/notices.h"
 #include "trace/directory.h"
 
 #include <sys/stat.h>
@@ -88,6 +88,23 @@ void reading_streams_to(FILE *stream, struct query *query)
 {
     if (isatty(fileno(stream)))
         query->progress = NULL;
+}
+
+void reading_say_doubts(const struct trace *trace, const struct walk_summary *summary)
+{
+    g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
+
+    for (guint i = 0; i < notices->len; i++)
+        cli_say("%s", (const char *)notices->pdata[i]);
+}
+
+void reading_give_notices(FILE *stream, enum table_format format, const struct trace *trace,
+                          const struct query *query, const struct walk_summary *summary)
+{
+    if (format_is_for_people(format))
+        notices_write(stream, trace, query, summary);
+    else if (format == FORMAT_CSV)
+        reading_say_doubts(trace, summary);
 }
 
 void reading_say_if_empty(const struct trace *trace)

@@ -8,9 +8,8 @@
  */
 #pragma once
 
-#include "trace/query.h"
-
-#include <stdio.h>
+#include "output/table.h"
+#include "trace/walk.h"
 
 /* `path`, or if that is NULL the newest trace in the current directory, which is said on stderr. */
 char *reading_choose(const char *path, GError **error);
@@ -21,6 +20,13 @@ struct trace *reading_open(char *const *paths, struct query *query, GError **err
 
 /* Gives up the progress bar if it would get between lines that are written during the walk. */
 void reading_streams_to(FILE *stream, struct query *query);
+
+/* Prints the notices of doubt on stderr. */
+void reading_say_doubts(const struct trace *trace, const struct walk_summary *summary);
+/* Puts the notices before a result for people. CSV has no place for them, so they go to stderr.
+ * JSON has them in its summary. */
+void reading_give_notices(FILE *stream, enum table_format format, const struct trace *trace,
+                          const struct query *query, const struct walk_summary *summary);
 
 /* For a command whose result would not say that the trace holds no calls. */
 void reading_say_if_empty(const struct trace *trace);

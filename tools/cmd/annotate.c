@@ -4,7 +4,7 @@
 #include "cli/function_argument.h"
 #include "cli/reading.h"
 #include "output/annotation_table.h"
-#include "output/coverage.h"
+#include "output/profile_json.h"
 
 #include <string.h>
 
@@ -79,9 +79,9 @@ static void write_annotations(FILE *stream, struct trace *trace, const GPtrArray
 {
     g_autoptr(Table) table = table_create(stream, format);
     json_object *functions = json_object_new_array();
+    struct walk_summary summary = walk_summarise(trace, &query);
 
-    if (format_is_for_people(format))
-        coverage_write(stream, trace, &query);
+    reading_give_notices(stream, format, trace, &query, &summary);
     annotation_columns(table);
     for (guint i = 0; i < annotations->len; i++) {
         const struct annotation *annotation = annotations->pdata[i];
@@ -97,7 +97,7 @@ static void write_annotations(FILE *stream, struct trace *trace, const GPtrArray
         }
     }
     table_field(table, "functions", functions);
-    table_field(table, "complete", json_object_new_boolean(trace_is_complete(trace)));
+    table_fields(table, summary_json(trace, &summary));
     if (!format_is_for_people(format))
         table_finish(table);
 }

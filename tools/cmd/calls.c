@@ -27,6 +27,9 @@ static const struct cli_option options[] = {
 static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
 {
     if (format == FORMAT_CSV) {
+        struct walk_summary summary = walk_summarise_start(trace, &query);
+
+        reading_give_notices(stream, format, trace, &query, &summary);
         reading_streams_to(stream, &query);
         return calls_write_csv(stream, trace, &query, pattern);
     }
@@ -36,6 +39,7 @@ static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
 
     if (statistics->functions->len == 0)
         return false;
+    reading_give_notices(stream, format, trace, &query, &statistics->ranked->summary);
     (format == FORMAT_JSON ? calls_write_json : calls_write_text)(stream, statistics, &query);
     return true;
 }

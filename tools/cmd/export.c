@@ -135,6 +135,7 @@ static int choose_weight(struct export_job *job, GError **error)
 
 static int write_export(struct export_job *job, GError **error)
 {
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Destination) destination = destination_open(output, error);
 
@@ -146,12 +147,15 @@ static int write_export(struct export_job *job, GError **error)
     if (formats[format].traits & IS_TIMELINE)
         reading_streams_to(destination->stream, &query);
     job->stream = destination->stream;
+    job->doubts = doubts;
     job->notes = notes;
     formats[format].write(job);
     if (!destination_commit(destination, error))
         return STATUS_FAILED;
     if (job->is_empty)
         cli_say("there are no calls to export");
+    for (guint i = 0; i < doubts->len; i++)
+        cli_say("%s", (const char *)doubts->pdata[i]);
     for (guint i = 0; i < notes->len; i++)
         cli_say("%s", (const char *)notes->pdata[i]);
     if (job->before)

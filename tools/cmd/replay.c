@@ -3,7 +3,10 @@
 #include "cli/destination.h"
 #include "cli/pager.h"
 #include "cli/reading.h"
+#include "output/notices.h"
 #include "output/replay_text.h"
+
+#include <unistd.h>
 
 static struct query query;
 static int format, depth;
@@ -41,6 +44,12 @@ static int run(char **arguments, GError **error)
 
     struct pager pager = output || wants_no_pager ? (struct pager){0} : pager_start();
     FILE *stream = pager.stream ? pager.stream : destination->stream;
+    struct walk_summary summary = walk_summarise_start(trace, &query);
+    /* In a pipe, the first lines are the first calls, and doubts are told afterwards. */
+    bool is_watched = format_is_for_people(format) && isatty(fileno(destination->stream));
+
+    if (format_is_for_people(format))
+        notices_write(stream, trace, &query, is_watched ? &summary : &(struct walk_summary){0});
     if (format_is_for_people(format))
         replay_write_text(stream, text_wants_colour(destination->stream), trace, &query, &replay);
     else
@@ -50,6 +59,8 @@ static int run(char **arguments, GError **error)
     bool was_cut_short = ferror(stream);
     pager_finish(&pager);
     reading_say_if_empty(trace);
+    if (!is_watched && !was_cut_short)
+        reading_say_doubts(trace, &summary);
     if (was_cut_short)
         reading_warn(trace);
     else

@@ -30,6 +30,7 @@ static const struct cli_option options[] = {
      "Show C++ names with template arguments and parameters, uncut", NULL},
     {"wide", 'w', OPTION_FLAG, &is_wide, NULL, "Show every column, however wide the table gets",
      NULL},
+    IDLE_OPTION(query),
     QUERY_OPTIONS(query),
     FORMAT_OPTION(format),
     OUTPUT_OPTION(output),
@@ -44,7 +45,7 @@ static int64_t measure_sorted(const struct profile *profile, const struct profil
 static int64_t sort_key(const struct report *report, const struct profile_row *row)
 {
     return report->ranks ? ranks_spread(report->ranks, row->function).max
-                         : measure_sorted(report->profile, row);
+                         : measure_sorted(report->profile, row) - measure_idle_ns(sort, &row->sums);
 }
 
 static int compare_rows(const void *first, const void *second, void *data)
@@ -109,6 +110,7 @@ static bool settle_options(const struct trace *trace, GError **error)
 {
     if (sort == UNSET)
         sort = trace_has_wall_time(trace) ? MEASURE_SELF : MEASURE_CALLS;
+    query.ranks_idle_threads |= sort == MEASURE_WAIT;
     if (limit == UNSET)
         limit = format == FORMAT_TABLE ? ROWS_FOR_PEOPLE : 0;
     if (has_percentiles && by != ROWS_BY_FUNCTION)
@@ -130,6 +132,9 @@ static void write_report(struct report *report, FILE *stream)
 
     g_array_sort_with_data(rows, compare_rows, report);
     report->shown = limit == 0 ? rows->len : MIN(rows->len, (guint)limit);
+    if (format == FORMAT_TABLE)
+        report_write_heading(report, table);
+    reading_give_notices(stream, format, report->profile->trace, &query, &report->profile->summary);
     if (format == FORMAT_TABLE)
         report_write_for_people(report, table, stream);
     else
@@ -178,7 +183,8 @@ const struct command report_command = {
         "Self is the wall time in a function's own code and in untraced code that it calls. It is "
         "CPU plus Wait. Total adds its traced callees, and under recursion counts only the "
         "outermost call. Mean is Total per call. Share is the column on its left as a part of the "
-        "elapsed time. The tracer's own cost is taken out of all of them.\n\n"
+        "elapsed time, or of all CPU time. The tracer's own cost is taken out of all of them. "
+        "Threads that only wait while another works rank last, and are in no share.\n\n"
         "Several traces are summed. CSV and JSON list every row, with times in nanoseconds. A "
         "PATTERN is a name in which * and ? are wildcards.",
     .examples =

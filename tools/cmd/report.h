@@ -48,6 +48,10 @@ static inline const struct profile_row *report_row(const struct report *report, 
 /* report_measures.c */
 /* NULL if the trace has it. Otherwise, how it should have been recorded. */
 const char *measure_needs(enum measure measure, const struct trace *trace);
+/* The time that the measure is, or is worked out from. Zero for a count. */
+struct duration measure_time(enum measure measure, const struct profile_sums *sums);
+/* The part of measure_row() that is the waiting of idle threads. */
+int64_t measure_idle_ns(enum measure measure, const struct profile_sums *sums);
 int64_t measure_row(enum measure measure, const struct profile *profile,
                     const struct profile_row *row);
 /* -1 if no call of the row was timed. */
@@ -58,4 +62,5 @@ int64_t report_percentile_ns(const struct report *report, const struct profile_r
 GPtrArray *report_name_rows(const struct report *report, bool *has_numbers);
 
 /* report_table.c */
+void report_write_heading(const struct report *report, struct table *table);
 void report_write_for_people(const struct report *report, struct table *table, FILE *stream);

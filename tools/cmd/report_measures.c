@@ -23,22 +23,42 @@ const char *measure_needs(enum measure measure, const struct trace *trace)
     return NULL;
 }
 
+struct duration measure_time(enum measure measure, const struct profile_sums *sums)
+{
+    switch (measure) {
+    case MEASURE_SELF:
+        return sums->self;
+    case MEASURE_TOTAL:
+    case MEASURE_MEAN:
+        return sums->total;
+    case MEASURE_CPU:
+    case MEASURE_USER:
+    case MEASURE_SYS:
+        return duration_cpu(sums->self);
+    case MEASURE_CPU_TOTAL:
+        return duration_cpu(sums->total);
+    case MEASURE_WAIT:
+        return duration_wait(sums->self);
+    default:
+        return (struct duration){0};
+    }
+}
+
+int64_t measure_idle_ns(enum measure measure, const struct profile_sums *sums)
+{
+    if (measure == MEASURE_SELF)
+        return sums->idle_self_ns;
+    if (measure == MEASURE_MEAN)
+        return sums->idle_total_ns / (int64_t)MAX(sums->calls, 1);
+    return measure == MEASURE_TOTAL ? sums->idle_total_ns : 0;
+}
+
 int64_t measure_row(enum measure measure, const struct profile *profile,
                     const struct profile_row *row)
 {
     const struct profile_sums *sums = &row->sums;
 
     switch (measure) {
-    case MEASURE_SELF:
-        return sums->self.wall_ns;
-    case MEASURE_TOTAL:
-        return sums->total.wall_ns;
-    case MEASURE_CPU:
-        return duration_cpu_ns(sums->self);
-    case MEASURE_CPU_TOTAL:
-        return duration_cpu_ns(sums->total);
-    case MEASURE_WAIT:
-        return sums->self.wait_ns;
     case MEASURE_USER:
         return duration_cpu_ns(sums->self) - profile_row_system_ns(profile, row);
     case MEASURE_SYS:
@@ -46,9 +66,9 @@ int64_t measure_row(enum measure measure, const struct profile *profile,
     case MEASURE_CALLS:
         return (int64_t)sums->calls;
     case MEASURE_MEAN:
-        return sums->total.wall_ns / (int64_t)MAX(sums->calls, 1);
+        return (sums->total.wall_ns - sums->inherited_ns) / (int64_t)MAX(sums->calls, 1);
     default:
-        return 0;
+        return measure_time(measure, sums).wall_ns;
     }
 }
 

@@ -1,7 +1,9 @@
 /* The report as people read it. */
 #include "analysis/ranks.h"
 #include "cmd/report.h"
-#include "output/coverage.h"
+#include "dwell/compare.h"
+#include "output/cells.h"
+#include "output/notices.h"
 
 #include <string.h>
 
@@ -10,7 +12,7 @@ enum {
     TICKS_TRUSTED = 25,
     /* About what the numbers take when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
-    MARK_UNCERTAIN = '~',
+    IDLE_PLACES_NAMED = 3,
     MARK_ESTIMATED = '*',
     MARK_FEW_TICKS = '?',
 };
@@ -24,7 +26,7 @@ struct layout {
     GPtrArray *names;
     bool shows[MEASURE_NAME], shows_share, shows_module, shows_host, shows_rank;
     enum measure shared; /* What the share is of. */
-    bool has_numbers, has_mark[128];
+    bool has_numbers;
 };
 
 static void count_things(GString *line, int64_t count, const char *singular, const char *plural)
@@ -34,7 +36,7 @@ static void count_things(GString *line, int64_t count, const char *singular, con
     g_string_append_printf(line, ", %s", quantity);
 }
 
-static void write_heading(const struct report *report, struct table *table)
+void report_write_heading(const struct report *report, struct table *table)
 {
     const struct profile *profile = report->profile;
     const struct walk_summary *summary = &profile->summary;
@@ -58,8 +60,8 @@ static void write_heading(const struct report *report, struct table *table)
     if (report->ranks)
         table_note(table, "Each row is --sort %s over %u ranks.", measure_names[report->sort],
                    report->ranks->count);
-    else if (summary->threads > summary->runs && report->rows != ROWS_BY_THREAD &&
-             trace_has_wall_time(profile->trace))
+    else if (summary->threads - summary->idle_threads > summary->runs &&
+             report->rows != ROWS_BY_THREAD && trace_has_wall_time(profile->trace))
         table_note(table, "Times are summed over threads, so shares can pass 100%%.");
 }
 
@@ -150,18 +152,21 @@ static void add_columns(const struct layout *layout)
 static char mark_of(const struct layout *layout, const struct profile_row *row,
                     enum measure measure)
 {
-    const struct profile *profile = layout->report->profile;
     enum measure first = layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL;
 
-    if (measure == MEASURE_USER || measure == MEASURE_SYS)
-        return row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED ? MARK_FEW_TICKS : 0;
-    /* Waiting can hide that nothing is known of a function's CPU time. */
-    if (measure != MEASURE_CPU && measure != first)
-        return 0;
-    if (row->sums.estimated_calls > 0)
+    if ((measure == MEASURE_USER || measure == MEASURE_SYS) &&
+        row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
+        return MARK_FEW_TICKS;
+    if ((measure == MEASURE_CPU || measure == first) && row->sums.estimated_calls > 0)
         return MARK_ESTIMATED;
-    return measure_row(measure, profile, row) < profile_row_error_ns(profile, row) ? MARK_UNCERTAIN
-                                                                                   : 0;
+    return duration_is_doubtful(measure_time(measure, &row->sums)) ? MARK_DOUBTFUL : 0;
+}
+
+static int64_t share_base_ns(const struct walk_summary *summary, enum measure measure)
+{
+    bool is_cpu = measure >= MEASURE_CPU && measure != MEASURE_WAIT;
+
+    return is_cpu ? summary->cpu_ns : summary->share_base_ns;
 }
 
 static void write_measures(struct layout *layout, const struct profile_row *row)
@@ -175,14 +180,14 @@ static void write_measures(struct layout *layout, const struct profile_row *row)
         int64_t value = measure_row(i, profile, row);
         char mark = mark_of(layout, row, i);
 
-        layout->has_mark[(int)mark] = true;
         table_decorate(layout->table, mark ? STYLE_YELLOW : value ? STYLE_PLAIN : STYLE_DIM, mark);
         if (i == MEASURE_MEAN && row->sums.calls == 0)
             table_null(layout->table);
         else
             table_integer(layout->table, value);
         if (layout->shows_share && i == (int)layout->shared)
-            table_real(layout->table, (double)value / (double)profile->summary.share_base_ns);
+            cell_share(layout->table, value, measure_idle_ns(i, &row->sums),
+                       share_base_ns(&profile->summary, i));
     }
 }
 
@@ -204,14 +209,17 @@ static void write_row(struct layout *layout, guint index)
     write_measures(layout, row);
     if (report->ranks) {
         spread = ranks_spread(report->ranks, row->function);
-        table_integer(table, spread.min);
-        table_integer(table, spread.mean);
-        table_integer(table, spread.max);
+        for (int i = 0; i < 3; i++) {
+            cell_mark_doubt(table, measure_time(report->sort, &row->sums));
+            table_integer(table, (int64_t[]){spread.min, spread.mean, spread.max}[i]);
+        }
     }
     table_real(table, (double)spread.max / (double)spread.mean);
     table_integer(table, spread.max_rank);
-    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++)
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
+        cell_mark_doubt(table, row->sums.total);
         write_if_known(table, report_percentile_ns(report, row, &percentiles[i]));
+    }
     table_integer(table, row->members);
     write_if_known(table, row->process ? row->process->facts.rank : -1);
     table_text(table, row->process ? row->process->host : NULL);
@@ -238,13 +246,10 @@ static void write_footnotes(const struct layout *layout)
     guint hidden = layout->report->profile->rows->len - layout->report->shown;
     g_autofree char *more = text_quantity(hidden, "more row", "more rows");
 
-    if (layout->has_mark[MARK_UNCERTAIN])
-        table_note(layout->table,
-                   "~ Within the error of taking out the tracer's cost. 'dwell tune' "
-                   "says what to leave untraced.");
-    if (layout->has_mark[MARK_ESTIMATED])
+    notices_explain_doubt(layout->table);
+    if (table_has_mark(layout->table, MARK_ESTIMATED))
         table_note(layout->table, "* Estimated from a sample of its calls, under --throttle.");
-    if (layout->has_mark[MARK_FEW_TICKS])
+    if (table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
     if (layout->has_numbers)
@@ -257,13 +262,42 @@ static void write_footnotes(const struct layout *layout)
         table_note(layout->table, "%s; --limit 0 shows all.", more);
 }
 
+static int compare_idle_time(const void *a, const void *b)
+{
+    const struct profile_row *const *left = a, *const *right = b;
+
+    return COMPARE((*right)->sums.idle_self_ns, (*left)->sums.idle_self_ns);
+}
+
+/* Their rows may be past the limit, so the note names where they waited longest. */
+static void note_idle_threads(const struct report *report, struct table *table)
+{
+    const struct profile *profile = report->profile;
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GString) where = g_string_new(NULL);
+
+    for (guint i = 0; i < profile->rows->len && report->rows == ROWS_BY_FUNCTION; i++) {
+        if (report_row(report, i)->sums.idle_self_ns > profile->summary.idle_ns / 100)
+            g_ptr_array_add(rows, (void *)report_row(report, i));
+    }
+    g_ptr_array_sort(rows, compare_idle_time);
+    for (guint i = 0; i < MIN(rows->len, IDLE_PLACES_NAMED); i++)
+        g_string_append_printf(where, "%s%s", i ? ", " : "",
+                               profile_row_name(profile, rows->pdata[i]));
+    g_string_append(where, rows->len > IDLE_PLACES_NAMED ? " and elsewhere" : "");
+
+    g_autofree char *notice =
+        notice_of_idle_threads(&profile->summary, rows->len ? where->str : NULL);
+    if (notice && !report->ranks)
+        table_note(table, "%s", notice);
+}
+
 void report_write_for_people(const struct report *report, struct table *table, FILE *stream)
 {
     struct layout layout = {.report = report, .table = table};
     g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_numbers);
 
-    write_heading(report, table);
-    coverage_write(stream, report->profile->trace, report->query);
+    note_idle_threads(report, table);
     if (names->len == 0) {
         table_note(table, "There are no calls to show.");
         return;

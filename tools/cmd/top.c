@@ -12,6 +12,7 @@ static int64_t interval_ns = INT64_C(1000000000);
 static const struct cli_option options[] = {
     {"interval", 'd', OPTION_DURATION, &interval_ns, "TIME",
      "Rest this long between refreshes (default: 1s)", NULL},
+    IDLE_OPTION(query),
     FUNCTION_OPTIONS(query),
     THREAD_OPTIONS(query),
     RAW_OPTION(query),

@@ -4,7 +4,7 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
-#include "output/coverage.h"
+#include "output/notices.h"
 #include "output/tree_table.h"
 
 #include <math.h>
@@ -26,6 +26,7 @@ static const struct cli_option options[] = {
     {"all", 'a', OPTION_FLAG, &wants_all, NULL, "Leave out no branch for being small", NULL},
     {"depth", 'd', OPTION_COUNT, &depth, "N", "Show only N levels", NULL},
     {"no-fold", 0, OPTION_FLAG, &wants_unfolded, NULL, "Show every level of a recursion", NULL},
+    IDLE_OPTION(query),
     QUERY_OPTIONS(query),
     FORMAT_OPTION(format),
     OUTPUT_OPTION(output),
@@ -48,7 +49,8 @@ static struct prune_limits choose_limits(const struct trace *trace, struct profi
     struct prune_limits limits = {.depth = depth};
 
     if (trace_has_wall_time(trace))
-        limits.total_ns = (int64_t)ceil(fraction * (double)whole.total.wall_ns);
+        limits.total_ns =
+            (int64_t)ceil(fraction * (double)(whole.total.wall_ns - whole.idle_total_ns));
     else
         limits.calls = (uint64_t)ceil(fraction * (double)whole.calls);
     return limits;
@@ -77,11 +79,21 @@ static bool sum_matches(const struct call_tree *tree, struct profile_sums *sums)
         }
     }
     choice_deinit(&choice);
-    sums->total.wall_ns = MIN(sums->total.wall_ns, tree->nodes[0].total.wall_ns);
+    sums->total.wall_ns = MIN(sums->total.wall_ns, call_node_weight_ns(tree->nodes));
     return is_found;
 }
 
-static int show_tree(struct table *table, struct trace *trace, GError **error)
+static void give_notices(FILE *stream, struct table *table, const struct trace *trace,
+                         const struct walk_summary *summary)
+{
+    g_autofree char *idle = notice_of_idle_threads(summary, NULL);
+
+    reading_give_notices(stream, format, trace, &query, summary);
+    if (idle)
+        table_note(table, "%s", idle);
+}
+
+static int show_tree(FILE *stream, struct table *table, struct trace *trace, GError **error)
 {
     enum recursion folded = callers ? RECURSION_AS_LEAVES : RECURSION_FOLDED;
     g_autoptr(CallTree) tree =
@@ -90,6 +102,7 @@ static int show_tree(struct table *table, struct trace *trace, GError **error)
 
     if (!sum_matches(tree, &whole) && callers)
         return function_argument_fail(trace, callers, error);
+    give_notices(stream, table, trace, &tree->summary);
 
     struct prune_limits limits = choose_limits(trace, whole);
     if (callers) {
@@ -110,7 +123,7 @@ static int show_tree(struct table *table, struct trace *trace, GError **error)
     return STATUS_OK;
 }
 
-static int show_graph(struct table *table, struct trace *trace, GError **error)
+static int show_graph(FILE *stream, struct table *table, struct trace *trace, GError **error)
 {
     g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &query);
     struct graph_selection selection = {.pattern = callers};
@@ -123,11 +136,13 @@ static int show_graph(struct table *table, struct trace *trace, GError **error)
 
         whole.calls += entry->sums.calls;
         duration_add(&whole.total, entry->sums.self);
+        whole.idle_total_ns += entry->sums.idle_self_ns;
         is_found |=
             callers && function_matches(trace, trace_function(trace, entry->function), callers);
     }
     if (callers && !is_found)
         return function_argument_fail(trace, callers, error);
+    give_notices(stream, table, trace, &graph->summary);
     if (!callers)
         selection.limits = choose_limits(trace, whole);
     note_left_out(table, graph_write(table, format, graph, selection), "function", "functions");
@@ -145,9 +160,8 @@ static int run(char **arguments, GError **error)
         return STATUS_FAILED;
 
     g_autoptr(Table) table = table_create(destination->stream, format);
-    if (format_is_for_people(format))
-        coverage_write(destination->stream, trace, &query);
-    if ((wants_graph ? show_graph : show_tree)(table, trace, error) != STATUS_OK)
+    if ((wants_graph ? show_graph : show_tree)(destination->stream, table, trace, error) !=
+        STATUS_OK)
         return STATUS_FAILED;
     table_finish(table);
     reading_say_if_empty(trace);

@@ -1,6 +1,7 @@
 #include "output/annotation_table.h"
 
 #include "output/cells.h"
+#include "output/notices.h"
 #include "output/profile_json.h"
 
 #include <string.h>
@@ -64,7 +65,7 @@ static char *expand_tabs(const char *line)
 
 static double share_of(const struct annotation *annotation, struct duration time)
 {
-    return (double)time.wall_ns / (double)annotation->total.wall_ns;
+    return (double)time.wall_ns / (double)(annotation->total.wall_ns + annotation->forked.wall_ns);
 }
 
 static void cell_line(struct table *table, int line)
@@ -143,13 +144,17 @@ static void write_line(const struct listing *listing, struct parts *rest, int li
     write_callees(listing, calls, indent + INDENT_WIDTH);
 }
 
-/* "12.3 ms (CPU 11.0 ms)" */
+/* "12.3 ms (CPU 11.0 ms)", or "12.3 ms~ +/- 40.1 ms (CPU 11.0 ms)" */
 static char *describe_time(const struct trace *trace, struct duration time)
 {
-    if (!trace_has_cpu_time(trace))
-        return g_strdup(text_duration(time.wall_ns).text);
-    return g_strdup_printf("%s (CPU %s)", text_duration(time.wall_ns).text,
-                           text_duration(duration_cpu_ns(time)).text);
+    GString *text = g_string_new(text_duration(time.wall_ns).text);
+
+    if (duration_is_doubtful(time))
+        g_string_append_printf(text, "%c +/- %s", MARK_DOUBTFUL,
+                               text_duration(duration_error_ns(time)).text);
+    if (trace_has_cpu_time(trace))
+        g_string_append_printf(text, " (CPU %s)", text_duration(duration_cpu_ns(time)).text);
+    return g_string_free(text, false);
 }
 
 static struct duration range_total(struct range_sums sums)
@@ -190,6 +195,9 @@ static void note_function(const struct listing *listing)
         table_note(listing->table, "%s: %s, %s", title, calls, time);
     else
         table_note(listing->table, "%s: %s", title, calls);
+    if (annotation->forked.wall_ns > 0)
+        table_note(listing->table, "The lines also have %s that its forked children took.",
+                   text_duration(annotation->forked.wall_ns).text);
 }
 
 void annotation_write_text(FILE *stream, struct trace *trace, const struct annotation *annotation,
@@ -225,6 +233,7 @@ void annotation_write_text(FILE *stream, struct trace *trace, const struct annot
     }
     if (range.first > 0)
         note_range(&listing, range);
+    notices_explain_doubt(table);
     table_finish(table);
 }
 
@@ -241,6 +250,7 @@ void annotation_columns(struct table *table)
     table_column(table, "wall_ns", NULL, COLUMN_DURATION);
     table_column(table, "cpu_ns", NULL, COLUMN_DURATION);
     table_column(table, "source", NULL, COLUMN_TEXT);
+    table_column(table, "error_ns", NULL, COLUMN_DURATION);
 }
 
 void annotation_write_rows(struct table *table, struct trace *trace,
@@ -262,6 +272,7 @@ void annotation_write_rows(struct table *table, struct trace *trace,
         table_integer(table, (int64_t)part->count);
         cells_duration(table, trace, part->time);
         table_text(table, source_file_line(source, part->line));
+        cell_integer(table, duration_error_ns(part->time), trace_has_wall_time(trace));
     }
 }
 
@@ -279,12 +290,17 @@ json_object *annotation_json(struct trace *trace, const struct annotation *annot
     json_object_object_add(object, "source_state", text_json(states[source->state]));
     json_object_object_add(object, "calls", json_object_new_uint64(annotation->calls));
     duration_add_json(object, trace, "_total", annotation->total);
+    json_add_integer(object, "total_error_ns", duration_error_ns(annotation->total),
+                     trace_has_wall_time(trace));
+    json_add_integer(object, "forked_ns", annotation->forked.wall_ns, trace_has_wall_time(trace));
     if (range.first > 0) {
         struct range_sums sums = annotation_sum(annotation, range);
         json_object *lines = json_object_new_object();
 
         json_object_object_add(lines, "calls", json_object_new_uint64(sums.calls));
         duration_add_json(lines, trace, "", range_total(sums));
+        json_add_integer(lines, "error_ns", duration_error_ns(range_total(sums)),
+                         trace_has_wall_time(trace));
         duration_add_json(lines, trace, "_own", sums.own);
         duration_add_json(lines, trace, "_uncertain", sums.own_maybe);
         json_object_object_add(object, "lines", lines);

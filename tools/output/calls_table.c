@@ -2,7 +2,7 @@
 
 #include "analysis/compare.h"
 #include "output/cells.h"
-#include "output/coverage.h"
+#include "output/notices.h"
 #include "output/profile_json.h"
 
 enum { BAR_WIDTH = 40, CALLEES_SHOWN = 5, STACK_END_SHOWN = 6 };
@@ -64,8 +64,11 @@ static void write_clock_row(struct table *table, const char *clock,
                             const struct function_durations *sums)
 {
     table_text(table, clock);
-    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++) {
+        cell_mark_doubt(table, durations_sum(sums));
         table_integer(table, durations_percentile_ns(sums, percentiles[i].fraction));
+    }
+    cell_mark_doubt(table, durations_sum(sums));
     table_integer(table, sums->sum_ns / (int64_t)sums->calls);
 }
 
@@ -90,6 +93,12 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
         write_clock_row(table, "wall", wall);
     if (wall->calls > 0 && statistics->cpu)
         write_clock_row(table, "CPU", durations_of(statistics->cpu, id));
+    if (table_has_mark(table, MARK_DOUBTFUL))
+        table_note(
+            table, "The mean can be %s away from that of the untraced program.",
+            text_duration(duration_error_ns(durations_sum(wall)) / (int64_t)MAX(wall->calls, 1))
+                .text);
+    notices_explain_doubt(table);
     table_finish(table);
 }
 
@@ -195,7 +204,6 @@ static void write_slowest(FILE *stream, struct trace *trace, const struct query 
 void calls_write_text(FILE *stream, const struct call_statistics *statistics,
                       const struct query *query)
 {
-    coverage_write(stream, statistics->trace, query);
     for (guint i = 0; i < statistics->functions->len; i++) {
         uint32_t id = g_array_index(statistics->functions, uint32_t, i);
         const struct function_durations *ranked = durations_of(statistics->ranked, id);
@@ -227,6 +235,7 @@ static json_object *clock_json(const struct durations *durations, uint32_t id)
         json_add_integer(object, percentiles[i].key,
                          durations_percentile_ns(sums, percentiles[i].fraction), true);
     json_add_integer(object, "sum_ns", sums->sum_ns, true);
+    json_add_integer(object, "sum_error_ns", duration_error_ns(durations_sum(sums)), true);
     for (guint i = 0; i < histogram->len; i++) {
         const struct duration_bucket *bucket = &g_array_index(histogram, struct duration_bucket, i);
         json_object *item = json_object_new_object();
@@ -253,6 +262,8 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
     json_add_integer(object, "process", call->thread->process->facts.pid, true);
     duration_add_json(object, trace, "", call->total);
     duration_add_json(object, trace, "_self", call->self);
+    json_add_integer(object, "error_ns", duration_error_ns(call->self), true);
+    json_add_integer(object, "total_error_ns", duration_error_ns(call->total), true);
     json_object_object_add(object, "finished", json_object_new_boolean(is_finished(call)));
     g_array_append_val(stack, call->function);
     for (guint i = 0; i < stack->len; i++)
@@ -265,6 +276,7 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
         json_object_object_add(part, "name", text_json(name_of(trace, callee->function)));
         json_add_integer(part, "calls", (int64_t)callee->calls, true);
         duration_add_json(part, trace, "", callee->total);
+        json_add_integer(part, "total_error_ns", duration_error_ns(callee->total), true);
         json_object_array_add(parts, part);
     }
     json_object_object_add(object, "callees", parts);
@@ -286,6 +298,9 @@ void calls_write_json(FILE *stream, const struct call_statistics *statistics,
         function_add_json(row, trace, trace_function(trace, id));
         json_add_integer(row, "calls", (int64_t)(sums->calls + sums->untimed_calls), true);
         json_add_integer(row, "untimed_calls", (int64_t)sums->untimed_calls, true);
+        json_add_integer(row, "total_error_ns",
+                         duration_error_ns(durations_sum(durations_of(statistics->wall, id))),
+                         true);
         json_object_object_add(row, "wall", clock_json(statistics->wall, id));
         json_object_object_add(row, "cpu", clock_json(statistics->cpu, id));
         for (guint rank = 0; sums->slowest && rank < sums->slowest->len; rank++)
@@ -321,6 +336,10 @@ static void list_call(void *context, struct whole_call *call)
     table_integer(table, call->thread->process->facts.pid);
     table_integer(table, is_finished(call));
     table_text(table, name_of(listing->trace, call->function));
+    if (call->flags & CALL_ESTIMATED)
+        cells_null(table, ERROR_COLUMNS);
+    else
+        cells_errors(table, listing->trace, call->self, call->total);
     whole_call_clear(call);
 }
 
@@ -339,6 +358,7 @@ bool calls_write_csv(FILE *stream, struct trace *trace, const struct query *quer
     table_column(table, "process", NULL, COLUMN_ID);
     table_column(table, "finished", NULL, COLUMN_BOOLEAN);
     table_column(table, "name", NULL, COLUMN_TEXT);
+    columns_errors(table);
     calls_list(trace, query, pattern, list_call, &listing);
     if (listing.has_rows)
         table_finish(table);

@@ -1,5 +1,7 @@
 #include "output/cells.h"
 
+#include "output/notices.h"
+
 void column_wall(struct table *table, const struct trace *trace, const char *key, const char *title,
                  unsigned type)
 {
@@ -19,10 +21,38 @@ void cell_integer(struct table *table, int64_t value, bool is_known)
         table_null(table);
 }
 
+void cell_mark_doubt(struct table *table, struct duration duration)
+{
+    if (duration_is_doubtful(duration))
+        table_decorate(table, STYLE_YELLOW, MARK_DOUBTFUL);
+}
+
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration)
 {
+    cell_mark_doubt(table, duration);
     cell_integer(table, duration.wall_ns, trace_has_wall_time(trace));
+    cell_mark_doubt(table, duration_cpu(duration));
     cell_integer(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
+}
+
+void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t base_ns)
+{
+    if (idle_ns > 0)
+        table_decorate(table, STYLE_DIM, MARK_IDLE);
+    table_real(table, (double)(time_ns - idle_ns) / (double)base_ns);
+}
+
+void columns_errors(struct table *table)
+{
+    table_column(table, "error_ns", NULL, COLUMN_DURATION);
+    table_column(table, "total_error_ns", NULL, COLUMN_DURATION);
+}
+
+void cells_errors(struct table *table, const struct trace *trace, struct duration self,
+                  struct duration total)
+{
+    cell_integer(table, duration_error_ns(self), trace_has_wall_time(trace));
+    cell_integer(table, duration_error_ns(total), trace_has_wall_time(trace));
 }
 
 void cells_null(struct table *table, int count)
@@ -55,12 +85,21 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
         return;
     }
     if (trace_has_wall_time(trace))
-        table_real(table, (double)sums->total.wall_ns / (double)summary->share_base_ns);
+        cell_share(table, sums->total.wall_ns, sums->idle_total_ns, summary->share_base_ns);
     else
         table_null(table);
     cells_duration(table, trace, sums->total);
     cells_duration(table, trace, sums->self);
     table_integer(table, (int64_t)sums->calls);
+}
+
+void cells_sums_errors(struct table *table, const struct trace *trace,
+                       const struct profile_sums *sums)
+{
+    if (sums)
+        cells_errors(table, trace, sums->self, sums->total);
+    else
+        cells_null(table, ERROR_COLUMNS);
 }
 
 void columns_function(struct table *table)

@@ -12,6 +12,10 @@ void column_wall(struct table *table, const struct trace *trace, const char *key
                  unsigned type);
 void column_cpu(struct table *table, const struct trace *trace, const char *key, const char *title);
 void cell_integer(struct table *table, int64_t value, bool is_known);
+/* Marks the next cell if the time is doubtful. */
+void cell_mark_doubt(struct table *table, struct duration duration);
+/* `idle_ns` is the part of the time that is the waiting of idle threads. */
+void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t base_ns);
 /* Two cells: wall and CPU time. */
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration);
 void cells_null(struct table *table, int count);
@@ -23,6 +27,14 @@ enum { SUMS_COLUMNS = 6 };
 void columns_sums(struct table *table, const struct trace *trace);
 void cells_sums(struct table *table, const struct trace *trace, const struct walk_summary *summary,
                 const struct profile_sums *sums);
+
+/* For programs only: the errors of self and total time. `sums` is as above. */
+enum { ERROR_COLUMNS = 2 };
+void columns_errors(struct table *table);
+void cells_errors(struct table *table, const struct trace *trace, struct duration self,
+                  struct duration total);
+void cells_sums_errors(struct table *table, const struct trace *trace,
+                       const struct profile_sums *sums);
 
 /* For programs only: name, symbol and module. */
 enum { FUNCTION_COLUMNS = 3 };

@@ -1,6 +1,7 @@
 #include "output/profile_json.h"
 
 #include "dwell/settings.h"
+#include "output/notices.h"
 
 static json_object *aliases_json(struct trace *trace, const struct function *function)
 {
@@ -60,8 +61,12 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     json_add_integer(object, "cpu_total_ns", duration_cpu_ns(sums->total), has_cpu);
     json_add_integer(object, "wait_self_ns", sums->self.wait_ns, has_cpu);
     json_add_integer(object, "wait_total_ns", sums->total.wait_ns, has_cpu);
-    json_add_integer(object, "error_ns", profile_row_error_ns(profile, row), has_wall);
+    json_add_integer(object, "error_ns", duration_error_ns(sums->self), has_wall);
     json_add_integer(object, "estimated_calls", (int64_t)sums->estimated_calls, true);
+    json_add_integer(object, "total_error_ns", duration_error_ns(sums->total), has_wall);
+    json_add_integer(object, "idle_self_ns", sums->idle_self_ns, has_cpu);
+    json_add_integer(object, "idle_total_ns", sums->idle_total_ns, has_cpu);
+    json_add_integer(object, "inherited_ns", sums->inherited_ns, has_wall);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
         int64_t system_ns = profile_row_system_ns(profile, row);
 
@@ -76,6 +81,7 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
 json_object *summary_json(const struct trace *trace, const struct walk_summary *summary)
 {
     json_object *object = json_object_new_object();
+    g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
 
     json_add_integer(object, "elapsed_ns", summary->elapsed_ns, true);
     json_add_integer(object, "events", (int64_t)trace->events, true);
@@ -86,8 +92,11 @@ json_object *summary_json(const struct trace *trace, const struct walk_summary *
     json_add_integer(object, "threads", summary->threads, true);
     json_add_integer(object, "overhead_ns", summary->overhead_ns, true);
     json_add_integer(object, "share_base_ns", summary->share_base_ns, true);
+    json_add_integer(object, "cpu_share_base_ns", summary->cpu_ns, trace_has_cpu_time(trace));
+    json_add_integer(object, "idle_threads", summary->idle_threads, trace_has_cpu_time(trace));
     json_add_text(object, "clock", dwell_clock_names[trace->clock]);
     json_object_object_add(object, "problems", text_json_list(trace->problems));
     json_object_object_add(object, "warnings", text_json_list(trace->warnings));
+    json_object_object_add(object, "notices", text_json_list(notices));
     return object;
 }

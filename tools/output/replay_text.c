@@ -4,7 +4,6 @@
 
 #include "output/bytes.h"
 #include "output/cells.h"
-#include "output/coverage.h"
 
 #include <string.h>
 
@@ -230,7 +229,6 @@ void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,
         .names = g_ptr_array_new_with_free_func(bytes_free),
     };
 
-    coverage_write(stream, trace, query);
     replay_trace(trace, query, options, write_line, &writer);
     flush(&writer);
     g_string_free(writer.text, true);

@@ -20,6 +20,7 @@ struct table {
     json_object *fields; /* Not yet written. */
     GPtrArray *footnotes;
     bool has_begun, has_heading;
+    bool has_mark[UCHAR_MAX + 1];
     uint64_t rows;
 
     /* The row being filled. */
@@ -145,6 +146,7 @@ static void put_cell(struct table *table, const char *text)
 {
     bool is_first = table->cells_written++ == 0;
 
+    table->has_mark[(unsigned char)table->mark] = true;
     if (table->format == FORMAT_TABLE) {
         aligned_add_cell(table->aligned, g_strdup(text), table->style, table->mark);
     } else if (table->format == FORMAT_CSV) {
@@ -288,6 +290,11 @@ void table_decorate(struct table *table, enum style style, char mark)
 {
     table->style = style;
     table->mark = mark;
+}
+
+bool table_has_mark(const struct table *table, char mark)
+{
+    return table->has_mark[(unsigned char)mark];
 }
 
 static void write_note(const struct table *table, const char *note, bool is_first)

@@ -59,6 +59,7 @@ void table_real(struct table *table, double value);
 void table_null(struct table *table);
 /* For people, the next cell gets this style, and `mark` after it unless that is 0. */
 void table_decorate(struct table *table, enum style style, char mark);
+bool table_has_mark(const struct table *table, char mark);
 
 /* A paragraph for people: above the table before the first row, and below it afterwards. */
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);

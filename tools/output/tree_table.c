@@ -2,28 +2,35 @@
 
 #include "analysis/choice.h"
 #include "output/cells.h"
+#include "output/notices.h"
 #include "output/profile_json.h"
 
 static void write_node(struct table *table, const struct call_tree *tree, uint32_t index)
 {
     const struct call_node *node = &tree->nodes[index];
     const struct function *function = trace_function(tree->trace, node->function);
-    struct profile_sums sums = {.calls = node->calls, .self = node->self, .total = node->total};
+    struct profile_sums sums = {.calls = node->calls,
+                                .self = node->self,
+                                .total = node->total,
+                                .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns)};
     bool is_untimed = function->kind == FUNCTION_HOST;
+    /* From the bottom, a caller's row has the numbers of the function that it led to. */
+    const struct profile_sums *known =
+        is_untimed && !(tree->is_inverted && node->depth > 1) ? NULL : &sums;
     g_autofree char *name =
         g_strconcat(function_name(tree->trace, function), node->is_recursive ? " (recursive)" : "",
-                    untimed_mark(function), NULL);
+                    node->forked_ns > 0 ? " (forks)" : "", untimed_mark(function), NULL);
     g_autofree char *label = indented_label(name, node->depth);
 
     table_integer(table, index);
     table_integer(table, node->parent);
     table_integer(table, node->depth);
     cells_function(table, tree->trace, function);
-    /* From the bottom, a caller's row has the numbers of the function that it led to. */
-    cells_sums(table, tree->trace, &tree->summary,
-               is_untimed && !(tree->is_inverted && node->depth > 1) ? NULL : &sums);
+    cells_sums(table, tree->trace, &tree->summary, known);
     table_integer(table, node->is_recursive);
     table_integer(table, is_untimed);
+    cells_sums_errors(table, tree->trace, known);
+    cell_integer(table, node->forked_ns, trace_has_wall_time(tree->trace));
     table_decorate(table, is_untimed ? STYLE_DIM : STYLE_PLAIN, 0);
     table_text(table, label);
 }
@@ -38,9 +45,12 @@ void tree_write(struct table *table, const struct call_tree *tree)
     columns_sums(table, tree->trace);
     table_column(table, "recursive", NULL, COLUMN_BOOLEAN);
     table_column(table, "untimed", NULL, COLUMN_BOOLEAN);
+    columns_errors(table);
+    table_column(table, "forked_ns", NULL, COLUMN_DURATION);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (uint32_t i = 1; i < tree->count; i++)
         write_node(table, tree, i);
+    notices_explain_doubt(table);
 }
 
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
@@ -49,6 +59,7 @@ static void write_edge_sums(struct table *table, const struct call_graph *graph,
     bool is_untimed = trace_function(graph->trace, callee)->kind == FUNCTION_HOST;
 
     cells_sums(table, graph->trace, &graph->summary, is_untimed ? NULL : sums);
+    cells_sums_errors(table, graph->trace, is_untimed ? NULL : sums);
 }
 
 static void write_label(struct table *table, const struct call_graph *graph, uint32_t id,
@@ -89,12 +100,13 @@ static void write_entries(struct table *table, const struct call_graph *graph, c
     bool is_first = true;
 
     columns_sums(table, graph->trace);
+    columns_errors(table);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (guint i = 0; i < graph->functions->len; i++) {
         if (!is_shown[i])
             continue;
         if (!is_first)
-            cells_blank(table, SUMS_COLUMNS + 1);
+            cells_blank(table, SUMS_COLUMNS + ERROR_COLUMNS + 1);
         write_entry(table, graph, &g_array_index(graph->functions, struct graph_function, i));
         is_first = false;
     }
@@ -107,6 +119,7 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
     table_column(table, "caller_module", NULL, COLUMN_TEXT);
     columns_function(table);
     columns_sums(table, graph->trace);
+    columns_errors(table);
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         bool has_caller = edge->caller != FUNCTION_ROOT;
@@ -147,5 +160,6 @@ guint graph_write(struct table *table, enum table_format format, const struct ca
         write_entries(table, graph, is_shown);
     else
         write_edges(table, graph, is_shown);
+    notices_explain_doubt(table);
     return left_out;
 }

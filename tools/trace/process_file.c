@@ -94,6 +94,7 @@ bool index_block(struct loader *loader, const struct dwell_block *block, struct 
     entry.number = block->number;
     entry.steps = block->steps;
     entry.start_depth = block->start_depth;
+    entry.kept_depth = block->kept_depth;
     entry.next_chunk = block->next_chunk;
     entry.is_checkpoint = block->flags & DWELL_BLOCK_CHECKPOINT;
     if (thread->blocks->len == 0) {

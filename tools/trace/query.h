@@ -17,8 +17,9 @@ struct query {
     char **processes; /* By program name or pid. */
     bool has_rank;    /* Only the processes of `rank`. */
     int32_t rank;
-    struct span range; /* An end of 0 means no end. */
-    bool raw;          /* Leave the tracer's own cost in. */
+    struct span range;       /* An end of 0 means no end. */
+    bool raw;                /* Leave the tracer's own cost in. */
+    bool ranks_idle_threads; /* Treat threads that only wait like any other. */
     enum grouping grouping;
 
     /* Called now and then during a long walk, never from two threads at once, and last with 1. */

@@ -1,5 +1,6 @@
 #include "trace/block.h"
 #include "trace/directory.h"
+#include "trace/event_curve.h"
 #include "trace/loading.h"
 #include "trace/registry.h"
 
@@ -62,6 +63,7 @@ static struct trace *trace_create(void)
 void trace_close(struct trace *trace)
 {
     g_ptr_array_unref(trace->idle_readers);
+    g_clear_pointer(&trace->event_curve, g_array_unref);
     registry_destroy(trace->registry);
     g_ptr_array_unref(trace->warnings);
     g_ptr_array_unref(trace->problems);
@@ -202,6 +204,7 @@ struct trace *trace_open(const char *const *directories, GError **error)
     look_for_missing_processes(trace, paths);
     build_timeline(trace);
     add_up(trace);
+    trace->event_curve = event_curve_create(trace);
     warn_of_mixed_builds(trace);
     return g_steal_pointer(&trace);
 }

@@ -80,7 +80,7 @@ struct block_entry {
     const char *file; /* NULL for a block made from a ring. */
     GBytes *made;
     uint64_t offset, body_checksum;
-    uint32_t body_bytes, number, steps, next_chunk, start_depth;
+    uint32_t body_bytes, number, steps, next_chunk, start_depth, kept_depth;
     bool is_checkpoint;
 };
 
@@ -108,6 +108,7 @@ typedef struct trace {
     GPtrArray *problems; /* Why the trace is not complete. */
     GPtrArray *warnings; /* What else makes its numbers doubtful. */
 
+    GArray *event_curve;
     struct registry *registry;
     GPtrArray *idle_readers;
     GStringChunk *strings;

@@ -1,4 +1,5 @@
 /* Follows a thread from block to block: sets up each one's tables, and the stack after a seek. */
+#include "trace/event_curve.h"
 #include "trace/registry.h"
 #include "trace/walk_parts.h"
 
@@ -6,6 +7,9 @@
 
 /* A step of the loop is shorter than this, so it stops in time for an edge of the range. */
 enum { EDGE_MARGIN_NS = DWELL_TICKS_UNTIMED * DWELL_TICK_NS, STACK_FRAMES_MIN = 64 };
+/* No measurement within a run sees what a hook did to the code around it: inlining and vectorising
+ * that were lost, and registers that were spilled. bench/sections/accuracy.py checks this bound. */
+enum { UNSEEN_COST_PS = 3000 };
 
 static void *grow_cleared(void *array, size_t old_count, size_t count, size_t item_bytes)
 {
@@ -125,6 +129,36 @@ void walk_pop_frames(struct walk *walk, uint64_t count, uint32_t how)
         walk_pop(walk, walk->top, how, walk->rare->visitor->leave);
 }
 
+static void push_inherited(struct walk *walk, struct walk_origin origin)
+{
+    bool is_main = strcmp(trace_function(walk->trace, origin.function)->symbol, "main") == 0;
+
+    walk_push_any(walk, origin, CALL_INHERITED);
+    if (walk->top->flags & CALL_VISIBILITY || (is_main && walk->top->flags & CALL_OUTERMOST))
+        return;
+    /* The child's own calls of the function are then the outermost. */
+    walk->top->flags &= ~(uint32_t)CALL_OUTERMOST;
+    walk->open_calls[origin.group]--;
+}
+
+void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how)
+{
+    walk->open_calls[call->group] -= (call->flags & CALL_OUTERMOST) != 0;
+    call->flags |= how;
+    walk->rare->visitor->leave(walk, call);
+}
+
+/* Only the thread of a forked child has open frames before its first block. */
+static uint32_t find_inherited_depth(const struct thread *thread, guint block)
+{
+    const struct block_entry *entries = (const void *)thread->blocks->data;
+    uint32_t depth = entries[0].number == 0 ? entries[0].start_depth : 0;
+
+    for (guint i = 0; i < block && depth > 0; i++)
+        depth = MIN(depth, entries[i].kept_depth);
+    return depth;
+}
+
 static void set_boundary(struct walk *walk)
 {
     const struct walk_rare *rare = walk->rare;
@@ -153,7 +187,10 @@ void walk_begin_showing(struct walk *walk)
         struct walk_origin origin = rare->by_function[walk->stack[i].function];
 
         origin.site = walk->stack[i].site;
-        walk_push_any(walk, origin, 0);
+        if (walk->stack[i].flags & CALL_INHERITED)
+            push_inherited(walk, origin);
+        else
+            walk_push_any(walk, origin, 0);
     }
 }
 
@@ -162,23 +199,27 @@ static void open_stretch(struct walk *walk, guint block)
 {
     struct walk_rare *rare = walk->rare;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct block_frame));
+    /* The total of a module or a thread is not that of calls, and takes in a child's life. */
+    uint32_t inherited_depth =
+        walk->query->grouping == GROUP_BY_FUNCTION ? find_inherited_depth(walk->thread, block) : 0;
 
     rare->is_open = rare->is_early = true;
     rare->stack_is_known = block_find_stack(rare->reader, walk->thread, block, BLOCK_START, frames);
     for (guint i = 0; i < frames->len; i++)
-        walk_push_any(walk, resolve(walk, &g_array_index(frames, struct block_frame, i).origin), 0);
+        walk_push_any(walk, resolve(walk, &g_array_index(frames, struct block_frame, i).origin),
+                      i < inherited_depth ? CALL_INHERITED : 0);
 }
 
 static void close_stretch(struct walk *walk, uint32_t how)
 {
     struct walk_rare *rare = walk->rare;
-    int64_t charged_ns = walk->clock.wall_ns - rare->clock_when_shown.wall_ns;
+    struct duration charged = duration_between(rare->clock_when_shown, walk->clock);
 
     walk_pop_frames(walk, UINT64_MAX, how);
     if (rare->is_open && !rare->is_early) {
         rare->sums.overhead_ns +=
-            walk->now_ns - rare->shown_since_ns - rare->paused_ns - charged_ns;
-        rare->sums.traced_ns += charged_ns - walk->stack->self.wall_ns;
+            walk->now_ns - rare->shown_since_ns - rare->paused_ns - charged.wall_ns;
+        duration_add(&rare->sums.traced, duration_between(walk->stack->self, charged));
         if (rare->visitor->end)
             rare->visitor->end(walk);
     }
@@ -199,6 +240,8 @@ static void set_costs(struct walk *walk, const struct dwell_block *block)
     walk->step_cost = is_raw ? 0 : from_ps(block->cost.timed_ps);
     walk->untimed_cost = is_raw ? 0 : from_ps(block->cost.untimed_ps);
     walk->surcharge = is_raw ? 0 : from_ps(block->cost.libcall_ps);
+    walk->hook_error_ps = is_raw || !has_times ? 0 : (int64_t)block->cost.error_ps + UNSEEN_COST_PS;
+    walk->rare->hook_cost_ps = has_times ? block->cost.timed_ps : 0;
     walk->untimed_flags = CALL_UNTIMED | (has_times ? CALL_ESTIMATED : 0);
     walk->untimed_spent = 0;
     /* More than any step of the loop can take, so that none is charged. */
@@ -249,9 +292,21 @@ static void set_up_block(struct walk *walk, const struct block_entry *entry)
     walk->ticks = reader->ticks;
     walk->now_ns = entry->span.start_ns;
     rare->block_end_ns = entry->span.end_ns;
+    rare->event_rate = block_event_rate(entry);
     set_boundary(walk);
     if (rare->is_early && walk->now_ns >= rare->range.start_ns)
         walk_begin_showing(walk);
+}
+
+/* Of a block at an edge of the range, the part within it counts. */
+static void count_hooks(struct walk *walk, const struct block_entry *entry)
+{
+    struct walk_rare *rare = walk->rare;
+    int64_t shown_ns = walk->now_ns - MAX(entry->span.start_ns, rare->shown_since_ns);
+
+    if (!rare->is_early)
+        rare->sums.hooks_ns += (int64_t)(MIN((double)shown_ns * rare->event_rate, entry->steps) *
+                                         rare->hook_cost_ps / 1000);
 }
 
 static void walk_block(struct walk *walk, guint block)
@@ -269,6 +324,7 @@ static void walk_block(struct walk *walk, guint block)
     if (!rare->is_damaged) {
         set_up_block(walk, entry);
         rare->visitor->loop(walk);
+        count_hooks(walk, entry);
     }
     if (rare->is_damaged) {
         trace_add_problem(walk->trace, "%s has a damaged block at byte %" G_GUINT64_FORMAT,

@@ -19,15 +19,17 @@
  */
 #pragma once
 
+#include "trace/duration.h"
 #include "trace/query.h"
 
 enum call_flag {
     /* The low two bits are an enum visibility; visitors see only shown calls. */
     CALL_VISIBILITY = 3,
-    CALL_NEW = 1 << 2,       /* The call began with this piece: count it. */
-    CALL_OUTERMOST = 1 << 3, /* Nothing of its group is open below it: it adds to the total. */
-    CALL_ESTIMATED = 1 << 4, /* Not timed, under --throttle. */
-    CALL_RESUMED = 1 << 5,   /* It goes on from the piece suspended under walk->context. */
+    CALL_NEW = 1 << 2,        /* The call began with this piece: count it. */
+    CALL_OUTERMOST = 1 << 3,  /* Nothing of its group is open below it: it adds to the total. */
+    CALL_ESTIMATED = 1 << 4,  /* Not timed, under --throttle. */
+    CALL_RESUMED = 1 << 5,    /* It goes on from the piece suspended under walk->context. */
+    CALL_INHERITED = 1 << 14, /* Open at a fork, and seen in the child: the call is the parent's. */
     /* Known on leaving: */
     CALL_ENDED = 1 << 6,
     CALL_ABANDONED = 1 << 7,   /* Ended, by a jump, an exception or exit(). */
@@ -35,11 +37,6 @@ enum call_flag {
     CALL_SUSPENDED = 1 << 9,   /* Its stack was switched away, under walk->context. */
     CALL_UNTIMED = 1 << 11,    /* Set on entry: start_ns is that of an earlier event. */
     CALL_SURCHARGED = 1 << 10, /* Private: its hooks cost more than the usual. */
-};
-
-/* CPU time is wall minus wait. */
-struct duration {
-    int64_t wall_ns, wait_ns;
 };
 
 struct call {
@@ -64,6 +61,7 @@ struct walk {
     struct call *stack;    /* stack[0] is the root. It may move between blocks. */
     struct call *top;      /* Hidden calls are on the stack too. */
     uint64_t context;      /* Of the latest stack switch. */
+    bool is_idle;          /* The thread only waits, while another works. Set by walk_trace(). */
 
     /* Private. */
     const uint16_t *op, *ops_end;
@@ -74,6 +72,7 @@ struct walk {
     struct walk_account *accounts;              /* By function. */
     uint32_t *open_calls;                       /* By group. */
     int64_t step_cost, untimed_cost, surcharge; /* Like accounts. */
+    int64_t hook_error_ps;
     int64_t untimed_spent; /* What untimed steps took of the time since the last timed one. */
     uint32_t untimed_flags;
     int64_t boundary_ns; /* From here on, steps take the slow way. */
@@ -106,8 +105,15 @@ struct visitor {
 /* In leave(): the piece's total time. */
 static inline struct duration call_total(const struct walk *walk, const struct call *call)
 {
-    return (struct duration){walk->clock.wall_ns - call->entered.wall_ns,
-                             walk->clock.wait_ns - call->entered.wait_ns};
+    return duration_between(call->entered, walk->clock);
+}
+
+/* In leave(): what a CALL_INHERITED piece adds to its function's total. A child's life is no part
+ * of the calls that were open at the fork, so they add only the time in their own code, and are not
+ * CALL_OUTERMOST. The exception is main, which stands for the whole of each process. */
+static inline struct duration call_inherited_total(const struct walk *walk, const struct call *call)
+{
+    return call->flags & CALL_OUTERMOST ? call_total(walk, call) : call->self;
 }
 
 /* The nearest shown call below `call`, or the root. */
@@ -116,24 +122,18 @@ static inline struct call *call_caller(const struct walk *walk, const struct cal
     return &walk->stack[call[-1].anchor];
 }
 
-static inline void duration_add(struct duration *sum, struct duration more)
-{
-    sum->wall_ns += more.wall_ns;
-    sum->wait_ns += more.wait_ns;
-}
-
-static inline int64_t duration_cpu_ns(struct duration duration)
-{
-    return duration.wall_ns - duration.wait_ns;
-}
-
 struct walk_summary {
     int64_t elapsed_ns;    /* Real time, summed over the runs, within the query's range. */
     int64_t overhead_ns;   /* The tracer's cost that was removed, summed over threads. */
-    int64_t share_base_ns; /* Elapsed time without that cost. */
+    int64_t share_base_ns; /* Elapsed time without that cost, and without idle threads. */
+    int64_t cpu_ns;        /* Of all traced calls, shown or not: what a CPU share is of. */
+    int64_t hooks_ns;      /* What the hooks alone cost, whether or not it was removed. */
+    int64_t idle_ns;       /* The waiting of idle threads. */
     int64_t cost_ps;       /* Of one hook, on average; a call has two. */
     int64_t cost_error_ps;
     guint runs, processes, threads; /* That had events and were selected. */
+    guint idle_threads;
+    bool is_raw;
 };
 
 /* Walks what the query selects, on every core, in no particular order. `run` may be NULL for all
@@ -141,6 +141,11 @@ struct walk_summary {
 struct walk_summary walk_trace(struct trace *trace, const struct run *run,
                                const struct query *query, const struct visitor *visitor,
                                void *result);
+
+/* The summary alone. */
+struct walk_summary walk_summarise(struct trace *trace, const struct query *query);
+/* The same for the first few million events, for a view that must begin at once. */
+struct walk_summary walk_summarise_start(struct trace *trace, const struct query *query);
 
 /* To go through a thread in order, a block at a time, on the calling thread:
  *

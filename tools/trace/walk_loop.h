@@ -22,6 +22,12 @@ struct walk_account {
 
 /* Take one step that the loop cannot. Returns false when the rest of the block is not wanted. */
 bool walk_rare_step(struct walk *walk);
+void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how);
+
+/* The step of a visitor that has nothing to do on entering, or on leaving. */
+WALK_INLINE void walk_ignore(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
+{
+}
 
 WALK_INLINE void walk_charge(struct walk *walk, struct call *call, int64_t amount)
 {
@@ -32,6 +38,13 @@ WALK_INLINE void walk_charge(struct walk *walk, struct call *call, int64_t amoun
     *credit = balance - (paid_ns << WALK_FRACTION_BITS);
     call->self.wall_ns += paid_ns;
     walk->clock.wall_ns += paid_ns;
+}
+
+/* The step of `call` ends in a hook. */
+WALK_INLINE void walk_charge_error(struct walk *walk, struct call *call)
+{
+    call->self.cpu_error_ps += walk->hook_error_ps;
+    walk->clock.cpu_error_ps += walk->hook_error_ps;
 }
 
 WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct walk_origin *origin,
@@ -46,6 +59,8 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     call->start_ns = walk->now_ns;
     call->entered.wall_ns = walk->clock.wall_ns;
     call->entered.wait_ns = walk->clock.wait_ns;
+    call->entered.cpu_error_ps = walk->clock.cpu_error_ps;
+    call->entered.wait_error_ns = walk->clock.wait_error_ns;
     call->self = (struct duration){0};
     if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
         if (flags & CALL_SURCHARGED) {
@@ -65,10 +80,12 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
 
 WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, walk_callback *leave)
 {
-    if (G_LIKELY(!(call->flags & CALL_VISIBILITY))) {
+    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED)))) {
         walk->open_calls[call->group]--;
         call->flags |= how;
         leave(walk, call);
+    } else if (!(call->flags & CALL_VISIBILITY)) {
+        walk_leave_inherited(walk, call, how);
     } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
         duration_add(&call[-1].self, call->self);
     }
@@ -87,6 +104,7 @@ WALK_INLINE void walk_pass_ticks(struct walk *restrict walk, struct call *top, u
 {
     int64_t passed_ns = (int64_t)ticks * DWELL_TICK_NS;
 
+    walk_charge_error(walk, top);
     if (ticks == DWELL_TICKS_UNTIMED) {
         walk->untimed_spent += walk->untimed_cost;
         return;

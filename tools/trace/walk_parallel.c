@@ -1,5 +1,5 @@
-/* Spreads a walk over the cores, in stretches of blocks, and sums up what they covered. */
-#include "trace/walk_parts.h"
+/* Spreads a walk over the cores, in stretches of blocks. */
+#include "trace/walk_tasks.h"
 
 enum {
     BLOCK_WEIGHT = 2000, /* Opening a block takes about as long as this many steps. */
@@ -8,17 +8,12 @@ enum {
     TASKS_PER_WORKER = 16,
 };
 
-struct task {
-    const struct thread *thread;
-    guint first, end;
-    struct stretch_sums sums;
-};
-
 struct job {
     struct trace *trace;
     const struct query *query;
     const struct visitor *visitor;
     void *result;
+    const bool *is_idle;
     GArray *tasks;
     guint next_task;
     uint64_t blocks, blocks_done;
@@ -36,25 +31,39 @@ static uint64_t cut_weight(const struct thread *thread, guint block)
            FRAME_WEIGHT;
 }
 
-/* Returns the weight of all that is selected. */
-static uint64_t plan_tasks(struct job *job, const struct run *run, uint64_t task_weight)
+GArray *tasks_plan(const struct trace *trace, const struct run *run, const struct query *query)
+{
+    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
+
+    for (guint i = 0; i < trace->threads->len; i++) {
+        struct task task = {.thread = trace->threads->pdata[i]};
+
+        if ((run && task.thread->process->run != run) || !query_selects_thread(query, task.thread))
+            continue;
+        walk_find_blocks(query, task.thread, &task.first, &task.end);
+        if (task.first < task.end)
+            g_array_append_val(tasks, task);
+    }
+    return tasks;
+}
+
+/* Cuts the threads into the job's tasks, and returns the weight of them all. */
+static uint64_t cut_tasks(struct job *job, const GArray *threads, uint64_t task_weight)
 {
     uint64_t total = 0;
 
     g_array_set_size(job->tasks, 0);
     job->blocks = 0;
-    for (guint i = 0; i < job->trace->threads->len; i++) {
-        struct task task = {.thread = job->trace->threads->pdata[i]};
-        guint end;
+    for (guint i = 0; i < threads->len; i++) {
+        const struct task *whole = &g_array_index(threads, struct task, i);
 
-        if ((run && task.thread->process->run != run) ||
-            !query_selects_thread(job->query, task.thread))
-            continue;
-        for (walk_find_blocks(job->query, task.thread, &task.end, &end); task.end < end;) {
+        for (struct task task = {.thread = whole->thread, .end = whole->first};
+             task.end < whole->end;) {
             uint64_t weight = 0;
 
             for (task.first = task.end;
-                 task.end < end && weight < MAX(task_weight, cut_weight(task.thread, task.end));
+                 task.end < whole->end &&
+                 weight < MAX(task_weight, cut_weight(task.thread, task.end));
                  task.end++)
                 weight += block_weight(task.thread, task.end);
             g_array_append_val(job->tasks, task);
@@ -85,6 +94,7 @@ static void *work(void *data)
         struct task *task = &g_array_index(job->tasks, struct task, i);
 
         walk_start_blocks(walk, task->thread, task->first, task->end);
+        walk->is_idle = job->is_idle && job->is_idle[task->thread->index];
         while (walk_advance(walk))
             note_progress(job);
         note_progress(job);
@@ -98,89 +108,35 @@ static void *work(void *data)
     return NULL;
 }
 
-/* What the selected threads of one run add up to. They come in order of start. */
-struct run_sums {
-    int64_t overhead_ns, most_overhead_ns, longest_traced_ns;
-    int64_t threads_ns, any_thread_ns, latest_end_ns;
-};
-
-static void add_thread(struct run_sums *run, const struct thread *thread, struct stretch_sums sums)
+static void gather_sums(GArray *threads, const GArray *tasks)
 {
-    int64_t overhead_ns = MAX(sums.overhead_ns, 0);
+    struct task *whole = (void *)threads->data;
 
-    if (thread->process->facts.clock == DWELL_CLOCK_NONE)
-        overhead_ns = 0;
-    run->overhead_ns += overhead_ns;
-    run->most_overhead_ns = MAX(run->most_overhead_ns, overhead_ns);
-    run->longest_traced_ns = MAX(run->longest_traced_ns, sums.traced_ns);
-    run->threads_ns += thread->span.end_ns - thread->span.start_ns;
-    run->any_thread_ns +=
-        MAX(thread->span.end_ns - MAX(thread->span.start_ns, run->latest_end_ns), 0);
-    run->latest_end_ns = MAX(run->latest_end_ns, thread->span.end_ns);
-}
+    for (guint i = 0; i < tasks->len; i++) {
+        const struct task *task = &g_array_index(tasks, struct task, i);
 
-/* Threads that run side by side delay the run only once, and one that waits for a delayed thread
- * keeps that time. */
-static int64_t share_base_ns(const struct run_sums *run, int64_t elapsed_ns)
-{
-    double in_turn = run->threads_ns ? (double)run->any_thread_ns / (double)run->threads_ns : 0;
-    int64_t delay_ns = MAX((int64_t)((double)run->overhead_ns * in_turn), run->most_overhead_ns);
-
-    return MAX(elapsed_ns - delay_ns, run->longest_traced_ns);
-}
-
-static struct walk_summary summarise(const struct job *job, const struct run *only)
-{
-    const struct trace *trace = job->trace;
-    const struct task *task = (const void *)job->tasks->data;
-    g_autofree struct run_sums *runs = g_new0(struct run_sums, trace->runs->len + 1);
-    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
-    struct stretch_sums all = {0}, thread = {0};
-    struct walk_summary summary = {0};
-
-    for (guint i = 0; i < job->tasks->len; i++, task++) {
-        thread.overhead_ns += task->sums.overhead_ns;
-        thread.traced_ns += task->sums.traced_ns;
-        all.steps += task->sums.steps;
-        all.cost_ps += task->sums.cost_ps;
-        all.cost_error_ps += task->sums.cost_error_ps;
-        if (i + 1 < job->tasks->len && task[1].thread == task->thread)
-            continue;
-        add_thread(&runs[task->thread->process->run->index], task->thread, thread);
-        thread = (struct stretch_sums){0};
-        summary.threads++;
-        summary.processes += g_hash_table_add(processes, task->thread->process);
+        whole += task->thread != whole->thread;
+        stretch_sums_add(&whole->sums, &task->sums);
     }
-    for (guint i = 0; i < trace->runs->len; i++) {
-        const struct run *run = trace->runs->pdata[i];
-        int64_t elapsed_ns = run_elapsed_ns(run, query_range(job->query, trace));
-
-        if ((only && run != only) || elapsed_ns == 0)
-            continue;
-        summary.runs++;
-        summary.elapsed_ns += elapsed_ns;
-        summary.overhead_ns += runs[i].overhead_ns;
-        summary.share_base_ns += share_base_ns(&runs[i], elapsed_ns);
-    }
-    summary.cost_ps = (int64_t)(all.cost_ps / MAX(all.steps, 1));
-    summary.cost_error_ps = (int64_t)(all.cost_error_ps / MAX(all.steps, 1));
-    return summary;
 }
 
-struct walk_summary walk_trace(struct trace *trace, const struct run *run,
-                               const struct query *query, const struct visitor *visitor,
-                               void *result)
+void tasks_run(GArray *tasks, struct trace *trace, const struct query *query,
+               const struct visitor *visitor, void *result, const bool *is_idle)
 {
-    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct task));
     g_autoptr(GPtrArray) helpers = g_ptr_array_new();
-    struct job job = {
-        .trace = trace, .query = query, .visitor = visitor, .result = result, .tasks = tasks};
-    uint64_t weight = plan_tasks(&job, run, UINT64_MAX);
+    struct job job = {.trace = trace,
+                      .query = query,
+                      .visitor = visitor,
+                      .result = result,
+                      .is_idle = is_idle,
+                      .tasks = parts};
+    uint64_t weight = cut_tasks(&job, tasks, UINT64_MAX);
     uint64_t cores = visitor->create ? g_get_num_processors() : 1;
     uint64_t workers = CLAMP(weight / TASK_WEIGHT_MIN, 1, cores);
 
     if (workers > 1)
-        plan_tasks(&job, run, MAX(weight / (workers * TASKS_PER_WORKER), TASK_WEIGHT_MIN));
+        cut_tasks(&job, tasks, MAX(weight / (workers * TASKS_PER_WORKER), TASK_WEIGHT_MIN));
     for (uint64_t i = 1; i < workers; i++) {
         GThread *helper = g_thread_try_new("walk", work, &job, NULL);
 
@@ -192,5 +148,15 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
         g_thread_join(helpers->pdata[i]);
     if (query->progress)
         query->progress(1);
-    return summarise(&job, run);
+    gather_sums(tasks, parts);
 }
+
+WALK_DEFINE_LOOP(null_loop, walk_ignore, walk_ignore)
+
+static void *create_nothing(void *result)
+{
+    return result;
+}
+
+const struct visitor tasks_null_visitor = {WALK_VISIT(null_loop, walk_ignore, walk_ignore),
+                                           .create = create_nothing};

@@ -6,10 +6,20 @@
 
 /* What a stretch of blocks adds to the summary. */
 struct stretch_sums {
-    int64_t overhead_ns;
-    int64_t traced_ns;                    /* Charged to some call. */
+    int64_t overhead_ns, hooks_ns;
+    struct duration traced;               /* Charged to some call. */
     double steps, cost_ps, cost_error_ps; /* The last two are weighted by steps. */
 };
+
+static inline void stretch_sums_add(struct stretch_sums *sums, const struct stretch_sums *more)
+{
+    sums->overhead_ns += more->overhead_ns;
+    sums->hooks_ns += more->hooks_ns;
+    duration_add(&sums->traced, more->traced);
+    sums->steps += more->steps;
+    sums->cost_ps += more->cost_ps;
+    sums->cost_error_ps += more->cost_error_ps;
+}
 
 struct walk_rare {
     const struct visitor *visitor;
@@ -26,6 +36,8 @@ struct walk_rare {
     bool stack_is_known; /* No frame was lost with a damaged block. */
     bool is_damaged;     /* The steps of this block make no sense. */
     int64_t block_end_ns;
+    double event_rate;     /* Of this block, per nanosecond. */
+    uint32_t hook_cost_ps; /* In this block, even if it is left in. */
 
     int64_t shown_since_ns, paused_ns;
     struct duration clock_when_shown;

@@ -1,4 +1,5 @@
 /* The steps that the walker's loop leaves alone: long gaps, edges of the range, and rare ops. */
+#include "trace/event_curve.h"
 #include "trace/walk_parts.h"
 
 /* Only this much of a gap goes through a function's credit, so that the fraction bits fit. */
@@ -48,14 +49,31 @@ static struct gap shorten(struct gap gap, int64_t total_ns)
     return gap;
 }
 
+/* A wait that ends now may have been for another thread, which its hooks held up. */
+static int64_t wait_error_ns(const struct walk *walk, int64_t gap_ns, int64_t wait_ns)
+{
+    const struct walk_rare *rare = walk->rare;
+
+    if (wait_ns == 0 || walk->hook_error_ps == 0 || walk->trace->threads->len == 1)
+        return 0;
+
+    struct span gap = {walk->now_ns - gap_ns, walk->now_ns};
+    double rate =
+        event_curve_count(walk->trace->event_curve, gap) / (double)gap_ns - rare->event_rate;
+    /* Threads side by side have more hooks than can fit in one wait. */
+    double hooks = (double)wait_ns * CLAMP(rate, 0, 1000.0 / MAX(rare->hook_cost_ps, 1000));
+
+    return (int64_t)(hooks * (double)(rare->hook_cost_ps + walk->hook_error_ps) / 1000);
+}
+
 /* Calls that were not timed get their estimates, and the timed call below them gets the rest. */
-static void charge(struct walk *walk, int64_t cpu_ns, int64_t wait_ns, int64_t cost)
+static void charge(struct walk *walk, int64_t cpu_ns, struct duration wait, int64_t cost)
 {
     int64_t credited_ns = MIN(cpu_ns, CREDITED_NS_MAX);
-    struct duration direct = {cpu_ns - credited_ns + wait_ns, wait_ns};
-    int64_t before_ns = walk->clock.wall_ns;
+    struct duration direct = wait, before = walk->clock;
     struct call *payer = walk->top;
 
+    direct.wall_ns += cpu_ns - credited_ns;
     while (payer->flags & CALL_ESTIMATED)
         payer--;
     walk_charge(walk, payer, (credited_ns << WALK_FRACTION_BITS) - cost - walk->untimed_spent);
@@ -63,7 +81,7 @@ static void charge(struct walk *walk, int64_t cpu_ns, int64_t wait_ns, int64_t c
     duration_add(&payer->self, direct);
     duration_add(&walk->clock, direct);
     while (payer++ != walk->top)
-        duration_add(&payer->entered, (struct duration){walk->clock.wall_ns - before_ns, wait_ns});
+        duration_add(&payer->entered, duration_between(before, walk->clock));
 }
 
 static void pass(struct walk *walk, struct gap gap, int64_t cost)
@@ -84,7 +102,11 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
         walk->untimed_spent = 0;
         return;
     }
-    charge(walk, cpu_ns, wait_ns, cost);
+    charge(walk, cpu_ns,
+           (struct duration){.wall_ns = wait_ns,
+                             .wait_ns = wait_ns,
+                             .wait_error_ns = wait_error_ns(walk, gap.total_ns, wait_ns)},
+           cost);
     if (wait_ns > 0 && rare->visitor->waited && !rare->is_early)
         rare->visitor->waited(walk, walk->now_ns - gap.total_ns, wait_ns);
 }
@@ -161,6 +183,8 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
 {
     struct cursor *args = &walk->rare->reader->args;
 
+    if (dwell_op_is_event(op))
+        walk_charge_error(walk, walk->top);
     switch (op) {
     case DWELL_OP_EXIT:
         walk_charge_estimate(walk, walk->top);

@@ -6,7 +6,7 @@
 
 static int64_t measure(const struct durations *durations, const struct whole_call *call)
 {
-    return durations->options.by_cpu ? duration_cpu_ns(call->total) : call->total.wall_ns;
+    return durations_measure(durations, call->total).wall_ns;
 }
 
 static bool is_slower(const struct durations *durations, const struct whole_call *a,
@@ -64,7 +64,7 @@ static void add_call(void *context, struct whole_call *call)
         whole_call_clear(call);
         return;
     }
-    durations_count(durations, call->function, measure(durations, call));
+    durations_count(durations, call->function, durations_measure(durations, call->total));
     rank(durations, call);
 }
 
@@ -144,6 +144,7 @@ void durations_add(struct durations *durations, const struct durations *more)
         to->min_ns = MIN(to->min_ns, from->min_ns);
         to->max_ns = MAX(to->max_ns, from->max_ns);
         to->sum_ns += from->sum_ns;
+        to->error_ps += from->error_ps;
         to->untimed_calls += from->untimed_calls;
         for (guint i = 0; from->slowest && i < from->slowest->len; i++) {
             struct whole_call call =

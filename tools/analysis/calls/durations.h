@@ -22,6 +22,7 @@ struct duration_bucket {
 
 struct function_durations {
     int64_t min_ns, max_ns, sum_ns; /* Exact. */
+    int64_t error_ps;               /* Of the sum. */
     int64_t bar_ns, bar_start_ns;   /* Private: the call to beat for a place among the slowest. */
     uint64_t calls;                 /* That were timed. */
     uint64_t untimed_calls;
@@ -57,6 +58,11 @@ void durations_forget_slowest(struct durations *durations, uint32_t function);
 /* The least duration that `fraction` of the calls did not exceed: 0.5 gives the median. */
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction);
 
+static inline struct duration durations_sum(const struct function_durations *function)
+{
+    return (struct duration){.wall_ns = function->sum_ns, .cpu_error_ps = function->error_ps};
+}
+
 /* To collect durations in a walk shared with other analyses: make one for the result and one for
  * each worker, pass on the visitor's reserve, enter, leave and end, merge and finish. No tag is
  * used. To measure only some functions, take the two steps only for their calls. */
@@ -71,16 +77,25 @@ void durations_finish(struct durations *durations, struct walk_summary summary);
 void durations_leave_slowly(struct durations *durations, const struct walk *walk,
                             const struct call *call, struct callee_list callees);
 
-WALK_INLINE void durations_count(struct durations *durations, uint32_t function, int64_t time_ns)
+/* The part of a call's total that is on the chosen clock. */
+WALK_INLINE struct duration durations_measure(const struct durations *durations,
+                                              struct duration total)
+{
+    return durations->options.by_cpu ? duration_cpu(total) : total;
+}
+
+WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
+                                 struct duration time)
 {
     struct function_durations *sums = &durations->functions[function];
-    uint64_t value = (uint64_t)time_ns;
+    uint64_t value = (uint64_t)time.wall_ns;
     unsigned shift =
         63 - DURATION_PRECISION_BITS - __builtin_clzll(value | 1 << DURATION_PRECISION_BITS);
     uint32_t bucket = (shift << DURATION_PRECISION_BITS) + (uint32_t)(value >> shift);
 
-    sums->min_ns = MIN(sums->min_ns, time_ns);
-    sums->sum_ns += time_ns;
+    sums->min_ns = MIN(sums->min_ns, time.wall_ns);
+    sums->sum_ns += time.wall_ns;
+    sums->error_ps += time.cpu_error_ps + time.wait_error_ns * 1000;
     ++*pair_map_at(&durations->counts, function, bucket);
 }
 
@@ -96,13 +111,13 @@ WALK_INLINE void durations_leave_with(struct durations *durations, const struct 
                                       const struct call *call, struct callee_list callees)
 {
     const struct function_durations *sums = &durations->functions[call->function];
-    struct duration total = call_total(walk, call);
-    int64_t time_ns = durations->options.by_cpu ? duration_cpu_ns(total) : total.wall_ns;
+    struct duration time = durations_measure(durations, call_total(walk, call));
+    int64_t time_ns = time.wall_ns;
     bool is_slow =
         time_ns >= sums->bar_ns && (time_ns > sums->bar_ns || call->start_ns <= sums->bar_start_ns);
 
     if (G_LIKELY(call_is_whole(call) && !(call->flags & CALL_ESTIMATED) && !is_slow))
-        durations_count(durations, call->function, time_ns);
+        durations_count(durations, call->function, time);
     else
         durations_leave_slowly(durations, walk, call, callees);
 }

@@ -28,7 +28,7 @@ static inline struct duration metric_time(int metric, struct duration self, stru
 {
     struct duration time = metric & METRIC_TOTAL ? total : self;
 
-    return metric & METRIC_CPU ? (struct duration){duration_cpu_ns(time), 0} : time;
+    return metric & METRIC_CPU ? duration_cpu(time) : time;
 }
 
 enum verdict {

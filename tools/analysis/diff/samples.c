@@ -96,7 +96,7 @@ static struct duration median_time(const struct samples *samples, enum side side
     int64_t wall_ns = llround(samples_median(samples, side, row, metric));
     int64_t cpu_ns = llround(samples_median(samples, side, row, metric | METRIC_CPU));
 
-    return (struct duration){wall_ns, wall_ns - cpu_ns};
+    return (struct duration){.wall_ns = wall_ns, .wait_ns = wall_ns - cpu_ns};
 }
 
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,

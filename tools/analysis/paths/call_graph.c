@@ -36,8 +36,11 @@ uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t
 
 static int compare_sums(const struct profile_sums *left, const struct profile_sums *right)
 {
-    if (left->total.wall_ns != right->total.wall_ns)
-        return COMPARE(right->total.wall_ns, left->total.wall_ns);
+    int64_t left_ns = left->total.wall_ns - left->idle_total_ns;
+    int64_t right_ns = right->total.wall_ns - right->idle_total_ns;
+
+    if (left_ns != right_ns)
+        return COMPARE(right_ns, left_ns);
     if (left->self.wall_ns != right->self.wall_ns)
         return COMPARE(right->self.wall_ns, left->self.wall_ns);
     return COMPARE(right->calls, left->calls);

@@ -58,7 +58,7 @@ static uint32_t find_on_path(const struct call_tree *tree, uint32_t node, uint32
 
 static uint32_t place_call(struct call_tree *tree, uint32_t parent, const struct call *call)
 {
-    bool may_fold = tree->recursion != RECURSION_UNFOLDED && !(call->flags & CALL_OUTERMOST);
+    bool may_fold = tree->recursion != RECURSION_UNFOLDED;
     uint32_t node = may_fold ? find_on_path(tree, parent, call->function) : 0;
 
     if (node == 0)
@@ -99,6 +99,8 @@ static void add_nodes(struct call_tree *tree, const struct call_tree *part)
         duration_add(&to->self, from->self);
         duration_add(&to->total, from->total);
         duration_add(&to->outermost, from->outermost);
+        to->idle_ns += from->idle_ns;
+        to->forked_ns += from->forked_ns;
     }
 }
 
@@ -128,8 +130,8 @@ static int compare_siblings(const void *a, const void *b, void *context)
     const struct call_node *left = &tree->nodes[*(const uint32_t *)a];
     const struct call_node *right = &tree->nodes[*(const uint32_t *)b];
 
-    if (left->total.wall_ns != right->total.wall_ns)
-        return COMPARE(right->total.wall_ns, left->total.wall_ns);
+    if (call_node_weight_ns(left) != call_node_weight_ns(right))
+        return COMPARE(call_node_weight_ns(right), call_node_weight_ns(left));
     if (left->calls != right->calls)
         return COMPARE(right->calls, left->calls);
     return compare_function_ids(tree->trace, left->function, right->function);
@@ -170,8 +172,11 @@ static void sum_branches(struct call_tree *tree)
         parent->end += ++node->end;
         duration_add(&node->branch, node->self);
         duration_add(&parent->branch, node->branch);
-        if (node->parent == 0)
+        if (node->parent == 0) {
             duration_add(&parent->total, node->total);
+            parent->idle_ns += node->idle_ns;
+            parent->forked_ns += node->forked_ns;
+        }
     }
     tree->nodes[0].end++;
 }
@@ -198,7 +203,25 @@ WALK_INLINE void on_enter(struct walk *walk, struct call *call)
     uint32_t node = (uint32_t)*pair_map_at(&tree->links, parent, call->function);
 
     call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call);
-    tree->nodes[call->tag].open++;
+    tree->nodes[call->tag].open += !(call->flags & CALL_INHERITED);
+}
+
+static void leave_slowly(struct call_node *node, const struct walk *walk, const struct call *call)
+{
+    struct duration whole = call_total(walk, call), total = whole;
+    bool is_inherited = call->flags & CALL_INHERITED;
+
+    node->calls += (call->flags & CALL_NEW) != 0;
+    duration_add(&node->self, call->self);
+    if (is_inherited)
+        total = call_inherited_total(walk, call);
+    else if (--node->open > 0)
+        return;
+    duration_add(&node->total, total);
+    if (is_inherited || call->flags & CALL_OUTERMOST)
+        duration_add(&node->outermost, total);
+    node->forked_ns += whole.wall_ns - total.wall_ns;
+    node->idle_ns += walk->is_idle ? whole.wait_ns : 0;
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
@@ -206,18 +229,22 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     const struct call_tree *tree = walk->state;
     struct call_node *node = &tree->nodes[call->tag];
     struct duration total = call_total(walk, call);
+
+    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & CALL_INHERITED)) {
+        leave_slowly(node, walk, call);
+        return;
+    }
+
     int64_t last = --node->open == 0 ? -1 : 0;
     int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 
     node->calls += (call->flags & CALL_NEW) != 0;
     node->self.wall_ns += call->self.wall_ns;
+    node->self.cpu_error_ps += call->self.cpu_error_ps;
     node->total.wall_ns += total.wall_ns & last;
+    node->total.cpu_error_ps += total.cpu_error_ps & last;
     node->outermost.wall_ns += total.wall_ns & outermost;
-    if (G_UNLIKELY(total.wait_ns != 0)) {
-        node->self.wait_ns += call->self.wait_ns;
-        node->total.wait_ns += total.wait_ns & last;
-        node->outermost.wait_ns += total.wait_ns & outermost;
-    }
+    node->outermost.cpu_error_ps += total.cpu_error_ps & outermost;
 }
 
 WALK_DEFINE_LOOP(tree_loop, on_enter, on_leave)

@@ -2,14 +2,14 @@
  *
  * The nodes of a finished tree are in preorder, so a plain loop is a traversal. Node 0 is the root,
  * a node's first child follows it, and its next sibling is at its `end`. Siblings are ordered by
- * total wall time, then calls, then name.
+ * the wall time beneath them, without that of idle threads, then by calls and name.
  *
  * Over the nodes of a function, `calls`, `self` and `outermost` add up to its row in a profile.
  *
  * With recursion folded, a call of a function that is already on the path goes back to that node,
  * so no path names a function twice. A node's total is the time for which a call of it was open.
- * It never exceeds its parent's, but under mutual recursion siblings can overlap. Whatever needs
- * parts that add up, like a flame graph, uses `branch`. */
+ * It exceeds its parent's only in a forked child, and under mutual recursion siblings can overlap.
+ * Whatever needs parts that add up, like a flame graph, uses `branch`. */
 #pragma once
 
 #include "analysis/pair_map.h"
@@ -34,7 +34,15 @@ struct call_node {
     struct duration self, total;
     struct duration outermost; /* The part of `total` with no call of its function further out. */
     struct duration branch;    /* Its own self time and that of its descendants. */
+    int64_t idle_ns;           /* The waiting of idle threads beneath it. */
+    int64_t forked_ns;         /* Beneath it in forked children, and so not in `total`. */
 };
+
+/* The wall time beneath a node, by which it is ranked. */
+static inline int64_t call_node_weight_ns(const struct call_node *node)
+{
+    return node->total.wall_ns + node->forked_ns - node->idle_ns;
+}
 
 typedef struct call_tree {
     struct trace *trace;

@@ -35,8 +35,11 @@ struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t d
         to->calls += from->calls;
         duration_add(&to->self, from->self);
         duration_add(&to->outermost, from->outermost);
-        if (!is_repeat)
+        if (!is_repeat) {
             duration_add(&to->total, from->total);
+            to->idle_ns += from->idle_ns;
+            to->forked_ns += from->forked_ns;
+        }
     }
     call_tree_finish(shallow, tree->summary);
     return shallow;

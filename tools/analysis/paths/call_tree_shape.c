@@ -8,7 +8,7 @@
 
 static bool is_kept(struct prune_limits limits, const struct call_node *node, uint64_t calls)
 {
-    return MAX(node->total.wall_ns, node->self.wall_ns) >= limits.total_ns &&
+    return MAX(node->total.wall_ns + node->forked_ns, node->self.wall_ns) >= limits.total_ns &&
            calls >= limits.calls && (limits.depth == 0 || node->depth <= limits.depth);
 }
 
@@ -47,7 +47,7 @@ int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
 
     g_autofree int64_t *totals = g_new(int64_t, tree->count);
     for (uint32_t i = 0; i < tree->count; i++)
-        totals[i] = tree->nodes[i].total.wall_ns;
+        totals[i] = tree->nodes[i].total.wall_ns + tree->nodes[i].forked_ns;
     return least_limit_keeping(totals, tree->count, count);
 }
 
@@ -91,6 +91,7 @@ static void form_party(struct inversion *inversion, uint32_t parent, struct clim
         node->calls += climber.origin->calls;
         duration_add(&node->self, climber.origin->self);
         duration_add(&node->total, climber.origin->outermost);
+        node->idle_ns += MIN(climber.origin->idle_ns, climber.origin->outermost.wait_ns);
         if (climber.at->parent != 0) {
             climber.at = &inversion->tree->nodes[climber.at->parent];
             climbers[party.count++] = climber;

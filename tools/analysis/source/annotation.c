@@ -51,11 +51,6 @@ struct annotator {
     GArray *frames;
 };
 
-static struct duration difference(struct duration a, struct duration b)
-{
-    return (struct duration){a.wall_ns - b.wall_ns, a.wait_ns - b.wait_ns};
-}
-
 static struct frame *frame_at(const struct annotator *annotator, guint tag)
 {
     return &g_array_index(annotator->frames, struct frame, tag - 1);
@@ -103,7 +98,7 @@ static void add_own_time(struct frame *frame, uint32_t to, struct duration now)
 
     struct sums *own = &g_array_index(subject->stretches, struct stretch, *number - 1).own;
     own->count++;
-    duration_add(&own->time, difference(now, frame->since));
+    duration_add(&own->time, duration_between(frame->since, now));
     frame->stop = to;
 }
 
@@ -134,7 +129,7 @@ static void end_callee(struct frame *frame, const struct walk *walk, const struc
     struct sums *calls = &g_array_index(frame->subject->stops, struct stop, frame->stop).calls;
 
     calls->count += (call->flags & CALL_NEW) != 0;
-    duration_add(&calls->time, difference(call_total(walk, call), frame->recursion));
+    duration_add(&calls->time, duration_between(frame->recursion, call_total(walk, call)));
     frame->since = walk->clock;
 }
 
@@ -172,8 +167,11 @@ static void close_frame(struct annotator *annotator, const struct walk *walk,
     if (has_returned || walk->clock.wall_ns > frame->since.wall_ns)
         add_own_time(frame, has_returned ? STOP_RETURN : STOP_UNKNOWN, walk->clock);
     annotation->calls += (call->flags & CALL_NEW) != 0;
-    duration_add(frame->outer ? &frame_at(annotator, frame->outer)->recursion : &annotation->total,
-                 call_total(walk, call));
+    if (frame->outer)
+        duration_add(&frame_at(annotator, frame->outer)->recursion, call_total(walk, call));
+    else
+        duration_add(call->flags & CALL_INHERITED ? &annotation->forked : &annotation->total,
+                     call_total(walk, call));
     frame->subject->innermost = frame->outer;
     g_array_set_size(annotator->frames, call->tag - 1);
 }

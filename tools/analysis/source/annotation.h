@@ -25,6 +25,7 @@ struct annotation {
     const struct function *function;
     struct function_text text; /* Its file is NULL without debug data. */
     uint64_t calls;
+    struct duration forked; /* In children that it forked. Its parts have this too. */
     struct duration total;
     GArray *parts; /* struct annotation_part: by line, own time first, and then the longest. */
 };

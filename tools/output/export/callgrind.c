@@ -19,6 +19,7 @@ struct callgrind {
     FILE *stream;
     struct trace *trace;
     char **labels;
+    const GPtrArray *doubts;
     GHashTable *numbers[TABLES]; /* Of the names written so far. */
     enum weight events[WEIGHTS];
     size_t event_count;
@@ -90,6 +91,8 @@ static void write_header(struct callgrind *out, struct profile_sums all)
             "# callgrind format\nversion: 1\ncreator: dwell " DWELL_VERSION "\n"
             "pid: %u\ncmd: %s\npositions: line\n",
             process ? process->facts.pid : 0, program);
+    for (guint i = 0; i < out->doubts->len; i++)
+        fprintf(out->stream, "desc: Notice: %s\n", (const char *)out->doubts->pdata[i]);
     for (size_t i = 0; i < out->event_count; i++)
         fprintf(out->stream, "event: %s : %s%s\n", event_names[out->events[i]],
                 weight_titles[out->events[i]], out->events[i] == WEIGHT_CALLS ? "" : " in ns");
@@ -126,8 +129,10 @@ void export_callgrind(struct export_job *job)
 {
     g_autoptr(CallGraph) graph = call_graph_create(job->trace, NULL, job->query);
     g_auto(GStrv) labels = labels_create_distinct(job->trace);
-    struct callgrind out = {.stream = job->stream, .trace = job->trace, .labels = labels};
+    struct callgrind out = {
+        .stream = job->stream, .trace = job->trace, .labels = labels, .doubts = job->doubts};
 
+    export_find_doubts(job, graph->summary);
     /* Readers sort by the first event. Calls have no inclusive value, so they come only on demand.
      */
     out.events[out.event_count++] = job->weight;

@@ -4,6 +4,7 @@
 #include "output/export/labels.h"
 #include "output/export/timeline.h"
 #include "output/export/tracks.h"
+#include "output/json_values.h"
 
 /* Times are microseconds. */
 enum { TIME_DECIMALS = 3 };
@@ -124,6 +125,12 @@ void export_chrome(struct export_job *job)
     bool keeps_all = job->min_duration_ns == 0 || job->limit == 0;
 
     timeline_write(job, keeps_all ? UINT32_MAX : PERFETTO_DEPTH_MAX, &consumer, &chrome);
-    bytes_add_text(bytes, "\n]}\n");
+    bytes_add_text(bytes, "\n]");
+    if (job->doubts->len > 0) {
+        g_autoptr(json_object) doubts = text_json_list(job->doubts);
+
+        g_string_append_printf(bytes, ",\"otherData\":{\"notices\":%s}", text_from_json(doubts));
+    }
+    bytes_add_text(bytes, "}\n");
     bytes_flush(bytes, job->stream);
 }

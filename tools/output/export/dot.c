@@ -3,6 +3,7 @@
 #include "dwell/compare.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
+#include "output/notices.h"
 
 #include <math.h>
 
@@ -54,9 +55,10 @@ static void write_text(FILE *stream, const char *text)
     }
 }
 
-static double share(const struct dot *dot, int64_t value)
+/* The waiting of idle threads is in no share of wall time. */
+static double share(const struct dot *dot, int64_t value, int64_t idle_ns)
 {
-    return (double)value / dot->whole;
+    return (double)(value - (dot->job->weight == WEIGHT_WALL ? idle_ns : 0)) / dot->whole;
 }
 
 static void write_node(const struct dot *dot, const struct graph_function *node)
@@ -65,7 +67,7 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
     enum weight weight = dot->job->weight;
     int64_t self = weight_value(weight, node->sums.self, node->sums.calls);
     int64_t total = weight_value(weight, node->sums.total, node->sums.calls);
-    double heat = sqrt(MIN(share(dot, self), 1));
+    double heat = sqrt(MIN(share(dot, self, node->sums.idle_self_ns), 1));
     g_autofree char *calls = text_quantity(node->sums.calls, "call", "calls");
     FILE *stream = dot->job->stream;
 
@@ -76,9 +78,11 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
         return;
     }
     if (weight != WEIGHT_CALLS)
-        fprintf(stream, "\\ntotal %s (%s)\\nself %s (%s)", text_duration(total).text,
-                text_percent(share(dot, total)).text, text_duration(self).text,
-                text_percent(share(dot, self)).text);
+        fprintf(stream, "\\ntotal %s%s (%s)\\nself %s%s (%s)", text_duration(total).text,
+                weight_mark(weight, node->sums.total),
+                text_percent(share(dot, total, node->sums.idle_total_ns)).text,
+                text_duration(self).text, weight_mark(weight, node->sums.self),
+                text_percent(share(dot, self, node->sums.idle_self_ns)).text);
     fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n", calls,
             (int)(250 - 140 * heat), (int)(240 - 180 * heat), (int)(10 + 8 * heat));
 }
@@ -93,8 +97,10 @@ static void write_edge(const struct dot *dot, const struct call_edge *edge)
     fprintf(stream, "  n%u -> n%u [label=\" %s", dot->numbers[edge->caller],
             dot->numbers[edge->callee], calls);
     if (weight != WEIGHT_CALLS && total > 0)
-        fprintf(stream, "\\n %s", text_duration(total).text);
-    fprintf(stream, "\", penwidth=%d];\n", (int)(1 + 4 * MIN(share(dot, total), 1)));
+        fprintf(stream, "\\n %s%s", text_duration(total).text,
+                weight_mark(weight, edge->sums.total));
+    fprintf(stream, "\", penwidth=%d];\n",
+            (int)(1 + 4 * MIN(share(dot, total, edge->sums.idle_total_ns), 1)));
 }
 
 /* Each function keeps its heaviest caller. Returns how many edges between nodes are left out. */
@@ -126,8 +132,14 @@ static guint write_edges(const struct dot *dot, const struct call_graph *graph, 
 
 static void write_header(const struct export_job *job, guint nodes, guint functions)
 {
+    g_auto(GStrv) doubts = notices_wrap(job->doubts, NAME_COLUMNS_MAX);
+
     fputs("digraph dwell {\n  graph [fontname=\"sans-serif\", labelloc=t, label=\"", job->stream);
     write_text(job->stream, export_title(job->trace));
+    for (char **line = doubts; *line; line++) {
+        fputs("\\n", job->stream);
+        write_text(job->stream, *line);
+    }
     fprintf(job->stream,
             "\\n%s, %s of %s functions\"];\n"
             "  node [fontname=\"sans-serif\", fontsize=10, shape=box, style=\"rounded,filled\", "
@@ -149,10 +161,12 @@ void export_dot(struct export_job *job)
         g_ptr_array_add(functions, &g_array_index(graph->functions, struct graph_function, i));
     g_ptr_array_sort_with_data(functions, compare_functions, &job->weight);
 
-    int64_t whole =
-        job->weight == WEIGHT_CALLS ? (int64_t)graph->all.calls : graph->summary.share_base_ns;
+    int64_t whole = job->weight == WEIGHT_CALLS ? (int64_t)graph->all.calls
+                    : job->weight == WEIGHT_CPU ? graph->summary.cpu_ns
+                                                : graph->summary.share_base_ns;
     struct dot dot = {job, labels, numbers, (double)MAX(whole, 1)};
 
+    export_find_doubts(job, graph->summary);
     write_header(job, nodes, count);
     for (guint i = 0; i < nodes; i++) {
         const struct graph_function *node = functions->pdata[i];

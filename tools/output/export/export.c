@@ -1,6 +1,7 @@
 #include "output/export/export.h"
 
 #include "analysis/paths/call_tree_depth.h"
+#include "output/notices.h"
 
 enum { STACK_DEPTH_MAX = 500 };
 
@@ -19,12 +20,25 @@ struct short_text weight_text(enum weight weight, int64_t value)
     return weight == WEIGHT_CALLS ? text_count(value) : text_duration(value);
 }
 
+const char *weight_mark(enum weight weight, struct duration time)
+{
+    static const char mark[] = {MARK_DOUBTFUL, 0};
+
+    return duration_is_doubtful(weight_time(weight, time)) ? mark : "";
+}
+
+void export_find_doubts(struct export_job *job, struct walk_summary summary)
+{
+    g_ptr_array_extend_and_steal(job->doubts, notices_of_doubt(job->trace, &summary));
+}
+
 struct call_tree *export_call_tree(struct export_job *job)
 {
     g_autoptr(CallTree) tree = call_tree_create(job->trace, NULL, job->query, job->recursion);
     struct call_tree *shallow =
         job->recursion == RECURSION_FOLDED ? NULL : call_tree_limit_depth(tree, STACK_DEPTH_MAX);
 
+    export_find_doubts(job, tree->summary);
     if (tree->count == 1)
         job->is_empty = true;
     if (!shallow)

@@ -22,7 +22,8 @@ struct export_job {
     int64_t min_duration_ns; /* Of a slice. If it is negative, `limit` decides. */
 
     /* Results: */
-    GPtrArray *notes; /* Sentences that say what was left out. */
+    GPtrArray *doubts; /* Sentences that say how far the times can be trusted. */
+    GPtrArray *notes;  /* Sentences that say what was left out. */
     bool is_empty;
 };
 
@@ -37,6 +38,8 @@ void export_dot(struct export_job *job);
 
 /* The rest is for the formats. */
 
+/* Every format calls this once, unless export_call_tree() does it. */
+void export_find_doubts(struct export_job *job, struct walk_summary summary);
 /* The job's call tree, with deep recursion shortened. */
 struct call_tree *export_call_tree(struct export_job *job);
 /* The first process that has events, which names the export. NULL if the trace has no process. */
@@ -49,11 +52,18 @@ extern const char *const weight_titles[]; /* "CPU time" */
 
 bool weight_is_recorded(enum weight weight, const struct trace *trace);
 struct short_text weight_text(enum weight weight, int64_t value);
+/* What follows a time: its mark, or "". */
+const char *weight_mark(enum weight weight, struct duration time);
+
+/* The part of `time` that is on the weight's clock. Zero for calls. */
+static inline struct duration weight_time(enum weight weight, struct duration time)
+{
+    const struct duration times[WEIGHTS] = {time, duration_cpu(time), duration_wait(time)};
+
+    return times[weight];
+}
 
 static inline int64_t weight_value(enum weight weight, struct duration time, uint64_t calls)
 {
-    const int64_t values[WEIGHTS] = {time.wall_ns, duration_cpu_ns(time), time.wait_ns,
-                                     (int64_t)calls};
-
-    return MAX(values[weight], 0);
+    return weight == WEIGHT_CALLS ? (int64_t)calls : MAX(weight_time(weight, time).wall_ns, 0);
 }

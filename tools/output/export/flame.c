@@ -48,6 +48,8 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
             .end = from->end,
             .depth = from->depth,
             .self[SIDE_AFTER] = weight_value(weight, from->self, from->calls),
+            .self_mark = weight_mark(weight, from->self),
+            .total_mark = weight_mark(weight, from->branch),
         };
     }
     return add_up(flame);
@@ -87,6 +89,7 @@ static struct flame *flame_from_diff(struct export_job *job)
             node->self[side] = weight_value(job->weight, sums->self, sums->calls);
         }
     }
+    export_find_doubts(job, walk_summarise(job->trace, job->query));
     if (tree->count == 1)
         job->is_empty = true;
     else if (diff->sides[SIDE_BEFORE].runs->len == 0 || diff->sides[SIDE_AFTER].runs->len == 0)

@@ -13,6 +13,7 @@ struct flame_node {
     uint32_t parent, end, depth;
     enum verdict verdict; /* On the change in `self`. */
     int64_t self[SIDES], total[SIDES];
+    const char *self_mark, *total_mark; /* Of a flame of one trace. May be NULL. */
 };
 
 typedef struct flame {

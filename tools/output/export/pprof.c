@@ -18,6 +18,7 @@ enum {
     PROFILE_DURATION = 10,
     PROFILE_PERIOD_TYPE = 11,
     PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
     PROFILE_DEFAULT_TYPE = 14,
 };
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
@@ -160,6 +161,8 @@ static void write_header(struct pprof *pprof, const struct call_tree *tree)
     protobuf_number(bytes, PROFILE_DEFAULT_TYPE,
                     find_string(pprof, weight_names[pprof->job->weight]));
     protobuf_number(bytes, PROFILE_DURATION, tree->summary.share_base_ns);
+    for (guint i = 0; i < pprof->job->doubts->len; i++)
+        protobuf_number(bytes, PROFILE_COMMENT, find_string(pprof, pprof->job->doubts->pdata[i]));
     if (!process)
         return;
     protobuf_number(bytes, PROFILE_TIME, process->run->realtime_ns);

@@ -126,7 +126,12 @@ void export_speedscope(struct export_job *job)
     struct speedscope out = {job, bytes, frames, frame_numbers};
     int profiles = 0, active = 0;
 
-    bytes_add_json(bytes, export_title(job->trace));
+    /* The format has no place for a comment, but the viewer shows the name. */
+    g_autoptr(GString) name = g_string_new(export_title(job->trace));
+
+    for (guint i = 0; i < job->doubts->len; i++)
+        g_string_append_printf(name, " - %s", (const char *)job->doubts->pdata[i]);
+    bytes_add_json(bytes, name->str);
     bytes_add_text(bytes, ",\"profiles\":[");
     for (enum weight weight = 0; weight < WEIGHTS; weight++) {
         if (!weight_is_recorded(weight, job->trace))

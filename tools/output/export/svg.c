@@ -3,6 +3,7 @@
  * A comparison is two graphs to one scale, after and before, so that what was removed shows as well
  * as what is new. */
 #include "output/export/flame.h"
+#include "output/notices.h"
 
 #include <math.h>
 
@@ -20,7 +21,12 @@ enum {
 #define FRAME_WIDTH_MIN 0.25
 #define COLUMN_WIDTH 6.7
 
-enum { LABEL_COLUMNS_MIN = 3, TOOLTIP_COLUMNS_MAX = 300, TITLE_COLUMNS_MAX = 60 };
+enum {
+    LABEL_COLUMNS_MIN = 3,
+    TOOLTIP_COLUMNS_MAX = 300,
+    TITLE_COLUMNS_MAX = 60,
+    DOUBT_COLUMNS = 160
+};
 
 struct picture {
     struct export_job *job;
@@ -107,7 +113,8 @@ static void write_tooltip(const struct picture *picture, const struct flame_node
     const struct {
         const char *name;
         const int64_t *values;
-    } lines[] = {{"total", node->total}, {"self", node->self}};
+        const char *mark;
+    } lines[] = {{"total", node->total, node->total_mark}, {"self", node->self, node->self_mark}};
 
     fputs("<title>", job->stream);
     write_shortened(job->stream, node->label, TOOLTIP_COLUMNS_MAX);
@@ -119,6 +126,7 @@ static void write_tooltip(const struct picture *picture, const struct flame_node
         if (job->before)
             fprintf(job->stream, "%s to ", weight_text(job->weight, before).text);
         fputs(weight_text(job->weight, after).text, job->stream);
+        fputs(lines[i].mark ? lines[i].mark : "", job->stream);
         if (whole > 0)
             fprintf(job->stream, " (%s%s)", job->before && after > before ? "+" : "",
                     text_percent((double)(after - before) / (double)whole).text);
@@ -224,19 +232,32 @@ static void write_heading(const struct picture *picture, int height)
     fputs(" Frames too narrow to see are left out.</text>\n", job->stream);
 }
 
+static void write_doubts(FILE *stream, char **lines)
+{
+    for (int i = 0; lines[i]; i++) {
+        fprintf(stream, "<text class=\"caption\" x=\"%d\" y=\"%d\">", MARGIN,
+                HEADING_HEIGHT + i * ROW_HEIGHT + ROW_HEIGHT / 2);
+        write_xml(stream, lines[i]);
+        fputs("</text>\n", stream);
+    }
+}
+
 void export_svg(struct export_job *job)
 {
     g_autoptr(Flame) flame = flame_create(job);
     int64_t widest = MAX(flame->nodes[0].total[SIDE_BEFORE], flame->nodes[0].total[SIDE_AFTER]);
     struct picture picture = {job, flame, GRAPH_WIDTH / (double)MAX(widest, 1), 0};
+    g_auto(GStrv) doubts = notices_wrap(job->doubts, DOUBT_COLUMNS);
+    int top = HEADING_HEIGHT + (int)g_strv_length(doubts) * ROW_HEIGHT;
     int after_height = graph_height(&picture, SIDE_AFTER);
     int before_height = job->before ? graph_height(&picture, SIDE_BEFORE) : 0;
 
     for (uint32_t i = 0; i < flame->count; i++)
         picture.largest_change = MAX(picture.largest_change, ABS(self_change(&flame->nodes[i])));
-    write_heading(&picture, HEADING_HEIGHT + after_height + before_height + MARGIN);
-    write_graph(&picture, SIDE_AFTER, HEADING_HEIGHT);
+    write_heading(&picture, top + after_height + before_height + MARGIN);
+    write_doubts(job->stream, doubts);
+    write_graph(&picture, SIDE_AFTER, top);
     if (job->before)
-        write_graph(&picture, SIDE_BEFORE, HEADING_HEIGHT + after_height);
+        write_graph(&picture, SIDE_BEFORE, top + after_height);
     fputs("</svg>\n", job->stream);
 }

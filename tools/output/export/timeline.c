@@ -47,6 +47,7 @@ void timeline_write(struct export_job *job, uint32_t depth, const struct slice_c
 {
     struct slice_limits limits = {MAX(job->min_duration_ns, 0), depth, 1};
 
+    export_find_doubts(job, walk_summarise(job->trace, job->query));
     if (job->min_duration_ns < 0 && job->limit > 0)
         limits = slices_choose_limits(job->trace, job->query, job->limit, depth);
     note_omissions(job, limits, slices_walk(job->trace, job->query, limits, consumer, state));

@@ -18,8 +18,12 @@
  * @typedef {{wall_ns: number, wait_ns: number}} Times
  * @typedef {{start_ns: number, length_ns: number}} Span
  * @typedef {Span & {thread: number}} ThreadSpan
- * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number}} TracedFunction
- * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number}} CallPath
+ * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number, total_error_ns: number,
+ *   wait_error_ns: number, wait_total_error_ns: number, idle_self_ns: number,
+ *   idle_total_ns: number}} TracedFunction
+ * @typedef {{ns: number, error_ns: number, idle_ns: number}} Measure
+ * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number,
+ *   error_ns: number}} CallPath
  * @typedef {Times & {caller: number, callee: number, calls: number}} Edge
  * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
  *   bars: number[]}} Durations
@@ -36,12 +40,13 @@
  *
  * @typedef {{program?: string, recorded_ms?: number, has_wall: boolean, has_cpu: boolean,
  *   elapsed_ns: number, overhead_ns: number, share_base_ns: number, runs: number,
- *   processes: number, threads: number, problems: string[], warnings: string[]}} Facts
+ *   processes: number, threads: number, problems: string[], warnings: string[],
+ *   notices: string[], cpu_share_base_ns: number | null}} Facts
  * @typedef {{facts: Facts, filters: string[], calls: number, functions: Columns<TracedFunction>,
  *   top_down: Columns<CallPath>, bottom_up: Columns<CallPath>, edges: Columns<Edge>,
  *   durations: Columns<Durations>, slowest: Columns<SlowCall>, timeline: TimelineData,
  *   tick_ns: number, detailed_functions: number, omitted_functions: number,
- *   omitted_paths: number, omitted_edges: number}} TraceData
+ *   omitted_paths: number, omitted_edges: number, idle_notice: string | null}} TraceData
  *
  * @typedef {Identity & {verdict: string, finding: string | null, is_unsure: number,
  *   before: number | null, after: number | null}} Pair
@@ -117,6 +122,19 @@ function selfTime(clock, sums) {
 /** @param {Clock} clock @param {Sums} sums */
 function totalTime(clock, sums) {
   return onClock(clock, sums.wall_total_ns, sums.wait_total_ns);
+}
+
+/** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
+function selfMeasure(clock, sums) {
+  return {ns: selfTime(clock, sums), error_ns: onClock(clock, sums.error_ns, sums.wait_error_ns),
+    idle_ns: clock === "wall" ? sums.idle_self_ns : 0};
+}
+
+/** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
+function totalMeasure(clock, sums) {
+  return {ns: totalTime(clock, sums),
+    error_ns: onClock(clock, sums.total_error_ns, sums.wait_total_error_ns),
+    idle_ns: clock === "wall" ? sums.idle_total_ns : 0};
 }
 
 /**

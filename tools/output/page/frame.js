@@ -128,7 +128,7 @@ function showHeading(title, remarks, figures) {
  */
 function doubtsOf(facts) {
   return [...facts.problems.map((text) => `Incomplete trace: ${text}`),
-    ...facts.warnings.map((text) => `Warning: ${text}`)];
+    ...facts.warnings.map((text) => `Warning: ${text}`), ...facts.notices];
 }
 
 /** @param {string[]} all */

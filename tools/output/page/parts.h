@@ -31,7 +31,6 @@ json_object *filters_json(const struct query *query);
 /* roster.c. The page's table of functions. Other tables name a function by its row in it. */
 struct roster {
     const struct call_graph *graph;
-    bool is_raw;
     json_object *table;
     uint32_t *rows; /* By function id: the row plus 1, or 0. */
     uint32_t count;

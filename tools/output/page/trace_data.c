@@ -1,4 +1,5 @@
 /* The data of the page for one trace. The limits keep it small whatever the trace's size. */
+#include "output/notices.h"
 #include "output/page/page.h"
 #include "output/page/parts.h"
 
@@ -19,6 +20,7 @@ static void add_flame(json_object *table, struct roster *roster, const struct ca
         put_integer(table, "calls", (int64_t)node->calls);
         put_integer(table, "wall_ns", node->branch.wall_ns);
         put_integer(table, "wait_ns", node->branch.wait_ns);
+        put_integer(table, "error_ns", duration_error_ns(node->branch));
         put_integer(table, "is_recursive", node->is_recursive);
     }
 }
@@ -105,9 +107,9 @@ static json_object *trace_json(struct trace *trace, const struct query *query)
     g_autoptr(Overview) overview = overview_create(trace, query);
     const struct call_graph *graph = overview->graph;
     g_autofree uint32_t *rows = g_new0(uint32_t, trace_function_count(trace));
+    g_autofree char *idle_notice = notice_of_idle_threads(&graph->summary, NULL);
     json_object *data = json_object_new_object();
-    struct roster roster = {
-        .graph = graph, .is_raw = query->raw, .table = set_object(data, "functions"), .rows = rows};
+    struct roster roster = {.graph = graph, .table = set_object(data, "functions"), .rows = rows};
 
     for (guint i = 0; i < MIN(graph->functions->len, PAGE_FUNCTIONS_MAX); i++)
         roster_row(&roster, ranked(graph, i)->function);
@@ -120,6 +122,7 @@ static json_object *trace_json(struct trace *trace, const struct query *query)
     set_integer(data, "omitted_functions", graph->functions->len - roster.count);
     set_integer(data, "calls", (int64_t)graph->all.calls);
     json_object_object_add(data, "facts", facts_json(trace, &graph->summary));
+    json_add_text(data, "idle_notice", idle_notice);
     json_object_object_add(data, "filters", filters_json(query));
     return data;
 }

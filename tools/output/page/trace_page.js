@@ -1,5 +1,18 @@
 // The page for one trace.
 
+/** @param {Measure} measure */
+function rankOf({ns, idle_ns}) {
+  return ns - idle_ns;
+}
+
+/** @param {Measure} measure @returns {Content} */
+function measureCell({ns, error_ns}) {
+  const cell = make(ns < error_ns ? "span.doubtful" : ns ? "span" : "span.muted",
+    ns ? formatTime(ns) : "0");
+  cell.title = error_ns ? `±${formatTime(error_ns)}` : "";
+  return cell;
+}
+
 class TracePage {
   /** @param {TraceData} data */
   constructor(data) {
@@ -33,7 +46,7 @@ class TracePage {
       b: () => this.direction.chooseNext(),
     });
     this.showSummary();
-    showNotices(doubtsOf(data.facts));
+    showNotices([...doubtsOf(data.facts), ...(data.idle_notice ? [data.idle_notice] : [])]);
     this.frame.start();
   }
 
@@ -86,6 +99,8 @@ class TracePage {
         clock === "wall" ? nodes[i].wait_ns > nodes[i].wall_ns / 2 : clock === "wait"),
       details: (i) => [
         ...(has_wall ? timeLines(nodes[i], has_cpu) : []),
+        ...(has_wall && nodes[i].wall_ns < nodes[i].error_ns ?
+          [["Error", `±${formatTime(nodes[i].error_ns)}`]] : []),
         ["Of the graph", formatPercent(timeOf(clock, nodes[i]) / timeOf(clock, nodes[0]))],
         ...(i ? [["Calls", formatCount(nodes[i].calls)]] : []),
         ...(nodes[i].is_recursive ? [["Recursion", "folded"]] : [])],
@@ -105,18 +120,19 @@ class TracePage {
   columns() {
     const {functions} = this;
     const clock = this.frame.clock.value;
-    /** @type {(title: string, time: typeof selfTime, of: Clock, style?: string) => Column[]} */
-    const timeColumn = (title, time, of, style = of === clock ? "" : ".wide") =>
-      this.clocks.includes(of) ?
-        [numberColumn(title, (row) => time(of, functions[row]), formatTime, style)] : [];
+    /** @type {(title: string, measure: typeof selfMeasure, of: Clock) => Column[]} */
+    const timeColumn = (title, measure, of) => !this.clocks.includes(of) ? [] : [{
+      title, style: of === clock ? "" : ".wide",
+      key: (row) => rankOf(measure(of, functions[row])),
+      cell: (row) => measureCell(measure(of, functions[row]))}];
     const totalTitle = {wall: "Total", cpu: "Total CPU", wait: "Total waiting"};
     return [
       textColumn("Function", (row) => functions[row].name, ".name"),
       ...(this.facts.has_wall ? [this.shareColumn(clock)] : []),
-      ...timeColumn("Self", selfTime, "wall"),
-      ...timeColumn("Self CPU", selfTime, "cpu"),
-      ...timeColumn("Self waiting", selfTime, "wait"),
-      ...timeColumn(totalTitle[clock], totalTime, clock),
+      ...timeColumn("Self", selfMeasure, "wall"),
+      ...timeColumn("Self CPU", selfMeasure, "cpu"),
+      ...timeColumn("Self waiting", selfMeasure, "wait"),
+      ...timeColumn(totalTitle[clock], totalMeasure, clock),
       numberColumn("Calls", (row) => functions[row].calls, formatCount),
       textColumn("Module", (row) => functions[row].module, ".text.muted.spare"),
     ];
@@ -129,16 +145,18 @@ class TracePage {
 
   /** @param {Clock} clock @returns {Column} */
   shareColumn(clock) {
-    const base = Math.max(this.facts.share_base_ns, 1);
+    const {share_base_ns, cpu_share_base_ns} = this.facts;
+    const base = Math.max(clock === "cpu" ? cpu_share_base_ns ?? 0 : share_base_ns, 1);
     /** @param {number} row */
-    const key = (row) => selfTime(clock, this.functions[row]);
+    const key = (row) => rankOf(selfMeasure(clock, this.functions[row]));
     const most = this.functions.reduce((sofar, _, row) => Math.max(sofar, key(row)), 1);
     return {title: "Share", key, cell: (row) => {
-      const waiting = clock === "cpu" ? 0 : this.functions[row].wait_self_ns;
+      const {idle_ns} = selfMeasure(clock, this.functions[row]);
+      const waiting = clock === "cpu" ? 0 : this.functions[row].wait_self_ns - idle_ns;
       const isRough = this.functions[row].estimated_calls > 0 || this.isUncertain(row);
       return make("div.share",
         meter(["running", (key(row) - waiting) / most], ["waiting", waiting / most]),
-        make("span", (isRough ? "~" : "") + formatPercent(key(row) / base)));
+        make("span", (isRough ? "~" : "") + formatPercent(key(row) / base) + (idle_ns ? "+" : "")));
     }};
   }
 
@@ -146,12 +164,14 @@ class TracePage {
   inspect(row) {
     const chosen = this.functions[row];
     const times = smallTable(["", ...this.clocks.map((clock) => CLOCK_NAMES[clock])],
-      ["Self", ...this.clocks.map((clock) => formatTime(selfTime(clock, chosen)))],
-      ["Total", ...this.clocks.map((clock) => formatTime(totalTime(clock, chosen)))]);
+      ["Self", ...this.clocks.map((clock) => measureCell(selfMeasure(clock, chosen)))],
+      ["Total", ...this.clocks.map((clock) => measureCell(totalMeasure(clock, chosen)))]);
     const calls = make("p", `${quantity(chosen.calls, "call")}. `, make("span.muted", sentences(
       chosen.estimated_calls > 0 && `${formatCount(chosen.estimated_calls)} have estimated times.`,
       this.isUncertain(row) && "Self time is within the error of the correction for tracing, " +
-        `±${formatTime(chosen.error_ns)}.`)));
+        `±${formatTime(chosen.error_ns)}.`,
+      chosen.wall_total_ns < chosen.total_error_ns &&
+        `Total time can be ${formatTime(chosen.total_error_ns)} from the untraced program's.`)));
     return [
       identitySection(chosen, ...(this.facts.has_wall ? [times] : []), calls),
       this.edgeSection("Callers", this.callers(row), (edge) => edge.caller),

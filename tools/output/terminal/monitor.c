@@ -26,15 +26,28 @@ void monitor_destroy(struct monitor *monitor)
     g_free(monitor);
 }
 
-int64_t figure_of(enum figure figure, const struct profile_sums *sums)
+struct duration figure_time(enum figure figure, const struct profile_sums *sums)
 {
-    const int64_t figures[] = {
-        [FIGURE_SELF] = sums->self.wall_ns,    [FIGURE_SELF_CPU] = duration_cpu_ns(sums->self),
-        [FIGURE_TOTAL] = sums->total.wall_ns,  [FIGURE_TOTAL_CPU] = duration_cpu_ns(sums->total),
-        [FIGURE_CALLS] = (int64_t)sums->calls,
+    const struct duration times[FIGURES] = {
+        [FIGURE_SELF] = sums->self,
+        [FIGURE_SELF_CPU] = duration_cpu(sums->self),
+        [FIGURE_TOTAL] = sums->total,
+        [FIGURE_TOTAL_CPU] = duration_cpu(sums->total),
     };
 
-    return figures[figure];
+    return times[figure];
+}
+
+int64_t figure_idle_ns(enum figure figure, const struct profile_sums *sums)
+{
+    if (figure == FIGURE_SELF)
+        return sums->idle_self_ns;
+    return figure == FIGURE_TOTAL ? sums->idle_total_ns : 0;
+}
+
+int64_t figure_of(enum figure figure, const struct profile_sums *sums)
+{
+    return figure == FIGURE_CALLS ? (int64_t)sums->calls : figure_time(figure, sums).wall_ns;
 }
 
 bool monitor_has_figure(const struct monitor *monitor, enum figure figure)
@@ -68,12 +81,17 @@ static char *lasting_name(const struct function *function)
                            function->address);
 }
 
+static int64_t rank_of(enum figure figure, const struct graph_function *row)
+{
+    return figure_of(figure, &row->sums) - figure_idle_ns(figure, &row->sums);
+}
+
 static int compare_rows(const void *a, const void *b, void *order)
 {
     const struct graph_function *const *left = a, *const *right = b;
     enum figure figure = *(enum figure *)order;
 
-    return COMPARE(figure_of(figure, &(*right)->sums), figure_of(figure, &(*left)->sums));
+    return COMPARE(rank_of(figure, *right), rank_of(figure, *left));
 }
 
 static void keep_cursors_inside(struct monitor *monitor)

@@ -42,4 +42,8 @@ enum monitor_request monitor_press(struct monitor *monitor, wint_t key, bool is_
 const struct graph_function *monitor_chosen(const struct monitor *monitor);
 int monitor_pane_length(const struct monitor *monitor, enum pane pane);
 bool monitor_has_figure(const struct monitor *monitor, enum figure figure);
+/* Zero for calls. */
+struct duration figure_time(enum figure figure, const struct profile_sums *sums);
+/* The part of the figure that is the waiting of idle threads. */
+int64_t figure_idle_ns(enum figure figure, const struct profile_sums *sums);
 int64_t figure_of(enum figure figure, const struct profile_sums *sums);

@@ -1,6 +1,6 @@
 #include "output/terminal/screen.h"
 
-#include "output/text.h"
+#include "output/notices.h"
 
 #include <curses.h>
 #include <locale.h>
@@ -124,6 +124,25 @@ static void draw_heading(const struct monitor *monitor)
         put(A_DIM, "  tracer %s", text_duration(summary->overhead_ns).text);
 }
 
+/* Returns how many lines they take. They get at most `lines`. */
+static int draw_notices(const struct activity *activity, int top, int lines)
+{
+    const struct walk_summary *summary = &activity->graph->summary;
+    g_autoptr(GPtrArray) notices = notices_of_doubt(activity->trace, summary);
+
+    if (summary->idle_threads > 0)
+        g_ptr_array_add(notices, notice_of_idle_threads(summary, NULL));
+
+    g_auto(GStrv) wrapped = notices_wrap(notices, COLS - 1);
+    int count = MIN((int)g_strv_length(wrapped), lines);
+
+    for (int i = 0; i < count; i++) {
+        move(top + i, 0);
+        put(A_BOLD, "%s", wrapped[i]);
+    }
+    return count;
+}
+
 static bool is_shown(const struct monitor *monitor, enum figure figure)
 {
     enum figure companion = monitor->order == FIGURE_CALLS ? FIGURE_SELF : FIGURE_CALLS;
@@ -137,21 +156,33 @@ static int width_of(enum figure figure)
     return figure == FIGURE_CALLS ? CALLS_WIDTH : FIGURE_WIDTH;
 }
 
+static int64_t share_base(const struct monitor *monitor)
+{
+    const struct call_graph *graph = monitor->activity->graph;
+
+    if (monitor->order == FIGURE_CALLS)
+        return (int64_t)graph->all.calls;
+    return monitor->order == FIGURE_SELF_CPU || monitor->order == FIGURE_TOTAL_CPU
+               ? graph->summary.cpu_ns
+               : graph->summary.share_base_ns;
+}
+
 static void draw_figures(const struct monitor *monitor, const struct profile_sums *sums,
                          attr_t style)
 {
     const struct activity *activity = monitor->activity;
-    int64_t base = monitor->order == FIGURE_CALLS ? (int64_t)activity->graph->all.calls
-                                                  : activity->graph->summary.share_base_ns;
+    int64_t idle_ns = figure_idle_ns(monitor->order, sums);
+    double share =
+        (double)(figure_of(monitor->order, sums) - idle_ns) / (double)MAX(share_base(monitor), 1);
 
-    put(style, "%*s", SHARE_WIDTH,
-        text_percent((double)figure_of(monitor->order, sums) / (double)MAX(base, 1)).text);
+    put(style, "%c%*s ", idle_ns > 0 ? MARK_IDLE : ' ', SHARE_WIDTH - 1, text_percent(share).text);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
         struct short_text cell = figure == FIGURE_CALLS ? describe_calls(activity, sums->calls)
                                                         : text_duration(figure_of(figure, sums));
 
         if (is_shown(monitor, figure))
-            put(style, "%*s", width_of(figure), cell.text);
+            put(style, "%*s%c", width_of(figure) - 1, cell.text,
+                duration_is_doubtful(figure_time(figure, sums)) ? MARK_DOUBTFUL : ' ');
     }
 }
 
@@ -162,7 +193,7 @@ static void draw_function(const struct monitor *monitor, int row, attr_t style)
     bool mostly_waits = function->sums.self.wait_ns > function->sums.self.wall_ns / 2;
 
     draw_figures(monitor, &function->sums, style);
-    put(mostly_waits && !(style & A_REVERSE) ? style | COLOR_PAIR(PAIR_WAITING) : style, "  %s",
+    put(mostly_waits && !(style & A_REVERSE) ? style | COLOR_PAIR(PAIR_WAITING) : style, " %s",
         name_of(monitor, function->function));
     if ((int)strlen(module) + 2 <= room())
         put(style | A_DIM, "  %s", module);
@@ -173,7 +204,7 @@ static void draw_caller(const struct monitor *monitor, int row, attr_t style)
     const struct call_edge *edge = monitor_chosen(monitor)->callers->pdata[row];
 
     draw_figures(monitor, &edge->sums, style);
-    put(style, "  %s", name_of(monitor, edge->caller));
+    put(style, " %s", name_of(monitor, edge->caller));
 }
 
 static void draw_thread(const struct monitor *monitor, int row, attr_t style)
@@ -305,7 +336,10 @@ void screen_draw(const struct monitor *monitor)
 
     erase();
     if (lines >= 2) {
+        int top = HEADING_LINES + draw_notices(monitor->activity, HEADING_LINES, lines / 4);
+
         draw_heading(monitor);
+        lines = bottom - top;
         for (enum pane pane = PANES - 1; pane > PANE_FUNCTIONS; pane--) {
             int height = lower_pane_height(monitor, pane, lines - 2);
 
@@ -313,7 +347,7 @@ void screen_draw(const struct monitor *monitor)
                 draw_pane(monitor, pane, bottom - height, height);
             bottom -= height + (height > 0);
         }
-        draw_pane(monitor, PANE_FUNCTIONS, HEADING_LINES, MAX(bottom - HEADING_LINES, 2));
+        draw_pane(monitor, PANE_FUNCTIONS, top, MAX(bottom - top, 2));
     }
     draw_footer(monitor);
     refresh();

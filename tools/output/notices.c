@@ -1,0 +1,97 @@
+#include "output/notices.h"
+
+#include <stdlib.h>
+
+/* Hooks that cost less than this have changed nothing that anyone times. */
+enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_TOLD_MAX = 100 };
+
+static void add_distortion(GPtrArray *notices, const struct walk_summary *summary)
+{
+    int64_t own_ns = MAX(summary->cpu_ns - (summary->is_raw ? summary->hooks_ns : 0), 1);
+    double slowdown = 1 + (double)summary->hooks_ns / (double)own_ns;
+
+    if (summary->hooks_ns < MAX(own_ns, HOOKS_NS_MIN))
+        return;
+    text_list_add(notices,
+                  "Tracing changed this program: the hooks of its tiny functions made it at least "
+                  "%d times as slow. Times can be several times too long or too short, even with "
+                  "that cost taken out. For true times, run 'dwell tune' and rebuild as it says.",
+                  (int)MIN(slowdown, SLOWDOWN_TOLD_MAX));
+}
+
+GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary)
+{
+    GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
+
+    if (trace_has_wall_time(trace))
+        add_distortion(notices, summary);
+    return notices;
+}
+
+static void add_coverage(GPtrArray *notices, const struct trace *trace, const struct query *query)
+{
+    struct span range = query_range(query, trace);
+    int64_t left_out_ns = range.end_ns - range.start_ns;
+    bool has_range = query->range.start_ns || query->range.end_ns, has_gaps = false;
+
+    for (guint i = 0; i < trace->runs->len; i++) {
+        const struct run *run = trace->runs->pdata[i];
+
+        has_gaps |= run->gaps->len > 0;
+        left_out_ns -= run_elapsed_ns(run, range);
+    }
+    has_gaps &= left_out_ns > 0;
+    if (has_range)
+        text_list_add(notices, "This is from %s to %s of the trace.",
+                      text_duration(range.start_ns).text, text_duration(range.end_ns).text);
+    if (has_gaps)
+        text_list_add(notices, "%s of the run is left out: %s.", text_duration(left_out_ns).text,
+                      trace->features & DWELL_FEATURE_KEEP_LAST
+                          ? "it was dropped by --keep-last, or paused"
+                          : "recording was paused");
+}
+
+void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
+                   const struct walk_summary *summary)
+{
+    g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
+
+    add_coverage(notices, trace, query);
+    for (guint i = 0; i < notices->len; i++)
+        text_wrap(stream, notices->pdata[i], 0, text_columns(stream));
+}
+
+char **notices_wrap(const GPtrArray *notices, int width)
+{
+    char *text = NULL, **lines;
+    size_t bytes;
+    FILE *stream = open_memstream(&text, &bytes);
+
+    for (guint i = 0; i < notices->len; i++)
+        text_wrap(stream, notices->pdata[i], 0, width);
+    fclose(stream);
+    lines = g_strsplit(g_strchomp(text), "\n", 0);
+    free(text);
+    return lines;
+}
+
+char *notice_of_idle_threads(const struct walk_summary *summary, const char *where)
+{
+    g_autofree char *threads = text_quantity(summary->idle_threads, "thread", "threads");
+
+    if (summary->idle_threads == 0)
+        return NULL;
+    return g_strdup_printf("%s only waited%s%s. That %s ranks last and is in no share (%c); --idle "
+                           "counts it.",
+                           threads, where ? ", in " : "", where ? where : "",
+                           text_duration(summary->idle_ns).text, MARK_IDLE);
+}
+
+void notices_explain_doubt(struct table *table)
+{
+    if (table_has_mark(table, MARK_DOUBTFUL))
+        table_note(table,
+                   "%c Within the error of taking out the tracer's cost. 'dwell tune' says "
+                   "what to leave untraced.",
+                   MARK_DOUBTFUL);
+}

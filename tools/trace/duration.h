@@ -1,0 +1,58 @@
+/* A length of the program's time, and how far it may be from what the untraced program takes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A duration may be written as its two times alone. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+/* CPU time is wall minus wait. All fields add up. */
+struct duration {
+    int64_t wall_ns, wait_ns;
+    int64_t cpu_error_ps;  /* For each hook that ran within it. */
+    int64_t wait_error_ns; /* For the hooks of other threads, which it may have waited for. */
+};
+
+static inline void duration_add(struct duration *sum, struct duration more)
+{
+    sum->wall_ns += more.wall_ns;
+    sum->wait_ns += more.wait_ns;
+    sum->cpu_error_ps += more.cpu_error_ps;
+    sum->wait_error_ns += more.wait_error_ns;
+}
+
+static inline struct duration duration_between(struct duration start, struct duration end)
+{
+    return (struct duration){end.wall_ns - start.wall_ns, end.wait_ns - start.wait_ns,
+                             end.cpu_error_ps - start.cpu_error_ps,
+                             end.wait_error_ns - start.wait_error_ns};
+}
+
+static inline int64_t duration_cpu_ns(struct duration duration)
+{
+    return duration.wall_ns - duration.wait_ns;
+}
+
+/* The two parts, each as a duration of its own. */
+static inline struct duration duration_cpu(struct duration duration)
+{
+    return (struct duration){.wall_ns = duration_cpu_ns(duration),
+                             .cpu_error_ps = duration.cpu_error_ps};
+}
+
+static inline struct duration duration_wait(struct duration duration)
+{
+    return duration_between(duration_cpu(duration), duration);
+}
+
+static inline int64_t duration_error_ns(struct duration duration)
+{
+    return duration.cpu_error_ps / 1000 + duration.wait_error_ns;
+}
+
+/* Every view marks such a time. */
+static inline bool duration_is_doubtful(struct duration duration)
+{
+    return duration.wall_ns < duration_error_ns(duration);
+}

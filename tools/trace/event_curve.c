@@ -1,0 +1,64 @@
+#include "trace/event_curve.h"
+
+#include "dwell/compare.h"
+
+struct point {
+    int64_t time_ns;
+    double rate;   /* From here to the next point. Until the points are sorted, its change. */
+    double events; /* Before here. */
+};
+
+static int compare_points(const void *a, const void *b)
+{
+    return COMPARE(((const struct point *)a)->time_ns, ((const struct point *)b)->time_ns);
+}
+
+GArray *event_curve_create(const struct trace *trace)
+{
+    GArray *curve = g_array_new(FALSE, FALSE, sizeof(struct point));
+
+    for (guint i = 0; i < trace->threads->len; i++) {
+        const GArray *blocks = ((const struct thread *)trace->threads->pdata[i])->blocks;
+
+        for (guint k = 0; k < blocks->len; k++) {
+            const struct block_entry *block = &g_array_index(blocks, struct block_entry, k);
+            const struct point ends[] = {{block->span.start_ns, block_event_rate(block), 0},
+                                         {block->span.end_ns, -block_event_rate(block), 0}};
+
+            g_array_append_vals(curve, ends, G_N_ELEMENTS(ends));
+        }
+    }
+    g_array_sort(curve, compare_points);
+    for (guint i = 1; i < curve->len; i++) {
+        struct point *point = &g_array_index(curve, struct point, i);
+
+        point->rate += point[-1].rate;
+        point->events =
+            point[-1].events + point[-1].rate * (double)(point->time_ns - point[-1].time_ns);
+    }
+    return curve;
+}
+
+static double events_before(const GArray *curve, int64_t time_ns)
+{
+    const struct point *points = (const void *)curve->data;
+    guint count = 0;
+
+    for (guint end = curve->len; count < end;) {
+        guint middle = count + (end - count) / 2;
+
+        if (points[middle].time_ns <= time_ns)
+            count = middle + 1;
+        else
+            end = middle;
+    }
+    if (count == 0)
+        return 0;
+    return points[count - 1].events +
+           points[count - 1].rate * (double)(time_ns - points[count - 1].time_ns);
+}
+
+double event_curve_count(const GArray *curve, struct span span)
+{
+    return events_before(curve, span.end_ns) - events_before(curve, span.start_ns);
+}

@@ -1,0 +1,118 @@
+/* A walk of a whole trace, and what its tasks add up to. */
+#include "trace/event_curve.h"
+#include "trace/walk_tasks.h"
+
+enum { START_EVENTS = 8000000 };
+
+/* Of the selected threads of one run. They come in order of start. */
+struct run_sums {
+    int64_t overhead_ns;
+    bool has_idle_thread;
+
+    /* Without the idle threads: */
+    int64_t working_overhead_ns, most_overhead_ns, longest_traced_ns;
+    int64_t threads_ns, any_thread_ns, latest_end_ns;
+};
+
+static void add_working_thread(struct run_sums *run, const struct task *task, struct span range,
+                               int64_t overhead_ns)
+{
+    const struct run *whole = task->thread->process->run;
+    struct span life = {MAX(task->thread->span.start_ns, range.start_ns),
+                        MIN(task->thread->span.end_ns, range.end_ns)};
+
+    run->working_overhead_ns += overhead_ns;
+    run->most_overhead_ns = MAX(run->most_overhead_ns, overhead_ns);
+    run->longest_traced_ns = MAX(run->longest_traced_ns, task->sums.traced.wall_ns);
+    run->threads_ns += run_elapsed_ns(whole, life);
+    life.start_ns = MAX(life.start_ns, run->latest_end_ns);
+    run->any_thread_ns += run_elapsed_ns(whole, life);
+    run->latest_end_ns = MAX(run->latest_end_ns, life.end_ns);
+}
+
+/* Threads that run side by side delay the run only once, and one that waits for a delayed thread
+ * keeps that time. What only idle threads lived through does not count. */
+static int64_t share_base_ns(const struct run_sums *run, int64_t elapsed_ns)
+{
+    double in_turn = run->threads_ns ? (double)run->any_thread_ns / (double)run->threads_ns : 0;
+    int64_t delay_ns =
+        MAX((int64_t)((double)run->working_overhead_ns * in_turn), run->most_overhead_ns);
+
+    return MAX((run->has_idle_thread ? run->any_thread_ns : elapsed_ns) - delay_ns,
+               run->longest_traced_ns);
+}
+
+static struct walk_summary summarise(const GArray *tasks, const struct trace *trace,
+                                     const struct run *only, const struct query *query,
+                                     const bool *is_idle)
+{
+    struct span range = query_range(query, trace);
+    g_autofree struct run_sums *runs = g_new0(struct run_sums, trace->runs->len + 1);
+    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    struct stretch_sums all = {0};
+    struct walk_summary summary = {.threads = tasks->len, .is_raw = query->raw};
+
+    for (guint i = 0; i < tasks->len; i++) {
+        const struct task *task = &g_array_index(tasks, struct task, i);
+        struct process *process = task->thread->process;
+        struct run_sums *run = &runs[process->run->index];
+        int64_t overhead_ns =
+            process->facts.clock == DWELL_CLOCK_NONE ? 0 : MAX(task->sums.overhead_ns, 0);
+
+        stretch_sums_add(&all, &task->sums);
+        summary.processes += g_hash_table_add(processes, process);
+        run->overhead_ns += overhead_ns;
+        if (is_idle[task->thread->index]) {
+            run->has_idle_thread = true;
+            summary.idle_threads++;
+            summary.idle_ns += task->sums.traced.wait_ns;
+        } else {
+            add_working_thread(run, task, range, overhead_ns);
+        }
+    }
+    for (guint i = 0; i < trace->runs->len; i++) {
+        const struct run *run = trace->runs->pdata[i];
+        int64_t elapsed_ns = run_elapsed_ns(run, range);
+
+        if ((only && run != only) || elapsed_ns == 0)
+            continue;
+        summary.runs++;
+        summary.elapsed_ns += elapsed_ns;
+        summary.overhead_ns += runs[i].overhead_ns;
+        summary.share_base_ns += share_base_ns(&runs[i], elapsed_ns);
+    }
+    summary.cpu_ns = duration_cpu_ns(all.traced);
+    summary.hooks_ns = query->raw ? all.hooks_ns : MIN(all.hooks_ns, summary.overhead_ns);
+    summary.cost_ps = (int64_t)(all.cost_ps / MAX(all.steps, 1));
+    summary.cost_error_ps = (int64_t)(all.cost_error_ps / MAX(all.steps, 1));
+    return summary;
+}
+
+struct walk_summary walk_trace(struct trace *trace, const struct run *run,
+                               const struct query *query, const struct visitor *visitor,
+                               void *result)
+{
+    g_autoptr(GArray) tasks = tasks_plan(trace, run, query);
+    g_autofree bool *is_idle = query->ranks_idle_threads
+                                   ? g_new0(bool, trace->threads->len + 1)
+                                   : tasks_find_idle_threads(tasks, trace, query);
+
+    tasks_run(tasks, trace, query, visitor, result, is_idle);
+    return summarise(tasks, trace, run, query, is_idle);
+}
+
+struct walk_summary walk_summarise(struct trace *trace, const struct query *query)
+{
+    return walk_trace(trace, NULL, query, &tasks_null_visitor, NULL);
+}
+
+struct walk_summary walk_summarise_start(struct trace *trace, const struct query *query)
+{
+    struct query start = *query;
+    struct span range = query_range(query, trace);
+
+    while (event_curve_count(trace->event_curve, range) > START_EVENTS &&
+           range.end_ns - range.start_ns > 1)
+        start.range.end_ns = range.end_ns -= (range.end_ns - range.start_ns) / 2;
+    return walk_summarise(trace, &start);
+}
