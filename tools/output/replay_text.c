@@ -155,7 +155,7 @@ static void append_call(struct writer *writer, const struct replay_line *line)
         bytes_add(text, "} ", 2);
     bytes_add(text, name->str, name->len);
     if (line->calls > 1 && !is_host)
-        g_string_append(g_string_append(text, " x"), text_count((int64_t)line->calls).text);
+        g_string_append_printf(text, " x%s", text_count((int64_t)line->calls).text);
     append_note(writer, is_host ? "untimed" : beginning_of(line));
     append_note(writer, is_host ? NULL : ending_of(line));
     if (line->kind == LINE_ENTRY)
