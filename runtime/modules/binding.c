@@ -4,6 +4,7 @@
 #include "libcalls/libcalls.h"
 #include "modules/exclude.h"
 #include "modules/loader.h"
+#include "process/session.h"
 #include "process/settings.h"
 #include "process/untraced.h"
 #include "record/hooks.h"
@@ -148,7 +149,9 @@ static bool take_begin_catch(struct module *candidate, void *found)
 /* Our other wrappers would act on the program's glibc, not on that of the namespace. */
 static bool suits_any_namespace(const char *name)
 {
-    static const char *const names[] = {ENTER_HOOK, EXIT_HOOK, "dlsym", "dlvsym", "dlclose"};
+    static const char *const names[] = {
+        ENTER_HOOK, EXIT_HOOK,  "dlsym",      "dlvsym",        "dlclose",     "_exit",     "_Exit",
+        "longjmp",  "_longjmp", "siglongjmp", "__longjmp_chk", "swapcontext", "setcontext"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(name, names[i]) == 0)
@@ -191,6 +194,22 @@ static bool has_constructors(const struct module *module)
     return count > (dynamic_pointer(&module->dynamic, DT_INIT) ? 1 : 0);
 }
 
+static void end_by_exit(void *unused __attribute__((unused)))
+{
+    session_end(DWELL_ENDING_EXIT);
+}
+
+/* The exit() of another namespace's glibc runs only its own handlers, and no destructor of ours. */
+static void join_namespace(struct module *module)
+{
+    int (*at_exit)(void (*handler)(void *), void *argument, void *library);
+
+    module->own_libc = find_needed(module, "libc.so.6");
+    if (module == module->own_libc &&
+        (at_exit = dynamic_find_function(&module->dynamic, "__cxa_atexit")))
+        at_exit(end_by_exit, NULL, NULL);
+}
+
 /* `has_run` says that constructors may have called into the module already. */
 static void patch(struct module *module, bool has_run)
 {
@@ -202,7 +221,8 @@ static void patch(struct module *module, bool has_run)
 
         binding_find_scope(module, &scope);
         binding_search_scope(&scope, take_begin_catch, &module->begin_catch);
-        module->own_libc = module->other_namespace ? find_needed(module, "libc.so.6") : NULL;
+        if (module->other_namespace)
+            join_namespace(module);
         if ((module->record.flags & DWELL_MODULE_INSTRUMENTED || module->other_namespace) &&
             bind_to_runtime(module) && has_run && hooks_are_recording() &&
             !exclude_covers_module(module))

@@ -253,11 +253,22 @@ void visits_start(void)
 {
     /* glibc stores the values of later keys in memory from the program's allocator. */
     enum { KEYS_WITHOUT_ALLOCATION = 32 };
-    int (*create_key)(pthread_key_t *, void (*)(void *)) =
-        modules_find_in_libc("pthread_key_create");
+    __typeof__(pthread_key_create) *create_key = modules_find_in_libc("pthread_key_create");
+    __typeof__(pthread_key_delete) *delete_key = modules_find_in_libc("pthread_key_delete");
+    pthread_key_t keys[KEYS_WITHOUT_ALLOCATION];
+    size_t count = 0;
 
-    if (create_key(&ending_key, note_thread_ending) == 0 && ending_key < KEYS_WITHOUT_ALLOCATION)
+    /* Ours is the last of the early ones. The glibc of another namespace numbers its keys from 0
+     * again, but keeps their values in the same place. */
+    while (count < COUNT_OF(keys) && create_key(&keys[count], note_thread_ending) == 0 &&
+           keys[count++] < KEYS_WITHOUT_ALLOCATION - 1)
+        continue;
+    if (count > 0 && keys[count - 1] < KEYS_WITHOUT_ALLOCATION) {
+        ending_key = keys[--count];
         set_specific = modules_find_in_libc("pthread_setspecific");
+    }
+    while (count > 0)
+        delete_key(keys[--count]);
 }
 
 void visit_save_for_fork(void)
