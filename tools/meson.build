@@ -1,6 +1,9 @@
 tool_includes = [shared_headers, include_directories('.')]
 tool_dependencies = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
+  # With these, using anything that a later GLib added is a warning.
+  declare_dependency(compile_args: ['-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
+    '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68']),
   dependency('json-c', include_type: 'system'),
   dependency('libdw'),
   dependency('libelf'),

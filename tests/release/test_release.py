@@ -13,19 +13,26 @@ import manual
 
 ROOTS = Path(os.environ.get("DWELL_RELEASE_DIR", harness.ROOT / "build-release")).resolve()
 TIMEOUT_S = 3600
+OWN_RELEASE = platform.freedesktop_os_release().get("VERSION_CODENAME")
+DEBIAN_RELEASES = ["trixie", "sid"]
 
-# The mounts live in a namespace of their own, and so end with the command.
+# The mounts live in a namespace of their own, and so end with the command. After a mere chroot,
+# the kernel would refuse the user namespaces that some tests need.
 ENTER_ROOT = """
 root=$1 directory=$2; shift 2
 mount --bind "$root" "$root"
 mount --rbind /dev "$root/dev"
 mount --rbind /sys "$root/sys"
 mount -t proc proc "$root/proc"
-exec chroot "$root" env -i -C "$directory" HOME=/root LANG=C.UTF-8 PATH=/usr/sbin:/usr/bin \\
+cd "$root"
+pivot_root . .
+umount --lazy .
+exec env -i -C "$directory" HOME=/root LANG=C.UTF-8 PATH=/usr/sbin:/usr/bin \\
     ${http_proxy:+"http_proxy=$http_proxy"} "$@"
 """
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap needs root")
+in_each_release = pytest.mark.parametrize("release", dict.fromkeys([OWN_RELEASE, *DEBIAN_RELEASES]))
 
 
 def clone(directory):
@@ -48,19 +55,25 @@ def install_and_use(source, home):
     manual.check_main_job(home / ".local/bin/dwell", home)
 
 
-def minimal_root(name):
-    """A root of this machine's release with only the essential packages and apt, made once."""
-    pristine, root = ROOTS / "pristine", ROOTS / name
-    if not pristine.exists():
-        release = platform.freedesktop_os_release()["VERSION_CODENAME"]
-        mirror = harness.run("apt-get", "indextargets", "--format", "$(REPO_URI)",
-                             f"Codename: {release}", "Component: main").stdout.split()[0]
-        ROOTS.mkdir(parents=True, exist_ok=True)
-        harness.run("debootstrap", "--variant=minbase", release, ROOTS / "unfinished", mirror,
-                    timeout=TIMEOUT_S)
-        (ROOTS / "unfinished").rename(pristine)
+def mirrors(release):
+    """Where this machine's apt would find the release. With none, debootstrap takes its default."""
+    choice = "Label: Debian" if release in DEBIAN_RELEASES else f"Codename: {release}"
+    return harness.run("apt-get", "indextargets", "--format", "$(REPO_URI)", choice,
+                       "Component: main").stdout.split()
+
+
+def minimal_root(release, name):
+    """A root with only the essential packages and apt, made once."""
+    root, unfinished = ROOTS / name, ROOTS / f"{name}.unfinished"
     if not root.exists():
-        harness.run("cp", "--archive", pristine, root)
+        ROOTS.mkdir(parents=True, exist_ok=True)
+        harness.run("unshare", "--mount", "debootstrap", "--variant=minbase", release, unfinished,
+                    *mirrors(release)[:1], timeout=TIMEOUT_S)
+        # The root uses this machine's mirror, so it needs the same settings for that.
+        (unfinished / "etc/apt/apt.conf.d/90mirror").write_text(harness.run(
+            "apt-config", "dump", "Acquire::http", "Acquire::Check-Date",
+            "Acquire::Check-Valid-Until").stdout)
+        unfinished.rename(root)
     return root
 
 
@@ -68,8 +81,8 @@ def inside(root, directory):
     return ["unshare", "--mount", "sh", "-ec", ENTER_ROOT, "-", root, directory]
 
 
-def dev_in_minimal_root(command):
-    root = minimal_root("dev")
+def dev_in_minimal_root(release, command):
+    root = minimal_root(release, release)
     clone(root / "root/dwell")
     result = harness.run(*inside(root, "/root/dwell"), "./dev", command, status=None,
                          timeout=TIMEOUT_S)
@@ -94,7 +107,7 @@ def test_tarball(tmp_path):
 def test_package(tmp_path):
     follow("As a Debian package", clone(tmp_path / "checkout"))
     [package] = tmp_path.glob("dwell_*.deb")
-    root = minimal_root("package")
+    root = minimal_root(OWN_RELEASE, "package")
     shutil.copy(package, root / "tmp")
     launcher = inside(root, "/tmp")
     harness.run(*launcher, "apt-get", "update", timeout=TIMEOUT_S)
@@ -105,11 +118,14 @@ def test_package(tmp_path):
 
 
 @needs_root
-def test_bare_demo():
-    lines = dev_in_minimal_root("demo").splitlines()
+@in_each_release
+def test_bare_demo(release):
+    lines = dev_in_minimal_root(release, "demo").splitlines()
     assert any("find_word" in line and "faster" in line for line in lines)
 
 
 @needs_root
-def test_bare_suite():
-    assert re.match(r"\d+ passed, 0 failed", dev_in_minimal_root("test").splitlines()[-1])
+@in_each_release
+def test_bare_suite(release):
+    tally = dev_in_minimal_root(release, "test").splitlines()[-1]
+    assert re.match(r"\d+ passed, 0 failed", tally)
