@@ -242,6 +242,8 @@ enum dwell_block_flag {
     DWELL_BLOCK_SITES = 1 << 1,
     DWELL_BLOCK_ESTIMATES = 1 << 2,
     DWELL_BLOCK_DISCOUNTS = 1 << 3,
+    /* Much of its time lies between an event on one stack and the next on another. */
+    DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
 };
 
 /* What one hook costs, as measured while the block was recorded. */
