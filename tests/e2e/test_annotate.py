@@ -10,8 +10,8 @@ import harness
 SOURCE = harness.PROGRAMS / "questions" / "big_function.c"
 
 
-def line(words):
-    number, = (number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
+def line(words, source=SOURCE):
+    number, = (number for number, text in enumerate(source.read_text().splitlines(), 1)
                if f"/* {words} */" in text)
     return number
 
@@ -82,6 +82,22 @@ def test_a_range_of_lines_is_summed(trace, dwell):
     assert f"Lines {loop}: " in dwell.run("annotate", "render", "--lines", loop, trace).stdout
     assert "outside render" in dwell.run("annotate", "render", "-l", "1-2", trace, status=1).stderr
     dwell.run("annotate", "render", "--lines", "9-3", trace, status=2)
+
+
+def test_bounds_hold_for_lines_that_make_no_traced_call(dwell):
+    source = SOURCE.with_name("nested_loops.c")
+    trace = record(dwell, source, flags=["-O0"])
+
+    def bounds(lines):
+        sums = trace.json("annotate", "main", "--lines", lines)["functions"][0]["lines"]
+        return sums["wall_ns"], sums["wall_ns"] + sums["wall_uncertain_ns"]
+    total = trace.report()["main"]["wall_total_ns"]
+    for words in ("above", "below", "calls through"):
+        least, most = bounds(line(words, source))
+        assert least == 0 and 100_000_000 <= most <= total
+    assert bounds(line("calls", source))[0] == trace.report()["traced"]["wall_total_ns"]
+    assert bounds(f"{line('below', source)}-{line('calls through', source)}")[1] >= 200_000_000
+    assert bounds("1-100") == (total, total)
 
 
 def source_state(trace, *options):

@@ -166,22 +166,33 @@ static struct duration range_total(struct range_sums sums)
 static void note_range(const struct listing *listing, struct line_range range)
 {
     struct range_sums sums = annotation_sum(listing->annotation, range);
-    g_autofree char *time = describe_time(listing->trace, range_total(sums));
+    struct duration most = range_total(sums), least = sums.is_whole ? most : sums.in_calls;
     g_autofree char *calls = text_quantity((int64_t)sums.calls, "call", "calls");
 
     if (!trace_has_wall_time(listing->trace)) {
         table_note(listing->table, "Lines %d-%d: %s.", range.first, range.last, calls);
         return;
     }
-    table_note(listing->table, "Lines %d-%d: %s, %s of the function.", range.first, range.last,
-               time, text_percent(share_of(listing->annotation, range_total(sums))).text);
+    duration_add(&most, sums.uncertain);
+
+    g_autofree char *from = describe_time(listing->trace, least);
+    g_autofree char *to = describe_time(listing->trace, most);
+
+    if (sums.is_whole)
+        table_note(listing->table, "Lines %d-%d: %s, the whole function.", range.first, range.last,
+                   to);
+    else
+        table_note(listing->table, "Lines %d-%d: from %s to %s, or %s to %s of the function.",
+                   range.first, range.last, from, to,
+                   text_percent(share_of(listing->annotation, least)).text,
+                   text_percent(share_of(listing->annotation, most)).text);
     table_note(listing->table, "That is %s in %s, and %s of own time between them.",
                text_duration(sums.in_calls.wall_ns).text, calls,
                text_duration(sums.own.wall_ns).text);
-    if (sums.own_maybe.wall_ns > 0)
+    if (sums.uncertain.wall_ns > 0)
         table_note(listing->table,
-                   "Up to %s more may be theirs: own time that began or ended on other lines.",
-                   text_duration(sums.own_maybe.wall_ns).text);
+                   "Up to %s more may be theirs: no traced call shows on which lines it passed.",
+                   text_duration(sums.uncertain.wall_ns).text);
 }
 
 static void note_function(const struct listing *listing)
@@ -302,7 +313,7 @@ json_object *annotation_json(struct trace *trace, const struct annotation *annot
         json_add_integer(lines, "error_ns", duration_error_ns(range_total(sums)),
                          trace_has_wall_time(trace));
         duration_add_json(lines, trace, "_own", sums.own);
-        duration_add_json(lines, trace, "_uncertain", sums.own_maybe);
+        duration_add_json(lines, trace, "_uncertain", sums.uncertain);
         json_object_object_add(object, "lines", lines);
     }
     return object;

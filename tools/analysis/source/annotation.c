@@ -350,23 +350,23 @@ static bool is_within(struct line_range range, int line)
 
 struct range_sums annotation_sum(const struct annotation *annotation, struct line_range range)
 {
-    struct range_sums sums = {0};
+    struct range_sums sums = {.is_whole = is_within(range, annotation->text.definition.line) &&
+                                          is_within(range, annotation->text.last_line)};
 
     for (guint i = 0; i < annotation->parts->len; i++) {
         const struct annotation_part *part =
             &g_array_index(annotation->parts, struct annotation_part, i);
         bool ends_within = is_within(range, part->line);
-        bool begins_within = is_within(range, part->from_line);
+        bool runs_down_within =
+            ends_within && is_within(range, part->from_line) && part->from_line < part->line;
 
-        if (part->kind == PART_CALL && ends_within) {
+        if (part->kind == PART_CALL && (ends_within || sums.is_whole)) {
             sums.calls += part->count;
             duration_add(&sums.in_calls, part->time);
-        } else if (part->kind == PART_OWN && begins_within && ends_within) {
+        } else if (part->kind == PART_OWN && (runs_down_within || sums.is_whole)) {
             duration_add(&sums.own, part->time);
-        } else if (part->kind == PART_OWN &&
-                   (begins_within || ends_within ||
-                    (part->from_line < range.first && part->line > range.last))) {
-            duration_add(&sums.own_maybe, part->time);
+        } else if (part->kind == PART_OWN || part->line == 0) {
+            duration_add(&sums.uncertain, part->time);
         }
     }
     return sums;

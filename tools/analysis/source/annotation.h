@@ -37,11 +37,14 @@ struct line_range {
     int first, last;
 };
 
+/* Between two sites, a loop can run any lines that make no traced call. So only `in_calls` is
+ * certain to be a range's time, and it has at most the three times together. */
 struct range_sums {
     uint64_t calls;
     struct duration in_calls;
-    struct duration own;       /* From one site in the range to another. */
-    struct duration own_maybe; /* Own time that began or ended outside it, or spans it. */
+    struct duration own; /* From one site in the range down to another: most likely its own. */
+    struct duration uncertain; /* All other own time, and calls from no known line. */
+    bool is_whole;             /* The range holds the whole function, so `own` is certain too. */
 };
 
 struct range_sums annotation_sum(const struct annotation *annotation, struct line_range range);

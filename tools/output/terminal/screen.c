@@ -5,6 +5,7 @@
 #include <curses.h>
 #include <locale.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,6 +31,7 @@ bool screen_open(GError **error)
                     "this kind of terminal is not known; check TERM");
         return false;
     }
+    at_quick_exit(screen_close);
     cbreak();
     noecho();
     keypad(stdscr, true);
