@@ -38,4 +38,5 @@ void run_destroy(void *run);
 struct module *module_find(struct loader *loader, const struct dwell_module *record,
                            const char *path);
 void module_destroy(void *module);
-void warn_of_mixed_builds(struct trace *trace);
+/* Gives the modules their final names, once the processes are sorted into runs. */
+void name_modules(struct trace *trace);

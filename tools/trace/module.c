@@ -21,7 +21,7 @@ struct module *module_find(struct loader *loader, const struct dwell_module *rec
         module->index = loader->trace->modules->len;
         module->key = g_strdup(record->key);
         module->path = g_strdup(path);
-        module->name = module->path + (name - path);
+        module->name = module->file_name = module->path + (name - path);
         module->kept_paths = kept_paths ? g_ptr_array_ref(kept_paths) : g_ptr_array_new();
         g_hash_table_insert(loader->modules, g_steal_pointer(&identity), module);
         g_ptr_array_add(loader->trace->modules, module);
@@ -43,10 +43,53 @@ void module_destroy(void *data)
     g_free(module);
 }
 
-void warn_of_mixed_builds(struct trace *trace)
+/* Adds the names that stand for more than one file within the run. */
+static void find_shared_names(const struct run *run, GHashTable *shared)
+{
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        const GArray *mappings = ((struct process *)run->processes->pdata[i])->mappings;
+
+        for (guint j = 0; j < mappings->len; j++) {
+            const struct module *module = g_array_index(mappings, struct mapping, j).module;
+            const char *other = g_hash_table_lookup(paths, module->name);
+
+            if (other && strcmp(other, module->path) != 0)
+                g_hash_table_add(shared, module->name);
+            g_hash_table_insert(paths, module->name, module->path);
+        }
+    }
+}
+
+/* Puts one more directory before each name that is shared. Returns whether any grew. */
+static bool lengthen_names(struct trace *trace)
+{
+    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_grown = false;
+
+    for (guint i = 0; i < trace->runs->len; i++)
+        find_shared_names(trace->runs->pdata[i], shared);
+    for (guint i = 0; i < trace->modules->len; i++) {
+        struct module *module = trace->modules->pdata[i];
+
+        if (module->name == module->path || !g_hash_table_contains(shared, module->name))
+            continue;
+        for (module->name--; module->name > module->path && module->name[-1] != '/';)
+            module->name--;
+        has_grown = true;
+    }
+    return has_grown;
+}
+
+/* Files of one name are different modules if one run uses both. Otherwise they are builds of one
+ * module, which may have moved between runs. */
+void name_modules(struct trace *trace)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 
+    while (lengthen_names(trace))
+        continue;
     for (guint i = 0; i < trace->modules->len; i++) {
         struct module *module = trace->modules->pdata[i];
 

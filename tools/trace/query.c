@@ -42,13 +42,20 @@ static bool selects_numbered(char **patterns, const char *name, uint32_t number)
     return selects(patterns, name, digits);
 }
 
+static bool selects_module(char **patterns, const struct function *function)
+{
+    const struct module *module = function->module;
+
+    return selects(patterns, function->module_name, "") ||
+           (module && selects(patterns, module->file_name, module->path));
+}
+
 enum visibility query_visibility(const struct query *query, struct trace *trace,
                                  const struct function *function)
 {
     if (any_matches_function(query->hidden, trace, function))
         return VISIBILITY_FOLDED;
-    if (!selects(query->modules, function->module_name,
-                 function->module ? function->module->path : "") ||
+    if (!selects_module(query->modules, function) ||
         (query->functions && !any_matches_function(query->functions, trace, function)))
         return VISIBILITY_OMITTED;
     return VISIBILITY_SHOWN;

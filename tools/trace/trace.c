@@ -205,6 +205,6 @@ struct trace *trace_open(const char *const *directories, GError **error)
     build_timeline(trace);
     add_up(trace);
     trace->event_curve = event_curve_create(trace);
-    warn_of_mixed_builds(trace);
+    name_modules(trace);
     return g_steal_pointer(&trace);
 }

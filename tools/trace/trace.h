@@ -34,7 +34,8 @@ struct module {
     guint index;
     char *key;
     char *path;
-    char *name; /* The file name without its directory. */
+    char *file_name; /* Without its directory. */
+    char *name;      /* The same, with as much of the path as tells it from another of that name. */
     bool is_main;
     bool is_instrumented;
     GPtrArray *kept_paths; /* Private, like the rest: see module_image(). */
