@@ -155,7 +155,8 @@ static void add_fields_and_columns(struct table *table, const struct tuning *tun
     columns_function(table);
     table_column(table, "calls", "Calls", COLUMN_COUNT);
     table_column(table, "cost_ns", "Cost", COLUMN_DURATION);
-    table_column(table, "wall_total_ns", "Total", COLUMN_DURATION);
+    table_column(table, "wall_total_ns", NULL, COLUMN_DURATION);
+    column_cpu(table, tuning->trace, "cpu_total_ns", "Total CPU");
     table_column(table, NULL, "Mean", COLUMN_DURATION);
     table_column(table, "matters", NULL, COLUMN_BOOLEAN);
     table_column(table, "excluded_by_file", "File", COLUMN_BOOLEAN);
@@ -165,11 +166,15 @@ static void add_fields_and_columns(struct table *table, const struct tuning *tun
 
 static void write_row(struct table *table, struct trace *trace, const struct tune_row *row)
 {
+    struct duration cpu = duration_cpu(row->sums.total);
+
     cells_function(table, trace, row->function);
     table_integer(table, (int64_t)row->sums.calls);
     table_integer(table, llround(row->cost_ns));
     table_integer(table, row->sums.total.wall_ns);
-    table_integer(table, row->sums.total.wall_ns / (int64_t)MAX(row->sums.calls, 1));
+    cell_mark_doubt(table, cpu);
+    cell_integer(table, cpu.wall_ns, trace_has_cpu_time(trace));
+    table_integer(table, cpu.wall_ns / (int64_t)MAX(row->sums.calls, 1));
     table_integer(table, row->matters);
     table_integer(table, row->is_out[WAY_FILE]);
     table_integer(table, row->is_out[WAY_GCC]);
@@ -200,6 +205,8 @@ void tune_write_table(struct table *table, enum table_format format, const struc
             shown++;
         }
     }
+    if (table_has_mark(table, MARK_DOUBTFUL))
+        table_note(table, "%c Within the error of taking out the tracer's cost.", MARK_DOUBTFUL);
     if (limit > 0 && chosen > limit)
         table_note(table, "%s more; --limit 0 shows all.", text_count(chosen - limit).text);
 }
