@@ -1,6 +1,7 @@
 #include "output/tune_text.h"
 
 #include "output/cells.h"
+#include "output/notices.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,6 +4,10 @@
 
 static volatile int sink;
 
+#ifndef ODD_SYMBOL
+#define ODD_SYMBOL "odd"
+#endif
+
 void odd(void) __asm__(ODD_SYMBOL);
 
 void odd(void)
