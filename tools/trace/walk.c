@@ -7,9 +7,6 @@
 
 /* A step of the loop is shorter than this, so it stops in time for an edge of the range. */
 enum { EDGE_MARGIN_NS = DWELL_TICKS_UNTIMED * DWELL_TICK_NS, STACK_FRAMES_MIN = 64 };
-/* No measurement within a run sees what a hook did to the code around it: inlining and vectorising
- * that were lost, and registers that were spilled. bench/sections/accuracy.py checks this bound. */
-enum { UNSEEN_COST_PS = 3000 };
 
 static void *grow_cleared(void *array, size_t old_count, size_t count, size_t item_bytes)
 {
@@ -231,6 +228,15 @@ static int64_t from_ps(int64_t ps)
     return ps * (1 << WALK_FRACTION_BITS) / 1000;
 }
 
+/* No measurement within a run sees what a hook did to the code around it: inlining and vectorising
+ * that were lost, and registers that were spilled. bench/sections/accuracy.py checks this bound. */
+static int64_t hook_error_ps(const struct dwell_cost *cost)
+{
+    enum { UNSEEN_PERCENT = 65, UNSEEN_PS_MIN = 4000 };
+
+    return cost->error_ps + MAX((int64_t)cost->timed_ps * UNSEEN_PERCENT / 100, UNSEEN_PS_MIN);
+}
+
 static void set_costs(struct walk *walk, const struct dwell_block *block)
 {
     struct stretch_sums *sums = &walk->rare->sums;
@@ -240,7 +246,7 @@ static void set_costs(struct walk *walk, const struct dwell_block *block)
     walk->step_cost = is_raw ? 0 : from_ps(block->cost.timed_ps);
     walk->untimed_cost = is_raw ? 0 : from_ps(block->cost.untimed_ps);
     walk->surcharge = is_raw ? 0 : from_ps(block->cost.libcall_ps);
-    walk->hook_error_ps = is_raw || !has_times ? 0 : (int64_t)block->cost.error_ps + UNSEEN_COST_PS;
+    walk->hook_error_ps = is_raw || !has_times ? 0 : hook_error_ps(&block->cost);
     walk->rare->hook_cost_ps = has_times ? block->cost.timed_ps : 0;
     walk->untimed_flags = CALL_UNTIMED | (has_times ? CALL_ESTIMATED : 0);
     walk->untimed_spent = 0;
