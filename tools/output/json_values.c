@@ -46,12 +46,12 @@ json_object *text_json_list(const GPtrArray *texts)
 void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known)
 {
     json_object_object_add_ex(object, key, is_known ? json_object_new_int64(value) : NULL,
-                              JSON_C_OBJECT_ADD_CONSTANT_KEY);
+                              JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
 void json_add_text(json_object *object, const char *key, const char *text)
 {
-    json_object_object_add_ex(object, key, text_json(text), JSON_C_OBJECT_ADD_CONSTANT_KEY);
+    json_object_object_add_ex(object, key, text_json(text), JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
 const char *text_from_json(json_object *value)
