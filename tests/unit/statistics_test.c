@@ -94,28 +94,62 @@ static void test_long_series_keep_the_false_alarm_rate(void)
     g_assert_cmpint(alarms, <, 250);
 }
 
-static void test_interval_covers_the_true_shift(void)
+static void test_intervals_cover_the_true_change(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    int covered = 0;
+    int covered[2] = {0};
 
     for (int trial = 0; trial < 2000; trial++) {
-        g_auto(Series) before = random_series(random, 10, 100000, 0);
-        g_auto(Series) after = random_series(random, 10, 100000, 30000);
-        struct shift shift = estimate_shift(before, after);
+        double old[10], new[10];
 
-        covered += shift.low <= 30000 && 30000 <= shift.high;
+        for (int i = 0; i < 10; i++) {
+            old[i] = g_rand_double_range(random, 1, 1.5);
+            new[i] = 1.3 * g_rand_double_range(random, 1, 1.5);
+        }
+
+        g_auto(Series) before = series_of(old, 10);
+        g_auto(Series) after = series_of(new, 10);
+        struct change changes[] = {compare_groups(before, after), compare_pairs(old, new, 10)};
+
+        for (int i = 0; i < 2; i++)
+            covered[i] += changes[i].low <= 0.3 && 0.3 <= changes[i].high;
     }
-    g_assert_cmpint(covered, >, 1880);
-    g_assert_cmpint(covered, <, 1950);
+    for (int i = 0; i < 2; i++) {
+        g_assert_cmpint(covered[i], >, 1860);
+        g_assert_cmpint(covered[i], <, 1950);
+    }
 }
 
-static void test_shift_ignores_an_outlier(void)
+static void test_changes_ignore_an_outlier(void)
 {
     g_auto(Series) before = SERIES(10, 10, 10, 10, 10);
     g_auto(Series) after = SERIES(12, 12, 12, 12, 9000);
 
-    g_assert_cmpfloat(estimate_shift(before, after).estimate, ==, 2);
+    g_assert_cmpfloat_with_epsilon(compare_groups(before, after).estimate, 0.2, 1e-12);
+    g_assert_cmpfloat_with_epsilon(compare_pairs(before.values, after.values, 5).estimate, 0.2,
+                                   1e-12);
+}
+
+static void test_pairs_see_through_what_they_share(void)
+{
+    const double before[] = {1, 10, 100, 1000, NAN, 10000},
+                 after[] = {1.1, 11, 110, 1100, 5, 11000};
+    const double nothing[] = {0, 0, 0, 0};
+    struct change change = compare_pairs(before, after, 6);
+
+    g_assert_cmpfloat_with_epsilon(change.low, 0.1, 1e-9);
+    g_assert_cmpfloat(change.p_value, <, 1e-6);
+    g_assert_cmpfloat(compare_pairs(nothing, nothing, 4).p_value, ==, 1);
+    g_assert_cmpfloat(compare_pairs(after, nothing, 4).estimate, ==, -1);
+    g_assert_true(isinf(compare_pairs(nothing, after, 4).estimate));
+}
+
+static void test_student_matches_the_tables(void)
+{
+    g_assert_cmpfloat_with_epsilon(student_tails(12.706, 1), 0.05, 1e-4);
+    g_assert_cmpfloat_with_epsilon(student_tails(4.303, 2), 0.05, 1e-4);
+    g_assert_cmpfloat_with_epsilon(student_tails(-4.032, 5), 0.01, 1e-5);
+    g_assert_cmpfloat_with_epsilon(student_tails(4.587, 10), 0.001, 1e-6);
 }
 
 static void test_holm_steps_down(void)
@@ -138,9 +172,12 @@ int main(int argc, char **argv)
                     test_rank_test_with_ties_matches_enumeration);
     g_test_add_func("/statistics/long_series_keep_the_false_alarm_rate",
                     test_long_series_keep_the_false_alarm_rate);
-    g_test_add_func("/statistics/interval_covers_the_true_shift",
-                    test_interval_covers_the_true_shift);
-    g_test_add_func("/statistics/shift_ignores_an_outlier", test_shift_ignores_an_outlier);
+    g_test_add_func("/statistics/intervals_cover_the_true_change",
+                    test_intervals_cover_the_true_change);
+    g_test_add_func("/statistics/changes_ignore_an_outlier", test_changes_ignore_an_outlier);
+    g_test_add_func("/statistics/pairs_see_through_what_they_share",
+                    test_pairs_see_through_what_they_share);
+    g_test_add_func("/statistics/student_matches_the_tables", test_student_matches_the_tables);
     g_test_add_func("/statistics/holm_steps_down", test_holm_steps_down);
     return g_test_run();
 }

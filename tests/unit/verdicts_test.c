@@ -1,203 +1,393 @@
-/* Seeded simulations of ten equal functions on a machine that drifts and preempts. */
+/* Seeded simulations of the verdicts and the gate, on machines that drift, stall and preempt. */
+#include "analysis/diff/gate.h"
 #include "analysis/diff/verdicts.h"
 
-#include <math.h>
+enum { FUNCTIONS_MAX = 10, CALLS = 100, TRIALS = 200 };
 
-enum { FUNCTIONS = 10, CALLS = 100, TRIALS = 200 };
+static const double PROGRAM_NS = 50e6, TIME_SLICE_NS = 3e6, LIMIT = 0.1;
 
-static const double FUNCTION_NS = 5e6, TIME_SLICE_NS = 4e6;
+/* Everything is a fraction, and 0 is a steady machine. */
+struct machine {
+    double noise;    /* The standard deviation of a run's speed. */
+    double stalls;   /* The chance that a run takes up to twice as long. */
+    double drift;    /* How much slower it becomes from the first run to the last. */
+    double load;     /* Waiting for a core, for each unit of CPU time, on average. */
+    double slowness; /* Throughout. */
+};
 
-/* One side. Everything is a fraction, and 0 is a steady machine and an unchanged program. */
-struct batch {
-    double slowness;    /* Of the machine, throughout. The hooks show it too. */
-    double preemptions; /* For each function and run, on average. */
+/* One version of a program of equal functions. */
+struct program {
     double first_slower, all_slower, more_calls, first_sleeps, all_sleep;
+    double variation; /* Of its work and its sleep from run to run, either way. */
+};
+
+struct experiment {
+    guint functions, runs;
+    bool is_in_batches, is_said_to_be_steady;
+    int metric;
+    double error_ns;
+    struct machine machines[SIDES];
+    struct program programs[SIDES];
 };
 
 struct outcome {
     bool is_tested;
     guint runs_needed;
     int changed;
-    struct diff_row rows[FUNCTIONS];
+    enum gate_result result;
+    struct diff_row rows[FUNCTIONS_MAX + 1]; /* The sum of the functions comes after them. */
 };
 
-static double jitter(GRand *random, double size)
+static const struct machine IDLE = {.noise = 0.015, .stalls = 0.03};
+static const struct machine LOADED = {.noise = 0.025, .stalls = 0.03, .load = 1};
+
+static double normal(GRand *random)
 {
-    return 1 + size * (g_rand_double(random) + g_rand_double(random) - 1);
+    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+
+    return radius * cos(2 * G_PI * g_rand_double(random));
 }
 
-static void add_run(struct samples *samples, enum side side, struct batch batch, GRand *random)
+static double preemption_ns(GRand *random, double cpu_ns, double load)
 {
-    double pace = (1 + batch.slowness) * jitter(random, 0.03);
+    double wait_ns = 0;
+    int slices = (int)(cpu_ns / TIME_SLICE_NS + g_rand_double(random));
+
+    while (slices-- > 0)
+        wait_ns += TIME_SLICE_NS * load * g_rand_double_range(random, 0, 2);
+    return wait_ns;
+}
+
+/* `place` counts the runs of both sides. */
+static void add_run(struct samples *samples, const struct experiment *experiment, enum side side,
+                    guint place, GRand *random)
+{
+    struct machine machine = experiment->machines[side];
+    struct program program = experiment->programs[side];
+    double speed = (1 + machine.slowness + machine.drift * place / (2 * experiment->runs)) *
+                   exp(machine.noise * normal(random));
+    double stall = g_rand_double(random) < machine.stalls ? g_rand_double_range(random, 1, 2) : 1;
+    double load = machine.load * g_rand_double_range(random, 0.3, 1.7);
+    double size_ns = PROGRAM_NS / experiment->functions *
+                     (1 + program.variation * g_rand_double_range(random, -1, 1));
     struct sampled_run *run =
-        samples_add_run(samples, side, (struct walk_summary){.cost_ps = llround(9000 * pace)});
+        samples_add_run(samples, side, (struct walk_summary){.cost_ps = llround(9000 * speed)});
 
-    for (uint32_t i = 0; i < FUNCTIONS; i++) {
-        double work =
-            (1 + batch.all_slower + (i == 0) * batch.first_slower) * (1 + batch.more_calls);
-        double wait_ns =
-            FUNCTION_NS * (batch.all_sleep + (i == 0) * batch.first_sleeps) * jitter(random, 0.01);
+    run->realtime = (struct span){place * 1000, place * 1000 + 900};
+    for (uint32_t i = 0; i < experiment->functions; i++) {
+        double cpu_ns = size_ns * (1 + program.all_slower + (i == 0) * program.first_slower) *
+                        (1 + program.more_calls) * speed * stall * exp(0.01 * normal(random));
+        double wait_ns = size_ns * (program.all_sleep + (i == 0) * program.first_sleeps) +
+                         preemption_ns(random, cpu_ns, load);
+        struct duration time = {.wall_ns = llround(cpu_ns + wait_ns), .wait_ns = llround(wait_ns)};
+        struct sample sample = {
+            .calls = llround(CALLS * (1 + program.more_calls)), .self = time, .total = time};
 
-        while (g_rand_double(random) < batch.preemptions / (1 + batch.preemptions))
-            wait_ns += TIME_SLICE_NS;
-
-        struct duration time = {llround(FUNCTION_NS * work * pace * jitter(random, 0.03) + wait_ns),
-                                llround(wait_ns)};
-        sampled_run_add(run, i,
-                        (struct sample){llround(CALLS * (1 + batch.more_calls)), time, time});
+        sampled_run_add(run, i, sample);
+        sampled_run_add(run, experiment->functions, sample);
     }
 }
 
-static struct outcome compare(GRand *random, guint runs, int metric, double error_ns,
-                              struct batch before, struct batch after)
+static struct outcome compare(GRand *random, struct experiment experiment)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-    const struct diff_options options = DIFF_OPTIONS_DEFAULT;
     struct outcome outcome = {0};
+    struct drift drift;
     g_auto(Samples) samples;
 
+    experiment.runs = experiment.runs ? experiment.runs : 10;
+    experiment.functions = experiment.functions ? experiment.functions : FUNCTIONS_MAX;
     samples_init(&samples);
-    for (guint i = 0; i < runs; i++) {
-        add_run(&samples, SIDE_BEFORE, before, random);
-        add_run(&samples, SIDE_AFTER, after, random);
-    }
+    for (guint i = 0; i < 2 * experiment.runs; i++)
+        add_run(&samples, &experiment, experiment.is_in_batches ? i / experiment.runs : i % 2, i,
+                random);
+    drift_init(&drift, &samples, experiment.is_said_to_be_steady ? 0 : NAN);
+    g_assert_true(drift_took_turns(&drift) != experiment.is_in_batches);
 
-    struct court court = {&samples, drift_estimate(&samples, FUNCTIONS, &options),
-                          options.min_effect};
-    for (uint32_t i = 0; i < FUNCTIONS; i++) {
-        struct candidate candidate = {&outcome.rows[i], i, metric, error_ns};
+    struct test_context context = {&samples, &drift, 0.05, true};
+    for (uint32_t i = 0; i <= experiment.functions; i++) {
+        struct candidate candidate = {&outcome.rows[i], i, experiment.metric, experiment.error_ns};
 
-        samples_summarise(&samples, i, metric, candidate.row->sides);
+        samples_summarise(&samples, i, experiment.metric, candidate.row->sides);
+        candidate.row->share = i < experiment.functions ? 1.0 / experiment.functions : 1;
+        candidate.row->matters = true;
+        g_assert_true(verdict_presume(candidate.row));
         g_array_append_val(candidates, candidate);
     }
-    outcome.is_tested = verdicts_reach(&court, candidates, &outcome.runs_needed);
-    for (int i = 0; i < FUNCTIONS; i++)
-        outcome.changed += diff_is_finding(&outcome.rows[i]);
+    outcome.is_tested = verdicts_reach(&context, candidates, &outcome.runs_needed);
+    for (guint i = 0; i <= experiment.functions; i++) {
+        outcome.changed += i < experiment.functions && diff_is_finding(&outcome.rows[i]);
+        outcome.result = MAX(outcome.result, gate_check_row(&outcome.rows[i], LIMIT));
+    }
+    drift_clear(&drift);
     return outcome;
 }
 
-static struct outcome compare_with_steady(int metric, double error_ns, struct batch after)
+/* How many of the TRIALS ended in each way. */
+struct tally {
+    int passed, undecided, failed;
+};
+
+static struct tally repeat(struct experiment experiment)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int counts[GATE_FAILED + 1] = {0};
+
+    for (int trial = 0; trial < TRIALS; trial++)
+        counts[compare(random, experiment).result]++;
+    g_test_message("%d passed, %d undecided, %d failed", counts[GATE_PASSED],
+                   counts[GATE_UNDECIDED], counts[GATE_FAILED]);
+    return (struct tally){counts[GATE_PASSED], counts[GATE_UNDECIDED], counts[GATE_FAILED]};
+}
+
+static void assert_nearly_always_fails(struct experiment experiment)
+{
+    struct tally tally = repeat(experiment);
+
+    g_assert_cmpint(tally.passed, ==, 0);
+    g_assert_cmpint(tally.failed, >=, TRIALS * 19 / 20);
+}
+
+static void assert_mostly_passes(struct experiment experiment)
+{
+    struct tally tally = repeat(experiment);
+
+    g_assert_cmpint(tally.passed, >=, TRIALS * 18 / 20);
+    g_assert_cmpint(tally.failed, <=, TRIALS / 20);
+}
+
+/* One hot function, one of ten, and all ten, by wall and by CPU time. */
+static void assert_targets(struct machine machine)
+{
+    for (int metric = 0; metric <= METRIC_CPU; metric += METRIC_CPU) {
+        struct experiment experiment = {.metric = metric, .machines = {machine, machine}};
+
+        for (experiment.functions = 1; experiment.functions <= 10; experiment.functions += 9) {
+            experiment.programs[SIDE_AFTER] = (struct program){0};
+            assert_mostly_passes(experiment);
+            experiment.programs[SIDE_AFTER] = (struct program){.first_slower = 0.14};
+            assert_nearly_always_fails(experiment);
+        }
+        experiment.functions = 10;
+        experiment.programs[SIDE_AFTER] = (struct program){.all_slower = 0.14};
+        assert_nearly_always_fails(experiment);
+    }
+}
+
+static void targets_hold_on_an_idle_machine(void)
+{
+    assert_targets(IDLE);
+}
+
+static void targets_hold_on_a_loaded_machine(void)
+{
+    assert_targets(LOADED);
+}
+
+static void targets_hold_on_a_drifting_machine(void)
+{
+    assert_targets((struct machine){.noise = 0.015, .drift = 0.4});
+    assert_targets((struct machine){.noise = 0.015, .drift = -0.3, .load = 1});
+}
+
+static void change_below_the_limit_passes(void)
+{
+    assert_mostly_passes(
+        (struct experiment){.machines = {IDLE, IDLE}, .programs[SIDE_AFTER].all_slower = 0.05});
+}
+
+static void large_change_in_noisy_runs_never_passes(void)
+{
+    const struct program works = {.variation = 0.3},
+                         sleeps = {.variation = 0.3, .all_slower = -0.99, .all_sleep = 1};
+
+    for (int in_batches = 0; in_batches < 2; in_batches++) {
+        struct experiment experiment = {
+            .functions = 1, .is_in_batches = in_batches, .programs = {works, works}};
+
+        g_assert_cmpint(repeat(experiment).failed, <=, TRIALS / 20);
+        experiment.programs[SIDE_AFTER].all_slower = 0.4;
+        g_assert_cmpint(repeat(experiment).passed, ==, 0);
+        experiment.programs[SIDE_BEFORE] = experiment.programs[SIDE_AFTER] = sleeps;
+        experiment.programs[SIDE_AFTER].all_sleep = 1.4;
+        g_assert_cmpint(repeat(experiment).passed, ==, 0);
+    }
+}
+
+static void batches_on_a_busy_machine_are_judged_by_cpu_time(void)
+{
+    for (int is_steady = 0; is_steady < 2; is_steady++) {
+        struct experiment experiment = {
+            .is_in_batches = true, .is_said_to_be_steady = is_steady, .machines = {LOADED, LOADED}};
+
+        assert_mostly_passes(experiment);
+        experiment.programs[SIDE_AFTER].first_slower = 0.16;
+        assert_nearly_always_fails(experiment);
+    }
+}
+
+static void drift_between_batches_neither_fails_nor_hides(void)
+{
+    struct experiment experiment = {.is_in_batches = true, .machines = {IDLE, IDLE}};
+
+    experiment.machines[SIDE_AFTER].slowness = 0.2;
+    g_assert_cmpint(repeat(experiment).failed, <=, TRIALS / 20);
+    experiment.programs[SIDE_AFTER].all_slower = 0.14;
+    g_assert_cmpint(repeat(experiment).passed, ==, 0);
+    experiment.machines[SIDE_AFTER].slowness = -0.2;
+    g_assert_cmpint(repeat(experiment).passed, ==, 0);
+    experiment.machines[SIDE_BEFORE] = LOADED;
+    experiment.machines[SIDE_AFTER] = IDLE;
+    g_assert_cmpint(repeat(experiment).passed, ==, 0);
+}
+
+static struct outcome compare_once(int metric, double error_ns, struct program before,
+                                   struct program after)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
-    return compare(random, 10, metric, error_ns, (struct batch){0}, after);
+    return compare(random, (struct experiment){.metric = metric,
+                                               .error_ns = error_ns,
+                                               .machines = {IDLE, IDLE},
+                                               .programs = {before, after}});
 }
 
-static struct batch unsteady(GRand *random, double first_slower)
+static struct outcome compare_with_plain(int metric, double error_ns, struct program after)
 {
-    return (struct batch){.slowness = g_rand_double_range(random, 0, 0.3),
-                          .preemptions =
-                              g_rand_boolean(random) ? 0.05 : g_rand_double_range(random, 0, 3),
-                          .first_slower = first_slower};
+    return compare_once(metric, error_ns, (struct program){0}, after);
 }
 
-static void test_drift_and_preemption_raise_few_alarms(void)
+static void slower_functions_are_found_with_their_size(void)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    int alarms = 0;
+    struct outcome all = compare_with_plain(0, 0, (struct program){.all_slower = 0.15});
+    struct outcome one = compare_with_plain(0, 0, (struct program){.first_slower = 0.1});
 
-    for (int trial = 0; trial < TRIALS; trial++) {
-        struct batch before = unsteady(random, 0), after = unsteady(random, 0);
-
-        alarms += compare(random, 10, 0, 0, before, after).changed > 0;
-    }
-    g_assert_cmpint(alarms, <=, TRIALS / 20);
+    g_assert_cmpint(all.changed, ==, FUNCTIONS_MAX);
+    g_assert_cmpfloat_with_epsilon(all.rows[0].effect, 0.15, 0.03);
+    g_assert_cmpint(one.changed, ==, 1);
+    g_assert_cmpint(one.rows[0].verdict, ==, VERDICT_SLOWER);
 }
 
-static void test_one_slower_function_is_found_alone(void)
+static void more_calls_are_slower_but_not_per_call(void)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    int found = 0;
+    struct program busier = {.more_calls = 0.12};
 
-    for (int trial = 0; trial < TRIALS; trial++) {
-        struct batch before = unsteady(random, 0), after = unsteady(random, 0.1);
-        struct outcome outcome = compare(random, 10, 0, 0, before, after);
-
-        found += outcome.changed == 1 && outcome.rows[0].verdict == VERDICT_SLOWER &&
-                 !outcome.rows[0].is_waiting;
-    }
-    g_assert_cmpint(found, >=, TRIALS * 19 / 20);
+    g_assert_cmpint(compare_with_plain(0, 0, busier).changed, ==, FUNCTIONS_MAX);
+    g_assert_cmpint(compare_with_plain(METRIC_PER_CALL, 0, busier).changed, ==, 0);
 }
 
-static void test_slower_program_is_not_taken_for_drift(void)
+static void sleep_is_not_taken_for_preemption(void)
 {
-    struct outcome outcome = compare_with_steady(0, 0, (struct batch){.all_slower = 0.15});
-
-    g_assert_cmpint(outcome.changed, ==, FUNCTIONS);
-    g_assert_cmpfloat_with_epsilon(outcome.rows[0].effect, 0.15, 0.03);
-}
-
-static void test_more_calls_are_slower_but_not_per_call(void)
-{
-    struct batch busier = {.slowness = 0.3, .more_calls = 0.12};
-
-    g_assert_cmpint(compare_with_steady(0, 0, busier).changed, ==, FUNCTIONS);
-    g_assert_cmpint(compare_with_steady(METRIC_PER_CALL, 0, busier).changed, ==, 0);
-}
-
-static void test_sleep_is_not_taken_for_preemption(void)
-{
-    struct outcome one = compare_with_steady(0, 0, (struct batch){.first_sleeps = 0.2});
+    struct outcome one = compare_with_plain(0, 0, (struct program){.first_sleeps = 0.2});
+    struct program sleepy = {.all_sleep = 0.2};
 
     g_assert_cmpint(one.changed, ==, 1);
-    g_assert_true(one.rows[0].is_waiting);
-    g_assert_cmpint(compare_with_steady(0, 0, (struct batch){.all_sleep = 0.2}).changed, ==,
-                    FUNCTIONS);
-    g_assert_cmpint(compare_with_steady(METRIC_CPU, 0, (struct batch){.all_sleep = 0.2}).changed,
-                    ==, 0);
+    g_assert_false(one.rows[0].is_by_cpu);
+    g_assert_cmpint(compare_with_plain(0, 0, sleepy).changed, ==, FUNCTIONS_MAX);
+    g_assert_cmpint(compare_with_plain(METRIC_CPU, 0, sleepy).changed, ==, 0);
 }
 
-static void test_work_turned_into_sleep_is_the_same_wall_time(void)
+static void steady_sleep_counts_in_wall_time(void)
 {
-    struct batch swapped = {.first_slower = -0.5, .first_sleeps = 0.5};
+    struct outcome outcome = compare_once(0, 0, (struct program){.all_sleep = 1},
+                                          (struct program){.all_sleep = 1, .all_slower = 0.14});
 
-    g_assert_cmpint(compare_with_steady(0, 0, swapped).changed, ==, 0);
-    g_assert_cmpint(compare_with_steady(METRIC_CPU, 0, swapped).rows[0].verdict, ==,
-                    VERDICT_FASTER);
+    g_assert_cmpfloat_with_epsilon(outcome.rows[0].effect, 0.07, 0.015);
+    g_assert_cmpint(outcome.result, ==, GATE_PASSED);
 }
 
-static void test_change_within_the_hooks_error_needs_more_calls(void)
+static void work_turned_into_sleep_is_the_same_wall_time(void)
 {
-    struct outcome outcome =
-        compare_with_steady(0, FUNCTION_NS, (struct batch){.first_slower = 0.5});
+    struct program swapped = {.first_slower = -0.5, .first_sleeps = 0.5};
+
+    g_assert_cmpint(compare_with_plain(0, 0, swapped).changed, ==, 0);
+    g_assert_cmpint(compare_with_plain(METRIC_CPU, 0, swapped).rows[0].verdict, ==, VERDICT_FASTER);
+}
+
+static void change_within_the_hooks_error_needs_more_calls(void)
+{
+    struct outcome outcome = compare_with_plain(0, PROGRAM_NS, (struct program){.first_slower = 3});
 
     g_assert_cmpint(outcome.changed, ==, 0);
-    g_assert_true(outcome.rows[0].is_unsure);
-    g_assert_cmpint(compare_with_steady(0, FUNCTION_NS, (struct batch){.more_calls = 0.5}).changed,
-                    ==, FUNCTIONS);
+    g_assert_cmpint(outcome.rows[0].doubt, ==, DOUBT_HOOKS);
+    outcome.rows[0].share = 0.01;
+    g_assert_cmpint(gate_check_row(&outcome.rows[0], LIMIT), ==, GATE_UNDECIDED);
+    g_assert_cmpint(compare_with_plain(0, PROGRAM_NS, (struct program){.more_calls = 0.5}).changed,
+                    ==, FUNCTIONS_MAX);
 }
 
-static void test_advised_number_of_runs_is_enough(void)
+static void advised_number_of_runs_is_enough(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    struct batch before = {.all_sleep = 1}, after = {.all_sleep = 1, .first_slower = 1};
-    struct outcome few = compare(random, 3, 0, 0, before, after);
 
-    g_assert_false(few.is_tested);
-    g_assert_cmpint(few.rows[0].verdict, ==, VERDICT_UNTESTED);
-    g_assert_false(compare(random, few.runs_needed - 1, 0, 0, before, after).is_tested);
-    g_assert_cmpint(compare(random, few.runs_needed, 0, 0, before, after).rows[0].verdict, ==,
-                    VERDICT_SLOWER);
+    for (int in_batches = 0; in_batches < 2; in_batches++) {
+        struct experiment experiment = {.runs = 3,
+                                        .is_in_batches = in_batches,
+                                        .machines = {IDLE, IDLE},
+                                        .programs[SIDE_AFTER].first_sleeps = 3};
+        struct outcome few = compare(random, experiment);
+
+        g_assert_false(few.is_tested);
+        g_assert_cmpint(few.rows[0].verdict, ==, VERDICT_UNTESTED);
+        experiment.runs = few.runs_needed - 1;
+        g_assert_false(compare(random, experiment).is_tested);
+        experiment.runs = few.runs_needed;
+        g_assert_cmpint(compare(random, experiment).rows[0].verdict, ==, VERDICT_SLOWER);
+    }
 }
+
+/* `order` has a letter for each run: b before, a after, and x for two that run at once. */
+static guint count_turns(const char *order)
+{
+    struct drift drift;
+    g_auto(Samples) samples;
+
+    samples_init(&samples);
+    for (int i = 0; order[i]; i++) {
+        for (enum side side = 0; side < SIDES; side++) {
+            if (order[i] == "ba"[side] || order[i] == 'x')
+                samples_add_run(&samples, side, (struct walk_summary){0})->realtime =
+                    (struct span){(int64_t)i * 10 + side, (int64_t)i * 10 + 9};
+        }
+    }
+    drift_init(&drift, &samples, NAN);
+
+    guint count = drift.turns->len;
+    drift_clear(&drift);
+    return count;
+}
+
+static void turns_are_found_by_their_times(void)
+{
+    g_assert_cmpuint(count_turns("babababa"), ==, 4);
+    g_assert_cmpuint(count_turns("abababab"), ==, 4);
+    g_assert_cmpuint(count_turns("baabbaab"), ==, 4);
+    g_assert_cmpuint(count_turns("bbbababa"), ==, 3);
+    g_assert_cmpuint(count_turns("bbaabbaabbaa"), ==, 5);
+    g_assert_cmpuint(count_turns("bbbbaaaa"), ==, 0);
+    g_assert_cmpuint(count_turns("bbbbbaaaaabbbbbaaaaa"), ==, 0);
+    g_assert_cmpuint(count_turns("xxxx"), ==, 0);
+}
+
+#define ADD(test) g_test_add_func("/verdicts/" #test, test)
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/verdicts/drift_and_preemption_raise_few_alarms",
-                    test_drift_and_preemption_raise_few_alarms);
-    g_test_add_func("/verdicts/one_slower_function_is_found_alone",
-                    test_one_slower_function_is_found_alone);
-    g_test_add_func("/verdicts/slower_program_is_not_taken_for_drift",
-                    test_slower_program_is_not_taken_for_drift);
-    g_test_add_func("/verdicts/more_calls_are_slower_but_not_per_call",
-                    test_more_calls_are_slower_but_not_per_call);
-    g_test_add_func("/verdicts/sleep_is_not_taken_for_preemption",
-                    test_sleep_is_not_taken_for_preemption);
-    g_test_add_func("/verdicts/work_turned_into_sleep_is_the_same_wall_time",
-                    test_work_turned_into_sleep_is_the_same_wall_time);
-    g_test_add_func("/verdicts/change_within_the_hooks_error_needs_more_calls",
-                    test_change_within_the_hooks_error_needs_more_calls);
-    g_test_add_func("/verdicts/advised_number_of_runs_is_enough",
-                    test_advised_number_of_runs_is_enough);
+    ADD(targets_hold_on_an_idle_machine);
+    ADD(targets_hold_on_a_loaded_machine);
+    ADD(targets_hold_on_a_drifting_machine);
+    ADD(change_below_the_limit_passes);
+    ADD(large_change_in_noisy_runs_never_passes);
+    ADD(batches_on_a_busy_machine_are_judged_by_cpu_time);
+    ADD(drift_between_batches_neither_fails_nor_hides);
+    ADD(slower_functions_are_found_with_their_size);
+    ADD(more_calls_are_slower_but_not_per_call);
+    ADD(sleep_is_not_taken_for_preemption);
+    ADD(steady_sleep_counts_in_wall_time);
+    ADD(work_turned_into_sleep_is_the_same_wall_time);
+    ADD(change_within_the_hooks_error_needs_more_calls);
+    ADD(advised_number_of_runs_is_enough);
+    ADD(turns_are_found_by_their_times);
     return g_test_run();
 }

@@ -164,7 +164,6 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
 
     grouped.grouping = groupings[rows];
     profile->trace = trace;
-    profile->is_raw = query->raw;
     profile->rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
     profile->summary = walk_trace(trace, run, &grouped, &profile_visitor, &tally);
     for (guint i = 0; i < sums->len; i++)
@@ -185,13 +184,6 @@ void profile_destroy(struct profile *profile)
 const char *profile_row_name(const struct profile *profile, const struct profile_row *row)
 {
     return row->function ? function_name(profile->trace, row->function) : row->label;
-}
-
-int64_t profile_row_error_ns(const struct profile *profile, const struct profile_row *row)
-{
-    double hooks = (double)(row->sums.calls + row->sums.calls_made);
-
-    return profile->is_raw ? 0 : (int64_t)(hooks * (double)profile->summary.cost_error_ps / 1000);
 }
 
 int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row)

@@ -36,7 +36,6 @@ typedef struct profile {
     struct walk_summary summary;
     GArray *rows;            /* struct profile_row, in no particular order */
     struct profile_sums all; /* Of the rows together; its total means nothing. */
-    bool is_raw;
 } Profile;
 
 /* `run` may be NULL for all runs. The query's grouping is ignored. */
@@ -46,9 +45,6 @@ void profile_destroy(struct profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_destroy)
 
 const char *profile_row_name(const struct profile *profile, const struct profile_row *row);
-/* The noise of the correction for the hooks, in the row's self time. It is what two traces of like
- * builds can differ by. The distance to the untraced program is duration_error_ns(). */
-int64_t profile_row_error_ns(const struct profile *profile, const struct profile_row *row);
 /* The part of the row's self CPU time that was spent in the kernel. The rest is user time. A row
  * with no ticks of its own takes the split of the whole profile. */
 int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row);

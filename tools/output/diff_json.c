@@ -1,6 +1,6 @@
 #include "output/diff_json.h"
 
-#include "output/diff_table.h"
+#include "output/diff_notes.h"
 #include "output/profile_json.h"
 
 #include <math.h>
@@ -92,6 +92,7 @@ json_object *diff_row_json(enum table_format format, const struct diff *diff,
 
     if (format == FORMAT_CSV)
         add_flat_sides(object);
+    json_add_text(object, "doubt", doubt_names[row->doubt]);
     return object;
 }
 
@@ -108,7 +109,9 @@ void diff_write_fields(struct table *table, const struct diff *diff, bool is_tes
         json_object_object_add(object, side_names[side],
                                summary_json(diff->sides[side].trace, &diff->sides[side].summary));
     add_judgement(whole, diff, &diff->whole);
+    json_add_text(whole, "doubt", doubt_names[diff->whole.doubt]);
     json_object_object_add(object, "whole", whole);
+    json_object_object_add(object, "took_turns", json_object_new_boolean(diff->took_turns));
     add_real(object, "drift", diff->drift);
     add_real(object, "drift_limit", diff->drift_limit);
     json_object_object_add(object, "warnings", text_json_list(warnings));

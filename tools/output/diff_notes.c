@@ -1,10 +1,9 @@
+#include "output/diff_notes.h"
 #include "dwell/settings.h"
-#include "output/diff_table.h"
+#include "output/cells.h"
 
 #include <math.h>
 #include <string.h>
-
-static const double BUSY_CROWDING = 0.2;
 
 struct short_text diff_value_text(const struct diff *diff, double value)
 {
@@ -14,49 +13,109 @@ struct short_text diff_value_text(const struct diff *diff, double value)
                                                : text_duration(llround(value));
 }
 
+static double own_time_change(const struct diff *diff, const struct diff_row *row)
+{
+    const struct profile_sums *before = &row->sides[SIDE_BEFORE].sums;
+    struct diff_causes causes = diff_find_causes(diff, row);
+
+    return (causes.cpu_ns + causes.wait_ns) /
+           (double)metric_time(diff->options.metric, before->self, before->total).wall_ns;
+}
+
 const char *diff_cause(const struct diff *diff, const struct diff_row *row)
 {
     const struct diff_side *before = &row->sides[SIDE_BEFORE], *after = &row->sides[SIDE_AFTER];
     struct diff_causes causes = diff_find_causes(diff, row);
-    bool is_proven = diff_is_finding(row);
-    double change = is_proven ? row->effect : diff_change(row) / before->value;
+    int form = metric_form(diff->options.metric);
+    double change = diff_is_finding(row) ? row->effect : diff_change(row) / before->value;
     double more_calls = (double)after->sums.calls / (double)MAX(before->sums.calls, 1) - 1;
 
-    if (diff->options.metric == METRIC_CALLS || !before->function || !after->function ||
-        (metric_form(diff->options.metric) != METRIC_PER_CALL && more_calls / change > 0.5))
+    if (form == METRIC_CALLS || !before->function || !after->function)
+        return "calls";
+    if (form == METRIC_SHARE && own_time_change(diff, row) / change < 0.5)
+        return "others";
+    if (form != METRIC_PER_CALL && more_calls / change > 0.5)
         return "calls";
     if (!diff_has_cpu_time(diff))
         return "time";
-    if (is_proven && !(diff->options.metric & METRIC_SHARE))
-        return row->is_waiting ? "waiting" : "CPU";
-    return fabs(causes.wait_ns) > fabs(causes.cpu_ns) ? "waiting" : "CPU";
+    if (form == METRIC_PER_CALL) {
+        /* Take out what the change in the number of calls explains. */
+        struct duration time =
+            metric_time(diff->options.metric, before->sums.self, before->sums.total);
+
+        causes.cpu_ns -= more_calls * (double)duration_cpu_ns(time);
+        causes.wait_ns -= more_calls * (double)time.wait_ns;
+    }
+    return !row->is_by_cpu && fabs(causes.wait_ns) > fabs(causes.cpu_ns) ? "waiting" : "CPU";
 }
 
 static char *describe_cause(const struct diff *diff, const struct diff_row *row)
 {
     const char *cause = diff_cause(diff, row);
-    const char *amount = row->verdict == VERDICT_SLOWER ? "more" : "less";
+    const char *amount = row->effect > 0 ? "more" : "less";
 
+    if (row == &diff->whole)
+        return g_strdup("");
+    if (strcmp(cause, "others") == 0)
+        return g_strdup_printf(": the rest of the program takes %s time",
+                               row->effect > 0 ? "less" : "more");
     if (strcmp(cause, "calls") == 0)
-        return g_strdup_printf("called %s often, from %s times to %s", amount,
+        return g_strdup_printf(": called %s often, from %s times to %s", amount,
                                text_count((int64_t)row->sides[SIDE_BEFORE].sums.calls).text,
                                text_count((int64_t)row->sides[SIDE_AFTER].sums.calls).text);
-    return g_strdup_printf("%s %s per call", amount, strcmp(cause, "CPU") ? cause : "CPU time");
+    return g_strdup_printf(": %s %s per call", amount, strcmp(cause, "CPU") ? cause : "CPU time");
+}
+
+char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name)
+{
+    bool is_rise = row->effect >= 0;
+    struct short_text before = diff_value_text(diff, row->sides[SIDE_BEFORE].value);
+    struct short_text after = diff_value_text(diff, row->sides[SIDE_AFTER].value);
+
+    if (!isfinite(row->effect))
+        return g_strdup_printf("%s went from %s to %s", name, before.text, after.text);
+
+    struct short_text size = text_percent(fabs(row->effect));
+    g_autofree char *evidence = g_strdup_printf(
+        "(%s to %s, p = %.1g)", text_percent(is_rise ? row->low : -row->high).text,
+        isfinite(row->high) ? text_percent(is_rise ? row->high : -row->low).text : "any amount",
+        row->p_value);
+
+    if (metric_form(diff->options.metric) == METRIC_SHARE)
+        return g_strdup_printf("%s went from a share of %s to %s, which is %s %s %s", name,
+                               before.text, after.text, size.text, is_rise ? "more" : "less",
+                               evidence);
+    return g_strdup_printf("%s %s %s %s %s", name, diff_is_finding(row) ? "is" : "measures",
+                           size.text, is_rise ? "slower" : "faster", evidence);
 }
 
 char *diff_describe_finding(const struct diff *diff, const struct diff_row *row, const char *name)
 {
-    bool is_slower = row->verdict == VERDICT_SLOWER;
-    g_autofree char *cause = row == &diff->whole ? NULL : describe_cause(diff, row);
+    g_autofree char *change = diff_describe_change(diff, row, name);
+    g_autofree char *cause = describe_cause(diff, row);
 
-    if (!isfinite(row->effect))
-        return g_strdup_printf("%s went from nothing to %s.", name,
-                               diff_value_text(diff, row->sides[SIDE_AFTER].value).text);
-    return g_strdup_printf("%s is %s %s (%s to %s, p = %.1g)%s%s.", name,
-                           text_percent(fabs(row->effect)).text, verdict_names[row->verdict],
-                           text_percent(is_slower ? row->low : -row->high).text,
-                           text_percent(is_slower ? row->high : -row->low).text, row->p_value,
-                           cause ? ": " : "", cause ? cause : "");
+    return g_strconcat(change, cause, ".", NULL);
+}
+
+const char *diff_describe_doubt(enum doubt doubt)
+{
+    static const char *const texts[] = {
+        [DOUBT_NOISE] = "The runs vary too much to prove the change.",
+        [DOUBT_DRIFT] = "The runs did not take turns, so the change may be the machine's.",
+        [DOUBT_HOOKS] =
+            "The change is within the error of the correction for the tracer's own cost."};
+
+    return texts[doubt];
+}
+
+char *diff_row_label(const struct diff *diff, const struct diff_row *row)
+{
+    enum side side = diff_named_side(row);
+
+    if (row == &diff->whole)
+        return g_strdup("The sum of all rows");
+    return row->has_namesake ? function_describe(diff->sides[side].trace, row->sides[side].function)
+                             : g_strdup(diff_row_name(diff, row));
 }
 
 static char *describe_metric(int metric)
@@ -66,22 +125,21 @@ static char *describe_metric(int metric)
     return g_strconcat(metric & METRIC_TOTAL ? "Total" : "Self",
                        metric & METRIC_CPU ? " CPU" : " wall", " time",
                        metric & METRIC_PER_CALL ? " per call" : "",
-                       metric & METRIC_SHARE ? " as a share of elapsed time" : "", NULL);
+                       !(metric & METRIC_SHARE) ? ""
+                       : metric & METRIC_CPU    ? " as a share of all CPU time"
+                                                : " as a share of elapsed time",
+                       NULL);
 }
 
 static void note_drift(GPtrArray *notes, const struct diff *diff)
 {
-    if (diff->drift_was_removed && fabs(diff->drift) >= diff->options.min_effect / 2)
-        text_list_add(
-            notes,
-            "Most functions are %s %s per call. This machine's speed may have moved by up "
-            "to %s, so verdicts leave that out. If it is steady, give --max-drift 0.",
-            text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster",
-            text_percent(diff->drift_limit).text);
-    if (diff->crowding >= BUSY_CROWDING && !(diff->options.metric & (METRIC_CPU | METRIC_SHARE)))
-        text_list_add(
-            notes,
-            "The machine seems to have been busy, so only a large change in waiting counts.");
+    if (diff->options.metric & METRIC_SHARE || diff->took_turns ||
+        diff->drift_limit <= diff->options.min_effect || !isnan(diff->options.max_drift))
+        return;
+    text_list_add(notes,
+                  "The machine was %s %s for the runs after, by the cost of the tracer's hooks. "
+                  "Runs that take turns are not affected by that.",
+                  text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster");
 }
 
 static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs_needed)
@@ -92,8 +150,9 @@ static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs
     g_autofree char *metric = describe_metric(diff->options.metric);
     g_autofree char *runs = text_quantity(before->runs, "run", "runs");
 
-    text_list_add(notes, "%s, %s%s before and %u after. Elapsed: %s, then %s.", metric,
+    text_list_add(notes, "%s, %s%s before and %u after%s. Elapsed: %s, then %s.", metric,
                   before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
+                  is_tested && diff->took_turns ? ", in turns" : "",
                   text_duration(before->share_base_ns).text,
                   text_duration(after->share_base_ns).text);
     if (is_tested)

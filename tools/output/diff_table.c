@@ -1,8 +1,9 @@
 #include "output/diff_table.h"
 
-#include "analysis/diff/statistics.h"
+#include "dwell/compare.h"
 #include "output/cells.h"
 #include "output/diff_json.h"
+#include "output/notices.h"
 
 #include <math.h>
 
@@ -11,11 +12,6 @@ enum { FINDINGS_DESCRIBED = 10 };
 static bool is_paired(const struct diff_row *row)
 {
     return row->verdict != VERDICT_NEW && row->verdict != VERDICT_REMOVED;
-}
-
-static bool must_be_shown(const struct diff_row *row)
-{
-    return diff_is_finding(row) || (row->matters && !is_paired(row));
 }
 
 static void add_columns(struct table *table, const struct diff *diff)
@@ -63,7 +59,10 @@ static const char *verdict_word(const struct diff *diff, const struct diff_row *
         return verdict_names[row->verdict];
     if (!row->matters)
         return "small";
-    return looks_changed(diff, row) ? "noise" : verdict_names[row->verdict];
+    if (row->doubt == DOUBT_DRIFT)
+        return "drift";
+    return looks_changed(diff, row) || row->doubt != DOUBT_NONE ? "noise"
+                                                                : verdict_names[row->verdict];
 }
 
 static void write_cells(struct table *table, const struct diff *diff, const struct diff_row *row,
@@ -86,16 +85,25 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
                              metric_time(other, before->sums.self, before->sums.total).wall_ns);
     table_integer(table, (int64_t)(after->sums.calls - before->sums.calls));
     table_text(table, has_cause ? diff_cause(diff, row) : "");
-    table_decorate(table, styles[row->verdict], row->is_unsure ? '~' : 0);
+    table_decorate(table, styles[row->verdict], row->doubt == DOUBT_HOOKS ? '~' : 0);
     table_text(table, verdict_word(diff, row));
     table_text(table, label);
 }
+
+enum priority {
+    PRIORITY_FAILED,
+    PRIORITY_UNDECIDED,
+    PRIORITY_SLOWER,
+    PRIORITY_VERDICT,
+    PRIORITY_NONE
+};
 
 /* What is shown, in order, with one of these for each row. */
 struct line {
     const struct diff_row *row;
     const struct diff_node *node; /* In a tree. */
-    uint32_t id;
+    uint32_t id;                  /* Its place in the tree, or among the rows. */
+    enum priority priority;
 };
 
 static void write_notes(struct table *table, const GPtrArray *notes, const char *prefix)
@@ -104,67 +112,70 @@ static void write_notes(struct table *table, const GPtrArray *notes, const char 
         table_note(table, "%s%s%s", prefix, (const char *)notes->pdata[i], *prefix ? "." : "");
 }
 
+static void write_finding(struct table *table, const struct diff *diff, const struct diff_row *row)
+{
+    g_autofree char *label = diff_row_label(diff, row);
+    g_autofree char *finding = diff_describe_finding(diff, row, label);
+
+    table_note(table, "%s", finding);
+}
+
+/* `gate` is given if its failures stand above the table already. */
 static void write_findings(struct table *table, const struct diff *diff, const GArray *lines,
-                           bool is_tested)
+                           bool is_tested, const struct gate *gate)
 {
     guint findings = 0;
-    bool has_unsure = false;
+    bool has_unsure = false, has_drift = false;
 
     for (guint i = 0; i < lines->len; i++) {
         const struct diff_row *row = g_array_index(lines, struct line, i).row;
 
-        has_unsure |= row->is_unsure;
-        if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED) {
-            g_autofree char *finding = diff_describe_finding(diff, row, diff_row_name(diff, row));
-
-            table_note(table, "%s", finding);
-        }
+        has_unsure |= row->doubt == DOUBT_HOOKS;
+        has_drift |= row->doubt == DOUBT_DRIFT;
+        if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED &&
+            !(gate && g_array_index(lines, struct line, i).priority == PRIORITY_FAILED))
+            write_finding(table, diff, row);
     }
     if (diff_is_finding(&diff->whole)) {
-        g_autofree char *finding = diff_describe_finding(diff, &diff->whole, "The sum of all rows");
-
-        table_note(table, "%s", finding);
+        if (!gate || !g_ptr_array_find(gate->failed, &diff->whole, NULL))
+            write_finding(table, diff, &diff->whole);
     } else if (is_tested && findings == 0) {
-        table_note(table, "Nothing that both sides call changed by more than noise.");
+        table_note(table, "No change was proven in what both sides call.");
     }
+    if (has_drift)
+        table_note(table, "drift: %s", diff_describe_doubt(DOUBT_DRIFT));
     if (has_unsure)
-        table_note(table, "~ The change is within the error of the correction for the tracer's "
-                          "own cost; 'dwell tune' makes that smaller.");
+        table_note(table, "~ %s 'dwell tune' makes that smaller.",
+                   diff_describe_doubt(DOUBT_HOOKS));
 }
 
-/* Rows that share a name get their places too. */
-static char *label_line(const struct diff *diff, const struct line *line, GHashTable *name_counts)
+/* The two traces mostly have the same notices, so those of one are enough. */
+static void write_notices(struct table *table, const struct diff *diff)
 {
-    const char *name = diff_row_name(diff, line->row);
-    enum side side = diff_named_side(line->row);
+    const struct diff_trace *before = &diff->sides[SIDE_BEFORE], *after = &diff->sides[SIDE_AFTER];
+    g_autoptr(GPtrArray) old = notices_of_doubt(before->trace, &before->summary);
+    g_autoptr(GPtrArray) new = notices_of_doubt(after->trace, &after->summary);
 
-    if (line->node)
-        return indented_label(name, line->node->depth);
-    if (GPOINTER_TO_UINT(g_hash_table_lookup(name_counts, name)) > 1)
-        return function_describe(diff->sides[side].trace, line->row->sides[side].function);
-    return g_strdup(name);
+    if (diff->options.metric != METRIC_CALLS)
+        write_notes(table, new->len > 0 ? new : old, "");
 }
 
 static void write_for_people(struct table *table, enum table_format format, const struct diff *diff,
                              const GArray *lines, const GPtrArray *notes)
 {
-    g_autoptr(GHashTable) name_counts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) warnings = diff_warnings(diff);
 
+    write_notices(table, diff);
     write_notes(table, notes, "");
     /* The reader of a pull request does not see stderr. */
     if (format == FORMAT_MARKDOWN)
         write_notes(table, warnings, "Warning: ");
     add_columns(table, diff);
     for (guint i = 0; i < lines->len; i++) {
-        char *name = (char *)diff_row_name(diff, g_array_index(lines, struct line, i).row);
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(name_counts, name));
-
-        g_hash_table_insert(name_counts, name, GUINT_TO_POINTER(count + 1));
-    }
-    for (guint i = 0; i < lines->len; i++) {
         const struct line *line = &g_array_index(lines, struct line, i);
-        g_autofree char *label = label_line(diff, line, name_counts);
+        g_autofree char *label =
+            line->node ? indented_label(diff_row_name(diff, line->row), line->node->depth)
+                       : diff_row_label(diff, line->row);
 
         /* Browsers collapse spaces. */
         for (char *space = label; format == FORMAT_MARKDOWN && *space == ' '; space += INDENT_WIDTH)
@@ -187,7 +198,7 @@ static json_object *line_json(enum table_format format, const struct diff *diff,
 }
 
 static void write_lines(struct table *table, enum table_format format, const struct diff *diff,
-                        const struct diff_tree *tree, const GArray *lines)
+                        const struct diff_tree *tree, const struct gate *gate, const GArray *lines)
 {
     guint left_out = (tree ? tree->count - 1 : diff->rows->len) - lines->len;
     bool is_tested = tree ? tree->is_tested : diff->is_tested;
@@ -197,72 +208,88 @@ static void write_lines(struct table *table, enum table_format format, const str
         g_autofree char *more = text_quantity(left_out, "more row", "more rows");
 
         write_for_people(table, format, diff, lines, notes);
-        write_findings(table, diff, lines, is_tested);
+        write_findings(table, diff, lines, is_tested, format == FORMAT_MARKDOWN ? gate : NULL);
         if (left_out > 0)
             table_note(table, "%s; --limit 0 shows all.", more);
         return;
     }
     diff_write_fields(table, diff, is_tested, tree ? tree->runs_needed : diff->runs_needed);
     table_columns_like(
-        table, line_json(format, diff, &(struct line){&diff->whole, tree ? tree->nodes : NULL, 0}));
+        table, line_json(format, diff,
+                         &(struct line){.row = &diff->whole, .node = tree ? tree->nodes : NULL}));
     for (guint i = 0; i < lines->len; i++)
         table_json_row(table, line_json(format, diff, &g_array_index(lines, struct line, i)));
 }
 
-void diff_write(struct table *table, enum table_format format, const struct diff *diff, guint limit)
+static enum priority priority_of(const struct diff_row *row, const struct gate *gate)
 {
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
+    enum gate_result result =
+        gate && !gate->has_too_few_runs ? gate_check_row(row, gate->limit) : GATE_PASSED;
 
-    for (guint i = 0; i < diff->rows->len; i++) {
-        struct line line = {.row = &g_array_index(diff->rows, struct diff_row, i)};
-
-        if (limit == 0 || i < limit || must_be_shown(line.row))
-            g_array_append_val(lines, line);
-    }
-    write_lines(table, format, diff, NULL, lines);
+    if (result != GATE_PASSED)
+        return result == GATE_FAILED ? PRIORITY_FAILED : PRIORITY_UNDECIDED;
+    if (row->verdict == VERDICT_SLOWER || (row->verdict == VERDICT_NEW && row->matters))
+        return PRIORITY_SLOWER;
+    return diff_is_finding(row) || (row->matters && !is_paired(row)) ? PRIORITY_VERDICT
+                                                                     : PRIORITY_NONE;
 }
 
-/* The least change that is among the `limit` largest, and how many of those have just that. */
-static double least_change_shown(const struct diff_tree *tree, guint limit, guint *ties)
+static int compare_by_priority(const void *first, const void *second)
 {
-    g_autofree double *changes = g_new(double, tree->count);
+    const struct line *a = first, *b = second;
+    int order = COMPARE(a->priority, b->priority);
 
-    if (limit == 0 || limit >= tree->count - 1)
-        return -1;
-    for (uint32_t i = 1; i < tree->count; i++)
-        changes[i - 1] = fabs(diff_change(&tree->nodes[i].row));
-
-    g_auto(Series) sorted = series_of(changes, tree->count - 1);
-    const double *shown = sorted.values + sorted.count - limit;
-
-    while (*ties < limit && shown[*ties] == shown[0])
-        ++*ties;
-    return shown[0];
+    order = order ? order : COMPARE(fabs(diff_change(b->row)), fabs(diff_change(a->row)));
+    return order ? order : COMPARE(a->id, b->id);
 }
 
-void diff_tree_write(struct table *table, enum table_format format, const struct diff_tree *tree,
-                     guint limit)
+static int compare_by_place(const void *a, const void *b)
 {
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
+    return COMPARE(((const struct line *)a)->id, ((const struct line *)b)->id);
+}
+
+static struct line line_at(const struct diff *diff, const struct diff_tree *tree,
+                           const struct gate *gate, uint32_t id)
+{
+    const struct diff_row *row =
+        tree ? &tree->nodes[id].row : &g_array_index(diff->rows, struct diff_row, id);
+
+    return (struct line){row, tree ? &tree->nodes[id] : NULL, id, priority_of(row, gate)};
+}
+
+static void add_ancestors(GArray *lines, const struct diff_tree *tree, const struct gate *gate)
+{
     g_autofree bool *is_shown = g_new0(bool, tree->count);
-    guint ties = 0;
-    double threshold = least_change_shown(tree, limit, &ties);
 
-    for (uint32_t i = 1; i < tree->count && ties > 0; i++) {
-        is_shown[i] = fabs(diff_change(&tree->nodes[i].row)) == threshold;
-        ties -= is_shown[i];
-    }
-    for (uint32_t i = tree->count - 1; i > 0; i--) {
-        const struct diff_node *node = &tree->nodes[i];
+    for (guint i = 0; i < lines->len; i++)
+        is_shown[g_array_index(lines, struct line, i).id] = true;
+    for (guint i = 0; i < lines->len; i++) {
+        uint32_t parent = g_array_index(lines, struct line, i).node->parent;
+        struct line line = line_at(tree->diff, tree, gate, parent);
 
-        is_shown[i] |= fabs(diff_change(&node->row)) > threshold || must_be_shown(&node->row);
-        is_shown[node->parent] |= is_shown[i];
-    }
-    for (uint32_t i = 1; i < tree->count; i++) {
-        struct line line = {&tree->nodes[i].row, &tree->nodes[i], i};
-
-        if (is_shown[i])
+        if (parent != 0 && !is_shown[parent])
             g_array_append_val(lines, line);
+        is_shown[parent] = true;
     }
-    write_lines(table, format, tree->diff, tree, lines);
+}
+
+void diff_write(struct table *table, enum table_format format, const struct diff *diff,
+                const struct diff_tree *tree, const struct gate *gate, guint limit)
+{
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct line));
+
+    for (uint32_t id = tree ? 1 : 0; id < (tree ? tree->count : diff->rows->len); id++) {
+        struct line line = line_at(diff, tree, gate, id);
+
+        g_array_append_val(lines, line);
+    }
+    g_array_sort(lines, compare_by_priority);
+    if (limit > 0 && limit < lines->len)
+        g_array_set_size(lines, limit);
+    if (tree)
+        add_ancestors(lines, tree, gate);
+    /* The reader of a pull request wants the regressions first. */
+    if (tree || format != FORMAT_MARKDOWN)
+        g_array_sort(lines, compare_by_place);
+    write_lines(table, format, diff, tree, gate, lines);
 }

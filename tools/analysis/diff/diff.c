@@ -1,6 +1,7 @@
 #include "analysis/diff/diff_private.h"
 #include "dwell/compare.h"
 
+#include <float.h>
 #include <math.h>
 
 const char *const side_names[] = {"before", "after", NULL};
@@ -20,9 +21,10 @@ const char *const metric_names[] = {"self",
                                     NULL};
 const char *const verdict_names[] = {"untested", "same",    "slower", "faster",
                                      "new",      "removed", NULL};
+const char *const doubt_names[] = {NULL, "noise", "drift", "hooks"};
 
-/* Where new functions replace less than this share of the program, they are measured against it. */
-static const double REPLACED_SHARE_MIN = 0.1;
+/* In a program that all but sleeps, a few microseconds of CPU time are not a large share. */
+static const double ALL_CPU_NS_MIN = 1e6;
 
 static int64_t median_field(const struct samples *samples, enum side side, size_t offset)
 {
@@ -38,9 +40,10 @@ static int64_t median_field(const struct samples *samples, enum side side, size_
 static void summarise_side(struct diff *diff, enum side side)
 {
     static const size_t fields[] = {
-        offsetof(struct walk_summary, elapsed_ns), offsetof(struct walk_summary, overhead_ns),
+        offsetof(struct walk_summary, elapsed_ns),    offsetof(struct walk_summary, overhead_ns),
         offsetof(struct walk_summary, share_base_ns), offsetof(struct walk_summary, cost_ps),
-        offsetof(struct walk_summary, cost_error_ps)};
+        offsetof(struct walk_summary, cost_error_ps), offsetof(struct walk_summary, cpu_ns),
+        offsetof(struct walk_summary, hooks_ns),      offsetof(struct walk_summary, idle_ns)};
     struct walk_summary *summary = &diff->sides[side].summary;
 
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
@@ -49,7 +52,7 @@ static void summarise_side(struct diff *diff, enum side side)
 }
 
 /* Samples by function id, and returns the profile_sums of all runs by the same. Functions that the
- * query omits are sampled too, as witnesses of the machine's drift. */
+ * query omits are sampled too, for find_workload(). */
 static GArray *sample_side(struct diff *diff, enum side side)
 {
     struct diff_trace *own = &diff->sides[side];
@@ -58,6 +61,7 @@ static GArray *sample_side(struct diff *diff, enum side side)
 
     query.functions = query.modules = NULL;
     own->runs = g_ptr_array_new();
+    own->summary.is_raw = query.raw;
     for (guint i = 0; i < own->trace->runs->len; i++) {
         struct run *run = own->trace->runs->pdata[i];
         g_autoptr(Profile) profile = profile_create(own->trace, run, &query, ROWS_BY_FUNCTION);
@@ -67,14 +71,18 @@ static GArray *sample_side(struct diff *diff, enum side side)
 
         struct sampled_run *sampled =
             samples_add_run(&diff->private->samples, side, profile->summary);
+        sampled->realtime = (struct span){run->realtime_ns,
+                                          run->realtime_ns + run->span.end_ns - run->span.start_ns};
         g_ptr_array_add(own->runs, run);
         own->summary.runs++;
         own->summary.processes += profile->summary.processes;
         own->summary.threads += profile->summary.threads;
+        own->summary.idle_threads += profile->summary.idle_threads;
         g_array_set_size(sums, trace_function_count(own->trace));
         for (guint j = 0; j < profile->rows->len; j++) {
             const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, j);
-            struct sample sample = {row->sums.calls, row->sums.self, row->sums.total};
+            struct sample sample = {row->sums.calls, row->sums.self, row->sums.total,
+                                    row->sums.idle_self_ns, row->sums.idle_total_ns};
 
             sampled_run_add(sampled, row->function->id, sample);
             profile_sums_add(&g_array_index(sums, struct profile_sums, row->function->id),
@@ -148,6 +156,25 @@ static int metric_of_sums(const struct diff *diff)
     return metric_form(metric) == METRIC_PER_CALL ? metric & ~METRIC_PER_CALL : metric;
 }
 
+/* How much more often the larger functions are called after than before. */
+static double find_workload(const struct diff *diff)
+{
+    const struct samples *samples = &diff->private->samples;
+    double least_ns = diff->options.min_share * (double)diff->sides[SIDE_BEFORE].summary.cpu_ns;
+    g_autofree double *factors = g_new(double, diff->rows->len);
+    guint count = 0;
+
+    for (uint32_t i = 1; i < diff->rows->len; i++) {
+        double before = samples_median(samples, SIDE_BEFORE, i, METRIC_CALLS);
+        double after = samples_median(samples, SIDE_AFTER, i, METRIC_CALLS);
+
+        if (before > 0 && after > 0 &&
+            samples_median(samples, SIDE_BEFORE, i, METRIC_CPU) >= least_ns)
+            factors[count++] = after / before;
+    }
+    return count > 0 ? median_of(factors, count) : 1;
+}
+
 /* Makes `sum` a row of its own under `number`. Where time per call is what counts, it is the time
  * for as many calls as there were before. */
 static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *),
@@ -155,6 +182,7 @@ static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *
 {
     struct diff_private *private = diff->private;
     bool is_per_call = metric_form(diff->options.metric) == METRIC_PER_CALL;
+    double workload = is_per_call ? find_workload(diff) : 1;
 
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         const struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
@@ -167,11 +195,14 @@ static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *
                 struct sample sample = sampled_run_get(run, i);
                 double scale = !is_per_call || sample.calls == 0 ? 1
                                : calls_before > 0 ? calls_before / (double)sample.calls
-                                                  : 1 / private->drift.workload;
+                                                  : 1 / workload;
 
-                sample.self.wall_ns = llround((double)sample.self.wall_ns * scale);
-                sample.self.wait_ns = llround((double)sample.self.wait_ns * scale);
-                sample.total = sample.self;
+                sample.self.wall_ns =
+                    llround((double)(sample.self.wall_ns - sample.idle_self_ns) * scale);
+                sample.self.wait_ns =
+                    llround((double)(sample.self.wait_ns - sample.idle_self_ns) * scale);
+                sample = (struct sample){
+                    .calls = sample.calls, .self = sample.self, .total = sample.self};
                 sampled_run_add(run, number, sample);
             }
         }
@@ -191,24 +222,48 @@ static bool is_replaced(const struct diff_row *row)
            row->verdict == VERDICT_FASTER;
 }
 
+/* The noise of the correction for the hooks. What they do to the compiler's code is alike on both
+ * sides, so this is less than the distance to the untraced program. */
 static double error_of(const struct diff *diff, const struct diff_row *row, enum side side,
                        int metric)
 {
     const struct walk_summary *summary = &diff->sides[side].summary;
-    struct profile profile = {.summary = *summary, .is_raw = diff->private->query->raw};
-    struct profile_row own = {.sums = row->sides[side].sums};
-    double error_ns = (double)profile_row_error_ns(&profile, &own);
+    const struct profile_sums *sums = &row->sides[side].sums;
+    double hooks = summary->is_raw ? 0 : (double)(sums->calls + sums->calls_made);
+    double error_ns = hooks * (double)summary->cost_error_ps / 1000;
 
     switch (metric_form(metric)) {
     case METRIC_CALLS:
         return 0;
     case METRIC_SHARE:
-        return error_ns / (double)MAX(summary->share_base_ns, 1);
+        return error_ns / metric_share_base(metric, summary);
     case METRIC_PER_CALL:
-        return error_ns / (double)MAX(own.sums.calls, 1);
+        return error_ns / (double)MAX(sums->calls, 1);
     default:
         return error_ns;
     }
+}
+
+/* Waiting must not make the function that works look small, so under a metric of wall time its
+ * share of CPU time counts too. */
+static double share_of(const struct diff *diff, const struct diff_row *row, int metric,
+                       bool counts_idle)
+{
+    double share = 0;
+
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct profile_sums *sums = &row->sides[side].sums;
+        struct duration time = metric_time(metric, sums->self, sums->total);
+        int64_t idle_ns = metric & METRIC_TOTAL ? sums->idle_total_ns : sums->idle_self_ns;
+        int64_t wall_ns = time.wall_ns - (counts_idle ? 0 : MIN(idle_ns, time.wait_ns));
+        double size = metric == METRIC_CALLS ? (double)sums->calls : (double)wall_ns;
+
+        share = fmax(share, size / fmax(diff->private->all[side], 1));
+        if (metric != METRIC_CALLS)
+            share = fmax(share, (double)duration_cpu_ns(time) /
+                                    fmax(diff->private->all_cpu_ns[side], ALL_CPU_NS_MIN));
+    }
+    return share;
 }
 
 void diff_nominate(const struct diff *diff, GArray *candidates, struct diff_row *row,
@@ -218,57 +273,64 @@ void diff_nominate(const struct diff *diff, GArray *candidates, struct diff_row 
         row, number, metric,
         fmax(error_of(diff, row, SIDE_BEFORE, metric), error_of(diff, row, SIDE_AFTER, metric))};
 
-    g_array_append_val(candidates, candidate);
+    row->share = share_of(diff, row, metric, false);
+    row->matters = share_of(diff, row, metric, true) >= fmax(diff->options.min_share, DBL_MIN);
+    if (verdict_presume(row))
+        g_array_append_val(candidates, candidate);
 }
 
-/* Many threads that wait side by side must not make the one that works look small. */
-static void find_least(struct diff *diff, uint32_t whole)
+/* Threads that wait side by side count only once. */
+static void find_share_bases(struct diff *diff)
 {
     int metric = diff->options.metric;
 
     for (enum side side = 0; side < SIDES; side++) {
-        double all = samples_median(&diff->private->samples, side, whole,
-                                    metric == METRIC_CALLS ? metric : metric & METRIC_CPU);
+        const struct profile_sums *sums = &diff->whole.sides[side].sums;
+        int64_t cpu_ns = duration_cpu_ns(sums->self);
+        int64_t wall_ns = MIN(sums->self.wall_ns, diff->sides[side].summary.share_base_ns);
 
-        if (metric != METRIC_CALLS)
-            all = MIN(all, (double)diff->sides[side].summary.share_base_ns);
-        diff->private->least[side] = all * diff->options.min_share;
+        diff->private->all_cpu_ns[side] = (double)cpu_ns;
+        diff->private->all[side] = metric == METRIC_CALLS
+                                       ? (double)sums->calls
+                                       : (double)(metric & METRIC_CPU ? cpu_ns : wall_ns);
     }
 }
 
-/* Tests one sum of rows, by itself. */
-static void judge_sum(struct diff *diff, const struct court *court, struct diff_row *sum,
-                      uint32_t number)
+struct test_context diff_test_context(const struct diff *diff, const struct samples *samples)
 {
+    return (struct test_context){samples, &diff->private->drift, diff->options.min_effect,
+                                 diff_has_cpu_time(diff)};
+}
+
+/* It depends on the verdicts of the other rows, so it is tested by itself. */
+static void judge_replaced(struct diff *diff, uint32_t number)
+{
+    struct test_context context = diff_test_context(diff, &diff->private->samples);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     guint runs_needed;
 
-    if (verdict_presume(sum, metric_of_sums(diff), diff->private->least))
-        diff_nominate(diff, candidates, sum, number, metric_of_sums(diff));
-    if (diff->is_tested && verdicts_reach(court, candidates, &runs_needed))
-        verdict_close(sum);
+    sum_rows(diff, is_replaced, &diff->replaced, number);
+    diff_nominate(diff, candidates, &diff->replaced, number, metric_of_sums(diff));
+    if (diff->is_tested)
+        verdicts_reach(&context, candidates, &runs_needed);
 }
 
 static void judge(struct diff *diff)
 {
-    struct diff_private *private = diff->private;
-    struct court court = {&private->samples, private->drift, diff->options.min_effect};
+    struct test_context context = diff_test_context(diff, &diff->private->samples);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     struct diff_row *rows = (struct diff_row *)diff->rows->data;
     uint32_t count = diff->rows->len;
 
     sum_rows(diff, is_present, &diff->whole, count);
-    find_least(diff, count);
-    for (uint32_t i = 0; i < count; i++) {
-        if (verdict_presume(&rows[i], diff->options.metric, private->least))
-            diff_nominate(diff, candidates, &rows[i], i, diff->options.metric);
-    }
-    diff->is_tested = verdicts_reach(&court, candidates, &diff->runs_needed);
-    for (uint32_t i = 0; diff->is_tested && i < count; i++)
-        verdict_close(&rows[i]);
-    judge_sum(diff, &court, &diff->whole, count);
-    sum_rows(diff, is_replaced, &diff->replaced, count + 1);
-    judge_sum(diff, &court, &diff->replaced, count + 1);
+    find_share_bases(diff);
+    for (uint32_t i = 0; i < count; i++)
+        diff_nominate(diff, candidates, &rows[i], i, diff->options.metric);
+    diff_nominate(diff, candidates, &diff->whole, count, metric_of_sums(diff));
+    diff->is_tested = verdicts_reach(&context, candidates, &diff->runs_needed);
+    for (uint32_t i = 0; diff->is_tested && i <= count; i++)
+        verdict_close(i < count ? &rows[i] : &diff->whole);
+    judge_replaced(diff, count + 1);
 }
 
 int diff_compare_rows(const void *first, const void *second, void *context)
@@ -320,6 +382,22 @@ static void sort_rows(struct diff *diff)
     g_array_sort_with_data(diff->rows, diff_compare_rows, diff);
 }
 
+static void find_namesakes(struct diff *diff)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < diff->rows->len; i++) {
+        struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
+        const char *name = diff_row_name(diff, row);
+        struct diff_row *other = g_hash_table_lookup(by_name, name);
+
+        if (other)
+            row->has_namesake = other->has_namesake = true;
+        else
+            g_hash_table_insert(by_name, (char *)name, row);
+    }
+}
+
 struct diff *diff_create(struct trace *before, struct trace *after, const struct query *query,
                          const struct diff_options *options)
 {
@@ -336,19 +414,19 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
     samples_init(&private->samples);
 
     make_rows(diff);
-    private->drift = drift_estimate(&private->samples, diff->rows->len, options);
-    diff->drift = private->drift.common - 1;
-    diff->crowding =
-        fmax(private->drift.crowding[SIDE_BEFORE], private->drift.crowding[SIDE_AFTER]);
-    diff->drift_limit = private->drift.limit - 1;
-    diff->drift_was_removed = private->drift.removed != 1 && !(diff->options.metric & METRIC_SHARE);
+    drift_init(&private->drift, &private->samples, options->max_drift);
+    diff->took_turns = drift_took_turns(&private->drift);
+    diff->drift = private->drift.hooks;
+    diff->drift_limit = fmax(private->drift.high, -private->drift.low);
     judge(diff);
     sort_rows(diff);
+    find_namesakes(diff);
     return diff;
 }
 
 void diff_destroy(struct diff *diff)
 {
+    drift_clear(&diff->private->drift);
     samples_clear(&diff->private->samples);
     pairing_clear(&diff->private->pairing);
     g_free(diff->private);
@@ -381,11 +459,11 @@ struct diff_causes diff_find_causes(const struct diff *diff, const struct diff_r
     return (struct diff_causes){calls_ns, change_ns - calls_ns, change_ns - wait_ns, wait_ns};
 }
 
-double diff_replaced_growth(const struct diff *diff)
+const struct diff_row *diff_largest_new_row(const struct diff *diff)
 {
-    const struct diff_row *row = &diff->replaced;
-    double before = row->sides[SIDE_BEFORE].value;
-    double growth = isfinite(row->effect) ? row->effect * before : diff_change(row);
-
-    return growth / MAX(before, REPLACED_SHARE_MIN * diff->whole.sides[SIDE_BEFORE].value);
+    for (guint i = 0; i < diff->rows->len; i++) {
+        if (g_array_index(diff->rows, struct diff_row, i).verdict == VERDICT_NEW)
+            return &g_array_index(diff->rows, struct diff_row, i);
+    }
+    return NULL;
 }

@@ -31,6 +31,12 @@ static inline struct duration metric_time(int metric, struct duration self, stru
     return metric & METRIC_CPU ? duration_cpu(time) : time;
 }
 
+/* What a share is of, in nanoseconds. */
+static inline double metric_share_base(int metric, const struct walk_summary *summary)
+{
+    return (double)MAX(metric & METRIC_CPU ? summary->cpu_ns : summary->share_base_ns, 1);
+}
+
 enum verdict {
     VERDICT_UNTESTED,
     VERDICT_SAME,
@@ -39,6 +45,16 @@ enum verdict {
     VERDICT_NEW,
     VERDICT_REMOVED,
 };
+
+/* Why a change of more than the minimum effect is not proven. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_NOISE, /* The test does not show it. */
+    DOUBT_DRIFT, /* The runs did not take turns, and the machine may have caused it. */
+    DOUBT_HOOKS, /* It is within the error of the correction for the hooks. */
+};
+
+extern const char *const doubt_names[]; /* NULL for DOUBT_NONE. */
 
 /* Each is NULL-terminated, and indexed by its enum. */
 extern const char *const side_names[];
@@ -49,7 +65,7 @@ struct diff_options {
     int metric;        /* enum metric */
     double min_effect; /* A smaller change, as a fraction, is no change. */
     double min_share;  /* What takes less of the time on both sides is not tested. */
-    double max_drift;  /* The most that the machine's speed may have changed; NAN to estimate it. */
+    double max_drift;  /* How far the machine's speed may differ between batches, or NAN. */
 };
 
 #define DIFF_OPTIONS_DEFAULT                                                                       \
@@ -67,13 +83,15 @@ struct diff_side {
 struct diff_row {
     struct diff_side sides[SIDES];
     enum verdict verdict;
-    bool matters;    /* Large enough to be tested. With enough runs, the others are all "same". */
-    bool is_unsure;  /* The change is within the error of the correction for the hooks. */
-    bool is_waiting; /* It is slower or faster more by its waiting than by its CPU time. */
+    enum doubt doubt;
+    double share;   /* Of the program, on the side where that is larger. Idle threads have none. */
+    bool matters;   /* Large enough to be tested. With enough runs, the others are all "same". */
+    bool is_by_cpu; /* Its change in wall time was measured by its CPU time. */
+    bool has_namesake; /* Another function's row has the same name. */
     /* NAN unless it was tested: */
     double p_value;           /* Corrected for the number of tests. */
-    double effect, low, high; /* The change without the machine's drift, as a fraction of the value
-                                 before, and its 95% interval. */
+    double effect, low, high; /* The change as a fraction, and its 95% interval. */
+    double cautious_effect;   /* What it may well be, if noise or the machine made it look small. */
 };
 
 struct diff_trace {
@@ -90,14 +108,13 @@ typedef struct diff {
     bool is_tested;
 
     /* Rows without a function, which sum self time. They catch what no one function shows. */
-    struct diff_row whole; /* Every row. */
+    struct diff_row whole; /* Every row, without the waiting of idle threads. */
     struct diff_row
         replaced; /* New and removed functions, and those that they may have relieved. */
 
-    double drift;       /* The change common to most functions, as a fraction. */
-    double drift_limit; /* Up to this, it is put down to the machine. */
-    bool drift_was_removed;
-    double crowding; /* Erratic waiting for each unit of CPU time: the mark of a busy machine. */
+    bool took_turns;    /* Or else each side was recorded in a batch. See drift.h. */
+    double drift;       /* The change in the cost of a hook, as a fraction. */
+    double drift_limit; /* Up to this, a change may be the machine's. */
 
     struct diff_private *private;
 } Diff;
@@ -140,9 +157,8 @@ struct diff_causes {
 
 struct diff_causes diff_find_causes(const struct diff *diff, const struct diff_row *row);
 
-/* The change in `replaced`, as a fraction of what it was or, if that is more, of a tenth of the
- * whole. So a function that is merely new counts by its size. */
-double diff_replaced_growth(const struct diff *diff);
+/* NULL if no function is new. */
+const struct diff_row *diff_largest_new_row(const struct diff *diff);
 
 struct diff_node {
     struct diff_row row; /* Of its sums, only calls and times are filled. */

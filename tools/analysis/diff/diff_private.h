@@ -9,10 +9,12 @@ struct diff_private {
     struct pairing pairing;
     struct samples samples; /* By pair number. */
     struct drift drift;
-    double least[SIDES]; /* The smallest time, or count of calls, that matters. */
+    /* What a row's share is of: the metric's time or count, and CPU time. */
+    double all[SIDES], all_cpu_ns[SIDES];
 };
 
-/* Adds a row that verdict_presume() chose to the struct candidate. */
+struct test_context diff_test_context(const struct diff *diff, const struct samples *samples);
+/* Sets what the row is without a test, and adds it to the struct candidate if it needs one. */
 void diff_nominate(const struct diff *diff, GArray *candidates, struct diff_row *row,
                    uint32_t number, int metric);
 /* By falling absolute change in the metric, and then by name. */

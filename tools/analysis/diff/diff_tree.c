@@ -42,7 +42,6 @@ static void add_run(struct builder *builder, enum side side, guint index)
     struct sampled_run *run = samples_add_run(&builder->samples, side, tree->summary);
     g_autofree uint32_t *twins = g_new0(uint32_t, tree->count);
 
-    run->pace = samples_run(&private->samples, side, index)->pace;
     sampled_run_add(run, 0, (struct sample){.total = tree->nodes[0].total});
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
@@ -50,7 +49,9 @@ static void add_run(struct builder *builder, enum side side, guint index)
         twins[i] = find_child(builder, twins[node->parent],
                               pairing_find(&private->pairing, side, node->function));
         g_array_index(builder->paths, struct path, twins[i]).functions[side] = node->function;
-        sampled_run_add(run, twins[i], (struct sample){node->calls, node->self, node->total});
+        sampled_run_add(run, twins[i],
+                        (struct sample){node->calls, node->self, node->total,
+                                        MIN(node->idle_ns, node->self.wait_ns), node->idle_ns});
     }
 }
 
@@ -98,16 +99,13 @@ static void sum_branches(struct builder *builder)
 static void judge(struct builder *builder, struct diff_tree *tree)
 {
     const struct diff *diff = builder->diff;
-    struct court court = {&builder->samples, diff->private->drift, diff->options.min_effect};
+    struct test_context context = diff_test_context(diff, &builder->samples);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
-    for (uint32_t i = 0; i < tree->count; i++) {
-        struct diff_row *row = &builder->nodes[i].row;
-
-        if (verdict_presume(row, diff->options.metric, diff->private->least) && i > 0)
-            diff_nominate(diff, candidates, row, i, diff->options.metric);
-    }
-    tree->is_tested = verdicts_reach(&court, candidates, &tree->runs_needed);
+    verdict_presume(&builder->nodes[0].row);
+    for (uint32_t i = 1; i < tree->count; i++)
+        diff_nominate(diff, candidates, &builder->nodes[i].row, i, diff->options.metric);
+    tree->is_tested = verdicts_reach(&context, candidates, &tree->runs_needed);
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
         verdict_close(&builder->nodes[i].row);
 }

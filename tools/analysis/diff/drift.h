@@ -1,34 +1,30 @@
-/* How much of a change may be the machine's doing.
+/* How much of a change may be due to the machine's speed.
  *
- * The runs of one side are made together, so a slow spell of the machine hits them all, and a test
- * of the runs alone would take it for a change. The program's larger functions serve as witnesses:
- * what nearly all of them show per call is common to the side. Up to a limit, which is as large as
- * the machine proves unsteady, that is drift. Beyond it, the whole program has changed.
- *
- * A busy machine also makes functions wait. Unlike a sleep, that comes and goes from run to run,
- * and it hits the functions that are on the CPU. */
+ * Where the runs of the two sides took turns, none: a slow spell hits neighbours alike. Where each
+ * side was recorded in one batch, a slow spell may hit one side alone. The program's functions
+ * cannot show that, since all of them may really have changed. The hooks can: they are the same
+ * code on both sides, and each run measures their cost. */
 #pragma once
 
 #include "analysis/diff/samples.h"
 
-/* Factors on CPU time, from before to after. */
-struct drift {
-    double common;    /* What at least three in four witnesses show. */
-    double limit;     /* The most that is put down to the machine, either way. At least 1. */
-    double removed;   /* `common` if that is within the limit, and otherwise 1. */
-    double low, high; /* What the machine may have done to any one function. */
-    double workload;  /* Not on time: how much more often the witnesses were called. */
-
-    /* Not factors: */
-    double preempted_ns[SIDES]; /* The witnesses' erratic waiting in one run. */
-    double crowding[SIDES];     /* The same, for each nanosecond of their CPU time. */
+/* Two neighbouring runs, by their places in the samples. */
+struct turn {
+    guint runs[SIDES];
 };
 
-#define DRIFT_NONE ((struct drift){1, 1, 1, 1, 1, 1, {0}, {0}})
+struct drift {
+    GArray *turns; /* struct turn. Empty if the sides were recorded in batches. */
+    double hooks;  /* The change in the cost of a hook, as a fraction. 0 if it is within noise. */
+    double low, high; /* The changes in CPU time that may be the machine's. 0 lies between them. */
+    bool is_given;    /* By the user. */
+};
 
-/* How much waiting other programs may have caused, in `cpu_ns` of work. */
-double drift_preemption_ns(const struct drift *drift, enum side side, double cpu_ns);
+/* `max_drift` is a fraction, or NAN to go by the hooks. */
+void drift_init(struct drift *drift, const struct samples *samples, double max_drift);
+void drift_clear(struct drift *drift);
 
-/* Also sets the pace of each run. Rows below `count` must be functions. */
-struct drift drift_estimate(struct samples *samples, uint32_t count,
-                            const struct diff_options *options);
+static inline bool drift_took_turns(const struct drift *drift)
+{
+    return drift->turns->len > 0;
+}

@@ -24,7 +24,8 @@ void samples_clear(struct samples *samples)
 struct sampled_run *samples_add_run(struct samples *samples, enum side side,
                                     struct walk_summary summary)
 {
-    struct sampled_run run = {g_array_new(FALSE, TRUE, sizeof(struct sample)), summary, 1};
+    struct sampled_run run = {.samples = g_array_new(FALSE, TRUE, sizeof(struct sample)),
+                              .summary = summary};
 
     return samples_run(samples, side, g_array_append_val(samples->runs[side], run)->len - 1);
 }
@@ -38,6 +39,8 @@ void sampled_run_add(struct sampled_run *run, uint32_t row, struct sample more)
     sample->calls += more.calls;
     duration_add(&sample->self, more.self);
     duration_add(&sample->total, more.total);
+    sample->idle_self_ns += more.idle_self_ns;
+    sample->idle_total_ns += more.idle_total_ns;
 }
 
 struct sample sampled_run_get(const struct sampled_run *run, uint32_t row)
@@ -46,57 +49,65 @@ struct sample sampled_run_get(const struct sampled_run *run, uint32_t row)
                                    : (struct sample){0};
 }
 
-double sampled_run_value(const struct sampled_run *run, uint32_t row, int metric, enum part part)
+static double run_value(const struct sampled_run *run, uint32_t row, int metric)
 {
     struct sample sample = sampled_run_get(run, row);
-    struct duration time = metric_time(metric, sample.self, sample.total);
-    double cpu_ns = part == PART_WAIT ? 0 : (double)duration_cpu_ns(time);
-    double wait_ns = part == PART_CPU ? 0 : (double)time.wait_ns;
-    double paced_ns = cpu_ns / (part == PART_AS_READ ? 1 : run->pace) + wait_ns;
+    double time_ns = (double)metric_time(metric, sample.self, sample.total).wall_ns;
 
     switch (metric_form(metric)) {
     case METRIC_CALLS:
-        return part == PART_WAIT ? 0 : (double)sample.calls;
+        return (double)sample.calls;
     case METRIC_SHARE:
-        return (cpu_ns + wait_ns) / (double)MAX(run->summary.share_base_ns, 1);
+        return time_ns / metric_share_base(metric, &run->summary);
     case METRIC_PER_CALL:
         /* A call that began before the range has time, but is not counted. */
-        return sample.calls || sample.total.wall_ns ? paced_ns / (double)MAX(sample.calls, 1) : NAN;
+        return sample.calls || sample.total.wall_ns ? time_ns / (double)MAX(sample.calls, 1) : NAN;
     default:
-        return paced_ns;
+        return time_ns;
     }
 }
 
-struct series samples_series(const struct samples *samples, enum side side, uint32_t row,
-                             int metric, enum part part)
+double *samples_values(const struct samples *samples, enum side side, uint32_t row, int metric)
 {
-    guint count = samples->runs[side]->len;
-    g_autofree double *values = g_new(double, count);
+    double *values = g_new(double, samples->runs[side]->len);
 
-    for (guint i = 0; i < count; i++)
-        values[i] = sampled_run_value(samples_run(samples, side, i), row, metric, part);
-    return series_of(values, count);
+    for (guint i = 0; i < samples->runs[side]->len; i++)
+        values[i] = run_value(samples_run(samples, side, i), row, metric);
+    return values;
 }
 
 double samples_median(const struct samples *samples, enum side side, uint32_t row, int metric)
 {
-    if (samples->runs[side]->len == 1) {
-        double value = sampled_run_value(samples_run(samples, side, 0), row, metric, PART_AS_READ);
+    g_autofree double *values = samples_values(samples, side, row, metric);
+    return median_of(values, samples->runs[side]->len);
+}
 
-        return isnan(value) ? 0 : value;
+static int64_t median_field(const struct samples *samples, enum side side, uint32_t row,
+                            size_t offset)
+{
+    guint count = samples->runs[side]->len;
+    g_autofree double *values = g_new(double, count);
+
+    for (guint i = 0; i < count; i++) {
+        struct sample sample = sampled_run_get(samples_run(samples, side, i), row);
+
+        values[i] = (double)G_STRUCT_MEMBER(int64_t, &sample, offset);
     }
-
-    g_auto(Series) series = samples_series(samples, side, row, metric, PART_AS_READ);
-    return series_quantile(series, 0.5);
+    return llround(median_of(values, count));
 }
 
 static struct duration median_time(const struct samples *samples, enum side side, uint32_t row,
                                    int metric)
 {
+    size_t time =
+        metric & METRIC_TOTAL ? offsetof(struct sample, total) : offsetof(struct sample, self);
     int64_t wall_ns = llround(samples_median(samples, side, row, metric));
     int64_t cpu_ns = llround(samples_median(samples, side, row, metric | METRIC_CPU));
 
-    return (struct duration){.wall_ns = wall_ns, .wait_ns = wall_ns - cpu_ns};
+    return (struct duration){
+        wall_ns, wall_ns - cpu_ns,
+        median_field(samples, side, row, time + offsetof(struct duration, cpu_error_ps)),
+        median_field(samples, side, row, time + offsetof(struct duration, wait_error_ns))};
 }
 
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,
@@ -108,6 +119,10 @@ void samples_summarise(const struct samples *samples, uint32_t row, int metric,
         sums->calls = (uint64_t)llround(samples_median(samples, side, row, METRIC_CALLS));
         sums->self = median_time(samples, side, row, 0);
         sums->total = median_time(samples, side, row, METRIC_TOTAL);
+        sums->idle_self_ns =
+            median_field(samples, side, row, offsetof(struct sample, idle_self_ns));
+        sums->idle_total_ns =
+            median_field(samples, side, row, offsetof(struct sample, idle_total_ns));
         sides[side].value = samples_median(samples, side, row, metric);
     }
 }

@@ -7,12 +7,13 @@
 struct sample {
     uint64_t calls;
     struct duration self, total;
+    int64_t idle_self_ns, idle_total_ns; /* As in struct profile_sums. */
 };
 
 struct sampled_run {
     GArray *samples; /* struct sample, by row. Rows past its end are zero. */
     struct walk_summary summary;
-    double pace; /* CPU time for the same work, relative to the usual on its side. See drift.h. */
+    struct span realtime; /* Since 1970. Runs are in order of start. */
 };
 
 typedef struct samples {
@@ -34,19 +35,9 @@ static inline struct sampled_run *samples_run(const struct samples *samples, enu
     return &g_array_index(samples->runs[side], struct sampled_run, index);
 }
 
-/* The part of a row's time to look at. */
-enum part {
-    PART_AS_READ, /* What the metric names. */
-    PART_ALL,     /* The same, with its CPU time divided by the run's pace. */
-    PART_CPU,     /* These two add up to PART_ALL. */
-    PART_WAIT,
-};
-
-/* NAN for a time per call where there was no call. */
-double sampled_run_value(const struct sampled_run *run, uint32_t row, int metric, enum part part);
-struct series samples_series(const struct samples *samples, enum side side, uint32_t row,
-                             int metric, enum part part);
+/* The metric in each run, newly allocated. NAN for a time per call where there was no call. */
+double *samples_values(const struct samples *samples, enum side side, uint32_t row, int metric);
 double samples_median(const struct samples *samples, enum side side, uint32_t row, int metric);
-/* Sets the calls, times and value of both sides to their medians. */
+/* Sets the calls, times, errors and value of both sides to their medians. */
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,
                        struct diff_side *sides);

@@ -2,12 +2,14 @@
 
 #include "dwell/compare.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     EXACT_WORK_MAX = 1250,  /* The smaller count times the sum of both. */
-    SHIFT_VALUES_MAX = 200, /* Longer series are thinned, since all pairs are sorted. */
+    GROUP_VALUES_MAX = 200, /* Longer series are thinned, since all pairs are sorted. */
+    TRIMMED_ONE_IN = 5,     /* At each end. */
 };
 
 static const double Z_95_PERCENT = 1.959964;
@@ -53,6 +55,9 @@ double series_spread(struct series series)
 
 double median_of(const double *values, guint count)
 {
+    if (count == 1)
+        return isfinite(*values) ? *values : 0;
+
     g_auto(Series) series = series_of(values, count);
 
     return series_quantile(series, 0.5);
@@ -145,26 +150,95 @@ static double thinned_value(struct series series, guint index, guint count)
     return series.values[((guint64)2 * index + 1) * series.count / ((guint64)2 * count)];
 }
 
-struct shift estimate_shift(struct series before, struct series after)
+/* Like the logarithm of the ratio, it treats a rise and a fall alike. It also allows a value of 0,
+ * and stays between -1 and 1. */
+static double contrast(double before, double after)
 {
-    guint rows = MIN(before.count, SHIFT_VALUES_MAX), columns = MIN(after.count, SHIFT_VALUES_MAX);
+    return after == before ? 0 : (after - before) / (fabs(after) + fabs(before));
+}
+
+static double fraction_of_contrast(double value)
+{
+    return value < 1 ? 2 * fmax(value, -1) / (1 - fmax(value, -1)) : INFINITY;
+}
+
+static struct change change_of_contrasts(double estimate, double low, double high, double p_value)
+{
+    return (struct change){fraction_of_contrast(estimate), fraction_of_contrast(low),
+                           fraction_of_contrast(high), p_value};
+}
+
+struct change compare_groups(struct series before, struct series after)
+{
+    guint rows = MIN(before.count, GROUP_VALUES_MAX), columns = MIN(after.count, GROUP_VALUES_MAX);
     guint pairs = rows * columns;
 
     if (pairs == 0)
-        return (struct shift){NAN, NAN, NAN};
+        return CHANGE_UNKNOWN;
 
-    g_autofree double *differences = g_new(double, pairs);
+    g_autofree double *contrasts = g_new(double, pairs);
     for (guint i = 0; i < pairs; i++) {
-        differences[i] =
-            thinned_value(after, i % columns, columns) - thinned_value(before, i / columns, rows);
+        contrasts[i] = contrast(thinned_value(before, i / columns, rows),
+                                thinned_value(after, i % columns, columns));
     }
 
-    g_auto(Series) sorted = series_of(differences, pairs);
+    g_auto(Series) sorted = series_of(contrasts, pairs);
     double deviation = sqrt((before.count + after.count + 1.0) / 12 / before.count / after.count);
     guint outside = (guint)MAX(pairs * (0.5 - Z_95_PERCENT * deviation) - 0.5, 0);
 
-    return (struct shift){series_quantile(sorted, 0.5), sorted.values[outside],
-                          sorted.values[pairs - 1 - outside]};
+    return change_of_contrasts(series_quantile(sorted, 0.5), sorted.values[outside],
+                               sorted.values[pairs - 1 - outside], rank_test(before, after));
+}
+
+/* The distribution has a finite series in the cosine of this angle. */
+double student_tails(double t, guint freedom)
+{
+    double angle = atan(fabs(t) / sqrt(freedom)), sum = 0;
+    double term = freedom % 2 ? cos(angle) : 1;
+
+    for (guint power = freedom % 2; power + 2 <= freedom; power += 2) {
+        sum += term;
+        term *= pow(cos(angle), 2) * (power + 1) / (power + 2);
+    }
+    sum *= sin(angle);
+    return fmax(1 - (freedom % 2 ? (angle + sum) / G_PI_2 : sum), DBL_EPSILON);
+}
+
+static double student_95_percent(guint freedom)
+{
+    double t = 0;
+
+    for (int bit = 3; bit > -16; bit--)
+        t += student_tails(t + ldexp(1, bit), freedom) > 0.05 ? ldexp(1, bit) : 0;
+    return t;
+}
+
+struct change compare_pairs(const double *before, const double *after, guint count)
+{
+    g_autofree double *contrasts = g_new(double, count);
+
+    for (guint i = 0; i < count; i++)
+        contrasts[i] = contrast(before[i], after[i]);
+
+    g_auto(Series) sorted = series_of(contrasts, count);
+    guint cut = sorted.count / TRIMMED_ONE_IN, kept = sorted.count - 2 * cut;
+    double mean = 0, clamped_mean = 0, squares = 0;
+
+    if (kept < 2)
+        return CHANGE_UNKNOWN;
+    for (guint i = 0; i < kept; i++)
+        mean += sorted.values[cut + i] / kept;
+    /* For the error, the values that were cut count as the nearest that was kept. */
+    for (guint i = 0; i < sorted.count; i++) {
+        sorted.values[i] = sorted.values[CLAMP(i, cut, cut + kept - 1)];
+        clamped_mean += sorted.values[i] / sorted.count;
+    }
+    for (guint i = 0; i < sorted.count; i++)
+        squares += pow(sorted.values[i] - clamped_mean, 2);
+
+    double error = sqrt(squares / kept / (kept - 1)), reach = error * student_95_percent(kept - 1);
+    return change_of_contrasts(mean, mean - reach, mean + reach,
+                               mean == 0 ? 1 : student_tails(mean / error, kept - 1));
 }
 
 static int compare_pointed_values(const void *a, const void *b)

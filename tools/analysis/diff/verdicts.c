@@ -1,37 +1,18 @@
 #include "analysis/diff/verdicts.h"
 
-#include <math.h>
-
-/* Runs that are enough for any rows are then enough for one sum of rows too. */
-enum { PARTS = 2 };
-
 static const double SIGNIFICANCE = 0.05;
-static const double CPU_SCATTER_IN_SPREADS = 1.5;
-static const double WAIT_SCATTER_IN_SPREADS = 2;
+/* Stricter, since a row whose waiting is wrongly thought to have changed is judged by noise. With
+ * less waiting, that noise could hide a slowdown. */
+static const double MORE_WAITING_SIGNIFICANCE = 0.005, LESS_WAITING_SIGNIFICANCE = 0.0005;
+/* Runs of one batch resemble each other, so a change between batches must also exceed their
+ * spread, by this factor. */
+static const double SPREADS_BETWEEN_BATCHES = 1.5;
+/* Below this part of its time on the CPU in every run, a row is blocked rather than preempted. */
+static const double BLOCKED_CPU_FRACTION = 0.2;
 
-/* One part of one candidate. */
-struct test {
-    const struct candidate *candidate;
-    enum part part;
-    struct shift shift;
-    bool exceeds_noise;
-};
-
-static double size_of(const struct diff_side *side, int metric)
+bool verdict_presume(struct diff_row *row)
 {
-    if (metric == METRIC_CALLS)
-        return (double)side->sums.calls;
-    return (double)metric_time(metric, side->sums.self, side->sums.total).wall_ns;
-}
-
-bool verdict_presume(struct diff_row *row, int metric, const double least[SIDES])
-{
-    row->p_value = row->effect = row->low = row->high = NAN;
-    for (enum side side = 0; side < SIDES; side++) {
-        double size = size_of(&row->sides[side], metric);
-
-        row->matters |= size > 0 && size >= least[side];
-    }
+    row->p_value = row->effect = row->low = row->high = row->cautious_effect = NAN;
     if (!row->sides[SIDE_BEFORE].function != !row->sides[SIDE_AFTER].function)
         row->verdict = row->sides[SIDE_AFTER].function ? VERDICT_NEW : VERDICT_REMOVED;
     return row->matters && row->verdict == VERDICT_UNTESTED;
@@ -43,181 +24,252 @@ void verdict_close(struct diff_row *row)
         row->verdict = VERDICT_SAME;
 }
 
-/* A share already has the machine's speed above and below the line, and counts never had it. */
-static struct drift drift_on(const struct court *court, int metric)
+/* One figure of one row, from before to after. */
+struct measurement {
+    struct change change;
+    double least_p_value; /* That so many runs could give. */
+    double spread;        /* Of the side that varies more, as a fraction of its median. */
+    double largest;       /* Of any run. */
+};
+
+static struct change compare_turns(const GArray *turns, double *const values[SIDES])
 {
-    return metric & METRIC_SHARE ? DRIFT_NONE : court->drift;
-}
+    g_autofree double *before = g_new(double, turns->len);
+    g_autofree double *after = g_new(double, turns->len);
 
-/* How much of one side's value may be preemption. */
-static double preemption(const struct court *court, const struct candidate *candidate,
-                         enum side side)
-{
-    const struct diff_side *own = &candidate->row->sides[side];
-    struct drift drift = drift_on(court, candidate->metric);
-    double wait_ns =
-        drift_preemption_ns(&drift, side, size_of(own, candidate->metric | METRIC_CPU));
+    for (guint i = 0; i < turns->len; i++) {
+        const struct turn *turn = &g_array_index(turns, struct turn, i);
 
-    return candidate->metric & METRIC_PER_CALL ? wait_ns / (double)MAX(own->sums.calls, 1)
-                                               : wait_ns;
-}
-
-/* The shifts, up and down, that the machine may have caused in a part whose value was `usual`. */
-static struct shift blame_machine(const struct court *court, const struct candidate *candidate,
-                                  enum part part, double usual)
-{
-    struct drift drift = drift_on(court, candidate->metric);
-
-    if (part == PART_WAIT)
-        return (struct shift){0, -preemption(court, candidate, SIDE_BEFORE),
-                              preemption(court, candidate, SIDE_AFTER)};
-    return (struct shift){0, usual * (drift.low / drift.removed - 1),
-                          usual * (drift.high / drift.removed - 1)};
-}
-
-static struct series series_for(const struct court *court, const struct candidate *candidate,
-                                enum side side, enum part part)
-{
-    guint count = court->samples->runs[side]->len;
-    double removed = side == SIDE_AFTER ? drift_on(court, candidate->metric).removed : 1;
-    g_autofree double *values = g_new(double, count);
-
-    for (guint i = 0; i < count; i++) {
-        struct sampled_run run = *samples_run(court->samples, side, i);
-
-        run.pace *= removed;
-        values[i] = sampled_run_value(&run, candidate->number, candidate->metric, part);
+        before[i] = values[SIDE_BEFORE][turn->runs[SIDE_BEFORE]];
+        after[i] = values[SIDE_AFTER][turn->runs[SIDE_AFTER]];
     }
-    return series_of(values, count);
+    return compare_pairs(before, after, turns->len);
 }
 
-/* A part that is next to nothing would only cost the others power. The choice looks at both sides
- * as one, so it does not bias the test. */
-static bool is_worth_testing(const struct court *court, const struct candidate *candidate,
-                             struct series before, struct series after)
+static bool is_narrower(struct change a, struct change b)
 {
-    const struct diff_side *sides = candidate->row->sides;
-    double least = court->min_effect * MIN(sides[SIDE_BEFORE].value, sides[SIDE_AFTER].value);
-    guint large = 0;
-
-    for (guint i = 0; i < before.count; i++)
-        large += before.values[i] > least;
-    for (guint i = 0; i < after.count; i++)
-        large += after.values[i] > least;
-    return large > 0 && 2 * large >= MIN(before.count, after.count);
+    return a.high - a.low < b.high - b.low;
 }
 
-static void add_test(const struct court *court, const struct candidate *candidate, enum part part,
-                     GArray *tests, GArray *p_values)
+/* Neighbours tell more when the machine drifts, and whole sides when single runs are disturbed.
+ * Two tests are two chances of a false alarm, which doubles the p-value. */
+static struct change combine(struct change groups, struct change turns)
 {
-    g_auto(Series) before = series_for(court, candidate, SIDE_BEFORE, part);
-    g_auto(Series) after = series_for(court, candidate, SIDE_AFTER, part);
+    struct change best = is_narrower(turns, groups) ? turns : groups;
 
-    if (!is_worth_testing(court, candidate, before, after))
-        return;
-
-    struct test test = {candidate, part, estimate_shift(before, after), false};
-    struct shift machine = blame_machine(court, candidate, part, series_quantile(before, 0.5));
-    double p_value = rank_test(before, after);
-    double scatter = fmax(series_spread(before), series_spread(after)) *
-                     (part == PART_WAIT ? WAIT_SCATTER_IN_SPREADS : CPU_SCATTER_IN_SPREADS);
-
-    test.exceeds_noise = test.shift.estimate > fmax(scatter, machine.high) ||
-                         test.shift.estimate < fmin(-scatter, machine.low);
-    g_array_append_val(tests, test);
-    g_array_append_val(p_values, p_value);
+    best.p_value = fmin(2 * fmin(groups.p_value, turns.p_value), 1);
+    return best;
 }
 
-/* What a change is measured against: the value before, without what may have been preemption. */
-static double baseline(const struct court *court, const struct candidate *candidate, double usual)
+static double relative_spread(struct series series)
 {
-    g_auto(Series) cpu = series_for(court, candidate, SIDE_BEFORE, PART_CPU);
+    double median = series_quantile(series, 0.5);
 
-    return fmax(usual - preemption(court, candidate, SIDE_BEFORE), series_quantile(cpu, 0.5));
+    return median > 0 ? series_spread(series) / median : 0;
+}
+
+static struct measurement measure(const struct test_context *context, double *const values[SIDES])
+{
+    GArray *const *runs = context->samples->runs;
+    g_auto(Series) before = series_of(values[SIDE_BEFORE], runs[SIDE_BEFORE]->len);
+    g_auto(Series) after = series_of(values[SIDE_AFTER], runs[SIDE_AFTER]->len);
+    struct change change = compare_groups(before, after);
+
+    if (drift_took_turns(context->drift))
+        change = combine(change, compare_turns(context->drift->turns, values));
+    return (struct measurement){change, rank_test_floor(before.count, after.count),
+                                fmax(relative_spread(before), relative_spread(after)),
+                                fmax(series_quantile(before, 1), series_quantile(after, 1))};
+}
+
+static struct measurement measure_metric(const struct test_context *context, uint32_t number,
+                                         int metric)
+{
+    g_autofree double *before = samples_values(context->samples, SIDE_BEFORE, number, metric);
+    g_autofree double *after = samples_values(context->samples, SIDE_AFTER, number, metric);
+
+    return measure(context, (double *[]){before, after});
+}
+
+static double *cpu_fractions(const struct samples *samples, enum side side,
+                             const struct candidate *candidate)
+{
+    double *fractions =
+        samples_values(samples, side, candidate->number, candidate->metric | METRIC_CPU);
+    g_autofree double *walls = samples_values(samples, side, candidate->number, candidate->metric);
+
+    for (guint i = 0; i < samples->runs[side]->len; i++)
+        fractions[i] /= walls[i];
+    return fractions;
+}
+
+static bool is_within_spread(const struct test_context *context, struct measurement measured)
+{
+    double rise = fmax(measured.change.estimate, 1 / (1 + measured.change.estimate) - 1);
+
+    return !drift_took_turns(context->drift) && rise <= SPREADS_BETWEEN_BATCHES * measured.spread;
+}
+
+/* Whether the row does enough work, and for the same part of its time on both sides. */
+static bool waits_in_proportion(const struct test_context *context,
+                                const struct candidate *candidate)
+{
+    g_autofree double *before = cpu_fractions(context->samples, SIDE_BEFORE, candidate);
+    g_autofree double *after = cpu_fractions(context->samples, SIDE_AFTER, candidate);
+    struct measurement fraction = measure(context, (double *[]){before, after});
+    double level =
+        fraction.change.estimate < 0 ? MORE_WAITING_SIGNIFICANCE : LESS_WAITING_SIGNIFICANCE;
+    /* Few runs cannot reach those levels, so for them the least that they can reach must do. */
+    bool has_changed = fraction.change.p_value < fmax(level, 3 * fraction.least_p_value) &&
+                       !is_within_spread(context, fraction);
+
+    return fraction.largest >= BLOCKED_CPU_FRACTION && !has_changed &&
+           !isnan(fraction.change.estimate);
+}
+
+/* On a busy machine, work waits for a core: in proportion to its CPU time, but erratically. CPU
+ * time is then the better measure of the change in wall time. */
+static struct measurement measure_row(const struct test_context *context,
+                                      const struct candidate *candidate)
+{
+    struct measurement asked = measure_metric(context, candidate->number, candidate->metric);
+
+    if (!context->has_cpu_time || candidate->metric & (METRIC_CPU | METRIC_SHARE))
+        return asked;
+
+    struct measurement cpu =
+        measure_metric(context, candidate->number, candidate->metric | METRIC_CPU);
+    candidate->row->is_by_cpu =
+        !is_narrower(asked.change, cpu.change) && waits_in_proportion(context, candidate);
+    return candidate->row->is_by_cpu ? cpu : asked;
 }
 
 /* Counts are exact, so they can vouch for a change that the times are too rough to prove. */
-static bool calls_confirm(const struct court *court, const struct candidate *candidate,
-                          double change)
+static bool calls_confirm(const struct test_context *context, const struct candidate *candidate)
 {
     double before = (double)candidate->row->sides[SIDE_BEFORE].sums.calls;
     double after = (double)candidate->row->sides[SIDE_AFTER].sums.calls;
 
     return !(candidate->metric & METRIC_PER_CALL) &&
-           (change > 0 ? after - before : before - after) > court->min_effect * before;
+           (candidate->row->effect > 0 ? after - before : before - after) >
+               context->min_effect * before;
 }
 
-static void conclude(const struct court *court, const struct candidate *candidate,
-                     const struct test *tests, const double *p_values, guint count)
+/* The part of the measured time that the machine's speed acts on. A share has that speed above and
+ * below the line. */
+static double part_that_drifts(const struct candidate *candidate)
 {
-    g_auto(Series) before = series_for(court, candidate, SIDE_BEFORE, PART_ALL);
-    g_auto(Series) after = series_for(court, candidate, SIDE_AFTER, PART_ALL);
+    const struct profile_sums *sums = &candidate->row->sides[SIDE_BEFORE].sums;
+    struct duration time = metric_time(candidate->metric, sums->self, sums->total);
+
+    if (candidate->metric & METRIC_SHARE)
+        return 0;
+    return candidate->row->is_by_cpu ? 1
+                                     : (double)duration_cpu_ns(time) / (double)MAX(time.wall_ns, 1);
+}
+
+static bool may_be_drift(const struct test_context *context, const struct candidate *candidate,
+                         struct measurement measured)
+{
+    const struct drift *drift = context->drift;
+    double effect = candidate->row->effect, part = part_that_drifts(candidate);
+
+    return (!drift->is_given && is_within_spread(context, measured)) ||
+           fabs(effect - CLAMP(effect, part * drift->low, part * drift->high)) <=
+               context->min_effect;
+}
+
+static enum doubt find_doubt(const struct test_context *context, const struct candidate *candidate,
+                             struct measurement measured)
+{
+    const struct diff_row *row = candidate->row;
+    double before =
+        samples_median(context->samples, SIDE_BEFORE, candidate->number,
+                       row->is_by_cpu ? candidate->metric | METRIC_CPU : candidate->metric);
+    double size = isfinite(row->effect) ? fabs(row->effect) * before : diff_change(row);
+
+    if (row->p_value > SIGNIFICANCE)
+        return DOUBT_NOISE;
+    if (calls_confirm(context, candidate))
+        return DOUBT_NONE;
+    if (candidate->error > 0 && size <= candidate->error)
+        return DOUBT_HOOKS;
+    return may_be_drift(context, candidate, measured) ? DOUBT_DRIFT : DOUBT_NONE;
+}
+
+/* The change, had both sides waited as little as the one that waited less. */
+static double change_at_equal_waiting(const struct test_context *context,
+                                      const struct candidate *candidate)
+{
+    double cpu[SIDES], wait = INFINITY;
+
+    for (enum side side = 0; side < SIDES; side++) {
+        cpu[side] = samples_median(context->samples, side, candidate->number,
+                                   candidate->metric | METRIC_CPU);
+        wait = fmin(wait, candidate->row->sides[side].value - cpu[side]);
+    }
+    return (cpu[SIDE_AFTER] - cpu[SIDE_BEFORE]) / (cpu[SIDE_BEFORE] + wait);
+}
+
+/* Halfway to the top of the interval is about one standard error. Between batches, the machine
+ * may also have hidden a change, by being faster or less busy for the runs after. */
+static double cautious_effect(const struct test_context *context, const struct candidate *candidate)
+{
+    const struct drift *drift = context->drift;
+    double effect = (candidate->row->effect + candidate->row->high) / 2;
+
+    if (drift_took_turns(drift))
+        return effect;
+    if (!candidate->row->is_by_cpu && !(candidate->metric & (METRIC_CPU | METRIC_SHARE)))
+        effect = fmax(effect, change_at_equal_waiting(context, candidate));
+    return drift->is_given ? effect
+                           : (1 + effect) / (1 + part_that_drifts(candidate) * drift->low) - 1;
+}
+
+static void conclude(const struct test_context *context, const struct candidate *candidate,
+                     struct measurement measured, double p_value)
+{
     struct diff_row *row = candidate->row;
-    double usual = series_quantile(before, 0.5);
-    double base = baseline(court, candidate, usual), wait = 0;
-    struct shift real = {0};
 
     /* A time per call is missing from the runs that made no call. */
-    if (rank_test_floor(before.count, after.count) > SIGNIFICANCE)
+    if (measured.least_p_value > SIGNIFICANCE)
         return;
-    row->p_value = 1;
-    for (guint i = 0; i < count; i++) {
-        row->p_value = MIN(row->p_value, p_values[i]);
-        if (p_values[i] <= SIGNIFICANCE && tests[i].exceeds_noise) {
-            real.estimate += tests[i].shift.estimate;
-            wait += tests[i].part == PART_WAIT ? tests[i].shift.estimate : 0;
-            real.low += tests[i].shift.low;
-            real.high += tests[i].shift.high;
-        }
-    }
+    row->p_value = p_value;
+    row->effect = measured.change.estimate;
+    row->low = measured.change.low;
+    row->high = measured.change.high;
+    row->cautious_effect = cautious_effect(context, candidate);
     row->verdict = VERDICT_SAME;
-    if (fabs(real.estimate) > court->min_effect * base) {
-        row->is_unsure = fabs(real.estimate) <= candidate->error &&
-                         !calls_confirm(court, candidate, real.estimate);
-        if (!row->is_unsure)
-            row->verdict = real.estimate > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-    }
-    if (row->verdict == VERDICT_SAME) {
-        real = estimate_shift(before, after);
-        base = usual;
-    }
-    /* No time falls below nothing, whatever the noise. */
-    row->effect = fmax(real.estimate, -base) / base;
-    row->low = fmax(real.low, -base) / base;
-    row->high = fmax(real.high, -base) / base;
-    row->is_waiting = fabs(wait) > fabs(real.estimate - wait);
+    if (fabs(row->effect) <= context->min_effect)
+        return;
+    row->doubt = find_doubt(context, candidate, measured);
+    if (row->doubt == DOUBT_NONE)
+        row->verdict = row->effect > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
-bool verdicts_reach(const struct court *court, const GArray *candidates, guint *runs_needed)
+bool verdicts_reach(const struct test_context *context, const GArray *candidates,
+                    guint *runs_needed)
 {
     const struct candidate *all = (const struct candidate *)candidates->data;
-    g_autoptr(GArray) tests = g_array_sized_new(FALSE, FALSE, sizeof(struct test), 1);
-    g_autoptr(GArray) p_values = g_array_sized_new(FALSE, FALSE, sizeof(double), 1);
-    GArray *const *runs = court->samples->runs;
+    GArray *const *runs = context->samples->runs;
+    guint count = candidates->len;
+    g_autofree struct measurement *measured = g_new(struct measurement, count);
+    g_autofree double *p_values = g_new(double, count);
 
-    for (guint i = 0; i < candidates->len; i++) {
-        /* The parts of a share move against each other. */
-        bool is_split = !(all[i].metric & METRIC_SHARE);
-
-        add_test(court, &all[i], is_split ? PART_CPU : PART_ALL, tests, p_values);
-        if (is_split)
-            add_test(court, &all[i], PART_WAIT, tests, p_values);
-    }
-
-    /* Advice allows for both parts of every row, so that following it is always enough. */
-    for (*runs_needed = 1; rank_test_floor(*runs_needed, *runs_needed) >
-                           SIGNIFICANCE / MAX(PARTS * candidates->len, PARTS);)
+    /* Advice allows for the second test of runs that take turns, so that it is always enough. */
+    for (*runs_needed = 1;
+         rank_test_floor(*runs_needed, *runs_needed) > SIGNIFICANCE / MAX(2 * count, 2);)
         ++*runs_needed;
     if (rank_test_floor(runs[SIDE_BEFORE]->len, runs[SIDE_AFTER]->len) >
-        SIGNIFICANCE / MAX(tests->len, PARTS))
+        SIGNIFICANCE / MAX(count, 2))
         return false;
 
-    correct_p_values((double *)p_values->data, p_values->len);
-    for (guint i = 0, first = 0, end = 0; i < candidates->len; i++, first = end) {
-        while (end < tests->len && g_array_index(tests, struct test, end).candidate == &all[i])
-            end++;
-        conclude(court, &all[i], &g_array_index(tests, struct test, first),
-                 &g_array_index(p_values, double, first), end - first);
+    for (guint i = 0; i < count; i++) {
+        measured[i] = measure_row(context, &all[i]);
+        p_values[i] = measured[i].change.p_value;
     }
+    correct_p_values(p_values, count);
+    for (guint i = 0; i < count; i++)
+        conclude(context, &all[i], measured[i], p_values[i]);
     return true;
 }

@@ -1,9 +1,8 @@
-/* Decides which rows have changed by more than noise.
+/* Decides which rows have changed.
  *
- * CPU time and waiting are tested apart, since they have different noise: a preempted run says
- * nothing against a change in CPU time. A part has changed if its corrected p-value is small, and
- * its shift is more than the runs' own scatter and the machine's drift explain. A row has changed
- * if those shifts together exceed the minimum effect and the error of the hooks' correction. */
+ * Each row gets one measured change and one test. It is slower or faster if the change exceeds the
+ * minimum effect, and nothing casts doubt on it: see enum doubt. Nothing is ever taken out of a
+ * measurement. docs/comparing.md gives the rules in full. */
 #pragma once
 
 #include "analysis/diff/drift.h"
@@ -15,18 +14,20 @@ struct candidate {
     double error; /* Of the correction for the hooks, in the metric's unit. */
 };
 
-struct court {
+/* What all rows of one comparison are tested with. */
+struct test_context {
     const struct samples *samples;
-    struct drift drift;
+    const struct drift *drift;
     double min_effect;
+    bool has_cpu_time;
 };
 
 /* Judges the struct candidate together, and gives the runs a side that this needs. With too few it
  * returns false, and changes no row. */
-bool verdicts_reach(const struct court *court, const GArray *candidates, guint *runs_needed);
+bool verdicts_reach(const struct test_context *context, const GArray *candidates,
+                    guint *runs_needed);
 
-/* Sets what a row is without a test. `least` is the smallest time, or count of calls, that matters.
- * Returns whether it is a candidate. */
-bool verdict_presume(struct diff_row *row, int metric, const double least[SIDES]);
+/* Sets what a row is without a test, once `matters` is set. Returns whether it is a candidate. */
+bool verdict_presume(struct diff_row *row);
 /* Once there were enough runs, a row that is too small for a test is "same". */
 void verdict_close(struct diff_row *row);

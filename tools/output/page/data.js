@@ -48,7 +48,7 @@
  *   tick_ns: number, detailed_functions: number, omitted_functions: number,
  *   omitted_paths: number, omitted_edges: number, idle_notice: string | null}} TraceData
  *
- * @typedef {Identity & {verdict: string, finding: string | null, is_unsure: number,
+ * @typedef {Identity & {verdict: string, finding: string | null,
  *   before: number | null, after: number | null}} Pair
  * @typedef {{row: number, name: string | null, depth: number, before_wall_ns: number,
  *   before_wait_ns: number, after_wall_ns: number, after_wait_ns: number}} PairedPath

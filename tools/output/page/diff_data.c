@@ -1,5 +1,5 @@
 /* The data of the page that compares two traces. */
-#include "output/diff_table.h"
+#include "output/diff_notes.h"
 #include "output/page/page.h"
 #include "output/page/parts.h"
 
@@ -18,16 +18,23 @@ static void put_real(json_object *table, const char *column, double cell)
     put_json(table, column, isfinite(cell) ? json_object_new_double(cell) : NULL);
 }
 
+static char *describe_row(const struct diff *diff, const struct diff_row *row)
+{
+    if (row->doubt == DOUBT_NONE)
+        return diff_is_finding(row) ? diff_describe_finding(diff, row, "It") : NULL;
+
+    g_autofree char *change = diff_describe_change(diff, row, "It");
+    return g_strconcat(change, ". ", diff_describe_doubt(row->doubt), NULL);
+}
+
 static void add_pair(struct pairs *pairs, const struct diff_row *row)
 {
     enum side named = diff_named_side(row);
-    g_autofree char *finding =
-        diff_is_finding(row) ? diff_describe_finding(pairs->diff, row, "It") : NULL;
+    g_autofree char *finding = describe_row(pairs->diff, row);
 
     put_identity(pairs->table, pairs->diff->sides[named].trace, row->sides[named].function);
     put_text(pairs->table, "verdict", verdict_names[row->verdict]);
     put_text(pairs->table, "finding", finding);
-    put_integer(pairs->table, "is_unsure", row->is_unsure);
     pairs->count++;
     for (enum side side = 0; side < SIDES; side++) {
         const struct diff_side *figures = &row->sides[side];

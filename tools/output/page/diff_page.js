@@ -118,11 +118,9 @@ class DiffPage {
         line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums))),
       ...this.clocks.map((clock) =>
         line(`${CLOCK_NAMES[clock]}, total`, (sums) => totalTime(clock, sums))));
-    const evidence = sentences(pair.finding ?? false,
-      pair.is_unsure !== 0 && "The change is within the error of the correction for tracing.");
     return [identitySection(pair, figures),
       inspectorSection("Verdict", make("p", make(`b.${pair.verdict}`, pair.verdict)),
-        make("p", evidence)),
+        make("p", pair.finding ?? "")),
       inspectorSection("About this comparison",
         ...this.data.notes.map((note) => make("p.muted", note)))];
   }

@@ -1,0 +1,26 @@
+/* A comparison of two traces, in words. Lists of sentences free their own. */
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "output/text.h"
+
+/* What to know before reading the rows: what is compared, and how far it could be tested. */
+GPtrArray *diff_notes(const struct diff *diff);
+/* The same for a tree, which takes more runs to test. */
+GPtrArray *diff_tree_notes(const struct diff_tree *tree);
+/* How the two recordings differ in ways that bend the comparison. */
+GPtrArray *diff_warnings(const struct diff *diff);
+
+/* The row's name, with its place if another row has that name too. */
+char *diff_row_label(const struct diff *diff, const struct diff_row *row);
+/* "parse is 12.0% slower (11.2% to 13.1%, p = 0.0004)" */
+char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name);
+/* The same as a sentence, with its cause: "...: more CPU time per call." */
+char *diff_describe_finding(const struct diff *diff, const struct diff_row *row, const char *name);
+/* A sentence, or NULL for DOUBT_NONE. */
+const char *diff_describe_doubt(enum doubt doubt);
+/* The largest part of the change: "calls", "CPU", "waiting" or, without CPU time, "time". For a
+ * share it may be "others". */
+const char *diff_cause(const struct diff *diff, const struct diff_row *row);
+/* A value of the metric, with its unit. */
+struct short_text diff_value_text(const struct diff *diff, double value);

@@ -1,0 +1,92 @@
+#include "output/gate_text.h"
+
+#include "output/diff_notes.h"
+
+#include <math.h>
+
+/* Bounds on the advised runs, as factors on the present ones. */
+static const double MORE_RUNS_MIN = 2, MORE_RUNS_MAX = 10;
+
+static char *describe_new_functions(const struct diff *diff)
+{
+    g_autofree char *label = diff_row_label(diff, diff_largest_new_row(diff));
+
+    return g_strdup_printf("New functions, above all %s, take %s more than what they replace",
+                           label, diff_value_text(diff, diff_change(&diff->replaced)).text);
+}
+
+GPtrArray *gate_regressions(const struct gate *gate)
+{
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    const struct diff *diff = gate->diff;
+
+    for (guint i = 0; i < gate->failed->len; i++) {
+        const struct diff_row *row = gate->failed->pdata[i];
+        g_autofree char *subject =
+            row == &diff->replaced ? describe_new_functions(diff) : diff_row_label(diff, row);
+
+        g_ptr_array_add(texts, row == &diff->replaced ? g_strconcat(subject, ".", NULL)
+                                                      : diff_describe_finding(diff, row, subject));
+    }
+    return texts;
+}
+
+/* An interval narrows with the square root of the runs. It must come to be no wider than the
+ * change, or for a change below the limit, than twice its distance from that. */
+static guint advise_runs(const struct gate *gate, const struct diff_row *row)
+{
+    guint runs =
+        MIN(gate->diff->sides[SIDE_BEFORE].runs->len, gate->diff->sides[SIDE_AFTER].runs->len);
+    double width = row->effect > gate->limit ? row->effect : 2 * (gate->limit - row->effect);
+    double factor = pow((row->high - row->low) / width, 2);
+
+    return runs * (guint)ceil(fmin(fmax(factor, MORE_RUNS_MIN), MORE_RUNS_MAX));
+}
+
+static char *advise(const struct gate *gate, const struct diff_row *row)
+{
+    if (row->doubt == DOUBT_HOOKS)
+        return g_strdup("Build both sides as 'dwell tune' says, which makes that error smaller.");
+    if (row->verdict == VERDICT_UNTESTED)
+        return g_strdup("Too few runs call it; record more.");
+    if (gate->diff->took_turns)
+        return g_strdup_printf("Record about %u runs a side.", advise_runs(gate, row));
+    return g_strdup_printf("Record %u runs a side in turns, with 'dwell record --append'.",
+                           row->doubt == DOUBT_DRIFT ? gate->diff->sides[SIDE_AFTER].runs->len
+                                                     : advise_runs(gate, row));
+}
+
+static char *describe_undecided(const struct gate *gate, const struct diff_row *row)
+{
+    const struct diff *diff = gate->diff;
+    g_autofree char *label = diff_row_label(diff, row);
+    g_autofree char *change = row == &diff->replaced ? describe_new_functions(diff)
+                                                     : diff_describe_change(diff, row, label);
+    g_autofree char *advice = advise(gate, row);
+    const char *doubt = row->effect > gate->limit ? diff_describe_doubt(row->doubt) : NULL;
+
+    return g_strdup_printf("%s. %s %s", change, doubt ? doubt : "It may be above the limit.",
+                           advice);
+}
+
+GPtrArray *gate_doubts(const struct gate *gate, char *const *paths)
+{
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    const struct diff *diff = gate->diff;
+
+    if (diff->rows->len == 0)
+        text_list_add(texts, "There is nothing to test: no function passes the filters.");
+    else if (gate->has_too_few_runs)
+        text_list_add(texts,
+                      "There are too few runs for a test, with %u before and %u after. Record "
+                      "each side with --repeat %u.",
+                      diff->sides[SIDE_BEFORE].summary.runs, diff->sides[SIDE_AFTER].summary.runs,
+                      MAX(diff->runs_needed, gate->tree ? gate->tree->runs_needed : 0));
+    for (enum side side = 0; side < SIDES; side++) {
+        if (!trace_is_complete(diff->sides[side].trace))
+            text_list_add(texts, "%s is incomplete. Record it again.", paths[side]);
+    }
+    for (guint i = 0; i < gate->undecided->len; i++)
+        g_ptr_array_add(texts, describe_undecided(gate, gate->undecided->pdata[i]));
+    return texts;
+}
