@@ -17,8 +17,8 @@ from .measure import output_of
 from .programs import CACHE
 from .table import verdicts
 
-SECTIONS = ["record", "modes", "user-sys", "accuracy", "tune", "diff", "commands", "libcalls",
-            "build", "processes", "order", "shapes", "scale"]
+SECTIONS = ["record", "modes", "user-sys", "accuracy", "tune", "diff", "gate", "commands",
+            "libcalls", "build", "processes", "order", "shapes", "scale"]
 
 
 def load(section: str) -> ModuleType:

@@ -75,12 +75,13 @@ static bool check_gaps(struct trace *trace, GError **error)
 static void choose_module(const struct trace *trace)
 {
     static char *only[2];
-    g_autofree char *name = binary && !query.modules ? g_path_get_basename(binary) : NULL;
+    g_autofree char *path = binary && !query.modules ? g_canonicalize_filename(binary, NULL) : NULL;
 
-    for (guint i = 0; name && i < trace->modules->len; i++) {
+    for (guint i = 0; path && i < trace->modules->len; i++) {
         const struct module *module = trace->modules->pdata[i];
+        g_autofree char *end = g_build_filename("/", module->name, NULL);
 
-        if (strcmp(module->name, name) == 0) {
+        if (g_str_has_suffix(path, end)) {
             only[0] = module->name;
             query.modules = only;
         }
