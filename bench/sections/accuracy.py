@@ -7,11 +7,14 @@ from statistics import median
 
 from ..lab import Lab, report_rows, steps_per_us
 from ..measure import Command, cost_of, output_of
-from ..programs import DUKTAPE, IMAGES, JSON, Workload
-from ..table import at_least, at_most, duration, percent, print_table, times
+from ..programs import DUKTAPE, IMAGES, INSTRUMENT, JSON, Workload
+from ..table import at_least, at_most, duration, percent, print_table, ratio_of, times
 
 KNOWN_ANSWER = Workload("Known answers", "known_answer.c")
 REPORTS: dict[str, list[str]] = {"corrected": [], "raw": ["--raw"]}
+# With libstdc++, clang links a C++ program only if it adds the hooks after inlining.
+HOOK_BUILDS = [("gcc", INSTRUMENT, (".c", ".cc")), ("clang", INSTRUMENT, (".c",)),
+               ("clang", f"{INSTRUMENT}-after-inlining", (".c", ".cc"))]
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 
 Totals = dict[str, float]
@@ -24,8 +27,8 @@ def uftrace_totals_s(lab: Lab, command: Command) -> Totals:
             for value, unit, name in re.findall(r"([\d.]+) +([num]?s) +(\S+)", text)}
 
 
-def plain_totals_s(workload: Workload, arguments: Command) -> Totals:
-    program = workload.plain()
+def plain_totals_s(workload: Workload, arguments: Command, compiler: str = "gcc") -> Totals:
+    program = workload.build(compiler=compiler)
     if workload is KNOWN_ANSWER:
         lines = output_of([program, *arguments]).splitlines()
         return {name: int(time_ns) / 1e9 for name, time_ns in map(str.split, lines)}
@@ -89,6 +92,39 @@ def real_programs(lab: Lab) -> None:
                 "uftrace's time is scaled up from a run a sixteenth as long.")
 
 
+def errors_of(lab: Lab, workload: Workload, compiler: str, flag: str) -> list[list[str]]:
+    """A row for each function whose plain time is known. The plain build's time varies by itself,
+    so the distance is to the nearest time within the range of its runs."""
+    program = workload.build(flag, compiler=compiler)
+    is_known = workload is KNOWN_ANSWER
+    arguments = ([round(steps_per_us()), lab.size(20_000, 200)] if is_known
+                 else [lab.rounds_for(program, lab.size(50_000_000, 500_000))])
+    plain: dict[str, list[float]] = defaultdict(list)
+    reports = []
+    for _ in range(lab.size(7, 1)):
+        for name, time_s in plain_totals_s(workload, arguments, compiler).items():
+            plain[name].append(time_s)
+        reports.append(report_rows(lab.trace([*lab.dwell(), program, *arguments])))
+    rows = []
+    for name, times_s in plain.items():
+        total_s, error_s = (median(report[name][key] for report in reports) / 1e9
+                            for key in ("wall_total_ns", "total_error_ns"))
+        distance_s = max(min(times_s) - total_s, total_s - max(times_s), 0)
+        rows.append([f"`{name}`" if is_known else workload.title, f"`{compiler} {flag}`",
+                     *map(duration, (median(times_s), total_s, error_s)),
+                     at_most(ratio_of(distance_s, error_s), 1)])
+    return rows
+
+
+def errors(lab: Lab) -> None:
+    print_table("The error of a total covers the plain build's time",
+                ["Total of", "Build", "Plain", "dwell", "`total_error_ns`",
+                 "Distance, as a multiple of the error (at most 1x)"],
+                [row for workload in (KNOWN_ANSWER, DUKTAPE, JSON, IMAGES)
+                 for compiler, flag, suffixes in HOOK_BUILDS if workload.source.endswith(suffixes)
+                 for row in errors_of(lab, workload, compiler, flag)])
+
+
 def perf_samples(lab: Lab, program: Path, rounds: int) -> Counter[str]:
     """Samples inside the program, by innermost function: dwell too sees inlined ones apart."""
     data = lab.trace(["perf", "record", "-F", 10_000, "-o", lab.output, program, rounds])
@@ -131,4 +167,5 @@ def hottest_functions(lab: Lab) -> None:
 def run(lab: Lab) -> None:
     known_answers(lab)
     real_programs(lab)
+    errors(lab)
     hottest_functions(lab)

@@ -173,6 +173,7 @@ static int run_export(char **arguments, GError **error)
         format = format_of_file(output);
     if (check_usage(arguments, error) != STATUS_OK)
         return STATUS_USAGE;
+    query.names_inherited_frames = !wants_diff;
     if (wants_diff && !(before = reading_open((char *[]){arguments[0], NULL}, &query, error)))
         return STATUS_FAILED;
     trace = reading_open(arguments + wants_diff, &query, error);

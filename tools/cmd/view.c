@@ -58,6 +58,7 @@ static bool write_trace(FILE *stream, char **paths, GError **error)
 
     if (!trace)
         return false;
+    query.names_inherited_frames = true;
     page_write_trace(stream, trace, &query);
     reading_finish(trace, &query);
     return true;

@@ -123,7 +123,7 @@ static uint32_t file_function(struct trace *trace, struct function function,
     kept = g_string_chunk_insert(registry->strings, identity);
     function.id = registry->functions.count;
     function.symbol = kept + strlen(kept) - strlen(function.symbol);
-    if (!function.has_symbol)
+    if (!function.has_symbol && !function.name)
         function.name = function.symbol;
     if (!pages_append(&registry->functions, &function, sizeof function)) {
         trace_add_problem(trace, "the trace has more than %u functions", function.id);
@@ -223,6 +223,24 @@ uint32_t registry_find_function(struct trace *trace, GHashTable *known,
         g_hash_table_insert(known, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(id));
     }
     return id;
+}
+
+uint32_t registry_find_inherited(struct trace *trace, uint32_t id)
+{
+    const struct function *original = trace_function(trace, id);
+    g_autofree char *name = g_strconcat(function_name(trace, original), " (in child)", NULL);
+    g_autofree char *distinction = g_strdup_printf("inherited %u", id);
+    struct function copy = {.kind = original->kind,
+                            .symbol = original->symbol,
+                            .module_name = original->module_name,
+                            .module = original->module,
+                            .address = original->address,
+                            .has_symbol = original->has_symbol};
+
+    g_mutex_lock(&trace->registry->lock);
+    copy.name = g_string_chunk_insert_const(trace->registry->strings, name);
+    g_mutex_unlock(&trace->registry->lock);
+    return file_function(trace, copy, distinction);
 }
 
 static struct code_address locate(const struct process *process, uint64_t address, uint32_t epoch)

@@ -20,6 +20,8 @@ struct query {
     struct span range;       /* An end of 0 means no end. */
     bool raw;                /* Leave the tracer's own cost in. */
     bool ranks_idle_threads; /* Treat threads that only wait like any other. */
+    /* Name a frame that a forked child inherited "f (in child)". For views that add up stacks. */
+    bool names_inherited_frames;
     enum grouping grouping;
 
     /* Called now and then during a long walk, never from two threads at once, and last with 1. */

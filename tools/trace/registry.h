@@ -9,6 +9,8 @@ void registry_destroy(struct registry *registry);
 /* `known` is the caller's own memory of earlier answers, which spares it the lock. */
 uint32_t registry_find_function(struct trace *trace, GHashTable *known,
                                 const struct process *process, const struct dwell_origin *origin);
+/* A function of its own for the frames of `id` that forked children inherit. */
+uint32_t registry_find_inherited(struct trace *trace, uint32_t id);
 uint32_t registry_find_site(struct trace *trace, const struct process *process,
                             const struct dwell_origin *origin);
 /* The id of the first function that was filed under `name`, which stands for the group. */

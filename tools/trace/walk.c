@@ -126,12 +126,27 @@ void walk_pop_frames(struct walk *walk, uint64_t count, uint32_t how)
         walk_pop(walk, walk->top, how, walk->rare->visitor->leave);
 }
 
+static struct walk_origin rename_inherited(struct walk *walk, struct walk_origin origin)
+{
+    uint32_t id = registry_find_inherited(walk->trace, origin.function);
+    uint32_t flags = walk->rare->by_function[origin.function].flags;
+
+    reserve_functions(walk, id + 1);
+    walk->rare->by_function[id] = (struct walk_origin){id, id, flags, 0};
+    origin.function = origin.group = id;
+    return origin;
+}
+
+static bool is_main(const struct walk *walk, uint32_t function)
+{
+    return strcmp(trace_function(walk->trace, function)->symbol, "main") == 0;
+}
+
 static void push_inherited(struct walk *walk, struct walk_origin origin)
 {
-    bool is_main = strcmp(trace_function(walk->trace, origin.function)->symbol, "main") == 0;
-
     walk_push_any(walk, origin, CALL_INHERITED);
-    if (walk->top->flags & CALL_VISIBILITY || (is_main && walk->top->flags & CALL_OUTERMOST))
+    if (walk->top->flags & CALL_VISIBILITY ||
+        (is_main(walk, origin.function) && walk->top->flags & CALL_OUTERMOST))
         return;
     /* The child's own calls of the function are then the outermost. */
     walk->top->flags &= ~(uint32_t)CALL_OUTERMOST;
@@ -202,9 +217,17 @@ static void open_stretch(struct walk *walk, guint block)
 
     rare->is_open = rare->is_early = true;
     rare->stack_is_known = block_find_stack(rare->reader, walk->thread, block, BLOCK_START, frames);
-    for (guint i = 0; i < frames->len; i++)
-        walk_push_any(walk, resolve(walk, &g_array_index(frames, struct block_frame, i).origin),
-                      i < inherited_depth ? CALL_INHERITED : 0);
+    for (guint i = 0; i < frames->len; i++) {
+        struct walk_origin origin =
+            resolve(walk, &g_array_index(frames, struct block_frame, i).origin);
+
+        if (i >= inherited_depth)
+            walk_push_any(walk, origin, 0);
+        else if (walk->query->names_inherited_frames && !is_main(walk, origin.function))
+            walk_push_any(walk, rename_inherited(walk, origin), 0);
+        else
+            walk_push_any(walk, origin, CALL_INHERITED);
+    }
 }
 
 static void close_stretch(struct walk *walk, uint32_t how)
@@ -212,6 +235,7 @@ static void close_stretch(struct walk *walk, uint32_t how)
     struct walk_rare *rare = walk->rare;
     struct duration charged = duration_between(rare->clock_when_shown, walk->clock);
 
+    rare->sums.is_unfinished |= how & CALL_UNFINISHED && walk->top != walk->stack;
     walk_pop_frames(walk, UINT64_MAX, how);
     if (rare->is_open && !rare->is_early) {
         rare->sums.overhead_ns +=

@@ -7,13 +7,16 @@
 enum {
     /* An idle thread waits this many times as long as it runs, */
     WAIT_FACTOR = 50,
+    /* for this long, unless it is still waiting when its record ends, */
     WAIT_NS_MIN = 50000000,
     /* and another thread of its run works this many times as long as it does. */
     WORK_FACTOR = 10,
     /* Starting a thread takes about this, so less work tells no thread from another. */
     WORK_NS_MIN = 100000,
-    /* An event counts as so much work. That rules out busy threads without reading them. */
-    EVENT_WORK_NS = 100,
+    /* A thread whose hooks, at about this cost, fill a tenth of its life is busy, and need not be
+     * read to know it. */
+    HOOK_NS = 10,
+    BUSY_FACTOR = 10,
 };
 
 static int64_t length_ns(const struct task *task, struct span range)
@@ -22,13 +25,13 @@ static int64_t length_ns(const struct task *task, struct span range)
            MAX(task->thread->span.start_ns, range.start_ns);
 }
 
-static int64_t work_by_events_ns(const struct task *task)
+static int64_t estimate_hooks_ns(const struct task *task)
 {
     int64_t steps = 0;
 
     for (guint i = task->first; i < task->end; i++)
         steps += g_array_index(task->thread->blocks, struct block_entry, i).steps;
-    return steps * EVENT_WORK_NS;
+    return steps * HOOK_NS;
 }
 
 static void note_work(int64_t *most_work_ns, const struct task *task, int64_t work_ns)
@@ -50,25 +53,26 @@ bool *tasks_find_idle_threads(const GArray *tasks, struct trace *trace, const st
     for (guint i = 0; i < tasks->len; i++) {
         const struct task *task = &g_array_index(tasks, struct task, i);
         int64_t life_ns = length_ns(task, query_range(query, trace));
-        int64_t work_ns = work_by_events_ns(task);
+        int64_t hooks_ns = estimate_hooks_ns(task);
 
-        if (work_ns < life_ns / WAIT_FACTOR)
+        if (hooks_ns < life_ns / BUSY_FACTOR)
             g_array_append_val(quiet, *task);
         else
-            note_work(most_work_ns, task, MIN(work_ns, life_ns));
+            note_work(most_work_ns, task, MIN(hooks_ns, life_ns));
     }
     tasks_run(quiet, trace, &whole, &tasks_null_visitor, NULL, NULL);
     for (guint i = 0; i < quiet->len; i++) {
         const struct task *task = &g_array_index(quiet, struct task, i);
 
-        note_work(most_work_ns, task, duration_cpu_ns(task->sums.traced));
+        note_work(most_work_ns, task, duration_cpu_ns(task->sums.traced) + task->sums.hooks_ns);
     }
     for (guint i = 0; i < quiet->len; i++) {
         const struct task *task = &g_array_index(quiet, struct task, i);
         int64_t wait_ns = task->sums.traced.wait_ns, work_ns = duration_cpu_ns(task->sums.traced);
 
         is_idle[task->thread->index] =
-            wait_ns >= WAIT_NS_MIN && work_ns < wait_ns / WAIT_FACTOR &&
+            (wait_ns >= WAIT_NS_MIN || task->sums.is_unfinished) &&
+            work_ns < wait_ns / WAIT_FACTOR &&
             MAX(work_ns, WORK_NS_MIN) <
                 most_work_ns[task->thread->process->run->index] / WORK_FACTOR;
     }

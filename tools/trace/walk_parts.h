@@ -9,6 +9,7 @@ struct stretch_sums {
     int64_t overhead_ns, hooks_ns;
     struct duration traced;               /* Charged to some call. */
     double steps, cost_ps, cost_error_ps; /* The last two are weighted by steps. */
+    bool is_unfinished;                   /* The record of the thread ends inside a call. */
 };
 
 static inline void stretch_sums_add(struct stretch_sums *sums, const struct stretch_sums *more)
@@ -16,6 +17,7 @@ static inline void stretch_sums_add(struct stretch_sums *sums, const struct stre
     sums->overhead_ns += more->overhead_ns;
     sums->hooks_ns += more->hooks_ns;
     duration_add(&sums->traced, more->traced);
+    sums->is_unfinished |= more->is_unfinished;
     sums->steps += more->steps;
     sums->cost_ps += more->cost_ps;
     sums->cost_error_ps += more->cost_error_ps;
