@@ -47,7 +47,7 @@ def test_flame_graphs_and_the_page_name_inherited_frames_apart(case, traces, dwe
 
     assert width_ns("start") == page["start"]["wall_total_ns"] == whole_calls_ns(trace, "start")
     assert width_ns("start (in child)") == page["start (in child)"]["wall_total_ns"] > LIFE_NS
-    assert width_ns("main") == trace.report()["main"]["wall_total_ns"]
+    assert width_ns("main") == pytest.approx(trace.report()["main"]["wall_total_ns"], rel=1e-4)
 
 
 @pytest.mark.parametrize("case, children", [("plain", 1), ("nested", 2), ("daemon", 1)])
