@@ -20,9 +20,19 @@ struct dwell_track {
     bool began_midway; /* Frames were open before its first event, so their exits are no strays. */
     /* Both are indexed by depth, from 1. A frame is the slot of its entry, without the time. */
     struct dwell_buffer frames, origins;
+    /* What is known of the thread's stacks. */
+    struct dwell_stacks {
+        bool are_many;
+        bool are_copied;    /* Several use the same addresses in turn. */
+        bool are_noted;     /* Notes tell of switches between them. */
+        uint64_t home;      /* The stack pointer of the thread's first call. */
+        uint64_t outermost; /* That of its latest outermost call. */
+        uint64_t root_what; /* The first call on the newest stack. */
+    } stacks;
     struct dwell_contexts {
-        struct dwell_buffer buckets, nodes;
-        uint32_t count, free_node;
+        struct dwell_buffer nodes, frames;
+        uint32_t root, free_node, free_frame, frame_count;
+        uint64_t saves, trimmed, unlisted_steps;
     } suspended;
 };
 
@@ -32,6 +42,13 @@ void dwell_track_release(struct dwell_track *track);
 /* Opens a frame between blocks, to take up a thread where its last block left it. */
 bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *origin, uint16_t tag,
                       uint64_t stack);
+/* Likewise suspends all open frames. `noted_stack` is that of the note of the switch, or 0. */
+void dwell_track_suspend(struct dwell_track *track, uint64_t noted_stack);
+
+/* The table of a thread with many stacks ends with these flags and the tag of its fibers' first
+ * calls. If listed, each suspended stack follows: its depth, its noted stack pointer, its frames.
+ */
+enum { DWELL_STACKS_LISTED = 1 << 0, DWELL_STACKS_COPIED = 1 << 1 };
 
 struct dwell_gap {
     uint64_t ticks;
@@ -55,12 +72,16 @@ struct dwell_encoder {
 
     /* Private. */
     struct dwell_track *track;
-    struct dwell_buffer index, start_stack;
+    struct dwell_buffer index, start_stack, scratch;
     uint64_t counter, scale, fraction;
     size_t unread_gap;   /* The first that came after the last reading of the CPU clock. */
     uint64_t read_ticks; /* Of that gap, what the last reading showed to be CPU time. */
     bool gap_is_open;    /* The last gap has no step yet. */
     bool event_is_untimed;
+    bool has_looked_for_switch; /* In this chunk. */
+    struct {
+        uint64_t count, long_count, long_ticks;
+    } unseen_switches;
     uint32_t text_bytes;
     char text[DWELL_TEXT_BYTES_MAX + 1];
 };

@@ -37,7 +37,7 @@ enum dwell_note {
     DWELL_NOTE_JUMP,    /* A longjmp to the stack pointer, which is 0 if unknown. */
     DWELL_NOTE_CATCH,   /* An exception was caught at the stack pointer. */
     DWELL_NOTE_SUSPEND, /* The stack is switched away. The stack pointer names it. */
-    DWELL_NOTE_RESUME,  /* It is back. */
+    DWELL_NOTE_RESUME,  /* It is back; from another thread, if `value`. */
     DWELL_NOTE_LEAVE,   /* No open frame will return. */
     /* These use `when` as they like. */
     DWELL_NOTE_TIME,     /* The program has run until `when`, in ns; or later, if `value`. */
@@ -53,6 +53,9 @@ enum dwell_note {
     DWELL_NOTE_REOPEN,   /* A frame entered while paused: `when` is its what, `value` its stack. */
     DWELL_NOTE_TEXT,     /* Eight more bytes of a mark. `value` is 1 in the last such note. */
     DWELL_NOTE_NOTHING,
+    /* These are timed too. The entry that follows is made by the coroutine body at `value`. */
+    DWELL_NOTE_CALLED_BY_BODY,
+    DWELL_NOTE_INLINED_IN_BODY,
 };
 
 static inline uint64_t dwell_call_what(enum dwell_slot_kind kind, uintptr_t address,

@@ -1,8 +1,18 @@
 /* Begins and finishes a block: its header, its table and the packed form of its times. */
-#include "parts.h"
+#include "contexts.h"
 
 /* A stack is written whole when it is this shallow, or this small beside the steps since. */
 enum { CHECKPOINT_DEPTH = 128, CHECKPOINT_STEPS_PER_FRAME = 16 };
+
+static void put_frame(struct dwell_encoder *encoder, struct dwell_buffer *out,
+                      struct dwell_slot frame, const struct dwell_origin *origin,
+                      uint64_t *last_stack)
+{
+    put_varint(encoder, out, origins_add(encoder, origin));
+    put_varint(encoder, out, (uint16_t)frame.what >> DWELL_SLOT_TAG_SHIFT);
+    put_varint(encoder, out, dwell_zigzag(slot_stack(frame) - *last_stack));
+    *last_stack = slot_stack(frame);
+}
 
 static void put_frames(struct dwell_encoder *encoder, struct dwell_buffer *out, uint32_t first)
 {
@@ -10,15 +20,47 @@ static void put_frames(struct dwell_encoder *encoder, struct dwell_buffer *out, 
     uint64_t last_stack = 0;
 
     for (uint32_t depth = first; depth <= track->depth && !encoder->failed; depth++) {
-        struct dwell_slot frame = track_frames(track)[depth];
         struct dwell_origin origin = frame_origin(encoder, depth);
-        uint64_t stack = dwell_slot_stack(frame.when);
 
         ((struct dwell_origin *)track->origins.data)[depth] = origin;
-        put_varint(encoder, out, origins_add(encoder, &origin));
-        put_varint(encoder, out, (uint16_t)frame.what >> DWELL_SLOT_TAG_SHIFT);
-        put_varint(encoder, out, dwell_zigzag(stack - last_stack));
-        last_stack = stack;
+        put_frame(encoder, out, track_frames(track)[depth], &origin, &last_stack);
+    }
+}
+
+/* For a reader that has to encode what follows the block. */
+static void put_suspended(struct dwell_encoder *encoder, struct dwell_buffer *out)
+{
+    struct dwell_contexts *contexts = &encoder->track->suspended;
+    const struct dwell_stacks *stacks = &encoder->track->stacks;
+    bool is_listed;
+
+    if (!stacks->are_many)
+        return;
+    contexts->unlisted_steps += encoder->block.steps;
+    is_listed =
+        contexts->frame_count <= CHECKPOINT_DEPTH ||
+        contexts->unlisted_steps >= (uint64_t)contexts->frame_count * CHECKPOINT_STEPS_PER_FRAME;
+    put_varint(encoder, out,
+               (is_listed ? DWELL_STACKS_LISTED : 0) |
+                   (stacks->are_copied ? DWELL_STACKS_COPIED : 0));
+    put_varint(encoder, out, (uint16_t)stacks->root_what >> DWELL_SLOT_TAG_SHIFT);
+    if (!is_listed)
+        return;
+    contexts->unlisted_steps = 0;
+    for (uint32_t number = 0; (number = contexts_before(contexts, number));) {
+        const struct context *context = context_at(contexts, number);
+        uint64_t last_stack = 0;
+
+        if (context->was_ended)
+            continue;
+        put_varint(encoder, out, context->depth);
+        put_varint(encoder, out, context->is_noted ? context->stack : 0);
+        for (uint32_t frame = context->outermost; frame;) {
+            const struct saved_frame *saved = saved_frame_at(contexts, frame);
+
+            put_frame(encoder, out, saved->frame, &saved->origin, &last_stack);
+            frame = saved->inner;
+        }
     }
 }
 
@@ -40,6 +82,9 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
     encoder->read_ticks = 0;
     for (size_t i = 0; i < DWELL_STREAM_COUNT; i++)
         encoder->streams[i].bytes = 0;
+    encoder->unseen_switches.count = encoder->unseen_switches.long_count = 0;
+    encoder->unseen_switches.long_ticks = 0;
+    contexts_trim(&track->suspended);
     origins_clear(encoder);
     if (flags & DWELL_BLOCK_CHECKPOINT) {
         track->steps_since_checkpoint = 0;
@@ -50,9 +95,13 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
 static void put_table(struct dwell_encoder *encoder)
 {
     struct dwell_buffer *out = &encoder->streams[DWELL_STREAM_TABLE];
-    const struct dwell_origin *origins = encoder->origins.data;
+    const struct dwell_origin *origins;
     struct dwell_origin last = {0};
 
+    /* This adds origins. */
+    encoder->scratch.bytes = 0;
+    put_suspended(encoder, &encoder->scratch);
+    origins = encoder->origins.data;
     encoder->block.origins = (uint32_t)(encoder->origins.bytes / sizeof *origins);
     for (uint32_t i = 0; i < encoder->block.origins; last = origins[i++]) {
         const struct dwell_origin *origin = &origins[i];
@@ -75,6 +124,8 @@ static void put_table(struct dwell_encoder *encoder)
     if (!dwell_buffer_append(out, encoder->start_stack.data, encoder->start_stack.bytes))
         encoder->failed = true;
     put_frames(encoder, out, encoder->block.kept_depth + 1);
+    if (!dwell_buffer_append(out, encoder->scratch.data, encoder->scratch.bytes))
+        encoder->failed = true;
 }
 
 static void put_gaps(struct dwell_encoder *encoder)
@@ -139,6 +190,7 @@ bool dwell_encoder_finish(struct dwell_encoder *encoder)
         block->streams[i].raw_bytes = (uint32_t)encoder->streams[i].bytes;
         block->streams[i].packed_bytes = block->streams[i].raw_bytes;
     }
+    block->flags |= switches_leave_doubt(encoder) ? DWELL_BLOCK_UNSEEN_SWITCHES : 0;
     block->end_ns = encoder->track->now * DWELL_TICK_NS;
     block->end_depth = encoder->track->depth;
     encoder->track->steps_since_checkpoint += block->steps;
@@ -153,4 +205,5 @@ void dwell_encoder_release(struct dwell_encoder *encoder)
     dwell_buffer_release(&encoder->gaps);
     dwell_buffer_release(&encoder->index);
     dwell_buffer_release(&encoder->start_stack);
+    dwell_buffer_release(&encoder->scratch);
 }

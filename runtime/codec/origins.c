@@ -50,7 +50,7 @@ uint32_t origins_add(struct dwell_encoder *encoder, const struct dwell_origin *o
         return 0;
     entry = index_find(encoder->index.data, index_mask(encoder), key);
     if (entry->key != 0)
-        return (uint32_t)entry->origin;
+        return entry->origin % INDEX_STARTS_STACK;
     if (count == DWELL_ORIGINS_MAX ||
         !dwell_buffer_append(&encoder->origins, origin, sizeof *origin)) {
         encoder->failed = true;
@@ -60,4 +60,11 @@ uint32_t origins_add(struct dwell_encoder *encoder, const struct dwell_origin *o
     if (count * (INDEX_SPARSENESS / 2) > index_mask(encoder))
         rebuild_index(encoder, count);
     return (uint32_t)count;
+}
+
+void origins_mark_stack_start(struct dwell_encoder *encoder, const struct dwell_origin *origin)
+{
+    if (!encoder->failed)
+        index_find(encoder->index.data, index_mask(encoder), key_of(origin))->origin |=
+            INDEX_STARTS_STACK;
 }

@@ -6,7 +6,15 @@
 
 #include "dwell/encoder.h"
 
-enum { ORIGINS_NARROW = 0x10000 - DWELL_OP_ENTER };
+enum {
+    ORIGINS_NARROW = 0x10000 - DWELL_OP_ENTER,
+    /* Stack pointers that differ by less are on one stack: no fiber could have a smaller one. */
+    NEAR_BYTES = 2048,
+    /* With no other evidence, this far from a fiber's frame is another stack. */
+    FIBER_STACK_BYTES = 48 << 10,
+    /* The entry's function has started a fiber, so the loop in slots.c must not take it. */
+    INDEX_STARTS_STACK = DWELL_ORIGINS_MAX,
+};
 
 static_assert(DWELL_ORIGINS_MAX - 1 == DWELL_SLOT_TIME_MASK, "an origin takes the place of a time");
 
@@ -40,6 +48,7 @@ static inline size_t index_mask(const struct dwell_encoder *encoder)
 
 void origins_clear(struct dwell_encoder *encoder);
 uint32_t origins_add(struct dwell_encoder *encoder, const struct dwell_origin *origin);
+void origins_mark_stack_start(struct dwell_encoder *encoder, const struct dwell_origin *origin);
 
 /* steps.c */
 
@@ -64,37 +73,67 @@ static inline struct dwell_slot *track_frames(const struct dwell_track *track)
     return track->frames.data;
 }
 
+static inline struct dwell_slot top_frame(const struct dwell_track *track)
+{
+    return track_frames(track)[track->depth];
+}
+
 /* Makes room for `count` more frames. */
 bool track_reserve(struct dwell_track *track, size_t count);
 struct dwell_origin frame_origin(const struct dwell_encoder *encoder, uint32_t depth);
+void track_set_depth(struct dwell_encoder *encoder, uint32_t depth);
 
-/* contexts.c: the stacks of suspended coroutines. */
+static inline bool is_on_altstack(const struct dwell_track *track, uint64_t stack)
+{
+    return stack - track->altstack_start < track->altstack_bytes;
+}
 
-struct saved_frame {
-    struct dwell_slot frame;
-    struct dwell_origin origin;
-};
+/* contexts.c */
 
-/* Saves the thread's stack under `context`, replacing what was there. */
-void contexts_save(struct dwell_encoder *encoder, uint64_t context);
-/* Passes the saved frames to `reopen`, outermost first, and forgets them. */
-void contexts_restore(struct dwell_encoder *encoder, uint64_t context,
-                      void (*reopen)(struct dwell_encoder *encoder, uint64_t context,
-                                     const struct saved_frame *saved));
+/* Forgets the stacks that were suspended longest ago, if there are too many. */
+void contexts_trim(struct dwell_contexts *contexts);
 
-/* repair.c. `ahead` is what follows the event in its chunk. */
+/* switches.c. `ahead` is what follows the event in its chunk. */
 
 struct slots {
     const struct dwell_slot *next, *end;
 };
 
-void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead);
+/* Returns whether the entry starts a fiber where nothing but its function would show that. */
+bool switches_before_entry(struct dwell_encoder *encoder, struct dwell_slot entry,
+                           struct slots ahead);
+void switches_before_exit(struct dwell_encoder *encoder, struct dwell_slot exit,
+                          struct slots ahead);
+/* Before a note of a jump or a catch. */
+void switches_before_jump(struct dwell_encoder *encoder, struct dwell_slot note,
+                          struct slots ahead);
+void switches_suspend(struct dwell_encoder *encoder, uint64_t stack);
+void switches_resume(struct dwell_encoder *encoder, uint64_t stack, bool has_moved,
+                     struct slots ahead);
+/* Whether the block deserves DWELL_BLOCK_UNSEEN_SWITCHES. */
+bool switches_leave_doubt(const struct dwell_encoder *encoder);
+
+/* coroutines.c */
+
+void coroutines_begin_body(struct dwell_encoder *encoder, struct dwell_slot note,
+                           struct slots ahead);
+/* Ends the top frame if it is such a body. */
+void coroutines_end_body(struct dwell_encoder *encoder);
+
+/* repair.c */
+
+void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead,
+                  bool starts_stack);
+/* The depth of the frame that `slot` leaves, or 0. */
+uint32_t repair_find_exited(const struct dwell_track *track, struct dwell_slot slot);
 void repair_exit(struct dwell_encoder *encoder, struct dwell_slot slot);
 void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead);
 void repair_catch(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead);
-void repair_suspend(struct dwell_encoder *encoder, uint64_t context);
-void repair_resume(struct dwell_encoder *encoder, uint64_t context);
-void repair_leave(struct dwell_encoder *encoder);
+/* Ends the frames above `depth`. */
+void repair_abandon(struct dwell_encoder *encoder, uint32_t depth);
+/* Opens a frame that was suspended under `context`. */
+void repair_reopen_saved(struct dwell_encoder *encoder, uint64_t context, struct dwell_slot frame,
+                         const struct dwell_origin *origin);
 /* Opens a frame that is not a new call. */
 void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_host);
 void repair_host(struct dwell_encoder *encoder, uint64_t address);
@@ -120,4 +159,25 @@ static inline bool note_is_timed(uint64_t what)
 static inline bool same_tag(uint64_t what, uint64_t other)
 {
     return ((what ^ other) & DWELL_SLOT_TAG_MASK) == 0;
+}
+
+/* The same function, and the same tag. */
+static inline bool same_call(uint64_t what, uint64_t other)
+{
+    return (what ^ other) >> DWELL_SLOT_TAG_SHIFT == 0;
+}
+
+static inline uint32_t slot_kind(struct dwell_slot slot)
+{
+    return slot.what & DWELL_SLOT_KIND_MASK;
+}
+
+static inline uint64_t slot_stack(struct dwell_slot slot)
+{
+    return dwell_slot_stack(slot.when);
+}
+
+static inline uint64_t distance(uint64_t one, uint64_t other)
+{
+    return one > other ? one - other : other - one;
 }

@@ -1,6 +1,6 @@
-/* Keeps a thread's stack right when entries and exits do not pair up.
+/* Keeps one stack right when entries and exits do not pair up.
  *
- * The runtime notes the jumps, catches and stack switches that it can see. Any other way of leaving
+ * The runtime notes the jumps and catches that it can see. Any other way of leaving
  * a frame shows later: as an exit from a frame further out, or as an entry that is not deeper than
  * the open frames. Stack pointers alone prove little, because compilers move them within a function
  * and inlined calls share them, so doubtful frames are judged by the events that follow. */
@@ -17,7 +17,7 @@ enum {
 /* A signal stack is deeper than the thread's own, wherever it lies. */
 static uint64_t height(const struct dwell_track *track, uint64_t stack)
 {
-    return stack - track->altstack_start < track->altstack_bytes ? stack : stack | 1ULL << 60;
+    return is_on_altstack(track, stack) ? stack : stack | 1ULL << 60;
 }
 
 static uint64_t frame_height(const struct dwell_track *track, uint32_t depth)
@@ -48,16 +48,7 @@ static uint32_t depth_at_height(const struct dwell_track *track, uint64_t limit)
     return depth;
 }
 
-static void set_depth(struct dwell_encoder *encoder, uint32_t depth)
-{
-    encoder->track->depth = depth;
-    if (depth < encoder->block.kept_depth)
-        encoder->block.kept_depth = depth;
-    if (depth < encoder->track->host_depth)
-        encoder->track->host_depth = 0;
-}
-
-static void abandon_down_to(struct dwell_encoder *encoder, uint32_t depth)
+void repair_abandon(struct dwell_encoder *encoder, uint32_t depth)
 {
     /* The host's frames stay only for as long as the call that they made. */
     if (depth <= encoder->track->host_depth)
@@ -66,7 +57,7 @@ static void abandon_down_to(struct dwell_encoder *encoder, uint32_t depth)
         return;
     steps_add(encoder, DWELL_OP_ABANDON);
     steps_add_argument(encoder, encoder->track->depth - depth);
-    set_depth(encoder, depth);
+    track_set_depth(encoder, depth);
 }
 
 static uint32_t push(struct dwell_encoder *encoder, struct dwell_slot frame,
@@ -91,6 +82,7 @@ static uint32_t find_survivor(const struct dwell_track *track, uint32_t sure, st
                               uint32_t nested)
 {
     const struct dwell_slot *frames = track_frames(track);
+    uint64_t last = 0; /* Far from this stack pointer, an event may be another stack's. */
     uint32_t catches = 0;
 
     for (const struct dwell_slot *slot = ahead.next; slot < ahead.end; slot++) {
@@ -104,6 +96,9 @@ static uint32_t find_survivor(const struct dwell_track *track, uint32_t sure, st
                 break;
             continue;
         }
+        if (track->stacks.are_many && last && distance(slot_stack(*slot), last) >= NEAR_BYTES)
+            break;
+        last = slot_stack(*slot);
         if (nested > 0) {
             nested += kind == DWELL_SLOT_ENTER ? 1 : -1;
             continue;
@@ -145,10 +140,11 @@ static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slo
     for (uint32_t depth = sure + 1; depth <= survivor; depth++) {
         frames[depth].when = dwell_slot_when(dwell_slot_stack(slot.when) + 16, frames[depth].when);
     }
-    abandon_down_to(encoder, survivor);
+    repair_abandon(encoder, survivor);
 }
 
-void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
+void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead,
+                  bool starts_stack)
 {
     struct dwell_origin origin = {.address = dwell_slot_address(slot.what),
                                   .epoch = encoder->track->epoch};
@@ -163,7 +159,11 @@ void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct 
             frame_of_region(track_frames(encoder->track) + encoder->track->depth, origin.address);
     else
         abandon_before_entry(encoder, slot, ahead);
+    if (encoder->track->depth == 0)
+        encoder->track->stacks.outermost = slot_stack(slot);
     number = push(encoder, slot, &origin);
+    if (starts_stack)
+        origins_mark_stack_start(encoder, &origin);
     encoder->block.calls++;
     encoder->block.events++;
     if (number < ORIGINS_NARROW) {
@@ -174,8 +174,7 @@ void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct 
     }
 }
 
-/* The depth of the frame that `slot` leaves, or 0. */
-static uint32_t find_exited(const struct dwell_track *track, struct dwell_slot slot)
+uint32_t repair_find_exited(const struct dwell_track *track, struct dwell_slot slot)
 {
     const struct dwell_slot *frames = track_frames(track);
     uint64_t address = dwell_slot_address(slot.what);
@@ -204,7 +203,7 @@ static uint32_t find_exited(const struct dwell_track *track, struct dwell_slot s
 void repair_exit(struct dwell_encoder *encoder, struct dwell_slot slot)
 {
     struct dwell_track *track = encoder->track;
-    uint32_t depth = find_exited(track, slot);
+    uint32_t depth = repair_find_exited(track, slot);
     bool is_region = dwell_slot_address(slot.what) == 0;
 
     encoder->block.events++;
@@ -221,11 +220,11 @@ void repair_exit(struct dwell_encoder *encoder, struct dwell_slot slot)
         return;
     }
     if (depth > track->host_depth) {
-        abandon_down_to(encoder, depth);
+        repair_abandon(encoder, depth);
         steps_add(encoder, DWELL_OP_EXIT);
-        set_depth(encoder, depth - 1);
+        track_set_depth(encoder, depth - 1);
     }
-    abandon_down_to(encoder, depth - 1);
+    repair_abandon(encoder, depth - 1);
 }
 
 /* Takes off what was inlined in the frame at `target`, and all above it. */
@@ -245,7 +244,7 @@ static void abandon_but_for_regions(struct dwell_encoder *encoder, uint32_t dept
 
     while (depth < track->depth && frame_address(track, depth + 1) < DWELL_REGION_LIMIT)
         depth++;
-    abandon_down_to(encoder, depth);
+    repair_abandon(encoder, depth);
 }
 
 /* Where the target of a jump is unknown, the calls that follow show which frames it has left. */
@@ -267,7 +266,7 @@ static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahe
             abandon_but_for_regions(encoder, depth_at_height(track, entry));
             abandon_before_entry(encoder, *slot, (struct slots){slot + 1, ahead.end});
             abandon_but_for_regions(encoder, find_survivor(track, 0, ahead, 0));
-        } else if ((exited = find_exited(track, *slot))) {
+        } else if ((exited = repair_find_exited(track, *slot))) {
             abandon_but_for_regions(encoder, exited);
         }
         return;
@@ -298,54 +297,31 @@ void repair_catch(struct dwell_encoder *encoder, uint64_t stack, struct slots ah
     uint64_t target = height(track, stack);
     uint32_t sure = depth_of_host_frame(track, target);
 
-    abandon_down_to(encoder, depth_at_height(track, target));
+    repair_abandon(encoder, depth_at_height(track, target));
     if (sure < track->depth)
         abandon_but_for_regions(encoder, find_survivor(track, sure, ahead, 0));
 }
 
-void repair_leave(struct dwell_encoder *encoder)
+void repair_reopen_saved(struct dwell_encoder *encoder, uint64_t context, struct dwell_slot frame,
+                         const struct dwell_origin *origin)
 {
-    abandon_down_to(encoder, 0);
-}
-
-void repair_suspend(struct dwell_encoder *encoder, uint64_t context)
-{
-    contexts_save(encoder, context);
-    if (encoder->track->depth == 0)
-        return;
-    steps_add(encoder, DWELL_OP_SUSPEND);
-    steps_add_argument(encoder, context);
-    steps_add_argument(encoder, encoder->track->depth);
-    set_depth(encoder, 0);
-}
-
-static void reopen(struct dwell_encoder *encoder, uint64_t context, const struct saved_frame *saved)
-{
-    uint32_t number = push(encoder, saved->frame, &saved->origin);
+    uint32_t number = push(encoder, frame, origin);
 
     steps_add_before_gap(encoder, DWELL_OP_REOPEN);
     steps_add_argument(encoder, context);
     steps_add_argument(encoder, number);
 }
 
-void repair_resume(struct dwell_encoder *encoder, uint64_t context)
-{
-    repair_leave(encoder);
-    steps_close_gap(encoder);
-    contexts_restore(encoder, context, reopen);
-}
-
 void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_host)
 {
-    struct saved_frame saved = {frame,
-                                {.address = dwell_slot_address(frame.what),
-                                 .epoch = encoder->track->epoch,
-                                 .is_host = is_host}};
+    struct dwell_origin origin = {.address = dwell_slot_address(frame.what),
+                                  .epoch = encoder->track->epoch,
+                                  .is_host = is_host};
 
-    if (saved.origin.address < DWELL_REGION_LIMIT)
-        saved.frame = frame_of_region(track_frames(encoder->track) + encoder->track->depth,
-                                      saved.origin.address);
-    reopen(encoder, 0, &saved);
+    if (origin.address < DWELL_REGION_LIMIT)
+        frame =
+            frame_of_region(track_frames(encoder->track) + encoder->track->depth, origin.address);
+    repair_reopen_saved(encoder, 0, frame, &origin);
 }
 
 void repair_host(struct dwell_encoder *encoder, uint64_t address)

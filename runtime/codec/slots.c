@@ -91,19 +91,21 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
 
     switch ((uint16_t)slot.what >> DWELL_SLOT_TAG_SHIFT) {
     case DWELL_NOTE_JUMP:
+        switches_before_jump(encoder, slot, ahead);
         repair_jump(encoder, stack, ahead);
         break;
     case DWELL_NOTE_CATCH:
+        switches_before_jump(encoder, slot, ahead);
         repair_catch(encoder, stack, ahead);
         break;
     case DWELL_NOTE_SUSPEND:
-        repair_suspend(encoder, stack);
+        switches_suspend(encoder, stack);
         break;
     case DWELL_NOTE_RESUME:
-        repair_resume(encoder, stack);
+        switches_resume(encoder, stack, value != 0, ahead);
         break;
     case DWELL_NOTE_LEAVE:
-        repair_leave(encoder);
+        repair_abandon(encoder, 0);
         break;
     case DWELL_NOTE_TIME:
         if (value == 0 || to_ticks(slot.when) > encoder->track->now)
@@ -143,6 +145,11 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
     case DWELL_NOTE_TEXT:
         take_text(encoder, slot.when, value != 0);
         break;
+    case DWELL_NOTE_CALLED_BY_BODY:
+    case DWELL_NOTE_INLINED_IN_BODY:
+        pass_time_of_event(encoder, slot);
+        coroutines_begin_body(encoder, slot, ahead);
+        break;
     default:
         break;
     }
@@ -163,26 +170,33 @@ static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
     slot.when = slots.next->when;
     if (kind != DWELL_SLOT_NOTE || note_is_timed(slot.what))
         pass_time_of_event(encoder, slot);
-    if (kind == DWELL_SLOT_ENTER)
-        repair_enter(encoder, slot, ahead);
-    else if (kind == DWELL_SLOT_EXIT)
+    if (kind == DWELL_SLOT_ENTER) {
+        repair_enter(encoder, slot, ahead, switches_before_entry(encoder, slot, ahead));
+    } else if (kind == DWELL_SLOT_EXIT) {
+        if (dwell_slot_address(slot.what) != 0)
+            coroutines_end_body(encoder);
+        switches_before_exit(encoder, slot, ahead);
         repair_exit(encoder, slot);
-    else
+    } else {
         take_note(encoder, slot, ahead);
+    }
     encoder->event_is_untimed = false;
 }
 
-/* Whether an entry is deeper than the top frame, or inlined in it. */
+/* Whether an entry is a little deeper than the top frame, or inlined in it. */
 static inline bool nests_in(struct dwell_slot slot, const struct dwell_slot *top)
 {
-    uint64_t inlined = same_tag(slot.what, top->what);
+    uint64_t is_called = !same_tag(slot.what, top->what);
 
-    return (slot.when >> DWELL_SLOT_TIME_BITS) < (top->when >> DWELL_SLOT_TIME_BITS) + inlined;
+    return (top->when >> DWELL_SLOT_TIME_BITS) - (slot.when >> DWELL_SLOT_TIME_BITS) - is_called <
+           NEAR_BYTES / 16 - 1;
 }
 
-static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top)
+/* The same call on another stack has another stack pointer. */
+static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, uint64_t near)
 {
-    return __builtin_expect((slot.what ^ top->what) >> DWELL_SLOT_TAG_SHIFT == 0, 1) ||
+    return __builtin_expect(
+               same_call(slot.what, top->what) && slot.when - top->when + near < 2 * near, 1) ||
            (dwell_slot_address(slot.what) == 0 &&
             dwell_slot_address(top->what) < DWELL_REGION_LIMIT);
 }
@@ -203,16 +217,20 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
     struct index_entry *const index = encoder->index.data;
     const size_t mask = index_mask(encoder);
     const uint64_t epoch_key = origin_key(0, 0, 0, track->epoch), scale = encoder->scale;
+    const uint64_t near = dwell_slot_when(track->stacks.are_copied ? 16 : NEAR_BYTES - 16, 0);
     uint64_t counter = encoder->counter, time = encoder->fraction;
     size_t step = encoder->block.steps;
 
+    /* On a thread with one stack, outermost calls are plain too. */
+    if (!track->stacks.are_many)
+        frames[0].when = dwell_slot_when(track->stacks.outermost + NEAR_BYTES / 2, 0);
     for (; next < slots.end; next++, step++) {
         /* Pairs with the release in writer_fill(). */
         struct dwell_slot slot = {__atomic_load_n(&next->what, __ATOMIC_ACQUIRE), next->when};
         uint64_t passed = time >> DWELL_SCALE_BITS;
 
         if ((slot.what & DWELL_SLOT_KIND_MASK) == DWELL_SLOT_EXIT) {
-            if (!leaves(slot, top) || top <= bottom)
+            if (!leaves(slot, top, near) || top <= bottom)
                 break;
             top--;
             ops[step] = DWELL_OP_EXIT;
@@ -224,7 +242,7 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
             if ((slot.what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_ENTER)
                 break;
             if (__builtin_expect(!nests_in(slot, top), 0)) {
-                if (dwell_slot_address(slot.what) >= DWELL_REGION_LIMIT)
+                if (dwell_slot_address(slot.what) >= DWELL_REGION_LIMIT || top == frames)
                     break;
                 frame = frame_of_region(top, dwell_slot_address(slot.what));
             }
@@ -258,6 +276,7 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
             encoder->gaps.bytes += sizeof(struct dwell_gap);
         }
     }
+    frames[0].when = UINT64_MAX;
     /* Entries plus exits make the steps, and entries minus exits the change of depth. */
     encoder->block.calls +=
         (uint32_t)(step - encoder->block.steps + (top - frames) - track->depth) / 2;
@@ -301,6 +320,7 @@ void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_h
     block->next_chunk = header->number + 1;
     block->cost = header->cost;
     memcpy(block->thread_name, header->thread_name, sizeof block->thread_name);
+    encoder->has_looked_for_switch = false;
     take_slots(encoder, (struct slots){slots, slots + slot_count});
 }
 

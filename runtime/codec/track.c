@@ -22,6 +22,15 @@ struct dwell_origin frame_origin(const struct dwell_encoder *encoder, uint32_t d
     return table[track_frames(encoder->track)[depth].when & DWELL_SLOT_TIME_MASK];
 }
 
+void track_set_depth(struct dwell_encoder *encoder, uint32_t depth)
+{
+    encoder->track->depth = depth;
+    if (depth < encoder->block.kept_depth)
+        encoder->block.kept_depth = depth;
+    if (depth < encoder->track->host_depth)
+        encoder->track->host_depth = 0;
+}
+
 bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *origin, uint16_t tag,
                       uint64_t stack)
 {
@@ -38,7 +47,7 @@ bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *orig
 
 static void release_contexts(struct dwell_track *track)
 {
-    dwell_buffer_release(&track->suspended.buckets);
+    dwell_buffer_release(&track->suspended.frames);
     dwell_buffer_release(&track->suspended.nodes);
 }
 

@@ -3,6 +3,7 @@
 #include "dwell/text.h"
 #include "libcalls/libcalls.h"
 #include "modules/exclude.h"
+#include "modules/fibers.h"
 #include "modules/loader.h"
 #include "process/session.h"
 #include "process/settings.h"
@@ -228,6 +229,8 @@ static void patch(struct module *module, bool has_run)
             !exclude_covers_module(module))
             untraced_note_constructors(module->path);
     }
+    if (!module->other_namespace)
+        fibers_bind(module);
     if (settings.features & DWELL_FEATURE_LIBCALLS && !module->other_namespace)
         libcalls_patch(module);
     protect_again();

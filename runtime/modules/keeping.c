@@ -1,9 +1,11 @@
 /* Gets the modules into the trace. This runs on the drain threads. */
 #include "drain/store.h"
+#include "modules/coroutines.h"
 #include "modules/exclude.h"
 #include "modules/image.h"
 #include "modules/modules.h"
 #include "process/settings.h"
+#include "record/hooks.h"
 
 /* The newest module that the process file has. */
 static struct module *written;
@@ -33,8 +35,11 @@ void modules_write(void)
     for (struct module *module = oldest; module; module = module->next_to_write) {
         store_append(DWELL_RECORD_MODULE, &module->record, sizeof module->record, module->path);
         exclude_prepare_module(module);
-        if (is_likely_to_have_events(module))
-            keep(module);
+        if (!is_likely_to_have_events(module))
+            continue;
+        keep(module);
+        if (coroutines_prepare_module(module) && hooks_are_recording())
+            hooks_set_mode(hooks_recording_mode());
     }
     written = newest;
 }

@@ -1,2 +1,2 @@
-runtime_sources += files('binding.c', 'dynamic.c', 'elf_file.c', 'exclude.c', 'image.c',
+runtime_sources += files('binding.c', 'coroutines.c', 'dynamic.c', 'elf_file.c', 'exclude.c', 'fibers.c', 'image.c',
   'keeping.c', 'loader.c', 'modules.c', 'pattern.c')

@@ -1,6 +1,7 @@
 /* Notes the ways of leaving a function that call no exit hook. */
 #undef _FORTIFY_SOURCE
 
+#include "modules/fibers.h"
 #include "modules/modules.h"
 #include "os/jump_buffer.h"
 #include "record/hooks.h"
@@ -48,15 +49,13 @@ void *__cxa_begin_catch(void *exception)
     return next(exception);
 }
 
-/* The address of this frame names the suspended stack: nothing else can be there meanwhile. */
 EXPORT int swapcontext(ucontext_t *restrict saved, const ucontext_t *restrict wanted)
 {
-    uintptr_t context = (uintptr_t)__builtin_dwarf_cfa();
-    int result;
+    uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+    const void *thread = fibers_note_suspend(stack);
+    int result = NEXT(swapcontext)(saved, wanted);
 
-    hooks_note(DWELL_NOTE_SUSPEND, context);
-    result = NEXT(swapcontext)(saved, wanted);
-    hooks_note(DWELL_NOTE_RESUME, context);
+    fibers_note_resume(stack, thread);
     return result;
 }
 

@@ -78,7 +78,8 @@ def test_threads_that_end_in_a_callee(scenario, variant, dwell):
              {"quick_coroutine": 1, "resume_elsewhere": 1, "resume": 3, "yield": 2, "step": 2},
              warns=True),
     Scenario("sideways/contexts.c", "stacks_switched_by_hand",
-             {"fiber": 1, "enter_fiber": 100, "leave_fiber": 100, "step": 100}, warns=True),
+             {"fiber": 1, "enter_fiber": 100, "leave_fiber": 100, "step": 100},
+             paths=("fiber/leave_fiber", "main/stacks_switched_by_hand/enter_fiber")),
     resumes("sideways/coroutines.cc", "cxx_coroutine_on_two_threads",
             {"resume_task": 10, "step": 9}, flags=("-std=c++20",)),
 )
