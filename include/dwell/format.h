@@ -15,10 +15,11 @@
 #define DWELL_PROCESS_SUFFIX ".process"
 #define DWELL_BLOCKS_SUFFIX ".blocks" /* More records of a process, under --keep-last. */
 #define DWELL_RINGS_SUFFIX ".rings"
-#define DWELL_RECENT_SUFFIX ".recent" /* A copy of rings that are outside the trace. */
-#define DWELL_LIST_SUFFIX ".list"     /* The stem of each process of a run, a line each. */
-#define DWELL_EXITED_SUFFIX ".exited" /* Empty. The parent saw this process exit. */
-#define DWELL_KILLED_SUFFIX ".killed" /* Empty. The parent saw a signal end it. */
+#define DWELL_RECENT_SUFFIX ".recent"   /* A copy of rings that are outside the trace. */
+#define DWELL_LIST_SUFFIX ".list"       /* The stem of each process of a run, a line each. */
+#define DWELL_RUNNING_SUFFIX ".running" /* Empty. Its parent renames it to one of these: */
+#define DWELL_EXITED_SUFFIX ".exited"   /* Empty. The parent saw this process exit. */
+#define DWELL_KILLED_SUFFIX ".killed"   /* Empty. The parent saw a signal end it. */
 #define DWELL_IMAGE_SUFFIX ".elf"
 #define DWELL_PARTIAL_SUFFIX ".partial" /* An image that is still being written. */
 #define DWELL_LOST_SUFFIX ".lost"       /* Empty. Some process of the run could not record all. */
@@ -29,7 +30,7 @@
 #define DWELL_RECORD_MAGIC UINT32_C(0xd3e11ec0)
 
 enum {
-    DWELL_FORMAT_VERSION = 1,
+    DWELL_FORMAT_VERSION = 2,
     DWELL_FILE_MODE = 0600,
     DWELL_DIRECTORY_MODE = 0700,
     DWELL_TICK_NS = 10,
@@ -118,7 +119,7 @@ enum dwell_ring_place {
 struct dwell_header {
     uint64_t magic;
     uint32_t version;
-    uint32_t bell;
+    uint32_t child_loss;          /* enum dwell_loss, from a forked child that could make no file */
     struct dwell_outcome outcome; /* end_ns is a heartbeat until there is an ending. */
     uint64_t outcome_checksum;    /* Set with the ending. */
     uint64_t lost_events;

@@ -13,15 +13,38 @@ static const char *output(void)
     return settings.values[DWELL_SETTING_OUTPUT];
 }
 
-void directory_add_path(struct text *path, const uint32_t *uid, const char *name)
+static void add_user_folder(struct text *path, const char *parent, uint32_t uid)
 {
-    text_add(path, output());
-    if (uid) {
-        text_add(path, "/" DWELL_USER_PREFIX);
-        text_add_decimal(path, *uid);
-    }
+    text_add(path, parent);
+    text_add(path, "/" DWELL_USER_PREFIX);
+    text_add_decimal(path, uid);
+}
+
+void directory_add_own_folder(struct text *path)
+{
+    add_user_folder(path, output(), (uint32_t)os_call(geteuid));
+    if (os_call(faccessat, AT_FDCWD, path->start, F_OK) < 0)
+        path->length = strlen(output());
     text_add(path, "/");
-    text_add(path, name);
+}
+
+size_t directory_folder_bytes(void)
+{
+    return strlen(output()) + sizeof "/" DWELL_USER_PREFIX "4294967295/";
+}
+
+bool directory_has_marker(struct text *path)
+{
+    bool has_marker;
+
+    if (!output())
+        return false;
+    text_add(path, output());
+    text_add(path, "/" DWELL_MARKER_NAME);
+    has_marker = os_call(faccessat, AT_FDCWD, path->start, F_OK) == 0;
+    path->length = 0;
+    directory_add_own_folder(path);
+    return has_marker;
 }
 
 /* dwell.trace, or else dwell-2.trace and so on. */
@@ -37,7 +60,7 @@ static int make_new_directory(void)
             text_add_decimal(&path, number);
         }
         text_add(&path, ".trace");
-        status = os_call(mkdirat, AT_FDCWD, path.start, 0777);
+        status = os_call(mkdirat, AT_FDCWD, path.start, DWELL_DIRECTORY_MODE);
         if (status != -EEXIST) {
             settings.values[DWELL_SETTING_OUTPUT] = keep_string(path.start);
             return output() ? (int)status : -ENOMEM;
@@ -56,7 +79,8 @@ static int make_with_parents(void)
         end = strchr(end + 1, '/');
         text_add_bytes(&path, output(), end ? (size_t)(end - output()) : strlen(output()));
         if (status == 0 || status == -EEXIST)
-            status = (int)os_call(mkdirat, AT_FDCWD, path.start, 0777);
+            status = (int)os_call(mkdirat, AT_FDCWD, path.start,
+                                  end && end[1] ? ACCESSPERMS : DWELL_DIRECTORY_MODE);
     }
     return status == -EEXIST ? 0 : status;
 }
@@ -81,47 +105,75 @@ static bool has_marker(int directory)
     return os_call(faccessat, directory, DWELL_MARKER_NAME, F_OK) == 0;
 }
 
+/* Not mknod(), which some file systems lack. */
+static int make_marker(void)
+{
+    TEXT(path, PATH_MAX);
+    int fd;
+
+    text_add(&path, output());
+    text_add(&path, "/" DWELL_MARKER_NAME);
+    fd = os_open(AT_FDCWD, path.start, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    os_close(fd);
+    return MIN(fd, 0);
+}
+
 int directory_prepare(void)
 {
     int status = output() ? 0 : make_new_directory();
-    int directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
+    /* Another user may pass through it, but not read it. */
+    int directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_PATH | O_DIRECTORY);
+    bool is_trace = directory >= 0 && has_marker(directory), is_free;
 
-    if (directory == -ENOENT && status == 0) {
-        status = make_with_parents();
-        directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
-    }
+    os_close(directory);
+    if (is_trace || status < 0)
+        return status;
+    status = directory == -ENOENT ? make_with_parents() : 0;
+    directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
     if (directory < 0)
         return directory == -ENOTDIR ? -ENOTEMPTY : directory;
     /* Others may be starting too. The marker is the first thing that any of them makes. */
-    if (!has_marker(directory)) {
-        status = is_empty(directory)
-                     ? (int)os_call(mknodat, directory, DWELL_MARKER_NAME, S_IFREG | 0666)
-                     : -ENOTEMPTY;
-        status = has_marker(directory) ? 0 : status;
-    }
+    is_free = is_empty(directory) || has_marker(directory);
     os_close(directory);
-    return status;
+    return is_free ? make_marker() : -ENOTEMPTY;
 }
 
 int directory_open(void)
 {
-    uint32_t uid = (uint32_t)os_call(geteuid);
     TEXT(path, PATH_MAX);
-    int directory;
 
-    directory_add_path(&path, &uid, "");
-    directory = os_open(AT_FDCWD, path.start, O_RDONLY | O_DIRECTORY);
-    return directory >= 0 ? directory : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
+    directory_add_own_folder(&path);
+    return os_open(AT_FDCWD, path.start, O_PATH | O_DIRECTORY);
+}
+
+int directory_open_for_user(int folder)
+{
+    static const char *const parents[] = {".", ".."};
+    int found = -ENOENT;
+
+    /* Not by the whole path, which the user may be unable to follow. */
+    for (size_t i = 0; i < COUNT_OF(parents) && found < 0; i++) {
+        TEXT(path, 32);
+
+        add_user_folder(&path, parents[i], (uint32_t)os_call(geteuid));
+        found = os_open(folder, path.start, O_PATH | O_DIRECTORY);
+        if (has_marker(folder))
+            break;
+    }
+    return found;
 }
 
 bool directory_admit_user(uint32_t uid)
 {
     TEXT(path, PATH_MAX);
+    struct stat trace = {0};
     long status;
 
-    directory_add_path(&path, &uid, "");
-    path.start[--path.length] = '\0';
-    status = os_call(mkdirat, AT_FDCWD, path.start, 0755);
+    /* The user must pass through the trace, and can still neither list nor read it. */
+    if (os_call(newfstatat, AT_FDCWD, output(), &trace, 0) == 0)
+        os_call(fchmodat, AT_FDCWD, output(), (trace.st_mode & ALLPERMS) | S_IXGRP | S_IXOTH);
+    add_user_folder(&path, output(), uid);
+    status = os_call(mkdirat, AT_FDCWD, path.start, DWELL_DIRECTORY_MODE);
     if (status == 0)
         status = os_call(fchownat, AT_FDCWD, path.start, uid, -1, AT_SYMLINK_NOFOLLOW);
     return status == 0 || status == -EEXIST;

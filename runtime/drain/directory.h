@@ -5,9 +5,14 @@
 
 /* Sets the output setting, if it had no value. -ENOTEMPTY means that it is no trace. */
 int directory_prepare(void);
-/* Opens the part of the trace that the calling thread's user can write to. */
+/* A user's folder is the trace itself, or the subdirectory that was made for that user. These three
+ * go by the calling thread's user, and the first two give an empty `path` its name and a slash. */
+void directory_add_own_folder(struct text *path);
+bool directory_has_marker(struct text *path);
 int directory_open(void);
-/* Makes a part for another user, and returns whether there is one. Needs no descriptor. */
+/* The most that such a name can take. */
+size_t directory_folder_bytes(void);
+/* After a change of user: from the folder of the last one, opens the subdirectory of this one. */
+int directory_open_for_user(int folder);
+/* Makes a folder for another user, and returns whether there is one. Needs no descriptor. */
 bool directory_admit_user(uint32_t uid);
-/* The absolute path of a file in the trace, at the top or in a user's part. */
-void directory_add_path(struct text *path, const uint32_t *uid, const char *name);

@@ -1,7 +1,12 @@
 #include "drain/drain.h"
 
+#include "drain/capabilities.h"
+#include "drain/orphans.h"
 #include "drain/overlap.h"
+#include "drain/recent.h"
+#include "drain/ring_files.h"
 #include "drain/rounds.h"
+#include "drain/stall.h"
 #include "drain/store.h"
 #include "drain/throttle.h"
 #include "modules/modules.h"
@@ -13,14 +18,16 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#define WATCH_PERIOD_NS (100 * NS_PER_MS)
+#define TICK_PERIOD_NS (100 * NS_PER_MS)
 /* While blocks keep coming, the drain looks for them by itself, which spares busy threads the
  * system call to wake it. */
 #define NAP_NS (400 * NS_PER_US)
 #define NAPPING_NS (3 * NS_PER_MS)
+#define EXEC_RETRY_NS NS_PER_MS
 
-enum { HELPERS_MAX = 63, NAPPING_BLOCK_CHUNKS = 16 };
+enum { HELPERS_MAX = 63, NAPPING_BLOCK_CHUNKS = 16, EXEC_TRIES = 2000 };
 enum stage { ABSENT, STARTING, WORKING, FAILED };
+enum call { CALL_NONE, CALL_ASKED, CALL_BEGUN };
 
 struct worker {
     struct os_thread thread;
@@ -32,7 +39,7 @@ struct worker {
 static struct drain {
     struct worker main, *helpers;
     uint32_t helper_count;
-    _Atomic uint32_t stage, is_calling, helpers_bell;
+    _Atomic uint32_t stage, call, bell, helpers_bell;
     _Atomic bool is_asleep, is_napping, must_finish, helpers_must_finish;
     void (*work)(void *data);
     void *data;
@@ -54,12 +61,6 @@ void drain_forget(void)
     overlap_forget_lock();
 }
 
-/* It is in the file, so that `dwell pause` can ring it too. */
-static _Atomic uint32_t *bell(void)
-{
-    return (_Atomic uint32_t *)&store_header()->bell;
-}
-
 bool drain_is_working(void)
 {
     if (atomic_load(&drain.stage) == WORKING && atomic_load(&drain.main.thread.tid) == 0)
@@ -69,9 +70,9 @@ bool drain_is_working(void)
 
 void drain_wake(void)
 {
-    atomic_fetch_add(bell(), 1);
+    atomic_fetch_add(&drain.bell, 1);
     if (atomic_exchange(&drain.is_asleep, false))
-        os_wake_all(bell());
+        os_wake_all(&drain.bell);
 }
 
 void drain_nudge(void)
@@ -130,56 +131,85 @@ static void share_work(void)
         wake_helpers();
 }
 
-/* What others wait for, and so comes before the next block. */
-static void serve_requests(void)
+/* What the program's threads wait for, and so comes before the next block. */
+static void serve_threads(void)
 {
-    _Atomic uint32_t *request = (_Atomic uint32_t *)&store_header()->request;
-    uint32_t wanted = atomic_load(request);
+    uint32_t asked = CALL_ASKED;
 
-    if (atomic_load(&drain.is_calling)) {
+    if (atomic_load(&drain.call) == CALL_ASKED &&
+        atomic_compare_exchange_strong(&drain.call, &asked, CALL_BEGUN)) {
         drain.work(drain.data);
-        atomic_store(&drain.is_calling, false);
-        os_wake_all(&drain.is_calling);
-    }
-    if (wanted != DWELL_REQUEST_NONE) {
-        pause_switch(wanted == DWELL_REQUEST_PAUSE);
-        atomic_compare_exchange_strong(request, &wanted, DWELL_REQUEST_NONE);
+        store_save_header();
+        atomic_store(&drain.call, CALL_NONE);
+        os_wake_all(&drain.call);
     }
     rounds_supply_pool(&drain.main.saver);
 }
 
+static void answer_request(void)
+{
+    enum dwell_request request = header_read_request();
+
+    if (request == DWELL_REQUEST_NONE)
+        return;
+    pause_switch(request == DWELL_REQUEST_PAUSE);
+    store_save_header();
+    header_clear_request(request);
+}
+
+struct schedule {
+    uint64_t tick_ns, watch_ns, rescue_ns;
+};
+
+/* The work that comes with time. Returns false if the program has no thread left. */
+static bool tick(struct schedule *next, uint64_t now_ns)
+{
+    next->tick_ns = now_ns + TICK_PERIOD_NS;
+    /* The last one may have left by a raw system call. */
+    if (os_threads_are_all_that_is_left(drain.helper_count + 1))
+        return false;
+    capabilities_follow_program();
+    pool_keep_spare();
+    answer_request();
+    store_beat();
+    if (now_ns >= next->watch_ns) {
+        rounds_watch(&drain.main.saver);
+        if (ring_files_are_outside_trace() && drain_is_working())
+            recent_save();
+        /* Thousands of threads take a while. That must stay a small part of the time. */
+        next->watch_ns = now_ns + (os_now_ns() - now_ns) * 50;
+    }
+    if (now_ns >= next->rescue_ns)
+        next->rescue_ns = now_ns + orphans_rescue();
+    return true;
+}
+
 static void serve(void)
 {
-    uint64_t next_watch_ns = os_now_ns() + WATCH_PERIOD_NS;
+    struct schedule next = {.tick_ns = os_now_ns() + TICK_PERIOD_NS};
     uint64_t napping_until_ns = 0;
 
     for (;;) {
-        uint32_t rung = atomic_load(bell());
+        uint32_t rung = atomic_load(&drain.bell);
         uint64_t now_ns;
 
-        serve_requests();
+        serve_threads();
         if (atomic_load(&drain.must_finish))
             return;
         share_work();
         clock_refine();
         now_ns = os_now_ns();
-        if (now_ns >= next_watch_ns) {
-            /* The program's last thread may have left by a raw system call. */
-            if (os_threads_are_all_that_is_left(drain.helper_count + 1))
-                return;
-            rounds_watch(&drain.main.saver);
-            /* Thousands of threads take a while. That must stay a small part of the time. */
-            next_watch_ns = now_ns + MAX(WATCH_PERIOD_NS, (os_now_ns() - now_ns) * 50);
-        }
+        if (now_ns >= next.tick_ns && !tick(&next, now_ns))
+            return;
         /* Before the look at the rings, so that a thread which fills one after it sees the flag. */
         atomic_store(&drain.is_napping, now_ns < napping_until_ns);
-        if (rounds_save_ready(&drain.main.saver, serve_requests)) {
+        if (rounds_save_ready(&drain.main.saver, serve_threads)) {
             napping_until_ns =
                 ring_block_chunks() >= NAPPING_BLOCK_CHUNKS ? now_ns + NAPPING_NS : 0;
             continue;
         }
         atomic_store(&drain.is_asleep, true);
-        os_wait(bell(), rung, now_ns < napping_until_ns ? NAP_NS : next_watch_ns - now_ns);
+        os_wait(&drain.bell, rung, now_ns < napping_until_ns ? NAP_NS : next.tick_ns - now_ns);
         atomic_store(&drain.is_asleep, false);
     }
 }
@@ -201,10 +231,11 @@ static int run(void *unused __attribute__((unused)))
     os_call(prctl, PR_SET_NAME, "dwell-drain");
     os_call(sched_setaffinity, 0, sizeof cores, &cores);
     status = store_open();
-    if (status == 0 && (status = pool_grow()) == 0) {
+    if (status == 0 && (status = pool_grow_anywhere()) == 0) {
         modules_write();
         regions_write();
         clock_refine();
+        answer_request();
         announce_stage(WORKING);
         serve();
         drain_dismiss_helpers();
@@ -215,42 +246,71 @@ static int run(void *unused __attribute__((unused)))
     /* After a stop, threads may still be writing, and readers will want what is there. */
     if (!session_has_stopped())
         pool_retire();
-    store_close(!session_has_stopped());
+    store_close(session_has_unsaved_events());
     announce_stage(status == 0 ? ABSENT : FAILED);
     return 0;
 }
 
-bool drain_start(void)
+/* The kernel refuses a thread while another is in exec(), which may yet fail. */
+static bool start_main_thread(bool may_be_in_exec)
 {
+    for (int tries = may_be_in_exec ? EXEC_TRIES : 1; tries > 0; tries--) {
+        if (os_thread_start(&drain.main.thread, run, NULL))
+            return true;
+        os_wait(&drain.stage, STARTING, tries > 1 ? EXEC_RETRY_NS : 0);
+    }
+    return false;
+}
+
+static bool is_alive(void)
+{
+    return atomic_load(&drain.main.thread.tid) != 0;
+}
+
+bool drain_start(bool may_be_in_exec)
+{
+    struct stall stall = {0};
+
     atomic_store(&drain.must_finish, false);
     atomic_store(&drain.stage, STARTING);
     os_prepare_barriers();
-    if (os_thread_start(&drain.main.thread, run, NULL)) {
-        while (atomic_load(&drain.stage) == STARTING && atomic_load(&drain.main.thread.tid))
-            os_wait(&drain.stage, STARTING, DRAIN_PATIENCE_NS);
+    if (start_main_thread(may_be_in_exec)) {
+        while (atomic_load(&drain.stage) == STARTING && is_alive() &&
+               stall_wait(&stall, &drain.stage, STARTING))
+            continue;
     }
     if (atomic_load(&drain.stage) != WORKING)
         session_stop(DWELL_LOSS_NO_THREAD);
     return drain_is_working();
 }
 
-void drain_call(void (*work)(void *data), void *data)
+bool drain_call(void (*work)(void *data), void *data)
 {
+    struct stall stall = {0};
+    uint32_t call;
+
     drain.work = work;
     drain.data = data;
-    atomic_store(&drain.is_calling, true);
+    atomic_store(&drain.call, CALL_ASKED);
     drain_wake();
-    while (atomic_load(&drain.is_calling) && atomic_load(&drain.main.thread.tid))
-        os_wait(&drain.is_calling, true, DRAIN_PATIENCE_NS);
+    while ((call = atomic_load(&drain.call)) != CALL_NONE && is_alive() &&
+           stall_wait(&stall, &drain.call, call))
+        continue;
+    return atomic_exchange(&drain.call, CALL_NONE) == CALL_NONE;
 }
 
-void drain_finish(void)
+bool drain_finish(void)
 {
-    if (atomic_load(&drain.main.thread.tid) == 0)
-        return;
+    struct stall stall = {0};
+    uint32_t tid;
+
     atomic_store(&drain.must_finish, true);
     drain_wake();
-    os_thread_join(&drain.main.thread);
+    /* Pairs with the kernel's store when the thread ends. */
+    while ((tid = atomic_load(&drain.main.thread.tid)) != 0 &&
+           stall_wait(&stall, &drain.main.thread.tid, tid))
+        continue;
+    return tid == 0;
 }
 
 void drain_await_removal(void)

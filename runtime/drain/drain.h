@@ -5,9 +5,6 @@
 
 #include "os/os.h"
 
-/* How often a waiting thread checks that the drain is still there. */
-#define DRAIN_PATIENCE_NS (100 * NS_PER_MS)
-
 /* Once, at the start. */
 void drain_prepare(void);
 /* In a child process, which has no drain. */
@@ -20,10 +17,11 @@ void drain_wake(void);
 void drain_nudge(void);
 
 /* With the session's lock held: */
-bool drain_start(void);
-void drain_call(void (*work)(void *data), void *data);
-/* Saves every event and ends the threads, if there are any. */
-void drain_finish(void);
+bool drain_start(bool may_be_in_exec);
+/* Returns false if the wait was given up. The drain may then still be using `data`. */
+bool drain_call(void (*work)(void *data), void *data);
+/* Saves every event and ends the threads, if there are any. Returns false if that was given up. */
+bool drain_finish(void);
 void drain_await_removal(void);
 
 /* On the drain thread: ends the others, which it starts again when it needs them. */

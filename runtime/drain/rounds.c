@@ -81,7 +81,7 @@ void rounds_supply_pool(struct saver *saver)
         drain_dismiss_helpers();
         for (struct ring *ring = rings_first(); ring; ring = ring->next)
             has_saved |= saver_save(saver, ring, 1);
-        if (!has_saved && pool_is_empty())
+        if (!has_saved && pool_is_empty() && (status = pool_grow_anywhere()) < 0)
             session_stop(store_loss(status));
     }
     pool_announce();
@@ -113,10 +113,6 @@ static bool note_sighting(struct ring *ring)
 
 void rounds_watch(struct saver *saver)
 {
-    struct dwell_outcome *outcome = &store_header()->outcome;
-
-    if (!outcome->ending)
-        outcome->end_ns = os_now_ns();
     for (struct ring *ring = rings_first(); ring; ring = ring->next) {
         uint32_t state = atomic_load(&ring->state);
 
@@ -160,6 +156,6 @@ void rounds_save_everything(struct saver *saver)
     os_barrier_all_threads();
     for (struct ring *ring = rings_first(); ring; ring = ring->next) {
         save_all_sealed(saver, ring);
-        ring_forget_set_aside(ring);
+        holes_forget_chunks(&ring->holes);
     }
 }

@@ -53,6 +53,8 @@ static void drop_oldest(const char *stem)
     if (series.first + 1 == series.end)
         segments_close();
     outcome->kept_from_ns = MAX(outcome->kept_from_ns, segment_at(series.first)->end_ns);
+    /* First, or a reader could take the file for lost. */
+    header_save();
     os_call(unlinkat, store_directory(), segment_name(name, stem, series.first++), 0);
 }
 

@@ -1,8 +1,12 @@
 #include "drain/store.h"
 
 #include "drain/directory.h"
+#include "drain/exit_notes.h"
+#include "drain/recent.h"
+#include "drain/ring_files.h"
 #include "drain/segments.h"
 #include "dwell/checksum.h"
+#include "dwell/shared_memory.h"
 #include "os/os.h"
 #include "process/identity.h"
 #include "process/session.h"
@@ -10,22 +14,31 @@
 #include "record/pause.h"
 
 #include <string.h>
-#include <sys/file.h>
 
-enum { NAME_BYTES = DWELL_STEM_BYTES + 24, HEAD_BYTES_MAX = 2 * PATH_MAX };
+enum { HEAD_BYTES_MAX = 2 * PATH_MAX };
 
-static struct dwell_header *header;
 static struct store {
-    char stem[DWELL_STEM_BYTES + 1]; /* Empty until the process file is made. */
-    char path[PATH_MAX];             /* Of that file. */
-    struct os_lock lock;             /* For appending. */
-    uint64_t file_bytes;
-    int directory, file, rings, rings_directory;
+    char stem[DWELL_STEM_BYTES + 1];
+    char path[PATH_MAX]; /* Of the process file; empty until that is made. */
+    struct os_lock lock; /* For the drain threads: appending, and the header. */
+    int directory, file;
 } store;
 
-struct dwell_header *store_header(void)
+static bool has_started;
+
+bool store_has_started(void)
 {
-    return header;
+    return has_started;
+}
+
+const char *store_stem(void)
+{
+    return store.stem;
+}
+
+const char *store_process_path(void)
+{
+    return store.path;
 }
 
 int store_directory(void)
@@ -41,6 +54,9 @@ enum dwell_loss store_loss(int status)
         return DWELL_LOSS_DISK_FULL;
     case EFBIG:
         return DWELL_LOSS_FILE_SIZE;
+    case EMFILE:
+    case ENFILE:
+        return DWELL_LOSS_DESCRIPTORS;
     case ENOMEM:
         return DWELL_LOSS_MEMORY;
     default:
@@ -48,13 +64,16 @@ enum dwell_loss store_loss(int status)
     }
 }
 
-static const char *file_name(char name[NAME_BYTES], const char *suffix)
+static void add_run_name(struct text *path, const char *suffix)
 {
-    struct text text = text_over(name, NAME_BYTES);
+    text_add_hex(path, identity_get()->facts.run, 16);
+    text_add(path, suffix);
+}
 
-    text_add(&text, store.stem);
-    text_add(&text, suffix);
-    return name;
+void store_add_shared_run_path(struct text *path, const char *suffix)
+{
+    text_add(path, DWELL_SHARED_DIRECTORY "/" DWELL_SHARED_PREFIX);
+    add_run_name(path, suffix);
 }
 
 /* Fills in the struct dwell_record at the start of `record`, and returns the size of the whole. */
@@ -88,94 +107,111 @@ static int append(int fd, uint64_t *file_bytes, const void *data, size_t bytes)
     return status;
 }
 
-static int write_beginning(void)
+static int write_beginning(int fd, bool is_listed)
 {
     static struct {
         struct dwell_header header;
         struct dwell_record record;
         struct dwell_process facts;
-        char strings[HEAD_BYTES_MAX];
+        char rest[HEAD_BYTES_MAX];
     } start;
+    struct {
+        struct dwell_record record;
+        struct dwell_instance instance;
+    } second;
     const struct identity *identity = identity_get();
+    struct dwell_header *header = store_header();
+    struct stat file = {0};
 
-    start.header =
-        (struct dwell_header){.magic = DWELL_PROCESS_MAGIC, .version = DWELL_FORMAT_VERSION};
-    start.header.outcome.paused_since_ns = pause_is_on() ? identity->facts.start_ns : 0;
+    *header = (struct dwell_header){.magic = DWELL_PROCESS_MAGIC, .version = DWELL_FORMAT_VERSION};
+    header->outcome.paused_since_ns = pause_is_on() ? identity->facts.start_ns : 0;
+    start.header = *header;
     start.facts = identity->facts;
-    memcpy(start.strings, identity->strings, identity->string_bytes);
-    return append(store.file, &store.file_bytes, &start,
-                  sizeof start.header + seal_record(&start.record, DWELL_RECORD_PROCESS,
-                                                    sizeof start.facts + identity->string_bytes,
-                                                    0));
+    start.facts.features |= is_listed ? DWELL_FEATURE_LISTED : 0;
+    memcpy(start.rest, identity->strings, identity->string_bytes);
+    seal_record(&start.record, DWELL_RECORD_PROCESS, sizeof start.facts + identity->string_bytes,
+                0);
+    os_call(fstat, fd, &file);
+    second.instance = (struct dwell_instance){identity->boot, file.st_ino};
+    seal_record(&second, DWELL_RECORD_INSTANCE, sizeof second.instance, 0);
+    memcpy(start.rest + identity->string_bytes, &second, sizeof second);
+    return append(fd, &header->outcome.file_bytes, &start,
+                  offsetof(__typeof__(start), rest) + identity->string_bytes + sizeof second);
 }
 
-static void remember_path(const char *name)
+/* So that a reader can tell when the process file is missing. */
+static bool add_to_list(struct text *folder)
 {
-    struct text path = text_over(store.path, sizeof store.path);
-    uint32_t uid = (uint32_t)os_call(geteuid);
+    size_t folder_length = folder->length;
+    TEXT(line, DWELL_STEM_BYTES + 2);
+    struct stat file = {0};
+    bool is_added;
+    int fd;
 
-    directory_add_path(&path, &uid, name);
-    if (os_call(faccessat, AT_FDCWD, store.path, F_OK) < 0) {
-        path.length = 0;
-        directory_add_path(&path, NULL, name);
-    }
+    text_add(&line, store.stem);
+    text_add(&line, "\n");
+    add_run_name(folder, DWELL_LIST_SUFFIX);
+    fd = os_open(AT_FDCWD, folder->start, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
+    is_added = fd >= 0 && os_call(fstat, fd, &file) == 0 &&
+               os_check_room(fd, line.length, (uint64_t)file.st_size + line.length) == 0 &&
+               os_call(write, fd, line.start, line.length) == (long)line.length;
+    os_close(fd);
+    folder->length = folder_length;
+    return is_added;
 }
 
+/* Returns its descriptor. It needs no second one, since the program may have only one to spare. */
 static int create_process_file(void)
 {
     struct text stem = text_over(store.stem, sizeof store.stem);
-    struct dwell_header *mapped = NULL;
-    char name[NAME_BYTES];
-    int status;
+    TEXT(path, PATH_MAX);
+    bool is_listed;
+    int fd, status;
 
-    text_add_hex(&stem, identity_get()->facts.run, 16);
-    text_add(&stem, "-");
+    add_run_name(&stem, "-");
     text_add_hex(&stem, os_random(), 16);
-    store.file =
-        os_open(store.directory, file_name(name, DWELL_PROCESS_SUFFIX), O_RDWR | O_CREAT | O_EXCL);
-    if (store.file < 0)
-        return store.file;
-    /* The mapping holds the lock for as long as the process lives. */
-    os_call(flock, store.file, LOCK_EX);
-    status = write_beginning();
-    if (status == 0 && !(mapped = os_map_file(store.file, 0, sizeof *header, true)))
-        status = -ENOMEM;
+    directory_add_own_folder(&path);
+    is_listed = add_to_list(&path);
+    text_add(&path, store.stem);
+    text_add(&path, DWELL_PROCESS_SUFFIX);
+    fd = os_open(AT_FDCWD, path.start, O_RDWR | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return fd;
+    /* On most file systems, the mapping holds the lock after the descriptor is closed. */
+    os_lock_for_reading(fd);
+    status = write_beginning(fd, is_listed);
     if (status < 0) {
-        os_call(unlinkat, store.directory, name, 0);
+        os_close(fd);
+        os_call(unlinkat, AT_FDCWD, path.start, 0);
         return status;
     }
-    if (header)
-        os_retire(header, sizeof *header);
-    header = mapped;
-    remember_path(name);
-    return 0;
+    header_map(fd);
+    memcpy(store.path, path.start, path.length + 1);
+    return fd;
 }
 
 int store_open(void)
 {
-    store.file = store.rings = store.rings_directory = -1;
+    store.file = -1;
     store.directory = directory_open();
     if (store.directory < 0)
         return store.directory;
-    if (!*store.stem)
-        return create_process_file();
-    store.file = os_open(AT_FDCWD, store.path, O_RDWR);
-    return MIN(store.file, 0);
+    store.file = *store.path ? os_open(AT_FDCWD, store.path, O_RDWR) : create_process_file();
+    if (store.file < 0)
+        return store.file;
+    os_lock_for_reading(store.file);
+    header_set_descriptor(store.file);
+    exit_notes_expect(store.directory);
+    return 0;
 }
 
-void store_close(bool rings_are_saved)
+void store_close(bool keeps_events)
 {
-    char name[NAME_BYTES];
-
-    if (store.rings >= 0 && rings_are_saved) {
-        header->rings_in_use = 0;
-        /* After a change of user it may be ours to empty, but not to remove. */
-        if (os_call(unlinkat, store.rings_directory, file_name(name, DWELL_RINGS_SUFFIX), 0) < 0)
-            os_call(ftruncate, store.rings, 0);
-    }
+    ring_files_close(keeps_events);
+    recent_close(keeps_events);
     segments_close();
-    os_close(store.rings_directory);
-    os_close(store.rings);
+    exit_notes_withdraw(store.directory);
+    header_set_descriptor(-1);
     os_close(store.file);
     os_close(store.directory);
 }
@@ -183,73 +219,88 @@ void store_close(bool rings_are_saved)
 int store_start(void)
 {
     int status = directory_prepare();
+    int fd = status < 0 ? status : create_process_file();
 
-    if (status < 0)
-        return status;
-    status = store_open();
-    store_close(true);
-    return status;
+    os_close(fd);
+    has_started = fd >= 0;
+    return MIN(fd, 0);
 }
 
 void store_forget_process(void)
 {
     store.lock = (struct os_lock){0};
-    store.file_bytes = 0;
     *store.stem = *store.path = '\0';
+    header_forget();
+    ring_files_forget();
+    recent_forget();
     segments_forget();
+}
+
+static int make_empty_file(const char *path)
+{
+    return (int)os_call(mknodat, AT_FDCWD, path, S_IFREG | DWELL_FILE_MODE);
 }
 
 bool store_mark_run_lost(void)
 {
-    TEXT(name, NAME_BYTES);
     static char storage[PATH_MAX];
     struct text path = text_over(storage, sizeof storage);
+    int status = -ENOENT;
 
-    if (!settings.values[DWELL_SETTING_OUTPUT])
-        return true;
-    directory_add_path(&path, NULL, DWELL_MARKER_NAME);
-    if (os_call(faccessat, AT_FDCWD, path.start, F_OK) < 0)
-        return true;
-    text_add_hex(&name, identity_get()->facts.run, 16);
-    text_add(&name, DWELL_LOST_SUFFIX);
-    path.length = 0;
-    directory_add_path(&path, NULL, name.start);
-    return os_call(mknodat, AT_FDCWD, path.start, S_IFREG | 0666) != -EEXIST;
+    if (directory_has_marker(&path)) {
+        add_run_name(&path, DWELL_LOST_SUFFIX);
+        status = make_empty_file(path.start);
+    }
+    /* The first process of a run, if it cannot even start, tells its descendants itself. */
+    if (status < 0 && status != -EEXIST && (has_started || !identity_get()->began_run) &&
+        identity_get()->facts.run) {
+        path.length = 0;
+        store_add_shared_run_path(&path, DWELL_LOST_SUFFIX);
+        status = make_empty_file(path.start);
+    }
+    return status != -EEXIST;
 }
 
-void store_set_ending(enum dwell_ending ending, uint64_t end_ns)
+void store_save_header(void)
 {
-    struct dwell_outcome outcome;
+    os_lock(&store.lock);
+    header_save();
+    os_unlock(&store.lock);
+}
 
-    /* Otherwise the header is still the parent's. */
-    if (!*store.path)
-        return;
-    outcome = header->outcome;
-    outcome.end_ns = end_ns;
-    outcome.file_bytes = store.file_bytes;
-    outcome.ending = ending;
-    header->bell = header->request = 0;
-    header->outcome_checksum = dwell_checksum(0, &outcome, sizeof outcome);
-    header->outcome = outcome;
+void store_set_rings_in_use(uint32_t places)
+{
+    os_lock(&store.lock);
+    store_header()->rings_in_use = places;
+    header_save();
+    os_unlock(&store.lock);
+}
+
+void store_beat(void)
+{
+    os_lock(&store.lock);
+    store_header()->outcome.end_ns = os_now_ns();
+    header_save();
+    os_unlock(&store.lock);
 }
 
 void store_admit_user(uint32_t uid, bool owns_process_file)
 {
-    if (header && directory_admit_user(uid) && owns_process_file)
-        os_call(fchownat, AT_FDCWD, store.path, uid, -1, AT_SYMLINK_NOFOLLOW);
+    if (!has_started || !directory_admit_user(uid) || !owns_process_file)
+        return;
+    os_call(fchownat, AT_FDCWD, store.path, uid, -1, AT_SYMLINK_NOFOLLOW);
+    ring_files_admit_user(uid);
 }
 
 void store_follow_user(void)
 {
-    TEXT(name, NAME_BYTES);
-    int directory;
+    int directory = directory_open_for_user(store.directory);
 
-    text_add(&name, DWELL_USER_PREFIX);
-    text_add_decimal(&name, (uint32_t)os_call(geteuid));
-    directory = os_open(store.directory, name.start, O_RDONLY | O_DIRECTORY);
     if (directory >= 0) {
+        exit_notes_withdraw(store.directory);
         os_close(store.directory);
         store.directory = directory;
+        exit_notes_expect(directory);
     }
 }
 
@@ -273,7 +324,7 @@ bool store_append(enum dwell_record_type type, const void *head, size_t bytes, c
     text_add(&all, text ? text : "");
     bytes = seal_record(&record, type, all.length + (text != NULL), 0);
     os_lock(&store.lock);
-    status = append(store.file, &store.file_bytes, &record, bytes);
+    status = append(store.file, &store_header()->outcome.file_bytes, &record, bytes);
     os_unlock(&store.lock);
     return check(status);
 }
@@ -287,32 +338,11 @@ bool store_append_block(void *record, size_t body_bytes)
 
     os_lock(&store.lock);
     if (!settings.keep_last_bytes) {
-        status = append(store.file, &store.file_bytes, record, bytes);
+        status = append(store.file, &store_header()->outcome.file_bytes, record, bytes);
     } else if ((status = segments_make_room(store.stem, bytes, &segment)) == 0) {
         status = append(segment->fd, &segment->bytes, record, bytes);
         segments_note_block(block->end_ns);
     }
     os_unlock(&store.lock);
     return check(status);
-}
-
-int store_grow_rings(uint64_t offset, size_t bytes, void **mapped)
-{
-    char name[NAME_BYTES];
-    int status = os_check_room(store.file, bytes, offset + bytes);
-
-    if (status == 0 && store.rings < 0) {
-        store.rings = os_open(store.directory, file_name(name, DWELL_RINGS_SUFFIX),
-                              O_RDWR | O_CREAT | O_NOFOLLOW);
-        status = MIN(store.rings, 0);
-        if (status == 0) {
-            store.rings_directory = (int)os_call(fcntl, store.directory, F_DUPFD_CLOEXEC, 0);
-            header->rings_in_use = 1;
-        }
-    }
-    if (status == 0)
-        status = os_reserve(store.rings, offset, bytes);
-    if (status == 0 && !(*mapped = os_map_file(store.rings, offset, bytes, true)))
-        status = -ENOMEM;
-    return status;
 }

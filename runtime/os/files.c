@@ -1,15 +1,67 @@
+#include "dwell/format.h"
 #include "os/os.h"
 
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
 /* What is left free for others: this share of the disk, up to a limit. */
 enum { RESERVE_DIVISOR = 20, RESERVE_BYTES_MAX = 128 << 20 };
+/* Small enough that a slow disk still shows progress. */
+enum { COPY_BYTES_MAX = 4 << 20 };
+
+static _Atomic uint64_t write_count; /* Any recent value will do. */
 
 int os_open(int directory, const char *path, int flags)
 {
-    return (int)os_call(openat, directory, path, flags | O_CLOEXEC, 0666);
+    return (int)os_call(openat, directory, path, flags | O_CLOEXEC, DWELL_FILE_MODE);
+}
+
+static bool writes_in_place(int fd)
+{
+    struct statfs disk = {0};
+    int flags = 0;
+
+    os_call(fstatfs, fd, &disk);
+    switch (disk.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case TMPFS_MAGIC:
+        return true;
+    case OVERLAYFS_SUPER_MAGIC:
+        /* It does not tell what it lies on, but only btrfs takes this flag. Even with the flag, a
+         * write there can fault when the disk is full. */
+        os_call(ioctl, fd, FS_IOC_GETFLAGS, &flags);
+        flags |= FS_NOCOW_FL;
+        return os_call(ioctl, fd, FS_IOC_SETFLAGS, &flags) < 0;
+    default:
+        return false;
+    }
+}
+
+int os_create_mappable(int directory, const char *name)
+{
+    int fd = os_open(directory, name, O_RDWR | O_CREAT | O_EXCL);
+
+    if (fd < 0 || writes_in_place(fd))
+        return fd;
+    os_close(fd);
+    os_call(unlinkat, directory, name, 0);
+    return -EOPNOTSUPP;
+}
+
+void os_lock_for_reading(int fd)
+{
+    struct flock whole = {.l_type = F_RDLCK};
+
+    os_call(fcntl, fd, F_OFD_SETLK, &whole);
+}
+
+uint64_t os_write_count(void)
+{
+    return atomic_load_explicit(&write_count, memory_order_relaxed);
 }
 
 void os_close(int fd)
@@ -24,6 +76,7 @@ int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset)
         long written =
             os_call(pwrite64, fd, (const char *)data + done, bytes - done, offset + done);
 
+        atomic_fetch_add_explicit(&write_count, 1, memory_order_relaxed);
         if (written <= 0 && written != -EINTR)
             return written ? (int)written : -EIO;
         done += (size_t)MAX(written, 0);
@@ -70,13 +123,15 @@ int os_reserve(int fd, uint64_t offset, uint64_t bytes)
 int os_copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t bytes)
 {
     while (bytes > 0) {
-        long copied = os_call(copy_file_range, from, &from_offset, to, &to_offset, bytes);
+        uint64_t piece = MIN(bytes, COPY_BYTES_MAX);
+        long copied = os_call(copy_file_range, from, &from_offset, to, &to_offset, piece);
 
         /* That works only within one file system. */
         if (copied < 0 && os_call(lseek, to, to_offset, SEEK_SET) >= 0) {
-            copied = os_call(sendfile, to, from, &from_offset, bytes);
+            copied = os_call(sendfile, to, from, &from_offset, piece);
             to_offset += (uint64_t)MAX(copied, 0);
         }
+        atomic_fetch_add_explicit(&write_count, 1, memory_order_relaxed);
         if (copied <= 0)
             return copied ? (int)copied : -EIO;
         bytes -= (uint64_t)copied;

@@ -1,4 +1,5 @@
 #include "dwell/buffer.h"
+#include "os/mappings.h"
 #include "os/os.h"
 
 #include <sys/auxv.h>
@@ -11,9 +12,32 @@ static void *as_memory(long result)
     return result < 0 && result >= -ERRNO_MAX ? NULL : (void *)result;
 }
 
+/* After mlockall(MCL_FUTURE) a new mapping is locked, but one that only grows stays as it is. */
+static void *map_unlocked(size_t bytes, int protection, int flags, int fd, uint64_t offset)
+{
+    size_t first_bytes = mappings_would_be_locked() ? 1 : bytes;
+    void *first = as_memory(os_call(mmap, 0, first_bytes, protection, flags, fd, offset));
+    void *memory;
+
+    if (!first || first_bytes == bytes)
+        return first;
+    os_call(munlock, first, first_bytes);
+    memory = as_memory(os_call(mremap, first, first_bytes, bytes, MREMAP_MAYMOVE));
+    if (!memory)
+        os_call(munmap, first, first_bytes);
+    return memory;
+}
+
+static void *own(void *memory, size_t bytes)
+{
+    if (memory)
+        mappings_add(memory, bytes);
+    return memory;
+}
+
 void *os_map(size_t bytes)
 {
-    void *memory = as_memory(os_call(mmap, 0, bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1));
+    void *memory = own(map_unlocked(bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0), bytes);
 
     /* Large tables are touched sparsely. */
     if (memory && bytes >= 1 << 20)
@@ -32,23 +56,31 @@ void *os_map_wiped_on_fork(size_t bytes)
 
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable)
 {
-    return as_memory(os_call(mmap, 0, bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
-                             is_writable ? MAP_SHARED : MAP_PRIVATE, fd, offset));
+    return own(map_unlocked(bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
+                            is_writable ? MAP_SHARED : MAP_PRIVATE, fd, offset),
+               bytes);
 }
 
 void os_unmap(void *memory, size_t bytes)
 {
+    mappings_remove(memory);
     os_call(munmap, memory, bytes);
 }
 
 void os_retire(void *memory, size_t bytes)
 {
-    os_call(mmap, memory, bytes, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1);
+    void *fresh;
+
+    if (!mappings_would_be_locked())
+        os_call(mmap, memory, bytes, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1);
+    else if ((fresh = map_unlocked(bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0)))
+        os_call(mremap, fresh, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, memory);
 }
 
-void os_prefault(void *memory, size_t bytes)
+bool os_prefault(void *memory, size_t bytes)
 {
-    os_call(madvise, memory, bytes, MADV_POPULATE_WRITE);
+    /* Other errors mean that the kernel cannot tell. */
+    return os_call(madvise, memory, bytes, MADV_POPULATE_WRITE) != -EFAULT;
 }
 
 size_t os_page_bytes(void)
@@ -63,11 +95,16 @@ int os_protect(uintptr_t address, size_t bytes, bool is_writable)
 
 void *dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes)
 {
+    void *grown;
+
     if (new_bytes == 0) {
         os_unmap(memory, old_bytes);
         return NULL;
     }
     if (!memory)
         return os_map(new_bytes);
-    return as_memory(os_call(mremap, memory, old_bytes, new_bytes, MREMAP_MAYMOVE));
+    mappings_remove(memory);
+    grown = as_memory(os_call(mremap, memory, old_bytes, new_bytes, MREMAP_MAYMOVE));
+    mappings_add(grown ? grown : memory, grown ? new_bytes : old_bytes);
+    return grown;
 }

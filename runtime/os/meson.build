@@ -1,1 +1,2 @@
-runtime_sources += files('clocks.c', 'files.c', 'jump_buffer.c', 'lasting.c', 'memory.c', 'threads.c')
+runtime_sources += files('clocks.c', 'files.c', 'jump_buffer.c', 'lasting.c', 'mappings.c',
+  'memory.c', 'signals.c', 'threads.c')

@@ -42,8 +42,9 @@ void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable);
 void os_unmap(void *memory, size_t bytes);
 /* Lets go of what is mapped there, but leaves memory that a straggler may write to. */
 void os_retire(void *memory, size_t bytes);
-/* Takes the page faults now, off the program's threads. */
-void os_prefault(void *memory, size_t bytes);
+/* Takes the page faults now, off the program's threads. Returns false if a write would raise
+ * SIGBUS. */
+bool os_prefault(void *memory, size_t bytes);
 int os_protect(uintptr_t address, size_t bytes, bool is_writable);
 size_t os_page_bytes(void);
 /* Zeroed memory that lasts as long as the process. It takes no lock. */
@@ -54,6 +55,13 @@ char *keep_string(const char *string);
 
 int os_open(int directory, const char *path, int flags);
 void os_close(int fd);
+/* Makes a new file. Fails unless its file system is local and writes in place, since a mapping
+ * elsewhere can fault or hang however much room was reserved. */
+int os_create_mappable(int directory, const char *name);
+/* Others can test for the lock without taking it. It lasts until the file is closed. */
+void os_lock_for_reading(int fd);
+/* How many writes have come to an end, on any thread. It stands still while the disk does. */
+uint64_t os_write_count(void);
 int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset);
 /* Reads a small file as a string, and returns its length. */
 long os_read_text(const char *path, char *text, size_t capacity);
@@ -100,6 +108,9 @@ uint64_t os_random(void);
 /* Returns the mask to restore. */
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
+/* With signals blocked: whether SIGHUP, SIGINT, SIGQUIT or SIGTERM is waiting, or comes within the
+ * time. It stays pending. */
+bool os_await_ending_signal(uint64_t timeout_ns);
 /* Every other thread of the process passes a full memory barrier. */
 void os_barrier_all_threads(void);
 void os_prepare_barriers(void);

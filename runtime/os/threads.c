@@ -83,19 +83,6 @@ uint64_t os_random(void)
     return number ^ os_clock_ns(CLOCK_REALTIME) ^ (uint64_t)os_pid() << 40;
 }
 
-uint64_t os_block_signals(void)
-{
-    uint64_t all = UINT64_MAX, old = 0;
-
-    os_call(rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof all);
-    return old;
-}
-
-void os_restore_signals(uint64_t mask)
-{
-    os_call(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
-}
-
 void os_prepare_barriers(void)
 {
     os_call(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);

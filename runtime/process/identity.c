@@ -1,5 +1,6 @@
 #include "process/identity.h"
 
+#include "dwell/checksum.h"
 #include "dwell/text.h"
 #include "modules/modules.h"
 #include "process/settings.h"
@@ -64,7 +65,11 @@ void identity_learn(uint64_t run, uint64_t start_ns)
 {
     static char strings[STRINGS_BYTES_MAX];
     struct text text = text_over(strings, sizeof strings);
+    char boot_id[64];
 
+    identity.began_run = !dwell_find_variable(environ, DWELL_RUN_VARIABLE);
+    os_read_text(DWELL_BOOT_ID_PATH, boot_id, sizeof boot_id);
+    identity.boot = dwell_checksum(0, boot_id, strlen(boot_id));
     identity.facts = (struct dwell_process){
         .run = run,
         .parent_pid = (uint32_t)os_call(getppid),
@@ -82,6 +87,7 @@ void identity_learn(uint64_t run, uint64_t start_ns)
 
 void identity_renew(uint64_t start_ns)
 {
+    identity.began_run = false;
     identity.facts.parent_pid = identity.facts.pid;
     identity.facts.features |= DWELL_FEATURE_FORKED;
     learn_place(start_ns);

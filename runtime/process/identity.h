@@ -7,6 +7,8 @@
 
 struct identity {
     struct dwell_process facts;
+    uint64_t boot;
+    bool began_run;      /* Neither `record` nor another traced process has started it. */
     const char *strings; /* The four that follow the facts. */
     size_t string_bytes;
 };

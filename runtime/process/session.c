@@ -1,6 +1,7 @@
 #include "process/session.h"
 
 #include "drain/drain.h"
+#include "drain/ring_files.h"
 #include "drain/store.h"
 #include "dwell/text.h"
 #include "modules/modules.h"
@@ -26,7 +27,9 @@ enum state { FORKED, IDLE, RUNNING, PARKING, STOPPED };
 static struct vitals {
     _Atomic uint32_t state; /* Sequentially consistent with the list of rings. */
     struct os_lock lock;
-    uint32_t ending_tid;
+    /* Several threads may be ending the process at once, and some may fail to. */
+    uint32_t ending_count, ending_tid;
+    bool is_exiting, has_had_drain;
     uint64_t grace_until_ns;
     uint64_t forked_ns;
 } * vitals;
@@ -82,15 +85,18 @@ static void change_state(enum state from, enum state to)
     atomic_compare_exchange_strong(&vitals->state, &expected, to);
 }
 
+/* Without a word to the disk, if the drain is there to pass it on. */
+static bool note_loss(enum dwell_loss loss, uint64_t events)
+{
+    header_note_loss(loss, events);
+    return !loss || ring_files_note_loss(loss) || loss == DWELL_LOSS_STALL ||
+           header_write_loss(loss);
+}
+
 void session_note_loss(enum dwell_loss loss, uint64_t events)
 {
-    struct dwell_header *header = store_header();
-
-    if (!header)
-        return;
-    if (loss && !header->outcome.loss)
-        header->outcome.loss = loss;
-    __atomic_fetch_add(&header->lost_events, events, __ATOMIC_RELAXED);
+    if (!note_loss(loss, events) && header_tell_parent(loss))
+        store_mark_run_lost();
 }
 
 void session_stop(enum dwell_loss loss)
@@ -99,12 +105,21 @@ void session_stop(enum dwell_loss loss)
 
     if (!atomic_compare_exchange_strong(&first_loss, &none, loss))
         return;
-    session_note_loss(loss, 0);
-    /* Pairs with the exchange in speak(). */
-    atomic_store(&must_speak, store_mark_run_lost());
+    note_loss(loss, 0);
+    /* One process speaks for all that meet the same trouble. Pairs with the exchange in speak(). */
+    atomic_store(&must_speak,
+                 loss == DWELL_LOSS_STALL || (header_tell_parent(loss) && store_mark_run_lost()));
     hooks_set_mode(HOOKS_STOPPED);
     atomic_store(&vitals->state, STOPPED);
     pool_announce();
+}
+
+bool session_has_unsaved_events(void)
+{
+    uint32_t loss = atomic_load(&first_loss);
+
+    /* With no room on the disk, they would only stay in memory for ever. */
+    return loss != DWELL_LOSS_NONE && loss != DWELL_LOSS_DISK_FULL;
 }
 
 static void speak(void)
@@ -155,6 +170,15 @@ bool session_is_own_process(void)
     return os_pid() == identity_get()->facts.pid;
 }
 
+static void start_drain(void)
+{
+    if (current_state() == IDLE && session_is_own_process() &&
+        drain_start(vitals->ending_count > 0)) {
+        vitals->has_had_drain = true;
+        change_state(IDLE, RUNNING);
+    }
+}
+
 bool session_await_running(void)
 {
     if (current_state() == RUNNING || current_state() == STOPPED)
@@ -163,31 +187,42 @@ bool session_await_running(void)
     if (current_state() == FORKED)
         start_anew();
     await_grace();
-    if (current_state() == IDLE && session_is_own_process() && drain_start())
-        change_state(IDLE, RUNNING);
+    start_drain();
     os_unlock(&vitals->lock);
     return current_state() == RUNNING || current_state() == PARKING;
 }
 
 bool session_call_drain(void (*work)(void *data), void *data)
 {
-    bool is_running;
+    bool is_done;
 
     if (current_state() == FORKED || current_state() == STOPPED)
         return false;
     os_lock(&vitals->lock);
-    is_running = session_is_running();
-    if (is_running)
-        drain_call(work, data);
+    is_done = session_is_running() && drain_call(work, data);
     os_unlock(&vitals->lock);
-    return is_running;
+    return is_done;
 }
 
-static void park(void)
+/* Returns false if the drain is still there, stalled. */
+static bool park(void)
 {
+    bool is_parked;
+
     change_state(RUNNING, PARKING);
-    drain_finish();
+    is_parked = drain_finish();
     change_state(PARKING, IDLE);
+    return is_parked;
+}
+
+/* The drain saves the header as it ends. Without one, the mapping must do. Where there is none
+ * either, only a process whose end a reader would miss starts a drain for it. */
+static void park_and_save_header(void)
+{
+    if (store_has_started() && !header_is_mapped() && (vitals->has_had_drain || identity_get()->began_run))
+        start_drain();
+    if (park())
+        header_save();
 }
 
 static bool lock_own_session(uint64_t *signals)
@@ -207,22 +242,23 @@ static void unlock_session(uint64_t signals)
 
 void session_end(enum dwell_ending ending)
 {
-    uint64_t signals, end_ns;
+    uint64_t signals;
 
     if (!lock_own_session(&signals)) {
         vfork_set_child_gone(true);
         return;
     }
     vitals->ending_tid = os_tid();
-    end_ns = os_now_ns();
+    vitals->ending_count++;
+    vitals->is_exiting |= ending == DWELL_ENDING_EXIT;
+    header_set_ending(vitals->is_exiting ? DWELL_ENDING_EXIT : ending, os_now_ns());
     if (visit_current_ring()) {
         os_lock(&own_ring->lock);
         ring_close(own_ring);
         os_unlock(&own_ring->lock);
     }
-    park();
+    park_and_save_header();
     vitals->grace_until_ns = os_now_ns() + ENDING_GRACE_NS;
-    store_set_ending(ending, end_ns);
     speak();
     unlock_session(signals);
 }
@@ -235,9 +271,14 @@ void session_cancel_end(void)
         vfork_set_child_gone(false);
         return;
     }
-    vitals->grace_until_ns = 0;
-    store_set_ending(DWELL_ENDING_NONE, os_now_ns());
-    os_wake_all(&vitals->state);
+    vitals->ending_tid = vitals->ending_tid == os_tid() ? 0 : vitals->ending_tid;
+    if (vitals->ending_count > 0 && --vitals->ending_count == 0) {
+        vitals->grace_until_ns = 0;
+        vitals->is_exiting = false;
+        header_set_ending(DWELL_ENDING_NONE, 0);
+        park_and_save_header();
+        os_wake_all(&vitals->state);
+    }
     unlock_session(signals);
 }
 
@@ -246,10 +287,8 @@ void session_run_parked(void (*work)(void *data), void *data)
     uint64_t signals;
     bool is_locked = lock_own_session(&signals);
 
-    if (is_locked) {
-        park();
+    if (is_locked && park())
         drain_await_removal();
-    }
     work(data);
     if (is_locked)
         unlock_session(signals);

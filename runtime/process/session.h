@@ -24,12 +24,15 @@ bool session_is_running(void);
 bool session_has_stopped(void);
 /* Returns false if recording cannot go on. */
 bool session_await_running(void);
-/* Runs `work` on the drain thread, if there is one, and waits for it. */
+/* Runs `work` on the drain thread, if there is one, and returns whether that was done. If the drain
+ * stalls, it may still be at it. */
 bool session_call_drain(void (*work)(void *data), void *data);
 
-/* Gives up recording for good. These three may be called from any thread, at any time. */
+/* Gives up recording for good. These four may be called from any thread, at any time. */
 void session_stop(enum dwell_loss loss);
 void session_note_loss(enum dwell_loss loss, uint64_t events);
+/* Whether it has stopped with events in the rings that are worth keeping. */
+bool session_has_unsaved_events(void);
 /* Also says why, the first time. Not for the drain. */
 void session_count_lost(uint64_t events);
 

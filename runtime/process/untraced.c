@@ -71,13 +71,13 @@ static void put_note(struct work *work)
 {
     const struct dwell_untraced *result = &work->inspection.result;
 
-    if (session_has_stopped() || !store_header() || !dwell_untraced_needs_note(result))
+    if (session_has_stopped() || !store_has_started() || !dwell_untraced_needs_note(result))
         return;
     os_run_with_descriptors(write_note, work);
     if (work->note || !result->has_hooks)
         return;
-    /* The trace's directory is out of reach, but the header of the process is mapped. */
-    if (!store_header()->outcome.loss)
+    /* The trace's directory is out of reach. */
+    if (store_mark_run_lost())
         message_say("calls of ", result->path, " cannot be recorded.", NULL);
     session_note_loss(DWELL_LOSS_UNWRITABLE, 0);
 }

@@ -1,2 +1,2 @@
-runtime_sources += files('api.c', 'calibrate.c', 'clock.c', 'hooks.c', 'pause.c', 'pool.c',
+runtime_sources += files('api.c', 'calibrate.c', 'clock.c', 'holes.c', 'hooks.c', 'pause.c', 'pool.c',
   'regions.c', 'ring.c', 'rings.c', 'unwind.c', 'verdicts.c', 'visit.c', 'writer.c')

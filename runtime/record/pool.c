@@ -1,7 +1,8 @@
 #include "record/pool.h"
 
 #include "drain/drain.h"
-#include "drain/store.h"
+#include "drain/ring_files.h"
+#include "drain/stall.h"
 
 #include <string.h>
 
@@ -36,8 +37,7 @@ static uint64_t changed_list(uint64_t list, uint32_t first)
     return ((list >> 32) + 1) << 32 | first;
 }
 
-/* Returns 0 if there is none free. */
-static uint32_t pool_try_take(void)
+uint32_t pool_try_take(void)
 {
     /* Both acquires pair with the release in add_free(), and show the cleared chunk. */
     uint64_t list = atomic_load_explicit(&pool.free_list, memory_order_acquire);
@@ -58,6 +58,7 @@ static uint32_t pool_try_take(void)
 uint32_t pool_take(void)
 {
     uint32_t number = pool_try_take();
+    struct stall stall = {0};
 
     if (number) {
         if (pool_is_low())
@@ -74,7 +75,7 @@ uint32_t pool_take(void)
         if (number)
             break;
         drain_wake();
-        os_wait(&pool.supply, supply, DRAIN_PATIENCE_NS);
+        stall_wait(&stall, &pool.supply, supply);
     }
     /* Only as many were woken as there were chunks, so the rest rely on these to ask for more. */
     if (atomic_fetch_sub(&pool.waiters, 1) > 1)
@@ -159,7 +160,7 @@ int pool_grow(void)
     if (first + more >= CHUNKS_MAX ||
         (!entries && !(entries = os_map(CHUNKS_MAX * sizeof *entries))))
         return -ENOMEM;
-    status = store_grow_rings(first * sizeof *chunks, more * sizeof *chunks, (void **)&chunks);
+    status = ring_files_grow(more * sizeof *chunks, (void **)&chunks);
     pool.cannot_grow = status < 0;
     if (status < 0)
         return status;
@@ -171,6 +172,22 @@ int pool_grow(void)
     }
     atomic_store_explicit(&pool.count, first + more, memory_order_relaxed);
     return 0;
+}
+
+int pool_grow_anywhere(void)
+{
+    int status;
+
+    while ((status = pool_grow()) < 0 && ring_files_move_on())
+        continue;
+    return status;
+}
+
+void pool_keep_spare(void)
+{
+    if (atomic_load_explicit(&pool.free_count, memory_order_relaxed) <= 0 && !pool.cannot_grow &&
+        drain_is_working() && pool_grow() == 0)
+        pool_announce();
 }
 
 void pool_retire(void)

@@ -2,6 +2,7 @@
 #include "record/ring.h"
 
 #include "drain/drain.h"
+#include "drain/stall.h"
 #include "process/settings.h"
 #include "record/pool.h"
 
@@ -47,13 +48,18 @@ static struct dwell_slot *hooks_end(const struct ring *ring)
     return ring->chunk->slots + DWELL_CHUNK_SLOTS - RING_SPARE_SLOTS;
 }
 
-void ring_take_position(struct ring *ring)
+struct dwell_slot *ring_claimed_end(const struct ring *ring)
 {
     struct dwell_slot *claimed =
         cursor_slot(atomic_load_explicit(&ring->writer->cursor, memory_order_relaxed));
 
+    return MAX(MIN(claimed, hooks_end(ring)), ring->position);
+}
+
+void ring_take_position(struct ring *ring)
+{
     if (ring->chunk)
-        ring->position = MAX(MIN(claimed, hooks_end(ring)), ring->position);
+        ring->position = ring_claimed_end(ring);
 }
 
 void ring_give_position(struct ring *ring)
@@ -76,7 +82,7 @@ void ring_put_reading(struct ring *ring, const struct reading *reading)
     if (reading->paused_ns)
         ring_put(ring, dwell_note_what(DWELL_NOTE_PAUSED, 0), reading->paused_ns);
     if (reading->has_cpu)
-        ring_put(ring, dwell_note_what(DWELL_NOTE_WAITED, 0), reading->wait_ns);
+        ring_put(ring, dwell_note_what(DWELL_NOTE_WAITED, reading->was_runnable), reading->wait_ns);
     if (reading->user_ticks || reading->system_ticks)
         ring_put(ring, dwell_note_what(DWELL_NOTE_SAMPLES, reading->user_ticks),
                  reading->system_ticks);
@@ -117,6 +123,8 @@ void ring_close(struct ring *ring)
 
 static bool await_backlog_below(struct ring *ring, uint32_t limit)
 {
+    struct stall stall = {0};
+
     while (ring_backlog(ring) >= limit && drain_is_working()) {
         uint32_t released;
 
@@ -125,7 +133,7 @@ static bool await_backlog_below(struct ring *ring, uint32_t limit)
         released = atomic_load(&ring->released);
         drain_wake();
         if (ring_backlog(ring) >= limit)
-            os_wait(&ring->released, released, DRAIN_PATIENCE_NS);
+            stall_wait(&stall, &ring->released, released);
     }
     return ring_backlog(ring) < limit;
 }
@@ -135,20 +143,12 @@ void ring_await_drain(struct ring *ring)
     await_backlog_below(ring, 1);
 }
 
-static bool open_chunk(struct ring *ring)
+void ring_begin_chunk(struct ring *ring, uint32_t number)
 {
-    uint64_t now_ns = os_clock_ns(CLOCK_MONOTONIC_COARSE);
     struct dwell_chunk_header *header;
 
-    if (ring_backlog(ring) >= ring_chunks_worth_saving(ring))
-        drain_nudge();
-    if (!await_backlog_below(ring, settings.ring_chunks) || !(ring->chunk_number = pool_take()))
-        return false;
-    if (now_ns - ring->named_ns > NAME_REFRESH_NS) {
-        os_own_name(ring->name);
-        ring->named_ns = now_ns;
-    }
-    ring->chunk = pool_chunk(ring->chunk_number);
+    ring->chunk_number = number;
+    ring->chunk = pool_chunk(number);
     ring->position = ring->chunk->slots;
     header = &ring->chunk->header;
     header->number = atomic_load_explicit(&ring->sealed, memory_order_relaxed);
@@ -162,6 +162,22 @@ static bool open_chunk(struct ring *ring)
     if (ring->altstack_bytes)
         ring_put(ring, dwell_note_what(DWELL_NOTE_ALTSTACK, ring->altstack_start),
                  ring->altstack_bytes);
+}
+
+static bool open_chunk(struct ring *ring)
+{
+    uint64_t now_ns = os_clock_ns(CLOCK_MONOTONIC_COARSE);
+    uint32_t number;
+
+    if (ring_backlog(ring) >= ring_chunks_worth_saving(ring))
+        drain_nudge();
+    if (!await_backlog_below(ring, settings.ring_chunks) || !(number = pool_take()))
+        return false;
+    if (now_ns - ring->named_ns > NAME_REFRESH_NS) {
+        os_own_name(ring->name);
+        ring->named_ns = now_ns;
+    }
+    ring_begin_chunk(ring, number);
     return true;
 }
 
@@ -178,55 +194,18 @@ static bool chunk_holds(uint32_t number, const struct dwell_slot *slot)
     return (uintptr_t)slot - (uintptr_t)pool_chunk(number) < sizeof(struct dwell_chunk);
 }
 
-static bool is_set_aside(const struct ring *ring, uint32_t chunk)
-{
-    for (size_t i = 0; i < DWELL_HOLES_MAX; i++) {
-        if (ring->holes[i].chunk == chunk)
-            return true;
-    }
-    return false;
-}
-
-/* A hook that a longjmp has left never fills its hole, so only the latest are remembered. */
-static void set_aside(struct ring *ring, struct hole hole)
-{
-    struct hole *oldest = &ring->holes[ring->hole_count++ % DWELL_HOLES_MAX];
-    uint32_t chunk = oldest->chunk;
-
-    *oldest = hole;
-    if (chunk && !is_set_aside(ring, chunk))
-        pool_give(chunk, DWELL_CHUNK_SLOTS);
-}
-
 void ring_release(struct ring *ring, uint32_t count, const struct dwell_encoder *encoder)
 {
     uint32_t released = atomic_load_explicit(&ring->released, memory_order_relaxed);
 
-    os_lock(&ring->holes_lock);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t number = ring_queued_chunk(ring, released + i);
-
-        for (uint32_t k = 0; k < MIN(encoder->hole_count, DWELL_HOLES_MAX); k++) {
-            if (chunk_holds(number, encoder->holes[k]))
-                set_aside(ring, (struct hole){encoder->holes[k], number});
-        }
-        if (!is_set_aside(ring, number))
-            pool_give(number, pool_chunk(number)->header.used_slots);
-    }
-    os_unlock(&ring->holes_lock);
+    for (uint32_t i = 0; i < count; i++)
+        holes_release_chunk(&ring->holes, ring_queued_chunk(ring, released + i), encoder,
+                            &ring->track);
     /* Pairs with the acquire in ring_backlog(), and with await_backlog_below(). */
     atomic_store(&ring->released, released + count);
     if (atomic_exchange(&ring->is_awaited, false))
         os_wake_all(&ring->released);
     pool_announce();
-}
-
-void ring_forget_set_aside(struct ring *ring)
-{
-    os_lock(&ring->holes_lock);
-    for (size_t i = 0; i < DWELL_HOLES_MAX; i++)
-        ring->holes[i].chunk = 0;
-    os_unlock(&ring->holes_lock);
 }
 
 bool ring_reclaim_hole(struct ring *ring, const struct dwell_slot *slot)
@@ -238,14 +217,7 @@ bool ring_reclaim_hole(struct ring *ring, const struct dwell_slot *slot)
     os_lock(&ring->lock);
     if (!ring->chunk || !chunk_holds(ring->chunk_number, slot)) {
         ring_await_drain(ring);
-        os_lock(&ring->holes_lock);
-        for (size_t i = 0; i < DWELL_HOLES_MAX; i++) {
-            if (ring->holes[i].slot == slot) {
-                ring->holes[i].slot = NULL;
-                was_passed = true;
-            }
-        }
-        os_unlock(&ring->holes_lock);
+        was_passed = holes_reclaim(&ring->holes, slot);
     }
     os_unlock(&ring->lock);
     return was_passed;

@@ -5,8 +5,10 @@
  * never freed, so any thread may follow the list of them. */
 #pragma once
 
+#include "drain/recent.h"
 #include "dwell/encoder.h"
 #include "record/clock.h"
+#include "record/holes.h"
 #include "record/writer.h"
 
 enum {
@@ -17,12 +19,6 @@ enum {
 };
 
 enum ring_state { RING_FREE, RING_ACTIVE, RING_ENDING };
-
-/* A slot that the drain found empty. Its chunk stays out of use, in case it is filled late. */
-struct hole {
-    const struct dwell_slot *slot;
-    uint32_t chunk;
-};
 
 struct ring {
     struct ring *next, *next_free;
@@ -54,9 +50,8 @@ struct ring {
     _Alignas(64) _Atomic uint32_t released;
     _Atomic bool is_awaited, is_claimed;
     struct dwell_track track;
-    struct os_lock holes_lock;
-    struct hole holes[DWELL_HOLES_MAX];
-    uint32_t hole_count;
+    struct holes holes;
+    struct recent_copy recent;
 
     struct dwell_slot scratch[RING_SCRATCH_SLOTS];
     uint32_t queue[]; /* Chunk numbers. */
@@ -87,12 +82,16 @@ uint32_t ring_backlog(const struct ring *ring);
 
 /* With the ring's lock held: */
 
-/* Finds where the hooks have got to. */
+/* Where the hooks have got to in the open chunk. */
+struct dwell_slot *ring_claimed_end(const struct ring *ring);
+/* Goes on from there. */
 void ring_take_position(struct ring *ring);
 /* Lets them go on from there. */
 void ring_give_position(struct ring *ring);
 /* Makes room for `slots` more before the spare ones. Returns false if recording has stopped. */
 bool ring_make_room(struct ring *ring, uint32_t slots);
+/* Makes a chunk from the pool the open one. */
+void ring_begin_chunk(struct ring *ring, uint32_t number);
 void ring_put(struct ring *ring, uint64_t what, uint64_t when);
 void ring_put_reading(struct ring *ring, const struct reading *reading);
 /* Hands the chunk to the drain. */
@@ -105,7 +104,5 @@ void ring_await_drain(struct ring *ring);
 
 /* For the drain: frees the first `count` sealed chunks, but for those that have holes. */
 void ring_release(struct ring *ring, uint32_t count, const struct dwell_encoder *encoder);
-/* The pool is going away, with the chunks that were set aside. */
-void ring_forget_set_aside(struct ring *ring);
 /* Whether the drain passed this slot while it was empty. `ring` may be NULL. */
 bool ring_reclaim_hole(struct ring *ring, const struct dwell_slot *slot);

@@ -75,6 +75,7 @@ void ring_recycle(struct ring *ring)
     writer->outermost_stack = 0;
     ring->named_ns = ring->altstack_bytes = ring->vfork_child_gone_ns = 0;
     ring->is_saved_for_fork = false;
+    holes_free_chunks(&ring->holes);
     dwell_track_reset(&ring->track);
     os_lock(&rings.lock);
     ring->next_free = rings.first_free;

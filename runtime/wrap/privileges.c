@@ -1,13 +1,16 @@
 /* Keeps the drain thread from getting in the way of a process that confines itself, and from
  * keeping privileges that the process gives up. */
+#include "drain/capabilities.h"
 #include "drain/drain.h"
 #include "drain/store.h"
-#include "dwell/buffer.h"
 #include "process/session.h"
 #include "wrap/next.h"
 
 #include <grp.h>
+#include <linux/capability.h>
 #include <unistd.h>
+
+EXPORT int capset(cap_user_header_t header, cap_user_data_t data);
 
 /* The kernel refuses these to a process with a second thread. */
 enum { NEEDS_ONE_THREAD = CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM };
@@ -64,8 +67,9 @@ EXPORT int chroot(const char *path)
 
 struct credentials {
     uint32_t users[3], groups[3];
-    struct dwell_buffer more_groups;
     bool are_taken;
+    size_t more_count;
+    gid_t more_groups[];
 };
 
 static bool has_ids(long number, const uint32_t wanted[3])
@@ -85,7 +89,7 @@ static void take_credentials(void *data)
     drain_dismiss_helpers();
     /* Root may have been set aside for a while, and is needed for the groups. */
     os_call(setresuid, -1, 0, -1);
-    os_call(setgroups, wanted->more_groups.bytes / sizeof(gid_t), wanted->more_groups.data);
+    os_call(setgroups, wanted->more_count, wanted->more_groups);
     os_call(setresgid, groups[0], groups[1], groups[2]);
     os_call(setresuid, users[0], users[1], users[2]);
     wanted->are_taken = has_ids(SYS_getresuid, users) && has_ids(SYS_getresgid, groups);
@@ -96,26 +100,64 @@ static void do_nothing(void *unused __attribute__((unused)))
 {
 }
 
+/* Returns whether the drain has taken them. */
+static bool hand_over_credentials(void)
+{
+    size_t count = (size_t)MAX(os_call(getgroups, 0, 0), 0);
+    size_t bytes = sizeof(struct credentials) + count * sizeof(gid_t);
+    struct credentials *own = os_map(bytes);
+    bool are_taken;
+
+    if (!own)
+        return false;
+    os_call(getresuid, &own->users[0], &own->users[1], &own->users[2]);
+    os_call(getresgid, &own->groups[0], &own->groups[1], &own->groups[2]);
+    os_call(getgroups, count, own->more_groups);
+    own->more_count = count;
+    /* A drain that has stalled may still read them, so they stay. */
+    if (!session_call_drain(take_credentials, own))
+        return false;
+    are_taken = own->are_taken;
+    os_unmap(own, bytes);
+    return are_taken;
+}
+
+static bool has_drain_to_tell(int result)
+{
+    return result == 0 && (session_is_running() || session_has_stopped()) &&
+           session_is_own_process();
+}
+
 static int pass_on(int result)
 {
-    struct credentials own = {0};
-    long count = os_call(getgroups, 0, 0);
     uint64_t signals;
 
-    if (result != 0 || !session_is_running() || !session_is_own_process())
+    if (!has_drain_to_tell(result))
         return result;
     signals = os_block_signals();
-    os_call(getresuid, &own.users[0], &own.users[1], &own.users[2]);
-    os_call(getresgid, &own.groups[0], &own.groups[1], &own.groups[2]);
-    if (dwell_buffer_extend(&own.more_groups, (size_t)MAX(count, 0) * sizeof(gid_t))) {
-        os_call(getgroups, count, own.more_groups.data);
-        session_call_drain(take_credentials, &own);
-    }
     /* A new drain inherits them. */
-    if (!own.are_taken)
+    if (!session_is_running() || !hand_over_credentials())
         session_run_parked(do_nothing, NULL);
-    dwell_buffer_release(&own.more_groups);
     os_restore_signals(signals);
+    return result;
+}
+
+static void follow_capabilities(void *unused __attribute__((unused)))
+{
+    capabilities_follow_program();
+}
+
+/* The drain also looks by itself, since a program may make the system call directly. */
+int capset(cap_user_header_t header, cap_user_data_t data)
+{
+    int result = NEXT(capset)(header, data);
+
+    if (has_drain_to_tell(result)) {
+        uint64_t signals = os_block_signals();
+
+        session_call_drain(follow_capabilities, NULL);
+        os_restore_signals(signals);
+    }
     return result;
 }
 

@@ -65,7 +65,7 @@ def test_disk_that_is_full_already(program, dwell, preload):
 
 
 def test_many_processes_on_a_full_disk_give_one_message(build, dwell):
-    result = run_on_disk(dwell, "size=1m", *harness.launcher("disk/trace", preload=True),
+    result = run_on_disk(dwell, "size=128k", *harness.launcher("disk/trace", preload=True),
                          build("processes/forks.c"), "fork_from_many_threads")
     assert_unharmed_and_told(result, "fork_from_many_threads", True, "disk", "space")
 

@@ -5,6 +5,7 @@ A fixture is never recorded again. Its two runs are of tests/programs/fixture.c,
 """
 
 import json
+import shutil
 
 import pytest
 
@@ -19,10 +20,19 @@ def trace(request):
     return harness.Trace(request.param)
 
 
-def test_there_is_a_fixture_of_the_current_format(build, dwell):
+def test_there_is_a_fixture_of_every_format(build, dwell):
     recorded = next(dwell.record(build("fixture.c")).path.glob("*.process")).read_bytes()
     version = int.from_bytes(recorded[8:12], "little")
-    assert f"format-{version}" in [path.stem for path in FIXTURES]
+    assert [path.stem for path in FIXTURES] == [f"format-{i + 1}" for i in range(version)]
+
+
+def test_a_run_can_be_added(trace, build, dwell):
+    before = trace.report("--raw")
+    shutil.copytree(trace, dwell.directory / "old.trace")
+    after = dwell.record(build("fixture.c"), options=["--append"], output="old.trace").report()
+    assert after["runs"] == before["runs"] + 1
+    assert after.calls() == {name: calls // 2 * 3 for name, calls in before.calls().items()}
+    assert [problem for problem in after["problems"] if "killed" not in problem] == []
 
 
 def test_calls_are_those_of_the_program(trace):

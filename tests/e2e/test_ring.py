@@ -54,6 +54,15 @@ def test_a_handler_that_jumps_out_at_every_instruction_of_the_hooks(build, dwell
     assert trace.info()["warnings"] == []
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="steps by the x86 trap flag")
+def test_a_hook_that_stays_interrupted_while_nested_handlers_leave_many_holes(build, dwell):
+    program = build("ring/nested_holes.c", flags=["-O2", "-mno-red-zone"])
+    trace = dwell.record(program, options=[*TINY, "--clock=none"])
+    calls, expected = trace.report().calls(), json.loads(trace.result.stdout)
+    assert {name: calls[name] for name in expected} == expected
+    assert trace.info()["warnings"] == []
+
+
 def test_thread_sanitizer_finds_no_race(tmp_path):
     harness.run("ninja", "-C", harness.BUILD, "tests/sanitized_runtime", timeout=600)
     path = tmp_path / "sanitized.trace"

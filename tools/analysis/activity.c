@@ -6,13 +6,14 @@ static bool is_current(const struct thread *thread)
 {
     const struct process *process = thread->process;
 
-    return (process->ending == PROCESS_RUNNING || process->ending == PROCESS_KILLED) &&
+    return process->ending >= PROCESS_KILLED &&
            thread->span.end_ns >= process->span.end_ns - RECENT_NS;
 }
 
 struct activity *activity_create(struct trace *trace, const struct query *query, bool wants_totals)
 {
     struct activity *activity = g_new(struct activity, 1);
+    bool has_paused = false, has_recording = false;
 
     *activity = (struct activity){.trace = trace, .query = *query, .threads = g_ptr_array_new()};
     /* With no process yet, recording has only just begun. */
@@ -21,7 +22,13 @@ struct activity *activity_create(struct trace *trace, const struct query *query,
         const struct process *process = trace->processes->pdata[i];
 
         activity->is_running |= process->ending == PROCESS_RUNNING;
+        /* A shell does not hear of a pause or a resume, so it has no say. */
+        if (process->ending == PROCESS_RUNNING && process_has_hooks(process)) {
+            has_paused |= process->is_paused;
+            has_recording |= !process->is_paused;
+        }
     }
+    activity->is_paused = has_paused && !has_recording;
     for (guint i = 0; i < trace->threads->len; i++) {
         struct thread *thread = trace->threads->pdata[i];
 

@@ -9,6 +9,7 @@ typedef struct activity {
     struct call_graph *graph;
     GPtrArray *threads; /* The latest threads of the processes that run or were killed. */
     bool is_running;
+    bool is_paused; /* Every process that could be recording is. */
     bool is_recent; /* It covers only the last second. */
 } Activity;
 

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-const char *const process_ending_names[] = {"exited", "execed", "killed", "running"};
+const char *const process_ending_names[] = {"exited", "execed", "killed", "unknown", "running"};
 
 GPtrArray *info_list_options(const struct trace *trace)
 {
@@ -105,6 +105,9 @@ static json_object *process_json(const struct process *process)
     json_add_text(object, "machine", process->machine);
     json_add_text(object, "filters", process->filters);
     json_add_text(object, "ending", process_ending_names[process->ending]);
+    json_object_object_add(
+        object, "paused",
+        json_object_new_boolean(process->ending == PROCESS_RUNNING && process->is_paused));
     json_add_integer(object, "calls", (int64_t)info_count_calls(process), true);
     json_add_integer(object, "lost_events", (int64_t)process->lost_events, true);
     return object;

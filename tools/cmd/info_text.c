@@ -67,14 +67,18 @@ static void write_settings(const struct page *page)
 static void write_facts(const struct page *page, const struct walk_summary *summary)
 {
     const struct trace *trace = page->trace;
+    g_autofree char *lost =
+        g_strdup_printf("%s were lost", text_count((int64_t)trace->lost_events).text);
 
     write_fact(page, "Complete", "%s", trace_is_complete(trace) ? "yes" : "no");
     write_sentences(page, "Problem", trace->problems);
     write_sentences(page, "Warning", trace->warnings);
     write_fact(page, "Elapsed", "%s", text_duration(summary->elapsed_ns).text);
-    write_fact(page, "Calls", "%s, in %s events; %s were lost",
-               text_count((int64_t)trace->calls).text, text_count((int64_t)trace->events).text,
-               trace->lost_events ? text_count((int64_t)trace->lost_events).text : "none");
+    write_fact(page, "Calls", "%s, in %s events; %s", text_count((int64_t)trace->calls).text,
+               text_count((int64_t)trace->events).text,
+               trace->lost_events         ? lost
+               : trace_is_complete(trace) ? "none were lost"
+                                          : "there may be more");
     if (trace->calls > 0)
         write_fact(page, "Size", "%s of events, %.2f bytes a call",
                    text_size((int64_t)trace->event_bytes).text,
@@ -165,7 +169,9 @@ static void write_process(struct table *table, const struct process *process, gu
     table_integer(table, process->span.end_ns - process->span.start_ns);
     table_integer(table, (int64_t)info_count_calls(process));
     table_decorate(table, process->ending == PROCESS_KILLED ? STYLE_RED : STYLE_PLAIN, 0);
-    table_text(table, process_ending_names[process->ending]);
+    table_text(table, process->ending == PROCESS_RUNNING && process->is_paused
+                          ? "paused"
+                          : process_ending_names[process->ending]);
     table_text(table, name);
 }
 

@@ -2,7 +2,7 @@
 commands = ['record', 'report', 'diff', 'tree', 'replay', 'calls', 'annotate', 'order', 'tune',
   'export', 'view', 'top', 'info', 'flags', 'pause', 'resume']
 
-command_sources = files('info_data.c', 'info_text.c', 'record_directory.c', 'record_launch.c',
+command_sources = files('info_data.c', 'info_text.c', 'record_directory.c', 'record_launch.c', 'record_notes.c',
   'record_settings.c', 'record_summary.c', 'record_witness.c', 'report_measures.c',
   'report_names.c', 'report_table.c')
 

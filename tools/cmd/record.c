@@ -48,18 +48,24 @@ static struct launch make_runs(struct recording *recording, char **words)
     struct launch result = {0};
 
     for (int i = 0; i < recording->runs; i++) {
-        g_autofree char *number = g_strdup_printf("%" PRIx64, recording->first_run + i);
+        uint64_t run = recording->first_run + (uint64_t)i;
+        g_autofree char *number = g_strdup_printf("%" PRIx64, run);
+        bool is_last = i + 1 == recording->runs;
 
         recording->environment =
             g_environ_setenv(recording->environment, DWELL_RUN_VARIABLE, number, TRUE);
 
-        struct launch launch = launch_program(words, recording->environment,
-                                              i + 1 == recording->runs, recording->marker_fd);
+        struct launch launch = launch_program(words, recording, run, is_last);
+        bool gives_up =
+            launch.exec_errno || WIFSIGNALED(launch.wait_status) || launch.was_interrupted;
 
-        if (launch.exec_errno || WIFSIGNALED(launch.wait_status) || launch.was_interrupted)
-            return launch;
-        if (result.wait_status == 0)
+        if (gives_up || result.wait_status == 0)
             result = launch;
+        if (is_last)
+            launch_allow_interruption(result.wait_status);
+        recording_close_run(recording, run, &launch);
+        if (gives_up)
+            break;
     }
     return result;
 }
@@ -94,9 +100,11 @@ static int run(char **words, GError **error)
 
     if (launch.exec_errno)
         return explain_exec_failure(words[0], launch.exec_errno);
-    /* One rank speaks for a job. */
+    /* One rank speaks for a job. The others only see that their last calls leave this host. */
     if (dwell_job_rank(recording.environment) <= 0)
         recording_summarise(&recording);
+    else if (WIFSIGNALED(launch.wait_status))
+        recording_rescue_rings(&recording);
     return launch_end_likewise(launch.wait_status);
 }
 

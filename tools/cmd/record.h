@@ -37,16 +37,26 @@ bool recording_claim_directory(struct recording *recording, bool appends, GError
 
 /* record_launch.c */
 struct launch {
+    pid_t pid;
     int wait_status;
     int exec_errno;       /* If it never started. */
     bool was_interrupted; /* Someone asked us to end. */
 };
 
-/* Runs the program, passing signals on. If `is_last`, our descriptors but for stderr and `kept_fd`
- * are closed, so that whoever waits for the end of a pipe waits only for the program. */
-struct launch launch_program(char **words, char **environment, bool is_last, int kept_fd);
+/* Runs the program, passing signals on. If `is_last`, our descriptors but for stderr and the
+ * marker's are closed, so that whoever waits for the end of a pipe waits only for the program. */
+struct launch launch_program(char **words, const struct recording *recording, uint64_t run,
+                             bool is_last);
 /* Returns the program's exit status, or dies of the signal that it did. */
 int launch_end_likewise(int wait_status);
+/* After the last run: lets SIGINT or SIGTERM end us likewise, should we wait for a stalled disk. */
+void launch_allow_interruption(int wait_status);
+
+/* record_notes.c: the first makes the run stop waiting for a stalled disk. */
+void recording_ask_for_end(uint64_t run);
+void recording_close_run(const struct recording *recording, uint64_t run,
+                         const struct launch *launch);
+void recording_rescue_rings(const struct recording *recording);
 
 /* record_witness.c: tells the signals that were sent to our whole process group from the rest. Ask
  * once about each signal that arrives. */

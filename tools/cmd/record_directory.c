@@ -7,6 +7,8 @@
 
 #include "dwell/format.h"
 #include "trace/directory.h"
+#include "trace/liveness.h"
+#include "trace/ring_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +18,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { SPARE_DESCRIPTORS = 5 };
 
 /* Returns -1 where nothing can be created, and so nothing can be moved either. */
 static int take_lock(const char *path)
@@ -33,26 +37,29 @@ static int take_lock(const char *path)
     }
 }
 
-static bool is_locked(const char *path, int mode, int operation)
+/* Another `record` locks the marker, also between its runs. */
+static bool has_launcher(const char *directory)
 {
-    int fd = open(path, mode | O_CLOEXEC | O_NONBLOCK);
-    bool result = fd >= 0 && flock(fd, operation | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    g_autofree char *marker = g_build_filename(directory, DWELL_MARKER_NAME, NULL);
+    int fd = open(marker, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 
     if (fd >= 0)
         close(fd);
-    return result;
+    return is_locked;
 }
 
-static bool is_in_use(const char *directory, const GPtrArray *files)
+/* Returns false if it is still being recorded. */
+static bool make_movable(const char *directory, const GPtrArray *files)
 {
-    g_autofree char *marker = g_build_filename(directory, DWELL_MARKER_NAME, NULL);
-
     for (guint i = 0; i < files->len; i++) {
-        if (g_str_has_suffix(files->pdata[i], DWELL_PROCESS_SUFFIX) &&
-            is_locked(files->pdata[i], O_RDONLY, LOCK_SH))
-            return true;
+        if (!g_str_has_suffix(files->pdata[i], DWELL_PROCESS_SUFFIX))
+            continue;
+        if (liveness_check(files->pdata[i]).is_running)
+            return false;
+        ring_copy_rescue(files->pdata[i]);
     }
-    return is_locked(marker, O_RDWR, LOCK_EX);
+    return !has_launcher(directory);
 }
 
 /* The files of a finished trace with nothing else in it. A path with nothing at it has none. */
@@ -78,10 +85,10 @@ static GPtrArray *list_replaceable(const char *path, GError **error)
     else if (foreign)
         cli_fail(error, "%s is not part of a trace; move it, or choose another place with -o",
                  foreign);
-    else if (is_in_use(path, files))
+    else if (!make_movable(path, files))
         cli_fail(error, "%s is still being recorded; use --append, or another place with -o", path);
     else
-        return g_steal_pointer(&files);
+        return directory_list(path, NULL, error);
     return NULL;
 }
 
@@ -164,9 +171,9 @@ static bool claim(struct recording *recording, bool appends, GError **error)
     }
     recording->first_run =
         job ? job + earlier_runs : (uint64_t)g_random_int() << 32 | g_random_int();
-    if (mkdir(recording->directory, 0777) < 0 && errno != EEXIST)
+    if (mkdir(recording->directory, DWELL_DIRECTORY_MODE) < 0 && errno != EEXIST)
         return cannot_write(recording, error);
-    recording->marker_fd = open(marker, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    recording->marker_fd = open(marker, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, DWELL_FILE_MODE);
     if (recording->marker_fd < 0)
         return cannot_write(recording, error);
     flock(recording->marker_fd, LOCK_SH);
@@ -178,12 +185,29 @@ static bool claim(struct recording *recording, bool appends, GError **error)
     return true;
 }
 
+/* Enough to start the program, and to read its trace afterwards. */
+static bool has_spare_descriptors(void)
+{
+    int spare[SPARE_DESCRIPTORS], count = 0;
+
+    while (count < SPARE_DESCRIPTORS && (spare[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    for (int i = 0; i < count; i++)
+        close(spare[i]);
+    return count == SPARE_DESCRIPTORS;
+}
+
 bool recording_claim_directory(struct recording *recording, bool appends, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(recording->directory);
     g_autofree char *name = g_path_get_basename(recording->directory);
     g_autofree char *lock_path = g_strdup_printf("%s/.%s.dwell-lock", parent, name);
 
+    if (!has_spare_descriptors()) {
+        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_MFILE,
+                            dwell_loss_text(DWELL_LOSS_DESCRIPTORS));
+        return false;
+    }
     if (g_mkdir_with_parents(parent, 0777) < 0)
         return cannot_write(recording, error);
 

@@ -43,9 +43,10 @@ static void suffer(int number)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-static void relay(const siginfo_t *info, pid_t program, struct witnesses *witnesses,
+static void relay(const siginfo_t *info, uint64_t run, struct witnesses *witnesses,
                   struct launch *launch)
 {
+    pid_t program = launch->pid;
     int number = info->si_signo;
 
     if (info->si_code == SI_QUEUE)
@@ -54,8 +55,10 @@ static void relay(const siginfo_t *info, pid_t program, struct witnesses *witnes
         kill(program, number);
     if (number == SIGTSTP)
         suffer(number);
-    if (number == SIGINT || number == SIGQUIT || number == SIGTERM)
-        launch->was_interrupted |= info->si_pid != program;
+    if ((number == SIGINT || number == SIGQUIT || number == SIGTERM) && info->si_pid != program) {
+        launch->was_interrupted = true;
+        recording_ask_for_end(run);
+    }
 }
 
 static void release_descriptors(int kept_fd)
@@ -101,7 +104,8 @@ static pid_t start(char **words, char **environment, const sigset_t *mask,
     return program;
 }
 
-struct launch launch_program(char **words, char **environment, bool is_last, int kept_fd)
+struct launch launch_program(char **words, const struct recording *recording, uint64_t run,
+                             bool is_last)
 {
     struct launch launch = {0};
     sigset_t relayed, original;
@@ -115,14 +119,14 @@ struct launch launch_program(char **words, char **environment, bool is_last, int
 
     /* While SIGCHLD is ignored, a child leaves no status. */
     sighandler_t child_handling = signal(SIGCHLD, SIG_DFL);
-    pid_t program =
-        start(words, environment, &original, child_handling, &witnesses, &launch.exec_errno);
 
+    launch.pid = start(words, recording->environment, &original, child_handling, &witnesses,
+                       &launch.exec_errno);
     if (is_last)
-        release_descriptors(kept_fd);
-    while (program > 0 && waitpid(program, &launch.wait_status, WNOHANG) == 0) {
+        release_descriptors(recording->marker_fd);
+    while (launch.pid > 0 && waitpid(launch.pid, &launch.wait_status, WNOHANG) == 0) {
         if (sigwaitinfo(&relayed, &info) > 0 && info.si_signo != SIGCHLD)
-            relay(&info, program, witnesses, &launch);
+            relay(&info, run, witnesses, &launch);
     }
     witnesses_dismiss(witnesses);
     signal(SIGCHLD, child_handling);
@@ -142,4 +146,26 @@ int launch_end_likewise(int wait_status)
     suffer(WTERMSIG(wait_status));
     /* The first process of a container is immune to its own signals. */
     return 128 + WTERMSIG(wait_status);
+}
+
+static void *end_when_asked(void *wait_status)
+{
+    sigset_t endings;
+
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    /* Those that are pending were meant for the program, and so may be one that is about to come.
+     */
+    while (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0)
+        continue;
+    while (sigwaitinfo(&endings, NULL) < 0)
+        continue;
+    sleep(1);
+    _exit(launch_end_likewise(GPOINTER_TO_INT(wait_status)));
+}
+
+void launch_allow_interruption(int wait_status)
+{
+    g_thread_try_new(NULL, end_when_asked, GINT_TO_POINTER(wait_status), NULL);
 }

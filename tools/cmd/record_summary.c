@@ -24,9 +24,7 @@ static void tally_process(struct tally *tally, const struct process *process)
     tally->is_running |= process->ending == PROCESS_RUNNING;
     for (guint i = 0; i < process->threads->len; i++)
         tally->calls += (int64_t)((const struct thread *)process->threads->pdata[i])->calls;
-    for (guint i = 0; i < process->mappings->len; i++)
-        tally->has_hooks |=
-            g_array_index(process->mappings, struct mapping, i).module->is_instrumented;
+    tally->has_hooks |= process_has_hooks(process);
 }
 
 static bool is_own_run(const struct recording *recording, uint64_t run)

@@ -68,16 +68,17 @@ static bool fetch(struct block_reader *reader, const struct block_entry *entry, 
         *out = cursor_over(g_bytes_get_data(entry->made, NULL), g_bytes_get_size(entry->made));
         return true;
     }
-    if (reader->file != entry->file) {
+    if (!entry->open_file && reader->file != entry->file) {
         if (reader->fd >= 0)
             close(reader->fd);
         reader->file = entry->file;
         reader->fd = open_regular_file(entry->file, &file_bytes);
     }
-    g_byte_array_set_size(bytes, (guint)sizeof(struct dwell_block) + entry->body_bytes);
+    g_byte_array_set_size(bytes, entry->head_bytes + entry->body_bytes);
     *out = cursor_over(bytes->data, bytes->len);
-    return pread(reader->fd, bytes->data, bytes->len, (off_t)entry->offset) == bytes->len &&
-           dwell_checksum(0, bytes->data + sizeof(struct dwell_block), entry->body_bytes) ==
+    return pread(entry->open_file ? entry->open_file->fd : reader->fd, bytes->data, bytes->len,
+                 (off_t)entry->offset) == bytes->len &&
+           dwell_checksum(0, bytes->data + entry->head_bytes, entry->body_bytes) ==
                entry->body_checksum;
 }
 
@@ -178,8 +179,11 @@ bool block_read(struct block_reader *reader, const struct block_entry *entry,
     struct cursor in;
     size_t steps;
 
-    if (!fetch(reader, entry, &in) || !cursor_copy(&in, &reader->header, sizeof reader->header) ||
-        !unpack_stream(reader, &in, DWELL_STREAM_TABLE) || !read_table(reader))
+    if (!fetch(reader, entry, &in) || !cursor_copy(&in, &reader->header, sizeof reader->header))
+        return false;
+    /* What a later version adds to the head, and its streams after ours, are passed over. */
+    in.next += entry->head_bytes - sizeof reader->header;
+    if (!unpack_stream(reader, &in, DWELL_STREAM_TABLE) || !read_table(reader))
         return false;
     if (extent == BLOCK_TABLE_ONLY)
         return true;

@@ -41,6 +41,35 @@ enum block_extent { BLOCK_TABLE_ONLY, BLOCK_WHOLE };
 bool block_read(struct block_reader *reader, const struct block_entry *entry,
                 enum block_extent extent);
 
+struct gap {
+    int64_t total_ns;
+    int64_t parts_ns[DWELL_GAP_PARTS];
+};
+
+/* The next gap of the block, which is damaged if that is longer than `most_ns`. */
+static inline struct gap block_read_gap(struct block_reader *reader, int64_t most_ns)
+{
+    struct cursor *in = &reader->gaps;
+    uint64_t first = cursor_varint(in);
+    uint64_t present = first & 1 ? cursor_varint(in) : 0;
+    uint64_t left = first >> 1;
+    struct gap gap = {0};
+
+    if (left > (uint64_t)MAX(most_ns, 0) / DWELL_TICK_NS) {
+        in->failed = true;
+        return gap;
+    }
+    gap.total_ns = (int64_t)left * DWELL_TICK_NS;
+    for (unsigned part = 0; present != 0 && part < DWELL_GAP_PARTS; part++, present >>= 1) {
+        uint64_t ticks = present & 1 ? cursor_varint(in) : 0;
+
+        ticks = MIN(ticks, left);
+        gap.parts_ns[part] = (int64_t)ticks * DWELL_TICK_NS;
+        left -= ticks;
+    }
+    return gap;
+}
+
 /* Sets `frames` to the stack at the start or the end of a block of `thread`, reading back as far as
  * it must. Returns false if some frames could not be known. */
 enum block_edge { BLOCK_START, BLOCK_END };

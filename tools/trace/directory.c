@@ -3,7 +3,9 @@
 #include "dwell/format.h"
 #include "dwell/untraced.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 bool directory_is_trace(const char *path)
 {
@@ -12,11 +14,21 @@ bool directory_is_trace(const char *path)
     return g_file_test(marker, G_FILE_TEST_IS_REGULAR);
 }
 
+void directory_touch(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+                  DWELL_FILE_MODE);
+
+    if (fd >= 0)
+        close(fd);
+}
+
 static bool is_own_name(const char *name)
 {
     static const char *const suffixes[] = {
-        DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX, DWELL_RINGS_SUFFIX,   DWELL_IMAGE_SUFFIX,
-        DWELL_PARTIAL_SUFFIX, DWELL_LOST_SUFFIX,   DWELL_UNTRACED_SUFFIX};
+        DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX,  DWELL_RINGS_SUFFIX,    DWELL_IMAGE_SUFFIX,
+        DWELL_PARTIAL_SUFFIX, DWELL_LOST_SUFFIX,    DWELL_UNTRACED_SUFFIX, DWELL_RECENT_SUFFIX,
+        DWELL_LIST_SUFFIX,    DWELL_RUNNING_SUFFIX, DWELL_EXITED_SUFFIX,   DWELL_KILLED_SUFFIX};
     const char *rest = name + strspn(name, "0123456789abcdef-");
 
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {

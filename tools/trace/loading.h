@@ -6,7 +6,7 @@
 
 /* The files whose names begin with one process's. */
 struct process_files {
-    const char *process, *rings;
+    const char *process, *rings, *recent;
     GPtrArray *blocks;
 };
 
@@ -26,8 +26,7 @@ void thread_destroy(void *thread);
 /* Files a block, whose place is in `entry`, under its thread. */
 bool index_block(struct loader *loader, const struct dwell_block *block, struct block_entry entry);
 
-/* ring_tail.c. The copy is taken before the blocks are read, so that no event slips between. */
-GPtrArray *copy_rings(const char *path);
+/* ring_tail.c. `chunks` are those of a struct ring_copy. */
 void index_ring_tails(struct loader *loader, GPtrArray *chunks);
 
 /* timeline.c: sorts the processes into runs, and puts all times on one timeline. */

@@ -1,10 +1,13 @@
 /* Loads what one process wrote: its facts, its modules and the index of its blocks. */
 #include "dwell/checksum.h"
+#include "trace/kept.h"
+#include "trace/liveness.h"
 #include "trace/loading.h"
 #include "trace/records.h"
+#include "trace/ring_copy.h"
 
 #include <errno.h>
-#include <sys/file.h>
+#include <sys/resource.h>
 
 /* Nine years. Sums of times below this cannot overflow. */
 #define TIME_NS_MAX (UINT64_C(1) << 58)
@@ -26,6 +29,7 @@ void process_destroy(void *data)
 {
     struct process *process = data;
 
+    g_ptr_array_unref(process->blocks_files);
     g_array_unref(process->mappings);
     g_array_unref(process->pauses);
     g_ptr_array_unref(process->regions);
@@ -36,6 +40,12 @@ void process_destroy(void *data)
 static const char *keep_string(struct trace *trace, const char *text)
 {
     return g_string_chunk_insert_const(trace->strings, text);
+}
+
+static void close_blocks_file(void *records)
+{
+    records_close(records);
+    g_free(records);
 }
 
 static struct process *process_create(struct trace *trace, const char *file)
@@ -49,8 +59,18 @@ static struct process *process_create(struct trace *trace, const char *file)
     process->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
     process->pauses = g_array_new(FALSE, FALSE, sizeof(struct span));
     process->regions = g_ptr_array_new();
+    process->blocks_files = g_ptr_array_new_with_free_func(close_blocks_file);
     process->threads = g_ptr_array_new();
     return process;
+}
+
+bool process_has_hooks(const struct process *process)
+{
+    for (guint i = 0; i < process->mappings->len; i++) {
+        if (g_array_index(process->mappings, struct mapping, i).module->is_instrumented)
+            return true;
+    }
+    return process->threads->len > 0;
 }
 
 static struct thread *find_thread(struct loader *loader, uint32_t serial)
@@ -93,6 +113,8 @@ bool index_block(struct loader *loader, const struct dwell_block *block, struct 
     entry.span = (struct span){(int64_t)block->start_ns, (int64_t)block->end_ns};
     entry.number = block->number;
     entry.steps = block->steps;
+    entry.calls = block->calls;
+    entry.events = block->events;
     entry.start_depth = block->start_depth;
     entry.kept_depth = block->kept_depth;
     entry.next_chunk = block->next_chunk;
@@ -196,10 +218,12 @@ static bool take_record(struct loader *loader, struct records *records, const ch
         return true;
     case DWELL_RECORD_BLOCK:
         loader->trace->event_bytes += records->next_offset - records->offset;
-        return cursor_copy(in, &block, sizeof block) && cursor_left(in) == 0 &&
+        return cursor_copy(in, &block, sizeof block) &&
                index_block(loader, &block,
                            (struct block_entry){.file = file,
+                                                .open_file = records->is_kept_open ? records : NULL,
                                                 .offset = records->offset + sizeof *record,
+                                                .head_bytes = record->head_bytes,
                                                 .body_bytes = record->body_bytes,
                                                 .body_checksum = record->body_checksum});
     default:
@@ -224,17 +248,40 @@ static void take_records(struct loader *loader, struct records *records, const c
                           file, records->damage_offset);
 }
 
+/* A running process deletes the oldest all the time, so its files are opened at once and stay open.
+ * The newest comes first, so that those which are found have no gap between them. */
+static void hold_blocks_files(struct process *process, GPtrArray *paths)
+{
+    struct rlimit limit;
+
+    if (paths->len > 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    for (guint i = paths->len; i > 0; i--) {
+        struct records *records = g_new(struct records, 1);
+
+        if (!records_open(records, paths->pdata[i - 1])) {
+            g_free(records);
+            g_ptr_array_remove_range(paths, 0, i);
+            break;
+        }
+        records->is_kept_open = true;
+        g_ptr_array_insert(process->blocks_files, 0, records);
+    }
+}
+
 static uint64_t take_blocks_files(struct loader *loader, const GPtrArray *paths, bool may_be_torn)
 {
+    const GPtrArray *held = loader->process->blocks_files;
     uint64_t bytes = 0;
 
     for (guint i = 0; i < paths->len; i++) {
-        g_auto(Records) records;
+        g_auto(Records) own = {0};
+        struct records *records = i < held->len ? held->pdata[i] : &own;
 
-        if (!records_open(&records, paths->pdata[i]))
+        if (records == &own && !records_open(records, paths->pdata[i]))
             continue;
-        take_records(loader, &records, keep_string(loader->trace, paths->pdata[i]), may_be_torn);
-        bytes += records.file_bytes;
+        take_records(loader, records, keep_string(loader->trace, paths->pdata[i]), may_be_torn);
+        bytes += records->file_bytes;
     }
     return bytes;
 }
@@ -257,16 +304,33 @@ static bool read_header(struct trace *trace, struct records *records, const char
     }
     if (header->magic != DWELL_PROCESS_MAGIC || header->version == 0 ||
         MAX(outcome->end_ns, outcome->kept_from_ns) > TIME_NS_MAX ||
+        (!outcome->ending && header->version > 1 && header->outcome_checksum) ||
         (outcome->ending && !outcome->loss &&
          header->outcome_checksum != dwell_checksum(0, outcome, sizeof *outcome))) {
         trace_add_problem(trace, "%s is damaged or truncated in its header", path);
         *header = (struct dwell_header){.outcome.ending = DWELL_ENDING_EXIT};
     }
+    /* Format 1 has a futex there, which a process left at 0 if it could. */
+    if (header->version == 1 && !outcome->ending)
+        header->child_loss = 0;
     records->next_offset = sizeof *header;
     return true;
 }
 
-static void take_outcome(struct loader *loader, const struct dwell_header *header, bool is_running)
+static enum process_ending find_ending(const struct dwell_outcome *outcome,
+                                       struct liveness liveness)
+{
+    if (outcome->ending)
+        return outcome->ending == DWELL_ENDING_EXEC ? PROCESS_EXECED : PROCESS_EXITED;
+    if (liveness.is_running)
+        return PROCESS_RUNNING;
+    if (liveness.was_seen_to_exit)
+        return PROCESS_EXITED;
+    return liveness.is_copy && !liveness.was_seen_killed ? PROCESS_UNKNOWN : PROCESS_KILLED;
+}
+
+static void take_outcome(struct loader *loader, const struct dwell_header *header,
+                         struct liveness liveness)
 {
     struct process *process = loader->process;
     const struct dwell_outcome *outcome = &header->outcome;
@@ -290,55 +354,86 @@ static void take_outcome(struct loader *loader, const struct dwell_header *heade
     if (outcome->loss || header->lost_events)
         trace_add_problem(loader->trace, "events of %s are missing: %s", process->name,
                           dwell_loss_text(outcome->loss));
-    if (outcome->ending) {
-        process->ending = outcome->ending == DWELL_ENDING_EXEC ? PROCESS_EXECED : PROCESS_EXITED;
-    } else if (is_running) {
-        process->ending = PROCESS_RUNNING;
-        trace_add_problem(loader->trace, "%s is still running", process->name);
-    } else {
-        process->ending = PROCESS_KILLED;
-        trace_add_problem(loader->trace, "%s was killed or crashed; its calls until then are here",
-                          process->name);
-    }
+    if (header->child_loss)
+        trace_add_problem(loader->trace, "children of %s are missing: %s", process->name,
+                          dwell_loss_text(header->child_loss));
+    process->ending = find_ending(outcome, liveness);
+    process->end_was_seen = liveness.was_seen_to_exit || liveness.was_seen_killed;
+    process->is_paused = outcome->paused_since_ns != 0;
 }
 
-bool load_process(struct loader *loader, const struct process_files *files, GError **error)
+static void take_rings(struct loader *loader, const struct process_files *files,
+                       struct ring_copy *rings, struct dwell_header *header, bool is_running)
 {
-    g_autoptr(GPtrArray) chunks = files->rings ? copy_rings(files->rings) : NULL;
-    struct trace *trace = loader->trace;
-    g_auto(Records) records;
-    struct dwell_header header;
-    uint64_t blocks_bytes;
-    bool is_running, is_final;
+    if (header->rings_in_use & ~rings->places) {
+        ring_copy_add_recent(rings, files->recent);
+        if (!is_running)
+            trace_add_problem(loader->trace, "the last events of %s are missing with its rings",
+                              loader->process->name);
+    }
+    if (!header->outcome.loss)
+        header->outcome.loss = rings->loss;
+    index_ring_tails(loader, rings->chunks);
+}
 
+static void take_events(struct loader *loader, const struct process_files *files,
+                        struct records *records, const struct dwell_header *header, bool is_running)
+{
+    bool is_final = header->outcome.ending && !header->rings_in_use && !is_running;
+    uint64_t blocks_bytes;
+
+    loader->process->kept_from_ns = (int64_t)header->outcome.kept_from_ns;
+    g_hash_table_remove_all(loader->threads);
+    take_records(loader, records, loader->process->file, !is_final);
+    blocks_bytes = take_blocks_files(loader, files->blocks, !is_final);
+    if (is_final && header->magic && !header->outcome.loss &&
+        (records->file_bytes != header->outcome.file_bytes ||
+         blocks_bytes != header->outcome.blocks_bytes || header->request))
+        trace_add_problem(loader->trace, "%s is truncated or altered", files->process);
+}
+
+/* Events move from the rings to the blocks, and out of the oldest blocks files once the header says
+ * so. Reading in that order, none slips between. */
+static bool read_process(struct loader *loader, const struct process_files *files, GError **error)
+{
+    struct liveness liveness = liveness_check(files->process);
+    struct trace *trace = loader->trace;
+    struct dwell_header header;
+
+    if (liveness.may_have_rings && !liveness.is_running)
+        ring_copy_rescue(files->process);
+
+    g_auto(RingCopy) rings =
+        ring_copy_take(liveness.may_have_rings ? files->process : NULL, files->rings);
+    g_auto(Records) records;
+
+    if (liveness.is_running)
+        hold_blocks_files(loader->process, files->blocks);
     if (!records_open(&records, files->process)) {
         trace_add_problem(trace, "cannot read %s: %s", files->process, g_strerror(errno));
         return true;
     }
-    is_running = flock(records.fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (is_running && records.file_bytes == 0)
+    if (liveness.is_running && records.file_bytes == 0)
         return true;
     if (!read_header(trace, &records, files->process, &header, error))
         return false;
-    is_final = header.outcome.ending && !header.rings_in_use && !is_running;
-    loader->process = process_create(trace, files->process);
-    loader->process->kept_from_ns = (int64_t)header.outcome.kept_from_ns;
-    g_hash_table_remove_all(loader->threads);
-    take_records(loader, &records, loader->process->file, !is_final);
-    blocks_bytes = take_blocks_files(loader, files->blocks, !is_final);
-    if (is_final && header.magic && !header.outcome.loss &&
-        (records.file_bytes != header.outcome.file_bytes ||
-         blocks_bytes != header.outcome.blocks_bytes || header.bell || header.request))
-        trace_add_problem(trace, "%s is truncated or altered", files->process);
-    if (chunks)
-        index_ring_tails(loader, chunks);
-    else if (header.rings_in_use && !is_running)
-        trace_add_problem(trace, "the last events of %s are missing with its rings file",
-                          loader->process->name);
-    take_outcome(loader, &header, is_running);
+    take_events(loader, files, &records, &header, liveness.is_running);
+    take_rings(loader, files, &rings, &header, liveness.is_running);
+    take_outcome(loader, &header, liveness);
+    if (loader->process->kept_from_ns)
+        kept_settle(trace, loader->process);
+    return true;
+}
+
+bool load_process(struct loader *loader, const struct process_files *files, GError **error)
+{
+    bool is_read;
+
+    loader->process = process_create(loader->trace, files->process);
+    is_read = read_process(loader, files, error);
     if (loader->process->span.start_ns == 0 && loader->process->threads->len == 0)
         process_destroy(loader->process);
     else
-        g_ptr_array_add(trace->processes, loader->process);
-    return true;
+        g_ptr_array_add(loader->trace->processes, loader->process);
+    return is_read;
 }

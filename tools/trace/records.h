@@ -8,6 +8,7 @@
 
 typedef struct records {
     int fd;
+    bool is_kept_open; /* For as long as the trace is. */
     uint64_t file_bytes;
     uint64_t offset; /* Of the record just read. */
     uint64_t next_offset;

@@ -2,66 +2,43 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PATIENCE_US = 3000000, POLL_US = 500 };
+enum { PATIENCE_US = 3000000, POLL_US = 2000 };
 
-static struct dwell_header *map_header(const struct process *process, GError **error)
+static bool write_request(const struct process *process, uint32_t request)
 {
-    int fd = open(process->file, O_RDWR | O_CLOEXEC);
-    struct dwell_header *header =
-        fd < 0 ? MAP_FAILED : mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int fd = open(process->file, O_WRONLY | O_CLOEXEC);
 
-    if (header == MAP_FAILED)
-        g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
-                    "cannot reach process %u through %s: %s", process->facts.pid, process->file,
-                    g_strerror(errno));
+    /* A network file system sends the write when the file is closed. */
+    return fd >= 0 && (pwrite(fd, &request, sizeof request,
+                              offsetof(struct dwell_header, request)) == sizeof request) &
+                          (close(fd) == 0);
+}
+
+static bool has_answered(const struct process *process)
+{
+    struct dwell_header header;
+    int fd = open(process->file, O_RDONLY | O_CLOEXEC);
+    bool is_read = pread(fd, &header, sizeof header, 0) == sizeof header;
+
     if (fd >= 0)
         close(fd);
-    return header == MAP_FAILED ? NULL : header;
+    /* Left in the file of a process that has ended, the request would read as damage. */
+    if (is_read && header.request && header.outcome.ending)
+        return write_request(process, DWELL_REQUEST_NONE);
+    return is_read && header.request == DWELL_REQUEST_NONE;
 }
 
-static void unmap_header(void *header)
-{
-    munmap(header, sizeof(struct dwell_header));
-}
-
-static void ring(struct dwell_header *header, enum dwell_request request)
-{
-    __atomic_store_n(&header->request, request, __ATOMIC_RELAXED);
-    /* Publishes the request. Pairs with the drain thread's acquiring read of the bell. */
-    __atomic_fetch_add(&header->bell, 1, __ATOMIC_RELEASE);
-    syscall(SYS_futex, &header->bell, FUTEX_WAKE, G_MAXINT, NULL, NULL, 0);
-}
-
-static bool has_answered(const struct dwell_header *header)
-{
-    return __atomic_load_n(&header->request, __ATOMIC_RELAXED) == DWELL_REQUEST_NONE ||
-           __atomic_load_n(&header->outcome.ending, __ATOMIC_RELAXED) != DWELL_ENDING_NONE;
-}
-
-/* Only a process with something to record has a drain thread to answer with. */
-static bool will_answer(const struct process *process)
-{
-    for (guint i = 0; i < process->mappings->len; i++) {
-        if (g_array_index(process->mappings, struct mapping, i).module->is_instrumented)
-            return true;
-    }
-    return process->threads->len > 0;
-}
-
-static guint count_silent(const GPtrArray *headers)
+static guint count_silent(const GPtrArray *processes)
 {
     int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
     guint silent = 0;
 
-    for (guint i = 0; i < headers->len; i++) {
-        while (!has_answered(headers->pdata[i]) && g_get_monotonic_time() < deadline_us)
+    for (guint i = 0; i < processes->len; i++) {
+        while (!has_answered(processes->pdata[i]) && g_get_monotonic_time() < deadline_us)
             g_usleep(POLL_US);
-        silent += !has_answered(headers->pdata[i]);
+        silent += !has_answered(processes->pdata[i]);
     }
     return silent;
 }
@@ -69,7 +46,7 @@ static guint count_silent(const GPtrArray *headers)
 int trace_send_request(const struct trace *trace, enum dwell_request request, uint32_t pid,
                        GError **error)
 {
-    g_autoptr(GPtrArray) awaited = g_ptr_array_new_with_free_func(unmap_header);
+    g_autoptr(GPtrArray) awaited = g_ptr_array_new();
     int asked = 0;
 
     for (guint i = 0; i < trace->processes->len; i++) {
@@ -77,17 +54,16 @@ int trace_send_request(const struct trace *trace, enum dwell_request request, ui
 
         if (process->ending != PROCESS_RUNNING || (pid != 0 && process->facts.pid != pid))
             continue;
-
-        struct dwell_header *header = map_header(process, error);
-
-        if (!header)
+        if (!write_request(process, request)) {
+            g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
+                        "cannot reach process %u through %s: %s", process->facts.pid, process->file,
+                        g_strerror(errno));
             return 0;
-        ring(header, request);
+        }
         asked++;
-        if (will_answer(process))
-            g_ptr_array_add(awaited, header);
-        else
-            unmap_header(header);
+        /* Only a process with something to record has a drain thread to answer with. */
+        if (process_has_hooks(process))
+            g_ptr_array_add(awaited, (void *)process);
     }
 
     guint silent = count_silent(awaited);

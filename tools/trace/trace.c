@@ -1,8 +1,11 @@
+#include "dwell/shared_memory.h"
 #include "trace/block.h"
 #include "trace/directory.h"
+#include "trace/endings.h"
 #include "trace/event_curve.h"
 #include "trace/loading.h"
 #include "trace/registry.h"
+#include "trace/untraced.h"
 
 #include <errno.h>
 #include <string.h>
@@ -138,7 +141,10 @@ static bool load_processes(struct loader *loader, const GPtrArray *paths, GError
 
             if (g_str_has_suffix(path, DWELL_PROCESS_SUFFIX))
                 files.process = path;
-            else if (g_str_has_suffix(path, DWELL_RINGS_SUFFIX))
+            else if (g_str_has_suffix(path, DWELL_RECENT_SUFFIX))
+                files.recent = path;
+            else if (g_str_has_suffix(path, DWELL_RINGS_SUFFIX) &&
+                     !g_str_has_suffix(path, DWELL_RESCUED_SUFFIX))
                 files.rings = path;
             else if (g_str_has_suffix(path, DWELL_BLOCKS_SUFFIX))
                 g_ptr_array_add(blocks, path);
@@ -172,17 +178,6 @@ static void add_up(struct trace *trace)
     }
 }
 
-/* A process that could not even make its file says so with an empty one. */
-static void look_for_missing_processes(struct trace *trace, const GPtrArray *paths)
-{
-    for (guint i = 0; i < paths->len && trace_is_complete(trace); i++) {
-        if (g_str_has_suffix(paths->pdata[i], DWELL_LOST_SUFFIX))
-            trace_add_problem(trace, "data is missing: a process could not write to the trace");
-    }
-    if (trace->processes->len == 0)
-        trace_add_problem(trace, "data is missing: no process was recorded");
-}
-
 struct trace *trace_open(const char *const *directories, GError **error)
 {
     g_autoptr(Trace) trace = trace_create();
@@ -201,8 +196,9 @@ struct trace *trace_open(const char *const *directories, GError **error)
     index_images(&loader, paths);
     if (!load_processes(&loader, paths, error))
         return NULL;
-    look_for_missing_processes(trace, paths);
     build_timeline(trace);
+    endings_check(trace, paths);
+    untraced_load(trace, paths);
     add_up(trace);
     trace->event_curve = event_curve_create(trace);
     name_modules(trace);

@@ -51,7 +51,13 @@ struct mapping {
     struct module *module;
 };
 
-enum process_ending { PROCESS_EXITED, PROCESS_EXECED, PROCESS_KILLED, PROCESS_RUNNING };
+enum process_ending {
+    PROCESS_EXITED,
+    PROCESS_EXECED,
+    PROCESS_KILLED,
+    PROCESS_UNKNOWN, /* The trace is a copy, and may be older than the end. */
+    PROCESS_RUNNING,
+};
 
 /* One program image: a process that calls exec is two of these, with one pid. */
 struct process {
@@ -67,21 +73,26 @@ struct process {
     int64_t clock_shift_ns; /* Added to its CLOCK_MONOTONIC, gives the trace's timeline. */
     int64_t kept_from_ns;   /* Walks leave out what --keep-last spared of the time before. */
     enum process_ending ending;
+    bool end_was_seen; /* By its parent. */
+    bool is_paused;    /* When it was last heard of. */
     uint64_t lost_events;
     enum dwell_loss loss;
     GArray *mappings;   /* struct mapping, oldest first */
     GArray *pauses;     /* struct span */
     GPtrArray *regions; /* Names by number, with holes. */
     GPtrArray *threads;
+    GPtrArray *blocks_files; /* Private: struct records, held open while the process runs. */
 };
 
 /* Where to find a block. Private to this folder, but for the span. */
 struct block_entry {
     struct span span;
-    const char *file; /* NULL for a block made from a ring. */
+    const char *file;                /* NULL for a block made from a ring. */
+    const struct records *open_file; /* The same, if it is held open. */
     GBytes *made;
     uint64_t offset, body_checksum;
-    uint32_t body_bytes, number, steps, next_chunk, start_depth, kept_depth;
+    uint32_t head_bytes, body_bytes, calls, events;
+    uint32_t number, steps, next_chunk, start_depth, kept_depth;
     bool is_checkpoint;
 };
 
@@ -143,6 +154,8 @@ void trace_add_warning(struct trace *trace, const char *format, ...) G_GNUC_PRIN
 /* The real time that a run covers within `range`, its gaps left out. */
 int64_t run_elapsed_ns(const struct run *run, struct span range);
 
+/* Whether it has anything to record. */
+bool process_has_hooks(const struct process *process);
 /* The module that held `address` at `epoch`, or NULL. */
 const struct mapping *process_find_mapping(const struct process *process, uint64_t address,
                                            uint32_t epoch);

@@ -5,35 +5,6 @@
 /* Only this much of a gap goes through a function's credit, so that the fraction bits fit. */
 #define CREDITED_NS_MAX INT64_C(1000000000000)
 
-struct gap {
-    int64_t total_ns;
-    int64_t parts_ns[DWELL_GAP_PARTS];
-};
-
-static struct gap read_gap(struct walk *walk)
-{
-    struct walk_rare *rare = walk->rare;
-    struct cursor *in = &rare->reader->gaps;
-    uint64_t first = cursor_varint(in);
-    uint64_t present = first & 1 ? cursor_varint(in) : 0;
-    uint64_t left = first >> 1;
-    struct gap gap = {0};
-
-    if (left > (uint64_t)MAX(rare->block_end_ns - walk->now_ns, 0) / DWELL_TICK_NS) {
-        in->failed = true;
-        return gap;
-    }
-    gap.total_ns = (int64_t)left * DWELL_TICK_NS;
-    for (unsigned part = 0; present != 0 && part < DWELL_GAP_PARTS; part++, present >>= 1) {
-        uint64_t ticks = present & 1 ? cursor_varint(in) : 0;
-
-        ticks = MIN(ticks, left);
-        gap.parts_ns[part] = (int64_t)ticks * DWELL_TICK_NS;
-        left -= ticks;
-    }
-    return gap;
-}
-
 /* Where within a gap its parts lie is not known, so a piece of it has its share of each. */
 static struct gap shorten(struct gap gap, int64_t total_ns)
 {
@@ -158,15 +129,14 @@ static bool shows_mark(const struct walk *walk)
     return (call->flags & CALL_VISIBILITY) == VISIBILITY_SHOWN;
 }
 
-static void take_mark(struct walk *walk, struct cursor *args)
+static void take_extension(struct walk *walk, struct cursor *args)
 {
-    char text[DWELL_TEXT_BYTES_MAX + 1] = "";
-    uint64_t length = cursor_varint(args);
+    char bytes[(1 << DWELL_EXTENSION_SHIFT) + 1] = "";
+    uint64_t first = cursor_varint(args);
 
-    if (length >= sizeof text)
-        args->failed = true;
-    else if (cursor_copy(args, text, length) && shows_mark(walk))
-        walk->rare->visitor->mark(walk, text);
+    if (cursor_copy(args, bytes, first % (1 << DWELL_EXTENSION_SHIFT)) &&
+        first >> DWELL_EXTENSION_SHIFT == DWELL_EXTENSION_MARK && shows_mark(walk))
+        walk->rare->visitor->mark(walk, bytes);
 }
 
 static void take_samples(struct walk *walk, struct cursor *args)
@@ -204,7 +174,7 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
         enter(walk, cursor_varint(args), walk->context ? CALL_RESUMED : 0);
         break;
     case DWELL_OP_MARK:
-        take_mark(walk, args);
+        take_extension(walk, args);
         break;
     case DWELL_OP_SAMPLES:
         take_samples(walk, args);
@@ -231,7 +201,7 @@ bool walk_rare_step(struct walk *walk)
         take_op(walk, op, CALL_NEW | walk->untimed_flags);
     } else {
         struct gap gap = ticks == DWELL_TICKS_GAP
-                             ? read_gap(walk)
+                             ? block_read_gap(rare->reader, rare->block_end_ns - walk->now_ns)
                              : (struct gap){.total_ns = (int64_t)ticks * DWELL_TICK_NS};
 
         int64_t cost = dwell_op_is_event(op) ? walk->accounts[walk->top->function].step_cost : 0;

@@ -1,0 +1,10 @@
+/* Moves the rings that killed processes left in shared memory into their traces.
+ *
+ * A reader does the same for the trace that it opens. But a service may be killed and started again
+ * for months before anyone reads its trace. */
+#pragma once
+
+#include <stdint.h>
+
+/* For the drain. Returns how long the next time can wait. */
+uint64_t orphans_rescue(void);

@@ -1,0 +1,103 @@
+#include "drain/recent.h"
+
+#include "drain/store.h"
+#include "record/ring.h"
+
+enum {
+    /* A hook may have claimed these and not yet filled them. */
+    UNSURE_SLOTS = 2,
+    /* An idle thread's chunk changes only in the time that it was last seen. */
+    IDLE_PERIOD_ROUNDS = 10,
+};
+
+static struct file {
+    bool is_open;
+    int fd;
+    uint32_t places;
+} file;
+
+static int open_file(int flags)
+{
+    TEXT(name, DWELL_STEM_BYTES + sizeof DWELL_RECENT_SUFFIX);
+
+    text_add(&name, store_stem());
+    text_add(&name, DWELL_RECENT_SUFFIX);
+    return flags ? os_open(store_directory(), name.start, flags)
+                 : (int)os_call(unlinkat, store_directory(), name.start, 0);
+}
+
+static void write_part(const struct dwell_chunk *chunk, uint32_t place, const void *start,
+                       const void *end)
+{
+    uint64_t offset =
+        (place - 1) * sizeof *chunk + (uint64_t)((const char *)start - (const char *)chunk);
+    size_t bytes = (size_t)((const char *)end - (const char *)start);
+
+    if (os_check_room(file.fd, bytes, offset + bytes) == 0)
+        os_write_at(file.fd, start, bytes, offset);
+}
+
+/* A chunk that is reused meanwhile is in a block by then, and readers pass its copy over. */
+static void copy_chunk(struct recent_copy *copy, const struct dwell_chunk *chunk, uint32_t slots)
+{
+    if (!copy->place)
+        copy->place = ++file.places;
+    if (copy->slots == 0) {
+        /* All of it, to clear what the last one left. */
+        write_part(chunk, copy->place, chunk,
+                   copy->thread ? chunk + 1 : (void *)&chunk->slots[slots]);
+    } else {
+        write_part(chunk, copy->place, &chunk->slots[copy->slots - MIN(copy->slots, UNSURE_SLOTS)],
+                   &chunk->slots[MAX(slots, copy->slots)]);
+        write_part(chunk, copy->place, chunk, chunk->slots);
+    }
+    copy->slots = slots;
+    copy->idle_rounds = 0;
+}
+
+static void save_ring(struct ring *ring)
+{
+    struct recent_copy *copy = &ring->recent;
+    const struct dwell_chunk *chunk;
+    uint32_t sealed, slots, thread;
+
+    /* Not held while writing, or a slow disk would hold up the thread. */
+    if (!os_try_lock(&ring->lock))
+        return;
+    chunk = ring->chunk;
+    slots = chunk ? (uint32_t)(ring_claimed_end(ring) - chunk->slots) : 0;
+    thread = chunk ? ring->serial : 0;
+    sealed = atomic_load_explicit(&ring->sealed, memory_order_relaxed);
+    os_unlock(&ring->lock);
+    /* A thread that is filling chunks has its recent past in blocks. */
+    if (sealed != copy->sealed) {
+        copy->sealed = sealed;
+        copy->slots = 0;
+    } else if (chunk && (slots != copy->slots || ++copy->idle_rounds == IDLE_PERIOD_ROUNDS) &&
+               (file.is_open ||
+                (file.is_open = (file.fd = open_file(O_WRONLY | O_CREAT | O_NOFOLLOW)) >= 0))) {
+        copy_chunk(copy, chunk, slots);
+        copy->thread = thread;
+    }
+}
+
+void recent_save(void)
+{
+    for (struct ring *ring = rings_first(); ring; ring = ring->next)
+        save_ring(ring);
+}
+
+void recent_close(bool keeps_events)
+{
+    if (!file.is_open)
+        return;
+    if (!keeps_events && open_file(0) < 0)
+        os_call(ftruncate, file.fd, 0);
+    os_close(file.fd);
+    file.is_open = false;
+}
+
+void recent_forget(void)
+{
+    file = (struct file){0};
+}

@@ -1,0 +1,57 @@
+#include "os/os.h"
+
+#include <signal.h>
+
+#define BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define ENDING_SIGNALS (BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM))
+
+/* What the program itself blocks on this thread, as of the last time that we blocked all. */
+static __thread __attribute__((tls_model("initial-exec"))) uint64_t program_mask;
+
+uint64_t os_block_signals(void)
+{
+    uint64_t all = UINT64_MAX, old = 0;
+
+    os_call(rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof all);
+    if ((old | BIT(SIGKILL) | BIT(SIGSTOP)) != all)
+        program_mask = old;
+    return old;
+}
+
+void os_restore_signals(uint64_t mask)
+{
+    os_call(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+/* The kernel keeps a signal that is blocked, even if it is ignored. */
+static uint64_t without_ignored(uint64_t signals)
+{
+    for (int signal = 1; signal <= SIGTERM; signal++) {
+        /* The kernel's struct sigaction, which starts with the handler. */
+        uintptr_t action[4] = {0};
+
+        if (signals & BIT(signal) &&
+            os_call(rt_sigaction, signal, 0, action, sizeof signals) == 0 &&
+            action[0] == (uintptr_t)SIG_IGN)
+            signals &= ~BIT(signal);
+    }
+    return signals;
+}
+
+bool os_await_ending_signal(uint64_t timeout_ns)
+{
+    struct timespec timeout = {(time_t)(timeout_ns / NS_PER_S), (long)(timeout_ns % NS_PER_S)};
+    uint64_t heeded = without_ignored(ENDING_SIGNALS), own = heeded & ~program_mask, pending = 0;
+    siginfo_t info = {0};
+    long signal;
+
+    os_call(rt_sigpending, &pending, sizeof pending);
+    if (pending & heeded)
+        return true;
+    /* While we wait for them, the kernel picks this thread as it would untraced. The signal then
+     * goes back in the queue, until signals are unblocked. */
+    signal = os_call(rt_sigtimedwait, &own, &info, &timeout, sizeof own);
+    if (signal > 0)
+        os_call(rt_tgsigqueueinfo, os_pid(), os_tid(), signal, &info);
+    return signal > 0;
+}

@@ -1,0 +1,24 @@
+"""--keep-last shows what it keeps, also while it is deleting."""
+
+import re
+
+import pytest
+
+from mounts import await_true
+
+
+@pytest.mark.parametrize("size", ["64K", "1M"])
+def test_report_has_the_calls_that_record_counted(build, dwell, size):
+    trace = dwell.record(build("ring/crowd.c"), options=["--keep-last", size])
+    said = int(re.search(r"recorded ([\d,]+) calls", trace.result.stderr)[1].replace(",", ""))
+    assert sum(trace.report().calls().values()) == said > 10_000
+
+
+def test_a_running_recording_reads_clean(build, dwell):
+    options = ["--keep-last", "256K"]
+    with dwell.running(build("ring/crowd.c"), "on", options=options) as (_, trace):
+        await_true(lambda: trace.path.exists() and len(list(trace.path.glob("*.blocks"))) > 6)
+        for _ in range(20):
+            report = trace.report()
+            assert report["problems"] == ["crowd is still running"]
+            assert "damaged" not in dwell.run("view", "-o", "page.html", trace).stderr

@@ -1,0 +1,102 @@
+/* Every thread is whole from the end of the last block that was dropped, so that is what is shown.
+ * But a crowd of busy threads saves its blocks far out of order, and little may lie after that
+ * moment. Then the window opens earlier, although some threads are missing from part of it. */
+#include "trace/kept.h"
+
+#include "dwell/compare.h"
+#include "trace/block.h"
+
+#define WHOLE_SHARE_MIN 0.5
+#define WIDENED_SHARE 0.95
+
+static int compare_latest_first(const void *a, const void *b)
+{
+    const struct block_entry *first = *(void *const *)a, *second = *(void *const *)b;
+
+    return COMPARE(second->span.start_ns, first->span.start_ns);
+}
+
+/* As if its calls were evenly spread. */
+static double share_after(struct span span, int64_t time_ns)
+{
+    if (span.start_ns >= time_ns || span.end_ns <= time_ns)
+        return span.start_ns >= time_ns;
+    return (double)(span.end_ns - time_ns) / (double)(span.end_ns - span.start_ns);
+}
+
+static int64_t choose_start(const struct process *process)
+{
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+    double all = 0, whole = 0, shown = 0;
+    int64_t start_ns = process->kept_from_ns;
+
+    for (guint i = 0; i < process->threads->len; i++) {
+        const struct thread *thread = process->threads->pdata[i];
+
+        for (guint k = 0; k < thread->blocks->len; k++) {
+            struct block_entry *entry = &g_array_index(thread->blocks, struct block_entry, k);
+
+            g_ptr_array_add(blocks, entry);
+            all += entry->calls;
+            whole += entry->calls * share_after(entry->span, start_ns);
+        }
+    }
+    if (whole >= all * WHOLE_SHARE_MIN)
+        return start_ns;
+    g_ptr_array_sort(blocks, compare_latest_first);
+    for (guint i = 0; i < blocks->len && shown < all * WIDENED_SHARE; i++) {
+        const struct block_entry *entry = blocks->pdata[i];
+
+        shown += entry->calls;
+        start_ns = MIN(start_ns, entry->span.start_ns);
+    }
+    return start_ns;
+}
+
+/* Takes off the thread's counts what the block holds before `start_ns`. */
+static void uncount_before(struct block_reader *reader, struct thread *thread,
+                           const struct block_entry *entry, int64_t start_ns)
+{
+    int64_t now_ns = entry->span.start_ns;
+
+    if (entry->span.end_ns < start_ns) {
+        thread->calls -= entry->calls;
+        thread->events -= entry->events;
+        return;
+    }
+    if (!block_read(reader, entry, BLOCK_WHOLE))
+        return;
+    for (uint32_t step = 0; step < reader->header.steps; step++) {
+        uint32_t op = reader->ops[step], ticks = reader->ticks[step];
+
+        if (ticks == DWELL_TICKS_GAP)
+            now_ns += block_read_gap(reader, entry->span.end_ns - now_ns).total_ns;
+        else if (ticks != DWELL_TICKS_UNTIMED)
+            now_ns += (int64_t)ticks * DWELL_TICK_NS;
+        if (now_ns >= start_ns)
+            break;
+        thread->calls -= op >= DWELL_OP_ENTER_WIDE && thread->calls > 0;
+        thread->events -= dwell_op_is_event(op) && thread->events > 0;
+    }
+}
+
+void kept_settle(struct trace *trace, struct process *process)
+{
+    int64_t start_ns = choose_start(process);
+    struct block_reader *reader = block_reader_take(trace);
+
+    if (start_ns < process->kept_from_ns)
+        trace_add_warning(trace,
+                          "--keep-last was too small for the threads of %s to share a stretch of "
+                          "time, so their numbers cover different ones",
+                          process->name);
+    process->kept_from_ns = start_ns;
+    for (guint i = 0; i < process->threads->len; i++) {
+        struct thread *thread = process->threads->pdata[i];
+        const struct block_entry *entries = (const void *)thread->blocks->data;
+
+        for (guint k = 0; k < thread->blocks->len && entries[k].span.start_ns < start_ns; k++)
+            uncount_before(reader, thread, &entries[k], start_ns);
+    }
+    block_reader_return(trace, reader);
+}

@@ -1,0 +1,136 @@
+#include "trace/liveness.h"
+
+#include "dwell/checksum.h"
+#include "trace/directory.h"
+#include "trace/records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NS_PER_S = 1000000000 };
+
+/* Where a pid has its meaning. */
+struct pid_scope {
+    uint64_t boot, pid_namespace;
+};
+
+static struct pid_scope own_scope(void)
+{
+    g_autofree char *boot_id = NULL;
+    struct stat namespace = {0};
+    size_t bytes = 0;
+
+    g_file_get_contents(DWELL_BOOT_ID_PATH, &boot_id, &bytes, NULL);
+    stat("/proc/self/ns/pid", &namespace);
+    return (struct pid_scope){dwell_checksum(0, boot_id, bytes), namespace.st_ino};
+}
+
+static char *note_path(const char *directory, uint64_t run, struct pid_scope scope, uint32_t pid,
+                       const char *suffix)
+{
+    return g_strdup_printf("%s/%016" PRIx64 "-%016" PRIx64 "%s", directory, run,
+                           dwell_pid_key(scope.boot, scope.pid_namespace, pid), suffix);
+}
+
+void liveness_note_end(const char *directory, uint64_t run, uint32_t pid, int wait_status)
+{
+    g_autofree char *path =
+        note_path(directory, run, own_scope(), pid,
+                  WIFEXITED(wait_status) ? DWELL_EXITED_SUFFIX : DWELL_KILLED_SUFFIX);
+    g_autofree char *expected = note_path(directory, run, own_scope(), pid, DWELL_RUNNING_SUFFIX);
+
+    if (rename(expected, path) < 0)
+        directory_touch(path);
+}
+
+static bool has_note(const char *process_file, const struct dwell_process *facts,
+                     struct pid_scope scope, const char *suffix)
+{
+    g_autofree char *folder = g_path_get_dirname(process_file);
+    g_autofree char *name = g_path_get_basename(folder);
+    g_autofree char *trace = g_path_get_dirname(folder);
+    g_autofree char *here = note_path(folder, facts->run, scope, facts->pid, suffix);
+    g_autofree char *above = note_path(trace, facts->run, scope, facts->pid, suffix);
+
+    return access(here, F_OK) == 0 ||
+           (g_str_has_prefix(name, DWELL_USER_PREFIX) && access(above, F_OK) == 0);
+}
+
+static int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+/* A later process with the same pid started after this one did. */
+static bool pid_is_alive(const struct dwell_process *facts)
+{
+    enum { STATE_FIELD = 0, THREADS_FIELD = 17, START_FIELD = 19 };
+    g_autofree char *path = g_strdup_printf("/proc/%u/stat", facts->pid);
+    g_autofree char *text = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+        return false;
+
+    g_auto(GStrv) fields = g_strsplit(g_strstrip(strrchr(text, ')') + 1), " ", -1);
+    int64_t asleep_ns = clock_ns(CLOCK_BOOTTIME) - clock_ns(CLOCK_MONOTONIC);
+
+    /* The main thread is a zombie, too, when it has ended before the others. */
+    return g_strv_length(fields) > START_FIELD &&
+           (*fields[STATE_FIELD] != 'Z' || strcmp(fields[THREADS_FIELD], "1") != 0) &&
+           g_ascii_strtoull(fields[START_FIELD], NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK)) <=
+               facts->start_ns + (uint64_t)MAX(asleep_ns, 0);
+}
+
+static bool take_head(struct records *records, enum dwell_record_type type, void *head,
+                      size_t bytes)
+{
+    return records_next(records) && records->record.type == type &&
+           cursor_copy(&records->head, head, bytes);
+}
+
+struct liveness liveness_check(const char *process_file)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    struct liveness found = {0};
+    const struct dwell_header *header;
+    struct dwell_process facts;
+    struct dwell_instance instance;
+    struct stat file = {0};
+    g_auto(Records) records;
+
+    if (!records_open(&records, process_file))
+        return found;
+    found.is_running = fcntl(records.fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    header = records_peek(&records, 0, sizeof *header);
+    found.may_have_rings = header && (!header->outcome.ending || header->rings_in_use);
+    records.next_offset = sizeof *header;
+    if (!header || header->outcome.ending ||
+        !take_head(&records, DWELL_RECORD_PROCESS, &facts, sizeof facts) ||
+        !take_head(&records, DWELL_RECORD_INSTANCE, &instance, sizeof instance))
+        return found;
+
+    struct pid_scope scope = {instance.boot, facts.pid_namespace}, own = own_scope();
+    bool is_here = scope.boot == own.boot && scope.pid_namespace == own.pid_namespace;
+
+    fstat(records.fd, &file);
+    found.is_copy = !found.is_running && file.st_ino != instance.inode;
+    found.was_seen_to_exit = has_note(process_file, &facts, scope, DWELL_EXITED_SUFFIX);
+    found.was_seen_killed = has_note(process_file, &facts, scope, DWELL_KILLED_SUFFIX);
+    /* A child that has inherited the lock may outlive the process. */
+    if (found.was_seen_to_exit || found.was_seen_killed ||
+        (is_here && kill((pid_t)facts.pid, 0) < 0 && errno == ESRCH))
+        found.is_running = false;
+    else if (is_here && !found.is_running && !found.is_copy)
+        found.is_running = pid_is_alive(&facts);
+    return found;
+}

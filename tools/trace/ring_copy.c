@@ -1,0 +1,178 @@
+#include "trace/ring_copy.h"
+
+#include "dwell/compare.h"
+#include "dwell/shared_memory.h"
+#include "trace/liveness.h"
+#include "trace/records.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SHARED_PATH_START DWELL_SHARED_DIRECTORY "/" DWELL_SHARED_PREFIX
+
+char *shared_run_path(uint64_t run, const char *suffix)
+{
+    return g_strdup_printf(SHARED_PATH_START "%016" PRIx64 "%s", run, suffix);
+}
+
+static char *sibling(const char *process_file, const char *suffix)
+{
+    return g_strdup_printf("%.*s%s", (int)(strlen(process_file) - strlen(DWELL_PROCESS_SUFFIX)),
+                           process_file, suffix);
+}
+
+/* NULL unless there is one with the owner of the process file: anyone can make a file there. */
+static char *find_shared_file(const char *process_file)
+{
+    g_autofree char *name = sibling(strrchr(process_file, '/') + 1, DWELL_RINGS_SUFFIX);
+    g_autofree char *path = g_strconcat(SHARED_PATH_START, name, NULL);
+    struct stat shared, process;
+
+    return lstat(path, &shared) == 0 && S_ISREG(shared.st_mode) &&
+                   stat(process_file, &process) == 0 &&
+                   (shared.st_uid == process.st_uid || shared.st_uid == geteuid())
+               ? g_steal_pointer(&path)
+               : NULL;
+}
+
+bool ring_copy_is_shared(const char *process_file)
+{
+    g_autofree char *shared = find_shared_file(process_file);
+
+    return shared != NULL;
+}
+
+static uint32_t filled_slots(const struct dwell_chunk *chunk)
+{
+    uint32_t count = DWELL_CHUNK_SLOTS;
+
+    if (chunk->header.used_slots)
+        return MIN(chunk->header.used_slots, count);
+    while (count > 0 && chunk->slots[count - 1].what == 0)
+        count--;
+    return count;
+}
+
+/* NULL if the chunk is free, or the drain took it back while it was being copied. */
+static struct chunk_copy *copy_chunk(int fd, off_t offset)
+{
+    g_autofree struct dwell_chunk *chunk = NULL;
+    struct dwell_chunk_header before, after;
+    struct chunk_copy *copy;
+    uint32_t count;
+
+    if (pread(fd, &before, sizeof before, offset) != sizeof before || before.thread == 0)
+        return NULL;
+    chunk = g_new0(struct dwell_chunk, 1);
+    if (pread(fd, chunk, sizeof *chunk, offset) < 0 ||
+        pread(fd, &after, sizeof after, offset) != sizeof after || after.thread != before.thread ||
+        after.number != before.number)
+        return NULL;
+    chunk->header = before;
+    count = filled_slots(chunk);
+    copy = g_malloc(sizeof *copy + count * sizeof *copy->slots);
+    copy->header = before;
+    copy->slot_count = count;
+    memcpy(copy->slots, chunk->slots, count * sizeof *copy->slots);
+    return copy;
+}
+
+static int compare_chunks(const void *a, const void *b)
+{
+    const struct dwell_chunk_header *first = *(void *const *)a, *second = *(void *const *)b;
+    uint64_t one = (uint64_t)first->thread << 32 | first->number;
+    uint64_t other = (uint64_t)second->thread << 32 | second->number;
+
+    return COMPARE(one, other);
+}
+
+/* Returns whether the file is there and whole. `head` is zero if it has none, as in format 1. */
+static bool add_file(struct ring_copy *copy, const char *path, struct dwell_rings_head *head)
+{
+    uint64_t bytes;
+    int fd = path ? open_regular_file(path, &bytes) : -1;
+
+    if (fd < 0 || pread(fd, head, sizeof *head, 0) != sizeof *head || head->zero != 0)
+        *head = (struct dwell_rings_head){0};
+    if (fd < 0)
+        return false;
+    head->process_path[sizeof head->process_path - 1] = '\0';
+    if (head->loss != DWELL_LOSS_NONE)
+        copy->loss = head->loss;
+    for (uint64_t offset = 0; offset < bytes; offset += DWELL_CHUNK_BYTES) {
+        struct chunk_copy *chunk = copy_chunk(fd, (off_t)offset);
+
+        if (chunk)
+            g_ptr_array_add(copy->chunks, chunk);
+    }
+    close(fd);
+    /* The sort is stable, so of two copies of a chunk the first added is used. */
+    g_ptr_array_sort(copy->chunks, compare_chunks);
+    return bytes == sizeof *head || (bytes > 0 && bytes % DWELL_CHUNK_BYTES == 0);
+}
+
+struct ring_copy ring_copy_take(const char *process_file, const char *in_trace)
+{
+    struct ring_copy copy = {.chunks = g_ptr_array_new_with_free_func(g_free)};
+    g_autofree char *shared = process_file ? find_shared_file(process_file) : NULL;
+    g_autofree char *rescued = process_file ? sibling(process_file, DWELL_RESCUED_SUFFIX) : NULL;
+    struct dwell_rings_head head;
+
+    if (add_file(&copy, in_trace, &head))
+        copy.places |= DWELL_RINGS_IN_TRACE;
+    /* In this order, since another process may be moving the one to the other. */
+    if (add_file(&copy, shared, &head) || add_file(&copy, rescued, &head))
+        copy.places |= DWELL_RINGS_IN_SHARED_MEMORY;
+    return copy;
+}
+
+void ring_copy_add_recent(struct ring_copy *copy, const char *recent_file)
+{
+    add_file(copy, recent_file, &(struct dwell_rings_head){0});
+}
+
+void ring_copy_clear(struct ring_copy *copy)
+{
+    g_clear_pointer(&copy->chunks, g_ptr_array_unref);
+}
+
+static bool write_rings(const char *path, const struct dwell_rings_head *head,
+                        const GPtrArray *chunks)
+{
+    size_t bytes = (chunks->len + (size_t)1) * DWELL_CHUNK_BYTES;
+    g_autofree struct dwell_chunk *file = g_try_malloc0(bytes);
+
+    if (!file)
+        return false;
+    memcpy(file, head, sizeof *head);
+    for (guint i = 0; i < chunks->len; i++) {
+        const struct chunk_copy *chunk = chunks->pdata[i];
+
+        file[i + 1].header = chunk->header;
+        memcpy(file[i + 1].slots, chunk->slots, chunk->slot_count * sizeof *chunk->slots);
+    }
+    return g_file_set_contents_full(path, (const char *)file, (gssize)bytes,
+                                    G_FILE_SET_CONTENTS_CONSISTENT, DWELL_FILE_MODE, NULL);
+}
+
+void ring_copy_rescue(const char *process_file)
+{
+    g_autofree char *shared = find_shared_file(process_file);
+    g_autofree char *rescued = sibling(process_file, DWELL_RESCUED_SUFFIX);
+    g_autofree char *recent = sibling(process_file, DWELL_RECENT_SUFFIX);
+    g_auto(RingCopy) copy = {.chunks = g_ptr_array_new_with_free_func(g_free)};
+    struct dwell_rings_head head;
+    struct stat own, original;
+
+    /* A copy of a trace looks dead while its original is still being recorded. */
+    if (!add_file(&copy, shared, &head) || stat(process_file, &own) < 0 ||
+        liveness_check(head.process_path).is_running || !write_rings(rescued, &head, copy.chunks))
+        return;
+    if (lchown(rescued, own.st_uid, (gid_t)-1) == 0)
+        unlink(recent);
+    if (stat(head.process_path, &original) < 0 ||
+        (original.st_dev == own.st_dev && original.st_ino == own.st_ino))
+        unlink(shared);
+}
