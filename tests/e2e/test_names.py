@@ -52,6 +52,20 @@ def test_every_kind_of_function(make_app, dwell, compiler, flags):
     assert_named(dwell.record(make_app(*flags.split(), compiler=compiler)).report())
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("is_separate", [False, True], ids=["inside", "separate"])
+def test_debug_data_compressed_with_zstd(make_app, dwell, compiler, is_separate):
+    program = holder = make_app(compiler=compiler)
+    if is_separate:
+        holder = dwell.directory / "app.debug"
+        split_debug_data(program, holder)
+    harness.run("objcopy", "--compress-debug-sections=zstd", holder)
+    assert "ZSTD" in harness.run("readelf", "--section-details", holder).stdout
+    if is_separate:
+        harness.run("objcopy", f"--add-gnu-debuglink={holder}", program)
+    assert_named(dwell.record(program).report())
+
+
 def test_without_debug_data(make_app, dwell):
     report = dwell.record(make_app("-g0")).report()
     assert report.calls() == CALLS

@@ -18,6 +18,7 @@ struct code_range {
 struct debug_data {
     Dwarf *dwarf, *shared_dwarf;
     Elf *shared_elf;
+    GPtrArray *sections;     /* Those that were decompressed. */
     GArray *units;           /* struct code_range */
     GHashTable *subprograms; /* The same, by unit. */
     GHashTable *paths;       /* By the address of libdw's string. */
@@ -53,9 +54,9 @@ static bool find_range(GArray *ranges, uint64_t address, Dwarf_Die *die)
     return true;
 }
 
-static Dwarf *open_dwarf(Elf *elf)
+static Dwarf *open_dwarf(Elf *elf, GPtrArray *buffers)
 {
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = elf_file_open_dwarf(elf, buffers);
     Dwarf_CU *unit;
 
     if (dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, NULL, NULL) == 0)
@@ -70,19 +71,20 @@ static struct debug_data *debug_data_create(struct image *image)
     const char *path = image->original_path;
     Dwarf_Die die;
 
+    data->sections = g_ptr_array_new_with_free_func(g_free);
     data->units = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     data->subprograms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     data->paths = g_hash_table_new(NULL, NULL);
-    data->dwarf = open_dwarf(image->elf);
+    data->dwarf = open_dwarf(image->elf, data->sections);
     if (!data->dwarf) {
-        data->dwarf = open_dwarf(image_debug_elf(image));
+        data->dwarf = open_dwarf(image_debug_elf(image), data->sections);
         path = image->debug_path;
     }
     if (!data->dwarf)
         return data;
     data->shared_elf = elf_file_open_shared_debug(data->dwarf, path);
     if (data->shared_elf) {
-        data->shared_dwarf = dwarf_begin_elf(data->shared_elf, DWARF_C_READ, NULL);
+        data->shared_dwarf = elf_file_open_dwarf(data->shared_elf, data->sections);
         dwarf_setalt(data->dwarf, data->shared_dwarf);
     }
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(data->dwarf, unit, &unit, NULL, NULL, &die, NULL);)
@@ -96,6 +98,7 @@ void debug_data_destroy(struct debug_data *data)
     dwarf_end(data->dwarf);
     dwarf_end(data->shared_dwarf);
     elf_end(data->shared_elf);
+    g_ptr_array_unref(data->sections);
     g_array_unref(data->units);
     g_hash_table_unref(data->subprograms);
     g_hash_table_unref(data->paths);

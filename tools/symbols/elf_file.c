@@ -6,8 +6,12 @@
 #include <stdbool.h>
 #include <unistd.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
+
+/* ELFCOMPRESS_ZSTD, which older headers lack. */
+enum { COMPRESSED_BY_ZSTD = 2 };
 
 Elf *elf_file_open(const char *path, GError **error)
 {
@@ -59,6 +63,39 @@ Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
             return section;
     }
     return NULL;
+}
+
+/* libelf knows zstd only from 0.189 on, and only if it was built with it. A damaged section stays
+ * compressed, and libdw passes it over. */
+static void decompress_zstd(Elf *elf, Elf_Scn *section, GPtrArray *buffers)
+{
+    size_t head_bytes = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+    GElf_Chdr head;
+    GElf_Shdr header;
+
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &head) ||
+        head.ch_type != COMPRESSED_BY_ZSTD)
+        return;
+
+    Elf_Data *data = elf_getdata(section, NULL);
+    g_autofree char *bytes = g_try_malloc(head.ch_size);
+
+    if (!bytes || ZSTD_decompress(bytes, head.ch_size, (char *)data->d_buf + head_bytes,
+                                  data->d_size - head_bytes) != head.ch_size)
+        return;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+    data->d_buf = bytes;
+    data->d_size = head.ch_size;
+    data->d_type = ELF_T_BYTE;
+    g_ptr_array_add(buffers, g_steal_pointer(&bytes));
+}
+
+Dwarf *elf_file_open_dwarf(Elf *elf, GPtrArray *buffers)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        decompress_zstd(elf, section, buffers);
+    return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 }
 
 /* Without a build-id, only the checksum tells that the file belongs to this build. */

@@ -12,6 +12,9 @@ char *elf_file_build_id(Elf *elf);
 /* The first section of `type`, or NULL. */
 Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header);
 
+/* NULL if it has no debug data. `buffers` gets memory to be freed after the last use of `elf`. */
+Dwarf *elf_file_open_dwarf(Elf *elf, GPtrArray *buffers);
+
 /* The separate debug file of `elf`, which once was at `original_path`. Only one that belongs to
  * this very build is returned. `found_path` gets its path. */
 Elf *elf_file_open_debug(Elf *elf, const char *original_path, char **found_path);
