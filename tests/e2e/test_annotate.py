@@ -136,3 +136,10 @@ def test_what_is_missing_is_named(build, dwell):
     assert "--call-sites" in dwell.run("annotate", "render", without_sites, status=1).stderr
     without_debug_data = record(dwell, flags=["-O2", "-g0"])
     assert "with -g" in dwell.run("annotate", "render", without_debug_data, status=1).stderr
+
+
+def test_a_dwo_file_that_cannot_be_read_is_named_as_the_cause(dwell):
+    harness.run("gcc", "-g", "-gsplit-dwarf", "-finstrument-functions", SOURCE, cwd=dwell.directory)
+    next(dwell.directory.glob("*.dwo")).unlink()
+    trace = dwell.record("./a.out", options=["--call-sites"])
+    assert ".dwo file" in dwell.run("annotate", "main", trace, status=1).stderr

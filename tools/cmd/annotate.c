@@ -50,6 +50,11 @@ static bool keep_showable(struct trace *trace, GPtrArray *annotations, struct li
         if (annotations->len == 1 && text->definition.file)
             cli_fail(error, "--lines %s is outside %s, which has lines %d-%d of %s", lines, name,
                      text->definition.line, text->last_line, text->definition.file);
+        else if (annotations->len == 1 && function_source(trace, annotation->function).file)
+            cli_fail(error,
+                     "only line tables were found for %s; under -gsplit-dwarf its .dwo file must "
+                     "be in place, and older libdw cannot read one that is compressed with zstd",
+                     name);
         else if (annotations->len == 1)
             cli_fail(error, "%s has no debug data; build %s with -g and record again", name,
                      annotation->function->module_name);
