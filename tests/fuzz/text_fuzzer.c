@@ -1,6 +1,7 @@
-/* Feeds the parsers of symbols, patterns and sizes. */
+/* Feeds the parsers of symbols, patterns and sizes, and the shortening of names. */
 #include "dwell/settings.h"
 #include "modules/pattern.h"
+#include "output/text.h"
 #include "symbols/gcc_name.h"
 #include "symbols/names.h"
 
@@ -12,6 +13,22 @@ static void try_pattern(const char *pattern, size_t bytes, void *name)
 {
     g_assert_true(bytes > 0);
     pattern_matches(pattern, bytes, name);
+}
+
+static void try_shortening(const char *text, int width)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GPtrArray) column = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Shortener) shortener = shortener_create();
+
+    for (char **line = lines; *line; line++)
+        g_ptr_array_add(column, text_printable(*line));
+
+    g_autoptr(GPtrArray) fitted = shortener_fit(shortener, column, width);
+
+    /* An ellipsis and a number need some room. */
+    for (guint i = 0; i < fitted->len; i++)
+        g_assert_cmpint(text_width(fitted->pdata[i]), <=, MAX(width, 8));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
@@ -27,5 +44,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     dwell_split_patterns((const char *)data, bytes, try_pattern, name);
     dwell_parse_size(text, &size);
     g_free(name_short(text));
+    try_shortening(text, (int)(bytes % 32));
     return 0;
 }

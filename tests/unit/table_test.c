@@ -61,6 +61,88 @@ static void long_names_are_cut_by_display_width(void)
     }
 }
 
+static void a_name_loses_its_namespaces_first(void)
+{
+    static const char name[] = "leveldb::(anonymous namespace)::BytewiseComparatorImpl::Compare";
+    static const struct {
+        const char *text;
+        int width;
+        const char *expected;
+    } cases[] = {
+        {name, 60, "...(anonymous namespace)::BytewiseComparatorImpl::Compare"},
+        {name, 40, "...BytewiseComparatorImpl::Compare"},
+        {name, 31, "BytewiseComparatorImpl::Compare"},
+        {name, 23, "Bytewi...rImpl::Compare"},
+        {"leveldb::DBImpl::BackgroundCompaction", 23, "...BackgroundCompaction"},
+        {"  from leveldb::DBImpl::Write [3]", 30, "  from ...DBImpl::Write [3]"},
+        {"leveldb::Table::Get(leveldb::Slice)", 30, "...Table::Get(leveldb::Slice)"},
+        {"leveldb::Table::Get::{lambda#1}::operator()", 36, "Table::Get::{lambda#1}::operator()"},
+        {"leveldb::Slice::operator std::string", 30, "...Slice::operator std::string"},
+        {"a_long_name_without_any_scopes", 15, "a_lo...y_scopes"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *cut = text_shorten(cases[i].text, cases[i].width);
+
+        g_assert_cmpstr(cut, ==, cases[i].expected);
+        for (int width = 3; width < 70; width++) {
+            g_autofree char *fitted = text_shorten(cases[i].text, width);
+
+            g_assert_cmpint(text_width(fitted), <=, width);
+        }
+    }
+}
+
+static void names_that_would_look_alike_keep_what_differs(void)
+{
+    static const char *const pairs[][2] = {
+        {"storage::reading::Iterator::Next", "...reading::...or::Next"},
+        {"storage::writing::Iterator::Next", "...writing::...or::Next"},
+        {"db::VersionSetFileNumberIterator::Seek", "...FileNumbe...or::Seek"},
+        {"db::VersionSetLogNumberIterator::Seek", "...LogNumber...or::Seek"},
+        {"storage::reading::Iterator::Next", "...reading::...or::Next"},
+        {"storage::reading::Iterator::Prev", "...Iterator::Prev"},
+    };
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        g_ptr_array_add(texts, (char *)pairs[i][0]);
+
+    g_autoptr(Shortener) shortener = shortener_create();
+    g_autoptr(GPtrArray) cut = shortener_fit(shortener, texts, 23);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        g_assert_cmpstr(cut->pdata[i], ==, pairs[i][1]);
+}
+
+static void no_two_rows_of_a_long_table_look_alike(void)
+{
+    enum { ROWS = 6000 };
+    g_autofree char *text = NULL, *filler = g_strnfill(100, 'x');
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t bytes;
+    FILE *stream = open_memstream(&text, &bytes);
+    g_autoptr(Table) table = table_create(stream, FORMAT_TABLE);
+
+    table_column(table, "name", "Name", COLUMN_NAME);
+    for (int i = 0; i < ROWS; i++) {
+        g_autofree char *name =
+            g_strdup_printf("a%d::%s::b%d::%s::Iterator::Next", i / 10, filler, i % 10, filler);
+
+        table_text(table, name);
+    }
+    table_finish(table);
+    fclose(stream);
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    for (int i = 1; i <= ROWS; i++) {
+        g_assert_cmpint(text_width(lines[i]), <=, 100);
+        g_assert_nonnull(strstr(lines[i], "Iterator::Next"));
+        g_assert_true(g_hash_table_add(seen, lines[i]));
+    }
+}
+
 static void csv_quotes_text_and_disarms_formulas(void)
 {
     check_table(FORMAT_CSV, "=A(\"x\",1)", 2,
@@ -103,6 +185,9 @@ int main(int count, char **words)
     g_test_init(&count, &words, NULL);
     ADD(people_get_aligned_units_and_no_control_characters);
     ADD(long_names_are_cut_by_display_width);
+    ADD(a_name_loses_its_namespaces_first);
+    ADD(names_that_would_look_alike_keep_what_differs);
+    ADD(no_two_rows_of_a_long_table_look_alike);
     ADD(csv_quotes_text_and_disarms_formulas);
     ADD(json_is_valid_with_any_name_and_with_no_rows);
     ADD(a_name_cannot_leave_its_markdown_cell);

@@ -6,7 +6,8 @@ enum { ROWS_HELD = 5000, GAP = 2, CUT_WIDTH_MIN = 16 };
 
 struct column {
     int width;
-    bool is_number, may_cut, has_marks;
+    bool is_number, has_marks;
+    struct shortener *shortener; /* NULL unless it may be cut. */
 };
 
 struct cell {
@@ -27,6 +28,11 @@ static void clear_cell(void *cell)
     g_free(((struct cell *)cell)->text);
 }
 
+static void clear_column(void *column)
+{
+    g_clear_pointer(&((struct column *)column)->shortener, shortener_destroy);
+}
+
 struct aligned *aligned_create(FILE *stream)
 {
     struct aligned *aligned = g_new0(struct aligned, 1);
@@ -35,6 +41,7 @@ struct aligned *aligned_create(FILE *stream)
     aligned->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
     aligned->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
     aligned->has_colour = text_wants_colour(stream);
+    g_array_set_clear_func(aligned->columns, clear_column);
     g_array_set_clear_func(aligned->cells, clear_cell);
     return aligned;
 }
@@ -48,8 +55,10 @@ void aligned_destroy(struct aligned *aligned)
 
 void aligned_add_column(struct aligned *aligned, const char *title, bool is_number, bool may_cut)
 {
-    struct column column = {.is_number = is_number, .may_cut = may_cut};
+    struct column column = {.is_number = is_number};
 
+    if (may_cut)
+        column.shortener = shortener_create();
     g_array_append_val(aligned->columns, column);
     aligned_add_cell(aligned, text_printable(title), STYLE_BOLD, 0);
 }
@@ -76,7 +85,7 @@ static struct column *widest_to_cut(const struct aligned *aligned)
     for (guint i = 0; i < aligned->columns->len; i++) {
         struct column *column = column_of(aligned, i);
 
-        if (column->may_cut && column->width > (widest ? widest->width : CUT_WIDTH_MIN))
+        if (column->shortener && column->width > (widest ? widest->width : CUT_WIDTH_MIN))
             widest = column;
     }
     return widest;
@@ -104,12 +113,27 @@ static void choose_widths(struct aligned *aligned)
     aligned->has_widths = true;
 }
 
+static void cut_column(struct aligned *aligned, guint first)
+{
+    const struct column *column = column_of(aligned, first);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    guint step = aligned->columns->len;
+
+    for (guint i = first; i < aligned->cells->len; i += step)
+        g_ptr_array_add(texts, g_array_index(aligned->cells, struct cell, i).text);
+
+    g_autoptr(GPtrArray) cut = shortener_fit(column->shortener, texts, column->width);
+
+    for (guint row = 0; row < cut->len; row++)
+        g_array_index(aligned->cells, struct cell, first + row * step).text =
+            g_steal_pointer(&cut->pdata[row]);
+}
+
 /* Spaces are owed until something follows them, so that no line ends in one. */
 static void append_cell(GString *line, int *spaces, const struct column *column,
                         const struct cell *cell, bool has_colour)
 {
-    g_autofree char *cut = column->may_cut ? text_shorten(cell->text, column->width) : NULL;
-    const char *text = cut ? cut : cell->text;
+    const char *text = cell->text;
     int padding = column->width - text_width(text);
     bool is_styled = has_colour && cell->style != STYLE_PLAIN;
 
@@ -136,6 +160,10 @@ void aligned_flush(struct aligned *aligned)
         return;
     if (!aligned->has_widths)
         choose_widths(aligned);
+    for (guint i = 0; i < count; i++) {
+        if (column_of(aligned, i)->shortener)
+            cut_column(aligned, i);
+    }
     for (guint i = 0; i < aligned->cells->len; i++) {
         append_cell(line, &spaces, column_of(aligned, i),
                     &g_array_index(aligned->cells, struct cell, i), aligned->has_colour);

@@ -117,7 +117,7 @@ char *text_printable(const char *text)
     return g_string_free(result, FALSE);
 }
 
-static int first_width(const char *text)
+int text_first_width(const char *text)
 {
     if ((unsigned char)*text < 0x80)
         return 1;
@@ -132,32 +132,8 @@ int text_width(const char *printable)
     int width = 0;
 
     for (; *printable; printable = g_utf8_next_char(printable))
-        width += first_width(printable);
+        width += text_first_width(printable);
     return width;
-}
-
-char *text_shorten(const char *printable, int width)
-{
-    static const char ellipsis[] = "...";
-    int room = MAX(width - (int)strlen(ellipsis), 0);
-
-    if (text_width(printable) <= width)
-        return g_strdup(printable);
-
-    /* The end of a name or a path says more than its start. */
-    int indent = (int)strspn(printable, " ");
-    int head_room = MIN(indent + MAX(room - indent, 0) / 3, room * 3 / 4);
-    const char *head_end = printable, *tail = printable + strlen(printable);
-
-    for (; first_width(head_end) <= head_room; head_end = g_utf8_next_char(head_end)) {
-        head_room -= first_width(head_end);
-        room -= first_width(head_end);
-    }
-    while (first_width(g_utf8_prev_char(tail)) <= room) {
-        tail = g_utf8_prev_char(tail);
-        room -= first_width(tail);
-    }
-    return g_strdup_printf("%.*s%s%s", (int)(head_end - printable), printable, ellipsis, tail);
 }
 
 char *text_markdown(const char *text)

@@ -29,8 +29,15 @@ bool text_is_printable(const char *text);
 char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
 int text_width(const char *printable);
-/* Cuts the middle out of printable text that is wider than `width`. */
+int text_first_width(const char *printable); /* Of its first character. */
+/* Fits printable text into `width`. A name loses its outer scopes first, and then its middle. */
 char *text_shorten(const char *printable, int width);
+/* The same for the texts of a column, which may come in parts. Those that differ stay different. */
+typedef struct shortener Shortener;
+struct shortener *shortener_create(void);
+void shortener_destroy(struct shortener *shortener);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shortener, shortener_destroy)
+GPtrArray *shortener_fit(struct shortener *shortener, const GPtrArray *printables, int width);
 /* Printable text that Markdown shows as it is, also in a table's cell. */
 char *text_markdown(const char *text);
 /* Within `slips` of the keyboard: a letter added, dropped, changed or swapped with the next. */

@@ -188,7 +188,7 @@ static void draw_figures(const struct monitor *monitor, const struct profile_sum
     }
 }
 
-static void draw_function(const struct monitor *monitor, int row, attr_t style)
+static void draw_function(const struct monitor *monitor, int row, const char *name, attr_t style)
 {
     const struct graph_function *function = monitor->rows->pdata[row];
     const char *module = trace_function(monitor->activity->trace, function->function)->module_name;
@@ -196,17 +196,17 @@ static void draw_function(const struct monitor *monitor, int row, attr_t style)
 
     draw_figures(monitor, &function->sums, style);
     put(mostly_waits && !(style & A_REVERSE) ? style | COLOR_PAIR(PAIR_WAITING) : style, " %s",
-        name_of(monitor, function->function));
+        name);
     if ((int)strlen(module) + 2 <= room())
         put(style | A_DIM, "  %s", module);
 }
 
-static void draw_caller(const struct monitor *monitor, int row, attr_t style)
+static void draw_caller(const struct monitor *monitor, int row, const char *name, attr_t style)
 {
     const struct call_edge *edge = monitor_chosen(monitor)->callers->pdata[row];
 
     draw_figures(monitor, &edge->sums, style);
-    put(style, " %s", name_of(monitor, edge->caller));
+    put(style, " %s", name);
 }
 
 static void draw_thread(const struct monitor *monitor, int row, attr_t style)
@@ -265,14 +265,33 @@ static void draw_title(const struct monitor *monitor, enum pane pane, attr_t sty
     put(style, "  Function");
 }
 
+/* The names of one page of functions or callers, shortened together so that none look alike. */
+static GPtrArray *fit_names(const struct monitor *monitor, enum pane pane, int first, int end)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Shortener) shortener = shortener_create();
+    int width = COLS - 1 - (SHARE_WIDTH + 2);
+
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        width -= is_shown(monitor, figure) ? width_of(figure) : 0;
+    for (int row = first; row < end && pane != PANE_THREADS; row++) {
+        uint32_t function =
+            pane == PANE_FUNCTIONS
+                ? ((const struct graph_function *)monitor->rows->pdata[row])->function
+                : ((const struct call_edge *)monitor_chosen(monitor)->callers->pdata[row])->caller;
+
+        g_ptr_array_add(names, text_printable(name_of(monitor, function)));
+    }
+    return shortener_fit(shortener, names, MAX(width, 0));
+}
+
 /* `height` counts the title. The rows turn a page at a time. */
 static void draw_pane(const struct monitor *monitor, enum pane pane, int top, int height)
 {
-    static void (*const draw_row[])(const struct monitor *, int,
-                                    attr_t) = {draw_function, draw_caller, draw_thread};
     int length = monitor_pane_length(monitor, pane), cursor = monitor->cursors[pane];
     int first = cursor - cursor % (height - 1), end = MIN(first + height - 1, length);
     bool has_focus = pane == monitor->focus;
+    g_autoptr(GPtrArray) names = fit_names(monitor, pane, first, end);
 
     start_line(top, A_UNDERLINE);
     draw_title(monitor, pane, A_UNDERLINE);
@@ -288,7 +307,12 @@ static void draw_pane(const struct monitor *monitor, enum pane pane, int top, in
         if (row == cursor && pane == PANE_FUNCTIONS && !has_focus)
             style = A_BOLD;
         start_line(top + 1 + row - first, style);
-        draw_row[pane](monitor, row, style);
+        if (pane == PANE_FUNCTIONS)
+            draw_function(monitor, row, names->pdata[row - first], style);
+        else if (pane == PANE_CALLERS)
+            draw_caller(monitor, row, names->pdata[row - first], style);
+        else
+            draw_thread(monitor, row, style);
     }
     if (length == 0) {
         move(top + 1, 0);
