@@ -93,8 +93,7 @@ def real_programs(lab: Lab) -> None:
 
 
 def errors_of(lab: Lab, workload: Workload, compiler: str, flag: str) -> list[list[str]]:
-    """A row for each function whose plain time is known. The plain build's time varies by itself,
-    so the distance is to the nearest time within the range of its runs."""
+    """A row for each function whose plain time is known."""
     program = workload.build(flag, compiler=compiler)
     is_known = workload is KNOWN_ANSWER
     arguments = ([round(steps_per_us()), lab.size(20_000, 200)] if is_known
@@ -107,11 +106,11 @@ def errors_of(lab: Lab, workload: Workload, compiler: str, flag: str) -> list[li
         reports.append(report_rows(lab.trace([*lab.dwell(), program, *arguments])))
     rows = []
     for name, times_s in plain.items():
-        total_s, error_s = (median(report[name][key] for report in reports) / 1e9
-                            for key in ("wall_total_ns", "total_error_ns"))
-        distance_s = max(min(times_s) - total_s, total_s - max(times_s), 0)
+        totals_s = [report[name]["wall_total_ns"] / 1e9 for report in reports]
+        error_s = median(report[name]["total_error_ns"] / 1e9 for report in reports)
+        distance_s = max(min(times_s) - max(totals_s), min(totals_s) - max(times_s), 0)
         rows.append([f"`{name}`" if is_known else workload.title, f"`{compiler} {flag}`",
-                     *map(duration, (median(times_s), total_s, error_s)),
+                     *map(duration, (median(times_s), median(totals_s), error_s)),
                      at_most(ratio_of(distance_s, error_s), 1)])
     return rows
 
@@ -122,7 +121,9 @@ def errors(lab: Lab) -> None:
                  "Distance, as a multiple of the error (at most 1x)"],
                 [row for workload in (KNOWN_ANSWER, DUKTAPE, JSON, IMAGES)
                  for compiler, flag, suffixes in HOOK_BUILDS if workload.source.endswith(suffixes)
-                 for row in errors_of(lab, workload, compiler, flag)])
+                 for row in errors_of(lab, workload, compiler, flag)],
+                "Times are medians. The error is not meant to cover the noise between runs, so the "
+                "distance is that between the range of the plain runs and the range of dwell's.")
 
 
 def perf_samples(lab: Lab, program: Path, rounds: int) -> Counter[str]:

@@ -4,9 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A duration may be written as its two times alone. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 /* CPU time is wall minus wait. All fields add up. */
 struct duration {
     int64_t wall_ns, wait_ns;
