@@ -36,6 +36,17 @@ struct dwell_track {
     } suspended;
 };
 
+static inline bool dwell_is_on_altstack(const struct dwell_track *track, uint64_t stack)
+{
+    return stack - track->altstack_start < track->altstack_bytes;
+}
+
+/* A signal stack is deeper than the thread's own, wherever it lies. */
+static inline uint64_t dwell_stack_height(const struct dwell_track *track, uint64_t stack)
+{
+    return dwell_is_on_altstack(track, stack) ? stack : stack | 1ULL << 60;
+}
+
 /* Forgets the thread, and keeps its memory for another. */
 void dwell_track_reset(struct dwell_track *track);
 void dwell_track_release(struct dwell_track *track);
@@ -55,8 +66,6 @@ struct dwell_gap {
     uint64_t parts[DWELL_GAP_PARTS];
 };
 
-enum { DWELL_HOLES_MAX = 8 };
-
 /* Zeroed, it is ready. It works on one block at a time, of any thread. */
 struct dwell_encoder {
     struct dwell_block block;
@@ -64,10 +73,9 @@ struct dwell_encoder {
     /* Until the block is finished, the ticks stream has a byte for each step, and these are the
      * table and the gaps. */
     struct dwell_buffer origins, gaps;
-    /* The latest slots that were found empty: a signal came between a hook's claim and its store.
-     */
-    const struct dwell_slot *holes[DWELL_HOLES_MAX];
-    uint32_t hole_count;
+    /* Pointers to the slots that were found empty: a signal came between a hook's claim and its
+     * store. */
+    struct dwell_buffer holes;
     bool failed; /* Memory ran out, or the stack grew past DWELL_DEPTH_MAX. */
 
     /* Private. */

@@ -76,7 +76,7 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
                                           .flags = flags};
     encoder->track = track;
     encoder->failed = !track_reserve(track, 0);
-    encoder->hole_count = encoder->text_bytes = 0;
+    encoder->holes.bytes = encoder->text_bytes = 0;
     encoder->gap_is_open = false;
     encoder->unread_gap = encoder->gaps.bytes = encoder->start_stack.bytes = 0;
     encoder->read_ticks = 0;
@@ -203,6 +203,7 @@ void dwell_encoder_release(struct dwell_encoder *encoder)
         dwell_buffer_release(&encoder->streams[i]);
     dwell_buffer_release(&encoder->origins);
     dwell_buffer_release(&encoder->gaps);
+    dwell_buffer_release(&encoder->holes);
     dwell_buffer_release(&encoder->index);
     dwell_buffer_release(&encoder->start_stack);
     dwell_buffer_release(&encoder->scratch);

@@ -131,7 +131,7 @@ struct place locate_open_frame(const struct dwell_track *track, struct dwell_slo
             return (struct place){0, depth, depth < track->depth ? frames[depth + 1].what : 0,
                                   is_exact(exit, frames[depth], caller_stack)};
         if (slot_stack(frames[depth]) >= slot_stack(exit) + NEAR_BYTES &&
-            !is_on_altstack(track, slot_stack(frames[depth])))
+            !dwell_is_on_altstack(track, slot_stack(frames[depth])))
             break;
     }
     return (struct place){0};

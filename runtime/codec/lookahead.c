@@ -92,7 +92,7 @@ bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots)
     for (; slots.next < slots.end; slots.next++) {
         struct dwell_slot slot = *slots.next;
 
-        if (is_on_altstack(track, slot_stack(slot)))
+        if (dwell_is_on_altstack(track, slot_stack(slot)))
             continue;
         if (!is_call(slot)) {
             if (slot_is_note(slot.what, DWELL_NOTE_JUMP))

@@ -83,11 +83,6 @@ bool track_reserve(struct dwell_track *track, size_t count);
 struct dwell_origin frame_origin(const struct dwell_encoder *encoder, uint32_t depth);
 void track_set_depth(struct dwell_encoder *encoder, uint32_t depth);
 
-static inline bool is_on_altstack(const struct dwell_track *track, uint64_t stack)
-{
-    return stack - track->altstack_start < track->altstack_bytes;
-}
-
 /* contexts.c */
 
 /* Forgets the stacks that were suspended longest ago, if there are too many. */

@@ -14,15 +14,9 @@ enum {
 
 #define UNDECIDED UINT32_MAX
 
-/* A signal stack is deeper than the thread's own, wherever it lies. */
-static uint64_t height(const struct dwell_track *track, uint64_t stack)
-{
-    return is_on_altstack(track, stack) ? stack : stack | 1ULL << 60;
-}
-
 static uint64_t frame_height(const struct dwell_track *track, uint32_t depth)
 {
-    return height(track, dwell_slot_stack(track_frames(track)[depth].when));
+    return dwell_stack_height(track, dwell_slot_stack(track_frames(track)[depth].when));
 }
 
 static uint64_t frame_address(const struct dwell_track *track, uint32_t depth)
@@ -121,7 +115,7 @@ static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slo
 {
     struct dwell_track *track = encoder->track;
     struct dwell_slot *frames = track_frames(track);
-    uint64_t entry = height(track, dwell_slot_stack(slot.when));
+    uint64_t entry = dwell_stack_height(track, dwell_slot_stack(slot.when));
     uint32_t sure = track->depth;
     uint32_t survivor;
 
@@ -178,7 +172,7 @@ uint32_t repair_find_exited(const struct dwell_track *track, struct dwell_slot s
 {
     const struct dwell_slot *frames = track_frames(track);
     uint64_t address = dwell_slot_address(slot.what);
-    uint64_t exit = height(track, dwell_slot_stack(slot.when));
+    uint64_t exit = dwell_stack_height(track, dwell_slot_stack(slot.when));
     uint32_t nearest = 0;
 
     if (address == 0)
@@ -261,7 +255,7 @@ static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahe
         if (kind == DWELL_SLOT_NOTE || dwell_slot_address(slot->what) < DWELL_REGION_LIMIT)
             continue;
         if (kind == DWELL_SLOT_ENTER) {
-            uint64_t entry = height(track, dwell_slot_stack(slot->when));
+            uint64_t entry = dwell_stack_height(track, dwell_slot_stack(slot->when));
 
             abandon_but_for_regions(encoder, depth_at_height(track, entry));
             abandon_before_entry(encoder, *slot, (struct slots){slot + 1, ahead.end});
@@ -278,7 +272,7 @@ static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahe
 void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead)
 {
     struct dwell_track *track = encoder->track;
-    uint64_t target = height(track, stack);
+    uint64_t target = dwell_stack_height(track, stack);
     uint32_t depth = depth_of_host_frame(track, target);
 
     if (stack == 0) {
@@ -294,7 +288,7 @@ void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahe
 void repair_catch(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead)
 {
     struct dwell_track *track = encoder->track;
-    uint64_t target = height(track, stack);
+    uint64_t target = dwell_stack_height(track, stack);
     uint32_t sure = depth_of_host_frame(track, target);
 
     repair_abandon(encoder, depth_at_height(track, target));

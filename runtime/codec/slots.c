@@ -164,7 +164,7 @@ static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
     uint32_t kind = slot.what & DWELL_SLOT_KIND_MASK;
 
     if (kind == 0) {
-        encoder->holes[encoder->hole_count++ % DWELL_HOLES_MAX] = slots.next;
+        encoder->failed |= !dwell_buffer_append(&encoder->holes, &slots.next, sizeof(void *));
         return;
     }
     slot.when = slots.next->when;

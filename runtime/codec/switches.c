@@ -167,7 +167,7 @@ void switches_before_exit(struct dwell_encoder *encoder, struct dwell_slot exit,
     struct place open, suspended = {0};
     uint32_t depth;
 
-    if (dwell_slot_address(exit.what) == 0 || is_on_altstack(track, stack))
+    if (dwell_slot_address(exit.what) == 0 || dwell_is_on_altstack(track, stack))
         return;
     open = locate_open_frame(track, exit);
     depth = open.depth;
@@ -237,8 +237,8 @@ bool switches_before_entry(struct dwell_encoder *encoder, struct dwell_slot entr
     struct stack_ends own = {0};
     uint32_t depth, context = 0;
 
-    if (dwell_slot_address(entry.what) < DWELL_REGION_LIMIT || is_on_altstack(track, stack) ||
-        is_on_altstack(track, slot_stack(top_frame(track))))
+    if (dwell_slot_address(entry.what) < DWELL_REGION_LIMIT || dwell_is_on_altstack(track, stack) ||
+        dwell_is_on_altstack(track, slot_stack(top_frame(track))))
         return false;
     if (!track->stacks.home)
         track->stacks.home =
@@ -280,7 +280,7 @@ void switches_before_jump(struct dwell_encoder *encoder, struct dwell_slot note,
     uint32_t first = track->depth + 1;
     uint32_t context;
 
-    if (target == 0 || is_on_altstack(track, target) || is_on_altstack(track, top))
+    if (target == 0 || dwell_is_on_altstack(track, target) || dwell_is_on_altstack(track, top))
         return;
     track->stacks.are_many |=
         is_placed(top_frame(track)) && distance(top, target) >= FRAME_BYTES_MAX;

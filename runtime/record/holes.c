@@ -90,23 +90,20 @@ static void look_for_call(struct holes *holes, const struct dwell_track *track,
 {
     for (; slot < end && awaits_call(holes); slot++) {
         if (is_call(slot))
-            note_call(holes, dwell_slot_stack(slot->when) |
-                                 (uint64_t)(dwell_slot_stack(slot->when) - track->altstack_start >=
-                                            track->altstack_bytes)
-                                     << 60);
+            note_call(holes, dwell_stack_height(track, dwell_slot_stack(slot->when)));
     }
 }
 
 void holes_release_chunk(struct holes *holes, uint32_t chunk, const struct dwell_encoder *encoder,
                          const struct dwell_track *track)
 {
-    const struct dwell_slot *const *found = encoder->holes;
+    const struct dwell_slot *const *found = encoder->holes.data;
     const struct dwell_slot *next = pool_chunk(chunk)->slots;
     const struct dwell_slot *end = next + pool_chunk(chunk)->header.used_slots;
     bool has_holes = false;
 
     os_lock(&holes->lock);
-    for (size_t i = 0; i < MIN(encoder->hole_count, DWELL_HOLES_MAX); i++) {
+    for (size_t i = 0; i < encoder->holes.bytes / sizeof(void *); i++) {
         if (found[i] < pool_chunk(chunk)->slots || found[i] >= end)
             continue;
         look_for_call(holes, track, next, found[i]);

@@ -59,6 +59,17 @@ def finished(program, module_dwell):
     return module_dwell.record(program, 7)
 
 
+def test_it_says_when_recording_is_paused(dwell, program, terminal):
+    with dwell.running(program, options=["--paused"]) as (process, trace):
+        while dwell.run("resume", trace, status=None).returncode != 0:
+            assert process.poll() is None
+        terminal.top(trace)
+        terminal.expect("running for")
+        dwell.run("pause", trace)
+        terminal.expect("paused after")
+        assert [process["paused"] for process in trace.info()["processes"]] == [True]
+
+
 def test_it_follows_a_running_program_to_its_end(dwell, program, terminal):
     with dwell.running(program) as (process, trace):
         while dwell.run("info", trace, status=None).returncode != 0:

@@ -105,7 +105,10 @@ static void draw_heading(const struct monitor *monitor)
 
     move(0, 0);
     put(A_BOLD, "%s", first ? first->name : "dwell top");
-    put(A_NORMAL, "  %s %s, %s", activity->is_running ? "running for" : "ended after",
+    put(A_NORMAL, "  %s %s, %s",
+        activity->is_paused    ? "paused after"
+        : activity->is_running ? "running for"
+                               : "ended after",
         text_duration(trace->span.end_ns).text, threads);
     if (monitor->is_frozen)
         put(A_BOLD, "  [frozen]");
