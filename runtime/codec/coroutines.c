@@ -34,6 +34,11 @@ void coroutines_begin_body(struct dwell_encoder *encoder, struct dwell_slot note
                               dwell_slot_when(stack, 0)};
     uint32_t host = track->depth;
 
+    /* What is inlined in a callee has that one's return address. */
+    if (!is_inlined && !is_body(top_frame(track)) &&
+        (slot_stack(note) == slot_stack(top_frame(track)) ||
+         (ahead.next < ahead.end && same_tag(ahead.next->what, top_frame(track).what))))
+        return;
     while (host > 0 && !is_body(frames[host]) && same_tag(frames[host].what, top_frame(track).what))
         host--;
     if (host < track->depth && is_inlined_in(frames[host + 1], frames[host]) &&

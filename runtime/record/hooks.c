@@ -1,5 +1,6 @@
 #include "record/hooks.h"
 
+#include "modules/coroutines.h"
 #include "process/session.h"
 #include "process/settings.h"
 #include "record/pause.h"
@@ -41,7 +42,7 @@ enum hook_mode hooks_recording_mode(void)
     bool has_sites = settings.features & DWELL_FEATURE_CALL_SITES;
 
     if (!clock_has_cycle_counter || settings.features & DWELL_FEATURE_UNWIND ||
-        (has_sites && verdicts))
+        (has_sites && verdicts) || coroutines_exist())
         return HOOKS_GENERAL;
     if (has_sites)
         return HOOKS_SITES;
@@ -80,6 +81,8 @@ static void record_generally(uintptr_t address, uintptr_t caller, uintptr_t stac
                                     settings.features & DWELL_FEATURE_CALL_SITES);
     uint64_t verdict = verdicts ? verdict_peek(address) : VERDICT_TIMED;
 
+    if (kind == DWELL_SLOT_ENTER && coroutines_exist())
+        coroutines_note_body(address, caller, stack, hook);
     if (verdict >= VERDICT_UNKNOWN)
         verdict = verdict_decide(address);
     if (verdict == VERDICT_EXCLUDED)

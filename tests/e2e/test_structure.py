@@ -62,7 +62,8 @@ def test_the_runtime_and_the_tools_do_not_include_each_other():
     assert [found for found in includes("runtime") if found[1].split("/")[0] in LAYERS] == []
     assert [found for found in includes("tools") if found[1].split("/")[0] in ours] == []
     assert {name.split("/")[0] for _, name in includes("runtime/codec")} == {
-        "dwell", "parts.h", "program_file.h", "symbol_reader.h"}
+        "dwell", "contexts.h", "locate.h", "lookahead.h", "parts.h", "program_file.h",
+        "symbol_reader.h"}
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

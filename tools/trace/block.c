@@ -105,8 +105,8 @@ static struct cursor stream_cursor(const struct block_reader *reader, enum dwell
     return cursor_over(reader->streams[which]->data, reader->streams[which]->len);
 }
 
-static bool read_frames(const struct block_reader *reader, struct cursor *in, uint32_t count,
-                        GArray *frames)
+bool block_read_frames(const struct block_reader *reader, struct cursor *in, uint32_t count,
+                       GArray *frames)
 {
     uint64_t stack = 0;
 
@@ -131,6 +131,7 @@ static bool read_table(struct block_reader *reader)
     const struct dwell_block *header = &reader->header;
     struct cursor in = stream_cursor(reader, DWELL_STREAM_TABLE);
     struct dwell_origin origin = {0};
+    bool is_whole;
 
     if (header->origins > cursor_left(&in) || header->origins > DWELL_ORIGINS_MAX ||
         header->kept_depth > MIN(header->start_depth, header->end_depth))
@@ -157,10 +158,13 @@ static bool read_table(struct block_reader *reader)
                 (int16_t)dwell_unzigzag(cursor_varint(&in)) * DWELL_DISCOUNT_UNIT_PS;
         g_array_index(reader->origins, struct dwell_origin, i) = origin;
     }
-    return read_frames(reader, &in,
-                       header->flags & DWELL_BLOCK_CHECKPOINT ? header->start_depth : 0,
-                       reader->start_frames) &&
-           read_frames(reader, &in, header->end_depth - header->kept_depth, reader->end_frames);
+    is_whole =
+        block_read_frames(reader, &in,
+                          header->flags & DWELL_BLOCK_CHECKPOINT ? header->start_depth : 0,
+                          reader->start_frames) &&
+        block_read_frames(reader, &in, header->end_depth - header->kept_depth, reader->end_frames);
+    reader->suspended = in;
+    return is_whole;
 }
 
 static void widen_ticks(const uint8_t *restrict packed, uint8_t *restrict wide, size_t steps)

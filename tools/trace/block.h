@@ -17,6 +17,7 @@ struct block_reader {
     struct dwell_block header;
     GArray *origins;                   /* struct dwell_origin */
     GArray *start_frames, *end_frames; /* struct block_frame */
+    struct cursor suspended;           /* The rest of the table: see DWELL_STACKS_LISTED. */
     /* Only after a whole read: */
     const uint16_t *ops;
     const uint8_t *ticks; /* A byte for each step, and then DWELL_TICKS_GAP. */
@@ -69,6 +70,10 @@ static inline struct gap block_read_gap(struct block_reader *reader, int64_t mos
     }
     return gap;
 }
+
+/* Reads `count` frames from the table of the block that was read last. */
+bool block_read_frames(const struct block_reader *reader, struct cursor *in, uint32_t count,
+                       GArray *frames);
 
 /* Sets `frames` to the stack at the start or the end of a block of `thread`, reading back as far as
  * it must. Returns false if some frames could not be known. */

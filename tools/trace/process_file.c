@@ -93,11 +93,19 @@ static struct thread *find_thread(struct loader *loader, uint32_t serial)
 static void warn_about_block(struct loader *loader, const struct dwell_block *block)
 {
     if (block->strays > 0)
-        trace_add_warning(loader->trace,
-                          "%s left functions that it had not entered on the same thread and stack. "
-                          "If it switches stacks without ucontext, or moves coroutines between "
-                          "threads, its counts are exact but its times are unreliable",
-                          loader->process->name);
+        trace_add_warning(
+            loader->trace,
+            "%s went on with calls that it had not entered on the same thread, as when "
+            "a fiber moves between threads. Counts are exact, but the functions further "
+            "out on such a stack may lack some time and callees",
+            loader->process->name);
+    if (block->flags & DWELL_BLOCK_UNSEEN_SWITCHES)
+        trace_add_warning(
+            loader->trace,
+            "%s switched stacks at unknown moments between two calls, so the functions "
+            "that switch may have each other's time. Switch from a small function that "
+            "is traced",
+            loader->process->name);
     if (block->backward_steps > 0)
         trace_add_warning(loader->trace, "the clock stepped back in %s; those steps count as 0",
                           loader->process->name);

@@ -9,6 +9,45 @@ void *dwell_resize_memory(void *memory, size_t old_bytes G_GNUC_UNUSED, size_t n
     return g_try_realloc(memory, new_bytes);
 }
 
+static void push_frames(struct dwell_track *track, const GArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        const struct block_frame *frame = &g_array_index(frames, struct block_frame, i);
+
+        dwell_track_push(track, &frame->origin, frame->tag, frame->stack);
+    }
+}
+
+/* From the latest block that lists them. */
+static void restore_suspended(struct block_reader *reader, const struct thread *thread,
+                              struct dwell_track *track)
+{
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct block_frame));
+    struct cursor *in = &reader->suspended;
+    uint64_t flags = 0;
+
+    for (guint i = thread->blocks->len; !(flags & DWELL_STACKS_LISTED); i--) {
+        if (i == 0 ||
+            !block_read(reader, &g_array_index(thread->blocks, struct block_entry, i - 1),
+                        BLOCK_TABLE_ONLY) ||
+            cursor_left(in) == 0)
+            return;
+        flags = cursor_varint(in);
+        track->stacks.are_many = true;
+        track->stacks.are_copied |= (flags & DWELL_STACKS_COPIED) != 0;
+        track->stacks.root_what = cursor_varint(in) << DWELL_SLOT_TAG_SHIFT;
+    }
+    while (cursor_left(in) > 0) {
+        uint32_t depth = (uint32_t)cursor_varint(in);
+        uint64_t noted_stack = cursor_varint(in);
+
+        if (!block_read_frames(reader, in, depth, frames))
+            return;
+        push_frames(track, frames);
+        dwell_track_suspend(track, noted_stack);
+    }
+}
+
 /* Takes up `thread` where its last block left it, and returns the number of its next chunk. */
 static uint32_t resume_track(struct trace *trace, const struct thread *thread,
                              struct dwell_track *track)
@@ -18,13 +57,10 @@ static uint32_t resume_track(struct trace *trace, const struct thread *thread,
     const struct block_entry *entry = &g_array_index(thread->blocks, struct block_entry, last);
     struct block_reader *reader = block_reader_take(trace);
 
+    restore_suspended(reader, thread, track);
     block_find_stack(reader, thread, last, BLOCK_END, frames);
     block_reader_return(trace, reader);
-    for (guint i = 0; i < frames->len; i++) {
-        const struct block_frame *frame = &g_array_index(frames, struct block_frame, i);
-
-        dwell_track_push(track, &frame->origin, frame->tag, frame->stack);
-    }
+    push_frames(track, frames);
     track->now = (uint64_t)entry->span.end_ns / DWELL_TICK_NS;
     track->block_number = entry->number + 1;
     return entry->next_chunk;
