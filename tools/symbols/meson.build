@@ -1,3 +1,2 @@
 tool_sources += files('call_lines.c', 'debug_data.c', 'elf_file.c', 'gcc_name.c', 'hook_flags.c',
   'image.c', 'names.c', 'source_digest.c')
-tool_sources += files('../trace/untraced.c')
