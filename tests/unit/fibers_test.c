@@ -261,17 +261,18 @@ static void matches_model(const void *shape)
 int main(int argc, char **argv)
 {
     static const struct shape shapes[] = {
-        {"rising-stacks", UNSEEN, 5, HEAP, 4112, 64},
+        {"rising-stacks", UNSEEN, 5, HEAP, 4112, .large_bytes = 64},
         {"falling-stacks", UNSEEN, 5, HEAP, -4112, 64, .is_symmetric = true},
         {"thousands", UNSEEN, 3000, HEAP, -16400, 64, .is_symmetric = true},
-        {"beside-the-thread", UNSEEN, 20, THREAD_STACK - (8 << 20), -(256 << 10), 64},
+        {"beside-the-thread", UNSEEN, 20, THREAD_STACK - (8 << 20), -(256 << 10),
+         .large_bytes = 64},
         {"large-frames", UNSEEN, 8, HEAP, -(256 << 10), 100000, .is_symmetric = true},
         {"jumps-within", UNSEEN, 8, HEAP, 8208, 64, .is_symmetric = true, .has_jumps = true},
         {"never-finishing", UNSEEN, 8, HEAP, -8208, 64, .is_symmetric = true, .abandons = true},
-        {"shared-stack", UNSEEN, 4, HEAP, 0, 64},
+        {"shared-stack", UNSEEN, 4, HEAP, 0, .large_bytes = 64},
         {"shared-stack-symmetric", UNSEEN, 4, HEAP, 0, 64, .is_symmetric = true},
         {"noted", NOTED, 50, HEAP, -16400, 8000, true, true, true},
-        {"noted-shared-stack", NOTED, 4, HEAP, 0, 64},
+        {"noted-shared-stack", NOTED, 4, HEAP, 0, .large_bytes = 64},
         {"jumping", JUMPING, 50, HEAP, -16400, 64, .is_symmetric = true},
         {"jumping-large-frames", JUMPING, 8, HEAP, 256 << 10, 20000, .has_jumps = true},
     };
