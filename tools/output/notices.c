@@ -13,9 +13,10 @@ static void add_distortion(GPtrArray *notices, const struct walk_summary *summar
     if (summary->hooks_ns < MAX(own_ns, HOOKS_NS_MIN))
         return;
     text_list_add(notices,
-                  "Tracing changed this program: the hooks of its tiny functions made it at least "
-                  "%d times as slow. Times can be several times too long or too short, even with "
-                  "that cost taken out. For true times, run 'dwell tune' and rebuild as it says.",
+                  "Tracing changed this program: with the hooks of its tiny functions it took at "
+                  "least %d times the CPU time. Times can be several times too long or too short, "
+                  "even with that cost taken out. For true times, run 'dwell tune' and rebuild as "
+                  "it says.",
                   (int)MIN(slowdown, SLOWDOWN_TOLD_MAX));
 }
 
