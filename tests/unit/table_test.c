@@ -74,6 +74,7 @@ static void a_name_loses_its_namespaces_first(void)
         {name, 31, "BytewiseComparatorImpl::Compare"},
         {name, 23, "Bytewi...rImpl::Compare"},
         {"leveldb::DBImpl::BackgroundCompaction", 23, "...BackgroundCompaction"},
+        {"std::reference_wrapper::reference_wrapper", 30, "reference...reference_wrapper"},
         {"  from leveldb::DBImpl::Write [3]", 30, "  from ...DBImpl::Write [3]"},
         {"leveldb::Table::Get(leveldb::Slice)", 30, "...Table::Get(leveldb::Slice)"},
         {"leveldb::Table::Get::{lambda#1}::operator()", 36, "Table::Get::{lambda#1}::operator()"},

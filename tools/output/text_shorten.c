@@ -65,7 +65,7 @@ static void append_ends(GString *line, const char *text, const char *function, i
         tail = g_utf8_prev_char(tail);
         room -= text_first_width(tail);
     }
-    g_string_append(line, tail);
+    g_string_append(line, tail + (tail[0] == ':' && tail[1] != ':'));
 }
 
 char *text_shorten(const char *printable, int width)
