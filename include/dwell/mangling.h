@@ -7,6 +7,9 @@
 
 #include "dwell/text.h"
 
+/* The demangler refuses more, since it takes 72 bytes of stack for each. */
+enum { DWELL_SHORT_SYMBOL_BYTES = 1024 };
+
 enum dwell_name_detail {
     DWELL_NAME_SHORT, /* Scopes and name. */
     DWELL_NAME_FULL,  /* Template arguments, ABI tags, parameters and return type too. */
@@ -16,3 +19,5 @@ enum dwell_name_detail {
  * or NULL if it is malformed or does not fit. A short one then still has its outer scopes. */
 const char *dwell_simplify_symbol(struct text *simple, const char *symbol,
                                   enum dwell_name_detail detail);
+/* Whether it is named like a member of the class that defines it as a friend. */
+bool dwell_is_hidden_friend(const char *symbol);

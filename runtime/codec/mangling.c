@@ -141,7 +141,7 @@ static void repeated_prefix(struct parser *parser)
 static void component(struct parser *parser)
 {
     skip_module(parser);
-    skip_if(parser, "F"); /* A friend that is defined in the class. */
+    parser->is_friend |= skip_if(parser, "F") && !parser->is_omitting;
     skip_if(parser, "L"); /* Internal linkage. */
     if (sees(parser, 0, DIGITS)) {
         identifier(parser);
@@ -524,26 +524,40 @@ static void encoding(struct parser *parser)
     omit_if(parser, parser->is_short, signature);
 }
 
-const char *dwell_simplify_symbol(struct text *simple, const char *symbol,
-                                  enum dwell_name_detail detail)
+static struct parser parse(struct text *simple, const char *symbol, enum dwell_name_detail detail)
 {
     struct substitution substitutions[SUBSTITUTIONS_MAX];
+    struct parser parser = {.has_failed = true};
 
     /* A symbol does not say which compiler made it. */
-    for (int attempt = 0; attempt < 2; attempt++) {
-        struct parser parser = {.symbol = symbol,
-                                .in = symbol,
-                                .end = symbol + strlen(symbol),
-                                .out = simple,
-                                .is_short = detail == DWELL_NAME_SHORT,
-                                .has_gcc_scopes = attempt > 0,
-                                .substitutions = substitutions};
-
+    for (int attempt = 0; attempt < 2 && parser.has_failed; attempt++) {
+        parser = (struct parser){.symbol = symbol,
+                                 .in = symbol,
+                                 .end = symbol + strlen(symbol),
+                                 .out = simple,
+                                 .is_short = detail == DWELL_NAME_SHORT,
+                                 .has_gcc_scopes = attempt > 0,
+                                 .substitutions = substitutions};
         *simple = text_over(simple->start, simple->capacity);
         expect(&parser, "_Z");
         encoding(&parser);
-        if (!parser.has_failed && peek(&parser, 0) != 'E')
-            return parser.in;
+        parser.has_failed |= peek(&parser, 0) == 'E';
     }
-    return NULL;
+    parser.substitutions = NULL;
+    return parser;
+}
+
+const char *dwell_simplify_symbol(struct text *simple, const char *symbol,
+                                  enum dwell_name_detail detail)
+{
+    struct parser parser = parse(simple, symbol, detail);
+
+    return parser.has_failed ? NULL : parser.in;
+}
+
+bool dwell_is_hidden_friend(const char *symbol)
+{
+    TEXT(simple, DWELL_SHORT_SYMBOL_BYTES);
+
+    return parse(&simple, symbol, DWELL_NAME_SHORT).is_friend;
 }

@@ -5,9 +5,6 @@
 #include <libiberty/demangle.h>
 #include <string.h>
 
-/* The demangler refuses more, since it takes 72 bytes of stack for each. */
-enum { SIMPLE_SYMBOL_BYTES = 1024 };
-
 static const char *after(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
@@ -64,7 +61,7 @@ static void add_piece(const char *piece, size_t length, void *name)
 static __attribute__((noinline)) const char *add_cxx_name(struct text *name, const char *symbol,
                                                           const char *end)
 {
-    TEXT(simple, SIMPLE_SYMBOL_BYTES);
+    TEXT(simple, DWELL_SHORT_SYMBOL_BYTES);
     const char *rest = dwell_simplify_symbol(&simple, symbol, DWELL_NAME_SHORT);
 
     if (simple.is_cut || !cplus_demangle_v3_callback(simple.start, DMGL_NO_OPTS, add_piece, name))

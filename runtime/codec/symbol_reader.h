@@ -19,7 +19,7 @@ struct parser {
     const char *symbol, *in, *end;
     struct text *out;
     bool has_failed, is_omitting, is_repeating;
-    bool is_short, has_gcc_scopes, is_in_conversion; /* For the grammar. */
+    bool is_short, has_gcc_scopes, is_in_conversion, is_friend; /* For the grammar. */
     unsigned depth, steps, pieces, count;
     struct substitution *substitutions;
 };

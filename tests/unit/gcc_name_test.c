@@ -19,6 +19,8 @@ static void test_names_are_spelled_like_gccs(void)
         {"_ZN2ns1BltIiEEbT_", "ns::B::operator< <int>", "ns::B::operator<"},
         {"_ZN2ns1BcvmEv", "ns::B::operator unsigned long", "ns::B::operator "},
         {"_Z5twiceIiET_S0_Qsr3stdE8integralIS0_E", "twice<int>", "twice<"},
+        {"_ZN2ns3boxIiEF4sameES1_S1_", "same", "same"},
+        {"ns::B::h", "ns::B::h", "ns::B::h"},
         {"__grid_MOD_relax", "relax", "relax"},
         {"_ZnamPv", "operator new[]", "operator new"},
         {"_ZZ4mainENKUliE_clEi", "main::<lambda(int)>::operator()", ">::operator()"},

@@ -1,5 +1,6 @@
 #include "symbols/gcc_name.h"
 
+#include "dwell/mangling.h"
 #include "dwell/short_name.h"
 #include "symbols/names.h"
 
@@ -67,10 +68,14 @@ struct gcc_name gcc_name_of(const char *symbol)
     struct gcc_name name = {.whole = respell(name_with_arguments(symbol))};
     const char *tail = brief, *found;
 
-    /* GCC's name for a Fortran procedure lacks the module. */
-    if (!dwell_is_cxx_symbol(symbol) && (found = g_strrstr(brief, "::"))) {
-        tail = found + strlen("::");
-        g_strlcpy(name.whole, tail, strlen(tail) + 1);
+    /* GCC's name lacks a Fortran procedure's module, and a friend's class. */
+    if ((strstr(symbol, "_MOD_") && !dwell_is_cxx_symbol(symbol)) ||
+        dwell_is_hidden_friend(symbol)) {
+        const char *scope_end = g_strrstr(brief, "::");
+
+        tail = scope_end ? scope_end + strlen("::") : brief;
+        g_free(name.whole);
+        name.whole = g_strdup(tail);
     }
     /* The short name has no template arguments, so only its end may be in the whole one. */
     while (!(found = find_own_name(name.whole, tail)) && (tail = strstr(tail, "::")))
