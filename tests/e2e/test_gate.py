@@ -70,6 +70,24 @@ def test_max_drift_withholds_a_verdict_but_never_passes(record, dwell):
     assert "drift    first" in result.stdout and "did not take turns" in result.stderr
 
 
+def test_parked_threads_do_not_hide_a_new_function(record, dwell):
+    sides = record([(20, 20000, 0)] * 10, [(20, 20000, 8000)] * 10)
+    result = gate_json(dwell, sides, status=3)
+
+    assert any("above all second" in text for text in result["regressions"])
+    assert result["whole"]["before_value"] < 5 * result["before"]["elapsed_ns"]
+
+
+@pytest.mark.timing
+def test_function_that_is_mostly_hooks_does_not_pass_when_it_slows_down(dwell, build):
+    for _ in range(10):
+        sides = [dwell.record(build("comparing/tiny.c"), steps, options=["--append"],
+                              output=dwell.directory / f"steps-{steps}") for steps in (2, 8)]
+    result = gate(dwell, sides, "--metric", "self-cpu", status=None)
+
+    assert result.returncode == 3 or (result.returncode == 1 and "dwell tune" in result.stderr)
+
+
 def test_markdown_begins_with_every_regression_and_keeps_its_limit(record, dwell):
     sides = record([(2000, 1000)] * 10, [(4000, 2000)] * 10)
     options = ["--metric", "self-cpu", "--format", "markdown"]

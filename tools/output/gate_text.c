@@ -45,8 +45,14 @@ static guint advise_runs(const struct gate *gate, const struct diff_row *row)
 
 static char *advise(const struct gate *gate, const struct diff_row *row)
 {
-    if (row->doubt == DOUBT_HOOKS)
-        return g_strdup("Build both sides as 'dwell tune' says, which makes that error smaller.");
+    const struct profile_sums *sums = &row->sides[SIDE_BEFORE].sums;
+    int metric = gate->diff->options.metric;
+
+    if (row->doubt == DOUBT_HOOKS ||
+        (metric != METRIC_CALLS &&
+         duration_is_doubtful(metric_time(metric, sums->self, sums->total))))
+        return g_strdup(
+            "Much of its time is the tracer's, so build both sides as 'dwell tune' says.");
     if (row->verdict == VERDICT_UNTESTED)
         return g_strdup("Too few runs call it; record more.");
     if (gate->diff->took_turns)
