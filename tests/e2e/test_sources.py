@@ -1,5 +1,7 @@
 """annotate finds a function's source, and counts its lines as the compiler does."""
 
+import json
+
 import pytest
 
 import harness
@@ -7,9 +9,9 @@ import harness
 PROGRAM = b"void one(void) {}\nint main(void) {\n  one();\n}\n"
 
 
-def calling_rows(dwell, trace, *options, **run_options):
-    result = dwell.run("annotate", "main", "--format", "csv", *options, trace, **run_options)
-    return [row for row in result.stdout.splitlines() if ",call," in row]
+def calling_lines(dwell, trace, *options, **run_options):
+    result = dwell.run("annotate", "main", "--format", "json", *options, trace, **run_options)
+    return [row["source"] for row in json.loads(result.stdout)["rows"] if row["kind"] == "call"]
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -38,9 +40,9 @@ def test_a_mapped_prefix_is_found_from_anywhere(dwell, tmp_path, compiler, spell
     trace = dwell.record(root / "build/a.out", options=["--call-sites"])
 
     assert file in (None, trace.report()["main"]["file"])
-    assert calling_rows(dwell, trace)[0].endswith("one();")
+    assert calling_lines(dwell, trace) == ["  one();"]
     moved = root.rename(tmp_path / "moved")
     assert "cannot read" in dwell.run("annotate", "main", trace).stderr
     for directory in (moved, moved / "build"):
-        assert calling_rows(dwell, trace, cwd=directory)[0].endswith("one();")
-    assert calling_rows(dwell, trace, "--source-map", f".={moved}")[0].endswith("one();")
+        assert calling_lines(dwell, trace, cwd=directory) == ["  one();"]
+    assert calling_lines(dwell, trace, "--source-map", f".={moved}") == ["  one();"]

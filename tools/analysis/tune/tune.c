@@ -21,8 +21,8 @@ static const double LEFT_IN_SHARE = 0.1;
 static const double PLAIN_CALL_NS = 0.2;
 
 /* Events take room mostly for their times, which scatter more the further apart they are. So each
- * doubling of the time between calls adds this much to a call. */
-static const double DOUBLING_BYTES = 0.25;
+ * doubling of the time between calls adds to a call what it takes now, up to this much. */
+static const double DOUBLING_BYTES_MAX = 0.25;
 static const double FUNCTION_BYTES = 8, THREAD_BYTES = 150;
 
 static bool is_kept(struct trace *trace, const struct function *function, char **patterns)
@@ -46,7 +46,7 @@ static double hooks_ns(const struct profile *profile, const struct profile_sums 
 /* What the trace shows with the hooks' cost left in, by function id. */
 struct raw_times {
     int64_t *cpu_totals_ns;
-    int64_t *waits_ns; /* Only where the function waits of its own accord. */
+    int64_t *explained_ns; /* See tuning_find_waits(). */
 };
 
 static struct raw_times read_raw_times(struct trace *trace, struct query query)
@@ -68,8 +68,8 @@ static struct raw_times read_raw_times(struct trace *trace, struct query query)
 
         times.cpu_totals_ns[row->function->id] = duration_cpu_ns(row->sums.total);
     }
-    tuning_find_waits(raw, times.waits_ns);
-    tuning_find_waits(wrappers, times.waits_ns);
+    tuning_find_waits(raw, times.explained_ns);
+    tuning_find_waits(wrappers, times.explained_ns);
     return times;
 }
 
@@ -84,9 +84,11 @@ static void add_rows(struct tuning *tuning, const struct profile *profile,
         struct tune_row row = {.function = from->function, .sums = from->sums};
         int64_t cpu_ns = duration_cpu_ns(row.sums.total);
         int64_t removed_ns = raw.cpu_totals_ns[row.function->id] - cpu_ns;
-        /* Raw waiting includes that for the tracer itself. */
-        int64_t wait_ns = MIN(raw.waits_ns[row.function->id], row.sums.total.wait_ns);
-        bool waits = (double)wait_ns > MATTERING_SHARE * (double)whole_ns;
+        int64_t explained_ns = raw.explained_ns[row.function->id];
+        /* Raw waiting includes that for the tracer, so the corrected time must agree. */
+        bool waits =
+            explained_ns > 0 && (double)row.sums.total.wait_ns >
+                                    fmax((double)explained_ns, MATTERING_SHARE * (double)whole_ns);
 
         row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
         row.is_slow = is_weighty(&row, cpu_ns + row.sums.self.wait_ns, 0);
@@ -98,7 +100,7 @@ static void add_rows(struct tuning *tuning, const struct profile *profile,
         g_array_append_val(tuning->rows, row);
     }
     g_free(raw.cpu_totals_ns);
-    g_free(raw.waits_ns);
+    g_free(raw.explained_ns);
 }
 
 static double estimate_plain_ns(const struct profile *profile)
@@ -237,10 +239,12 @@ static uint64_t predict_bytes(const struct tuning *tuning, struct forecast forec
         return now->event_bytes;
 
     double spacing = forecast.slowdown / now->slowdown / fmax(calls_share, DBL_EPSILON);
-    double scaled = calls_share * fmax(bytes - fixed - FUNCTION_BYTES * now->functions, 0);
-    double added = DOUBLING_BYTES * log2(fmax(spacing, 1)) * (double)forecast.calls;
+    double per_call = fmax(bytes - fixed - FUNCTION_BYTES * now->functions, 0) / (double)now->calls;
 
-    return (uint64_t)fmin(fixed + FUNCTION_BYTES * forecast.functions + scaled + added, bytes);
+    per_call += fmin(per_call, DOUBLING_BYTES_MAX) * log2(fmax(spacing, 1));
+
+    return (uint64_t)fmin(
+        fixed + FUNCTION_BYTES * forecast.functions + per_call * (double)forecast.calls, bytes);
 }
 
 /* `way` is WAYS for the trace as it is. */

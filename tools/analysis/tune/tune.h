@@ -71,6 +71,6 @@ static const double SLOW_CALL_NS = 8000;
 static const double MATTERING_SHARE = 0.008;
 
 void tuning_plan_for_gcc(struct tuning *tuning);
-/* Notes by function id the waiting of those rows of a raw profile that preemption cannot explain.
- */
-void tuning_find_waits(const struct profile *raw, int64_t *waits_ns);
+/* For the rows of a raw profile that wait of their own accord, notes by function id how much of the
+ * waiting preemption could explain. That is never 0. */
+void tuning_find_waits(const struct profile *raw, int64_t *explained_ns);

@@ -11,6 +11,8 @@
 static const double PREEMPTION_RATE_MIN = 0.1, PREEMPTION_RATE_MAX = 16;
 /* A preemption lasts about this long for each thread that wants the core. */
 static const double TIME_SLICE_NS = 4e6;
+/* One preemption can be this long, though no other function had any. */
+static const double STRAY_NS = 25e6;
 static const double RATE_MARGIN = 1.5, DEVIATIONS = 3;
 
 /* Fewer functions than have this much of a function's CPU time are too few to compare it with. */
@@ -51,10 +53,10 @@ static double preempted_ns(const struct profile_row *row, double rate)
     double expected_ns = rate * (double)duration_cpu_ns(row->sums.self);
     double once_ns = TIME_SLICE_NS * (1 + rate);
 
-    return RATE_MARGIN * expected_ns + DEVIATIONS * (sqrt(expected_ns * once_ns) + once_ns);
+    return RATE_MARGIN * expected_ns + DEVIATIONS * sqrt(expected_ns * once_ns) + STRAY_NS;
 }
 
-void tuning_find_waits(const struct profile *raw, int64_t *waits_ns)
+void tuning_find_waits(const struct profile *raw, int64_t *explained_ns)
 {
     const struct profile_row *rows = (const void *)raw->rows->data;
     struct pool all = {0}, tiny = {0};
@@ -64,7 +66,9 @@ void tuning_find_waits(const struct profile *raw, int64_t *waits_ns)
         pool_add(&tiny, &rows[i], is_tiny(&rows[i]));
     }
     for (const struct profile_row *row = rows; row < rows + raw->rows->len; row++) {
-        if ((double)row->sums.self.wait_ns > preempted_ns(row, preemption_rate(row, all, tiny)))
-            waits_ns[row->function->id] = MAX(waits_ns[row->function->id], row->sums.self.wait_ns);
+        int64_t most_ns = (int64_t)preempted_ns(row, preemption_rate(row, all, tiny));
+
+        if (row->sums.self.wait_ns > most_ns)
+            explained_ns[row->function->id] = most_ns;
     }
 }
