@@ -34,6 +34,7 @@ enum {
     DWELL_FILE_MODE = 0600,
     DWELL_DIRECTORY_MODE = 0700,
     DWELL_TICK_NS = 10,
+    DWELL_CPU_STEP_NS = 10000000, /* The most that a coarse CPU clock moves at once. */
     DWELL_DISCOUNT_UNIT_PS = 100,
     DWELL_RECORD_BYTES_MAX = 1 << 28,
     DWELL_DEPTH_MAX = 1 << 24,
@@ -59,8 +60,9 @@ enum dwell_feature {
     DWELL_FEATURE_KEEP_LAST = 1 << 5,
     DWELL_FEATURE_FILTER = 1 << 6,
     DWELL_FEATURE_CYCLE_COUNTER = 1 << 7,
-    DWELL_FEATURE_FORKED = 1 << 8, /* A copy of its parent, not a new program. */
-    DWELL_FEATURE_LISTED = 1 << 9, /* Its run's list has it. */
+    DWELL_FEATURE_FORKED = 1 << 8,      /* A copy of its parent, not a new program. */
+    DWELL_FEATURE_LISTED = 1 << 9,      /* Its run's list has it. */
+    DWELL_FEATURE_COARSE_CPU = 1 << 10, /* Its CPU clock moves in steps. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
@@ -214,6 +216,8 @@ enum dwell_gap_part {
     DWELL_GAP_TRACER,      /* The tracer ran. */
     DWELL_GAP_TRACER_WAIT, /* The tracer waited. */
     DWELL_GAP_PAUSED,
+    DWELL_GAP_RUNNABLE, /* The program waited for a core. It is not part of its other wait. */
+    DWELL_GAP_TRACER_RUNNABLE, /* A hook did. */
     DWELL_GAP_PARTS,
 };
 

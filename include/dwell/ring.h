@@ -41,7 +41,7 @@ enum dwell_note {
     DWELL_NOTE_LEAVE,   /* No open frame will return. */
     /* These use `when` as they like. */
     DWELL_NOTE_TIME,     /* The program has run until `when`, in ns; or later, if `value`. */
-    DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns since the last such note. */
+    DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns more; runnable, if `value`. */
     DWELL_NOTE_PAUSED,   /* Recording was paused for `when` ns of the latest gap. */
     DWELL_NOTE_SAMPLES,  /* `value` kernel ticks in user mode, and `when` in the kernel. */
     DWELL_NOTE_ANCHOR,   /* The tracer has run until `when`; value is scale << 20 | counter. */

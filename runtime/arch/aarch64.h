@@ -27,6 +27,12 @@ static inline uint64_t arch_claim(_Atomic uint64_t *word, uint64_t addend)
     return old;
 }
 
+static inline bool arch_replace(_Atomic uint64_t *word, uint64_t old, uint64_t wanted)
+{
+    return __atomic_compare_exchange_n((uint64_t *)word, &old, wanted, false, __ATOMIC_RELEASE,
+                                       __ATOMIC_RELAXED);
+}
+
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long x8 __asm__("x8") = number;

@@ -5,6 +5,7 @@
  *   arch_fence()         lets no later instruction start until all earlier ones are done
  *   arch_claim()         adds to a word and returns the old value, atomically as far as this
  *                        thread's signal handlers can tell
+ *   arch_replace()       a compare-and-swap with release order, atomic in the same way
  *   arch_syscall()       returns -errno on failure, and leaves errno alone
  *   ARCH_JUMP_STACK_WORD where a jmp_buf is expected to hold the stack pointer
  *   arch_context_stack() the stack pointer saved in a ucontext_t
@@ -13,6 +14,7 @@
 #pragma once
 
 #include <elf.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 

@@ -26,6 +26,22 @@ static inline uint64_t arch_claim(_Atomic uint64_t *word, uint64_t addend)
 #endif
 }
 
+static inline bool arch_replace(_Atomic uint64_t *word, uint64_t old, uint64_t wanted)
+{
+#ifdef __SANITIZE_THREAD__
+    return __atomic_compare_exchange_n((uint64_t *)word, &old, wanted, false, __ATOMIC_RELEASE,
+                                       __ATOMIC_RELAXED);
+#else
+    bool was_equal;
+
+    __asm__ volatile("cmpxchgq %3, %1"
+                     : "=@ccz"(was_equal), "+m"(*word), "+a"(old)
+                     : "r"(wanted)
+                     : "memory");
+    return was_equal;
+#endif
+}
+
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d;

@@ -144,6 +144,7 @@ static void serve_threads(void)
         os_wake_all(&drain.call);
     }
     rounds_supply_pool(&drain.main.saver);
+    saver_repeat_stacks(&drain.main.saver);
 }
 
 static void answer_request(void)

@@ -4,8 +4,8 @@
 #include "drain/store.h"
 #include "process/session.h"
 #include "process/settings.h"
-#include "record/pause.h"
 #include "record/pool.h"
+#include "record/silent.h"
 
 bool rounds_save_ready(struct saver *saver, void (*between)(void))
 {
@@ -87,37 +87,13 @@ void rounds_supply_pool(struct saver *saver)
     pool_announce();
 }
 
-/* Returns false if the thread is gone. */
-static bool note_sighting(struct ring *ring)
-{
-    uint64_t now_ns = os_now_ns();
-    uint64_t wait_ns;
-
-    if (!thread_clock_peek(&ring->clock, now_ns, &wait_ns))
-        return false;
-    if (!pause_is_on() && os_try_lock(&ring->lock)) {
-        if (ring->chunk &&
-            ring->clock.paused_ns == now_ns - stopwatch_read(&recorded_wall, now_ns)) {
-            struct dwell_chunk_header *header = &ring->chunk->header;
-
-            /* Only a thread that has run can have changed its name. */
-            if (header->seen_ns - header->seen_wait_ns + NS_PER_US < now_ns - wait_ns)
-                os_thread_name(ring->clock.tid, header->thread_name);
-            header->seen_wait_ns = wait_ns;
-            header->seen_ns = now_ns;
-        }
-        os_unlock(&ring->lock);
-    }
-    return true;
-}
-
 void rounds_watch(struct saver *saver)
 {
     for (struct ring *ring = rings_first(); ring; ring = ring->next) {
         uint32_t state = atomic_load(&ring->state);
 
         saver_save(saver, ring, 1);
-        if (state == RING_ENDING || (state == RING_ACTIVE && !note_sighting(ring)))
+        if (state == RING_ENDING || (state == RING_ACTIVE && !silent_watch(ring)))
             reap_if_gone(saver, ring);
     }
 }

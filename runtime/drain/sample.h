@@ -43,7 +43,7 @@ static inline struct sample_step sample_take_step(struct sample *sample)
         const struct dwell_gap *gap =
             (const struct dwell_gap *)encoder->gaps.data + sample->next_gap++;
         uint64_t other = gap->parts[DWELL_GAP_TRACER] + gap->parts[DWELL_GAP_TRACER_WAIT] +
-                         gap->parts[DWELL_GAP_PAUSED];
+                         gap->parts[DWELL_GAP_TRACER_RUNNABLE] + gap->parts[DWELL_GAP_PAUSED];
 
         ticks = gap->ticks > other ? gap->ticks - other : 0;
     }

@@ -16,6 +16,9 @@
 
 enum { COMPRESSIBLE_BYTES_MIN = 128, WINDOW_LOG = 18, HASH_LOG = 13 };
 
+/* Any recent value will do. */
+static _Atomic uint64_t bytes_since_stacks;
+
 static ZSTD_CCtx *find_compressor(struct saver *saver)
 {
     const ZSTD_compressionParameters largest = {WINDOW_LOG, HASH_LOG, HASH_LOG, 1, 4, 0, ZSTD_fast};
@@ -127,19 +130,63 @@ static bool save_block(struct saver *saver, struct ring *ring, uint32_t count)
     return true;
 }
 
+/* The claim hands the ring's track from one drain thread to the next. */
+static bool claim(struct ring *ring)
+{
+    /* Pairs with the release in unclaim(). */
+    return drain_is_working() &&
+           !atomic_exchange_explicit(&ring->is_claimed, true, memory_order_acquire);
+}
+
+static void unclaim(struct ring *ring)
+{
+    /* Pairs with the acquire in claim(). */
+    atomic_store_explicit(&ring->is_claimed, false, memory_order_release);
+}
+
 bool saver_save(struct saver *saver, struct ring *ring, uint32_t least_chunks)
 {
     uint32_t backlog;
     bool has_saved;
 
-    /* The claim hands the ring's track from one drain thread to the next. Its acquire pairs with
-     * the release below. */
-    if (ring_backlog(ring) < least_chunks || !drain_is_working() ||
-        atomic_exchange_explicit(&ring->is_claimed, true, memory_order_acquire))
+    if (ring_backlog(ring) < least_chunks || !claim(ring))
         return false;
     backlog = ring_backlog(ring);
     has_saved =
         backlog >= least_chunks && save_block(saver, ring, MIN(backlog, ring_block_chunks()));
-    atomic_store_explicit(&ring->is_claimed, false, memory_order_release);
+    unclaim(ring);
+    if (has_saved)
+        atomic_fetch_add_explicit(&bytes_since_stacks, saver->record.bytes, memory_order_relaxed);
     return has_saved;
+}
+
+/* Writes a block with no steps, and returns its size. */
+static size_t repeat_stack(struct saver *saver, struct ring *ring)
+{
+    struct dwell_chunk_header last = {
+        .thread = ring->serial,
+        .number = atomic_load_explicit(&ring->released, memory_order_relaxed) - 1,
+        .tid = ring->clock.tid};
+
+    if (ring->track.depth == 0 || ring->track.now == 0)
+        return 0;
+    os_thread_name(ring->clock.tid, last.thread_name);
+    dwell_encoder_begin(&saver->encoder, &ring->track, block_flags());
+    dwell_encoder_add(&saver->encoder, &last, ring->scratch, 0);
+    return write_block(saver) ? saver->record.bytes : 0;
+}
+
+void saver_repeat_stacks(struct saver *saver)
+{
+    uint64_t limit = settings.keep_last_bytes, bytes = 0;
+
+    if (limit == 0 || atomic_load_explicit(&bytes_since_stacks, memory_order_relaxed) < limit / 2)
+        return;
+    atomic_store_explicit(&bytes_since_stacks, 0, memory_order_relaxed);
+    for (struct ring *ring = rings_first(); ring && bytes < limit / 4; ring = ring->next) {
+        if (atomic_load(&ring->state) == RING_ACTIVE && claim(ring)) {
+            bytes += repeat_stack(saver, ring);
+            unclaim(ring);
+        }
+    }
 }

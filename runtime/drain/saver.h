@@ -12,3 +12,6 @@ struct saver {
 
 /* Saves one block, if the ring has `least_chunks` sealed and no other thread is at it. */
 bool saver_save(struct saver *saver, struct ring *ring, uint32_t least_chunks);
+/* Under --keep-last, writes every thread's stack again before its last block can be dropped. That
+ * takes up to a quarter of the space. For the main drain thread, between blocks. */
+void saver_repeat_stacks(struct saver *saver);

@@ -243,6 +243,14 @@ void exclude_prepare_module(struct module *module)
         find_exclusions(module);
 }
 
+void exclude_prepare_address(uintptr_t address)
+{
+    struct module *module = modules_find(address, UINT32_MAX);
+
+    if (module && !atomic_load(&module->exclusions))
+        find_exclusions(module);
+}
+
 bool exclude_covers(uintptr_t address)
 {
     struct module *module = modules_find(address, UINT32_MAX);

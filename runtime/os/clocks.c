@@ -1,6 +1,7 @@
 #include "os/os.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 int (*os_clock_gettime)(clockid_t clock, struct timespec *time);
 
@@ -28,11 +29,37 @@ bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns)
     return true;
 }
 
-bool os_uses_cycle_counter(void)
+bool os_cpu_clock_is_coarse(void)
+{
+    enum { TRIES = 8 };
+    uint64_t last_ns, ns = 0;
+
+    /* Reading a fine clock moves it a little. A large move may be a tick, and proves nothing. */
+    for (int i = 0; i < TRIES; i++) {
+        last_ns = ns;
+        if (!os_cpu_ns(0, OS_CPU_PRECISE, &ns))
+            return false;
+        if (i > 0 && ns - last_ns < NS_PER_MS)
+            return ns == last_ns;
+    }
+    return true;
+}
+
+enum os_clock_source os_clock_source(void)
 {
     char source[32];
 
-    os_read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
-                 sizeof source);
-    return strcmp(source, ARCH_CLOCK_SOURCE "\n") == 0;
+    if (os_read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                     sizeof source) <= 0)
+        return OS_CLOCK_SOURCE_UNKNOWN;
+    return strcmp(source, ARCH_CLOCK_SOURCE "\n") == 0 ? OS_CLOCK_SOURCE_COUNTER
+                                                       : OS_CLOCK_SOURCE_OTHER;
+}
+
+struct os_switches os_own_switches(void)
+{
+    struct rusage usage = {0};
+
+    os_call(getrusage, RUSAGE_THREAD, &usage);
+    return (struct os_switches){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw};
 }

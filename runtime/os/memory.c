@@ -45,15 +45,6 @@ void *os_map(size_t bytes)
     return memory;
 }
 
-void *os_map_wiped_on_fork(size_t bytes)
-{
-    void *memory = os_map(bytes);
-
-    if (memory)
-        os_call(madvise, memory, bytes, MADV_WIPEONFORK);
-    return memory;
-}
-
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable)
 {
     return own(map_unlocked(bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),

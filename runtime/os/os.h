@@ -38,6 +38,8 @@
 void *os_map(size_t bytes);
 /* Reads as zeros in a child process, however the child was made. */
 void *os_map_wiped_on_fork(size_t bytes);
+/* Where the kernel cannot do that, a child must call this first. Signals must be blocked. */
+void os_wipe_if_forked(void);
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable);
 void os_unmap(void *memory, size_t bytes);
 /* Lets go of what is mapped there, but leaves memory that a straggler may write to. */
@@ -84,7 +86,17 @@ extern int (*os_clock_gettime)(clockid_t clock, struct timespec *time);
 uint64_t os_clock_ns(clockid_t clock);
 /* Fails for a thread that has ended, or is not of this process. */
 bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns);
-bool os_uses_cycle_counter(void);
+/* Whether the CPU clock moves only at the kernel's ticks. */
+bool os_cpu_clock_is_coarse(void);
+
+enum os_clock_source { OS_CLOCK_SOURCE_UNKNOWN, OS_CLOCK_SOURCE_COUNTER, OS_CLOCK_SOURCE_OTHER };
+enum os_clock_source os_clock_source(void);
+
+/* How often the calling thread has left the CPU. Some kernels always say 0. */
+struct os_switches {
+    uint64_t blocked, preempted;
+};
+struct os_switches os_own_switches(void);
 
 static inline uint64_t os_now_ns(void)
 {

@@ -70,13 +70,12 @@ void identity_learn(uint64_t run, uint64_t start_ns)
     identity.began_run = !dwell_find_variable(environ, DWELL_RUN_VARIABLE);
     os_read_text(DWELL_BOOT_ID_PATH, boot_id, sizeof boot_id);
     identity.boot = dwell_checksum(0, boot_id, strlen(boot_id));
-    identity.facts = (struct dwell_process){
-        .run = run,
-        .parent_pid = (uint32_t)os_call(getppid),
-        .rank = dwell_job_rank(environ),
-        .clock = settings.clock,
-        .features = settings.features | (clock_has_cycle_counter ? DWELL_FEATURE_CYCLE_COUNTER : 0),
-        .kernel_tick_ns = clock_kernel_tick_ns()};
+    identity.facts = (struct dwell_process){.run = run,
+                                            .parent_pid = (uint32_t)os_call(getppid),
+                                            .rank = dwell_job_rank(environ),
+                                            .clock = settings.clock,
+                                            .features = settings.features | clock_features(),
+                                            .kernel_tick_ns = clock_kernel_tick_ns()};
     learn_place(start_ns);
     text_add_bytes(&text, modules_program_path(), strlen(modules_program_path()) + 1);
     describe_machine(&text);

@@ -111,6 +111,7 @@ void session_start(void)
         drain_prepare();
         visits_start();
         /* For no module, or they would go with our destructor, before those of other libraries. */
+        __register_atfork(NULL, NULL, os_wipe_if_forked, NULL);
         __register_atfork(visit_save_for_fork, visit_resume_after_fork, session_note_fork, NULL);
         (void)at_quick_exit(end_by_exit);
         modules_start();

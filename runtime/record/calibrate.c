@@ -132,7 +132,7 @@ void calibrate_note_arrival(struct ring *ring, uint64_t delay_ns)
 
     if (settings.clock != DWELL_CLOCK_EXACT || delay_ns == 0 || !ring->chunk)
         return;
-    smooth(&cost->timed_ps, (uint32_t)delay_ns * 1000);
+    smooth(&cost->timed_ps, (uint32_t)MIN(delay_ns, NS_PER_MS) * 1000);
     cost->error_ps = cost->timed_ps / 4;
     ring->chunk->header.cost = *cost;
 }

@@ -11,7 +11,7 @@ enum {
     /* After a gap this long the clock is read at once, and otherwise once in a period. */
     LONG_GAP_NS = 50000,
     READ_PERIOD_NS = 200000,
-    READ_PERIOD_WITHOUT_CPU_NS = 1000000,
+    LONG_READ_PERIOD_NS = 1000000, /* Without a fine CPU clock. */
     /* Below this, a difference between the two clocks is noise. */
     NOISE_NS = 1000,
     /* Two waits this close in readings, in gaps that were not long, start an eager phase. */
@@ -24,9 +24,13 @@ enum {
     READ_COST_STEP_NS = 50,
     /* Another core's tick moves the coarse clock, and ours follows within this. */
     TICK_SKEW_NS = 200000,
+    /* Blocking signals takes less than this, unless the thread was interrupted. */
+    ARRIVAL_NS_MAX = 2000,
+    PAIRING_TRIES = 3,
+    RATE_PAIRING_TRIES = 8,
 };
 
-bool clock_has_cycle_counter;
+bool clock_has_cycle_counter, clock_is_sandboxed;
 struct stopwatch recorded_wall;
 
 static struct moment base;
@@ -35,44 +39,66 @@ static bool scale_is_settled;
 static _Atomic uint64_t scale = (UINT64_C(1) << DWELL_SCALE_BITS) / DWELL_TICK_NS;
 static uint32_t kernel_tick_ns;
 
-struct moment clock_now(void)
+/* The closest pair of so many. */
+static struct moment pair_clocks(int tries)
 {
-    enum { UNDISTURBED_COUNTS = 4000, TRIES = 3 };
-    struct moment now;
+    enum { UNDISTURBED_COUNTS = 4000 };
+    struct moment best = {0};
+    uint64_t best_counts = UINT64_MAX;
 
     if (!clock_has_cycle_counter) {
-        now.counter = now.ns = os_now_ns();
-        return now;
+        best.counter = best.ns = os_now_ns();
+        return best;
     }
-    for (int i = 1;; i++) {
+    for (; tries > 0 && best_counts >= UNDISTURBED_COUNTS; tries--) {
         uint64_t before = arch_counter();
+        struct moment now = {.ns = os_now_ns()};
 
-        now.ns = os_now_ns();
         now.counter = arch_counter();
-        if (now.counter - before < UNDISTURBED_COUNTS || i == TRIES)
-            return now;
+        if (now.counter - before <= best_counts) {
+            best = now;
+            best_counts = now.counter - before;
+        }
     }
+    return best;
+}
+
+struct moment clock_now(void)
+{
+    return pair_clocks(clock_is_sandboxed ? 1 : PAIRING_TRIES);
 }
 
 void clock_start(void)
 {
+    enum os_clock_source source = os_clock_source();
     struct timespec resolution = {0};
 
-    clock_has_cycle_counter = settings.clock != DWELL_CLOCK_EXACT && os_uses_cycle_counter();
+    clock_is_sandboxed = os_cpu_clock_is_coarse();
+    /* A sandbox names no source, and makes its own clock from the counter. */
+    clock_has_cycle_counter = settings.clock != DWELL_CLOCK_EXACT &&
+                              (source == OS_CLOCK_SOURCE_COUNTER ||
+                               (source == OS_CLOCK_SOURCE_UNKNOWN && clock_is_sandboxed));
     os_call(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
-    kernel_tick_ns = (uint32_t)MAX(resolution.tv_nsec, 1);
+    kernel_tick_ns = clock_is_sandboxed ? DWELL_CPU_STEP_NS : (uint32_t)MAX(resolution.tv_nsec, 1);
     /* The first reading is slow, since it brings in the code. */
     clock_now();
-    base = clock_now();
+    base = pair_clocks(RATE_PAIRING_TRIES);
+}
+
+uint32_t clock_features(void)
+{
+    return (clock_has_cycle_counter ? DWELL_FEATURE_CYCLE_COUNTER : 0) |
+           (clock_is_sandboxed ? DWELL_FEATURE_COARSE_CPU : 0);
 }
 
 void clock_refine(void)
 {
-    struct moment now = clock_now();
+    struct moment now;
     double measured, known = (double)clock_scale();
 
-    if (!clock_has_cycle_counter || (scale_is_settled && now.ns - base.ns < NS_PER_S))
+    if (!clock_has_cycle_counter || (scale_is_settled && os_now_ns() - base.ns < NS_PER_S))
         return;
+    now = pair_clocks(RATE_PAIRING_TRIES);
     measured = (double)(now.ns - base.ns) / (double)(int64_t)(now.counter - base.counter) *
                (double)(1 << DWELL_SCALE_BITS) / DWELL_TICK_NS;
     /* The two part ways when the machine is suspended. */
@@ -139,8 +165,15 @@ static bool read_unknown_wait(const struct thread_clock *clock, uint64_t now_ns,
 }
 
 /* Noise is carried over to the next reading, so that it cannot add up. */
-static uint64_t account_for_wait(struct thread_clock *clock, int64_t wait_ns)
+static uint64_t account_for_wait(struct thread_clock *clock, int64_t wait_ns, uint64_t now_ns)
 {
+    if (clock_is_sandboxed) {
+        uint64_t passed_ns = now_ns - MIN(clock->cpu_read_ns, now_ns);
+
+        atomic_fetch_add_explicit(&clock->known_wait_ns, wait_ns, memory_order_relaxed);
+        clock->cpu_read_ns = now_ns;
+        return coarse_clock_find_wait(&clock->coarse, clock->place, wait_ns, passed_ns);
+    }
     if (wait_ns > NOISE_NS || wait_ns < -NOISE_NS / 2)
         atomic_fetch_add_explicit(&clock->known_wait_ns, wait_ns, memory_order_relaxed);
     return wait_ns > NOISE_NS ? (uint64_t)wait_ns : 0;
@@ -178,17 +211,18 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
         stopwatch_set_running(&clock->recorded_cpu, 0, false);
     thread_clock_read(clock, os_now_ns(), true, true);
     clock->eager_reads = 0;
+    clock->coarse = (struct coarse_clock){0};
     /* The first visit began before this, and starting the drain is the tracer's time. */
     clock->read_until_ns = 0;
 }
 
 bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t counter)
 {
-    if (counter - gap == clock->armed_counter && gap < clock->leaving_gap)
+    if (counter - gap == clock->armed.counter && gap < clock->leaving_gap)
         return true;
     if (gap >= clock->tolerated_gap || (int64_t)(counter - clock->read_deadline) >= 0)
         return false;
-    if (settings.features & DWELL_FEATURE_USER_SYS &&
+    if (settings.features & DWELL_FEATURE_USER_SYS && !clock_is_sandboxed &&
         os_clock_ns(CLOCK_MONOTONIC_COARSE) != clock->sampled_jiffy_ns)
         return false;
     clock->has_unread_gap = true;
@@ -198,7 +232,8 @@ bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t co
 /* When gaps that were not long keep hiding waits, each must be read, or the wrong one is blamed. */
 static void adjust_eagerness(struct thread_clock *clock, uint64_t wait_ns)
 {
-    bool was_hidden = wait_ns > SUSPECT_WAIT_NS && (clock->has_unread_gap || wait_ns < LONG_GAP_NS);
+    bool was_hidden = !clock_is_sandboxed && wait_ns > SUSPECT_WAIT_NS &&
+                      (clock->has_unread_gap || wait_ns < LONG_GAP_NS);
 
     if (was_hidden && (clock->reads_since_wait < SUSPECT_READS || clock->eager_reads > 0))
         clock->eager_reads = EAGER_READS;
@@ -222,7 +257,7 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
     int64_t wait_ns = 0, paused_ns;
 
     /* Reading the CPU clock is when the kernel is likeliest to find that the thread's turn is
-     * over. That wait was coming anyway, so it is the program's. */
+     * over. That wait was coming anyway, so it counts as if it had come just before. */
     for (int i = 1; (needs_cpu || clock->has_unread_gap) &&
                     (reading.has_cpu = read_unknown_wait(clock, reading.until_ns, &wait_ns));
          i++) {
@@ -231,13 +266,13 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
 
         clock->read_cost_ns =
             MIN(cost_ns, clock->read_cost_ns + clock->read_cost_ns / 8 + READ_COST_STEP_NS);
-        if (!may_extend || i == TRIES || cost_ns < usual_read_limit_ns(clock))
+        if (!may_extend || clock_is_sandboxed || i == TRIES || cost_ns < usual_read_limit_ns(clock))
             break;
         reading.until_ns = after_ns;
     }
     clock->read_until_ns = reading.until_ns;
     if (reading.has_cpu) {
-        reading.wait_ns = account_for_wait(clock, wait_ns);
+        reading.wait_ns = account_for_wait(clock, wait_ns, reading.until_ns);
         adjust_eagerness(clock, reading.wait_ns);
     }
     if (reading.has_cpu && settings.features & DWELL_FEATURE_USER_SYS)
@@ -251,30 +286,68 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
     return reading;
 }
 
+/* A wait that no switch explains was the hypervisor's, or an interrupt's. */
+bool thread_clock_was_runnable(struct thread_clock *clock)
+{
+    struct os_switches switches = clock_is_sandboxed ? (struct os_switches){0} : os_own_switches();
+    bool has_blocked = switches.blocked != clock->blockings;
+
+    clock->blockings = switches.blocked;
+    return !has_blocked && !clock->has_yielded && switches.blocked + switches.preempted > 0;
+}
+
+uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
+                                 uint64_t counter)
+{
+    uint64_t delay_ns = clock_counts_to_ns(now.counter - counter);
+    uint64_t counted_ns;
+
+    if (counter == 0 || now.counter - counter > UINT32_MAX)
+        return now.ns;
+    if (!clock_is_sandboxed)
+        return now.ns - (delay_ns <= ARRIVAL_NS_MAX ? delay_ns : 0);
+    /* The wall clock was read at some moment of the delay. The counter says at which. */
+    counted_ns = clock->armed.ns + clock_counts_to_ns(counter - clock->armed.counter);
+    return MIN(MAX(counted_ns, now.ns - delay_ns), now.ns);
+}
+
 uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns)
 {
     int64_t wait_ns;
+    uint64_t stall_ns;
 
     if (now_ns - since_ns < 2 * usual_read_limit_ns(clock) ||
         !read_unknown_wait(clock, now_ns, &wait_ns))
         return 0;
-    return account_for_wait(clock, wait_ns);
+    clock->place = 0;
+    stall_ns = account_for_wait(clock, wait_ns, now_ns);
+    /* If the tracer blocked, the program's next wait must not seem to have. */
+    if (stall_ns > 0)
+        thread_clock_was_runnable(clock);
+    return stall_ns;
 }
 
-uint64_t thread_clock_arm(struct thread_clock *clock, uint64_t counter)
+uint64_t thread_clock_arm(struct thread_clock *clock, struct moment now)
 {
     bool wants_ticks = settings.features & DWELL_FEATURE_USER_SYS;
-    uint64_t period_ns = keeps_cpu_time() ? READ_PERIOD_NS : READ_PERIOD_WITHOUT_CPU_NS;
+    uint64_t period_ns =
+        keeps_cpu_time() && !clock_is_sandboxed ? READ_PERIOD_NS : LONG_READ_PERIOD_NS;
 
+    clock->armed = now;
+    clock->has_yielded = false;
     if (settings.clock == DWELL_CLOCK_EXACT)
         return 0;
     clock->short_gap = to_counts(wants_ticks ? SHORT_GAP_WITH_TICKS_NS : SHORT_GAP_NS);
     clock->tolerated_gap =
         clock->eager_reads > 0 ? 0 : MIN(to_counts(LONG_GAP_NS), DWELL_SLOT_TIME_MASK / 2);
-    clock->read_deadline = counter + to_counts(period_ns);
-    clock->armed_counter = counter;
+    clock->read_deadline = now.counter + to_counts(period_ns);
     clock->leaving_gap = MIN(to_counts(clock->read_cost_ns * 2), DWELL_SLOT_TIME_MASK);
     return clock->short_gap;
+}
+
+void thread_clock_defer(struct thread_clock *clock, uint64_t counts)
+{
+    clock->read_deadline += counts;
 }
 
 bool thread_clock_peek(const struct thread_clock *clock, uint64_t now_ns, uint64_t *wait_ns)

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "os/os.h"
+#include "record/coarse_clock.h"
 
 extern bool clock_has_cycle_counter;
+/* The kernel is a sandbox's, like gVisor. Its CPU clock moves in steps, a system call can take tens
+ * of microseconds, and at first even reading the wall clock is one. */
+extern bool clock_is_sandboxed;
 
 /* Where the kernel does not trust the cycle counter, counts are nanoseconds. */
 static inline uint64_t clock_counter(void)
@@ -18,6 +22,8 @@ struct moment {
 };
 
 void clock_start(void);
+/* As enum dwell_feature. */
+uint32_t clock_features(void);
 struct moment clock_now(void);
 /* Refines the counter's rate from the time that has passed. For one thread at a time. */
 void clock_refine(void);
@@ -45,12 +51,21 @@ struct thread_clock {
     uint64_t paused_ns;            /* Likewise. */
     uint64_t read_until_ns, read_cost_ns;
 
+    uint64_t blockings; /* The kernel's count, at the last wait that was found. */
+    bool has_yielded;   /* Since the last visit. */
+
     /* In counts. A gap below `tolerated_gap` can wait for a reading until the deadline. */
     uint64_t short_gap, tolerated_gap, read_deadline;
     /* Where system calls are slow, as under strace, leaving the slow path makes a long gap. */
-    uint64_t armed_counter, leaving_gap;
+    struct moment armed;
+    uint64_t leaving_gap;
     bool has_unread_gap;
     uint32_t eager_reads, reads_since_wait;
+
+    /* In a sandbox. */
+    uint64_t place; /* The last event before the reading. */
+    uint64_t cpu_read_ns;
+    struct coarse_clock coarse;
 
     /* Under --user-sys. */
     uint64_t user_ticks, all_ticks;
@@ -73,9 +88,16 @@ bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t co
  * CPU meanwhile and `may_extend`, the reading goes on to a later time. */
 struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
                                  bool may_extend);
+/* For the thread itself, after a reading that found a wait. */
+bool thread_clock_was_runnable(struct thread_clock *clock);
+/* When the program stopped running, if the counter then read `counter`. */
+uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
+                                 uint64_t counter);
 /* How much of the tracer's own work since `since_ns` was spent off the CPU. */
 uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns);
 /* Plans the next reading, and returns the gap that must take the slow path. */
-uint64_t thread_clock_arm(struct thread_clock *clock, uint64_t counter);
+uint64_t thread_clock_arm(struct thread_clock *clock, struct moment now);
+/* Puts the next reading off, by time that was not the program's. */
+void thread_clock_defer(struct thread_clock *clock, uint64_t counts);
 /* The wait that no reading has found yet. For any thread; false if this one has ended. */
 bool thread_clock_peek(const struct thread_clock *clock, uint64_t now_ns, uint64_t *wait_ns);

@@ -3,7 +3,7 @@
 #include "modules/coroutines.h"
 #include "process/session.h"
 #include "process/settings.h"
-#include "record/pause.h"
+#include "record/paused_calls.h"
 #include "record/unwind.h"
 #include "record/verdicts.h"
 #include "record/visit.h"
@@ -124,7 +124,7 @@ static __attribute__((noinline)) void record_in_any_mode(uintptr_t address, uint
     if (hooks_are_recording())
         record_generally(address, caller, stack, hook, kind);
     else if (current_mode() == HOOKS_PAUSED)
-        pause_track(dwell_call_what(kind, address, caller), stack);
+        paused_calls_track(dwell_call_what(kind, address, caller), stack);
     else if (current_mode() == HOOKS_STOPPED)
         hooks_count_lost();
 }
@@ -167,7 +167,7 @@ ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_
         else
             record_in_any_mode(address, caller, stack, hook, kind);
     } else if (now == HOOKS_PAUSED) {
-        pause_track(event.what, stack);
+        paused_calls_track(event.what, stack);
     } else if (now == HOOKS_SITES) {
         append_timed(call_event(kind, address, caller, stack, hook, true));
     } else {
@@ -207,7 +207,7 @@ void hooks_region(uint32_t number)
     else if (hooks_are_recording())
         writer_append(event, clock_counter(), true);
     else if (current_mode() == HOOKS_PAUSED)
-        pause_track(event.what, event.stack);
+        paused_calls_track(event.what, event.stack);
 }
 
 void hooks_note(enum dwell_note note, uintptr_t stack)
@@ -218,7 +218,7 @@ void hooks_note(enum dwell_note note, uintptr_t stack)
         stack > own_writer->outermost_stack)
         own_writer->outermost_stack = 0;
     if (hooks_are_recording() ||
-        (current_mode() == HOOKS_PAUSED && !pause_absorbs_note(note, stack)))
+        (current_mode() == HOOKS_PAUSED && !paused_calls_absorb_note(note, stack)))
         writer_append((struct event){dwell_note_what(note, 0), stack & ~(uintptr_t)15, 0, 0},
                       clock_counter(), true);
 }

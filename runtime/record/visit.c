@@ -6,7 +6,7 @@
 #include "process/settings.h"
 #include "process/vfork.h"
 #include "record/calibrate.h"
-#include "record/pause.h"
+#include "record/paused_calls.h"
 #include "record/verdicts.h"
 
 #include <pthread.h>
@@ -14,8 +14,6 @@
 #include <string.h>
 
 enum {
-    /* Blocking signals takes less than this, unless the thread was interrupted. */
-    ARRIVAL_NS_MAX = 2000,
     /* An anchor, a stall and an event with its site. */
     END_SLOTS = 4,
     /* Under --throttle, every call is timed in one chunk of so many. */
@@ -93,15 +91,34 @@ static bool open_visit(struct visit *visit, bool *was_delayed)
     return true;
 }
 
-/* When the program stopped running. */
-static uint64_t arrival_ns(struct moment now, uint64_t counter, uint64_t *delay_ns)
+/* The thread's latest entry or exit, or 0. */
+static uint64_t last_call(const struct ring *ring)
 {
-    uint64_t counts = now.counter - counter;
+    for (const struct dwell_slot *slot = ring->position;
+         ring->chunk && slot > ring->chunk->slots;) {
+        if (((--slot)->what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_NOTE)
+            return slot->what;
+    }
+    return 0;
+}
 
-    *delay_ns = counter != 0 && counts <= DWELL_SLOT_TIME_MASK ? clock_counts_to_ns(counts) : 0;
-    if (*delay_ns > ARRIVAL_NS_MAX)
-        *delay_ns = 0;
-    return now.ns - *delay_ns;
+static struct reading read_clocks(struct ring *ring, struct moment now, uint64_t counter,
+                                  bool was_delayed)
+{
+    uint64_t last_counter = ring->writer->last_counter, until_ns, gap;
+    struct reading reading;
+
+    /* A signal handler may have had events since. */
+    if ((int64_t)(counter - last_counter) < 0)
+        counter = 0;
+    until_ns = thread_clock_arrival_ns(&ring->clock, now, counter);
+    calibrate_note_arrival(ring, now.ns - until_ns);
+    ring->clock.place = clock_is_sandboxed ? last_call(ring) : 0;
+    /* In a sandbox, blocking signals alone would make every gap long. */
+    gap = (counter && clock_is_sandboxed ? counter : now.counter) - last_counter;
+    reading = thread_clock_read(&ring->clock, until_ns, gap >= ring->clock.short_gap, !was_delayed);
+    reading.was_runnable = reading.wait_ns > 0 && thread_clock_was_runnable(&ring->clock);
+    return reading;
 }
 
 /* A child's inherited frames are in no chunk. Only a block keeps them if it is killed. */
@@ -119,21 +136,19 @@ bool visit_begin(struct visit *visit, uint64_t counter)
     struct moment now;
     struct reading reading;
     struct ring *ring;
-    uint64_t delay_ns;
-    bool was_delayed = !visit_current_ring(), needs_cpu;
+    bool was_delayed;
 
     visit->signals = os_block_signals();
     now = clock_now();
-    pause_drop_excluded_calls();
+    os_wipe_if_forked();
+    was_delayed = !visit_current_ring();
+    paused_calls_mark_excluded();
     if (!open_visit(visit, &was_delayed))
         return false;
     ring = visit->ring;
-    needs_cpu = now.counter - ring->writer->last_counter >= ring->clock.short_gap;
-    reading = thread_clock_read(&ring->clock, arrival_ns(now, counter, &delay_ns), needs_cpu,
-                                !was_delayed);
+    reading = read_clocks(ring, now, counter, was_delayed);
     visit->since_ns = reading.until_ns;
-    calibrate_note_arrival(ring, delay_ns);
-    pause_reopen_calls(visit, &reading);
+    paused_calls_reopen(ring, &reading);
     vfork_end_child_frames(ring);
     if (ring->chunk || ring_make_room(ring, 0))
         ring_put_reading(ring, &reading);
@@ -171,10 +186,7 @@ static void put_ending(struct visit *visit, const struct event *event)
     stall_ns = thread_clock_read_stall(&ring->clock, visit->since_ns, now.ns);
     if (stall_ns)
         now = clock_now();
-    ring_put(ring,
-             dwell_note_what(DWELL_NOTE_ANCHOR, clock_scale() << DWELL_SLOT_TIME_BITS |
-                                                    (now.counter & DWELL_SLOT_TIME_MASK)),
-             now.ns);
+    ring_put(ring, writer_anchor(now.counter), now.ns);
     if (stall_ns)
         ring_put(ring, dwell_note_what(DWELL_NOTE_STALLED, 0), stall_ns);
     if (event)
@@ -183,18 +195,21 @@ static void put_ending(struct visit *visit, const struct event *event)
         ring_put(ring, event->site, event->hook);
     ring->writer->last_counter = now.counter;
     /* Sequentially consistent with rings_alert(). */
-    atomic_store(&ring->writer->slow_gap, thread_clock_arm(&ring->clock, now.counter));
+    atomic_store(&ring->writer->slow_gap, thread_clock_arm(&ring->clock, now));
 }
 
 static void close_visit(struct visit *visit)
 {
     struct ring *ring = visit->ring;
+    struct moment armed = ring->clock.armed;
 
     if (!ring->chunk || rings_alert_count() != visit->alerts)
         atomic_store_explicit(&ring->writer->slow_gap, 0, memory_order_relaxed);
     ring_give_position(ring);
     os_unlock(&ring->lock);
     os_restore_signals(visit->signals);
+    if (clock_is_sandboxed)
+        writer_note_return(armed);
 }
 
 void visit_end(struct visit *visit, const struct event *event)
@@ -236,8 +251,7 @@ static void note_thread_ending(void *data)
 
     if (!ring || ring != visit_current_ring())
         return;
-    /* A thread that was paused all along has recorded nothing. */
-    if (ring->cost.timed_ps != 0 && visit_begin(&visit, 0)) {
+    if (paused_calls_thread_has_begun(ring) && visit_begin(&visit, 0)) {
         if (ring->chunk) {
             os_own_name(ring->chunk->header.thread_name);
             ring_put(ring, dwell_note_what(DWELL_NOTE_LEAVE, 0) | DWELL_SLOT_UNTIMED, 0);
@@ -279,8 +293,8 @@ void visit_save_for_fork(void)
     if (!ring)
         return;
     /* The visit reopens the calls that were entered during a pause. */
-    ring->is_saved_for_fork = !ring->chunk && ring_backlog(ring) == 0 &&
-                              ring->writer->paused_top == ring->writer->paused_base;
+    ring->is_saved_for_fork =
+        !ring->chunk && ring_backlog(ring) == 0 && !paused_calls_are_pending(ring);
     if (ring->is_saved_for_fork || !visit_begin(&visit, 0))
         return;
     ring_seal(ring);

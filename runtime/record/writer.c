@@ -58,6 +58,25 @@ void writer_append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint
     append_in_visit(event, counter);
 }
 
+/* Signals are unblocked, so this goes like a hook. A note that is filled in late is not missed. */
+void writer_note_return(struct moment anchor)
+{
+    const struct event note = {0};
+    struct writer *writer = own_writer;
+    uint64_t counter = clock_counter();
+    uint64_t cursor = arch_claim(&writer->cursor, event_step(note));
+
+    if ((int64_t)(cursor + event_step(note)) < 0 || writer->last_counter != anchor.counter ||
+        atomic_load_explicit(&writer->slow_gap, memory_order_relaxed) == 0) {
+        cancel_claim(writer, note, cursor);
+        return;
+    }
+    writer->last_counter = counter;
+    thread_clock_defer(&own_ring->clock, counter - anchor.counter);
+    slot_store(cursor_slot(cursor), writer_anchor(counter),
+               anchor.ns + clock_counts_to_ns(counter - anchor.counter));
+}
+
 void writer_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *slot, uint64_t site,
                             uintptr_t hook)
 {

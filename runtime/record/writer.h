@@ -10,11 +10,20 @@
 
 #include "dwell/ring.h"
 #include "os/os.h"
+#include "record/clock.h"
 
 /* A cursor is the number of free slots above the address of the next. */
 enum { CURSOR_ROOM_SHIFT = 48 };
 #define CURSOR_STEP (sizeof(struct dwell_slot) - (UINT64_C(1) << CURSOR_ROOM_SHIFT))
 #define CURSOR_ADDRESS_MASK ((UINT64_C(1) << CURSOR_ROOM_SHIFT) - 1)
+
+/* The calls entered during a pause: see paused_calls.h. */
+struct paused_calls {
+    _Atomic uint64_t state; /* A count of changes above the depth. */
+    struct dwell_slot *frames;
+    uint32_t capacity;
+    _Atomic uint32_t reopened; /* The drain has put so many of the frames in the ring. */
+};
 
 /* The hot part of a thread's state. A child process finds it zeroed, and so takes the slow path. */
 struct writer {
@@ -24,8 +33,7 @@ struct writer {
     _Atomic uint64_t slow_gap;
     int64_t probe_events;     /* So many more are fenced. */
     uint64_t untimed_verdict; /* VERDICT_UNTIMED, except while every call is timed as a sample. */
-    /* The calls entered during a pause. */
-    struct dwell_slot *paused_top, *paused_base, *paused_end;
+    struct paused_calls paused;
     uintptr_t outermost_stack, outermost_address; /* Under --unwind. */
     struct unwinder *unwinder;                    /* Likewise. */
     bool is_scratch;                              /* It only serves to time the hooks. */
@@ -49,6 +57,15 @@ void writer_append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint
                           uint64_t site, uintptr_t hook);
 void writer_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *slot, uint64_t site,
                             uintptr_t hook);
+
+/* Gives the tracer the time since the anchor that ended a visit, unless there were events since. */
+void writer_note_return(struct moment anchor);
+
+static inline uint64_t writer_anchor(uint64_t counter)
+{
+    return dwell_note_what(DWELL_NOTE_ANCHOR, clock_scale() << DWELL_SLOT_TIME_BITS |
+                                                  (counter & DWELL_SLOT_TIME_MASK));
+}
 
 static inline struct dwell_slot *cursor_slot(uint64_t cursor)
 {

@@ -15,7 +15,7 @@ WRAPPERS = set("""
     exit _exit _Exit daemon dlclose execl execle execlp execv execve execveat execvp execvpe fexecve
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
     setregid setresgid setgroups vfork clone pidfd_spawn pidfd_spawnp system popen dlsym
-    dlvsym capset mlockall wait waitpid wait3 wait4 waitid""".split())
+    dlvsym capset mlockall wait waitpid wait3 wait4 waitid sched_yield""".split())
 
 
 def symbols(*options):

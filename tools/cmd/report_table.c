@@ -14,7 +14,6 @@ enum {
     NUMBERS_WIDTH = 78,
     IDLE_PLACES_NAMED = 3,
     MARK_ESTIMATED = '*',
-    MARK_FEW_TICKS = '?',
 };
 
 static const char *const titles[] = {"Self", "Total", "CPU",   "Total CPU", "Wait",
@@ -153,13 +152,19 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
                     enum measure measure)
 {
     enum measure first = layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL;
+    struct duration time = measure_time(measure, &row->sums);
 
     if ((measure == MEASURE_USER || measure == MEASURE_SYS) &&
         row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
         return MARK_FEW_TICKS;
     if ((measure == MEASURE_CPU || measure == first) && row->sums.estimated_calls > 0)
         return MARK_ESTIMATED;
-    return duration_is_doubtful(measure_time(measure, &row->sums)) ? MARK_DOUBTFUL : 0;
+    if (duration_is_doubtful(time))
+        return MARK_DOUBTFUL;
+    return measure >= MEASURE_CPU && measure <= MEASURE_WAIT &&
+                   notices_find_rough(layout->report->profile->trace, time.wall_ns)
+               ? MARK_FEW_TICKS
+               : 0;
 }
 
 static int64_t share_base_ns(const struct walk_summary *summary, enum measure measure)
@@ -249,7 +254,7 @@ static void write_footnotes(const struct layout *layout)
     notices_explain_doubt(layout->table);
     if (table_has_mark(layout->table, MARK_ESTIMATED))
         table_note(layout->table, "* Estimated from a sample of its calls, under --throttle.");
-    if (table_has_mark(layout->table, MARK_FEW_TICKS))
+    if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
     if (layout->has_numbers)

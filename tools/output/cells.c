@@ -31,6 +31,8 @@ void cells_duration(struct table *table, const struct trace *trace, struct durat
 {
     cell_mark_doubt(table, duration);
     cell_integer(table, duration.wall_ns, trace_has_wall_time(trace));
+    if (notices_find_rough(trace, duration_cpu_ns(duration)))
+        table_decorate(table, STYLE_YELLOW, MARK_FEW_TICKS);
     cell_mark_doubt(table, duration_cpu(duration));
     cell_integer(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
 }

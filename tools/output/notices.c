@@ -5,6 +5,10 @@
 /* Hooks that cost less than this have changed nothing that anyone times. */
 enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_TOLD_MAX = 100 };
 
+/* Waiting for a core is told when it is this long, and this part of the time on one. */
+enum { RUNNABLE_NS_MIN = 20000000, BUSY_DIVISOR = 5 };
+enum { COARSE_TRUSTED_NS = 10 * DWELL_CPU_STEP_NS };
+
 static void add_distortion(GPtrArray *notices, const struct walk_summary *summary)
 {
     int64_t own_ns = MAX(summary->cpu_ns - (summary->is_raw ? summary->hooks_ns : 0), 1);
@@ -20,12 +24,42 @@ static void add_distortion(GPtrArray *notices, const struct walk_summary *summar
                   (int)MIN(slowdown, SLOWDOWN_TOLD_MAX));
 }
 
+static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summary)
+{
+    int64_t running_ns = summary->cpu_ns + (summary->is_raw ? 0 : summary->hooks_ns);
+
+    if (summary->runnable_ns < MAX(running_ns / BUSY_DIVISOR, RUNNABLE_NS_MIN))
+        return;
+    text_list_add(notices,
+                  "The machine was busy: threads were preempted and waited %s for a core, while "
+                  "they ran for %s. That lengthens wall times and waits; CPU times are steadier.",
+                  text_duration(summary->runnable_ns).text, text_duration(running_ns).text);
+}
+
+bool notices_find_rough(const struct trace *trace, int64_t time_ns)
+{
+    return trace_has_cpu_time(trace) && trace->features & DWELL_FEATURE_COARSE_CPU &&
+           time_ns < COARSE_TRUSTED_NS;
+}
+
+static void add_coarse_cpu_clock(GPtrArray *notices)
+{
+    text_list_add(notices,
+                  "CPU and waiting times are rough: they were recorded with a CPU clock that moves "
+                  "in steps of %s, as under gVisor. Those under %s may be far off (%c).",
+                  text_duration(DWELL_CPU_STEP_NS).text, text_duration(COARSE_TRUSTED_NS).text,
+                  MARK_FEW_TICKS);
+}
+
 GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary)
 {
     GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
 
     if (trace_has_wall_time(trace))
         add_distortion(notices, summary);
+    add_busy_machine(notices, summary);
+    if (notices_find_rough(trace, 0))
+        add_coarse_cpu_clock(notices);
     return notices;
 }
 

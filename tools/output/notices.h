@@ -6,6 +6,11 @@
 
 /* Follows a time for which duration_is_doubtful(), and a share that leaves out idle threads. */
 enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
+/* Follows a time that rests on too few of the kernel's ticks. */
+enum { MARK_FEW_TICKS = '?' };
+
+/* Whether a CPU or waiting time deserves that mark because the CPU clock was coarse. */
+bool notices_find_rough(const struct trace *trace, int64_t time_ns);
 
 /* How far the numbers can be trusted. A new sentence of that kind goes here. */
 GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary);

@@ -6,7 +6,7 @@
 
 /* What a stretch of blocks adds to the summary. */
 struct stretch_sums {
-    int64_t overhead_ns, hooks_ns;
+    int64_t overhead_ns, hooks_ns, runnable_ns;
     struct duration traced;               /* Charged to some call. */
     double steps, cost_ps, cost_error_ps; /* The last two are weighted by steps. */
     bool is_unfinished;                   /* The record of the thread ends inside a call. */
@@ -16,6 +16,7 @@ static inline void stretch_sums_add(struct stretch_sums *sums, const struct stre
 {
     sums->overhead_ns += more->overhead_ns;
     sums->hooks_ns += more->hooks_ns;
+    sums->runnable_ns += more->runnable_ns;
     duration_add(&sums->traced, more->traced);
     sums->is_unfinished |= more->is_unfinished;
     sums->steps += more->steps;

@@ -58,13 +58,13 @@ static void charge(struct walk *walk, int64_t cpu_ns, struct duration wait, int6
 static void pass(struct walk *walk, struct gap gap, int64_t cost)
 {
     const int64_t *parts_ns = gap.parts_ns;
-    int64_t wait_ns = parts_ns[DWELL_GAP_WAIT];
-    int64_t cpu_ns =
-        gap.total_ns - wait_ns - parts_ns[DWELL_GAP_TRACER_WAIT] - parts_ns[DWELL_GAP_PAUSED];
+    int64_t wait_ns = parts_ns[DWELL_GAP_WAIT] + parts_ns[DWELL_GAP_RUNNABLE];
+    int64_t tracer_wait_ns = parts_ns[DWELL_GAP_TRACER_WAIT] + parts_ns[DWELL_GAP_TRACER_RUNNABLE];
+    int64_t cpu_ns = gap.total_ns - wait_ns - tracer_wait_ns - parts_ns[DWELL_GAP_PAUSED];
     struct walk_rare *rare = walk->rare;
 
     if (walk->query->raw)
-        wait_ns += parts_ns[DWELL_GAP_TRACER_WAIT];
+        wait_ns += tracer_wait_ns;
     else
         cpu_ns -= parts_ns[DWELL_GAP_TRACER];
     walk->now_ns += gap.total_ns;
@@ -73,6 +73,9 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
         walk->untimed_spent = 0;
         return;
     }
+    if (!rare->is_early)
+        rare->sums.runnable_ns +=
+            parts_ns[DWELL_GAP_RUNNABLE] + parts_ns[DWELL_GAP_TRACER_RUNNABLE];
     charge(walk, cpu_ns,
            (struct duration){.wall_ns = wait_ns,
                              .wait_ns = wait_ns,
