@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import os
 import re
 
 import pytest
@@ -41,7 +42,18 @@ def test_totals_are_within_their_error_of_the_plain_build(compiler, build, dwell
     noise_ns = 0.15 * plain["sort_all"]
     assert abs(sort["cpu_total_ns"] - plain["sort_all"]) <= sort["total_error_ns"] + noise_ns
     assert work["cpu_total_ns"] == pytest.approx(plain["long_work"], rel=0.1)
-    assert work["total_error_ns"] < 100
+    assert work["total_error_ns"] < 0.03 * work["wall_total_ns"]
+
+
+@pytest.mark.timing
+def test_preemption_stretches_the_error_with_the_time(build, dwell):
+    core = min(os.sched_getaffinity(0))
+    with harness.start("taskset", "-c", core, "sh", "-c", "while :; do :; done") as rival:
+        try:
+            row = dwell.record("taskset", "-c", core, build(SOURCE)).report()["sort_all"]
+        finally:
+            rival.kill()
+    assert row["wall_total_ns"] - row["total_error_ns"] < plain_times(build)["sort_all"]
 
 
 @pytest.mark.timing

@@ -8,7 +8,7 @@
 struct duration {
     int64_t wall_ns, wait_ns;
     int64_t cpu_error_ps;  /* For each hook that ran within it. */
-    int64_t wait_error_ns; /* For the hooks of other threads, which it may have waited for. */
+    int64_t wait_error_ns; /* For other threads' hooks, and for preempted doubtful work. */
 };
 
 static inline void duration_add(struct duration *sum, struct duration more)

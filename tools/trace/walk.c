@@ -322,6 +322,7 @@ static void set_up_block(struct walk *walk, const struct block_entry *entry)
     walk->ticks = reader->ticks;
     walk->now_ns = entry->span.start_ns;
     rare->block_end_ns = entry->span.end_ns;
+    rare->clock_at_block = walk->clock;
     rare->event_rate = block_event_rate(entry);
     set_boundary(walk);
     if (rare->is_early && walk->now_ns >= rare->range.start_ns)

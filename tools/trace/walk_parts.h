@@ -43,7 +43,7 @@ struct walk_rare {
     uint32_t hook_cost_ps; /* In this block, even if it is left in. */
 
     int64_t shown_since_ns, paused_ns;
-    struct duration clock_when_shown;
+    struct duration clock_when_shown, clock_at_block;
     struct stretch_sums sums;
 };
 

@@ -37,6 +37,17 @@ static int64_t wait_error_ns(const struct walk *walk, int64_t gap_ns, int64_t wa
     return (int64_t)(hooks * (double)(rare->hook_cost_ps + walk->hook_error_ps) / 1000);
 }
 
+/* Preemption stretches CPU time, so it has the relative error that CPU time has had in this block.
+ */
+static int64_t runnable_error_ns(const struct walk *walk, int64_t cpu_ns, int64_t runnable_ns)
+{
+    struct duration block = duration_between(walk->rare->clock_at_block, walk->clock);
+    double relative =
+        (double)block.cpu_error_ps / 1000 / (double)MAX(duration_cpu_ns(block) + cpu_ns, 1);
+
+    return (int64_t)((double)runnable_ns * MIN(relative, 1));
+}
+
 /* Calls that were not timed get their estimates, and the timed call below them gets the rest. */
 static void charge(struct walk *walk, int64_t cpu_ns, struct duration wait, int64_t cost)
 {
@@ -76,10 +87,12 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
     if (!rare->is_early)
         rare->sums.runnable_ns +=
             parts_ns[DWELL_GAP_RUNNABLE] + parts_ns[DWELL_GAP_TRACER_RUNNABLE];
+
+    int64_t error_ns = wait_error_ns(walk, gap.total_ns, parts_ns[DWELL_GAP_WAIT]) +
+                       runnable_error_ns(walk, cpu_ns, parts_ns[DWELL_GAP_RUNNABLE]);
+
     charge(walk, cpu_ns,
-           (struct duration){.wall_ns = wait_ns,
-                             .wait_ns = wait_ns,
-                             .wait_error_ns = wait_error_ns(walk, gap.total_ns, wait_ns)},
+           (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .wait_error_ns = error_ns},
            cost);
     if (wait_ns > 0 && rare->visitor->waited && !rare->is_early)
         rare->visitor->waited(walk, walk->now_ns - gap.total_ns, wait_ns);
