@@ -9,11 +9,13 @@ enum { PATIENCE_US = 3000000, POLL_US = 2000 };
 static bool write_request(const struct process *process, uint32_t request)
 {
     int fd = open(process->file, O_WRONLY | O_CLOEXEC);
+    ssize_t written;
 
+    if (fd < 0)
+        return false;
+    written = pwrite(fd, &request, sizeof request, offsetof(struct dwell_header, request));
     /* A network file system sends the write when the file is closed. */
-    return fd >= 0 && (pwrite(fd, &request, sizeof request,
-                              offsetof(struct dwell_header, request)) == sizeof request) &
-                          (close(fd) == 0);
+    return close(fd) == 0 && written == sizeof request;
 }
 
 static bool has_answered(const struct process *process)
