@@ -34,11 +34,14 @@ static inline uint64_t origin_key(uint64_t address, uint64_t caller, uint64_t ho
 /* The entry that has `key`, or the free one where it belongs. */
 static inline struct index_entry *index_find(struct index_entry *entries, size_t mask, uint64_t key)
 {
-    size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 40 & mask;
+    /* In bytes, which spares the loop in slots.c a shift. */
+    size_t byte_mask = mask * sizeof *entries;
+    size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 36 & byte_mask;
+    struct index_entry *entry = (void *)((char *)entries + at);
 
-    while (__builtin_expect(entries[at].key != key, 0) && entries[at].key != 0)
-        at = (at + 1) & mask;
-    return &entries[at];
+    while (__builtin_expect(entry->key != key, 0) && entry->key != 0)
+        entry = entry == entries + mask ? entries : entry + 1;
+    return entry;
 }
 
 static inline size_t index_mask(const struct dwell_encoder *encoder)
@@ -93,6 +96,13 @@ void contexts_trim(struct dwell_contexts *contexts);
 struct slots {
     const struct dwell_slot *next, *end;
 };
+
+/* Looking for a first switch costs a pass over the chunk. After a thread's first block, only a step
+ * of FIBER_STACK_BYTES is worth that. */
+static inline bool switches_are_unlikely(const struct dwell_track *track)
+{
+    return !track->stacks.are_many && track->block_number > 1;
+}
 
 /* Returns whether the entry starts a fiber where nothing but its function would show that. */
 bool switches_before_entry(struct dwell_encoder *encoder, struct dwell_slot entry,

@@ -183,13 +183,19 @@ static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
     encoder->event_is_untimed = false;
 }
 
-/* Whether an entry is a little deeper than the top frame, or inlined in it. */
-static inline bool nests_in(struct dwell_slot slot, const struct dwell_slot *top)
+/* Stack pointers this close are surely on one stack. It is in the units of a slot's `when`. */
+static uint64_t plain_distance(const struct dwell_track *track)
 {
-    uint64_t is_called = !same_tag(slot.what, top->what);
+    return dwell_slot_when((switches_are_unlikely(track) ? FIBER_STACK_BYTES : NEAR_BYTES) - 16, 0);
+}
 
-    return (top->when >> DWELL_SLOT_TIME_BITS) - (slot.when >> DWELL_SLOT_TIME_BITS) - is_called <
-           NEAR_BYTES / 16 - 1;
+/* Whether an entry is a little deeper than the top frame, or inlined in it. */
+static inline bool nests_in(struct dwell_slot frame, const struct dwell_slot *top, uint64_t near)
+{
+    const uint64_t unit = dwell_slot_when(16, 0);
+    uint64_t least = (((frame.what ^ top->what) & DWELL_SLOT_TAG_MASK) + unit - 1) & unit;
+
+    return top->when - frame.when - least < near;
 }
 
 /* The same call on another stack has another stack pointer. */
@@ -197,7 +203,7 @@ static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, 
 {
     return __builtin_expect(
                same_call(slot.what, top->what) && slot.when - top->when + near < 2 * near, 1) ||
-           (dwell_slot_address(slot.what) == 0 &&
+           (slot.what != 0 && dwell_slot_address(slot.what) == 0 &&
             dwell_slot_address(top->what) < DWELL_REGION_LIMIT);
 }
 
@@ -217,34 +223,37 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
     struct index_entry *const index = encoder->index.data;
     const size_t mask = index_mask(encoder);
     const uint64_t epoch_key = origin_key(0, 0, 0, track->epoch), scale = encoder->scale;
-    const uint64_t near = dwell_slot_when(track->stacks.are_copied ? 16 : NEAR_BYTES - 16, 0);
-    uint64_t counter = encoder->counter, time = encoder->fraction;
+    const uint64_t near = plain_distance(track);
+    const uint64_t near_exit = track->stacks.are_copied ? dwell_slot_when(16, 0) : near;
+    uint64_t counter = encoder->counter, fraction = encoder->fraction, now = track->now;
     size_t step = encoder->block.steps;
 
     /* On a thread with one stack, outermost calls are plain too. */
     if (!track->stacks.are_many)
-        frames[0].when = dwell_slot_when(track->stacks.outermost + NEAR_BYTES / 2, 0);
+        frames[0].when = dwell_slot_when(track->stacks.outermost, 0) + near / 2;
     for (; next < slots.end; next++, step++) {
         /* Pairs with the release in writer_fill(). */
         struct dwell_slot slot = {__atomic_load_n(&next->what, __ATOMIC_ACQUIRE), next->when};
-        uint64_t passed = time >> DWELL_SCALE_BITS;
+        uint64_t passed;
 
-        if ((slot.what & DWELL_SLOT_KIND_MASK) == DWELL_SLOT_EXIT) {
-            if (!leaves(slot, top, near) || top <= bottom)
+        /* An empty slot has neither bit of the kind, and a note has both. */
+        if (!(slot.what & DWELL_SLOT_ENTER)) {
+            if (__builtin_expect(!leaves(slot, top, near_exit) || top <= bottom, 0))
                 break;
             top--;
             ops[step] = DWELL_OP_EXIT;
         } else {
             uint64_t key = dwell_slot_address(slot.what) + epoch_key;
             const struct index_entry *entry;
-            struct dwell_slot frame = slot;
+            struct dwell_slot frame = {slot.what, slot.when & ~(uint64_t)DWELL_SLOT_TIME_MASK};
 
-            if ((slot.what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_ENTER)
+            if (__builtin_expect(slot.what & DWELL_SLOT_EXIT, 0))
                 break;
-            if (__builtin_expect(!nests_in(slot, top), 0)) {
+            if (__builtin_expect(!nests_in(frame, top, near), 0)) {
                 if (dwell_slot_address(slot.what) >= DWELL_REGION_LIMIT || top == frames)
                     break;
                 frame = frame_of_region(top, dwell_slot_address(slot.what));
+                frame.when &= ~(uint64_t)DWELL_SLOT_TIME_MASK;
             }
             if (has_sites) {
                 if (next + 1 == slots.end || !slot_is_note(next[1].what, DWELL_NOTE_SITE))
@@ -253,21 +262,23 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
                                  next[1].when, track->epoch);
             }
             entry = index_find(index, mask, key);
-            if (entry->key != key || entry->origin >= ORIGINS_NARROW)
+            if (__builtin_expect(entry->key != key || entry->origin >= ORIGINS_NARROW, 0))
                 break;
             next += has_sites;
             top++;
             top->what = frame.what;
-            top->when = (frame.when & ~(uint64_t)DWELL_SLOT_TIME_MASK) | entry->origin;
+            top->when = frame.when | entry->origin;
             ops[step] = (uint16_t)(DWELL_OP_ENTER + entry->origin);
         }
         if (slot.what & DWELL_SLOT_UNTIMED) {
             ticks[step] = DWELL_TICKS_UNTIMED;
             continue;
         }
-        time += ((slot.when - counter) & DWELL_SLOT_TIME_MASK) * scale;
+        fraction += ((slot.when - counter) & DWELL_SLOT_TIME_MASK) * scale;
         counter = slot.when;
-        passed = (time >> DWELL_SCALE_BITS) - passed;
+        passed = fraction >> DWELL_SCALE_BITS;
+        fraction &= FRACTION_MASK;
+        now += passed;
         ticks[step] = (uint8_t)passed;
         if (__builtin_expect(passed >= DWELL_TICKS_UNTIMED, 0)) {
             ticks[step] = DWELL_TICKS_GAP;
@@ -283,10 +294,17 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
     encoder->block.events += (uint32_t)step - encoder->block.steps;
     encoder->block.steps = (uint32_t)step;
     encoder->counter = counter;
-    encoder->fraction = time & FRACTION_MASK;
-    track->now += time >> DWELL_SCALE_BITS;
+    encoder->fraction = fraction;
+    track->now = now;
     track->depth = (uint32_t)(top - frames);
     return next;
+}
+
+/* Apart, so that each loop has all the registers. */
+static __attribute__((noinline)) const struct dwell_slot *
+take_plain_calls(struct dwell_encoder *encoder, struct slots slots)
+{
+    return take_plain_slots(encoder, slots, false);
 }
 
 static void take_slots(struct dwell_encoder *encoder, struct slots slots)
@@ -301,7 +319,7 @@ static void take_slots(struct dwell_encoder *encoder, struct slots slots)
         if (!encoder->gap_is_open) {
             slots.next = encoder->block.flags & DWELL_BLOCK_SITES
                              ? take_plain_slots(encoder, slots, true)
-                             : take_plain_slots(encoder, slots, false);
+                             : take_plain_calls(encoder, slots);
         }
         if (slots.next < slots.end) {
             take_any_slot(encoder, slots);

@@ -206,10 +206,15 @@ static bool suspects_switch(struct dwell_encoder *encoder, struct dwell_slot ent
     if (!is_placed(top_frame(track)))
         return track->stacks.are_many;
     track->stacks.are_many |= distance(top, stack) >= FRAME_BYTES_MAX;
-    /* Looking costs a pass over the chunk, which every large frame would not be worth. */
-    if (track->block_number <= 1 || stack > top || top - stack >= FIBER_STACK_BYTES)
-        return has_many_stacks(encoder, slots);
-    return track->stacks.are_many;
+    if (track->stacks.are_many || (switches_are_unlikely(track) && top - stack < FIBER_STACK_BYTES))
+        return track->stacks.are_many;
+    if (top - stack < NEAR_BYTES) {
+        struct stack_ends ends = locate_ends(track, 1, track->depth);
+
+        if (!locate_starts_stack(track, &ends, entry, (struct slots){slots.next + 1, slots.end}))
+            return false;
+    }
+    return has_many_stacks(encoder, slots);
 }
 
 /* Leaves the thread's stack for a new one. Returns whether they have addresses in common. */

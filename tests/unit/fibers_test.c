@@ -243,7 +243,7 @@ static void check_seed(const struct shape *shape, guint seed, const char *direct
         g_assert_cmpint(ABS(row->sums.self.wall_ns - expected->self.wall_ns), <=, slack_ns);
         g_assert_cmpint(ABS(row->sums.total.wall_ns - expected->total.wall_ns), <=, slack_ns);
     }
-    g_assert_true(slack_ns > 0 || trace->warnings->len == 0);
+    g_assert_true((shape->stack_step == 0 && shape->is_symmetric) || trace->warnings->len == 0);
     profile_destroy(profile);
     trace_close(trace);
     synthetic_destroy(model.thread);
@@ -256,6 +256,58 @@ static void matches_model(const void *shape)
     for (guint seed = 1; seed <= 10; seed++)
         check_seed(shape, seed, directory);
     synthetic_remove(directory);
+}
+
+/* Each fiber has a stack of its own and a call or two, and none comes back. */
+static void forgets_dead_fibers(void)
+{
+    enum { FIBERS = 700000, BLOCK_FIBERS = 20000 };
+    struct synthetic *thread = synthetic_create(0);
+    const struct dwell_contexts *suspended = &thread->track.suspended;
+
+    for (uint64_t i = 1; i <= FIBERS; i++) {
+        for (guint depth = 0; depth < 2; depth++)
+            synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, address_of(depth), depth),
+                            HEAP + i * 4096 - depth * 16);
+        synthetic_event(thread, dwell_note_what(DWELL_NOTE_SUSPEND, 0), HEAP + i * 4096 - 32);
+        if (i % BLOCK_FIBERS == 0) {
+            synthetic_end_block(thread);
+            g_byte_array_set_size(thread->file, 0);
+            g_assert_cmpuint(suspended->frame_count, <=, (1 << 20) + 2 * BLOCK_FIBERS);
+        }
+    }
+    g_assert_cmpuint(suspended->frame_count, >, 1 << 18);
+    synthetic_destroy(thread);
+}
+
+/* A reader can find anything in a damaged ring. */
+static void survives_noise(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (guint round = 0; round < 300; round++) {
+        struct synthetic *thread = synthetic_create(0);
+        uint64_t spacing = UINT64_C(16) << round % 32;
+
+        for (guint i = 1; i <= 3000; i++) {
+            uint32_t luck = g_rand_int(random);
+            uint64_t address = (luck & 15) == 0 ? luck >> 4 & 1 : address_of(luck >> 4 & 3);
+            enum dwell_note notes[] = {DWELL_NOTE_JUMP,           DWELL_NOTE_CATCH,
+                                       DWELL_NOTE_SUSPEND,        DWELL_NOTE_RESUME,
+                                       DWELL_NOTE_HOST,           DWELL_NOTE_ALTSTACK,
+                                       DWELL_NOTE_CALLED_BY_BODY, DWELL_NOTE_INLINED_IN_BODY};
+            uint64_t what = (luck >> 8 & 7) == 0
+                                ? dwell_note_what(notes[luck >> 11 & 7], address)
+                                : dwell_call_what(1 + (luck >> 11 & 1), address, luck >> 12 & 3);
+
+            synthetic_event(thread, what,
+                            HEAP + (luck >> 16 & 7) * spacing + (luck >> 20 & 3) * 16);
+            if (i % 1000 == 0)
+                synthetic_end_block(thread);
+        }
+        g_assert_cmpuint(thread->encoder.block.end_depth, ==, thread->track.depth);
+        synthetic_destroy(thread);
+    }
 }
 
 int main(int argc, char **argv)
@@ -283,5 +335,7 @@ int main(int argc, char **argv)
 
         g_test_add_data_func(path, &shapes[i], matches_model);
     }
+    g_test_add_func("/fibers/forgets-dead-fibers", forgets_dead_fibers);
+    g_test_add_func("/fibers/survives-noise", survives_noise);
     return g_test_run();
 }

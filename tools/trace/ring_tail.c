@@ -37,7 +37,7 @@ static void restore_suspended(struct block_reader *reader, const struct thread *
         track->stacks.are_copied |= (flags & DWELL_STACKS_COPIED) != 0;
         track->stacks.root_what = cursor_varint(in) << DWELL_SLOT_TAG_SHIFT;
     }
-    while (cursor_left(in) > 0) {
+    while (cursor_left(in) > 0 && !in->failed) {
         uint32_t depth = (uint32_t)cursor_varint(in);
         uint64_t noted_stack = cursor_varint(in);
 
