@@ -23,20 +23,21 @@ struct stack_ends locate_ends(const struct dwell_track *track, uint32_t first, u
     return (struct stack_ends){frames[last], frames[first], dwell_slot_address(frames[host].what)};
 }
 
-/* The suspended stacks that may hold `stack`, from the highest down: start with `number` 0. */
-static uint32_t next_candidate(const struct dwell_contexts *contexts, uint32_t number,
-                               uint64_t stack)
-{
-    if (!number)
-        return contexts_before(contexts, contexts_at_or_above(contexts, stack + NEAR_BYTES));
-    if (slot_stack(context_at(contexts, number)->ends.root) + NEAR_BYTES < stack)
-        return 0;
-    return contexts_before(contexts, number);
-}
+/* Goes through the suspended stacks that may hold `stack`, from the highest down. */
+struct candidates {
+    uint64_t stack;
+    uint32_t number, count;
+};
 
-#define FOR_CANDIDATES(number, contexts, stack)                                                    \
-    for (uint32_t tries = 0, number = 0;                                                           \
-         tries < CANDIDATES_MAX && ((number) = next_candidate(contexts, number, stack)); tries++)
+static bool next_candidate(const struct dwell_contexts *contexts, struct candidates *at)
+{
+    if (at->count == 0)
+        at->number = contexts_at_or_above(contexts, at->stack + NEAR_BYTES);
+    else if (slot_stack(context_at(contexts, at->number)->ends.root) + NEAR_BYTES < at->stack)
+        return false;
+    at->number = contexts_before(contexts, at->number);
+    return at->number != 0 && at->count++ < CANDIDATES_MAX;
+}
 
 static bool is_exact(struct dwell_slot exit, struct dwell_slot frame, uint64_t caller_stack)
 {
@@ -115,8 +116,9 @@ struct place locate_suspended_frame(const struct dwell_track *track, struct dwel
 {
     struct place best = {0};
 
-    FOR_CANDIDATES(number, &track->suspended, slot_stack(exit))
-    best = likelier(track, find_in_context(&track->suspended, number, exit), best, slots);
+    for (struct candidates at = {.stack = slot_stack(exit)};
+         next_candidate(&track->suspended, &at);)
+        best = likelier(track, find_in_context(&track->suspended, at.number, exit), best, slots);
     return best;
 }
 
@@ -141,9 +143,8 @@ bool locate_is_overwritten(const struct dwell_contexts *contexts, uint32_t conte
 {
     const struct context *own = context_at(contexts, context);
 
-    FOR_CANDIDATES(number, contexts, own->stack)
-    {
-        const struct context *other = context_at(contexts, number);
+    for (struct candidates at = {.stack = own->stack}; next_candidate(contexts, &at);) {
+        const struct context *other = context_at(contexts, at.number);
 
         if (other->serial > own->serial && !other->was_ended &&
             slot_stack(other->ends.root) >= slot_stack(own->ends.top) &&
@@ -214,15 +215,14 @@ uint32_t locate_caller(const struct dwell_track *track, struct dwell_slot entry,
         return 0;
     if (!track->stacks.are_copied && context->stack - stack >= NEAR_BYTES)
         return context->is_noted || context->was_ended ? 0 : nearest;
-    FOR_CANDIDATES(number, contexts, stack)
-    {
-        context = context_at(contexts, number);
+    for (struct candidates at = {.stack = stack}; next_candidate(contexts, &at);) {
+        context = context_at(contexts, at.number);
         /* Where stacks are copied, to be near proves nothing. */
         if (may_have_called(context, entry) && (!context->is_noted || track->depth == 0) &&
-            (!track->stacks.are_copied || count_returns(contexts, number, slots) > 0 ||
+            (!track->stacks.are_copied || count_returns(contexts, at.number, slots) > 0 ||
              (may_return_into(&context->ends, entry) &&
               !same_tag(entry.what, context->ends.root.what))))
-            best = likelier(track, top_of(contexts, number), best, slots);
+            best = likelier(track, top_of(contexts, at.number), best, slots);
     }
     return best.context;
 }
@@ -239,10 +239,9 @@ uint32_t locate_landing(const struct dwell_track *track, uint64_t target, struct
         limit = slot_stack(own.top);
     if (limit < target + NEAR_BYTES)
         return 0;
-    FOR_CANDIDATES(number, contexts, target)
-    {
-        if (target <= slot_stack(context_at(contexts, number)->ends.root))
-            best = likelier(track, top_of(contexts, number), best, ahead);
+    for (struct candidates at = {.stack = target}; next_candidate(contexts, &at);) {
+        if (target <= slot_stack(context_at(contexts, at.number)->ends.root))
+            best = likelier(track, top_of(contexts, at.number), best, ahead);
     }
     nearest = best.context ? best.context : contexts_at_or_above(contexts, target);
     return nearest && context_at(contexts, nearest)->stack < limit ? nearest : 0;

@@ -207,6 +207,30 @@ static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, 
             dwell_slot_address(top->what) < DWELL_REGION_LIMIT);
 }
 
+/* The loop leaves no frame that the block began with, nor the call that host frames last for. */
+static uint32_t plain_depth_min(const struct dwell_encoder *encoder)
+{
+    uint32_t host_call = encoder->track->host_depth ? encoder->track->host_depth + 1 : 0;
+
+    return host_call > encoder->block.kept_depth ? host_call : encoder->block.kept_depth;
+}
+
+static inline void add_plain_gap(struct dwell_encoder *encoder, uint64_t ticks)
+{
+    *(struct dwell_gap *)((char *)encoder->gaps.data + encoder->gaps.bytes) =
+        (struct dwell_gap){.ticks = ticks};
+    encoder->gaps.bytes += sizeof(struct dwell_gap);
+}
+
+static inline void count_plain_steps(struct dwell_encoder *encoder, uint32_t steps, uint32_t depth)
+{
+    /* Entries plus exits make the steps, and entries minus exits the change of depth. */
+    encoder->block.calls += (steps - encoder->block.steps + depth - encoder->track->depth) / 2;
+    encoder->block.events += steps - encoder->block.steps;
+    encoder->block.steps = steps;
+    encoder->track->depth = depth;
+}
+
 /* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
 static inline __attribute__((always_inline)) const struct dwell_slot *
 take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
@@ -215,9 +239,7 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
     const struct dwell_slot *next = slots.next;
     struct dwell_slot *const frames = track_frames(track);
     struct dwell_slot *top = frames + track->depth;
-    const uint32_t host_call = track->host_depth ? track->host_depth + 1 : 0;
-    const struct dwell_slot *const bottom =
-        frames + (host_call > encoder->block.kept_depth ? host_call : encoder->block.kept_depth);
+    const struct dwell_slot *const bottom = frames + plain_depth_min(encoder);
     uint16_t *const ops = encoder->streams[DWELL_STREAM_OPS].data;
     uint8_t *const ticks = encoder->streams[DWELL_STREAM_TICKS].data;
     struct index_entry *const index = encoder->index.data;
@@ -282,21 +304,14 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
         ticks[step] = (uint8_t)passed;
         if (__builtin_expect(passed >= DWELL_TICKS_UNTIMED, 0)) {
             ticks[step] = DWELL_TICKS_GAP;
-            *(struct dwell_gap *)((char *)encoder->gaps.data + encoder->gaps.bytes) =
-                (struct dwell_gap){.ticks = passed};
-            encoder->gaps.bytes += sizeof(struct dwell_gap);
+            add_plain_gap(encoder, passed);
         }
     }
     frames[0].when = UINT64_MAX;
-    /* Entries plus exits make the steps, and entries minus exits the change of depth. */
-    encoder->block.calls +=
-        (uint32_t)(step - encoder->block.steps + (top - frames) - track->depth) / 2;
-    encoder->block.events += (uint32_t)step - encoder->block.steps;
-    encoder->block.steps = (uint32_t)step;
+    count_plain_steps(encoder, (uint32_t)step, (uint32_t)(top - frames));
     encoder->counter = counter;
     encoder->fraction = fraction;
     track->now = now;
-    track->depth = (uint32_t)(top - frames);
     return next;
 }
 

@@ -57,7 +57,7 @@ struct model {
     struct fiber *fibers; /* The first is the thread's own. */
     struct fiber *running;
     bool has_tail_calls;
-    guint turns; /* Fibers on a shared stack run in order. */
+    guint turn; /* Fibers on a shared stack run in order. */
     struct profile_sums sums[FUNCTIONS];
 };
 
@@ -157,8 +157,10 @@ static void switch_away(struct model *model)
     while (next == model->running ||
            (next == model->fibers && model->shape->is_symmetric && pick(model, 0, 9)))
         next = &model->fibers[pick(model, 0, model->shape->fibers + 1)];
-    if (next != model->fibers && model->shape->stack_step == 0)
-        next = &model->fibers[1 + model->turns++ % model->shape->fibers];
+    if (next != model->fibers && model->shape->stack_step == 0) {
+        model->turn = model->turn < model->shape->fibers ? model->turn + 1 : 1;
+        next = &model->fibers[model->turn];
+    }
     if (model->shape->abandons && next != model->fibers && pick(model, 0, 10) == 0)
         next->depth = 0;
     switch_to(model, next);
