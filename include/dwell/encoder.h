@@ -66,6 +66,15 @@ struct dwell_gap {
     uint64_t parts[DWELL_GAP_PARTS];
 };
 
+/* The program's part of a gap, running or waiting. */
+static inline uint64_t dwell_gap_program_ticks(const struct dwell_gap *gap)
+{
+    uint64_t other = gap->parts[DWELL_GAP_TRACER] + gap->parts[DWELL_GAP_TRACER_WAIT] +
+                     gap->parts[DWELL_GAP_TRACER_RUNNABLE] + gap->parts[DWELL_GAP_PAUSED];
+
+    return gap->ticks > other ? gap->ticks - other : 0;
+}
+
 /* Zeroed, it is ready. It works on one block at a time, of any thread. */
 struct dwell_encoder {
     struct dwell_block block;

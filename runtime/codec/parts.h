@@ -66,8 +66,13 @@ void steps_close_gap(struct dwell_encoder *encoder);
 /* Adds a step in no time, ahead of the open gap. */
 void steps_add_before_gap(struct dwell_encoder *encoder, uint32_t op);
 void steps_add_argument(struct dwell_encoder *encoder, uint64_t value);
-void steps_place_wait(struct dwell_encoder *encoder, uint64_t ticks);
 void put_varint(struct dwell_encoder *encoder, struct dwell_buffer *buffer, uint64_t value);
+
+/* waits.c */
+
+/* `was_runnable` is set if the thread never blocked. */
+void waits_place(struct dwell_encoder *encoder, uint64_t ticks, bool was_runnable);
+#define steps_place_wait(encoder, ticks) waits_place(encoder, ticks, value != 0)
 
 /* track.c */
 

@@ -1,8 +1,5 @@
-/* Adds steps to a block one at a time, and works out what the time between them was spent on. */
+/* Adds steps to a block one at a time. */
 #include "parts.h"
-
-/* Below the shortest time that a thread can be off the CPU, with a margin for rounding. */
-enum { WAIT_GAP_TICKS_MIN = 1500 / DWELL_TICK_NS };
 
 void put_varint(struct dwell_encoder *encoder, struct dwell_buffer *buffer, uint64_t value)
 {
@@ -87,41 +84,4 @@ void steps_add_before_gap(struct dwell_encoder *encoder, uint32_t op)
 void steps_add_argument(struct dwell_encoder *encoder, uint64_t value)
 {
     put_varint(encoder, &encoder->streams[DWELL_STREAM_ARGS], value);
-}
-
-static uint64_t running_ticks(const struct dwell_gap *gap)
-{
-    uint64_t ticks = gap->ticks;
-
-    for (size_t i = 0; i < DWELL_GAP_PARTS; i++)
-        ticks -= gap->parts[i] < ticks ? gap->parts[i] : ticks;
-    return ticks;
-}
-
-/* The longest gaps since the last reading of the CPU clock are the likeliest to hide the wait. */
-void steps_place_wait(struct dwell_encoder *encoder, uint64_t ticks)
-{
-    struct dwell_gap *gaps = encoder->gaps.data;
-    size_t count = encoder->gaps.bytes / sizeof *gaps;
-
-    for (int round = 0; ticks > 0 && round < 64; round++) {
-        struct dwell_gap *longest = NULL;
-        uint64_t room = WAIT_GAP_TICKS_MIN - 1;
-
-        for (size_t i = encoder->unread_gap; i < count; i++) {
-            uint64_t read = i == encoder->unread_gap ? encoder->read_ticks : 0;
-
-            if (gaps[i].ticks > room && running_ticks(&gaps[i]) > room + read) {
-                longest = &gaps[i];
-                room = running_ticks(longest) - read;
-            }
-        }
-        if (!longest)
-            break;
-        room = room < ticks ? room : ticks;
-        longest->parts[DWELL_GAP_WAIT] += room;
-        ticks -= room;
-    }
-    encoder->unread_gap = count - encoder->gap_is_open;
-    encoder->read_ticks = encoder->gap_is_open ? running_ticks(&gaps[count - 1]) : 0;
 }

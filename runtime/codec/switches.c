@@ -84,15 +84,10 @@ static void set_aside(struct dwell_encoder *encoder, uint32_t first, enum leavin
 /* Counts a switch that no note has timed. */
 static void count_unseen_switch(struct dwell_encoder *encoder)
 {
-    uint64_t ticks = 0;
+    uint64_t ticks = encoder->gap_is_open ? dwell_gap_program_ticks(steps_open_gap(encoder)) : 0;
 
-    if (encoder->gap_is_open) {
-        const struct dwell_gap *gap = steps_open_gap(encoder);
-        uint64_t other = gap->parts[DWELL_GAP_TRACER] + gap->parts[DWELL_GAP_TRACER_WAIT] +
-                         gap->parts[DWELL_GAP_PAUSED];
-
-        ticks = gap->ticks > other + LONG_GAP_TICKS ? gap->ticks - other : 0;
-    }
+    if (ticks <= LONG_GAP_TICKS)
+        ticks = 0;
     encoder->unseen_switches.count++;
     encoder->unseen_switches.long_count += ticks > 0;
     encoder->unseen_switches.long_ticks += ticks;

@@ -39,14 +39,9 @@ static inline struct sample_step sample_take_step(struct sample *sample)
                                .entered =
                                    op >= DWELL_OP_ENTER ? origins[op - DWELL_OP_ENTER].address : 0};
 
-    if (ticks == DWELL_TICKS_GAP) {
-        const struct dwell_gap *gap =
-            (const struct dwell_gap *)encoder->gaps.data + sample->next_gap++;
-        uint64_t other = gap->parts[DWELL_GAP_TRACER] + gap->parts[DWELL_GAP_TRACER_WAIT] +
-                         gap->parts[DWELL_GAP_TRACER_RUNNABLE] + gap->parts[DWELL_GAP_PAUSED];
-
-        ticks = gap->ticks > other ? gap->ticks - other : 0;
-    }
+    if (ticks == DWELL_TICKS_GAP)
+        ticks = dwell_gap_program_ticks((const struct dwell_gap *)encoder->gaps.data +
+                                        sample->next_gap++);
     step.passed_ns = step.is_timed ? ticks * DWELL_TICK_NS : 0;
     return step;
 }

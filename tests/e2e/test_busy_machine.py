@@ -1,0 +1,48 @@
+"""Waiting for a core is the program's only as far as the program, and not a hook, was running."""
+
+import pytest
+
+from scenarios import facts
+
+NOTICE = "The machine was busy"
+
+
+@pytest.fixture(scope="module")
+def program(build):
+    return build("timing/crowded.c")
+
+
+def wait_ns(row):
+    return row["wall_self_ns"] - row["cpu_self_ns"]
+
+
+@pytest.fixture(scope="module")
+def crowded(program, module_dwell):
+    return module_dwell.record(program, "tiny_and_large")
+
+
+@pytest.mark.timing
+def test_tiny_function_does_not_collect_the_waits_of_its_hooks(crowded):
+    corrected, raw = crowded.report(), crowded.report("--raw")
+    for name in "step", "tiny_and_large":
+        assert wait_ns(raw[name]) > 10e6
+    assert sum(wait_ns(corrected[name]) for name in ("step", "tiny_and_large")) < 0.5 * sum(
+        wait_ns(raw[name]) for name in ("step", "tiny_and_large"))
+    assert wait_ns(corrected["work"]) > 0.9 * wait_ns(raw["work"]) > 10e6
+
+
+def test_views_say_that_the_machine_was_busy(crowded, dwell):
+    for view in "report", "tree":
+        assert NOTICE in dwell.run(view, crowded).stdout
+    assert any(notice.startswith(NOTICE) for notice in crowded.report()["notices"])
+
+
+def test_sleeping_is_not_taken_for_a_busy_machine(program, dwell):
+    assert NOTICE not in dwell.run("report", dwell.record(program, "sleeping")).stdout
+
+
+@pytest.mark.parametrize("case", ["blocking", "yielding"])
+def test_tiny_function_keeps_its_wait_for_a_lock(program, dwell, case):
+    trace = dwell.record(program, case)
+    ((name, waited_ns),) = facts(trace.result.stderr, "waited")
+    assert wait_ns(trace.report()[name]) >= 0.9 * waited_ns > 50e6
