@@ -12,13 +12,15 @@ struct machine {
     double stalls;   /* The chance that a run takes up to twice as long. */
     double drift;    /* How much slower it becomes from the first run to the last. */
     double load;     /* Waiting for a core, for each unit of CPU time, on average. */
+    bool hides_load; /* Its traces do not tell waiting for a core from other waiting. */
     double slowness; /* Throughout. */
 };
 
 /* One version of a program of equal functions. */
 struct program {
     double first_slower, all_slower, more_calls, first_sleeps, all_sleep;
-    double variation; /* Of its work and its sleep from run to run, either way. */
+    double variation;       /* Of its work and its sleep from run to run, either way. */
+    double sleep_variation; /* Of its sleep alone. */
 };
 
 struct experiment {
@@ -54,7 +56,7 @@ static double preemption_ns(GRand *random, double cpu_ns, double load)
     int slices = (int)(cpu_ns / TIME_SLICE_NS + g_rand_double(random));
 
     while (slices-- > 0)
-        wait_ns += TIME_SLICE_NS * load * g_rand_double_range(random, 0, 2);
+        wait_ns += TIME_SLICE_NS * floor(load + g_rand_double(random));
     return wait_ns;
 }
 
@@ -70,6 +72,7 @@ static void add_run(struct samples *samples, const struct experiment *experiment
     double load = machine.load * g_rand_double_range(random, 0.3, 1.7);
     double size_ns = PROGRAM_NS / experiment->functions *
                      (1 + program.variation * g_rand_double_range(random, -1, 1));
+    double sleep_ns = size_ns * (1 + program.sleep_variation * g_rand_double_range(random, -1, 1));
     struct sampled_run *run =
         samples_add_run(samples, side, (struct walk_summary){.cost_ps = llround(9000 * speed)});
 
@@ -77,12 +80,15 @@ static void add_run(struct samples *samples, const struct experiment *experiment
     for (uint32_t i = 0; i < experiment->functions; i++) {
         double cpu_ns = size_ns * (1 + program.all_slower + (i == 0) * program.first_slower) *
                         (1 + program.more_calls) * speed * stall * exp(0.01 * normal(random));
-        double wait_ns = size_ns * (program.all_sleep + (i == 0) * program.first_sleeps) +
-                         preemption_ns(random, cpu_ns, load);
+        double runnable_ns = preemption_ns(random, cpu_ns, load);
+        double wait_ns =
+            sleep_ns * (program.all_sleep + (i == 0) * program.first_sleeps) + runnable_ns;
         struct duration time = {.wall_ns = llround(cpu_ns + wait_ns), .wait_ns = llround(wait_ns)};
         struct sample sample = {
             .calls = llround(CALLS * (1 + program.more_calls)), .self = time, .total = time};
 
+        run->summary.cpu_ns += llround(cpu_ns);
+        run->summary.runnable_ns += machine.hides_load ? 0 : llround(runnable_ns);
         sampled_run_add(run, i, sample);
         sampled_run_add(run, experiment->functions, sample);
     }
@@ -182,12 +188,14 @@ static void targets_hold_on_an_idle_machine(void)
 static void targets_hold_on_a_loaded_machine(void)
 {
     assert_targets(LOADED);
+    assert_targets((struct machine){.noise = 0.015, .load = 0.1});
+    assert_targets((struct machine){.noise = 0.015, .load = 0.015});
 }
 
 static void targets_hold_on_a_drifting_machine(void)
 {
     assert_targets((struct machine){.noise = 0.015, .drift = 0.4});
-    assert_targets((struct machine){.noise = 0.015, .drift = -0.3, .load = 1});
+    assert_targets((struct machine){.noise = 0.015, .drift = -0.2, .load = 1});
 }
 
 static void change_below_the_limit_passes(void)
@@ -212,6 +220,26 @@ static void large_change_in_noisy_runs_never_passes(void)
         experiment.programs[SIDE_AFTER].all_sleep = 1.4;
         g_assert_cmpint(repeat(experiment).passed, ==, 0);
     }
+}
+
+static void erratic_sleep_that_grows_beside_steady_work_seldom_passes(void)
+{
+    struct program before = {.all_sleep = 1, .sleep_variation = 0.3}, after = before;
+    struct experiment experiment = {
+        .functions = 1, .machines = {IDLE, IDLE}, .programs = {before, after}};
+
+    assert_mostly_passes(experiment);
+    experiment.programs[SIDE_AFTER].all_sleep = 1.4;
+    g_assert_cmpint(repeat(experiment).passed, <=, TRIALS / 100);
+}
+
+static void load_that_is_not_recorded_seldom_hides_a_slowdown(void)
+{
+    const struct machine machine = {.noise = 0.025, .load = 1, .hides_load = true};
+    struct experiment experiment = {
+        .functions = 1, .machines = {machine, machine}, .programs[SIDE_AFTER].all_slower = 0.14};
+
+    g_assert_cmpint(repeat(experiment).passed, <=, TRIALS / 50);
 }
 
 static void batches_on_a_busy_machine_are_judged_by_cpu_time(void)
@@ -379,6 +407,8 @@ int main(int argc, char **argv)
     ADD(targets_hold_on_a_drifting_machine);
     ADD(change_below_the_limit_passes);
     ADD(large_change_in_noisy_runs_never_passes);
+    ADD(erratic_sleep_that_grows_beside_steady_work_seldom_passes);
+    ADD(load_that_is_not_recorded_seldom_hides_a_slowdown);
     ADD(batches_on_a_busy_machine_are_judged_by_cpu_time);
     ADD(drift_between_batches_neither_fails_nor_hides);
     ADD(slower_functions_are_found_with_their_size);

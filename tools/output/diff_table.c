@@ -125,12 +125,13 @@ static void write_findings(struct table *table, const struct diff *diff, const G
                            bool is_tested, const struct gate *gate)
 {
     guint findings = 0;
-    bool has_unsure = false, has_drift = false;
+    bool has_unsure = false, has_drift = false, has_by_cpu = false;
 
     for (guint i = 0; i < lines->len; i++) {
         const struct diff_row *row = g_array_index(lines, struct line, i).row;
 
         has_unsure |= row->doubt == DOUBT_HOOKS;
+        has_by_cpu |= row->is_by_cpu && diff_is_finding(row);
         has_drift |= row->doubt == DOUBT_DRIFT;
         if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED &&
             !(gate && g_array_index(lines, struct line, i).priority == PRIORITY_FAILED))
@@ -142,6 +143,9 @@ static void write_findings(struct table *table, const struct diff *diff, const G
     } else if (is_tested && findings == 0) {
         table_note(table, "No change was proven in what both sides call.");
     }
+    if (has_by_cpu)
+        table_note(table,
+                   "Threads had to wait for a core, so changes in work were measured by CPU time.");
     if (has_drift)
         table_note(table, "drift: %s", diff_describe_doubt(DOUBT_DRIFT));
     if (has_unsure)

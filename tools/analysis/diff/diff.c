@@ -43,7 +43,8 @@ static void summarise_side(struct diff *diff, enum side side)
         offsetof(struct walk_summary, elapsed_ns),    offsetof(struct walk_summary, overhead_ns),
         offsetof(struct walk_summary, share_base_ns), offsetof(struct walk_summary, cost_ps),
         offsetof(struct walk_summary, cost_error_ps), offsetof(struct walk_summary, cpu_ns),
-        offsetof(struct walk_summary, hooks_ns),      offsetof(struct walk_summary, idle_ns)};
+        offsetof(struct walk_summary, hooks_ns),      offsetof(struct walk_summary, idle_ns),
+        offsetof(struct walk_summary, runnable_ns)};
     struct walk_summary *summary = &diff->sides[side].summary;
 
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)

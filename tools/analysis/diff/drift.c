@@ -1,5 +1,8 @@
 #include "analysis/diff/drift.h"
 
+/* A run was on a busy machine if it waited for a core for more than this part of its CPU time. */
+static const double BUSY_FRACTION = 0.02;
+
 static struct span span_of(const struct samples *samples, enum side side, guint index)
 {
     return samples_run(samples, side, index)->realtime;
@@ -46,15 +49,33 @@ static struct series hook_costs(const struct samples *samples, enum side side)
     return series_of(costs_ps, count);
 }
 
+/* The tests ignore a few disturbed runs, but not a quarter of them. */
+static bool was_busy(const struct samples *samples, enum side side)
+{
+    guint count = samples->runs[side]->len, busy = 0;
+
+    for (guint i = 0; i < count; i++) {
+        const struct walk_summary *summary = &samples_run(samples, side, i)->summary;
+
+        busy += (double)summary->runnable_ns > BUSY_FRACTION * (double)summary->cpu_ns;
+    }
+    return 4 * busy > count;
+}
+
 void drift_init(struct drift *drift, const struct samples *samples, double max_drift)
 {
     g_auto(Series) before = hook_costs(samples, SIDE_BEFORE);
     g_auto(Series) after = hook_costs(samples, SIDE_AFTER);
     struct change hooks = compare_groups(before, after);
 
-    *drift = (struct drift){.turns = g_array_new(FALSE, FALSE, sizeof(struct turn)),
-                            .hooks = hooks.low > 0 || hooks.high < 0 ? hooks.estimate : 0,
-                            .is_given = !isnan(max_drift)};
+    *drift =
+        (struct drift){.turns = g_array_new(FALSE, FALSE, sizeof(struct turn)),
+                       .hooks = hooks.low > 0 || hooks.high < 0 ? hooks.estimate : 0,
+                       .is_given = !isnan(max_drift),
+                       .was_busy = was_busy(samples, SIDE_BEFORE) || was_busy(samples, SIDE_AFTER)};
+    for (guint i = 0; i < samples->runs[SIDE_BEFORE]->len; i++)
+        drift->runnable_ns = fmax(
+            drift->runnable_ns, (double)samples_run(samples, SIDE_BEFORE, i)->summary.runnable_ns);
     find_turns(drift->turns, samples);
     if (drift_took_turns(drift))
         return;

@@ -1,4 +1,4 @@
-/* How much of a change may be due to the machine's speed.
+/* How much of a change may be due to the machine.
  *
  * Where the runs of the two sides took turns, none: a slow spell hits neighbours alike. Where each
  * side was recorded in one batch, a slow spell may hit one side alone. The program's functions
@@ -18,6 +18,8 @@ struct drift {
     double hooks;  /* The change in the cost of a hook, as a fraction. 0 if it is within noise. */
     double low, high; /* The changes in CPU time that may be the machine's. 0 lies between them. */
     bool is_given;    /* By the user. */
+    bool was_busy;    /* Threads often had to wait for a core. */
+    double runnable_ns; /* The most that they did in a run before. */
 };
 
 /* `max_drift` is a fraction, or NAN to go by the hooks. */

@@ -1,9 +1,8 @@
 #include "analysis/diff/verdicts.h"
 
 static const double SIGNIFICANCE = 0.05;
-/* Stricter, since a row whose waiting is wrongly thought to have changed is judged by noise. With
- * less waiting, that noise could hide a slowdown. */
-static const double MORE_WAITING_SIGNIFICANCE = 0.005, LESS_WAITING_SIGNIFICANCE = 0.0005;
+/* Stricter, since a row whose waiting is wrongly thought to have changed is judged by noise. */
+static const double WAITING_SIGNIFICANCE = 0.005;
 /* Runs of one batch resemble each other, so a change between batches must also exceed their
  * spread, by this factor. */
 static const double SPREADS_BETWEEN_BATCHES = 1.5;
@@ -30,6 +29,7 @@ struct measurement {
     double least_p_value; /* That so many runs could give. */
     double spread;        /* Of the side that varies more, as a fraction of its median. */
     double largest;       /* Of any run. */
+    double hidden;        /* A larger change that waiting may have hidden, or NAN. */
 };
 
 static struct change compare_turns(const GArray *turns, double *const values[SIDES])
@@ -46,16 +46,11 @@ static struct change compare_turns(const GArray *turns, double *const values[SID
     return compare_pairs(before, after, turns->len);
 }
 
-static bool is_narrower(struct change a, struct change b)
-{
-    return a.high - a.low < b.high - b.low;
-}
-
 /* Neighbours tell more when the machine drifts, and whole sides when single runs are disturbed.
  * Two tests are two chances of a false alarm, which doubles the p-value. */
 static struct change combine(struct change groups, struct change turns)
 {
-    struct change best = is_narrower(turns, groups) ? turns : groups;
+    struct change best = turns.high - turns.low < groups.high - groups.low ? turns : groups;
 
     best.p_value = fmin(2 * fmin(groups.p_value, turns.p_value), 1);
     return best;
@@ -79,7 +74,7 @@ static struct measurement measure(const struct test_context *context, double *co
         change = combine(change, compare_turns(context->drift->turns, values));
     return (struct measurement){change, rank_test_floor(before.count, after.count),
                                 fmax(relative_spread(before), relative_spread(after)),
-                                fmax(series_quantile(before, 1), series_quantile(after, 1))};
+                                fmax(series_quantile(before, 1), series_quantile(after, 1)), NAN};
 }
 
 static struct measurement measure_metric(const struct test_context *context, uint32_t number,
@@ -110,25 +105,32 @@ static bool is_within_spread(const struct test_context *context, struct measurem
     return !drift_took_turns(context->drift) && rise <= SPREADS_BETWEEN_BATCHES * measured.spread;
 }
 
-/* Whether the row does enough work, and for the same part of its time on both sides. */
-static bool waits_in_proportion(const struct test_context *context,
-                                const struct candidate *candidate)
+static struct measurement measure_cpu_fraction(const struct test_context *context,
+                                               const struct candidate *candidate)
 {
     g_autofree double *before = cpu_fractions(context->samples, SIDE_BEFORE, candidate);
     g_autofree double *after = cpu_fractions(context->samples, SIDE_AFTER, candidate);
-    struct measurement fraction = measure(context, (double *[]){before, after});
-    double level =
-        fraction.change.estimate < 0 ? MORE_WAITING_SIGNIFICANCE : LESS_WAITING_SIGNIFICANCE;
-    /* Few runs cannot reach those levels, so for them the least that they can reach must do. */
-    bool has_changed = fraction.change.p_value < fmax(level, 3 * fraction.least_p_value) &&
-                       !is_within_spread(context, fraction);
 
-    return fraction.largest >= BLOCKED_CPU_FRACTION && !has_changed &&
-           !isnan(fraction.change.estimate);
+    return measure(context, (double *[]){before, after});
 }
 
-/* On a busy machine, work waits for a core: in proportion to its CPU time, but erratically. CPU
- * time is then the better measure of the change in wall time. */
+/* Few runs cannot reach the significance, so for them the least that they can reach must do. */
+static bool has_changed(const struct test_context *context, struct measurement fraction)
+{
+    return fraction.change.p_value < fmax(WAITING_SIGNIFICANCE, 3 * fraction.least_p_value) &&
+           !is_within_spread(context, fraction);
+}
+
+static struct duration time_before(const struct candidate *candidate)
+{
+    const struct profile_sums *sums = &candidate->row->sides[SIDE_BEFORE].sums;
+
+    return metric_time(candidate->metric, sums->self, sums->total);
+}
+
+/* On a busy machine, work waits for a core: in proportion to its CPU time, but erratically. So as
+ * long as a row spends the same part of its time on the CPU, CPU time is the better measure of the
+ * change in its wall time. */
 static struct measurement measure_row(const struct test_context *context,
                                       const struct candidate *candidate)
 {
@@ -137,11 +139,22 @@ static struct measurement measure_row(const struct test_context *context,
     if (!context->has_cpu_time || candidate->metric & (METRIC_CPU | METRIC_SHARE))
         return asked;
 
+    struct measurement fraction = measure_cpu_fraction(context, candidate);
+    if (fraction.largest < BLOCKED_CPU_FRACTION || isnan(fraction.change.estimate))
+        return asked;
+
     struct measurement cpu =
         measure_metric(context, candidate->number, candidate->metric | METRIC_CPU);
-    candidate->row->is_by_cpu =
-        !is_narrower(asked.change, cpu.change) && waits_in_proportion(context, candidate);
-    return candidate->row->is_by_cpu ? cpu : asked;
+    candidate->row->is_by_cpu = context->drift->was_busy && !has_changed(context, fraction);
+    if (candidate->row->is_by_cpu)
+        return cpu;
+
+    /* The change in CPU time may be the true one, if the runs before happened to wait more. */
+    struct duration time = time_before(candidate);
+    double own_ns = (double)time.wall_ns - fmin((double)time.wait_ns, context->drift->runnable_ns);
+    asked.hidden =
+        fmin(cpu.change.estimate, (1 + asked.change.high) * (double)time.wall_ns / own_ns - 1);
+    return asked;
 }
 
 /* Counts are exact, so they can vouch for a change that the times are too rough to prove. */
@@ -159,8 +172,7 @@ static bool calls_confirm(const struct test_context *context, const struct candi
  * below the line. */
 static double part_that_drifts(const struct candidate *candidate)
 {
-    const struct profile_sums *sums = &candidate->row->sides[SIDE_BEFORE].sums;
-    struct duration time = metric_time(candidate->metric, sums->self, sums->total);
+    struct duration time = time_before(candidate);
 
     if (candidate->metric & METRIC_SHARE)
         return 0;
@@ -197,33 +209,15 @@ static enum doubt find_doubt(const struct test_context *context, const struct ca
     return may_be_drift(context, candidate, measured) ? DOUBT_DRIFT : DOUBT_NONE;
 }
 
-/* The change, had both sides waited as little as the one that waited less. */
-static double change_at_equal_waiting(const struct test_context *context,
-                                      const struct candidate *candidate)
+/* Halfway to the top of the interval is about one standard error. The machine may also have hidden
+ * a change, by being less busy or faster for the runs after. */
+static double cautious_effect(const struct test_context *context, const struct candidate *candidate,
+                              struct measurement measured)
 {
-    double cpu[SIDES], wait = INFINITY;
+    double effect = fmax((measured.change.estimate + measured.change.high) / 2, measured.hidden);
+    double drift = context->drift->is_given ? 0 : part_that_drifts(candidate) * context->drift->low;
 
-    for (enum side side = 0; side < SIDES; side++) {
-        cpu[side] = samples_median(context->samples, side, candidate->number,
-                                   candidate->metric | METRIC_CPU);
-        wait = fmin(wait, candidate->row->sides[side].value - cpu[side]);
-    }
-    return (cpu[SIDE_AFTER] - cpu[SIDE_BEFORE]) / (cpu[SIDE_BEFORE] + wait);
-}
-
-/* Halfway to the top of the interval is about one standard error. Between batches, the machine
- * may also have hidden a change, by being faster or less busy for the runs after. */
-static double cautious_effect(const struct test_context *context, const struct candidate *candidate)
-{
-    const struct drift *drift = context->drift;
-    double effect = (candidate->row->effect + candidate->row->high) / 2;
-
-    if (drift_took_turns(drift))
-        return effect;
-    if (!candidate->row->is_by_cpu && !(candidate->metric & (METRIC_CPU | METRIC_SHARE)))
-        effect = fmax(effect, change_at_equal_waiting(context, candidate));
-    return drift->is_given ? effect
-                           : (1 + effect) / (1 + part_that_drifts(candidate) * drift->low) - 1;
+    return (effect - drift) / (1 + drift);
 }
 
 static void conclude(const struct test_context *context, const struct candidate *candidate,
@@ -238,7 +232,7 @@ static void conclude(const struct test_context *context, const struct candidate 
     row->effect = measured.change.estimate;
     row->low = measured.change.low;
     row->high = measured.change.high;
-    row->cautious_effect = cautious_effect(context, candidate);
+    row->cautious_effect = cautious_effect(context, candidate, measured);
     row->verdict = VERDICT_SAME;
     if (fabs(row->effect) <= context->min_effect)
         return;
