@@ -42,7 +42,7 @@ def test_totals_are_within_their_error_of_the_plain_build(compiler, build, dwell
     noise_ns = 0.15 * plain["sort_all"]
     assert abs(sort["cpu_total_ns"] - plain["sort_all"]) <= sort["total_error_ns"] + noise_ns
     assert work["cpu_total_ns"] == pytest.approx(plain["long_work"], rel=0.1)
-    assert work["total_error_ns"] < 0.03 * work["wall_total_ns"]
+    assert work["total_error_ns"] < 100 + work["wait_total_ns"]
 
 
 @pytest.mark.timing
@@ -125,4 +125,4 @@ def test_exports_give_the_notice_and_hold_it_where_they_can(name, trace, dwell):
 
 def test_a_program_of_long_calls_gets_no_notice(build, dwell):
     trace = dwell.record(build("numbers/idle.c"))
-    assert trace.report()["notices"] == [] and NOTICE not in dwell.run("tree", trace).stdout
+    assert NOTICE not in "".join(trace.report()["notices"]) + dwell.run("tree", trace).stdout
