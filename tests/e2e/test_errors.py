@@ -13,7 +13,6 @@ from test_top import terminal  # noqa: F401
 
 SOURCE = "numbers/sorting.cc"
 NOTICE = "Tracing changed this program"
-HOOKS = {"gcc": "-finstrument-functions", "clang": "-finstrument-functions-after-inlining"}
 
 
 def measured(stdout):
@@ -32,15 +31,14 @@ def trace(build, module_dwell):
 
 
 @pytest.mark.timing
-@pytest.mark.parametrize("compiler", HOOKS)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_totals_are_within_their_error_of_the_plain_build(compiler, build, dwell):
     plain = plain_times(build, compiler)
-    program = build(SOURCE, compiler=compiler, flags=["-O2", HOOKS[compiler]], instrument=False)
+    program = build(SOURCE, compiler=compiler)
     reports = [dwell.record(program).report() for _ in range(3)]
     sort, work = (min((report[name] for report in reports), key=lambda row: row["cpu_total_ns"])
                   for name in ("sort_all", "long_work"))
-    noise_ns = 0.15 * plain["sort_all"]
-    assert abs(sort["cpu_total_ns"] - plain["sort_all"]) <= sort["total_error_ns"] + noise_ns
+    assert abs(sort["cpu_total_ns"] - plain["sort_all"]) <= sort["total_error_ns"]
     assert work["cpu_total_ns"] == pytest.approx(plain["long_work"], rel=0.1)
     assert work["total_error_ns"] < 100 + work["wait_total_ns"]
 
@@ -58,11 +56,10 @@ def test_preemption_stretches_the_error_with_the_time(build, dwell):
 
 @pytest.mark.timing
 def test_a_wait_for_a_thread_that_hooks_held_up_has_their_error(build, dwell):
-    reports = [dwell.record(build(SOURCE), "in a thread").report() for _ in range(3)]
-    waiting = min((report["await_sorter"] for report in reports),
-                  key=lambda row: row["wall_total_ns"])
-    assert waiting["wall_total_ns"] > 10 * plain_times(build)["sort_all"]
-    assert waiting["wall_total_ns"] * 0.9 < waiting["total_error_ns"]
+    threaded = dwell.record(build(SOURCE), "in a thread")
+    delay_ns = threaded.report("--raw")["sort_all"]["cpu_total_ns"] - plain_times(build)["sort_all"]
+    waiting = threaded.report()["await_sorter"]
+    assert min(waiting["wall_total_ns"], waiting["total_error_ns"]) > delay_ns > 5e6
 
 
 @pytest.mark.parametrize("command", [
