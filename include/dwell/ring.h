@@ -41,7 +41,7 @@ enum dwell_note {
     DWELL_NOTE_LEAVE,   /* No open frame will return. */
     /* These use `when` as they like. */
     DWELL_NOTE_TIME,     /* The program has run until `when`, in ns; or later, if `value`. */
-    DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns more; runnable, if `value`. */
+    DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns more, by the cause `value`. */
     DWELL_NOTE_PAUSED,   /* Recording was paused for `when` ns of the latest gap. */
     DWELL_NOTE_SAMPLES,  /* `value` kernel ticks in user mode, and `when` in the kernel. */
     DWELL_NOTE_ANCHOR,   /* The tracer has run until `when`; value is scale << 20 | counter. */
@@ -56,6 +56,12 @@ enum dwell_note {
     /* These are timed too. The entry that follows is made by the coroutine body at `value`. */
     DWELL_NOTE_CALLED_BY_BODY,
     DWELL_NOTE_INLINED_IN_BODY,
+};
+
+enum dwell_wait_cause {
+    DWELL_WAIT_OTHER,     /* The thread blocked or yielded, or nothing is known. */
+    DWELL_WAIT_PREEMPTED, /* All of the wait was for a core. */
+    DWELL_WAIT_TURN_OVER, /* The same, and it began while the tracer read the CPU clock. */
 };
 
 static inline uint64_t dwell_call_what(enum dwell_slot_kind kind, uintptr_t address,

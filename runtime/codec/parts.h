@@ -70,9 +70,8 @@ void put_varint(struct dwell_encoder *encoder, struct dwell_buffer *buffer, uint
 
 /* waits.c */
 
-/* `was_runnable` is set if the thread never blocked. */
-void waits_place(struct dwell_encoder *encoder, uint64_t ticks, bool was_runnable);
-#define steps_place_wait(encoder, ticks) waits_place(encoder, ticks, value != 0)
+/* `cause` is an enum dwell_wait_cause. */
+void waits_place(struct dwell_encoder *encoder, uint64_t ticks, uint64_t cause);
 
 /* track.c */
 

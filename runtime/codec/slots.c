@@ -112,7 +112,7 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
             pass_time_until(encoder, slot.when);
         break;
     case DWELL_NOTE_WAITED:
-        steps_place_wait(encoder, to_ticks(slot.when));
+        waits_place(encoder, to_ticks(slot.when), value);
         break;
     case DWELL_NOTE_PAUSED:
         steps_open_gap(encoder)->parts[DWELL_GAP_PAUSED] += to_ticks(slot.when);

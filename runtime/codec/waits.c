@@ -2,7 +2,11 @@
  *
  * A thread loses its core wherever it happens to be running, in a hook as well as in the program.
  * Which of the two it was cannot be seen, so such a wait is shared as the function's recent steps
- * were. A wait in which the thread blocked is all the program's. */
+ * were. Reading the CPU clock also makes the kernel end a turn that is used up. That says nothing
+ * of the function, so the tracer then takes at least its share of all recent steps.
+ *
+ * A wait in which the thread
+ * blocked is all the program's. */
 #include "parts.h"
 
 enum {
@@ -67,8 +71,9 @@ static uint32_t step_back(struct history *history, struct usage *usage)
     return op;
 }
 
-/* What the function that a gap is in has used, of so many steps before it. */
-static struct usage measure_function(const struct dwell_encoder *encoder, size_t gap, size_t steps)
+/* What so many steps before a gap have used: all of them, and those of the function it is in. */
+static struct usage measure(const struct dwell_encoder *encoder, size_t gap, size_t steps,
+                            struct usage *all)
 {
     struct history history = {encoder, encoder->block.steps,
                               gap_count(encoder) - encoder->gap_is_open};
@@ -95,35 +100,49 @@ static struct usage measure_function(const struct dwell_encoder *encoder, size_t
             break;
         }
         add_usage(&calls[depth], step);
+        add_usage(all, step);
     }
     return own_op ? own : calls[0];
 }
 
-/* From 0 to 1. A function that is rarely called has few hooks to be preempted in. */
-static double share_of_hooks(const struct dwell_encoder *encoder, size_t gap, uint64_t wait_ticks)
+static double share_of_hooks(struct usage used)
+{
+    if (used.hooks_ps >= used.all_ps)
+        return used.hooks_ps > 0;
+    return (double)used.hooks_ps / (double)used.all_ps;
+}
+
+/* A function that has no recent steps has few hooks to be preempted in. */
+static uint64_t tracers_part(const struct dwell_encoder *encoder, size_t gap, uint64_t wait_ticks,
+                             bool was_in_hook)
 {
     uint64_t steps = wait_ticks / TICKS_PER_RECENT_STEP;
-    struct usage own;
+    struct usage all = {0};
+    double share;
 
     if (running_ticks((const struct dwell_gap *)encoder->gaps.data + gap) > SWITCH_TICKS_MAX)
         return 0;
-    own = measure_function(encoder, gap, steps < RECENT_STEPS_MAX ? steps : RECENT_STEPS_MAX);
-    return own.hooks_ps < own.all_ps ? (double)own.hooks_ps / (double)own.all_ps : own.hooks_ps > 0;
+    share = share_of_hooks(
+        measure(encoder, gap, steps < RECENT_STEPS_MAX ? steps : RECENT_STEPS_MAX, &all));
+    if (was_in_hook && share_of_hooks(all) > share)
+        share = share_of_hooks(all);
+    return (uint64_t)(share * (double)wait_ticks);
 }
 
-static void add_runnable_wait(struct dwell_encoder *encoder, size_t gap, uint64_t ticks)
+static void add_runnable_wait(struct dwell_encoder *encoder, size_t gap, uint64_t ticks,
+                              bool was_in_hook)
 {
     uint64_t *parts = ((struct dwell_gap *)encoder->gaps.data)[gap].parts;
     uint64_t hooks_ticks;
 
     parts[DWELL_GAP_RUNNABLE] += ticks;
-    hooks_ticks = (uint64_t)(share_of_hooks(encoder, gap, ticks) * (double)ticks);
+    hooks_ticks = tracers_part(encoder, gap, ticks, was_in_hook);
     parts[DWELL_GAP_RUNNABLE] -= hooks_ticks;
     parts[DWELL_GAP_TRACER_RUNNABLE] += hooks_ticks;
 }
 
 /* The longest gaps since the last reading of the CPU clock are the likeliest to hide the wait. */
-void waits_place(struct dwell_encoder *encoder, uint64_t ticks, bool was_runnable)
+void waits_place(struct dwell_encoder *encoder, uint64_t ticks, uint64_t cause)
 {
     struct dwell_gap *gaps = encoder->gaps.data;
     size_t count = gap_count(encoder);
@@ -143,8 +162,8 @@ void waits_place(struct dwell_encoder *encoder, uint64_t ticks, bool was_runnabl
         if (longest == count)
             break;
         room = room < ticks ? room : ticks;
-        if (was_runnable)
-            add_runnable_wait(encoder, longest, room);
+        if (cause != DWELL_WAIT_OTHER)
+            add_runnable_wait(encoder, longest, room, cause == DWELL_WAIT_TURN_OVER);
         else
             gaps[longest].parts[DWELL_GAP_WAIT] += room;
         ticks -= room;

@@ -1,6 +1,5 @@
 #include "record/clock.h"
 
-#include "dwell/ring.h"
 #include "process/settings.h"
 
 enum {
@@ -269,6 +268,7 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
         if (!may_extend || clock_is_sandboxed || i == TRIES || cost_ns < usual_read_limit_ns(clock))
             break;
         reading.until_ns = after_ns;
+        reading.was_extended |= wait_ns < (int64_t)cost_ns;
     }
     clock->read_until_ns = reading.until_ns;
     if (reading.has_cpu) {
@@ -287,13 +287,19 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
 }
 
 /* A wait that no switch explains was the hypervisor's, or an interrupt's. */
-bool thread_clock_was_runnable(struct thread_clock *clock)
+static bool was_runnable(struct thread_clock *clock)
 {
     struct os_switches switches = clock_is_sandboxed ? (struct os_switches){0} : os_own_switches();
     bool has_blocked = switches.blocked != clock->blockings;
 
     clock->blockings = switches.blocked;
     return !has_blocked && !clock->has_yielded && switches.blocked + switches.preempted > 0;
+}
+
+void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading)
+{
+    if (reading->wait_ns > 0 && was_runnable(clock))
+        reading->cause = reading->was_extended ? DWELL_WAIT_TURN_OVER : DWELL_WAIT_PREEMPTED;
 }
 
 uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
@@ -323,7 +329,7 @@ uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, 
     stall_ns = account_for_wait(clock, wait_ns, now_ns);
     /* If the tracer blocked, the program's next wait must not seem to have. */
     if (stall_ns > 0)
-        thread_clock_was_runnable(clock);
+        was_runnable(clock);
     return stall_ns;
 }
 

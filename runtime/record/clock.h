@@ -2,6 +2,7 @@
  * the reasoning and the error bounds. */
 #pragma once
 
+#include "dwell/ring.h"
 #include "os/os.h"
 #include "record/coarse_clock.h"
 
@@ -78,7 +79,8 @@ struct reading {
     uint64_t wait_ns, paused_ns;
     uint64_t user_ticks, system_ticks;
     bool has_cpu;
-    bool was_runnable; /* The thread never blocked: all of the wait was for a core. */
+    bool was_extended;
+    enum dwell_wait_cause cause;
 };
 
 void thread_clock_start(struct thread_clock *clock, uint32_t tid);
@@ -88,8 +90,8 @@ bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t co
  * CPU meanwhile and `may_extend`, the reading goes on to a later time. */
 struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
                                  bool may_extend);
-/* For the thread itself, after a reading that found a wait. */
-bool thread_clock_was_runnable(struct thread_clock *clock);
+/* For the thread itself, after a reading. It costs nothing unless there was a wait. */
+void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading);
 /* When the program stopped running, if the counter then read `counter`. */
 uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
                                  uint64_t counter);

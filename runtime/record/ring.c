@@ -82,7 +82,7 @@ void ring_put_reading(struct ring *ring, const struct reading *reading)
     if (reading->paused_ns)
         ring_put(ring, dwell_note_what(DWELL_NOTE_PAUSED, 0), reading->paused_ns);
     if (reading->has_cpu)
-        ring_put(ring, dwell_note_what(DWELL_NOTE_WAITED, reading->was_runnable), reading->wait_ns);
+        ring_put(ring, dwell_note_what(DWELL_NOTE_WAITED, reading->cause), reading->wait_ns);
     if (reading->user_ticks || reading->system_ticks)
         ring_put(ring, dwell_note_what(DWELL_NOTE_SAMPLES, reading->user_ticks),
                  reading->system_ticks);

@@ -117,7 +117,7 @@ static struct reading read_clocks(struct ring *ring, struct moment now, uint64_t
     /* In a sandbox, blocking signals alone would make every gap long. */
     gap = (counter && clock_is_sandboxed ? counter : now.counter) - last_counter;
     reading = thread_clock_read(&ring->clock, until_ns, gap >= ring->clock.short_gap, !was_delayed);
-    reading.was_runnable = reading.wait_ns > 0 && thread_clock_was_runnable(&ring->clock);
+    thread_clock_find_cause(&ring->clock, &reading);
     return reading;
 }
 

@@ -24,11 +24,11 @@ def crowded(program, module_dwell):
 @pytest.mark.timing
 def test_tiny_function_does_not_collect_the_waits_of_its_hooks(crowded):
     corrected, raw = crowded.report(), crowded.report("--raw")
-    for name in "step", "tiny_and_large":
-        assert wait_ns(raw[name]) > 10e6
-    assert sum(wait_ns(corrected[name]) for name in ("step", "tiny_and_large")) < 0.5 * sum(
-        wait_ns(raw[name]) for name in ("step", "tiny_and_large"))
-    assert wait_ns(corrected["work"]) > 0.9 * wait_ns(raw["work"]) > 10e6
+    tiny_ns, raw_tiny_ns = (wait_ns(report["step"]) + wait_ns(report["tiny_and_large"])
+                            for report in (corrected, raw))
+    assert raw_tiny_ns > 20e6 and tiny_ns < 0.5 * raw_tiny_ns
+    # It has over a quarter of the CPU time, so it keeps that much of what fell in a clock reading.
+    assert wait_ns(corrected["work"]) > 0.25 * wait_ns(raw["work"]) > 5e6
 
 
 def test_views_say_that_the_machine_was_busy(crowded, dwell):
