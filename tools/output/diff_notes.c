@@ -22,6 +22,19 @@ static double own_time_change(const struct diff *diff, const struct diff_row *ro
            (double)metric_time(diff->options.metric, before->self, before->total).wall_ns;
 }
 
+/* The waiting for a core that comes with each unit of CPU time, on the busier side. */
+static double preemption(const struct diff *diff)
+{
+    double most = 0;
+
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct walk_summary *summary = &diff->sides[side].summary;
+
+        most = fmax(most, (double)summary->runnable_ns / (double)MAX(summary->cpu_ns, 1));
+    }
+    return most;
+}
+
 const char *diff_cause(const struct diff *diff, const struct diff_row *row)
 {
     const struct diff_side *before = &row->sides[SIDE_BEFORE], *after = &row->sides[SIDE_AFTER];
@@ -46,7 +59,9 @@ const char *diff_cause(const struct diff *diff, const struct diff_row *row)
         causes.cpu_ns -= more_calls * (double)duration_cpu_ns(time);
         causes.wait_ns -= more_calls * (double)time.wait_ns;
     }
-    return !row->is_by_cpu && fabs(causes.wait_ns) > fabs(causes.cpu_ns) ? "waiting" : "CPU";
+    return !row->is_by_cpu && fabs(causes.wait_ns) > fabs(causes.cpu_ns) * (1 + preemption(diff))
+               ? "waiting"
+               : "CPU";
 }
 
 static char *describe_cause(const struct diff *diff, const struct diff_row *row)
