@@ -63,7 +63,7 @@ def test_unproven_slowdown_does_not_pass(record, dwell, in_turns, advice):
 
 
 def test_max_drift_withholds_a_verdict_but_never_passes(record, dwell):
-    sides = record([(5000, 5000)] * 10, [(6000, 5000)] * 10, in_turns=False)
+    sides = record([(1000, 15000)] * 10, [(1200, 15000)] * 10, in_turns=False)
 
     gate(dwell, sides, "--metric", "self-cpu", "--max-drift", 0, status=3)
     result = gate(dwell, sides, "--metric", "self-cpu", "--max-drift", 30, status=1)

@@ -9,8 +9,8 @@ enum gate_result gate_check_row(const struct diff_row *row, double limit)
 {
     if (row->effect > limit && row->verdict == VERDICT_SLOWER)
         return GATE_FAILED;
-    /* The hooks' error makes a row's share as doubtful as its change. */
-    if (row->effect > limit && row->doubt == DOUBT_HOOKS)
+    /* Such a change is more than noise, so it counts in a small row too. */
+    if (row->effect > limit && (row->doubt == DOUBT_HOOKS || row->doubt == DOUBT_DRIFT))
         return GATE_UNDECIDED;
 
     double effect = row->verdict == VERDICT_UNTESTED
