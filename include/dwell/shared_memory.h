@@ -12,6 +12,12 @@
 /* Empty. `record` touches it when it is asked to end the run. */
 #define DWELL_ENDING_SUFFIX ".ending"
 
+/* Anyone can make a file there, but the processes of root's run may have become any user. */
+static inline bool dwell_trusts_note(uint32_t run_user, uint32_t note_user)
+{
+    return run_user == 0 || note_user == run_user;
+}
+
 /* Stands where a rings file's first chunk would, and reads as a free one. */
 struct dwell_rings_head {
     uint32_t zero;

@@ -180,8 +180,10 @@ static bool tick(struct schedule *next, uint64_t now_ns)
         /* Thousands of threads take a while. That must stay a small part of the time. */
         next->watch_ns = now_ns + (os_now_ns() - now_ns) * 50;
     }
-    if (now_ns >= next->rescue_ns)
+    if (now_ns >= next->rescue_ns) {
+        store_keep_shared_loss();
         next->rescue_ns = now_ns + orphans_rescue();
+    }
     return true;
 }
 

@@ -37,10 +37,23 @@ static enum dwell_ring_place place_of(unsigned choice)
     return (choice == 0) == is_in_container ? DWELL_RINGS_IN_TRACE : DWELL_RINGS_IN_SHARED_MEMORY;
 }
 
+/* Root, who made the file, may have been set aside for a while. */
+static bool remove_file(const struct file *file)
+{
+    long status = os_call(unlinkat, file->directory, file->name, 0);
+    long user = os_call(geteuid);
+
+    if ((status == -EPERM || status == -EACCES) && os_call(setresuid, -1, 0, -1) == 0) {
+        status = os_call(unlinkat, file->directory, file->name, 0);
+        os_call(setresuid, -1, user, -1);
+    }
+    return status == 0;
+}
+
 static void close_file(struct file *file, bool keeps_events)
 {
     /* After a change of user it may be ours to empty, but not to remove. */
-    if (!keeps_events && os_call(unlinkat, file->directory, file->name, 0) < 0)
+    if (!keeps_events && !remove_file(file))
         os_call(ftruncate, file->fd, 0);
     os_close(file->fd);
     os_close(file->directory);

@@ -261,6 +261,21 @@ bool store_mark_run_lost(void)
     return status != -EEXIST;
 }
 
+void store_keep_shared_loss(void)
+{
+    TEXT(path, STORE_RUN_PATH_BYTES);
+    uid_t user = (uid_t)os_call(geteuid);
+    struct stat note = {0};
+
+    store_add_shared_run_path(&path, DWELL_LOST_SUFFIX);
+    if (os_call(newfstatat, AT_FDCWD, path.start, &note, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !dwell_trusts_note(user, note.st_uid))
+        return;
+    path.length = 0;
+    add_run_name(&path, DWELL_LOST_SUFFIX);
+    os_close(os_open(store.directory, path.start, O_WRONLY | O_CREAT | O_EXCL));
+}
+
 void store_save_header(void)
 {
     os_lock(&store.lock);
@@ -286,10 +301,8 @@ void store_beat(void)
 
 void store_admit_user(uint32_t uid, bool owns_process_file)
 {
-    if (!has_started || !directory_admit_user(uid) || !owns_process_file)
-        return;
-    os_call(fchownat, AT_FDCWD, store.path, uid, -1, AT_SYMLINK_NOFOLLOW);
-    ring_files_admit_user(uid);
+    if (has_started && directory_admit_user(uid) && owns_process_file)
+        os_call(fchownat, AT_FDCWD, store.path, uid, -1, AT_SYMLINK_NOFOLLOW);
 }
 
 void store_follow_user(void)

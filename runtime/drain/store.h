@@ -23,6 +23,8 @@ void store_forget_process(void);
 void store_add_shared_run_path(struct text *path, const char *suffix);
 /* Marks the run as incomplete. Returns false if another process has done so already. */
 bool store_mark_run_lost(void);
+/* Copies such a mark from shared memory, where it expires, into the trace. For the drain. */
+void store_keep_shared_loss(void);
 /* The process is about to become this user, who must be able to go on recording. It needs no
  * descriptor, so any thread may call it. */
 void store_admit_user(uint32_t uid, bool owns_process_file);

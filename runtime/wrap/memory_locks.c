@@ -7,13 +7,15 @@
 
 EXPORT int mlockall(int flags)
 {
-    int result;
+    int host_errno = errno, result;
 
     mappings_expect_lock(flags);
     result = NEXT(mlockall)(flags);
     /* The kernel has held the whole address space against the limit. */
-    if (result < 0 && errno == ENOMEM && mappings_lock_program(flags))
+    if (result < 0 && errno == ENOMEM && mappings_lock_program(flags)) {
         result = 0;
+        errno = host_errno;
+    }
     if (result == 0)
         mappings_unlock_own();
     return result;

@@ -2,6 +2,7 @@
  * keeping privileges that the process gives up. */
 #include "drain/capabilities.h"
 #include "drain/drain.h"
+#include "drain/ring_files.h"
 #include "drain/store.h"
 #include "process/session.h"
 #include "wrap/next.h"
@@ -161,36 +162,49 @@ int capset(cap_user_header_t header, cap_user_data_t data)
     return result;
 }
 
-static void prepare_for_user(uid_t uid)
+/* The ids are those that the process is about to have, with -1 for one that stays. */
+static bool gives_up_root(uid_t real, uid_t saved)
+{
+    uid_t old_real = 0, old_effective = 0, old_saved = 0;
+
+    os_call(getresuid, &old_real, &old_effective, &old_saved);
+    return (real == (uid_t)-1 ? old_real : real) != 0 &&
+           (saved == (uid_t)-1 ? old_saved : saved) != 0;
+}
+
+static void prepare_for_user(uid_t real, uid_t uid, uid_t saved)
 {
     if (uid == (uid_t)-1 || uid == 0 || os_call(geteuid) != 0)
         return;
     if (session_is_own_process() || !session_is_current())
         session_start_drain_early();
     store_admit_user(uid, session_is_own_process());
+    /* Whoever owns the rings can write to the process's memory, or crash it. */
+    if (session_is_own_process() && gives_up_root(real, saved))
+        ring_files_admit_user(uid);
 }
 
 EXPORT int setuid(uid_t uid)
 {
-    prepare_for_user(uid);
+    prepare_for_user(uid, uid, uid);
     return pass_on(NEXT(setuid)(uid));
 }
 
 EXPORT int seteuid(uid_t effective)
 {
-    prepare_for_user(effective);
+    prepare_for_user((uid_t)-1, effective, (uid_t)-1);
     return pass_on(NEXT(seteuid)(effective));
 }
 
 EXPORT int setreuid(uid_t real, uid_t effective)
 {
-    prepare_for_user(effective);
+    prepare_for_user(real, effective, effective);
     return pass_on(NEXT(setreuid)(real, effective));
 }
 
 EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
 {
-    prepare_for_user(effective);
+    prepare_for_user(real, effective, saved);
     return pass_on(NEXT(setresuid)(real, effective, saved));
 }
 

@@ -1,5 +1,6 @@
 #include "trace/endings.h"
 
+#include "dwell/shared_memory.h"
 #include "trace/ring_copy.h"
 
 #include <string.h>
@@ -88,7 +89,8 @@ static bool has_note_of_loss(const struct run *run)
     g_autofree char *path = shared_run_path(run->number, DWELL_LOST_SUFFIX);
     struct stat note, own;
 
-    return lstat(path, &note) == 0 && stat(first->file, &own) == 0 && note.st_uid == own.st_uid;
+    return lstat(path, &note) == 0 && stat(first->file, &own) == 0 &&
+           dwell_trusts_note(own.st_uid, note.st_uid);
 }
 
 static bool has_lost_process(const struct trace *trace, const GPtrArray *paths)

@@ -121,16 +121,20 @@ struct liveness liveness_check(const char *process_file)
 
     struct pid_scope scope = {instance.boot, facts.pid_namespace}, own = own_scope();
     bool is_here = scope.boot == own.boot && scope.pid_namespace == own.pid_namespace;
+    bool is_gone = is_here && kill((pid_t)facts.pid, 0) < 0 && errno == ESRCH;
 
     fstat(records.fd, &file);
     found.is_copy = !found.is_running && file.st_ino != instance.inode;
-    found.was_seen_to_exit = has_note(process_file, &facts, scope, DWELL_EXITED_SUFFIX);
+    /* A note may be about another process of the run that has had the same pid. */
+    if (is_here && !is_gone && !found.is_copy && pid_is_alive(&facts)) {
+        found.is_running = true;
+        return found;
+    }
     found.was_seen_killed = has_note(process_file, &facts, scope, DWELL_KILLED_SUFFIX);
+    found.was_seen_to_exit =
+        !found.was_seen_killed && has_note(process_file, &facts, scope, DWELL_EXITED_SUFFIX);
     /* A child that has inherited the lock may outlive the process. */
-    if (found.was_seen_to_exit || found.was_seen_killed ||
-        (is_here && kill((pid_t)facts.pid, 0) < 0 && errno == ESRCH))
+    if (found.was_seen_to_exit || found.was_seen_killed || is_gone)
         found.is_running = false;
-    else if (is_here && !found.is_running && !found.is_copy)
-        found.is_running = pid_is_alive(&facts);
     return found;
 }
