@@ -140,7 +140,8 @@ int directory_prepare(void)
 
 int directory_open(void)
 {
-    TEXT(path, PATH_MAX);
+    /* A signal handler may call exec() on a small stack. */
+    TEXT(path, directory_folder_bytes());
 
     directory_add_own_folder(&path);
     return os_open(AT_FDCWD, path.start, O_PATH | O_DIRECTORY);

@@ -199,3 +199,9 @@ def test_a_damaged_note_is_reported(start, build):
     note, = trace.path.glob("*.untraced")
     note.write_bytes(note.read_bytes()[:-3])
     assert "damaged" in harness.run(harness.DWELL, "info", trace).stdout
+
+
+def test_noting_a_program_takes_little_of_a_signal_stack(build, dwell, tmp_path):
+    program = shutil.copyfile(build("unseen/counted.c", link=["-static"]), tmp_path / "no_x_bit")
+    trace = dwell.record(build("unseen/small_stack.c", link=["-Wl,-z,now"]), program)
+    assert int(trace.result.stdout) < 4096
