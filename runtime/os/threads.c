@@ -140,7 +140,8 @@ bool os_detach_descriptors(void)
 {
     struct rlimit limit = {0};
 
-    if (os_call(close_range, 0, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0)
+    /* gVisor refuses a larger number. */
+    if (os_call(close_range, 0, INT_MAX, CLOSE_RANGE_UNSHARE) == 0)
         return true;
     if (os_call(unshare, CLONE_FILES) < 0)
         return false;

@@ -1,6 +1,7 @@
 #include "process/identity.h"
 
 #include "dwell/checksum.h"
+#include "dwell/pid_namespace.h"
 #include "dwell/text.h"
 #include "modules/modules.h"
 #include "process/settings.h"
@@ -50,12 +51,14 @@ static void describe_machine(struct text *text)
     text_add_bytes(text, "", 1);
 }
 
+static int stat_path(const char *path, struct stat *file)
+{
+    return (int)os_call(newfstatat, AT_FDCWD, path, file, 0);
+}
+
 static void learn_place(uint64_t start_ns)
 {
-    struct stat namespace = {0};
-
-    os_call(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &namespace, 0);
-    identity.facts.pid_namespace = namespace.st_ino;
+    identity.facts.pid_namespace = dwell_pid_namespace(stat_path);
     identity.facts.pid = os_pid();
     identity.facts.start_ns = start_ns;
     identity.facts.realtime_offset_ns = (int64_t)(os_clock_ns(CLOCK_REALTIME) - os_now_ns());

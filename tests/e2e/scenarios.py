@@ -186,8 +186,11 @@ def check_times(scenario, report, stderr):
     slept_ns = Counter()
     for function, duration_ns in facts(stderr, "waited"):
         slept_ns[function] += duration_ns
+    # Under gVisor, these sleeps are too short for the CPU clock. They must still be in wall time.
+    is_rough = any("CPU clock that moves in steps" in notice for notice in report["notices"])
     for function, duration_ns in slept_ns.items():
-        waited_ns = sum(row["wall_self_ns"] - row["cpu_self_ns"] for row in report.named(function))
+        waited_ns = sum(row["wall_self_ns"] - (0 if is_rough else row["cpu_self_ns"])
+                        for row in report.named(function))
         assert waited_ns >= 0.9 * duration_ns, function
     for function in scenario.apart:
         others_ns = slept_ns.total() - slept_ns[function]

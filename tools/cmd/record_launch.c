@@ -70,7 +70,7 @@ static void release_descriptors(int kept_fd)
             dup2(null, fd);
     }
     close_range(STDERR_FILENO + 1, MAX(kept_fd - 1, 0), 0);
-    close_range(MAX(kept_fd, STDERR_FILENO) + 1, ~0U, 0);
+    close_range(MAX(kept_fd, STDERR_FILENO) + 1, INT_MAX, 0);
 }
 
 /* Returns once the program has started, or failed to. The witnesses come between its fork and its

@@ -36,7 +36,7 @@ static _Noreturn void testify(struct witness *witness, pid_t parent)
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close_range(0, ~0U, 0);
+    close_range(0, INT_MAX, 0);
     while (getppid() == parent) {
         if (sem_wait(&witness->asked) < 0)
             continue;
