@@ -1,6 +1,7 @@
 #include "trace/liveness.h"
 
 #include "dwell/checksum.h"
+#include "dwell/pid_namespace.h"
 #include "trace/directory.h"
 #include "trace/records.h"
 
@@ -24,12 +25,10 @@ struct pid_scope {
 static struct pid_scope own_scope(void)
 {
     g_autofree char *boot_id = NULL;
-    struct stat namespace = {0};
     size_t bytes = 0;
 
     g_file_get_contents(DWELL_BOOT_ID_PATH, &boot_id, &bytes, NULL);
-    stat("/proc/self/ns/pid", &namespace);
-    return (struct pid_scope){dwell_checksum(0, boot_id, bytes), namespace.st_ino};
+    return (struct pid_scope){dwell_checksum(0, boot_id, bytes), dwell_pid_namespace(stat)};
 }
 
 static char *note_path(const char *directory, uint64_t run, struct pid_scope scope, uint32_t pid,
