@@ -88,6 +88,8 @@ static void decompress_zstd(Elf *elf, Elf_Scn *section, GPtrArray *buffers)
     data->d_buf = bytes;
     data->d_size = head.ch_size;
     data->d_type = ELF_T_BYTE;
+    /* Newer releases of libdw read the raw data. */
+    *elf_rawdata(section, NULL) = *data;
     g_ptr_array_add(buffers, g_steal_pointer(&bytes));
 }
 
