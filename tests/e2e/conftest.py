@@ -1,5 +1,7 @@
 """Fixtures for every end-to-end test. DWELL_BUILD names the build directory to test."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness", "scenarios")
@@ -10,6 +12,13 @@ import harness  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--full-matrix", action="store_true",
                      help="run each scenario with every compiler, set of flags and launcher")
+
+
+def pytest_configure():
+    """A background job ignores these signals, and so would the programs that tests send them to."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_generate_tests(metafunc):

@@ -1,4 +1,4 @@
-"""Who can read a trace, and what the runtime takes of a program's limits and keeps of its rights."""
+"""Who can read a trace, and what the runtime takes of a program's limits and rights."""
 
 import os
 import stat
