@@ -112,6 +112,8 @@ struct walk_summary walk_summarise_start(struct trace *trace, const struct query
     struct query start = *query;
     struct span range = query_range(query, trace);
 
+    /* This walk is short, and is no part of the one whose progress is shown. */
+    start.progress = NULL;
     while (event_curve_count(trace->event_curve, range) > START_EVENTS &&
            range.end_ns - range.start_ns > 1)
         start.range.end_ns = range.end_ns -= (range.end_ns - range.start_ns) / 2;
