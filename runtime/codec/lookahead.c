@@ -30,6 +30,16 @@ uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth, stru
     return depth;
 }
 
+bool lookahead_leaves_grown(struct dwell_slot exit, struct dwell_slot top, struct slots ahead)
+{
+    if (!same_call(exit.what, top.what) || slot_stack(exit) + NEAR_BYTES > slot_stack(top))
+        return false;
+    while (ahead.next < ahead.end && !is_call(*ahead.next))
+        ahead.next++;
+    return ahead.next == ahead.end ||
+           distance(slot_stack(*ahead.next), slot_stack(exit)) >= NEAR_BYTES;
+}
+
 /* The thread, as if it had a single stack. */
 struct replay {
     struct dwell_slot left[LEFT_FRAMES_MAX]; /* The first that ended without an exit. */
@@ -100,6 +110,9 @@ bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots)
         } else if (slot_kind(slot) == DWELL_SLOT_ENTER) {
             leave_down_to(replay, depth_above_entry(replay->frames, replay->depth, slot));
             replay->frames[++replay->depth] = slot;
+        } else if (lookahead_leaves_grown(slot, replay->frames[replay->depth],
+                                          (struct slots){slots.next + 1, slots.end})) {
+            replay->depth--;
         } else if (replay_exit(replay, slot)) {
             return true;
         }

@@ -19,6 +19,10 @@ static inline bool is_exit_of(struct dwell_slot exit, struct dwell_slot frame,
 uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth,
                            struct dwell_slot entry);
 
+/* Whether `exit` leaves `top` after alloca() or an array of variable length has grown that frame.
+ * The same call on a lower stack looks alike, but the thread stays down there after it. */
+bool lookahead_leaves_grown(struct dwell_slot exit, struct dwell_slot top, struct slots ahead);
+
 /* Whether a frame returns after the thread has been seen above it, which no single stack allows. */
 bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots);
 

@@ -164,6 +164,8 @@ void switches_before_exit(struct dwell_encoder *encoder, struct dwell_slot exit,
 
     if (dwell_slot_address(exit.what) == 0 || dwell_is_on_altstack(track, stack))
         return;
+    if (!track->stacks.are_many && lookahead_leaves_grown(exit, top_frame(track), ahead))
+        return;
     open = locate_open_frame(track, exit);
     depth = open.depth;
     if (depth == 0 || (track->stacks.are_copied && (open.inner_what || !open.is_exact)))
