@@ -168,8 +168,8 @@ static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs
     text_list_add(notes, "%s, %s%s before and %u after%s. Elapsed: %s, then %s.", metric,
                   before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
                   is_tested && diff->took_turns ? ", in turns" : "",
-                  text_duration(before->share_base_ns).text,
-                  text_duration(after->share_base_ns).text);
+                  text_duration(walk_untraced_elapsed_ns(before)).text,
+                  text_duration(walk_untraced_elapsed_ns(after)).text);
     if (is_tested)
         note_drift(notes, diff);
     else

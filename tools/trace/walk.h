@@ -137,6 +137,13 @@ struct walk_summary {
     bool is_raw;
 };
 
+/* Elapsed time without the tracer's cost, but with what only idle threads lived through. */
+static inline int64_t walk_untraced_elapsed_ns(const struct walk_summary *summary)
+{
+    return MAX(summary->share_base_ns,
+               summary->idle_threads ? summary->elapsed_ns - summary->overhead_ns : 0);
+}
+
 /* Walks what the query selects, on every core, in no particular order. `run` may be NULL for all
  * runs. Damage found on the way is added to the trace's problems. */
 struct walk_summary walk_trace(struct trace *trace, const struct run *run,

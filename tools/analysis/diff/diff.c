@@ -176,6 +176,62 @@ static double find_workload(const struct diff *diff)
     return count > 0 ? median_of(factors, count) : 1;
 }
 
+/* How much longer the program takes after than before, at times when all its threads are idle.
+ * That is a delay, unlike waiting beside work. Only what exceeds the runs' spread counts. */
+static int64_t find_idle_delay_ns(const struct samples *samples)
+{
+    double idle_ns[SIDES], elapsed_ns[SIDES];
+
+    for (enum side side = 0; side < SIDES; side++) {
+        guint count = samples->runs[side]->len;
+        g_autofree double *idle = g_new(double, count), *elapsed = g_new(double, count);
+        double quantile = side == SIDE_BEFORE ? 0.75 : 0.25;
+
+        for (guint i = 0; i < count; i++) {
+            const struct walk_summary *summary = &samples_run(samples, side, i)->summary;
+
+            elapsed[i] = (double)walk_untraced_elapsed_ns(summary);
+            idle[i] = elapsed[i] - (double)summary->share_base_ns;
+        }
+
+        g_auto(Series) sorted_idle = series_of(idle, count);
+        g_auto(Series) sorted_elapsed = series_of(elapsed, count);
+        idle_ns[side] = series_quantile(sorted_idle, quantile);
+        elapsed_ns[side] = series_quantile(sorted_elapsed, quantile);
+    }
+    return llround(fmax(0, fmin(idle_ns[SIDE_AFTER] - idle_ns[SIDE_BEFORE],
+                                elapsed_ns[SIDE_AFTER] - elapsed_ns[SIDE_BEFORE])));
+}
+
+/* Of the runs with the most idle threads, the first. */
+static const struct sampled_run *find_idlest_run(const struct samples *samples)
+{
+    const struct sampled_run *idlest = NULL;
+
+    for (enum side side = 0; side < SIDES; side++) {
+        for (guint i = 0; i < samples->runs[side]->len; i++) {
+            const struct sampled_run *run = samples_run(samples, side, i);
+
+            if (!idlest || run->summary.idle_threads > idlest->summary.idle_threads)
+                idlest = run;
+        }
+    }
+    return idlest;
+}
+
+/* A thread may be just idle in one run and just not in another. Its waiting must be left out of
+ * both, so a run with fewer idle threads loses the same part of a row's waiting as the idlest. */
+static int64_t idle_wait_ns(const struct sampled_run *run, const struct sampled_run *idlest,
+                            uint32_t row)
+{
+    struct sample own = sampled_run_get(run, row), model = sampled_run_get(idlest, row);
+    double part = (double)model.idle_self_ns / (double)MAX(model.self.wait_ns, 1);
+
+    if (run->summary.idle_threads == idlest->summary.idle_threads)
+        return own.idle_self_ns;
+    return MAX(own.idle_self_ns, llround(part * (double)own.self.wait_ns));
+}
+
 /* Makes `sum` a row of its own under `number`. Where time per call is what counts, it is the time
  * for as many calls as there were before. */
 static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *),
@@ -184,6 +240,10 @@ static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *
     struct diff_private *private = diff->private;
     bool is_per_call = metric_form(diff->options.metric) == METRIC_PER_CALL;
     double workload = is_per_call ? find_workload(diff) : 1;
+    const struct sampled_run *idlest = find_idlest_run(&private->samples);
+    int64_t delay_ns = is_per_call ? 0 : find_idle_delay_ns(&private->samples);
+    /* How much of that each run has in the sum so far. */
+    g_autofree int64_t *delays_ns = g_new0(int64_t, private->samples.runs[SIDE_AFTER]->len);
 
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         const struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
@@ -197,11 +257,16 @@ static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *
                 double scale = !is_per_call || sample.calls == 0 ? 1
                                : calls_before > 0 ? calls_before / (double)sample.calls
                                                   : 1 / workload;
+                int64_t idle_ns = idle_wait_ns(run, idlest, i);
 
-                sample.self.wall_ns =
-                    llround((double)(sample.self.wall_ns - sample.idle_self_ns) * scale);
-                sample.self.wait_ns =
-                    llround((double)(sample.self.wait_ns - sample.idle_self_ns) * scale);
+                if (side == SIDE_AFTER) {
+                    int64_t counted_ns = CLAMP(delay_ns - delays_ns[j], 0, MAX(idle_ns, 0));
+
+                    delays_ns[j] += counted_ns;
+                    idle_ns -= counted_ns;
+                }
+                sample.self.wall_ns = llround((double)(sample.self.wall_ns - idle_ns) * scale);
+                sample.self.wait_ns = llround((double)(sample.self.wait_ns - idle_ns) * scale);
                 sample = (struct sample){
                     .calls = sample.calls, .self = sample.self, .total = sample.self};
                 sampled_run_add(run, number, sample);
