@@ -39,11 +39,6 @@ static bool next_candidate(const struct dwell_contexts *contexts, struct candida
     return at->number != 0 && at->count++ < CANDIDATES_MAX;
 }
 
-static bool is_exact(struct dwell_slot exit, struct dwell_slot frame, uint64_t caller_stack)
-{
-    return slot_stack(exit) == slot_stack(frame) || slot_stack(exit) == caller_stack;
-}
-
 static struct place find_in_context(const struct dwell_contexts *contexts, uint32_t context,
                                     struct dwell_slot exit)
 {

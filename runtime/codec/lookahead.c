@@ -32,7 +32,7 @@ uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth, stru
 
 bool lookahead_leaves_grown(struct dwell_slot exit, struct dwell_slot top, struct slots ahead)
 {
-    if (!same_call(exit.what, top.what) || slot_stack(exit) + NEAR_BYTES > slot_stack(top))
+    if (!may_have_grown(exit, top))
         return false;
     while (ahead.next < ahead.end && !is_call(*ahead.next))
         ahead.next++;
@@ -68,7 +68,9 @@ static bool replay_exit(struct replay *replay, struct dwell_slot exit)
         }
     }
     for (uint32_t i = 0; i < replay->left_count; i++) {
-        if (is_exit_of(exit, replay->left[i], 0))
+        if (is_exit_of(exit, replay->left[i], 0) &&
+            (!may_have_grown(exit, frames[replay->depth]) ||
+             is_exact(exit, replay->left[i], i > 0 ? slot_stack(replay->left[i - 1]) : 0)))
             return true;
     }
     replay->depth -=

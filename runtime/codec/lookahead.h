@@ -15,12 +15,24 @@ static inline bool is_exit_of(struct dwell_slot exit, struct dwell_slot frame,
             (stack <= caller_stack && caller_stack < DWELL_REGION_STACK));
 }
 
+static inline bool is_exact(struct dwell_slot exit, struct dwell_slot frame, uint64_t caller_stack)
+{
+    return slot_stack(exit) == slot_stack(frame) || slot_stack(exit) == caller_stack;
+}
+
+/* alloca() and arrays of variable length put an exit anywhere below its frame. So to be near the
+ * same call on another stack is not enough to prove a first switch: it must be exact. */
+static inline bool may_have_grown(struct dwell_slot exit, struct dwell_slot top)
+{
+    return same_call(exit.what, top.what) && slot_stack(exit) + NEAR_BYTES <= slot_stack(top);
+}
+
 /* How many of frames[1..depth] can be on one stack with `entry`. */
 uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth,
                            struct dwell_slot entry);
 
-/* Whether `exit` leaves `top` after alloca() or an array of variable length has grown that frame.
- * The same call on a lower stack looks alike, but the thread stays down there after it. */
+/* Whether `exit` leaves a `top` that has grown. After the same call on a lower stack, the thread
+ * would stay down there. */
 bool lookahead_leaves_grown(struct dwell_slot exit, struct dwell_slot top, struct slots ahead);
 
 /* Whether a frame returns after the thread has been seen above it, which no single stack allows. */

@@ -170,6 +170,8 @@ void switches_before_exit(struct dwell_encoder *encoder, struct dwell_slot exit,
     depth = open.depth;
     if (depth == 0 || (track->stacks.are_copied && (open.inner_what || !open.is_exact)))
         suspended = locate_suspended_frame(track, exit, slots);
+    if (!track->stacks.are_many && !suspended.is_exact && may_have_grown(exit, top_frame(track)))
+        return;
     if (suspended.context &&
         (depth == 0 || suspended.is_exact > open.is_exact ||
          (suspended.is_exact == open.is_exact && open.inner_what && !suspended.inner_what))) {

@@ -10,6 +10,6 @@ def test_a_frame_that_grows_to_where_a_jump_left_the_same_call(dwell, build, com
     folded = dwell.run("export", "--format", "folded", "--metric", "calls", trace)
 
     assert sorted(folded.stdout.splitlines()) == [
-        "main 1", "main;call 10", "main;call;grow 10",
+        "main 1", "main;call 10", "main;call;grow 10", "main;call;other_large 5",
         "main;large 10", "main;large;call 10", "main;large;call;grow 10"]
     assert trace.info()["warnings"] == []

@@ -6,7 +6,8 @@
 #define NOINLINE __attribute__((noinline))
 
 static jmp_buf landing;
-static volatile size_t grown_bytes = 65536;
+static volatile size_t grown_bytes = 65000;
+static volatile char goes_down; /* Whether the call that follows is down there too. */
 
 NOINLINE static void grow(size_t bytes, int jumps)
 {
@@ -17,16 +18,26 @@ NOINLINE static void grow(size_t bytes, int jumps)
         longjmp(landing, 1);
 }
 
-NOINLINE static void call(size_t bytes, int jumps)
-{
-    grow(bytes, jumps);
-}
-
-NOINLINE static void large(void)
+NOINLINE static void other_large(void)
 {
     volatile char memory[65536];
 
     memory[0] = 1;
+    goes_down = memory[0];
+}
+
+NOINLINE static void call(size_t bytes, int jumps)
+{
+    grow(bytes, jumps);
+    if (goes_down)
+        other_large();
+}
+
+NOINLINE static void large(int jumps)
+{
+    volatile char memory[65536];
+
+    memory[0] = (char)jumps;
     call(16, memory[0]);
 }
 
@@ -34,8 +45,9 @@ int main(void)
 {
     for (volatile int i = 0; i < 10; i++) {
         if (!setjmp(landing))
-            large();
+            large(1);
         call(grown_bytes, 0);
+        goes_down = i >= 4;
     }
     return 0;
 }
