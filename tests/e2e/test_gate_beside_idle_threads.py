@@ -17,12 +17,13 @@ def gate(dwell, build):
     return compare
 
 
-def test_a_new_sleep_in_an_idle_thread_delays_the_program(gate):
+def test_a_new_sleep_in_an_idle_thread_delays_the_program(gate, dwell):
     result = gate((60000, 0), (60000, 150000), status=3)
 
     assert result["after"]["idle_threads"] > 0
     assert any("above all back_off" in text for text in result["regressions"])
     assert result["whole"]["verdict"] == "slower"
+    dwell.run("diff", "--fail-above", 10, "--metric", "self-per-call", "before", "after", status=3)
 
 
 @pytest.mark.timing

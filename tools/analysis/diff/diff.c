@@ -241,7 +241,7 @@ static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *
     bool is_per_call = metric_form(diff->options.metric) == METRIC_PER_CALL;
     double workload = is_per_call ? find_workload(diff) : 1;
     const struct sampled_run *idlest = find_idlest_run(&private->samples);
-    int64_t delay_ns = is_per_call ? 0 : find_idle_delay_ns(&private->samples);
+    int64_t delay_ns = find_idle_delay_ns(&private->samples);
     /* How much of that each run has in the sum so far. */
     g_autofree int64_t *delays_ns = g_new0(int64_t, private->samples.runs[SIDE_AFTER]->len);
 
@@ -259,7 +259,8 @@ static void sum_rows(struct diff *diff, bool (*includes)(const struct diff_row *
                                                   : 1 / workload;
                 int64_t idle_ns = idle_wait_ns(run, idlest, i);
 
-                if (side == SIDE_AFTER) {
+                /* More calls may explain a delay, which time per call must not show. */
+                if (side == SIDE_AFTER && (!is_per_call || calls_before == 0)) {
                     int64_t counted_ns = CLAMP(delay_ns - delays_ns[j], 0, MAX(idle_ns, 0));
 
                     delays_ns[j] += counted_ns;
