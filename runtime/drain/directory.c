@@ -147,7 +147,7 @@ int directory_open(void)
     return os_open(AT_FDCWD, path.start, O_PATH | O_DIRECTORY);
 }
 
-int directory_open_for_user(int folder)
+int directory_open_for_user(int folder, uint32_t uid)
 {
     static const char *const parents[] = {".", ".."};
     int found = -ENOENT;
@@ -156,7 +156,7 @@ int directory_open_for_user(int folder)
     for (size_t i = 0; i < COUNT_OF(parents) && found < 0; i++) {
         TEXT(path, 32);
 
-        add_user_folder(&path, parents[i], (uint32_t)os_call(geteuid));
+        add_user_folder(&path, parents[i], uid);
         found = os_open(folder, path.start, O_PATH | O_DIRECTORY);
         if (has_marker(folder))
             break;

@@ -12,7 +12,7 @@ bool directory_has_marker(struct text *path);
 int directory_open(void);
 /* The most that such a name can take. */
 size_t directory_folder_bytes(void);
-/* After a change of user: from the folder of the last one, opens the subdirectory of this one. */
-int directory_open_for_user(int folder);
+/* For a change of user: from the folder of the last one, opens the subdirectory of the next. */
+int directory_open_for_user(int folder, uint32_t uid);
 /* Makes a folder for another user, and returns whether there is one. Needs no descriptor. */
 bool directory_admit_user(uint32_t uid);

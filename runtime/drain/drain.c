@@ -23,6 +23,7 @@
  * system call to wake it. */
 #define NAP_NS (400 * NS_PER_US)
 #define NAPPING_NS (3 * NS_PER_MS)
+#define WATCH_PERIOD_MAX_NS (500 * NS_PER_MS)
 #define EXEC_RETRY_NS NS_PER_MS
 
 enum { HELPERS_MAX = 63, NAPPING_BLOCK_CHUNKS = 16, EXEC_TRIES = 2000 };
@@ -177,8 +178,9 @@ static bool tick(struct schedule *next, uint64_t now_ns)
         rounds_watch(&drain.main.saver);
         if (ring_files_are_outside_trace() && drain_is_working())
             recent_save();
-        /* Thousands of threads take a while. That must stay a small part of the time. */
-        next->watch_ns = now_ns + (os_now_ns() - now_ns) * 50;
+        /* Thousands of threads take a while, and that must stay a small part of the time. But a
+         * drain that was only preempted must not stay away for long. */
+        next->watch_ns = now_ns + MIN((os_now_ns() - now_ns) * 50, WATCH_PERIOD_MAX_NS);
     }
     if (now_ns >= next->rescue_ns) {
         store_keep_shared_loss();
@@ -247,7 +249,7 @@ static int run(void *unused __attribute__((unused)))
         session_stop(store_loss(status));
     }
     /* After a stop, threads may still be writing, and readers will want what is there. */
-    if (!session_has_stopped())
+    if (!session_has_unsaved_events())
         pool_retire();
     store_close(session_has_unsaved_events());
     announce_stage(status == 0 ? ABSENT : FAILED);

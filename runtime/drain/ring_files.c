@@ -52,9 +52,10 @@ static bool remove_file(const struct file *file)
 
 static void close_file(struct file *file, bool keeps_events)
 {
-    /* After a change of user it may be ours to empty, but not to remove. */
+    /* After a change of user it may be ours to empty, but not to remove. Children may still
+     * have its head mapped. */
     if (!keeps_events && !remove_file(file))
-        os_call(ftruncate, file->fd, 0);
+        os_call(ftruncate, file->fd, sizeof(struct dwell_rings_head));
     os_close(file->fd);
     os_close(file->directory);
     file->is_open = false;

@@ -78,6 +78,17 @@ int segments_make_room(const char *stem, size_t bytes, struct segment **segment)
     return MIN((*segment)->fd, 0);
 }
 
+void segments_move(const char *stem, int folder, uint32_t uid)
+{
+    char name[NAME_BYTES];
+
+    for (uint32_t number = series.first; number != series.end; number++) {
+        segment_name(name, stem, number);
+        os_call(fchownat, store_directory(), name, uid, -1, AT_SYMLINK_NOFOLLOW);
+        os_call(renameat, store_directory(), name, folder, name);
+    }
+}
+
 void segments_note_block(uint64_t end_ns)
 {
     struct segment *last = segment_at(series.end - 1);

@@ -14,6 +14,8 @@ struct segment {
 int segments_make_room(const char *stem, size_t bytes, struct segment **segment);
 /* After the block is written. */
 void segments_note_block(uint64_t end_ns);
+/* Moves them to the folder of a user, who could not delete them where they are. */
+void segments_move(const char *stem, int folder, uint32_t uid);
 void segments_close(void);
 /* In a child process. */
 void segments_forget(void);

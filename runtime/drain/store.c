@@ -305,11 +305,12 @@ void store_admit_user(uint32_t uid, bool owns_process_file)
         os_call(fchownat, AT_FDCWD, store.path, uid, -1, AT_SYMLINK_NOFOLLOW);
 }
 
-void store_follow_user(void)
+void store_follow_user(uint32_t uid)
 {
-    int directory = directory_open_for_user(store.directory);
+    int directory = directory_open_for_user(store.directory, uid);
 
     if (directory >= 0) {
+        segments_move(store.stem, directory, uid);
         exit_notes_withdraw(store.directory);
         os_close(store.directory);
         store.directory = directory;

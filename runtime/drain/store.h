@@ -35,8 +35,8 @@ int store_open(void);
 void store_close(bool keeps_events);
 /* Where new files go. */
 int store_directory(void);
-/* The drain's user has changed. */
-void store_follow_user(void);
+/* The drain is about to become this user. */
+void store_follow_user(uint32_t uid);
 
 /* These three save the header. The last notes that the process is still there. */
 void store_save_header(void);

@@ -181,15 +181,19 @@ static void start_drain(void)
 
 bool session_await_running(void)
 {
-    if (current_state() == RUNNING || current_state() == STOPPED)
-        return session_is_running();
+    enum state state = current_state();
+
+    if (state == RUNNING || state == STOPPED)
+        return state == RUNNING;
     os_lock(&vitals->lock);
     if (current_state() == FORKED)
         start_anew();
     await_grace();
     start_drain();
+    /* Before the unlock: another thread may park at once, and that is no reason to give up. */
+    state = current_state();
     os_unlock(&vitals->lock);
-    return current_state() == RUNNING || current_state() == PARKING;
+    return state == RUNNING;
 }
 
 bool session_call_drain(void (*work)(void *data), void *data)
@@ -219,7 +223,8 @@ static bool park(void)
  * either, only a process whose end a reader would miss starts a drain for it. */
 static void park_and_save_header(void)
 {
-    if (store_has_started() && !header_is_mapped() && (vitals->has_had_drain || identity_get()->began_run))
+    if (store_has_started() && !header_is_mapped() &&
+        (vitals->has_had_drain || identity_get()->began_run))
         start_drain();
     if (park())
         header_save();

@@ -90,11 +90,11 @@ static void take_credentials(void *data)
     drain_dismiss_helpers();
     /* Root may have been set aside for a while, and is needed for the groups. */
     os_call(setresuid, -1, 0, -1);
+    store_follow_user(users[1]);
     os_call(setgroups, wanted->more_count, wanted->more_groups);
     os_call(setresgid, groups[0], groups[1], groups[2]);
     os_call(setresuid, users[0], users[1], users[2]);
     wanted->are_taken = has_ids(SYS_getresuid, users) && has_ids(SYS_getresgid, groups);
-    store_follow_user();
 }
 
 static void do_nothing(void *unused __attribute__((unused)))

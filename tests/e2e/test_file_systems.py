@@ -82,6 +82,12 @@ def test_every_call_survives_the_end_of_its_container(service, tmp_path, kind):
         assert len(report(inside)["problems"]) == 1
 
 
+def test_a_running_container_is_read_from_beneath_its_overlay(service, tmp_path):
+    with mounted("overlay", tmp_path) as inside:
+        with start(*inside, *CONTAINER, *harness.launcher("disk/t"), service, "obeys"):
+            await_true(lambda: report(inside, "u/t")["problems"] == ["service is still running"])
+
+
 @pytest.mark.parametrize("kind", ["fuse", "btrfs"])
 def test_rings_that_are_gone_cost_only_the_last_moments(service, tmp_path, kind):
     with mounted(kind, tmp_path) as inside:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import page_data
 from mounts import await_true
 
 
@@ -22,3 +23,13 @@ def test_a_running_recording_reads_clean(build, dwell):
             report = trace.report()
             assert report["problems"] == ["crowd is still running"]
             assert "damaged" not in dwell.run("view", "-o", "page.html", trace).stderr
+
+
+def test_every_view_says_that_a_worker_has_lost_its_past(build, dwell):
+    trace = dwell.record(build("storage/family.c"), "has_busy_worker",
+                         options=["--keep-last", "64K"])
+    assert trace.report()["problems"] == [] and trace.report()["step"]["calls"] < 1_000_000
+    assert sum(path.stat().st_size for path in trace.path.rglob("*.blocks")) < 70_000
+    for command in ["report"], ["tree"], ["calls", "step"], ["report", "--format", "json"]:
+        assert "--keep-last" in dwell.run(*command, trace).stdout, command
+    assert "is left out" in str(page_data.unpack(page_data.write_page(dwell, trace)))

@@ -49,7 +49,9 @@ static int run(char **arguments, GError **error)
     bool is_watched = format_is_for_people(format) && isatty(fileno(destination->stream));
 
     if (format_is_for_people(format))
-        notices_write(stream, trace, &query, is_watched ? &summary : &(struct walk_summary){0});
+        notices_write(stream, trace, &query,
+                      is_watched ? &summary
+                                 : &(struct walk_summary){.range = query_range(&query, trace)});
     if (format_is_for_people(format))
         replay_write_text(stream, text_wants_colour(destination->stream), trace, &query, &replay);
     else

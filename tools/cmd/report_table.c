@@ -61,7 +61,10 @@ void report_write_heading(const struct report *report, struct table *table)
                    report->ranks->count);
     else if (summary->threads - summary->idle_threads > summary->runs &&
              report->rows != ROWS_BY_THREAD && trace_has_wall_time(profile->trace))
-        table_note(table, "Times are summed over threads, so shares can pass 100%%.");
+        table_note(table, "Times are summed over threads, so shares can pass 100%%.%s",
+                   report->sort == MEASURE_SELF && trace_has_cpu_time(profile->trace)
+                       ? " --sort cpu leaves waiting out."
+                       : "");
 }
 
 /* Returns the width of the longest name, with its module. */

@@ -51,6 +51,51 @@ static void add_coarse_cpu_clock(GPtrArray *notices)
                   MARK_FEW_TICKS);
 }
 
+enum { NEGLIGIBLE_GAP_DIVISOR = 50 };
+
+static const char *cause_of_gaps(const struct trace *trace)
+{
+    return trace->features & DWELL_FEATURE_KEEP_LAST ? "it was dropped by --keep-last, or paused"
+                                                     : "recording was paused";
+}
+
+static void add_gaps(GPtrArray *notices, const struct trace *trace, struct span range)
+{
+    int64_t left_out_ns = range.end_ns - range.start_ns;
+    bool has_gaps = false;
+
+    for (guint i = 0; i < trace->runs->len; i++) {
+        const struct run *run = trace->runs->pdata[i];
+
+        has_gaps |= run->gaps->len > 0;
+        left_out_ns -= run_elapsed_ns(run, range);
+    }
+    if (has_gaps && left_out_ns > 0)
+        text_list_add(notices, "%s of the run is left out: %s.", text_duration(left_out_ns).text,
+                      cause_of_gaps(trace));
+}
+
+/* A quiet parent keeps its whole past, so the run may have no gap although its workers do. */
+static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace, struct span range)
+{
+    int64_t most_ns = 0, count = 0;
+
+    for (guint i = 0; i < trace->processes->len; i++) {
+        const struct process *process = trace->processes->pdata[i];
+        int64_t missing_ns = process->threads->len ? process_missing_ns(process, range) : 0;
+
+        /* Processes hear of one pause at slightly different times. */
+        count += missing_ns > run_elapsed_ns(process->run, range) / NEGLIGIBLE_GAP_DIVISOR;
+        most_ns = MAX(most_ns, missing_ns);
+    }
+    if (count > 0)
+        text_list_add(
+            notices,
+            "In %s of the processes, up to %s is left out that others have: %s. Calls and "
+            "times cover only the rest.",
+            text_count(count).text, text_duration(most_ns).text, cause_of_gaps(trace));
+}
+
 GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary)
 {
     GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
@@ -60,30 +105,9 @@ GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary
     add_busy_machine(notices, summary);
     if (notices_find_rough(trace, 0))
         add_coarse_cpu_clock(notices);
+    add_gaps(notices, trace, summary->range);
+    add_gaps_of_processes(notices, trace, summary->range);
     return notices;
-}
-
-static void add_coverage(GPtrArray *notices, const struct trace *trace, const struct query *query)
-{
-    struct span range = query_range(query, trace);
-    int64_t left_out_ns = range.end_ns - range.start_ns;
-    bool has_range = query->range.start_ns || query->range.end_ns, has_gaps = false;
-
-    for (guint i = 0; i < trace->runs->len; i++) {
-        const struct run *run = trace->runs->pdata[i];
-
-        has_gaps |= run->gaps->len > 0;
-        left_out_ns -= run_elapsed_ns(run, range);
-    }
-    has_gaps &= left_out_ns > 0;
-    if (has_range)
-        text_list_add(notices, "This is from %s to %s of the trace.",
-                      text_duration(range.start_ns).text, text_duration(range.end_ns).text);
-    if (has_gaps)
-        text_list_add(notices, "%s of the run is left out: %s.", text_duration(left_out_ns).text,
-                      trace->features & DWELL_FEATURE_KEEP_LAST
-                          ? "it was dropped by --keep-last, or paused"
-                          : "recording was paused");
 }
 
 void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
@@ -91,7 +115,10 @@ void notices_write(FILE *stream, const struct trace *trace, const struct query *
 {
     g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
 
-    add_coverage(notices, trace, query);
+    if (query->range.start_ns || query->range.end_ns)
+        text_list_add(notices, "This is from %s to %s of the trace.",
+                      text_duration(summary->range.start_ns).text,
+                      text_duration(summary->range.end_ns).text);
     for (guint i = 0; i < notices->len; i++)
         text_wrap(stream, notices->pdata[i], 0, text_columns(stream));
 }

@@ -15,7 +15,10 @@ static bool is_of_no_account(const struct process *process)
 
 static void check_process(struct trace *trace, const struct process *process)
 {
-    const char *name = process->name;
+    /* A server may have many of one name. */
+    g_autofree char *name = process->parent && process->ending == PROCESS_KILLED
+                                ? g_strdup_printf("%s (pid %u)", process->name, process->facts.pid)
+                                : g_strdup(process->name);
 
     if (process->ending == PROCESS_RUNNING)
         trace_add_problem(trace, "%s is still running%s", name,

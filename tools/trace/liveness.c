@@ -90,6 +90,26 @@ static bool pid_is_alive(const struct dwell_process *facts)
                facts->start_ns + (uint64_t)MAX(asleep_ns, 0);
 }
 
+/* A lock does not show on another host, or beneath an overlay. The drain's heartbeat does. */
+static bool has_heartbeat(const char *process_file, const struct dwell_process *facts,
+                          uint64_t beat_ns)
+{
+    enum { FRESH_NS = NS_PER_S, LOOKS = 30, LOOK_PERIOD_US = 10000 };
+    int64_t age_ns = clock_ns(CLOCK_REALTIME) - (int64_t)(beat_ns + facts->realtime_offset_ns);
+
+    for (int i = 0; i < LOOKS && age_ns > -FRESH_NS && age_ns < FRESH_NS; i++) {
+        const struct dwell_header *header;
+        g_auto(Records) records;
+
+        g_usleep(LOOK_PERIOD_US);
+        if (records_open(&records, process_file) &&
+            (header = records_peek(&records, 0, sizeof *header)) &&
+            header->outcome.end_ns != beat_ns)
+            return true;
+    }
+    return false;
+}
+
 static bool take_head(struct records *records, enum dwell_record_type type, void *head,
                       size_t bytes)
 {
@@ -105,6 +125,7 @@ struct liveness liveness_check(const char *process_file)
     struct dwell_process facts;
     struct dwell_instance instance;
     struct stat file = {0};
+    uint64_t beat_ns;
     g_auto(Records) records;
 
     if (!records_open(&records, process_file))
@@ -112,6 +133,7 @@ struct liveness liveness_check(const char *process_file)
     found.is_running = fcntl(records.fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     header = records_peek(&records, 0, sizeof *header);
     found.may_have_rings = header && (!header->outcome.ending || header->rings_in_use);
+    beat_ns = header ? header->outcome.end_ns : 0;
     records.next_offset = sizeof *header;
     if (!header || header->outcome.ending ||
         !take_head(&records, DWELL_RECORD_PROCESS, &facts, sizeof facts) ||
@@ -135,5 +157,7 @@ struct liveness liveness_check(const char *process_file)
     /* A child that has inherited the lock may outlive the process. */
     if (found.was_seen_to_exit || found.was_seen_killed || is_gone)
         found.is_running = false;
+    else if (!is_here && !found.is_running)
+        found.is_running = has_heartbeat(process_file, &facts, beat_ns);
     return found;
 }

@@ -202,6 +202,21 @@ int64_t run_elapsed_ns(const struct run *run, struct span range)
     return MAX(elapsed_ns, 0);
 }
 
+int64_t process_missing_ns(const struct process *process, struct span range)
+{
+    int64_t missing_ns = 0, kept_ns = MAX(process->kept_from_ns, process->span.start_ns);
+    struct span dropped = {MAX(process->span.start_ns, range.start_ns), MIN(kept_ns, range.end_ns)};
+
+    for (guint i = 0; i < process->pauses->len; i++) {
+        struct span pause = g_array_index(process->pauses, struct span, i);
+
+        missing_ns += run_elapsed_ns(
+            process->run, (struct span){MAX(MAX(pause.start_ns, kept_ns), range.start_ns),
+                                        MIN(pause.end_ns, range.end_ns)});
+    }
+    return missing_ns + run_elapsed_ns(process->run, dropped);
+}
+
 void build_timeline(struct trace *trace)
 {
     align_by_real_time(trace);

@@ -154,6 +154,8 @@ void trace_add_warning(struct trace *trace, const char *format, ...) G_GNUC_PRIN
 /* The real time that a run covers within `range`, its gaps left out. */
 int64_t run_elapsed_ns(const struct run *run, struct span range);
 
+/* How much of its life within `range` a process lacks, beyond the gaps of its run. */
+int64_t process_missing_ns(const struct process *process, struct span range);
 /* Whether it has anything to record. */
 bool process_has_hooks(const struct process *process);
 /* The module that held `address` at `epoch`, or NULL. */

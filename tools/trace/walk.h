@@ -123,6 +123,7 @@ static inline struct call *call_caller(const struct walk *walk, const struct cal
 }
 
 struct walk_summary {
+    struct span range;     /* The query's, within the trace's. */
     int64_t elapsed_ns;    /* Real time, summed over the runs, within the query's range. */
     int64_t overhead_ns;   /* The tracer's cost that was removed, summed over threads. */
     int64_t share_base_ns; /* Elapsed time without that cost, and without idle threads. */

@@ -50,7 +50,7 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     g_autofree struct run_sums *runs = g_new0(struct run_sums, trace->runs->len + 1);
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     struct stretch_sums all = {0};
-    struct walk_summary summary = {.threads = tasks->len, .is_raw = query->raw};
+    struct walk_summary summary = {.range = range, .threads = tasks->len, .is_raw = query->raw};
 
     for (guint i = 0; i < tasks->len; i++) {
         const struct task *task = &g_array_index(tasks, struct task, i);
@@ -111,11 +111,14 @@ struct walk_summary walk_summarise_start(struct trace *trace, const struct query
 {
     struct query start = *query;
     struct span range = query_range(query, trace);
+    struct walk_summary summary;
 
     /* This walk is short, and is no part of the one whose progress is shown. */
     start.progress = NULL;
     while (event_curve_count(trace->event_curve, range) > START_EVENTS &&
            range.end_ns - range.start_ns > 1)
         start.range.end_ns = range.end_ns -= (range.end_ns - range.start_ns) / 2;
-    return walk_summarise(trace, &start);
+    summary = walk_summarise(trace, &start);
+    summary.range = query_range(query, trace);
+    return summary;
 }

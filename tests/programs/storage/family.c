@@ -4,7 +4,7 @@
 #include <dwell.h>
 #include <sys/syscall.h>
 
-enum { CHILDREN = 20 };
+enum { CHILDREN = 20, NOBODY = 65534 };
 
 static void exits_by_system_call(void)
 {
@@ -45,6 +45,26 @@ static void moves_its_trace(void)
     has_children();
 }
 
+/* Like a server's, the worker outruns --keep-last as another user, while its parent only waits. */
+static void has_busy_worker(void)
+{
+    pid_t child = fork();
+    unsigned state = 1;
+
+    if (child == 0) {
+        steps(MANY);
+        REQUIRE(geteuid() != 0 || setuid(NOBODY) == 0);
+        for (int i = 0; i < 5 * MANY; i++) {
+            state = state * 1664525 + 1013904223;
+            for (volatile unsigned spins = state >> 26; spins > 0;)
+                spins--;
+            step();
+        }
+        _exit(0);
+    }
+    await_success(child);
+}
+
 static void *spin(void *argument)
 {
     for (;;)
@@ -70,4 +90,4 @@ static void execs_beside_failing_exec(void)
 }
 
 MAIN(CASE(exits_by_system_call), CASE(only_steps), CASE(makes_marks), CASE(has_children),
-     CASE(moves_its_trace), CASE(execs_beside_failing_exec))
+     CASE(has_busy_worker), CASE(moves_its_trace), CASE(execs_beside_failing_exec))
