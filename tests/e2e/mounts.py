@@ -14,7 +14,10 @@ LOOP = "truncate -s 128M image && mkfs.{} -q {} image >&2 && mount -o loop image
 MOUNTS = {
     "overlay": "mkdir l u w && mount -t overlay -o lowerdir=l,upperdir=u,workdir=w overlay disk",
     # It refuses shared mappings, like uncached virtiofs and 9p.
-    "fuse": "mkdir under && { bindfs -f -o direct_io under disk & echo $! > daemon; } && "
+    # With FUSE 3, bindfs has an option of its own for that.
+    "fuse": "option=$(ldd $(command -v bindfs) | grep -q fuse3 && echo --direct-io) "
+            "|| option=-odirect_io; "
+            "mkdir under && { bindfs -f $option under disk & echo $! > daemon; } && "
             "while ! mountpoint -q disk; do kill -0 $! || exit; sleep 0.01; done",
     "btrfs": LOOP.format("btrfs", "--mixed"),
     "ext4": LOOP.format("ext4", ""),

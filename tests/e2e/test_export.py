@@ -97,7 +97,8 @@ def test_default_keeps_a_timeline_loadable_and_can_be_told_not_to(dwell, traces)
     path, said = export(dwell, "x.json", twice)
     assert path.read_bytes().count(b'"ph":"B"') <= 300_000 and "of 400,004 calls" in said
     path, said = export(dwell, "x.json", "--min-duration", "0", twice)
-    assert path.read_bytes().count(b'"ph":"B"') == 400_004 and said == ""
+    assert path.read_bytes().count(b'"ph":"B"') == 400_004
+    assert [line for line in said.splitlines() if "The machine was busy" not in line] == []
     path.unlink()
 
 

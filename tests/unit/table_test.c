@@ -168,15 +168,21 @@ static void a_name_cannot_leave_its_markdown_cell(void)
                 "| +1.50 us\\~ | 25.0% | operator\\|\\<b\\> |\n");
 }
 
+/* The macro would keep a pointer into a temporary for too long, but a function's argument lasts. */
+static void assert_text(const char *text, const char *expected)
+{
+    g_assert_cmpstr(text, ==, expected);
+}
+
 static void units_change_where_rounding_would_need_a_fourth_digit(void)
 {
-    g_assert_cmpstr(text_duration(999).text, ==, "999 ns");
-    g_assert_cmpstr(text_duration(999600).text, ==, "1.00 ms");
-    g_assert_cmpstr(text_duration(-99960).text, ==, "-100 us");
-    g_assert_cmpstr(text_duration(INT64_C(7200000000000)).text, ==, "7200 s");
-    g_assert_cmpstr(text_size(1536).text, ==, "1.50 KB");
-    g_assert_cmpstr(text_count(-123456).text, ==, "-123,456");
-    g_assert_cmpstr(text_count(INT64_MIN).text, ==, "-9,223,372,036,854,775,808");
+    assert_text(text_duration(999).text, "999 ns");
+    assert_text(text_duration(999600).text, "1.00 ms");
+    assert_text(text_duration(-99960).text, "-100 us");
+    assert_text(text_duration(INT64_C(7200000000000)).text, "7200 s");
+    assert_text(text_size(1536).text, "1.50 KB");
+    assert_text(text_count(-123456).text, "-123,456");
+    assert_text(text_count(INT64_MIN).text, "-9,223,372,036,854,775,808");
 }
 
 #define ADD(test) g_test_add_func("/table/" #test, test)
