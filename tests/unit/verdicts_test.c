@@ -397,6 +397,21 @@ static void turns_are_found_by_their_times(void)
     g_assert_cmpuint(count_turns("xxxx"), ==, 0);
 }
 
+static void sleep_that_is_added_on_a_crowded_machine_never_passes(void)
+{
+    const struct machine crowded = {.noise = 0.025, .load = 3};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int i = 0; i < TRIALS; i++) {
+        struct outcome outcome =
+            compare(random, (struct experiment){.functions = 1,
+                                                .machines = {crowded, crowded},
+                                                .programs[SIDE_AFTER].all_sleep = 0.14});
+
+        g_assert_cmpint(outcome.result, !=, GATE_PASSED);
+    }
+}
+
 #define ADD(test) g_test_add_func("/verdicts/" #test, test)
 
 int main(int argc, char **argv)
@@ -414,6 +429,7 @@ int main(int argc, char **argv)
     ADD(slower_functions_are_found_with_their_size);
     ADD(more_calls_are_slower_but_not_per_call);
     ADD(sleep_is_not_taken_for_preemption);
+    ADD(sleep_that_is_added_on_a_crowded_machine_never_passes);
     ADD(steady_sleep_counts_in_wall_time);
     ADD(work_turned_into_sleep_is_the_same_wall_time);
     ADD(change_within_the_hooks_error_needs_more_calls);

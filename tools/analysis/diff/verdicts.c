@@ -128,6 +128,43 @@ static struct duration time_before(const struct candidate *candidate)
     return metric_time(candidate->metric, sums->self, sums->total);
 }
 
+/* What is left of a row's waiting in each run, if all the run's waiting for a core was the row's.
+ */
+static double *blocked_times(const struct samples *samples, enum side side,
+                             const struct candidate *candidate)
+{
+    double *times = samples_values(samples, side, candidate->number, candidate->metric);
+    g_autofree double *cpus =
+        samples_values(samples, side, candidate->number, candidate->metric | METRIC_CPU);
+    g_autofree double *calls = samples_values(samples, side, candidate->number, METRIC_CALLS);
+
+    for (guint i = 0; i < samples->runs[side]->len; i++) {
+        double runnable_ns = (double)samples_run(samples, side, i)->summary.runnable_ns /
+                             (candidate->metric & METRIC_PER_CALL ? fmax(calls[i], 1) : 1);
+
+        times[i] -= fmin(cpus[i] + runnable_ns, times[i]);
+    }
+    return times;
+}
+
+/* A proven rise in the time that a row is blocked, as a fraction of its time without preemption.
+ * Otherwise 0. Preemption can be erratic enough to hide it in the wall time. */
+static double rise_in_blocking(const struct test_context *context,
+                               const struct candidate *candidate)
+{
+    const struct samples *samples = context->samples;
+    g_autofree double *before = blocked_times(samples, SIDE_BEFORE, candidate);
+    g_autofree double *after = blocked_times(samples, SIDE_AFTER, candidate);
+    double blocked = median_of(before, samples->runs[SIDE_BEFORE]->len);
+    double rise = median_of(after, samples->runs[SIDE_AFTER]->len) - blocked;
+    double cpu =
+        samples_median(samples, SIDE_BEFORE, candidate->number, candidate->metric | METRIC_CPU);
+
+    return rise > 0 && has_changed(context, measure(context, (double *[]){before, after}))
+               ? rise / fmax(cpu + blocked, 1)
+               : 0;
+}
+
 /* On a busy machine, work waits for a core: in proportion to its CPU time, but erratically. So as
  * long as a row spends the same part of its time on the CPU, CPU time is the better measure of the
  * change in its wall time. */
@@ -145,7 +182,10 @@ static struct measurement measure_row(const struct test_context *context,
 
     struct measurement cpu =
         measure_metric(context, candidate->number, candidate->metric | METRIC_CPU);
-    candidate->row->is_by_cpu = context->drift->was_busy && !has_changed(context, fraction);
+    double blocking = context->drift->was_busy ? rise_in_blocking(context, candidate) : 0;
+
+    candidate->row->is_by_cpu = context->drift->was_busy && !has_changed(context, fraction) &&
+                                blocking <= context->min_effect;
     if (candidate->row->is_by_cpu)
         return cpu;
 
@@ -154,6 +194,9 @@ static struct measurement measure_row(const struct test_context *context,
     double own_ns = (double)time.wall_ns - fmin((double)time.wait_ns, context->drift->runnable_ns);
     asked.hidden =
         fmin(cpu.change.estimate, (1 + asked.change.high) * (double)time.wall_ns / own_ns - 1);
+    /* Work that was turned into sleep is no rise. */
+    if (blocking > 0)
+        asked.hidden = fmax(asked.hidden, blocking + fmin(cpu.change.estimate, 0));
     return asked;
 }
 
