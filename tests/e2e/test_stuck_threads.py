@@ -44,6 +44,7 @@ def test_at_exit(program, dwell, history):
     trace = dwell.record(program, options=options, input=letters + "s")
     assert_stuck(trace)
     assert trace.report()["complete"]
+    assert "no calls were recorded" not in trace.result.stderr
 
 
 @pytest.mark.parametrize("history", HISTORIES)

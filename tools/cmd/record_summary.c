@@ -12,6 +12,7 @@ struct tally {
     int64_t calls, elapsed_ns;
     int runs, processes, threads;
     bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
+    bool has_resumed_thread; /* It has a stack to show, even if it made no call. */
 };
 
 static void tally_process(struct tally *tally, const struct process *process)
@@ -20,6 +21,9 @@ static void tally_process(struct tally *tally, const struct process *process)
     tally->threads += (int)process->threads->len;
     tally->has_libcalls |= process->facts.features & DWELL_FEATURE_LIBCALLS;
     tally->was_paused |= process->pauses->len > 0;
+    tally->has_resumed_thread |=
+        process->threads->len > 0 && process->pauses->len > 0 &&
+        g_array_index(process->pauses, struct span, 0).end_ns < process->span.end_ns;
     tally->has_loss |= process->loss != DWELL_LOSS_NONE || process->lost_events > 0;
     tally->is_running |= process->ending == PROCESS_RUNNING;
     for (guint i = 0; i < process->threads->len; i++)
@@ -164,7 +168,7 @@ void recording_summarise(struct recording *recording)
                 untraced_cause_text(program->cause));
         return;
     }
-    if (trace && tally.calls > 0)
+    if (trace && (tally.calls > 0 || tally.has_resumed_thread))
         report_tally(recording, &tally, trace);
     else
         cli_say("no calls were recorded: %s", explain_emptiness(recording, &tally));
