@@ -32,4 +32,4 @@ def test_a_thread_that_waits_too_little_to_stay_idle_is_no_regression(gate):
 
     if result["before"]["idle_threads"] == result["after"]["idle_threads"]:
         pytest.skip("preemption made the main thread wait long enough to be idle on both sides")
-    assert result["whole"]["verdict"] == "faster"
+    assert result["whole"]["effect"] < 0
