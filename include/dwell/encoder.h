@@ -13,7 +13,8 @@ struct dwell_track {
     uint64_t now; /* In ticks; 0 before the first event. */
     uint32_t epoch;
     uint32_t depth;
-    uint32_t host_depth; /* How many of the outermost frames were found by unwinding. */
+    uint32_t host_depth;      /* How many of the outermost frames were found by unwinding. */
+    uint32_t inherited_depth; /* How many were open before its first block, and still are. */
     uint32_t block_number;
     uint64_t steps_since_checkpoint;
     uint64_t altstack_start, altstack_bytes;

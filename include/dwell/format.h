@@ -251,6 +251,9 @@ enum dwell_block_flag {
     DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
 };
 
+/* The upper half of the flags counts the frames at the block's start that a fork handed down. */
+enum { DWELL_BLOCK_INHERITED_SHIFT = 16 };
+
 /* What one hook costs, as measured while the block was recorded. */
 struct dwell_cost {
     uint32_t timed_ps;

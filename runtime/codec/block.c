@@ -69,6 +69,9 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
     if (track->depth <= CHECKPOINT_DEPTH || track->block_number == 0 ||
         track->steps_since_checkpoint >= (uint64_t)track->depth * CHECKPOINT_STEPS_PER_FRAME)
         flags |= DWELL_BLOCK_CHECKPOINT;
+    if (track->block_number == 0)
+        track->inherited_depth = track->depth < UINT16_MAX ? track->depth : UINT16_MAX;
+    flags |= track->inherited_depth << DWELL_BLOCK_INHERITED_SHIFT;
     encoder->block = (struct dwell_block){.number = track->block_number++,
                                           .start_ns = track->now * DWELL_TICK_NS,
                                           .start_depth = track->depth,
@@ -193,6 +196,8 @@ bool dwell_encoder_finish(struct dwell_encoder *encoder)
     block->flags |= switches_leave_doubt(encoder) ? DWELL_BLOCK_UNSEEN_SWITCHES : 0;
     block->end_ns = encoder->track->now * DWELL_TICK_NS;
     block->end_depth = encoder->track->depth;
+    if (block->kept_depth < encoder->track->inherited_depth)
+        encoder->track->inherited_depth = block->kept_depth;
     encoder->track->steps_since_checkpoint += block->steps;
     return !encoder->failed;
 }

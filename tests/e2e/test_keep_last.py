@@ -29,6 +29,8 @@ def test_every_view_says_that_a_worker_has_lost_its_past(build, dwell):
     trace = dwell.record(build("storage/family.c"), "has_busy_worker",
                          options=["--keep-last", "64K"])
     assert trace.report()["problems"] == [] and trace.report()["step"]["calls"] < 1_000_000
+    assert trace.report()["has_busy_worker"]["wall_total_ns"] == pytest.approx(
+        trace.report()["has_busy_worker"]["wall_self_ns"], rel=0.01)
     assert sum(path.stat().st_size for path in trace.path.rglob("*.blocks")) < 70_000
     for command in ["report"], ["tree"], ["calls", "step"], ["report", "--format", "json"]:
         assert "--keep-last" in dwell.run(*command, trace).stdout, command

@@ -160,11 +160,12 @@ void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how)
     walk->rare->visitor->leave(walk, call);
 }
 
-/* Only the thread of a forked child has open frames before its first block. */
+/* Only the thread of a forked child has open frames before its first block. If that block is gone,
+ * the oldest that is left says how many remain. */
 static uint32_t find_inherited_depth(const struct thread *thread, guint block)
 {
     const struct block_entry *entries = (const void *)thread->blocks->data;
-    uint32_t depth = entries[0].number == 0 ? entries[0].start_depth : 0;
+    uint32_t depth = entries[0].number == 0 ? entries[0].start_depth : entries[0].inherited_depth;
 
     for (guint i = 0; i < block && depth > 0; i++)
         depth = MIN(depth, entries[i].kept_depth);
