@@ -39,6 +39,7 @@ def test_gvisor_passes_the_scenarios(name):
                 env={"DWELL_BUILD": harness.BUILD})
 
 
+@pytest.mark.timing
 def test_gvisor_tells_work_from_rest_between_its_ticks(tmp_path):
     text, report = record(tmp_path, "alternating")
     assert report["complete"] and report["warnings"] == []
@@ -50,10 +51,12 @@ def test_gvisor_tells_work_from_rest_between_its_ticks(tmp_path):
     assert "?" in next(line for line in text.splitlines() if line.endswith(" main"))
 
 
+@pytest.mark.timing
 def test_gvisor_finds_little_waiting_where_there_is_none(tmp_path):
     assert cpu_share(record(tmp_path, "never_waiting")[1]["work"]) > 0.8
 
 
+@pytest.mark.timing
 def test_gvisor_charges_its_slow_system_calls_to_the_tracer(tmp_path):
     row = record(tmp_path, "only_tiny_calls")[1]["only_tiny_calls"]
     assert row["wall_total_ns"] < 15 * 2_000_000
