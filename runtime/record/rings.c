@@ -71,7 +71,8 @@ void ring_recycle(struct ring *ring)
 
     atomic_store(&ring->state, RING_FREE);
     atomic_store_explicit(&writer->slow_gap, 0, memory_order_relaxed);
-    writer->paused.state = writer->paused.reopened = 0;
+    writer->paused.state = 0;
+    writer->paused.reopened = 0;
     writer->outermost_stack = 0;
     ring->named_ns = ring->altstack_bytes = ring->vfork_child_gone_ns = 0;
     ring->is_saved_for_fork = false;

@@ -50,7 +50,7 @@ static void reuse_pid(const char *command)
     usleep(30000);
     if (fork_with_reused_pid() == 0) {
         step();
-        must(system(command));
+        must(system(command)); /* NOLINT(cert-env33-c) */
         raise(SIGKILL);
     }
     wait(NULL);

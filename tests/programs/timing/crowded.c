@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <sys/prctl.h>
 
-enum { RUN_NS = 600 * NS_PER_MS, WORK_NS = 20000, TINY_CALLS = 1000, HOLD_NS = 2 * NS_PER_MS };
+enum { RUN_NS = 600 * NS_PER_MS, WORK_NS = 60000, TINY_CALLS = 3000, HOLD_NS = 2 * NS_PER_MS };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int is_done;
