@@ -22,11 +22,16 @@ def crowded(program, module_dwell):
 
 
 @pytest.mark.timing
-def test_tiny_function_does_not_collect_the_waits_of_its_hooks(crowded):
-    corrected, raw = crowded.report(), crowded.report("--raw")
-    tiny_ns, raw_tiny_ns = (wait_ns(report["step"]) + wait_ns(report["tiny_and_large"])
-                            for report in (corrected, raw))
+def test_tiny_function_does_not_collect_the_waits_of_its_hooks(program, dwell):
+    trace = dwell.record(program, "only_tiny")
+    tiny_ns, raw_tiny_ns = (wait_ns(report["step"]) + wait_ns(report["only_tiny"])
+                            for report in (trace.report(), trace.report("--raw")))
     assert raw_tiny_ns > 20e6 and tiny_ns < 0.5 * raw_tiny_ns
+
+
+@pytest.mark.timing
+def test_large_function_keeps_its_share_of_the_waits(crowded):
+    corrected, raw = crowded.report(), crowded.report("--raw")
     # It has over a quarter of the CPU time, so it keeps that much of what fell in a clock reading.
     assert wait_ns(corrected["work"]) > 0.25 * wait_ns(raw["work"]) > 5e6
 

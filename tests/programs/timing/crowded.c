@@ -48,6 +48,18 @@ UNTRACED static void mix(void)
     work();
 }
 
+UNTRACED static void tiny(void)
+{
+    steps(TINY_CALLS);
+}
+
+static void only_tiny(void)
+{
+    start_rival();
+    repeat(tiny);
+}
+
+/* The CPU clock is read after each long call, and that is where the kernel ends a turn. */
 static void tiny_and_large(void)
 {
     start_rival();
@@ -115,4 +127,4 @@ static void sleeping(void)
     sleep_ns(RUN_NS / 4);
 }
 
-MAIN(CASE(tiny_and_large), CASE(blocking), CASE(yielding), CASE(sleeping))
+MAIN(CASE(only_tiny), CASE(tiny_and_large), CASE(blocking), CASE(yielding), CASE(sleeping))
