@@ -7,7 +7,10 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DDWELL_VERSION="@0@"'.format(meson.project_version()),
   language: 'c')
 
-subdir('include')
+shared_headers = include_directories('.', 'include')
+install_headers('include/dwell.h')
+
+subdir('common')
 subdir('runtime')
 if get_option('tools')
   subdir('tools')

@@ -1,5 +1,7 @@
 runtime_sources = []
-foreach folder : ['arch', 'codec', 'drain', 'libcalls', 'modules', 'os', 'process', 'record', 'wrap']
+# Each folder uses only those before it.
+foreach folder : ['arch', 'os', 'modules', 'process', 'clock', 'store', 'filter', 'ring', 'thread',
+    'drain', 'session', 'record', 'libcalls', 'interpose']
   subdir(folder)
 endforeach
 runtime_includes = [shared_headers, include_directories('.')]
@@ -20,7 +22,7 @@ own_string_functions = static_library('dwellstring', 'os/sprintf.c', 'os/string.
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_lto=false'])
 
-runtime = shared_library('dwell', runtime_sources, wrapper_sources, codec_sources,
+runtime = shared_library('dwell', runtime_sources, wrapper_sources, common_sources,
   include_directories: runtime_includes,
   c_args: runtime_arguments,
   gnu_symbol_visibility: 'hidden',

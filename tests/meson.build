@@ -3,7 +3,7 @@ test_includes = [tool_includes, include_directories('unit', '../runtime')]
 # What the tests need beside the tools: made-up traces, and the parts of the runtime that stand
 # alone.
 test_library = static_library('dwelltest',
-  'unit/synthetic.c', '../runtime/modules/pattern.c', '../runtime/os/jump_buffer.c',
+  'unit/synthetic.c', '../runtime/os/jump_buffer.c',
   include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
 
 foreach name : ['fibers', 'correction', 'gcc_name', 'jump_buffer', 'names', 'statistics', 'table',
@@ -23,7 +23,7 @@ if get_option('fuzzers')
 endif
 
 # The runtime inside a program, under ThreadSanitizer.
-executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, codec_sources,
+executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, common_sources,
   link_with: static_library('busy_threads', 'programs/ring/busy_threads.c',
     c_args: '-finstrument-functions', build_by_default: false),
   include_directories: runtime_includes,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "arch/storage.h"
+
 #include <cpuid.h>
 #include <emmintrin.h>
 
@@ -130,7 +132,7 @@ enum { X86_UPPER_HALVES = 1 << 2 | 1 << 6, X86_XSAVE_HEADER = 512, X86_XSAVE_HEA
 
 static inline bool x86_has_xsave(void)
 {
-    static _Atomic uint32_t features;
+    static INHERITED _Atomic uint32_t features;
     uint32_t a, b, c, d;
 
     if (features == 0) {

@@ -1,135 +1,55 @@
 #include "drain/drain.h"
 
-#include "drain/capabilities.h"
-#include "drain/orphans.h"
-#include "drain/overlap.h"
+#include "clock/clock.h"
+#include "drain/block_writer.h"
+#include "drain/collect.h"
+#include "drain/helpers.h"
+#include "drain/module_writer.h"
+#include "drain/pause.h"
 #include "drain/recent.h"
-#include "drain/ring_files.h"
-#include "drain/rounds.h"
-#include "drain/stall.h"
-#include "drain/store.h"
-#include "drain/throttle.h"
-#include "modules/modules.h"
-#include "process/session.h"
-#include "record/pause.h"
-#include "record/pool.h"
-#include "record/regions.h"
+#include "drain/supply.h"
+#include "ring/consumer.h"
+#include "ring/pool.h"
+#include "ring/ring.h"
+#include "ring/stall.h"
+#include "store/header.h"
+#include "store/loss.h"
+#include "store/orphans.h"
+#include "store/regions.h"
+#include "store/ring_files.h"
+#include "store/store.h"
 
 #include <string.h>
-#include <sys/prctl.h>
 
 #define TICK_PERIOD_NS (100 * NS_PER_MS)
 /* While blocks keep coming, the drain looks for them by itself, which spares busy threads the
  * system call to wake it. */
-#define NAP_NS (400 * NS_PER_US)
-#define NAPPING_NS (3 * NS_PER_MS)
+#define POLL_PERIOD_NS (400 * NS_PER_US)
+#define POLLING_NS (3 * NS_PER_MS)
 #define WATCH_PERIOD_MAX_NS (500 * NS_PER_MS)
 #define EXEC_RETRY_NS NS_PER_MS
 
-enum { HELPERS_MAX = 63, NAPPING_BLOCK_CHUNKS = 16, EXEC_TRIES = 2000 };
+enum { POLLING_BLOCK_CHUNKS = 16, EXEC_TRIES = 2000 };
 enum stage { ABSENT, STARTING, WORKING, FAILED };
 enum call { CALL_NONE, CALL_ASKED, CALL_BEGUN };
 
-struct worker {
-    struct os_thread thread;
-    struct saver saver;
-};
-
 /* Its atomics are sequentially consistent: each flag is set before a wake, and tested before the
  * wait that the wake ends. */
-static struct drain {
-    struct worker main, *helpers;
-    uint32_t helper_count;
-    _Atomic uint32_t stage, call, bell, helpers_bell;
-    _Atomic bool is_asleep, is_napping, must_finish, helpers_must_finish;
+static PER_PROCESS struct drain {
+    struct worker main;
+    _Atomic uint32_t stage, call;
+    _Atomic bool must_finish;
     void (*work)(void *data);
     void *data;
 } drain;
 
 /* From before the program could pin its threads. */
-static cpu_set_t cores;
-static uint32_t core_count;
+static INHERITED cpu_set_t cores;
+static INHERITED uint32_t core_count;
 
 void drain_prepare(void)
 {
     core_count = os_allowed_cores(&cores);
-}
-
-void drain_forget(void)
-{
-    memset(&drain, 0, sizeof drain);
-    throttle_forget_lock();
-    overlap_forget_lock();
-}
-
-bool drain_is_working(void)
-{
-    if (atomic_load(&drain.stage) == WORKING && atomic_load(&drain.main.thread.tid) == 0)
-        session_stop(DWELL_LOSS_NO_THREAD);
-    return atomic_load(&drain.stage) == WORKING && !session_has_stopped();
-}
-
-void drain_wake(void)
-{
-    atomic_fetch_add(&drain.bell, 1);
-    if (atomic_exchange(&drain.is_asleep, false))
-        os_wake_all(&drain.bell);
-}
-
-void drain_nudge(void)
-{
-    if (!atomic_load(&drain.is_napping))
-        drain_wake();
-}
-
-static int help(void *data)
-{
-    struct worker *helper = data;
-
-    for (;;) {
-        uint32_t rung = atomic_load(&drain.helpers_bell);
-
-        if (atomic_load(&drain.helpers_must_finish))
-            return 0;
-        if (!rounds_save_ready(&helper->saver, NULL))
-            os_wait(&drain.helpers_bell, rung, NS_PER_S);
-    }
-}
-
-static void wake_helpers(void)
-{
-    atomic_fetch_add(&drain.helpers_bell, 1);
-    os_wake_all(&drain.helpers_bell);
-}
-
-void drain_dismiss_helpers(void)
-{
-    if (drain.helper_count == 0)
-        return;
-    atomic_store(&drain.helpers_must_finish, true);
-    wake_helpers();
-    for (; drain.helper_count > 0; drain.helper_count--) {
-        os_thread_join(&drain.helpers[drain.helper_count - 1].thread);
-        os_thread_await_removal(&drain.helpers[drain.helper_count - 1].thread);
-    }
-    atomic_store(&drain.helpers_must_finish, false);
-}
-
-static void share_work(void)
-{
-    struct backlog backlog = rounds_measure_backlog();
-
-    if (backlog.ready_rings < 2)
-        return;
-    if (backlog.is_dire &&
-        drain.helper_count < MIN(MIN(backlog.ready_rings, core_count) - 1, HELPERS_MAX) &&
-        (drain.helpers || (drain.helpers = os_map(HELPERS_MAX * sizeof *drain.helpers)))) {
-        struct worker *helper = &drain.helpers[drain.helper_count];
-
-        drain.helper_count += os_thread_start(&helper->thread, help, helper);
-    }
-    if (drain.helper_count > 0)
-        wake_helpers();
 }
 
 /* What the program's threads wait for, and so comes before the next block. */
@@ -144,8 +64,8 @@ static void serve_threads(void)
         atomic_store(&drain.call, CALL_NONE);
         os_wake_all(&drain.call);
     }
-    rounds_supply_pool(&drain.main.saver);
-    saver_repeat_stacks(&drain.main.saver);
+    supply_pool(&drain.main.writer);
+    block_writer_repeat_stacks(&drain.main.writer);
 }
 
 static void answer_request(void)
@@ -163,20 +83,36 @@ struct schedule {
     uint64_t tick_ns, watch_ns, rescue_ns;
 };
 
+void drain_follow_capabilities(void)
+{
+    if (!os_find_excess_capabilities(false))
+        return;
+    helpers_stop();
+    os_find_excess_capabilities(true);
+}
+
+bool drain_take_credentials(const struct credentials *credentials)
+{
+    helpers_stop();
+    os_regain_root();
+    store_follow_user(credentials->users[1]);
+    return os_credentials_take(credentials);
+}
+
 /* The work that comes with time. Returns false if the program has no thread left. */
 static bool tick(struct schedule *next, uint64_t now_ns)
 {
     next->tick_ns = now_ns + TICK_PERIOD_NS;
     /* The last one may have left by a raw system call. */
-    if (os_threads_are_all_that_is_left(drain.helper_count + 1))
+    if (os_threads_are_all_that_is_left(helpers_count() + 1))
         return false;
-    capabilities_follow_program();
+    drain_follow_capabilities();
     pool_keep_spare();
     answer_request();
     store_beat();
     if (now_ns >= next->watch_ns) {
-        rounds_watch(&drain.main.saver);
-        if (ring_files_are_outside_trace() && drain_is_working())
+        collect_from_slow_threads(&drain.main.writer);
+        if (ring_files_are_outside_trace() && consumer_is_working())
             recent_save();
         /* Thousands of threads take a while, and that must stay a small part of the time. But a
          * drain that was only preempted must not stay away for long. */
@@ -192,30 +128,29 @@ static bool tick(struct schedule *next, uint64_t now_ns)
 static void serve(void)
 {
     struct schedule next = {.tick_ns = os_now_ns() + TICK_PERIOD_NS};
-    uint64_t napping_until_ns = 0;
+    uint64_t polling_until_ns = 0;
 
     for (;;) {
-        uint32_t rung = atomic_load(&drain.bell);
+        uint32_t wake_count = consumer_wake_count();
         uint64_t now_ns;
 
         serve_threads();
         if (atomic_load(&drain.must_finish))
             return;
-        share_work();
+        helpers_share_work(core_count);
         clock_refine();
         now_ns = os_now_ns();
         if (now_ns >= next.tick_ns && !tick(&next, now_ns))
             return;
         /* Before the look at the rings, so that a thread which fills one after it sees the flag. */
-        atomic_store(&drain.is_napping, now_ns < napping_until_ns);
-        if (rounds_save_ready(&drain.main.saver, serve_threads)) {
-            napping_until_ns =
-                ring_block_chunks() >= NAPPING_BLOCK_CHUNKS ? now_ns + NAPPING_NS : 0;
+        consumer_set_polling(now_ns < polling_until_ns);
+        if (collect_ready_blocks(&drain.main.writer, serve_threads)) {
+            polling_until_ns =
+                ring_block_chunks() >= POLLING_BLOCK_CHUNKS ? now_ns + POLLING_NS : 0;
             continue;
         }
-        atomic_store(&drain.is_asleep, true);
-        os_wait(&drain.bell, rung, now_ns < napping_until_ns ? NAP_NS : next.tick_ns - now_ns);
-        atomic_store(&drain.is_asleep, false);
+        consumer_sleep(wake_count,
+                       now_ns < polling_until_ns ? POLL_PERIOD_NS : next.tick_ns - now_ns);
     }
 }
 
@@ -233,25 +168,28 @@ static int run(void *unused __attribute__((unused)))
         announce_stage(FAILED);
         return 0;
     }
-    os_call(prctl, PR_SET_NAME, "dwell-drain");
-    os_call(sched_setaffinity, 0, sizeof cores, &cores);
+    os_set_own_name("dwell-drain");
+    os_set_allowed_cores(&cores);
     status = store_open();
     if (status == 0 && (status = pool_grow_anywhere()) == 0) {
-        modules_write();
+        module_writer_update();
         regions_write();
         clock_refine();
         answer_request();
+        consumer_set_thread(&drain.main.thread);
         announce_stage(WORKING);
         serve();
-        drain_dismiss_helpers();
-        rounds_save_everything(&drain.main.saver);
+        helpers_stop();
+        supply_and_flush(&drain.main.writer);
     } else {
-        session_stop(store_loss(status));
+        loss_stop(store_loss(status));
     }
     /* After a stop, threads may still be writing, and readers will want what is there. */
-    if (!session_has_unsaved_events())
+    if (!loss_has_unsaved_events())
         pool_retire();
-    store_close(session_has_unsaved_events());
+    recent_close(loss_has_unsaved_events());
+    store_close(loss_has_unsaved_events());
+    consumer_set_thread(NULL);
     announce_stage(status == 0 ? ABSENT : FAILED);
     return 0;
 }
@@ -285,8 +223,8 @@ bool drain_start(bool may_be_in_exec)
             continue;
     }
     if (atomic_load(&drain.stage) != WORKING)
-        session_stop(DWELL_LOSS_NO_THREAD);
-    return drain_is_working();
+        loss_stop(DWELL_LOSS_NO_THREAD);
+    return consumer_is_working();
 }
 
 bool drain_call(void (*work)(void *data), void *data)
@@ -297,7 +235,7 @@ bool drain_call(void (*work)(void *data), void *data)
     drain.work = work;
     drain.data = data;
     atomic_store(&drain.call, CALL_ASKED);
-    drain_wake();
+    consumer_wake();
     while ((call = atomic_load(&drain.call)) != CALL_NONE && is_alive() &&
            stall_wait(&stall, &drain.call, call))
         continue;
@@ -310,7 +248,7 @@ bool drain_finish(void)
     uint32_t tid;
 
     atomic_store(&drain.must_finish, true);
-    drain_wake();
+    consumer_wake();
     /* Pairs with the kernel's store when the thread ends. */
     while ((tid = atomic_load(&drain.main.thread.tid)) != 0 &&
            stall_wait(&stall, &drain.main.thread.tid, tid))

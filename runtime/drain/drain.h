@@ -3,18 +3,10 @@
  * waits for a lock that a thread of the program may hold while waiting for it. */
 #pragma once
 
-#include "os/os.h"
+#include "os/credentials.h"
 
 /* Once, at the start. */
 void drain_prepare(void);
-/* In a child process, which has no drain. */
-void drain_forget(void);
-
-/* From any thread: */
-bool drain_is_working(void);
-void drain_wake(void);
-/* The same, for work that can wait a moment. */
-void drain_nudge(void);
 
 /* With the session's lock held: */
 bool drain_start(bool may_be_in_exec);
@@ -24,5 +16,6 @@ bool drain_call(void (*work)(void *data), void *data);
 bool drain_finish(void);
 void drain_await_removal(void);
 
-/* On the drain thread: ends the others, which it starts again when it needs them. */
-void drain_dismiss_helpers(void);
+/* On the drain thread. The first returns whether it could. */
+bool drain_take_credentials(const struct credentials *credentials);
+void drain_follow_capabilities(void);

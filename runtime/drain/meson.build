@@ -1,3 +1,2 @@
-runtime_sources += files('capabilities.c', 'directory.c', 'drain.c', 'exit_notes.c', 'header.c',
-  'orphans.c', 'overlap.c', 'recent.c', 'ring_files.c', 'rounds.c', 'saver.c', 'segments.c',
-  'stall.c', 'store.c', 'throttle.c')
+runtime_sources += files('block_writer.c', 'blocked_threads.c', 'collect.c', 'drain.c', 'helpers.c',
+  'module_writer.c', 'overlap.c', 'pause.c', 'recent.c', 'supply.c', 'throttle.c')

@@ -17,12 +17,12 @@ struct moments {
     float count, sum, squares;
 };
 
-static struct knowledge {
+static INHERITED struct knowledge {
     uint64_t address, caller;
     struct moments fenced, plain;
     float discount_ns;
 } * known;
-static struct os_lock lock;
+static PER_PROCESS struct os_lock lock;
 
 void overlap_begin(const struct dwell_encoder *encoder, struct overlap_sample *sample)
 {
@@ -152,9 +152,4 @@ void overlap_put_discounts(struct dwell_encoder *encoder, uint32_t fenced_ps)
     /* What the fences cost is spread over all steps. */
     cost->timed_ps += (fenced_ps - MIN(cost->timed_ps, fenced_ps)) * PROBE_EVENTS /
                       (PROBE_PERIOD_CHUNKS * DWELL_CHUNK_SLOTS);
-}
-
-void overlap_forget_lock(void)
-{
-    lock = (struct os_lock){0};
 }

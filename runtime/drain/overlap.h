@@ -4,7 +4,7 @@
 #pragma once
 
 #include "drain/sample.h"
-#include "record/calibrate.h"
+#include "thread/calibration.h"
 
 enum { OVERLAP_FRAMES = 64 };
 
@@ -18,5 +18,3 @@ struct overlap_sample {
 void overlap_begin(const struct dwell_encoder *encoder, struct overlap_sample *sample);
 void overlap_learn(struct overlap_sample *sample, uint32_t fenced_ps);
 void overlap_put_discounts(struct dwell_encoder *encoder, uint32_t fenced_ps);
-/* In a child process. */
-void overlap_forget_lock(void);

@@ -1,7 +1,9 @@
 #include "drain/recent.h"
 
-#include "drain/store.h"
-#include "record/ring.h"
+#include "ring/ring.h"
+#include "store/store.h"
+#include "thread/thread.h"
+#include "thread/threads.h"
 
 enum {
     /* A hook may have claimed these and not yet filled them. */
@@ -10,7 +12,7 @@ enum {
     IDLE_PERIOD_ROUNDS = 10,
 };
 
-static struct file {
+static PER_PROCESS struct file {
     bool is_open;
     int fd;
     uint32_t places;
@@ -23,7 +25,7 @@ static int open_file(int flags)
     text_add(&name, store_stem());
     text_add(&name, DWELL_RECENT_SUFFIX);
     return flags ? os_open(store_directory(), name.start, flags)
-                 : (int)os_call(unlinkat, store_directory(), name.start, 0);
+                 : os_unlink(store_directory(), name.start);
 }
 
 static void write_part(const struct dwell_chunk *chunk, uint32_t place, const void *start,
@@ -55,20 +57,24 @@ static void copy_chunk(struct recent_copy *copy, const struct dwell_chunk *chunk
     copy->idle_rounds = 0;
 }
 
-static void save_ring(struct ring *ring)
+static void save_thread(struct thread *thread)
 {
-    struct recent_copy *copy = &ring->recent;
+    struct recent_copy *copy = &thread->encoding.recent;
     const struct dwell_chunk *chunk;
-    uint32_t sealed, slots, thread;
+    uint32_t sealed, slots, serial;
 
     /* Not held while writing, or a slow disk would hold up the thread. */
-    if (!os_try_lock(&ring->lock))
+    if (!os_try_lock(&thread->lock))
         return;
-    chunk = ring->chunk;
-    slots = chunk ? (uint32_t)(ring_claimed_end(ring) - chunk->slots) : 0;
-    thread = chunk ? ring->serial : 0;
-    sealed = atomic_load_explicit(&ring->sealed, memory_order_relaxed);
-    os_unlock(&ring->lock);
+    chunk = thread->ring.chunk;
+    slots = chunk ? (uint32_t)(ring_claimed_end(&thread->ring,
+                                                atomic_load_explicit(&thread->writer->cursor,
+                                                                     memory_order_relaxed)) -
+                               chunk->slots)
+                  : 0;
+    serial = chunk ? thread->serial : 0;
+    sealed = atomic_load_explicit(&thread->ring.sealed, memory_order_relaxed);
+    os_unlock(&thread->lock);
     /* A thread that is filling chunks has its recent past in blocks. */
     if (sealed != copy->sealed) {
         copy->sealed = sealed;
@@ -77,14 +83,14 @@ static void save_ring(struct ring *ring)
                (file.is_open ||
                 (file.is_open = (file.fd = open_file(O_WRONLY | O_CREAT | O_NOFOLLOW)) >= 0))) {
         copy_chunk(copy, chunk, slots);
-        copy->thread = thread;
+        copy->thread = serial;
     }
 }
 
 void recent_save(void)
 {
-    for (struct ring *ring = rings_first(); ring; ring = ring->next)
-        save_ring(ring);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        save_thread(thread);
 }
 
 void recent_close(bool keeps_events)
@@ -92,12 +98,7 @@ void recent_close(bool keeps_events)
     if (!file.is_open)
         return;
     if (!keeps_events && open_file(0) < 0)
-        os_call(ftruncate, file.fd, 0);
+        os_truncate(file.fd, 0);
     os_close(file.fd);
     file.is_open = false;
-}
-
-void recent_forget(void)
-{
-    file = (struct file){0};
 }

@@ -7,14 +7,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What was last copied of one ring. Zeroed, nothing was. */
-struct recent_copy {
-    uint32_t place; /* In the file, in chunks, from 1. */
-    uint32_t thread, sealed, slots, idle_rounds;
-};
-
 /* For the drain. */
 void recent_save(void);
 void recent_close(bool keeps_events);
-/* In a child process. */
-void recent_forget(void);

@@ -1,7 +1,7 @@
 /* Reads back the steps that the encoder has made of one chunk, to learn from them. */
 #pragma once
 
-#include "dwell/encoder.h"
+#include "common/format/encoder.h"
 
 struct sample {
     const struct dwell_encoder *encoder;

@@ -1,7 +1,6 @@
 #include "drain/throttle.h"
 
-#include "os/os.h"
-#include "record/verdicts.h"
+#include "filter/cache.h"
 
 #include <string.h>
 
@@ -17,13 +16,13 @@ enum {
 };
 
 /* Direct-mapped: a function that loses its place is timed again. */
-static struct knowledge {
+static INHERITED struct knowledge {
     uint64_t address;
     int64_t self_ps;
     uint64_t total_ns;
     uint64_t calls;
 } * known;
-static struct os_lock lock;
+static PER_PROCESS struct os_lock lock;
 
 struct open_call {
     uint64_t address;
@@ -38,8 +37,8 @@ static struct knowledge *find_place(uint64_t address)
 
 static void stop_throttling(uint64_t address)
 {
-    if (verdict_peek(address) == VERDICT_UNTIMED)
-        verdict_set(address, VERDICT_TIMED);
+    if (filter_cache_peek(address) == ACTION_COUNT)
+        filter_cache_set(address, ACTION_TIME);
 }
 
 static void learn_call(uint64_t address, int64_t self_ps, uint64_t total_ns)
@@ -61,8 +60,8 @@ static void learn_call(uint64_t address, int64_t self_ps, uint64_t total_ns)
         return;
     if (function->total_ns >= function->calls * TINY_TOTAL_NS)
         stop_throttling(address);
-    else if (verdict_peek(address) == VERDICT_TIMED)
-        verdict_set(address, VERDICT_UNTIMED);
+    else if (filter_cache_peek(address) == ACTION_TIME)
+        filter_cache_set(address, ACTION_COUNT);
 }
 
 /* Only calls that were timed all through count. So a call that outlasts its sample does not, and a
@@ -128,9 +127,4 @@ void throttle_put_estimates(struct dwell_encoder *encoder)
                 MAX(function->self_ps, 0) / (int64_t)function->calls & INT32_MAX;
     }
     os_unlock(&lock);
-}
-
-void throttle_forget_lock(void)
-{
-    lock = (struct os_lock){0};
 }

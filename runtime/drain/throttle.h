@@ -7,5 +7,3 @@
 /* Learns from the calls of a chunk that were timed. `scratch` is the caller's to keep. */
 void throttle_learn(struct sample sample, struct dwell_buffer *scratch);
 void throttle_put_estimates(struct dwell_encoder *encoder);
-/* In a child process. */
-void throttle_forget_lock(void);

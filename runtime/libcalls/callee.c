@@ -1,11 +1,14 @@
 /* Which function a route leads to, and what to do with its calls. */
-#include "drain/store.h"
-#include "dwell/short_name.h"
+#include "arch/code.h"
+#include "common/base/pattern.h"
+#include "common/names/short_name.h"
 #include "libcalls/route.h"
-#include "modules/pattern.h"
-#include "os/os.h"
-#include "process/session.h"
+#include "modules/dynamic.h"
+#include "modules/imports.h"
+#include "modules/modules.h"
 #include "process/settings.h"
+#include "session/session.h"
+#include "store/store.h"
 
 enum { VERSION_NUMBER_MASK = 0x7fff };
 
@@ -122,7 +125,7 @@ static bool find_definition(const struct route *route, const void *target, struc
         if (is_entry_of_program(holder, target))
             return false;
     }
-    return binding_search_scope(route->scope, take_definition, found);
+    return imports_search_scope(route->scope, take_definition, found);
 }
 
 struct match {
@@ -137,24 +140,15 @@ static void write_match(void *data)
     store_append(DWELL_RECORD_MATCHED, match->pattern, match->length, "");
 }
 
-static bool run_on_drain(void (*work)(void *data), void *data)
-{
-    uint64_t signals = os_block_signals();
-    bool has_run = session_await_running() && session_call_drain(work, data);
-
-    os_restore_signals(signals);
-    return has_run;
-}
-
 /* So that `record` can name the patterns that matched nothing. Only the first few are noted once.
  */
 static void note_match(struct match match, size_t number)
 {
-    static _Atomic uint64_t noted;
+    static INHERITED _Atomic uint64_t noted;
     uint64_t bit = number < 64 ? UINT64_C(1) << number : 0;
 
     if (!(atomic_fetch_or(&noted, bit) & bit))
-        run_on_drain(write_match, &match);
+        session_run_on_drain(write_match, &match);
 }
 
 struct naming {
@@ -184,7 +178,7 @@ static bool is_chosen(const struct definition *found, bool is_being_called)
 
     /* A call may come from a stack that is too small for the demangler. */
     if (!is_being_called || !dwell_is_cxx_symbol(found->name) ||
-        !run_on_drain(add_short_name, &naming))
+        !session_run_on_drain(add_short_name, &naming))
         add_short_name(&naming);
     for (size_t number = 0;
          (match.pattern = text_next_item(&list, DWELL_LIST_SEPARATORS, &match.length)); number++) {
@@ -215,7 +209,7 @@ uintptr_t callee_judge(const struct route *route, const void *target, bool is_be
     struct definition found = {.name = importer->strings + importer->symbols[route->symbol].st_name,
                                .version = version_of(importer, route->symbol)};
 
-    if (!find_definition(route, target, &found) || binding_is_loader(found.module) ||
+    if (!find_definition(route, target, &found) || imports_is_loader(found.module) ||
         ELF64_ST_TYPE(found.symbol->st_info) == STT_OBJECT ||
         !arch_keeps_convention(found.symbol) || !is_chosen(&found, is_being_called) ||
         records_itself(&found))

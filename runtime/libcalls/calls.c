@@ -1,10 +1,13 @@
 /* What happens at each library call and return. */
+#include "arch/code.h"
+#include "arch/trampoline.h"
+#include "filter/cache.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
 #include "libcalls/sites.h"
+#include "modules/dynamic.h"
 #include "process/settings.h"
 #include "record/hooks.h"
-#include "record/verdicts.h"
 
 /* A longer chain of tail calls is cut, since it may be an endless loop. */
 enum { TAIL_CALLS_MAX = 8 };
@@ -111,14 +114,14 @@ static void empty_function(void)
 void libcalls_call_empty_function(void)
 {
     static const ElfW(Sym) symbol;
-    static struct route route = {.entry = libcalls_trampoline,
-                                 .source = &route.target,
-                                 .target = (void *)empty_function,
-                                 .judged = (void *)empty_function};
+    static INHERITED struct route route = {.entry = libcalls_trampoline,
+                                           .source = &route.target,
+                                           .target = (void *)empty_function,
+                                           .judged = (void *)empty_function};
 
     if (atomic_load_explicit(&route.callee, memory_order_relaxed) == 0)
         route.callee = (uintptr_t)&symbol | TREATMENT_TIMED;
-    if (verdicts)
-        verdict_set((uintptr_t)&symbol, VERDICT_TIMED);
+    if (filter_cache)
+        filter_cache_set((uintptr_t)&symbol, ACTION_TIME);
     libcalls_call_route(&route);
 }

@@ -1,5 +1,8 @@
 /* Searches a module's code for calls through its GOT. */
+#include "arch/code.h"
 #include "libcalls/route.h"
+#include "modules/dynamic.h"
+#include "modules/modules.h"
 #include "os/os.h"
 
 #include <sys/mman.h>
@@ -96,7 +99,7 @@ struct redirection {
 
 static int protect(struct span pages, int access)
 {
-    return (int)os_call(mprotect, pages.start, pages.end - pages.start, access);
+    return os_protect(pages.start, pages.end - pages.start, access);
 }
 
 static uint32_t *number_of(const struct redirection *work, void **slot)

@@ -1,7 +1,11 @@
 /* Makes the routes of a module, and sends its calls down them. */
+#include "arch/code.h"
 #include "arch/trampoline.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
+#include "modules/dynamic.h"
+#include "modules/imports.h"
+#include "modules/modules.h"
 #include "os/os.h"
 #include "process/message.h"
 
@@ -22,7 +26,7 @@ struct table {
     struct route routes[];
 };
 
-static struct table *tables;
+static INHERITED struct table *tables;
 
 static bool is_routable(const struct module *module, const struct import *import)
 {
@@ -44,14 +48,13 @@ static void *map_near(const struct module *module, size_t bytes)
 {
     for (uintptr_t distance = bytes;; distance *= 2) {
         uintptr_t hint = module->record.start - MIN(distance, module->record.start);
-        long start = os_call(mmap, hint & ~(os_page_bytes() - 1), bytes, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        void *start = os_map_near(hint, bytes);
 
-        if (start < 0)
+        if (!start)
             return NULL;
         if (distance >= ARCH_REACH_BYTES || is_within_reach(module, (uintptr_t)start, bytes))
-            return (void *)start;
-        os_unmap((void *)start, bytes);
+            return start;
+        os_unmap(start, bytes);
     }
 }
 
@@ -80,7 +83,7 @@ static struct table *table_create(struct module *module)
     table->relocations = (void *)((char *)table + route_bytes);
     table->stubs = (char *)table + data_bytes;
     table->veneers = table->stubs + stub_bytes;
-    binding_find_scope(module, &table->scope);
+    imports_find_scope(module, &table->scope);
     table->next = tables;
     tables = table;
     return table;
@@ -203,18 +206,18 @@ static bool make_stubs_executable(struct table *table, int also)
 {
     size_t bytes = table->bytes - (size_t)(table->stubs - (char *)table);
 
-    return os_call(mprotect, table->stubs, bytes, PROT_READ | PROT_EXEC | also) == 0;
+    return os_protect((uintptr_t)table->stubs, bytes, PROT_READ | PROT_EXEC | also) == 0;
 }
 
 static void redirect_slots(struct module *module, struct table *table, bool is_lazy)
 {
     for (const struct route *route = table->routes; route < table->routes + table->calls; route++)
-        binding_set_import(module, route->slot, (void *)route_stub(route));
+        imports_set(module, route->slot, (void *)route_stub(route));
     if (is_lazy) {
         void **entry = find_relocations_entry(module);
         uintptr_t shift = (uintptr_t)table->relocations - (uintptr_t)module->dynamic.calls.first;
 
-        binding_set_import(module, entry, (void *)((uintptr_t)*entry + shift));
+        imports_set(module, entry, (void *)((uintptr_t)*entry + shift));
         take_witness(table, entry);
     } else if (table->calls > 0) {
         take_witness(table, table->routes[0].slot);
@@ -223,7 +226,7 @@ static void redirect_slots(struct module *module, struct table *table, bool is_l
 
 static void explain_refusal(void)
 {
-    static bool has_spoken;
+    static INHERITED bool has_spoken;
 
     if (!has_spoken)
         message_say("library calls cannot be recorded: this process may not make code.", NULL);
@@ -237,7 +240,7 @@ void libcalls_patch(struct module *module)
     bool is_lazy;
 
     drop_stale_tables(module);
-    if (binding_is_loader(module) || !(table = table_create(module)))
+    if (imports_is_loader(module) || !(table = table_create(module)))
         return;
     is_lazy = add_call_routes(module, table);
     if (is_within_reach(module, (uintptr_t)table, table->bytes))

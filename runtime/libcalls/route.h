@@ -6,7 +6,7 @@
 #pragma once
 
 #include "arch/code.h"
-#include "modules/binding.h"
+#include "modules/imports.h"
 
 enum treatment {
     TREATMENT_NONE,

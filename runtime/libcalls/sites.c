@@ -9,13 +9,13 @@ enum { BUCKET_BITS = 13 };
 
 static_assert(sizeof(struct call_site) == CALL_SITE_BYTES, "the landings rely on it");
 
-struct call_site call_sites[LANDINGS];
-static _Atomic uint32_t buckets[1 << BUCKET_BITS];
-static _Atomic uint32_t used;
+INHERITED struct call_site call_sites[LANDINGS];
+static INHERITED _Atomic uint32_t buckets[1 << BUCKET_BITS];
+static INHERITED _Atomic uint32_t used;
 
 static const struct call_site *run_out(void)
 {
-    static _Atomic bool has_spoken;
+    static INHERITED _Atomic bool has_spoken;
 
     if (!atomic_load_explicit(&has_spoken, memory_order_relaxed) &&
         !atomic_exchange(&has_spoken, true))

@@ -1,11 +1,8 @@
 #include "modules/coroutines.h"
 
-#include "dwell/buffer.h"
+#include "common/base/buffer.h"
 #include "modules/elf_file.h"
-#include "modules/exclude.h"
-#include "process/settings.h"
-#include "record/clock.h"
-#include "record/writer.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -14,7 +11,7 @@ struct body {
 };
 
 /* Of one module, sorted. */
-static struct bodies {
+static INHERITED struct bodies {
     struct bodies *older;
     const struct module *module;
     size_t count;
@@ -99,18 +96,17 @@ bool coroutines_prepare_module(struct module *module)
         }
     }
     elf_file_close(&file);
-    if (found.bytes > 0 && (bodies = keep_memory(sizeof *bodies + found.bytes))) {
+    if (found.bytes > 0 && (bodies = arena_alloc(sizeof *bodies + found.bytes))) {
         *bodies = (struct bodies){newest, module, found.bytes / sizeof *bodies->items};
         memcpy(bodies->items, found.data, found.bytes);
-        /* Publishes the list. Pairs with the acquire in find_body(). */
+        /* Publishes the list. Pairs with the acquire in coroutines_find_body(). */
         atomic_store_explicit(&newest, bodies, memory_order_release);
     }
     dwell_buffer_release(&found);
     return bodies != NULL;
 }
 
-/* The start of the body that has the code at `address`, or 0. */
-static uintptr_t find_body(uintptr_t address)
+uintptr_t coroutines_find_body(uintptr_t address)
 {
     /* Pairs with the release in coroutines_prepare_module(). */
     const struct bodies *bodies = atomic_load_explicit(&newest, memory_order_acquire);
@@ -126,16 +122,4 @@ static uintptr_t find_body(uintptr_t address)
     for (size_t count = bodies->count; count > 1; count -= count / 2)
         body += body[count / 2].start <= address ? count / 2 : 0;
     return address < body->end ? body->start : 0;
-}
-
-void coroutines_note_body(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook)
-{
-    uintptr_t host = find_body(hook);
-    uintptr_t body = host ? host : find_body(caller);
-    enum dwell_note note = host ? DWELL_NOTE_INLINED_IN_BODY : DWELL_NOTE_CALLED_BY_BODY;
-
-    if (body && body != address &&
-        !(settings.features & DWELL_FEATURE_FILTER && exclude_covers(body)))
-        writer_append((struct event){dwell_note_what(note, body), stack, 0, 0}, clock_counter(),
-                      true);
 }

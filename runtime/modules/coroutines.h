@@ -10,5 +10,5 @@
 /* For the drain. Returns whether the module has such bodies. */
 bool coroutines_prepare_module(struct module *module);
 bool coroutines_exist(void);
-/* Notes the body that makes this entry, if one does. The arguments are those of hooks_enter(). */
-void coroutines_note_body(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook);
+/* The start of the body that has the code at `address`, or 0. */
+uintptr_t coroutines_find_body(uintptr_t address);

@@ -105,7 +105,7 @@ static bool open_path(const struct module *module, const char *path, struct elf_
     struct stat status = {0};
 
     *file = (struct elf_file){.fd = os_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK)};
-    if (file->fd >= 0 && os_call(fstat, file->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+    if (file->fd >= 0 && os_stat_open(file->fd, &status) == 0 && S_ISREG(status.st_mode) &&
         (size_t)status.st_size > sizeof *file->header) {
         file->size = (size_t)status.st_size;
         file->bytes = os_map_file(file->fd, 0, file->size, false);

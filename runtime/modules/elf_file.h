@@ -1,7 +1,7 @@
 /* A module's file, or its separate debug file, mapped for reading. Only for the drain. */
 #pragma once
 
-#include "dwell/text.h"
+#include "common/base/text.h"
 #include "modules/modules.h"
 
 struct elf_file {

@@ -1,8 +1,7 @@
 /* What can be learned from the loader's own lists. */
 #include "modules/loader.h"
 
-#include "dwell/text.h"
-#include "modules/modules.h"
+#include "modules/dynamic.h"
 #include "os/os.h"
 
 #include <dlfcn.h>
@@ -20,10 +19,10 @@ struct private_fields {
 /* The whole structure is longer than this. */
 enum { PRIVATE_OFFSET_MAX = 960 };
 
-static size_t private_offset;
-static const struct r_debug_extended *first_namespace;
-static __typeof__(dlsym) *look_up;
-static void (*locked_work)(void);
+static INHERITED size_t private_offset;
+static INHERITED const struct r_debug_extended *first_namespace;
+static INHERITED __typeof__(dlsym) *look_up;
+static INHERITED void (*locked_work)(void);
 
 static const struct link_map *own_link(void)
 {
@@ -34,9 +33,9 @@ static const struct link_map *own_link(void)
     return link;
 }
 
-void *modules_find_in_libc(const char *name)
+void *loader_find_in_libc(const char *name)
 {
-    static struct dynamic libc;
+    static INHERITED struct dynamic libc;
 
     for (const struct link_map *link = _r_debug.r_map; link && !libc.entries; link = link->l_next) {
         struct dynamic dynamic = dynamic_read(link->l_addr, link->l_ld);
@@ -47,7 +46,7 @@ void *modules_find_in_libc(const char *name)
     return dynamic_find_function(&libc, name);
 }
 
-void modules_find_next(const char *const *names, void **functions, size_t count)
+void loader_find_next(const char *const *names, void **functions, size_t count)
 {
     for (const struct link_map *link = own_link(); link && (link = link->l_next);) {
         struct dynamic dynamic = dynamic_read(link->l_addr, link->l_ld);
@@ -59,20 +58,20 @@ void modules_find_next(const char *const *names, void **functions, size_t count)
     }
 }
 
-const char *modules_runtime_path(void)
+const char *loader_runtime_path(void)
 {
     return own_link() ? own_link()->l_name : "libdwell.so";
 }
 
-const char *modules_program_path(void)
+const char *loader_program_path(void)
 {
-    static char path[PATH_MAX];
+    static INHERITED char path[PATH_MAX];
     const char *given = (const char *)getauxval(AT_EXECFN);
     struct text text;
 
     /* With no base, the loader was run as the program, and was given the real one. */
-    if (*path || (getauxval(AT_BASE) != 0 &&
-                  os_call(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) > 0))
+    if (*path ||
+        (getauxval(AT_BASE) != 0 && os_read_link("/proc/self/exe", path, sizeof path - 1) > 0))
         return path;
     text = text_over(path, sizeof path);
     os_add_absolute(&text, given ? given : "?", given ? strlen(given) : 1);
@@ -115,9 +114,9 @@ static void hide_gmon_start(const struct link_map *program)
 
         if (segment->p_type == PT_LOAD &&
             address - info.dlpi_addr - segment->p_vaddr < segment->p_memsz &&
-            os_call(mprotect, page, os_page_bytes(), access | PROT_WRITE) == 0) {
+            os_protect(page, os_page_bytes(), access | PROT_WRITE) == 0) {
             symbol->st_value = 0;
-            os_call(mprotect, page, os_page_bytes(), access);
+            os_protect(page, os_page_bytes(), access);
         }
     }
 }
@@ -131,7 +130,7 @@ bool loader_start(void)
 
         first_namespace = found ? found : first_namespace;
     }
-    look_up = modules_find_in_libc("dlsym");
+    look_up = loader_find_in_libc("dlsym");
     private_offset = find_private_fields();
     if (!first_namespace || !look_up || !private_offset)
         return false;

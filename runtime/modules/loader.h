@@ -7,6 +7,15 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* These four work before anything has started. The first fills in the functions that are NULL, from
+ * the modules that come after the runtime. */
+void loader_find_next(const char *const *names, void **functions, size_t count);
+void *loader_find_in_libc(const char *name);
+const char *loader_runtime_path(void);
+const char *loader_program_path(void);
 
 /* Returns false if the loader keeps its lists in a way that we do not know. */
 bool loader_start(void);

@@ -1,2 +1,2 @@
-runtime_sources += files('binding.c', 'coroutines.c', 'dynamic.c', 'elf_file.c', 'exclude.c', 'fibers.c', 'image.c',
-  'keeping.c', 'loader.c', 'modules.c', 'pattern.c')
+runtime_sources += files('coroutines.c', 'dynamic.c', 'elf_file.c', 'imports.c', 'loader.c',
+  'modules.c')

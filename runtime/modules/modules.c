@@ -1,27 +1,19 @@
 /* Keeps the list of modules in step with the loader's. */
 #include "modules/modules.h"
 
-#include "dwell/checksum.h"
-#include "dwell/text.h"
-#include "modules/binding.h"
+#include "common/base/pattern.h"
+#include "common/format/checksum.h"
 #include "modules/elf_file.h"
-#include "modules/exclude.h"
 #include "modules/loader.h"
-#include "modules/pattern.h"
-#include "process/session.h"
-#include "record/pause.h"
-#include "record/verdicts.h"
-#include "record/visit.h"
+#include "os/os.h"
 
 #include <string.h>
 
-EXPORT void __gmon_start__(void);
-
-static struct module *_Atomic newest;
+static INHERITED struct module *_Atomic newest;
 /* Sequentially consistent, as are the links, so that a module is whole when it is reached. */
-static struct module *_Atomic first_loaded;
-static _Atomic uint32_t epoch;
-static _Atomic bool any_instrumented;
+static INHERITED struct module *_Atomic first_loaded;
+static INHERITED _Atomic uint32_t epoch;
+static INHERITED _Atomic bool any_instrumented;
 
 struct module *modules_newest(void)
 {
@@ -34,7 +26,7 @@ struct module *modules_first_loaded(void)
     return first_loaded;
 }
 
-/* A change is followed by rings_alert(), which orders it. */
+/* A change is followed by threads_alert(), which orders it. */
 uint32_t modules_epoch(void)
 {
     return atomic_load_explicit(&epoch, memory_order_relaxed);
@@ -91,7 +83,7 @@ static void add_file_key(struct text *key, const char *path)
     struct stat file = {0};
     uint64_t facts[5];
 
-    os_call(newfstatat, AT_FDCWD, path, &file, 0);
+    os_stat(path, &file);
     memcpy(facts,
            (uint64_t[]){file.st_dev, file.st_ino, (uint64_t)file.st_size,
                         (uint64_t)file.st_mtim.tv_sec, (uint64_t)file.st_mtim.tv_nsec},
@@ -130,7 +122,8 @@ struct scan {
     const struct r_debug_extended *other_namespace;
     uintptr_t initialising;
     uint32_t epoch;
-    bool has_news, has_new_library_with_hooks;
+    void (*note_range)(uintptr_t start, uintptr_t end);
+    struct module_news news;
 };
 
 /* Another library may have taken the place of a known one, and even the memory of its name. Only
@@ -155,7 +148,7 @@ static bool is_same(const struct module *known, const struct link_map *link, uin
 static void add_descriptor_name(struct text *path, const char *descriptor_path)
 {
     static const char mark[] = " (deleted)";
-    long length = os_call(readlinkat, AT_FDCWD, descriptor_path, path->start, path->capacity - 1);
+    long length = os_read_link(descriptor_path, path->start, path->capacity - 1);
 
     path->length = (size_t)MAX(length, 0);
     if (path->length > strlen(mark) &&
@@ -170,23 +163,35 @@ static bool find_path(struct module *module, bool is_main)
     TEXT(path, PATH_MAX);
 
     if (is_main) {
-        text_add(&path, modules_program_path());
+        text_add(&path, loader_program_path());
     } else if (pattern_matches("/proc/*/fd/*", strlen("/proc/*/fd/*"), name) ||
                pattern_matches("/dev/fd/*", strlen("/dev/fd/*"), name)) {
-        module->descriptor_path = keep_string(name);
+        module->descriptor_path = arena_string(name);
         add_descriptor_name(&path, name);
     } else if (strchr(name, '/')) {
         os_add_absolute(&path, name, strlen(name));
     } else {
         text_add(&path, name);
     }
-    module->path = keep_string(path.start);
+    module->path = arena_string(path.start);
     return module->path != NULL;
+}
+
+static bool imports_hooks(const struct module *module)
+{
+    struct import import;
+
+    for (size_t position = 0;
+         !module_is_runtime(module) && dynamic_next_import(&module->dynamic, &position, &import);) {
+        if (strcmp(import.name, ENTER_HOOK) == 0)
+            return true;
+    }
+    return false;
 }
 
 static struct module *add_module(const struct link_map *link, struct scan *scan)
 {
-    struct module *module = keep_memory(sizeof *module);
+    struct module *module = arena_alloc(sizeof *module);
     bool is_main = scan->link == &first_loaded;
 
     if (!module)
@@ -202,8 +207,8 @@ static struct module *add_module(const struct link_map *link, struct scan *scan)
     }
     module->dynamic = dynamic_read(module->record.bias, module->dynamic.entries);
     module->record.epoch = scan->epoch;
-    module->record.flags = (is_main ? DWELL_MODULE_MAIN : 0) |
-                           (binding_is_instrumented(module) ? DWELL_MODULE_INSTRUMENTED : 0);
+    module->record.flags =
+        (is_main ? DWELL_MODULE_MAIN : 0) | (imports_hooks(module) ? DWELL_MODULE_INSTRUMENTED : 0);
     module->other_namespace = scan->other_namespace;
     module->was_at_start = scan->epoch == 0 && !scan->other_namespace;
     /* Another namespace that is there from the start belongs to LD_AUDIT. */
@@ -212,11 +217,11 @@ static struct module *add_module(const struct link_map *link, struct scan *scan)
     module->older = modules_newest();
     if (module->record.flags & DWELL_MODULE_INSTRUMENTED)
         atomic_store_explicit(&any_instrumented, true, memory_order_relaxed);
-    verdicts_forget(module->record.start, module->record.end);
+    scan->note_range(module->record.start, module->record.end);
     /* Pairs with the acquire in modules_newest(). */
     atomic_store_explicit(&newest, module, memory_order_release);
-    scan->has_news = true;
-    scan->has_new_library_with_hooks |=
+    scan->news.has_module = true;
+    scan->news.has_library_with_hooks |=
         !is_main && module->record.flags & DWELL_MODULE_INSTRUMENTED;
     return module;
 }
@@ -245,88 +250,21 @@ static void meet_module(const struct link_map *link, struct scan *scan)
         scan->link = &module->next_loaded;
 }
 
-static void scan_namespaces(struct scan *scan)
+struct module_news modules_scan(uintptr_t initialising,
+                                void (*note_range)(uintptr_t start, uintptr_t end))
 {
-    scan->link = &first_loaded;
-    scan->epoch = modules_newest() ? modules_epoch() + 1 : 0;
+    struct scan scan = {.link = &first_loaded,
+                        .initialising = initialising,
+                        .epoch = modules_newest() ? modules_epoch() + 1 : 0,
+                        .note_range = note_range};
+
     for (const struct r_debug_extended *space = NULL; (space = loader_next_namespace(space));) {
-        scan->other_namespace = space == loader_next_namespace(NULL) ? NULL : space;
+        scan.other_namespace = space == loader_next_namespace(NULL) ? NULL : space;
         for (const struct link_map *link = space->base.r_map; link; link = link->l_next)
-            meet_module(link, scan);
+            meet_module(link, &scan);
     }
-    drop_until(scan->link, NULL);
-    if (scan->has_news)
-        atomic_store_explicit(&epoch, scan->epoch, memory_order_relaxed);
-}
-
-static void write_on_drain(void *unused __attribute__((unused)))
-{
-    modules_write();
-}
-
-static void do_nothing(void *unused __attribute__((unused)))
-{
-}
-
-/* A host may delete or replace a library's file long before its first call. So if there is no drain
- * yet, one runs just long enough to keep the names. A program with hooks is about to start one. */
-static void keep_names_now(const struct scan *scan)
-{
-    bool is_drain_due = scan->epoch == 0 && first_loaded->record.flags & DWELL_MODULE_INSTRUMENTED;
-
-    if (scan->has_new_library_with_hooks && !is_drain_due && !session_is_running() &&
-        session_await_running())
-        session_run_parked(do_nothing, NULL);
-}
-
-static void take_in_news(void *scan)
-{
-    if (session_is_current()) {
-        rings_alert();
-        if (pause_is_on())
-            session_start_drain_early();
-        session_call_drain(write_on_drain, NULL);
-    }
-    keep_names_now(scan);
-}
-
-/* With the loader's lock held. `initialising` is an address in the library that is starting. */
-static void update(uintptr_t initialising)
-{
-    struct scan scan = {.initialising = initialising};
-    int host_errno = errno;
-    uint64_t signals = os_block_signals();
-
-    scan_namespaces(&scan);
-    if (scan.has_news)
-        visit_aside(take_in_news, &scan);
-    binding_patch_new_modules(initialising);
-    os_restore_signals(signals);
-    errno = host_errno;
-}
-
-static void update_unannounced(void)
-{
-    if (loader_is_consistent())
-        update(0);
-}
-
-void modules_update(void)
-{
-    loader_run_locked_work();
-}
-
-void modules_start(void)
-{
-    update((uintptr_t)modules_start);
-    loader_set_locked_work(update_unannounced);
-}
-
-void __gmon_start__(void)
-{
-    if (!session_can_start())
-        return;
-    session_start();
-    if (modules_newest())
-        update((uintptr_t)__builtin_return_address(0));
+    drop_until(scan.link, NULL);
+    if (scan.news.has_module)
+        atomic_store_explicit(&epoch, scan.epoch, memory_order_relaxed);
+    return scan.news;
 }

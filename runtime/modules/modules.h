@@ -1,17 +1,17 @@
 /* The program and its libraries, as they come and go.
  *
- * Every library's start-up code calls __gmon_start__ if anything defines it: after relocation,
- * before constructors, and with the loader's lock held. The runtime does, so dlopen() needs no
- * wrapper. The few libraries that do not announce themselves are found by modules_update(). Each
- * batch of new modules starts an epoch, and events say which epoch they are of.
+ * Each batch of new modules starts an epoch, and events say which epoch they are of.
  *
  * The list only grows, at its head, so any thread may follow it without a lock. */
 #pragma once
 
-#include "dwell/format.h"
+#include "common/format/format.h"
 #include "modules/dynamic.h"
 
 #include <stdatomic.h>
+
+#define ENTER_HOOK "__cyg_profile_func_enter"
+#define EXIT_HOOK "__cyg_profile_func_exit"
 
 struct module {
     struct module *older;
@@ -36,19 +36,18 @@ struct module {
     struct module *_Atomic next_loaded;
     struct module *next_to_write; /* The drain's. */
     bool is_patched;
-    _Atomic bool is_kept;
+    _Atomic bool has_image;
 };
 
-/* These four work before anything has started. The first fills in the functions that are NULL, from
- * the modules that come after the runtime. */
-void modules_find_next(const char *const *names, void **functions, size_t count);
-void *modules_find_in_libc(const char *name);
-const char *modules_runtime_path(void);
-const char *modules_program_path(void);
+struct module_news {
+    bool has_module, has_library_with_hooks;
+};
 
-void modules_start(void);
-/* Looks for changes, under the loader's lock. Only where the program itself takes that lock. */
-void modules_update(void);
+/* Brings the list up to date. It needs the loader's lock. `initialising` is an address in the
+ * library that is starting, or 0. `note_range` learns of each new module before other threads can.
+ */
+struct module_news modules_scan(uintptr_t initialising,
+                                void (*note_range)(uintptr_t start, uintptr_t end));
 
 uint32_t modules_epoch(void);
 struct module *modules_newest(void);
@@ -59,9 +58,3 @@ struct module *modules_find(uintptr_t address, uint32_t epoch);
 bool modules_hold_constant(uintptr_t address);
 bool modules_any_instrumented(void);
 bool module_is_runtime(const struct module *module);
-
-/* For the drain: writes the modules that the process file lacks, and keeps their images. */
-void modules_write(void);
-void modules_keep_images_of(const struct dwell_origin *origins, size_t count);
-/* In a child process, whose file is new. */
-void modules_forget_written(void);

@@ -1,9 +1,9 @@
-#include "os/os.h"
+#include "os/syscall.h"
 
 #include <string.h>
 #include <sys/resource.h>
 
-int (*os_clock_gettime)(clockid_t clock, struct timespec *time);
+INHERITED int (*os_clock_gettime)(clockid_t clock, struct timespec *time);
 
 static uint64_t to_ns(struct timespec time)
 {
@@ -16,6 +16,14 @@ uint64_t os_clock_ns(clockid_t clock)
 
     os_clock_gettime(clock, &time);
     return to_ns(time);
+}
+
+uint32_t os_tick_ns(void)
+{
+    struct timespec resolution = {0};
+
+    os_call(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
+    return (uint32_t)MAX(resolution.tv_nsec, 1);
 }
 
 bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns)

@@ -1,9 +1,11 @@
-#include "dwell/format.h"
-#include "os/os.h"
+#include "common/format/format.h"
+#include "common/launch/untraced.h"
+#include "os/syscall.h"
 
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <string.h>
+#include <poll.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
@@ -12,7 +14,7 @@ enum { RESERVE_DIVISOR = 20, RESERVE_BYTES_MAX = 128 << 20 };
 /* Small enough that a slow disk still shows progress. */
 enum { COPY_BYTES_MAX = 4 << 20 };
 
-static _Atomic uint64_t write_count; /* Any recent value will do. */
+static INHERITED _Atomic uint64_t write_count; /* Any recent value will do. */
 
 int os_open(int directory, const char *path, int flags)
 {
@@ -70,6 +72,53 @@ void os_close(int fd)
         os_call(close, fd);
 }
 
+long os_read_at(int fd, void *data, size_t bytes, uint64_t offset)
+{
+    return os_call(pread64, fd, data, bytes, offset);
+}
+
+long os_write(int fd, const void *data, size_t bytes)
+{
+    return os_call(write, fd, data, bytes);
+}
+
+int os_truncate(int fd, uint64_t bytes)
+{
+    return (int)os_call(ftruncate, fd, bytes);
+}
+
+int os_stat_open(int fd, struct stat *status)
+{
+    return (int)os_call(fstat, fd, status);
+}
+
+int os_set_mode_open(int fd, mode_t mode)
+{
+    return (int)os_call(fchmod, fd, mode);
+}
+
+bool os_lock_file(int fd, bool waits)
+{
+    return os_call(flock, fd, LOCK_EX | (waits ? 0 : LOCK_NB)) == 0;
+}
+
+int os_make_pipe(void *two_fds)
+{
+    return (int)os_call(pipe2, two_fds, O_CLOEXEC);
+}
+
+bool os_is_ready_for_writing(int fd)
+{
+    struct pollfd poll = {fd, POLLOUT, 0};
+
+    return os_call(ppoll, &poll, 1, &(struct timespec){0}) == 1 && poll.revents == POLLOUT;
+}
+
+long dwell_system_call(long number, long a, long b, long c, long d)
+{
+    return arch_syscall(number, a, b, c, d, 0, 0);
+}
+
 int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset)
 {
     for (size_t done = 0; done < bytes;) {
@@ -94,22 +143,9 @@ long os_read_text(const char *path, char *text, size_t capacity)
     return length;
 }
 
-void os_add_absolute(struct text *text, const char *path, size_t length)
-{
-    char *end = text->start + text->length;
-
-    if (*path != '/' && os_call(getcwd, end, text->capacity - text->length) > 0) {
-        text->length += strlen(end);
-        text_add(text, "/");
-        for (; length > 2 && path[0] == '.' && path[1] == '/'; length -= 2)
-            path += 2;
-    }
-    text_add_bytes(text, path, length);
-}
-
 int os_reserve(int fd, uint64_t offset, uint64_t bytes)
 {
-    static char zeros[1 << 16];
+    static INHERITED char zeros[1 << 16];
     int status = (int)os_call(fallocate, fd, 0, offset, bytes);
 
     if (status != -EOPNOTSUPP)

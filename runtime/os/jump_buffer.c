@@ -1,12 +1,13 @@
 #include "os/jump_buffer.h"
 
 #include "arch/arch.h"
+#include "arch/storage.h"
 
 #include <stdbool.h>
 
 enum { SAMPLES = 8, WORD_BITS = 64, ADDRESS_BITS = 48 };
 
-static struct mangling {
+static INHERITED struct mangling {
     uint64_t secret;
     unsigned rotation;
     bool is_confirmed;

@@ -1,6 +1,6 @@
 #include "os/mappings.h"
 
-#include "os/os.h"
+#include "os/syscall.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -18,11 +18,11 @@ struct range {
 
 /* A reader that misses a change made at the same moment only locks one mapping too many, so none of
  * these needs an ordering. A start of 0 marks a free entry. */
-static struct {
+static INHERITED struct {
     _Atomic uintptr_t start, end;
 } ours[MAPPINGS_MAX];
-static _Atomic uint32_t used_count;
-static _Atomic bool locks_future;
+static INHERITED _Atomic uint32_t used_count;
+static INHERITED _Atomic bool locks_future;
 
 #define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
 

@@ -1,9 +1,9 @@
-#include "dwell/buffer.h"
+#include "common/base/buffer.h"
 #include "os/mappings.h"
-#include "os/os.h"
+#include "os/syscall.h"
 
 #include <sys/auxv.h>
-#include <sys/mman.h>
+#include <sys/uio.h>
 
 enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, ERRNO_MAX = 4095 };
 
@@ -45,6 +45,13 @@ void *os_map(size_t bytes)
     return memory;
 }
 
+void *os_map_near(uintptr_t hint, size_t bytes)
+{
+    return own(as_memory(os_call(mmap, hint & ~(os_page_bytes() - 1), bytes, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS, -1)),
+               bytes);
+}
+
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable)
 {
     return own(map_unlocked(bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
@@ -79,9 +86,17 @@ size_t os_page_bytes(void)
     return getauxval(AT_PAGESZ);
 }
 
-int os_protect(uintptr_t address, size_t bytes, bool is_writable)
+int os_protect(uintptr_t address, size_t bytes, int protection)
 {
-    return (int)os_call(mprotect, address, bytes, PROT_READ | (is_writable ? PROT_WRITE : 0));
+    return (int)os_call(mprotect, address, bytes, protection);
+}
+
+bool os_is_readable(uintptr_t address, size_t bytes)
+{
+    uint64_t word;
+    const struct iovec here = {&word, bytes}, there = {(void *)address, bytes};
+
+    return os_call(process_vm_readv, os_tid(), &here, 1, &there, 1) != -EFAULT;
 }
 
 void *dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes)

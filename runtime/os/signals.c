@@ -1,4 +1,4 @@
-#include "os/os.h"
+#include "os/syscall.h"
 
 #include <signal.h>
 
@@ -6,7 +6,7 @@
 #define ENDING_SIGNALS (BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM))
 
 /* What the program itself blocks on this thread, as of the last time that we blocked all. */
-static __thread __attribute__((tls_model("initial-exec"))) uint64_t program_mask;
+static THREAD_LOCAL uint64_t program_mask;
 
 uint64_t os_block_signals(void)
 {
@@ -21,6 +21,11 @@ uint64_t os_block_signals(void)
 void os_restore_signals(uint64_t mask)
 {
     os_call(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+void os_signal_stack(stack_t *stack)
+{
+    os_call(sigaltstack, 0, stack);
 }
 
 /* The kernel keeps a signal that is blocked, even if it is ignored. */

@@ -1,6 +1,6 @@
 /* libiberty's demangler writes its numbers with sprintf(buffer, "%d", number), and has no other use
  * for stdio. The drain cannot run glibc's, so the runtime has a hidden one that does just that. */
-#include "dwell/text.h"
+#include "common/base/text.h"
 
 #include <stdarg.h>
 

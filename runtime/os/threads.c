@@ -1,5 +1,4 @@
-#include "dwell/text.h"
-#include "os/os.h"
+#include "os/syscall.h"
 
 #include <linux/close_range.h>
 #include <linux/futex.h>
@@ -14,11 +13,16 @@
 enum { STACK_BYTES = 256 << 10, CONTROL_BYTES = 16 << 10 };
 enum { UNLOCKED, LOCKED, CONTENDED };
 
-int (*os_clone)(int (*run)(void *), void *stack, int flags, void *argument, ...);
+INHERITED int (*os_clone)(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
 uint32_t os_pid(void)
 {
     return (uint32_t)os_call(getpid);
+}
+
+uint32_t os_parent_pid(void)
+{
+    return (uint32_t)os_call(getppid);
 }
 
 uint32_t os_tid(void)
@@ -34,6 +38,11 @@ bool os_thread_exists(uint32_t tid)
 void os_own_name(char name[16])
 {
     os_call(prctl, PR_GET_NAME, name);
+}
+
+void os_set_own_name(const char *name)
+{
+    os_call(prctl, PR_SET_NAME, name);
 }
 
 void os_thread_name(uint32_t tid, char name[16])
@@ -73,6 +82,16 @@ uint32_t os_allowed_cores(cpu_set_t *cores)
     for (size_t i = 0; i < CPU_SETSIZE; i++)
         count += CPU_ISSET(i, cores) != 0;
     return MAX(count, 1);
+}
+
+void os_set_allowed_cores(const cpu_set_t *cores)
+{
+    os_call(sched_setaffinity, 0, sizeof *cores, cores);
+}
+
+void os_machine_names(struct utsname *names)
+{
+    os_call(uname, names);
 }
 
 uint64_t os_random(void)

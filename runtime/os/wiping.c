@@ -1,6 +1,6 @@
 /* Memory that a child process finds zeroed. gVisor has no MADV_WIPEONFORK, so there the child does
  * the wiping, when it finds that a page which no fork copies is missing. */
-#include "os/os.h"
+#include "os/syscall.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -12,8 +12,8 @@ struct region {
 };
 
 /* Those that the kernel would not take. Only a child reads the list, with its one thread. */
-static struct region *_Atomic first_region;
-static void *uncopied_page;
+static INHERITED struct region *_Atomic first_region;
+static INHERITED void *uncopied_page;
 
 static void *map_uncopied_page(void)
 {
@@ -34,7 +34,7 @@ void *os_map_wiped_on_fork(size_t bytes)
     /* The first region is mapped while the process has one thread. */
     if (!first_region)
         uncopied_page = map_uncopied_page();
-    if (!uncopied_page || !(region = keep_memory(sizeof *region)))
+    if (!uncopied_page || !(region = arena_alloc(sizeof *region)))
         return NULL;
     *region = (struct region){first_region, memory, bytes};
     while (!atomic_compare_exchange_weak(&first_region, &region->next, region))
@@ -49,4 +49,14 @@ void os_wipe_if_forked(void)
     for (const struct region *region = first_region; region; region = region->next)
         memset(region->memory, 0, region->bytes);
     uncopied_page = map_uncopied_page();
+}
+
+/* The linker's names for the two ends of the section. */
+extern char __start_dwell_per_process[] __attribute__((visibility("hidden")));
+extern char __stop_dwell_per_process[] __attribute__((visibility("hidden")));
+
+void os_reset_process_state(void)
+{
+    memset(__start_dwell_per_process, 0,
+           (uintptr_t)__stop_dwell_per_process - (uintptr_t)__start_dwell_per_process);
 }

@@ -1,8 +1,7 @@
 #include "process/environment.h"
 
-#include "dwell/text.h"
-#include "modules/modules.h"
-#include "os/os.h"
+#include "modules/loader.h"
+#include "os/credentials.h"
 #include "process/settings.h"
 
 #include <string.h>
@@ -14,12 +13,12 @@
 #define SPOKEN "DWELL_SPOKEN"
 
 /* Each is NAME=value. */
-static char *own_variables[DWELL_SETTING_COUNT + 2];
-static size_t own_count;
-static char *library_path;
+static INHERITED char *own_variables[DWELL_SETTING_COUNT + 2];
+static INHERITED size_t own_count;
+static INHERITED char *library_path;
 /* If the setting was given, it follows the pauses, so that a new program starts as this one is. */
-static char paused_variable[] = "DWELL_PAUSED=0";
-static const char *runtime_entry; /* As LD_PRELOAD names it. */
+static INHERITED char paused_variable[] = "DWELL_PAUSED=0";
+static INHERITED const char *runtime_entry; /* As LD_PRELOAD names it. */
 
 uint64_t environment_find_run(void)
 {
@@ -42,7 +41,7 @@ bool environment_says_spoken(void)
 static char *make_variable(const char *name, const char *value)
 {
     size_t capacity = strlen(name) + strlen(value) + 2;
-    char *storage = keep_memory(capacity);
+    char *storage = arena_alloc(capacity);
     struct text text;
 
     if (!storage)
@@ -84,7 +83,7 @@ static void set_variable(char **variables, char *variable)
 /* The entry of a preload list that names this runtime, or NULL. */
 static const char *find_runtime_entry(const char *list, size_t *length)
 {
-    const char *name = text_file_name(modules_runtime_path());
+    const char *name = text_file_name(loader_runtime_path());
     size_t name_length = strlen(name);
 
     for (const char *entry; (entry = text_next_item(&list, PRELOAD_SEPARATORS, length));) {
@@ -106,7 +105,7 @@ static char *learn_runtime_entry(void)
     if (!entry)
         return NULL;
     text_add_bytes(&text, entry, length);
-    runtime_entry = keep_string(text.start);
+    runtime_entry = arena_string(text.start);
     if (!strchr(text.start, '/') && search_path)
         library_path = make_variable(LIBRARY_PATH, search_path);
     if (*entry == '/' || *entry == '$' || !strchr(text.start, '/'))
@@ -115,7 +114,7 @@ static char *learn_runtime_entry(void)
     os_add_absolute(&text, entry, length);
     if (strchr(text.start, ' ') || strchr(text.start, ':'))
         return NULL;
-    runtime_entry = keep_string(text.start);
+    runtime_entry = arena_string(text.start);
     text.length = 0;
     text_add_bytes(&text, list, (size_t)(entry - list));
     text_add(&text, runtime_entry ? runtime_entry : "");
@@ -154,7 +153,7 @@ void environment_publish(uint64_t run, bool has_spoken)
     add_own(SPOKEN, has_spoken ? "1" : NULL);
     for (size_t i = 0; i < DWELL_SETTING_COUNT; i++)
         add_own(dwell_setting_variables[i], settings.values[i]);
-    variables = keep_memory((count + own_count + 1) * sizeof *variables);
+    variables = arena_alloc((count + own_count + 1) * sizeof *variables);
     if (!variables)
         return;
     memcpy(variables, environ, count * sizeof *variables);
@@ -254,7 +253,7 @@ static void add_export(struct text *text, const char *variable)
  * can have it again. */
 static bool has_other_effective_ids(void)
 {
-    return os_call(geteuid) != os_call(getuid) || os_call(getegid) != os_call(getgid);
+    return os_has_borrowed_ids();
 }
 
 static void add_exports(struct text *text)

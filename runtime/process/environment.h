@@ -1,7 +1,7 @@
 /* Hands the runtime and its settings down to the programs that this one starts. */
 #pragma once
 
-#include "dwell/text.h"
+#include "common/base/text.h"
 
 /* The run that this process belongs to. */
 uint64_t environment_find_run(void);

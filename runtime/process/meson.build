@@ -1,2 +1,1 @@
-runtime_sources += files('environment.c', 'identity.c', 'message.c', 'session.c', 'settings.c',
-  'start.c', 'untraced.c', 'vfork.c')
+runtime_sources += files('environment.c', 'message.c', 'mode.c', 'settings.c')

@@ -1,29 +1,24 @@
 #include "process/message.h"
 
-#include "dwell/text.h"
 #include "os/os.h"
 
-#include <poll.h>
 #include <stdarg.h>
 #include <unistd.h>
 
-static struct stat original;
+static INHERITED struct stat original;
 
 void message_prepare(void)
 {
-    os_call(fstat, STDERR_FILENO, &original);
+    os_stat_open(STDERR_FILENO, &original);
 }
 
 /* Writing must not block, or raise SIGPIPE or SIGXFSZ. */
 static bool is_safe_to_write(size_t bytes)
 {
-    struct pollfd poll = {STDERR_FILENO, POLLOUT, 0};
-    struct timespec at_once = {0};
     struct stat now = {0};
 
-    return os_call(fstat, STDERR_FILENO, &now) == 0 && now.st_dev == original.st_dev &&
-           now.st_ino == original.st_ino && os_call(ppoll, &poll, 1, &at_once) == 1 &&
-           poll.revents == POLLOUT &&
+    return os_stat_open(STDERR_FILENO, &now) == 0 && now.st_dev == original.st_dev &&
+           now.st_ino == original.st_ino && os_is_ready_for_writing(STDERR_FILENO) &&
            !(S_ISREG(now.st_mode) &&
              os_check_room(STDERR_FILENO, 0, (uint64_t)now.st_size + bytes) == -EFBIG);
 }
@@ -44,5 +39,5 @@ void message_say(const char *first, ...)
     }
     line.start[line.length++] = '\n';
     if (is_safe_to_write(line.length))
-        os_call(write, STDERR_FILENO, line.start, line.length);
+        os_write(STDERR_FILENO, line.start, line.length);
 }

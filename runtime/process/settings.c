@@ -1,13 +1,13 @@
 #include "process/settings.h"
 
-#include "dwell/text.h"
-#include "record/ring.h"
+#include "common/format/ring.h"
+#include "os/os.h"
 
 #include <string.h>
 
-enum { DEFAULT_BUFFER_BYTES = 5 << 20, RING_CHUNKS_MIN = 2 };
+enum { DEFAULT_BUFFER_BYTES = 5 << 20, RING_CHUNKS_MIN = 2, RING_CHUNKS_MAX = 1024 };
 
-struct settings settings;
+INHERITED struct settings settings;
 
 /* The program may change directory before a child reads them. */
 static const char *keep_paths(const char *list, const char *separators)
@@ -18,7 +18,7 @@ static const char *keep_paths(const char *list, const char *separators)
 
     for (const char *rest = list; text_next_item(&rest, separators, &length);)
         capacity += length + PATH_MAX;
-    storage = keep_memory(capacity);
+    storage = arena_alloc(capacity);
     if (!storage)
         return NULL;
     paths = text_over(storage, capacity);
@@ -40,7 +40,7 @@ static void copy_values(char *const *environment)
             settings.values[i] =
                 keep_paths(value, i == DWELL_SETTING_OUTPUT ? "" : DWELL_LIST_SEPARATORS);
         else
-            settings.values[i] = keep_string(value);
+            settings.values[i] = arena_string(value);
     }
 }
 

@@ -1,8 +1,8 @@
 /* The DWELL_* variables, read once at the start. */
 #pragma once
 
-#include "dwell/format.h"
-#include "dwell/settings.h"
+#include "common/format/format.h"
+#include "common/launch/settings.h"
 
 extern struct settings {
     /* Copies, with absolute paths. NULL if not set. */

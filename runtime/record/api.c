@@ -1,17 +1,20 @@
 /* What dwell.h calls. */
 #include "dwell.h"
 
-#include "process/session.h"
+#include "drain/pause.h"
+#include "process/mode.h"
 #include "record/hooks.h"
-#include "record/pause.h"
-#include "record/regions.h"
+#include "record/region_cache.h"
+#include "record/slow_path.h"
+#include "session/session.h"
+#include "thread/thread.h"
 
 #include <string.h>
 
 static void begin_region(const char *name)
 {
-    if (hooks_are_recording() || pause_is_on())
-        hooks_region(regions_find(name ? name : ""));
+    if (mode_is_recording() || pause_is_on())
+        hooks_region(region_cache_find(name ? name : ""));
 }
 
 static void end_region(void)
@@ -22,20 +25,31 @@ static void end_region(void)
 static void mark(const char *text)
 {
     size_t length = text ? MIN(strlen(text), DWELL_TEXT_BYTES_MAX) : 0;
-    struct visit visit;
+    struct slow_path path;
 
-    if (!hooks_are_recording() || !visit_begin(&visit, 0))
+    if (!mode_is_recording() || !slow_path_enter(&path, 0))
         return;
     /* The pieces must not be parted by the end of a block. */
-    ring_make_room(visit.ring, (uint32_t)(length / sizeof(uint64_t) + 1));
+    thread_make_room(path.thread, (uint32_t)(length / sizeof(uint64_t) + 1));
     for (size_t done = 0; done <= length; done += sizeof(uint64_t)) {
         uint64_t piece = 0;
 
         if (done < length)
             memcpy(&piece, text + done, MIN(length - done, sizeof piece));
-        visit_put(&visit, DWELL_NOTE_TEXT, done + sizeof piece > length, piece);
+        slow_path_put(&path, DWELL_NOTE_TEXT, done + sizeof piece > length, piece);
     }
-    visit_end(&visit, NULL);
+    slow_path_leave(&path, NULL);
+}
+
+static void switch_on_drain(void *is_paused)
+{
+    pause_switch(*(bool *)is_paused);
+}
+
+static void pause_request(bool is_paused)
+{
+    if (is_paused != pause_is_on())
+        session_run_on_drain(switch_on_drain, &is_paused);
 }
 
 static void pause_recording(void)

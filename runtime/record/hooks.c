@@ -1,67 +1,30 @@
 #include "record/hooks.h"
 
+#include "clock/clock.h"
+#include "filter/cache.h"
 #include "modules/coroutines.h"
-#include "process/session.h"
+#include "process/mode.h"
 #include "process/settings.h"
+#include "record/append.h"
+#include "record/event.h"
+#include "record/exclusion.h"
 #include "record/paused_calls.h"
 #include "record/unwind.h"
-#include "record/verdicts.h"
-#include "record/visit.h"
+#include "store/loss.h"
+#include "thread/thread.h"
+#include "thread/writer.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-enum { EARLY_CALLS_MAX = 512, LOST_BATCH = 256 };
+enum { EARLY_CALLS_MAX = 512 };
 
-/* It needs no relocation, so even an ifunc resolver can test it. A change is followed by
- * rings_alert(), which orders it. */
-static _Atomic uint8_t mode;
-
-static struct {
+static INHERITED struct {
     struct {
         enum dwell_slot_kind kind;
         uintptr_t address, caller, stack, hook;
     } calls[EARLY_CALLS_MAX];
     size_t count;
 } early;
-
-static enum hook_mode current_mode(void)
-{
-    return atomic_load_explicit(&mode, memory_order_relaxed);
-}
-
-void hooks_set_mode(enum hook_mode wanted)
-{
-    uint8_t old = current_mode();
-
-    while (old != HOOKS_STOPPED && !atomic_compare_exchange_weak(&mode, &old, (uint8_t)wanted))
-        continue;
-}
-
-enum hook_mode hooks_recording_mode(void)
-{
-    bool has_sites = settings.features & DWELL_FEATURE_CALL_SITES;
-
-    if (!clock_has_cycle_counter || settings.features & DWELL_FEATURE_UNWIND ||
-        (has_sites && verdicts) || coroutines_exist())
-        return HOOKS_GENERAL;
-    if (has_sites)
-        return HOOKS_SITES;
-    return verdicts ? HOOKS_VERDICTS : HOOKS_PLAIN;
-}
-
-bool hooks_are_recording(void)
-{
-    return current_mode() >= HOOKS_PLAIN && current_mode() <= HOOKS_GENERAL;
-}
-
-/* In batches, or threads would fight over the count. The first of each is counted at once. */
-void hooks_count_lost(void)
-{
-    static THREAD_LOCAL uint32_t seen;
-
-    if (seen++ % LOST_BATCH == 0)
-        session_count_lost(seen == 1 ? 1 : LOST_BATCH);
-}
 
 ALWAYS_INLINE struct event call_event(enum dwell_slot_kind kind, uintptr_t address,
                                       uintptr_t caller, uintptr_t stack, uintptr_t hook,
@@ -74,33 +37,58 @@ ALWAYS_INLINE struct event call_event(enum dwell_slot_kind kind, uintptr_t addre
                           has_site ? hook : 0};
 }
 
+/* For a function that is not in the cache. Returns what to do with this one call. */
+static enum action decide_action(uintptr_t address)
+{
+    if (exclusion_applies(address)) {
+        filter_cache_set(address, ACTION_SKIP);
+        return ACTION_SKIP;
+    }
+    /* Without clocks, only a function's first call is timed. */
+    filter_cache_set(address, settings.clock == DWELL_CLOCK_NONE ? ACTION_COUNT : ACTION_TIME);
+    return ACTION_TIME;
+}
+
+/* Notes the body of a coroutine that makes this entry, if one does. */
+static void note_coroutine_body(uintptr_t address, uintptr_t caller, uintptr_t stack,
+                                uintptr_t hook)
+{
+    uintptr_t host = coroutines_find_body(hook);
+    uintptr_t body = host ? host : coroutines_find_body(caller);
+    enum dwell_note note = host ? DWELL_NOTE_INLINED_IN_BODY : DWELL_NOTE_CALLED_BY_BODY;
+
+    if (body && body != address && !exclusion_applies(body))
+        append_event((struct event){dwell_note_what(note, body), stack, 0, 0}, clock_counter(),
+                     true);
+}
+
 static void record_generally(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook,
                              enum dwell_slot_kind kind)
 {
     struct event event = call_event(kind, address, caller, stack, hook,
                                     settings.features & DWELL_FEATURE_CALL_SITES);
-    uint64_t verdict = verdicts ? verdict_peek(address) : VERDICT_TIMED;
+    uint64_t action = filter_cache ? filter_cache_peek(address) : ACTION_TIME;
 
     if (kind == DWELL_SLOT_ENTER && coroutines_exist())
-        coroutines_note_body(address, caller, stack, hook);
-    if (verdict >= VERDICT_UNKNOWN)
-        verdict = verdict_decide(address);
-    if (verdict == VERDICT_EXCLUDED)
+        note_coroutine_body(address, caller, stack, hook);
+    if (action >= ACTION_UNKNOWN)
+        action = decide_action(address);
+    if (action == ACTION_SKIP)
         return;
     if (settings.features & DWELL_FEATURE_UNWIND && unwind_takes_event(&event))
         return;
-    if (verdict == VERDICT_UNTIMED && own_writer->untimed_verdict == VERDICT_UNTIMED)
-        writer_append(event, 0, false);
+    if (action == ACTION_COUNT && own_writer->untimed_action == ACTION_COUNT)
+        append_event(event, 0, false);
     else
-        writer_append(event, clock_counter(), true);
+        append_event(event, clock_counter(), true);
 }
 
 /* Returns whether recording has begun. */
 static bool start_or_save_call(enum dwell_slot_kind kind, uintptr_t address, uintptr_t caller,
                                uintptr_t stack, uintptr_t hook)
 {
-    if (session_can_start()) {
-        session_start();
+    if (runtime_can_start()) {
+        runtime_start();
         return current_mode() != HOOKS_UNSTARTED;
     }
     if (early.count < EARLY_CALLS_MAX) {
@@ -121,12 +109,12 @@ static __attribute__((noinline)) void record_in_any_mode(uintptr_t address, uint
     if (current_mode() == HOOKS_UNSTARTED &&
         !start_or_save_call(kind, address, caller, stack, hook))
         return;
-    if (hooks_are_recording())
+    if (mode_is_recording())
         record_generally(address, caller, stack, hook, kind);
     else if (current_mode() == HOOKS_PAUSED)
         paused_calls_track(dwell_call_what(kind, address, caller), stack);
     else if (current_mode() == HOOKS_STOPPED)
-        hooks_count_lost();
+        loss_count_event();
 }
 
 static __attribute__((noinline)) void append_fenced(uint64_t what, uintptr_t stack, uint64_t site,
@@ -134,7 +122,7 @@ static __attribute__((noinline)) void append_fenced(uint64_t what, uintptr_t sta
 {
     own_writer->probe_events--;
     arch_fence();
-    writer_append((struct event){what, stack, site, hook}, arch_counter(), true);
+    append_event((struct event){what, stack, site, hook}, arch_counter(), true);
     arch_fence();
 }
 
@@ -143,7 +131,7 @@ ALWAYS_INLINE void append_timed(struct event event)
     if (unlikely(own_writer->probe_events > 0))
         append_fenced(event.what, event.stack, event.site, event.hook);
     else
-        writer_append(event, arch_counter(), true);
+        append_event(event, arch_counter(), true);
 }
 
 /* Every way out is a tail call, so that no path pays for saving registers. */
@@ -155,14 +143,14 @@ ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_
 
     if (likely(now == HOOKS_PLAIN)) {
         append_timed(event);
-    } else if (now == HOOKS_VERDICTS) {
-        uint64_t verdict = verdict_peek(address);
+    } else if (now == HOOKS_FILTERED) {
+        uint64_t action = filter_cache_peek(address);
 
-        if (verdict == VERDICT_EXCLUDED)
+        if (action == ACTION_SKIP)
             return;
-        if (likely(verdict == VERDICT_UNTIMED && own_writer->untimed_verdict == VERDICT_UNTIMED))
-            writer_append(event, 0, false);
-        else if (verdict < VERDICT_UNKNOWN)
+        if (likely(action == ACTION_COUNT && own_writer->untimed_action == ACTION_COUNT))
+            append_event(event, 0, false);
+        else if (action < ACTION_UNKNOWN)
             append_timed(event);
         else
             record_in_any_mode(address, caller, stack, hook, kind);
@@ -202,25 +190,25 @@ void hooks_region(uint32_t number)
     struct event event = call_event(number ? DWELL_SLOT_ENTER : DWELL_SLOT_EXIT, number, 0,
                                     DWELL_REGION_STACK, 0, false);
 
-    if (hooks_are_recording() && clock_has_cycle_counter)
+    if (mode_is_recording() && clock_has_cycle_counter)
         append_timed(event);
-    else if (hooks_are_recording())
-        writer_append(event, clock_counter(), true);
+    else if (mode_is_recording())
+        append_event(event, clock_counter(), true);
     else if (current_mode() == HOOKS_PAUSED)
         paused_calls_track(event.what, event.stack);
 }
 
 void hooks_note(enum dwell_note note, uintptr_t stack)
 {
-    if (current_mode() == HOOKS_UNSTARTED || !own_ring)
+    if (current_mode() == HOOKS_UNSTARTED || !own_thread)
         return;
     if (note != DWELL_NOTE_SUSPEND && note != DWELL_NOTE_RESUME &&
         stack > own_writer->outermost_stack)
         own_writer->outermost_stack = 0;
-    if (hooks_are_recording() ||
+    if (mode_is_recording() ||
         (current_mode() == HOOKS_PAUSED && !paused_calls_absorb_note(note, stack)))
-        writer_append((struct event){dwell_note_what(note, 0), stack & ~(uintptr_t)15, 0, 0},
-                      clock_counter(), true);
+        append_event((struct event){dwell_note_what(note, 0), stack & ~(uintptr_t)15, 0, 0},
+                     clock_counter(), true);
 }
 
 void hooks_replay_early_calls(void)
@@ -229,5 +217,16 @@ void hooks_replay_early_calls(void)
         record_in_any_mode(early.calls[i].address, early.calls[i].caller, early.calls[i].stack,
                            early.calls[i].hook, early.calls[i].kind);
     if (early.count > EARLY_CALLS_MAX)
-        session_note_loss(DWELL_LOSS_EARLY, early.count - EARLY_CALLS_MAX);
+        loss_note(DWELL_LOSS_EARLY, early.count - EARLY_CALLS_MAX);
+}
+
+/* Called through pointers, as a program calls them through its PLT. */
+static void (*const volatile enter_hook)(void *, void *) = __cyg_profile_func_enter;
+static void (*const volatile exit_hook)(void *, void *) = __cyg_profile_func_exit;
+
+void hooks_call_empty_function(void)
+{
+    enter_hook((void *)hooks_call_empty_function, __builtin_return_address(0));
+    exit_hook((void *)hooks_call_empty_function, __builtin_return_address(0));
+    atomic_signal_fence(memory_order_seq_cst);
 }

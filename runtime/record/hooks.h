@@ -1,22 +1,17 @@
 /* The compiler's two hooks, and the same way in for events from elsewhere in the runtime. */
 #pragma once
 
-#include "record/writer.h"
+#include "common/format/ring.h"
+#include "os/os.h"
 
-enum hook_mode {
-    HOOKS_UNSTARTED,
-    HOOKS_PLAIN,    /* Every call is timed by the cycle counter. */
-    HOOKS_VERDICTS, /* The same, but for what the verdicts say. */
-    HOOKS_SITES,    /* The same, with call sites. */
-    HOOKS_GENERAL,  /* Any other mixture of settings. */
-    HOOKS_PAUSED,
-    HOOKS_STOPPED, /* Events are only counted as lost. */
-    HOOKS_OFF,
-};
+/* The layer above defines these two, for the first hook to call. A pointer would not do, since that
+ * may come before the loader has relocated the runtime. */
+bool runtime_can_start(void);
+/* Does nothing the second time. */
+void runtime_start(void);
 
-void hooks_set_mode(enum hook_mode mode);
-/* The mode that records as the settings say. */
-enum hook_mode hooks_recording_mode(void);
+/* A call of an empty function with hooks, to time them. */
+void hooks_call_empty_function(void);
 /* Records the calls that were made while the loader was still at work. */
 void hooks_replay_early_calls(void);
 
@@ -28,8 +23,6 @@ void hooks_exit(uintptr_t address, uintptr_t caller, uintptr_t stack);
 void hooks_region(uint32_t number);
 /* A timed note. It is left out on a thread that has made no calls. */
 void hooks_note(enum dwell_note note, uintptr_t stack);
-bool hooks_are_recording(void);
-void hooks_count_lost(void);
 
 EXPORT void __cyg_profile_func_enter(void *function, void *caller);
 EXPORT void __cyg_profile_func_exit(void *function, void *caller);

@@ -1,17 +1,16 @@
 #include "record/unwind.h"
 
-#include "modules/binding.h"
+#include "common/launch/untraced.h"
+#include "modules/imports.h"
 #include "modules/loader.h"
-#include "process/identity.h"
-#include "process/session.h"
 #include "process/settings.h"
-#include "record/hooks.h"
-#include "record/visit.h"
+#include "record/slow_path.h"
+#include "session/session.h"
+#include "store/identity.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #define STRING(text) #text
 #define SYMBOL(name) STRING(name)
@@ -24,7 +23,7 @@
 
 enum { CALLERS_MAX = 128, UNWINDER_STACK_BYTES = 128 << 10 };
 
-static struct {
+static INHERITED struct {
     __typeof__(unw_init_local) *init_local;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_register;
@@ -35,10 +34,10 @@ static struct {
 
 /* libunwind takes locks, which a child would never see released. So forks and unwinding take turns.
  * Sequentially consistent: each side counts itself, then reads the other. */
-static _Atomic uint32_t fork_count, unwinding_count;
+static INHERITED _Atomic uint32_t fork_count, unwinding_count;
 /* The threads inside libunwind, and in the upper half their process. A fork that ran out of
  * patience, or ran no handlers, leaves the parent's there. */
-static _Atomic uint64_t inside;
+static INHERITED _Atomic uint64_t inside;
 
 /* Bounded, since the other side may be waiting for a lock that this thread holds. */
 static bool await_zero(_Atomic uint32_t *count, uint64_t deadline_ns)
@@ -109,7 +108,6 @@ static int access_memory(unw_addr_space_t space __attribute__((unused)), unw_wor
     enum { NEAR_BYTES = 4096 };
     static THREAD_LOCAL uintptr_t readable_pages[2];
     uintptr_t page = address / NEAR_BYTES;
-    const struct iovec here = {value, sizeof *value}, there = {(void *)address, sizeof *value};
 
     if (is_write)
         return -UNW_EINVAL;
@@ -118,7 +116,7 @@ static int access_memory(unw_addr_space_t space __attribute__((unused)), unw_wor
         memcpy(value, (void *)address, sizeof *value);
         return 0;
     }
-    if (os_call(process_vm_readv, os_tid(), &here, 1, &there, 1) == -EFAULT)
+    if (!os_is_readable(address, sizeof *value))
         return -UNW_EINVAL;
     readable_pages[page % 2] = page;
     memcpy(value, (void *)address, sizeof *value);
@@ -189,16 +187,16 @@ const char *unwind_start(void)
     library.init_local = dlsym(handle, SYMBOL(unw_init_local));
     library.step = dlsym(handle, SYMBOL(unw_step));
     library.get_register = dlsym(handle, SYMBOL(unw_get_reg));
-    library.get_context = modules_find_in_libc("getcontext");
-    library.make_context = modules_find_in_libc("makecontext");
-    library.swap_context = modules_find_in_libc("swapcontext");
+    library.get_context = loader_find_in_libc("getcontext");
+    library.make_context = loader_find_in_libc("makecontext");
+    library.swap_context = loader_find_in_libc("swapcontext");
     get_accessors = dlsym(handle, SYMBOL(unw_get_accessors));
     space = dlsym(handle, SYMBOL(unw_local_addr_space));
     if (!library.init_local || !library.step || !library.get_register || !get_accessors || !space)
         return "libunwind.so.8 lacks a function that --unwind needs";
-    binding_redirect(loader_find((uintptr_t)library.step), "dl_iterate_phdr", iterate_modules);
+    imports_redirect(loader_find((uintptr_t)library.step), "dl_iterate_phdr", iterate_modules);
     /* Its first use opens that pipe, at the numbers that ours gets here. */
-    if (os_call(pipe2, pipe_ends, O_CLOEXEC) < 0)
+    if (os_make_pipe(pipe_ends) < 0)
         return "--unwind needs two free descriptors to start";
     os_close(pipe_ends[0]);
     os_close(pipe_ends[1]);
@@ -235,7 +233,7 @@ static struct unwinder *find_unwinder(void)
 {
     struct unwinder *unwinder;
 
-    if (!session_await_running() || !visit_adopt_ring())
+    if (!session_await_running() || !slow_path_attach_thread())
         return NULL;
     if (own_writer->unwinder || !(unwinder = os_map(sizeof *unwinder)))
         return own_writer->unwinder;
@@ -249,19 +247,19 @@ static __attribute__((noinline)) void record_with_callers(const struct event *ev
 {
     uint64_t signals = os_block_signals();
     struct unwinder *unwinder = find_unwinder();
-    struct visit visit;
+    struct slow_path path;
 
     if (unwinder) {
         unwinder->traced_stack = event->stack;
         unwinder->count = 0;
-        visit_aside(find_callers, unwinder);
+        slow_path_run_as_overhead(find_callers, unwinder);
     }
-    if (visit_begin(&visit, 0)) {
+    if (slow_path_enter(&path, 0)) {
         while (unwinder && unwinder->count > 0)
-            visit_put(&visit, DWELL_NOTE_HOST, unwinder->callers[--unwinder->count], 0);
+            slow_path_put(&path, DWELL_NOTE_HOST, unwinder->callers[--unwinder->count], 0);
         own_writer->outermost_stack = event->stack;
         own_writer->outermost_address = dwell_slot_address(event->what);
-        visit_end(&visit, event);
+        slow_path_leave(&path, event);
     }
     os_restore_signals(signals);
 }

@@ -1,7 +1,7 @@
 /* --unwind: the uninstrumented callers above each outermost traced call. */
 #pragma once
 
-#include "record/writer.h"
+#include "record/event.h"
 
 /* Loads libunwind, if it is wanted. Returns why it cannot, or NULL. */
 const char *unwind_start(void);

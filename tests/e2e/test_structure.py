@@ -1,12 +1,20 @@
 """What the runtime exports and needs, and which way includes point."""
 
+import graphlib
 import re
 
 import pytest
 
 import harness
 
-LAYERS = ["cmd", "cli", "output", "analysis", "trace", "symbols"]
+# From the bottom up.
+LAYERS = {
+    "common": ["base", "names", "format", "launch"],
+    "runtime": ["arch", "os", "modules", "process", "clock", "store", "filter", "ring", "thread",
+                "drain", "session", "record", "libcalls", "interpose"],
+    "tools": ["symbols", "trace", "analysis", "output", "cli", "cmd"],
+}
+GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "dwell.h"}
 
 HOOKS = {"__cyg_profile_func_enter", "__cyg_profile_func_exit", "__gmon_start__", "dwell_runtime",
          "__asan_default_options", "dwell_locked_work"}
@@ -23,10 +31,15 @@ def symbols(*options):
     return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
 
 
-def includes(folder):
-    for path in sorted((harness.ROOT / folder).rglob("*.[ch]")):
+def includes(root):
+    """Yields (file, included file), both from the top of the project."""
+    for path in sorted((harness.ROOT / root).rglob("*.[ch]")):
         for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
-            yield path.relative_to(harness.ROOT / folder), name
+            places = [path.parent / name, harness.ROOT / root / name, harness.ROOT / name]
+            found = next((place for place in places if place.exists()), None)
+            assert ".." not in name and (found or name in GENERATED_OR_PUBLIC), (path, name)
+            if found:
+                yield path.relative_to(harness.ROOT), found.relative_to(harness.ROOT)
 
 
 def test_the_runtime_exports_only_what_it_means_to():
@@ -43,27 +56,48 @@ def test_the_runtime_borrows_no_string_or_stdio_function():
     assert {name for name in symbols("--undefined-only") if pattern.match(name)} == set()
 
 
-def test_includes_in_the_tools_point_down():
-    for path, name in includes("tools"):
-        folder = name.split("/")[0]
-        assert ".." not in name, path
-        if path.parts[0] in LAYERS and folder in LAYERS:
-            assert LAYERS.index(folder) >= LAYERS.index(path.parts[0]), (path, name)
+@pytest.mark.parametrize("root", LAYERS)
+def test_a_folder_uses_only_those_below_it(root):
+    layers = LAYERS[root]
+    assert {path.name for path in (harness.ROOT / root).iterdir() if path.is_dir()} == set(layers)
+    for path, included in includes(root):
+        if included.parts[0] != root:
+            assert included.parts[0] == "common", (path, included)
+        elif len(path.parts) > 2:
+            assert layers.index(included.parts[1]) <= layers.index(path.parts[1]), (path, included)
+
+
+@pytest.mark.parametrize("root", ["runtime"])
+def test_no_files_use_each_other(root):
+    uses = graphlib.TopologicalSorter()
+    for path, included in includes(root):
+        if path.with_suffix("") != included.with_suffix(""):
+            uses.add(str(path.with_suffix("")), str(included.with_suffix("")))
+    assert len(list(uses.static_order())) > 10
 
 
 def test_no_command_includes_another():
-    for path, name in includes("tools/cmd"):
-        if name.startswith("cmd/"):
-            assert re.split("[_./]", name)[1] == re.split("[_./]", str(path))[0], (path, name)
+    for path, included in includes("tools"):
+        if path.parts[1] == included.parts[1] == "cmd":
+            assert re.split("[_.]", included.name)[0] == re.split("[_.]", path.name)[0], path
 
 
-def test_the_runtime_and_the_tools_do_not_include_each_other():
-    ours = {path.name for path in (harness.ROOT / "runtime").iterdir()}
-    assert [found for found in includes("runtime") if found[1].split("/")[0] in LAYERS] == []
-    assert [found for found in includes("tools") if found[1].split("/")[0] in ours] == []
-    assert {name.split("/")[0] for _, name in includes("runtime/codec")} == {
-        "dwell", "contexts.h", "locate.h", "lookahead.h", "parts.h", "program_file.h",
-        "symbol_reader.h"}
+def test_only_the_os_folder_makes_system_calls():
+    for path in (harness.ROOT / "runtime").rglob("*.[ch]"):
+        if path.parent.name not in ("os", "arch"):
+            assert not re.search(r"os_call|arch_syscall|\bsyscall\(", path.read_text()), path
+
+
+def test_every_variable_of_the_runtime_says_what_a_fork_does_to_it():
+    listing = harness.run("nm", "--line-numbers", harness.RUNTIME).stdout
+    variables = re.findall(r" [bBdD] \S+\t\S*?(runtime/\w+/\w+\.[ch]):(\d+)", listing)
+    assert len(variables) > 50
+    for path, number in variables:
+        lines = (harness.ROOT / path).read_text().splitlines()[:int(number)]
+        # The declaration may have begun with the members of a structure.
+        start = next(line for line in reversed(lines) if re.match(r" *static |\w", line))
+        assert re.search(r"PER_PROCESS|INHERITED|THREAD_LOCAL|\bconst\b(?! [\w ]*\*\w)", start), (
+            path, start)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -18,7 +18,8 @@ def table():
 
 
 def test_it_lists_what_the_source_has_and_no_more(table):
-    sources = (harness.ROOT / "runtime").rglob("*.[ch]")
+    sources = [path for folder in ("common", "runtime")
+               for path in (harness.ROOT / folder).rglob("*.[ch]")]
     made = {name for path in sources
             for name in re.findall(r"(?:\bos_call\(|\bSYSTEM_CALL\(|\bSYS_)\s*([a-z_0-9]+)",
                                    path.read_text())} - {"name"}

@@ -4,7 +4,7 @@
 #include "analysis/paths/call_graph.h"
 #include "analysis/paths/call_tree.h"
 #include "analysis/profile.h"
-#include "dwell/checksum.h"
+#include "common/format/checksum.h"
 #include "synthetic.h"
 
 #include <stdlib.h>

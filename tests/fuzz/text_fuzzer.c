@@ -1,6 +1,6 @@
 /* Feeds the parsers of symbols, patterns and sizes, and the shortening of names. */
-#include "dwell/settings.h"
-#include "modules/pattern.h"
+#include "common/base/pattern.h"
+#include "common/launch/settings.h"
 #include "output/text.h"
 #include "symbols/gcc_name.h"
 #include "symbols/names.h"

@@ -1,7 +1,6 @@
 /* Linked with the runtime's sources and a traced program, under ThreadSanitizer. The sanitizer can
  * follow only threads that pthread_create() made, so the drain becomes one of those. */
-#include "os/os.h"
-#include "process/session.h"
+#include "record/hooks.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -60,6 +59,6 @@ void *__wrap_dwell_resize_memory(void *memory, size_t old_bytes __attribute__((u
 
 __attribute__((constructor)) static void replace_clone(void)
 {
-    session_start();
+    runtime_start();
     os_clone = clone_by_pthread;
 }

@@ -1,6 +1,6 @@
 #include "synthetic.h"
 
-#include "dwell/checksum.h"
+#include "common/format/checksum.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Makes up the events of a thread, and writes them as a trace through the real encoder. */
 #pragma once
 
-#include "dwell/encoder.h"
+#include "common/format/encoder.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* For sorting. */
 #pragma once
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "trace/function.h"
 
 /* function_compare(), by id. */

@@ -1,6 +1,6 @@
 #include "analysis/pair_map.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 #include "analysis/ranks.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 static int compare_numbers(const void *a, const void *b)
 {

@@ -1,7 +1,7 @@
 /* Manual pages, in roff. */
 #include "cli/help.h"
 
-#include "dwell/settings.h"
+#include "common/launch/settings.h"
 
 static void write_escaped(FILE *stream, const char *text)
 {

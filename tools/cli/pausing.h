@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "dwell/format.h"
+#include "common/format/format.h"
 
 extern const struct cli_option pausing_options[];
 

@@ -1,7 +1,7 @@
 /* What a trace holds, for people. */
 #include "cmd/info.h"
 
-#include "dwell/settings.h"
+#include "common/launch/settings.h"
 
 #include <string.h>
 

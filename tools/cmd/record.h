@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "dwell/settings.h"
-#include "dwell/untraced.h"
+#include "common/launch/settings.h"
+#include "common/launch/untraced.h"
 
 #include <signal.h>
 

@@ -5,7 +5,7 @@
  * a rank can tell a directory that its fellows began from one that it has itself used before. */
 #include "cmd/record.h"
 
-#include "dwell/format.h"
+#include "common/format/format.h"
 #include "trace/directory.h"
 #include "trace/liveness.h"
 #include "trace/ring_copy.h"

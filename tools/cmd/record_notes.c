@@ -2,7 +2,7 @@
  * what it saves from there. */
 #include "cmd/record.h"
 
-#include "dwell/shared_memory.h"
+#include "common/format/shared_memory.h"
 #include "trace/directory.h"
 #include "trace/liveness.h"
 #include "trace/ring_copy.h"

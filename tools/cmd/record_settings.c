@@ -1,7 +1,7 @@
 /* From the options of `record` to the environment that the runtime reads. */
 #include "cmd/record.h"
 
-#include "dwell/format.h"
+#include "common/format/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The report as people read it. */
 #include "analysis/ranks.h"
 #include "cmd/report.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "output/cells.h"
 #include "output/notices.h"
 

@@ -1,5 +1,5 @@
 #include "output/diff_notes.h"
-#include "dwell/settings.h"
+#include "common/launch/settings.h"
 #include "output/cells.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "output/diff_table.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "output/cells.h"
 #include "output/diff_json.h"
 #include "output/notices.h"

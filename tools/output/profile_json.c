@@ -1,6 +1,6 @@
 #include "output/profile_json.h"
 
-#include "dwell/settings.h"
+#include "common/launch/settings.h"
 #include "output/notices.h"
 
 static json_object *aliases_json(struct trace *trace, const struct function *function)

@@ -2,7 +2,7 @@
  * and those of the functions in one unit. */
 #include "symbols/debug_data.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "symbols/image_state.h"
 
 #include <dwarf.h>

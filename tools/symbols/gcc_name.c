@@ -1,7 +1,7 @@
 #include "symbols/gcc_name.h"
 
-#include "dwell/mangling.h"
-#include "dwell/short_name.h"
+#include "common/names/mangling.h"
+#include "common/names/short_name.h"
 #include "symbols/names.h"
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "symbols/image_state.h"
 
 #include <string.h>

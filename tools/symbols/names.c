@@ -1,7 +1,7 @@
 #include "symbols/names.h"
 
-#include "dwell/mangling.h"
-#include "dwell/short_name.h"
+#include "common/names/mangling.h"
+#include "common/names/short_name.h"
 
 #include <glib.h>
 #include <libiberty/demangle.h>

@@ -1,7 +1,7 @@
 #include "trace/block.h"
 
-#include "dwell/buffer.h"
-#include "dwell/checksum.h"
+#include "common/base/buffer.h"
+#include "common/format/checksum.h"
 #include "trace/records.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "trace/directory.h"
 
-#include "dwell/format.h"
-#include "dwell/untraced.h"
+#include "common/format/format.h"
+#include "common/launch/untraced.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "trace/endings.h"
 
-#include "dwell/shared_memory.h"
+#include "common/format/shared_memory.h"
 #include "trace/ring_copy.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "trace/event_curve.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 struct point {
     int64_t time_ns;

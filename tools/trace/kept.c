@@ -3,7 +3,7 @@
  * moment. Then the window opens earlier, although some threads are missing from part of it. */
 #include "trace/kept.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "trace/block.h"
 
 #define WHOLE_SHARE_MIN 0.5

@@ -1,7 +1,7 @@
 #include "trace/liveness.h"
 
-#include "dwell/checksum.h"
-#include "dwell/pid_namespace.h"
+#include "common/format/checksum.h"
+#include "common/launch/pid_namespace.h"
 #include "trace/directory.h"
 #include "trace/records.h"
 

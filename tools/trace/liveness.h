@@ -4,7 +4,7 @@
  * overlayfs, so a process of this machine is also looked for by its pid. */
 #pragma once
 
-#include "dwell/format.h"
+#include "common/format/format.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* What the files that open a trace share. */
 #pragma once
 
-#include "dwell/ring.h"
+#include "common/format/ring.h"
 #include "trace/trace.h"
 
 /* The files whose names begin with one process's. */

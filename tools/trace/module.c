@@ -1,5 +1,5 @@
 /* Modules, where they were mapped, and the images that name their functions. */
-#include "dwell/checksum.h"
+#include "common/format/checksum.h"
 #include "trace/function.h"
 #include "trace/loading.h"
 #include "trace/records.h"

@@ -1,5 +1,5 @@
 /* Loads what one process wrote: its facts, its modules and the index of its blocks. */
-#include "dwell/checksum.h"
+#include "common/format/checksum.h"
 #include "trace/kept.h"
 #include "trace/liveness.h"
 #include "trace/loading.h"

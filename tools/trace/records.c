@@ -1,6 +1,6 @@
 #include "trace/records.h"
 
-#include "dwell/checksum.h"
+#include "common/format/checksum.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Reads the records of one file in order, stepping over damage. */
 #pragma once
 
-#include "dwell/format.h"
+#include "common/format/format.h"
 #include "symbols/cursor.h"
 
 #include <glib.h>

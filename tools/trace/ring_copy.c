@@ -1,7 +1,7 @@
 #include "trace/ring_copy.h"
 
-#include "dwell/compare.h"
-#include "dwell/shared_memory.h"
+#include "common/base/compare.h"
+#include "common/format/shared_memory.h"
 #include "trace/liveness.h"
 #include "trace/records.h"
 

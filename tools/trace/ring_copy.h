@@ -1,7 +1,7 @@
 /* Copies the chunks of a dead or running process, from wherever its rings are. */
 #pragma once
 
-#include "dwell/ring.h"
+#include "common/format/ring.h"
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* Makes blocks of the events that a dead or running process still has in its rings. */
-#include "dwell/encoder.h"
+#include "common/format/encoder.h"
 #include "trace/block.h"
 #include "trace/loading.h"
 #include "trace/ring_copy.h"

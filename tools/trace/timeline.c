@@ -1,5 +1,5 @@
 /* Sorts processes into runs and a family tree, and puts all their times on one timeline. */
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "trace/loading.h"
 
 /* Processes of one host whose clocks are this close share CLOCK_MONOTONIC. Further apart, they are

@@ -1,4 +1,4 @@
-#include "dwell/shared_memory.h"
+#include "common/format/shared_memory.h"
 #include "trace/block.h"
 #include "trace/directory.h"
 #include "trace/endings.h"

@@ -7,7 +7,7 @@
  * run begins where the one before it ended. */
 #pragma once
 
-#include "dwell/format.h"
+#include "common/format/format.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* The notes about code that ran where the runtime could not be. */
 #pragma once
 
-#include "dwell/untraced.h"
+#include "common/launch/untraced.h"
 #include "trace/trace.h"
 
 /* Makes problems or warnings of the notes among `paths`. */

@@ -1,6 +1,6 @@
 #include "analysis/calls/durations.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/calls/stitcher.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 /* Where one piece of a call meets the next: at a depth of a thread, or in a suspended context. */
 struct seam {

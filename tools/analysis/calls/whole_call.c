@@ -1,6 +1,6 @@
 #include "analysis/calls/whole_call.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "analysis/diff/diff_private.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "analysis/diff/diff_private.h"
 #include "analysis/paths/call_tree.h"
 #include "analysis/paths/rearrange.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
  * source files, which are slow to find. */
 #include "analysis/diff/pairing.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "symbols/names.h"
 
 #include <stdlib.h>

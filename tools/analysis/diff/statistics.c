@@ -1,6 +1,6 @@
 #include "analysis/diff/statistics.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <float.h>
 #include <math.h>

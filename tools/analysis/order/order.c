@@ -1,7 +1,7 @@
 #include "analysis/order/order.h"
 
 #include "analysis/walking.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 struct finder {
     GArray *firsts;    /* By function id. `thread` is NULL until it is called. */

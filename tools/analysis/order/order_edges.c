@@ -3,7 +3,7 @@
 
 #include "analysis/pair_map.h"
 #include "analysis/walking.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 /* A call's tag is the nearest kept function, itself included. */
 struct weigher {

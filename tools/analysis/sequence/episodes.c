@@ -1,6 +1,6 @@
 #include "analysis/sequence/episodes.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #define CELL_NS_MAX (INT64_C(1) << 62)
 

@@ -1,7 +1,7 @@
 /* A line is a row of varints. After a mark's comes its text. */
 #include "analysis/sequence/line_queue.h"
 
-#include "dwell/buffer.h"
+#include "common/base/buffer.h"
 #include "symbols/cursor.h"
 
 enum { KIND_BITS = 2, LINE_BYTES_MAX = 7 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };

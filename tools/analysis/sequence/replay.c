@@ -1,7 +1,7 @@
 /* Merges the lines of threads. One is opened only when its turn has come, and closed at its end. */
 #include "analysis/sequence/replay.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 struct source {
     const struct thread *thread;

@@ -1,6 +1,6 @@
 #include "analysis/sequence/timeline.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 static int64_t length_ns(struct span span)
 {

@@ -5,7 +5,7 @@
 #include "analysis/choice.h"
 #include "analysis/pair_map.h"
 #include "analysis/walking.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 /* A stop is where a function's own time is cut: one of these, or a call from a site. */
 enum { STOP_UNKNOWN, STOP_ENTRY, STOP_RETURN, FIRST_CALL_STOP };

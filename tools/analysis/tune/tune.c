@@ -1,7 +1,7 @@
 #include "analysis/tune/tune.h"
 
-#include "dwell/compare.h"
-#include "dwell/settings.h"
+#include "common/base/compare.h"
+#include "common/launch/settings.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The call graph for Graphviz, pruned to its heaviest functions and calls. */
 #include "analysis/paths/call_graph.h"
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
 #include "output/notices.h"

@@ -1,7 +1,7 @@
 /* Writes the fields of protocol buffers, for pprof and Perfetto. */
 #pragma once
 
-#include "dwell/buffer.h"
+#include "common/base/buffer.h"
 #include "output/bytes.h"
 
 enum { PROTOBUF_VARINT = 0, PROTOBUF_LENGTH = 2 };

@@ -1,6 +1,6 @@
 #include "output/terminal/monitor.h"
 
-#include "dwell/compare.h"
+#include "common/base/compare.h"
 
 #include <curses.h>
 #include <string.h>

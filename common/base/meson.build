@@ -1,0 +1,1 @@
+common_sources += files('buffer.c', 'pattern.c', 'text.c')

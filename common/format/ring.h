@@ -1,0 +1,113 @@
+/* What the hooks write, and the rings file that they write it to.
+ *
+ * The file is a pool of chunks. A thread's ring is the queue of chunks that it has filled, numbered
+ * from 0. A chunk is cleared only after its events are in a block on disk, so a reader finds every
+ * event in one place or the other. A slot whose `what` is 0 is empty: `what` is stored last. */
+#pragma once
+
+#include "common/format/format.h"
+
+struct dwell_slot {
+    uint64_t what; /* address << 16 | tag << 3 | untimed << 2 | kind */
+    uint64_t when; /* stack pointer << 16 | the low 20 bits of the counter */
+};
+
+enum dwell_slot_kind { DWELL_SLOT_ENTER = 1, DWELL_SLOT_EXIT, DWELL_SLOT_NOTE };
+
+enum {
+    DWELL_SLOT_KIND_MASK = 3,
+    DWELL_SLOT_UNTIMED = 4,
+    DWELL_SLOT_TAG_SHIFT = 3,
+    DWELL_SLOT_TAG_MASK = 0xfff8,
+    DWELL_SLOT_ADDRESS_SHIFT = 16,
+    /* Stack pointers are multiples of 16, which frees four bits. */
+    DWELL_SLOT_TIME_BITS = 20,
+    DWELL_SLOT_TIME_MASK = (1 << DWELL_SLOT_TIME_BITS) - 1,
+    /* A scale is ticks of DWELL_TICK_NS per count, with this many bits of fraction. */
+    DWELL_SCALE_BITS = 26,
+};
+
+/* A region's entry claims this stack pointer, and its exit has the address 0. */
+#define DWELL_REGION_STACK UINT64_C(0xfffffffffff0)
+
+/* The tag of a call is the low bits of its return address, which inlined calls share with their
+ * host. The tag of a note is its type, and its address field is a `value`. */
+enum dwell_note {
+    /* These are timed like calls. */
+    DWELL_NOTE_JUMP,    /* A longjmp to the stack pointer, which is 0 if unknown. */
+    DWELL_NOTE_CATCH,   /* An exception was caught at the stack pointer. */
+    DWELL_NOTE_SUSPEND, /* The stack is switched away. The stack pointer names it. */
+    DWELL_NOTE_RESUME,  /* It is back; from another thread, if `value`. */
+    DWELL_NOTE_LEAVE,   /* No open frame will return. */
+    /* These use `when` as they like. */
+    DWELL_NOTE_TIME,     /* The program has run until `when`, in ns; or later, if `value`. */
+    DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns more, by the cause `value`. */
+    DWELL_NOTE_PAUSED,   /* Recording was paused for `when` ns of the latest gap. */
+    DWELL_NOTE_SAMPLES,  /* `value` kernel ticks in user mode, and `when` in the kernel. */
+    DWELL_NOTE_ANCHOR,   /* The tracer has run until `when`; value is scale << 20 | counter. */
+    DWELL_NOTE_STALLED,  /* The tracer was off the CPU for `when` ns of that. */
+    DWELL_NOTE_EPOCH,    /* Addresses from here on belong to epoch `when`. */
+    DWELL_NOTE_SITE,     /* Follows an entry: `value` is its caller and `when` its hook. */
+    DWELL_NOTE_ALTSTACK, /* The signal stack has `when` bytes from `value`. */
+    DWELL_NOTE_HOST,     /* An uninstrumented caller of the next entry, outermost first. */
+    DWELL_NOTE_REOPEN,   /* A frame entered while paused: `when` is its what, `value` its stack. */
+    DWELL_NOTE_TEXT,     /* Eight more bytes of a mark. `value` is 1 in the last such note. */
+    DWELL_NOTE_NOTHING,
+    /* These are timed too. The entry that follows is made by the coroutine body at `value`. */
+    DWELL_NOTE_CALLED_BY_BODY,
+    DWELL_NOTE_INLINED_IN_BODY,
+};
+
+enum dwell_wait_cause {
+    DWELL_WAIT_OTHER,     /* The thread blocked or yielded, or nothing is known. */
+    DWELL_WAIT_PREEMPTED, /* All of the wait was for a core. */
+    DWELL_WAIT_TURN_OVER, /* The same, and it began while the tracer read the CPU clock. */
+};
+
+static inline uint64_t dwell_call_what(enum dwell_slot_kind kind, uintptr_t address,
+                                       uintptr_t return_address)
+{
+    return (uint64_t)address << DWELL_SLOT_ADDRESS_SHIFT |
+           (uint16_t)(return_address << DWELL_SLOT_TAG_SHIFT | kind);
+}
+
+static inline uint64_t dwell_note_what(enum dwell_note note, uint64_t value)
+{
+    return dwell_call_what(DWELL_SLOT_NOTE, value, note);
+}
+
+static inline uint64_t dwell_slot_when(uintptr_t stack, uint64_t counter)
+{
+    return (uint64_t)stack << DWELL_SLOT_ADDRESS_SHIFT | (counter & DWELL_SLOT_TIME_MASK);
+}
+
+static inline uint64_t dwell_slot_address(uint64_t what)
+{
+    return what >> DWELL_SLOT_ADDRESS_SHIFT;
+}
+
+static inline uint64_t dwell_slot_stack(uint64_t when)
+{
+    return (when & ~(uint64_t)DWELL_SLOT_TIME_MASK) >> DWELL_SLOT_ADDRESS_SHIFT;
+}
+
+enum { DWELL_CHUNK_BYTES = 1 << 16, DWELL_CHUNK_SLOTS = DWELL_CHUNK_BYTES / 16 - 4 };
+
+struct dwell_chunk_header {
+    uint32_t thread; /* 0 in a free chunk. Set last, and cleared first. */
+    uint32_t number;
+    uint32_t tid;
+    uint32_t used_slots; /* 0 until the chunk is sealed. */
+    char thread_name[DWELL_THREAD_NAME_BYTES];
+    struct dwell_cost cost;
+    /* The drain's last sight of a thread that makes no calls: when that was, and how long it had
+     * waited since it last read its CPU clock. */
+    uint64_t seen_ns;
+    uint64_t seen_wait_ns;
+};
+
+struct dwell_chunk {
+    struct dwell_chunk_header header;
+    struct dwell_slot slots[DWELL_CHUNK_SLOTS];
+};
+static_assert(sizeof(struct dwell_chunk) == DWELL_CHUNK_BYTES, "file format");

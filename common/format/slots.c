@@ -1,0 +1,370 @@
+/* Turns the slots of a chunk into steps: the usual ones in a tight loop, the rest one by one. */
+#include "common/format/parts.h"
+
+#include <string.h>
+
+#define FRACTION_MASK ((UINT64_C(1) << DWELL_SCALE_BITS) - 1)
+
+/* The counter's rate is known only so well, so small steps back mean nothing. */
+enum { BACKWARD_TICKS_MIN = 20000 / DWELL_TICK_NS };
+
+static uint64_t to_ticks(uint64_t ns)
+{
+    return (ns + DWELL_TICK_NS / 2) / DWELL_TICK_NS;
+}
+
+/* Moves the thread's time on to `ns`, and returns by how many ticks. */
+static uint64_t pass_time_until(struct dwell_encoder *encoder, uint64_t ns)
+{
+    struct dwell_track *track = encoder->track;
+    uint64_t target = to_ticks(ns);
+    uint64_t passed;
+
+    if (track->now == 0) {
+        track->now = target;
+        encoder->block.start_ns = target * DWELL_TICK_NS;
+    }
+    encoder->block.backward_steps += target + BACKWARD_TICKS_MIN < track->now;
+    passed = target > track->now ? target - track->now : 0;
+    track->now += passed;
+    steps_open_gap(encoder)->ticks += passed;
+    return passed;
+}
+
+static void pass_time_of_event(struct dwell_encoder *encoder, struct dwell_slot slot)
+{
+    uint64_t passed;
+
+    encoder->event_is_untimed = slot.what & DWELL_SLOT_UNTIMED;
+    if (encoder->event_is_untimed)
+        return;
+    encoder->fraction += ((slot.when - encoder->counter) & DWELL_SLOT_TIME_MASK) * encoder->scale;
+    encoder->counter = slot.when;
+    passed = encoder->fraction >> DWELL_SCALE_BITS;
+    encoder->fraction &= FRACTION_MASK;
+    encoder->track->now += passed;
+    steps_open_gap(encoder)->ticks += passed;
+}
+
+static void take_anchor(struct dwell_encoder *encoder, uint64_t value, uint64_t ns)
+{
+    uint64_t passed = pass_time_until(encoder, ns);
+
+    steps_open_gap(encoder)->parts[DWELL_GAP_TRACER] += passed;
+    encoder->counter = value;
+    encoder->scale = value >> DWELL_SLOT_TIME_BITS;
+    encoder->fraction = FRACTION_MASK / 2;
+}
+
+static void take_stall(struct dwell_encoder *encoder, uint64_t ticks)
+{
+    uint64_t *parts = steps_open_gap(encoder)->parts;
+
+    ticks = ticks < parts[DWELL_GAP_TRACER] ? ticks : parts[DWELL_GAP_TRACER];
+    parts[DWELL_GAP_TRACER] -= ticks;
+    parts[DWELL_GAP_TRACER_WAIT] += ticks;
+}
+
+static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_last)
+{
+    size_t length;
+
+    if (encoder->text_bytes < sizeof encoder->text) {
+        memcpy(encoder->text + encoder->text_bytes, &bytes, sizeof bytes);
+        encoder->text_bytes += sizeof bytes;
+    }
+    if (!is_last)
+        return;
+    for (length = 0; length < encoder->text_bytes - 1 && encoder->text[length];)
+        length++;
+    steps_add(encoder, DWELL_OP_MARK);
+    steps_add_argument(encoder, length);
+    if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], encoder->text, length))
+        encoder->failed = true;
+    encoder->text_bytes = 0;
+}
+
+static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
+{
+    uint64_t value = dwell_slot_address(slot.what);
+    uint64_t stack = dwell_slot_stack(slot.when);
+
+    switch ((uint16_t)slot.what >> DWELL_SLOT_TAG_SHIFT) {
+    case DWELL_NOTE_JUMP:
+        switches_before_jump(encoder, slot, ahead);
+        repair_jump(encoder, stack, ahead);
+        break;
+    case DWELL_NOTE_CATCH:
+        switches_before_jump(encoder, slot, ahead);
+        repair_catch(encoder, stack, ahead);
+        break;
+    case DWELL_NOTE_SUSPEND:
+        switches_suspend(encoder, stack);
+        break;
+    case DWELL_NOTE_RESUME:
+        switches_resume(encoder, stack, value != 0, ahead);
+        break;
+    case DWELL_NOTE_LEAVE:
+        repair_abandon(encoder, 0);
+        break;
+    case DWELL_NOTE_TIME:
+        if (value == 0 || to_ticks(slot.when) > encoder->track->now)
+            pass_time_until(encoder, slot.when);
+        break;
+    case DWELL_NOTE_WAITED:
+        waits_place(encoder, to_ticks(slot.when), value);
+        break;
+    case DWELL_NOTE_PAUSED:
+        steps_open_gap(encoder)->parts[DWELL_GAP_PAUSED] += to_ticks(slot.when);
+        break;
+    case DWELL_NOTE_SAMPLES:
+        steps_add(encoder, DWELL_OP_SAMPLES);
+        steps_add_argument(encoder, value);
+        steps_add_argument(encoder, slot.when);
+        break;
+    case DWELL_NOTE_ANCHOR:
+        take_anchor(encoder, value, slot.when);
+        break;
+    case DWELL_NOTE_STALLED:
+        take_stall(encoder, to_ticks(slot.when));
+        break;
+    case DWELL_NOTE_EPOCH:
+        encoder->track->epoch = (uint32_t)slot.when;
+        break;
+    case DWELL_NOTE_ALTSTACK:
+        encoder->track->altstack_start = value;
+        encoder->track->altstack_bytes = slot.when;
+        break;
+    case DWELL_NOTE_HOST:
+        repair_host(encoder, value);
+        break;
+    case DWELL_NOTE_REOPEN:
+        steps_close_gap(encoder);
+        repair_reopen(encoder, (struct dwell_slot){slot.when, dwell_slot_when(value, 0)}, false);
+        break;
+    case DWELL_NOTE_TEXT:
+        take_text(encoder, slot.when, value != 0);
+        break;
+    case DWELL_NOTE_CALLED_BY_BODY:
+    case DWELL_NOTE_INLINED_IN_BODY:
+        pass_time_of_event(encoder, slot);
+        coroutines_begin_body(encoder, slot, ahead);
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
+{
+    /* Read once: an interrupted hook may fill its slot at any moment. Pairs with the release in
+     * writer_fill(). */
+    struct dwell_slot slot = {__atomic_load_n(&slots.next->what, __ATOMIC_ACQUIRE), 0};
+    struct slots ahead = {slots.next + 1, slots.end};
+    uint32_t kind = slot.what & DWELL_SLOT_KIND_MASK;
+
+    if (kind == 0) {
+        encoder->failed |= !dwell_buffer_append(&encoder->holes, &slots.next, sizeof(void *));
+        return;
+    }
+    slot.when = slots.next->when;
+    if (kind != DWELL_SLOT_NOTE || note_is_timed(slot.what))
+        pass_time_of_event(encoder, slot);
+    if (kind == DWELL_SLOT_ENTER) {
+        repair_enter(encoder, slot, ahead, switches_before_entry(encoder, slot, ahead));
+    } else if (kind == DWELL_SLOT_EXIT) {
+        if (dwell_slot_address(slot.what) != 0)
+            coroutines_end_body(encoder);
+        switches_before_exit(encoder, slot, ahead);
+        repair_exit(encoder, slot);
+    } else {
+        take_note(encoder, slot, ahead);
+    }
+    encoder->event_is_untimed = false;
+}
+
+/* Stack pointers this close are surely on one stack. It is in the units of a slot's `when`. */
+static uint64_t plain_distance(const struct dwell_track *track)
+{
+    return dwell_slot_when((switches_are_unlikely(track) ? FIBER_STACK_BYTES : NEAR_BYTES) - 16, 0);
+}
+
+/* Whether an entry is a little deeper than the top frame, or inlined in it. */
+static inline bool nests_in(struct dwell_slot frame, const struct dwell_slot *top, uint64_t near)
+{
+    const uint64_t unit = dwell_slot_when(16, 0);
+    uint64_t least = (((frame.what ^ top->what) & DWELL_SLOT_TAG_MASK) + unit - 1) & unit;
+
+    return top->when - frame.when - least < near;
+}
+
+/* The same call on another stack has another stack pointer. */
+static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, uint64_t near)
+{
+    return __builtin_expect(
+               same_call(slot.what, top->what) && slot.when - top->when + near < 2 * near, 1) ||
+           (slot.what != 0 && dwell_slot_address(slot.what) == 0 &&
+            dwell_slot_address(top->what) < DWELL_REGION_LIMIT);
+}
+
+/* The loop leaves no frame that the block began with, nor the call that host frames last for. */
+static uint32_t plain_depth_min(const struct dwell_encoder *encoder)
+{
+    uint32_t host_call = encoder->track->host_depth ? encoder->track->host_depth + 1 : 0;
+
+    return host_call > encoder->block.kept_depth ? host_call : encoder->block.kept_depth;
+}
+
+static inline void add_plain_gap(struct dwell_encoder *encoder, uint64_t ticks)
+{
+    *(struct dwell_gap *)((char *)encoder->gaps.data + encoder->gaps.bytes) =
+        (struct dwell_gap){.ticks = ticks};
+    encoder->gaps.bytes += sizeof(struct dwell_gap);
+}
+
+static inline void count_plain_steps(struct dwell_encoder *encoder, uint32_t steps, uint32_t depth)
+{
+    /* Entries plus exits make the steps, and entries minus exits the change of depth. */
+    encoder->block.calls += (steps - encoder->block.steps + depth - encoder->track->depth) / 2;
+    encoder->block.events += steps - encoder->block.steps;
+    encoder->block.steps = steps;
+    encoder->track->depth = depth;
+}
+
+/* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
+static inline __attribute__((always_inline)) const struct dwell_slot *
+take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
+{
+    struct dwell_track *restrict track = encoder->track;
+    const struct dwell_slot *next = slots.next;
+    struct dwell_slot *const frames = track_frames(track);
+    struct dwell_slot *top = frames + track->depth;
+    const struct dwell_slot *const bottom = frames + plain_depth_min(encoder);
+    uint16_t *const ops = encoder->streams[DWELL_STREAM_OPS].data;
+    uint8_t *const ticks = encoder->streams[DWELL_STREAM_TICKS].data;
+    struct index_entry *const index = encoder->index.data;
+    const size_t mask = index_mask(encoder);
+    const uint64_t epoch_key = origin_key(0, 0, 0, track->epoch), scale = encoder->scale;
+    const uint64_t near = plain_distance(track);
+    const uint64_t near_exit = track->stacks.are_copied ? dwell_slot_when(16, 0) : near;
+    uint64_t counter = encoder->counter, fraction = encoder->fraction, now = track->now;
+    size_t step = encoder->block.steps;
+
+    /* On a thread with one stack, outermost calls are plain too. */
+    if (!track->stacks.are_many)
+        frames[0].when = dwell_slot_when(track->stacks.outermost, 0) + near / 2;
+    for (; next < slots.end; next++, step++) {
+        /* Pairs with the release in writer_fill(). */
+        struct dwell_slot slot = {__atomic_load_n(&next->what, __ATOMIC_ACQUIRE), next->when};
+        uint64_t passed;
+
+        /* An empty slot has neither bit of the kind, and a note has both. */
+        if (!(slot.what & DWELL_SLOT_ENTER)) {
+            if (__builtin_expect(!leaves(slot, top, near_exit) || top <= bottom, 0))
+                break;
+            top--;
+            ops[step] = DWELL_OP_EXIT;
+        } else {
+            uint64_t key = dwell_slot_address(slot.what) + epoch_key;
+            const struct index_entry *entry;
+            struct dwell_slot frame = {slot.what, slot.when & ~(uint64_t)DWELL_SLOT_TIME_MASK};
+
+            if (__builtin_expect(slot.what & DWELL_SLOT_EXIT, 0))
+                break;
+            if (__builtin_expect(!nests_in(frame, top, near), 0)) {
+                if (dwell_slot_address(slot.what) >= DWELL_REGION_LIMIT || top == frames)
+                    break;
+                frame = frame_of_region(top, dwell_slot_address(slot.what));
+                frame.when &= ~(uint64_t)DWELL_SLOT_TIME_MASK;
+            }
+            if (has_sites) {
+                if (next + 1 == slots.end || !slot_is_note(next[1].what, DWELL_NOTE_SITE))
+                    break;
+                key = origin_key(dwell_slot_address(slot.what), dwell_slot_address(next[1].what),
+                                 next[1].when, track->epoch);
+            }
+            entry = index_find(index, mask, key);
+            if (__builtin_expect(entry->key != key || entry->origin >= ORIGINS_NARROW, 0))
+                break;
+            next += has_sites;
+            top++;
+            top->what = frame.what;
+            top->when = frame.when | entry->origin;
+            ops[step] = (uint16_t)(DWELL_OP_ENTER + entry->origin);
+        }
+        if (slot.what & DWELL_SLOT_UNTIMED) {
+            ticks[step] = DWELL_TICKS_UNTIMED;
+            continue;
+        }
+        fraction += ((slot.when - counter) & DWELL_SLOT_TIME_MASK) * scale;
+        counter = slot.when;
+        passed = fraction >> DWELL_SCALE_BITS;
+        fraction &= FRACTION_MASK;
+        now += passed;
+        ticks[step] = (uint8_t)passed;
+        if (__builtin_expect(passed >= DWELL_TICKS_UNTIMED, 0)) {
+            ticks[step] = DWELL_TICKS_GAP;
+            add_plain_gap(encoder, passed);
+        }
+    }
+    frames[0].when = UINT64_MAX;
+    count_plain_steps(encoder, (uint32_t)step, (uint32_t)(top - frames));
+    encoder->counter = counter;
+    encoder->fraction = fraction;
+    track->now = now;
+    return next;
+}
+
+/* Apart, so that each loop has all the registers. */
+static __attribute__((noinline)) const struct dwell_slot *
+take_plain_calls(struct dwell_encoder *encoder, struct slots slots)
+{
+    return take_plain_slots(encoder, slots, false);
+}
+
+static void take_slots(struct dwell_encoder *encoder, struct slots slots)
+{
+    while (slots.next < slots.end) {
+        size_t left = (size_t)(slots.end - slots.next);
+
+        if (!steps_reserve(encoder, left + 2) || !track_reserve(encoder->track, left)) {
+            encoder->failed = true;
+            return;
+        }
+        if (!encoder->gap_is_open) {
+            slots.next = encoder->block.flags & DWELL_BLOCK_SITES
+                             ? take_plain_slots(encoder, slots, true)
+                             : take_plain_calls(encoder, slots);
+        }
+        if (slots.next < slots.end) {
+            take_any_slot(encoder, slots);
+            slots.next++;
+        }
+    }
+}
+
+void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_header *header,
+                       const struct dwell_slot *slots, uint32_t slot_count)
+{
+    struct dwell_block *block = &encoder->block;
+
+    block->thread = header->thread;
+    block->tid = header->tid;
+    block->next_chunk = header->number + 1;
+    block->cost = header->cost;
+    memcpy(block->thread_name, header->thread_name, sizeof block->thread_name);
+    encoder->has_looked_for_switch = false;
+    take_slots(encoder, (struct slots){slots, slots + slot_count});
+}
+
+void dwell_encoder_add_sighting(struct dwell_encoder *encoder,
+                                const struct dwell_chunk_header *header)
+{
+    const struct dwell_slot notes[] = {
+        {dwell_note_what(DWELL_NOTE_TIME, 0), header->seen_ns},
+        {dwell_note_what(DWELL_NOTE_WAITED, 0), header->seen_wait_ns},
+    };
+
+    if (encoder->track->now != 0 && to_ticks(header->seen_ns) > encoder->track->now)
+        take_slots(encoder, (struct slots){notes, notes + 2});
+}

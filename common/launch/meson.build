@@ -1,0 +1,1 @@
+common_sources += files('program_file.c', 'settings.c', 'untraced.c')

@@ -1,0 +1,136 @@
+#include "common/launch/settings.h"
+
+#include "common/format/checksum.h"
+
+#include <string.h>
+
+const char *const dwell_setting_variables[DWELL_SETTING_COUNT] = {
+#define VARIABLE(id, ...) "DWELL_" #id,
+    DWELL_SETTINGS(VARIABLE)
+#undef VARIABLE
+};
+
+const char *const dwell_clock_names[] = {"auto", "exact", "wall", "none", NULL};
+
+int dwell_parse_clock(const char *text)
+{
+    for (int i = 0; dwell_clock_names[i]; i++) {
+        if (strcmp(text, dwell_clock_names[i]) == 0)
+            return i;
+    }
+    return -1;
+}
+
+/* strtod() would bring the host's locale and errno with it. */
+static const char *take_number(const char *text, double *number)
+{
+    double weight = 1;
+
+    for (*number = 0; *text >= '0' && *text <= '9'; text++)
+        *number = *number * 10 + (*text - '0');
+    if (*text != '.')
+        return text;
+    for (text++; *text >= '0' && *text <= '9'; text++) {
+        weight /= 10;
+        *number += weight * (*text - '0');
+    }
+    return text;
+}
+
+bool dwell_parse_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "KkMmGgTt";
+    double number;
+    const char *rest = take_number(text, &number);
+    const char *unit = *rest ? strchr(units, *rest) : NULL;
+
+    if (unit) {
+        number *= (double)(UINT64_C(1024) << (unit - units) / 2 * 10);
+        rest += rest[1] == 'i' ? 2 : 1;
+    }
+    if (*rest == 'B' || *rest == 'b')
+        rest++;
+    if (*rest || number < 1 || number > 0x1p60)
+        return false;
+    *bytes = (uint64_t)number;
+    return true;
+}
+
+const char *dwell_find_variable(char *const *environment, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (; environment && *environment; environment++) {
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            return *environment + length + 1;
+    }
+    return NULL;
+}
+
+static uint64_t hash_variable(uint64_t seed, char *const *environment, const char *name)
+{
+    const char *value = dwell_find_variable(environment, name);
+
+    return value ? dwell_checksum(seed, value, strlen(value)) : seed;
+}
+
+uint64_t dwell_job_number(char *const *environment)
+{
+    /* mpirun's own name for the job comes first: under Slurm its ranks do not share a step. */
+    uint64_t number = hash_variable(0, environment, "PMIX_NAMESPACE");
+
+    number = hash_variable(number, environment, "OMPI_MCA_ess_base_jobid");
+    /* Open MPI's job ids have only 16 varying bits; the address of mpirun adds more. */
+    if (number)
+        return hash_variable(number, environment, "OMPI_MCA_orte_hnp_uri");
+    number = hash_variable(0, environment, "PMI_KVSNAME");
+    if (number || !dwell_find_variable(environment, "SLURM_STEP_ID"))
+        return number;
+    return hash_variable(hash_variable(0, environment, "SLURM_JOB_ID"), environment,
+                         "SLURM_STEP_ID");
+}
+
+int32_t dwell_job_rank(char *const *environment)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "SLURM_PROCID"};
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = dwell_find_variable(environment, names[i]);
+        double rank;
+
+        if (value && *value && !*take_number(value, &rank) && rank < INT32_MAX)
+            return (int32_t)rank;
+    }
+    return -1;
+}
+
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t';
+}
+
+void dwell_split_patterns(const char *text, size_t bytes,
+                          void (*take)(const char *pattern, size_t bytes, void *data), void *data)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const char *end = text + bytes;
+
+    if (bytes >= 3 && memcmp(text, byte_order_mark, 3) == 0)
+        text += 3;
+    for (const char *next; text < end; text = next + 1) {
+        const char *stop = text;
+
+        for (next = text; next < end && *next != '\n' && *next != '\r';)
+            next++;
+        /* A lambda's name has a '#' too, but never after a blank. */
+        while (stop < next && !(*stop == '#' && (stop == text || is_blank(stop[-1]))))
+            stop++;
+        while (text < stop && is_blank(*text))
+            text++;
+        while (stop > text && is_blank(stop[-1]))
+            stop--;
+        if (stop > text)
+            take(text, (size_t)(stop - text), data);
+    }
+}

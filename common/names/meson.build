@@ -1,0 +1,1 @@
+common_sources += files('mangling.c', 'short_name.c')

@@ -1,2 +1,0 @@
-shared_headers = include_directories('.')
-install_headers('dwell.h')

@@ -1,0 +1,1 @@
+runtime_sources += files('clock.c', 'coarse_clock.c')

@@ -1,0 +1,199 @@
+#include "drain/block_writer.h"
+
+#include "drain/module_writer.h"
+#include "drain/overlap.h"
+#include "drain/sample.h"
+#include "drain/throttle.h"
+#include "process/settings.h"
+#include "ring/consumer.h"
+#include "ring/pool.h"
+#include "store/loss.h"
+#include "store/store.h"
+#include "thread/threads.h"
+
+#include <string.h>
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+enum { COMPRESSIBLE_BYTES_MIN = 128, WINDOW_LOG = 18, HASH_LOG = 13 };
+
+/* Any recent value will do. */
+static PER_PROCESS _Atomic uint64_t bytes_since_stacks;
+
+static ZSTD_CCtx *find_compressor(struct block_writer *writer)
+{
+    const ZSTD_compressionParameters largest = {WINDOW_LOG, HASH_LOG, HASH_LOG, 1, 4, 0, ZSTD_fast};
+
+    /* In memory of our own, so that zstd never calls the program's allocator. */
+    if (!writer->compressor &&
+        dwell_buffer_reserve(&writer->workspace, ZSTD_estimateCCtxSize_usingCParams(largest)))
+        writer->compressor =
+            ZSTD_initStaticCCtx(writer->workspace.data, writer->workspace.capacity);
+    return writer->compressor;
+}
+
+/* Calls repeat, so matches do the work. Times are noise: looking for matches is a waste, and
+ * entropy coding does it all. */
+static void choose_parameters(ZSTD_CCtx *compressor, enum dwell_stream stream)
+{
+    bool is_noise = stream == DWELL_STREAM_GAPS ||
+                    (stream == DWELL_STREAM_TICKS && settings.clock != DWELL_CLOCK_NONE &&
+                     !(settings.features & DWELL_FEATURE_THROTTLE));
+
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, WINDOW_LOG);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, is_noise ? ZSTD_HASHLOG_MIN : HASH_LOG);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, is_noise ? 4096 : 0);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ZSTD_lcm_huffman);
+}
+
+static bool pack_stream(struct block_writer *writer, enum dwell_stream stream)
+{
+    const struct dwell_buffer *raw = &writer->encoder.streams[stream];
+    ZSTD_CCtx *compressor = raw->bytes >= COMPRESSIBLE_BYTES_MIN ? find_compressor(writer) : NULL;
+    size_t packed_bytes = raw->bytes;
+
+    if (!dwell_buffer_reserve(&writer->record,
+                              writer->record.bytes + ZSTD_compressBound(raw->bytes)))
+        return false;
+    if (compressor) {
+        choose_parameters(compressor, stream);
+        packed_bytes =
+            ZSTD_compress2(compressor, (char *)writer->record.data + writer->record.bytes,
+                           ZSTD_compressBound(raw->bytes), raw->data, raw->bytes);
+    }
+    /* An error is a very large number. */
+    if (packed_bytes >= raw->bytes)
+        return dwell_buffer_append(&writer->record, raw->data, raw->bytes);
+    writer->encoder.block.streams[stream].packed_bytes = (uint32_t)packed_bytes;
+    writer->record.bytes += packed_bytes;
+    return true;
+}
+
+static bool write_block(struct block_writer *writer)
+{
+    const size_t head_end = sizeof(struct dwell_record) + sizeof(struct dwell_block);
+    bool is_packed = dwell_encoder_finish(&writer->encoder);
+
+    writer->record.bytes = head_end;
+    for (enum dwell_stream stream = 0; stream < DWELL_STREAM_COUNT && is_packed; stream++)
+        is_packed = pack_stream(writer, stream);
+    if (!is_packed) {
+        loss_stop(writer->encoder.track->depth >= DWELL_DEPTH_MAX ? DWELL_LOSS_DEPTH
+                                                                  : DWELL_LOSS_MEMORY);
+        return false;
+    }
+    memcpy((struct dwell_record *)writer->record.data + 1, &writer->encoder.block,
+           sizeof writer->encoder.block);
+    module_writer_add_images(writer->encoder.origins.data, writer->encoder.block.origins);
+    return store_append_block(writer->record.data, writer->record.bytes - head_end);
+}
+
+static uint32_t block_flags(void)
+{
+    return (settings.features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0) |
+           (settings.features & DWELL_FEATURE_THROTTLE ? DWELL_BLOCK_ESTIMATES : 0) |
+           (settings.keep_last_bytes ? DWELL_BLOCK_CHECKPOINT : 0);
+}
+
+static void add_chunk(struct block_writer *writer, const struct dwell_chunk *chunk,
+                      uint32_t fenced_ps)
+{
+    struct dwell_encoder *encoder = &writer->encoder;
+    bool has_probe = fenced_ps != 0 && chunk_has_probe(chunk->header.number);
+    struct sample sample = sample_begin(encoder);
+    struct overlap_sample probe;
+
+    if (has_probe)
+        overlap_begin(encoder, &probe);
+    dwell_encoder_add(encoder, &chunk->header, chunk->slots, chunk->header.used_slots);
+    if (has_probe && !encoder->failed)
+        overlap_learn(&probe, fenced_ps);
+    if (encoder->block.flags & DWELL_BLOCK_ESTIMATES && !encoder->failed)
+        throttle_learn(sample, &writer->tallies);
+}
+
+static bool save_block(struct block_writer *writer, struct thread *thread, uint32_t count)
+{
+    struct dwell_encoder *encoder = &writer->encoder;
+    uint32_t first = atomic_load_explicit(&thread->ring.released, memory_order_relaxed);
+    uint32_t fenced_ps = atomic_load_explicit(&thread->calibration.fenced_ps, memory_order_relaxed);
+
+    dwell_encoder_begin(encoder, &thread->encoding.track,
+                        block_flags() | (fenced_ps ? DWELL_BLOCK_DISCOUNTS : 0));
+    for (uint32_t i = 0; i < count && !encoder->failed; i++)
+        add_chunk(writer, pool_chunk(ring_queued_chunk(&thread->ring, first + i)), fenced_ps);
+    if (fenced_ps)
+        overlap_put_discounts(encoder, fenced_ps);
+    if (encoder->block.flags & DWELL_BLOCK_ESTIMATES)
+        throttle_put_estimates(encoder);
+    if (!write_block(writer))
+        return false;
+    ring_release(&thread->ring, count, encoder);
+    return true;
+}
+
+/* The claim hands the ring's track from one drain thread to the next. */
+static bool claim(struct thread *thread)
+{
+    /* Pairs with the release in unclaim(). */
+    return consumer_is_working() &&
+           !atomic_exchange_explicit(&thread->encoding.is_claimed, true, memory_order_acquire);
+}
+
+static void unclaim(struct thread *thread)
+{
+    /* Pairs with the acquire in claim(). */
+    atomic_store_explicit(&thread->encoding.is_claimed, false, memory_order_release);
+}
+
+bool block_writer_save(struct block_writer *writer, struct thread *thread, uint32_t least_chunks)
+{
+    uint32_t backlog;
+    bool has_saved;
+
+    if (ring_backlog(&thread->ring) < least_chunks || !claim(thread))
+        return false;
+    backlog = ring_backlog(&thread->ring);
+    has_saved =
+        backlog >= least_chunks && save_block(writer, thread, MIN(backlog, ring_block_chunks()));
+    unclaim(thread);
+    if (has_saved)
+        atomic_fetch_add_explicit(&bytes_since_stacks, writer->record.bytes, memory_order_relaxed);
+    return has_saved;
+}
+
+/* Writes a block with no steps, and returns its size. */
+static size_t repeat_stack(struct block_writer *writer, struct thread *thread)
+{
+    struct dwell_chunk_header last = {
+        .thread = thread->serial,
+        .number = atomic_load_explicit(&thread->ring.released, memory_order_relaxed) - 1,
+        .tid = thread->clock.tid};
+
+    if (thread->encoding.track.depth == 0 || thread->encoding.track.now == 0)
+        return 0;
+    os_thread_name(thread->clock.tid, last.thread_name);
+    dwell_encoder_begin(&writer->encoder, &thread->encoding.track, block_flags());
+    dwell_encoder_add(&writer->encoder, &last, thread->calibration.scratch, 0);
+    return write_block(writer) ? writer->record.bytes : 0;
+}
+
+void block_writer_repeat_stacks(struct block_writer *writer)
+{
+    uint64_t limit = settings.keep_last_bytes, bytes = 0;
+
+    if (limit == 0 || atomic_load_explicit(&bytes_since_stacks, memory_order_relaxed) < limit / 2)
+        return;
+    atomic_store_explicit(&bytes_since_stacks, 0, memory_order_relaxed);
+    for (struct thread *thread = threads_first(); thread && bytes < limit / 4;
+         thread = thread->next) {
+        if (atomic_load(&thread->state) == THREAD_ACTIVE && claim(thread)) {
+            bytes += repeat_stack(writer, thread);
+            unclaim(thread);
+        }
+    }
+}

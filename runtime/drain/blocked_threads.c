@@ -1,0 +1,115 @@
+/* The drain adds to a thread's ring only with the ring's lock, and only while the thread's
+ * `slow_gap` is 0. Its hooks then fill no slot that they have not claimed already. That holds
+ * whenever a ring has no chunk, has calls to reopen, or has not been visited since a pause. */
+#include "drain/blocked_threads.h"
+
+#include "process/mode.h"
+#include "process/settings.h"
+#include "ring/pool.h"
+#include "thread/paused_stack.h"
+#include "thread/threads.h"
+
+/* Unlike thread_make_room(), it never waits: the drain would wait for itself. */
+static bool try_to_make_room(struct thread *thread)
+{
+    uint32_t number;
+
+    thread_take_position(thread);
+    if (ring_has_room(&thread->ring, PAUSED_STACK_BATCH_SLOTS))
+        return true;
+    if (ring_backlog(&thread->ring) + 1 >= settings.ring_chunks ||
+        !((number = pool_try_take()) || (pool_grow() == 0 && (number = pool_try_take()))))
+        return false;
+    if (thread->ring.chunk) {
+        /* A hook has filled its slot, or will see that the cursor has moved. */
+        atomic_store(&thread->writer->cursor, 0);
+        os_barrier_all_threads();
+        ring_seal(&thread->ring);
+    }
+    os_thread_name(thread->clock.tid, thread->name);
+    thread_begin_chunk(thread, number);
+    thread_give_position(thread);
+    return true;
+}
+
+static bool has_missed_pause(const struct thread *thread, uint64_t now_ns)
+{
+    return thread->clock.paused_ns < now_ns - stopwatch_read(&recorded_wall, now_ns);
+}
+
+/* Without a chunk there is no place for a sighting. Parking takes every thread's. */
+static bool is_behind(const struct thread *thread)
+{
+    if (paused_stack_is_pending(thread))
+        return true;
+    if (thread->ring.chunk)
+        return has_missed_pause(thread, os_now_ns());
+    return ring_backlog(&thread->ring) == 0 && thread->encoding.track.depth > 0;
+}
+
+static void catch_up(struct thread *thread)
+{
+    while (is_behind(thread) && try_to_make_room(thread)) {
+        struct reading reading = thread_clock_read(&thread->clock, os_now_ns(), true, false);
+
+        paused_stack_reopen_batch(thread, &reading);
+        thread_put_reading(thread, &reading);
+    }
+}
+
+static void take_chunk_if_needed(struct thread *thread)
+{
+    if (!thread->ring.chunk && paused_stack_is_pending(thread))
+        try_to_make_room(thread);
+}
+
+/* A thread that holds its lock is not silent. */
+static void for_each_blocked_thread(void (*work)(struct thread *thread))
+{
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        if (atomic_load(&thread->state) == THREAD_ACTIVE && os_try_lock(&thread->lock)) {
+            work(thread);
+            os_unlock(&thread->lock);
+        }
+    }
+}
+
+void blocked_threads_prepare_resume(void)
+{
+    for_each_blocked_thread(take_chunk_if_needed);
+}
+
+void blocked_threads_resume(void)
+{
+    /* A hook that can still fill a slot now has its claim in the cursor. */
+    os_barrier_all_threads();
+    for_each_blocked_thread(catch_up);
+}
+
+static void note_sighting(const struct thread *thread, uint64_t now_ns, uint64_t wait_ns)
+{
+    struct dwell_chunk_header *header = &thread->ring.chunk->header;
+
+    /* Only a thread that has run can have changed its name. */
+    if (header->seen_ns - header->seen_wait_ns + NS_PER_US < now_ns - wait_ns)
+        os_thread_name(thread->clock.tid, header->thread_name);
+    header->seen_wait_ns = wait_ns;
+    header->seen_ns = now_ns;
+}
+
+bool blocked_threads_watch(struct thread *thread)
+{
+    uint64_t now_ns = os_now_ns();
+    uint64_t wait_ns;
+
+    if (!thread_clock_peek(&thread->clock, now_ns, &wait_ns))
+        return false;
+    if (pause_is_on() || !os_try_lock(&thread->lock))
+        return true;
+    if (is_behind(thread))
+        catch_up(thread);
+    else if (thread->ring.chunk)
+        note_sighting(thread, now_ns, wait_ns);
+    os_unlock(&thread->lock);
+    return true;
+}

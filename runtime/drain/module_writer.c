@@ -1,0 +1,61 @@
+#include "drain/module_writer.h"
+
+#include "filter/exclude.h"
+#include "filter/recording_mode.h"
+#include "modules/coroutines.h"
+#include "modules/modules.h"
+#include "process/mode.h"
+#include "store/image.h"
+#include "store/store.h"
+
+/* The newest module that the process file has. */
+static PER_PROCESS struct module *written;
+
+static void write_image_once(struct module *module)
+{
+    if (!atomic_exchange(&module->has_image, true) && *module->path == '/')
+        image_write(module);
+}
+
+/* A process can be killed with all its events still in its rings, so these cannot wait to be seen
+ * in a block. */
+static bool is_likely_to_have_events(const struct module *module)
+{
+    return module->record.flags & DWELL_MODULE_INSTRUMENTED && !exclude_covers_module(module);
+}
+
+void module_writer_update(void)
+{
+    struct module *newest = modules_newest();
+    struct module *oldest = NULL;
+
+    for (struct module *module = newest; module != written; module = module->older) {
+        module->next_to_write = oldest;
+        oldest = module;
+    }
+    for (struct module *module = oldest; module; module = module->next_to_write) {
+        store_append(DWELL_RECORD_MODULE, &module->record, sizeof module->record, module->path);
+        exclude_prepare_module(module);
+        if (!is_likely_to_have_events(module))
+            continue;
+        write_image_once(module);
+        if (coroutines_prepare_module(module) && mode_is_recording())
+            mode_set(recording_mode());
+    }
+    written = newest;
+}
+
+void module_writer_add_images(const struct dwell_origin *origins, size_t count)
+{
+    struct module *last = NULL;
+
+    for (const struct dwell_origin *origin = origins; origin < origins + count; origin++) {
+        if (origin->address < DWELL_REGION_LIMIT ||
+            (last && origin->address >= last->record.start && origin->address < last->record.end &&
+             origin->epoch == origin[-1].epoch))
+            continue;
+        last = modules_find(origin->address, origin->epoch);
+        if (last)
+            write_image_once(last);
+    }
+}

@@ -1,0 +1,269 @@
+#include "filter/exclude.h"
+
+#include "common/base/buffer.h"
+#include "common/base/pattern.h"
+#include "common/format/checksum.h"
+#include "common/names/short_name.h"
+#include "modules/elf_file.h"
+#include "os/os.h"
+#include "process/settings.h"
+#include "store/store.h"
+
+#include <string.h>
+
+enum { FILE_BYTES_MAX = 256 << 20 };
+
+struct pattern {
+    const char *text;
+    size_t length;
+    bool has_matched;
+};
+
+/* An open-addressed set of numbers that are not 0. */
+struct set {
+    uint64_t *entries;
+    size_t mask;
+};
+
+struct exclusions {
+    struct set addresses;
+};
+
+/* A file from `dwell tune` can list many thousands of plain names, so those are hashed. */
+static INHERITED struct dwell_buffer globs, names, module_patterns;
+static INHERITED struct set names_by_hash;
+static INHERITED bool ran_out_of_memory;
+
+static bool set_create(struct set *set, size_t count)
+{
+    size_t capacity = 16;
+
+    while (capacity < 2 * count)
+        capacity *= 2;
+    *set = (struct set){arena_alloc(capacity * sizeof *set->entries), capacity - 1};
+    return set->entries != NULL;
+}
+
+static uint64_t *find_address(const struct set *set, uint64_t address)
+{
+    size_t at = address * UINT64_C(0x9e3779b97f4a7c15) >> 32 & set->mask;
+
+    while (set->entries[at] && set->entries[at] != address)
+        at = (at + 1) & set->mask;
+    return &set->entries[at];
+}
+
+/* The set holds pointers to patterns. */
+static uint64_t *find_name(const char *name, size_t length)
+{
+    size_t at = dwell_checksum(0, name, length) & names_by_hash.mask;
+
+    for (const struct pattern *pattern; (pattern = (void *)names_by_hash.entries[at]);
+         at = (at + 1) & names_by_hash.mask) {
+        if (pattern->length == length && memcmp(pattern->text, name, length) == 0)
+            break;
+    }
+    return &names_by_hash.entries[at];
+}
+
+#define FOR_EACH_PATTERN(pattern, buffer)                                                          \
+    for (struct pattern * (pattern) = (buffer).data;                                               \
+         (char *)(pattern) < (char *)(buffer).data + (buffer).bytes; (pattern)++)
+
+/* `list` is NULL for a function's pattern. */
+static void add_pattern(const char *text, size_t length, void *list)
+{
+    struct pattern pattern = {text, length, false};
+
+    for (size_t i = 0; i < length && !list; i++)
+        list = text[i] == '*' || text[i] == '?' ? &globs : NULL;
+    ran_out_of_memory |= !dwell_buffer_append(list ? list : &names, &pattern, sizeof pattern);
+}
+
+static bool add_patterns_from(const char *path)
+{
+    int fd = os_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+    struct stat file = {0};
+    bool is_readable = fd >= 0 && os_stat_open(fd, &file) == 0 && S_ISREG(file.st_mode) &&
+                       file.st_size <= FILE_BYTES_MAX;
+    /* A copy, since the user may write the file anew while the program runs. */
+    char *text = is_readable ? arena_alloc((size_t)file.st_size + 1) : NULL;
+    long bytes = text ? os_read_at(fd, text, (size_t)file.st_size, 0) : -1;
+
+    os_close(fd);
+    if (bytes > 0)
+        dwell_split_patterns(text, (size_t)bytes, add_pattern, NULL);
+    return bytes >= 0;
+}
+
+static const char *next_value(const char **list, size_t *length)
+{
+    return text_next_item(list, DWELL_LIST_SEPARATORS, length);
+}
+
+const char *exclude_start(void)
+{
+    const char *list, *item;
+    size_t length;
+
+    if (!(settings.features & DWELL_FEATURE_FILTER))
+        return NULL;
+    for (list = settings.values[DWELL_SETTING_EXCLUDE]; (item = next_value(&list, &length));)
+        add_pattern(item, length, NULL);
+    for (list = settings.values[DWELL_SETTING_MODULE]; (item = next_value(&list, &length));)
+        add_pattern(item, length, &module_patterns);
+    for (list = settings.values[DWELL_SETTING_EXCLUDE_FROM]; (item = next_value(&list, &length));) {
+        TEXT(path, PATH_MAX);
+
+        text_add_bytes(&path, item, length);
+        if (!add_patterns_from(path.start))
+            return "a file in DWELL_EXCLUDE_FROM cannot be read";
+    }
+    if (ran_out_of_memory || !set_create(&names_by_hash, names.bytes / sizeof(struct pattern)))
+        return dwell_loss_text(DWELL_LOSS_MEMORY);
+    FOR_EACH_PATTERN (pattern, names)
+        *find_name(pattern->text, pattern->length) = (uintptr_t)pattern;
+    return NULL;
+}
+
+static void note_match(struct pattern *pattern)
+{
+    if (!pattern->has_matched)
+        store_append(DWELL_RECORD_MATCHED, pattern->text, pattern->length, "");
+    pattern->has_matched = true;
+}
+
+/* Tries every pattern, so that none is wrongly reported as having matched nothing. */
+static bool matches_name(const char *name)
+{
+    struct pattern *exact = (void *)*find_name(name, strlen(name));
+    bool has_matched = exact != NULL;
+
+    if (exact)
+        note_match(exact);
+    FOR_EACH_PATTERN (pattern, globs) {
+        if (pattern_matches(pattern->text, pattern->length, name)) {
+            note_match(pattern);
+            has_matched = true;
+        }
+    }
+    return has_matched;
+}
+
+static bool matches_symbol(const char *symbol)
+{
+    bool has_matched = matches_name(symbol);
+    TEXT(name, DWELL_SHORT_NAME_BYTES);
+
+    dwell_add_short_name(&name, symbol);
+    return (strcmp(name.start, symbol) != 0 && matches_name(name.start)) || has_matched;
+}
+
+static bool matches_module(const struct pattern *pattern, const struct module *module)
+{
+    return pattern_matches(pattern->text, pattern->length, text_file_name(module->path)) ||
+           pattern_matches(pattern->text, pattern->length, module->path);
+}
+
+bool exclude_covers_module(const struct module *module)
+{
+    FOR_EACH_PATTERN (pattern, module_patterns) {
+        if (matches_module(pattern, module))
+            return false;
+    }
+    return module_patterns.bytes > 0;
+}
+
+static void collect_from_table(const struct elf_file *file, const ElfW(Shdr) * table,
+                               struct dwell_buffer *found)
+{
+    const ElfW(Sym) *symbols = elf_file_data(file, table);
+
+    for (size_t i = 1; symbols && i < table->sh_size / sizeof *symbols; i++) {
+        unsigned type = ELF64_ST_TYPE(symbols[i].st_info);
+        /* A library call goes by the address of its symbol. */
+        const uint64_t addresses[] = {symbols[i].st_value, table->sh_addr + i * sizeof *symbols};
+
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbols[i].st_value != 0 &&
+            matches_symbol(elf_file_string(file, table->sh_link, symbols[i].st_name)))
+            dwell_buffer_append(found, addresses,
+                                table->sh_type == SHT_DYNSYM ? sizeof addresses
+                                                             : sizeof *addresses);
+    }
+}
+
+static void collect_from_file(const struct elf_file *file, uint32_t type,
+                              struct dwell_buffer *found)
+{
+    for (size_t i = 0; i < file->section_count; i++) {
+        if (file->sections[i].sh_type == type)
+            collect_from_table(file, &file->sections[i], found);
+    }
+}
+
+static void find_exclusions(struct module *module)
+{
+    static INHERITED struct exclusions none;
+    struct exclusions *exclusions = arena_alloc(sizeof *exclusions);
+    struct dwell_buffer found = {0};
+    struct elf_file file;
+
+    if (atomic_load(&module->exclusions))
+        return;
+    if (globs.bytes + names.bytes > 0 && elf_file_open(module, &file)) {
+        collect_from_file(&file, SHT_DYNSYM, &found);
+        if (module->record.flags & DWELL_MODULE_INSTRUMENTED)
+            elf_file_prefer_debug_file(module, &file);
+        collect_from_file(&file, SHT_SYMTAB, &found);
+        elf_file_close(&file);
+    }
+    if (!exclusions || !set_create(&exclusions->addresses, found.bytes / sizeof(uint64_t)))
+        exclusions = &none;
+    for (size_t i = 0; exclusions != &none && i < found.bytes / sizeof(uint64_t); i++)
+        *find_address(&exclusions->addresses, ((uint64_t *)found.data)[i]) =
+            ((uint64_t *)found.data)[i];
+    dwell_buffer_release(&found);
+    /* Publishes the set. Pairs with the loads in exclude_covers(). */
+    atomic_store(&module->exclusions, exclusions);
+}
+
+/* Other modules seldom have events, and are left until one does. */
+void exclude_prepare_module(struct module *module)
+{
+    bool is_instrumented = module->record.flags & DWELL_MODULE_INSTRUMENTED;
+
+    FOR_EACH_PATTERN (pattern, module_patterns) {
+        if ((is_instrumented || settings.features & DWELL_FEATURE_LIBCALLS) &&
+            matches_module(pattern, module))
+            note_match(pattern);
+    }
+    if (settings.features & DWELL_FEATURE_FILTER && is_instrumented &&
+        !exclude_covers_module(module))
+        find_exclusions(module);
+}
+
+bool exclude_is_prepared(uintptr_t address)
+{
+    struct module *module = modules_find(address, UINT32_MAX);
+
+    return !module || atomic_load(&module->exclusions);
+}
+
+void exclude_prepare_address(void *address)
+{
+    if (!exclude_is_prepared((uintptr_t)address))
+        find_exclusions(modules_find((uintptr_t)address, UINT32_MAX));
+}
+
+bool exclude_covers(uintptr_t address)
+{
+    struct module *module = modules_find(address, UINT32_MAX);
+    const struct exclusions *exclusions;
+
+    if (!module)
+        return module_patterns.bytes > 0;
+    exclusions = atomic_load(&module->exclusions);
+    return exclude_covers_module(module) ||
+           (exclusions && exclusions->addresses.entries &&
+            *find_address(&exclusions->addresses, address - module->record.bias) != 0);
+}

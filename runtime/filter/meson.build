@@ -1,0 +1,1 @@
+runtime_sources += files('cache.c', 'exclude.c', 'recording_mode.c')

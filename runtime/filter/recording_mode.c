@@ -1,0 +1,18 @@
+#include "filter/recording_mode.h"
+
+#include "clock/clock.h"
+#include "filter/cache.h"
+#include "modules/coroutines.h"
+#include "process/settings.h"
+
+enum hook_mode recording_mode(void)
+{
+    bool has_sites = settings.features & DWELL_FEATURE_CALL_SITES;
+
+    if (!clock_has_cycle_counter || settings.features & DWELL_FEATURE_UNWIND ||
+        (has_sites && filter_cache) || coroutines_exist())
+        return HOOKS_GENERAL;
+    if (has_sites)
+        return HOOKS_SITES;
+    return filter_cache ? HOOKS_FILTERED : HOOKS_PLAIN;
+}

@@ -1,0 +1,91 @@
+/* Notes the ways of leaving a function that call no exit hook. */
+#undef _FORTIFY_SOURCE
+
+#include "interpose/next.h"
+#include "modules/loader.h"
+#include "modules/modules.h"
+#include "os/jump_buffer.h"
+#include "record/hooks.h"
+#include "record/slow_path.h"
+#include "record/switches.h"
+#include "session/session.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+EXPORT __attribute__((noreturn)) void __longjmp_chk(struct __jmp_buf_tag buffer[1], int value);
+EXPORT void *__cxa_begin_catch(void *exception);
+
+#define WRAP_JUMP(name)                                                                            \
+    EXPORT void name(struct __jmp_buf_tag buffer[1], int value)                                    \
+    {                                                                                              \
+        hooks_note(DWELL_NOTE_JUMP, jump_buffer_stack(buffer));                                    \
+        NEXT(name)(buffer, value);                                                                 \
+        __builtin_unreachable();                                                                   \
+    }
+
+WRAP_JUMP(longjmp)
+WRAP_JUMP(_longjmp)
+WRAP_JUMP(siglongjmp)
+WRAP_JUMP(__longjmp_chk)
+
+/* In a C program, each plugin may have brought its own C++ runtime. */
+static void *find_begin_catch(uintptr_t caller)
+{
+    const struct module *module = modules_find(caller, UINT32_MAX);
+    static const char *const name = "__cxa_begin_catch";
+    void *found = module ? module->begin_catch : NULL;
+
+    if (!found)
+        loader_find_next(&name, &found, 1);
+    return found;
+}
+
+void *__cxa_begin_catch(void *exception)
+{
+    void *(*next)(void *) = NEXT(__cxa_begin_catch);
+
+    hooks_note(DWELL_NOTE_CATCH, (uintptr_t)__builtin_dwarf_cfa());
+    if (!next)
+        next = find_begin_catch((uintptr_t)__builtin_return_address(0));
+    return next(exception);
+}
+
+EXPORT int swapcontext(ucontext_t *restrict saved, const ucontext_t *restrict wanted)
+{
+    uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+    const void *thread = switches_note_suspend(stack);
+    int result = NEXT(swapcontext)(saved, wanted);
+
+    switches_note_resume(stack, thread);
+    return result;
+}
+
+EXPORT int setcontext(const ucontext_t *wanted)
+{
+    hooks_note(DWELL_NOTE_JUMP, arch_context_stack(wanted));
+    return NEXT(setcontext)(wanted);
+}
+
+EXPORT int sigaltstack(const stack_t *restrict wanted, stack_t *restrict old)
+{
+    int result = NEXT(sigaltstack)(wanted, old);
+    struct slow_path path;
+
+    if (result == 0 && wanted && session_own_thread() && slow_path_enter(&path, 0)) {
+        path.thread->altstack_start = (uintptr_t)wanted->ss_sp;
+        path.thread->altstack_bytes = wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size;
+        slow_path_put(&path, DWELL_NOTE_ALTSTACK, path.thread->altstack_start,
+                      path.thread->altstack_bytes);
+        slow_path_leave(&path, NULL);
+    }
+    return result;
+}
+
+/* The callers are not charged for the exit handlers. */
+EXPORT void exit(int status)
+{
+    hooks_note(DWELL_NOTE_LEAVE, DWELL_REGION_STACK);
+    NEXT(exit)(status);
+    __builtin_unreachable();
+}

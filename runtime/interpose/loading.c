@@ -1,0 +1,121 @@
+/* Notices libraries as they are loaded.
+ *
+ * Every library's start-up code calls __gmon_start__ if anything defines it: after relocation,
+ * before constructors, and with the loader's lock held. The runtime does, so dlopen() needs no
+ * wrapper. A library in another namespace, or one linked without start-up files, makes no such
+ * call. The program can reach its code only through a handle, so dlsym() and dlclose() look for it.
+ */
+#include "interpose/loading.h"
+
+#include "drain/module_writer.h"
+#include "filter/cache.h"
+#include "interpose/binding.h"
+#include "interpose/next.h"
+#include "modules/dynamic.h"
+#include "modules/loader.h"
+#include "modules/modules.h"
+#include "process/mode.h"
+#include "record/hooks.h"
+#include "record/slow_path.h"
+#include "session/session.h"
+#include "thread/threads.h"
+
+#include <dlfcn.h>
+
+EXPORT void __gmon_start__(void);
+
+static void write_on_drain(void *unused __attribute__((unused)))
+{
+    module_writer_update();
+}
+
+/* A host may delete or replace a library's file long before its first call. So if there is no drain
+ * yet, one runs just long enough to keep the names. A program with hooks is about to start one. */
+static void keep_names_now(const struct module_news *news)
+{
+    bool is_drain_due =
+        modules_epoch() == 0 && modules_first_loaded()->record.flags & DWELL_MODULE_INSTRUMENTED;
+
+    if (news->has_library_with_hooks && !is_drain_due && !session_is_running() &&
+        session_await_running())
+        session_run_parked(NULL, NULL);
+}
+
+static void take_in_news(void *news)
+{
+    if (session_is_current()) {
+        threads_alert();
+        if (pause_is_on())
+            session_start_drain_early();
+        session_call_drain(write_on_drain, NULL);
+    }
+    keep_names_now(news);
+}
+
+/* With the loader's lock held. `initialising` is an address in the library that is starting. */
+static void update(uintptr_t initialising)
+{
+    int host_errno = errno;
+    uint64_t signals = os_block_signals();
+    struct module_news news = modules_scan(initialising, filter_cache_forget);
+
+    if (news.has_module)
+        slow_path_run_as_overhead(take_in_news, &news);
+    binding_patch_new_modules(initialising);
+    os_restore_signals(signals);
+    errno = host_errno;
+}
+
+static void update_unannounced(void)
+{
+    if (loader_is_consistent())
+        update(0);
+}
+
+void loading_start(void)
+{
+    update((uintptr_t)loading_start);
+    loader_set_locked_work(update_unannounced);
+}
+
+void __gmon_start__(void)
+{
+    if (!runtime_can_start())
+        return;
+    runtime_start();
+    if (modules_newest())
+        update((uintptr_t)__builtin_return_address(0));
+}
+
+EXPORT int dlclose(void *handle)
+{
+    int result;
+
+    loader_run_locked_work();
+    result = NEXT(dlclose)(handle);
+    if (result == 0)
+        loader_run_locked_work();
+    return result;
+}
+
+/* Each namespace has a glibc, and so a dlerror(), of its own. */
+static void *prepare(void *handle, uintptr_t caller, const char *name, enum wrapped which)
+{
+    const struct module *module = modules_find(caller, UINT32_MAX);
+
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        loader_run_locked_work();
+    return module && module->is_loaded && module->own_libc
+               ? dynamic_find_function(&module->own_libc->dynamic, name)
+               : next_function(which);
+}
+
+void *dlsym_prepare(void *handle, uintptr_t caller)
+{
+    return prepare(handle, caller, "dlsym", WRAPPED_dlsym);
+}
+
+void *dlvsym_prepare(void *handle, uintptr_t caller)
+{
+    return prepare(handle, caller, "dlvsym", WRAPPED_dlvsym);
+}

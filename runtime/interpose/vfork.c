@@ -1,0 +1,20 @@
+#include "interpose/vfork.h"
+
+#include "interpose/next.h"
+#include "record/slow_path.h"
+#include "session/session.h"
+#include "thread/thread.h"
+
+void *vfork_prepare(uintptr_t stack)
+{
+    uint64_t signals = os_block_signals();
+    struct thread *thread;
+
+    /* The child could not start the drain. */
+    session_start_drain_early();
+    thread = session_is_running() ? slow_path_attach_thread() : NULL;
+    if (thread)
+        thread->vfork_stack = stack;
+    os_restore_signals(signals);
+    return next_function(WRAPPED_vfork);
+}

@@ -1,0 +1,351 @@
+#include "record/slow_path.h"
+
+#include "filter/cache.h"
+#include "modules/loader.h"
+#include "modules/modules.h"
+#include "process/mode.h"
+#include "process/settings.h"
+#include "record/calibrate.h"
+#include "record/exclusion.h"
+#include "session/session.h"
+#include "store/loss.h"
+#include "thread/paused_stack.h"
+#include "thread/threads.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+    /* An anchor, a stall and an event with its site. */
+    END_SLOTS = 4,
+    /* Under --throttle, every call is timed in one chunk of so many. */
+    SAMPLE_PERIOD_CHUNKS = 37,
+};
+
+static INHERITED pthread_key_t ending_key;
+static INHERITED int (*set_specific)(pthread_key_t key, const void *value);
+
+static void inherit_stack(struct thread *thread, const struct thread *parent)
+{
+    if (parent->is_saved_for_fork) {
+        thread->encoding.track = parent->encoding.track;
+        thread->encoding.track.now = thread->encoding.track.block_number = 0;
+    }
+    thread->encoding.track.began_midway = true;
+}
+
+struct thread *slow_path_attach_thread(void)
+{
+    struct thread *thread = session_own_thread();
+    stack_t altstack = {0};
+
+    if (thread || !(thread = thread_create()))
+        return thread;
+    if (own_thread)
+        inherit_stack(thread, own_thread);
+    os_signal_stack(&altstack);
+    thread->altstack_start = (uintptr_t)altstack.ss_sp;
+    thread->altstack_bytes = altstack.ss_size;
+    thread->calibration.cost = (struct dwell_cost){0};
+    own_thread = thread;
+    own_writer = thread->writer;
+    if (set_specific)
+        set_specific(ending_key, thread);
+    return thread;
+}
+
+/* Returns the thread's ring, locked, once the drain is there to serve it. */
+static struct thread *lock_thread(bool *was_delayed)
+{
+    for (;;) {
+        struct thread *thread;
+
+        *was_delayed |= !session_is_running();
+        if (!session_await_running())
+            return NULL;
+        thread = slow_path_attach_thread();
+        if (!thread) {
+            loss_stop(DWELL_LOSS_MEMORY);
+            return NULL;
+        }
+        os_lock(&thread->lock);
+        if (session_is_running())
+            return thread;
+        os_unlock(&thread->lock);
+    }
+}
+
+static bool open_path(struct slow_path *path, bool *was_delayed)
+{
+    path->thread = lock_thread(was_delayed);
+    if (!path->thread) {
+        os_restore_signals(path->signals);
+        return false;
+    }
+    path->alerts = threads_alert_count();
+    path->first_chunk = atomic_load_explicit(&path->thread->ring.sealed, memory_order_relaxed);
+    thread_take_position(path->thread);
+    return true;
+}
+
+/* The thread's latest entry or exit, or 0. */
+static uint64_t last_call(const struct thread *thread)
+{
+    for (const struct dwell_slot *slot = thread->ring.position;
+         thread->ring.chunk && slot > thread->ring.chunk->slots;) {
+        if (((--slot)->what & DWELL_SLOT_KIND_MASK) != DWELL_SLOT_NOTE)
+            return slot->what;
+    }
+    return 0;
+}
+
+static struct reading read_clocks(struct thread *thread, struct moment now, uint64_t counter,
+                                  bool was_delayed)
+{
+    uint64_t last_counter = thread->writer->last_counter, until_ns, gap;
+    struct reading reading;
+
+    /* A signal handler may have had events since. */
+    if ((int64_t)(counter - last_counter) < 0)
+        counter = 0;
+    until_ns = thread_clock_arrival_ns(&thread->clock, now, counter);
+    calibrate_note_arrival(thread, now.ns - until_ns);
+    thread->clock.place = clock_is_sandboxed ? last_call(thread) : 0;
+    /* In a sandbox, blocking signals alone would make every gap long. */
+    gap = (counter && clock_is_sandboxed ? counter : now.counter) - last_counter;
+    reading =
+        thread_clock_read(&thread->clock, until_ns, gap >= thread->clock.short_gap, !was_delayed);
+    thread_clock_find_cause(&thread->clock, &reading);
+    return reading;
+}
+
+/* A child's inherited frames are in no chunk. Only a block keeps them if it is killed. */
+static void save_inherited_stack(struct thread *thread)
+{
+    if (atomic_load_explicit(&thread->ring.sealed, memory_order_relaxed) != 0 ||
+        thread->encoding.track.depth == 0)
+        return;
+    ring_seal(&thread->ring);
+    ring_await_backlog_below(&thread->ring, 1);
+    thread_make_room(thread, 0);
+}
+
+static void vfork_end_child_frames(struct thread *thread)
+{
+    if (!thread->vfork_child_gone_ns)
+        return;
+    if (thread->ring.chunk) {
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_TIME, 0), thread->vfork_child_gone_ns);
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_JUMP, 0) | DWELL_SLOT_UNTIMED,
+                 dwell_slot_when(thread->vfork_stack, 0));
+    }
+    thread->vfork_child_gone_ns = thread->vfork_stack = 0;
+}
+
+bool slow_path_enter(struct slow_path *path, uint64_t counter)
+{
+    struct moment now;
+    struct reading reading;
+    struct thread *thread;
+    bool was_delayed;
+
+    path->signals = os_block_signals();
+    now = clock_now();
+    os_wipe_if_forked();
+    was_delayed = !session_own_thread();
+    paused_stack_mark_excluded(paused_stack_view(&own_writer->paused), exclusion_applies);
+    if (!open_path(path, &was_delayed))
+        return false;
+    thread = path->thread;
+    reading = read_clocks(thread, now, counter, was_delayed);
+    path->since_ns = reading.until_ns;
+    paused_stack_reopen(thread, &reading);
+    vfork_end_child_frames(thread);
+    if (thread->ring.chunk || thread_make_room(thread, 0))
+        thread_put_reading(thread, &reading);
+    save_inherited_stack(thread);
+    return true;
+}
+
+void slow_path_put(struct slow_path *path, enum dwell_note note, uint64_t value, uint64_t when)
+{
+    if (thread_make_room(path->thread, 1))
+        ring_put(&path->thread->ring, dwell_note_what(note, value), when);
+}
+
+static void start_chunk(struct thread *thread)
+{
+    uint32_t number = thread->ring.chunk->header.number;
+    bool is_sample = settings.clock != DWELL_CLOCK_NONE && number % SAMPLE_PERIOD_CHUNKS == 0;
+
+    if (chunk_has_probe(number) || thread->calibration.cost.timed_ps == 0)
+        calibrate(thread);
+    thread->ring.chunk->header.cost = thread->calibration.cost;
+    thread->writer->probe_events =
+        thread->calibration.fenced_ps && chunk_has_probe(number) ? PROBE_EVENTS : 0;
+    thread->writer->untimed_action = is_sample ? ACTION_TIME : ACTION_COUNT;
+}
+
+static uint64_t anchor_note(uint64_t counter)
+{
+    return dwell_note_what(DWELL_NOTE_ANCHOR, clock_scale() << DWELL_SLOT_TIME_BITS |
+                                                  (counter & DWELL_SLOT_TIME_MASK));
+}
+
+static void put_ending(struct slow_path *path, const struct event *event)
+{
+    struct thread *thread = path->thread;
+    struct moment now;
+    uint64_t stall_ns;
+
+    if (thread->ring.chunk->header.number != path->first_chunk ||
+        thread->calibration.cost.timed_ps == 0)
+        start_chunk(thread);
+    now = clock_now();
+    stall_ns = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
+    if (stall_ns)
+        now = clock_now();
+    ring_put(&thread->ring, anchor_note(now.counter), now.ns);
+    if (stall_ns)
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_STALLED, 0), stall_ns);
+    if (event)
+        ring_put(&thread->ring, event->what, dwell_slot_when(event->stack, now.counter));
+    if (event && event->site)
+        ring_put(&thread->ring, event->site, event->hook);
+    thread->writer->last_counter = now.counter;
+    /* Sequentially consistent with threads_alert(). */
+    atomic_store(&thread->writer->slow_gap, thread_clock_arm(&thread->clock, now));
+}
+
+/* Gives the tracer the time since the anchor that ended the slow path, unless there were events
+ * since. Signals are unblocked, so this goes like a hook. A note that is filled in late is not
+ * missed. */
+static void note_return(struct moment anchor)
+{
+    const struct event note = {0};
+    struct writer *writer = own_writer;
+    uint64_t counter = clock_counter();
+    uint64_t cursor = arch_claim(&writer->cursor, event_step(note));
+
+    if ((int64_t)(cursor + event_step(note)) < 0 || writer->last_counter != anchor.counter ||
+        atomic_load_explicit(&writer->slow_gap, memory_order_relaxed) == 0) {
+        cancel_claim(writer, note, cursor);
+        return;
+    }
+    writer->last_counter = counter;
+    thread_clock_defer(&own_thread->clock, counter - anchor.counter);
+    slot_store(cursor_slot(cursor), anchor_note(counter),
+               anchor.ns + clock_counts_to_ns(counter - anchor.counter));
+}
+
+static void close_path(struct slow_path *path)
+{
+    struct thread *thread = path->thread;
+    struct moment armed = thread->clock.armed;
+
+    if (!thread->ring.chunk || threads_alert_count() != path->alerts)
+        atomic_store_explicit(&thread->writer->slow_gap, 0, memory_order_relaxed);
+    thread_give_position(thread);
+    os_unlock(&thread->lock);
+    os_restore_signals(path->signals);
+    if (clock_is_sandboxed)
+        note_return(armed);
+}
+
+void slow_path_leave(struct slow_path *path, const struct event *event)
+{
+    struct thread *thread = path->thread;
+
+    if (thread->noted_epoch != modules_epoch()) {
+        thread->noted_epoch = modules_epoch();
+        slow_path_put(path, DWELL_NOTE_EPOCH, 0, thread->noted_epoch);
+    }
+    if (thread_make_room(thread, END_SLOTS))
+        put_ending(path, event);
+    else
+        loss_count(event != NULL);
+    close_path(path);
+}
+
+void slow_path_run_as_overhead(void (*work)(void *data), void *data)
+{
+    uint64_t signals = os_block_signals();
+    bool was_delayed = false;
+    struct slow_path path;
+    bool is_timed =
+        session_own_thread() && session_is_running() && !pause_is_on() && slow_path_enter(&path, 0);
+
+    if (is_timed)
+        slow_path_leave(&path, NULL);
+    work(data);
+    if (is_timed && open_path(&path, &was_delayed))
+        slow_path_leave(&path, NULL);
+    os_restore_signals(signals);
+}
+
+/* Other destructors may make calls after this one, so the ring lasts until the thread is gone. */
+static void note_thread_ending(void *data)
+{
+    struct thread *thread = data;
+    struct slow_path path;
+
+    if (!thread || thread != session_own_thread())
+        return;
+    if (paused_stack_thread_has_begun(thread) && slow_path_enter(&path, 0)) {
+        if (thread->ring.chunk) {
+            os_own_name(thread->ring.chunk->header.thread_name);
+            ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_LEAVE, 0) | DWELL_SLOT_UNTIMED, 0);
+        }
+        ring_seal(&thread->ring);
+        thread->named_ns = 0;
+        close_path(&path);
+    }
+    atomic_store(&thread->state, THREAD_ENDING);
+}
+
+void slow_path_start(void)
+{
+    /* glibc stores the values of later keys in memory from the program's allocator. */
+    enum { KEYS_WITHOUT_ALLOCATION = 32 };
+    __typeof__(pthread_key_create) *create_key = loader_find_in_libc("pthread_key_create");
+    __typeof__(pthread_key_delete) *delete_key = loader_find_in_libc("pthread_key_delete");
+    pthread_key_t keys[KEYS_WITHOUT_ALLOCATION];
+    size_t count = 0;
+
+    /* Ours is the last of the early ones. The glibc of another namespace numbers its keys from 0
+     * again, but keeps their values in the same place. */
+    while (count < COUNT_OF(keys) && create_key(&keys[count], note_thread_ending) == 0 &&
+           keys[count++] < KEYS_WITHOUT_ALLOCATION - 1)
+        continue;
+    if (count > 0 && keys[count - 1] < KEYS_WITHOUT_ALLOCATION) {
+        ending_key = keys[--count];
+        set_specific = loader_find_in_libc("pthread_setspecific");
+    }
+    while (count > 0)
+        delete_key(keys[--count]);
+}
+
+void slow_path_before_fork(void)
+{
+    struct thread *thread = session_own_thread();
+    struct slow_path path;
+
+    if (!thread)
+        return;
+    /* The visit reopens the calls that were entered during a pause. */
+    thread->is_saved_for_fork =
+        !thread->ring.chunk && ring_backlog(&thread->ring) == 0 && !paused_stack_is_pending(thread);
+    if (thread->is_saved_for_fork || !slow_path_enter(&path, 0))
+        return;
+    ring_seal(&thread->ring);
+    ring_await_backlog_below(&thread->ring, 1);
+    thread->is_saved_for_fork = ring_backlog(&thread->ring) == 0;
+    slow_path_leave(&path, NULL);
+}
+
+void slow_path_after_fork(void)
+{
+    if (session_own_thread())
+        own_thread->is_saved_for_fork = false;
+}

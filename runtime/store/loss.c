@@ -1,0 +1,79 @@
+#include "store/loss.h"
+
+#include "process/message.h"
+#include "process/mode.h"
+#include "process/settings.h"
+#include "store/header.h"
+#include "store/ring_files.h"
+#include "store/store.h"
+
+enum { LOST_BATCH = 256 };
+
+/* A child of a process that has stopped is stopped too. */
+static INHERITED _Atomic uint32_t first_loss;
+static PER_PROCESS _Atomic bool must_report;
+
+bool loss_has_stopped(void)
+{
+    return atomic_load(&first_loss) != DWELL_LOSS_NONE;
+}
+
+/* Without a word to the disk, if the drain is there to pass it on. */
+static bool note_loss(enum dwell_loss loss, uint64_t events)
+{
+    header_note_loss(loss, events);
+    return !loss || ring_files_note_loss(loss) || loss == DWELL_LOSS_STALL ||
+           header_write_loss(loss);
+}
+
+void loss_note(enum dwell_loss loss, uint64_t events)
+{
+    if (!note_loss(loss, events) && header_tell_parent(loss))
+        store_mark_run_lost();
+}
+
+void loss_stop(enum dwell_loss loss)
+{
+    uint32_t none = DWELL_LOSS_NONE;
+
+    if (!atomic_compare_exchange_strong(&first_loss, &none, loss))
+        return;
+    note_loss(loss, 0);
+    /* One process reports for all that meet the same trouble. Pairs with the exchange in
+     * loss_report(). */
+    atomic_store(&must_report,
+                 loss == DWELL_LOSS_STALL || (header_tell_parent(loss) && store_mark_run_lost()));
+    mode_set(HOOKS_STOPPED);
+}
+
+bool loss_has_unsaved_events(void)
+{
+    uint32_t loss = atomic_load(&first_loss);
+
+    /* With no room on the disk, they would only stay in memory for ever. */
+    return loss != DWELL_LOSS_NONE && loss != DWELL_LOSS_DISK_FULL;
+}
+
+void loss_report(void)
+{
+    if (atomic_load_explicit(&must_report, memory_order_relaxed) &&
+        atomic_exchange(&must_report, false))
+        message_say("recording to ", settings.values[DWELL_SETTING_OUTPUT],
+                    " has stopped: ", dwell_loss_text(atomic_load(&first_loss)),
+                    ". The program goes on, and what was recorded can be read.", NULL);
+}
+
+void loss_count(uint64_t events)
+{
+    loss_note(DWELL_LOSS_NONE, events);
+    loss_report();
+}
+
+/* In batches, or threads would fight over the count. The first of each is counted at once. */
+void loss_count_event(void)
+{
+    static THREAD_LOCAL uint32_t seen;
+
+    if (seen++ % LOST_BATCH == 0)
+        loss_count(seen == 1 ? 1 : LOST_BATCH);
+}

@@ -1,0 +1,19 @@
+/* What happens when events cannot be recorded: the trace says so, and the user is told once.
+ *
+ * Any thread may call these at any time, but only the program's may write to standard error. */
+#pragma once
+
+#include "common/format/format.h"
+
+/* Gives up recording for good. */
+void loss_stop(enum dwell_loss loss);
+bool loss_has_stopped(void);
+/* Whether it has stopped with events in the rings that are worth keeping. */
+bool loss_has_unsaved_events(void);
+/* Marks the trace as incomplete, and goes on. */
+void loss_note(enum dwell_loss loss, uint64_t events);
+
+/* For the program's threads. Each says why recording has stopped, the first time. */
+void loss_report(void);
+void loss_count(uint64_t events);
+void loss_count_event(void);

@@ -1,0 +1,1 @@
+runtime_sources += files('paused_stack.c', 'thread.c', 'threads.c')

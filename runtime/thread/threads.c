@@ -1,0 +1,105 @@
+#include "thread/threads.h"
+
+#include "process/settings.h"
+
+enum { WRITERS_PER_SLAB = 512 };
+
+static INHERITED uint32_t generation;
+static PER_PROCESS struct {
+    struct os_lock lock;
+    struct thread *_Atomic first;
+    struct thread *first_free;
+    struct writer *next_writer;
+    uint32_t writers_left, last_serial;
+    _Atomic uint32_t alerts;
+} threads;
+
+struct thread *threads_first(void)
+{
+    /* Sequentially consistent with the store in add_thread(), and with the session's state: whoever
+     * stops the session sees the ring, or its thread sees the stop. */
+    return atomic_load(&threads.first);
+}
+
+static struct thread *add_thread(void)
+{
+    struct thread *thread;
+
+    if (threads.writers_left == 0) {
+        threads.next_writer = os_map_wiped_on_fork(WRITERS_PER_SLAB * sizeof(struct writer));
+        threads.writers_left = threads.next_writer ? WRITERS_PER_SLAB : 0;
+    }
+    thread = arena_alloc(sizeof *thread + settings.queue_chunks * sizeof(uint32_t));
+    if (!thread || threads.writers_left == 0)
+        return NULL;
+    threads.writers_left--;
+    thread->writer = threads.next_writer++;
+    thread->ring.queue = (uint32_t *)(thread + 1);
+    thread->generation = generation;
+    thread->next = threads_first();
+    /* Pairs with threads_first(). */
+    atomic_store(&threads.first, thread);
+    return thread;
+}
+
+struct thread *thread_create(void)
+{
+    struct thread *thread;
+
+    os_lock(&threads.lock);
+    thread = threads.first_free ? threads.first_free : add_thread();
+    if (thread) {
+        threads.first_free = thread->next_free;
+        thread->serial = ++threads.last_serial;
+    }
+    os_unlock(&threads.lock);
+    if (!thread)
+        return NULL;
+    thread_clock_start(&thread->clock, os_tid());
+    /* Shows the clock to whoever reads the state. */
+    atomic_store(&thread->state, THREAD_ACTIVE);
+    return thread;
+}
+
+void thread_recycle(struct thread *thread)
+{
+    struct writer *writer = thread->writer;
+
+    atomic_store(&thread->state, THREAD_FREE);
+    atomic_store_explicit(&writer->slow_gap, 0, memory_order_relaxed);
+    writer->paused.state = 0;
+    writer->paused.reopened = 0;
+    writer->outermost_stack = 0;
+    thread->named_ns = thread->altstack_bytes = thread->vfork_child_gone_ns = 0;
+    thread->is_saved_for_fork = false;
+    holes_free_chunks(&thread->ring.holes);
+    dwell_track_reset(&thread->encoding.track);
+    os_lock(&threads.lock);
+    thread->next_free = threads.first_free;
+    threads.first_free = thread;
+    os_unlock(&threads.lock);
+}
+
+void threads_leave(void)
+{
+    generation++;
+}
+
+bool thread_is_inherited(const struct thread *thread)
+{
+    return thread->generation != generation;
+}
+
+void threads_alert(void)
+{
+    /* Sequentially consistent with slow_path_leave(): it sees the new count, or our 0 comes last.
+     */
+    atomic_fetch_add(&threads.alerts, 1);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        atomic_store(&thread->writer->slow_gap, 0);
+}
+
+uint32_t threads_alert_count(void)
+{
+    return atomic_load(&threads.alerts);
+}
