@@ -6,7 +6,7 @@
 
 struct lister {
     struct choice choice;
-    struct stitcher *stitcher;
+    struct call_joiner *joiner;
     whole_call_sink *sink;
     void *context;
 };
@@ -17,7 +17,7 @@ WALK_INLINE void list_enter(struct walk *walk, struct call *call)
 
     call->tag = choice_has(&lister->choice, call->function);
     if (call->tag && !(call->flags & CALL_NEW))
-        stitcher_enter(lister->stitcher, walk, call);
+        call_joiner_enter(lister->joiner, walk, call);
 }
 
 WALK_INLINE void list_leave(struct walk *walk, struct call *call)
@@ -29,7 +29,7 @@ WALK_INLINE void list_leave(struct walk *walk, struct call *call)
 
         lister->sink(lister->context, &whole);
     } else if (call->tag) {
-        stitcher_leave(lister->stitcher, walk, call, (struct callee_list){0});
+        call_joiner_leave(lister->joiner, walk, call, (struct callee_list){0});
     }
 }
 
@@ -39,7 +39,7 @@ static void list_end(struct walk *walk)
 {
     const struct lister *lister = walk->state;
 
-    stitcher_end_stretch(lister->stitcher);
+    call_joiner_end_range(lister->joiner);
 }
 
 void calls_list(struct trace *trace, const struct query *query, const char *pattern,
@@ -47,11 +47,11 @@ void calls_list(struct trace *trace, const struct query *query, const char *patt
 {
     static const struct visitor visitor = {WALK_VISIT(list_loop, list_enter, list_leave),
                                            .end = list_end};
-    struct lister lister = {choice_by_pattern(trace, pattern), stitcher_create(sink, context), sink,
-                            context};
+    struct lister lister = {choice_by_pattern(trace, pattern), call_joiner_create(sink, context),
+                            sink, context};
 
     walk_in_order(trace, query, &visitor, &lister);
-    stitcher_finish(lister.stitcher);
-    stitcher_destroy(lister.stitcher);
+    call_joiner_finish(lister.joiner);
+    call_joiner_destroy(lister.joiner);
     choice_deinit(&lister.choice);
 }

@@ -85,7 +85,7 @@ void durations_leave_slowly(struct durations *durations, const struct walk *walk
                             const struct call *call, struct callee_list callees)
 {
     if (!call_is_whole(call)) {
-        stitcher_leave(durations->stitcher, walk, call, callees);
+        call_joiner_leave(durations->joiner, walk, call, callees);
     } else if (call->flags & CALL_ESTIMATED) {
         durations->functions[call->function].untimed_calls++;
     } else {
@@ -100,7 +100,7 @@ struct durations *durations_new(struct durations_options options)
     struct durations *durations = g_new0(struct durations, 1);
 
     durations->options = options;
-    durations->stitcher = stitcher_create(add_joined_call, durations);
+    durations->joiner = call_joiner_create(add_joined_call, durations);
     pair_map_init(&durations->counts);
     return durations;
 }
@@ -112,7 +112,7 @@ void durations_destroy(struct durations *durations)
     g_free(durations->functions);
     g_free(durations->buckets);
     pair_map_deinit(&durations->counts);
-    stitcher_destroy(durations->stitcher);
+    call_joiner_destroy(durations->joiner);
     g_free(durations);
 }
 
@@ -129,7 +129,7 @@ void durations_reserve(struct durations *durations, uint32_t count)
 
 void durations_end_stretch(struct durations *durations)
 {
-    stitcher_end_stretch(durations->stitcher);
+    call_joiner_end_range(durations->joiner);
 }
 
 void durations_add(struct durations *durations, const struct durations *more)
@@ -164,11 +164,11 @@ void durations_merge(struct durations *durations, struct durations *part)
         durations->counts = part->counts;
         durations->functions = part->functions;
         durations->function_count = part->function_count;
-        *part = (struct durations){.stitcher = part->stitcher};
+        *part = (struct durations){.joiner = part->joiner};
     } else {
         durations_add(durations, part);
     }
-    stitcher_merge(durations->stitcher, part->stitcher);
+    call_joiner_merge(durations->joiner, part->joiner);
     durations_destroy(part);
 }
 
@@ -184,7 +184,7 @@ static struct duration_bucket describe_bucket(uint32_t number, uint64_t calls)
 void durations_finish(struct durations *durations, struct walk_summary summary)
 {
     durations->summary = summary;
-    stitcher_finish(durations->stitcher);
+    call_joiner_finish(durations->joiner);
 
     g_autoptr(GArray) counts = pair_map_list(&durations->counts);
     pair_map_deinit(&durations->counts);

@@ -5,8 +5,8 @@
  * were not timed, under --throttle, are only counted. */
 #pragma once
 
-#include "analysis/calls/stitcher.h"
 #include "analysis/pair_map.h"
+#include "trace/call_joiner.h"
 
 enum { DURATION_PRECISION_BITS = 6 };
 
@@ -42,7 +42,7 @@ typedef struct durations {
     uint32_t function_count;
     struct pair_map counts; /* From a function and a bucket number to calls. */
     struct duration_bucket *buckets;
-    struct stitcher *stitcher;
+    struct call_joiner *joiner;
 } Durations;
 
 /* For every function that the query shows. `run` may be NULL for all runs. */
@@ -103,7 +103,7 @@ WALK_INLINE void durations_enter(struct durations *durations, const struct walk 
                                  const struct call *call)
 {
     if (G_UNLIKELY(!(call->flags & CALL_NEW)))
-        stitcher_enter(durations->stitcher, walk, call);
+        call_joiner_enter(durations->joiner, walk, call);
 }
 
 /* `callees` is kept with the call if it is among the slowest. */

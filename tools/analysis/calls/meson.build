@@ -1,2 +1,1 @@
-tool_sources += files('calls.c', 'calls_list.c', 'calls_stack.c', 'durations.c', 'stitcher.c',
-  'whole_call.c')
+tool_sources += files('calls.c', 'calls_list.c', 'calls_stack.c', 'durations.c')

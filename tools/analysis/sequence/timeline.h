@@ -6,8 +6,8 @@
  * not depend on how the walk was split. All times are true time, with the tracer's cost in it. */
 #pragma once
 
-#include "analysis/calls/whole_call.h"
 #include "analysis/sequence/episodes.h"
+#include "trace/whole_call.h"
 
 enum {
     TIMELINE_SLICES_MAX = 100000,

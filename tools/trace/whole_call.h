@@ -23,16 +23,16 @@ struct whole_call {
     const struct thread *thread; /* Where it began. */
     struct span span;            /* True time. */
     struct duration self, total;
-    struct callee_list callees; /* Its own copy, in the order of function ids. */
+    struct callee_list callees; /* Owned by the call; sorted by function id. */
 };
 
-/* In leave(). The list is copied. */
+/* To be called from a visitor's leave(). Copies `callees`. */
 struct whole_call whole_call_from_piece(const struct walk *walk, const struct call *call,
                                         struct callee_list callees);
 struct whole_call whole_call_copy(const struct whole_call *call);
 void whole_call_clear(struct whole_call *call);
 void whole_call_add_callees(struct whole_call *call, struct callee_list more);
-/* Adds its next piece, and clears that. */
+/* Adds `piece`, which directly follows `call`, and clears `piece`. */
 void whole_call_extend(struct whole_call *call, struct whole_call *piece);
 
 static inline bool call_is_whole(const struct call *call)

@@ -1,4 +1,4 @@
-#include "analysis/calls/whole_call.h"
+#include "trace/whole_call.h"
 
 #include "common/base/compare.h"
 
