@@ -6,6 +6,7 @@
 #include "analysis/profile.h"
 #include "common/format/checksum.h"
 #include "synthetic.h"
+#include "trace/open.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "analysis/paths/call_tree.h"
 #include "analysis/profile.h"
 #include "synthetic.h"
+#include "trace/open.h"
 
 enum { MAIN = 0x100000, LOOP = 0x100010, LEAF = 0x100020, FRAME_BYTES = 64 };
 enum { HOOK_NS = 20, LEAF_NS = 30, LOOP_NS = 10, SLEEP_NS = 5000000 };

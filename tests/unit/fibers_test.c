@@ -2,6 +2,7 @@
  * naive model, which knows every switch. */
 #include "analysis/profile.h"
 #include "synthetic.h"
+#include "trace/open.h"
 
 enum {
     FIRST_ADDRESS = 0x100000,

@@ -2,6 +2,7 @@
  * naive model says. */
 #include "analysis/profile.h"
 #include "synthetic.h"
+#include "trace/open.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
 #include "analysis/activity.h"
+#include "trace/open.h"
 
 #define RECENT_NS INT64_C(1000000000)
 

@@ -108,7 +108,7 @@ static void add_group_rows(struct profile *profile, const struct query *query, c
         const struct function *function = trace_function(profile->trace, id);
 
         if (profile_sums_are_empty(&row.sums) ||
-            (function->kind == FUNCTION_HOST && query->grouping == GROUP_BY_FUNCTION))
+            (function->kind == FUNCTION_UNWOUND && query->grouping == GROUP_BY_FUNCTION))
             continue;
         if (query->grouping == GROUP_BY_FUNCTION)
             row.function = function;

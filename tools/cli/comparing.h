@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
+#include "trace/open.h"
 
 enum { METRIC_NOT_GIVEN = -1 };
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "output/table.h"
+#include "trace/open.h"
 #include "trace/walk.h"
 
 /* `path`, or if that is NULL the newest trace in the current directory, which is said on stderr. */

@@ -21,7 +21,7 @@ static struct profile *verify(struct trace *trace, const struct query *query)
     for (guint i = 0; i < trace->modules->len; i++) {
         struct module *module = trace->modules->pdata[i];
 
-        if (module->kept_paths->len > 0)
+        if (module->image_paths->len > 0)
             module_image(trace, module);
     }
     return profile_create(trace, NULL, query, ROWS_BY_THREAD);

@@ -100,7 +100,7 @@ static json_object *process_json(const struct process *process)
     json_add_integer(object, "parent", process->parent ? process->parent->index : 0,
                      process->parent);
     json_add_text(object, "program", process->program);
-    json_add_text(object, "host", process->host);
+    json_add_text(object, "host", process->hostname);
     json_add_integer(object, "rank", process->facts.rank, process->facts.rank >= 0);
     json_add_text(object, "machine", process->machine);
     json_add_text(object, "filters", process->filters);

@@ -61,7 +61,7 @@ static void write_settings(const struct page *page)
         write_fact(page, "Filters", "%s", page->limit == G_MAXUINT ? printable : brief);
     }
     if (first)
-        write_fact(page, "Machine", "%s: %s", first->host, first->machine);
+        write_fact(page, "Machine", "%s: %s", first->hostname, first->machine);
 }
 
 static void write_facts(const struct page *page, const struct walk_summary *summary)
@@ -159,7 +159,7 @@ static struct branch *link_processes(const GPtrArray *processes)
 
 static void write_process(struct table *table, const struct process *process, guint depth)
 {
-    g_autofree char *place = g_strdup_printf("%d on %s", process->facts.rank, process->host);
+    g_autofree char *place = g_strdup_printf("%d on %s", process->facts.rank, process->hostname);
     g_autofree char *name =
         g_strdup_printf("%*s%s", 2 * (int)MIN(depth, TREE_DEPTH_SHOWN), "", process->name);
 

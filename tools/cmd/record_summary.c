@@ -4,6 +4,7 @@
 
 #include "output/text.h"
 #include "trace/directory.h"
+#include "trace/open.h"
 #include "trace/untraced.h"
 
 enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5 };

@@ -84,7 +84,7 @@ static int choose_labels(struct layout *layout)
             module_width = MAX(module_width, (int)strlen(row->function->module_name) + 2);
         }
         if (row->process && first->process) {
-            layout->shows_host |= strcmp(row->process->host, first->process->host) != 0;
+            layout->shows_host |= strcmp(row->process->hostname, first->process->hostname) != 0;
             layout->shows_rank |= row->process->facts.rank >= 0;
         }
     }
@@ -230,7 +230,7 @@ static void write_row(struct layout *layout, guint index)
     }
     table_integer(table, row->members);
     write_if_known(table, row->process ? row->process->facts.rank : -1);
-    table_text(table, row->process ? row->process->host : NULL);
+    table_text(table, row->process ? row->process->hostname : NULL);
     table_integer(table, row->process ? row->process->facts.pid : 0);
     table_integer(table, row->thread ? row->thread->tid : 0);
     table_decorate(table, STYLE_DIM, 0);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "output/terminal/screen.h"
+#include "trace/open.h"
 
 #include <unistd.h>
 

@@ -159,5 +159,5 @@ char *indented_label(const char *name, uint32_t depth)
 
 const char *untimed_mark(const struct function *function)
 {
-    return function->kind == FUNCTION_HOST ? " (untimed)" : "";
+    return function->kind == FUNCTION_UNWOUND ? " (untimed)" : "";
 }

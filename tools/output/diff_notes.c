@@ -241,7 +241,7 @@ GPtrArray *diff_warnings(const struct diff *diff)
         text_list_add(warnings, "the traces were recorded with different filters, which moves time "
                                 "between functions; 'dwell info' shows them");
     if (facts_differ(before, after, offsetof(struct process, machine)) ||
-        facts_differ(before, after, offsetof(struct process, host)))
+        facts_differ(before, after, offsetof(struct process, hostname)))
         text_list_add(warnings, "the traces come from different machines; 'dwell info' shows them");
     warn_of_features(warnings, before, after);
     return warnings;

@@ -39,7 +39,7 @@ static void add_identity(json_object *object, struct trace *trace, const struct 
         json_add_integer(object, "processes", row->members, true);
     if (row->process) {
         json_add_integer(object, "pid", row->process->facts.pid, true);
-        json_add_text(object, "host", row->process->host);
+        json_add_text(object, "host", row->process->hostname);
         json_add_integer(object, "rank", row->process->facts.rank, row->process->facts.rank >= 0);
     }
     if (row->thread)

@@ -23,7 +23,7 @@ struct writer {
     const struct thread *thread; /* Of the latest line. */
     GString *text;               /* Not yet written. */
     GPtrArray *names;            /* A printable GString by function id, with holes. */
-    uint8_t *is_host;            /* Alongside. */
+    uint8_t *is_unwound;         /* Alongside. */
 };
 
 /* Like bytes_put_digits(), these write leftwards. */
@@ -99,14 +99,14 @@ static const GString *find_name(struct writer *writer, uint32_t id)
 {
     if (id >= writer->names->len) {
         g_ptr_array_set_size(writer->names, 2 * (int)id + 1);
-        writer->is_host = g_realloc(writer->is_host, writer->names->len);
+        writer->is_unwound = g_realloc(writer->is_unwound, writer->names->len);
     }
     if (!writer->names->pdata[id]) {
         const struct function *function = trace_function(writer->trace, id);
         g_autofree char *name = text_printable(function_name(writer->trace, function));
 
         writer->names->pdata[id] = g_string_new(name);
-        writer->is_host[id] = function->kind == FUNCTION_HOST;
+        writer->is_unwound[id] = function->kind == FUNCTION_UNWOUND;
     }
     return writer->names->pdata[id];
 }
@@ -147,17 +147,17 @@ static inline void append_note(struct writer *writer, const char *note)
 static void append_call(struct writer *writer, const struct replay_line *line)
 {
     const GString *name = find_name(writer, line->function);
-    bool is_host = writer->is_host[line->function];
+    bool is_unwound = writer->is_unwound[line->function];
     GString *text = writer->text;
 
-    append_prefix(writer, line, line->kind != LINE_ENTRY && !is_host);
+    append_prefix(writer, line, line->kind != LINE_ENTRY && !is_unwound);
     if (line->kind == LINE_EXIT)
         bytes_add(text, "} ", 2);
     bytes_add(text, name->str, name->len);
-    if (line->calls > 1 && !is_host)
+    if (line->calls > 1 && !is_unwound)
         g_string_append_printf(text, " x%s", text_count((int64_t)line->calls).text);
-    append_note(writer, is_host ? "untimed" : beginning_of(line));
-    append_note(writer, is_host ? NULL : ending_of(line));
+    append_note(writer, is_unwound ? "untimed" : beginning_of(line));
+    append_note(writer, is_unwound ? NULL : ending_of(line));
     if (line->kind == LINE_ENTRY)
         bytes_add(text, " {", 2);
 }
@@ -233,7 +233,7 @@ void replay_write_text(FILE *stream, bool has_colour, struct trace *trace,
     flush(&writer);
     g_string_free(writer.text, true);
     g_ptr_array_unref(writer.names);
-    g_free(writer.is_host);
+    g_free(writer.is_unwound);
 }
 
 struct row_writer {
@@ -253,7 +253,7 @@ static bool write_row(void *context, const struct thread *thread, const struct r
         return fflush(writer->stream) == 0;
 
     const struct function *function = trace_function(writer->trace, line->function);
-    bool is_mark = line->kind == LINE_MARK, is_host = function->kind == FUNCTION_HOST;
+    bool is_mark = line->kind == LINE_MARK, is_unwound = function->kind == FUNCTION_UNWOUND;
 
     table_integer(table, line->time_ns);
     table_integer(table, thread->tid);
@@ -262,13 +262,13 @@ static bool write_row(void *context, const struct thread *thread, const struct r
     table_text(table, kinds[line->kind]);
     table_text(table, is_mark ? line->text : function_name(writer->trace, function));
     table_integer(table, (int64_t)line->calls);
-    if (is_mark || is_host || line->kind == LINE_ENTRY)
+    if (is_mark || is_unwound || line->kind == LINE_ENTRY)
         cells_null(table, 2);
     else
         cells_duration(table, writer->trace, line->total);
-    table_integer(table, is_host);
-    table_text(table, is_mark || is_host ? NULL : beginning_of(line));
-    table_text(table, is_mark || is_host ? NULL : ending_of(line));
+    table_integer(table, is_unwound);
+    table_text(table, is_mark || is_unwound ? NULL : beginning_of(line));
+    table_text(table, is_mark || is_unwound ? NULL : ending_of(line));
     return !ferror(writer->stream);
 }
 

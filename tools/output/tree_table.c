@@ -13,7 +13,7 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
                                 .self = node->self,
                                 .total = node->total,
                                 .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns)};
-    bool is_untimed = function->kind == FUNCTION_HOST;
+    bool is_untimed = function->kind == FUNCTION_UNWOUND;
     /* From the bottom, a caller's row has the numbers of the function that it led to. */
     const struct profile_sums *known =
         is_untimed && !(tree->is_inverted && node->depth > 1) ? NULL : &sums;
@@ -56,7 +56,7 @@ void tree_write(struct table *table, const struct call_tree *tree)
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
                             const struct profile_sums *sums)
 {
-    bool is_untimed = trace_function(graph->trace, callee)->kind == FUNCTION_HOST;
+    bool is_untimed = trace_function(graph->trace, callee)->kind == FUNCTION_UNWOUND;
 
     cells_sums(table, graph->trace, &graph->summary, is_untimed ? NULL : sums);
     cells_sums_errors(table, graph->trace, is_untimed ? NULL : sums);

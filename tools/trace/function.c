@@ -158,10 +158,10 @@ static void follow_import(struct trace *trace, const struct process *process,
 }
 
 static uint32_t file_code(struct trace *trace, const struct process *process, struct module *module,
-                          uint64_t address, bool is_host)
+                          uint64_t address, bool is_unwound)
 {
     struct image *image = module_image(trace, module);
-    struct function function = {.kind = is_host ? FUNCTION_HOST : FUNCTION_INSTRUMENTED,
+    struct function function = {.kind = is_unwound ? FUNCTION_UNWOUND : FUNCTION_INSTRUMENTED,
                                 .module_name = module->name,
                                 .module = module,
                                 .address = address};

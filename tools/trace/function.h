@@ -13,8 +13,9 @@ enum function_kind {
     FUNCTION_INSTRUMENTED,
     FUNCTION_LIBCALL,
     FUNCTION_REGION,
-    FUNCTION_HOST,    /* An uninstrumented caller found by --unwind: never counted, and untimed. */
+    FUNCTION_UNWOUND, /* An uninstrumented caller found by --unwind: never counted, and untimed. */
     FUNCTION_UNKNOWN, /* The root, and frames whose entry lies in a damaged block. */
+    FUNCTION_HOST = FUNCTION_UNWOUND,
 };
 
 enum { FUNCTION_ROOT = 0 };

@@ -15,14 +15,14 @@ struct module *module_find(struct loader *loader, const struct dwell_module *rec
     struct module *module = g_hash_table_lookup(loader->modules, identity);
 
     if (!module) {
-        GPtrArray *kept_paths = g_hash_table_lookup(loader->images, record->key);
+        GPtrArray *image_paths = g_hash_table_lookup(loader->images, record->key);
 
         module = g_new0(struct module, 1);
         module->index = loader->trace->modules->len;
         module->key = g_strdup(record->key);
         module->path = g_strdup(path);
         module->name = module->file_name = module->path + (name - path);
-        module->kept_paths = kept_paths ? g_ptr_array_ref(kept_paths) : g_ptr_array_new();
+        module->image_paths = image_paths ? g_ptr_array_ref(image_paths) : g_ptr_array_new();
         g_hash_table_insert(loader->modules, g_steal_pointer(&identity), module);
         g_ptr_array_add(loader->trace->modules, module);
     }
@@ -37,7 +37,7 @@ void module_destroy(void *data)
 
     g_clear_pointer(&module->addresses, g_hash_table_unref);
     g_clear_pointer(&module->image, image_close);
-    g_ptr_array_unref(module->kept_paths);
+    g_ptr_array_unref(module->image_paths);
     g_free(module->path);
     g_free(module->key);
     g_free(module);
@@ -168,8 +168,8 @@ static struct image *open_image(struct trace *trace, const struct module *module
 {
     struct image *image = NULL;
 
-    for (guint i = 0; i < module->kept_paths->len && !image; i++) {
-        const char *path = module->kept_paths->pdata[i];
+    for (guint i = 0; i < module->image_paths->len && !image; i++) {
+        const char *path = module->image_paths->pdata[i];
 
         if (image_file_is_whole(path))
             image = image_open(path, module->path, NULL);

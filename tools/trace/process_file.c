@@ -54,7 +54,7 @@ static struct process *process_create(struct trace *trace, const char *file)
 
     process->file = g_string_chunk_insert(trace->strings, file);
     process->program = process->name = "?";
-    process->host = process->machine = process->filters = "";
+    process->hostname = process->machine = process->filters = "";
     process->facts.rank = -1;
     process->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
     process->pauses = g_array_new(FALSE, FALSE, sizeof(struct span));
@@ -161,7 +161,7 @@ static bool take_facts(struct loader *loader, struct cursor *in)
         return false;
     process->facts = facts;
     process->program = keep_string(loader->trace, cursor_string(in));
-    process->host = keep_string(loader->trace, cursor_string(in));
+    process->hostname = keep_string(loader->trace, cursor_string(in));
     process->machine = keep_string(loader->trace, cursor_string(in));
     process->filters = keep_string(loader->trace, cursor_string(in));
     slash = strrchr(process->program, '/');

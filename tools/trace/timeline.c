@@ -30,13 +30,13 @@ static void align_by_real_time(const struct trace *trace)
 
     for (guint i = 0; i < trace->processes->len; i++) {
         struct process *process = trace->processes->pdata[i];
-        const struct process *last = g_hash_table_lookup(last_on_host, process->host);
+        const struct process *last = g_hash_table_lookup(last_on_host, process->hostname);
         int64_t offset_ns = process->facts.realtime_offset_ns;
 
         if (last && ABS(last->clock_shift_ns - offset_ns) < SAME_CLOCK_NS)
             offset_ns = last->clock_shift_ns;
         process->clock_shift_ns = offset_ns;
-        g_hash_table_insert(last_on_host, (char *)process->host, process);
+        g_hash_table_insert(last_on_host, (char *)process->hostname, process);
     }
     g_ptr_array_sort(trace->processes, compare_processes);
 }
@@ -111,7 +111,7 @@ static void place_run(struct run *run, int64_t start_ns)
 static char *process_key(const struct process *process, uint32_t pid)
 {
     return g_strdup_printf("%u %" G_GUINT64_FORMAT " %s", pid, process->facts.pid_namespace,
-                           process->host);
+                           process->hostname);
 }
 
 static void find_parents(const struct run *run)

@@ -4,6 +4,7 @@
 #include "trace/endings.h"
 #include "trace/event_curve.h"
 #include "trace/loading.h"
+#include "trace/open.h"
 #include "trace/registry.h"
 #include "trace/untraced.h"
 

@@ -38,7 +38,7 @@ struct module {
     char *name;      /* The same, with as much of the path as tells it from another of that name. */
     bool is_main;
     bool is_instrumented;
-    GPtrArray *kept_paths; /* Private, like the rest: see module_image(). */
+    GPtrArray *image_paths; /* Private, like the rest: see module_image(). */
     struct image *image;
     bool image_was_sought;
     GHashTable *addresses; /* By symbol. */
@@ -67,7 +67,7 @@ struct process {
     char *file;             /* Its process file. */
     const char *program;    /* The path of the executable. */
     const char *name;       /* The same without its directory. */
-    const char *host, *machine, *filters;
+    const char *hostname, *machine, *filters;
     struct dwell_process facts; /* pid, rank, clock, features */
     struct span span;
     int64_t clock_shift_ns; /* Added to its CLOCK_MONOTONIC, gives the trace's timeline. */
@@ -126,11 +126,6 @@ typedef struct trace {
     GStringChunk *strings;
     GMutex lock;
 } Trace;
-
-/* Opens the NULL-terminated directories as one trace. */
-struct trace *trace_open(const char *const *directories, GError **error);
-void trace_close(struct trace *trace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_close)
 
 static inline bool trace_is_complete(const struct trace *trace)
 {

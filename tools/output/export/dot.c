@@ -73,7 +73,7 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
 
     fprintf(stream, "  n%u [label=\"", dot->numbers[node->function]);
     write_text(stream, dot->labels[node->function]);
-    if (function->kind == FUNCTION_HOST) {
+    if (function->kind == FUNCTION_UNWOUND) {
         fputs("\", style=\"rounded,dashed\"];\n", stream);
         return;
     }

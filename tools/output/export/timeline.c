@@ -7,7 +7,7 @@ const char *timeline_category(const struct function *function)
         return "region";
     case FUNCTION_LIBCALL:
         return "libcall";
-    case FUNCTION_HOST:
+    case FUNCTION_UNWOUND:
         return "untimed";
     default:
         return "function";

@@ -29,7 +29,7 @@ static struct track process_track(struct numbering *numbering, const struct proc
     if (process->facts.rank >= 0)
         g_string_append_printf(details, ", rank %d", process->facts.rank);
     if (numbering->has_many_hosts)
-        g_string_append_printf(details, ", on %s", process->host);
+        g_string_append_printf(details, ", on %s", process->hostname);
     if (id != process->facts.pid)
         g_string_append_printf(details, ", pid %u", process->facts.pid);
 
@@ -72,7 +72,7 @@ struct tracks *tracks_create(const struct trace *trace)
     tracks->processes = new_track_array(trace->processes->len);
     tracks->threads = new_track_array(trace->threads->len);
     for (guint i = 1; i < trace->processes->len; i++)
-        numbering.has_many_hosts |= !g_str_equal(processes[i]->host, processes[0]->host);
+        numbering.has_many_hosts |= !g_str_equal(processes[i]->hostname, processes[0]->hostname);
     for (guint i = 0; i < trace->processes->len; i++) {
         if (processes[i]->threads->len > 0)
             g_array_index(tracks->processes, struct track, i) =

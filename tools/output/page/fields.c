@@ -63,7 +63,7 @@ void put_identity(json_object *table, struct trace *trace, const struct function
     static const char *const kinds[] = {[FUNCTION_INSTRUMENTED] = "function",
                                         [FUNCTION_LIBCALL] = "libcall",
                                         [FUNCTION_REGION] = "region",
-                                        [FUNCTION_HOST] = "host",
+                                        [FUNCTION_UNWOUND] = "host",
                                         [FUNCTION_UNKNOWN] = "function"};
     struct source_line source = function_source(trace, function);
 

@@ -8,7 +8,7 @@ static void add_function(struct roster *roster, uint32_t id)
         .function = trace_function(graph->trace, id),
         .sums = g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
                     .sums};
-    bool is_listed = !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_HOST;
+    bool is_listed = !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_UNWOUND;
 
     put_identity(roster->table, graph->trace, row.function);
     put_sums(roster->table, &row.sums);
