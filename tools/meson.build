@@ -22,7 +22,7 @@ subdir('output')
 subdir('cli')
 
 # Everything but the commands; the tests link it too.
-tool_library = static_library('dwelltool', tool_sources, common_sources,
+tool_library = static_library('dwelltool', tool_sources, common_sources, decoder_sources,
   include_directories: tool_includes, dependencies: tool_dependencies)
 
 subdir('cmd')

@@ -1,6 +1,6 @@
 #include "symbols/source_digest.h"
 
-#include "symbols/cursor.h"
+#include "common/base/cursor.h"
 
 #include <dwarf.h>
 #include <gelf.h>

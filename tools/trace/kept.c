@@ -64,13 +64,13 @@ static void uncount_before(struct block_reader *reader, struct thread *thread,
         thread->events -= entry->events;
         return;
     }
-    if (!block_read(reader, entry, BLOCK_WHOLE))
+    if (!block_read(reader, entry, DWELL_DECODE_ALL))
         return;
-    for (uint32_t step = 0; step < reader->header.steps; step++) {
-        uint32_t op = reader->ops[step], ticks = reader->ticks[step];
+    for (uint32_t step = 0; step < reader->block.header.steps; step++) {
+        uint32_t op = reader->block.ops[step], ticks = reader->block.ticks[step];
 
         if (ticks == DWELL_TICKS_GAP)
-            now_ns += block_read_gap(reader, entry->span.end_ns - now_ns).total_ns;
+            now_ns += dwell_decode_gap(&reader->block, entry->span.end_ns - now_ns).total_ns;
         else if (ticks != DWELL_TICKS_UNTIMED)
             now_ns += (int64_t)ticks * DWELL_TICK_NS;
         if (now_ns >= start_ns)

@@ -1,5 +1,5 @@
 /* Modules, where they were mapped, and the images that name their functions. */
-#include "common/format/checksum.h"
+#include "common/format/verify.h"
 #include "trace/function.h"
 #include "trace/loading.h"
 #include "trace/records.h"
@@ -130,7 +130,7 @@ const struct mapping *process_find_mapping(const struct process *process, uint64
     return noticed_late;
 }
 
-static bool image_file_is_whole(const char *path)
+static bool image_file_is_whole(const char *path, uint32_t version)
 {
     g_auto(Records) file;
     struct dwell_image_trailer trailer;
@@ -145,7 +145,7 @@ static bool image_file_is_whole(const char *path)
 
         if (!(piece = records_peek(&file, done, piece_bytes)))
             return false;
-        checksum = dwell_checksum(checksum, piece, piece_bytes);
+        checksum = dwell_format_checksum(version, checksum, piece, piece_bytes);
     }
     if (!(piece = records_peek(&file, bytes, sizeof trailer)))
         return false;
@@ -171,7 +171,8 @@ static struct image *open_image(struct trace *trace, const struct module *module
     for (guint i = 0; i < module->image_paths->len && !image; i++) {
         const char *path = module->image_paths->pdata[i];
 
-        if (image_file_is_whole(path))
+        /* An image does not state the format that its checksum belongs to. */
+        if (image_file_is_whole(path, DWELL_FORMAT_VERSION) || image_file_is_whole(path, 1))
             image = image_open(path, module->path, NULL);
         if (!image)
             trace_add_problem(trace, "%s, which holds the names of %s, is damaged", path,

@@ -1,5 +1,5 @@
 /* Loads what one process wrote: its facts, its modules and the index of its blocks. */
-#include "common/format/checksum.h"
+#include "common/format/verify.h"
 #include "trace/kept.h"
 #include "trace/liveness.h"
 #include "trace/loading.h"
@@ -315,7 +315,7 @@ static bool read_header(struct trace *trace, struct records *records, const char
         MAX(outcome->end_ns, outcome->kept_from_ns) > TIME_NS_MAX ||
         (!outcome->ending && header->version > 1 && header->outcome_checksum) ||
         (outcome->ending && !outcome->loss &&
-         header->outcome_checksum != dwell_checksum(0, outcome, sizeof *outcome))) {
+         !dwell_checksum_matches(header->outcome_checksum, outcome, sizeof *outcome))) {
         trace_add_problem(trace, "%s is damaged or truncated in its header", path);
         *header = (struct dwell_header){.outcome.ending = DWELL_ENDING_EXIT};
     }

@@ -1,13 +1,13 @@
 #include "trace/records.h"
 
-#include "common/format/checksum.h"
+#include "common/format/verify.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WINDOW_BYTES = 8192, HEAD_BYTES_MAX = 1 << 16 };
+enum { WINDOW_BYTES = 8192 };
 
 int open_regular_file(const char *path, uint64_t *bytes)
 {
@@ -69,11 +69,10 @@ static bool read_record_at(struct records *records, uint64_t offset)
     if (!bytes)
         return false;
     memcpy(record, bytes, sizeof *record);
-    if (record->magic != DWELL_RECORD_MAGIC || record->head_bytes > HEAD_BYTES_MAX ||
-        record->body_bytes > DWELL_RECORD_BYTES_MAX)
+    if (!dwell_record_is_plausible(record))
         return false;
     bytes = records_peek(records, offset, sizeof *record + record->head_bytes);
-    if (!bytes || dwell_record_checksum(record, bytes + sizeof *record) != record->checksum)
+    if (!bytes || !dwell_record_is_intact(record, bytes + sizeof *record))
         return false;
     records->head = cursor_over(bytes + sizeof *record, record->head_bytes);
     return offset + sizeof *record + record->head_bytes + record->body_bytes <= records->file_bytes;

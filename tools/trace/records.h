@@ -1,8 +1,8 @@
 /* Reads the records of one file in order, stepping over damage. */
 #pragma once
 
+#include "common/base/cursor.h"
 #include "common/format/format.h"
-#include "symbols/cursor.h"
 
 #include <glib.h>
 

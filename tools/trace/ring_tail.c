@@ -12,7 +12,7 @@ void *dwell_resize_memory(void *memory, size_t old_bytes G_GNUC_UNUSED, size_t n
 static void push_frames(struct dwell_track *track, const GArray *frames)
 {
     for (guint i = 0; i < frames->len; i++) {
-        const struct block_frame *frame = &g_array_index(frames, struct block_frame, i);
+        const struct dwell_frame *frame = &g_array_index(frames, struct dwell_frame, i);
 
         dwell_track_push(track, &frame->origin, frame->tag, frame->stack);
     }
@@ -22,29 +22,11 @@ static void push_frames(struct dwell_track *track, const GArray *frames)
 static void restore_suspended(struct block_reader *reader, const struct thread *thread,
                               struct dwell_track *track)
 {
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct block_frame));
-    struct cursor *in = &reader->suspended;
-    uint64_t flags = 0;
-
-    for (guint i = thread->blocks->len; !(flags & DWELL_STACKS_LISTED); i--) {
-        if (i == 0 ||
-            !block_read(reader, &g_array_index(thread->blocks, struct block_entry, i - 1),
-                        BLOCK_TABLE_ONLY) ||
-            cursor_left(in) == 0)
+    for (guint i = thread->blocks->len; i-- > 0;) {
+        if (!block_read(reader, &g_array_index(thread->blocks, struct block_entry, i),
+                        DWELL_DECODE_TABLE) ||
+            dwell_decode_suspended(&reader->block, track))
             return;
-        flags = cursor_varint(in);
-        track->stacks.are_many = true;
-        track->stacks.are_copied |= (flags & DWELL_STACKS_COPIED) != 0;
-        track->stacks.root_what = cursor_varint(in) << DWELL_SLOT_TAG_SHIFT;
-    }
-    while (cursor_left(in) > 0 && !in->failed) {
-        uint32_t depth = (uint32_t)cursor_varint(in);
-        uint64_t noted_stack = cursor_varint(in);
-
-        if (!block_read_frames(reader, in, depth, frames))
-            return;
-        push_frames(track, frames);
-        dwell_track_suspend(track, noted_stack);
     }
 }
 
@@ -52,7 +34,7 @@ static void restore_suspended(struct block_reader *reader, const struct thread *
 static uint32_t resume_track(struct trace *trace, const struct thread *thread,
                              struct dwell_track *track)
 {
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct block_frame));
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct dwell_frame));
     guint last = thread->blocks->len - 1;
     const struct block_entry *entry = &g_array_index(thread->blocks, struct block_entry, last);
     struct block_reader *reader = block_reader_take(trace);

@@ -211,7 +211,7 @@ void walk_begin_showing(struct walk *walk)
 static void open_stretch(struct walk *walk, guint block)
 {
     struct walk_rare *rare = walk->rare;
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct block_frame));
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct dwell_frame));
     /* The total of a module or a thread is not that of calls, and takes in a child's life. */
     uint32_t inherited_depth =
         walk->query->grouping == GROUP_BY_FUNCTION ? find_inherited_depth(walk->thread, block) : 0;
@@ -220,7 +220,7 @@ static void open_stretch(struct walk *walk, guint block)
     rare->stack_is_known = block_find_stack(rare->reader, walk->thread, block, BLOCK_START, frames);
     for (guint i = 0; i < frames->len; i++) {
         struct walk_origin origin =
-            resolve(walk, &g_array_index(frames, struct block_frame, i).origin);
+            resolve(walk, &g_array_index(frames, struct dwell_frame, i).origin);
 
         if (i >= inherited_depth)
             walk_push_any(walk, origin, 0);
@@ -298,29 +298,30 @@ static void set_up_block(struct walk *walk, const struct block_entry *entry)
     struct walk_rare *rare = walk->rare;
     const struct block_reader *reader = rare->reader;
     size_t depth = (size_t)(walk->top - walk->stack);
-    size_t exposed = reader->header.start_depth - reader->header.kept_depth;
+    size_t exposed = reader->block.header.start_depth - reader->block.header.kept_depth;
 
-    set_costs(walk, &reader->header);
+    set_costs(walk, &reader->block.header);
     open_account(walk, FUNCTION_ROOT, &unlisted);
     for (size_t i = depth - MIN(exposed, depth); i <= depth; i++) {
         open_account(walk, walk->stack[i].function, &unlisted);
         /* A walk that starts here cannot know how the call was entered. */
         walk->stack[i].flags &= ~(uint32_t)CALL_ESTIMATED;
     }
-    g_array_set_size(rare->origins, reader->origins->len);
+    g_array_set_size(rare->origins, reader->block.header.origins);
     walk->origins = (void *)rare->origins->data;
     walk->origin_count = rare->origins->len;
-    for (guint i = 0; i < reader->origins->len; i++) {
-        const struct dwell_origin *origin = &g_array_index(reader->origins, struct dwell_origin, i);
+    for (guint i = 0; i < reader->block.header.origins; i++) {
+        const struct dwell_origin *origin =
+            (const struct dwell_origin *)reader->block.origins.data + i;
 
         walk->origins[i] = resolve(walk, origin);
         walk->origins[i].flags |= CALL_NEW;
         open_account(walk, walk->origins[i].function, origin);
     }
     tell_function_count(walk);
-    walk->op = reader->ops;
-    walk->ops_end = reader->ops + reader->header.steps;
-    walk->ticks = reader->ticks;
+    walk->op = reader->block.ops;
+    walk->ops_end = reader->block.ops + reader->block.header.steps;
+    walk->ticks = reader->block.ticks;
     walk->now_ns = entry->span.start_ns;
     rare->block_end_ns = entry->span.end_ns;
     rare->clock_at_block = walk->clock;
@@ -352,7 +353,7 @@ static void walk_block(struct walk *walk, guint block)
         close_stretch(walk, 0);
     if (!rare->is_open)
         open_stretch(walk, block);
-    rare->is_damaged = !block_read(rare->reader, entry, BLOCK_WHOLE);
+    rare->is_damaged = !block_read(rare->reader, entry, DWELL_DECODE_ALL);
     if (!rare->is_damaged) {
         set_up_block(walk, entry);
         rare->visitor->loop(walk);
@@ -433,14 +434,14 @@ void walk_start(struct walk *walk, const struct thread *thread)
 
 GArray *walk_final_stack(struct trace *trace, const struct thread *thread)
 {
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct block_frame));
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct dwell_frame));
     GArray *functions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     struct block_reader *reader = block_reader_take(trace);
 
     block_find_stack(reader, thread, thread->blocks->len - 1, BLOCK_END, frames);
     for (guint i = 0; i < frames->len; i++) {
         uint32_t id = registry_find_function(trace, reader->known_functions, thread->process,
-                                             &g_array_index(frames, struct block_frame, i).origin);
+                                             &g_array_index(frames, struct dwell_frame, i).origin);
 
         g_array_append_val(functions, id);
     }

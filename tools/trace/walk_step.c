@@ -167,7 +167,7 @@ static void take_samples(struct walk *walk, struct cursor *args)
 
 static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
 {
-    struct cursor *args = &walk->rare->reader->args;
+    struct cursor *args = &walk->rare->reader->block.args;
 
     if (dwell_op_is_event(op))
         walk_charge_error(walk, walk->top);
@@ -216,9 +216,10 @@ bool walk_rare_step(struct walk *walk)
         walk->untimed_spent += dwell_op_is_event(op) ? walk->untimed_cost : 0;
         take_op(walk, op, CALL_NEW | walk->untimed_flags);
     } else {
-        struct gap gap = ticks == DWELL_TICKS_GAP
-                             ? block_read_gap(rare->reader, rare->block_end_ns - walk->now_ns)
-                             : (struct gap){.total_ns = (int64_t)ticks * DWELL_TICK_NS};
+        struct gap gap =
+            ticks == DWELL_TICKS_GAP
+                ? dwell_decode_gap(&rare->reader->block, rare->block_end_ns - walk->now_ns)
+                : (struct gap){.total_ns = (int64_t)ticks * DWELL_TICK_NS};
 
         int64_t cost = dwell_op_is_event(op) ? walk->accounts[walk->top->function].step_cost : 0;
 
@@ -226,6 +227,6 @@ bool walk_rare_step(struct walk *walk)
             return false;
         take_op(walk, op, CALL_NEW);
     }
-    rare->is_damaged |= rare->reader->gaps.failed || rare->reader->args.failed;
+    rare->is_damaged |= rare->reader->block.gaps.failed || rare->reader->block.args.failed;
     return !rare->is_damaged;
 }

@@ -2,7 +2,7 @@
 #include "analysis/sequence/line_queue.h"
 
 #include "common/base/buffer.h"
-#include "symbols/cursor.h"
+#include "common/base/cursor.h"
 
 enum { KIND_BITS = 2, LINE_BYTES_MAX = 7 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };
 
