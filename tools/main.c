@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/dispatch.h"
 #include "cmd/commands.h"
 
 #include <locale.h>

@@ -21,10 +21,13 @@ subdir('analysis')
 subdir('output')
 subdir('cli')
 
-# Everything but the commands; the tests link it too.
+# The layers up to cli. The tests link them too.
 tool_library = static_library('dwelltool', tool_sources, common_sources, decoder_sources,
   include_directories: tool_includes, dependencies: tool_dependencies)
 
+program_sources = []
+subdir('launch')
+subdir('top')
 subdir('cmd')
 # The runtime is found from here when installed, wherever the prefix has moved to.
 runtime_from_program = run_command('realpath', '-sm',
@@ -32,7 +35,7 @@ runtime_from_program = run_command('realpath', '-sm',
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
 # A sanitizer must come first in every allocation.
 allocator = get_option('b_sanitize') == 'none' ? files('allocator.c') : []
-dwell = executable('dwell', 'main.c', allocator, command_sources,
+dwell = executable('dwell', 'main.c', allocator, program_sources,
   c_args: '-DDWELL_LIBDIR_FROM_BINDIR="@0@"'.format(runtime_from_program),
   link_with: tool_library, include_directories: tool_includes, dependencies: tool_dependencies,
   install: true)

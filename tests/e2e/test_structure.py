@@ -12,7 +12,7 @@ LAYERS = {
     "common": ["base", "names", "format", "launch"],
     "runtime": ["arch", "os", "modules", "process", "clock", "store", "filter", "ring", "thread",
                 "drain", "session", "record", "libcalls", "interpose"],
-    "tools": ["symbols", "trace", "analysis", "output", "cli", "cmd"],
+    "tools": ["symbols", "trace", "analysis", "output", "cli", "launch", "top", "cmd"],
 }
 GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "dwell.h"}
 
@@ -76,10 +76,12 @@ def test_no_files_use_each_other(root):
     assert len(list(uses.static_order())) > 10
 
 
-def test_no_command_includes_another():
-    for path, included in includes("tools"):
-        if path.parts[1] == included.parts[1] == "cmd":
-            assert re.split("[_.]", included.name)[0] == re.split("[_.]", path.name)[0], path
+def test_cmd_holds_one_file_for_each_command():
+    listing = harness.run(harness.DWELL, "--help").stdout.split("Commands:")[1].split("\n\n")[0]
+    expected = {f"{name}.c" for name in re.findall(r"^  (\w+)", listing, re.MULTILINE)}
+    found = {path.name for path in (harness.ROOT / "tools/cmd").iterdir()}
+    assert found == expected | {"meson.build"}
+    assert not [path for path, included in includes("tools") if included.parts[1] == "cmd"]
 
 
 def test_only_the_os_folder_makes_system_calls():

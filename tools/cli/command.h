@@ -5,9 +5,8 @@
  * DWELL_ERROR_USAGE, otherwise STATUS_FAILED. Write errors on stdout are checked afterwards. */
 #pragma once
 
+#include "cli/messages.h"
 #include "cli/options.h"
-
-enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_REGRESSION };
 
 enum { ARGUMENTS_ANY = G_MAXINT };
 
@@ -27,12 +26,3 @@ struct command {
     bool runs_a_program; /* Options end at the first argument. */
     int (*run)(char **arguments, GError **error);
 };
-
-/* Does what the command line asks, and returns the exit status. `commands` ends with NULL. */
-int commands_run(const struct command *const *commands, char **words);
-
-/* Prints "dwell: " and a line on stderr. */
-void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* Both set `error`, and return the status that goes with it. */
-int cli_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-int cli_misuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

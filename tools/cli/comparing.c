@@ -1,6 +1,6 @@
 #include "cli/comparing.h"
 
-#include "cli/command.h"
+#include "cli/messages.h"
 #include "cli/reading.h"
 #include "output/diff_table.h"
 

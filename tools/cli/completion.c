@@ -1,5 +1,4 @@
-/* Completion scripts for bash and zsh. */
-#include "cli/help.h"
+#include "cli/completion.h"
 
 static const char bash_head[] =
     "_dwell() {\n"

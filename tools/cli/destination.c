@@ -1,6 +1,6 @@
 #include "cli/destination.h"
 
-#include "cli/command.h"
+#include "cli/messages.h"
 
 #include <errno.h>
 #include <fcntl.h>

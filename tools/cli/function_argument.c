@@ -1,7 +1,7 @@
 #include "cli/function_argument.h"
 
 #include "analysis/compare.h"
-#include "cli/command.h"
+#include "cli/messages.h"
 #include "cli/reading.h"
 #include "output/text.h"
 #include "trace/directory.h"

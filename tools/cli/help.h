@@ -1,4 +1,4 @@
-/* The descriptions of dwell that are made from its commands. Lists of commands end with NULL. */
+/* The text of --help, made from the commands. `commands` ends with NULL. */
 #pragma once
 
 #include "cli/command.h"
@@ -12,9 +12,3 @@ extern const struct example help_first_steps[];
 
 void help_write_overview(FILE *stream, const struct command *const *commands);
 void help_write_command(FILE *stream, const struct command *command);
-
-void manual_write_overview(FILE *stream, const struct command *const *commands);
-void manual_write_command(FILE *stream, const struct command *command);
-
-/* Returns false unless `shell` is bash or zsh. */
-bool completion_write(FILE *stream, const struct command *const *commands, const char *shell);

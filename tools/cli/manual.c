@@ -1,6 +1,6 @@
-/* Manual pages, in roff. */
-#include "cli/help.h"
+#include "cli/manual.h"
 
+#include "cli/help.h"
 #include "common/launch/settings.h"
 
 static void write_escaped(FILE *stream, const char *text)

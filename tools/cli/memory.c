@@ -1,6 +1,6 @@
 #include "cli/memory.h"
 
-#include "cli/command.h"
+#include "cli/messages.h"
 #include "output/text.h"
 
 #include <pthread.h>

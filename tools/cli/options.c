@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/command.h"
+#include "cli/messages.h"
 #include "trace/trace.h"
 
 #include <getopt.h>

@@ -1,6 +1,6 @@
 #include "cli/reading.h"
 
-#include "cli/command.h"
+#include "cli/messages.h"
 #include "output/notices.h"
 #include "trace/directory.h"
 
@@ -94,8 +94,7 @@ void reading_say_doubts(const struct trace *trace, const struct walk_summary *su
 {
     g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
 
-    for (guint i = 0; i < notices->len; i++)
-        cli_say("%s", (const char *)notices->pdata[i]);
+    cli_say_each(notices);
 }
 
 void reading_give_notices(FILE *stream, enum table_format format, const struct trace *trace,

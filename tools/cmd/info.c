@@ -1,8 +1,8 @@
-#include "cmd/info.h"
-
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
+#include "output/info/data.h"
+#include "output/info/text.h"
 
 static bool shows_all;
 static int format;

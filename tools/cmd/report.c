@@ -1,13 +1,8 @@
-#include "cmd/report.h"
-
-#include "analysis/ranks.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
-#include "output/profile_json.h"
-#include "symbols/names.h"
-
-#include <string.h>
+#include "output/report/data.h"
+#include "output/report/text.h"
 
 enum { BY_RANK = ROWS_BY_PROGRAM + 1, UNSET = -1, ROWS_FOR_PEOPLE = 30 };
 
@@ -39,71 +34,7 @@ static const struct cli_option options[] = {
 
 static int64_t measure_sorted(const struct profile *profile, const struct profile_row *row)
 {
-    return measure_row(sort, profile, row);
-}
-
-static int64_t sort_key(const struct report *report, const struct profile_row *row)
-{
-    return report->ranks ? ranks_spread(report->ranks, row->function).max
-                         : measure_sorted(report->profile, row) - measure_idle_ns(sort, &row->sums);
-}
-
-static int compare_rows(const void *first, const void *second, void *data)
-{
-    const struct profile_row *a = first, *b = second;
-    const struct report *report = data;
-    int64_t difference = sort_key(report, b) - sort_key(report, a);
-
-    if (difference != 0)
-        return difference < 0 ? -1 : 1;
-    /* The sort is stable, and threads and processes come in order of start. */
-    return a->function ? function_compare(report->profile->trace, a->function, b->function)
-                       : strcmp(a->label, b->label);
-}
-
-static void add_spread(json_object *object, struct rank_spread spread)
-{
-    json_add_integer(object, "rank_min", spread.min, true);
-    json_add_integer(object, "rank_mean", spread.mean, true);
-    json_add_integer(object, "rank_max", spread.max, true);
-    json_add_integer(object, "min_rank", spread.min_rank, true);
-    json_add_integer(object, "max_rank", spread.max_rank, true);
-}
-
-static json_object *row_json(const struct report *report, const struct profile_row *row)
-{
-    json_object *object = profile_row_json(report->profile, row);
-
-    if (row->function && report->has_full_names) {
-        g_autofree char *name = row->function->has_symbol ? name_full(row->function->symbol) : NULL;
-
-        json_add_text(object, "full_name", name ? name : row->function->symbol);
-    }
-    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
-        int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
-
-        json_add_integer(object, percentiles[i].key, ns, ns >= 0);
-    }
-    if (report->ranks)
-        add_spread(object, ranks_spread(report->ranks, row->function));
-    return object;
-}
-
-static void write_for_programs(const struct report *report, struct table *table)
-{
-    const struct profile *profile = report->profile;
-    const struct profile_row blank = {
-        .function = report->rows == ROWS_BY_FUNCTION ? trace_function(profile->trace, FUNCTION_ROOT)
-                                                     : NULL};
-
-    table_fields(table, summary_json(profile->trace, &profile->summary));
-    if (report->ranks) {
-        table_field(table, "ranks", json_object_new_int64(report->ranks->count));
-        table_field(table, "rank_measure", text_json(measure_names[report->sort]));
-    }
-    table_columns_like(table, row_json(report, report->shown ? report_row(report, 0) : &blank));
-    for (guint i = 0; i < report->shown; i++)
-        table_json_row(table, row_json(report, report_row(report, i)));
+    return measure_row(sort, profile, row).value;
 }
 
 static bool settle_options(const struct trace *trace, GError **error)
@@ -128,17 +59,15 @@ static bool settle_options(const struct trace *trace, GError **error)
 static void write_report(struct report *report, FILE *stream)
 {
     g_autoptr(Table) table = table_create(stream, format);
-    GArray *rows = report->profile->rows;
 
-    g_array_sort_with_data(rows, compare_rows, report);
-    report->shown = limit == 0 ? rows->len : MIN(rows->len, (guint)limit);
+    report_sort(report, limit);
     if (format == FORMAT_TABLE)
         report_write_heading(report, table);
     reading_give_notices(stream, format, report->profile->trace, &query, &report->profile->summary);
     if (format == FORMAT_TABLE)
         report_write_for_people(report, table, stream);
     else
-        write_for_programs(report, table);
+        report_write_for_programs(report, table);
     table_finish(table);
 }
 

@@ -1,3 +1,4 @@
+#include "cli/browser.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
 #include "cli/destination.h"
@@ -25,31 +26,6 @@ static char *default_output(const char *trace_path)
     g_autofree char *name = g_path_get_basename(absolute);
 
     return g_strconcat(name, is_diff ? ".diff.html" : ".html", NULL);
-}
-
-/* NULL if there is no screen to open one on. */
-static const char *find_browser(void)
-{
-    const char *chosen = g_getenv("BROWSER");
-
-    if (chosen)
-        return *chosen ? chosen : NULL;
-    return g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY") ? "xdg-open" : NULL;
-}
-
-static void open_in_browser(const char *browser, const char *path)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *quoted = g_shell_quote(absolute);
-    g_autofree char *line = g_strconcat(browser, " ", quoted, NULL);
-    g_auto(GStrv) words = NULL;
-    GSpawnFlags flags =
-        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-
-    if (!g_shell_parse_argv(line, NULL, &words, &error) ||
-        !g_spawn_async(NULL, words, NULL, flags, NULL, NULL, NULL, &error))
-        cli_say("cannot start a browser, so open the page yourself: %s", error->message);
 }
 
 static bool write_trace(FILE *stream, char **paths, GError **error)
@@ -106,11 +82,8 @@ static int run(char **arguments, GError **error)
         !destination_commit(destination, error))
         return STATUS_FAILED;
     if (!output) {
-        const char *browser = find_browser();
-
         cli_say("wrote %s", path);
-        if (browser)
-            open_in_browser(browser, path);
+        browser_open(path);
     }
     return STATUS_OK;
 }

@@ -5,5 +5,6 @@ tool_sources += files('annotation_table.c', 'bytes.c', 'calls_table.c', 'cells.c
   'tree_table.c', 'tune_text.c')
 
 subdir('export')
+subdir('info')
 subdir('page')
-subdir('terminal')
+subdir('report')

@@ -1,0 +1,232 @@
+#include "launch/environment.h"
+
+#include "cli/messages.h"
+#include "common/format/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RUNTIME_NAME "libdwell.so"
+#define PRELOAD_SEPARATORS " :"
+
+/* The kernel refuses a longer variable. */
+enum { VARIABLE_BYTES_MAX = 128 * 1024 - 64 };
+
+static const struct {
+    const char *option, *argument;
+    bool repeats;
+} settings[] = {
+#define SETTING(id, option, argument, repeats, help) {option, argument, repeats},
+    DWELL_SETTINGS(SETTING)
+#undef SETTING
+};
+
+/* NULL if it is not set, or empty. */
+static const char *get(const struct recording *recording, enum dwell_setting setting)
+{
+    const char *value = g_environ_getenv(recording->environment, dwell_setting_variables[setting]);
+
+    return value && *value ? value : NULL;
+}
+
+static void set(struct recording *recording, enum dwell_setting setting, const char *value)
+{
+    const char *name = dwell_setting_variables[setting];
+
+    recording->environment = value && *value
+                                 ? g_environ_setenv(recording->environment, name, value, TRUE)
+                                 : g_environ_unsetenv(recording->environment, name);
+}
+
+static void prepend(struct recording *recording, const char *name, const char *value)
+{
+    const char *old = g_environ_getenv(recording->environment, name);
+    g_autofree char *joined = g_strjoin(":", value, old && *old ? old : NULL, NULL);
+
+    recording->environment = g_environ_setenv(recording->environment, name, joined, TRUE);
+}
+
+/* Variables that the user exported are defaults. Those of a recording that we run inside are not:
+ * they would send this program to the outer trace, under its filters. */
+static void leave_outer_recording(struct recording *recording)
+{
+    const char *preload = g_environ_getenv(recording->environment, "LD_PRELOAD");
+    g_auto(GStrv) libraries = g_strsplit_set(preload ? preload : "", PRELOAD_SEPARATORS, -1);
+
+    if (!preload || !strstr(preload, RUNTIME_NAME))
+        return;
+    recording->environment = g_environ_unsetenv(recording->environment, "LD_PRELOAD");
+    for (guint i = g_strv_length(libraries); i-- > 0;) {
+        if (*libraries[i] && !g_str_has_suffix(libraries[i], RUNTIME_NAME))
+            prepend(recording, "LD_PRELOAD", libraries[i]);
+    }
+    for (int i = 0; i < DWELL_SETTING_COUNT && g_getenv(DWELL_RUN_VARIABLE); i++)
+        set(recording, i, NULL);
+}
+
+static char *find_runtime(GError **error)
+{
+    static const char *const places[] = {"../runtime", DWELL_LIBDIR_FROM_BINDIR};
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+
+    if (!self)
+        return NULL;
+
+    g_autofree char *directory = g_path_get_dirname(self);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *path = g_build_filename(directory, places[i], RUNTIME_NAME, NULL);
+
+        if (access(path, R_OK) == 0)
+            return g_canonicalize_filename(path, NULL);
+    }
+    cli_fail(error, "cannot find %s in %s/%s; install dwell again", RUNTIME_NAME, directory,
+             DWELL_LIBDIR_FROM_BINDIR);
+    return NULL;
+}
+
+static bool preload_runtime(struct recording *recording, GError **error)
+{
+    g_autofree char *path = find_runtime(error);
+
+    if (!path)
+        return false;
+
+    g_autofree char *directory = g_path_get_dirname(path);
+
+    if (!strpbrk(path, PRELOAD_SEPARATORS)) {
+        prepend(recording, "LD_PRELOAD", path);
+    } else if (!strpbrk(path, ":;")) {
+        prepend(recording, "LD_LIBRARY_PATH", directory);
+        prepend(recording, "LD_PRELOAD", RUNTIME_NAME);
+    } else {
+        cli_fail(error, "the loader cannot preload %s; move dwell to a path without : or ;", path);
+        return false;
+    }
+    /* Otherwise AddressSanitizer insists on being the first library. */
+    prepend(recording, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return true;
+}
+
+static bool check_values(const struct recording *recording, GError **error)
+{
+    const char *clock = get(recording, DWELL_SETTING_CLOCK);
+    const char *splits = get(recording, DWELL_SETTING_USER_SYS);
+    uint64_t bytes;
+
+    if (clock && dwell_parse_clock(clock) < 0)
+        return !cli_misuse(error, "--clock takes auto, exact, wall or none, not '%s'", clock);
+    if (clock && dwell_parse_clock(clock) >= DWELL_CLOCK_WALL && splits && strcmp(splits, "0") != 0)
+        return !cli_misuse(error, "--user-sys splits CPU time, which --clock=%s leaves out", clock);
+    for (int i = 0; i < DWELL_SETTING_COUNT; i++) {
+        const char *value = get(recording, i);
+
+        if (value && g_strcmp0(settings[i].argument, "SIZE") == 0 &&
+            !dwell_parse_size(value, &bytes))
+            return !cli_misuse(error, "--%s takes a size such as 64K, 20M or 1G, not '%s'",
+                               settings[i].option, value);
+        if (value && strlen(value) > VARIABLE_BYTES_MAX)
+            return !cli_misuse(error, "--%s is given too much; list the patterns in a regular file",
+                               settings[i].option);
+    }
+    return true;
+}
+
+static char **split_list(const char *list)
+{
+    return g_strsplit_set(list ? list : "", DWELL_LIST_SEPARATORS, -1);
+}
+
+static void add_pattern(const char *pattern, size_t bytes, void *patterns)
+{
+    if (bytes > 0)
+        g_ptr_array_add(patterns, g_strndup(pattern, bytes));
+}
+
+static void append_to(struct recording *recording, enum dwell_setting setting, const char *value)
+{
+    const char *old = get(recording, setting);
+    g_autofree char *joined = old ? g_strconcat(old, ";", value, NULL) : g_strdup(value);
+
+    set(recording, setting, joined);
+}
+
+static bool add_exclusion_file(struct recording *recording, const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    g_autofree char *absolute = realpath(path, NULL);
+    guint first = recording->patterns->len;
+    size_t bytes;
+
+    if (!g_file_get_contents(path, &text, &bytes, error))
+        return false;
+    if (memchr(text, '\0', bytes))
+        return !cli_fail(error, "%s is not a list of patterns in UTF-8", path);
+    dwell_split_patterns(text, bytes, add_pattern, recording->patterns);
+    if (absolute && g_file_test(absolute, G_FILE_TEST_IS_REGULAR) &&
+        !strpbrk(absolute, DWELL_LIST_SEPARATORS)) {
+        append_to(recording, DWELL_SETTING_EXCLUDE_FROM, absolute);
+        return true;
+    }
+    /* A pipe cannot be read again by each process. */
+    for (guint i = first; i < recording->patterns->len && bytes <= VARIABLE_BYTES_MAX; i++)
+        append_to(recording, DWELL_SETTING_EXCLUDE, recording->patterns->pdata[i]);
+    return bytes <= VARIABLE_BYTES_MAX ||
+           !cli_fail(error, "%s lists too much for a pipe; save it as a regular file", path);
+}
+
+static bool collect_filters(struct recording *recording, char **given_files, GError **error)
+{
+    static const enum dwell_setting filters[] = {DWELL_SETTING_EXCLUDE, DWELL_SETTING_MODULE,
+                                                 DWELL_SETTING_LIBCALLS_ONLY};
+    g_auto(GStrv) inherited_files = split_list(get(recording, DWELL_SETTING_EXCLUDE_FROM));
+
+    recording->patterns = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+        g_auto(GStrv) patterns = split_list(get(recording, filters[i]));
+
+        for (char **pattern = patterns; *pattern; pattern++)
+            add_pattern(*pattern, strlen(*pattern), recording->patterns);
+    }
+    set(recording, DWELL_SETTING_EXCLUDE_FROM, NULL);
+    for (char **file = given_files ? given_files : inherited_files; *file; file++) {
+        if (**file && !add_exclusion_file(recording, *file, error))
+            return false;
+    }
+    return true;
+}
+
+static void set_directory(struct recording *recording)
+{
+    const char *given = get(recording, DWELL_SETTING_OUTPUT);
+
+    recording->shown_directory = g_intern_string(given ? given : DWELL_DEFAULT_OUTPUT);
+    recording->directory = realpath(recording->shown_directory, NULL);
+    if (!recording->directory)
+        recording->directory = g_canonicalize_filename(recording->shown_directory, NULL);
+    set(recording, DWELL_SETTING_OUTPUT, recording->directory);
+}
+
+bool recording_configure(struct recording *recording, GError **error)
+{
+    const union setting_value *values = recording->values;
+
+    recording->environment = g_get_environ();
+    leave_outer_recording(recording);
+    for (int i = 0; i < DWELL_SETTING_COUNT; i++) {
+        g_autofree char *value = NULL;
+
+        if (settings[i].repeats)
+            value = values[i].list ? g_strjoinv(";", values[i].list) : NULL;
+        else if (settings[i].argument)
+            value = g_strdup(values[i].text);
+        else if (values[i].flag)
+            value = g_strdup("1");
+        if (value)
+            set(recording, i, value);
+    }
+    set_directory(recording);
+    return collect_filters(recording, values[DWELL_SETTING_EXCLUDE_FROM].list, error) &&
+           check_values(recording, error) && preload_runtime(recording, error);
+}

@@ -1,0 +1,1 @@
+tool_sources += files('data.c', 'facts.c', 'text.c')

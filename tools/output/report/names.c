@@ -1,0 +1,103 @@
+#include "output/report/names.h"
+
+#include "symbols/names.h"
+
+#include <string.h>
+
+/* A longer name would be cut, perhaps just where it differs. */
+enum { DISTINCT_NAME_BYTES_MAX = 36 };
+
+static char *full_name(const struct function *function)
+{
+    return function->has_symbol ? name_full(function->symbol) : g_strdup(function->symbol);
+}
+
+static char *with_file(struct trace *trace, const struct function *function, const char *name)
+{
+    const char *file = function_source(trace, function).file;
+    g_autofree char *base = g_path_get_basename(file ? file : "?");
+
+    return g_strdup_printf("%s (%s)", name, base);
+}
+
+static const struct function *function_at(const struct report *report, const GArray *group, guint i)
+{
+    return report_row(report, g_array_index(group, guint, i))->function;
+}
+
+/* Renames the whole group, or if that would not tell its rows apart, none of it. */
+static bool try_renaming(const struct report *report, const GArray *group, bool by_file,
+                         GPtrArray *names)
+{
+    struct trace *trace = report->profile->trace;
+    g_autoptr(GPtrArray) longer = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < group->len; i++) {
+        const struct function *function = function_at(report, group, i);
+        char *name = by_file
+                         ? with_file(trace, function, names->pdata[g_array_index(group, guint, i)])
+                         : full_name(function);
+
+        g_ptr_array_add(longer, name);
+        if (!g_hash_table_add(seen, name) ||
+            (strlen(name) > DISTINCT_NAME_BYTES_MAX && !report->has_full_names))
+            return false;
+    }
+    for (guint i = 0; i < group->len; i++) {
+        void **name = &names->pdata[g_array_index(group, guint, i)];
+
+        g_free(*name);
+        *name = g_steal_pointer(&longer->pdata[i]);
+    }
+    return true;
+}
+
+static void number_names(const GArray *group, GPtrArray *names)
+{
+    for (guint i = 0; i < group->len; i++) {
+        void **name = &names->pdata[g_array_index(group, guint, i)];
+        g_autofree char *shared = *name;
+
+        *name = g_strdup_printf("%s #%u", shared, i + 1);
+    }
+}
+
+GPtrArray *report_name_rows(const struct report *report, bool *has_numbers)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    GHashTableIter next;
+    GArray *group;
+
+    for (guint i = 0; i < report->shown; i++) {
+        const struct profile_row *row = report_row(report, i);
+        char *name = row->function && report->has_full_names
+                         ? full_name(row->function)
+                         : g_strdup(profile_row_name(report->profile, row));
+
+        g_ptr_array_add(names, name);
+        if (!row->function)
+            continue;
+
+        g_autofree char *key = g_strconcat(row->function->module_name, "/", name, NULL);
+
+        group = g_hash_table_lookup(groups, key);
+        if (!group) {
+            group = g_array_new(FALSE, FALSE, sizeof i);
+            g_hash_table_insert(groups, g_steal_pointer(&key), group);
+        }
+        g_array_append_val(group, i);
+    }
+    *has_numbers = false;
+    for (g_hash_table_iter_init(&next, groups);
+         g_hash_table_iter_next(&next, NULL, (void **)&group);) {
+        if (group->len > 1 && !try_renaming(report, group, false, names) &&
+            !try_renaming(report, group, true, names)) {
+            number_names(group, names);
+            *has_numbers = true;
+        }
+    }
+    return names;
+}

@@ -1,0 +1,326 @@
+#include "output/report/text.h"
+
+#include "common/base/compare.h"
+#include "output/cells.h"
+#include "output/notices.h"
+#include "output/report/names.h"
+
+#include <string.h>
+
+enum {
+    /* With fewer, the split's standard error can pass 10 points. */
+    TICKS_TRUSTED = 25,
+    /* About what the numbers take when Total CPU is among them. */
+    NUMBERS_WIDTH = 78,
+    IDLE_PLACES_NAMED = 3,
+    MARK_ESTIMATED = '*',
+};
+
+struct layout {
+    const struct report *report;
+    struct table *table;
+    GPtrArray *names;
+    bool shows[MEASURE_COLUMNS], shows_share, shows_module, shows_host, shows_rank;
+    enum measure share_of; /* The column that Share follows and refers to. */
+    bool has_numbers;
+};
+
+static void count_things(GString *line, int64_t count, const char *singular, const char *plural)
+{
+    g_autofree char *quantity = text_quantity(count, singular, plural);
+
+    g_string_append_printf(line, ", %s", quantity);
+}
+
+void report_write_heading(const struct report *report, struct table *table)
+{
+    const struct profile *profile = report->profile;
+    const struct walk_summary *summary = &profile->summary;
+    g_autoptr(GString) line = g_string_new(text_duration(summary->elapsed_ns).text);
+
+    g_string_append(line, " elapsed");
+    count_things(line, (int64_t)profile->all.calls, "call", "calls");
+    count_things(line, summary->threads, "thread", "threads");
+    if (summary->processes > 1)
+        count_things(line, summary->processes, "process", "processes");
+    if (summary->runs > 1)
+        count_things(line, summary->runs, "run", "runs");
+    if (!trace_has_wall_time(profile->trace))
+        g_string_append(line, ". No times were recorded");
+    else if (report->query->raw)
+        g_string_append(line, ". Times include the tracer's own cost");
+    else
+        g_string_append_printf(line, ". The tracer's own %s is taken out",
+                               text_duration(summary->overhead_ns).text);
+    table_note(table, "%s.", line->str);
+    if (report->ranks)
+        table_note(table, "Each row is --sort %s over %u ranks.", measure_names[report->sort],
+                   report->ranks->count);
+    else if (summary->threads - summary->idle_threads > summary->runs &&
+             report->rows != ROWS_BY_THREAD && trace_has_wall_time(profile->trace))
+        table_note(table, "Times are summed over threads, so shares can pass 100%%.%s",
+                   report->sort == MEASURE_SELF && trace_has_cpu_time(profile->trace)
+                       ? " --sort cpu leaves waiting out."
+                       : "");
+}
+
+/* Returns the width of the longest name, with its module. */
+static int choose_labels(struct layout *layout)
+{
+    const struct report *report = layout->report;
+    const struct profile_row *first = report_row(report, 0);
+    int name_width = 0, module_width = 0;
+
+    for (guint i = 0; i < report->shown; i++) {
+        const struct profile_row *row = report_row(report, i);
+
+        name_width = MAX(name_width, (int)strlen(layout->names->pdata[i]));
+        if (row->function && first->function) {
+            layout->shows_module |=
+                strcmp(row->function->module_name, first->function->module_name) != 0;
+            module_width = MAX(module_width, (int)strlen(row->function->module_name) + 2);
+        }
+        if (row->process && first->process) {
+            layout->shows_host |= strcmp(row->process->hostname, first->process->hostname) != 0;
+            layout->shows_rank |= row->process->facts.rank >= 0;
+        }
+    }
+    return name_width + (layout->shows_module ? module_width : 0);
+}
+
+static bool has_share(enum measure measure)
+{
+    return measure_kinds[measure] != KIND_COUNT && measure_kinds[measure] != KIND_WALL_PER_CALL;
+}
+
+static enum column_type type_of(enum measure measure)
+{
+    return measure_kinds[measure] == KIND_COUNT ? COLUMN_COUNT : COLUMN_DURATION;
+}
+
+/* Names come first: what is easily worked out from the other columns gives way to them. */
+static void choose_measures(struct layout *layout, int spare_width)
+{
+    const struct report *report = layout->report;
+    const struct trace *trace = report->profile->trace;
+    bool *shows = layout->shows;
+
+    for (int i = 0; i < MEASURE_COLUMNS; i++)
+        shows[i] = !measure_needs(i, trace) && !report->ranks;
+    if (!report->is_wide) {
+        shows[MEASURE_CPU_TOTAL] &= spare_width >= 0 && !shows[MEASURE_USER];
+        shows[MEASURE_CPU] &= !shows[MEASURE_USER];
+        shows[MEASURE_MEAN] &=
+            report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER] && !report->durations;
+        for (int i = 0; i < MEASURE_COLUMNS && report->durations; i++)
+            shows[i] &= !kind_needs_cpu_clock(measure_kinds[i]);
+        /* All that a thread does is its own. */
+        shows[MEASURE_TOTAL] &= report->rows < ROWS_BY_THREAD;
+        shows[MEASURE_CPU_TOTAL] &= report->rows < ROWS_BY_THREAD;
+        shows[MEASURE_SELF] &= !report->durations;
+        shows[MEASURE_TOTAL] &=
+            !report->durations || spare_width >= 0 || report->sort != MEASURE_SELF;
+    }
+    if (report->sort < MEASURE_COLUMNS && !report->ranks)
+        shows[report->sort] = true;
+    layout->share_of = has_share(report->sort) ? report->sort : MEASURE_SELF;
+    layout->shows_share = report->is_wide || !report->durations;
+}
+
+static void add_columns(const struct layout *layout)
+{
+    static const char *const labels[] = {"Function", "Module",  "File",
+                                         "Thread",   "Program", "Program"};
+    const struct report *report = layout->report;
+    struct table *table = layout->table;
+
+    for (int i = 0; i < MEASURE_COLUMNS; i++) {
+        if (layout->shows[i])
+            table_column(table, NULL, measure_titles[i], type_of(i));
+        if (layout->shows[i] && layout->shows_share && i == (int)layout->share_of)
+            table_column(table, NULL, "Share", COLUMN_PERCENT);
+    }
+    for (int i = 0; report->ranks && i < 3; i++)
+        table_column(table, NULL, (const char *[]){"Min", "Mean", "Max"}[i], type_of(report->sort));
+    table_column(table, NULL, report->ranks ? "Max/mean" : NULL, COLUMN_REAL);
+    table_column(table, NULL, report->ranks ? "Max rank" : NULL, COLUMN_ID);
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++)
+        table_column(table, NULL, percentiles[i].title, COLUMN_DURATION);
+    table_column(table, NULL, report->rows == ROWS_BY_PROGRAM ? "Processes" : NULL, COLUMN_COUNT);
+    table_column(table, NULL, layout->shows_rank ? "Rank" : NULL, COLUMN_ID);
+    table_column(table, NULL, layout->shows_host ? "Host" : NULL, COLUMN_NAME);
+    table_column(table, NULL, report_row(report, 0)->process ? "PID" : NULL, COLUMN_ID);
+    table_column(table, NULL, report->rows == ROWS_BY_THREAD ? "TID" : NULL, COLUMN_ID);
+    table_column(table, NULL, layout->shows_module ? "Module" : NULL, COLUMN_NAME);
+    table_column(table, NULL, labels[report->rows],
+                 report->has_full_names || report->is_wide ? COLUMN_TEXT : COLUMN_NAME);
+}
+
+static char mark_of(const struct layout *layout, const struct profile_row *row,
+                    enum measure measure, struct duration time)
+{
+    enum measure first = layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL;
+    enum measure_kind kind = measure_kinds[measure];
+
+    if (kind == KIND_CPU_SPLIT && row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
+        return MARK_FEW_TICKS;
+    if ((measure == MEASURE_CPU || measure == first) && row->sums.estimated_calls > 0)
+        return MARK_ESTIMATED;
+    if (duration_is_doubtful(time))
+        return MARK_DOUBTFUL;
+    return (kind == KIND_CPU || kind == KIND_WAIT) &&
+                   notices_find_rough(layout->report->profile->trace, time.wall_ns)
+               ? MARK_FEW_TICKS
+               : 0;
+}
+
+static int64_t share_base_ns(const struct walk_summary *summary, enum measure measure)
+{
+    bool is_cpu = measure_kinds[measure] == KIND_CPU || measure_kinds[measure] == KIND_CPU_SPLIT;
+
+    return is_cpu ? summary->cpu_ns : summary->share_base_ns;
+}
+
+static void write_measures(struct layout *layout, const struct profile_row *row)
+{
+    const struct profile *profile = layout->report->profile;
+
+    for (int i = 0; i < MEASURE_COLUMNS; i++) {
+        if (!layout->shows[i])
+            continue;
+
+        struct measurement cell = measure_row(i, profile, row);
+        char mark = mark_of(layout, row, i, cell.time);
+
+        table_decorate(layout->table,
+                       mark         ? STYLE_YELLOW
+                       : cell.value ? STYLE_PLAIN
+                                    : STYLE_DIM,
+                       mark);
+        if (measure_kinds[i] == KIND_WALL_PER_CALL && row->sums.calls == 0)
+            table_null(layout->table);
+        else
+            table_integer(layout->table, cell.value);
+        if (layout->shows_share && i == (int)layout->share_of)
+            cell_share(layout->table, cell.value, cell.idle_ns,
+                       share_base_ns(&profile->summary, i));
+    }
+}
+
+static void write_if_known(struct table *table, int64_t value)
+{
+    if (value < 0)
+        table_null(table);
+    else
+        table_integer(table, value);
+}
+
+static void write_row(struct layout *layout, guint index)
+{
+    const struct report *report = layout->report;
+    const struct profile_row *row = report_row(report, index);
+    struct table *table = layout->table;
+    struct rank_spread spread = {0};
+
+    write_measures(layout, row);
+    if (report->ranks) {
+        spread = ranks_spread(report->ranks, row->function);
+        for (int i = 0; i < 3; i++) {
+            cell_mark_doubt(table, measure_row(report->sort, report->profile, row).time);
+            table_integer(table, (int64_t[]){spread.min, spread.mean, spread.max}[i]);
+        }
+    }
+    table_real(table, (double)spread.max / (double)spread.mean);
+    table_integer(table, spread.max_rank);
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
+        cell_mark_doubt(table, row->sums.total);
+        write_if_known(table, report_percentile_ns(report, row, &percentiles[i]));
+    }
+    table_integer(table, row->members);
+    write_if_known(table, row->process ? row->process->facts.rank : -1);
+    table_text(table, row->process ? row->process->hostname : NULL);
+    table_integer(table, row->process ? row->process->facts.pid : 0);
+    table_integer(table, row->thread ? row->thread->tid : 0);
+    table_decorate(table, STYLE_DIM, 0);
+    table_text(table, row->function ? row->function->module_name : NULL);
+    table_text(table, layout->names->pdata[index]);
+}
+
+static bool shows_nameless(const struct report *report)
+{
+    for (guint i = 0; i < report->shown; i++) {
+        const struct function *function = report_row(report, i)->function;
+
+        if (function && function->kind == FUNCTION_INSTRUMENTED && !function->has_symbol)
+            return true;
+    }
+    return false;
+}
+
+static void write_footnotes(const struct layout *layout)
+{
+    guint hidden = layout->report->profile->rows->len - layout->report->shown;
+    g_autofree char *more = text_quantity(hidden, "more row", "more rows");
+
+    notices_explain_doubt(layout->table);
+    if (table_has_mark(layout->table, MARK_ESTIMATED))
+        table_note(layout->table, "* Estimated from a sample of its calls, under --throttle.");
+    if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
+        table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
+                                  "time. Their sum is right.");
+    if (layout->has_numbers)
+        table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
+    if (shows_nameless(layout->report))
+        table_note(
+            layout->table,
+            "An offset stands for a function with no symbol. Record a build that is not stripped.");
+    if (hidden > 0)
+        table_note(layout->table, "%s; --limit 0 shows all.", more);
+}
+
+static int compare_idle_time(const void *a, const void *b)
+{
+    const struct profile_row *const *left = a, *const *right = b;
+
+    return COMPARE((*right)->sums.idle_self_ns, (*left)->sums.idle_self_ns);
+}
+
+/* Their rows may be past the limit, so the note names where they waited longest. */
+static void note_idle_threads(const struct report *report, struct table *table)
+{
+    const struct profile *profile = report->profile;
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GString) where = g_string_new(NULL);
+
+    for (guint i = 0; i < profile->rows->len && report->rows == ROWS_BY_FUNCTION; i++) {
+        if (report_row(report, i)->sums.idle_self_ns > profile->summary.idle_ns / 100)
+            g_ptr_array_add(rows, (void *)report_row(report, i));
+    }
+    g_ptr_array_sort(rows, compare_idle_time);
+    for (guint i = 0; i < MIN(rows->len, IDLE_PLACES_NAMED); i++)
+        g_string_append_printf(where, "%s%s", i ? ", " : "",
+                               profile_row_name(profile, rows->pdata[i]));
+    g_string_append(where, rows->len > IDLE_PLACES_NAMED ? " and elsewhere" : "");
+
+    g_autofree char *notice =
+        notice_of_idle_threads(&profile->summary, rows->len ? where->str : NULL);
+    if (notice && !report->ranks)
+        table_note(table, "%s", notice);
+}
+
+void report_write_for_people(const struct report *report, struct table *table, FILE *stream)
+{
+    struct layout layout = {.report = report, .table = table};
+    g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_numbers);
+
+    note_idle_threads(report, table);
+    if (names->len == 0) {
+        table_note(table, "There are no calls to show.");
+        return;
+    }
+    choose_measures(&layout, text_columns(stream) - NUMBERS_WIDTH - choose_labels(&layout));
+    add_columns(&layout);
+    for (guint i = 0; i < report->shown; i++)
+        write_row(&layout, i);
+    write_footnotes(&layout);
+}

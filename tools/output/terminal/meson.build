@@ -1,1 +1,0 @@
-tool_sources += files('monitor.c', 'screen.c')

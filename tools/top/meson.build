@@ -1,0 +1,1 @@
+program_sources += files('monitor.c', 'refresh.c', 'screen.c')

@@ -1,0 +1,14 @@
+/* Draws a monitor with ncurses, and reads its keys. */
+#pragma once
+
+#include "top/monitor.h"
+
+/* Takes over the terminal of stdin and stdout. It is given back on SIGINT and SIGTERM too. */
+bool screen_open(GError **error);
+void screen_close(void);
+
+void screen_draw(const struct monitor *monitor);
+/* For query.progress: a line at the bottom, if a reading takes long. */
+void screen_show_progress(double fraction);
+/* Passes a key to the monitor, or after `timeout_ms` asks for a refresh. -1 waits for ever. */
+enum monitor_request screen_await_key(struct monitor *monitor, int timeout_ms);
