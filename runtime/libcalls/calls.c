@@ -1,10 +1,10 @@
 /* What happens at each library call and return. */
 #include "arch/code.h"
-#include "arch/trampoline.h"
 #include "filter/cache.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
 #include "libcalls/sites.h"
+#include "libcalls/trampoline.h"
 #include "modules/dynamic.h"
 #include "process/settings.h"
 #include "record/hooks.h"

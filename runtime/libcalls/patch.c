@@ -1,8 +1,8 @@
 /* Makes the routes of a module, and sends its calls down them. */
 #include "arch/code.h"
-#include "arch/trampoline.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
+#include "libcalls/trampoline.h"
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"

@@ -5,7 +5,7 @@
  * anything stale. Sites are found and added without a lock. */
 #pragma once
 
-#include "arch/trampoline.h"
+#include "libcalls/trampoline.h"
 
 #include <stddef.h>
 

@@ -3,7 +3,7 @@
  * Functions that keep more registers than these, or take SVE vectors, are marked by the linker, and
  * are not routed. */
 #include "arch/function.inc"
-#include "arch/trampoline.h"
+#include "libcalls/trampoline.h"
 
 #define X17 17
 #define LR 30

@@ -3,7 +3,7 @@
  * Every register that any calling convention uses is kept. The runtime has no AVX or x87 code, and
  * SSE code leaves the upper halves of vectors alone, so 16 bytes of each are enough. */
 #include "arch/function.inc"
-#include "arch/trampoline.h"
+#include "libcalls/trampoline.h"
 
 #define R11 11
 #define RSP 7
