@@ -22,12 +22,18 @@ if get_option('fuzzers')
   endforeach
 endif
 
-# The runtime inside a program, under ThreadSanitizer.
-executable('sanitized_runtime', 'unit/sanitized_drain.c', runtime_sources, common_sources,
-  link_with: static_library('busy_threads', 'programs/ring/busy_threads.c',
-    c_args: '-finstrument-functions', build_by_default: false),
-  include_directories: runtime_includes,
-  dependencies: [demangler, dependency('libzstd'), dependency('threads')],
-  link_args: '-Wl,--wrap=dwell_resize_memory',
+# The runtime inside programs, under ThreadSanitizer: see e2e/test_races.py.
+sanitized_runtime = static_library('sanitized_runtime',
+  'unit/sanitized_drain.c', runtime_sources, common_sources,
+  include_directories: runtime_includes, dependencies: [demangler, dependency('libzstd')],
   override_options: 'b_sanitize=thread', c_args: cc.get_supported_arguments('-Wno-tsan'),
   build_by_default: false)
+sanitized = []
+foreach name, folder : {'busy_threads': 'ring', 'switching': 'ring', 'lifetimes': 'threads'}
+  sanitized += executable('sanitized_' + name, link_whole: [sanitized_runtime,
+      static_library(name, 'programs' / folder / name + '.c', c_args: '-finstrument-functions',
+        include_directories: shared_headers, build_by_default: false)],
+    dependencies: dependency('threads'), link_args: '-Wl,--wrap=dwell_resize_memory',
+    override_options: 'b_sanitize=thread', export_dynamic: true, build_by_default: false)
+endforeach
+alias_target('sanitized', sanitized)

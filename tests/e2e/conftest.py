@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "scenarios")
+pytest.register_assert_rewrite("harness", "machine", "scenarios")
 
 import harness  # noqa: E402
 

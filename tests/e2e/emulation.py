@@ -24,10 +24,6 @@ WITH_EXEC = (*scenarios.PRIVATE_MOUNTS, "sh", "-c",
              rf":aarch64:M:18:\x{ELF_MACHINE:x}\x00::{shutil.which(EMULATOR)}:")
 
 
-def is_possible():
-    return all(shutil.which(tool) for tool in (EMULATOR, f"{TARGET}-g++", "apt-get"))
-
-
 def fetch_libraries():
     """Unpacks arm64's packages, with lists of their own so that the system's stay as they are."""
     root = FOLDER / "libraries"

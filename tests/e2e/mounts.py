@@ -5,9 +5,8 @@ import os
 import time
 from pathlib import Path
 
-import pytest
-
 import harness
+import machine
 
 # Each mounts one on ./disk. All but overlayfs need root.
 LOOP = "truncate -s 128M image && mkfs.{} -q {} image >&2 && mount -o loop image disk"
@@ -33,7 +32,9 @@ def mounted(kind, directory):
     script = f"mkdir disk && {MOUNTS[kind]} && echo mounted && cat; umount -l disk"
     with harness.start("unshare", "--mount", "sh", "-c", script, cwd=directory) as holder:
         if holder.stdout.readline() != "mounted\n":
-            pytest.skip(holder.communicate()[1].strip())
+            reason = holder.communicate()[1].strip()
+            assert "not found" not in reason.replace("device not found", ""), reason
+            machine.lacks(reason)
         try:
             yield ["nsenter", f"--target={holder.pid}", "--mount", f"--wdns={directory}"]
         finally:

@@ -10,9 +10,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pytest
-
 import harness
+import machine
 from call_paths import tree_paths
 
 COMPILERS = ("gcc", "clang")
@@ -25,7 +24,6 @@ FLAGS = {
     "hardened": "-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection "
                 "-Wl,-z,relro,-z,now",
 }
-EXIT_SKIP = 77
 MANY = 200_000
 TINY_RING = {"DWELL_BUFFER": "128K"}
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
@@ -118,29 +116,21 @@ def messages(stderr):
     return [line for line in stderr.splitlines() if not line.startswith("@ ")]
 
 
-def require(*command):
-    """Skips the test unless `command` has the privilege to run another."""
-    result = harness.run(*command, "true", status=None)
-    if result.returncode != 0:
-        pytest.skip(result.stderr.strip())
-
-
 def with_bind_mount(source, target):
     """The words that run a command with `source` in the place of `target`, for it alone."""
     words = [*PRIVATE_MOUNTS, "sh", "-c", f'mount --bind "$0" {target} && exec "$@"', source]
-    require(*words)
+    machine.require(*words)
     return words
 
 
 def check(scenario, variant, dwell):
     """Asserts all that the scenario says, and returns the trace."""
     if scenario.under:
-        require(*scenario.under)
+        machine.require(*scenario.under)
     command = scenario.command(variant)
     options = {"cwd": dwell.directory, "env": scenario.env, "status": None}
     untraced = harness.run(*scenario.under, *command, **options)
-    if untraced.returncode == EXIT_SKIP:
-        pytest.skip(untraced.stdout.strip())
+    machine.skip_if_refused(untraced)
     assert untraced.returncode == scenario.status, f"broken even untraced: {untraced}"
 
     # The path is relative, because programs change directory.

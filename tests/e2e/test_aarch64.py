@@ -4,6 +4,8 @@ import dataclasses
 
 import pytest
 
+import machine
+
 import emulation
 import scenarios
 import test_compilers
@@ -20,8 +22,7 @@ from test_libcalls import (  # noqa: F401
     test_plugins_stay_lazy_and_can_be_reloaded, test_threads_end_inside_library_calls,
     test_signal_handlers_call_and_unwind_at_any_instruction, test_versions_are_honoured)
 
-pytestmark = [pytest.mark.viewers,
-              pytest.mark.skipif(not emulation.is_possible(), reason="needs qemu and a compiler")]
+pytestmark = pytest.mark.viewers
 
 FILES = [test_compilers, test_leaving_sideways, test_plugins, test_processes, test_signals,
          test_threads, test_unfriendly_hosts]
@@ -62,7 +63,7 @@ def runtime():
 @pytest.fixture(autouse=True)
 def emulate(monkeypatch, request):
     if "returning_twice" in request.node.name:
-        pytest.skip("qemu makes a fork of a vfork")
+        machine.lacks("a real vfork under qemu")
     emulation.install(monkeypatch)
 
 

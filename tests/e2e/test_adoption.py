@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness
+import machine
 import manual
 
 PROJECTS = {
@@ -68,8 +69,7 @@ def test_the_service_recipe_keeps_a_run_for_each_start(build, tmp_path):
 
 def test_the_container_recipe_gives_a_trace_that_reads_outside(build, tmp_path):
     unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
-    if harness.run(*unshare, "true", status=None).returncode != 0:
-        pytest.skip("this user may not make namespaces")
+    machine.require(*unshare)
     recipe = manual.recipe("building.md", "A container")
     program = build(manual.EXAMPLE)
     files = {"/app": program, re.search(r"libdwell.so:(\S+):ro", recipe)[1]: harness.RUNTIME}

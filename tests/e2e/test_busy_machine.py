@@ -42,6 +42,7 @@ def test_views_say_that_the_machine_was_busy(crowded, dwell):
     assert any(notice.startswith(NOTICE) for notice in crowded.report()["notices"])
 
 
+@pytest.mark.timing
 def test_sleeping_is_not_taken_for_a_busy_machine(program, dwell):
     assert NOTICE not in dwell.run("report", dwell.record(program, "sleeping")).stdout
 

@@ -74,6 +74,7 @@ def test_gate_does_not_pass_an_incomplete_trace(pipeline, dwell, build, tmp_path
         assert "incomplete trace" in dwell.run("diff", *sides).stderr
 
 
+@pytest.mark.timing
 def test_slower_function_is_found_with_its_size(pipeline):
     parse = compare(pipeline(), pipeline(PARSE=40), "--metric", "self-cpu")["parse"]
 
@@ -85,6 +86,7 @@ def test_slower_function_is_found_with_its_size(pipeline):
     assert compare(pipeline(PARSE=40), pipeline())["parse"]["verdict"] == "faster"
 
 
+@pytest.mark.timing
 def test_more_calls_are_told_from_slower_calls(pipeline):
     before, after = pipeline(), pipeline(LOOKUPS=20)
     lookup = compare(before, after, "--metric", "self-cpu")["lookup"]
@@ -95,6 +97,7 @@ def test_more_calls_are_told_from_slower_calls(pipeline):
     assert per_call["lookup"]["verdict"] == "same"
 
 
+@pytest.mark.timing
 def test_waiting_is_told_from_cpu_time(pipeline):
     before, after = pipeline(), pipeline(SLEEP_MS=60)
     fetch = compare(before, after)["fetch"]
@@ -105,6 +108,7 @@ def test_waiting_is_told_from_cpu_time(pipeline):
     assert on_cpu["fetch"]["verdict"] == "same"
 
 
+@pytest.mark.timing
 def test_total_and_share_are_other_views_of_a_change(pipeline):
     before, after = pipeline(), pipeline(SAVE=60)
     share = compare(before, after, "--metric", "total-share")["main"]
@@ -114,6 +118,7 @@ def test_total_and_share_are_other_views_of_a_change(pipeline):
     assert 0 < share["before_value"] <= 1 and 0 < share["after_value"] <= 1
 
 
+@pytest.mark.timing
 def test_tree_finds_the_path_that_changed(pipeline, dwell):
     options = ["--tree", "--metric", "self-cpu", "--min-effect", 50]
     rows = compare(pipeline(), pipeline(SAVE=60), *options)["rows"]
@@ -126,6 +131,7 @@ def test_tree_finds_the_path_that_changed(pipeline, dwell):
     assert "    copy" in table and "save" in table and "load" not in table
 
 
+@pytest.mark.timing
 @pytest.mark.parametrize("change, named", [
     ({"PARSE": 40}, "parse is"),
     ({"ALL": 5}, "The sum of all rows is"),
@@ -136,11 +142,13 @@ def test_gate_closes_on_a_regression(pipeline, dwell, change, named):
     assert named in gate(dwell, pipeline(), pipeline(**change), "--metric", "self-cpu", status=3)
 
 
+@pytest.mark.timing
 @pytest.mark.parametrize("change", [{"RENAMED": 10}, {"PARSE": 13}, {"EXTRA": 2}, {"PARSE": 2}])
 def test_gate_stays_open_below_its_limit(pipeline, dwell, change):
     gate(dwell, pipeline(), pipeline(**change), "--metric", "self-cpu", status=0)
 
 
+@pytest.mark.timing
 def test_gate_looks_only_at_what_is_selected(pipeline, dwell):
     before, after = pipeline(), pipeline(PARSE=40)
 
@@ -153,6 +161,7 @@ def test_gate_does_not_pass_with_too_few_runs(pipeline, dwell):
     assert "--repeat" in gate(dwell, pipeline(runs=3), pipeline(runs=3), status=1)
 
 
+@pytest.mark.timing
 def test_every_format_names_the_regression(pipeline, dwell):
     def output(name):
         return dwell.run("diff", "--format", name, "--fail-above", 100, "--metric", "self-cpu",

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 import harness
+import machine
 from mounts import obey, shared_files
-from scenarios import MANY, PRIVATE_MOUNTS, require
+from scenarios import MANY, PRIVATE_MOUNTS
 
 CHILDREN = 20
 
@@ -81,7 +82,7 @@ def test_forked_children_that_cannot_record_give_one_message(family, dwell, prel
 
 
 def test_programs_that_cannot_record_give_one_message(family, dwell):
-    require(*PRIVATE_MOUNTS)
+    machine.require(*PRIVATE_MOUNTS)
     script = 'mount --bind -o ro "$DWELL_OUTPUT" "$DWELL_OUTPUT"; for i in 1 2 3; do "$@"; done'
     trace = dwell.record(*PRIVATE_MOUNTS, "sh", "-c", script, "sh", family, "only_steps")
     assert trace.result.stderr.count("cannot record") == 1

@@ -86,6 +86,7 @@ def test_views_agree_on_the_error_of_a_total(trace, dwell):
     assert page["facts"]["notices"][0].startswith(NOTICE)
 
 
+@pytest.mark.timing
 @pytest.mark.parametrize("command, pattern", [
     (["report", "-n", 0], r"s(~?) +\S+ \w+~? +1 .* {}$"),
     (["tree", "--all"], r"% +\S+ \w+~? +\S+ \w+(~?) .* {}$"),
@@ -120,6 +121,7 @@ def test_exports_give_the_notice_and_hold_it_where_they_can(name, trace, dwell):
     assert not options or re.search(rb"sort_all(\n|\\n)total \S+ ms~", data)
 
 
+@pytest.mark.timing
 def test_a_program_of_long_calls_gets_no_notice(build, dwell):
     trace = dwell.record(build("numbers/idle.c"))
     assert NOTICE not in "".join(trace.report()["notices"]) + dwell.run("tree", trace).stdout

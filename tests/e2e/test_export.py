@@ -10,6 +10,7 @@ import pytest
 
 import exports
 import harness
+import machine
 from exports import HOSTILE_NAMES, MARKUP, export, self_and_total, slices, sums
 from exports import program, sample  # noqa: F401
 
@@ -146,8 +147,7 @@ def test_processes_with_one_pid_stay_apart(timeline, traces):
 
 def test_threads_of_several_hosts_stay_apart(timeline, dwell, program):  # noqa: F811
     container = ["unshare", "--user", "--map-root-user", "--uts", "--pid", "--fork"]
-    if harness.run(*container, "true", status=None).returncode != 0:
-        pytest.skip("user namespaces are not allowed here")
+    machine.require(*container)
     path = dwell.directory / "hosts.trace"
     for host in ("north", "south"):
         harness.run(*container, "sh", "-c", 'hostname "$0" && exec "$@"', host,

@@ -8,8 +8,9 @@ import signal
 import pytest
 
 import harness
+import machine
 from mounts import CONTAINER, MOUNTS, await_true, child_of, mounted, obey, shared_files
-from scenarios import PRIVATE_MOUNTS, require
+from scenarios import PRIVATE_MOUNTS
 
 DWELL = harness.DWELL
 FIRST_STEPS = 1000
@@ -118,7 +119,7 @@ def test_another_writer_fills_a_copy_on_write_disk(service, tmp_path, around):
 
 @pytest.mark.parametrize("options", ["ro", "size=64k", "size=512k"])
 def test_shared_memory_that_is_unusable_or_small(build, dwell, options):
-    require(*PRIVATE_MOUNTS)
+    machine.require(*PRIVATE_MOUNTS)
     harness.run(*PRIVATE_MOUNTS, "sh", "-c", 'mount -t tmpfs -o "$0" tmpfs /dev/shm && exec "$@"',
                 options, *harness.launcher("t"), build("ring/busy_threads.c"), 32, 50_000, 1,
                 cwd=dwell.directory)

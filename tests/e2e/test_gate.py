@@ -70,6 +70,7 @@ def test_max_drift_withholds_a_verdict_but_never_passes(record, dwell):
     assert "drift    first" in result.stdout and "did not take turns" in result.stderr
 
 
+@pytest.mark.timing
 def test_parked_threads_do_not_hide_a_new_function(record, dwell):
     sides = record([(20, 20000, 0)] * 10, [(20, 20000, 8000)] * 10)
     result = gate_json(dwell, sides, status=3)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import machine
+
 
 @pytest.fixture
 def gate(dwell, build):
@@ -31,5 +33,5 @@ def test_a_thread_that_waits_too_little_to_stay_idle_is_no_regression(gate):
     result = gate((45000, 0), (25000, 0), status=0)
 
     if result["before"]["idle_threads"] == result["after"]["idle_threads"]:
-        pytest.skip("preemption made the main thread wait long enough to be idle on both sides")
+        machine.lacks("a free core: preemption made the main thread idle on both sides")
     assert result["whole"]["effect"] < 0

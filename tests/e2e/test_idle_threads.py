@@ -8,6 +8,9 @@ import pytest
 from page_data import rows, unpack, write_page
 from test_top import terminal  # noqa: F401
 
+# Which threads are idle depends on how long each has waited.
+pytestmark = pytest.mark.timing
+
 
 @pytest.fixture(scope="module")
 def traces(build, module_dwell):

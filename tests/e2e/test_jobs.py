@@ -3,6 +3,7 @@
 import pytest
 
 import harness
+import machine
 
 RANKS = 4
 
@@ -51,8 +52,7 @@ def test_a_shell_inside_a_job_can_record_again(build, dwell):
 
 def test_equal_pids_in_separate_namespaces_stay_apart(build, tmp_path, preload):
     container = ["unshare", "--map-root-user", "--pid", "--fork"]
-    if harness.run(*container, "true", status=None).returncode != 0:
-        pytest.skip("this machine allows no pid namespaces")
+    machine.require(*container)
     trace = harness.Trace(tmp_path / "t")
     run_job([*container, *harness.launcher(trace, preload=preload), build("cli/work.c"), 100],
             "job", tmp_path)

@@ -25,6 +25,7 @@ def test_a_running_recording_reads_clean(build, dwell):
             assert "damaged" not in dwell.run("view", "-o", "page.html", trace).stderr
 
 
+@pytest.mark.timing
 def test_every_view_says_that_a_worker_has_lost_its_past(build, dwell):
     trace = dwell.record(build("storage/family.c"), "has_busy_worker",
                          options=["--keep-last", "64K"])

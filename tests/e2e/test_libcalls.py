@@ -1,22 +1,19 @@
 """--libcalls: what is counted, and that the program does not notice."""
 
-import platform
 import re
-import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
 import harness
+import machine
 from call_paths import tree_calls
-from scenarios import EXIT_SKIP, facts
+from scenarios import facts
 
 LIBCALLS = ["--libcalls"]
 ROUNDS = 20_000
 DEEP = 100_000
-
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
 
 def library(*flags, **options):
@@ -71,7 +68,7 @@ def test_every_linker_and_binding(dwell, linker, binding):
     check_plain_calls(dwell, [f"-fuse-ld={linker}", *BINDINGS[binding].split()])
 
 
-@x86_only
+@machine.x86_only
 @pytest.mark.parametrize(("compiler", "binding"), [
     ("gcc", "cet"), ("gcc", "no-pie-no-plt"), ("clang", "lazy"), ("clang", "no-plt")])
 def test_other_ways_to_call(dwell, compiler, binding):
@@ -94,12 +91,12 @@ def test_arguments_and_results_are_intact(dwell):
     assert set(calls_in(record(dwell, caller(), "arguments")).values()) == {ROUNDS}
 
 
-@x86_only
+@machine.x86_only
 @pytest.mark.parametrize("options", [LIBCALLS, [*LIBCALLS, "--unwind"]], ids=" ".join)
 @pytest.mark.parametrize(("feature", "width"), [("avx", 32), ("avx512f", 64)])
 def test_wide_vectors_are_intact(dwell, feature, width, options):
     if feature not in Path("/proc/cpuinfo").read_text().split():
-        pytest.skip(f"the processor lacks {feature}")
+        machine.lacks(feature)
     flags = [f"-m{feature}", f"-DVECTOR_BYTES={width}"]
     program = caller(*flags, "-DROUNDS=2000", using=library(*flags), instrument=False)
     # libc then chooses string functions that clear the upper halves.
@@ -230,7 +227,7 @@ def test_with_other_options(dwell, option):
                                if name not in option}
 
 
-@x86_only
+@machine.x86_only
 def test_calls_from_too_many_places_are_still_counted(dwell):
     trace = record(dwell, caller(source="libcalls/many_sites.c", instrument=False))
     assert calls_in(trace) == {"add_one": 70_000}
@@ -239,8 +236,8 @@ def test_calls_from_too_many_places_are_still_counted(dwell):
 
 def test_process_that_may_make_no_code_runs_on(dwell):
     program = harness.build("libcalls/no_new_code.c", instrument=False)
-    if harness.run(program, "true", status=None).returncode == EXIT_SKIP:
-        pytest.skip("needs Linux 6.3")
+    if harness.run(program, "true", status=None).returncode == machine.EXIT_SKIP:
+        machine.lacks("Linux 6.3")
     trace = dwell.record(program, caller(), "plain_calls", options=LIBCALLS)
     assert "may not make code" in trace.result.stderr
     assert (trace.report()["callback"]["calls"], calls_in(trace)) == (1, {})
@@ -267,10 +264,8 @@ def test_stock_programs_give_the_same_output(dwell, script):
     assert trace.result.stdout and calls_in(trace, "libc.so.6")["malloc"] > 0
 
 
-@x86_only
+@machine.x86_only
 def test_counts_agree_with_ltrace(dwell):
-    if not shutil.which("ltrace"):
-        pytest.skip("needs ltrace")
     program = caller(instrument=False)
     table = harness.run("ltrace", "-c", "-x", "@liblibrary.so", "-L", program, "plain_calls").stderr
     theirs = {name: int(calls) for calls, name in re.findall(r"(\d+) (\w+)$", table, re.MULTILINE)}

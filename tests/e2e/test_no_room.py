@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import harness
+import machine
 from readers import assert_readers_warn
-from scenarios import MANY, PRIVATE_MOUNTS, TINY_RING, require
+from scenarios import MANY, PRIVATE_MOUNTS, TINY_RING
 
 CASE = "runs_for_long"
 STEPS = 100 * MANY
@@ -29,7 +30,7 @@ def program(build):
 
 
 def run_on_disk(dwell, mount_options, *command, filled_bytes=0):
-    require(*PRIVATE_MOUNTS)
+    machine.require(*PRIVATE_MOUNTS)
     return harness.run(*PRIVATE_MOUNTS, "sh", "-c", ON_OWN_DISK, "sh", mount_options, filled_bytes,
                        *command, cwd=dwell.directory, env=TINY_RING)
 

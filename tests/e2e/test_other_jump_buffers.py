@@ -1,9 +1,10 @@
 """A longjmp ends the right frames, at the right time, even if its buffer cannot be read."""
 
 import dataclasses
-import platform
 
 import pytest
+
+import machine
 
 import test_leaving_sideways
 from scenarios import Library, check
@@ -12,7 +13,7 @@ OWN_JUMPS = Library("sideways/own_jumps.c", "libownjumps.so", ("-fno-lto",), lin
 [JUMPS] = test_leaving_sideways.test_jumps.pytestmark
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the library is written for x86-64")
+@machine.x86_only
 @pytest.mark.scenarios(*(dataclasses.replace(scenario, libraries=(OWN_JUMPS,), samples=2)
                          for scenario in JUMPS.args if "longjmp" in scenario.case))
 def test_jumps_with_unknown_mangling(scenario, variant, dwell):

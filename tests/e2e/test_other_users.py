@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 
 import harness
+import machine
 from mounts import await_true, shared_files
-from scenarios import require
 
 NOBODY = 65534
 OWN_PIDS = ("unshare", "--pid", "--fork", "--mount-proc")
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+pytestmark = machine.root_only
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_the_rings_stay_roots_while_the_process_can_become_root(program, public,
         assert process.stdout.readline() == "waiting\n"
         owners = [path.stat().st_uid for path in shared_files(trace)]
     if not owners:
-        pytest.skip("the rings are not in shared memory here")
+        machine.lacks("shared memory that outlives a process")
     assert owners == [owner]
     assert shared_files(trace) == []
     assert trace.report()["complete"] and trace.report()["step"]["calls"] == 2
@@ -72,7 +72,7 @@ def test_it_is_still_missed_when_its_note_has_expired(unreachable):
 
 
 def test_a_process_is_not_given_the_end_of_an_earlier_one_with_its_pid(program, dwell):
-    require(*OWN_PIDS, "sh", "-c", "echo 9 > /proc/sys/kernel/ns_last_pid")
+    machine.require(*OWN_PIDS, "sh", "-c", "echo 9 > /proc/sys/kernel/ns_last_pid")
     trace = harness.Trace(dwell.directory / "t")
     look = shlex.join([str(harness.DWELL), "info", "--format", "json", "t"]) + " > live.json"
     harness.run(*OWN_PIDS, *harness.launcher(trace, preload=True), program, "reuses_pid", look,

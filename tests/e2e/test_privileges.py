@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import harness
+import machine
 from mounts import shared_files
-from scenarios import MANY, Scenario, check, require
+from scenarios import MANY, Scenario, check
 
 confined = partial(Scenario, "hosts/confined.c", samples=2)
 # Root may lock any amount, by a capability.
@@ -47,7 +48,7 @@ def test_only_its_owner_can_read_a_trace(build, dwell, preload, case):
 
 
 def test_a_user_that_the_program_becomes_can_record_but_not_read_the_rest(build, preload):
-    require(*AS_NOBODY)
+    machine.require(*AS_NOBODY)
     with tempfile.TemporaryDirectory() as reachable:
         os.chmod(reachable, 0o755)
         trace = harness.Dwell(Path(reachable)).record(build("hosts/unfriendly.c"),

@@ -1,11 +1,11 @@
 """The rings lose nothing: when they are tiny, when the disk is slow, and under any signal."""
 
 import json
-import platform
 
 import pytest
 
 import harness
+import machine
 
 TINY = ["--buffer", "128K"]
 
@@ -33,7 +33,7 @@ def test_many_threads_share_tiny_rings(build, dwell, clock):
     assert report.calls() == {"main": 1, "work": 96, "leaf": 96 * 50_000}
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="steps by the x86 trap flag")
+@machine.x86_only
 @pytest.mark.parametrize("options", [["--clock=none"], ["--clock=wall"], ["--clock=auto"],
                                      ["--clock=none", "--call-sites"]], ids=" ".join)
 def test_a_long_handler_at_every_instruction_of_the_hooks(build, dwell, options):
@@ -43,7 +43,7 @@ def test_a_long_handler_at_every_instruction_of_the_hooks(build, dwell, options)
     assert trace.info()["warnings"] == []
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="steps by the x86 trap flag")
+@machine.x86_only
 def test_a_handler_that_jumps_out_at_every_instruction_of_the_hooks(build, dwell):
     program = build("ring/single_step.c", flags=["-O2", "-mno-red-zone"])
     trace = dwell.record(program, "jump", options=[*TINY, "--clock=none"])
@@ -54,23 +54,10 @@ def test_a_handler_that_jumps_out_at_every_instruction_of_the_hooks(build, dwell
     assert trace.info()["warnings"] == []
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="steps by the x86 trap flag")
+@machine.x86_only
 def test_a_hook_that_stays_interrupted_while_nested_handlers_leave_many_holes(build, dwell):
     program = build("ring/nested_holes.c", flags=["-O2", "-mno-red-zone"])
     trace = dwell.record(program, options=[*TINY, "--clock=none"])
     calls, expected = trace.report().calls(), json.loads(trace.result.stdout)
     assert {name: calls[name] for name in expected} == expected
     assert trace.info()["warnings"] == []
-
-
-def test_thread_sanitizer_finds_no_race(tmp_path):
-    harness.run("ninja", "-C", harness.BUILD, "tests/sanitized_runtime", timeout=600)
-    path = tmp_path / "sanitized.trace"
-    # The drain has no standard error, so reports go to files.
-    environment = {"DWELL_OUTPUT": path, "DWELL_BUFFER": "256K",
-                   "TSAN_OPTIONS": f"log_path={tmp_path / 'race'} atexit_sleep_ms=0"}
-    result = harness.run("setarch", "-R", harness.BUILD / "tests" / "sanitized_runtime",
-                         6, 30_000, 4, env=environment, status=None)
-    assert [report.read_text() for report in tmp_path.glob("race*")] == []
-    assert result.returncode == 0
-    assert harness.Trace(path).report().calls() == {"main": 1, "work": 24, "leaf": 24 * 30_000}

@@ -35,6 +35,7 @@ def test_threads(scenario, variant, dwell):
     check(scenario, variant, dwell)
 
 
+@pytest.mark.timing
 @pytest.mark.scenarios(threads("real_time_thread", {"fill_ring": 1, "step": MANY}, env=TINY_RING,
                                under=ONE_CORE, samples=2))
 def test_waiting_for_the_drain_is_not_the_programs_time(scenario, variant, dwell):

@@ -92,6 +92,7 @@ def test_kept_functions_stay(dwell, build):
     assert "matches nothing" in dwell.run("tune", "--keep", "absent", trace).stderr
 
 
+@pytest.mark.timing
 def test_program_that_is_cheap_to_trace_is_left_alone(dwell, build):
     trace = dwell.record(build("tuning/prefixes.c"), "compute")
 
@@ -119,6 +120,7 @@ def test_trace_without_times_is_refused(dwell, build):
     assert "--clock=none" in dwell.run("tune", trace, status=1).stderr
 
 
+@pytest.mark.timing
 def test_waiting_changes_no_choice_and_a_lock_stays(dwell, build):
     program = build("tuning/waiting.cc")
     for arguments in ([], ["idle"]):

@@ -7,7 +7,8 @@ from functools import partial
 import pytest
 
 import harness
-from scenarios import EXIT_SKIP, MANY, TINY_RING, Scenario, check, require
+import machine
+from scenarios import MANY, TINY_RING, Scenario, check
 
 unfriendly = partial(Scenario, "hosts/unfriendly.c", env=TINY_RING)
 WORK = {"worker": 1, "step": 3 * MANY}
@@ -52,15 +53,14 @@ def test_hosts_that_bring_their_own_libraries(scenario, variant, dwell):
 def test_child_without_privileges_is_recorded_or_missed_aloud(build, dwell, preload):
     trace = dwell.record(build("hosts/unfriendly.c"), "forks_without_privileges", preload=preload,
                          status=None)
-    if trace.result.returncode == EXIT_SKIP:
-        pytest.skip(trace.result.stdout)
+    machine.skip_if_refused(trace.result)
     assert trace.result.stdout == "forks_without_privileges finished\n"
     report = trace.report()
     assert (report["step"]["calls"], report["complete"]) in [(5 * MANY, True), (4 * MANY, False)]
 
 
 def test_host_that_may_start_no_thread_runs_on(build, dwell):
-    require(*NO_MORE_THREADS)
+    machine.require(*NO_MORE_THREADS)
     trace = harness.Trace(dwell.directory / "limited.trace")
     result = harness.run(*NO_MORE_THREADS, *harness.launcher(trace, preload=True),
                          build("hosts/unfriendly.c"), "one_thread_only", env=TINY_RING)
@@ -69,9 +69,9 @@ def test_host_that_may_start_no_thread_runs_on(build, dwell):
     assert not trace.report()["complete"]
 
 
+@machine.root_only
 def test_setuid_host_runs_untraced_and_the_empty_trace_is_explained(build, dwell):
-    if os.geteuid() != 0 or os.statvfs(dwell.directory).f_flag & os.ST_NOSUID:
-        pytest.skip("only root can make a program setuid to another user, where the mount allows")
+    machine.require_setuid(dwell.directory)
     program = shutil.copy(build("hosts/unfriendly.c"), dwell.directory)
     shutil.chown(program, "nobody")
     os.chmod(program, 0o4755)

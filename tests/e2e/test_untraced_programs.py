@@ -8,12 +8,10 @@ from pathlib import Path
 import pytest
 
 import harness
-from scenarios import EXIT_SKIP
+import machine
 
 WAYS = ["execv", "execvp", "fexecve", "vfork", "posix_spawn", "posix_spawnp", "system", "popen",
         "thread execv", "thread posix_spawn", "thread vfork", "clearenv system"]
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its ids")
 
 
 @pytest.fixture
@@ -21,8 +19,7 @@ def start(build, dwell):
     def record(steps, program, **options):
         trace = dwell.record(build("unseen/starter.c"), *steps.split(), program, status=None,
                              **options)
-        if trace.result.returncode == EXIT_SKIP:
-            pytest.skip(trace.result.stdout.strip())
+        machine.skip_if_refused(trace.result)
         assert trace.result.returncode == 0, trace.result
         return trace
     return record
@@ -42,8 +39,7 @@ def public_directory():
 
 
 def make_setuid(program, directory):
-    if os.statvfs(directory).f_flag & os.ST_NOSUID:
-        pytest.skip("the mount ignores setuid")
+    machine.require_setuid(directory)
     copy = shutil.copy(program, directory)
     shutil.chown(copy, "nobody")
     os.chmod(copy, 0o4755)
@@ -128,7 +124,7 @@ def test_a_bare_preload_notes_it_too(start, build):
     assert not trace.report()["complete"]
 
 
-@as_root
+@machine.root_only
 @pytest.mark.parametrize("change", ["setegid", "seteuid"])
 @pytest.mark.parametrize("way", ["execv", "posix_spawn"])
 def test_a_program_started_with_other_effective_ids(change, way, start, counted, public_directory):
@@ -137,12 +133,12 @@ def test_a_program_started_with_other_effective_ids(change, way, start, counted,
     assert_missing(trace, program, "effective")
 
 
-@as_root
+@machine.root_only
 def test_a_spawn_that_resets_the_ids_is_traced(start, counted):
     assert_traced(start("setegid spawn_with_real_ids", counted))
 
 
-@as_root
+@machine.root_only
 def test_a_setuid_program_is_missed_only_if_it_has_hooks(start, build, counted, tmp_path):
     program = make_setuid(counted, tmp_path)
     assert_missing(start("vfork", program), program, "setuid")
@@ -151,12 +147,12 @@ def test_a_setuid_program_is_missed_only_if_it_has_hooks(start, build, counted, 
     assert "any programs that" in trace.result.stderr
 
 
-@as_root
+@machine.root_only
 def test_a_setuid_program_that_gains_nothing_is_traced(counted, dwell, tmp_path):
     assert_traced(dwell.record("setpriv", "--no-new-privs", make_setuid(counted, tmp_path)))
 
 
-@as_root
+@machine.root_only
 def test_hooks_in_the_library_of_a_setuid_program(start, build, public_directory):
     shutil.copy(build("unseen/library.c", shared=True), public_directory)
     program = make_setuid(build("unseen/counted.c", instrument=False, link=[
@@ -165,7 +161,7 @@ def test_hooks_in_the_library_of_a_setuid_program(start, build, public_directory
     assert_missing(start("vfork", program), program, "setuid")
 
 
-@as_root
+@machine.root_only
 def test_a_user_who_cannot_read_the_runtime(build, counted, dwell, public_directory, tmp_path):
     tmp_path.chmod(0o700)
     program, trace = shutil.copy(counted, public_directory), public_directory / "trace"
@@ -175,14 +171,14 @@ def test_a_user_who_cannot_read_the_runtime(build, counted, dwell, public_direct
     assert "cannot read libdwell.so" in dwell.run("info", trace).stdout
 
 
+@machine.x86_only
 @pytest.mark.parametrize("command, cause", [
     (["gcc", "-m32", "-static", "-nostdlib", "-DBARE"], "32-bit"),
-    (["aarch64-linux-gnu-gcc", "-static"], "another processor"),
+    pytest.param(["aarch64-linux-gnu-gcc", "-static"], "another processor",
+                 marks=pytest.mark.viewers),
     (["musl-gcc", "-rdynamic"], "musl")], ids=["32-bit", "processor", "musl"])
 def test_a_foreign_program(command, cause, start, dwell, tmp_path):
     program = tmp_path / "foreign"
-    if not shutil.which(command[0]) or os.uname().machine != "x86_64":
-        pytest.skip(f"needs {command[0]} on x86-64")
     sources = [harness.PROGRAMS / "unseen" / name for name in ("counted.c", "bare.c")]
     harness.run(*command, "-finstrument-functions", *sources, "-o", program)
     try:

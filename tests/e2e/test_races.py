@@ -1,0 +1,53 @@
+"""The runtime, linked into several programs under ThreadSanitizer, has no data race."""
+
+import pytest
+
+import harness
+from scenarios import MANY
+
+BUSY = {"main": 1, "work": 24, "leaf": 24 * 30_000}
+
+
+@pytest.fixture(scope="module")
+def programs():
+    harness.run("ninja", "-C", harness.BUILD, "sanitized", timeout=600)
+    return harness.BUILD / "tests"
+
+
+@pytest.fixture
+def record(programs, tmp_path):
+    def record_without_races(program, *arguments, **settings):
+        path = tmp_path / "sanitized.trace"
+        # The drain has no standard error, so reports go to files.
+        environment = {"DWELL_OUTPUT": path, "DWELL_BUFFER": "256K", **settings,
+                       "TSAN_OPTIONS": f"log_path={tmp_path / 'race'} atexit_sleep_ms=0"}
+        result = harness.run("setarch", "-R", programs / f"sanitized_{program}", *arguments,
+                             env=environment, status=None)
+        assert [report.read_text() for report in tmp_path.glob("race*")] == []
+        assert result.returncode == 0, result
+        return harness.Trace(path).report()
+    return record_without_races
+
+
+@pytest.mark.parametrize("settings", [{}, {"DWELL_THROTTLE": "1"}, {"DWELL_CALL_SITES": "1"}],
+                         ids=["plain", "throttle", "call-sites"])
+def test_busy_threads(record, settings):
+    assert record("busy_threads", 6, 30_000, 4, **settings).calls() == BUSY
+
+
+def test_threads_that_ask_the_drain_what_is_excluded(record):
+    calls = record("busy_threads", 6, 30_000, 4, DWELL_EXCLUDE="work").calls()
+    assert calls == {"main": 1, "leaf": BUSY["leaf"]}
+
+
+@pytest.mark.parametrize("case, steps", [("sixteen_busy_threads", 16 * MANY),
+                                         ("threads_alive_at_exit", 4000), ("names_change", 1001)])
+def test_threads_at_the_edges_of_their_lives(record, case, steps):
+    assert record("lifetimes", case).calls()["step"] == steps
+
+
+def test_pauses_regions_and_marks_among_threads(record):
+    report = record("switching")
+    assert report["complete"]
+    assert report["work"]["calls"] == 4
+    assert report["batch"]["calls"] > 0
