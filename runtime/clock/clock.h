@@ -2,7 +2,6 @@
  * the reasoning and the error bounds. */
 #pragma once
 
-#include "clock/coarse_clock.h"
 #include "common/format/ring.h"
 #include "os/os.h"
 
@@ -10,6 +9,10 @@ extern bool clock_has_cycle_counter;
 /* The kernel is a sandbox's, like gVisor. Its CPU clock moves in steps, a system call can take tens
  * of microseconds, and at first even reading the wall clock is one. */
 extern bool clock_is_sandboxed;
+/* The period at which the kernel charges user and system time. */
+extern uint32_t clock_kernel_tick_ns;
+/* Read it with clock_scale(). Any recent value is good enough, so it needs no ordering. */
+extern _Atomic uint64_t clock_scale_word;
 
 /* Where the kernel does not trust the cycle counter, counts are nanoseconds. */
 static inline uint64_t clock_counter(void)
@@ -28,78 +31,20 @@ uint32_t clock_features(void);
 struct moment clock_now(void);
 /* Refines the counter's rate from the time that has passed. For one thread at a time. */
 void clock_refine(void);
-/* Ticks per count, as in DWELL_NOTE_ANCHOR. */
-uint64_t clock_scale(void);
-/* For spans of up to some seconds. */
-uint64_t clock_counts_to_ns(uint64_t counts);
-uint32_t clock_kernel_tick_ns(void);
 
-/* A clock that stands still while recording is paused. One word, so that it needs no lock. */
-struct stopwatch {
-    _Atomic uint64_t word;
-};
+/* Ticks of the trace per count, in fixed point, as in DWELL_NOTE_ANCHOR. */
+static inline uint64_t clock_scale(void)
+{
+    return atomic_load_explicit(&clock_scale_word, memory_order_relaxed);
+}
 
-uint64_t stopwatch_read(const struct stopwatch *stopwatch, uint64_t now_ns);
-void stopwatch_set_running(struct stopwatch *stopwatch, uint64_t now_ns, bool is_running);
+/* These two overflow for spans of more than some seconds. */
+static inline uint64_t clock_counts_to_ns(uint64_t counts)
+{
+    return counts * clock_scale() * DWELL_TICK_NS >> DWELL_SCALE_BITS;
+}
 
-extern struct stopwatch recorded_wall;
-
-/* What one thread knows of its CPU clock. */
-struct thread_clock {
-    uint32_t tid;
-    struct stopwatch recorded_cpu;
-    _Atomic int64_t known_wait_ns; /* Wall minus CPU time, as far as it is accounted for. */
-    uint64_t paused_ns;            /* Likewise. */
-    uint64_t read_until_ns, read_cost_ns;
-
-    uint64_t blockings; /* The kernel's count, at the last wait that was found. */
-    bool has_yielded;   /* Since the last visit. */
-
-    /* In counts. A gap below `tolerated_gap` can wait for a reading until the deadline. */
-    uint64_t short_gap, tolerated_gap, read_deadline;
-    /* Where system calls are slow, as under strace, leaving the slow path makes a long gap. */
-    struct moment armed;
-    uint64_t leaving_gap;
-    bool has_unread_gap;
-    uint32_t eager_reads, reads_since_wait;
-
-    /* In a sandbox. */
-    uint64_t place; /* The last event before the reading. */
-    uint64_t cpu_read_ns;
-    struct coarse_clock coarse;
-
-    /* Under --user-sys. */
-    uint64_t user_ticks, all_ticks;
-    uint64_t sampled_jiffy_ns, jiffy_noticed_ns;
-};
-
-/* What a thread did since its clocks were last read. */
-struct reading {
-    uint64_t until_ns;
-    uint64_t wait_ns, paused_ns;
-    uint64_t user_ticks, system_ticks;
-    bool has_cpu;
-    bool was_extended;
-    enum dwell_wait_cause cause;
-};
-
-void thread_clock_start(struct thread_clock *clock, uint32_t tid);
-/* Whether an event after this gap can do without a reading. Safe in signal handlers. */
-bool thread_clock_may_wait(struct thread_clock *clock, uint64_t gap, uint64_t counter);
-/* Reads the clocks for the time until `until_ns`, which has just passed. If the thread loses the
- * CPU meanwhile and `may_extend`, the reading goes on to a later time. */
-struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
-                                 bool may_extend);
-/* For the thread itself, after a reading. It costs nothing unless there was a wait. */
-void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading);
-/* When the program stopped running, if the counter then read `counter`. */
-uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
-                                 uint64_t counter);
-/* How much of the tracer's own work since `since_ns` was spent off the CPU. */
-uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns);
-/* Plans the next reading, and returns the gap that must take the slow path. */
-uint64_t thread_clock_arm(struct thread_clock *clock, struct moment now);
-/* Puts the next reading off, by time that was not the program's. */
-void thread_clock_defer(struct thread_clock *clock, uint64_t counts);
-/* The wait that no reading has found yet. For any thread; false if this one has ended. */
-bool thread_clock_peek(const struct thread_clock *clock, uint64_t now_ns, uint64_t *wait_ns);
+static inline uint64_t clock_ns_to_counts(uint64_t ns)
+{
+    return (ns << DWELL_SCALE_BITS) / (clock_scale() * DWELL_TICK_NS);
+}

@@ -1,1 +1,1 @@
-runtime_sources += files('clock.c', 'coarse_clock.c')
+runtime_sources += files('clock.c', 'coarse_clock.c', 'thread_clock.c')

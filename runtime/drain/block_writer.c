@@ -89,7 +89,8 @@ static bool write_block(struct block_writer *writer)
     memcpy((struct dwell_record *)writer->record.data + 1, &writer->encoder.block,
            sizeof writer->encoder.block);
     module_writer_add_images(writer->encoder.origins.data, writer->encoder.block.origins);
-    return store_append_block(writer->record.data, writer->record.bytes - head_end);
+    return !loss_stop_on_error(
+        store_append_block(writer->record.data, writer->record.bytes - head_end));
 }
 
 static uint32_t block_flags(void)

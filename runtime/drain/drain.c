@@ -104,12 +104,12 @@ static bool tick(struct schedule *next, uint64_t now_ns)
 {
     next->tick_ns = now_ns + TICK_PERIOD_NS;
     /* The last one may have left by a raw system call. */
-    if (os_threads_are_all_that_is_left(helpers_count() + 1))
+    if (os_only_threads_left(helpers_count() + 1))
         return false;
     drain_follow_capabilities();
     pool_keep_spare();
     answer_request();
-    store_beat();
+    store_heartbeat();
     if (now_ns >= next->watch_ns) {
         collect_from_slow_threads(&drain.main.writer);
         if (ring_files_are_outside_trace() && consumer_is_working())
@@ -119,7 +119,7 @@ static bool tick(struct schedule *next, uint64_t now_ns)
         next->watch_ns = now_ns + MIN((os_now_ns() - now_ns) * 50, WATCH_PERIOD_MAX_NS);
     }
     if (now_ns >= next->rescue_ns) {
-        store_keep_shared_loss();
+        store_copy_shared_loss();
         next->rescue_ns = now_ns + orphans_rescue();
     }
     return true;
@@ -182,13 +182,14 @@ static int run(void *unused __attribute__((unused)))
         helpers_stop();
         supply_and_flush(&drain.main.writer);
     } else {
-        loss_stop(store_loss(status));
+        loss_stop(loss_from_status(status));
     }
     /* After a stop, threads may still be writing, and readers will want what is there. */
     if (!loss_has_unsaved_events())
         pool_retire();
     recent_close(loss_has_unsaved_events());
-    store_close(loss_has_unsaved_events());
+    ring_files_close(loss_has_unsaved_events());
+    store_close();
     consumer_set_thread(NULL);
     announce_stage(status == 0 ? ABSENT : FAILED);
     return 0;

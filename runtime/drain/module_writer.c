@@ -6,6 +6,7 @@
 #include "modules/modules.h"
 #include "process/mode.h"
 #include "store/image.h"
+#include "store/loss.h"
 #include "store/store.h"
 
 /* The newest module that the process file has. */
@@ -34,7 +35,8 @@ void module_writer_update(void)
         oldest = module;
     }
     for (struct module *module = oldest; module; module = module->next_to_write) {
-        store_append(DWELL_RECORD_MODULE, &module->record, sizeof module->record, module->path);
+        loss_stop_on_error(store_append(DWELL_RECORD_MODULE, &module->record, sizeof module->record,
+                                        module->path));
         exclude_prepare_module(module);
         if (!is_likely_to_have_events(module))
             continue;

@@ -7,6 +7,7 @@
 #include "process/mode.h"
 #include "process/settings.h"
 #include "store/header.h"
+#include "store/loss.h"
 #include "store/store.h"
 #include "thread/thread.h"
 #include "thread/threads.h"
@@ -41,6 +42,6 @@ void pause_switch(bool is_paused)
     if (!is_paused) {
         mode_set(recording_mode());
         blocked_threads_resume();
-        store_append(DWELL_RECORD_PAUSE, &pause, sizeof pause, NULL);
+        loss_stop_on_error(store_append(DWELL_RECORD_PAUSE, &pause, sizeof pause, NULL));
     }
 }

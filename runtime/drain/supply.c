@@ -26,7 +26,7 @@ void supply_pool(struct block_writer *writer)
         for (struct thread *thread = threads_first(); thread; thread = thread->next)
             has_saved |= block_writer_save(writer, thread, 1);
         if (!has_saved && pool_is_empty() && (status = pool_grow_anywhere()) < 0)
-            loss_stop(store_loss(status));
+            loss_stop(loss_from_status(status));
     }
     pool_announce();
 }

@@ -7,6 +7,7 @@
 #include "modules/elf_file.h"
 #include "os/os.h"
 #include "process/settings.h"
+#include "store/loss.h"
 #include "store/store.h"
 
 #include <string.h>
@@ -129,7 +130,7 @@ const char *exclude_start(void)
 static void note_match(struct pattern *pattern)
 {
     if (!pattern->has_matched)
-        store_append(DWELL_RECORD_MATCHED, pattern->text, pattern->length, "");
+        loss_stop_on_error(store_append(DWELL_RECORD_MATCHED, pattern->text, pattern->length, ""));
     pattern->has_matched = true;
 }
 

@@ -31,7 +31,7 @@ static void write_on_drain(void *unused __attribute__((unused)))
 
 /* A host may delete or replace a library's file long before its first call. So if there is no drain
  * yet, one runs just long enough to keep the names. A program with hooks is about to start one. */
-static void keep_names_now(const struct module_news *news)
+static void keep_names_now(const struct module_changes *news)
 {
     bool is_drain_due =
         modules_epoch() == 0 && modules_first_loaded()->record.flags & DWELL_MODULE_INSTRUMENTED;
@@ -57,7 +57,7 @@ static void update(uintptr_t initialising)
 {
     int host_errno = errno;
     uint64_t signals = os_block_signals();
-    struct module_news news = modules_scan(initialising, filter_cache_forget);
+    struct module_changes news = modules_scan(initialising, filter_cache_forget);
 
     if (news.has_module)
         slow_path_run_as_overhead(take_in_news, &news);

@@ -20,6 +20,7 @@
 #include "record/unwind.h"
 #include "session/session.h"
 #include "store/identity.h"
+#include "store/loss.h"
 #include "store/store.h"
 
 #include <stdlib.h>
@@ -70,7 +71,7 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
         return "permission is denied";
     if (status == -EROFS)
         return "the file system is read-only";
-    return status < 0 ? dwell_loss_text(store_loss(status)) : NULL;
+    return status < 0 ? dwell_loss_text(loss_from_status(status)) : NULL;
 }
 
 static bool start_or_explain(uint64_t start_ns)
@@ -78,7 +79,7 @@ static bool start_or_explain(uint64_t start_ns)
     enum dwell_setting wrong = settings_read(environ);
     uint64_t run = environment_find_run();
     const char *trouble = NULL;
-    bool must_speak = !environment_says_spoken();
+    bool must_speak = !environment_has_warned();
 
     if (wrong == DWELL_SETTING_COUNT) {
         clock_start();

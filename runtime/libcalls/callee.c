@@ -8,6 +8,7 @@
 #include "modules/modules.h"
 #include "process/settings.h"
 #include "session/session.h"
+#include "store/loss.h"
 #include "store/store.h"
 
 enum { VERSION_NUMBER_MASK = 0x7fff };
@@ -137,7 +138,7 @@ static void write_match(void *data)
 {
     const struct match *match = data;
 
-    store_append(DWELL_RECORD_MATCHED, match->pattern, match->length, "");
+    loss_stop_on_error(store_append(DWELL_RECORD_MATCHED, match->pattern, match->length, ""));
 }
 
 /* So that `record` can name the patterns that matched nothing. Only the first few are noted once.

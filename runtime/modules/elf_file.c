@@ -1,30 +1,11 @@
 #include "modules/elf_file.h"
 
+#include "modules/build_id.h"
 #include "os/os.h"
 
 #include <string.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
-
-void elf_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment)
-{
-    size_t padding = alignment == 8 ? 7 : 3;
-
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= bytes;) {
-        const ElfW(Nhdr) *note = (const void *)((const char *)notes + at);
-        size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
-
-        if (content + note->n_descsz > bytes)
-            return;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-            memcmp(note + 1, "GNU", 4) == 0) {
-            for (size_t i = 0; i < note->n_descsz; i++)
-                text_add_hex(key, ((const unsigned char *)notes)[content + i], 2);
-            return;
-        }
-        at = (content + note->n_descsz + padding) & ~padding;
-    }
-}
 
 const void *elf_file_data(const struct elf_file *file, const ElfW(Shdr) * section)
 {
@@ -87,7 +68,7 @@ static bool is_build_of(const struct elf_file *file, const struct module *module
         const ElfW(Shdr) *section = &file->sections[i];
 
         if (section->sh_type == SHT_NOTE && elf_file_data(file, section))
-            elf_add_build_id(&key, elf_file_data(file, section), section->sh_size,
+            build_id_add_hex(&key, elf_file_data(file, section), section->sh_size,
                              section->sh_addralign);
     }
     return module->has_build_id ? strcmp(key.start, module->record.key) == 0 : key.length == 0;

@@ -24,6 +24,3 @@ const void *elf_file_data(const struct elf_file *file, const ElfW(Shdr) * sectio
 /* "" if there is no such string. */
 const char *elf_file_string(const struct elf_file *file, size_t table, size_t offset);
 const char *elf_file_section_name(const struct elf_file *file, const ElfW(Shdr) * section);
-
-/* Adds the build-id among these notes to `key` in hex, if there is one. */
-void elf_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment);

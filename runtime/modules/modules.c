@@ -3,7 +3,7 @@
 
 #include "common/base/pattern.h"
 #include "common/format/checksum.h"
-#include "modules/elf_file.h"
+#include "modules/build_id.h"
 #include "modules/loader.h"
 #include "os/os.h"
 
@@ -57,7 +57,7 @@ struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
     return module;
 }
 
-bool modules_hold_constant(uintptr_t address)
+bool modules_is_constant(uintptr_t address)
 {
     struct module *module = first_loaded;
 
@@ -112,7 +112,7 @@ static void describe(const struct link_map *link, struct module *module)
         } else if (segment->p_type == PT_DYNAMIC) {
             module->dynamic.entries = (const void *)start;
         } else if (segment->p_type == PT_NOTE && key.length == 0) {
-            elf_add_build_id(&key, (const void *)start, segment->p_memsz, segment->p_align);
+            build_id_add_hex(&key, (const void *)start, segment->p_memsz, segment->p_align);
         }
     }
 }
@@ -123,7 +123,7 @@ struct scan {
     uintptr_t initialising;
     uint32_t epoch;
     void (*note_range)(uintptr_t start, uintptr_t end);
-    struct module_news news;
+    struct module_changes news;
 };
 
 /* Another library may have taken the place of a known one, and even the memory of its name. Only
@@ -250,8 +250,8 @@ static void meet_module(const struct link_map *link, struct scan *scan)
         scan->link = &module->next_loaded;
 }
 
-struct module_news modules_scan(uintptr_t initialising,
-                                void (*note_range)(uintptr_t start, uintptr_t end))
+struct module_changes modules_scan(uintptr_t initialising,
+                                   void (*note_range)(uintptr_t start, uintptr_t end))
 {
     struct scan scan = {.link = &first_loaded,
                         .initialising = initialising,

@@ -39,15 +39,15 @@ struct module {
     _Atomic bool has_image;
 };
 
-struct module_news {
+struct module_changes {
     bool has_module, has_library_with_hooks;
 };
 
 /* Brings the list up to date. It needs the loader's lock. `initialising` is an address in the
  * library that is starting, or 0. `note_range` learns of each new module before other threads can.
  */
-struct module_news modules_scan(uintptr_t initialising,
-                                void (*note_range)(uintptr_t start, uintptr_t end));
+struct module_changes modules_scan(uintptr_t initialising,
+                                   void (*note_range)(uintptr_t start, uintptr_t end));
 
 uint32_t modules_epoch(void);
 struct module *modules_newest(void);
@@ -55,6 +55,6 @@ struct module *modules_first_loaded(void);
 /* The module at `address` in `epoch`, or NULL. */
 struct module *modules_find(uintptr_t address, uint32_t epoch);
 /* Whether the address is in read-only memory of a module that will never be unloaded. */
-bool modules_hold_constant(uintptr_t address);
+bool modules_is_constant(uintptr_t address);
 bool modules_any_instrumented(void);
 bool module_is_runtime(const struct module *module);

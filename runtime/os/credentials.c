@@ -11,7 +11,7 @@ uint32_t os_user(void)
     return (uint32_t)os_call(geteuid);
 }
 
-bool os_has_borrowed_ids(void)
+bool os_effective_ids_differ(void)
 {
     return os_user() != os_call(getuid) || os_call(getegid) != os_call(getgid);
 }

@@ -13,7 +13,7 @@ struct credentials {
 /* The effective one. */
 uint32_t os_user(void);
 /* Whether the effective user or group is not the real one. */
-bool os_has_borrowed_ids(void);
+bool os_effective_ids_differ(void);
 /* Whether root is gone for good once the process has these ids. One that stays is -1. */
 bool os_gives_up_root(uid_t real, uid_t saved);
 /* Takes up root for a moment if that is needed, and has only been set aside. */

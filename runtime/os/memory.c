@@ -65,7 +65,7 @@ void os_unmap(void *memory, size_t bytes)
     os_call(munmap, memory, bytes);
 }
 
-void os_retire(void *memory, size_t bytes)
+void os_make_anonymous(void *memory, size_t bytes)
 {
     void *fresh;
 

@@ -42,7 +42,7 @@ void *os_map_near(uintptr_t hint, size_t bytes);
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable);
 void os_unmap(void *memory, size_t bytes);
 /* Lets go of what is mapped there, but leaves memory that a straggler may write to. */
-void os_retire(void *memory, size_t bytes);
+void os_make_anonymous(void *memory, size_t bytes);
 /* Takes the page faults now, off the program's threads. Returns false if a write would raise
  * SIGBUS. */
 bool os_prefault(void *memory, size_t bytes);
@@ -143,7 +143,7 @@ void os_set_own_name(const char *name);
 /* Needs a descriptor. */
 void os_thread_name(uint32_t tid, char name[16]);
 /* Whether the main thread has ended, and only `count` others are left. */
-bool os_threads_are_all_that_is_left(uint32_t count);
+bool os_only_threads_left(uint32_t count);
 /* Returns how many there are. */
 uint32_t os_allowed_cores(cpu_set_t *cores);
 void os_set_allowed_cores(const cpu_set_t *cores);
@@ -156,7 +156,7 @@ void os_restore_signals(uint64_t mask);
 void os_signal_stack(stack_t *stack);
 /* With signals blocked: whether SIGHUP, SIGINT, SIGQUIT or SIGTERM is waiting, or comes within the
  * time. It stays pending. */
-bool os_await_ending_signal(uint64_t timeout_ns);
+bool os_await_termination_signal(uint64_t timeout_ns);
 /* Every other thread of the process passes a full memory barrier. */
 void os_barrier_all_threads(void);
 void os_prepare_barriers(void);

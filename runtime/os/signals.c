@@ -43,7 +43,7 @@ static uint64_t without_ignored(uint64_t signals)
     return signals;
 }
 
-bool os_await_ending_signal(uint64_t timeout_ns)
+bool os_await_termination_signal(uint64_t timeout_ns)
 {
     struct timespec timeout = {(time_t)(timeout_ns / NS_PER_S), (long)(timeout_ns % NS_PER_S)};
     uint64_t heeded = without_ignored(ENDING_SIGNALS), own = heeded & ~program_mask, pending = 0;

@@ -61,7 +61,7 @@ void os_thread_name(uint32_t tid, char name[16])
     }
 }
 
-bool os_threads_are_all_that_is_left(uint32_t count)
+bool os_only_threads_left(uint32_t count)
 {
     /* The directory has a link for each thread, the ended main one too, and two of its own. */
     enum { OTHER_LINKS = 3 };

@@ -33,7 +33,7 @@ uint64_t environment_find_run(void)
     return run ? run : os_random();
 }
 
-bool environment_says_spoken(void)
+bool environment_has_warned(void)
 {
     return dwell_find_variable(environ, SPOKEN) != NULL;
 }
@@ -253,7 +253,7 @@ static void add_export(struct text *text, const char *variable)
  * can have it again. */
 static bool has_other_effective_ids(void)
 {
-    return os_has_borrowed_ids();
+    return os_effective_ids_differ();
 }
 
 static void add_exports(struct text *text)

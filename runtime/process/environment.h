@@ -8,7 +8,7 @@ uint64_t environment_find_run(void);
 /* Puts the run and the settings, as they now are, in the process's own environment. With
  * `has_spoken`, descendants do not say again that they cannot record. */
 void environment_publish(uint64_t run, bool has_spoken);
-bool environment_says_spoken(void);
+bool environment_has_warned(void);
 
 /* A child's environment is built on the stack, since a vfork child may do nothing else. */
 struct environment_size {

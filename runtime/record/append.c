@@ -40,7 +40,7 @@ void append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint64_t cu
         return;
     if ((int64_t)(cursor + event_step(event)) >= 0 && counter != 0 &&
         atomic_load_explicit(&writer->slow_gap, memory_order_relaxed) != 0 &&
-        thread_clock_may_wait(&own_thread->clock, counter - writer->last_counter, counter)) {
+        thread_clock_can_defer_read(&own_thread->clock, counter - writer->last_counter, counter)) {
         writer->last_counter = counter;
         append_fill(writer, event, counter, cursor);
         return;

@@ -39,7 +39,7 @@ uint32_t region_cache_find(const char *name)
     if (!is_known) {
         entry = (uint64_t)(uintptr_t)name << NUMBER_BITS;
         atomic_store_explicit(remembered,
-                              modules_hold_constant((uintptr_t)name) ? entry | number : entry,
+                              modules_is_constant((uintptr_t)name) ? entry | number : entry,
                               memory_order_relaxed);
     }
     return number;

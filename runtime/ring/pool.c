@@ -179,7 +179,7 @@ int pool_grow_anywhere(void)
 {
     int status;
 
-    while ((status = pool_grow()) < 0 && ring_files_move_on())
+    while ((status = pool_grow()) < 0 && ring_files_next_place())
         continue;
     return status;
 }
@@ -196,7 +196,7 @@ void pool_retire(void)
     for (uint32_t first = 1, end; first <= chunk_count(); first = end) {
         for (end = first + 1; end <= chunk_count() && pool_chunk(end) == pool_chunk(end - 1) + 1;)
             end++;
-        os_retire(pool_chunk(first), (end - first) * sizeof(struct dwell_chunk));
+        os_make_anonymous(pool_chunk(first), (end - first) * sizeof(struct dwell_chunk));
     }
     memset(&pool, 0, sizeof pool);
 }

@@ -35,7 +35,8 @@ bool stall_wait(struct stall *stall, _Atomic uint32_t *word, uint32_t while_valu
     if (stall->silent_ns < ROUND_NS || stall->is_urgent)
         os_wait(word, while_value, ROUND_NS);
     else
-        stall->is_urgent = os_await_ending_signal(ROUND_FOR_SIGNALS_NS) || launcher_wants_end();
+        stall->is_urgent =
+            os_await_termination_signal(ROUND_FOR_SIGNALS_NS) || launcher_wants_end();
     if (stall->writes != os_write_count()) {
         *stall = (struct stall){.writes = os_write_count()};
         return true;

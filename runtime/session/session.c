@@ -85,7 +85,7 @@ static void start_anew(void)
 {
     identity_renew(session->forked_ns ? session->forked_ns : os_now_ns());
     pool_retire();
-    ring_files_leave();
+    ring_files_detach();
     threads_leave();
     os_reset_process_state();
     change_state(FORKED, IDLE);

@@ -31,7 +31,7 @@ void header_map(int fd)
 
     mapped = os_map_file(fd, 0, sizeof *mapped, true);
     if (inherited)
-        os_retire(inherited, sizeof *inherited);
+        os_make_anonymous(inherited, sizeof *inherited);
     state.saved = state.copy;
     state.has_file = true;
 }

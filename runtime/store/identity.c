@@ -77,7 +77,7 @@ void identity_learn(uint64_t run, uint64_t start_ns)
                                             .rank = dwell_job_rank(environ),
                                             .clock = settings.clock,
                                             .features = settings.features | clock_features(),
-                                            .kernel_tick_ns = clock_kernel_tick_ns()};
+                                            .kernel_tick_ns = clock_kernel_tick_ns};
     learn_place(start_ns);
     text_add_bytes(&text, loader_program_path(), strlen(loader_program_path()) + 1);
     describe_machine(&text);

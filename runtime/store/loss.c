@@ -46,6 +46,31 @@ void loss_stop(enum dwell_loss loss)
     mode_set(HOOKS_STOPPED);
 }
 
+enum dwell_loss loss_from_status(int status)
+{
+    switch (-status) {
+    case ENOSPC:
+    case EDQUOT:
+        return DWELL_LOSS_DISK_FULL;
+    case EFBIG:
+        return DWELL_LOSS_FILE_SIZE;
+    case EMFILE:
+    case ENFILE:
+        return DWELL_LOSS_DESCRIPTORS;
+    case ENOMEM:
+        return DWELL_LOSS_MEMORY;
+    default:
+        return DWELL_LOSS_UNWRITABLE;
+    }
+}
+
+bool loss_stop_on_error(int status)
+{
+    if (status < 0)
+        loss_stop(loss_from_status(status));
+    return status < 0;
+}
+
 bool loss_has_unsaved_events(void)
 {
     uint32_t loss = atomic_load(&first_loss);

@@ -7,6 +7,9 @@
 
 /* Gives up recording for good. */
 void loss_stop(enum dwell_loss loss);
+/* Calls loss_stop() if `status` is a -errno, and returns whether it was. */
+bool loss_stop_on_error(int status);
+enum dwell_loss loss_from_status(int status);
 bool loss_has_stopped(void);
 /* Whether it has stopped with events in the rings that are worth keeping. */
 bool loss_has_unsaved_events(void);

@@ -1,6 +1,7 @@
 #include "store/regions.h"
 
 #include "os/os.h"
+#include "store/loss.h"
 #include "store/store.h"
 
 #include <string.h>
@@ -40,7 +41,8 @@ void regions_write(void)
     for (; written < count; written++) {
         uint32_t number = written + 1;
 
-        store_append(DWELL_RECORD_REGION, &number, sizeof number, names[number]);
+        loss_stop_on_error(
+            store_append(DWELL_RECORD_REGION, &number, sizeof number, names[number]));
     }
 }
 

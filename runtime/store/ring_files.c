@@ -118,7 +118,7 @@ int ring_files_grow(size_t bytes, void **mapped)
     return status;
 }
 
-bool ring_files_move_on(void)
+bool ring_files_next_place(void)
 {
     if (files.choice == PLACES - 1)
         return false;
@@ -138,7 +138,7 @@ void ring_files_close(bool keeps_events)
     /* The header first, so that it never names a file that is gone. */
     store_set_rings_in_use(keeps_events ? header_copy()->rings_in_use : 0);
     if (head)
-        os_retire(head, sizeof *head);
+        os_make_anonymous(head, sizeof *head);
     for (size_t i = 0; i < PLACES; i++) {
         if (files.by_choice[i].is_open)
             close_file(&files.by_choice[i], keeps_events);
@@ -165,8 +165,8 @@ void ring_files_admit_user(uint32_t uid)
     os_set_owner(AT_FDCWD, path.start, uid);
 }
 
-void ring_files_leave(void)
+void ring_files_detach(void)
 {
     if (files.head)
-        os_retire(files.head, sizeof *files.head);
+        os_make_anonymous(files.head, sizeof *files.head);
 }

@@ -14,7 +14,7 @@
 /* Adds memory in the present place. */
 int ring_files_grow(size_t bytes, void **mapped);
 /* Gives the present place up for new chunks. Returns false if it was the last. */
-bool ring_files_move_on(void);
+bool ring_files_next_place(void);
 /* Whether some chunks would be missing from a copy of the trace. */
 bool ring_files_are_outside_trace(void);
 /* The files are removed, unless they still hold events. */
@@ -27,4 +27,4 @@ bool ring_files_note_loss(enum dwell_loss loss);
 /* The process is about to become this user, who must be able to remove them. */
 void ring_files_admit_user(uint32_t uid);
 /* In a child process: lets go of the parent's. */
-void ring_files_leave(void);
+void ring_files_detach(void);

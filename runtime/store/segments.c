@@ -3,7 +3,6 @@
 #include "os/os.h"
 #include "process/settings.h"
 #include "store/header.h"
-#include "store/store.h"
 
 enum { SEGMENTS_PER_LIMIT = 8, SEGMENTS_MAX = 64, NAME_BYTES = DWELL_STEM_BYTES + 24 };
 
@@ -45,7 +44,7 @@ void segments_close(void)
     series.last_is_open = false;
 }
 
-static void drop_oldest(const char *stem)
+static void drop_oldest(int folder, const char *stem)
 {
     struct dwell_outcome *outcome = &header_copy()->outcome;
     char name[NAME_BYTES];
@@ -55,16 +54,16 @@ static void drop_oldest(const char *stem)
     outcome->kept_from_ns = MAX(outcome->kept_from_ns, segment_at(series.first)->end_ns);
     /* First, or a reader could take the file for lost. */
     header_save();
-    os_unlink(store_directory(), segment_name(name, stem, series.first++));
+    os_unlink(folder, segment_name(name, stem, series.first++));
 }
 
-int segments_make_room(const char *stem, size_t bytes, struct segment **segment)
+int segments_make_room(int folder, const char *stem, size_t bytes, struct segment **segment)
 {
     char name[NAME_BYTES];
 
     while (series.first != series.end && (total_bytes() + bytes > settings.keep_last_bytes ||
                                           series.end - series.first == SEGMENTS_MAX))
-        drop_oldest(stem);
+        drop_oldest(folder, stem);
     if (series.first == series.end ||
         segment_at(series.end - 1)->bytes >= settings.keep_last_bytes / SEGMENTS_PER_LIMIT) {
         segments_close();
@@ -72,20 +71,20 @@ int segments_make_room(const char *stem, size_t bytes, struct segment **segment)
     }
     *segment = segment_at(series.end - 1);
     if (!series.last_is_open)
-        (*segment)->fd = os_open(store_directory(), segment_name(name, stem, series.end - 1),
+        (*segment)->fd = os_open(folder, segment_name(name, stem, series.end - 1),
                                  O_WRONLY | O_CREAT | O_NOFOLLOW);
     series.last_is_open = (*segment)->fd >= 0;
     return MIN((*segment)->fd, 0);
 }
 
-void segments_move(const char *stem, int folder, uint32_t uid)
+void segments_move(int folder, const char *stem, int new_folder, uint32_t uid)
 {
     char name[NAME_BYTES];
 
     for (uint32_t number = series.first; number != series.end; number++) {
         segment_name(name, stem, number);
-        os_set_owner(store_directory(), name, uid);
-        os_rename(store_directory(), name, folder, name);
+        os_set_owner(folder, name, uid);
+        os_rename(folder, name, new_folder, name);
     }
 }
 

@@ -11,9 +11,9 @@ struct segment {
 };
 
 /* Finds the file for a block of this size, and drops what would then be too much. */
-int segments_make_room(const char *stem, size_t bytes, struct segment **segment);
+int segments_make_room(int folder, const char *stem, size_t bytes, struct segment **segment);
 /* After the block is written. */
 void segments_note_block(uint64_t end_ns);
 /* Moves them to the folder of a user, who could not delete them where they are. */
-void segments_move(const char *stem, int folder, uint32_t uid);
+void segments_move(int folder, const char *stem, int new_folder, uint32_t uid);
 void segments_close(void);

@@ -10,8 +10,6 @@
 #include "store/exit_notes.h"
 #include "store/header.h"
 #include "store/identity.h"
-#include "store/loss.h"
-#include "store/ring_files.h"
 #include "store/segments.h"
 
 #include <string.h>
@@ -45,24 +43,6 @@ const char *store_process_path(void)
 int store_directory(void)
 {
     return store.directory;
-}
-
-enum dwell_loss store_loss(int status)
-{
-    switch (-status) {
-    case ENOSPC:
-    case EDQUOT:
-        return DWELL_LOSS_DISK_FULL;
-    case EFBIG:
-        return DWELL_LOSS_FILE_SIZE;
-    case EMFILE:
-    case ENFILE:
-        return DWELL_LOSS_DESCRIPTORS;
-    case ENOMEM:
-        return DWELL_LOSS_MEMORY;
-    default:
-        return DWELL_LOSS_UNWRITABLE;
-    }
 }
 
 static void add_run_name(struct text *path, const char *suffix)
@@ -206,9 +186,8 @@ int store_open(void)
     return 0;
 }
 
-void store_close(bool keeps_events)
+void store_close(void)
 {
-    ring_files_close(keeps_events);
     segments_close();
     exit_notes_withdraw(store.directory);
     header_set_descriptor(-1);
@@ -246,7 +225,7 @@ bool store_mark_run_lost(void)
     return status != -EEXIST;
 }
 
-void store_keep_shared_loss(void)
+void store_copy_shared_loss(void)
 {
     TEXT(path, STORE_RUN_PATH_BYTES);
     uid_t user = os_user();
@@ -275,7 +254,7 @@ void store_set_rings_in_use(uint32_t places)
     os_unlock(&store.lock);
 }
 
-void store_beat(void)
+void store_heartbeat(void)
 {
     os_lock(&store.lock);
     header_copy()->outcome.end_ns = os_now_ns();
@@ -294,7 +273,7 @@ void store_follow_user(uint32_t uid)
     int directory = directory_open_for_user(store.directory, uid);
 
     if (directory >= 0) {
-        segments_move(store.stem, directory, uid);
+        segments_move(store.directory, store.stem, directory, uid);
         exit_notes_withdraw(store.directory);
         os_close(store.directory);
         store.directory = directory;
@@ -302,14 +281,7 @@ void store_follow_user(uint32_t uid)
     }
 }
 
-static bool check(int status)
-{
-    if (status < 0)
-        loss_stop(store_loss(status));
-    return status == 0;
-}
-
-bool store_append(enum dwell_record_type type, const void *head, size_t bytes, const char *text)
+int store_append(enum dwell_record_type type, const void *head, size_t bytes, const char *text)
 {
     struct {
         struct dwell_record fields;
@@ -324,10 +296,10 @@ bool store_append(enum dwell_record_type type, const void *head, size_t bytes, c
     os_lock(&store.lock);
     status = append(store.file, &header_copy()->outcome.file_bytes, &record, bytes);
     os_unlock(&store.lock);
-    return check(status);
+    return status;
 }
 
-bool store_append_block(void *record, size_t body_bytes)
+int store_append_block(void *record, size_t body_bytes)
 {
     const struct dwell_block *block = (const void *)((struct dwell_record *)record + 1);
     size_t bytes = seal_record(record, DWELL_RECORD_BLOCK, sizeof *block, body_bytes);
@@ -337,10 +309,10 @@ bool store_append_block(void *record, size_t body_bytes)
     os_lock(&store.lock);
     if (!settings.keep_last_bytes) {
         status = append(store.file, &header_copy()->outcome.file_bytes, record, bytes);
-    } else if ((status = segments_make_room(store.stem, bytes, &segment)) == 0) {
+    } else if ((status = segments_make_room(store.directory, store.stem, bytes, &segment)) == 0) {
         status = append(segment->fd, &segment->bytes, record, bytes);
         segments_note_block(block->end_ns);
     }
     os_unlock(&store.lock);
-    return check(status);
+    return status;
 }

@@ -13,7 +13,6 @@ enum { STORE_RUN_PATH_BYTES = 64 };
 int store_start(void);
 /* Whether that has worked, in this process or in the one that it is a copy of. */
 bool store_has_started(void);
-enum dwell_loss store_loss(int status);
 /* Both are empty in a forked child, until it has made its own file. */
 const char *store_stem(void);
 const char *store_process_path(void);
@@ -22,15 +21,15 @@ void store_add_shared_run_path(struct text *path, const char *suffix);
 /* Marks the run as incomplete. Returns false if another process has done so already. */
 bool store_mark_run_lost(void);
 /* Copies such a mark from shared memory, where it expires, into the trace. For the drain. */
-void store_keep_shared_loss(void);
+void store_copy_shared_loss(void);
 /* The process is about to become this user, who must be able to go on recording. It needs no
  * descriptor, so any thread may call it. */
 void store_admit_user(uint32_t uid, bool owns_process_file);
 
 /* For the drain. A forked child's file is made here. */
 int store_open(void);
-/* The rings go too, unless they still hold events. */
-void store_close(bool keeps_events);
+/* Close the ring files first. */
+void store_close(void);
 /* Where new files go. */
 int store_directory(void);
 /* The drain is about to become this user. */
@@ -39,9 +38,10 @@ void store_follow_user(uint32_t uid);
 /* These three save the header. The last notes that the process is still there. */
 void store_save_header(void);
 void store_set_rings_in_use(uint32_t places);
-void store_beat(void);
+void store_heartbeat(void);
 
 /* A record whose head is `head` and then `text`, which may be NULL. */
-bool store_append(enum dwell_record_type type, const void *head, size_t bytes, const char *text);
+__attribute__((warn_unused_result)) int store_append(enum dwell_record_type type, const void *head,
+                                                     size_t bytes, const char *text);
 /* `record` has room for a struct dwell_record, and then holds a block and its streams. */
-bool store_append_block(void *record, size_t body_bytes);
+__attribute__((warn_unused_result)) int store_append_block(void *record, size_t body_bytes);

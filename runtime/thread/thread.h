@@ -4,7 +4,7 @@
  * used again for a new thread. */
 #pragma once
 
-#include "clock/clock.h"
+#include "clock/thread_clock.h"
 #include "ring/ring.h"
 #include "thread/calibration.h"
 #include "thread/writer.h"
