@@ -75,7 +75,7 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
     encoder->block = (struct dwell_block){.number = track->block_number++,
                                           .start_ns = track->now * DWELL_TICK_NS,
                                           .start_depth = track->depth,
-                                          .kept_depth = track->depth,
+                                          .min_depth = track->depth,
                                           .flags = flags};
     encoder->track = track;
     encoder->failed = !track_reserve(track, 0);
@@ -108,11 +108,11 @@ static void put_table(struct dwell_encoder *encoder)
     encoder->block.origins = (uint32_t)(encoder->origins.bytes / sizeof *origins);
     for (uint32_t i = 0; i < encoder->block.origins; last = origins[i++]) {
         const struct dwell_origin *origin = &origins[i];
-        bool has_more = origin->epoch != last.epoch || origin->is_host != last.is_host;
+        bool has_more = origin->epoch != last.epoch || origin->is_unwound != last.is_unwound;
 
         put_varint(encoder, out, dwell_zigzag(origin->address - last.address) << 1 | has_more);
         if (has_more)
-            put_varint(encoder, out, (uint64_t)origin->epoch << 1 | origin->is_host);
+            put_varint(encoder, out, (uint64_t)origin->epoch << 1 | origin->is_unwound);
         if (encoder->block.flags & DWELL_BLOCK_SITES) {
             put_varint(encoder, out, dwell_zigzag(origin->caller - last.caller));
             put_varint(encoder, out, dwell_zigzag(origin->hook - last.hook));
@@ -126,7 +126,7 @@ static void put_table(struct dwell_encoder *encoder)
     }
     if (!dwell_buffer_append(out, encoder->start_stack.data, encoder->start_stack.bytes))
         encoder->failed = true;
-    put_frames(encoder, out, encoder->block.kept_depth + 1);
+    put_frames(encoder, out, encoder->block.min_depth + 1);
     if (!dwell_buffer_append(out, encoder->scratch.data, encoder->scratch.bytes))
         encoder->failed = true;
 }
@@ -196,8 +196,8 @@ bool dwell_encoder_finish(struct dwell_encoder *encoder)
     block->flags |= switches_leave_doubt(encoder) ? DWELL_BLOCK_UNSEEN_SWITCHES : 0;
     block->end_ns = encoder->track->now * DWELL_TICK_NS;
     block->end_depth = encoder->track->depth;
-    if (block->kept_depth < encoder->track->inherited_depth)
-        encoder->track->inherited_depth = block->kept_depth;
+    if (block->min_depth < encoder->track->inherited_depth)
+        encoder->track->inherited_depth = block->min_depth;
     encoder->track->steps_since_checkpoint += block->steps;
     return !encoder->failed;
 }

@@ -72,7 +72,7 @@ static bool read_origins(struct dwell_decoder *decoder, struct cursor *in)
             uint64_t more = cursor_varint(in);
 
             origin.epoch = (uint32_t)(more >> 1);
-            origin.is_host = more & 1;
+            origin.is_unwound = more & 1;
         }
         if (header->flags & DWELL_BLOCK_SITES) {
             origin.caller += dwell_unzigzag(cursor_varint(in));
@@ -93,11 +93,11 @@ static bool read_table(struct dwell_decoder *decoder)
     const struct dwell_block *header = &decoder->header;
     struct cursor in = stream_cursor(decoder, DWELL_STREAM_TABLE);
     bool is_whole =
-        header->kept_depth <= header->start_depth && header->kept_depth <= header->end_depth &&
+        header->min_depth <= header->start_depth && header->min_depth <= header->end_depth &&
         read_origins(decoder, &in) &&
         read_frames(decoder, &in, header->flags & DWELL_BLOCK_CHECKPOINT ? header->start_depth : 0,
                     &decoder->start_frames) &&
-        read_frames(decoder, &in, header->end_depth - header->kept_depth, &decoder->end_frames);
+        read_frames(decoder, &in, header->end_depth - header->min_depth, &decoder->end_frames);
 
     decoder->suspended = in;
     return is_whole;

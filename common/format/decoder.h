@@ -20,7 +20,7 @@ struct dwell_decoder {
     struct dwell_block header;
     struct dwell_buffer origins; /* header.origins of struct dwell_origin */
     /* struct dwell_frame: the stack at the start if the block is a checkpoint, and the frames above
-     * header.kept_depth at the end. */
+     * header.min_depth at the end. */
     struct dwell_buffer start_frames, end_frames;
     /* These are set only by DWELL_DECODE_ALL. */
     const uint16_t *ops;

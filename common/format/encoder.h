@@ -13,7 +13,7 @@ struct dwell_track {
     uint64_t now; /* In ticks; 0 before the first event. */
     uint32_t epoch;
     uint32_t depth;
-    uint32_t host_depth;      /* How many of the outermost frames were found by unwinding. */
+    uint32_t unwound_depth;   /* How many of the outermost frames were found by unwinding. */
     uint32_t inherited_depth; /* How many were open before its first block, and still are. */
     uint32_t block_number;
     uint64_t steps_since_checkpoint;
@@ -110,8 +110,8 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
 void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_header *header,
                        const struct dwell_slot *slots, uint32_t slot_count);
 /* Lets time pass until the drain last saw the thread, if that was after its last event. */
-void dwell_encoder_add_sighting(struct dwell_encoder *encoder,
-                                const struct dwell_chunk_header *header);
+void dwell_encoder_add_blocked_time(struct dwell_encoder *encoder,
+                                    const struct dwell_chunk_header *header);
 /* Completes `block` and `streams`, uncompressed. Returns false if the encoder has failed. */
 bool dwell_encoder_finish(struct dwell_encoder *encoder);
 void dwell_encoder_release(struct dwell_encoder *encoder);

@@ -282,7 +282,7 @@ struct dwell_block {
     uint32_t strays; /* Exits that matched no entry. */
     uint32_t origins;
     uint32_t start_depth;
-    uint32_t kept_depth; /* The frames below this stayed open all through. */
+    uint32_t min_depth; /* The frames below this stayed open all through. */
     uint32_t end_depth;
     uint32_t flags;
     uint32_t backward_steps; /* Of the clock; they were clamped. */
@@ -303,5 +303,5 @@ struct dwell_origin {
     uint32_t epoch;
     uint32_t estimate_ps; /* Self time of a call that was not timed. */
     int32_t discount_ps;  /* How much less than the block's cost a hook costs this function. */
-    bool is_host;         /* Found by unwinding; the address is a return address minus 1. */
+    bool is_unwound;      /* Found by unwinding; the address is a return address minus 1. */
 };

@@ -7,7 +7,7 @@ enum { INDEX_ENTRIES_MIN = 256, INDEX_SPARSENESS = 8 };
 
 static uint64_t key_of(const struct dwell_origin *origin)
 {
-    return origin_key(origin->address, origin->caller, origin->hook + origin->is_host,
+    return origin_key(origin->address, origin->caller, origin->hook + origin->is_unwound,
                       origin->epoch);
 }
 

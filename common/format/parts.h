@@ -1,6 +1,6 @@
 /* What the files of the encoder share.
  *
- * While a block is open, a frame above block.kept_depth holds the number of its origin where its
+ * While a block is open, a frame above block.min_depth holds the number of its origin where its
  * time was. The frames below have theirs in track->origins. Frame 0 lies above every stack. */
 #pragma once
 
@@ -144,8 +144,8 @@ void repair_abandon(struct dwell_encoder *encoder, uint32_t depth);
 void repair_reopen_saved(struct dwell_encoder *encoder, uint64_t context, struct dwell_slot frame,
                          const struct dwell_origin *origin);
 /* Opens a frame that is not a new call. */
-void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_host);
-void repair_host(struct dwell_encoder *encoder, uint64_t address);
+void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_unwound);
+void repair_add_unwound(struct dwell_encoder *encoder, uint64_t address);
 
 /* A region has no frame of its own, so it borrows its function's and ends with it at the latest. */
 static inline struct dwell_slot frame_of_region(const struct dwell_slot *top, uint64_t number)

@@ -45,7 +45,7 @@ static uint32_t depth_at_height(const struct dwell_track *track, uint64_t limit)
 void repair_abandon(struct dwell_encoder *encoder, uint32_t depth)
 {
     /* The host's frames stay only for as long as the call that they made. */
-    if (depth <= encoder->track->host_depth)
+    if (depth <= encoder->track->unwound_depth)
         depth = 0;
     if (depth >= encoder->track->depth)
         return;
@@ -66,8 +66,8 @@ static uint32_t push(struct dwell_encoder *encoder, struct dwell_slot frame,
     }
     frame.when = (frame.when & ~(uint64_t)DWELL_SLOT_TIME_MASK) | number;
     track_frames(track)[++track->depth] = frame;
-    if (origin->is_host)
-        track->host_depth = track->depth;
+    if (origin->is_unwound)
+        track->unwound_depth = track->depth;
     return number;
 }
 
@@ -213,7 +213,7 @@ void repair_exit(struct dwell_encoder *encoder, struct dwell_slot slot)
         steps_add(encoder, DWELL_OP_NOTHING);
         return;
     }
-    if (depth > track->host_depth) {
+    if (depth > track->unwound_depth) {
         repair_abandon(encoder, depth);
         steps_add(encoder, DWELL_OP_EXIT);
         track_set_depth(encoder, depth - 1);
@@ -306,11 +306,11 @@ void repair_reopen_saved(struct dwell_encoder *encoder, uint64_t context, struct
     steps_add_argument(encoder, number);
 }
 
-void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_host)
+void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool is_unwound)
 {
     struct dwell_origin origin = {.address = dwell_slot_address(frame.what),
                                   .epoch = encoder->track->epoch,
-                                  .is_host = is_host};
+                                  .is_unwound = is_unwound};
 
     if (origin.address < DWELL_REGION_LIMIT)
         frame =
@@ -318,12 +318,12 @@ void repair_reopen(struct dwell_encoder *encoder, struct dwell_slot frame, bool 
     repair_reopen_saved(encoder, 0, frame, &origin);
 }
 
-void repair_host(struct dwell_encoder *encoder, uint64_t address)
+void repair_add_unwound(struct dwell_encoder *encoder, uint64_t address)
 {
     struct dwell_slot frame = {dwell_call_what(DWELL_SLOT_ENTER, address, 0), UINT64_MAX};
 
     /* Only an outermost call has them. */
-    if (encoder->track->depth != encoder->track->host_depth)
+    if (encoder->track->depth != encoder->track->unwound_depth)
         return;
     steps_close_gap(encoder);
     repair_reopen(encoder, frame, true);

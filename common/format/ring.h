@@ -49,7 +49,7 @@ enum dwell_note {
     DWELL_NOTE_EPOCH,    /* Addresses from here on belong to epoch `when`. */
     DWELL_NOTE_SITE,     /* Follows an entry: `value` is its caller and `when` its hook. */
     DWELL_NOTE_ALTSTACK, /* The signal stack has `when` bytes from `value`. */
-    DWELL_NOTE_HOST,     /* An uninstrumented caller of the next entry, outermost first. */
+    DWELL_NOTE_UNWOUND,  /* An uninstrumented caller of the next entry, outermost first. */
     DWELL_NOTE_REOPEN,   /* A frame entered while paused: `when` is its what, `value` its stack. */
     DWELL_NOTE_TEXT,     /* Eight more bytes of a mark. `value` is 1 in the last such note. */
     DWELL_NOTE_NOTHING,

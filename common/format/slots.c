@@ -135,8 +135,8 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         encoder->track->altstack_start = value;
         encoder->track->altstack_bytes = slot.when;
         break;
-    case DWELL_NOTE_HOST:
-        repair_host(encoder, value);
+    case DWELL_NOTE_UNWOUND:
+        repair_add_unwound(encoder, value);
         break;
     case DWELL_NOTE_REOPEN:
         steps_close_gap(encoder);
@@ -210,9 +210,9 @@ static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, 
 /* The loop leaves no frame that the block began with, nor the call that host frames last for. */
 static uint32_t plain_depth_min(const struct dwell_encoder *encoder)
 {
-    uint32_t host_call = encoder->track->host_depth ? encoder->track->host_depth + 1 : 0;
+    uint32_t host_call = encoder->track->unwound_depth ? encoder->track->unwound_depth + 1 : 0;
 
-    return host_call > encoder->block.kept_depth ? host_call : encoder->block.kept_depth;
+    return host_call > encoder->block.min_depth ? host_call : encoder->block.min_depth;
 }
 
 static inline void add_plain_gap(struct dwell_encoder *encoder, uint64_t ticks)
@@ -357,8 +357,8 @@ void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_h
     take_slots(encoder, (struct slots){slots, slots + slot_count});
 }
 
-void dwell_encoder_add_sighting(struct dwell_encoder *encoder,
-                                const struct dwell_chunk_header *header)
+void dwell_encoder_add_blocked_time(struct dwell_encoder *encoder,
+                                    const struct dwell_chunk_header *header)
 {
     const struct dwell_slot notes[] = {
         {dwell_note_what(DWELL_NOTE_TIME, 0), header->seen_ns},

@@ -44,12 +44,12 @@ static struct context describe(const struct dwell_track *track, uint32_t first,
 
 void dwell_track_suspend(struct dwell_track *track, uint64_t noted_stack)
 {
-    struct dwell_encoder between_blocks = {.track = track, .block.kept_depth = track->depth};
+    struct dwell_encoder between_blocks = {.track = track, .block.min_depth = track->depth};
 
     track->stacks.are_noted |= noted_stack != 0;
     if (track->depth > 0)
         contexts_save(&between_blocks, 1, describe(track, 1, noted_stack));
-    track->depth = track->host_depth = 0;
+    track->depth = track->unwound_depth = 0;
 }
 
 enum leaving { LEAVE_AFTER_GAP, LEAVE_BEFORE_GAP, LEAVE_FOR_GOOD };

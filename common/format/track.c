@@ -17,7 +17,7 @@ struct dwell_origin frame_origin(const struct dwell_encoder *encoder, uint32_t d
     const struct dwell_origin *kept = encoder->track->origins.data;
     const struct dwell_origin *table = encoder->origins.data;
 
-    if (depth <= encoder->block.kept_depth)
+    if (depth <= encoder->block.min_depth)
         return kept[depth];
     return table[track_frames(encoder->track)[depth].when & DWELL_SLOT_TIME_MASK];
 }
@@ -25,10 +25,10 @@ struct dwell_origin frame_origin(const struct dwell_encoder *encoder, uint32_t d
 void track_set_depth(struct dwell_encoder *encoder, uint32_t depth)
 {
     encoder->track->depth = depth;
-    if (depth < encoder->block.kept_depth)
-        encoder->block.kept_depth = depth;
-    if (depth < encoder->track->host_depth)
-        encoder->track->host_depth = 0;
+    if (depth < encoder->block.min_depth)
+        encoder->block.min_depth = depth;
+    if (depth < encoder->track->unwound_depth)
+        encoder->track->unwound_depth = 0;
 }
 
 bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *origin, uint16_t tag,
@@ -40,8 +40,8 @@ bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *orig
     track_frames(track)[track->depth] = (struct dwell_slot){
         dwell_call_what(DWELL_SLOT_ENTER, origin->address, tag), dwell_slot_when(stack, 0)};
     ((struct dwell_origin *)track->origins.data)[track->depth] = *origin;
-    if (origin->is_host)
-        track->host_depth = track->depth;
+    if (origin->is_unwound)
+        track->unwound_depth = track->depth;
     return true;
 }
 

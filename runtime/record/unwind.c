@@ -256,7 +256,7 @@ static __attribute__((noinline)) void record_with_callers(const struct event *ev
     }
     if (slow_path_enter(&path, 0)) {
         while (unwinder && unwinder->count > 0)
-            slow_path_put(&path, DWELL_NOTE_HOST, unwinder->callers[--unwinder->count], 0);
+            slow_path_put(&path, DWELL_NOTE_UNWOUND, unwinder->callers[--unwinder->count], 0);
         own_writer->outermost_stack = event->stack;
         own_writer->outermost_address = dwell_slot_address(event->what);
         slow_path_leave(&path, event);

@@ -297,7 +297,7 @@ static void survives_noise(void)
             uint64_t address = (luck & 15) == 0 ? luck >> 4 & 1 : address_of(luck >> 4 & 3);
             enum dwell_note notes[] = {DWELL_NOTE_JUMP,           DWELL_NOTE_CATCH,
                                        DWELL_NOTE_SUSPEND,        DWELL_NOTE_RESUME,
-                                       DWELL_NOTE_HOST,           DWELL_NOTE_ALTSTACK,
+                                       DWELL_NOTE_UNWOUND,        DWELL_NOTE_ALTSTACK,
                                        DWELL_NOTE_CALLED_BY_BODY, DWELL_NOTE_INLINED_IN_BODY};
             uint64_t what = (luck >> 8 & 7) == 0
                                 ? dwell_note_what(notes[luck >> 11 & 7], address)

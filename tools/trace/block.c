@@ -100,7 +100,7 @@ static bool apply_block(const struct block_reader *reader, enum block_edge edge,
         is_known = false;
     }
     if (edge == BLOCK_END) {
-        g_array_set_size(frames, MIN(frames->len, header->kept_depth));
+        g_array_set_size(frames, MIN(frames->len, header->min_depth));
         append_frames(frames, &reader->block.end_frames);
     }
     return is_known;

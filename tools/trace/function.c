@@ -213,13 +213,13 @@ uint32_t registry_find_function(struct trace *trace, GHashTable *known,
         return file_unmapped(trace, process, origin->address);
     address = origin->address - mapping->bias;
     if (address >> ADDRESS_BITS)
-        return file_code(trace, process, mapping->module, address, origin->is_host);
+        return file_code(trace, process, mapping->module, address, origin->is_unwound);
     /* GLib hashes only the low half of a pointer. */
-    key = ((uint64_t)mapping->module->index << 1 | origin->is_host) << ADDRESS_BITS | address;
+    key = ((uint64_t)mapping->module->index << 1 | origin->is_unwound) << ADDRESS_BITS | address;
     key ^= key >> ADDRESS_BITS << 8;
     id = GPOINTER_TO_UINT(g_hash_table_lookup(known, GSIZE_TO_POINTER(key)));
     if (id == 0) {
-        id = file_code(trace, process, mapping->module, address, origin->is_host);
+        id = file_code(trace, process, mapping->module, address, origin->is_unwound);
         g_hash_table_insert(known, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(id));
     }
     return id;

@@ -124,7 +124,7 @@ bool index_block(struct loader *loader, const struct dwell_block *block, struct 
     entry.calls = block->calls;
     entry.events = block->events;
     entry.start_depth = block->start_depth;
-    entry.kept_depth = block->kept_depth;
+    entry.min_depth = block->min_depth;
     entry.inherited_depth = block->flags >> DWELL_BLOCK_INHERITED_SHIFT;
     entry.next_chunk = block->next_chunk;
     entry.is_checkpoint = block->flags & DWELL_BLOCK_CHECKPOINT;

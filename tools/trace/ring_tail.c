@@ -85,7 +85,7 @@ static void index_tail(struct loader *loader, struct dwell_encoder *encoder, voi
         dwell_encoder_add(encoder, &chunk->header, chunk->slots, chunk->slot_count);
         /* Its later events were not copied, so nothing may follow. */
         if (chunk->header.used_slots == 0) {
-            dwell_encoder_add_sighting(encoder, &chunk->header);
+            dwell_encoder_add_blocked_time(encoder, &chunk->header);
             break;
         }
         wanted++;

@@ -92,7 +92,7 @@ struct block_entry {
     GBytes *made;
     uint64_t offset, body_checksum;
     uint32_t head_bytes, body_bytes, calls, events;
-    uint32_t number, steps, next_chunk, start_depth, kept_depth, inherited_depth;
+    uint32_t number, steps, next_chunk, start_depth, min_depth, inherited_depth;
     bool is_checkpoint;
 };
 

@@ -168,7 +168,7 @@ static uint32_t find_inherited_depth(const struct thread *thread, guint block)
     uint32_t depth = entries[0].number == 0 ? entries[0].start_depth : entries[0].inherited_depth;
 
     for (guint i = 0; i < block && depth > 0; i++)
-        depth = MIN(depth, entries[i].kept_depth);
+        depth = MIN(depth, entries[i].min_depth);
     return depth;
 }
 
@@ -298,7 +298,7 @@ static void set_up_block(struct walk *walk, const struct block_entry *entry)
     struct walk_rare *rare = walk->rare;
     const struct block_reader *reader = rare->reader;
     size_t depth = (size_t)(walk->top - walk->stack);
-    size_t exposed = reader->block.header.start_depth - reader->block.header.kept_depth;
+    size_t exposed = reader->block.header.start_depth - reader->block.header.min_depth;
 
     set_costs(walk, &reader->block.header);
     open_account(walk, FUNCTION_ROOT, &unlisted);
