@@ -1,1 +1,1 @@
-common_sources += files('buffer.c', 'pattern.c', 'text.c')
+common_sources += files('buffer.c', 'debug_paths.c', 'pattern.c', 'text.c')

@@ -1,6 +1,6 @@
 #include "common/base/pattern.h"
 
-bool pattern_matches(const char *pattern, size_t length, const char *name)
+bool pattern_bytes_match(const char *pattern, size_t length, const char *name)
 {
     const char *end = pattern + length;
     const char *after_star = NULL, *star_took = NULL;
@@ -9,7 +9,12 @@ bool pattern_matches(const char *pattern, size_t length, const char *name)
         if (pattern < end && *pattern == '*') {
             after_star = ++pattern;
             star_took = name;
-        } else if (pattern < end && (*pattern == '?' || *pattern == *name)) {
+        } else if (pattern < end && *pattern == '?') {
+            pattern++;
+            /* Also skips the continuation bytes of a UTF-8 character. */
+            while ((*++name & 0xc0) == 0x80)
+                continue;
+        } else if (pattern < end && *pattern == *name) {
             pattern++;
             name++;
         } else if (after_star) {

@@ -1,7 +1,15 @@
-/* Globs with * and ?, as the tools have them. */
+/* The one glob matcher, so that a pattern means the same when recording and when reading. `*`
+ * matches any run of characters, and `?` matches one UTF-8 character. Nothing else is special. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
-bool pattern_matches(const char *pattern, size_t length, const char *name);
+/* For a pattern that is not terminated, such as an item of a list. */
+bool pattern_bytes_match(const char *pattern, size_t length, const char *name);
+
+static inline bool pattern_matches(const char *pattern, const char *name)
+{
+    return pattern_bytes_match(pattern, strlen(pattern), name);
+}

@@ -2,10 +2,9 @@
 
 #include "common/base/buffer.h"
 #include "common/base/pattern.h"
-#include "common/format/checksum.h"
 #include "common/names/short_name.h"
 #include "modules/elf_file.h"
-#include "os/os.h"
+#include "os/hash_table.h"
 #include "process/settings.h"
 #include "store/loss.h"
 #include "store/store.h"
@@ -20,56 +19,46 @@ struct pattern {
     bool has_matched;
 };
 
-/* An open-addressed set of numbers that are not 0. */
-struct set {
-    uint64_t *entries;
-    size_t mask;
-};
-
+/* The excluded functions of one module, by their addresses in its file. */
 struct exclusions {
-    struct set addresses;
+    struct hash_table table;
+    uint64_t addresses[];
 };
 
 /* A file from `dwell tune` can list many thousands of plain names, so those are hashed. */
 static INHERITED struct dwell_buffer globs, names, module_patterns;
-static INHERITED struct set names_by_hash;
+static INHERITED struct hash_table names_by_hash;
+static INHERITED struct exclusions no_exclusions;
 static INHERITED bool ran_out_of_memory;
-
-static bool set_create(struct set *set, size_t count)
-{
-    size_t capacity = 16;
-
-    while (capacity < 2 * count)
-        capacity *= 2;
-    *set = (struct set){arena_alloc(capacity * sizeof *set->entries), capacity - 1};
-    return set->entries != NULL;
-}
-
-static uint64_t *find_address(const struct set *set, uint64_t address)
-{
-    size_t at = address * UINT64_C(0x9e3779b97f4a7c15) >> 32 & set->mask;
-
-    while (set->entries[at] && set->entries[at] != address)
-        at = (at + 1) & set->mask;
-    return &set->entries[at];
-}
-
-/* The set holds pointers to patterns. */
-static uint64_t *find_name(const char *name, size_t length)
-{
-    size_t at = dwell_checksum(0, name, length) & names_by_hash.mask;
-
-    for (const struct pattern *pattern; (pattern = (void *)names_by_hash.entries[at]);
-         at = (at + 1) & names_by_hash.mask) {
-        if (pattern->length == length && memcmp(pattern->text, name, length) == 0)
-            break;
-    }
-    return &names_by_hash.entries[at];
-}
 
 #define FOR_EACH_PATTERN(pattern, buffer)                                                          \
     for (struct pattern * (pattern) = (buffer).data;                                               \
          (char *)(pattern) < (char *)(buffer).data + (buffer).bytes; (pattern)++)
+
+static struct pattern *name_at(uint32_t number)
+{
+    return (struct pattern *)names.data + number - 1;
+}
+
+static bool index_names(void)
+{
+    size_t count = names.bytes / sizeof(struct pattern);
+
+    if (!hash_table_init(&names_by_hash, count))
+        return false;
+    for (uint32_t i = 1; i <= count; i++)
+        hash_table_add(&names_by_hash, hash_string(name_at(i)->text, name_at(i)->length), i);
+    return true;
+}
+
+static struct pattern *find_name(const char *name, size_t length)
+{
+    FOR_EACH_CANDIDATE (number, &names_by_hash, hash_string(name, length)) {
+        if (name_at(number)->length == length && memcmp(name_at(number)->text, name, length) == 0)
+            return name_at(number);
+    }
+    return NULL;
+}
 
 /* `list` is NULL for a function's pattern. */
 static void add_pattern(const char *text, size_t length, void *list)
@@ -120,10 +109,8 @@ const char *exclude_start(void)
         if (!add_patterns_from(path.start))
             return "a file in DWELL_EXCLUDE_FROM cannot be read";
     }
-    if (ran_out_of_memory || !set_create(&names_by_hash, names.bytes / sizeof(struct pattern)))
+    if (ran_out_of_memory || !index_names())
         return dwell_loss_text(DWELL_LOSS_MEMORY);
-    FOR_EACH_PATTERN (pattern, names)
-        *find_name(pattern->text, pattern->length) = (uintptr_t)pattern;
     return NULL;
 }
 
@@ -137,13 +124,13 @@ static void note_match(struct pattern *pattern)
 /* Tries every pattern, so that none is wrongly reported as having matched nothing. */
 static bool matches_name(const char *name)
 {
-    struct pattern *exact = (void *)*find_name(name, strlen(name));
+    struct pattern *exact = find_name(name, strlen(name));
     bool has_matched = exact != NULL;
 
     if (exact)
         note_match(exact);
     FOR_EACH_PATTERN (pattern, globs) {
-        if (pattern_matches(pattern->text, pattern->length, name)) {
+        if (pattern_bytes_match(pattern->text, pattern->length, name)) {
             note_match(pattern);
             has_matched = true;
         }
@@ -162,8 +149,8 @@ static bool matches_symbol(const char *symbol)
 
 static bool matches_module(const struct pattern *pattern, const struct module *module)
 {
-    return pattern_matches(pattern->text, pattern->length, text_file_name(module->path)) ||
-           pattern_matches(pattern->text, pattern->length, module->path);
+    return pattern_bytes_match(pattern->text, pattern->length, text_file_name(module->path)) ||
+           pattern_bytes_match(pattern->text, pattern->length, module->path);
 }
 
 bool exclude_covers_module(const struct module *module)
@@ -202,10 +189,32 @@ static void collect_from_file(const struct elf_file *file, uint32_t type,
     }
 }
 
+static struct exclusions *index_addresses(const struct dwell_buffer *found)
+{
+    struct exclusions *exclusions = arena_alloc(sizeof *exclusions + found->bytes);
+    size_t count = found->bytes / sizeof *exclusions->addresses;
+
+    if (!exclusions || !hash_table_init(&exclusions->table, count))
+        return &no_exclusions;
+    memcpy(exclusions->addresses, found->data, found->bytes);
+    for (uint32_t i = 0; i < count; i++)
+        hash_table_add(&exclusions->table, exclusions->addresses[i], i + 1);
+    return exclusions;
+}
+
+static bool has_address(const struct exclusions *exclusions, uint64_t address)
+{
+    if (!exclusions || exclusions == &no_exclusions)
+        return false;
+    FOR_EACH_CANDIDATE (number, &exclusions->table, address) {
+        if (exclusions->addresses[number - 1] == address)
+            return true;
+    }
+    return false;
+}
+
 static void find_exclusions(struct module *module)
 {
-    static INHERITED struct exclusions none;
-    struct exclusions *exclusions = arena_alloc(sizeof *exclusions);
     struct dwell_buffer found = {0};
     struct elf_file file;
 
@@ -218,14 +227,9 @@ static void find_exclusions(struct module *module)
         collect_from_file(&file, SHT_SYMTAB, &found);
         elf_file_close(&file);
     }
-    if (!exclusions || !set_create(&exclusions->addresses, found.bytes / sizeof(uint64_t)))
-        exclusions = &none;
-    for (size_t i = 0; exclusions != &none && i < found.bytes / sizeof(uint64_t); i++)
-        *find_address(&exclusions->addresses, ((uint64_t *)found.data)[i]) =
-            ((uint64_t *)found.data)[i];
+    /* Pairs with the loads in exclude_is_prepared() and exclude_covers(). */
+    atomic_store(&module->exclusions, index_addresses(&found));
     dwell_buffer_release(&found);
-    /* Publishes the set. Pairs with the loads in exclude_covers(). */
-    atomic_store(&module->exclusions, exclusions);
 }
 
 /* Other modules seldom have events, and are left until one does. */
@@ -259,12 +263,9 @@ void exclude_prepare_address(void *address)
 bool exclude_covers(uintptr_t address)
 {
     struct module *module = modules_find(address, UINT32_MAX);
-    const struct exclusions *exclusions;
 
     if (!module)
         return module_patterns.bytes > 0;
-    exclusions = atomic_load(&module->exclusions);
     return exclude_covers_module(module) ||
-           (exclusions && exclusions->addresses.entries &&
-            *find_address(&exclusions->addresses, address - module->record.bias) != 0);
+           has_address(atomic_load(&module->exclusions), address - module->record.bias);
 }

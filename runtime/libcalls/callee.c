@@ -32,8 +32,7 @@ static const char *const only_counted[] = {
 static bool is_listed(const char *name, const char *const *patterns, size_t count)
 {
     for (const char *const *pattern = patterns; pattern < patterns + count; pattern++) {
-        if ((*pattern)[0] == name[0] && (*pattern)[1] == name[1] &&
-            pattern_matches(*pattern, strlen(*pattern), name))
+        if ((*pattern)[0] == name[0] && (*pattern)[1] == name[1] && pattern_matches(*pattern, name))
             return true;
     }
     return false;
@@ -186,7 +185,7 @@ static bool is_chosen(const struct definition *found, bool is_being_called)
         size_t tried = 0;
 
         while (tried < COUNT_OF(names) &&
-               !pattern_matches(match.pattern, match.length, names[tried]))
+               !pattern_bytes_match(match.pattern, match.length, names[tried]))
             tried++;
         has_matched |= tried < COUNT_OF(names);
         if (tried < COUNT_OF(names) && is_being_called)

@@ -15,7 +15,6 @@ struct call_site {
     /* After a tail call, the site of the function that made it, which returns with this one. */
     const struct call_site *outer;
     uint32_t depth; /* How many such there are. */
-    uint32_t next;  /* In its bucket: an index plus one. */
 };
 
 extern struct call_site call_sites[LANDINGS];

@@ -1,11 +1,10 @@
 #include "modules/elf_file.h"
 
+#include "common/base/debug_paths.h"
 #include "modules/build_id.h"
 #include "os/os.h"
 
 #include <string.h>
-
-#define DEBUG_ROOT "/usr/lib/debug"
 
 const void *elf_file_data(const struct elf_file *file, const ElfW(Shdr) * section)
 {
@@ -107,44 +106,32 @@ bool elf_file_open(const struct module *module, struct elf_file *file)
            (is_main && open_path(module, "/proc/thread-self/exe", file));
 }
 
-static bool open_by_build_id(const struct module *module, struct elf_file *debug)
+struct debug_search {
+    const struct module *module;
+    struct elf_file found;
+};
+
+static bool try_debug_path(const char *path, void *data)
 {
-    TEXT(path, sizeof DEBUG_ROOT + DWELL_IMAGE_KEY_BYTES + 32);
+    struct debug_search *search = data;
 
-    text_add(&path, DEBUG_ROOT "/.build-id/");
-    text_add_bytes(&path, module->record.key, 2);
-    text_add(&path, "/");
-    text_add(&path, module->record.key + 2);
-    text_add(&path, ".debug");
-    return module->has_build_id && open_path(module, path.start, debug);
-}
-
-static bool open_by_link(const struct module *module, const struct elf_file *file,
-                         struct elf_file *debug)
-{
-    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
-    const ElfW(Shdr) *link = find_section(file, ".gnu_debuglink");
-
-    for (size_t i = 0; link && i < COUNT_OF(places); i++) {
-        TEXT(path, PATH_MAX);
-
-        text_add(&path, places[i][0]);
-        text_add_bytes(&path, module->path, (size_t)(text_file_name(module->path) - module->path));
-        text_add(&path, places[i][1]);
-        text_add_bytes(&path, elf_file_data(file, link), link->sh_size);
-        if (strcmp(path.start, module->path) != 0 && open_path(module, path.start, debug))
-            return true;
-    }
-    return false;
+    return strcmp(path, search->module->path) != 0 &&
+           open_path(search->module, path, &search->found);
 }
 
 void elf_file_prefer_debug_file(const struct module *module, struct elf_file *file)
 {
-    struct elf_file debug;
+    const ElfW(Shdr) *link = find_section(file, ".gnu_debuglink");
+    struct debug_search search = {.module = module};
+    TEXT(name, PATH_MAX);
 
+    /* A copy, because the name in a damaged section may not be terminated. */
+    if (link)
+        text_add_bytes(&name, elf_file_data(file, link), link->sh_size);
     if (!find_section(file, ".debug_info") &&
-        (open_by_build_id(module, &debug) || open_by_link(module, file, &debug))) {
+        debug_paths_search(module->has_build_id ? module->record.key : NULL, module->path,
+                           link ? name.start : NULL, try_debug_path, &search)) {
         elf_file_close(file);
-        *file = debug;
+        *file = search.found;
     }
 }

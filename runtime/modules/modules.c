@@ -164,8 +164,7 @@ static bool find_path(struct module *module, bool is_main)
 
     if (is_main) {
         text_add(&path, loader_program_path());
-    } else if (pattern_matches("/proc/*/fd/*", strlen("/proc/*/fd/*"), name) ||
-               pattern_matches("/dev/fd/*", strlen("/dev/fd/*"), name)) {
+    } else if (pattern_matches("/proc/*/fd/*", name) || pattern_matches("/dev/fd/*", name)) {
         module->descriptor_path = arena_string(name);
         add_descriptor_name(&path, name);
     } else if (strchr(name, '/')) {

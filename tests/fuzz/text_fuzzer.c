@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 static void try_pattern(const char *pattern, size_t bytes, void *name)
 {
     g_assert_true(bytes > 0);
-    pattern_matches(pattern, bytes, name);
+    pattern_bytes_match(pattern, bytes, name);
 }
 
 static void try_shortening(const char *text, int width)

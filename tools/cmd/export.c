@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
+#include "common/base/pattern.h"
 
 #include <unistd.h>
 
@@ -74,7 +75,7 @@ static int format_of_file(const char *path)
 
     for (int i = FORMATS - 1; i >= 0; i--) {
         for (size_t k = 0; k < G_N_ELEMENTS(formats[i].file_names); k++) {
-            if (formats[i].file_names[k] && g_pattern_match_simple(formats[i].file_names[k], name))
+            if (formats[i].file_names[k] && pattern_matches(formats[i].file_names[k], name))
                 return i;
         }
     }

@@ -1,5 +1,7 @@
 #include "symbols/elf_file.h"
 
+#include "common/base/debug_paths.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +9,6 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
-
-#define DEBUG_ROOT "/usr/lib/debug"
 
 /* ELFCOMPRESS_ZSTD, which older headers lack. */
 enum { COMPRESSED_BY_ZSTD = 2 };
@@ -114,44 +114,36 @@ static bool is_of_build(Elf *elf, const char *build_id, GElf_Word crc)
     return crc32_z(0, (const Bytef *)contents, bytes) == crc;
 }
 
-static Elf *open_first(const GPtrArray *paths, const char *build_id, GElf_Word crc, char **found)
-{
-    for (guint i = 0; i < paths->len; i++) {
-        Elf *elf = elf_file_open(paths->pdata[i], NULL);
+struct debug_search {
+    const char *build_id;
+    GElf_Word crc;
+    Elf *found;
+    char **found_path; /* May be NULL. */
+};
 
-        if (elf && is_of_build(elf, build_id, crc)) {
-            *found = g_strdup(paths->pdata[i]);
-            return elf;
-        }
+static bool try_debug_path(const char *path, void *data)
+{
+    struct debug_search *search = data;
+    Elf *elf = elf_file_open(path, NULL);
+
+    if (!elf || !is_of_build(elf, search->build_id, search->crc)) {
         elf_end(elf);
+        return false;
     }
-    return NULL;
-}
-
-static GPtrArray *paths_by_build_id(const char *build_id)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-
-    if (build_id)
-        g_ptr_array_add(
-            paths, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
-    return paths;
+    search->found = elf;
+    if (search->found_path)
+        *search->found_path = g_strdup(path);
+    return true;
 }
 
 Elf *elf_file_open_debug(Elf *elf, const char *original_path, char **found_path)
 {
     g_autofree char *build_id = elf_file_build_id(elf);
-    g_autofree char *directory = g_path_get_dirname(original_path);
-    g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
-    GElf_Word crc = 0;
-    const char *link = dwelf_elf_gnu_debuglink(elf, &crc);
+    struct debug_search search = {.build_id = build_id, .found_path = found_path};
+    const char *link = dwelf_elf_gnu_debuglink(elf, &search.crc);
 
-    if (link) {
-        g_ptr_array_add(paths, g_build_filename(directory, ".debug", link, NULL));
-        g_ptr_array_add(paths, g_build_filename(DEBUG_ROOT, directory, link, NULL));
-        g_ptr_array_add(paths, g_build_filename(directory, link, NULL));
-    }
-    return open_first(paths, build_id, crc, found_path);
+    debug_paths_search(build_id, original_path, link, try_debug_path, &search);
+    return search.found;
 }
 
 Elf *elf_file_open_shared_debug(Dwarf *dwarf, const char *path)
@@ -161,12 +153,13 @@ Elf *elf_file_open_shared_debug(Dwarf *dwarf, const char *path)
     ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id_bytes);
     g_autofree char *build_id = to_hex(id_bytes, id_size);
     g_autofree char *directory = g_path_get_dirname(path);
-    g_autofree char *found_path = NULL;
-    g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
+    g_autofree char *linked_path = NULL;
+    struct debug_search search = {.build_id = build_id};
 
     if (!build_id)
         return NULL;
-    g_ptr_array_add(paths,
-                    g_build_filename(g_path_is_absolute(link) ? "/" : directory, link, NULL));
-    return open_first(paths, build_id, 0, &found_path);
+    linked_path = g_build_filename(g_path_is_absolute(link) ? "/" : directory, link, NULL);
+    if (!debug_paths_search(build_id, path, NULL, try_debug_path, &search))
+        try_debug_path(linked_path, &search);
+    return search.found;
 }

@@ -1,5 +1,6 @@
 #include "trace/query.h"
 
+#include "common/base/pattern.h"
 #include "symbols/names.h"
 
 #include <string.h>
@@ -8,11 +9,11 @@ bool function_matches(struct trace *trace, const struct function *function, cons
 {
     g_autofree char *full_name = NULL;
 
-    if (g_pattern_match_simple(pattern, function->symbol) ||
-        g_pattern_match_simple(pattern, function_name(trace, function)))
+    if (pattern_matches(pattern, function->symbol) ||
+        pattern_matches(pattern, function_name(trace, function)))
         return true;
     full_name = function->has_symbol && strpbrk(pattern, "(<") ? name_full(function->symbol) : NULL;
-    return full_name && g_pattern_match_simple(pattern, full_name);
+    return full_name && pattern_matches(pattern, full_name);
 }
 
 static bool any_matches_function(char **patterns, struct trace *trace,
@@ -27,7 +28,7 @@ static bool any_matches_function(char **patterns, struct trace *trace,
 static bool selects(char **patterns, const char *name, const char *other_name)
 {
     for (char **pattern = patterns; pattern && *pattern; pattern++) {
-        if (g_pattern_match_simple(*pattern, name) || g_pattern_match_simple(*pattern, other_name))
+        if (pattern_matches(*pattern, name) || pattern_matches(*pattern, other_name))
             return true;
     }
     return !patterns;
