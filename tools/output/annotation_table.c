@@ -167,10 +167,10 @@ static void note_range(const struct listing *listing, struct line_range range)
 {
     struct range_sums sums = annotation_sum(listing->annotation, range);
     struct duration most = range_total(sums), least = sums.is_whole ? most : sums.in_calls;
-    g_autofree char *calls = text_quantity((int64_t)sums.calls, "call", "calls");
 
     if (!trace_has_wall_time(listing->trace)) {
-        table_note(listing->table, "Lines %d-%d: %s.", range.first, range.last, calls);
+        table_note(listing->table, "Lines %d-%d: %s.", range.first, range.last,
+                   text_calls(sums.calls).text);
         return;
     }
     duration_add(&most, sums.uncertain);
@@ -187,7 +187,7 @@ static void note_range(const struct listing *listing, struct line_range range)
                    text_percent(share_of(listing->annotation, least)).text,
                    text_percent(share_of(listing->annotation, most)).text);
     table_note(listing->table, "That is %s in %s, and %s of own time between them.",
-               text_duration(sums.in_calls.wall_ns).text, calls,
+               text_duration(sums.in_calls.wall_ns).text, text_calls(sums.calls).text,
                text_duration(sums.own.wall_ns).text);
     if (sums.uncertain.wall_ns > 0)
         table_note(listing->table,
@@ -199,13 +199,12 @@ static void note_function(const struct listing *listing)
 {
     const struct annotation *annotation = listing->annotation;
     g_autofree char *title = function_describe(listing->trace, annotation->function);
-    g_autofree char *calls = text_quantity((int64_t)annotation->calls, "call", "calls");
     g_autofree char *time = describe_time(listing->trace, annotation->total);
 
     if (trace_has_wall_time(listing->trace))
-        table_note(listing->table, "%s: %s, %s", title, calls, time);
+        table_note(listing->table, "%s: %s, %s", title, text_calls(annotation->calls).text, time);
     else
-        table_note(listing->table, "%s: %s", title, calls);
+        table_note(listing->table, "%s: %s", title, text_calls(annotation->calls).text);
     if (annotation->forked.wall_ns > 0)
         table_note(listing->table, "The lines also have %s that its forked children took.",
                    text_duration(annotation->forked.wall_ns).text);
@@ -298,7 +297,7 @@ json_object *annotation_json(struct trace *trace, const struct annotation *annot
 
     function_add_json(object, trace, annotation->function);
     json_object_object_add(object, "last_line", json_object_new_int(annotation->text.last_line));
-    json_object_object_add(object, "source_state", text_json(states[source->state]));
+    json_add_text(object, "source_state", states[source->state]);
     json_object_object_add(object, "calls", json_object_new_uint64(annotation->calls));
     duration_add_json(object, trace, "_total", annotation->total);
     json_add_integer(object, "total_error_ns", duration_error_ns(annotation->total),
@@ -306,7 +305,7 @@ json_object *annotation_json(struct trace *trace, const struct annotation *annot
     json_add_integer(object, "forked_ns", annotation->forked.wall_ns, trace_has_wall_time(trace));
     if (range.first > 0) {
         struct range_sums sums = annotation_sum(annotation, range);
-        json_object *lines = json_object_new_object();
+        json_object *lines = json_add_object(object, "lines");
 
         json_object_object_add(lines, "calls", json_object_new_uint64(sums.calls));
         duration_add_json(lines, trace, "", range_total(sums));
@@ -314,7 +313,6 @@ json_object *annotation_json(struct trace *trace, const struct annotation *annot
                          trace_has_wall_time(trace));
         duration_add_json(lines, trace, "_own", sums.own);
         duration_add_json(lines, trace, "_uncertain", sums.uncertain);
-        json_object_object_add(object, "lines", lines);
     }
     return object;
 }

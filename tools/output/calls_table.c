@@ -78,10 +78,8 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
     g_autoptr(Table) table = table_create(stream, FORMAT_TABLE);
     g_autofree char *title =
         function_describe(statistics->trace, trace_function(statistics->trace, id));
-    g_autofree char *calls =
-        text_quantity((int64_t)(wall->calls + wall->untimed_calls), "call", "calls");
 
-    table_note(table, "%s: %s", title, calls);
+    table_note(table, "%s: %s", title, text_calls(wall->calls + wall->untimed_calls).text);
     if (wall->untimed_calls > 0)
         table_note(table, "%s of them were only counted, under --throttle, and are not below.",
                    text_count((int64_t)wall->untimed_calls).text);
@@ -145,9 +143,8 @@ static char *describe_stack(struct trace *trace, const struct query *query,
 static void write_part(struct table *table, const struct trace *trace, struct duration time,
                        const char *label, uint64_t calls)
 {
-    g_autofree char *quantity = text_quantity((int64_t)calls, "call", "calls");
-    g_autofree char *text =
-        calls > 0 ? g_strdup_printf("  %s, %s", label, quantity) : g_strdup_printf("  %s", label);
+    g_autofree char *text = calls > 0 ? g_strdup_printf("  %s, %s", label, text_calls(calls).text)
+                                      : g_strdup_printf("  %s", label);
 
     cells_duration(table, trace, time);
     table_text(table, text);
@@ -264,7 +261,7 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
     duration_add_json(object, trace, "_self", call->self);
     json_add_integer(object, "error_ns", duration_error_ns(call->self), true);
     json_add_integer(object, "total_error_ns", duration_error_ns(call->total), true);
-    json_object_object_add(object, "finished", json_object_new_boolean(is_finished(call)));
+    json_add_boolean(object, "finished", is_finished(call));
     g_array_append_val(stack, call->function);
     for (guint i = 0; i < stack->len; i++)
         json_object_array_add(frames, text_json(name_of(trace, g_array_index(stack, uint32_t, i))));
@@ -273,7 +270,7 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
         const struct callee_time *callee = &g_array_index(callees, struct callee_time, i);
         json_object *part = json_object_new_object();
 
-        json_object_object_add(part, "name", text_json(name_of(trace, callee->function)));
+        json_add_text(part, "name", name_of(trace, callee->function));
         json_add_integer(part, "calls", (int64_t)callee->calls, true);
         duration_add_json(part, trace, "", callee->total);
         json_add_integer(part, "total_error_ns", duration_error_ns(callee->total), true);

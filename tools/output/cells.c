@@ -118,19 +118,6 @@ void cells_function(struct table *table, struct trace *trace, const struct funct
     table_text(table, function->module_name);
 }
 
-void duration_add_json(json_object *object, const struct trace *trace, const char *infix,
-                       struct duration duration)
-{
-    g_autofree char *wall = g_strdup_printf("wall%s_ns", infix);
-    g_autofree char *cpu = g_strdup_printf("cpu%s_ns", infix);
-
-    json_object_object_add(
-        object, wall, trace_has_wall_time(trace) ? json_object_new_int64(duration.wall_ns) : NULL);
-    json_object_object_add(
-        object, cpu,
-        trace_has_cpu_time(trace) ? json_object_new_int64(duration_cpu_ns(duration)) : NULL);
-}
-
 char *function_describe(struct trace *trace, const struct function *function)
 {
     const char *name = function_name(trace, function);

@@ -41,10 +41,6 @@ enum { FUNCTION_COLUMNS = 3 };
 void columns_function(struct table *table);
 void cells_function(struct table *table, struct trace *trace, const struct function *function);
 
-/* Adds wallINFIX_ns and cpuINFIX_ns to `object`. */
-void duration_add_json(json_object *object, const struct trace *trace, const char *infix,
-                       struct duration duration);
-
 /* "parse (app, /src/parse.c:12)" */
 char *function_describe(struct trace *trace, const struct function *function);
 /* "worker (4711)" */

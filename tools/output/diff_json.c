@@ -22,7 +22,7 @@ static void add_value(json_object *object, const struct diff *diff, const char *
         add_real(object, key, value);
 }
 
-static void add_judgement(json_object *object, const struct diff *diff, const struct diff_row *row)
+static void add_verdict(json_object *object, const struct diff *diff, const struct diff_row *row)
 {
     json_add_text(object, "verdict", verdict_names[row->verdict]);
     add_value(object, diff, "before_value", row->sides[SIDE_BEFORE].value);
@@ -62,7 +62,8 @@ static void add_flat_sides(json_object *object)
     }
 }
 
-static json_object *row_json(const struct diff *diff, const struct diff_row *row)
+json_object *diff_row_json(enum table_format format, const struct diff *diff,
+                           const struct diff_row *row)
 {
     const struct function *function = row->sides[diff_named_side(row)].function;
     struct diff_causes causes = diff_find_causes(diff, row);
@@ -75,21 +76,13 @@ static json_object *row_json(const struct diff *diff, const struct diff_row *row
     json_add_text(object, "module", function ? function->module_name : NULL);
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(object, side_names[side], side_json(diff, row, side));
-    add_judgement(object, diff, row);
-    json_object_object_add(object, "matters", json_object_new_boolean(row->matters));
+    add_verdict(object, diff, row);
+    json_add_boolean(object, "matters", row->matters);
     json_add_text(object, "cause", diff_change(row) != 0 ? diff_cause(diff, row) : NULL);
     json_add_integer(object, "from_calls_ns", llround(causes.calls_ns), has_time);
     json_add_integer(object, "from_per_call_ns", llround(causes.per_call_ns), has_time);
     json_add_integer(object, "from_cpu_ns", llround(causes.cpu_ns), has_cpu);
     json_add_integer(object, "from_wait_ns", llround(causes.wait_ns), has_cpu);
-    return object;
-}
-
-json_object *diff_row_json(enum table_format format, const struct diff *diff,
-                           const struct diff_row *row)
-{
-    json_object *object = row_json(diff, row);
-
     if (format == FORMAT_CSV)
         add_flat_sides(object);
     json_add_text(object, "doubt", doubt_names[row->doubt]);
@@ -103,15 +96,15 @@ void diff_write_fields(struct table *table, const struct diff *diff, bool is_tes
     json_object *object = json_object_new_object(), *whole = json_object_new_object();
 
     json_add_text(object, "metric", metric_names[diff->options.metric]);
-    json_object_object_add(object, "tested", json_object_new_boolean(is_tested));
+    json_add_boolean(object, "tested", is_tested);
     json_add_integer(object, "runs_needed", runs_needed, true);
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(object, side_names[side],
                                summary_json(diff->sides[side].trace, &diff->sides[side].summary));
-    add_judgement(whole, diff, &diff->whole);
+    add_verdict(whole, diff, &diff->whole);
     json_add_text(whole, "doubt", doubt_names[diff->whole.doubt]);
     json_object_object_add(object, "whole", whole);
-    json_object_object_add(object, "took_turns", json_object_new_boolean(diff->took_turns));
+    json_add_boolean(object, "took_turns", diff->took_turns);
     add_real(object, "drift", diff->drift);
     add_real(object, "drift_limit", diff->drift_limit);
     json_object_object_add(object, "warnings", text_json_list(warnings));

@@ -157,8 +157,10 @@ static void note_drift(GPtrArray *notes, const struct diff *diff)
                   text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster");
 }
 
-static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs_needed)
+GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
 {
+    bool is_tested = tree ? tree->is_tested : diff->is_tested;
+    guint runs_needed = tree ? tree->runs_needed : diff->runs_needed;
     const struct walk_summary *before = &diff->sides[SIDE_BEFORE].summary;
     const struct walk_summary *after = &diff->sides[SIDE_AFTER].summary;
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -180,17 +182,7 @@ static GPtrArray *make_notes(const struct diff *diff, bool is_tested, guint runs
     return notes;
 }
 
-GPtrArray *diff_notes(const struct diff *diff)
-{
-    return make_notes(diff, diff->is_tested, diff->runs_needed);
-}
-
-GPtrArray *diff_tree_notes(const struct diff_tree *tree)
-{
-    return make_notes(tree->diff, tree->is_tested, tree->runs_needed);
-}
-
-static bool has_same_fact(const struct trace *trace, const struct trace *other, size_t offset)
+static bool has_only_values_of(const struct trace *trace, const struct trace *other, size_t offset)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -205,9 +197,10 @@ static bool has_same_fact(const struct trace *trace, const struct trace *other, 
 }
 
 /* Whether a string of struct process takes other values in one trace than in the other. */
-static bool facts_differ(const struct trace *before, const struct trace *after, size_t offset)
+static bool process_fields_differ(const struct trace *before, const struct trace *after,
+                                  size_t offset)
 {
-    return !has_same_fact(before, after, offset) || !has_same_fact(after, before, offset);
+    return !has_only_values_of(before, after, offset) || !has_only_values_of(after, before, offset);
 }
 
 static void warn_of_features(GPtrArray *warnings, const struct trace *before,
@@ -237,11 +230,11 @@ GPtrArray *diff_warnings(const struct diff *diff)
     if (before->clock != after->clock)
         text_list_add(warnings, "the traces differ in clock mode: --clock=%s, then --clock=%s",
                       dwell_clock_names[before->clock], dwell_clock_names[after->clock]);
-    if (facts_differ(before, after, offsetof(struct process, filters)))
+    if (process_fields_differ(before, after, offsetof(struct process, filters)))
         text_list_add(warnings, "the traces were recorded with different filters, which moves time "
                                 "between functions; 'dwell info' shows them");
-    if (facts_differ(before, after, offsetof(struct process, machine)) ||
-        facts_differ(before, after, offsetof(struct process, hostname)))
+    if (process_fields_differ(before, after, offsetof(struct process, machine)) ||
+        process_fields_differ(before, after, offsetof(struct process, hostname)))
         text_list_add(warnings, "the traces come from different machines; 'dwell info' shows them");
     warn_of_features(warnings, before, after);
     return warnings;

@@ -4,10 +4,9 @@
 #include "analysis/diff/diff.h"
 #include "output/text.h"
 
-/* What to know before reading the rows: what is compared, and how far it could be tested. */
-GPtrArray *diff_notes(const struct diff *diff);
-/* The same for a tree, which takes more runs to test. */
-GPtrArray *diff_tree_notes(const struct diff_tree *tree);
+/* Says what is compared, and whether there were enough runs to test it. `tree` is given when call
+ * paths are compared, which takes more runs, and is otherwise NULL. */
+GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree);
 /* How the two recordings differ in ways that bend the comparison. */
 GPtrArray *diff_warnings(const struct diff *diff);
 

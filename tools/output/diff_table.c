@@ -94,7 +94,7 @@ enum priority {
     PRIORITY_FAILED,
     PRIORITY_UNDECIDED,
     PRIORITY_SLOWER,
-    PRIORITY_VERDICT,
+    PRIORITY_CHANGED,
     PRIORITY_NONE
 };
 
@@ -125,12 +125,12 @@ static void write_findings(struct table *table, const struct diff *diff, const G
                            bool is_tested, const struct gate *gate)
 {
     guint findings = 0;
-    bool has_unsure = false, has_drift = false, has_by_cpu = false;
+    bool has_hook_error = false, has_drift = false, has_by_cpu = false;
 
     for (guint i = 0; i < lines->len; i++) {
         const struct diff_row *row = g_array_index(lines, struct line, i).row;
 
-        has_unsure |= row->doubt == DOUBT_HOOKS;
+        has_hook_error |= row->doubt == DOUBT_HOOKS;
         has_by_cpu |= row->is_by_cpu && diff_is_finding(row);
         has_drift |= row->doubt == DOUBT_DRIFT;
         if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED &&
@@ -148,7 +148,7 @@ static void write_findings(struct table *table, const struct diff *diff, const G
                    "Threads had to wait for a core, so changes in work were measured by CPU time.");
     if (has_drift)
         table_note(table, "drift: %s", diff_describe_doubt(DOUBT_DRIFT));
-    if (has_unsure)
+    if (has_hook_error)
         table_note(table, "~ %s 'dwell tune' makes that smaller.",
                    diff_describe_doubt(DOUBT_HOOKS));
 }
@@ -208,7 +208,7 @@ static void write_lines(struct table *table, enum table_format format, const str
     bool is_tested = tree ? tree->is_tested : diff->is_tested;
 
     if (format_is_for_people(format)) {
-        g_autoptr(GPtrArray) notes = tree ? diff_tree_notes(tree) : diff_notes(diff);
+        g_autoptr(GPtrArray) notes = diff_notes(diff, tree);
         g_autofree char *more = text_quantity(left_out, "more row", "more rows");
 
         write_for_people(table, format, diff, lines, notes);
@@ -234,7 +234,7 @@ static enum priority priority_of(const struct diff_row *row, const struct gate *
         return result == GATE_FAILED ? PRIORITY_FAILED : PRIORITY_UNDECIDED;
     if (row->verdict == VERDICT_SLOWER || (row->verdict == VERDICT_NEW && row->matters))
         return PRIORITY_SLOWER;
-    return diff_is_finding(row) || (row->matters && !is_paired(row)) ? PRIORITY_VERDICT
+    return diff_is_finding(row) || (row->matters && !is_paired(row)) ? PRIORITY_CHANGED
                                                                      : PRIORITY_NONE;
 }
 
@@ -247,7 +247,7 @@ static int compare_by_priority(const void *first, const void *second)
     return order ? order : COMPARE(a->id, b->id);
 }
 
-static int compare_by_place(const void *a, const void *b)
+static int compare_by_id(const void *a, const void *b)
 {
     return COMPARE(((const struct line *)a)->id, ((const struct line *)b)->id);
 }
@@ -294,6 +294,6 @@ void diff_write(struct table *table, enum table_format format, const struct diff
         add_ancestors(lines, tree, gate);
     /* The reader of a pull request wants the regressions first. */
     if (tree || format != FORMAT_MARKDOWN)
-        g_array_sort(lines, compare_by_place);
+        g_array_sort(lines, compare_by_id);
     write_lines(table, format, diff, tree, gate, lines);
 }

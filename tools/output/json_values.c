@@ -54,6 +54,19 @@ void json_add_text(json_object *object, const char *key, const char *text)
     json_object_object_add_ex(object, key, text_json(text), JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
+void json_add_boolean(json_object *object, const char *key, bool value)
+{
+    json_object_object_add(object, key, json_object_new_boolean(value));
+}
+
+json_object *json_add_object(json_object *parent, const char *key)
+{
+    json_object *object = json_object_new_object();
+
+    json_object_object_add(parent, key, object);
+    return object;
+}
+
 const char *text_from_json(json_object *value)
 {
     return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Hooks that cost less than this have changed nothing that anyone times. */
-enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_TOLD_MAX = 100 };
+enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_SHOWN_MAX = 100 };
 
 /* Waiting for a core is told when it is this long, and this part of the time on one. */
 enum { RUNNABLE_NS_MIN = 20000000, BUSY_DIVISOR = 5 };
@@ -21,7 +21,7 @@ static void add_distortion(GPtrArray *notices, const struct walk_summary *summar
                   "least %d times the CPU time. Times can be several times too long or too short, "
                   "even with that cost taken out. For true times, run 'dwell tune' and rebuild as "
                   "it says.",
-                  (int)MIN(slowdown, SLOWDOWN_TOLD_MAX));
+                  (int)MIN(slowdown, SLOWDOWN_SHOWN_MAX));
 }
 
 static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summary)

@@ -28,6 +28,17 @@ void function_add_json(json_object *object, struct trace *trace, const struct fu
     json_object_object_add(object, "aliases", aliases_json(trace, function));
 }
 
+void duration_add_json(json_object *object, const struct trace *trace, const char *infix,
+                       struct duration duration)
+{
+    g_autofree char *wall = g_strdup_printf("wall%s_ns", infix);
+    g_autofree char *cpu = g_strdup_printf("cpu%s_ns", infix);
+
+    json_add_integer(object, g_intern_string(wall), duration.wall_ns, trace_has_wall_time(trace));
+    json_add_integer(object, g_intern_string(cpu), duration_cpu_ns(duration),
+                     trace_has_cpu_time(trace));
+}
+
 static void add_identity(json_object *object, struct trace *trace, const struct profile_row *row)
 {
     if (row->function) {
@@ -86,7 +97,7 @@ json_object *summary_json(const struct trace *trace, const struct walk_summary *
     json_add_integer(object, "elapsed_ns", summary->elapsed_ns, true);
     json_add_integer(object, "events", (int64_t)trace->events, true);
     json_add_integer(object, "lost_events", (int64_t)trace->lost_events, true);
-    json_object_object_add(object, "complete", json_object_new_boolean(trace_is_complete(trace)));
+    json_add_boolean(object, "complete", trace_is_complete(trace));
     json_add_integer(object, "runs", summary->runs, true);
     json_add_integer(object, "processes", summary->processes, true);
     json_add_integer(object, "threads", summary->threads, true);

@@ -6,6 +6,9 @@
 
 /* Adds name, symbol, module, file, line and aliases to `object`. */
 void function_add_json(json_object *object, struct trace *trace, const struct function *function);
+/* Adds wallINFIX_ns and cpuINFIX_ns to `object`. */
+void duration_add_json(json_object *object, const struct trace *trace, const char *infix,
+                       struct duration duration);
 /* One row. It uses only the profile's trace and summary, so `row` need not be one of its own. */
 json_object *profile_row_json(const struct profile *profile, const struct profile_row *row);
 /* The top-level fields: elapsed_ns, events, complete and so on. */

@@ -166,7 +166,7 @@ static void put_cell(struct table *table, const char *text)
 }
 
 /* Tabs stay, for the sake of source lines. */
-static char *spell_csv(const char *text)
+static char *csv_field(const char *text)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "\t", -1);
     /* A spreadsheet would run it as a formula. */
@@ -184,7 +184,7 @@ static char *spell_csv(const char *text)
     return g_string_free(field, FALSE);
 }
 
-static char *spell_markdown_code(const char *text)
+static char *markdown_code(const char *text)
 {
     g_autofree char *printable = text_printable(text);
 
@@ -194,14 +194,14 @@ static char *spell_markdown_code(const char *text)
     return g_strdup_printf("`%s`", printable);
 }
 
-static char *spell_text(const struct table *table, const char *text)
+static char *format_text(const struct table *table, const char *text)
 {
     if (table->format == FORMAT_TABLE)
         return text_printable(text);
     if (table->format == FORMAT_CSV)
-        return spell_csv(text);
+        return csv_field(text);
     if (table->format == FORMAT_MARKDOWN)
-        return current_column(table)->type == COLUMN_NAME ? spell_markdown_code(text)
+        return current_column(table)->type == COLUMN_NAME ? markdown_code(text)
                                                           : text_markdown(text);
 
     g_autoptr(json_object) string = text_json(text);
@@ -211,11 +211,11 @@ static char *spell_text(const struct table *table, const char *text)
 
 void table_null(struct table *table)
 {
-    static const char *const spellings[] = {
+    static const char *const nulls[] = {
         [FORMAT_TABLE] = "-", [FORMAT_CSV] = "", [FORMAT_JSON] = "null", [FORMAT_MARKDOWN] = "-"};
 
     if (begin_cell(table))
-        put_cell(table, spellings[table->format]);
+        put_cell(table, nulls[table->format]);
 }
 
 void table_text(struct table *table, const char *text)
@@ -223,9 +223,9 @@ void table_text(struct table *table, const char *text)
     if (!text) {
         table_null(table);
     } else if (begin_cell(table)) {
-        g_autofree char *spelled = spell_text(table, text);
+        g_autofree char *formatted = format_text(table, text);
 
-        put_cell(table, spelled);
+        put_cell(table, formatted);
     }
 }
 
@@ -238,13 +238,13 @@ static void put_number(struct table *table, struct short_text number, bool is_po
     put_cell(table, text);
 }
 
-static struct short_text spell_integer(enum column_type type, int64_t value, bool is_for_people)
+static struct short_text format_integer(enum column_type type, int64_t value, bool is_for_people)
 {
-    static const struct short_text truths[2][2] = {{{"false"}, {"true"}}, {{"no"}, {"yes"}}};
+    static const struct short_text booleans[2][2] = {{{"false"}, {"true"}}, {{"no"}, {"yes"}}};
     struct short_text digits;
 
     if (type == COLUMN_BOOLEAN)
-        return truths[is_for_people][value != 0];
+        return booleans[is_for_people][value != 0];
     if (is_for_people && type == COLUMN_COUNT)
         return text_count(value);
     if (is_for_people && type == COLUMN_DURATION)
@@ -260,11 +260,11 @@ void table_integer(struct table *table, int64_t value)
     bool is_for_people = format_is_for_people(table->format);
 
     if (begin_cell(table))
-        put_number(table, spell_integer(current_column(table)->type, value, is_for_people),
+        put_number(table, format_integer(current_column(table)->type, value, is_for_people),
                    value > 0);
 }
 
-static struct short_text spell_real(enum column_type type, double value, bool is_for_people)
+static struct short_text format_real(enum column_type type, double value, bool is_for_people)
 {
     struct short_text digits;
 
@@ -283,7 +283,8 @@ void table_real(struct table *table, double value)
     if (!isfinite(value))
         table_null(table);
     else if (begin_cell(table))
-        put_number(table, spell_real(current_column(table)->type, value, is_for_people), value > 0);
+        put_number(table, format_real(current_column(table)->type, value, is_for_people),
+                   value > 0);
 }
 
 void table_decorate(struct table *table, enum style style, char mark)
@@ -299,13 +300,13 @@ bool table_has_mark(const struct table *table, char mark)
 
 static void write_note(const struct table *table, const char *note, bool is_first)
 {
-    g_autofree char *text = text_printable(note);
-    g_autofree char *markdown = text_markdown(note);
+    g_autofree char *text =
+        table->format == FORMAT_TABLE ? text_printable(note) : text_markdown(note);
 
     if (table->format == FORMAT_TABLE)
         text_wrap(table->stream, text, 0, text_columns(table->stream));
     else
-        fprintf(table->stream, "%s%s\n", is_first ? "" : "\n", markdown);
+        fprintf(table->stream, "%s%s\n", is_first ? "" : "\n", text);
 }
 
 void table_note(struct table *table, const char *format, ...)

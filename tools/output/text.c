@@ -46,6 +46,14 @@ struct short_text text_count(int64_t count)
     return result;
 }
 
+struct short_text text_calls(uint64_t count)
+{
+    struct short_text result = text_count((int64_t)count);
+
+    g_strlcat(result.text, count == 1 ? " call" : " calls", sizeof result.text);
+    return result;
+}
+
 struct short_text text_percent(double fraction)
 {
     struct short_text result;

@@ -8,11 +8,12 @@
 
 /* Returned by value, so that printf("%s", text_duration(ns).text) needs no freeing. */
 struct short_text {
-    char text[32];
+    char text[40];
 };
 
 struct short_text text_duration(int64_t ns);     /* "12.3 ms": three digits, in ns, us, ms or s */
 struct short_text text_count(int64_t count);     /* "1,234,567" */
+struct short_text text_calls(uint64_t count);    /* "1 call", "2,000 calls" */
 struct short_text text_size(int64_t bytes);      /* "1.50 MB", in powers of 1024 */
 struct short_text text_percent(double fraction); /* "12.3%" */
 /* "1 run", "2,000 runs". */

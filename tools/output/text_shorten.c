@@ -129,22 +129,22 @@ static struct group *join_group(GHashTable *groups, const char *cut, const char 
 }
 
 struct shortener {
-    GHashTable *owners;  /* By result, the first text that got it. */
-    GHashTable *numbers; /* By text, for those that came later. */
+    GHashTable *first_texts; /* By result, the first text that got it. */
+    GHashTable *numbers;     /* By text, for those that came later. */
 };
 
 struct shortener *shortener_create(void)
 {
     struct shortener *shortener = g_new(struct shortener, 1);
 
-    shortener->owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    shortener->first_texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     shortener->numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return shortener;
 }
 
 void shortener_destroy(struct shortener *shortener)
 {
-    g_hash_table_unref(shortener->owners);
+    g_hash_table_unref(shortener->first_texts);
     g_hash_table_unref(shortener->numbers);
     g_free(shortener);
 }
@@ -154,12 +154,12 @@ static char *number_if_taken(struct shortener *shortener, char *cut, const char 
                              int width)
 {
     const char *text = skip_indent(printable);
-    const char *owner = g_hash_table_lookup(shortener->owners, skip_indent(cut));
+    const char *first_text = g_hash_table_lookup(shortener->first_texts, skip_indent(cut));
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(shortener->numbers, text));
 
-    if (!owner)
-        g_hash_table_insert(shortener->owners, g_strdup(skip_indent(cut)), g_strdup(text));
-    if (!owner || strcmp(owner, text) == 0)
+    if (!first_text)
+        g_hash_table_insert(shortener->first_texts, g_strdup(skip_indent(cut)), g_strdup(text));
+    if (!first_text || strcmp(first_text, text) == 0)
         return cut;
     if (number == 0) {
         number = g_hash_table_size(shortener->numbers) + 2;

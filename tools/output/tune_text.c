@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NAMES_SAID = 3 };
+enum { UNEXCLUDABLE_SHOWN = 3 };
 
 void tune_write_exclusions(FILE *stream, const struct tuning *tuning)
 {
@@ -61,31 +61,30 @@ void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler c
 
 char *tune_describe_forecast(struct forecast forecast)
 {
-    g_autofree char *calls = text_quantity((int64_t)forecast.calls, "call", "calls");
     g_autofree char *functions = text_quantity(forecast.functions, "function", "functions");
 
     return g_strdup_printf("about %.*fx the CPU time, %s of %s, %s of events",
                            forecast.slowdown < 2    ? 2
                            : forecast.slowdown < 10 ? 1
                                                     : 0,
-                           forecast.slowdown, calls, functions,
+                           forecast.slowdown, text_calls(forecast.calls).text, functions,
                            text_size((int64_t)forecast.event_bytes).text);
 }
 
-static bool is_stuck(const struct tuning *tuning, const struct tune_row *row)
+static bool gcc_cannot_exclude(const struct tuning *tuning, const struct tune_row *row)
 {
     return row->is_chosen && !row->is_out[WAY_GCC] && row->obstacles[WAY_GCC] &&
            row->cost_ns >= tuning->plain_ns / 100;
 }
 
-static void remark_on_stuck(GPtrArray *remarks, const struct tuning *tuning)
+static void remark_on_unexcludable(GPtrArray *remarks, const struct tuning *tuning)
 {
     guint count = 0;
 
-    for (guint i = 0; i < tuning->rows->len && count < NAMES_SAID; i++) {
+    for (guint i = 0; i < tuning->rows->len && count < UNEXCLUDABLE_SHOWN; i++) {
         const struct tune_row *row = tuning_row(tuning, i);
 
-        if (!is_stuck(tuning, row))
+        if (!gcc_cannot_exclude(tuning, row))
             continue;
 
         g_autofree char *place = function_describe(tuning->trace, row->function);
@@ -98,7 +97,7 @@ static void remark_on_stuck(GPtrArray *remarks, const struct tuning *tuning)
     }
 }
 
-static void remark_on_losses(GPtrArray *remarks, const struct tuning *tuning)
+static void remark_on_extra_exclusions(GPtrArray *remarks, const struct tuning *tuning)
 {
     const struct tune_row *longest = NULL;
     guint count = 0;
@@ -131,8 +130,8 @@ GPtrArray *tune_gcc_remarks(const struct tuning *tuning)
         text_list_add(remarks,
                       "This trace is of clang's code. GCC may instrument functions that it "
                       "never met, so tune a GCC build for GCC.");
-    remark_on_stuck(remarks, tuning);
-    remark_on_losses(remarks, tuning);
+    remark_on_unexcludable(remarks, tuning);
+    remark_on_extra_exclusions(remarks, tuning);
     return remarks;
 }
 

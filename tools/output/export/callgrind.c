@@ -16,10 +16,8 @@ enum table { TABLE_OBJECTS, TABLE_FILES, TABLE_FUNCTIONS, TABLES };
 static const char *const event_names[WEIGHTS] = {"Wall", "Cpu", "Wait", "Calls"};
 
 struct callgrind {
-    FILE *stream;
-    struct trace *trace;
+    const struct export_job *job;
     char **labels;
-    const GPtrArray *doubts;
     GHashTable *numbers[TABLES]; /* Of the names written so far. */
     enum weight events[WEIGHTS];
     size_t event_count;
@@ -31,7 +29,7 @@ static void write_name(struct callgrind *out, const char *key, enum table table,
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
 
     if (number != 0) {
-        fprintf(out->stream, "%s=(%u)\n", key, number);
+        fprintf(out->job->stream, "%s=(%u)\n", key, number);
         return;
     }
 
@@ -39,14 +37,15 @@ static void write_name(struct callgrind *out, const char *key, enum table table,
     number = g_hash_table_size(numbers) + 1;
     g_hash_table_insert(numbers, (char *)name, GUINT_TO_POINTER(number));
     /* A name of nothing but spaces would read as a use of the number. */
-    fprintf(out->stream, "%s=(%u) %s\n", key, number, *g_strchug(printable) ? printable : UNKNOWN);
+    fprintf(out->job->stream, "%s=(%u) %s\n", key, number,
+            *g_strchug(printable) ? printable : UNKNOWN);
 }
 
 /* Returns its line. */
 static int write_function(struct callgrind *out, uint32_t id, bool is_callee)
 {
-    const struct function *function = trace_function(out->trace, id);
-    struct source_line source = function_source(out->trace, function);
+    const struct function *function = trace_function(out->job->trace, id);
+    struct source_line source = function_source(out->job->trace, function);
 
     write_name(out, is_callee ? "cob" : "ob", TABLE_OBJECTS,
                function->module ? function->module->path : UNKNOWN);
@@ -58,16 +57,16 @@ static int write_function(struct callgrind *out, uint32_t id, bool is_callee)
 static void write_costs(struct callgrind *out, struct duration time, uint64_t calls)
 {
     for (size_t i = 0; i < out->event_count; i++)
-        fprintf(out->stream, " %" PRId64, weight_value(out->events[i], time, calls));
-    fputc('\n', out->stream);
+        fprintf(out->job->stream, " %" PRId64, weight_value(out->events[i], time, calls));
+    fputc('\n', out->job->stream);
 }
 
 static int begin_function(struct callgrind *out, uint32_t function, struct profile_sums sums)
 {
-    fputc('\n', out->stream);
+    fputc('\n', out->job->stream);
 
     int line = write_function(out, function, false);
-    fprintf(out->stream, "%d", line);
+    fprintf(out->job->stream, "%d", line);
     write_costs(out, sums.self, sums.calls);
     return line;
 }
@@ -77,29 +76,29 @@ static void write_call(struct callgrind *out, const struct call_edge *edge, int 
     int callee_line = write_function(out, edge->callee, true);
 
     /* A call that began before the range is not counted, but the format forbids a count of 0. */
-    fprintf(out->stream, "calls=%" PRIu64 " %d\n%d", MAX(edge->sums.calls, 1), callee_line,
+    fprintf(out->job->stream, "calls=%" PRIu64 " %d\n%d", MAX(edge->sums.calls, 1), callee_line,
             caller_line);
     write_costs(out, edge->sums.total, edge->sums.calls);
 }
 
 static void write_header(struct callgrind *out, struct profile_sums all)
 {
-    const struct process *process = export_main_process(out->trace);
+    const struct process *process = export_main_process(out->job->trace);
     g_autofree char *program = text_printable(process ? process->program : UNKNOWN);
 
-    fprintf(out->stream,
+    fprintf(out->job->stream,
             "# callgrind format\nversion: 1\ncreator: dwell " DWELL_VERSION "\n"
             "pid: %u\ncmd: %s\npositions: line\n",
             process ? process->facts.pid : 0, program);
-    for (guint i = 0; i < out->doubts->len; i++)
-        fprintf(out->stream, "desc: Notice: %s\n", (const char *)out->doubts->pdata[i]);
+    for (guint i = 0; i < out->job->doubts->len; i++)
+        fprintf(out->job->stream, "desc: Notice: %s\n", (const char *)out->job->doubts->pdata[i]);
     for (size_t i = 0; i < out->event_count; i++)
-        fprintf(out->stream, "event: %s : %s%s\n", event_names[out->events[i]],
+        fprintf(out->job->stream, "event: %s : %s%s\n", event_names[out->events[i]],
                 weight_titles[out->events[i]], out->events[i] == WEIGHT_CALLS ? "" : " in ns");
-    fputs("events:", out->stream);
+    fputs("events:", out->job->stream);
     for (size_t i = 0; i < out->event_count; i++)
-        fprintf(out->stream, " %s", event_names[out->events[i]]);
-    fputs("\nsummary:", out->stream);
+        fprintf(out->job->stream, " %s", event_names[out->events[i]]);
+    fputs("\nsummary:", out->job->stream);
     write_costs(out, all.self, all.calls);
 }
 
@@ -121,7 +120,7 @@ static void write_graph(struct callgrind *out, const struct call_graph *graph)
         for (guint k = 0; k < functions[i].callees->len; k++)
             write_call(out, functions[i].callees->pdata[k], line);
     }
-    fputs("\ntotals:", out->stream);
+    fputs("\ntotals:", out->job->stream);
     write_costs(out, graph->all.self, graph->all.calls);
 }
 
@@ -129,10 +128,9 @@ void export_callgrind(struct export_job *job)
 {
     g_autoptr(CallGraph) graph = call_graph_create(job->trace, NULL, job->query);
     g_auto(GStrv) labels = labels_create_distinct(job->trace);
-    struct callgrind out = {
-        .stream = job->stream, .trace = job->trace, .labels = labels, .doubts = job->doubts};
+    struct callgrind out = {.job = job, .labels = labels};
 
-    export_find_doubts(job, graph->summary);
+    export_add_notices(job, graph->summary);
     /* Readers sort by the first event. Calls have no inclusive value, so they come only on demand.
      */
     out.events[out.event_count++] = job->weight;
@@ -145,6 +143,5 @@ void export_callgrind(struct export_job *job)
     write_graph(&out, graph);
     for (enum table table = 0; table < TABLES; table++)
         g_hash_table_unref(out.numbers[table]);
-    if (graph->functions->len == 0)
-        job->is_empty = true;
+    job->is_empty |= graph->functions->len == 0;
 }

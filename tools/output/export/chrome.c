@@ -14,8 +14,8 @@ struct chrome {
     struct tracks *tracks;
     GString *bytes;
     bool is_first;
-    GPtrArray *names; /* By function: a GString with its members of an event, or NULL. */
-    GString *place;   /* The same for the current thread, up to the timestamp. */
+    GPtrArray *names;        /* By function: a GString with its members of an event, or NULL. */
+    GString *thread_members; /* The same for the current thread, up to the timestamp. */
     bool has_cpu_time;
 };
 
@@ -34,13 +34,15 @@ static void write_track_name(struct chrome *chrome, const char *kind, uint32_t p
 static void begin_thread(void *state, const struct thread *thread)
 {
     struct chrome *chrome = state;
-    const struct track *process = tracks_process(chrome->tracks, thread);
-    const struct track *track = tracks_thread(chrome->tracks, thread);
+    struct track *process = &chrome->tracks->processes[thread->process->index];
+    const struct track *track = &chrome->tracks->threads[thread->index];
 
-    if (tracks_meet_process(chrome->tracks, thread))
+    if (!process->is_described)
         write_track_name(chrome, "process", process->id, track->id, process->name);
+    process->is_described = true;
     write_track_name(chrome, "thread", process->id, track->id, track->name);
-    g_string_printf(chrome->place, ",\"pid\":%u,\"tid\":%u,\"ts\":", process->id, track->id);
+    g_string_printf(chrome->thread_members, ",\"pid\":%u,\"tid\":%u,\"ts\":", process->id,
+                    track->id);
     chrome->has_cpu_time = thread->process->facts.clock < DWELL_CLOCK_WALL;
 }
 
@@ -61,7 +63,7 @@ static void finish_event(struct chrome *chrome, struct instant when)
 {
     GString *bytes = chrome->bytes;
 
-    bytes_add(bytes, chrome->place->str, chrome->place->len);
+    bytes_add(bytes, chrome->thread_members->str, chrome->thread_members->len);
     bytes_add_fixed(bytes, when.wall_ns, TIME_DECIMALS);
     if (chrome->has_cpu_time) {
         bytes_add_text(bytes, ",\"tts\":");
@@ -119,12 +121,12 @@ void export_chrome(struct export_job *job)
                                                    has_failed};
     g_autoptr(Tracks) tracks = tracks_create(job->trace);
     g_autoptr(GString) bytes = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    g_autoptr(GString) place = g_string_new(NULL);
+    g_autoptr(GString) thread_members = g_string_new(NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(bytes_free);
-    struct chrome chrome = {job, tracks, bytes, true, names, place, false};
-    bool keeps_all = job->min_duration_ns == 0 || job->limit == 0;
+    struct chrome chrome = {job, tracks, bytes, true, names, thread_members, false};
+    bool writes_all = job->min_duration_ns == 0 || job->limit == 0;
 
-    timeline_write(job, keeps_all ? UINT32_MAX : PERFETTO_DEPTH_MAX, &consumer, &chrome);
+    timeline_write(job, writes_all ? UINT32_MAX : PERFETTO_DEPTH_MAX, &consumer, &chrome);
     bytes_add_text(bytes, "\n]");
     if (job->doubts->len > 0) {
         g_autoptr(json_object) doubts = text_json_list(job->doubts);

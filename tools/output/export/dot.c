@@ -68,7 +68,6 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
     int64_t self = weight_value(weight, node->sums.self, node->sums.calls);
     int64_t total = weight_value(weight, node->sums.total, node->sums.calls);
     double heat = sqrt(MIN(share(dot, self, node->sums.idle_self_ns), 1));
-    g_autofree char *calls = text_quantity(node->sums.calls, "call", "calls");
     FILE *stream = dot->job->stream;
 
     fprintf(stream, "  n%u [label=\"", dot->numbers[node->function]);
@@ -83,19 +82,19 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
                 text_percent(share(dot, total, node->sums.idle_total_ns)).text,
                 text_duration(self).text, weight_mark(weight, node->sums.self),
                 text_percent(share(dot, self, node->sums.idle_self_ns)).text);
-    fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n", calls,
-            (int)(250 - 140 * heat), (int)(240 - 180 * heat), (int)(10 + 8 * heat));
+    fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n",
+            text_calls(node->sums.calls).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),
+            (int)(10 + 8 * heat));
 }
 
 static void write_edge(const struct dot *dot, const struct call_edge *edge)
 {
     enum weight weight = dot->job->weight;
     int64_t total = weight_value(weight, edge->sums.total, edge->sums.calls);
-    g_autofree char *calls = text_quantity(edge->sums.calls, "call", "calls");
     FILE *stream = dot->job->stream;
 
     fprintf(stream, "  n%u -> n%u [label=\" %s", dot->numbers[edge->caller],
-            dot->numbers[edge->callee], calls);
+            dot->numbers[edge->callee], text_calls(edge->sums.calls).text);
     if (weight != WEIGHT_CALLS && total > 0)
         fprintf(stream, "\\n %s%s", text_duration(total).text,
                 weight_mark(weight, edge->sums.total));
@@ -166,7 +165,7 @@ void export_dot(struct export_job *job)
                                                 : graph->summary.share_base_ns;
     struct dot dot = {job, labels, numbers, (double)MAX(whole, 1)};
 
-    export_find_doubts(job, graph->summary);
+    export_add_notices(job, graph->summary);
     write_header(job, nodes, count);
     for (guint i = 0; i < nodes; i++) {
         const struct graph_function *node = functions->pdata[i];
@@ -177,8 +176,7 @@ void export_dot(struct export_job *job)
 
     guint omitted_edges = write_edges(&dot, graph, nodes);
     fputs("}\n", job->stream);
-    if (count == 0)
-        job->is_empty = true;
+    job->is_empty |= count == 0;
     if (nodes < count)
         text_list_add(job->notes, "kept the %s heaviest of %s functions; --limit 0 keeps all",
                       text_count(nodes).text, text_count(count).text);

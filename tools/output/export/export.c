@@ -27,7 +27,7 @@ const char *weight_mark(enum weight weight, struct duration time)
     return duration_is_doubtful(weight_time(weight, time)) ? mark : "";
 }
 
-void export_find_doubts(struct export_job *job, struct walk_summary summary)
+void export_add_notices(struct export_job *job, struct walk_summary summary)
 {
     g_ptr_array_extend_and_steal(job->doubts, notices_of_doubt(job->trace, &summary));
 }
@@ -38,9 +38,8 @@ struct call_tree *export_call_tree(struct export_job *job)
     struct call_tree *shallow =
         job->recursion == RECURSION_FOLDED ? NULL : call_tree_limit_depth(tree, STACK_DEPTH_MAX);
 
-    export_find_doubts(job, tree->summary);
-    if (tree->count == 1)
-        job->is_empty = true;
+    export_add_notices(job, tree->summary);
+    job->is_empty |= tree->count == 1;
     if (!shallow)
         return g_steal_pointer(&tree);
     text_list_add(job->notes,

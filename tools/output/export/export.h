@@ -39,7 +39,7 @@ void export_dot(struct export_job *job);
 /* The rest is for the formats. */
 
 /* Every format calls this once, unless export_call_tree() does it. */
-void export_find_doubts(struct export_job *job, struct walk_summary summary);
+void export_add_notices(struct export_job *job, struct walk_summary summary);
 /* The job's call tree, with deep recursion shortened. */
 struct call_tree *export_call_tree(struct export_job *job);
 /* The first process that has events, which names the export. NULL if the trace has no process. */

@@ -89,7 +89,7 @@ static struct flame *flame_from_diff(struct export_job *job)
             node->self[side] = weight_value(job->weight, sums->self, sums->calls);
         }
     }
-    export_find_doubts(job, walk_summarise(job->trace, job->query));
+    export_add_notices(job, walk_summarise(job->trace, job->query));
     if (tree->count == 1)
         job->is_empty = true;
     else if (diff->sides[SIDE_BEFORE].runs->len == 0 || diff->sides[SIDE_AFTER].runs->len == 0)

@@ -43,16 +43,16 @@ static char *add_detail(struct trace *trace, const struct function *function, en
 }
 
 /* Relabels the functions if the detail tells all of them apart. */
-static bool try_detail(struct trace *trace, const GPtrArray *namesakes, enum detail detail,
+static bool try_detail(struct trace *trace, const GPtrArray *same_named, enum detail detail,
                        char **labels)
 {
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GHashTableIter iterator;
     void *name, *value;
 
-    for (guint i = 0; i < namesakes->len; i++) {
-        name = add_detail(trace, namesakes->pdata[i], detail);
-        if (!name || !g_hash_table_insert(found, name, namesakes->pdata[i]))
+    for (guint i = 0; i < same_named->len; i++) {
+        name = add_detail(trace, same_named->pdata[i], detail);
+        if (!name || !g_hash_table_insert(found, name, same_named->pdata[i]))
             return false;
     }
     for (g_hash_table_iter_init(&iterator, found);
@@ -70,15 +70,15 @@ static int compare_functions(const void *a, const void *b, void *trace)
     return function_compare(trace, *(void *const *)a, *(void *const *)b);
 }
 
-static void tell_apart(struct trace *trace, GPtrArray *namesakes, char **labels)
+static void disambiguate(struct trace *trace, GPtrArray *same_named, char **labels)
 {
     for (enum detail detail = 0; detail < DETAILS; detail++) {
-        if (try_detail(trace, namesakes, detail, labels))
+        if (try_detail(trace, same_named, detail, labels))
             return;
     }
-    g_ptr_array_sort_with_data(namesakes, compare_functions, trace);
-    for (guint i = 0; i < namesakes->len; i++) {
-        uint32_t id = ((const struct function *)namesakes->pdata[i])->id;
+    g_ptr_array_sort_with_data(same_named, compare_functions, trace);
+    for (guint i = 0; i < same_named->len; i++) {
+        uint32_t id = ((const struct function *)same_named->pdata[i])->id;
         g_autofree char *shared = labels[id];
 
         labels[id] = g_strdup_printf("%s #%u", shared, i + 1);
@@ -110,7 +110,7 @@ char **labels_create_distinct(struct trace *trace)
         GPtrArray *group = groups->pdata[i];
 
         if (group->len > 1)
-            tell_apart(trace, group, labels);
+            disambiguate(trace, group, labels);
     }
     return labels;
 }

@@ -1,3 +1,2 @@
 tool_sources += files('callgrind.c', 'chrome.c', 'dot.c', 'export.c', 'flame.c', 'folded.c',
-  'labels.c', 'perfetto.c', 'pprof.c', 'protobuf.c', 'speedscope.c', 'svg.c', 'timeline.c',
-  'tracks.c')
+  'labels.c', 'perfetto.c', 'pprof.c', 'speedscope.c', 'svg.c', 'timeline.c', 'tracks.c')

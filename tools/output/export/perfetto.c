@@ -118,8 +118,8 @@ static void start_sequence(struct perfetto *perfetto, const struct thread *threa
 static void describe_track(struct perfetto *perfetto, const struct thread *thread,
                            enum track_kind kind)
 {
-    const struct track *process = tracks_process(perfetto->tracks, thread);
-    const struct track *own = tracks_thread(perfetto->tracks, thread);
+    struct track *process = &perfetto->tracks->processes[thread->process->index];
+    const struct track *own = &perfetto->tracks->threads[thread->index];
     GString *bytes = perfetto->bytes;
     size_t packet = open_packet(perfetto);
     size_t track = protobuf_open(bytes, PACKET_TRACK);
@@ -132,6 +132,7 @@ static void describe_track(struct perfetto *perfetto, const struct thread *threa
         details = protobuf_open(bytes, TRACK_PROCESS);
         protobuf_number(bytes, PROCESS_PID, process->id);
         protobuf_text(bytes, PROCESS_NAME, process->name);
+        process->is_described = true;
     } else if (kind == KIND_THREAD) {
         details = protobuf_open(bytes, TRACK_THREAD);
         protobuf_number(bytes, THREAD_PID, process->id);
@@ -157,7 +158,7 @@ static void begin_thread(void *state, const struct thread *thread)
     perfetto->latest = (struct instant){0};
     perfetto->has_cpu_time = thread->process->facts.clock < DWELL_CLOCK_WALL;
     start_sequence(perfetto, thread);
-    if (tracks_meet_process(perfetto->tracks, thread))
+    if (!perfetto->tracks->processes[thread->process->index].is_described)
         describe_track(perfetto, thread, KIND_PROCESS);
     describe_track(perfetto, thread, KIND_THREAD);
     if (perfetto->has_cpu_time)

@@ -3,6 +3,7 @@
 
 #include "common/base/buffer.h"
 #include "output/bytes.h"
+#include "output/text.h"
 
 enum { PROTOBUF_VARINT = 0, PROTOBUF_LENGTH = 2 };
 
@@ -40,4 +41,11 @@ static inline void protobuf_close(GString *bytes, size_t start)
 }
 
 /* Readers may insist on UTF-8, so `text` is made printable. */
-void protobuf_text(GString *bytes, unsigned field, const char *text);
+static inline void protobuf_text(GString *bytes, unsigned field, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    size_t start = protobuf_open(bytes, field);
+
+    bytes_add_text(bytes, printable);
+    protobuf_close(bytes, start);
+}

@@ -25,7 +25,7 @@ enum {
     LABEL_COLUMNS_MIN = 3,
     TOOLTIP_COLUMNS_MAX = 300,
     TITLE_COLUMNS_MAX = 60,
-    DOUBT_COLUMNS = 160
+    NOTICE_COLUMNS = 160
 };
 
 struct picture {
@@ -232,7 +232,7 @@ static void write_heading(const struct picture *picture, int height)
     fputs(" Frames too narrow to see are left out.</text>\n", job->stream);
 }
 
-static void write_doubts(FILE *stream, char **lines)
+static void write_notices(FILE *stream, char **lines)
 {
     for (int i = 0; lines[i]; i++) {
         fprintf(stream, "<text class=\"caption\" x=\"%d\" y=\"%d\">", MARGIN,
@@ -247,7 +247,7 @@ void export_svg(struct export_job *job)
     g_autoptr(Flame) flame = flame_create(job);
     int64_t widest = MAX(flame->nodes[0].total[SIDE_BEFORE], flame->nodes[0].total[SIDE_AFTER]);
     struct picture picture = {job, flame, GRAPH_WIDTH / (double)MAX(widest, 1), 0};
-    g_auto(GStrv) doubts = notices_wrap(job->doubts, DOUBT_COLUMNS);
+    g_auto(GStrv) doubts = notices_wrap(job->doubts, NOTICE_COLUMNS);
     int top = HEADING_HEIGHT + (int)g_strv_length(doubts) * ROW_HEIGHT;
     int after_height = graph_height(&picture, SIDE_AFTER);
     int before_height = job->before ? graph_height(&picture, SIDE_BEFORE) : 0;
@@ -255,7 +255,7 @@ void export_svg(struct export_job *job)
     for (uint32_t i = 0; i < flame->count; i++)
         picture.largest_change = MAX(picture.largest_change, ABS(self_change(&flame->nodes[i])));
     write_heading(&picture, top + after_height + before_height + MARGIN);
-    write_doubts(job->stream, doubts);
+    write_notices(job->stream, doubts);
     write_graph(&picture, SIDE_AFTER, top);
     if (job->before)
         write_graph(&picture, SIDE_BEFORE, top + after_height);

@@ -19,8 +19,7 @@ static void note_omissions(struct export_job *job, struct slice_limits limits,
 {
     uint64_t all = counts.kept + counts.too_short + counts.too_deep + counts.untimed;
 
-    if (all == 0 && counts.marks == 0)
-        job->is_empty = true;
+    job->is_empty |= all == 0 && counts.marks == 0;
     if (counts.too_short > 0)
         text_list_add(job->notes, "left out %s of %s calls, those shorter than %s%s",
                       text_count(counts.too_short).text, text_count(all).text,
@@ -47,7 +46,7 @@ void timeline_write(struct export_job *job, uint32_t depth, const struct slice_c
 {
     struct slice_limits limits = {MAX(job->min_duration_ns, 0), depth, 1};
 
-    export_find_doubts(job, walk_summarise(job->trace, job->query));
+    export_add_notices(job, walk_summarise(job->trace, job->query));
     if (job->min_duration_ns < 0 && job->limit > 0)
         limits = slices_choose_limits(job->trace, job->query, job->limit, depth);
     note_omissions(job, limits, slices_walk(job->trace, job->query, limits, consumer, state));

@@ -8,7 +8,7 @@ enum { FIRST_SPARE_ID = 10000000 };
 struct numbering {
     GHashTable *taken;
     uint32_t next_spare;
-    bool has_many_hosts, has_many_runs;
+    bool has_many_machines, has_many_runs;
 };
 
 static uint32_t take_id(struct numbering *numbering, uint32_t wanted)
@@ -28,7 +28,7 @@ static struct track process_track(struct numbering *numbering, const struct proc
         g_string_append_printf(details, ", run %u", process->run->index + 1);
     if (process->facts.rank >= 0)
         g_string_append_printf(details, ", rank %d", process->facts.rank);
-    if (numbering->has_many_hosts)
+    if (numbering->has_many_machines)
         g_string_append_printf(details, ", on %s", process->hostname);
     if (id != process->facts.pid)
         g_string_append_printf(details, ", pid %u", process->facts.pid);
@@ -48,19 +48,6 @@ static struct track thread_track(const struct thread *thread, uint32_t id)
     return (struct track){.id = id, .name = text_printable(name)};
 }
 
-static void clear_track(void *track)
-{
-    g_free(((struct track *)track)->name);
-}
-
-static GArray *new_track_array(guint count)
-{
-    GArray *tracks = g_array_new(false, true, sizeof(struct track));
-
-    g_array_set_clear_func(tracks, clear_track);
-    return g_array_set_size(tracks, count);
-}
-
 struct tracks *tracks_create(const struct trace *trace)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
@@ -69,40 +56,34 @@ struct tracks *tracks_create(const struct trace *trace)
     struct process **processes = (struct process **)trace->processes->pdata;
     struct tracks *tracks = g_new(struct tracks, 1);
 
-    tracks->processes = new_track_array(trace->processes->len);
-    tracks->threads = new_track_array(trace->threads->len);
+    *tracks = (struct tracks){trace, g_new0(struct track, trace->processes->len),
+                              g_new0(struct track, trace->threads->len)};
     for (guint i = 1; i < trace->processes->len; i++)
-        numbering.has_many_hosts |= !g_str_equal(processes[i]->hostname, processes[0]->hostname);
+        numbering.has_many_machines |= !g_str_equal(processes[i]->hostname, processes[0]->hostname);
     for (guint i = 0; i < trace->processes->len; i++) {
         if (processes[i]->threads->len > 0)
-            g_array_index(tracks->processes, struct track, i) =
-                process_track(&numbering, processes[i]);
+            tracks->processes[i] = process_track(&numbering, processes[i]);
     }
     for (guint i = 0; i < trace->threads->len; i++) {
         const struct thread *thread = trace->threads->pdata[i];
         const struct process *process = thread->process;
         bool is_main = thread->tid == process->facts.pid && !has_main_thread[process->index];
         uint32_t id =
-            is_main ? tracks_process(tracks, thread)->id : take_id(&numbering, thread->tid);
+            is_main ? tracks->processes[process->index].id : take_id(&numbering, thread->tid);
 
         has_main_thread[process->index] |= is_main;
-        g_array_index(tracks->threads, struct track, i) = thread_track(thread, id);
+        tracks->threads[i] = thread_track(thread, id);
     }
     return tracks;
 }
 
 void tracks_destroy(struct tracks *tracks)
 {
-    g_array_unref(tracks->processes);
-    g_array_unref(tracks->threads);
+    for (guint i = 0; i < tracks->trace->processes->len; i++)
+        g_free(tracks->processes[i].name);
+    for (guint i = 0; i < tracks->trace->threads->len; i++)
+        g_free(tracks->threads[i].name);
+    g_free(tracks->processes);
+    g_free(tracks->threads);
     g_free(tracks);
-}
-
-bool tracks_meet_process(struct tracks *tracks, const struct thread *thread)
-{
-    struct track *track = &g_array_index(tracks->processes, struct track, thread->process->index);
-    bool is_first = !track->is_met;
-
-    track->is_met = true;
-    return is_first;
 }

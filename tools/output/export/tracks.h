@@ -8,29 +8,15 @@
  * ones get an id that Linux never gives, and the true one in their name. */
 struct track {
     uint32_t id;
-    char *name;  /* Printable. */
-    bool is_met; /* Private. */
+    char *name;        /* Printable. */
+    bool is_described; /* For the exporter, which describes a process only once. */
 };
 
 typedef struct tracks {
-    GArray *processes, *threads; /* struct track, by index */
+    const struct trace *trace;
+    struct track *processes, *threads; /* By their index in the trace. */
 } Tracks;
 
 struct tracks *tracks_create(const struct trace *trace);
 void tracks_destroy(struct tracks *tracks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracks, tracks_destroy)
-
-static inline const struct track *tracks_process(const struct tracks *tracks,
-                                                 const struct thread *thread)
-{
-    return &g_array_index(tracks->processes, struct track, thread->process->index);
-}
-
-static inline const struct track *tracks_thread(const struct tracks *tracks,
-                                                const struct thread *thread)
-{
-    return &g_array_index(tracks->threads, struct track, thread->index);
-}
-
-/* Whether `thread` is the first of its process to be asked about. */
-bool tracks_meet_process(struct tracks *tracks, const struct thread *thread);

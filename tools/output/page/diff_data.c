@@ -1,11 +1,12 @@
 /* The data of the page that compares two traces. */
 #include "output/diff_notes.h"
+#include "output/page/document.h"
+#include "output/page/function_table.h"
 #include "output/page/page.h"
-#include "output/page/parts.h"
 
 #include <math.h>
 
-/* Like a roster, for rows that pair two functions. */
+/* The function table of a comparison. Each row pairs a function of either trace. */
 struct pairs {
     const struct diff *diff;
     json_object *table, *sums[SIDES];
@@ -93,7 +94,7 @@ static void add_flame(json_object *data, const struct pairs *pairs, bool has_tim
     g_autofree struct duration *before = measure_branches(tree, SIDE_BEFORE, has_times);
     g_autofree struct duration *after = measure_branches(tree, SIDE_AFTER, has_times);
     g_autoptr(GArray) chosen = choose_nodes(tree, (struct duration *[]){before, after});
-    json_object *table = set_object(data, "paths");
+    json_object *table = json_add_object(data, "paths");
 
     for (guint k = 0; k < chosen->len; k++) {
         uint32_t i = g_array_index(chosen, uint32_t, k);
@@ -108,7 +109,7 @@ static void add_flame(json_object *data, const struct pairs *pairs, bool has_tim
         put_integer(table, "after_wall_ns", after[i].wall_ns);
         put_integer(table, "after_wait_ns", after[i].wait_ns);
     }
-    set_integer(data, "omitted_paths", tree->count - chosen->len);
+    json_add_integer(data, "omitted_paths", tree->count - chosen->len, true);
 }
 
 static const char *unit_of(int metric)
@@ -121,15 +122,15 @@ static const char *unit_of(int metric)
 void page_write_diff(FILE *stream, const struct diff *diff, const struct query *query)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) notes = diff_notes(diff);
+    g_autoptr(GPtrArray) notes = diff_notes(diff, NULL);
     g_autoptr(GPtrArray) warnings = diff_warnings(diff);
     json_object *data = json_object_new_object(), *sides[SIDES];
-    struct pairs pairs = {.diff = diff, .table = set_object(data, "pairs"), .rows = rows};
+    struct pairs pairs = {.diff = diff, .table = json_add_object(data, "pairs"), .rows = rows};
     bool has_times = true;
 
     for (enum side side = 0; side < SIDES; side++) {
-        sides[side] = set_object(data, side_names[side]);
-        pairs.sums[side] = set_object(sides[side], "sums");
+        sides[side] = json_add_object(data, side_names[side]);
+        pairs.sums[side] = json_add_object(sides[side], "sums");
         has_times &= trace_has_wall_time(diff->sides[side].trace);
     }
     for (guint i = 0; i < MIN(diff->rows->len, PAGE_FUNCTIONS_MAX); i++)
@@ -137,13 +138,12 @@ void page_write_diff(FILE *stream, const struct diff *diff, const struct query *
     add_flame(data, &pairs, has_times);
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(sides[side], "facts",
-                               facts_json(diff->sides[side].trace, &diff->sides[side].summary));
-    set_integer(data, "omitted_functions", diff->rows->len - pairs.count);
+                               document_facts(diff->sides[side].trace, &diff->sides[side].summary));
+    json_add_integer(data, "omitted_functions", diff->rows->len - pairs.count, true);
     json_add_text(data, "metric", metric_names[diff->options.metric]);
     json_add_text(data, "unit", unit_of(diff->options.metric));
     json_add_text(data, "verdict", verdict_names[diff->whole.verdict]);
     json_object_object_add(data, "notes", text_json_list(notes));
     json_object_object_add(data, "warnings", text_json_list(warnings));
-    json_object_object_add(data, "filters", filters_json(query));
-    write_document(stream, data);
+    document_write(stream, data, query);
 }

@@ -13,8 +13,8 @@ class DiffPage {
     this.formatValue = {ns: formatTime, share: formatPercent, calls: formatCount}[data.unit];
     this.formatWidth = this.clocks.length ? formatTime : formatCount;
 
-    /** @type {Frame} */
-    this.frame = new Frame(this.pairs, data.omitted_functions, this.clocks, this);
+    /** @type {Shell} */
+    this.shell = new Shell(this.pairs, data.omitted_functions, this.clocks, this);
     /** @type {Switch<Side>} */
     this.side = new Switch("flame-modes", [["before", "Before"], ["after", "After"]], "after",
       () => this.showFlame());
@@ -23,13 +23,13 @@ class DiffPage {
       ["slower-3", "More"]]);
     this.showSummary();
     showNotices([...data.warnings.map((text) => `Warning: ${text}`),
-      ...doubtsOf(data.before.facts).map((text) => `Before. ${text}`),
-      ...doubtsOf(data.after.facts).map((text) => `After. ${text}`)]);
-    this.frame.start();
+      ...noticesOf(data.before.facts).map((text) => `Before. ${text}`),
+      ...noticesOf(data.after.facts).map((text) => `After. ${text}`)]);
+    this.shell.start();
   }
 
   /** @param {number} index @param {Side} side */
-  width(index, side, clock = this.frame.clock.value) {
+  width(index, side, clock = this.shell.clock.value) {
     const path = this.paths[index];
     return onClock(clock, path[`${side}_wall_ns`], path[`${side}_wait_ns`]);
   }
@@ -49,13 +49,13 @@ class DiffPage {
 
   showClock() {
     this.showFlame();
-    if (!this.frame.table.columns.length) this.frame.table.show(this.columns(), "Change");
+    if (!this.shell.table.columns.length) this.shell.table.show(this.columns(), "Change");
   }
 
   showFlame() {
     const {paths, formatWidth} = this;
     const side = this.side.value;
-    this.frame.flame.show({
+    this.shell.flame.show({
       nodes: paths,
       width: (i) => this.width(i, side),
       name: (i) => i ? paths[i].name ?? this.pairs[paths[i].row].name : "all",

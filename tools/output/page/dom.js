@@ -76,7 +76,7 @@ function showTip(event, tip) {
 }
 
 /** @param {HTMLElement} element @param {(event: MouseEvent) => Tip | undefined} tipAt */
-function giveTips(element, tipAt) {
+function attachTips(element, tipAt) {
   element.onmousemove = (event) => showTip(event, tipAt(event));
   element.onmouseleave = (event) => showTip(event);
 }

@@ -16,9 +16,9 @@ const LABEL_WIDTH_MIN = 28;
  */
 
 class FlameGraph {
-  /** @param {Frame} frame */
-  constructor(frame) {
-    this.frame = frame;
+  /** @param {Shell} shell */
+  constructor(shell) {
+    this.shell = shell;
     this.element = byId("flame");
     /** @type {FlameSource | undefined} */
     this.source = undefined;
@@ -40,7 +40,7 @@ class FlameGraph {
       if (indexAt(event) >= 0) this.zoomTo(indexAt(event));
       showTip(event);
     };
-    giveTips(this.element, (event) => {
+    attachTips(this.element, (event) => {
       const index = indexAt(event);
       if (!this.source || !(index >= 0)) return undefined;
       return {title: this.source.name(index), lines: this.source.details(index)};
@@ -96,7 +96,7 @@ class FlameGraph {
     if (!this.source || index === undefined || !this.drawn.has(index)) return;
     const {row} = this.source.nodes[index];
     this.cursor = index;
-    if (row >= 0) this.frame.choose(row);
+    if (row >= 0) this.shell.choose(row);
     this.highlight();
     this.drawn.get(index)?.scrollIntoView({block: "nearest"});
   }
@@ -157,11 +157,11 @@ class FlameGraph {
     if (!source) return;
     for (const [index, element] of this.drawn) {
       const {row} = source.nodes[index];
-      element.classList.toggle("unmatched", !this.frame.matches(row));
-      element.classList.toggle("chosen", row >= 0 && row === this.frame.chosen);
+      element.classList.toggle("unmatched", !this.shell.matches(row));
+      element.classList.toggle("chosen", row >= 0 && row === this.shell.chosen);
       element.classList.toggle("cursor", index === this.cursor);
     }
-    const index = this.frame.isSearching() ? -1 : this.cursor;
+    const index = this.shell.isSearching() ? -1 : this.cursor;
     const width = index < 0 ? this.matchedWidth(source) : source.width(index);
     const share = index === 0 ? "" : `, ${formatPercent(width / source.width(0))} of the graph`;
     byId("flame-status").textContent =
@@ -177,7 +177,7 @@ class FlameGraph {
     let matchDepth = Infinity;
     source.nodes.forEach(({row, depth}, index) => {
       if (depth > matchDepth) return;
-      matchDepth = this.frame.matches(row) ? depth : Infinity;
+      matchDepth = this.shell.matches(row) ? depth : Infinity;
       if (matchDepth === depth) width += source.width(index);
     });
     return width;

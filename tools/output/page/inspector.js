@@ -66,7 +66,7 @@ function histogram({bars, min_ns, median_ns, p99_ns, max_ns}, tick) {
     const fill = make("i");
     const slot = make("div", fill);
     fill.style.height = calls ? `max(2px, ${100 * Math.sqrt(calls / most)}%)` : "0";
-    giveTips(slot, () =>
+    attachTips(slot, () =>
       ({title: `${edge(bar)} to ${edge(bar + 1)}`, lines: [["Calls", formatCount(calls)]]}));
     return slot;
   }));

@@ -1,9 +1,9 @@
-tool_sources += files('diff_data.c', 'document.c', 'fields.c', 'roster.c', 'timeline_data.c',
-  'trace_data.c')
+tool_sources += files('column_table.c', 'diff_data.c', 'document.c', 'function_table.c',
+  'timeline_data.c', 'trace_data.c')
 
 # The scripts share one scope, and run in this order.
 page_scripts = files('data.js', 'format.js', 'dom.js', 'colour.js', 'flame.js', 'table.js',
-  'lanes.js', 'timeline_painter.js', 'timeline.js', 'inspector.js', 'frame.js', 'trace_page.js',
+  'lanes.js', 'timeline_painter.js', 'timeline.js', 'inspector.js', 'shell.js', 'trace_page.js',
   'diff_page.js', 'main.js')
 page_parts = {
   'page_markup': files('page.html'),

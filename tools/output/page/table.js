@@ -24,9 +24,9 @@ function textColumn(title, key, style) {
 }
 
 class FunctionTable {
-  /** @param {Frame} frame */
-  constructor(frame) {
-    this.frame = frame;
+  /** @param {Shell} shell */
+  constructor(shell) {
+    this.shell = shell;
     this.element = byId("table");
     this.body = document.createElement("tbody");
     /** @type {Column[]} */
@@ -58,11 +58,11 @@ class FunctionTable {
   }
 
   draw() {
-    const {identities, omittedFunctions} = this.frame;
+    const {identities, omittedFunctions} = this.shell;
     const keys = identities.map((_, row) => this.columns[this.sortedBy].key(row));
     const isAscending = (typeof keys[0] === "string") !== this.isReversed;
     const listed = [...identities.keys()].filter((row) => identities[row].is_listed !== 0);
-    this.order = listed.filter((row) => this.frame.matches(row)).sort((a, b) =>
+    this.order = listed.filter((row) => this.shell.matches(row)).sort((a, b) =>
       (Number(keys[a] > keys[b]) - Number(keys[a] < keys[b])) * (isAscending ? 1 : -1));
 
     const headings = this.columns.map((_, index) => this.heading(index));
@@ -72,7 +72,7 @@ class FunctionTable {
     this.element.scrollTop = 0;
     this.extend(0);
     byId("table-note").textContent = sentences(
-      this.frame.isSearching() && `The search matches ${formatCount(this.order.length)} of`,
+      this.shell.isSearching() && `The search matches ${formatCount(this.order.length)} of`,
       `${quantity(listed.length, "function")}.`,
       omittedFunctions > 0 && `${formatCount(omittedFunctions)} smaller ones are left out.`);
   }
@@ -98,23 +98,23 @@ class FunctionTable {
     for (const row of this.order.slice(this.body.rows.length, position + TABLE_BATCH)) {
       const cells = this.columns.map(({style = "", cell}) => make(`td${style}`, cell(row)));
       const line = this.body.appendChild(make("tr", ...cells));
-      cells[0].title = this.frame.identities[row].name;
-      line.setAttribute("aria-selected", String(row === this.frame.chosen));
-      line.onclick = () => this.frame.choose(row);
+      cells[0].title = this.shell.identities[row].name;
+      line.setAttribute("aria-selected", String(row === this.shell.chosen));
+      line.onclick = () => this.shell.choose(row);
     }
   }
 
   /** @param {number} step */
   move(step) {
     if (!this.order.length) return;
-    const position = clamp(this.order.indexOf(this.frame.chosen) + step, 0, this.order.length - 1);
-    this.frame.choose(this.order[position]);
+    const position = clamp(this.order.indexOf(this.shell.chosen) + step, 0, this.order.length - 1);
+    this.shell.choose(this.order[position]);
     this.extend(position);
     this.body.rows[position].scrollIntoView({block: "nearest"});
   }
 
   highlight() {
     Array.from(this.body.rows).forEach((line, position) =>
-      line.setAttribute("aria-selected", String(this.order[position] === this.frame.chosen)));
+      line.setAttribute("aria-selected", String(this.order[position] === this.shell.chosen)));
   }
 }

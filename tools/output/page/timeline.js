@@ -6,9 +6,9 @@ const DRAG_PIXELS_MIN = 4;
 const EXPANDED_HEIGHT_MAX = 600;
 
 class Timeline {
-  /** @param {Frame} frame @param {TimelineData} data @param {Facts} facts */
-  constructor(frame, data, facts) {
-    this.frame = frame;
+  /** @param {Shell} shell @param {TimelineData} data @param {Facts} facts */
+  constructor(shell, data, facts) {
+    this.shell = shell;
     this.data = data;
     this.hasCpu = facts.has_cpu;
     this.lanes = makeLanes(data, facts);
@@ -25,7 +25,7 @@ class Timeline {
     showLegend("timeline-legend", [
       ...(this.hasCpu ? [["running", "Running"], ["waiting", "Waiting"]] : []),
       ...(this.lanes.some((lane) => lane.paused_ns) ? [["paused", "Paused"]] : []),
-      ...(frame.identities.some(({kind}) => kind === "region") ? [["region", "Region"]] : []),
+      ...(shell.identities.some(({kind}) => kind === "region") ? [["region", "Region"]] : []),
       ...(this.lanes.some((lane) => lane.marks.length) ? [["mark", "Mark"]] : [])]);
     this.expand(this.lanes, true);
     const {height} = this;
@@ -48,7 +48,7 @@ class Timeline {
       if (Math.abs(event.clientX - pressedAt) >= DRAG_PIXELS_MIN) return;
       const {lane, isTitle, slice} = this.find(event);
       if (lane && isTitle) this.expand([lane], !lane.isExpanded);
-      if (slice) this.frame.choose(slice.row);
+      if (slice) this.shell.choose(slice.row);
     };
     this.canvas.ondblclick = (event) => {
       const {slice} = this.find(event);
@@ -64,7 +64,7 @@ class Timeline {
       }
       event.preventDefault();
     }, {passive: false});
-    giveTips(this.canvas, (event) => this.tip(event));
+    attachTips(this.canvas, (event) => this.tip(event));
   }
 
   listenToKeys() {
@@ -170,7 +170,7 @@ class Timeline {
     /** @param {Span} span */
     const when = (span) => ["At", formatMoment(span.start_ns, this.view.length_ns / 1000)];
     if (slice) {
-      const {name} = this.frame.identities[slice.row];
+      const {name} = this.shell.identities[slice.row];
       return {title: name, lines: [...timeLines(slice, this.hasCpu), when(slice)]};
     }
     if (mark) {

@@ -1,6 +1,6 @@
-/* The page's timeline. A start is written as the time since the one before it, which is shorter. */
-#include "output/page/parts.h"
+#include "output/page/timeline_data.h"
 
+/* A start is written as the time since the previous start, which takes fewer digits. */
 static void put_span(json_object *table, uint32_t thread, struct span span, int64_t *previous_ns)
 {
     put_integer(table, "thread", thread);
@@ -26,7 +26,7 @@ static void add_lanes(json_object *table, const GArray *lanes)
     }
 }
 
-static void add_slices(json_object *table, struct roster *roster, const GArray *slices)
+static void add_slices(json_object *table, struct function_table *functions, const GArray *slices)
 {
     int64_t previous_ns = 0;
 
@@ -34,7 +34,7 @@ static void add_slices(json_object *table, struct roster *roster, const GArray *
         const struct slice *slice = &g_array_index(slices, struct slice, i);
 
         put_span(table, slice->thread, slice->span, &previous_ns);
-        put_integer(table, "row", roster_row(roster, slice->function));
+        put_integer(table, "row", function_table_row(functions, slice->function));
         put_integer(table, "depth", slice->depth);
         put_integer(table, "wall_ns", slice->total.wall_ns);
         put_integer(table, "wait_ns", slice->total.wait_ns);
@@ -59,19 +59,21 @@ static void add_episodes(json_object *table, const GArray *episodes)
     }
 }
 
-void add_timeline(json_object *data, struct roster *roster, const struct timeline *timeline)
+void timeline_data_add(json_object *data, struct function_table *functions,
+                       const struct timeline *timeline)
 {
-    json_object *object = set_object(data, "timeline");
+    json_object *object = json_add_object(data, "timeline");
 
-    set_integer(object, "start_ns", timeline->span.start_ns);
-    set_integer(object, "length_ns", MAX(timeline->span.end_ns - timeline->span.start_ns, 1));
-    set_integer(object, "slice_ns_min", timeline->slice_ns_min);
-    set_integer(object, "wait_cell_ns", timeline->waits.cell_ns);
-    set_integer(object, "mark_cell_ns", timeline->marks.cell_ns);
-    set_integer(object, "depth_limit", timeline->is_too_deep ? TIMELINE_DEPTH_MAX : 0);
-    set_integer(object, "omitted_threads", timeline->omitted_threads);
-    add_lanes(set_object(object, "lanes"), timeline->lanes);
-    add_slices(set_object(object, "slices"), roster, timeline->slices);
-    add_episodes(set_object(object, "waits"), timeline->waits.list);
-    add_episodes(set_object(object, "marks"), timeline->marks.list);
+    json_add_integer(object, "start_ns", timeline->span.start_ns, true);
+    json_add_integer(object, "length_ns", MAX(timeline->span.end_ns - timeline->span.start_ns, 1),
+                     true);
+    json_add_integer(object, "slice_ns_min", timeline->slice_ns_min, true);
+    json_add_integer(object, "wait_cell_ns", timeline->waits.cell_ns, true);
+    json_add_integer(object, "mark_cell_ns", timeline->marks.cell_ns, true);
+    json_add_integer(object, "depth_limit", timeline->is_too_deep ? TIMELINE_DEPTH_MAX : 0, true);
+    json_add_integer(object, "omitted_threads", timeline->omitted_threads, true);
+    add_lanes(json_add_object(object, "lanes"), timeline->lanes);
+    add_slices(json_add_object(object, "slices"), functions, timeline->slices);
+    add_episodes(json_add_object(object, "waits"), timeline->waits.list);
+    add_episodes(json_add_object(object, "marks"), timeline->marks.list);
 }

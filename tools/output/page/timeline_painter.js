@@ -160,18 +160,18 @@ class TimelinePainter {
 
   /** @param {Slice[]} slices @param {number} y */
   paintSlices(slices, y) {
-    const {frame} = this.timeline;
+    const {shell} = this.timeline;
     let paintedTo = 0;
     for (const slice of this.inView(slices)) {
       const left = Math.max(Math.round(this.x(slice.start_ns)), paintedTo);
       const right = Math.ceil(this.x(endOf(slice)));
       if (right <= left) continue;
       const width = right - left > 3 ? right - left - 1 : right - left;
-      const identity = frame.identities[slice.row];
-      const isMatch = frame.matches(slice.row);
+      const identity = shell.identities[slice.row];
+      const isMatch = shell.matches(slice.row);
       const colour = frameColour(identity, slice.wait_ns > slice.length_ns / 2);
       this.box(isMatch ? colour : "neutral", left, y, width, SLICE_HEIGHT - 1);
-      if (slice.row === frame.chosen) this.box("ink", left, y + SLICE_HEIGHT - 3, width, 2);
+      if (slice.row === shell.chosen) this.box("ink", left, y + SLICE_HEIGHT - 3, width, 2);
       if (width > LABEL_WIDTH_MIN) {
         this.text(isMatch ? "frame-ink" : "muted", identity.name, left + 4, y + SLICE_HEIGHT / 2,
           width - 7);

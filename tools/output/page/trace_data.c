@@ -1,21 +1,24 @@
 /* The data of the page for one trace. The limits keep it small whatever the trace's size. */
+#include "analysis/overview.h"
 #include "output/notices.h"
+#include "output/page/document.h"
 #include "output/page/page.h"
-#include "output/page/parts.h"
+#include "output/page/timeline_data.h"
 
 #include <math.h>
 
 enum { EDGES_MAX = 60000, HISTOGRAM_BARS = 24 };
 
-static const struct graph_function *ranked(const struct call_graph *graph, guint rank)
+static const struct graph_function *function_at_rank(const struct call_graph *graph, guint rank)
 {
     return &g_array_index(graph->functions, struct graph_function, rank);
 }
 
-static void add_flame(json_object *table, struct roster *roster, const struct call_tree *tree)
+static void add_flame(json_object *table, struct function_table *functions,
+                      const struct call_tree *tree)
 {
     for (const struct call_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
-        put_integer(table, "row", roster_row(roster, node->function));
+        put_integer(table, "row", function_table_row(functions, node->function));
         put_integer(table, "depth", node->depth);
         put_integer(table, "calls", (int64_t)node->calls);
         put_integer(table, "wall_ns", node->branch.wall_ns);
@@ -26,16 +29,16 @@ static void add_flame(json_object *table, struct roster *roster, const struct ca
 }
 
 /* Returns how many were left out. */
-static guint add_edges(json_object *table, struct roster *roster)
+static guint add_edges(json_object *table, struct function_table *functions)
 {
-    const GArray *edges = roster->graph->edges;
+    const GArray *edges = functions->graph->edges;
     guint count = MIN(edges->len, EDGES_MAX);
 
     for (guint i = 0; i < count; i++) {
         const struct call_edge *edge = &g_array_index(edges, struct call_edge, i);
 
-        put_integer(table, "caller", roster_row(roster, edge->caller));
-        put_integer(table, "callee", roster_row(roster, edge->callee));
+        put_integer(table, "caller", function_table_row(functions, edge->caller));
+        put_integer(table, "callee", function_table_row(functions, edge->callee));
         put_integer(table, "calls", (int64_t)edge->sums.calls);
         put_integer(table, "wall_ns", edge->sums.total.wall_ns);
         put_integer(table, "wait_ns", edge->sums.total.wait_ns);
@@ -78,56 +81,54 @@ static void add_slowest(json_object *table, int64_t row, const GArray *calls)
     }
 }
 
-static void add_durations(json_object *data, struct roster *roster, const struct durations *all)
+static void add_durations(json_object *data, struct function_table *functions,
+                          const struct durations *all)
 {
-    json_object *table = set_object(data, "durations"), *slowest = set_object(data, "slowest");
-    const struct call_graph *graph = roster->graph;
+    json_object *table = json_add_object(data, "durations"),
+                *slowest = json_add_object(data, "slowest");
+    const struct call_graph *graph = functions->graph;
     guint count = trace_has_wall_time(graph->trace) ? graph->functions->len : 0;
 
     for (guint i = 0; i < MIN(count, DETAILED_FUNCTIONS_MAX); i++) {
-        uint32_t function = ranked(graph, i)->function;
+        uint32_t function = function_at_rank(graph, i)->function;
         const struct function_durations *durations = durations_of(all, function);
 
         if (!durations || durations->calls == 0)
             continue;
-        put_integer(table, "row", roster_row(roster, function));
+        put_integer(table, "row", function_table_row(functions, function));
         put_integer(table, "min_ns", durations->min_ns);
         put_integer(table, "median_ns", durations_percentile_ns(durations, 0.5));
         put_integer(table, "p99_ns", durations_percentile_ns(durations, 0.99));
         put_integer(table, "max_ns", durations->max_ns);
         put_json(table, "bars", histogram_json(durations));
-        add_slowest(slowest, roster_row(roster, function), durations->slowest);
+        add_slowest(slowest, function_table_row(functions, function), durations->slowest);
     }
-    set_integer(data, "detailed_functions", DETAILED_FUNCTIONS_MAX);
-    set_integer(data, "tick_ns", DWELL_TICK_NS);
+    json_add_integer(data, "detailed_functions", DETAILED_FUNCTIONS_MAX, true);
+    json_add_integer(data, "tick_ns", DWELL_TICK_NS, true);
 }
 
-static json_object *trace_json(struct trace *trace, const struct query *query)
+void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
 {
     g_autoptr(Overview) overview = overview_create(trace, query);
     const struct call_graph *graph = overview->graph;
     g_autofree uint32_t *rows = g_new0(uint32_t, trace_function_count(trace));
     g_autofree char *idle_notice = notice_of_idle_threads(&graph->summary, NULL);
     json_object *data = json_object_new_object();
-    struct roster roster = {.graph = graph, .table = set_object(data, "functions"), .rows = rows};
+    struct function_table functions = {
+        .graph = graph, .table = json_add_object(data, "functions"), .rows = rows};
 
     for (guint i = 0; i < MIN(graph->functions->len, PAGE_FUNCTIONS_MAX); i++)
-        roster_row(&roster, ranked(graph, i)->function);
-    add_flame(set_object(data, "top_down"), &roster, overview->tree);
-    add_flame(set_object(data, "bottom_up"), &roster, overview->inverted);
-    add_durations(data, &roster, overview->durations);
-    add_timeline(data, &roster, overview->timeline);
-    set_integer(data, "omitted_edges", add_edges(set_object(data, "edges"), &roster));
-    set_integer(data, "omitted_paths", overview->omitted_paths);
-    set_integer(data, "omitted_functions", graph->functions->len - roster.count);
-    set_integer(data, "calls", (int64_t)graph->all.calls);
-    json_object_object_add(data, "facts", facts_json(trace, &graph->summary));
+        function_table_row(&functions, function_at_rank(graph, i)->function);
+    add_flame(json_add_object(data, "top_down"), &functions, overview->tree);
+    add_flame(json_add_object(data, "bottom_up"), &functions, overview->inverted);
+    add_durations(data, &functions, overview->durations);
+    timeline_data_add(data, &functions, overview->timeline);
+    json_add_integer(data, "omitted_edges", add_edges(json_add_object(data, "edges"), &functions),
+                     true);
+    json_add_integer(data, "omitted_paths", overview->omitted_paths, true);
+    json_add_integer(data, "omitted_functions", graph->functions->len - functions.count, true);
+    json_add_integer(data, "calls", (int64_t)graph->all.calls, true);
+    json_object_object_add(data, "facts", document_facts(trace, &graph->summary));
     json_add_text(data, "idle_notice", idle_notice);
-    json_object_object_add(data, "filters", filters_json(query));
-    return data;
-}
-
-void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
-{
-    write_document(stream, trace_json(trace, query));
+    document_write(stream, data, query);
 }

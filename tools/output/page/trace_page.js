@@ -27,9 +27,9 @@ class TracePage {
     this.durations = groupBy(rowsOf(data.durations), ({row}) => row);
     this.slowest = groupBy(rowsOf(data.slowest), ({row}) => row);
 
-    /** @type {Frame} */
-    this.frame = new Frame(this.functions, data.omitted_functions, this.clocks, this);
-    this.timeline = new Timeline(this.frame, data.timeline, data.facts);
+    /** @type {Shell} */
+    this.shell = new Shell(this.functions, data.omitted_functions, this.clocks, this);
+    this.timeline = new Timeline(this.shell, data.timeline, data.facts);
     /** @type {Switch<"down" | "up">} */
     this.direction = new Switch("flame-modes", [["down", "Top down"], ["up", "Bottom up"]], "down",
       () => this.showFlame());
@@ -46,8 +46,8 @@ class TracePage {
       b: () => this.direction.chooseNext(),
     });
     this.showSummary();
-    showNotices([...doubtsOf(data.facts), ...(data.idle_notice ? [data.idle_notice] : [])]);
-    this.frame.start();
+    showNotices([...noticesOf(data.facts), ...(data.idle_notice ? [data.idle_notice] : [])]);
+    this.shell.start();
   }
 
   /** @param {string} view */
@@ -78,8 +78,8 @@ class TracePage {
   showClock() {
     const selfTitle = {wall: "Self", cpu: "Self CPU", wait: "Self waiting"};
     this.showFlame();
-    this.frame.table.show(this.columns(),
-      this.facts.has_wall ? selfTitle[this.frame.clock.value] : "Calls");
+    this.shell.table.show(this.columns(),
+      this.facts.has_wall ? selfTitle[this.shell.clock.value] : "Calls");
   }
 
   highlight() {
@@ -88,10 +88,10 @@ class TracePage {
 
   showFlame() {
     const {has_wall, has_cpu} = this.facts;
-    const clock = this.frame.clock.value;
+    const clock = this.shell.clock.value;
     const nodes = this.trees[this.direction.value];
     const isUp = this.direction.value === "up";
-    this.frame.flame.show({
+    this.shell.flame.show({
       nodes,
       width: (i) => timeOf(clock, nodes[i]),
       name: (i) => i ? this.functions[nodes[i].row].name : "all",
@@ -119,7 +119,7 @@ class TracePage {
   /** @returns {Column[]} */
   columns() {
     const {functions} = this;
-    const clock = this.frame.clock.value;
+    const clock = this.shell.clock.value;
     /** @type {(title: string, measure: typeof selfMeasure, of: Clock) => Column[]} */
     const timeColumn = (title, measure, of) => !this.clocks.includes(of) ? [] : [{
       title, style: of === clock ? "" : ".wide",
@@ -182,13 +182,13 @@ class TracePage {
 
   /** @param {string} title @param {Edge[]} edges @param {(edge: Edge) => number} otherEnd */
   edgeSection(title, edges, otherEnd) {
-    const clock = this.frame.clock.value;
+    const clock = this.shell.clock.value;
     const links = [...edges].sort((a, b) => timeOf(clock, b) - timeOf(clock, a)).map((edge) => {
       const row = otherEnd(edge);
       return {label: row < 0 ? "(no traced caller)" : this.functions[row].name,
         remark: quantity(edge.calls, "call"),
         value: this.facts.has_wall ? formatTime(timeOf(clock, edge)) : "",
-        follow: row < 0 ? undefined : () => this.frame.choose(row)};
+        follow: row < 0 ? undefined : () => this.shell.choose(row)};
     });
     const remark = this.data.omitted_edges > 0 ? "The smallest may be left out." :
       links.length ? "" : "None.";

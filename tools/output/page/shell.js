@@ -2,7 +2,7 @@
 
 const NOTICES_MAX = 20;
 
-class Frame {
+class Shell {
   /**
    * @param {Identity[]} identities
    * @param {number} omittedFunctions
@@ -33,7 +33,7 @@ class Frame {
       "1": () => this.clock.choose("wall"),
       "2": () => this.clock.choose("cpu"),
       "3": () => this.clock.choose("wait"),
-      "Escape": () => this.stepBack(),
+      "Escape": () => this.clearOrZoomOut(),
     });
   }
 
@@ -97,7 +97,7 @@ class Frame {
     this.highlight();
   }
 
-  stepBack() {
+  clearOrZoomOut() {
     if (this.search.value || document.activeElement === this.search) {
       this.search.value = "";
       this.search.blur();
@@ -126,7 +126,7 @@ function showHeading(title, remarks, figures) {
  * Why the figures may be wrong.
  * @param {Facts} facts
  */
-function doubtsOf(facts) {
+function noticesOf(facts) {
   return [...facts.problems.map((text) => `Incomplete trace: ${text}`),
     ...facts.warnings.map((text) => `Warning: ${text}`), ...facts.notices];
 }

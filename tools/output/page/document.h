@@ -1,0 +1,12 @@
+/* Builds the HTML file from page.html, the styles, the scripts and the data. */
+#pragma once
+
+#include "output/json_values.h"
+#include "trace/walk.h"
+
+#include <stdio.h>
+
+/* What the page's heading and notices show about one trace: `Facts` in data.js. */
+json_object *document_facts(const struct trace *trace, const struct walk_summary *summary);
+/* Adds the filters of `query` to `data`, writes the page, and frees `data`. */
+void document_write(FILE *stream, json_object *data, const struct query *query);

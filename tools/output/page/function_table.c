@@ -1,0 +1,55 @@
+#include "output/page/function_table.h"
+
+void put_identity(json_object *table, struct trace *trace, const struct function *function)
+{
+    static const char *const kinds[] = {[FUNCTION_INSTRUMENTED] = "function",
+                                        [FUNCTION_LIBCALL] = "libcall",
+                                        [FUNCTION_REGION] = "region",
+                                        [FUNCTION_UNWOUND] = "host",
+                                        [FUNCTION_UNKNOWN] = "function"};
+    struct source_line source = function_source(trace, function);
+
+    put_text(table, "name", function_name(trace, function));
+    put_text(table, "kind", kinds[function->kind]);
+    put_text(table, "module", function->module_name);
+    put_text(table, "file", source.file);
+    put_integer(table, "line", source.line);
+}
+
+void put_sums(json_object *table, const struct profile_sums *sums)
+{
+    put_integer(table, "calls", (int64_t)sums->calls);
+    put_integer(table, "wall_self_ns", sums->self.wall_ns);
+    put_integer(table, "wall_total_ns", sums->total.wall_ns);
+    put_integer(table, "wait_self_ns", sums->self.wait_ns);
+    put_integer(table, "wait_total_ns", sums->total.wait_ns);
+}
+
+static void add_function(struct function_table *functions, uint32_t id)
+{
+    const struct call_graph *graph = functions->graph;
+    struct profile_row row = {
+        .function = trace_function(graph->trace, id),
+        .sums = g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
+                    .sums};
+    bool is_listed = !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_UNWOUND;
+
+    put_identity(functions->table, graph->trace, row.function);
+    put_sums(functions->table, &row.sums);
+    put_integer(functions->table, "estimated_calls", (int64_t)row.sums.estimated_calls);
+    put_integer(functions->table, "error_ns", duration_error_ns(row.sums.self));
+    put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
+    put_integer(functions->table, "wait_error_ns", row.sums.self.wait_error_ns);
+    put_integer(functions->table, "wait_total_error_ns", row.sums.total.wait_error_ns);
+    put_integer(functions->table, "idle_self_ns", row.sums.idle_self_ns);
+    put_integer(functions->table, "idle_total_ns", row.sums.idle_total_ns);
+    put_integer(functions->table, "is_listed", is_listed);
+    functions->rows[id] = ++functions->count;
+}
+
+int64_t function_table_row(struct function_table *functions, uint32_t function)
+{
+    if (function != FUNCTION_ROOT && functions->rows[function] == 0)
+        add_function(functions, function);
+    return (int64_t)functions->rows[function] - 1;
+}
