@@ -14,6 +14,7 @@ struct listing {
     const struct annotation *annotation;
 };
 
+/* A range of the annotation's parts, which are sorted by line and then by kind. */
 struct parts {
     const struct annotation_part *first, *end;
 };
@@ -25,7 +26,8 @@ static struct parts all_parts(const struct annotation *annotation)
     return (struct parts){first, first + annotation->parts->len};
 }
 
-/* Takes those of one line and kind off the front of `rest`, and any that come before them. */
+/* Removes the parts of one line and kind from the front of `rest`, and returns them. Parts of
+ * earlier lines are skipped. */
 static struct parts take_parts(struct parts *rest, int line, enum part_kind kind)
 {
     while (rest->first < rest->end && rest->first->line < line)
@@ -117,7 +119,7 @@ static void write_callees(const struct listing *listing, struct parts calls, int
             call->is_inlined ? " (inlined)" : "",
             call->callee == listing->annotation->function ? " (its time is on these lines)" : "");
 
-        /* A lone callee has the numbers of its line. */
+        /* The only callee of a line would repeat that line's numbers. */
         if (calls.end - calls.first > 1)
             write_numbers(listing, call);
         else

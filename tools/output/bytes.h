@@ -8,7 +8,8 @@
 
 enum { BYTES_BATCH = 1 << 16, BYTES_NUMBER_MAX = 24 };
 
-/* Where up to `count` more bytes can go. Follow with bytes_end_at(). */
+/* Makes room for `count` more bytes, and returns where to write them. Call bytes_end_at() after
+ * writing. */
 static inline char *bytes_room(GString *bytes, size_t count)
 {
     if (G_UNLIKELY(bytes->len + count >= bytes->allocated_len)) {
@@ -35,7 +36,7 @@ static inline void bytes_add_text(GString *bytes, const char *text)
     bytes_add(bytes, text, strlen(text));
 }
 
-/* Writes leftwards from `end`, and returns where it began. */
+/* Writes the digits so that they end at `end`, and returns the address of the first digit. */
 static inline char *bytes_put_digits(char *end, uint64_t value)
 {
     do {
@@ -58,7 +59,7 @@ static inline void bytes_add_fixed(GString *bytes, uint64_t value, int decimals)
     if (decimals > 0)
         *--start = '.';
     start = bytes_put_digits(start, value);
-    /* A copy of a fixed size needs no call. */
+    /* Copying a fixed size, though it is more than needed, lets the compiler inline memcpy(). */
     memcpy(room, start, BYTES_NUMBER_MAX);
     bytes_end_at(bytes, room + (end - start));
 }
@@ -68,7 +69,7 @@ static inline void bytes_add_number(GString *bytes, uint64_t value)
     bytes_add_fixed(bytes, value, 0);
 }
 
-/* Moves everything to the stream. */
+/* Writes the buffer to the stream, and empties the buffer. */
 static inline void bytes_flush(GString *bytes, FILE *stream)
 {
     fwrite(bytes->str, 1, bytes->len, stream);
@@ -81,7 +82,7 @@ static inline void bytes_flush_batch(GString *bytes, FILE *stream)
         bytes_flush(bytes, stream);
 }
 
-/* For a GPtrArray of GString that has holes. */
+/* Frees a GString. It accepts NULL, so it can be the free function of a sparse GPtrArray. */
 void bytes_free(void *bytes);
-/* A quoted JSON string. */
+/* Appends `text` as a quoted JSON string. */
 void bytes_add_json(GString *bytes, const char *text);

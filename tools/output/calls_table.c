@@ -15,7 +15,8 @@ static const struct percentile {
     {"p99_ns", "p99", 0.99}, {"p999_ns", "p99.9", 0.999},  {"max_ns", "Max", 1},
 };
 
-/* Buckets that double in width, from the first in use to the last. */
+/* Merges the histogram into buckets that double in width, leaving out empty buckets at both
+ * ends. */
 static GArray *coarse_histogram(const struct function_durations *sums)
 {
     GArray *histogram = g_array_new(false, false, sizeof(struct duration_bucket));
@@ -54,7 +55,7 @@ static const char *name_of(struct trace *trace, uint32_t function)
     return function_name(trace, trace_function(trace, function));
 }
 
-/* Whether it ran to its end within what was read. */
+/* Whether the call ended within the part of the trace that was read. */
 static bool is_finished(const struct whole_call *call)
 {
     return (call->flags & (CALL_ENDED | CALL_UNFINISHED)) == CALL_ENDED;

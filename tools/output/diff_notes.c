@@ -13,6 +13,7 @@ struct short_text diff_value_text(const struct diff *diff, double value)
                                                : text_duration(llround(value));
 }
 
+/* The relative change in the row's time itself, as opposed to its share of the program's time. */
 static double own_time_change(const struct diff *diff, const struct diff_row *row)
 {
     const struct profile_sums *before = &row->sides[SIDE_BEFORE].sums;
@@ -22,7 +23,8 @@ static double own_time_change(const struct diff *diff, const struct diff_row *ro
            (double)metric_time(diff->options.metric, before->self, before->total).wall_ns;
 }
 
-/* The waiting for a core that comes with each unit of CPU time, on the busier side. */
+/* How long threads waited for a core per unit of CPU time, in the trace where that is larger. More
+ * work brings that much more waiting with it, so such waiting is not named as a cause. */
 static double preemption(const struct diff *diff)
 {
     double most = 0;
@@ -182,6 +184,7 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     return notes;
 }
 
+/* Whether each value of the string at `offset` of struct process in `trace` occurs in `other`. */
 static bool has_only_values_of(const struct trace *trace, const struct trace *other, size_t offset)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
@@ -196,7 +199,6 @@ static bool has_only_values_of(const struct trace *trace, const struct trace *ot
     return true;
 }
 
-/* Whether a string of struct process takes other values in one trace than in the other. */
 static bool process_fields_differ(const struct trace *before, const struct trace *after,
                                   size_t offset)
 {

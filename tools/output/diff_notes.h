@@ -1,4 +1,5 @@
-/* A comparison of two traces, in words. Lists of sentences free their own. */
+/* A comparison of two traces, in words. The caller frees the strings and lists that are not
+ * const. */
 #pragma once
 
 #include "analysis/diff/diff.h"
@@ -7,10 +8,10 @@
 /* Says what is compared, and whether there were enough runs to test it. `tree` is given when call
  * paths are compared, which takes more runs, and is otherwise NULL. */
 GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree);
-/* How the two recordings differ in ways that bend the comparison. */
+/* Differences in how the two traces were recorded that distort the comparison. */
 GPtrArray *diff_warnings(const struct diff *diff);
 
-/* The row's name, with its place if another row has that name too. */
+/* The row's name, with its module and source line if another row has the same name. */
 char *diff_row_label(const struct diff *diff, const struct diff_row *row);
 /* "parse is 12.0% slower (11.2% to 13.1%, p = 0.0004)" */
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name);
@@ -18,8 +19,8 @@ char *diff_describe_change(const struct diff *diff, const struct diff_row *row, 
 char *diff_describe_finding(const struct diff *diff, const struct diff_row *row, const char *name);
 /* A sentence, or NULL for DOUBT_NONE. */
 const char *diff_describe_doubt(enum doubt doubt);
-/* The largest part of the change: "calls", "CPU", "waiting" or, without CPU time, "time". For a
- * share it may be "others". */
+/* What explains most of the change: "calls", "CPU", "waiting" or, in a trace without CPU time,
+ * "time". For a share it may be "others", which means that the rest of the program changed. */
 const char *diff_cause(const struct diff *diff, const struct diff_row *row);
 /* A value of the metric, with its unit. */
 struct short_text diff_value_text(const struct diff *diff, double value);

@@ -52,7 +52,8 @@ static bool looks_changed(const struct diff *diff, const struct diff_row *row)
     return fabs(diff_change(row)) > diff->options.min_effect * row->sides[SIDE_BEFORE].value;
 }
 
-/* People are told why a row counts as the same when its figures do not look it. */
+/* The verdict as people see it. A row that counts as unchanged although its figures differ shows
+ * the reason instead. */
 static const char *verdict_word(const struct diff *diff, const struct diff_row *row)
 {
     if (row->verdict != VERDICT_SAME)
@@ -90,6 +91,7 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
     table_text(table, label);
 }
 
+/* Which rows are chosen first when not all are shown. */
 enum priority {
     PRIORITY_FAILED,
     PRIORITY_UNDECIDED,
@@ -98,11 +100,11 @@ enum priority {
     PRIORITY_NONE
 };
 
-/* What is shown, in order, with one of these for each row. */
+/* A row of the comparison as a line of the table. */
 struct line {
     const struct diff_row *row;
-    const struct diff_node *node; /* In a tree. */
-    uint32_t id;                  /* Its place in the tree, or among the rows. */
+    const struct diff_node *node; /* NULL unless call paths are compared. */
+    uint32_t id;                  /* The index of the node, or else of the row. */
     enum priority priority;
 };
 
@@ -120,7 +122,8 @@ static void write_finding(struct table *table, const struct diff *diff, const st
     table_note(table, "%s", finding);
 }
 
-/* `gate` is given if its failures stand above the table already. */
+/* Describes the proven changes below the table. Pass `gate` if its failures were already written
+ * above the table, so that they are not repeated. */
 static void write_findings(struct table *table, const struct diff *diff, const GArray *lines,
                            bool is_tested, const struct gate *gate)
 {
@@ -153,7 +156,7 @@ static void write_findings(struct table *table, const struct diff *diff, const G
                    diff_describe_doubt(DOUBT_HOOKS));
 }
 
-/* The two traces mostly have the same notices, so those of one are enough. */
+/* The two traces usually have the same notices, so only one trace's are written. */
 static void write_notices(struct table *table, const struct diff *diff)
 {
     const struct diff_trace *before = &diff->sides[SIDE_BEFORE], *after = &diff->sides[SIDE_AFTER];
@@ -171,7 +174,7 @@ static void write_for_people(struct table *table, enum table_format format, cons
 
     write_notices(table, diff);
     write_notes(table, notes, "");
-    /* The reader of a pull request does not see stderr. */
+    /* Markdown is for a pull request, whose reader does not see stderr. */
     if (format == FORMAT_MARKDOWN)
         write_notes(table, warnings, "Warning: ");
     add_columns(table, diff);
@@ -181,7 +184,7 @@ static void write_for_people(struct table *table, enum table_format format, cons
             line->node ? indented_label(diff_row_name(diff, line->row), line->node->depth)
                        : diff_row_label(diff, line->row);
 
-        /* Browsers collapse spaces. */
+        /* Browsers collapse spaces, so Markdown shows the indentation with dots. */
         for (char *space = label; format == FORMAT_MARKDOWN && *space == ' '; space += INDENT_WIDTH)
             *space = '.';
         write_cells(table, diff, line->row, label);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* Bounds on the advised runs, as factors on the present ones. */
+/* The advised number of runs is between these multiples of the present number. */
 static const double MORE_RUNS_MIN = 2, MORE_RUNS_MAX = 10;
 
 static char *describe_new_functions(const struct diff *diff)
@@ -31,8 +31,9 @@ GPtrArray *gate_regressions(const struct gate *gate)
     return texts;
 }
 
-/* An interval narrows with the square root of the runs. It must come to be no wider than the
- * change, or for a change below the limit, than twice its distance from that. */
+/* Estimates how many runs would decide the row. A confidence interval narrows with the square root
+ * of the runs. For a change above the limit, the interval must become no wider than the change. For
+ * a change below the limit, it must become no wider than twice the distance to the limit. */
 static guint advise_runs(const struct gate *gate, const struct diff_row *row)
 {
     guint runs =

@@ -1,9 +1,10 @@
-/* Why a gate did not pass, as lists of sentences that free their own. */
+/* Why `dwell diff --fail-above` did not pass, as lists of sentences that the caller frees. */
 #pragma once
 
 #include "analysis/diff/gate.h"
 
-/* One for each row that failed. */
+/* A sentence for each row that failed. */
 GPtrArray *gate_regressions(const struct gate *gate);
-/* What it could not decide, and what would settle that. `paths` are those of the two traces. */
+/* What the gate could not decide, with advice on how to decide it. `paths` are the paths of the two
+ * traces. */
 GPtrArray *gate_doubts(const struct gate *gate, char *const *paths);

@@ -2,7 +2,8 @@
 
 #include "output/text.h"
 
-/* json-c escapes only what JSON demands, which is less than a terminal needs. */
+/* json-c escapes only what JSON requires. This also escapes the characters that are unsafe in a
+ * terminal. */
 static char *escape_unprintable(const char *json)
 {
     GString *escaped = g_string_new(NULL);

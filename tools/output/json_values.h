@@ -6,10 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A JSON string of valid UTF-8, written in printable characters. JSON's null for NULL. */
+/* Converts text to a JSON string, or NULL to null. Invalid UTF-8 is replaced, and unprintable
+ * characters are written as escapes. */
 json_object *text_json(const char *text);
 json_object *text_json_list(const GPtrArray *texts);
-/* Both add a field whose `key` is a literal. An integer that is not known is null. */
+/* These add a field to `object`. `key` is not copied, so it must outlive the object. An integer
+ * that is not known is written as null. */
 void json_add_text(json_object *object, const char *key, const char *text);
 void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known);
 void json_add_boolean(json_object *object, const char *key, bool value);

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-/* Hooks that cost less than this have changed nothing that anyone times. */
+/* Hooks that cost less than HOOKS_NS_MIN in all are not worth a notice. */
 enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_SHOWN_MAX = 100 };
 
-/* Waiting for a core is told when it is this long, and this part of the time on one. */
+/* The machine counts as busy if threads waited for a core for at least RUNNABLE_NS_MIN, and for at
+ * least 1/BUSY_DIVISOR of the time that they ran. */
 enum { RUNNABLE_NS_MIN = 20000000, BUSY_DIVISOR = 5 };
 enum { COARSE_TRUSTED_NS = 10 * DWELL_CPU_STEP_NS };
 
@@ -75,7 +76,8 @@ static void add_gaps(GPtrArray *notices, const struct trace *trace, struct span 
                       cause_of_gaps(trace));
 }
 
-/* A quiet parent keeps its whole past, so the run may have no gap although its workers do. */
+/* With --keep-last, a parent process that makes few calls retains all of its events. The run then
+ * has no gap, although its worker processes have. */
 static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace, struct span range)
 {
     int64_t most_ns = 0, count = 0;
@@ -84,7 +86,7 @@ static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace,
         const struct process *process = trace->processes->pdata[i];
         int64_t missing_ns = process->threads->len ? process_missing_ns(process, range) : 0;
 
-        /* Processes hear of one pause at slightly different times. */
+        /* Each process sees a pause at a slightly different time, so small gaps do not count. */
         count += missing_ns > run_elapsed_ns(process->run, range) / NEGLIGIBLE_GAP_DIVISOR;
         most_ns = MAX(most_ns, missing_ns);
     }

@@ -1,26 +1,30 @@
-/* What a reader must know before the numbers. Every view begins with these sentences. */
+/* Notices: sentences that say how far the numbers can be trusted. Every view begins with them. */
 #pragma once
 
 #include "output/table.h"
 #include "trace/walk.h"
 
-/* Follows a time for which duration_is_doubtful(), and a share that leaves out idle threads. */
+/* MARK_DOUBTFUL follows a time that is within the error of subtracting the tracer's cost. MARK_IDLE
+ * follows a share that leaves out the waiting of idle threads. */
 enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
-/* Follows a time that rests on too few of the kernel's ticks. */
+/* Follows a time that was measured with too few of the kernel's ticks. */
 enum { MARK_FEW_TICKS = '?' };
 
-/* Whether a CPU or waiting time deserves that mark because the CPU clock was coarse. */
+/* Whether a CPU or waiting time needs MARK_FEW_TICKS because the CPU clock was coarse. */
 bool notices_find_rough(const struct trace *trace, int64_t time_ns);
 
-/* How far the numbers can be trusted. A new sentence of that kind goes here. */
+/* The notices that apply to a trace. A notice added here reaches the tables, JSON, exports and the
+ * page. */
 GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary);
-/* For people: those, and which part of the run this is about, unless that is all of it. */
+/* Writes the notices for people, and the time range if --from or --to was given. */
 void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
                    const struct walk_summary *summary);
-/* The same sentences as lines of at most `width` columns. */
+/* Wraps the notices into lines of at most `width` columns. */
 char **notices_wrap(const GPtrArray *notices, int width);
-/* For a view that ranks. `where` names what they waited in, or is NULL. NULL if none is idle. */
+/* Explains how idle threads are ranked, or returns NULL if there are none. `where` names the
+ * functions that they waited in, or is NULL. */
 char *notice_of_idle_threads(const struct walk_summary *summary, const char *where);
 
-/* After the last row: explains MARK_DOUBTFUL, if the table has it. */
+/* Adds a footnote that explains MARK_DOUBTFUL, if a cell has that mark. Call it after the last
+ * row. */
 void notices_explain_doubt(struct table *table);

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Under -ffunction-sections, a function's section is one of these and its symbol. The last also
- * holds the cold part of a function that the compiler split. */
+/* With -ffunction-sections, a function's section is named by one of these prefixes and its symbol.
+ * The last prefix is also that of the cold part of a function that the compiler split, so it is
+ * left out for such a function. */
 static const char *const section_prefixes[] = {".text.", ".text.startup.", ".text.hot.",
                                                ".text.exit.", ".text.unlikely."};
 
@@ -38,7 +39,7 @@ void order_write_list(FILE *stream, enum linker linker, struct trace *trace,
     static const char *const openings[] = {[LINKER_LLD] = "",
                                            [LINKER_GOLD] = "",
                                            [LINKER_BFD] = "SECTIONS\n{\n  .text.ordered :\n  {\n"};
-    /* Without its last line, gold would put all other functions first. */
+    /* Without the closing ".text*", gold would put all unlisted functions first. */
     static const char *const closings[] = {[LINKER_LLD] = "",
                                            [LINKER_GOLD] = ".text*\n",
                                            [LINKER_BFD] = "  }\n}\nINSERT BEFORE .text;\n"};

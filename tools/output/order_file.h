@@ -1,4 +1,4 @@
-/* The files by which linkers are told where to place functions. */
+/* What `dwell order` writes: files that tell a linker where to place functions. */
 #pragma once
 
 #include "analysis/order/link_names.h"
@@ -7,14 +7,15 @@
 
 enum linker { LINKER_LLD, LINKER_GOLD, LINKER_BFD };
 
-/* Whether these files can hold the name as it is: it has no space, quote or wildcard. */
+/* Whether the symbol can be written in a linker's file, where there are no escapes for spaces,
+ * quotes or wildcards. */
 bool order_can_spell(const char *symbol);
 
-/* Both leave out the symbols that cannot be spelled. */
+/* Both functions leave out the symbols that cannot be written. */
 void order_write_list(FILE *stream, enum linker linker, struct trace *trace,
                       struct link_names *names, const GArray *first_calls);
 void order_write_graph(FILE *stream, struct link_names *names, const GArray *weighted_edges);
 
-/* The same facts, for people and other programs. */
+/* The first calls and the weighted edges as tables. */
 void order_write_table(struct table *table, struct trace *trace, const GArray *first_calls);
 void order_write_edge_table(struct table *table, struct trace *trace, const GArray *weighted_edges);

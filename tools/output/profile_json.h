@@ -9,7 +9,7 @@ void function_add_json(json_object *object, struct trace *trace, const struct fu
 /* Adds wallINFIX_ns and cpuINFIX_ns to `object`. */
 void duration_add_json(json_object *object, const struct trace *trace, const char *infix,
                        struct duration duration);
-/* One row. It uses only the profile's trace and summary, so `row` need not be one of its own. */
+/* Only the trace and summary of `profile` are used, so `row` need not belong to it. */
 json_object *profile_row_json(const struct profile *profile, const struct profile_row *row);
 /* The top-level fields: elapsed_ns, events, complete and so on. */
 json_object *summary_json(const struct trace *trace, const struct walk_summary *summary);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    /* Each has a gap to its left, and a number that is too long takes that first. */
+    /* Each width includes a gap on the left, which a long number uses before the column grows. */
     TIME_WIDTH = 14,
     DURATION_WIDTH = 13,
     THREAD_WIDTH = 9,
@@ -22,11 +22,12 @@ struct writer {
     bool has_colour, has_wall, has_cpu;
     const struct thread *thread; /* Of the latest line. */
     GString *text;               /* Not yet written. */
-    GPtrArray *names;            /* A printable GString by function id, with holes. */
-    uint8_t *is_unwound;         /* Alongside. */
+    GPtrArray *names;            /* By function id: its printable GString, or NULL. */
+    uint8_t *is_unwound;         /* By function id, valid where `names` is set. */
 };
 
-/* Like bytes_put_digits(), these write leftwards. */
+/* Like bytes_put_digits(), the put_*() functions write text that ends at `end`, and return its
+ * start. */
 static inline char *put_triple(char *end, uint32_t value)
 {
     end[-3] = (char)('0' + value / 100);
@@ -73,7 +74,7 @@ static char *end_column(char *end, char *begun, int width)
     return end - MAX(width, end - begun + 1);
 }
 
-/* The numbers, and the indentation after them. */
+/* Appends the columns of numbers and the indentation, which are built from right to left. */
 static void append_prefix(struct writer *writer, const struct replay_line *line, bool is_timed)
 {
     char buffer[PREFIX_BYTES];
@@ -111,7 +112,8 @@ static const GString *find_name(struct writer *writer, uint32_t id)
     return writer->names->pdata[id];
 }
 
-/* How the call began and ended, where that is unusual and this line shows it. */
+/* These two describe an unusual start or end of a call. They return NULL for an ordinary one, and
+ * for a line that does not show that end of the call. */
 static const char *beginning_of(const struct replay_line *line)
 {
     if (line->kind == LINE_EXIT || line->flags & CALL_NEW)

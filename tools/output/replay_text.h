@@ -1,4 +1,4 @@
-/* What `dwell replay` writes. Both stop at the first write that fails. */
+/* What `dwell replay` writes. Both functions stop at the first write that fails. */
 #pragma once
 
 #include "analysis/sequence/replay.h"

@@ -1,3 +1,7 @@
+/* A table is written in three stages. Before the first cell, notes go straight to the stream and
+ * columns are declared. The first cell, or table_finish() if there is none, calls begin_rows() to
+ * write the headings, and later notes are saved as footnotes. table_finish() writes the buffered
+ * rows, the remaining JSON fields and the footnotes. */
 #include "output/table.h"
 
 #include "output/table_aligned.h"
@@ -19,7 +23,7 @@ struct table {
     struct aligned *aligned;
     json_object *fields; /* Not yet written. */
     GPtrArray *footnotes;
-    bool has_begun, has_heading;
+    bool has_begun, has_opening_note;
     bool has_mark[UCHAR_MAX + 1];
     uint64_t rows;
 
@@ -102,7 +106,7 @@ static void begin_rows(struct table *table)
     if (table->has_begun)
         return;
     table->has_begun = true;
-    if (table->has_heading)
+    if (table->has_opening_note)
         fputc('\n', table->stream);
     if (table->format == FORMAT_JSON) {
         fputc('{', table->stream);
@@ -131,7 +135,7 @@ static void end_cell(struct table *table)
     table->rows++;
 }
 
-/* Returns false, having passed it, if this format leaves the cell out. */
+/* If this format leaves the column out, skips the cell and returns false. */
 static bool begin_cell(struct table *table)
 {
     begin_rows(table);
@@ -141,7 +145,7 @@ static bool begin_cell(struct table *table)
     return false;
 }
 
-/* `text` is already in the format's own spelling. */
+/* `text` must already be escaped for the format. */
 static void put_cell(struct table *table, const char *text)
 {
     bool is_first = table->cells_written++ == 0;
@@ -165,11 +169,11 @@ static void put_cell(struct table *table, const char *text)
     end_cell(table);
 }
 
-/* Tabs stay, for the sake of source lines. */
+/* Tabs are not escaped, so that source lines retain their indentation. */
 static char *csv_field(const char *text)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "\t", -1);
-    /* A spreadsheet would run it as a formula. */
+    /* A spreadsheet would run a field that starts with one of these characters as a formula. */
     GString *field = g_string_new(*text && strchr("=+-@\t", *text) ? "'" : "");
 
     for (char **piece = pieces; *piece; piece++) {
@@ -188,7 +192,7 @@ static char *markdown_code(const char *text)
 {
     g_autofree char *printable = text_printable(text);
 
-    /* These cannot be written safely in code within a table. */
+    /* An empty name, a backtick or a bar would break a code span in a Markdown table. */
     if (!*printable || strpbrk(printable, "`|"))
         return text_markdown(text);
     return g_strdup_printf("`%s`", printable);
@@ -321,8 +325,8 @@ void table_note(struct table *table, const char *format, ...)
     if (table->has_begun) {
         g_ptr_array_add(table->footnotes, g_steal_pointer(&note));
     } else {
-        write_note(table, note, !table->has_heading);
-        table->has_heading = true;
+        write_note(table, note, !table->has_opening_note);
+        table->has_opening_note = true;
     }
 }
 
@@ -379,8 +383,8 @@ void table_columns_like(struct table *table, json_object *row)
 
 void table_finish(struct table *table)
 {
-    /* To people, a note says more than titles with nothing under them. */
-    if (!table->has_begun && table->has_heading)
+    /* If a note was written and there are no rows, the column titles would add nothing. */
+    if (!table->has_begun && table->has_opening_note)
         return;
     begin_rows(table);
     aligned_flush(table->aligned);

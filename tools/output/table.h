@@ -33,13 +33,13 @@ enum column_type {
     COLUMN_PERCENT, /* A fraction, and written as one for programs. */
     COLUMN_REAL,
 
-    COLUMN_SIGNED = 1 << 8, /* Or-ed in for a change: people see a + too. */
+    COLUMN_SIGNED = 1 << 8, /* A flag for changes: people see a + on positive numbers. */
 };
 
 typedef struct table Table;
 
 struct table *table_create(FILE *stream, enum table_format format);
-/* Writes what is left. Write errors stay in the stream. */
+/* Writes whatever is still buffered. Check the stream for write errors afterwards. */
 void table_finish(struct table *table);
 void table_destroy(struct table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_destroy)
@@ -63,12 +63,13 @@ bool table_has_mark(const struct table *table, char mark);
 
 /* A paragraph for people: above the table before the first row, and below it afterwards. */
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* A top-level field of the JSON, at any time before the end. Takes `value` in every format. */
+/* Adds a top-level field to the JSON, at any time before table_finish(). The table takes ownership
+ * of `value`, whatever its format. */
 void table_field(struct table *table, const char *key, json_object *value);
-/* The same for each field of `object`, which it takes. */
+/* Adds each field of `object` in that way, and frees `object`. */
 void table_fields(struct table *table, json_object *object);
-/* A whole row for programs, in place of cells. CSV takes the fields that its columns name, and a
- * list as its items parted by spaces. Takes `row`. */
+/* Writes a whole row of CSV or JSON, in place of its cells, and frees `row`. CSV has the fields
+ * that its columns name, and joins the items of a list with spaces. */
 void table_json_row(struct table *table, json_object *row);
-/* Adds a column for each field of `row`. Takes `row`. */
+/* Adds a column for each field of `row`, and frees `row`. */
 void table_columns_like(struct table *table, json_object *row);

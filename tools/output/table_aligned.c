@@ -129,7 +129,8 @@ static void cut_column(struct aligned *aligned, guint first)
             g_steal_pointer(&cut->pdata[row]);
 }
 
-/* Spaces are owed until something follows them, so that no line ends in one. */
+/* `spaces` counts the pending padding. It is written only when text follows, so that no line ends
+ * in a space. */
 static void append_cell(GString *line, int *spaces, const struct column *column,
                         const struct cell *cell, bool has_colour)
 {

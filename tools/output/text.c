@@ -8,6 +8,7 @@
 
 enum { DEFAULT_COLUMNS = 100 };
 
+/* Formats `amount` with three significant digits. Each of `units` is `step` times the previous. */
 static struct short_text scale(int64_t amount, const char *const *units, double step)
 {
     struct short_text result;
@@ -76,6 +77,7 @@ void text_list_add(GPtrArray *texts, const char *format, ...)
     va_end(arguments);
 }
 
+/* Line and paragraph separators, and the controls of bidirectional text. */
 static bool changes_layout(gunichar character)
 {
     return (character >= 0x2028 && character <= 0x202e) ||
@@ -157,17 +159,17 @@ char *text_markdown(const char *text)
     return g_string_free(result, FALSE);
 }
 
-bool text_is_near(const char *typed, const char *name, int slips)
+bool text_is_near(const char *typed, const char *name, int typos)
 {
     for (; *typed && *typed == *name; typed++)
         name++;
     if (!*typed || !*name)
-        return strlen(typed) + strlen(name) <= (size_t)slips;
-    if (slips-- == 0)
+        return strlen(typed) + strlen(name) <= (size_t)typos;
+    if (typos-- == 0)
         return false;
-    return text_is_near(typed + 1, name, slips) || text_is_near(typed, name + 1, slips) ||
-           text_is_near(typed + 1, name + 1, slips) ||
-           (typed[0] == name[1] && typed[1] == name[0] && text_is_near(typed + 2, name + 2, slips));
+    return text_is_near(typed + 1, name, typos) || text_is_near(typed, name + 1, typos) ||
+           text_is_near(typed + 1, name + 1, typos) ||
+           (typed[0] == name[1] && typed[1] == name[0] && text_is_near(typed + 2, name + 2, typos));
 }
 
 int text_columns(FILE *stream)

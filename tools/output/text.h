@@ -1,4 +1,4 @@
-/* Numbers and names as people read them. */
+/* Formats numbers and names for people, and makes any text safe to print. */
 #pragma once
 
 #include <glib.h>
@@ -19,21 +19,24 @@ struct short_text text_percent(double fraction); /* "12.3%" */
 /* "1 run", "2,000 runs". */
 char *text_quantity(int64_t count, const char *singular, const char *plural);
 
-/* Adds to a list that frees its own. */
+/* Appends a formatted string to a list whose free function is g_free(). */
 void text_list_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The one rule for what any output may hold. Terminals obey control characters, those that change
- * the direction of writing disguise their neighbours, and XML has no noncharacters. */
+/* Whether a character may appear unescaped in any output. Three kinds may not: control characters,
+ * which terminals obey, characters that change the direction of writing, which can disguise the
+ * text around them, and noncharacters, which XML forbids. */
 bool text_can_show(gunichar character);
 bool text_is_printable(const char *text);
-/* Valid UTF-8 in which all else is written as \xNN, \uNNNN or \UNNNNNNNN. */
+/* A copy in which invalid bytes and unsafe characters are written as \xNN, \uNNNN or \UNNNNNNNN.
+ * Parameters named `printable` expect such text. */
 char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
 int text_width(const char *printable);
 int text_first_width(const char *printable); /* Of its first character. */
 /* Fits printable text into `width`. A name loses its outer scopes first, and then its middle. */
 char *text_shorten(const char *printable, int width);
-/* The same for the texts of a column, which may come in parts. Those that differ stay different. */
+/* Shortens the texts of a column, which may arrive in several batches. Texts that differ still
+ * differ afterwards. */
 typedef struct shortener Shortener;
 struct shortener *shortener_create(void);
 void shortener_destroy(struct shortener *shortener);
@@ -41,8 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shortener, shortener_destroy)
 GPtrArray *shortener_fit(struct shortener *shortener, const GPtrArray *printables, int width);
 /* Printable text that Markdown shows as it is, also in a table's cell. */
 char *text_markdown(const char *text);
-/* Within `slips` of the keyboard: a letter added, dropped, changed or swapped with the next. */
-bool text_is_near(const char *typed, const char *name, int slips);
+/* Whether `typed` is at most `typos` edits from `name`. An edit adds, drops or changes a letter, or
+ * swaps two neighbours. */
+bool text_is_near(const char *typed, const char *name, int typos);
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW };
 
@@ -52,6 +56,6 @@ int text_columns(FILE *stream);
 bool text_wants_colour(FILE *stream);
 /* The escape sequence that starts a style. STYLE_PLAIN's ends one. */
 const char *text_style(enum style style);
-/* Writes a paragraph of printable text and a newline, folded at spaces to fit `width`. The cursor
- * is taken to be at column `indent`, where further lines start too. */
+/* Writes a paragraph of printable text and a newline, wrapped at spaces to fit `width`. The cursor
+ * must be at column `indent`, where further lines start too. */
 void text_wrap(FILE *stream, const char *printable, int indent, int width);

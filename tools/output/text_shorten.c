@@ -1,4 +1,4 @@
-/* Which parts of a name stay when there is no room for all of it. */
+/* Shortens names to fit a column, retaining the parts that identify them best. */
 #include "output/text.h"
 
 #include <string.h>
@@ -12,7 +12,7 @@ static const char *skip_indent(const char *text)
     return text + strspn(text, " ");
 }
 
-/* The end of as much of `text` as `room` allows. */
+/* Returns the end of the longest prefix of `text` that fits in `room` columns. */
 static const char *take_head(const char *text, int room)
 {
     for (; *text && text_first_width(text) <= room; text = g_utf8_next_char(text))
@@ -31,7 +31,8 @@ static const char *find_name(const char *text, int width)
     return MIN(start, take_head(text, (width - ELLIPSIS_WIDTH) * 2 / 3));
 }
 
-/* What follows the outermost scope, or NULL at the function. Its lambdas count as part of it. */
+/* Skips the outermost C++ scope of `name`. Returns NULL if only the function is left. A lambda
+ * counts as part of the function that holds it. */
 static const char *skip_scope(const char *name)
 {
     if (g_str_has_prefix(name, "operator") && !g_ascii_isalnum(name[strlen("operator")]))
@@ -44,8 +45,9 @@ static const char *skip_scope(const char *name)
     return NULL;
 }
 
-/* The end says more than the start, and the function is kept whole if it fits. Without a function,
- * both ends get the same room. */
+/* Appends `text`, with its middle replaced by an ellipsis if `line` would exceed `width`. The end
+ * of a name says more than its start, so the end gets two thirds of the room, or more if `function`
+ * then fits whole. If `function` is NULL, both ends get the same room. */
 static void append_ends(GString *line, const char *text, const char *function, int width)
 {
     int room = MAX(width - text_width(line->str) - ELLIPSIS_WIDTH, 0), head_room = room / 3;
@@ -77,7 +79,7 @@ char *text_shorten(const char *printable, int width)
     GString *line = g_string_new_len(printable, name - printable);
     int room = width - text_width(line->str) - ELLIPSIS_WIDTH;
 
-    /* `name` moves on until it fits, or has only the class before the function. */
+    /* Drop outer scopes until the name fits, or only the class and the function are left. */
     for (const char *next; (next = skip_scope(function)); function = next) {
         name = function;
         if (text_width(name) <= room) {
@@ -89,7 +91,8 @@ char *text_shorten(const char *printable, int width)
     return g_string_free(line, FALSE);
 }
 
-/* Starts with the word in which `difference` lies, and gives that half of the room. */
+/* Shortens a name so that the place where it differs from similar names stays visible: the result
+ * starts at the word that holds `difference`. */
 static char *shorten_from(const char *printable, const char *difference, int width)
 {
     const char *name = find_name(printable, width), *start = MAX(difference, name);
@@ -105,7 +108,7 @@ static char *shorten_from(const char *printable, const char *difference, int wid
     return g_string_free(line, FALSE);
 }
 
-/* The texts that are shortened alike, without their indents. */
+/* Texts that text_shorten() makes equal, ignoring their indentation. */
 struct group {
     const char *first;
     size_t common_bytes;
@@ -129,8 +132,8 @@ static struct group *join_group(GHashTable *groups, const char *cut, const char 
 }
 
 struct shortener {
-    GHashTable *first_texts; /* By result, the first text that got it. */
-    GHashTable *numbers;     /* By text, for those that came later. */
+    GHashTable *first_texts; /* By shortened text: the first full text that gave it. */
+    GHashTable *numbers;     /* By full text: its number, if its short form was taken. */
 };
 
 struct shortener *shortener_create(void)
@@ -149,7 +152,8 @@ void shortener_destroy(struct shortener *shortener)
     g_free(shortener);
 }
 
-/* Names can differ in more places than there is room for. Takes `cut`. */
+/* Names can differ in more places than there is room to show. If `cut` already stands for another
+ * name, frees it and returns a form that ends in a number. Otherwise returns `cut`. */
 static char *number_if_taken(struct shortener *shortener, char *cut, const char *printable,
                              int width)
 {

@@ -14,7 +14,8 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
                                 .total = node->total,
                                 .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns)};
     bool is_untimed = function->kind == FUNCTION_UNWOUND;
-    /* From the bottom, a caller's row has the numbers of the function that it led to. */
+    /* In an inverted tree, a caller's row has the times of the function at the top of its branch,
+     * so even an untimed caller has times. */
     const struct profile_sums *known =
         is_untimed && !(tree->is_inverted && node->depth > 1) ? NULL : &sums;
     g_autofree char *name =

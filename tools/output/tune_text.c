@@ -15,14 +15,15 @@ void tune_write_exclusions(FILE *stream, const struct tuning *tuning)
         const char *symbol = tuning->symbols->pdata[i];
         bool is_printable = text_is_printable(symbol);
 
-        /* Patterns have no escapes, but a wildcard matches any byte. */
+        /* Patterns have no escapes, so an unprintable byte is written as the wildcard "?". */
         for (; *symbol; symbol++)
             fputc(is_printable || g_ascii_isgraph(*symbol) ? *symbol : '?', stream);
         fputc('\n', stream);
     }
 }
 
-/* A response file takes a backslash off before GCC splits the list at its commas. */
+/* Writes one of GCC's exclusion lists. A comma in a name needs two backslashes: reading the
+ * response file removes the first, and the second stops GCC from splitting the list there. */
 static void write_list(FILE *stream, const char *kind, const GPtrArray *entries)
 {
     guint written = 0;
@@ -52,7 +53,7 @@ void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler c
         return;
     }
     fputs("-finstrument-functions\n", stream);
-    /* Only the debug data tells later commands what this build left out. */
+    /* Later commands learn what this build left out from the flags in its debug data. */
     if (tuning->gcc_functions->len + tuning->gcc_files->len > 0)
         fputs("-g\n", stream);
     write_list(stream, "function", tuning->gcc_functions);

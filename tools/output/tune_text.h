@@ -1,4 +1,5 @@
-/* What `dwell tune` writes: the files that carry out a tuning, and its explanation. */
+/* What `dwell tune` writes: the exclusion file, the compiler flags, and a table that explains
+ * them. */
 #pragma once
 
 #include "analysis/tune/tune.h"
@@ -11,11 +12,12 @@ void tune_write_exclusions(FILE *stream, const struct tuning *tuning);
 /* A response file, for `cc @FILE`. */
 void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler compiler);
 
-/* People get the `limit` costliest functions that go, or with 0 all. Programs get every function.
- */
+/* People see only the functions chosen for exclusion, costliest first. CSV and JSON have the other
+ * functions too. At most `limit` rows are written, unless it is 0. */
 void tune_write_table(struct table *table, enum table_format format, const struct tuning *tuning,
                       guint limit);
-/* What GCC's lists take beyond the choice, and what they cannot take. */
+/* Sentences about the chosen functions that GCC's lists cannot exclude, and the other functions
+ * that the lists exclude by accident. */
 GPtrArray *tune_gcc_remarks(const struct tuning *tuning);
 /* "about 1.05x the CPU time, 12,000 calls of 310 functions, 30 KB of events" */
 char *tune_describe_forecast(struct forecast forecast);

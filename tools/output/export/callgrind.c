@@ -1,8 +1,8 @@
-/* Callgrind's text format. A function's costs and calls lie on the line that defines it.
+/* Callgrind's text format. A function's costs and calls are given at the line that defines it.
  *
- * Readers take a function's inclusive cost from the calls into it. The call graph's edges count
- * only outermost calls, so that sum is right under recursion, and a root calls what no function
- * did, so it is right for the start of a thread. */
+ * Viewers compute a function's inclusive cost as the sum of the calls into it. The call graph's
+ * edges count only outermost calls, so that sum is right under recursion. An artificial root
+ * function calls the functions that have no traced caller, so the sum is right for those too. */
 #include "analysis/paths/call_graph.h"
 #include "output/export/export.h"
 #include "output/export/labels.h"
@@ -18,11 +18,12 @@ static const char *const event_names[WEIGHTS] = {"Wall", "Cpu", "Wait", "Calls"}
 struct callgrind {
     const struct export_job *job;
     char **labels;
-    GHashTable *numbers[TABLES]; /* Of the names written so far. */
+    GHashTable *numbers[TABLES]; /* From each name written so far to its number. */
     enum weight events[WEIGHTS];
     size_t event_count;
 };
 
+/* The format compresses names: "(7) name" defines a number, and "(7)" alone refers to it. */
 static void write_name(struct callgrind *out, const char *key, enum table table, const char *name)
 {
     GHashTable *numbers = out->numbers[table];
@@ -36,12 +37,12 @@ static void write_name(struct callgrind *out, const char *key, enum table table,
     g_autofree char *printable = text_printable(name);
     number = g_hash_table_size(numbers) + 1;
     g_hash_table_insert(numbers, (char *)name, GUINT_TO_POINTER(number));
-    /* A name of nothing but spaces would read as a use of the number. */
+    /* A name that is only spaces would look like a reference, not a definition. */
     fprintf(out->job->stream, "%s=(%u) %s\n", key, number,
             *g_strchug(printable) ? printable : UNKNOWN);
 }
 
-/* Returns its line. */
+/* Writes the function's object, file and name, and returns its source line. */
 static int write_function(struct callgrind *out, uint32_t id, bool is_callee)
 {
     const struct function *function = trace_function(out->job->trace, id);
@@ -131,8 +132,8 @@ void export_callgrind(struct export_job *job)
     struct callgrind out = {.job = job, .labels = labels};
 
     export_add_notices(job, graph->summary);
-    /* Readers sort by the first event. Calls have no inclusive value, so they come only on demand.
-     */
+    /* Viewers sort by the first event. A count of calls has no inclusive value, so it is written
+     * only if --metric asks for it. */
     out.events[out.event_count++] = job->weight;
     for (enum weight weight = 0; weight < WEIGHT_CALLS; weight++) {
         if (weight != job->weight && weight_is_recorded(weight, job->trace))

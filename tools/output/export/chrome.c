@@ -1,5 +1,6 @@
-/* Chrome's trace JSON. A slice is a B and an E event: with X events, viewers add two decimal
- * fractions, and slices that end together no longer nest. */
+/* Chrome's trace JSON. Each slice is written as a begin (B) and an end (E) event. With complete (X)
+ * events, viewers add the duration to the start in floating point, and slices that end together may
+ * then fail to nest. */
 #include "output/bytes.h"
 #include "output/export/labels.h"
 #include "output/export/timeline.h"
@@ -14,8 +15,8 @@ struct chrome {
     struct tracks *tracks;
     GString *bytes;
     bool is_first;
-    GPtrArray *names;        /* By function: a GString with its members of an event, or NULL. */
-    GString *thread_members; /* The same for the current thread, up to the timestamp. */
+    GPtrArray *names;        /* By function: a GString of its JSON members, or NULL. */
+    GString *thread_members; /* The current thread's JSON members, up to the timestamp. */
     bool has_cpu_time;
 };
 

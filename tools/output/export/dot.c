@@ -7,17 +7,18 @@
 
 #include <math.h>
 
-/* Graphviz takes minutes to lay out a dense graph. */
+/* Edges are limited because Graphviz takes minutes to lay out a dense graph. */
 enum { EDGES_PER_FUNCTION = 2, NAME_COLUMNS_MAX = 60 };
 
 struct dot {
     struct export_job *job;
     char **labels;
-    uint32_t *numbers; /* By function: that of its node, or 0 if it is pruned. */
-    double whole;      /* What shares are of. */
+    uint32_t *numbers; /* By function: the number of its node, or 0 if it is pruned. */
+    double whole;      /* The denominator of shares. */
 };
 
-/* An edge that only re-enters its callee has no total. */
+/* The weight to rank by. Self time counts too, because an edge that only re-enters a running
+ * function has no total time. */
 static int64_t weigh(enum weight weight, const struct profile_sums *sums)
 {
     return MAX(weight_value(weight, sums->total, sums->calls),
@@ -40,7 +41,7 @@ static int compare_edges(const void *a, const void *b, void *data)
     return COMPARE(weigh(weight, &(*right)->sums), weigh(weight, &(*left)->sums));
 }
 
-/* Inside quotes, where Graphviz expands backslashes and entities. */
+/* Writes text for a quoted label, in which Graphviz expands backslashes and entities. */
 static void write_text(FILE *stream, const char *text)
 {
     g_autofree char *printable = text_printable(text);
@@ -55,7 +56,7 @@ static void write_text(FILE *stream, const char *text)
     }
 }
 
-/* The waiting of idle threads is in no share of wall time. */
+/* Shares of wall time leave out the waiting of idle threads. */
 static double share(const struct dot *dot, int64_t value, int64_t idle_ns)
 {
     return (double)(value - (dot->job->weight == WEIGHT_WALL ? idle_ns : 0)) / dot->whole;
@@ -102,7 +103,8 @@ static void write_edge(const struct dot *dot, const struct call_edge *edge)
             (int)(1 + 4 * MIN(share(dot, total, edge->sums.idle_total_ns), 1)));
 }
 
-/* Each function keeps its heaviest caller. Returns how many edges between nodes are left out. */
+/* Writes the heaviest edges between the nodes, and always the edge from each function's heaviest
+ * caller. Returns how many edges were left out. */
 static guint write_edges(const struct dot *dot, const struct call_graph *graph, guint nodes)
 {
     g_autoptr(GPtrArray) edges = g_ptr_array_new();

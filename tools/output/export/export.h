@@ -2,13 +2,14 @@
  *
  * The timelines (perfetto, chrome) stream from analysis/sequence/slices.h. The stack formats
  * (pprof, folded, speedscope, svg) come from the call tree, and the graphs (callgrind, dot) from
- * the call graph. The caller has checked that the trace has the clocks that are needed. Write
- * errors stay in the stream. */
+ * the call graph. The caller has checked that the trace has the clocks that are needed. It must
+ * check the stream for write errors afterwards. */
 #pragma once
 
 #include "analysis/paths/call_tree.h"
 #include "output/text.h"
 
+/* What a profile measures, as chosen by --metric. */
 enum weight { WEIGHT_WALL, WEIGHT_CPU, WEIGHT_WAIT, WEIGHT_CALLS, WEIGHTS };
 
 struct export_job {
@@ -18,8 +19,8 @@ struct export_job {
     const struct query *query;
     enum weight weight;
     enum recursion recursion;
-    int limit;               /* Of slices, paths or functions, as the format has it. 0 is none. */
-    int64_t min_duration_ns; /* Of a slice. If it is negative, `limit` decides. */
+    int limit;               /* Most slices, paths or functions to write, or 0 for all. */
+    int64_t min_duration_ns; /* Shortest slice to write. If negative, `limit` decides. */
 
     /* Results: */
     GPtrArray *doubts; /* Sentences that say how far the times can be trusted. */
@@ -36,9 +37,10 @@ void export_folded(struct export_job *job);
 void export_svg(struct export_job *job);
 void export_dot(struct export_job *job);
 
-/* The rest is for the formats. */
+/* The rest of this file is shared by the exporters. */
 
-/* Every format calls this once, unless export_call_tree() does it. */
+/* Adds the trace's notices to the job. Each exporter calls this once, directly or through
+ * export_call_tree(). */
 void export_add_notices(struct export_job *job, struct walk_summary summary);
 /* The job's call tree, with deep recursion shortened. */
 struct call_tree *export_call_tree(struct export_job *job);
@@ -52,7 +54,7 @@ extern const char *const weight_titles[]; /* "CPU time" */
 
 bool weight_is_recorded(enum weight weight, const struct trace *trace);
 struct short_text weight_text(enum weight weight, int64_t value);
-/* What follows a time: its mark, or "". */
+/* The mark of a doubtful time as a string, or "" if `time` needs no mark. */
 const char *weight_mark(enum weight weight, struct duration time);
 
 /* The part of `time` that is on the weight's clock. Zero for calls. */

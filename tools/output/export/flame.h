@@ -11,9 +11,9 @@ struct flame_node {
     const struct function *function; /* NULL in the root. */
     const char *label;
     uint32_t parent, end, depth;
-    enum verdict verdict; /* On the change in `self`. */
+    enum verdict verdict; /* The verdict on the change in `self`. */
     int64_t self[SIDES], total[SIDES];
-    const char *self_mark, *total_mark; /* Of a flame of one trace. May be NULL. */
+    const char *self_mark, *total_mark; /* From weight_mark(). NULL in the root and in a diff. */
 };
 
 typedef struct flame {
@@ -22,9 +22,9 @@ typedef struct flame {
     GStringChunk *labels;
 } Flame;
 
-/* `labels` are by function. */
+/* `labels` is indexed by function id. */
 struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, char **labels);
-/* The job's, which is differential if it has a trace from before. */
+/* The flame graph of the job's trace, or of the comparison if the job has a `before` trace. */
 struct flame *flame_create(struct export_job *job);
 void flame_destroy(struct flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)

@@ -2,8 +2,8 @@
 #include "output/bytes.h"
 #include "output/export/flame.h"
 
-/* The format has no escapes. A semicolon would part frames, and a number at the end of a name, as
- * in "frame 7", would be read as a value. */
+/* The format has no escapes, so two things are replaced. A semicolon would separate frames. The
+ * space before a number at the end of a name, as in "frame 7", would make that number a value. */
 static void add_frame(GString *path, const char *label)
 {
     size_t start = path->len;

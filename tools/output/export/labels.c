@@ -20,7 +20,7 @@ char *label_create(struct trace *trace, const struct function *function)
     return finish_label(function, function_name(trace, function));
 }
 
-/* NULL if the function lacks the detail. */
+/* The function's name with one more detail, or NULL if that detail is not known. */
 static char *add_detail(struct trace *trace, const struct function *function, enum detail detail)
 {
     const char *name = function_name(trace, function);

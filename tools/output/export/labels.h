@@ -3,7 +3,7 @@
 
 #include "trace/function.h"
 
-/* The short name, with " (untimed)" after that of a host's frame. */
+/* The short name, followed by " (untimed)" for a frame that was only found by unwinding. */
 char *label_create(struct trace *trace, const struct function *function);
 
 /* A label for each function met so far, by id, in a NULL-terminated vector. Other tools merge

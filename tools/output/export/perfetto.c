@@ -1,5 +1,5 @@
-/* Perfetto's own format. Each thread is one sequence of packets, with its own interned names, and
- * with both clocks written as differences. */
+/* Perfetto's protobuf format. Each thread is one sequence of packets with its own interned names.
+ * Wall and CPU time are written as differences from the previous event. */
 #include "output/export/labels.h"
 #include "output/export/protobuf.h"
 #include "output/export/timeline.h"
@@ -48,9 +48,10 @@ enum { COUNTER_THREAD_TIME = 1 };
 
 enum track_kind { KIND_PROCESS = 1, KIND_THREAD, KIND_CPU_TIME, TRACK_KINDS };
 
-/* A function's name and its source share an iid. That of its category is its kind plus 1. */
+/* The interning ids (iids) of a function. Its name and its source location have the same iid, and
+ * the iid of its category is its kind plus 1. */
 struct interned {
-    uint32_t sequence; /* In which the rest holds. */
+    uint32_t sequence; /* The sequence in which the ids below are valid. */
     uint32_t iid, category_iid;
     bool has_source;
 };
@@ -63,7 +64,7 @@ struct perfetto {
 
     /* Of the current thread: */
     uint32_t sequence, last_iid;
-    uint32_t categories; /* A bit for each that is interned. */
+    uint32_t categories; /* A bit for each function kind whose category is interned. */
     struct instant latest;
     bool has_cpu_time;
 };
@@ -176,7 +177,7 @@ static void add_entry(GString *bytes, unsigned table, uint32_t iid, const char *
     protobuf_close(bytes, entry);
 }
 
-/* Adds to the open packet. */
+/* Interns a function in the current sequence, by adding its strings to the open packet. */
 static struct interned intern(struct perfetto *perfetto, uint32_t id)
 {
     struct trace *trace = perfetto->job->trace;

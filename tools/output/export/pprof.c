@@ -45,7 +45,7 @@ struct pprof {
     struct export_job *job;
     GString *bytes;
     z_stream deflater;
-    GHashTable *strings; /* To their index. */
+    GHashTable *strings; /* From each string to its index in the string table. */
     char **labels;
     uint32_t *location_ids, locations; /* By function. */
     uint32_t *mapping_ids, mappings;   /* By module. */
@@ -67,7 +67,8 @@ static void deflate_bytes(struct pprof *pprof, int flush)
     g_string_truncate(pprof->bytes, 0);
 }
 
-/* This and find_mapping() may write, so no message may be open. */
+/* Returns the index of `text` in the string table. A new string is written at once, so no message
+ * may be open during this call. The same holds for find_mapping(). */
 static guint find_string(struct pprof *pprof, const char *text)
 {
     void *index;
@@ -97,7 +98,7 @@ static uint32_t find_mapping(struct pprof *pprof, struct module *module)
     protobuf_number(bytes, MAPPING_ID, ++pprof->mappings);
     protobuf_number(bytes, MAPPING_FILE, file);
     protobuf_number(bytes, MAPPING_BUILD_ID, build_id);
-    /* Or pprof would look for the binary. */
+    /* These flags say that the profile is symbolised, so pprof does not look for the binary. */
     for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_LINES; field++)
         protobuf_number(bytes, field, true);
     protobuf_close(bytes, mapping);
@@ -166,7 +167,7 @@ static void write_header(struct pprof *pprof, const struct call_tree *tree)
     if (!process)
         return;
     protobuf_number(bytes, PROFILE_TIME, process->run->realtime_ns);
-    /* The first mapping is taken for the program. */
+    /* pprof takes the first mapping to be the main program. */
     for (guint i = 0; i < process->mappings->len; i++) {
         struct module *module = g_array_index(process->mappings, struct mapping, i).module;
 

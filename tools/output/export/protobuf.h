@@ -29,7 +29,8 @@ static inline size_t protobuf_open(GString *bytes, unsigned field)
     return bytes->len;
 }
 
-/* One byte was left for the length, which is nearly always enough. */
+/* Fills in the length. protobuf_open() reserved one byte for it, which is nearly always enough.
+ * Otherwise the content is moved to make room. */
 static inline void protobuf_close(GString *bytes, size_t start)
 {
     uint8_t length[DWELL_VARINT_BYTES_MAX];

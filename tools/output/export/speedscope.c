@@ -12,7 +12,7 @@ struct speedscope {
     uint32_t *frame_numbers; /* By function: its index in `frames` plus 1, or 0. */
 };
 
-/* The least total that leaves at most `limit` paths. */
+/* The smallest threshold on a path's total that leaves at most `limit` paths. */
 static int64_t choose_min_total(const struct flame *flame, uint32_t limit)
 {
     if (limit == 0 || flame->count - 1 <= limit)
@@ -68,7 +68,8 @@ static uint32_t write_events(struct speedscope *out, const struct flame *flame, 
     return skipped;
 }
 
-/* Every item of a list is followed by a comma, which is still in the buffer. */
+/* Each item is written with a comma after it. The last comma is still in the buffer, because
+ * flushes happen before an item, and is removed here. */
 static void close_list(GString *bytes)
 {
     if (bytes->str[bytes->len - 1] == ',')

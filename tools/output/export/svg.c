@@ -80,7 +80,8 @@ static unsigned rgb(double red, double green, double blue)
     return (unsigned)red << 16 | (unsigned)green << 8 | (unsigned)blue;
 }
 
-/* A function has one colour wherever it is: warm for the program's own, cool for the rest. */
+/* The colour depends only on the function: orange for instrumented functions, blue for library
+ * calls, green for regions and grey for the rest. */
 static unsigned plain_colour(const struct flame_node *node)
 {
     double shade = (double)(g_str_hash(node->label) * 2654435761U >> 24) / 255;
@@ -136,7 +137,7 @@ static void write_tooltip(const struct picture *picture, const struct flame_node
     fputs("</title>", job->stream);
 }
 
-/* Lengths are written as whole hundredths, which no locale changes. */
+/* Formats with integers, because the locale could change the decimal point of "%f". */
 static void write_length(FILE *stream, const char *name, double pixels)
 {
     long hundredths = lround(pixels * 100);
@@ -183,7 +184,7 @@ static void write_graph(const struct picture *picture, enum side side, int top)
 {
     const struct export_job *job = picture->job;
     const struct flame *flame = picture->flame;
-    g_autofree double *next_x = g_new(double, flame->count); /* Where its next child starts. */
+    g_autofree double *next_x = g_new(double, flame->count); /* Where the next child starts. */
 
     if (job->before) {
         top += CAPTION_HEIGHT;

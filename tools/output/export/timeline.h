@@ -1,10 +1,11 @@
-/* What the two timeline formats share: which slices to write. */
+/* Chooses the slices that the Perfetto and Chrome formats write. A slice is one call as a bar on a
+ * timeline. */
 #pragma once
 
 #include "analysis/sequence/slices.h"
 #include "output/export/export.h"
 
-/* Perfetto 47 keeps 255 levels, and pairs the rest of a deeper stack with the wrong ends. */
+/* Perfetto 47 tracks only 255 levels, and matches deeper slices with the wrong end events. */
 enum { PERFETTO_DEPTH_MAX = 250 };
 
 /* "region", "libcall", "untimed" or "function". */

@@ -2,7 +2,7 @@
 
 #include "output/text.h"
 
-/* Linux's ids end at 4,194,304. */
+/* No real process or thread has such an id: Linux's limit is 4,194,304. */
 enum { FIRST_SPARE_ID = 10000000 };
 
 struct numbering {

@@ -3,9 +3,10 @@
 
 #include "trace/trace.h"
 
-/* Viewers take equal ids for one process or thread, but a trace can hold a pid many times: after
- * exec, in containers, on several hosts and in several runs. The first holder keeps its id. Later
- * ones get an id that Linux never gives, and the true one in their name. */
+/* Viewers merge processes or threads that have the same id, but a trace can hold a pid many times:
+ * after exec, in containers, on several machines and in several runs. The first process or thread
+ * with an id retains it. Later ones get an id that Linux never gives, and their real id goes in
+ * their name. */
 struct track {
     uint32_t id;
     char *name;        /* Printable. */

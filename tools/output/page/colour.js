@@ -1,8 +1,9 @@
-// Which colour of theme.css a frame gets. A function keeps its shade in every view.
+// Chooses a frame's colour from theme.css. The shade depends on the function's name, so it is the
+// same in every view.
 
 const RUN_SHADES = 4;
 const WAIT_SHADES = 2;
-/** The least relative change for each of the shades that mean slower or faster. */
+/** The relative change at which each deeper shade of "slower" or "faster" begins. */
 const CHANGE_STEPS = [0.05, 0.2, 0.5];
 
 /** @param {Identity | undefined} identity @param {boolean} isWaiting */

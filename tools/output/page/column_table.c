@@ -5,6 +5,7 @@
 
 #include <printbuf.h>
 
+/* The json-c serialiser of a column, whose user data is the text of its cells. */
 static int write_column(json_object *column, struct printbuf *out, G_GNUC_UNUSED int level,
                         G_GNUC_UNUSED int flags)
 {
@@ -19,7 +20,8 @@ static void free_column(G_GNUC_UNUSED json_object *column, void *cells)
     g_string_free(cells, true);
 }
 
-/* Where the column's next cell goes. A page has millions, so they are text and not objects. */
+/* Returns the text of the column, ready for the next cell. A page has millions of cells, so they
+ * are stored as JSON text rather than as json-c objects. */
 static GString *begin_cell(json_object *table, const char *name)
 {
     json_object *column = json_object_object_get(table, name);

@@ -2,7 +2,7 @@
 //
 // Times are nanoseconds, and CPU time is wall time minus waiting time. `row` is an index into the
 // functions, or -1 for the root. Trees are in preorder. In a trace without times, a path's wall
-// time holds its calls.
+// time holds its number of calls.
 
 /**
  * Rows of type T, sent as an array for each field.

@@ -1,4 +1,5 @@
 /* The data of the page that compares two traces. */
+#include "analysis/overview.h"
 #include "output/diff_notes.h"
 #include "output/page/document.h"
 #include "output/page/function_table.h"
@@ -48,7 +49,8 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     }
 }
 
-/* In a trace without times, wall time holds calls. */
+/* The size of each node's branch on one side. If there are no times, `wall_ns` is the number of
+ * calls in the branch. */
 static struct duration *measure_branches(const struct diff_tree *tree, enum side side,
                                          bool has_times)
 {
@@ -68,7 +70,8 @@ static struct duration *measure_branches(const struct diff_tree *tree, enum side
     return branches;
 }
 
-/* The nodes that are drawn: as many of the widest as fit. */
+/* Returns the indices of the nodes to draw. The minimum width doubles until no more than
+ * FLAME_FRAMES_MAX nodes reach it. */
 static GArray *choose_nodes(const struct diff_tree *tree, struct duration *const branches[SIDES])
 {
     GArray *chosen = g_array_new(false, false, sizeof(uint32_t));

@@ -1,4 +1,4 @@
-// Small pieces of interface. Text reaches the document only as text nodes, never as markup.
+// Small user-interface helpers. Text reaches the document only as text nodes, never as markup.
 
 /**
  * @typedef {Node | string} Content
@@ -25,7 +25,7 @@ function make(selector, ...children) {
  */
 class Switch {
   /**
-   * @param {string} id where it goes; it is shown only if there is a choice
+   * @param {string} id of the parent element; the switch is hidden if it has only one option
    * @param {[T, string][]} options values and their labels
    * @param {T} value
    * @param {(value: T) => void} onChange

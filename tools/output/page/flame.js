@@ -26,7 +26,7 @@ class FlameGraph {
     this.parents = [];
     /** @type {number[][]} */
     this.children = [];
-    /** @type {Map<number, HTMLElement>} The frames that are drawn, each level from the left. */
+    /** @type {Map<number, HTMLElement>} The drawn frames by node, left to right on each level. */
     this.drawn = new Map();
     this.zoomed = 0;
     this.cursor = 0;
@@ -54,14 +54,15 @@ class FlameGraph {
       ArrowRight: () => this.moveAlong(1),
       Enter: () => this.zoomTo(this.cursor),
     });
-    // Drawing changes the height, which must not replace the frames under the pointer again.
+    // Redraw only when the width changes. Drawing itself changes the height, and a second drawing
+    // would replace the frame under the pointer.
     new ResizeObserver(() => {
       if (this.element.clientWidth !== this.drawnWidth) this.draw();
     }).observe(this.element);
   }
 
   /**
-   * The zoom is kept if the tree is the same.
+   * Draws `source`. The zoom stays if it has the same nodes as the previous source.
    * @param {FlameSource} source
    */
   show(source) {
@@ -169,7 +170,7 @@ class FlameGraph {
   }
 
   /**
-   * A match inside another counts once.
+   * The total width of the search's matches, not counting a match below another match.
    * @param {FlameSource} source
    */
   matchedWidth(source) {

@@ -14,7 +14,7 @@ function formatTime(ns) {
 }
 
 /**
- * A moment, with the digits needed to tell it from one `step` away.
+ * Formats a timestamp with enough digits to distinguish timestamps that are `step` apart.
  * @param {number} ns @param {number} step
  */
 function formatMoment(ns, step) {
@@ -52,7 +52,7 @@ function clamp(value, least, most) {
 }
 
 /**
- * The sentences that apply.
+ * Joins the sentences, skipping those that are false or empty.
  * @param {(string | false)[]} candidates
  */
 function sentences(...candidates) {

@@ -53,8 +53,8 @@ function linkList(links, count = LINKS_AT_FIRST) {
 }
 
 /**
- * The bars part the range by equal ratios, counted from a tick below zero. Their height is the
- * square root of the calls, so that rare slow calls can be seen.
+ * The bars are on a logarithmic scale of the duration plus one clock tick, as in trace_data.c.
+ * Their height is the square root of the number of calls, so that rare slow calls can be seen.
  * @param {Durations} durations @param {number} tick
  */
 function histogram({bars, min_ns, median_ns, p99_ns, max_ns}, tick) {

@@ -1,4 +1,5 @@
-// The timeline's threads: what each holds, and where it lies from top to bottom.
+// The timeline has a lane for each thread. From the top, a lane has a title, a strip that shows
+// running and waiting, the marks, and a row of slices for each level of the stack.
 
 const RULER_HEIGHT = 22;
 const TITLE_HEIGHT = 24;
@@ -8,7 +9,7 @@ const LANE_GAP = 6;
 const COLLAPSED_LEVELS = 3;
 
 /**
- * A start is sent as the time since the one before it.
+ * Decodes spans, whose starts are sent as the time since the previous start.
  * @template {ThreadSpan} T @param {Columns<T>} columns
  */
 function spansOf(columns) {
@@ -18,7 +19,7 @@ function spansOf(columns) {
 }
 
 /**
- * Where the spans that reach `time` begin. They must be in order and must not overlap.
+ * The index of the first span that ends at or after `time`. Spans must be sorted and disjoint.
  * @param {Span[]} spans @param {number} time
  */
 function firstReaching(spans, time) {

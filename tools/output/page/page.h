@@ -1,7 +1,7 @@
-/* One HTML file that shows a trace, or the difference between two, and needs nothing else.
+/* Writes one self-contained HTML file that shows a trace, or the difference between two.
  *
- * Every figure is computed in C and travels as compressed JSON, whose shape data.js describes. The
- * scripts only draw it. Write errors stay in the stream. */
+ * Every figure is computed in C and embedded as compressed JSON, whose shape data.js describes. The
+ * scripts only draw it. The caller checks the stream for write errors. */
 #pragma once
 
 #include "analysis/diff/diff.h"

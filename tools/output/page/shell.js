@@ -1,4 +1,5 @@
-// What both kinds of page have: the heading, the search, the clock and the chosen function.
+// What the trace page and the diff page share. The shell owns the search, the clock and the chosen
+// function, and updates the flame graph, the table and the inspector when one of them changes.
 
 const NOTICES_MAX = 20;
 
@@ -123,7 +124,7 @@ function showHeading(title, remarks, figures) {
 }
 
 /**
- * Why the figures may be wrong.
+ * Sentences that say why the figures may be wrong.
  * @param {Facts} facts
  */
 function noticesOf(facts) {

@@ -6,7 +6,7 @@ const TABLE_BATCH = 100;
  * @typedef {object} Column
  * @property {string} title
  * @property {string} [style] classes of tables.css, each after a dot
- * @property {(row: number) => number | string} key what it sorts by: text up, numbers down
+ * @property {(row: number) => number | string} key the sort key: text ascends, numbers descend
  * @property {(row: number) => Content} cell
  */
 
@@ -49,7 +49,7 @@ class FunctionTable {
     });
   }
 
-  /** @param {Column[]} columns @param {string} title of the one to sort by */
+  /** @param {Column[]} columns @param {string} title of the column to sort by */
   show(columns, title) {
     this.columns = columns;
     this.sortedBy = columns.findIndex((column) => column.title === title);

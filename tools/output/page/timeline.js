@@ -117,7 +117,7 @@ class Timeline {
   }
 
   /**
-   * Brings a call into view, or its callers if it was too short to keep.
+   * Brings a call into view, or its callers if the call was too short to be in the data.
    * @param {SlowCall} call
    */
   reveal(call) {

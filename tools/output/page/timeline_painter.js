@@ -1,4 +1,4 @@
-// Paints one picture of the timeline.
+// Paints the visible part of the timeline on its canvas. Each repaint makes a new painter.
 
 const TIMELINE_MARGIN = 10;
 const TICK_SPACING_MIN = 90;
@@ -42,7 +42,7 @@ class TimelinePainter {
   }
 
   /**
-   * The pixel of a time, held to the edges.
+   * The x coordinate of a time, clamped to the view.
    * @param {number} time
    */
   x(time) {

@@ -28,7 +28,7 @@ static void add_flame(json_object *table, struct function_table *functions,
     }
 }
 
-/* Returns how many were left out. */
+/* Returns how many edges were left out. */
 static guint add_edges(json_object *table, struct function_table *functions)
 {
     const GArray *edges = functions->graph->edges;
@@ -46,8 +46,8 @@ static guint add_edges(json_object *table, struct function_table *functions)
     return edges->len - count;
 }
 
-/* Calls in bars of one ratio, from the shortest call to the longest. A tick is added to every time,
- * since many are 0. */
+/* Counts the calls in bars on a logarithmic scale, from the shortest call to the longest. One clock
+ * tick is added to every duration, because many are 0, which has no logarithm. */
 static json_object *histogram_json(const struct function_durations *durations)
 {
     double low = (double)(durations->min_ns + DWELL_TICK_NS);
