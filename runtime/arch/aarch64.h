@@ -1,10 +1,12 @@
+/* What arch.h asks for, on AArch64. */
 #pragma once
 
 #define ARCH_CLOCK_SOURCE "arch_sys_counter"
 enum { ARCH_GOT_RELOCATION = R_AARCH64_GLOB_DAT, ARCH_PLT_RELOCATION = R_AARCH64_JUMP_SLOT };
 enum { ARCH_JUMP_STACK_WORD = 13 };
 
-/* Some count at only 19.2 MHz, which is too slow for the fixed-point scale. */
+/* Some processors count at only 19.2 MHz, which is too slow for the fixed-point scale. The shift
+ * makes the counter seem four times faster. */
 static inline uint64_t arch_counter(void)
 {
     uint64_t count;

@@ -1,3 +1,4 @@
+/* What code.h asks for, on AArch64. */
 #pragma once
 
 #define ARCH_REACH_BYTES ((uintptr_t)1 << 27)

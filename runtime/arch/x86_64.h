@@ -1,3 +1,4 @@
+/* What arch.h asks for, on x86-64. */
 #pragma once
 
 #define ARCH_CLOCK_SOURCE "tsc"

@@ -1,3 +1,4 @@
+/* What code.h asks for, on x86-64. */
 #pragma once
 
 #include "arch/storage.h"
@@ -85,7 +86,8 @@ static inline __m128i x86_bytes_equal(uintptr_t at, int mask, int value)
                           _mm_set1_epi8((char)value));
 }
 
-/* It does not know where instructions begin. But six given bytes do not turn up by chance. */
+/* Searches bytes, without knowing where instructions begin. A match needs an opcode and the exact
+ * displacement of a slot, and those six bytes do not turn up by chance. */
 static inline void arch_find_slot_uses(const struct slot_search *search)
 {
     uintptr_t at = search->code.start;
@@ -111,7 +113,7 @@ static inline bool arch_use_is_call(struct slot_use use, struct span code)
            x86_load_is_only_called(code, use.instruction - 1);
 }
 
-/* The veneer is a second slot. */
+/* Here the veneer is just a second slot, which holds the address of the stub. */
 static inline void arch_redirect_use(struct slot_use use, char *veneer, const char *stub)
 {
     memcpy(veneer, &stub, sizeof stub);

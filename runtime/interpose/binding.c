@@ -19,7 +19,8 @@ static bool take_begin_catch(struct module *candidate, void *found)
     return *(void **)found != NULL;
 }
 
-/* Our other wrappers would act on the program's glibc, not on that of the namespace. */
+/* A dlmopen() namespace has a glibc of its own. Only these wrappers work there; the others would
+ * call the program's glibc. */
 static bool suits_any_namespace(const char *name)
 {
     static const char *const names[] = {
@@ -72,7 +73,8 @@ static void end_by_exit(void *unused __attribute__((unused)))
     session_end(DWELL_ENDING_EXIT);
 }
 
-/* The exit() of another namespace's glibc runs only its own handlers, and no destructor of ours. */
+/* The exit() of another namespace's glibc runs only its own handlers, and no destructor of ours. So
+ * a handler registered with that glibc ends the session. */
 static void join_namespace(struct module *module)
 {
     int (*at_exit)(void (*handler)(void *), void *argument, void *library);
@@ -110,7 +112,8 @@ static void patch(struct module *module, bool has_run)
 
 void binding_patch_new_modules(uintptr_t initialising)
 {
-    /* A library comes before those that it needs, and its constructors may call them. */
+    /* The list has a library before those that it needs. So once a library with constructors has
+     * been passed, they may already have called into any later one. */
     bool has_run = false;
 
     for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {

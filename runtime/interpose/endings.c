@@ -18,7 +18,7 @@ EXPORT void _Exit(int status)
     _exit(status);
 }
 
-/* The parent leaves from inside it. */
+/* daemon() forks, and the parent exits inside it, where no wrapper sees that. */
 EXPORT int daemon(int keeps_directory, int keeps_descriptors)
 {
     int result;
@@ -43,7 +43,8 @@ static int run_cloned(void *data)
     return status;
 }
 
-/* Its child ends by a raw system call. */
+/* When `run` returns, glibc ends the child with a raw system call, so the session is ended first.
+ */
 EXPORT int clone(int (*run)(void *), void *stack, int flags, void *argument, ...)
 {
     struct cloned cloned = {run, argument};

@@ -1,4 +1,5 @@
-/* Keeps the programs that this one starts traced, or notes that they cannot be. */
+/* Passes the runtime on to the programs that this one starts, or notes why they cannot be traced.
+ */
 #include "interpose/next.h"
 #include "process/environment.h"
 #include "session/session.h"
@@ -13,8 +14,9 @@
 /* New in glibc 2.39. */
 EXPORT __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
 
-/* Declares `launch` and the environment `complete`, in the caller's frame. The loader of another C
- * library would refuse to start a program with the runtime preloaded. */
+/* Declares `launch` and the child's environment, `complete`. A macro, because after a vfork the
+ * only memory that is safe to use is the caller's frame. A program of another C library gets no
+ * LD_PRELOAD, since its loader would refuse to start it. */
 #define PREPARE_LAUNCH(given, ...)                                                                 \
     struct launch launch = {.environment = (given), __VA_ARGS__};                                  \
     struct environment_size size = environment_measure(given);                                     \

@@ -1,4 +1,4 @@
-/* Boost.Context is below Boost.Fiber, Coroutine2, Asio, folly and others. The runtime does not
+/* Boost.Fiber, Coroutine2, Asio, folly and others are built on Boost.Context. The runtime does not
  * export its functions, because many programs have a private copy under the same names. */
 #include "interpose/fibers.h"
 
@@ -16,19 +16,20 @@ typedef struct transfer switch_function(void *first, void *second, void *third, 
 
 enum { JUMP, ON_TOP, FUNCTIONS };
 
-/* One copy of each is served. It changes only when the module that has it is gone. */
+/* Only one definition of each function can be wrapped at a time. Another takes its place once its
+ * module is unloaded. */
 static INHERITED struct definition {
     const char *name;
     const struct module *module;
     switch_function *function;
-} served[FUNCTIONS];
+} wrapped[FUNCTIONS];
 
 #define WRAP_SWITCH(name, which)                                                                   \
     static struct transfer name(void *first, void *second, void *third, void *fourth)              \
     {                                                                                              \
         uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();                                        \
         const void *thread = switches_note_suspend(stack);                                         \
-        struct transfer result = served[which].function(first, second, third, fourth);             \
+        struct transfer result = wrapped[which].function(first, second, third, fourth);            \
                                                                                                    \
         switches_note_resume(stack, thread);                                                       \
         return result;                                                                             \
@@ -47,7 +48,8 @@ static bool take_definition(struct module *candidate, void *data)
 }
 
 /* Returns whether the wrapper now calls what the module would. */
-static bool serve(struct module *module, const struct import *import, struct definition *current)
+static bool wrap_definition(struct module *module, const struct import *import,
+                            struct definition *current)
 {
     const struct module *bound = modules_find((uintptr_t)*import->slot, UINT32_MAX);
     struct definition found = {.name = import->name};
@@ -76,7 +78,7 @@ void fibers_bind(struct module *module)
 
         for (size_t i = 0; i < FUNCTIONS; i++) {
             if (import.name[0] == spelling[i][0] && strcmp(import.name, spelling[i]) == 0 &&
-                serve(module, &import, &served[i]))
+                wrap_definition(module, &import, &wrapped[i]))
                 imports_set(module, import.slot, (void *)(i == JUMP ? jump : jump_on_top));
         }
     }

@@ -1,6 +1,6 @@
 /* Notes the moment at which a thread switches stacks, where a shared library does it.
  *
- * The encoder finds every switch by itself, but only between two events. */
+ * The encoder finds every switch by itself, but knows only that it came between two events. */
 #pragma once
 
 #include "modules/modules.h"

@@ -82,7 +82,7 @@ EXPORT int sigaltstack(const stack_t *restrict wanted, stack_t *restrict old)
     return result;
 }
 
-/* The callers are not charged for the exit handlers. */
+/* Ends the open calls now, so that they are not charged for the exit handlers. */
 EXPORT void exit(int status)
 {
     hooks_note(DWELL_NOTE_LEAVE, DWELL_REGION_STACK);

@@ -30,8 +30,9 @@ static void write_on_drain(void *unused __attribute__((unused)))
 }
 
 /* A host may delete or replace a library's file long before its first call. So if there is no drain
- * yet, one runs just long enough to keep the names. A program with hooks is about to start one. */
-static void keep_names_now(const struct module_changes *news)
+ * thread yet, one runs just long enough to save the library's symbols. That is not needed at the
+ * start of an instrumented program, whose first call will start the drain anyway. */
+static void save_symbols_now(const struct module_changes *news)
 {
     bool is_drain_due =
         modules_epoch() == 0 && modules_first_loaded()->record.flags & DWELL_MODULE_INSTRUMENTED;
@@ -41,7 +42,7 @@ static void keep_names_now(const struct module_changes *news)
         session_run_parked(NULL, NULL);
 }
 
-static void take_in_news(void *news)
+static void announce_modules(void *news)
 {
     if (session_is_current()) {
         threads_alert();
@@ -49,7 +50,7 @@ static void take_in_news(void *news)
             session_start_drain_early();
         session_call_drain(write_on_drain, NULL);
     }
-    keep_names_now(news);
+    save_symbols_now(news);
 }
 
 /* With the loader's lock held. `initialising` is an address in the library that is starting. */
@@ -60,13 +61,13 @@ static void update(uintptr_t initialising)
     struct module_changes news = modules_scan(initialising, filter_cache_forget);
 
     if (news.has_module)
-        slow_path_run_as_overhead(take_in_news, &news);
+        slow_path_run_as_overhead(announce_modules, &news);
     binding_patch_new_modules(initialising);
     os_restore_signals(signals);
     errno = host_errno;
 }
 
-static void update_unannounced(void)
+static void update_missed_modules(void)
 {
     if (loader_is_consistent())
         update(0);
@@ -75,7 +76,7 @@ static void update_unannounced(void)
 void loading_start(void)
 {
     update((uintptr_t)loading_start);
-    loader_set_locked_work(update_unannounced);
+    loader_set_locked_work(update_missed_modules);
 }
 
 void __gmon_start__(void)

@@ -11,7 +11,7 @@ EXPORT int mlockall(int flags)
 
     mappings_expect_lock(flags);
     result = NEXT(mlockall)(flags);
-    /* The kernel has held the whole address space against the limit. */
+    /* The kernel counted our mappings against the limit too, so lock only the program's. */
     if (result < 0 && errno == ENOMEM && mappings_lock_program(flags)) {
         result = 0;
         errno = host_errno;

@@ -1,4 +1,5 @@
-/* The functions that the runtime wraps, as the program would have found them without it. */
+/* Finds the real function behind each wrapper: the one that the program would call without the
+ * runtime. A wrapper lists its name here, and calls NEXT(name)(...). */
 #pragma once
 
 /* clang-format off */

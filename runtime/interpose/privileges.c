@@ -34,7 +34,7 @@ static void call_setns(void *data)
     call->result = NEXT(setns)(call->fd, call->flags);
 }
 
-/* Once its children are bound for another pid namespace, a process can start no thread. */
+/* After unshare(CLONE_NEWPID) a process can start no thread, so the drain must run before that. */
 EXPORT int unshare(int flags)
 {
     struct namespace_call first = {.flags = flags & ~CLONE_NEWPID};
@@ -52,7 +52,8 @@ EXPORT int setns(int fd, int flags)
 {
     struct namespace_call call = {.fd = fd, .flags = flags};
 
-    /* First as it is, since the trace may be out of reach from the other side. */
+    /* Try with the drain running first: from the new namespace, a new drain might not reach the
+     * trace. */
     session_start_drain_early();
     call_setns(&call);
     if (call.result < 0 && (errno == EINVAL || errno == EUSERS))
@@ -79,27 +80,28 @@ static bool hand_over_credentials(void)
 {
     struct credentials *own = os_credentials_create();
 
-    /* A drain that has stalled may still read them, so they stay. */
+    /* On failure they are not freed, since a drain that has stalled may still read them. */
     if (!own || !session_call_drain(take_credentials, own))
         return false;
     os_credentials_destroy(own);
     return !drain_has_other_ids;
 }
 
-static bool has_drain_to_tell(int result)
+static bool must_update_drain(int result)
 {
     return result == 0 && (session_is_running() || session_has_stopped()) &&
            session_is_own_process();
 }
 
-static int pass_on(int result)
+/* Each thread has its own ids, and glibc changes only those of the threads that it made. */
+static int share_credentials(int result)
 {
     uint64_t signals;
 
-    if (!has_drain_to_tell(result))
+    if (!must_update_drain(result))
         return result;
     signals = os_block_signals();
-    /* A new drain inherits them. */
+    /* Failing that, restart the drain: a new thread inherits the ids. */
     if (!session_is_running() || !hand_over_credentials())
         session_run_parked(NULL, NULL);
     os_restore_signals(signals);
@@ -111,12 +113,12 @@ static void follow_capabilities(void *unused __attribute__((unused)))
     drain_follow_capabilities();
 }
 
-/* The drain also looks by itself, since a program may make the system call directly. */
+/* The drain also polls the capabilities, since a program may make the system call directly. */
 int capset(cap_user_header_t header, cap_user_data_t data)
 {
     int result = NEXT(capset)(header, data);
 
-    if (has_drain_to_tell(result)) {
+    if (must_update_drain(result)) {
         uint64_t signals = os_block_signals();
 
         session_call_drain(follow_capabilities, NULL);
@@ -132,7 +134,8 @@ static void prepare_for_user(uid_t real, uid_t uid, uid_t saved)
     if (session_is_own_process() || !session_is_current())
         session_start_drain_early();
     store_admit_user(uid, session_is_own_process());
-    /* Whoever owns the rings can write to the process's memory, or crash it. */
+    /* Whoever owns the ring files can write to the process's memory, or crash it. So they change
+     * owner only when the process gives up root for good. */
     if (session_is_own_process() && os_gives_up_root(real, saved))
         ring_files_admit_user(uid);
 }
@@ -140,48 +143,48 @@ static void prepare_for_user(uid_t real, uid_t uid, uid_t saved)
 EXPORT int setuid(uid_t uid)
 {
     prepare_for_user(uid, uid, uid);
-    return pass_on(NEXT(setuid)(uid));
+    return share_credentials(NEXT(setuid)(uid));
 }
 
 EXPORT int seteuid(uid_t effective)
 {
     prepare_for_user((uid_t)-1, effective, (uid_t)-1);
-    return pass_on(NEXT(seteuid)(effective));
+    return share_credentials(NEXT(seteuid)(effective));
 }
 
 EXPORT int setreuid(uid_t real, uid_t effective)
 {
     prepare_for_user(real, effective, effective);
-    return pass_on(NEXT(setreuid)(real, effective));
+    return share_credentials(NEXT(setreuid)(real, effective));
 }
 
 EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
 {
     prepare_for_user(real, effective, saved);
-    return pass_on(NEXT(setresuid)(real, effective, saved));
+    return share_credentials(NEXT(setresuid)(real, effective, saved));
 }
 
 EXPORT int setgid(gid_t gid)
 {
-    return pass_on(NEXT(setgid)(gid));
+    return share_credentials(NEXT(setgid)(gid));
 }
 
 EXPORT int setegid(gid_t effective)
 {
-    return pass_on(NEXT(setegid)(effective));
+    return share_credentials(NEXT(setegid)(effective));
 }
 
 EXPORT int setregid(gid_t real, gid_t effective)
 {
-    return pass_on(NEXT(setregid)(real, effective));
+    return share_credentials(NEXT(setregid)(real, effective));
 }
 
 EXPORT int setresgid(gid_t real, gid_t effective, gid_t saved)
 {
-    return pass_on(NEXT(setresgid)(real, effective, saved));
+    return share_credentials(NEXT(setresgid)(real, effective, saved));
 }
 
 EXPORT int setgroups(size_t count, const gid_t *groups)
 {
-    return pass_on(NEXT(setgroups)(count, groups));
+    return share_credentials(NEXT(setgroups)(count, groups));
 }

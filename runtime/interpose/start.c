@@ -54,15 +54,15 @@ static void end_after_destructors(void *unused __attribute__((unused)))
 /* Returns why recording cannot start, or NULL. */
 static const char *open_trace(uint64_t run, uint64_t start_ns)
 {
-    const char *trouble;
+    const char *failure;
     int status;
 
     if (!filter_cache_start() || !session_open())
         return dwell_loss_text(DWELL_LOSS_MEMORY);
     if (!loader_start())
         return "this loader's list of libraries cannot be read";
-    if ((trouble = exclude_start()) || (trouble = unwind_start()))
-        return trouble;
+    if ((failure = exclude_start()) || (failure = unwind_start()))
+        return failure;
     identity_learn(run, start_ns);
     status = store_start();
     if (status == -ENOTEMPTY)
@@ -74,28 +74,28 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
     return status < 0 ? dwell_loss_text(loss_from_status(status)) : NULL;
 }
 
-static bool start_or_explain(uint64_t start_ns)
+static bool start_or_warn(uint64_t start_ns)
 {
     enum dwell_setting wrong = settings_read(environ);
     uint64_t run = environment_find_run();
-    const char *trouble = NULL;
-    bool must_speak = !environment_has_warned();
+    const char *failure = NULL;
+    bool must_warn = !environment_has_warned();
 
     if (wrong == DWELL_SETTING_COUNT) {
         clock_start();
-        trouble = open_trace(run, start_ns);
-        if (trouble && store_mark_run_lost() && must_speak)
+        failure = open_trace(run, start_ns);
+        if (failure && store_mark_run_lost() && must_warn)
             message_say("cannot record to ",
                         settings.values[DWELL_SETTING_OUTPUT]
                             ? settings.values[DWELL_SETTING_OUTPUT]
                             : DWELL_DEFAULT_OUTPUT,
-                        ": ", trouble, ". The program runs untraced.", NULL);
-    } else if (must_speak) {
+                        ": ", failure, ". The program runs untraced.", NULL);
+    } else if (must_warn) {
         message_say(dwell_setting_variables[wrong], "=", settings.values[wrong],
                     " makes no sense; see 'dwell record --help'. The program runs untraced.", NULL);
     }
-    environment_publish(run, trouble || wrong != DWELL_SETTING_COUNT);
-    return !trouble && wrong == DWELL_SETTING_COUNT;
+    environment_publish(run, failure || wrong != DWELL_SETTING_COUNT);
+    return !failure && wrong == DWELL_SETTING_COUNT;
 }
 
 void runtime_start(void)
@@ -113,11 +113,12 @@ void runtime_start(void)
     os_clone = loader_find_in_libc("clone");
     jump_buffer_probe(loader_find_in_libc("_setjmp"));
     message_prepare();
-    if (start_or_explain(os_now_ns())) {
+    if (start_or_warn(os_now_ns())) {
         drain_prepare();
         calibrate_set_calls(hooks_call_empty_function, libcalls_call_empty_function);
         slow_path_start();
-        /* For no module, or they would go with our destructor, before those of other libraries. */
+        /* Not pthread_atfork(), whose handlers are removed when our destructor runs. The
+         * destructors of other libraries run later, and may fork. */
         __register_atfork(NULL, NULL, os_wipe_if_forked, NULL);
         __register_atfork(slow_path_before_fork, slow_path_after_fork, session_note_fork, NULL);
         (void)at_quick_exit(end_by_exit);

@@ -10,7 +10,7 @@ void *vfork_prepare(uintptr_t stack)
     uint64_t signals = os_block_signals();
     struct thread *thread;
 
-    /* The child could not start the drain. */
+    /* Now, because a vfork child cannot start a thread. */
     session_start_drain_early();
     thread = session_is_running() ? slow_path_attach_thread() : NULL;
     if (thread)

@@ -4,5 +4,5 @@
 
 #include <stdint.h>
 
-/* Called by the vfork wrapper in arch/, which then jumps to the function that this returns. */
+/* Called by the vfork wrapper in vfork_*.S, which then jumps to the function that this returns. */
 void *vfork_prepare(uintptr_t stack);

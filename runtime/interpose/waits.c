@@ -1,4 +1,4 @@
-/* Notes how a child has ended, for one that could not: see drain/exit_notes.h. */
+/* Notes how a child ended, in case the child could not do so itself: see store/exit_notes.h. */
 #include "interpose/next.h"
 #include "os/os.h"
 #include "store/exit_notes.h"

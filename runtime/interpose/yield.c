@@ -1,5 +1,5 @@
-/* The kernel counts a yield as a preemption, but a lock that yields is waiting of its own accord.
- */
+/* Notes that the thread has yielded. The kernel counts a yield as a preemption, but a spin lock
+ * that yields is waiting, and that wait belongs to the function that yielded. */
 #include "interpose/next.h"
 #include "thread/thread.h"
 

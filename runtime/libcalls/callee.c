@@ -1,8 +1,9 @@
-/* Which function a route leads to, and what to do with its calls. */
+#include "libcalls/callee.h"
+
 #include "arch/code.h"
 #include "common/base/pattern.h"
 #include "common/names/short_name.h"
-#include "libcalls/route.h"
+#include "libcalls/code.h"
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"
@@ -13,8 +14,8 @@
 
 enum { VERSION_NUMBER_MASK = 0x7fff };
 
-/* Hooks that compilers insert, some with conventions of their own, and start-up code. All of a
- * program would be the self time of __libc_start_main. */
+/* Hooks that compilers insert, some with conventions of their own, and start-up code. If
+ * __libc_start_main were recorded, all of the program's own time would be its self time. */
 static const char *const never_routed[] = {
     "__cyg_profile_func_*", "mcount",         "_mcount",     "__fentry__",        "__gmon_start__",
     "__sanitizer_*",        "__?san_*",       "__??san_*",   "__libc_start_main", "__cxa_finalize",
@@ -95,8 +96,9 @@ static bool take_definition(struct module *candidate, void *data)
     return found->symbol != NULL;
 }
 
-/* A program that is not position-independent makes its PLT entry the address of the function. The
- * call is counted there. */
+/* In a program that is not position-independent, the PLT entry serves as the function's address.
+ * A call to that address is recorded by the program's own route, so it must not be recorded twice.
+ */
 static bool is_entry_of_program(const struct module *module, const void *target)
 {
     struct import import;
@@ -112,17 +114,18 @@ static bool is_entry_of_program(const struct module *module, const void *target)
     return false;
 }
 
-/* The target tells the module, unless it is yet to be bound, is one of the runtime's wrappers, or
- * was chosen by an ifunc from another module. */
+/* The defining module is usually the one that holds `target`. It is searched for as the loader
+ * would if the import is not bound yet, is bound to one of our wrappers, or if an ifunc chose code
+ * in another module. */
 static bool find_definition(const struct route *route, const void *target, struct definition *found)
 {
-    struct module *holder =
+    struct module *owner =
         target == route->unbound ? NULL : modules_find((uintptr_t)target, UINT32_MAX);
 
-    if (holder && holder->is_loaded && !module_is_runtime(holder) && *holder->path == '/') {
-        if (take_definition(holder, found))
+    if (owner && owner->is_loaded && !module_is_runtime(owner) && *owner->path == '/') {
+        if (take_definition(owner, found))
             return true;
-        if (is_entry_of_program(holder, target))
+        if (is_entry_of_program(owner, target))
             return false;
     }
     return imports_search_scope(route->scope, take_definition, found);
@@ -140,8 +143,8 @@ static void write_match(void *data)
     loss_stop_on_error(store_append(DWELL_RECORD_MATCHED, match->pattern, match->length, ""));
 }
 
-/* So that `record` can name the patterns that matched nothing. Only the first few are noted once.
- */
+/* Writes the pattern to the trace, so that `record` can name those that matched nothing. Each of
+ * the first 64 patterns is written once, and later ones at every match. */
 static void note_match(struct match match, size_t number)
 {
     static INHERITED _Atomic uint64_t noted;
@@ -203,7 +206,7 @@ static bool records_itself(const struct definition *found)
                                  found->symbol->st_size));
 }
 
-uintptr_t callee_judge(const struct route *route, const void *target, bool is_being_called)
+uintptr_t callee_resolve(const struct route *route, const void *target, bool is_being_called)
 {
     const struct dynamic *importer = &route->scope->module->dynamic;
     struct definition found = {.name = importer->strings + importer->symbols[route->symbol].st_name,

@@ -1,6 +1,7 @@
 /* What happens at each library call and return. */
 #include "arch/code.h"
 #include "filter/cache.h"
+#include "libcalls/callee.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
 #include "libcalls/sites.h"
@@ -17,13 +18,15 @@ static uintptr_t event_address(uintptr_t callee)
     return callee & ~(uintptr_t)TREATMENT_MASK;
 }
 
-/* Below the caller's frame, and no lower than the callee's. */
+/* The stack address of a library call's events: below the caller's frame, and not below the
+ * callee's, so that the encoder nests the call between the two. */
 static uintptr_t event_stack(uintptr_t caller_stack)
 {
     return (caller_stack & ~(uintptr_t)15) - 16;
 }
 
-/* libunwind calls libc, whose string functions clear the upper halves. */
+/* libunwind calls libc, whose string functions clear the upper halves of vector registers.
+ * Those may hold arguments of the call. */
 static __attribute__((noinline)) void enter_keeping_vectors(uintptr_t address, uintptr_t caller,
                                                             uintptr_t stack)
 {
@@ -52,20 +55,20 @@ static uintptr_t find_callee(struct route *route, const void *target)
 {
     uintptr_t callee;
 
-    /* Pairs with the release below. */
-    if (atomic_load_explicit(&route->judged, memory_order_acquire) == target)
+    /* Pairs with the release at the end of this function. */
+    if (atomic_load_explicit(&route->resolved_target, memory_order_acquire) == target)
         return atomic_load_explicit(&route->callee, memory_order_relaxed);
-    callee = callee_judge(route, target, true);
+    callee = callee_resolve(route, target, true);
     atomic_store_explicit(&route->callee, callee, memory_order_relaxed);
     /* Pairs with the acquires above and in libcalls_enter(). */
-    atomic_store_explicit(&route->judged, target, memory_order_release);
+    atomic_store_explicit(&route->resolved_target, target, memory_order_release);
     if (callee == TREATMENT_NONE && target != route->unbound)
         atomic_store_explicit(&route->entry, route->resume, memory_order_relaxed);
     return callee;
 }
 
 static __attribute__((noinline)) const void *
-enter_generally(struct route *route, const void *target, uintptr_t *return_address, uintptr_t stack)
+enter_any_call(struct route *route, const void *target, uintptr_t *return_address, uintptr_t stack)
 {
     uintptr_t callee = find_callee(route, target);
     enum treatment treatment = callee & TREATMENT_MASK;
@@ -88,23 +91,24 @@ enter_generally(struct route *route, const void *target, uintptr_t *return_addre
     return site ? site_landing(site) : NULL;
 }
 
-struct onward libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack)
+struct call_target libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack)
 {
     const void *target = __atomic_load_n(route->source, __ATOMIC_RELAXED);
     /* Pairs with the release in find_callee(). */
-    bool is_judged = atomic_load_explicit(&route->judged, memory_order_acquire) == target;
+    bool is_resolved =
+        atomic_load_explicit(&route->resolved_target, memory_order_acquire) == target;
     uintptr_t callee = atomic_load_explicit(&route->callee, memory_order_relaxed);
-    struct onward onward = {target == route->unbound ? route->resume : target, NULL};
+    struct call_target next = {target == route->unbound ? route->resume : target, NULL};
     const struct call_site *site;
 
-    if (likely(is_judged && (callee & TREATMENT_MASK) == TREATMENT_TIMED &&
+    if (likely(is_resolved && (callee & TREATMENT_MASK) == TREATMENT_TIMED &&
                !site_at(*return_address) && (site = sites_find(*return_address, callee, NULL)))) {
         enter(callee, *return_address, stack);
-        onward.landing = site_landing(site);
+        next.landing = site_landing(site);
     } else {
-        onward.landing = enter_generally(route, target, return_address, stack);
+        next.landing = enter_any_call(route, target, return_address, stack);
     }
-    return onward;
+    return next;
 }
 
 static void empty_function(void)
@@ -117,7 +121,7 @@ void libcalls_call_empty_function(void)
     static INHERITED struct route route = {.entry = libcalls_trampoline,
                                            .source = &route.target,
                                            .target = (void *)empty_function,
-                                           .judged = (void *)empty_function};
+                                           .resolved_target = (void *)empty_function};
 
     if (atomic_load_explicit(&route.callee, memory_order_relaxed) == 0)
         route.callee = (uintptr_t)&symbol | TREATMENT_TIMED;

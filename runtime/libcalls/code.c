@@ -1,6 +1,6 @@
-/* Searches a module's code for calls through its GOT. */
+#include "libcalls/code.h"
+
 #include "arch/code.h"
-#include "libcalls/route.h"
 #include "modules/dynamic.h"
 #include "modules/modules.h"
 #include "os/os.h"
@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 
 enum {
-    /* No linker's PLT entries are longer, or have more before them. */
+    /* Upper bounds, over all linkers, for a PLT entry and for what comes before the first one. */
     PLT_ENTRY_BYTES = 32,
     PLT_HEAD_BYTES = 4096,
-    /* Code that is worth searching for a few calls: this much, and more for each pointer. */
+    /* A segment is searched whole if it is at most this large, plus the second for each pointer. */
     SMALL_CODE_BYTES = 256 << 10,
     CODE_PER_POINTER_BYTES = 32 << 10,
     /* Only a sanitizer or a stack probe is called before the entry hook. */
@@ -115,7 +115,7 @@ static bool take_call(struct slot_use use, void *data)
     if ((uintptr_t)use.slot % sizeof(void *) != 0 || number-- == 0 ||
         !arch_use_is_call(use, work->pages))
         return true;
-    /* It stays executable, for any other thread. */
+    /* The code stays executable, because other threads may be running it. */
     if (!work->is_writable && protect(work->pages, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
         return false;
     work->is_writable = true;

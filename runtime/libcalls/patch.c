@@ -1,5 +1,7 @@
-/* Makes the routes of a module, and sends its calls down them. */
+/* Makes a route for each import of a module, and patches the module to call through them. */
 #include "arch/code.h"
+#include "libcalls/callee.h"
+#include "libcalls/code.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
 #include "libcalls/trampoline.h"
@@ -11,14 +13,16 @@
 
 #include <sys/mman.h>
 
-/* One mapping: this, the routes, a copy of the PLT's relocations, and then pages of code. */
+/* A module's routes. One mapping holds this header, the routes, a copy of the PLT's relocations,
+ * and then pages of code: the stubs and the veneers. */
 struct table {
     struct table *next;
     size_t bytes;
     struct scope scope;
-    /* A word that patching changed, and what it became. */
-    const void *witness;
-    uint64_t testimony;
+    /* One word that patching changed, and its new value. If the word differs, the module was loaded
+     * again at the same address. */
+    const void *patched_word;
+    uint64_t patched_value;
 
     ElfW(Rela) * relocations;
     char *stubs, *veneers;
@@ -43,7 +47,8 @@ static bool is_within_reach(const struct module *module, uintptr_t start, size_t
            ARCH_REACH_BYTES;
 }
 
-/* Tries below the module, which leaves the program's heap room to grow. The last try is kept. */
+/* Maps below the module, so that the program's heap has room to grow. If nothing is free within
+ * reach of a relative call, the result is out of reach. */
 static void *map_near(const struct module *module, size_t bytes)
 {
     for (uintptr_t distance = bytes;; distance *= 2) {
@@ -103,10 +108,10 @@ static void drop_stale_tables(const struct module *reloaded)
     }
 }
 
-static void take_witness(struct table *table, const void *word)
+static void remember_patched_word(struct table *table, const void *word)
 {
-    table->witness = word;
-    memcpy(&table->testimony, word, sizeof table->testimony);
+    table->patched_word = word;
+    memcpy(&table->patched_value, word, sizeof table->patched_value);
 }
 
 bool libcalls_is_patched(const struct module *module)
@@ -115,8 +120,8 @@ bool libcalls_is_patched(const struct module *module)
 
     while (table && table->scope.module != module)
         table = table->next;
-    return table && table->witness &&
-           memcmp(table->witness, &table->testimony, sizeof table->testimony) == 0;
+    return table && table->patched_word &&
+           memcmp(table->patched_word, &table->patched_value, sizeof table->patched_value) == 0;
 }
 
 static void start_route(struct table *table, struct route *route, const struct import *import,
@@ -134,8 +139,8 @@ static void start_route(struct table *table, struct route *route, const struct i
     arch_write_stub(stub, route, &route->target, import->slot, (uint32_t)relocation);
 }
 
-/* It points back into the PLT. One that an ifunc of the module itself has filled looks the same,
- * and may be treated the same. */
+/* An unbound slot points back into its module's PLT. A slot that one of the module's own ifuncs has
+ * filled looks the same, and treating it as unbound does no harm. */
 static bool seems_unbound(const struct module *module, const struct import *import)
 {
     uintptr_t target = (uintptr_t)*import->slot;
@@ -158,8 +163,9 @@ static void **find_relocations_entry(const struct module *module)
     return is_writable && entry->d_tag == DT_JMPREL ? (void **)&entry->d_un.d_ptr : NULL;
 }
 
-/* Returns whether any is unbound. The loader will bind those by our copy of the relocations, which
- * has it fill the route and not the slot. So binding stays lazy, and stays the loader's. */
+/* Adds the routes of PLT slots, and returns whether any slot is still unbound. The loader is given
+ * a copy of the relocations in which each of those names the route's `target` instead of the slot.
+ * So the loader still does the binding, and still does it lazily. */
 static bool add_call_routes(struct module *module, struct table *table)
 {
     const struct relocations *calls = &module->dynamic.calls;
@@ -186,7 +192,8 @@ static bool add_call_routes(struct module *module, struct table *table)
     return is_lazy;
 }
 
-/* These are judged now, so that no code is searched or changed in vain. */
+/* Adds the routes of the other slots. Their callees are resolved at once, so that no code is
+ * searched or patched for a call that is not recorded. */
 static void add_pointer_routes(struct module *module, struct table *table)
 {
     struct import import;
@@ -198,7 +205,7 @@ static void add_pointer_routes(struct module *module, struct table *table)
         if (import.is_call || !is_routable(module, &import))
             continue;
         start_route(table, route, &import, 0);
-        table->pointers += callee_judge(route, route->target, false) != TREATMENT_NONE;
+        table->pointers += callee_resolve(route, route->target, false) != TREATMENT_NONE;
     }
 }
 
@@ -218,19 +225,19 @@ static void redirect_slots(struct module *module, struct table *table, bool is_l
         uintptr_t shift = (uintptr_t)table->relocations - (uintptr_t)module->dynamic.calls.first;
 
         imports_set(module, entry, (void *)((uintptr_t)*entry + shift));
-        take_witness(table, entry);
+        remember_patched_word(table, entry);
     } else if (table->calls > 0) {
-        take_witness(table, table->routes[0].slot);
+        remember_patched_word(table, table->routes[0].slot);
     }
 }
 
-static void explain_refusal(void)
+static void warn_no_executable_memory(void)
 {
-    static INHERITED bool has_spoken;
+    static INHERITED bool has_warned;
 
-    if (!has_spoken)
+    if (!has_warned)
         message_say("library calls cannot be recorded: this process may not make code.", NULL);
-    has_spoken = true;
+    has_warned = true;
 }
 
 void libcalls_patch(struct module *module)
@@ -251,9 +258,9 @@ void libcalls_patch(struct module *module)
         changed = code_redirect_calls(module, &table->routes[table->calls], table->pointers,
                                       table->veneers);
     if (changed)
-        take_witness(table, changed);
+        remember_patched_word(table, changed);
     if (make_stubs_executable(table, 0))
         redirect_slots(module, table, is_lazy);
     else
-        explain_refusal();
+        warn_no_executable_memory();
 }

@@ -1,14 +1,15 @@
 /* What each processor's assembly file provides for --libcalls, and what it calls.
  *
  * A route's stub jumps to the trampoline, which saves the registers and calls libcalls_enter().
- * To see the return too, it calls the target from a landing: one of many equal scraps of code, each
- * tied to one `struct call_site`, which holds the real return address. The stack stays exactly as
- * the caller made it, but for that one word. A landing's unwind information points to its site.
+ * To see the return too, it calls the target from a landing: one of many identical pieces of code,
+ * each tied to one `struct call_site`, which holds the real return address. The stack stays exactly
+ * as the caller made it, but for that one word. A landing's unwind information points to its site.
  *
  * A landing's frame has no size. GCC's unwinder cannot tell such a frame from its caller's, and
  * libunwind takes any size that it claims off the stack, whatever the rule for the stack pointer.
  * So a landing unwinds to a made-up frame, libcalls_caller, with the stack pointer eight bytes too
- * high, and that takes them back. The one sees two addresses, and the other no change. */
+ * high, and that frame takes the eight bytes back. GCC's unwinder then sees two frames at different
+ * addresses, and libunwind sees no net change of the stack pointer. */
 #pragma once
 
 #define LANDINGS 65536
@@ -41,7 +42,8 @@
 struct route;
 struct call_site;
 
-struct onward {
+/* Where the trampoline goes next. */
+struct call_target {
     const void *target;
     const void *landing; /* NULL to jump to the target, which then returns to the caller. */
 };
@@ -52,7 +54,7 @@ extern const char libcalls_landings[LANDINGS][LANDING_BYTES];
 void libcalls_call_route(struct route *route);
 
 /* `stack` is the caller's stack pointer. The return address may be changed. */
-struct onward libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack);
+struct call_target libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack);
 void libcalls_exit(const struct call_site *site, uintptr_t stack);
 
 #endif

@@ -1,6 +1,6 @@
 /* See trampoline.h. The route, and later the site, arrives in r11.
  *
- * Every register that any calling convention uses is kept. The runtime has no AVX or x87 code, and
+ * Every register that any calling convention uses is saved. The runtime has no AVX or x87 code, and
  * SSE code leaves the upper halves of vectors alone, so 16 bytes of each are enough. */
 #include "arch/function.inc"
 #include "libcalls/trampoline.h"

@@ -10,7 +10,8 @@
 
 enum { FIRST_FRAMES = 256 };
 
-/* The old memory stays, for a hook that a signal has interrupted. */
+/* The old frames are never unmapped, since a hook that a signal has interrupted may still use them.
+ */
 static bool make_room(struct paused_calls *calls, uint32_t depth)
 {
     uint32_t capacity = MAX(MIN(depth, DWELL_DEPTH_MAX) * 4, FIRST_FRAMES);
@@ -27,7 +28,8 @@ static bool make_room(struct paused_calls *calls, uint32_t depth)
     return true;
 }
 
-/* Fails if the place is that of a reopened frame, whose end only a visit can record. */
+/* Fails if the new frame would overwrite one that the drain has reopened. The slow path must first
+ * record the end of that one. */
 static bool try_to_enter(struct thread *thread, struct dwell_slot frame)
 {
     struct paused_calls *calls = &thread->writer->paused;
@@ -57,7 +59,8 @@ static void enter(struct dwell_slot frame)
     os_restore_signals(signals);
 }
 
-/* Whether the exit is from a call that the ring does not know of. */
+/* Pops the frames down to the call that is exiting. Returns whether that is all there is to do: the
+ * call began during the pause, so the ring has no entry for it. */
 static bool unwind_to_exit(struct paused_calls *calls, uint64_t what)
 {
     uint64_t address = dwell_slot_address(what);
@@ -92,7 +95,7 @@ void paused_calls_track_slowly(uint64_t what, uintptr_t stack)
         append_event((struct event){what, stack, 0, 0}, clock_counter(), true);
 }
 
-/* How many frames outlive a jump to `stack`, counting all that are reopened. */
+/* How many frames outlive a jump to `stack`, counting every reopened frame as one that does. */
 static uint32_t depth_after_jump(struct paused_view view, uintptr_t stack)
 {
     uint32_t kept = view.depth;

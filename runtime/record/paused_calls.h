@@ -1,4 +1,4 @@
-/* What the hooks do during a pause: they keep the stack of thread/paused_stack.h. */
+/* What the hooks do during a pause: they maintain the stack of thread/paused_stack.h. */
 #pragma once
 
 #include "process/mode.h"
@@ -19,7 +19,8 @@ static inline __attribute__((always_inline)) void paused_calls_track(uint64_t wh
     reopened = atomic_load_explicit(&calls->reopened, memory_order_relaxed);
     if (what & DWELL_SLOT_ENTER) {
         if (likely(depth < calls->capacity && depth >= reopened && pause_is_on())) {
-            /* The frames are at least as new as the capacity. */
+            /* Read `frames` after `capacity`: make_room() in a signal handler sets them in that
+             * order. */
             atomic_signal_fence(memory_order_seq_cst);
             calls->frames[depth] = (struct dwell_slot){what, stack};
             atomic_store_explicit(&writer->slow_gap, 0, memory_order_relaxed);

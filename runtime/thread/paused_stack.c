@@ -36,7 +36,7 @@ static void reopen(struct thread *thread, struct reading *reading, struct paused
 {
     if (view.depth <= view.reopened || !thread_make_room(thread, TIME_SLOTS))
         return;
-    /* The thread may have had events while the pause was ending. */
+    /* Never later than `until_ns`: the thread may have had events while the pause was ending. */
     ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_TIME, 1),
              pause_is_on() ? reading->until_ns : MIN(pause_last_end_ns(), reading->until_ns));
     ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_PAUSED, 0), reading->paused_ns);
@@ -70,7 +70,8 @@ void paused_stack_reopen(struct thread *thread, struct reading *reading)
     close_left_frames(thread, view);
     reopen(thread, reading, view);
     atomic_store_explicit(&calls->reopened, 0, memory_order_relaxed);
-    /* Even if it is empty: the visit undoes what an interrupted hook did to `slow_gap`. */
+    /* Count a change even if the stack was empty. The slow path resets `slow_gap`, so a hook that
+     * was interrupted after clearing it must start again. */
     paused_stack_set_depth(calls, view, 0);
 }
 
