@@ -1,3 +1,4 @@
+/* Encodes chunks as a block, compresses each of its streams, and appends it to the trace. */
 #include "drain/block_writer.h"
 
 #include "drain/module_writer.h"
@@ -18,14 +19,14 @@
 
 enum { COMPRESSIBLE_BYTES_MIN = 128, WINDOW_LOG = 18, HASH_LOG = 13 };
 
-/* Any recent value will do. */
+/* Bytes saved since the stacks were last repeated. Any recent value will do. */
 static PER_PROCESS _Atomic uint64_t bytes_since_stacks;
 
 static ZSTD_CCtx *find_compressor(struct block_writer *writer)
 {
     const ZSTD_compressionParameters largest = {WINDOW_LOG, HASH_LOG, HASH_LOG, 1, 4, 0, ZSTD_fast};
 
-    /* In memory of our own, so that zstd never calls the program's allocator. */
+    /* zstd gets memory of ours, so that it never calls the program's allocator. */
     if (!writer->compressor &&
         dwell_buffer_reserve(&writer->workspace, ZSTD_estimateCCtxSize_usingCParams(largest)))
         writer->compressor =
@@ -33,8 +34,8 @@ static ZSTD_CCtx *find_compressor(struct block_writer *writer)
     return writer->compressor;
 }
 
-/* Calls repeat, so matches do the work. Times are noise: looking for matches is a waste, and
- * entropy coding does it all. */
+/* Sequences of calls repeat, so they compress by matches. Times are noisy, so searching them for
+ * matches is a waste, and only entropy coding helps. */
 static void choose_parameters(ZSTD_CCtx *compressor, enum dwell_stream stream)
 {
     bool is_noise = stream == DWELL_STREAM_GAPS ||
@@ -65,7 +66,8 @@ static bool pack_stream(struct block_writer *writer, enum dwell_stream stream)
             ZSTD_compress2(compressor, (char *)writer->record.data + writer->record.bytes,
                            ZSTD_compressBound(raw->bytes), raw->data, raw->bytes);
     }
-    /* An error is a very large number. */
+    /* Store the stream as it is if it did not shrink. zstd's errors are very large numbers, so they
+     * land here too. */
     if (packed_bytes >= raw->bytes)
         return dwell_buffer_append(&writer->record, raw->data, raw->bytes);
     writer->encoder.block.streams[stream].packed_bytes = (uint32_t)packed_bytes;
@@ -114,7 +116,7 @@ static void add_chunk(struct block_writer *writer, const struct dwell_chunk *chu
     if (has_probe && !encoder->failed)
         overlap_learn(&probe, fenced_ps);
     if (encoder->block.flags & DWELL_BLOCK_ESTIMATES && !encoder->failed)
-        throttle_learn(sample, &writer->tallies);
+        throttle_learn(sample, &writer->throttle_scratch);
 }
 
 static bool save_block(struct block_writer *writer, struct thread *thread, uint32_t count)
@@ -137,7 +139,7 @@ static bool save_block(struct block_writer *writer, struct thread *thread, uint3
     return true;
 }
 
-/* The claim hands the ring's track from one drain thread to the next. */
+/* A claim makes this drain thread the ring's one consumer, and hands it the encoder's track. */
 static bool claim(struct thread *thread)
 {
     /* Pairs with the release in unclaim(). */
@@ -167,7 +169,7 @@ bool block_writer_save(struct block_writer *writer, struct thread *thread, uint3
     return has_saved;
 }
 
-/* Writes a block with no steps, and returns its size. */
+/* Writes a block that has the thread's stack and no steps, and returns its size. */
 static size_t repeat_stack(struct block_writer *writer, struct thread *thread)
 {
     struct dwell_chunk_header last = {

@@ -3,15 +3,19 @@
 
 #include "thread/thread.h"
 
-/* Zeroed, it is ready. */
+/* A zeroed struct is ready for use. */
 struct block_writer {
     struct dwell_encoder encoder;
-    struct dwell_buffer record, workspace, tallies;
+    struct dwell_buffer record;    /* The block as it goes into the file. */
+    struct dwell_buffer workspace; /* The memory of `compressor`. */
+    struct dwell_buffer throttle_scratch;
     struct ZSTD_CCtx_s *compressor;
 };
 
-/* Saves one block, if the ring has `least_chunks` sealed and no other thread is at it. */
+/* Saves one block, if the ring has at least `least_chunks` sealed and no other drain thread is
+ * saving it. Returns whether it did. */
 bool block_writer_save(struct block_writer *writer, struct thread *thread, uint32_t least_chunks);
-/* Under --keep-last, writes every thread's stack again before its last block can be dropped. That
- * takes up to a quarter of the space. For the main drain thread, between blocks. */
+/* Under --keep-last, writes each thread's stack again before the last block that holds it can be
+ * dropped. That takes up to a quarter of the space. The main drain thread calls it between
+ * blocks. */
 void block_writer_repeat_stacks(struct block_writer *writer);

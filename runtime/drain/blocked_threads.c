@@ -1,6 +1,7 @@
-/* The drain adds to a thread's ring only with the ring's lock, and only while the thread's
- * `slow_gap` is 0. Its hooks then fill no slot that they have not claimed already. That holds
- * whenever a ring has no chunk, has calls to reopen, or has not been visited since a pause. */
+/* Here the drain acts as the producer of a thread's ring. It does so only with the thread's lock
+ * held, and only while the thread's `slow_gap` is 0, so that the hooks fill no slot that they have
+ * not claimed already. `slow_gap` is 0 whenever a thread has no open chunk, has calls to reopen, or
+ * has not taken the slow path since a pause. */
 #include "drain/blocked_threads.h"
 
 #include "process/mode.h"
@@ -21,7 +22,8 @@ static bool try_to_make_room(struct thread *thread)
         !((number = pool_try_take()) || (pool_grow() == 0 && (number = pool_try_take()))))
         return false;
     if (thread->ring.chunk) {
-        /* A hook has filled its slot, or will see that the cursor has moved. */
+        /* Pairs with the check in append_fill(). After the barrier, a hook has either filled its
+         * slot or will see that the cursor has moved. */
         atomic_store(&thread->writer->cursor, 0);
         os_barrier_all_threads();
         ring_seal(&thread->ring);
@@ -37,7 +39,9 @@ static bool has_missed_pause(const struct thread *thread, uint64_t now_ns)
     return thread->clock.paused_ns < now_ns - stopwatch_read(&recorded_wall, now_ns);
 }
 
-/* Without a chunk there is no place for a sighting. Parking takes every thread's. */
+/* Whether the ring lacks calls that were entered during a pause, the note of a pause, or an open
+ * chunk. A thread with open calls needs a chunk, whose header says when it was last seen, and
+ * parking seals every thread's. */
 static bool is_behind(const struct thread *thread)
 {
     if (paused_stack_is_pending(thread))
@@ -63,7 +67,7 @@ static void take_chunk_if_needed(struct thread *thread)
         try_to_make_room(thread);
 }
 
-/* A thread that holds its lock is not silent. */
+/* A thread that holds its own lock is on the slow path, and so is not blocked in the program. */
 static void for_each_blocked_thread(void (*work)(struct thread *thread))
 {
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
@@ -81,12 +85,13 @@ void blocked_threads_prepare_resume(void)
 
 void blocked_threads_resume(void)
 {
-    /* A hook that can still fill a slot now has its claim in the cursor. */
+    /* Pairs with append_fill(). After the barrier, the cursor shows the claim of every hook that
+     * can still fill a slot. */
     os_barrier_all_threads();
     for_each_blocked_thread(catch_up);
 }
 
-static void note_sighting(const struct thread *thread, uint64_t now_ns, uint64_t wait_ns)
+static void note_last_seen(const struct thread *thread, uint64_t now_ns, uint64_t wait_ns)
 {
     struct dwell_chunk_header *header = &thread->ring.chunk->header;
 
@@ -109,7 +114,7 @@ bool blocked_threads_watch(struct thread *thread)
     if (is_behind(thread))
         catch_up(thread);
     else if (thread->ring.chunk)
-        note_sighting(thread, now_ns, wait_ns);
+        note_last_seen(thread, now_ns, wait_ns);
     os_unlock(&thread->lock);
     return true;
 }

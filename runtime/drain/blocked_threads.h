@@ -4,9 +4,12 @@
 
 #include "thread/thread.h"
 
-/* Before a pause ends: does the slow part of what follows, so that the program is not charged. */
+/* Call it before a pause ends. It takes the chunks that blocked_threads_resume() will need, so that
+ * this slow work is not counted as the program's time. */
 void blocked_threads_prepare_resume(void);
-/* After it has ended, and threads_alert(): reopens the calls that threads entered meanwhile. */
+/* Call it after the pause has ended and after threads_alert(). It reopens the calls that threads
+ * entered during the pause. */
 void blocked_threads_resume(void);
-/* Notes that the thread is still where its last event left it. Returns false if it is gone. */
+/* Notes that the thread is still in the call where its last event left it. Returns false if the
+ * thread is gone. */
 bool blocked_threads_watch(struct thread *thread);

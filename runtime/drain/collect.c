@@ -1,3 +1,4 @@
+/* The drain's passes over the list of threads. */
 #include "drain/collect.h"
 
 #include "drain/blocked_threads.h"
@@ -24,7 +25,7 @@ struct backlog collect_measure_backlog(void)
 
     for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
         backlog.ready_rings += ring_backlog(&thread->ring) >= ring_block_chunks();
-        backlog.is_dire |=
+        backlog.has_nearly_full_ring |=
             ring_backlog(&thread->ring) >= settings.ring_chunks - settings.ring_chunks / 8;
     }
     return backlog;

@@ -1,15 +1,16 @@
-/* Goes through the threads, and saves what their rings hold. Helpers may call only the first. */
+/* Goes through the threads, saves what their rings hold, and recycles those that are gone. Helpers
+ * may call only collect_ready_blocks(). */
 #pragma once
 
 #include "drain/block_writer.h"
 
-/* Saves a block of each ring that has one ready, and returns whether any had. `between`, unless
- * NULL, is called after each. */
+/* Saves a block from each ring that has one ready, and returns whether any had. `between`, unless
+ * it is NULL, is called after each block. */
 bool collect_ready_blocks(struct block_writer *writer, void (*between)(void));
 
 struct backlog {
     uint32_t ready_rings;
-    bool is_dire; /* Some ring is nearly full. */
+    bool has_nearly_full_ring;
 };
 
 struct backlog collect_measure_backlog(void);
@@ -17,6 +18,6 @@ struct backlog collect_measure_backlog(void);
 void collect_all_sealed(struct block_writer *writer, struct thread *thread);
 /* Takes back the chunks of threads that are ending, and returns whether there were any. */
 bool collect_from_ended_threads(struct block_writer *writer);
-/* Saves what slow threads have sealed, and notes the time for readers of a live or killed process.
- */
+/* Saves chunks that are too few to make a whole block, and notes when each thread was last seen,
+ * for readers of a live or killed process. */
 void collect_from_slow_threads(struct block_writer *writer);

@@ -1,3 +1,22 @@
+/* The main drain thread. It goes through these stages:
+ *
+ *   ABSENT   -> STARTING  A thread of the program, in drain_start().
+ *   STARTING -> WORKING   The drain, once it has opened the trace and made the first chunk.
+ *   STARTING -> FAILED    The drain, if it could not. Recording stops.
+ *   WORKING  -> ABSENT    The drain, after drain_finish() or when the program has no thread left.
+ *                         It first stops its helpers, saves every ring and closes the files.
+ *
+ * While it is WORKING, each round of serve() does the following:
+ *
+ *   1. It does what threads are waiting for: a drain_call(), and chunks for the pool. This is
+ *      repeated after each block of step 4.
+ *   2. It wakes or starts helpers if several rings are ready.
+ *   3. Once in TICK_PERIOD_NS, it does the periodic work of tick().
+ *   4. It saves one block from each ring that has one ready.
+ *   5. If no ring had, it sleeps on the wake futex until the next poll or tick.
+ *
+ * A drain_call() goes from CALL_NONE to CALL_ASKED in the caller, and then to CALL_BEGUN and back
+ * to CALL_NONE in the drain. A caller that gives up waiting stores CALL_NONE itself. */
 #include "drain/drain.h"
 
 #include "clock/clock.h"
@@ -19,10 +38,8 @@
 #include "store/ring_files.h"
 #include "store/store.h"
 
-#include <string.h>
-
 #define TICK_PERIOD_NS (100 * NS_PER_MS)
-/* While blocks keep coming, the drain looks for them by itself, which spares busy threads the
+/* For POLLING_NS after each block, the drain polls for the next, which spares busy threads the
  * system call to wake it. */
 #define POLL_PERIOD_NS (400 * NS_PER_US)
 #define POLLING_NS (3 * NS_PER_MS)
@@ -33,8 +50,9 @@ enum { POLLING_BLOCK_CHUNKS = 16, EXEC_TRIES = 2000 };
 enum stage { ABSENT, STARTING, WORKING, FAILED };
 enum call { CALL_NONE, CALL_ASKED, CALL_BEGUN };
 
-/* Its atomics are sequentially consistent: each flag is set before a wake, and tested before the
- * wait that the wake ends. */
+/* These atomics are sequentially consistent. Each is stored before a wake, and loaded before the
+ * wait that the wake ends. The store of CALL_ASKED publishes `work` and `data` to
+ * serve_threads(). */
 static PER_PROCESS struct drain {
     struct worker main;
     _Atomic uint32_t stage, call;
@@ -43,7 +61,7 @@ static PER_PROCESS struct drain {
     void *data;
 } drain;
 
-/* From before the program could pin its threads. */
+/* The cores that were allowed at the start, before the program could pin its threads. */
 static INHERITED cpu_set_t cores;
 static INHERITED uint32_t core_count;
 
@@ -52,7 +70,7 @@ void drain_prepare(void)
     core_count = os_allowed_cores(&cores);
 }
 
-/* What the program's threads wait for, and so comes before the next block. */
+/* Does the work that cannot wait until every ring has had its turn. */
 static void serve_threads(void)
 {
     uint32_t asked = CALL_ASKED;
@@ -68,6 +86,7 @@ static void serve_threads(void)
     block_writer_repeat_stacks(&drain.main.writer);
 }
 
+/* Carries out `dwell pause` or `dwell resume`, which leave their request in the header. */
 static void answer_request(void)
 {
     enum dwell_request request = header_read_request();
@@ -78,10 +97,6 @@ static void answer_request(void)
     store_save_header();
     header_clear_request(request);
 }
-
-struct schedule {
-    uint64_t tick_ns, watch_ns, rescue_ns;
-};
 
 void drain_follow_capabilities(void)
 {
@@ -99,23 +114,28 @@ bool drain_take_credentials(const struct credentials *credentials)
     return os_credentials_take(credentials);
 }
 
-/* The work that comes with time. Returns false if the program has no thread left. */
+/* When each kind of periodic work is next due. */
+struct schedule {
+    uint64_t tick_ns, watch_ns, rescue_ns;
+};
+
+/* Does the periodic work. Returns false if the program has no thread left. */
 static bool tick(struct schedule *next, uint64_t now_ns)
 {
     next->tick_ns = now_ns + TICK_PERIOD_NS;
-    /* The last one may have left by a raw system call. */
+    /* The program's last thread may have left by a raw system call, which no wrapper sees. */
     if (os_only_threads_left(helpers_count() + 1))
         return false;
     drain_follow_capabilities();
-    pool_keep_spare();
+    pool_ensure_spare();
     answer_request();
     store_heartbeat();
     if (now_ns >= next->watch_ns) {
         collect_from_slow_threads(&drain.main.writer);
         if (ring_files_are_outside_trace() && consumer_is_working())
             recent_save();
-        /* Thousands of threads take a while, and that must stay a small part of the time. But a
-         * drain that was only preempted must not stay away for long. */
+        /* Checking thousands of threads takes a while, so it gets at most a fiftieth of the drain's
+         * time. The limit is for a check that seemed long only because the drain was preempted. */
         next->watch_ns = now_ns + MIN((os_now_ns() - now_ns) * 50, WATCH_PERIOD_MAX_NS);
     }
     if (now_ns >= next->rescue_ns) {
@@ -142,7 +162,8 @@ static void serve(void)
         now_ns = os_now_ns();
         if (now_ns >= next.tick_ns && !tick(&next, now_ns))
             return;
-        /* Before the look at the rings, so that a thread which fills one after it sees the flag. */
+        /* This comes before the rings are checked. A thread that seals a chunk after that check
+         * then sees whether it must wake the drain. */
         consumer_set_polling(now_ns < polling_until_ns);
         if (collect_ready_blocks(&drain.main.writer, serve_threads)) {
             polling_until_ns =
@@ -184,7 +205,8 @@ static int run(void *unused __attribute__((unused)))
     } else {
         loss_stop(loss_from_status(status));
     }
-    /* After a stop, threads may still be writing, and readers will want what is there. */
+    /* If recording has stopped, the chunks stay: threads may still be writing to them, and readers
+     * want their events. */
     if (!loss_has_unsaved_events())
         pool_retire();
     recent_close(loss_has_unsaved_events());
@@ -195,7 +217,8 @@ static int run(void *unused __attribute__((unused)))
     return 0;
 }
 
-/* The kernel refuses a thread while another is in exec(), which may yet fail. */
+/* The kernel refuses to start a thread while another is in exec(). That exec may yet fail, so try
+ * again for a while. */
 static bool start_main_thread(bool may_be_in_exec)
 {
     for (int tries = may_be_in_exec ? EXEC_TRIES : 1; tries > 0; tries--) {

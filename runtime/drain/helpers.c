@@ -1,15 +1,16 @@
+/* Starts, wakes and stops the drain's helpers. */
 #include "drain/helpers.h"
 
 #include "drain/collect.h"
 
 enum { HELPERS_MAX = 63 };
 
-/* Its atomics are sequentially consistent: the flag is set before a wake, and tested before the
- * wait that the wake ends. */
+/* These atomics are sequentially consistent. helpers_stop() sets `must_finish` and then raises
+ * `wake_count`, and help() reads them in the other order, so no wake is lost. */
 static PER_PROCESS struct {
     struct worker *workers;
     uint32_t count;
-    _Atomic uint32_t wake_count; /* A futex. */
+    _Atomic uint32_t wake_count; /* The helpers' wake futex. */
     _Atomic bool must_finish;
 } helpers;
 
@@ -57,7 +58,7 @@ void helpers_share_work(uint32_t core_count)
 
     if (backlog.ready_rings < 2)
         return;
-    if (backlog.is_dire &&
+    if (backlog.has_nearly_full_ring &&
         helpers.count < MIN(MIN(backlog.ready_rings, core_count) - 1, HELPERS_MAX) &&
         (helpers.workers || (helpers.workers = os_map(HELPERS_MAX * sizeof *helpers.workers)))) {
         struct worker *helper = &helpers.workers[helpers.count];

@@ -1,15 +1,17 @@
-/* More threads that save blocks, for when the drain cannot keep up. Only the drain calls these. */
+/* Helpers are more drain threads, which only save blocks. Only the main drain thread calls these
+ * functions. */
 #pragma once
 
 #include "drain/block_writer.h"
 
+/* The main drain thread or a helper. */
 struct worker {
     struct os_thread thread;
     struct block_writer writer;
 };
 
-/* Wakes them if several rings are ready, and starts another if one is nearly full. */
+/* If several rings are ready, wakes the helpers, and starts another if a ring is nearly full. */
 void helpers_share_work(uint32_t core_count);
 uint32_t helpers_count(void);
-/* They are started again when they are needed. */
+/* Ends every helper. helpers_share_work() starts them again when they are needed. */
 void helpers_stop(void);

@@ -1,3 +1,4 @@
+/* Decides when each module's record and image are written. */
 #include "drain/module_writer.h"
 
 #include "filter/exclude.h"
@@ -18,8 +19,8 @@ static void write_image_once(struct module *module)
         image_write(module);
 }
 
-/* A process can be killed with all its events still in its rings, so these cannot wait to be seen
- * in a block. */
+/* The images of such modules are written at once, not when a block first refers to them, because a
+ * process can be killed with all its events still in its rings. */
 static bool is_likely_to_have_events(const struct module *module)
 {
     return module->record.flags & DWELL_MODULE_INSTRUMENTED && !exclude_covers_module(module);

@@ -1,4 +1,4 @@
-/* Gets the modules into the trace, on the drain threads. */
+/* Writes the records and images of modules to the trace, on the drain's threads. */
 #pragma once
 
 #include "common/format/format.h"
@@ -7,5 +7,5 @@
 
 /* Writes the modules that the process file lacks, and the images of those that have hooks. */
 void module_writer_update(void);
-/* Writes the images of the modules that these origins lie in. */
+/* Writes the images, if they are missing, of the modules that hold the functions of a block. */
 void module_writer_add_images(const struct dwell_origin *origins, size_t count);

@@ -1,3 +1,4 @@
+/* Switches the hooks' mode and the clocks for a pause, and notes the pause in the trace. */
 #include "drain/pause.h"
 
 #include "clock/clock.h"

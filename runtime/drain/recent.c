@@ -1,3 +1,4 @@
+/* The file of recent events has room for one chunk of each thread, which is updated in place. */
 #include "drain/recent.h"
 
 #include "ring/ring.h"
@@ -6,9 +7,11 @@
 #include "thread/threads.h"
 
 enum {
-    /* A hook may have claimed these and not yet filled them. */
-    UNSURE_SLOTS = 2,
-    /* An idle thread's chunk changes only in the time that it was last seen. */
+    /* A hook may have claimed this many slots and not yet filled them, so the next copy repeats
+     * them. */
+    UNFILLED_SLOTS_MAX = 2,
+    /* An idle thread's chunk changes only in when it was last seen, so it is copied only once in
+     * this many rounds. */
     IDLE_PERIOD_ROUNDS = 10,
 };
 
@@ -18,6 +21,7 @@ static PER_PROCESS struct file {
     uint32_t places;
 } file;
 
+/* Opens the file, or removes it if `flags` is 0. */
 static int open_file(int flags)
 {
     TEXT(name, DWELL_STEM_BYTES + sizeof DWELL_RECENT_SUFFIX);
@@ -39,17 +43,19 @@ static void write_part(const struct dwell_chunk *chunk, uint32_t place, const vo
         os_write_at(file.fd, start, bytes, offset);
 }
 
-/* A chunk that is reused meanwhile is in a block by then, and readers pass its copy over. */
+/* The chunk may be reused during the copy. Its events are in a block by then, so readers ignore the
+ * copy. */
 static void copy_chunk(struct recent_copy *copy, const struct dwell_chunk *chunk, uint32_t slots)
 {
     if (!copy->place)
         copy->place = ++file.places;
     if (copy->slots == 0) {
-        /* All of it, to clear what the last one left. */
+        /* If another chunk was copied here before, write the whole of this one to overwrite it. */
         write_part(chunk, copy->place, chunk,
                    copy->thread ? chunk + 1 : (void *)&chunk->slots[slots]);
     } else {
-        write_part(chunk, copy->place, &chunk->slots[copy->slots - MIN(copy->slots, UNSURE_SLOTS)],
+        write_part(chunk, copy->place,
+                   &chunk->slots[copy->slots - MIN(copy->slots, UNFILLED_SLOTS_MAX)],
                    &chunk->slots[MAX(slots, copy->slots)]);
         write_part(chunk, copy->place, chunk, chunk->slots);
     }
@@ -59,11 +65,11 @@ static void copy_chunk(struct recent_copy *copy, const struct dwell_chunk *chunk
 
 static void save_thread(struct thread *thread)
 {
-    struct recent_copy *copy = &thread->encoding.recent;
+    struct recent_copy *copy = &thread->recent;
     const struct dwell_chunk *chunk;
     uint32_t sealed, slots, serial;
 
-    /* Not held while writing, or a slow disk would hold up the thread. */
+    /* The lock is released before the write, or a slow disk would hold up the thread. */
     if (!os_try_lock(&thread->lock))
         return;
     chunk = thread->ring.chunk;
@@ -75,7 +81,8 @@ static void save_thread(struct thread *thread)
     serial = chunk ? thread->serial : 0;
     sealed = atomic_load_explicit(&thread->ring.sealed, memory_order_relaxed);
     os_unlock(&thread->lock);
-    /* A thread that is filling chunks has its recent past in blocks. */
+    /* A thread that has sealed a chunk since the last round needs no copy, since its recent events
+     * go into blocks. */
     if (sealed != copy->sealed) {
         copy->sealed = sealed;
         copy->slots = 0;
@@ -93,11 +100,11 @@ void recent_save(void)
         save_thread(thread);
 }
 
-void recent_close(bool keeps_events)
+void recent_close(bool has_unsaved_events)
 {
     if (!file.is_open)
         return;
-    if (!keeps_events && open_file(0) < 0)
+    if (!has_unsaved_events && open_file(0) < 0)
         os_truncate(file.fd, 0);
     os_close(file.fd);
     file.is_open = false;

@@ -1,12 +1,13 @@
-/* Copies the open chunks of slow threads into the trace, while the rings are outside it.
+/* Copies the open chunks of slow threads into the trace, when the rings file is outside it.
  *
  * Such a chunk may hold hours of a thread's life. With the copy, a reader that cannot reach the
- * rings, on another host or after a restart, lacks only the last moments. */
+ * rings file, on another machine or after a reboot, lacks only the last moments. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* For the drain. */
+/* For the main drain thread: copies what has changed since the last call. */
 void recent_save(void);
-void recent_close(bool keeps_events);
+/* The file is removed, unless the rings have events that are in no block. */
+void recent_close(bool has_unsaved_events);

@@ -1,4 +1,4 @@
-/* Reads back the steps that the encoder has made of one chunk, to learn from them. */
+/* Reads back the steps that the encoder has made of one chunk, for overlap.c and throttle.c. */
 #pragma once
 
 #include "common/format/encoder.h"
@@ -9,7 +9,7 @@ struct sample {
 };
 
 struct sample_step {
-    uint64_t passed_ns; /* The program's part of it. */
+    uint64_t passed_ns; /* Since the last step, without the slow path's time. */
     bool is_timed;
     bool is_exit;
     uint64_t entered; /* The function's address, or 0. */
@@ -48,8 +48,8 @@ static inline struct sample_step sample_take_step(struct sample *sample)
 
 enum { SAMPLE_FUNCTIONS = 1 << 16 };
 
-/* A function's place in a direct-mapped table of what is known about it. */
-static inline size_t sample_place(uint64_t address)
+/* A function's index in a direct-mapped table of SAMPLE_FUNCTIONS entries. */
+static inline size_t sample_index(uint64_t address)
 {
     return (address >> 4 ^ address >> 20) % SAMPLE_FUNCTIONS;
 }

@@ -1,3 +1,5 @@
+/* Finds chunks for threads that wait: from ended threads, by growing the pool, or by saving
+ * early. */
 #include "drain/supply.h"
 
 #include "drain/collect.h"
@@ -15,12 +17,12 @@ void supply_pool(struct block_writer *writer)
 
     if (!(pool_ran_out() || pool_is_low()) || !consumer_is_working()) {
         if (pool_has_waiters())
-            pool_announce();
+            pool_wake_waiters();
         return;
     }
     if (!collect_from_ended_threads(writer) || pool_is_low() || pool_is_small())
         status = pool_grow();
-    /* With no room for more, the chunks that there are must go round faster. */
+    /* The pool cannot grow, so free chunks by saving every ring now, even as small blocks. */
     if (status < 0) {
         helpers_stop();
         for (struct thread *thread = threads_first(); thread; thread = thread->next)
@@ -28,10 +30,11 @@ void supply_pool(struct block_writer *writer)
         if (!has_saved && pool_is_empty() && (status = pool_grow_anywhere()) < 0)
             loss_stop(loss_from_status(status));
     }
-    pool_announce();
+    pool_wake_waiters();
 }
 
-/* Its thread may be on the slow path, and waiting for us. */
+/* Takes the thread's lock. The thread may hold it while waiting for the drain, so the drain goes on
+ * working between tries. Returns false if recording has stopped. */
 static bool lock_while_serving(struct block_writer *writer, struct thread *thread)
 {
     static INHERITED _Atomic uint32_t never;
@@ -48,13 +51,14 @@ static bool lock_while_serving(struct block_writer *writer, struct thread *threa
 
 void supply_and_flush(struct block_writer *writer)
 {
-    /* After the first barrier, a hook that can still fill a slot has its claim in the cursor. After
-     * the second, it has filled the slot, or will see that the cursor has moved. */
+    /* First wait for every thread to leave the slow path. */
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (lock_while_serving(writer, thread))
             os_unlock(&thread->lock);
     }
     threads_alert();
+    /* Both barriers pair with append_fill(). After this one, the cursor shows the claim of every
+     * hook that can still fill a slot. */
     os_barrier_all_threads();
     for (struct thread *thread = threads_first(); thread && lock_while_serving(writer, thread);
          thread = thread->next) {
@@ -62,9 +66,10 @@ void supply_and_flush(struct block_writer *writer)
         thread_close_chunk(thread);
         os_unlock(&thread->lock);
     }
+    /* After this one, such a hook has filled its slot, or will see that the cursor has moved. */
     os_barrier_all_threads();
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         collect_all_sealed(writer, thread);
-        holes_forget_chunks(&thread->ring.holes);
+        holes_detach_chunks(&thread->ring.holes);
     }
 }

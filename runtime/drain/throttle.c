@@ -1,3 +1,4 @@
+/* Averages the timed calls of each function, and throttles it through the filter cache. */
 #include "drain/throttle.h"
 
 #include "filter/cache.h"
@@ -5,23 +6,24 @@
 #include <string.h>
 
 enum {
-    /* A function is throttled once this many calls took less than this on average, callees and
-     * their hooks included, and is timed again if they come to take more. */
-    PROOF_CALLS = 32,
+    /* After every DECISION_CALLS calls, a function is throttled if its calls average less than
+     * TINY_TOTAL_NS, callees and their hooks included, and is timed again if they do not. */
+    DECISION_CALLS = 32,
     TINY_TOTAL_NS = 1500,
-    /* Old samples fade, so that the estimate follows the program. */
-    MEMORY_CALLS = 4096,
-    /* A sampled step that took this long was interrupted, or is no tiny function's. */
+    /* At this count the sums are halved, so that the estimate follows changes in the program. */
+    HISTORY_CALLS = 4096,
+    /* Steps are capped at this. A longer one was interrupted, or is not in a tiny function. */
     STEP_NS_MAX = 20000,
 };
 
-/* Direct-mapped: a function that loses its place is timed again. */
-static INHERITED struct knowledge {
+/* Direct-mapped, and guarded by `lock`. A function that is evicted is timed again. A forked child
+ * inherits the filter cache, so it needs these estimates too. */
+static INHERITED struct function_stats {
     uint64_t address;
     int64_t self_ps;
     uint64_t total_ns;
     uint64_t calls;
-} * known;
+} * stats;
 static PER_PROCESS struct os_lock lock;
 
 struct open_call {
@@ -30,9 +32,9 @@ struct open_call {
     uint64_t start_ns;
 };
 
-static struct knowledge *find_place(uint64_t address)
+static struct function_stats *stats_entry(uint64_t address)
 {
-    return &known[sample_place(address)];
+    return &stats[sample_index(address)];
 }
 
 static void stop_throttling(uint64_t address)
@@ -43,20 +45,20 @@ static void stop_throttling(uint64_t address)
 
 static void learn_call(uint64_t address, int64_t self_ps, uint64_t total_ns)
 {
-    struct knowledge *function = find_place(address);
+    struct function_stats *function = stats_entry(address);
 
     if (address < DWELL_REGION_LIMIT)
         return;
     if (function->address != address) {
         stop_throttling(function->address);
-        *function = (struct knowledge){.address = address};
+        *function = (struct function_stats){.address = address};
     }
     function->self_ps += self_ps;
     function->total_ns += total_ns;
-    if (++function->calls == MEMORY_CALLS)
-        *function = (struct knowledge){address, function->self_ps / 2, function->total_ns / 2,
-                                       MEMORY_CALLS / 2};
-    if (function->calls % PROOF_CALLS != 0)
+    if (++function->calls == HISTORY_CALLS)
+        *function = (struct function_stats){address, function->self_ps / 2, function->total_ns / 2,
+                                            HISTORY_CALLS / 2};
+    if (function->calls % DECISION_CALLS != 0)
         return;
     if (function->total_ns >= function->calls * TINY_TOTAL_NS)
         stop_throttling(address);
@@ -64,9 +66,9 @@ static void learn_call(uint64_t address, int64_t self_ps, uint64_t total_ns)
         filter_cache_set(address, ACTION_COUNT);
 }
 
-/* Only calls that were timed all through count. So a call that outlasts its sample does not, and a
- * function that often does, such as the top of a recursion, can be throttled with its leaves: its
- * self time is still estimated from like calls. */
+/* A call counts only if it lies within the chunk and all its steps were timed. So a function whose
+ * long calls outlast a chunk, such as a recursive one, can be throttled on the evidence of its
+ * short calls. Its self time is still estimated from calls of the same function. */
 static void learn_steps(struct sample sample, struct open_call *stack)
 {
     struct open_call *top = stack;
@@ -109,7 +111,7 @@ void throttle_learn(struct sample sample, struct dwell_buffer *scratch)
         return;
     memset(scratch->data, 0, sizeof(struct open_call));
     os_lock(&lock);
-    if (known || (known = os_map(SAMPLE_FUNCTIONS * sizeof *known)))
+    if (stats || (stats = os_map(SAMPLE_FUNCTIONS * sizeof *stats)))
         learn_steps(sample, scratch->data);
     os_unlock(&lock);
 }
@@ -119,8 +121,8 @@ void throttle_put_estimates(struct dwell_encoder *encoder)
     struct dwell_origin *origins = encoder->origins.data;
 
     os_lock(&lock);
-    for (size_t i = 0; known && i < encoder->origins.bytes / sizeof *origins; i++) {
-        const struct knowledge *function = find_place(origins[i].address);
+    for (size_t i = 0; stats && i < encoder->origins.bytes / sizeof *origins; i++) {
+        const struct function_stats *function = stats_entry(origins[i].address);
 
         if (function->address == origins[i].address && function->calls > 0)
             origins[i].estimate_ps =

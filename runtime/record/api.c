@@ -1,4 +1,4 @@
-/* What dwell.h calls. */
+/* The functions behind dwell.h: regions, marks and pausing. */
 #include "dwell.h"
 
 #include "drain/pause.h"
@@ -29,7 +29,7 @@ static void mark(const char *text)
 
     if (!mode_is_recording() || !slow_path_enter(&path, 0))
         return;
-    /* The pieces must not be parted by the end of a block. */
+    /* Make room for the whole text first, so that the end of a block cannot split it. */
     thread_make_room(path.thread, (uint32_t)(length / sizeof(uint64_t) + 1));
     for (size_t done = 0; done <= length; done += sizeof(uint64_t)) {
         uint64_t piece = 0;

@@ -7,9 +7,10 @@
 #include "store/loss.h"
 #include "thread/thread.h"
 
-/* A program may recover from a stack overflow, but not while signals are blocked. So if a visit
- * would run out of stack, the fault comes here. Reading harms nothing that lies beyond a stack. */
-static __attribute__((noinline)) void probe_stack(void)
+/* A program may recover from a stack overflow, but not while signals are blocked. So read as deep
+ * as the slow path will go, to take any fault before blocking them. A read, unlike a write, cannot
+ * harm what lies beyond the stack. */
+static __attribute__((noinline)) void touch_stack(void)
 {
     enum { SLOW_PATH_STACK_BYTES = 1536 };
     char room[SLOW_PATH_STACK_BYTES];
@@ -47,11 +48,11 @@ void append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint64_t cu
     }
     if (writer != &idle_writer)
         cancel_claim(writer, event, cursor);
-    probe_stack();
+    touch_stack();
     append_on_slow_path(event, counter);
 }
 
-static bool was_passed_over(const struct dwell_slot *slot)
+static bool was_hole(const struct dwell_slot *slot)
 {
     struct thread *thread = session_own_thread();
     bool was_passed;
@@ -71,9 +72,9 @@ void append_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *s
 
     if (own_writer->is_scratch)
         return;
-    probe_stack();
+    touch_stack();
     signals = os_block_signals();
-    if (was_passed_over(slot))
+    if (was_hole(slot))
         append_on_slow_path((struct event){what, stack, site, hook}, 0);
     os_restore_signals(signals);
 }

@@ -1,11 +1,15 @@
-/* How a thread adds an event to its ring.
+/* How a thread adds an event to its ring. An event goes one of three ways:
  *
- * It claims a slot with one instruction, tests one condition, and fills the slot. A signal handler
- * may add events at any point between: it claims the slots that follow. If the handler runs for so
- * long that the drain finds the first slot still empty, the drain sets that chunk aside, and the
- * interrupted hook, seeing that the cursor has moved, writes its event again.
+ *   1. The fast path, inlined in the hooks, claims a slot with one instruction and fills it, if
+ *      the chunk has room and the gap since the last event is below the writer's `slow_gap`.
+ *   2. After a longer gap, append_slowly() still fills the slot if the CPU clock need not be read
+ *      yet. clock/thread_clock.h says when it must be.
+ *   3. Otherwise the claim is cancelled, and the event takes the slow path: see slow_path.h.
  *
- * All else happens on the slow path, with signals blocked: see visit.h. */
+ * A signal handler may add events between the claim and the fill. It claims the slots that follow.
+ * If it runs for so long that the drain finds the first slot still empty, the slot is a hole
+ * (ring/holes.h). The interrupted hook then sees that the cursor has moved, and records its event
+ * again. */
 #pragma once
 
 #include "record/event.h"
@@ -13,6 +17,7 @@
 /* `cursor` is from before the claim. `counter` is 0 if it was not read. */
 void append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint64_t cursor, uint64_t site,
                    uintptr_t hook);
+/* The cursor moved before `slot` was filled. Records the event again if the drain missed it. */
 void append_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *slot, uint64_t site,
                             uintptr_t hook);
 
@@ -25,14 +30,15 @@ append_fill(struct writer *writer, struct event event, uint64_t counter, uint64_
         slot_store(slot + 1, event.site, event.hook);
     slot_store(slot, event.what, dwell_slot_when(event.stack, counter));
     atomic_signal_fence(memory_order_seq_cst);
-    /* Pairs with the barrier in supply_and_flush(), which stands in for a fence here. */
+    /* Pairs with os_barrier_all_threads() in drain/supply.c and drain/blocked_threads.c, which
+     * spares this path a real fence. */
     if (unlikely(atomic_load_explicit(&writer->cursor, memory_order_relaxed) !=
                  cursor + event_step(event)))
         append_check_late_fill(event.what, event.stack, slot, event.site, event.hook);
 }
 
-/* Read the counter before the claim: then a handler that comes between makes the gap negative,
- * which is very long. */
+/* The caller reads the counter before the claim. If a signal handler records events in between, the
+ * gap is negative, which as an unsigned number sends the event down the slow path. */
 static inline __attribute__((always_inline)) void append_event(struct event event, uint64_t counter,
                                                                bool is_timed)
 {

@@ -1,3 +1,5 @@
+/* Times batches of empty calls into a scratch writer, and maintains a moving average of each
+ * kind. */
 #include "record/calibrate.h"
 
 #include "filter/cache.h"
@@ -12,13 +14,14 @@ enum {
     SAMPLE_CALLS = SCRATCH_SLOTS / 3,
     FIRST_SAMPLES = 6,
     SMOOTHING = 8,
-    /* The hooks also cost the caller registers and inlining, which no measurement here can see. */
+    /* The hooks also cost their caller registers and inlining, which cannot be measured here. The
+     * stated error allows this fraction of a hook's cost for that. */
     UNSEEN_DIVISOR = 8,
 };
 
 enum kind { TIMED, UNTIMED, LIBCALL, FENCED, KINDS };
 
-/* What new threads start from. Any recent values will do. */
+/* The latest means, from which new threads and forked children start. Any recent values will do. */
 static INHERITED _Atomic uint32_t latest_ps[KINDS];
 
 static INHERITED void (*call_with_hooks)(void), (*call_into_library)(void);
@@ -29,7 +32,7 @@ void calibrate_set_calls(void (*with_hooks)(void), void (*into_library)(void))
     call_into_library = into_library;
 }
 
-/* The picoseconds that one event of a call takes. */
+/* Times a batch of calls, and returns the picoseconds for each event. */
 static uint32_t sample_ps(struct thread *thread, void (*call)(void), bool is_fenced)
 {
     struct writer scratch = {.cursor = (uint64_t)SCRATCH_SLOTS << CURSOR_ROOM_SHIFT |
@@ -53,16 +56,18 @@ static uint32_t sample_ps(struct thread *thread, void (*call)(void), bool is_fen
                                         2);
 }
 
-/* Returns how far the sample lay from the mean. */
+/* Moves the mean towards the sample, and returns how far apart they were. */
 static uint32_t smooth(uint32_t *mean_ps, uint32_t sample)
 {
-    /* A sample far above the rest was interrupted, and one far below shows that they were. */
+    /* A sample far above the mean was interrupted, so it is capped. A sample far below shows that
+     * the earlier ones were, so it replaces the mean. */
     int64_t difference = (int64_t)MIN(sample, *mean_ps + *mean_ps / 2) - *mean_ps;
 
     *mean_ps = sample < *mean_ps / 2 ? sample : (uint32_t)(*mean_ps + difference / SMOOTHING);
     return (uint32_t)(difference < 0 ? -difference : difference);
 }
 
+/* Measures one kind of call again, and returns how far the sample lay from the mean. */
 static uint32_t update(struct thread *thread, uint32_t *mean_ps, enum kind kind)
 {
     void (*call)(void) = kind == LIBCALL ? call_into_library : call_with_hooks;
@@ -93,7 +98,8 @@ void calibrate(struct thread *thread)
     struct dwell_cost *cost = &thread->calibration.cost;
     uint32_t deviation_ps;
 
-    /* While paused, the hooks would do less than they will. */
+    /* During a pause the hooks do less, so they cannot be measured. A cost of 1 stands for unknown
+     * until they can. */
     if (!mode_is_recording() || (settings.clock == DWELL_CLOCK_EXACT && cost->timed_ps)) {
         cost->timed_ps = MAX(cost->timed_ps, MAX(atomic_load(&latest_ps[TIMED]), 1));
         return;
@@ -111,7 +117,8 @@ void calibrate(struct thread *thread)
         cost->libcall_ps = thread->calibration.libcall_total_ps -
                            MIN(cost->timed_ps, thread->calibration.libcall_total_ps);
     }
-    /* Throttling has estimates of its own, and clock_gettime() is fenced already. */
+    /* Probes are needless under --throttle, which has estimates of its own, and with
+     * clock_gettime(), which is fenced already. */
     if (thread->ring.chunk && chunk_has_probe(thread->ring.chunk->header.number) &&
         clock_has_cycle_counter && settings.clock != DWELL_CLOCK_NONE &&
         !(settings.features & DWELL_FEATURE_THROTTLE) && recording_mode() != HOOKS_GENERAL) {

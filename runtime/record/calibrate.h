@@ -3,9 +3,12 @@
 
 #include "thread/thread.h"
 
-/* Once, at the start: the two ways to call an empty function that it times. */
+/* Once, at the start. Takes the two empty calls to time: one through the hooks, and one through the
+ * trampoline of --libcalls. */
 void calibrate_set_calls(void (*with_hooks)(void), void (*into_library)(void));
-/* Updates ring->cost, which is then never 0. Only during a visit. */
+/* Updates the thread's calibration, after which its `timed_ps` is never 0. Call it only on the slow
+ * path. */
 void calibrate(struct thread *thread);
-/* Under --clock=exact, each event takes as long to leave the slow path as it took to reach it. */
+/* Under --clock=exact every event takes the slow path. Takes the time that an event needed to get
+ * there as the cost of a hook, since the way back is about as long. */
 void calibrate_note_arrival(struct thread *thread, uint64_t delay_ns);

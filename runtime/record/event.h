@@ -4,7 +4,7 @@
 #include "ring/ring.h"
 #include "thread/writer.h"
 
-/* An event is one slot, or two if `site` is not 0. */
+/* An event is one slot, or two if `site` is not 0. common/format/ring.h has their layout. */
 struct event {
     uint64_t what;
     uintptr_t stack;
@@ -12,6 +12,7 @@ struct event {
     uintptr_t hook;
 };
 
+/* What claiming the event's slots adds to a cursor. */
 static inline uint64_t event_step(struct event event)
 {
     return event.site ? 2 * CURSOR_STEP : CURSOR_STEP;

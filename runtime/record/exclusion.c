@@ -1,3 +1,5 @@
+/* Has the drain match a module against the filters, the first time that a thread needs the
+ * answer. */
 #include "record/exclusion.h"
 
 #include "filter/exclude.h"

@@ -1,5 +1,5 @@
-/* Whether the filters leave a function out. For the hooks, with no lock held: it may start the
- * drain. */
+/* Whether the filters leave a function out. Call it with no lock held, since it may start the drain
+ * and wait for it. */
 #pragma once
 
 #include <stdbool.h>

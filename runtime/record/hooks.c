@@ -1,3 +1,5 @@
+/* Turns a call of a hook into an event, as the mode says (process/mode.h). The common modes are
+ * inlined in the hooks, and all others go through record_in_any_mode(). */
 #include "record/hooks.h"
 
 #include "clock/clock.h"
@@ -18,6 +20,7 @@
 
 enum { EARLY_CALLS_MAX = 512 };
 
+/* Calls made before the runtime could start, while the process has one thread. */
 static INHERITED struct {
     struct {
         enum dwell_slot_kind kind;
@@ -37,7 +40,7 @@ ALWAYS_INLINE struct event call_event(enum dwell_slot_kind kind, uintptr_t addre
                           has_site ? hook : 0};
 }
 
-/* For a function that is not in the cache. Returns what to do with this one call. */
+/* Puts a function in the filter cache, and returns what to do with this call of it. */
 static enum action decide_action(uintptr_t address)
 {
     if (exclusion_applies(address)) {
@@ -49,13 +52,14 @@ static enum action decide_action(uintptr_t address)
     return ACTION_TIME;
 }
 
-/* Notes the body of a coroutine that makes this entry, if one does. */
+/* If this entry comes from a coroutine's body that has no hooks, notes that body first. The
+ * function entered is either inlined in the body or called by it. */
 static void note_coroutine_body(uintptr_t address, uintptr_t caller, uintptr_t stack,
                                 uintptr_t hook)
 {
-    uintptr_t host = coroutines_find_body(hook);
-    uintptr_t body = host ? host : coroutines_find_body(caller);
-    enum dwell_note note = host ? DWELL_NOTE_INLINED_IN_BODY : DWELL_NOTE_CALLED_BY_BODY;
+    uintptr_t enclosing = coroutines_find_body(hook);
+    uintptr_t body = enclosing ? enclosing : coroutines_find_body(caller);
+    enum dwell_note note = enclosing ? DWELL_NOTE_INLINED_IN_BODY : DWELL_NOTE_CALLED_BY_BODY;
 
     if (body && body != address && !exclusion_applies(body))
         append_event((struct event){dwell_note_what(note, body), stack, 0, 0}, clock_counter(),
@@ -83,7 +87,8 @@ static void record_generally(uintptr_t address, uintptr_t caller, uintptr_t stac
         append_event(event, clock_counter(), true);
 }
 
-/* Returns whether recording has begun. */
+/* Starts the runtime, or saves the call for later if it is too early. Returns whether the runtime
+ * has started. */
 static bool start_or_save_call(enum dwell_slot_kind kind, uintptr_t address, uintptr_t caller,
                                uintptr_t stack, uintptr_t hook)
 {
@@ -117,6 +122,7 @@ static __attribute__((noinline)) void record_in_any_mode(uintptr_t address, uint
         loss_count_event();
 }
 
+/* Records an event of a probe: see drain/overlap.h. */
 static __attribute__((noinline)) void append_fenced(uint64_t what, uintptr_t stack, uint64_t site,
                                                     uintptr_t hook)
 {

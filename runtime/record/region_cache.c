@@ -1,3 +1,4 @@
+/* A direct-mapped cache in front of store/regions.h. */
 #include "record/region_cache.h"
 
 #include "modules/modules.h"
@@ -5,10 +6,12 @@
 #include "session/session.h"
 #include "store/regions.h"
 
-enum { RECENT = 1024, NUMBER_BITS = 16 };
+enum { CACHE_ENTRIES = 1024, NUMBER_BITS = 16 };
 
-/* The address of a text, above its number if it is a literal. One word, so it needs no ordering. */
-static INHERITED _Atomic uint64_t recent[RECENT];
+/* Each entry is the address of a name above its number. The number is 0 unless the name is a
+ * literal, since other text may change. An entry is one word, so it needs no ordering. A forked
+ * child inherits the numbers too. */
+static INHERITED _Atomic uint64_t cache[CACHE_ENTRIES];
 
 static void ask_drain(void *name)
 {
@@ -28,8 +31,8 @@ static __attribute__((noinline)) uint32_t find_by_text(const char *name)
 
 uint32_t region_cache_find(const char *name)
 {
-    _Atomic uint64_t *remembered = &recent[(uintptr_t)name % RECENT];
-    uint64_t entry = atomic_load_explicit(remembered, memory_order_relaxed);
+    _Atomic uint64_t *cached = &cache[(uintptr_t)name % CACHE_ENTRIES];
+    uint64_t entry = atomic_load_explicit(cached, memory_order_relaxed);
     bool is_known = entry >> NUMBER_BITS == (uintptr_t)name;
     uint32_t number = is_known ? (uint16_t)entry : 0;
 
@@ -38,8 +41,7 @@ uint32_t region_cache_find(const char *name)
     number = find_by_text(name);
     if (!is_known) {
         entry = (uint64_t)(uintptr_t)name << NUMBER_BITS;
-        atomic_store_explicit(remembered,
-                              modules_is_constant((uintptr_t)name) ? entry | number : entry,
+        atomic_store_explicit(cached, modules_is_constant((uintptr_t)name) ? entry | number : entry,
                               memory_order_relaxed);
     }
     return number;

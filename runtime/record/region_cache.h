@@ -3,5 +3,5 @@
 
 #include <stdint.h>
 
-/* It is not 0. A new name is in the trace before this returns. */
+/* Never returns 0. A new name is in the trace before this returns. */
 uint32_t region_cache_find(const char *name);

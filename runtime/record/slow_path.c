@@ -1,3 +1,4 @@
+/* The slow path, and its uses when a thread begins, forks and ends. */
 #include "record/slow_path.h"
 
 #include "filter/cache.h"
@@ -17,15 +18,16 @@
 #include <string.h>
 
 enum {
-    /* An anchor, a stall and an event with its site. */
-    END_SLOTS = 4,
-    /* Under --throttle, every call is timed in one chunk of so many. */
+    /* Leaving takes an anchor, a note of a stall, and an event with its site. */
+    LEAVING_SLOTS = 4,
+    /* Under --throttle, every call is timed in one chunk out of this many. */
     SAMPLE_PERIOD_CHUNKS = 37,
 };
 
 static INHERITED pthread_key_t ending_key;
 static INHERITED int (*set_specific)(pthread_key_t key, const void *value);
 
+/* In a forked child, the thread begins with the frames that were open in its parent. */
 static void inherit_stack(struct thread *thread, const struct thread *parent)
 {
     if (parent->is_saved_for_fork) {
@@ -55,7 +57,8 @@ struct thread *slow_path_attach_thread(void)
     return thread;
 }
 
-/* Returns the thread's ring, locked, once the drain is there to serve it. */
+/* Returns the calling thread's state, locked, once the session is running. Sets `was_delayed` if it
+ * had to wait for that. */
 static struct thread *lock_thread(bool *was_delayed)
 {
     for (;;) {
@@ -106,7 +109,8 @@ static struct reading read_clocks(struct thread *thread, struct moment now, uint
     uint64_t last_counter = thread->writer->last_counter, until_ns, gap;
     struct reading reading;
 
-    /* A signal handler may have had events since. */
+    /* If a signal handler has recorded events since `counter` was read, the value is out of
+     * date. */
     if ((int64_t)(counter - last_counter) < 0)
         counter = 0;
     until_ns = thread_clock_arrival_ns(&thread->clock, now, counter);
@@ -120,7 +124,8 @@ static struct reading read_clocks(struct thread *thread, struct moment now, uint
     return reading;
 }
 
-/* A child's inherited frames are in no chunk. Only a block keeps them if it is killed. */
+/* A forked child's inherited frames are in no chunk, so they would be lost if it were killed. Have
+ * the drain write them in a block at once. */
 static void save_inherited_stack(struct thread *thread)
 {
     if (atomic_load_explicit(&thread->ring.sealed, memory_order_relaxed) != 0 ||
@@ -131,6 +136,7 @@ static void save_inherited_stack(struct thread *thread)
     thread_make_room(thread, 0);
 }
 
+/* Ends the frames that a vfork child left open, as if by a longjmp back to the call of vfork. */
 static void vfork_end_child_frames(struct thread *thread)
 {
     if (!thread->vfork_child_gone_ns)
@@ -174,7 +180,8 @@ void slow_path_put(struct slow_path *path, enum dwell_note note, uint64_t value,
         ring_put(&path->thread->ring, dwell_note_what(note, value), when);
 }
 
-static void start_chunk(struct thread *thread)
+/* Decides how the events of a newly opened chunk are timed. */
+static void plan_chunk_timing(struct thread *thread)
 {
     uint32_t number = thread->ring.chunk->header.number;
     bool is_sample = settings.clock != DWELL_CLOCK_NONE && number % SAMPLE_PERIOD_CHUNKS == 0;
@@ -193,7 +200,7 @@ static uint64_t anchor_note(uint64_t counter)
                                                   (counter & DWELL_SLOT_TIME_MASK));
 }
 
-static void put_ending(struct slow_path *path, const struct event *event)
+static void put_anchor_and_event(struct slow_path *path, const struct event *event)
 {
     struct thread *thread = path->thread;
     struct moment now;
@@ -201,7 +208,7 @@ static void put_ending(struct slow_path *path, const struct event *event)
 
     if (thread->ring.chunk->header.number != path->first_chunk ||
         thread->calibration.cost.timed_ps == 0)
-        start_chunk(thread);
+        plan_chunk_timing(thread);
     now = clock_now();
     stall_ns = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
     if (stall_ns)
@@ -218,10 +225,10 @@ static void put_ending(struct slow_path *path, const struct event *event)
     atomic_store(&thread->writer->slow_gap, thread_clock_arm(&thread->clock, now));
 }
 
-/* Gives the tracer the time since the anchor that ended the slow path, unless there were events
- * since. Signals are unblocked, so this goes like a hook. A note that is filled in late is not
- * missed. */
-static void note_return(struct moment anchor)
+/* In a sandbox, unblocking signals is slow, so a second anchor counts that time as the tracer's. It
+ * is left out if there have been events since the first. Signals are no longer blocked, so the slot
+ * is claimed as in a hook. If it becomes a hole, losing the note does no harm. */
+static void put_second_anchor(struct moment anchor)
 {
     const struct event note = {0};
     struct writer *writer = own_writer;
@@ -250,7 +257,7 @@ static void close_path(struct slow_path *path)
     os_unlock(&thread->lock);
     os_restore_signals(path->signals);
     if (clock_is_sandboxed)
-        note_return(armed);
+        put_second_anchor(armed);
 }
 
 void slow_path_leave(struct slow_path *path, const struct event *event)
@@ -261,8 +268,8 @@ void slow_path_leave(struct slow_path *path, const struct event *event)
         thread->noted_epoch = modules_epoch();
         slow_path_put(path, DWELL_NOTE_EPOCH, 0, thread->noted_epoch);
     }
-    if (thread_make_room(thread, END_SLOTS))
-        put_ending(path, event);
+    if (thread_make_room(thread, LEAVING_SLOTS))
+        put_anchor_and_event(path, event);
     else
         loss_count(event != NULL);
     close_path(path);
@@ -284,7 +291,8 @@ void slow_path_run_as_overhead(void (*work)(void *data), void *data)
     os_restore_signals(signals);
 }
 
-/* Other destructors may make calls after this one, so the ring lasts until the thread is gone. */
+/* The destructor of `ending_key`. Later destructors may still make calls, so the thread's state
+ * stays until the drain finds that the thread is gone. */
 static void note_thread_ending(void *data)
 {
     struct thread *thread = data;
@@ -313,8 +321,9 @@ void slow_path_start(void)
     pthread_key_t keys[KEYS_WITHOUT_ALLOCATION];
     size_t count = 0;
 
-    /* Ours is the last of the early ones. The glibc of another namespace numbers its keys from 0
-     * again, but keeps their values in the same place. */
+    /* Take the last key that needs no allocation, and give the others back. A glibc in another
+     * dlmopen namespace numbers its keys from 0 again but stores their values in the same array, so
+     * a low key would collide. */
     while (count < COUNT_OF(keys) && create_key(&keys[count], note_thread_ending) == 0 &&
            keys[count++] < KEYS_WITHOUT_ALLOCATION - 1)
         continue;
@@ -333,7 +342,8 @@ void slow_path_before_fork(void)
 
     if (!thread)
         return;
-    /* The visit reopens the calls that were entered during a pause. */
+    /* Calls that were entered during a pause are not in the track until the slow path has reopened
+     * them. */
     thread->is_saved_for_fork =
         !thread->ring.chunk && ring_backlog(&thread->ring) == 0 && !paused_stack_is_pending(thread);
     if (thread->is_saved_for_fork || !slow_path_enter(&path, 0))

@@ -1,5 +1,10 @@
-/* The slow path. During a visit the thread has signals blocked and holds its ring's lock, and its
- * time is the tracer's, not the program's. */
+/* The slow path does all that the hooks leave out: it sets a new thread up, reads the CPU clock,
+ * opens chunks and waits for the drain.
+ *
+ * Between slow_path_enter() and slow_path_leave(), the thread has signals blocked and holds its own
+ * lock, and its time counts as the tracer's, not the program's. Entering notes the time up to which
+ * the program ran. Leaving notes an anchor, which ties the counter to the wall clock at the moment
+ * when the program goes on. */
 #pragma once
 
 #include "record/event.h"
@@ -7,10 +12,10 @@
 
 struct slow_path {
     struct thread *thread;
-    uint64_t signals;
-    uint64_t since_ns;
-    uint32_t alerts;
-    uint32_t first_chunk;
+    uint64_t signals;     /* The mask to restore. */
+    uint64_t since_ns;    /* When the program stopped running. */
+    uint32_t alerts;      /* threads_alert_count() on entry. */
+    uint32_t first_chunk; /* How many chunks the ring had sealed on entry. */
 };
 
 /* `counter` is when the program stopped running, or 0 for now. Returns false, with nothing held, if
@@ -18,16 +23,18 @@ struct slow_path {
 bool slow_path_enter(struct slow_path *path, uint64_t counter);
 /* Adds a note that is not timed. */
 void slow_path_put(struct slow_path *path, enum dwell_note note, uint64_t value, uint64_t when);
-/* Ends the visit with `event`, which may be NULL. */
+/* Leaves the slow path, and records `event` unless it is NULL. */
 void slow_path_leave(struct slow_path *path, const struct event *event);
 
-/* Runs `work` with signals blocked and no lock held, and keeps its time out of the program's. */
+/* Runs `work` with signals blocked and no lock held, and counts its time as the tracer's. */
 void slow_path_run_as_overhead(void (*work)(void *data), void *data);
 
-/* The calling thread's state, which is made if need be. Signals must be blocked. */
+/* Returns the calling thread's state, and makes it if need be. Signals must be blocked. */
 struct thread *slow_path_attach_thread(void);
 
+/* Once, at the start: arranges to learn when each thread ends. */
 void slow_path_start(void);
-/* Before a fork, and after it in the parent. */
+/* The parent's handlers for fork(). The first lets the drain catch up with this thread, so that the
+ * child can copy its open frames from the encoder's track. */
 void slow_path_before_fork(void);
 void slow_path_after_fork(void);

@@ -1,3 +1,4 @@
+/* The notes for a switch of stacks, as between fibers. */
 #include "record/switches.h"
 
 #include "clock/clock.h"
@@ -7,7 +8,8 @@
 #include "record/hooks.h"
 #include "thread/thread.h"
 
-/* Not inlined: the address of a thread-local variable does not last through a switch. */
+/* These are not inlined, because a compiler may reuse the address of a thread-local variable across
+ * the switch, after which this may be another thread. */
 __attribute__((noinline)) const void *switches_note_suspend(uintptr_t stack)
 {
     hooks_note(DWELL_NOTE_SUSPEND, stack);
@@ -16,7 +18,8 @@ __attribute__((noinline)) const void *switches_note_suspend(uintptr_t stack)
 
 __attribute__((noinline)) void switches_note_resume(uintptr_t stack, const void *thread)
 {
-    /* A fiber that has moved brings its calls along, even to a thread that has made none. */
+    /* A fiber from another thread brings its open calls along. hooks_note() would drop the note if
+     * this thread has made no calls yet. */
     if (thread && thread != own_thread && mode_is_recording())
         append_event(
             (struct event){dwell_note_what(DWELL_NOTE_RESUME, 1), stack & ~(uintptr_t)15, 0, 0},

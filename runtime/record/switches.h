@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* `stack` is the stack pointer of the function that switches. The second takes what the first gave
- * on that stack. */
+/* `stack` is the stack pointer of the function that switches. Pass switches_note_resume() what
+ * switches_note_suspend() returned on the same stack, so that it can tell a change of thread. */
 const void *switches_note_suspend(uintptr_t stack);
 void switches_note_resume(uintptr_t stack, const void *thread);

@@ -1,3 +1,4 @@
+/* Runs libunwind on a stack of its own, and shields the program from its locks and descriptors. */
 #include "record/unwind.h"
 
 #include "common/launch/untraced.h"
@@ -19,7 +20,7 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
-#define FORK_PATIENCE_NS NS_PER_S
+#define FORK_WAIT_MAX_NS NS_PER_S
 
 enum { CALLERS_MAX = 128, UNWINDER_STACK_BYTES = 128 << 10 };
 
@@ -32,14 +33,17 @@ static INHERITED struct {
     __typeof__(swapcontext) *swap_context;
 } library;
 
-/* libunwind takes locks, which a child would never see released. So forks and unwinding take turns.
- * Sequentially consistent: each side counts itself, then reads the other. */
+/* libunwind takes locks, which a forked child would never see released. So forks and unwinding take
+ * turns. These counts are sequentially consistent: begin_fork() and take_turn() each raise their
+ * own and then read the other. end_fork_in_child() zeroes them, because PER_PROCESS variables are
+ * not zeroed until the child's first event. */
 static INHERITED _Atomic uint32_t fork_count, unwinding_count;
-/* The threads inside libunwind, and in the upper half their process. A fork that ran out of
- * patience, or ran no handlers, leaves the parent's there. */
+/* How many threads are inside libunwind, and in the high half their pid. A child sees its parent's
+ * count here if the fork gave up waiting or ran no handlers. */
 static INHERITED _Atomic uint64_t inside;
 
-/* Bounded, since the other side may be waiting for a lock that this thread holds. */
+/* The wait has a deadline, since the other side may be waiting for a lock that this thread
+ * holds. */
 static bool await_zero(_Atomic uint32_t *count, uint64_t deadline_ns)
 {
     for (uint32_t seen; (seen = atomic_load(count)) != 0;) {
@@ -53,7 +57,7 @@ static bool await_zero(_Atomic uint32_t *count, uint64_t deadline_ns)
 static void begin_fork(void)
 {
     atomic_fetch_add(&fork_count, 1);
-    await_zero(&unwinding_count, os_now_ns() + FORK_PATIENCE_NS);
+    await_zero(&unwinding_count, os_now_ns() + FORK_WAIT_MAX_NS);
 }
 
 static void end_fork_in_parent(void)
@@ -77,7 +81,7 @@ static void end_turn(void)
 
 static bool take_turn(void)
 {
-    uint64_t deadline_ns = os_now_ns() + FORK_PATIENCE_NS;
+    uint64_t deadline_ns = os_now_ns() + FORK_WAIT_MAX_NS;
 
     do {
         atomic_fetch_add(&unwinding_count, 1);
@@ -88,7 +92,8 @@ static bool take_turn(void)
     return false;
 }
 
-/* Fails if a thread of an ancestor may hold a lock of libunwind's. */
+/* Fails if a thread was inside libunwind when an ancestor forked, since its locks may be held for
+ * good. */
 static bool enter_library(void)
 {
     uint64_t own = (uint64_t)identity_get()->facts.pid << 32, seen = atomic_load(&inside);
@@ -100,19 +105,19 @@ static bool enter_library(void)
     return false;
 }
 
-/* libunwind tests addresses through a pipe, which the program could close and whose numbers it
- * could then reuse. Reading our own memory as another process would needs no descriptor. */
+/* Replaces libunwind's own reader. That one tests addresses through a pipe, whose descriptors the
+ * program could close and reuse. os_is_readable() needs no descriptor. */
 static int access_memory(unw_addr_space_t space __attribute__((unused)), unw_word_t address,
                          unw_word_t *value, int is_write, void *cursor __attribute__((unused)))
 {
-    enum { NEAR_BYTES = 4096 };
+    enum { PAGE_BYTES_MIN = 4096 };
     static THREAD_LOCAL uintptr_t readable_pages[2];
-    uintptr_t page = address / NEAR_BYTES;
+    uintptr_t page = address / PAGE_BYTES_MIN;
 
     if (is_write)
         return -UNW_EINVAL;
     if (page != 0 && page == readable_pages[page % 2] &&
-        address % NEAR_BYTES <= NEAR_BYTES - sizeof *value) {
+        address % PAGE_BYTES_MIN <= PAGE_BYTES_MIN - sizeof *value) {
         memcpy(value, (void *)address, sizeof *value);
         return 0;
     }
@@ -123,10 +128,12 @@ static int access_memory(unw_addr_space_t space __attribute__((unused)), unw_wor
     return 0;
 }
 
-/* One for each thread. libunwind needs more stack than a signal handler or a coroutine may have. */
+/* Each thread has an unwinder with its own stack, because libunwind needs more stack than a signal
+ * handler or a coroutine may have. */
 struct unwinder {
-    /* libunwind calls libc, which may call instrumented code of the program's. */
-    struct writer muted;
+    /* Discards events while libunwind runs. It calls libc, which may call instrumented code in the
+     * program. */
+    struct writer scratch;
     ucontext_t program, own;
     uintptr_t traced_stack; /* Of the traced function, whose own frame is not a caller. */
     uintptr_t address;      /* In the frame that libunwind is stepping out of. */
@@ -154,8 +161,9 @@ static void walk_program_stack(void)
     }
 }
 
-/* libunwind's dl_iterate_phdr(). For us it gives only the module of the frame at hand, which needs
- * no lock: code that is on the stack stays loaded. The program may use libunwind too. */
+/* Replaces dl_iterate_phdr() in libunwind. While the runtime unwinds, it gives only the module of
+ * the current frame, which needs no lock because code on the stack stays loaded. If the program
+ * uses libunwind too, its calls get the real function. */
 static int iterate_modules(int (*visit)(struct dl_phdr_info *info, size_t bytes, void *data),
                            void *data)
 {
@@ -163,7 +171,7 @@ static int iterate_modules(int (*visit)(struct dl_phdr_info *info, size_t bytes,
     const struct link_map *link;
     struct dl_phdr_info info;
 
-    if (!unwinder || own_writer != &unwinder->muted)
+    if (!unwinder || own_writer != &unwinder->scratch)
         return dl_iterate_phdr(visit, data);
     if (!(link = loader_find(unwinder->address)))
         return 0;
@@ -171,7 +179,8 @@ static int iterate_modules(int (*visit)(struct dl_phdr_info *info, size_t bytes,
     return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
 }
 
-/* It is loaded privately because it also defines _Unwind_*, which would break C++ exceptions. */
+/* libunwind is loaded with RTLD_LOCAL because it also defines _Unwind_*, which would break C++
+ * exceptions. */
 const char *unwind_start(void)
 {
     unw_accessors_t *(*get_accessors)(unw_addr_space_t space);
@@ -195,7 +204,9 @@ const char *unwind_start(void)
     if (!library.init_local || !library.step || !library.get_register || !get_accessors || !space)
         return "libunwind.so.8 lacks a function that --unwind needs";
     imports_redirect(loader_find((uintptr_t)library.step), "dl_iterate_phdr", iterate_modules);
-    /* Its first use opens that pipe, at the numbers that ours gets here. */
+    /* The first call into libunwind opens the pipe that access_memory() makes needless. Opening and
+     * closing a pipe just before shows which descriptors it will get, so that they can be
+     * closed. */
     if (os_make_pipe(pipe_ends) < 0)
         return "--unwind needs two free descriptors to start";
     os_close(pipe_ends[0]);
@@ -216,9 +227,9 @@ static void find_callers(void *data)
     if (!take_turn())
         return;
     if (enter_library()) {
-        unwinder->muted = (struct writer){
+        unwinder->scratch = (struct writer){
             .is_scratch = true, .outermost_stack = UINTPTR_MAX, .unwinder = unwinder};
-        own_writer = &unwinder->muted;
+        own_writer = &unwinder->scratch;
         library.make_context(&unwinder->own, walk_program_stack, 0);
         library.swap_context(&unwinder->program, &unwinder->own);
         own_writer = writer;
@@ -228,7 +239,8 @@ static void find_callers(void *data)
     errno = host_errno;
 }
 
-/* With signals blocked, as they then are on the unwinder's stack. */
+/* Returns the thread's unwinder, and makes it if need be. Signals must be blocked: the unwinder's
+ * context takes its signal mask from here. */
 static struct unwinder *find_unwinder(void)
 {
     struct unwinder *unwinder;

@@ -1,12 +1,14 @@
+/* The wake futex of the rings' consumer. */
 #include "ring/consumer.h"
 
 #include "store/loss.h"
 
-/* Its atomics are sequentially consistent: each flag is set before a wake, and tested before the
- * wait that the wake ends. */
+/* These atomics are sequentially consistent. consumer_wake() raises `wake_count` and then tests
+ * `is_asleep`, while consumer_sleep() sets `is_asleep` and then tests `wake_count`, so no wake is
+ * lost. */
 static PER_PROCESS struct {
     struct os_thread *_Atomic thread;
-    _Atomic uint32_t wake_count; /* A futex. */
+    _Atomic uint32_t wake_count; /* The wake futex. */
     _Atomic bool is_asleep, is_polling;
 } consumer;
 
@@ -14,7 +16,8 @@ bool consumer_is_working(void)
 {
     const struct os_thread *thread = atomic_load(&consumer.thread);
 
-    /* It may have finished in between. */
+    /* The kernel zeroes the tid when the thread ends. Look twice, because between the loads the
+     * consumer may have finished in good order, or even been started again. */
     if (thread && atomic_load(&thread->tid) == 0 && atomic_load(&consumer.thread) &&
         atomic_load(&thread->tid) == 0)
         loss_stop(DWELL_LOSS_NO_THREAD);
@@ -28,7 +31,7 @@ void consumer_wake(void)
         os_wake_all(&consumer.wake_count);
 }
 
-void consumer_nudge(void)
+void consumer_wake_unless_polling(void)
 {
     if (!atomic_load(&consumer.is_polling))
         consumer_wake();

@@ -1,4 +1,5 @@
-/* What a ring knows of the thread that empties it: whether it is there, and how to wake it. */
+/* How the producers of the rings find and wake their consumer, which is the main drain thread. It
+ * lives here so that ring/ need not know drain/. */
 #pragma once
 
 #include "os/os.h"
@@ -6,15 +7,15 @@
 /* From any thread: */
 bool consumer_is_working(void);
 void consumer_wake(void);
-/* The same, for work that can wait until it next polls. */
-void consumer_nudge(void);
+/* For work that can wait until the consumer next polls. This spares busy threads a system call. */
+void consumer_wake_unless_polling(void);
 
 /* For the consumer: */
 
-/* NULL when it has finished. If its thread ends before that, recording stops. */
+/* Pass NULL once the consumer has finished. If its thread dies before that, recording stops. */
 void consumer_set_thread(struct os_thread *thread);
-/* While it polls, nudges do not wake it, which spares busy threads a system call. */
 void consumer_set_polling(bool is_polling);
-/* Read this before looking for work. The sleep then ends at once if there was a wake since. */
+/* Read the count before looking for work, and pass it to consumer_sleep(), which returns at once if
+ * there has been a wake since. */
 uint32_t consumer_wake_count(void);
 void consumer_sleep(uint32_t wake_count, uint64_t timeout_ns);

@@ -1,3 +1,4 @@
+/* Lists a ring's holes, and decides when their chunks can be reused. */
 #include "ring/holes.h"
 
 #include "ring/pool.h"
@@ -5,16 +6,17 @@
 #include <string.h>
 
 enum {
-    DOUBTFUL_MAX = 8,
-    /* A nested handler lies at least a signal frame deeper, and that is larger than this. */
+    ABANDONED_MAX = 8,
+    /* Two handlers whose stack heights differ by less than this are not nested, since a signal
+     * frame is larger. */
     SAME_HEIGHT_BYTES = 512,
 };
 
 struct hole {
     const struct dwell_slot *slot; /* NULL once it is filled. */
-    uint64_t height;               /* Of the first call after it; 0 until there is one. */
-    uint32_t chunk;
-    bool is_doubtful;
+    uint64_t height;               /* On the stack, of the next call; 0 until there is one. */
+    uint32_t chunk;                /* 0 if its pool has been retired. */
+    bool is_abandoned;
 };
 
 static struct hole *first_hole(const struct holes *holes)
@@ -27,7 +29,7 @@ static size_t hole_count(const struct holes *holes)
     return holes->list.bytes / sizeof(struct hole);
 }
 
-static bool keeps_chunk(const struct holes *holes, uint32_t chunk)
+static bool holds_chunk(const struct holes *holes, uint32_t chunk)
 {
     for (size_t i = 0; i < hole_count(holes); i++) {
         if (first_hole(holes)[i].chunk == chunk)
@@ -43,28 +45,28 @@ static void remove_hole(struct holes *holes, size_t index)
 
     memmove(hole, hole + 1, (hole_count(holes) - index - 1) * sizeof *hole);
     holes->list.bytes -= sizeof *hole;
-    if (chunk && !keeps_chunk(holes, chunk))
+    if (chunk && !holds_chunk(holes, chunk))
         pool_give(chunk, DWELL_CHUNK_SLOTS);
 }
 
-static void remove_needless(struct holes *holes)
+static void remove_filled_and_abandoned(struct holes *holes)
 {
-    size_t doubtful = 0;
+    size_t abandoned = 0;
 
     for (size_t i = hole_count(holes); i-- > 0;) {
         const struct hole *hole = first_hole(holes) + i;
 
-        if (!hole->slot || (hole->is_doubtful && ++doubtful > DOUBTFUL_MAX))
+        if (!hole->slot || (hole->is_abandoned && ++abandoned > ABANDONED_MAX))
             remove_hole(holes, i);
     }
 }
 
-/* The call is the first of the handler that made the newest holes. */
+/* Takes the stack height of the first call after the newest holes, which their handler made. */
 static void note_call(struct holes *holes, uint64_t height)
 {
     for (struct hole *hole = first_hole(holes); hole < first_hole(holes) + hole_count(holes);
          hole++) {
-        hole->is_doubtful |= hole->height != 0 && hole->height < height + SAME_HEIGHT_BYTES;
+        hole->is_abandoned |= hole->height != 0 && hole->height < height + SAME_HEIGHT_BYTES;
         if (hole->height == 0)
             hole->height = height;
     }
@@ -108,7 +110,7 @@ void holes_release_chunk(struct holes *holes, uint32_t chunk, const struct dwell
             continue;
         look_for_call(holes, track, next, found[i]);
         next = found[i] + 1;
-        /* Without memory to list it, the chunk is never used again. */
+        /* If there is no memory to list the hole, its chunk is never used again. */
         dwell_buffer_append(&holes->list, &(struct hole){.slot = found[i], .chunk = chunk},
                             sizeof(struct hole));
         has_holes = true;
@@ -116,7 +118,7 @@ void holes_release_chunk(struct holes *holes, uint32_t chunk, const struct dwell
     look_for_call(holes, track, next, end);
     if (!has_holes)
         pool_give(chunk, pool_chunk(chunk)->header.used_slots);
-    remove_needless(holes);
+    remove_filled_and_abandoned(holes);
     os_unlock(&holes->lock);
 }
 
@@ -143,7 +145,7 @@ void holes_free_chunks(struct holes *holes)
     os_unlock(&holes->lock);
 }
 
-void holes_forget_chunks(struct holes *holes)
+void holes_detach_chunks(struct holes *holes)
 {
     os_lock(&holes->lock);
     for (size_t i = 0; i < hole_count(holes); i++)

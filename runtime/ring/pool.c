@@ -1,3 +1,4 @@
+/* The pool's free list, a lock-free stack of chunk numbers, and the rules for growing it. */
 #include "ring/pool.h"
 
 #include "ring/consumer.h"
@@ -9,20 +10,24 @@
 enum {
     CHUNKS_MAX = 1 << 18,
     GROWTH_CHUNKS_MAX = 12,
-    CROWD_CHUNKS_MAX = 64,
+    WAITERS_GROWTH_CHUNKS_MAX = 64,
     SMALL_POOL_CHUNKS = 16
 };
 
+/* Indexed by chunk number. A forked child reads it to retire its parent's chunks, and then reuses
+ * it. */
 static INHERITED struct entry {
     struct dwell_chunk *chunk;
     _Atomic uint32_t next_free;
 } * entries;
 
 static PER_PROCESS struct {
-    /* A count of changes above the first free number, so that a stale view cannot win. */
+    /* The low half is the first free chunk. The high half counts changes, so that a
+     * compare-and-swap from a stale value fails (the ABA problem). */
     _Atomic uint64_t free_list;
     _Atomic int32_t free_count;
-    _Atomic uint32_t count, supply, waiters;
+    _Atomic uint32_t count, waiters;
+    _Atomic uint32_t wake_count; /* The futex on which threads wait for a chunk. */
     _Atomic bool cannot_grow;
     _Atomic bool ran_out;
 } pool;
@@ -62,22 +67,24 @@ uint32_t pool_take(void)
 
     if (number) {
         if (pool_is_low())
-            consumer_nudge();
+            consumer_wake_unless_polling();
         return number;
     }
     atomic_store_explicit(&pool.ran_out, !pool.cannot_grow, memory_order_relaxed);
-    /* Sequentially consistent with pool_announce(): it sees a waiter, or we see its supply. */
+    /* Sequentially consistent with pool_wake_waiters(): either that sees this waiter, or this
+     * thread sees the new `wake_count`. */
     atomic_fetch_add(&pool.waiters, 1);
     while (consumer_is_working()) {
-        uint32_t supply = atomic_load(&pool.supply);
+        uint32_t wake_count = atomic_load(&pool.wake_count);
 
         number = pool_try_take();
         if (number)
             break;
         consumer_wake();
-        stall_wait(&stall, &pool.supply, supply);
+        stall_wait(&stall, &pool.wake_count, wake_count);
     }
-    /* Only as many were woken as there were chunks, so the rest rely on these to ask for more. */
+    /* The drain wakes only as many waiters as there are chunks, so ask it for more on behalf of the
+     * rest. */
     if (atomic_fetch_sub(&pool.waiters, 1) > 1)
         consumer_wake();
     return number;
@@ -101,18 +108,19 @@ void pool_give(uint32_t number, uint32_t used_slots)
     struct dwell_chunk *chunk = pool_chunk(number);
 
     chunk->header.thread = 0;
-    /* A reader that copies the chunk checks its header again afterwards. */
+    /* Another process may be copying the chunk from the rings file. It checks the header again
+     * afterwards, so `thread` must be cleared before the slots are. */
     atomic_thread_fence(memory_order_release);
     memset(chunk, 0, sizeof chunk->header + used_slots * sizeof *chunk->slots);
     add_free(number);
 }
 
-void pool_announce(void)
+void pool_wake_waiters(void)
 {
     /* Sequentially consistent with pool_take(). */
-    atomic_fetch_add(&pool.supply, 1);
+    atomic_fetch_add(&pool.wake_count, 1);
     if (atomic_load(&pool.waiters) > 0)
-        os_wake(&pool.supply,
+        os_wake(&pool.wake_count,
                 consumer_is_working() ? MAX(atomic_load(&pool.free_count), 1) : INT_MAX);
 }
 
@@ -131,7 +139,8 @@ bool pool_is_empty(void)
     return atomic_load_explicit(&pool.free_count, memory_order_relaxed) <= 0 && pool_has_waiters();
 }
 
-/* A process that is short or idle stays at one chunk for each thread. */
+/* A pool of one or two chunks does not grow ahead of need, so that a short or idle process stays at
+ * one chunk for each thread. */
 bool pool_is_low(void)
 {
     return pool_is_empty() || (chunk_count() > 2 && !pool.cannot_grow &&
@@ -153,8 +162,10 @@ int pool_grow(void)
 {
     uint32_t first = chunk_count();
     uint32_t waiters = atomic_load_explicit(&pool.waiters, memory_order_relaxed);
-    /* For a crowd, but not so many at once that a small disk would refuse them all. */
-    uint32_t more = MAX(MIN(first / 2, MAX(MIN(waiters, CROWD_CHUNKS_MAX), GROWTH_CHUNKS_MAX)), 1);
+    /* Many waiters get more chunks at once, but not so many that a small disk would refuse the
+     * lot. */
+    uint32_t more =
+        MAX(MIN(first / 2, MAX(MIN(waiters, WAITERS_GROWTH_CHUNKS_MAX), GROWTH_CHUNKS_MAX)), 1);
     struct dwell_chunk *chunks;
     int status;
 
@@ -184,15 +195,16 @@ int pool_grow_anywhere(void)
     return status;
 }
 
-void pool_keep_spare(void)
+void pool_ensure_spare(void)
 {
     if (atomic_load_explicit(&pool.free_count, memory_order_relaxed) <= 0 && !pool.cannot_grow &&
         consumer_is_working() && pool_grow() == 0)
-        pool_announce();
+        pool_wake_waiters();
 }
 
 void pool_retire(void)
 {
+    /* Each run of adjacent chunks takes one system call. */
     for (uint32_t first = 1, end; first <= chunk_count(); first = end) {
         for (end = first + 1; end <= chunk_count() && pool_chunk(end) == pool_chunk(end - 1) + 1;)
             end++;

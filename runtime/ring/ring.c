@@ -1,3 +1,4 @@
+/* Both ends of a ring's queue. */
 #include "ring/ring.h"
 
 #include "process/settings.h"
@@ -5,13 +6,11 @@
 #include "ring/pool.h"
 #include "ring/stall.h"
 
-#include <string.h>
-
 enum { BLOCK_CHUNKS_MAX = 32 };
 
 uint32_t ring_block_chunks(void)
 {
-    /* Under --keep-last, a block must be small beside what is kept. */
+    /* --keep-last drops whole blocks, so a block must be small beside its limit. */
     uint64_t fitting = settings.keep_last_bytes ? settings.keep_last_bytes >> 15 : BLOCK_CHUNKS_MAX;
 
     return (uint32_t)MAX(MIN(MIN(settings.ring_chunks / 3, BLOCK_CHUNKS_MAX), fitting), 1);
@@ -24,10 +23,11 @@ uint32_t ring_queued_chunk(const struct ring *ring, uint32_t count)
 
 uint32_t ring_backlog(const struct ring *ring)
 {
-    /* Shows the freed queue entries and the track. Pairs with the store in ring_release(). */
+    /* Makes the freed queue entries and the encoder's track visible. Pairs with the store in
+     * ring_release(). */
     uint32_t released = atomic_load_explicit(&ring->released, memory_order_acquire);
 
-    /* Shows the sealed chunks. Pairs with the release in ring_seal(). */
+    /* Makes the sealed chunks visible. Pairs with the release in ring_seal(). */
     return atomic_load_explicit(&ring->sealed, memory_order_acquire) - released;
 }
 
@@ -73,7 +73,8 @@ void ring_seal(struct ring *ring)
 
     if (!ring->chunk)
         return;
-    /* For a reader of the file, which takes this to mean that the chunk is whole. */
+    /* Pairs with a reader of the rings file, for which a count other than 0 means that the chunk is
+     * whole. */
     __atomic_store_n(&ring->chunk->header.used_slots,
                      (uint32_t)(ring->position - ring->chunk->slots), __ATOMIC_RELEASE);
     ring->queue[sealed & (settings.queue_chunks - 1)] = ring->chunk_number;
@@ -89,7 +90,8 @@ bool ring_await_backlog_below(struct ring *ring, uint32_t limit)
     while (ring_backlog(ring) >= limit && consumer_is_working()) {
         uint32_t released;
 
-        /* Sequentially consistent with ring_release(): it sees the flag, or we see its count. */
+        /* Sequentially consistent with ring_release(): either that sees the flag, or this thread
+         * sees the new count. */
         atomic_store(&ring->is_awaited, true);
         released = atomic_load(&ring->released);
         consumer_wake();
@@ -109,7 +111,7 @@ void ring_release(struct ring *ring, uint32_t count, const struct dwell_encoder 
     atomic_store(&ring->released, released + count);
     if (atomic_exchange(&ring->is_awaited, false))
         os_wake_all(&ring->released);
-    pool_announce();
+    pool_wake_waiters();
 }
 
 bool ring_reclaim_hole(struct ring *ring, const struct dwell_slot *slot)

@@ -1,3 +1,4 @@
+/* Waits for the drain in short rounds, and checks between them that the disk still answers. */
 #include "ring/stall.h"
 
 #include "common/format/shared_memory.h"
@@ -5,7 +6,6 @@
 #include "store/loss.h"
 #include "store/store.h"
 
-/* How often a waiting thread looks around. */
 #define ROUND_NS (100 * NS_PER_MS)
 #define ROUND_FOR_SIGNALS_NS (10 * NS_PER_MS)
 #define URGENT_LIMIT_NS NS_PER_S
@@ -14,10 +14,12 @@
 /* A program that has run on for this long after a signal was not ended by it. */
 enum { ENDING_NOTE_S = 10 };
 
-/* One more than the count of writes when a wait was given up. Any recent value will do. */
+/* os_write_count() + 1 when a wait was last given up, so that later waits give up at once unless a
+ * write has completed since. Any recent value will do. */
 static PER_PROCESS _Atomic uint64_t given_up_at;
 
-/* The signal may have gone to another thread, which now waits for this one. */
+/* Whether `dwell record` has lately noted a signal that ends programs. This thread may not see the
+ * signal itself: another thread may have taken it, and now be waiting for this one. */
 static bool launcher_wants_end(void)
 {
     TEXT(path, STORE_RUN_PATH_BYTES);

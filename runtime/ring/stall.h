@@ -1,17 +1,18 @@
-/* How a thread of the program waits for the drain.
+/* How a thread of the program waits for the drain without hanging on a dead disk.
  *
- * It waits with signals blocked, and for as long as the drain gets something written. If the disk
- * stops answering, the wait ends the recording instead: after a second if someone wants the program
- * to end, and otherwise after a minute. */
+ * The thread waits with signals blocked, for as long as the drain's writes complete. When they stop
+ * completing, the wait stops the recording so that the program can go on: after a second if a
+ * signal asks the program to end, and otherwise after a minute. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Zeroed for each thing that is waited for. */
+/* The state of one wait. Zero it, then call stall_wait() in a loop. */
 struct stall {
-    uint64_t writes, silent_ns;
-    bool is_urgent;
+    uint64_t writes;    /* The last os_write_count() seen. */
+    uint64_t silent_ns; /* How long that count has stood still. */
+    bool is_urgent;     /* A signal has asked the program to end. */
 };
 
 /* Waits for a while, or until the word has another value. Returns false if the wait is given up. */

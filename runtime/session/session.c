@@ -1,3 +1,4 @@
+/* Starts and parks the drain as the process records, forks and ends. */
 #include "session/session.h"
 
 #include "drain/drain.h"
@@ -14,15 +15,16 @@
 
 #include <string.h>
 
-/* When one thread ends the process, the others wait this long before they conclude that it has
- * not. Otherwise they would open new rings just in time to be killed. */
+/* After one thread has begun to end the process, the others wait this long before they start the
+ * drain again. Otherwise they would make a new rings file just in time to be killed. */
 #define ENDING_GRACE_NS (50 * NS_PER_MS)
 
 enum state { FORKED, IDLE, RUNNING, PARKING, STOPPED };
 
-/* Zeroed in a child process, which unlocks it too. */
+/* Only the pointer is inherited. A child process finds the struct zeroed, which means FORKED and
+ * unlocked. */
 static INHERITED struct session {
-    _Atomic uint32_t state; /* Sequentially consistent with the list of rings. */
+    _Atomic uint32_t state; /* Sequentially consistent: see threads_first(). */
     struct os_lock lock;
     /* Several threads may be ending the process at once, and some may fail to. */
     uint32_t ending_count, ending_tid;
@@ -46,7 +48,7 @@ void session_note_fork(void)
     if (own_thread)
         own_writer = &idle_writer;
     session->forked_ns = os_now_ns();
-    /* Only a drain can hear `dwell resume`, which may come before the child's first call. */
+    /* Only a drain can answer `dwell resume`, which may come before the child's first call. */
     if (pause_is_on())
         session_start_drain_early();
 }
@@ -80,8 +82,9 @@ static void change_state(enum state from, enum state to)
     atomic_compare_exchange_strong(&session->state, &expected, to);
 }
 
-/* Whatever the parent's other threads were doing, none of it is used again. */
-static void start_anew(void)
+/* The parent's other threads may have been in the middle of anything, so none of their state is
+ * used again. */
+static void reset_after_fork(void)
 {
     identity_renew(session->forked_ns ? session->forked_ns : os_now_ns());
     pool_retire();
@@ -91,6 +94,7 @@ static void start_anew(void)
     change_state(FORKED, IDLE);
 }
 
+/* Waits out ENDING_GRACE_NS, unless this is the thread that is ending the process. */
 static void await_grace(void)
 {
     uint64_t now_ns;
@@ -127,10 +131,11 @@ bool session_await_running(void)
         return state == RUNNING;
     os_lock(&session->lock);
     if (current_state() == FORKED)
-        start_anew();
+        reset_after_fork();
     await_grace();
     start_drain();
-    /* Before the unlock: another thread may park at once, and that is no reason to give up. */
+    /* Read the state before unlocking. Another thread may park the session right afterwards, and
+     * that must not look like a failure. */
     state = current_state();
     os_unlock(&session->lock);
     return state == RUNNING;
@@ -174,8 +179,9 @@ static bool park(void)
     return is_parked;
 }
 
-/* The drain saves the header as it ends. Without one, the mapping must do. Where there is none
- * either, only a process whose end a reader would miss starts a drain for it. */
+/* The drain saves the header as it ends. With no drain, the header is saved through its mapping. If
+ * it is not mapped either, a drain is started for the purpose, but only in a process whose end a
+ * reader would miss: one that has had a drain, or that began the run. */
 static void park_and_save_header(void)
 {
     if (store_has_started() && !header_is_mapped() &&
@@ -200,7 +206,8 @@ static void unlock_session(uint64_t signals)
     os_restore_signals(signals);
 }
 
-/* A vfork child runs as its parent's thread, which must learn when the child is gone. */
+/* A vfork child records as its parent's thread. That thread's next event takes the slow path, which
+ * ends the frames that the child left open. */
 static void vfork_set_child_gone(bool is_gone)
 {
     struct thread *thread = session_own_thread();

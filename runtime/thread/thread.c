@@ -1,3 +1,4 @@
+/* Opens and closes the chunks of a thread's ring. */
 #include "thread/thread.h"
 
 #include "process/settings.h"
@@ -17,7 +18,8 @@ uint32_t thread_chunks_worth_saving(const struct thread *thread)
     bool is_urgent =
         atomic_load(&thread->ring.is_awaited) || atomic_load(&thread->state) == THREAD_ENDING;
 
-    /* Throttling cannot begin until the first calls have been looked at. */
+    /* Throttling cannot begin until the drain has seen some calls, so save the first chunks at
+     * once. */
     if (settings.features & DWELL_FEATURE_THROTTLE &&
         atomic_load(&thread->ring.released) < THROTTLE_FIRST_CHUNKS)
         return 1;
@@ -77,9 +79,10 @@ void thread_begin_chunk(struct thread *thread, uint32_t number)
     header->tid = thread->clock.tid;
     header->cost = thread->calibration.cost;
     memcpy(header->thread_name, thread->name, sizeof thread->name);
-    /* For a reader of the file, which takes this to mean that the header is whole. */
+    /* Pairs with a reader of the rings file, for which a thread other than 0 means that the header
+     * is whole. */
     __atomic_store_n(&header->thread, thread->serial, __ATOMIC_RELEASE);
-    /* A reader that starts at this chunk knows neither. */
+    /* Each chunk repeats the epoch and the signal stack, since a reader may start at any chunk. */
     ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_EPOCH, 0), thread->noted_epoch);
     if (thread->altstack_bytes)
         ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_ALTSTACK, thread->altstack_start),
@@ -92,7 +95,7 @@ static bool open_chunk(struct thread *thread)
     uint32_t number;
 
     if (ring_backlog(&thread->ring) >= thread_chunks_worth_saving(thread))
-        consumer_nudge();
+        consumer_wake_unless_polling();
     if (!ring_await_backlog_below(&thread->ring, settings.ring_chunks) || !(number = pool_take()))
         return false;
     if (now_ns - thread->named_ns > NAME_REFRESH_NS) {

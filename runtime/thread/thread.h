@@ -1,7 +1,16 @@
-/* What the runtime knows of one thread of the program.
+/* The runtime's state for one thread of the program.
  *
- * These are never freed, so any thread may follow the list of them. One whose thread is gone is
- * used again for a new thread. */
+ * A struct thread is never freed, so any thread may walk the list of them without a lock. It is
+ * reused for a new thread instead:
+ *
+ *   FREE   -> ACTIVE  The thread itself, at its first event: thread_create().
+ *   ACTIVE -> ENDING  The thread itself, in the destructor of a pthread key. Later destructors
+ *                     may still record events. The drain now saves each chunk once it is sealed.
+ *   ENDING -> FREE    The main drain thread, once the kernel says that the thread is gone and its
+ *                     chunks are saved: thread_recycle().
+ *   ACTIVE -> FREE    The same, for a thread that ended without running destructors.
+ *
+ * A forked child starts a new list. It reads its parent's struct only to copy the open frames. */
 #pragma once
 
 #include "clock/thread_clock.h"
@@ -11,59 +20,70 @@
 
 enum thread_state { THREAD_FREE, THREAD_ACTIVE, THREAD_ENDING };
 
-/* What was last copied of one ring. Zeroed, nothing was. */
+/* What drain/recent.c last copied of a thread's open chunk. All zeros means nothing yet. */
 struct recent_copy {
-    uint32_t place; /* In the file, in chunks, from 1. */
+    uint32_t place; /* Where the copy is in the file, in chunks, counted from 1. */
     uint32_t thread, sealed, slots, idle_rounds;
 };
 
-/* What the drain remembers of a thread from one block to the next. */
+/* The encoder's state for a thread, from one block to the next. */
 struct encoding {
-    _Atomic bool is_claimed; /* By one of the drain's threads. */
+    _Atomic bool is_claimed; /* By the drain thread that is now using `track`. */
     struct dwell_track track;
-    struct recent_copy recent;
 };
 
 struct thread {
+    /* Written by threads.c, with the list's lock held. */
     struct thread *next, *next_free;
     struct writer *writer;
-    _Atomic uint32_t state;
-    uint32_t generation; /* Of the process that made it. */
-    uint32_t serial;
+    uint32_t generation; /* Of the process that made it: see thread_is_inherited(). */
+    uint32_t serial;     /* Identifies the thread in the trace, since tids are reused. */
 
-    /* Held by the thread on its slow path, or by the drain when it acts as the producer instead. It
-     * guards what follows, and the producer's end of the ring. */
+    /* An enum thread_state. Sequentially consistent: the store in thread_create() publishes the
+     * clock to the drain's loads. */
+    _Atomic uint32_t state;
+
+    /* Written with `lock` held, as is the producer's end of the ring. The thread holds it on the
+     * slow path, and the drain while it adds to the ring in the thread's place. */
     struct os_lock lock;
-    uint32_t noted_epoch;
+    uint32_t noted_epoch; /* The modules' epoch, as last noted in the ring. */
     char name[DWELL_THREAD_NAME_BYTES];
-    uint64_t named_ns;
+    uint64_t named_ns; /* When `name` was read. */
     struct thread_clock clock;
     struct calibration calibration;
     uintptr_t altstack_start, altstack_bytes;
+
+    /* Written by the thread itself, or by its vfork child, with no lock. */
     uintptr_t vfork_stack;
     uint64_t vfork_child_gone_ns;
-    bool is_saved_for_fork; /* The encoder's track is up to date, and a child may use it. */
+    bool is_saved_for_fork; /* The encoder's track is up to date, and a child may copy it. */
 
     struct ring ring;
+
+    /* Written by the drain. A forked child also fills in its track, before its first chunk. */
     struct encoding encoding;
+    struct recent_copy recent;
 };
 
 /* NULL until the thread's first event. In a child process it may still be the parent's. */
 extern THREAD_LOCAL struct thread *own_thread;
 
-/* How many of its chunks must be sealed before the drain saves them. */
+/* How many chunks the thread must have sealed before the drain makes a block of them. */
 uint32_t thread_chunks_worth_saving(const struct thread *thread);
 
-/* With its lock held: */
+/* With the thread's lock held: */
 
-/* Finds where the hooks have got to. */
+/* Moves the ring's position up to the hooks' cursor. Call it before adding to the ring. */
 void thread_take_position(struct thread *thread);
-/* Lets them go on from the ring's position. */
+/* Sets the hooks' cursor to the ring's position. Call it after adding to the ring. */
 void thread_give_position(struct thread *thread);
-/* Makes a chunk from the pool the open one. */
+/* Opens a chunk from the pool, and writes its header and first notes. */
 void thread_begin_chunk(struct thread *thread, uint32_t number);
-/* Makes room for `slots` more before the spare ones. Returns false if recording has stopped. */
+/* Opens a new chunk unless `slots` slots are free, and waits for the drain if it must. Returns
+ * false if recording has stopped. */
 bool thread_make_room(struct thread *thread, uint32_t slots);
+/* Adds a reading of the clocks as notes, which may use the chunk's spare slots. */
 void thread_put_reading(struct thread *thread, const struct reading *reading);
-/* Seals the open chunk with the time until now. Off the slow path, for the thread or the drain. */
+/* Notes the time up to now, and seals the open chunk. The thread or the drain calls it from outside
+ * the slow path. */
 void thread_close_chunk(struct thread *thread);

@@ -1,9 +1,11 @@
+/* Creates, lists and recycles the state of threads. */
 #include "thread/threads.h"
 
 #include "process/settings.h"
 
 enum { WRITERS_PER_SLAB = 512 };
 
+/* One more in each forked child than in its parent. */
 static INHERITED uint32_t generation;
 static PER_PROCESS struct {
     struct os_lock lock;
@@ -16,8 +18,8 @@ static PER_PROCESS struct {
 
 struct thread *threads_first(void)
 {
-    /* Sequentially consistent with the store in add_thread(), and with the session's state: whoever
-     * stops the session sees the ring, or its thread sees the stop. */
+    /* Sequentially consistent with the store in add_thread(), and with the session's state: either
+     * whoever parks the session sees a new thread, or that thread sees the parking. */
     return atomic_load(&threads.first);
 }
 
@@ -56,7 +58,7 @@ struct thread *thread_create(void)
     if (!thread)
         return NULL;
     thread_clock_start(&thread->clock, os_tid());
-    /* Shows the clock to whoever reads the state. */
+    /* Publishes the clock. Pairs with the drain's loads of the state. */
     atomic_store(&thread->state, THREAD_ACTIVE);
     return thread;
 }
@@ -92,8 +94,8 @@ bool thread_is_inherited(const struct thread *thread)
 
 void threads_alert(void)
 {
-    /* Sequentially consistent with slow_path_leave(): it sees the new count, or our 0 comes last.
-     */
+    /* Sequentially consistent with slow_path_leave(), which stores `slow_gap` and then reads the
+     * count: either it sees the new count, or the 0 stored here comes last. */
     atomic_fetch_add(&threads.alerts, 1);
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
         atomic_store(&thread->writer->slow_gap, 0);

@@ -1,4 +1,5 @@
-/* The part of a thread's state that the hooks use. */
+/* The part of a thread's state that the hooks use. While the thread lives, only it and its signal
+ * handlers write here, except where a field says otherwise. */
 #pragma once
 
 #include "common/format/ring.h"
@@ -6,24 +7,27 @@
 
 /* The calls entered during a pause: see paused_stack.h. */
 struct paused_calls {
-    _Atomic uint64_t state; /* A count of changes above the depth. */
+    _Atomic uint64_t state; /* The depth, and in the high half a count of changes. */
     struct dwell_slot *frames;
     uint32_t capacity;
-    _Atomic uint32_t reopened; /* The drain has put so many of the frames in the ring. */
+    _Atomic uint32_t reopened; /* Raised by the drain, as it puts frames in the ring. */
 };
 
-/* The hot part of a thread's state. A child process finds it zeroed, and so takes the slow path. */
+/* A child process finds this zeroed, so its first event takes the slow path. */
 struct writer {
+    /* See ring/ring.h. The drain also stores it, while it holds the thread's lock. */
     _Alignas(64) _Atomic uint64_t cursor;
-    uint64_t last_counter;
-    /* A gap between events of this many counts takes the slow path. Any thread may store 0. */
+    uint64_t last_counter; /* At the last timed event. */
+    /* An event that comes this many counts or more after the last takes the slow path. Any thread
+     * may store 0, which sends the next event there. */
     _Atomic uint64_t slow_gap;
-    int64_t probe_events;    /* So many more are fenced. */
-    uint64_t untimed_action; /* ACTION_COUNT, except while every call is timed as a sample. */
+    int64_t probe_events;    /* How many events of the current probe are left. */
+    uint64_t untimed_action; /* ACTION_COUNT, or ACTION_TIME while --throttle samples all calls. */
     struct paused_calls paused;
-    uintptr_t outermost_stack, outermost_address; /* Under --unwind. */
-    struct unwinder *unwinder;                    /* Likewise. */
-    bool is_scratch;                              /* It only serves to time the hooks. */
+    /* Under --unwind: the outermost traced call that is open, and the thread's unwinder. */
+    uintptr_t outermost_stack, outermost_address;
+    struct unwinder *unwinder;
+    bool is_scratch; /* Its events are the runtime's own, and are thrown away. */
 };
 
 /* Never NULL: a new thread shares `idle_writer`, which has no room. */
