@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* A damaged block must not be able to claim a great deal of memory. */
+/* Limits the memory that a damaged block's depth can claim. */
 enum { UNKNOWN_FRAMES_MAX = 4096 };
 
 struct block_reader *block_reader_take(struct trace *trace)
@@ -13,8 +13,8 @@ struct block_reader *block_reader_take(struct trace *trace)
     struct block_reader *reader = NULL;
 
     g_mutex_lock(&trace->lock);
-    if (trace->idle_readers->len > 0)
-        reader = g_ptr_array_steal_index(trace->idle_readers, trace->idle_readers->len - 1);
+    if (trace->spare_readers->len > 0)
+        reader = g_ptr_array_steal_index(trace->spare_readers, trace->spare_readers->len - 1);
     g_mutex_unlock(&trace->lock);
     if (reader)
         return reader;
@@ -28,7 +28,7 @@ struct block_reader *block_reader_take(struct trace *trace)
 void block_reader_return(struct trace *trace, struct block_reader *reader)
 {
     g_mutex_lock(&trace->lock);
-    g_ptr_array_add(trace->idle_readers, reader);
+    g_ptr_array_add(trace->spare_readers, reader);
     g_mutex_unlock(&trace->lock);
 }
 
@@ -44,7 +44,7 @@ void block_reader_destroy(void *data)
     g_free(reader);
 }
 
-/* The block's header and streams. */
+/* Reads the block's header and streams, and verifies their checksum. */
 static bool fetch(struct block_reader *reader, const struct block_entry *entry, struct cursor *out)
 {
     GByteArray *bytes = reader->record;
@@ -82,7 +82,8 @@ static void append_frames(GArray *frames, const struct dwell_buffer *more)
     g_array_append_vals(frames, more->data, (guint)(more->bytes / sizeof(struct dwell_frame)));
 }
 
-/* Applies a block to the stack that the one before it left, if `is_known`. */
+/* Advances `frames`, the stack that the previous block left, to an edge of the block just read.
+ * `is_known` and the result say whether all frames are known. */
 static bool apply_block(const struct block_reader *reader, enum block_edge edge, bool is_known,
                         GArray *frames)
 {

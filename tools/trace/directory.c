@@ -38,7 +38,7 @@ static bool is_own_name(const char *name)
     return strcmp(name, DWELL_MARKER_NAME) == 0;
 }
 
-/* `folders` gets the subdirectories for users, where they are allowed. */
+/* `folders` gets the per-user subdirectories. If it is NULL, they count as foreign. */
 static bool list_folder(const char *path, GPtrArray *files, GPtrArray *folders, char **foreign,
                         GError **error)
 {

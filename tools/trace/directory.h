@@ -1,4 +1,4 @@
-/* What a trace directory may hold. */
+/* Recognises a trace directory, and the files that belong in it. */
 #pragma once
 
 #include <glib.h>
@@ -7,8 +7,8 @@
 /* Whether `path` is a directory that dwell made. */
 bool directory_is_trace(const char *path);
 
-/* The full paths of a trace's own files, sorted. `foreign`, unless NULL, gets the path of one thing
- * in it that dwell did not put there, or NULL. */
+/* The full paths of a trace's own files, sorted. Unless `foreign` is NULL, it gets the path of some
+ * entry that dwell did not make, or NULL if there is none. */
 GPtrArray *directory_list(const char *path, char **foreign, GError **error);
-/* Makes an empty file, whose name and time are all that it says. */
+/* Creates an empty marker file. Errors are ignored. */
 void directory_touch(const char *path);

@@ -7,8 +7,8 @@
 /* CPU time is wall minus wait. All fields add up. */
 struct duration {
     int64_t wall_ns, wait_ns;
-    int64_t cpu_error_ps;  /* For each hook that ran within it. */
-    int64_t wait_error_ns; /* For other threads' hooks, and for preempted doubtful work. */
+    int64_t cpu_error_ps;  /* From the hooks that ran within it. */
+    int64_t wait_error_ns; /* From other threads' hooks, and from preemption. */
 };
 
 static inline void duration_add(struct duration *sum, struct duration more)
@@ -31,7 +31,7 @@ static inline int64_t duration_cpu_ns(struct duration duration)
     return duration.wall_ns - duration.wait_ns;
 }
 
-/* The two parts, each as a duration of its own. */
+/* The CPU part and the waiting part, each as a duration with its own error. */
 static inline struct duration duration_cpu(struct duration duration)
 {
     return (struct duration){.wall_ns = duration_cpu_ns(duration),
@@ -48,7 +48,7 @@ static inline int64_t duration_error_ns(struct duration duration)
     return duration.cpu_error_ps / 1000 + duration.wait_error_ns;
 }
 
-/* Every view marks such a time. */
+/* Whether the error exceeds the time itself. Every view marks such a time. */
 static inline bool duration_is_doubtful(struct duration duration)
 {
     return duration.wall_ns < duration_error_ns(duration);

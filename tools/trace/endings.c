@@ -7,15 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A helper such as `sleep` or `yes` is often killed, and has no call to lose. */
-static bool is_of_no_account(const struct process *process)
+/* A child such as `sleep` or `yes` is often killed, but has no calls to lose. */
+static bool is_child_without_calls(const struct process *process)
 {
     return process->parent && process->threads->len == 0;
 }
 
 static void check_process(struct trace *trace, const struct process *process)
 {
-    /* A server may have many of one name. */
+    /* A server may have many workers of the same name. */
     g_autofree char *name = process->parent && process->ending == PROCESS_KILLED
                                 ? g_strdup_printf("%s (pid %u)", process->name, process->facts.pid)
                                 : g_strdup(process->name);
@@ -24,7 +24,7 @@ static void check_process(struct trace *trace, const struct process *process)
         trace_add_problem(trace, "%s is still running%s", name,
                           process->is_paused ? ", with recording paused" : "");
     if (process->ending < PROCESS_KILLED || process->ending == PROCESS_RUNNING ||
-        (is_of_no_account(process) && !process->end_was_seen))
+        (is_child_without_calls(process) && !process->end_was_seen))
         return;
     if (process->ending == PROCESS_UNKNOWN)
         trace_add_problem(trace,
@@ -40,6 +40,7 @@ static void check_process(struct trace *trace, const struct process *process)
                           name);
 }
 
+/* Checks that each process in a run's list has its file. `names` are those of the trace's files. */
 static void check_list(struct trace *trace, const char *path, GHashTable *names)
 {
     g_autofree char *folder = g_path_get_dirname(path);
@@ -48,7 +49,7 @@ static void check_list(struct trace *trace, const char *path, GHashTable *names)
 
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         g_file_get_contents(path, &text, &bytes, NULL);
-    /* Hosts that append at once over NFS can leave pieces of lines. */
+    /* Machines that append at the same time over NFS can leave partial lines. */
     for (size_t at = 0, length; at < bytes; at += length + 1) {
         length = strspn(text + at, "0123456789abcdef-");
         if (length != DWELL_STEM_BYTES || text[at + length] != '\n')
@@ -57,7 +58,7 @@ static void check_list(struct trace *trace, const char *path, GHashTable *names)
         g_autofree char *file =
             g_strdup_printf("%s/%.*s" DWELL_PROCESS_SUFFIX, folder, (int)length, text + at);
 
-        /* It may have been made since the directory was listed. */
+        /* The file may have been created since the directory was listed. */
         if (!g_hash_table_contains(names, strrchr(file, '/') + 1) && access(file, F_OK) < 0)
             trace_add_problem(trace, "a process is missing: %s is not there", file);
     }
@@ -85,8 +86,8 @@ static void check_lists(struct trace *trace, const GPtrArray *paths)
     }
 }
 
-/* A process that cannot reach the trace leaves its note in shared memory. */
-static bool has_note_of_loss(const struct run *run)
+/* A process that cannot write to the trace leaves its .lost file in shared memory. */
+static bool has_shared_lost_file(const struct run *run)
 {
     const struct process *first = run->processes->pdata[0];
     g_autofree char *path = shared_run_path(run->number, DWELL_LOST_SUFFIX);
@@ -103,7 +104,7 @@ static bool has_lost_process(const struct trace *trace, const GPtrArray *paths)
             return true;
     }
     for (guint i = 0; i < trace->runs->len; i++) {
-        if (has_note_of_loss(trace->runs->pdata[i]))
+        if (has_shared_lost_file(trace->runs->pdata[i]))
             return true;
     }
     return false;
@@ -121,7 +122,8 @@ void endings_check(struct trace *trace, const GPtrArray *paths)
         check_process(trace, process);
         is_running |= process->ending == PROCESS_RUNNING;
     }
-    /* A process lists itself before it makes its file. */
+    /* A process adds itself to the list before it creates its file, so during a run the list can be
+     * ahead. */
     if (!is_running)
         check_lists(trace, paths);
     if (trace->processes->len == 0)

@@ -1,4 +1,4 @@
-/* Says which processes a trace lacks, and which of its processes it has not seen to their end. */
+/* Reports, as problems of the trace, the processes that are missing, were killed or still run. */
 #pragma once
 
 #include "trace/trace.h"

@@ -4,8 +4,8 @@
 
 struct point {
     int64_t time_ns;
-    double rate;   /* From here to the next point. Until the points are sorted, its change. */
-    double events; /* Before here. */
+    double rate;   /* Events per ns from here on. Before sorting, the change in that rate. */
+    double events; /* All events before this point. */
 };
 
 static int compare_points(const void *a, const void *b)

@@ -1,10 +1,10 @@
-/* How many events all threads together had by any moment, from the index alone. A block's events
- * count as evenly spread over its span. */
+/* Estimates how many events all threads together had in any span of time, without reading blocks. A
+ * block's events count as evenly spread over its span. */
 #pragma once
 
 #include "trace/trace.h"
 
-/* Reads the threads of a trace whose timeline is built. */
+/* The times of the trace must be on its timeline already. */
 GArray *event_curve_create(const struct trace *trace);
 double event_curve_count(const GArray *curve, struct span span);
 

@@ -1,19 +1,20 @@
 /* The functions of a trace.
  *
- * A function is its module's name, its symbol and, where the symbol is ambiguous, its source file.
- * It gets a small id when a walk first meets it. Walks run in parallel, so ids differ from one
- * reading to the next: never let them decide the order of output. Id 0 is the root of every stack.
+ * A function is identified by its module's name, its symbol and, where the symbol is ambiguous, its
+ * source file. It gets a small id when a walk first meets it. Walks run in parallel, so ids differ
+ * from one reading to the next: never let them decide the order of output. Id 0 is the root of
+ * every stack.
+ *
  * Everything here is thread-safe, and pointers stay valid until the trace is closed. */
 #pragma once
 
-#include "symbols/image.h"
-#include "trace/trace.h"
+#include "trace/module.h"
 
 enum function_kind {
     FUNCTION_INSTRUMENTED,
     FUNCTION_LIBCALL,
     FUNCTION_REGION,
-    FUNCTION_UNWOUND, /* An uninstrumented caller found by --unwind: never counted, and untimed. */
+    FUNCTION_UNWOUND, /* An uninstrumented caller from --unwind: not counted or timed. */
     FUNCTION_UNKNOWN, /* The root, and frames whose entry lies in a damaged block. */
     FUNCTION_HOST = FUNCTION_UNWOUND,
 };
@@ -23,9 +24,9 @@ enum { FUNCTION_ROOT = 0 };
 struct function {
     uint32_t id;
     enum function_kind kind;
-    const char *symbol;      /* Mangled. Without one it is module+0xoffset, like the name. */
+    const char *symbol;      /* Mangled; or module+0xoffset, unless has_symbol. */
     const char *module_name; /* Never NULL. */
-    struct module *module;   /* The first build that it was met in. NULL for regions. */
+    struct module *module;   /* The build that it was first met in. NULL for regions. */
     uint64_t address;        /* Link-time, in that build. */
     bool has_symbol;
 
@@ -45,18 +46,29 @@ struct source_line function_source(struct trace *trace, const struct function *f
 /* A total order by name, module, symbol and file, for breaking ties. */
 int function_compare(struct trace *trace, const struct function *a, const struct function *b);
 
-/* Where a call was made, under --call-sites. Id 0 means unknown. */
 struct code_address {
     struct module *module; /* NULL if no module held it. */
     uint64_t address;      /* Link-time. */
 };
 
+/* Where a call was made, under --call-sites. Id 0 means unknown. */
 struct site {
-    struct code_address caller; /* The return address of the call, or of what it is inlined in. */
-    struct code_address hook;   /* The return address of its entry hook. */
+    struct code_address
+        caller;               /* The return address of the call, or of the one it is inlined in. */
+    struct code_address hook; /* The return address of its entry hook. */
 };
 
 const struct site *trace_site(const struct trace *trace, uint32_t id);
 
-/* NULL if the trace holds no names for the module. */
-struct image *module_image(struct trace *trace, struct module *module);
+/* The rest is private to this folder. Each _intern function returns the id of an equal item if
+ * there is one, and otherwise adds the item. */
+struct function_store *function_store_create(void);
+void function_store_destroy(struct function_store *store);
+
+/* `distinction` tells apart functions that have the same symbol and module. */
+uint32_t function_intern(struct trace *trace, struct function function, const char *distinction);
+/* "f (in child)", which stands for the frames of function `id` that forked children inherit. */
+uint32_t function_intern_inherited(struct trace *trace, uint32_t id);
+uint32_t site_intern(struct trace *trace, struct site site);
+/* A group's id is that of the first `function` that was interned under its name. */
+uint32_t group_intern(struct trace *trace, const char *name, uint32_t function);

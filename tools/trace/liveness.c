@@ -17,7 +17,7 @@
 
 enum { NS_PER_S = 1000000000 };
 
-/* Where a pid has its meaning. */
+/* A pid is unique only within one boot and one pid namespace. */
 struct pid_scope {
     uint64_t boot, pid_namespace;
 };
@@ -31,6 +31,7 @@ static struct pid_scope own_scope(void)
     return (struct pid_scope){dwell_checksum(0, boot_id, bytes), dwell_pid_namespace(stat)};
 }
 
+/* A note is an empty file in the trace, whose name says how a process ended. */
 static char *note_path(const char *directory, uint64_t run, struct pid_scope scope, uint32_t pid,
                        const char *suffix)
 {
@@ -70,7 +71,7 @@ static int64_t clock_ns(clockid_t clock)
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-/* A later process with the same pid started after this one did. */
+/* Compares start times too, since the pid may have been reused. */
 static bool pid_is_alive(const struct dwell_process *facts)
 {
     enum { STATE_FIELD = 0, THREADS_FIELD = 17, START_FIELD = 19 };
@@ -83,14 +84,15 @@ static bool pid_is_alive(const struct dwell_process *facts)
     g_auto(GStrv) fields = g_strsplit(g_strstrip(strrchr(text, ')') + 1), " ", -1);
     int64_t asleep_ns = clock_ns(CLOCK_BOOTTIME) - clock_ns(CLOCK_MONOTONIC);
 
-    /* The main thread is a zombie, too, when it has ended before the others. */
+    /* A zombie with several threads is alive: only its main thread has ended. */
     return g_strv_length(fields) > START_FIELD &&
            (*fields[STATE_FIELD] != 'Z' || strcmp(fields[THREADS_FIELD], "1") != 0) &&
            g_ascii_strtoull(fields[START_FIELD], NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK)) <=
                facts->start_ns + (uint64_t)MAX(asleep_ns, 0);
 }
 
-/* A lock does not show on another host, or beneath an overlay. The drain's heartbeat does. */
+/* A lock is not visible from another machine, or beneath an overlay. So this watches for the drain
+ * thread to update the end time in the header. */
 static bool has_heartbeat(const char *process_file, const struct dwell_process *facts,
                           uint64_t beat_ns)
 {
@@ -146,7 +148,7 @@ struct liveness liveness_check(const char *process_file)
 
     fstat(records.fd, &file);
     found.is_copy = !found.is_running && file.st_ino != instance.inode;
-    /* A note may be about another process of the run that has had the same pid. */
+    /* This comes before the notes, which may be about an earlier process with the same pid. */
     if (is_here && !is_gone && !found.is_copy && pid_is_alive(&facts)) {
         found.is_running = true;
         return found;
@@ -154,7 +156,7 @@ struct liveness liveness_check(const char *process_file)
     found.was_seen_killed = has_note(process_file, &facts, scope, DWELL_KILLED_SUFFIX);
     found.was_seen_to_exit =
         !found.was_seen_killed && has_note(process_file, &facts, scope, DWELL_EXITED_SUFFIX);
-    /* A child that has inherited the lock may outlive the process. */
+    /* These overrule the lock, which a child may have inherited and still hold. */
     if (found.was_seen_to_exit || found.was_seen_killed || is_gone)
         found.is_running = false;
     else if (!is_here && !found.is_running)

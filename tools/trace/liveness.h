@@ -1,7 +1,9 @@
-/* Whether the process of a process file is still there, and how its parent saw it end.
+/* Finds out whether the process that wrote a process file still runs, and how its parent saw it
+ * end.
  *
- * A recording process holds a lock on its file. One that has no drain may have lost it, as on
- * overlayfs, so a process of this machine is also looked for by its pid. */
+ * A recording process holds a lock on its file. A process without a drain thread can lose that
+ * lock, as on overlayfs, so a process on this machine is also looked up by its pid. For a process
+ * elsewhere, the heartbeat in its header is watched. */
 #pragma once
 
 #include "common/format/format.h"
@@ -11,11 +13,12 @@
 struct liveness {
     bool is_running;
     bool may_have_rings;
-    bool is_copy; /* This is not the file that the process wrote. */
+    bool is_copy; /* The file is a copy of the one that the process wrote. */
     bool was_seen_to_exit, was_seen_killed;
 };
 
-/* Ask before reading the file: a process that is gone by then has written all that it will. */
+/* Call this before reading the file: a process that was gone by then has written all its data. */
 struct liveness liveness_check(const char *process_file);
-/* For a parent that has reaped `pid`. The runtime sees neither a signal nor a raw exit_group. */
+/* Records how `pid` ended, for the parent that has reaped it. The runtime inside that process sees
+ * neither a fatal signal nor a raw exit_group. */
 void liveness_note_end(const char *directory, uint64_t run, uint32_t pid, int wait_status);

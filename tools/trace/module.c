@@ -1,30 +1,29 @@
-/* Modules, where they were mapped, and the images that name their functions. */
+#include "trace/module.h"
+
 #include "common/format/verify.h"
-#include "trace/function.h"
-#include "trace/loading.h"
 #include "trace/records.h"
 
 #include <string.h>
 
-struct module *module_find(struct loader *loader, const struct dwell_module *record,
-                           const char *path)
+struct module *module_intern(struct trace *trace, const struct dwell_module *record,
+                             const char *path)
 {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     g_autofree char *identity = g_strconcat(record->key, "/", name, NULL);
-    struct module *module = g_hash_table_lookup(loader->modules, identity);
+    struct module *module = g_hash_table_lookup(trace->modules_by_identity, identity);
 
     if (!module) {
-        GPtrArray *image_paths = g_hash_table_lookup(loader->images, record->key);
+        GPtrArray *image_paths = g_hash_table_lookup(trace->image_paths, record->key);
 
         module = g_new0(struct module, 1);
-        module->index = loader->trace->modules->len;
+        module->index = trace->modules->len;
         module->key = g_strdup(record->key);
         module->path = g_strdup(path);
         module->name = module->file_name = module->path + (name - path);
         module->image_paths = image_paths ? g_ptr_array_ref(image_paths) : g_ptr_array_new();
-        g_hash_table_insert(loader->modules, g_steal_pointer(&identity), module);
-        g_ptr_array_add(loader->trace->modules, module);
+        g_hash_table_insert(trace->modules_by_identity, g_steal_pointer(&identity), module);
+        g_ptr_array_add(trace->modules, module);
     }
     module->is_main |= (record->flags & DWELL_MODULE_MAIN) != 0;
     module->is_instrumented |= (record->flags & DWELL_MODULE_INSTRUMENTED) != 0;
@@ -82,9 +81,9 @@ static bool lengthen_names(struct trace *trace)
     return has_grown;
 }
 
-/* Files of one name are different modules if one run uses both. Otherwise they are builds of one
- * module, which may have moved between runs. */
-void name_modules(struct trace *trace)
+/* Two files of the same name are different modules if one run uses both, and get longer names.
+ * Otherwise they count as builds of one module, which may have moved between runs. */
+void modules_assign_names(struct trace *trace)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -96,38 +95,6 @@ void name_modules(struct trace *trace)
         if (module->is_instrumented && !g_hash_table_add(names, module->name))
             trace_add_warning(trace, "this trace mixes different builds of %s", module->name);
     }
-}
-
-const struct mapping *process_find_mapping(const struct process *process, uint64_t address,
-                                           uint32_t epoch)
-{
-    const struct mapping *mappings = (const void *)process->mappings->data;
-    const struct mapping *noticed_late = NULL;
-    guint known = 0;
-
-    /* What was there at the start stays. */
-    for (guint i = 0; i < process->mappings->len && mappings[i].epoch == 0; i++) {
-        if (address >= mappings[i].start && address < mappings[i].end)
-            return &mappings[i];
-    }
-    /* Mappings are in order of epoch, and a program may load plugins all day. */
-    for (guint end = process->mappings->len; known < end;) {
-        guint middle = known + (end - known) / 2;
-
-        if (mappings[middle].epoch <= epoch)
-            known = middle + 1;
-        else
-            end = middle;
-    }
-    for (guint i = known; i-- > 0;) {
-        if (address >= mappings[i].start && address < mappings[i].end)
-            return &mappings[i];
-    }
-    for (guint i = known; i < process->mappings->len && !noticed_late; i++) {
-        if (address >= mappings[i].start && address < mappings[i].end)
-            noticed_late = &mappings[i];
-    }
-    return noticed_late;
 }
 
 static bool image_file_is_whole(const char *path, uint32_t version)
@@ -153,7 +120,8 @@ static bool image_file_is_whole(const char *path, uint32_t version)
     return trailer.magic == DWELL_IMAGE_MAGIC && trailer.checksum == checksum;
 }
 
-/* A process can die before it has kept a module that it only borrowed an inline function from. */
+/* Opens the module's own file, if it is still the same build. The trace may lack the image: a
+ * process can die before it has saved an uninstrumented module that provided an inline function. */
 static struct image *open_original(const struct module *module)
 {
     g_autoptr(Image) image = g_file_test(module->path, G_FILE_TEST_IS_REGULAR)
@@ -209,9 +177,8 @@ bool module_find_symbol(struct trace *trace, struct module *module, const char *
         for (guint i = 0; i < symbols->len; i++) {
             const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
 
-            if (!symbol->is_import)
-                g_hash_table_insert(module->addresses, (char *)symbol->name,
-                                    GSIZE_TO_POINTER(symbol->address));
+            g_hash_table_insert(module->addresses, (char *)symbol->name,
+                                GSIZE_TO_POINTER(symbol->address));
         }
     }
     *address = image ? GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, name)) : 0;

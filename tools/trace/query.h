@@ -1,18 +1,19 @@
-/* Which part of a trace to look at, and how. Every reading command passes one to the walker.
+/* Which part of a trace to look at, and how. Every reading command passes a query to the walker.
  *
- * Patterns are globs with * and ?. One for a function is tried on its short name and its symbol,
- * and on its full name if the pattern has a '(' or '<'. Lists are NULL-terminated, or NULL. */
+ * Patterns are globs with * and ?. A pattern for a function is tried on its short name and its
+ * symbol, and on its full name if the pattern has a '(' or '<'. Lists are NULL-terminated, or
+ * NULL. */
 #pragma once
 
 #include "trace/function.h"
 
-/* What counts as the same thing when recursion is folded into totals. */
+/* What totals are summed by. A call within another of the same group is not added again. */
 enum grouping { GROUP_BY_FUNCTION, GROUP_BY_MODULE, GROUP_BY_FILE, GROUP_BY_NOTHING };
 
 struct query {
     char **functions; /* Show only these. */
     char **modules;   /* Show only the functions of these. */
-    char **hidden;    /* Give the self time of these to their callers, and keep their callees. */
+    char **hidden;    /* Give these functions' self time to their callers. Callees stay. */
     char **threads;   /* By name or tid. */
     char **processes; /* By program name or pid. */
     bool has_rank;    /* Only the processes of `rank`. */

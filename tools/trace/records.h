@@ -8,14 +8,14 @@
 
 typedef struct records {
     int fd;
-    bool is_kept_open; /* For as long as the trace is. */
+    bool is_held_open; /* It stays open until the trace is closed. */
     uint64_t file_bytes;
     uint64_t offset; /* Of the record just read. */
     uint64_t next_offset;
-    int64_t damage_offset; /* Of the first bytes that were no whole record, or -1. */
+    int64_t damage_offset; /* Where damage was first met, or -1. */
     struct dwell_record record;
     struct cursor head; /* Valid until the next read. */
-    GByteArray *window;
+    GByteArray *window; /* The bytes that were read last. */
     uint64_t window_offset;
 } Records;
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { PATIENCE_US = 3000000, POLL_US = 2000 };
+enum { TIMEOUT_US = 3000000, POLL_US = 2000 };
 
 static bool write_request(const struct process *process, uint32_t request)
 {
@@ -26,23 +26,23 @@ static bool has_answered(const struct process *process)
 
     if (fd >= 0)
         close(fd);
-    /* Left in the file of a process that has ended, the request would read as damage. */
+    /* The process ended without answering. Withdraw the request, which would read as damage. */
     if (is_read && header.request && header.outcome.ending)
         return write_request(process, DWELL_REQUEST_NONE);
     return is_read && header.request == DWELL_REQUEST_NONE;
 }
 
-static guint count_silent(const GPtrArray *processes)
+static guint count_unanswered(const GPtrArray *processes)
 {
-    int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
-    guint silent = 0;
+    int64_t deadline_us = g_get_monotonic_time() + TIMEOUT_US;
+    guint unanswered = 0;
 
     for (guint i = 0; i < processes->len; i++) {
         while (!has_answered(processes->pdata[i]) && g_get_monotonic_time() < deadline_us)
             g_usleep(POLL_US);
-        silent += !has_answered(processes->pdata[i]);
+        unanswered += !has_answered(processes->pdata[i]);
     }
-    return silent;
+    return unanswered;
 }
 
 int trace_send_request(const struct trace *trace, enum dwell_request request, uint32_t pid,
@@ -68,14 +68,14 @@ int trace_send_request(const struct trace *trace, enum dwell_request request, ui
             g_ptr_array_add(awaited, (void *)process);
     }
 
-    guint silent = count_silent(awaited);
+    guint unanswered = count_unanswered(awaited);
 
     if (asked == 0)
         g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED, "no process of this trace is running%s",
                     pid ? " with that pid" : "");
-    else if (silent > 0)
+    else if (unanswered > 0)
         g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
                     "%u of %d processes did not answer; they may be stopped, or on another host",
-                    silent, asked);
-    return silent > 0 ? 0 : asked;
+                    unanswered, asked);
+    return unanswered > 0 ? 0 : asked;
 }

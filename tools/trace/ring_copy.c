@@ -23,7 +23,8 @@ static char *sibling(const char *process_file, const char *suffix)
                            process_file, suffix);
 }
 
-/* NULL unless there is one with the owner of the process file: anyone can make a file there. */
+/* The path of the process's rings in shared memory, or NULL. Anyone can create a file there, so it
+ * must belong to this user or to the owner of the process file. */
 static char *find_shared_file(const char *process_file)
 {
     g_autofree char *name = sibling(strrchr(process_file, '/') + 1, DWELL_RINGS_SUFFIX);
@@ -55,7 +56,7 @@ static uint32_t filled_slots(const struct dwell_chunk *chunk)
     return count;
 }
 
-/* NULL if the chunk is free, or the drain took it back while it was being copied. */
+/* Returns NULL if the chunk is free, or if the drain recycled it while it was being copied. */
 static struct chunk_copy *copy_chunk(int fd, off_t offset)
 {
     g_autofree struct dwell_chunk *chunk = NULL;
@@ -88,7 +89,8 @@ static int compare_chunks(const void *a, const void *b)
     return COMPARE(one, other);
 }
 
-/* Returns whether the file is there and whole. `head` is zero if it has none, as in format 1. */
+/* Returns whether the file exists and is complete. `head` is zeroed if the file has none, as in
+ * format 1. */
 static bool add_file(struct ring_copy *copy, const char *path, struct dwell_rings_head *head)
 {
     uint64_t bytes;
@@ -122,7 +124,8 @@ struct ring_copy ring_copy_take(const char *process_file, const char *in_trace)
 
     if (add_file(&copy, in_trace, &head))
         copy.places |= DWELL_RINGS_IN_TRACE;
-    /* In this order, since another process may be moving the one to the other. */
+    /* Shared memory is read first, since another reader may be moving the rings to the rescued
+     * file. */
     if (add_file(&copy, shared, &head) || add_file(&copy, rescued, &head))
         copy.places |= DWELL_RINGS_IN_SHARED_MEMORY;
     return copy;

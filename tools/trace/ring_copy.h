@@ -1,11 +1,11 @@
-/* Copies the chunks of a dead or running process, from wherever its rings are. */
+/* Copies the ring chunks of a dead or running process, from its trace or from shared memory. */
 #pragma once
 
 #include "common/format/ring.h"
 
 #include <glib.h>
 
-/* Without the empty slots: idle threads are many, and their chunks nearly empty. */
+/* A chunk without its empty slots. There can be many idle threads, with nearly empty chunks. */
 struct chunk_copy {
     struct dwell_chunk_header header;
     uint32_t slot_count;
@@ -18,17 +18,19 @@ typedef struct ring_copy {
     enum dwell_loss loss;
 } RingCopy;
 
-/* `in_trace` is the process's rings file in the trace. Either may be NULL, not to look there. */
+/* `process_file` leads to the rings in shared memory, and `in_trace` is the rings file in the
+ * trace. Either may be NULL to skip that place. */
 struct ring_copy ring_copy_take(const char *process_file, const char *in_trace);
-/* Adds what the drain last copied into the trace, for want of the rings themselves. */
+/* Adds the copy that the drain last saved in the trace, for when the rings themselves are gone. */
 void ring_copy_add_recent(struct ring_copy *copy, const char *recent_file);
 void ring_copy_clear(struct ring_copy *copy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RingCopy, ring_copy_clear)
 
-/* Whether the process has rings in this host's shared memory. */
+/* Whether the process has rings in this machine's shared memory. */
 bool ring_copy_is_shared(const char *process_file);
-/* Puts the rings that a dead process left in shared memory into its trace, if that can be written.
- * They stay in shared memory too while the trace is a copy whose original may still want them. */
+/* Moves the rings that a dead process left in shared memory into its trace, if that is writable. If
+ * the trace is a copy and the original still exists, they stay in shared memory for the
+ * original. */
 void ring_copy_rescue(const char *process_file);
 /* The path of one of a run's files in shared memory. */
 char *shared_run_path(uint64_t run, const char *suffix);

@@ -1,7 +1,8 @@
-/* Makes blocks of the events that a dead or running process still has in its rings. */
+#include "trace/ring_tail.h"
+
 #include "common/format/encoder.h"
 #include "trace/block.h"
-#include "trace/loading.h"
+#include "trace/block_index.h"
 #include "trace/ring_copy.h"
 
 void *dwell_resize_memory(void *memory, size_t old_bytes G_GNUC_UNUSED, size_t new_bytes)
@@ -18,7 +19,7 @@ static void push_frames(struct dwell_track *track, const GArray *frames)
     }
 }
 
-/* From the latest block that lists them. */
+/* Restores the suspended stacks from the latest block that lists them. */
 static void restore_suspended(struct block_reader *reader, const struct thread *thread,
                               struct dwell_track *track)
 {
@@ -30,7 +31,8 @@ static void restore_suspended(struct block_reader *reader, const struct thread *
     }
 }
 
-/* Takes up `thread` where its last block left it, and returns the number of its next chunk. */
+/* Restores the encoder's state at the end of the thread's last block. Returns the number of the
+ * chunk that follows. */
 static uint32_t resume_track(struct trace *trace, const struct thread *thread,
                              struct dwell_track *track)
 {
@@ -48,7 +50,8 @@ static uint32_t resume_track(struct trace *trace, const struct thread *thread,
     return entry->next_chunk;
 }
 
-static void index_made_block(struct loader *loader, const struct dwell_encoder *encoder)
+static void index_made_block(struct trace *trace, struct process *process,
+                             const struct dwell_encoder *encoder)
 {
     GByteArray *bytes = g_byte_array_new();
     struct block_entry entry = {.head_bytes = sizeof encoder->block};
@@ -57,23 +60,23 @@ static void index_made_block(struct loader *loader, const struct dwell_encoder *
     for (size_t i = 0; i < DWELL_STREAM_COUNT; i++)
         g_byte_array_append(bytes, encoder->streams[i].data, (guint)encoder->streams[i].bytes);
     entry.made = g_byte_array_free_to_bytes(bytes);
-    if (!index_block(loader, &encoder->block, entry)) {
+    if (!block_index_add(trace, process, &encoder->block, entry)) {
         g_bytes_unref(entry.made);
-        trace_add_problem(loader->trace, "the rings of %s are damaged", loader->process->name);
+        trace_add_problem(trace, "the rings of %s are damaged", process->name);
     }
 }
 
 /* `chunks` are one thread's, in order. */
-static void index_tail(struct loader *loader, struct dwell_encoder *encoder, void *const *chunks,
-                       guint count)
+static void index_tail(struct trace *trace, struct process *process, struct dwell_encoder *encoder,
+                       void *const *chunks, guint count)
 {
     const struct chunk_copy *first = chunks[0];
     const struct thread *thread =
-        g_hash_table_lookup(loader->threads, GUINT_TO_POINTER(first->header.thread));
-    uint32_t features = loader->process->facts.features;
+        g_hash_table_lookup(process->threads_by_serial, GUINT_TO_POINTER(first->header.thread));
+    uint32_t features = process->facts.features;
     struct dwell_track track = {.began_midway = features & DWELL_FEATURE_FORKED ||
                                                 (!thread && first->header.number > 0)};
-    uint32_t wanted = thread ? resume_track(loader->trace, thread, &track) : first->header.number;
+    uint32_t wanted = thread ? resume_track(trace, thread, &track) : first->header.number;
 
     dwell_encoder_begin(encoder, &track,
                         features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0);
@@ -83,7 +86,8 @@ static void index_tail(struct loader *loader, struct dwell_encoder *encoder, voi
         if (chunk->header.number != wanted)
             continue;
         dwell_encoder_add(encoder, &chunk->header, chunk->slots, chunk->slot_count);
-        /* Its later events were not copied, so nothing may follow. */
+        /* The chunk was still being filled. Events may have been added since it was copied, so
+         * later chunks cannot follow it. */
         if (chunk->header.used_slots == 0) {
             dwell_encoder_add_blocked_time(encoder, &chunk->header);
             break;
@@ -91,11 +95,11 @@ static void index_tail(struct loader *loader, struct dwell_encoder *encoder, voi
         wanted++;
     }
     if (dwell_encoder_finish(encoder) && encoder->block.thread != 0 && encoder->block.start_ns != 0)
-        index_made_block(loader, encoder);
+        index_made_block(trace, process, encoder);
     dwell_track_release(&track);
 }
 
-void index_ring_tails(struct loader *loader, GPtrArray *chunks)
+void ring_tails_index(struct trace *trace, struct process *process, GPtrArray *chunks)
 {
     struct dwell_encoder encoder = {0};
 
@@ -105,7 +109,7 @@ void index_ring_tails(struct loader *loader, GPtrArray *chunks)
         while (end < chunks->len &&
                ((const struct chunk_copy *)chunks->pdata[end])->header.thread == thread)
             end++;
-        index_tail(loader, &encoder, chunks->pdata + first, end - first);
+        index_tail(trace, process, &encoder, chunks->pdata + first, end - first);
     }
     dwell_encoder_release(&encoder);
 }

@@ -1,11 +1,11 @@
-/* Sorts processes into runs and a family tree, and puts all their times on one timeline. */
-#include "common/base/compare.h"
-#include "trace/loading.h"
+#include "trace/timeline.h"
 
-/* Processes of one host whose clocks are this close share CLOCK_MONOTONIC. Further apart, they are
- * from different boots or time namespaces. */
+#include "common/base/compare.h"
+
+/* Processes on one machine share CLOCK_MONOTONIC if their offsets to real time differ by less than
+ * this. Otherwise they are from different boots or time namespaces. */
 #define SAME_CLOCK_NS INT64_C(1000000000)
-/* A run is placed as if none of its processes started later than this after its first. */
+/* Start times are clamped to this, so that damaged ones cannot overflow. */
 #define RUN_NS_MAX (INT64_C(1) << 58)
 
 static int compare_processes(const void *a, const void *b)
@@ -23,20 +23,21 @@ static int compare_threads(const void *a, const void *b)
     return COMPARE(first->span.start_ns, second->span.start_ns);
 }
 
-/* Sets each clock_shift_ns so that it gives real time, alike for all that share a clock. */
+/* Sets each clock_shift_ns to convert to real time. Processes that share a clock get exactly the
+ * same shift. */
 static void align_by_real_time(const struct trace *trace)
 {
-    g_autoptr(GHashTable) last_on_host = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) last_by_hostname = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < trace->processes->len; i++) {
         struct process *process = trace->processes->pdata[i];
-        const struct process *last = g_hash_table_lookup(last_on_host, process->hostname);
+        const struct process *last = g_hash_table_lookup(last_by_hostname, process->hostname);
         int64_t offset_ns = process->facts.realtime_offset_ns;
 
         if (last && ABS(last->clock_shift_ns - offset_ns) < SAME_CLOCK_NS)
             offset_ns = last->clock_shift_ns;
         process->clock_shift_ns = offset_ns;
-        g_hash_table_insert(last_on_host, (char *)process->hostname, process);
+        g_hash_table_insert(last_by_hostname, (char *)process->hostname, process);
     }
     g_ptr_array_sort(trace->processes, compare_processes);
 }
@@ -114,6 +115,8 @@ static char *process_key(const struct process *process, uint32_t pid)
                            process->hostname);
 }
 
+/* The parent is the latest earlier process with the same pid if that one called exec, and otherwise
+ * the latest with the parent's pid. */
 static void find_parents(const struct run *run)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -130,6 +133,7 @@ static void find_parents(const struct run *run)
     }
 }
 
+/* A change in how many processes are recording, and how many are paused. */
 struct change {
     int64_t time_ns;
     int recording, paused;
@@ -188,42 +192,12 @@ static void find_gaps(struct run *run)
     }
 }
 
-static int64_t overlap_ns(struct span a, struct span b)
-{
-    return MAX(MIN(a.end_ns, b.end_ns) - MAX(a.start_ns, b.start_ns), 0);
-}
-
-int64_t run_elapsed_ns(const struct run *run, struct span range)
-{
-    int64_t elapsed_ns = overlap_ns(run->span, range);
-
-    for (guint i = 0; i < run->gaps->len; i++)
-        elapsed_ns -= overlap_ns(g_array_index(run->gaps, struct span, i), range);
-    return MAX(elapsed_ns, 0);
-}
-
-int64_t process_missing_ns(const struct process *process, struct span range)
-{
-    int64_t missing_ns = 0, kept_ns = MAX(process->kept_from_ns, process->span.start_ns);
-    struct span dropped = {MAX(process->span.start_ns, range.start_ns), MIN(kept_ns, range.end_ns)};
-
-    for (guint i = 0; i < process->pauses->len; i++) {
-        struct span pause = g_array_index(process->pauses, struct span, i);
-
-        missing_ns += run_elapsed_ns(
-            process->run, (struct span){MAX(MAX(pause.start_ns, kept_ns), range.start_ns),
-                                        MIN(pause.end_ns, range.end_ns)});
-    }
-    return missing_ns + run_elapsed_ns(process->run, dropped);
-}
-
-void build_timeline(struct trace *trace)
+void timeline_place_processes(struct trace *trace)
 {
     align_by_real_time(trace);
     group_into_runs(trace);
-    g_ptr_array_set_free_func(trace->processes, NULL);
-    g_ptr_array_set_size(trace->processes, 0);
-    g_ptr_array_set_free_func(trace->processes, process_destroy);
+    /* The processes are put back below, run by run. */
+    g_free(g_ptr_array_steal(trace->processes, NULL));
     for (guint i = 0; i < trace->runs->len; i++) {
         struct run *run = trace->runs->pdata[i];
 

@@ -1,32 +1,20 @@
-#include "common/format/shared_memory.h"
-#include "trace/block.h"
-#include "trace/directory.h"
-#include "trace/endings.h"
-#include "trace/event_curve.h"
-#include "trace/loading.h"
-#include "trace/open.h"
-#include "trace/registry.h"
-#include "trace/untraced.h"
+#include "trace/trace.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
-/* After these, more sentences would only bury the first. */
-enum { SENTENCES_MAX = 20 };
+/* More messages than this would only bury the first. */
+enum { MESSAGES_MAX = 20 };
 
 G_DEFINE_QUARK(dwell - error - quark, dwell_error)
 
-static void add_sentence(struct trace *trace, GPtrArray *sentences, char *sentence)
+static void add_message(struct trace *trace, GPtrArray *messages, char *message)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&trace->lock);
-    bool is_new = !g_ptr_array_find_with_equal_func(sentences, sentence, g_str_equal, NULL);
+    bool is_new = !g_ptr_array_find_with_equal_func(messages, message, g_str_equal, NULL);
 
-    if (is_new && sentences->len < SENTENCES_MAX)
-        g_ptr_array_add(sentences, g_steal_pointer(&sentence));
-    else if (is_new && sentences->len == SENTENCES_MAX)
-        g_ptr_array_add(sentences, g_strdup("and more of the kind"));
-    g_free(sentence);
+    if (is_new && messages->len < MESSAGES_MAX)
+        g_ptr_array_add(messages, g_steal_pointer(&message));
+    else if (is_new && messages->len == MESSAGES_MAX)
+        g_ptr_array_add(messages, g_strdup("and more of the kind"));
+    g_free(message);
 }
 
 void trace_add_problem(struct trace *trace, const char *format, ...)
@@ -34,7 +22,7 @@ void trace_add_problem(struct trace *trace, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    add_sentence(trace, trace->problems, g_strdup_vprintf(format, arguments));
+    add_message(trace, trace->problems, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
@@ -43,165 +31,81 @@ void trace_add_warning(struct trace *trace, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    add_sentence(trace, trace->warnings, g_strdup_vprintf(format, arguments));
+    add_message(trace, trace->warnings, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
-static struct trace *trace_create(void)
+static int64_t overlap_ns(struct span a, struct span b)
 {
-    struct trace *trace = g_new0(struct trace, 1);
-
-    trace->runs = g_ptr_array_new_with_free_func(run_destroy);
-    trace->processes = g_ptr_array_new_with_free_func(process_destroy);
-    trace->threads = g_ptr_array_new_with_free_func(thread_destroy);
-    trace->modules = g_ptr_array_new_with_free_func(module_destroy);
-    trace->matched = g_hash_table_new(g_str_hash, g_str_equal);
-    trace->problems = g_ptr_array_new_with_free_func(g_free);
-    trace->warnings = g_ptr_array_new_with_free_func(g_free);
-    trace->registry = registry_create();
-    trace->idle_readers = g_ptr_array_new_with_free_func(block_reader_destroy);
-    trace->strings = g_string_chunk_new(1 << 14);
-    return trace;
+    return MAX(MIN(a.end_ns, b.end_ns) - MAX(a.start_ns, b.start_ns), 0);
 }
 
-void trace_close(struct trace *trace)
+int64_t run_elapsed_ns(const struct run *run, struct span range)
 {
-    g_ptr_array_unref(trace->idle_readers);
-    g_clear_pointer(&trace->event_curve, g_array_unref);
-    registry_destroy(trace->registry);
-    g_ptr_array_unref(trace->warnings);
-    g_ptr_array_unref(trace->problems);
-    g_hash_table_unref(trace->matched);
-    g_ptr_array_unref(trace->modules);
-    g_ptr_array_unref(trace->threads);
-    g_ptr_array_unref(trace->processes);
-    g_ptr_array_unref(trace->runs);
-    g_string_chunk_free(trace->strings);
-    g_free(trace);
+    int64_t elapsed_ns = overlap_ns(run->span, range);
+
+    for (guint i = 0; i < run->gaps->len; i++)
+        elapsed_ns -= overlap_ns(g_array_index(run->gaps, struct span, i), range);
+    return MAX(elapsed_ns, 0);
 }
 
-static bool list_trace(const char *directory, GPtrArray *paths, GError **error)
+int64_t process_missing_ns(const struct process *process, struct span range)
 {
-    GPtrArray *found;
+    int64_t missing_ns = 0, kept_ns = MAX(process->kept_from_ns, process->span.start_ns);
+    struct span dropped = {MAX(process->span.start_ns, range.start_ns), MIN(kept_ns, range.end_ns)};
 
-    if (access(directory, R_OK) != 0) {
-        g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED, "cannot open %s: %s", directory,
-                    g_strerror(errno));
-        return false;
+    for (guint i = 0; i < process->pauses->len; i++) {
+        struct span pause = g_array_index(process->pauses, struct span, i);
+
+        missing_ns += run_elapsed_ns(
+            process->run, (struct span){MAX(MAX(pause.start_ns, kept_ns), range.start_ns),
+                                        MIN(pause.end_ns, range.end_ns)});
     }
-    if (!directory_is_trace(directory)) {
-        g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
-                    "%s is not a trace: name a directory that 'dwell record' wrote", directory);
-        return false;
-    }
-    found = directory_list(directory, NULL, error);
-    if (found)
-        g_ptr_array_extend_and_steal(paths, found);
-    return found != NULL;
+    return missing_ns + run_elapsed_ns(process->run, dropped);
 }
 
-static const char *file_name(const char *path)
+bool process_has_hooks(const struct process *process)
 {
-    return strrchr(path, '/') + 1;
+    for (guint i = 0; i < process->mappings->len; i++) {
+        if (g_array_index(process->mappings, struct mapping, i).module->is_instrumented)
+            return true;
+    }
+    return process->threads->len > 0;
 }
 
-static int compare_file_names(const void *a, const void *b)
+static bool covers(const struct mapping *mapping, uint64_t address)
 {
-    return strcmp(file_name(*(char *const *)a), file_name(*(char *const *)b));
+    return address >= mapping->start && address < mapping->end;
 }
 
-static void index_images(struct loader *loader, const GPtrArray *paths)
+const struct mapping *process_find_mapping(const struct process *process, uint64_t address,
+                                           uint32_t epoch)
 {
-    for (guint i = 0; i < paths->len; i++) {
-        const char *name = file_name(paths->pdata[i]);
-        g_autofree char *key = g_strndup(name, strcspn(name, "."));
-        GPtrArray *kept = g_hash_table_lookup(loader->images, key);
+    const struct mapping *mappings = (const void *)process->mappings->data;
+    guint known = 0;
 
-        if (!g_str_has_suffix(name, DWELL_IMAGE_SUFFIX))
-            continue;
-        if (!kept) {
-            kept = g_ptr_array_new_with_free_func(g_free);
-            g_hash_table_insert(loader->images, g_steal_pointer(&key), kept);
-        }
-        g_ptr_array_add(kept, g_strdup(paths->pdata[i]));
+    /* Modules that were loaded at the start are never unloaded. */
+    for (guint i = 0; i < process->mappings->len && mappings[i].epoch == 0; i++) {
+        if (covers(&mappings[i], address))
+            return &mappings[i];
     }
-}
+    /* Mappings are in order of epoch. A program that loads plugins can have very many. */
+    for (guint end = process->mappings->len; known < end;) {
+        guint middle = known + (end - known) / 2;
 
-/* `paths` are sorted by file name, which brings a process's files together. */
-static bool load_processes(struct loader *loader, const GPtrArray *paths, GError **error)
-{
-    for (guint first = 0, end = 0; first < paths->len; first = end) {
-        g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-        struct process_files files = {.blocks = blocks};
-        const char *stem = file_name(paths->pdata[first]);
-
-        for (;
-             end < paths->len && strncmp(stem, file_name(paths->pdata[end]), DWELL_STEM_BYTES) == 0;
-             end++) {
-            char *path = paths->pdata[end];
-
-            if (g_str_has_suffix(path, DWELL_PROCESS_SUFFIX))
-                files.process = path;
-            else if (g_str_has_suffix(path, DWELL_RECENT_SUFFIX))
-                files.recent = path;
-            else if (g_str_has_suffix(path, DWELL_RINGS_SUFFIX) &&
-                     !g_str_has_suffix(path, DWELL_RESCUED_SUFFIX))
-                files.rings = path;
-            else if (g_str_has_suffix(path, DWELL_BLOCKS_SUFFIX))
-                g_ptr_array_add(blocks, path);
-        }
-        if (files.process && !load_process(loader, &files, error))
-            return false;
-        if (!files.process && (files.rings || blocks->len > 0))
-            trace_add_problem(loader->trace, "the process file of %s is missing",
-                              (char *)paths->pdata[first]);
+        if (mappings[middle].epoch <= epoch)
+            known = middle + 1;
+        else
+            end = middle;
     }
-    return true;
-}
-
-static void add_up(struct trace *trace)
-{
-    for (guint i = 0; i < trace->processes->len; i++) {
-        const struct process *process = trace->processes->pdata[i];
-
-        trace->lost_events += process->lost_events;
-        trace->features |= process->facts.features;
-        if (i > 0 && process->facts.clock != trace->clock)
-            trace_add_warning(trace, "this trace mixes modes of --clock; only the times that all "
-                                     "of them have are shown");
-        trace->clock = MAX(trace->clock, (enum dwell_clock)process->facts.clock);
+    for (guint i = known; i-- > 0;) {
+        if (covers(&mappings[i], address))
+            return &mappings[i];
     }
-    for (guint i = 0; i < trace->threads->len; i++) {
-        const struct thread *thread = trace->threads->pdata[i];
-
-        trace->calls += thread->calls;
-        trace->events += thread->events;
+    /* The runtime may have noticed the module only after the call. */
+    for (guint i = known; i < process->mappings->len; i++) {
+        if (covers(&mappings[i], address))
+            return &mappings[i];
     }
-}
-
-struct trace *trace_open(const char *const *directories, GError **error)
-{
-    g_autoptr(Trace) trace = trace_create();
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) images =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
-    struct loader loader = {trace, modules, images, NULL, threads};
-
-    for (const char *const *directory = directories; *directory; directory++) {
-        if (!list_trace(*directory, paths, error))
-            return NULL;
-    }
-    g_ptr_array_sort(paths, compare_file_names);
-    index_images(&loader, paths);
-    if (!load_processes(&loader, paths, error))
-        return NULL;
-    build_timeline(trace);
-    endings_check(trace, paths);
-    untraced_load(trace, paths);
-    add_up(trace);
-    trace->event_curve = event_curve_create(trace);
-    name_modules(trace);
-    return g_steal_pointer(&trace);
+    return NULL;
 }

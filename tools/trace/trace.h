@@ -1,10 +1,8 @@
-/* An opened trace: its runs, processes and threads, and an index of their blocks.
+/* The data of an opened trace (see open.h): its runs, processes, threads and modules, and an index
+ * of the threads' blocks.
  *
- * Opening reads no events. Damage is not an error: what is intact is indexed, and the rest is
- * listed in `problems`. A trace of a running process is a snapshot; open it again to see more.
- *
- * Times are nanoseconds on one timeline that starts at 0. Hosts are aligned by real time, and each
- * run begins where the one before it ended. */
+ * Times are nanoseconds on one timeline that starts at 0. Machines are aligned by real time, and
+ * each run begins where the one before it ended. */
 #pragma once
 
 #include "common/format/format.h"
@@ -15,6 +13,9 @@
 #define DWELL_ERROR (dwell_error_quark())
 GQuark dwell_error_quark(void);
 enum { DWELL_ERROR_FAILED, DWELL_ERROR_USAGE };
+
+/* Nine years. Later times are damage, so that sums of times cannot overflow. */
+#define TRACE_TIME_NS_MAX (UINT64_C(1) << 58)
 
 struct span {
     int64_t start_ns, end_ns;
@@ -32,19 +33,22 @@ struct run {
 /* One build of one program or library. Processes share it. */
 struct module {
     guint index;
-    char *key;
+    char *key; /* Names its image file: a build-id in hex, if it has one. */
     char *path;
     char *file_name; /* Without its directory. */
-    char *name;      /* The same, with as much of the path as tells it from another of that name. */
+    char *name;      /* The same, with enough of the path to be unique in a run. */
     bool is_main;
     bool is_instrumented;
-    GPtrArray *image_paths; /* Private, like the rest: see module_image(). */
+    GPtrArray *image_paths; /* The files in the trace that hold its symbols. */
+
+    /* Private: found on first use, under `lock`. */
     struct image *image;
     bool image_was_sought;
-    GHashTable *addresses; /* By symbol. */
+    GHashTable *addresses; /* By symbol, for module_find_symbol(). */
     GMutex lock;
 };
 
+/* Where a process had a module. The epoch goes up with each batch of modules that it loads. */
 struct mapping {
     uint64_t start, end, bias;
     uint32_t epoch;
@@ -63,7 +67,7 @@ enum process_ending {
 struct process {
     guint index;
     struct run *run;
-    struct process *parent; /* What forked it, or what it was before exec. May be NULL. */
+    struct process *parent; /* The process that forked it, or itself before exec. May be NULL. */
     char *file;             /* Its process file. */
     const char *program;    /* The path of the executable. */
     const char *name;       /* The same without its directory. */
@@ -71,25 +75,29 @@ struct process {
     struct dwell_process facts; /* pid, rank, clock, features */
     struct span span;
     int64_t clock_shift_ns; /* Added to its CLOCK_MONOTONIC, gives the trace's timeline. */
-    int64_t kept_from_ns;   /* Walks leave out what --keep-last spared of the time before. */
+    int64_t kept_from_ns;   /* Under --keep-last, walks begin here. Otherwise 0. */
     enum process_ending ending;
-    bool end_was_seen; /* By its parent. */
-    bool is_paused;    /* When it was last heard of. */
+    bool end_was_seen; /* Its parent saw it exit or be killed. */
+    bool is_paused;    /* At the end of what the trace has of it. */
     uint64_t lost_events;
     enum dwell_loss loss;
     GArray *mappings;   /* struct mapping, oldest first */
     GArray *pauses;     /* struct span */
     GPtrArray *regions; /* Names by number, with holes. */
     GPtrArray *threads;
-    GPtrArray *blocks_files; /* Private: struct records, held open while the process runs. */
+
+    /* Private. */
+    GPtrArray *blocks_files; /* struct records, held open if the process is running. */
+    GHashTable *threads_by_serial;
 };
 
-/* Where to find a block. Private to this folder, but for the span. */
+/* Where to find a block, and a copy of the fields of its struct dwell_block. Only the span is for
+ * use outside this folder. */
 struct block_entry {
     struct span span;
     const char *file;                /* NULL for a block made from a ring. */
-    const struct records *open_file; /* The same, if it is held open. */
-    GBytes *made;
+    const struct records *open_file; /* The same file, if it is held open. */
+    GBytes *made;                    /* The bytes of a block made from a ring. */
     uint64_t offset, body_checksum;
     uint32_t head_bytes, body_bytes, calls, events;
     uint32_t number, steps, next_chunk, start_depth, min_depth, inherited_depth;
@@ -97,10 +105,10 @@ struct block_entry {
 };
 
 struct thread {
-    guint index; /* In the trace. Unlike tid, it is unique. */
+    guint index; /* Unlike tid, this is unique in the trace. */
     struct process *process;
     uint32_t serial, tid;
-    char name[DWELL_THREAD_NAME_BYTES + 1]; /* The last that it had. */
+    char name[DWELL_THREAD_NAME_BYTES + 1]; /* Its latest name. */
     struct span span;
     uint64_t calls, events, missing_blocks;
     GArray *blocks; /* struct block_entry, in order */
@@ -116,15 +124,18 @@ typedef struct trace {
     uint32_t features;      /* enum dwell_feature, of any process */
     GHashTable *matched;    /* The recording filters that matched something. */
 
-    /* Sentences for the user. A walk can add to both, so read them after it. */
+    /* Messages for the user. A walk can add to both lists, so read them after it. */
     GPtrArray *problems; /* Why the trace is not complete. */
     GPtrArray *warnings; /* What else makes its numbers doubtful. */
 
+    /* Private. */
+    GHashTable *modules_by_identity;
+    GHashTable *image_paths; /* From a module key to the paths of its image files. */
     GArray *event_curve;
-    struct registry *registry;
-    GPtrArray *idle_readers;
+    struct function_store *function_store;
+    GPtrArray *spare_readers;
     GStringChunk *strings;
-    GMutex lock;
+    GMutex lock; /* Guards problems, warnings and spare_readers. */
 } Trace;
 
 static inline bool trace_is_complete(const struct trace *trace)
@@ -142,17 +153,18 @@ static inline bool trace_has_cpu_time(const struct trace *trace)
     return trace->clock < DWELL_CLOCK_WALL;
 }
 
-/* Both are thread-safe, and keep a sentence once. */
+/* Both are thread-safe, and drop a message that is already listed. */
 void trace_add_problem(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void trace_add_warning(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The real time that a run covers within `range`, its gaps left out. */
 int64_t run_elapsed_ns(const struct run *run, struct span range);
 
-/* How much of its life within `range` a process lacks, beyond the gaps of its run. */
+/* How much of a process's life within `range` was paused or dropped while other processes of its
+ * run were recording. */
 int64_t process_missing_ns(const struct process *process, struct span range);
-/* Whether it has anything to record. */
+/* Whether the process has events, or an instrumented module that could make some. */
 bool process_has_hooks(const struct process *process);
-/* The module that held `address` at `epoch`, or NULL. */
+/* The mapping that held `address` at `epoch`, or NULL. */
 const struct mapping *process_find_mapping(const struct process *process, uint64_t address,
                                            uint32_t epoch);

@@ -62,7 +62,7 @@ void untraced_load(struct trace *trace, const GPtrArray *paths)
 {
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        g_autofree char *sentence = NULL;
+        g_autofree char *message = NULL;
         g_autofree struct dwell_untraced *note = NULL;
 
         if (!g_str_has_suffix(path, DWELL_UNTRACED_SUFFIX))
@@ -72,8 +72,8 @@ void untraced_load(struct trace *trace, const GPtrArray *paths)
                               path);
             continue;
         }
-        sentence = untraced_describe(note);
-        (note->has_hooks ? trace_add_problem : trace_add_warning)(trace, "%s", sentence);
+        message = untraced_describe(note);
+        (note->has_hooks ? trace_add_problem : trace_add_warning)(trace, "%s", message);
     }
 }
 

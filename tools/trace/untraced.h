@@ -1,12 +1,13 @@
-/* The notes about code that ran where the runtime could not be. */
+/* Reads and writes the notes in a trace that name a program which could not be traced, and say
+ * why. */
 #pragma once
 
 #include "common/launch/untraced.h"
 #include "trace/trace.h"
 
-/* Makes problems or warnings of the notes among `paths`. */
+/* Reports each note among `paths`: as a problem if the program has hooks, else as a warning. */
 void untraced_load(struct trace *trace, const GPtrArray *paths);
-/* NULL if the file is damaged. The result ends with its path. */
+/* Returns NULL if the file is damaged. Only the bytes up to the end of `path` are allocated. */
 struct dwell_untraced *untraced_read(const char *path);
 bool untraced_write(const struct dwell_untraced *note, const char *directory, GError **error);
 

@@ -1,20 +1,18 @@
-/* Finds the threads that only wait, such as parked workers and a main thread that joins the rest.
- *
- * A thread is idle only beside one that does far more. So a lone thread never is, nor are threads
- * that all spend their time asleep. */
-#include "trace/walk_tasks.h"
+#include "trace/walk_idle.h"
+
+#include "trace/walk_parallel.h"
 
 enum {
-    /* An idle thread waits this many times as long as it runs, */
+    /* A thread is idle if it waits this many times as long as it runs, */
     WAIT_FACTOR = 50,
-    /* for this long, unless it is still waiting when its record ends, */
+    /* and waits at least this long, or is still waiting when its recording ends, */
     WAIT_NS_MIN = 50000000,
     /* and another thread of its run works this many times as long as it does. */
     WORK_FACTOR = 10,
-    /* Starting a thread takes about this, so less work tells no thread from another. */
+    /* Any thread counts as doing this much work, which is about what starting it takes. */
     WORK_NS_MIN = 100000,
-    /* A thread whose hooks, at about this cost, fill a tenth of its life is busy, and need not be
-     * read to know it. */
+    /* A thread is known to be busy without a walk if its hooks, at about this cost each, fill a
+     * tenth of its life. */
     HOOK_NS = 10,
     BUSY_FACTOR = 10,
 };

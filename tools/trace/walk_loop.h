@@ -1,118 +1,9 @@
-/* The walker's inner loop. It is in a header so that each visitor is compiled into its own copy.
- * Include walk.h, not this. */
+/* The walker's inner loop, which takes plain entries and exits. It is in a header so that each
+ * visitor gets a copy with its callbacks inlined. */
 #pragma once
 
-#define WALK_INLINE static inline __attribute__((always_inline))
-
-enum { WALK_FRACTION_BITS = 8 };
-
-typedef void walk_callback(struct walk *walk, struct call *call);
-
-/* An entry of a block's table, resolved. It is laid out like the start of a call. */
-struct walk_origin {
-    uint32_t function, group, flags, site;
-};
-
-/* In 1/256 ns. */
-struct walk_account {
-    int64_t credit;    /* Negative while the function owes. */
-    int32_t step_cost; /* Of the hook in each of its steps. */
-    int32_t estimate;  /* Its self time in a call that was not timed. */
-};
-
-/* Take one step that the loop cannot. Returns false when the rest of the block is not wanted. */
-bool walk_rare_step(struct walk *walk);
-void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how);
-
-/* The step of a visitor that has nothing to do on entering, or on leaving. */
-WALK_INLINE void walk_ignore(G_GNUC_UNUSED struct walk *walk, G_GNUC_UNUSED struct call *call)
-{
-}
-
-WALK_INLINE void walk_charge(struct walk *walk, struct call *call, int64_t amount)
-{
-    int64_t *credit = &walk->accounts[call->function].credit;
-    int64_t balance = *credit + amount;
-    int64_t paid_ns = MAX(balance, 0) >> WALK_FRACTION_BITS;
-
-    *credit = balance - (paid_ns << WALK_FRACTION_BITS);
-    call->self.wall_ns += paid_ns;
-    walk->clock.wall_ns += paid_ns;
-}
-
-/* The step of `call` ends in a hook. */
-WALK_INLINE void walk_charge_error(struct walk *walk, struct call *call)
-{
-    call->self.cpu_error_ps += walk->hook_error_ps;
-    walk->clock.cpu_error_ps += walk->hook_error_ps;
-}
-
-WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct walk_origin *origin,
-                           uint32_t more_flags, walk_callback *enter)
-{
-    uint32_t flags = origin->flags | more_flags;
-
-    walk->top = call;
-    call->function = origin->function;
-    call->group = origin->group;
-    call->site = origin->site;
-    call->start_ns = walk->now_ns;
-    call->entered.wall_ns = walk->clock.wall_ns;
-    call->entered.wait_ns = walk->clock.wait_ns;
-    call->entered.cpu_error_ps = walk->clock.cpu_error_ps;
-    call->entered.wait_error_ns = walk->clock.wait_error_ns;
-    call->self = (struct duration){0};
-    if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
-        if (flags & CALL_SURCHARGED) {
-            walk->accounts[origin->function].credit -= walk->surcharge;
-            walk->accounts[call[-1].function].credit -= walk->surcharge;
-        }
-        if (flags & CALL_VISIBILITY) {
-            call->flags = flags;
-            call->anchor = call[-1].anchor;
-            return;
-        }
-    }
-    call->flags = flags | (walk->open_calls[origin->group]++ == 0 ? CALL_OUTERMOST : 0);
-    call->anchor = (uint32_t)(call - walk->stack);
-    enter(walk, call);
-}
-
-WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, walk_callback *leave)
-{
-    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED)))) {
-        walk->open_calls[call->group]--;
-        call->flags |= how;
-        leave(walk, call);
-    } else if (!(call->flags & CALL_VISIBILITY)) {
-        walk_leave_inherited(walk, call, how);
-    } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
-        duration_add(&call[-1].self, call->self);
-    }
-    walk->top = call - 1;
-}
-
-WALK_INLINE void walk_charge_estimate(struct walk *walk, struct call *call)
-{
-    int64_t estimate = call->flags & CALL_ESTIMATED ? walk->accounts[call->function].estimate : 0;
-
-    walk->untimed_spent += estimate;
-    walk_charge(walk, call, estimate);
-}
-
-WALK_INLINE void walk_pass_ticks(struct walk *restrict walk, struct call *top, uint32_t ticks)
-{
-    int64_t passed_ns = (int64_t)ticks * DWELL_TICK_NS;
-
-    walk_charge_error(walk, top);
-    if (ticks == DWELL_TICKS_UNTIMED) {
-        walk->untimed_spent += walk->untimed_cost;
-        return;
-    }
-    walk->now_ns += passed_ns;
-    walk_charge(walk, top,
-                (passed_ns << WALK_FRACTION_BITS) - walk->accounts[top->function].step_cost);
-}
+#include "trace/walk_stack.h"
+#include "trace/walk_step.h"
 
 /* Takes the step if it is a plain entry or exit. Returns the new top of the stack, or NULL. */
 WALK_INLINE struct call *walk_plain_step(struct walk *restrict walk, struct call *top, uint32_t op,
@@ -137,8 +28,9 @@ WALK_INLINE struct call *walk_plain_step(struct walk *restrict walk, struct call
     return top + 1;
 }
 
-/* A block's ticks end with a gap, so neither loop needs another bound. The first timed step after
- * untimed ones is a rare one. */
+/* Walks the current block. Its ticks end with DWELL_TICKS_GAP, so the two inner loops need no other
+ * bound. The first timed step after untimed ones takes the slow path, which settles their
+ * estimates. */
 WALK_INLINE void walk_loop(struct walk *restrict walk, walk_callback *enter, walk_callback *leave)
 {
     do {
@@ -147,7 +39,7 @@ WALK_INLINE void walk_loop(struct walk *restrict walk, walk_callback *enter, wal
         struct call *top = walk->top;
 
         if (walk->untimed_spent == 0) {
-            while (*ticks < DWELL_TICKS_UNTIMED && walk->now_ns < walk->boundary_ns &&
+            while (*ticks < DWELL_TICKS_UNTIMED && walk->now_ns < walk->fast_limit_ns &&
                    (top = walk_plain_step(walk, top, *op, *ticks, enter, leave)))
                 op++, ticks++;
         }
@@ -156,5 +48,13 @@ WALK_INLINE void walk_loop(struct walk *restrict walk, walk_callback *enter, wal
             op++, ticks++;
         walk->op = op;
         walk->ticks = ticks;
-    } while (walk_rare_step(walk));
+    } while (walk_slow_step(walk));
 }
+
+#define WALK_DEFINE_LOOP(name, on_enter, on_leave)                                                 \
+    static void name(struct walk *walk)                                                            \
+    {                                                                                              \
+        walk_loop(walk, on_enter, on_leave);                                                       \
+    }
+#define WALK_VISIT(name, on_enter, on_leave)                                                       \
+    .loop = (name), .enter = (on_enter), .leave = (on_leave)

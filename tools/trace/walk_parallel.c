@@ -1,9 +1,12 @@
-/* Spreads a walk over the cores, in stretches of blocks. */
-#include "trace/walk_tasks.h"
+#include "trace/walk_parallel.h"
 
+#include "trace/walk_loop.h"
+#include "trace/walk_thread.h"
+
+/* A weight is an amount of work, counted in steps. */
 enum {
     BLOCK_WEIGHT = 2000, /* Opening a block takes about as long as this many steps. */
-    FRAME_WEIGHT = 32,   /* So does opening and closing a frame where two tasks meet. */
+    FRAME_WEIGHT = 32,   /* Where a thread is cut, each open frame costs this many. */
     TASK_WEIGHT_MIN = 250000,
     TASKS_PER_WORKER = 16,
 };
@@ -15,9 +18,9 @@ struct job {
     void *result;
     const bool *is_idle;
     GArray *tasks;
-    guint next_task;
+    guint next_task; /* Atomic. It only hands out indices, and orders nothing. */
     uint64_t blocks, blocks_done;
-    GMutex lock;
+    GMutex lock; /* Guards blocks_done and the result. */
 };
 
 static uint64_t block_weight(const struct thread *thread, guint block)
@@ -47,7 +50,8 @@ GArray *tasks_plan(const struct trace *trace, const struct run *run, const struc
     return tasks;
 }
 
-/* Cuts the threads into the job's tasks, and returns the weight of them all. */
+/* Cuts one task for each thread into the job's tasks, each of about `task_weight`. Returns their
+ * total weight. */
 static uint64_t cut_tasks(struct job *job, const GArray *threads, uint64_t task_weight)
 {
     uint64_t total = 0;
@@ -98,7 +102,7 @@ static void *work(void *data)
         while (walk_advance(walk))
             note_progress(job);
         note_progress(job);
-        task->sums = walk->rare->sums;
+        task->sums = walk->cold->sums;
     }
     walk_destroy(walk);
     g_mutex_lock(&job->lock);
@@ -108,6 +112,7 @@ static void *work(void *data)
     return NULL;
 }
 
+/* Adds the sums of the cut tasks to those of their threads. Both are in the same order. */
 static void gather_sums(GArray *threads, const GArray *tasks)
 {
     struct task *whole = (void *)threads->data;
@@ -116,7 +121,7 @@ static void gather_sums(GArray *threads, const GArray *tasks)
         const struct task *task = &g_array_index(tasks, struct task, i);
 
         whole += task->thread != whole->thread;
-        stretch_sums_add(&whole->sums, &task->sums);
+        walk_sums_add(&whole->sums, &task->sums);
     }
 }
 

@@ -1,11 +1,10 @@
-/* Every thread is whole from the end of the last block that was dropped, so that is what is shown.
- * But a crowd of busy threads saves its blocks far out of order, and little may lie after that
- * moment. Then the window opens earlier, although some threads are missing from part of it. */
-#include "trace/kept.h"
+#include "trace/keep_last.h"
 
 #include "common/base/compare.h"
 #include "trace/block.h"
 
+/* If less than the first share of the calls lies after the usual start, the start is moved to take
+ * in the second share. */
 #define WHOLE_SHARE_MIN 0.5
 #define WIDENED_SHARE 0.95
 
@@ -16,7 +15,7 @@ static int compare_latest_first(const void *a, const void *b)
     return COMPARE(second->span.start_ns, first->span.start_ns);
 }
 
-/* As if its calls were evenly spread. */
+/* The share of `span` that lies after `time_ns`. */
 static double share_after(struct span span, int64_t time_ns)
 {
     if (span.start_ns >= time_ns || span.end_ns <= time_ns)
@@ -53,7 +52,7 @@ static int64_t choose_start(const struct process *process)
     return start_ns;
 }
 
-/* Takes off the thread's counts what the block holds before `start_ns`. */
+/* Subtracts the block's calls and events before `start_ns` from the thread's counts. */
 static void uncount_before(struct block_reader *reader, struct thread *thread,
                            const struct block_entry *entry, int64_t start_ns)
 {
@@ -80,7 +79,7 @@ static void uncount_before(struct block_reader *reader, struct thread *thread,
     }
 }
 
-void kept_settle(struct trace *trace, struct process *process)
+void keep_last_choose_start(struct trace *trace, struct process *process)
 {
     int64_t start_ns = choose_start(process);
     struct block_reader *reader = block_reader_take(trace);

@@ -1,0 +1,10 @@
+/* Resolves the run-time addresses in a block to functions and call sites. Thread-safe. */
+#pragma once
+
+#include "trace/function.h"
+
+/* `known` is the calling thread's cache, which spares it the symbol lookup and the locks. */
+uint32_t resolve_function(struct trace *trace, GHashTable *known, const struct process *process,
+                          const struct dwell_origin *origin);
+uint32_t resolve_site(struct trace *trace, const struct process *process,
+                      const struct dwell_origin *origin);

@@ -1,0 +1,19 @@
+/* Spreads a walk over the cores, as a list of tasks. */
+#pragma once
+
+#include "trace/walk_state.h"
+
+/* A block range of one thread. */
+struct task {
+    const struct thread *thread;
+    guint first, end;
+    struct walk_sums sums;
+};
+
+/* Returns one task for each selected thread, in order of start. `run` may be NULL for all runs. */
+GArray *tasks_plan(const struct trace *trace, const struct run *run, const struct query *query);
+/* Walks the tasks on every core, and fills in their sums. `is_idle` is by thread, or NULL. */
+void tasks_run(GArray *tasks, struct trace *trace, const struct query *query,
+               const struct visitor *visitor, void *result, const bool *is_idle);
+/* Ignores every call, for a walk that only needs the sums. */
+extern const struct visitor tasks_null_visitor;

@@ -1,0 +1,66 @@
+/* The stack of a walk: pushes and pops calls, and tells the visitor about those that are shown. */
+#pragma once
+
+#include "trace/walk_cost.h"
+#include "trace/walk_origin.h"
+
+/* Starts a block range, with the calls that are open at the start of `block`, all hidden. */
+void walk_open_blocks(struct walk *walk, guint block);
+/* Enters the open calls, when the walk reaches the start of the query's range. */
+void walk_begin_showing(struct walk *walk);
+/* Ends the block range, if there is one. `how` is added to the flags of the calls it leaves. */
+void walk_close_blocks(struct walk *walk, uint32_t how);
+
+/* For the slow path. Unlike walk_push() and walk_pop(), these check the ends of the stack. */
+void walk_push_checked(struct walk *walk, struct walk_origin origin, uint32_t flags);
+void walk_pop_checked(struct walk *walk, uint64_t count, uint32_t how);
+
+/* The rare case of walk_pop(), which is not inlined. */
+void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how);
+
+/* `call` is the free frame above the top. */
+WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct walk_origin *origin,
+                           uint32_t more_flags, walk_callback *enter)
+{
+    uint32_t flags = origin->flags | more_flags;
+
+    walk->top = call;
+    call->function = origin->function;
+    call->group = origin->group;
+    call->site = origin->site;
+    call->start_ns = walk->now_ns;
+    call->entered.wall_ns = walk->clock.wall_ns;
+    call->entered.wait_ns = walk->clock.wait_ns;
+    call->entered.cpu_error_ps = walk->clock.cpu_error_ps;
+    call->entered.wait_error_ns = walk->clock.wait_error_ns;
+    call->self = (struct duration){0};
+    if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
+        if (flags & CALL_SURCHARGED) {
+            walk->accounts[origin->function].carry -= walk->surcharge;
+            walk->accounts[call[-1].function].carry -= walk->surcharge;
+        }
+        if (flags & CALL_VISIBILITY) {
+            call->flags = flags;
+            call->shown_depth = call[-1].shown_depth;
+            return;
+        }
+    }
+    call->flags = flags | (walk->open_calls[origin->group]++ == 0 ? CALL_OUTERMOST : 0);
+    call->shown_depth = (uint32_t)(call - walk->stack);
+    enter(walk, call);
+}
+
+/* `call` is the top. */
+WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, walk_callback *leave)
+{
+    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED)))) {
+        walk->open_calls[call->group]--;
+        call->flags |= how;
+        leave(walk, call);
+    } else if (!(call->flags & CALL_VISIBILITY)) {
+        walk_leave_inherited(walk, call, how);
+    } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
+        duration_add(&call[-1].self, call->self);
+    }
+    walk->top = call - 1;
+}
