@@ -1,7 +1,7 @@
 #include "interpose/vfork.h"
 
 #include "interpose/next.h"
-#include "record/slow_path.h"
+#include "session/attach.h"
 #include "session/session.h"
 #include "thread/thread.h"
 
@@ -12,7 +12,7 @@ void *vfork_prepare(uintptr_t stack)
 
     /* Now, because a vfork child cannot start a thread. */
     session_start_drain_early();
-    thread = session_is_running() ? slow_path_attach_thread() : NULL;
+    thread = session_is_running() ? attach_own_thread() : NULL;
     if (thread)
         thread->vfork_stack = stack;
     os_restore_signals(signals);

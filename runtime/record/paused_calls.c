@@ -4,6 +4,7 @@
 #include "record/event.h"
 #include "record/exclusion.h"
 #include "record/slow_path.h"
+#include "session/attach.h"
 #include "session/session.h"
 
 #include <string.h>
@@ -53,7 +54,7 @@ static void enter(struct dwell_slot frame)
     struct slow_path path;
 
     os_wipe_if_forked();
-    thread = session_await_running() ? slow_path_attach_thread() : NULL;
+    thread = session_await_running() ? attach_own_thread() : NULL;
     while (thread && !try_to_enter(thread, frame) && slow_path_enter(&path, 0))
         slow_path_leave(&path, NULL);
     os_restore_signals(signals);

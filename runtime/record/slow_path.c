@@ -1,21 +1,17 @@
-/* The slow path, and its uses when a thread begins, forks and ends. */
+/* The slow path, and its uses when a thread forks or ends. */
 #include "record/slow_path.h"
 
 #include "filter/cache.h"
-#include "modules/loader.h"
 #include "modules/modules.h"
 #include "process/mode.h"
 #include "process/settings.h"
 #include "record/calibrate.h"
 #include "record/exclusion.h"
+#include "session/attach.h"
 #include "session/session.h"
 #include "store/loss.h"
 #include "thread/paused_stack.h"
 #include "thread/threads.h"
-
-#include <pthread.h>
-#include <signal.h>
-#include <string.h>
 
 enum {
     /* Leaving takes an anchor, a note of a stall, and an event with its site. */
@@ -23,39 +19,6 @@ enum {
     /* Under --throttle, every call is timed in one chunk out of this many. */
     SAMPLE_PERIOD_CHUNKS = 37,
 };
-
-static INHERITED pthread_key_t ending_key;
-static INHERITED int (*set_specific)(pthread_key_t key, const void *value);
-
-/* In a forked child, the thread begins with the frames that were open in its parent. */
-static void inherit_stack(struct thread *thread, const struct thread *parent)
-{
-    if (parent->is_saved_for_fork) {
-        thread->encoding.track = parent->encoding.track;
-        thread->encoding.track.now = thread->encoding.track.block_number = 0;
-    }
-    thread->encoding.track.began_midway = true;
-}
-
-struct thread *slow_path_attach_thread(void)
-{
-    struct thread *thread = session_own_thread();
-    stack_t altstack = {0};
-
-    if (thread || !(thread = thread_create()))
-        return thread;
-    if (own_thread)
-        inherit_stack(thread, own_thread);
-    os_signal_stack(&altstack);
-    thread->altstack_start = (uintptr_t)altstack.ss_sp;
-    thread->altstack_bytes = altstack.ss_size;
-    thread->calibration.cost = (struct dwell_cost){0};
-    own_thread = thread;
-    own_writer = thread->writer;
-    if (set_specific)
-        set_specific(ending_key, thread);
-    return thread;
-}
 
 /* Returns the calling thread's state, locked, once the session is running. Sets `was_delayed` if it
  * had to wait for that. */
@@ -67,7 +30,7 @@ static struct thread *lock_thread(bool *was_delayed)
         *was_delayed |= !session_is_running();
         if (!session_await_running())
             return NULL;
-        thread = slow_path_attach_thread();
+        thread = attach_own_thread();
         if (!thread) {
             loss_stop(DWELL_LOSS_MEMORY);
             return NULL;
@@ -291,8 +254,8 @@ void slow_path_run_as_overhead(void (*work)(void *data), void *data)
     os_restore_signals(signals);
 }
 
-/* The destructor of `ending_key`. Later destructors may still make calls, so the thread's state
- * stays until the drain finds that the thread is gone. */
+/* Runs as a thread ends. Later destructors may still make calls, so the thread's state stays until
+ * the drain finds that the thread is gone. */
 static void note_thread_ending(void *data)
 {
     struct thread *thread = data;
@@ -314,25 +277,7 @@ static void note_thread_ending(void *data)
 
 void slow_path_start(void)
 {
-    /* glibc stores the values of later keys in memory from the program's allocator. */
-    enum { KEYS_WITHOUT_ALLOCATION = 32 };
-    __typeof__(pthread_key_create) *create_key = loader_find_in_libc("pthread_key_create");
-    __typeof__(pthread_key_delete) *delete_key = loader_find_in_libc("pthread_key_delete");
-    pthread_key_t keys[KEYS_WITHOUT_ALLOCATION];
-    size_t count = 0;
-
-    /* Take the last key that needs no allocation, and give the others back. A glibc in another
-     * dlmopen namespace numbers its keys from 0 again but stores their values in the same array, so
-     * a low key would collide. */
-    while (count < COUNT_OF(keys) && create_key(&keys[count], note_thread_ending) == 0 &&
-           keys[count++] < KEYS_WITHOUT_ALLOCATION - 1)
-        continue;
-    if (count > 0 && keys[count - 1] < KEYS_WITHOUT_ALLOCATION) {
-        ending_key = keys[--count];
-        set_specific = loader_find_in_libc("pthread_setspecific");
-    }
-    while (count > 0)
-        delete_key(keys[--count]);
+    attach_start(note_thread_ending);
 }
 
 void slow_path_before_fork(void)

@@ -29,9 +29,6 @@ void slow_path_leave(struct slow_path *path, const struct event *event);
 /* Runs `work` with signals blocked and no lock held, and counts its time as the tracer's. */
 void slow_path_run_as_overhead(void (*work)(void *data), void *data);
 
-/* Returns the calling thread's state, and makes it if need be. Signals must be blocked. */
-struct thread *slow_path_attach_thread(void);
-
 /* Once, at the start: arranges to learn when each thread ends. */
 void slow_path_start(void);
 /* The parent's handlers for fork(). The first lets the drain catch up with this thread, so that the

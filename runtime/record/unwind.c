@@ -6,6 +6,7 @@
 #include "modules/loader.h"
 #include "process/settings.h"
 #include "record/slow_path.h"
+#include "session/attach.h"
 #include "session/session.h"
 #include "store/identity.h"
 
@@ -245,7 +246,7 @@ static struct unwinder *find_unwinder(void)
 {
     struct unwinder *unwinder;
 
-    if (!session_await_running() || !slow_path_attach_thread())
+    if (!session_await_running() || !attach_own_thread())
         return NULL;
     if (own_writer->unwinder || !(unwinder = os_map(sizeof *unwinder)))
         return own_writer->unwinder;

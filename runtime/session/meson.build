@@ -1,1 +1,1 @@
-runtime_sources += files('session.c')
+runtime_sources += files('attach.c', 'session.c')
