@@ -23,7 +23,7 @@ struct activity *activity_create(struct trace *trace, const struct query *query,
         const struct process *process = trace->processes->pdata[i];
 
         activity->is_running |= process->ending == PROCESS_RUNNING;
-        /* A shell does not hear of a pause or a resume, so it has no say. */
+        /* A process without hooks, such as a shell, never notices a pause or a resume. */
         if (process->ending == PROCESS_RUNNING && process_has_hooks(process)) {
             has_paused |= process->is_paused;
             has_recording |= !process->is_paused;

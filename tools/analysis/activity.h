@@ -1,4 +1,4 @@
-/* What a traced program is doing: one reading of a trace that may still grow. */
+/* What `dwell top` shows: one snapshot of a trace that may still be growing. */
 #pragma once
 
 #include "analysis/paths/call_graph.h"
@@ -7,13 +7,14 @@ typedef struct activity {
     struct trace *trace;
     struct query query;
     struct call_graph *graph;
-    GPtrArray *threads; /* The latest threads of the processes that run or were killed. */
+    GPtrArray *threads; /* The recently active threads of running or killed processes. */
     bool is_running;
-    bool is_paused; /* Every process that could be recording is. */
+    bool is_paused; /* Every running process that has hooks is paused. */
     bool is_recent; /* It covers only the last second. */
 } Activity;
 
-/* Takes `trace`. Reads only its last second if a process still runs, unless `wants_totals`. */
+/* Takes ownership of `trace`. While a process still runs, reads only the last second, unless
+ * `wants_totals` is set. */
 struct activity *activity_create(struct trace *trace, const struct query *query, bool wants_totals);
 void activity_destroy(struct activity *activity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Activity, activity_destroy)

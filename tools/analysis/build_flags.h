@@ -1,9 +1,9 @@
-/* What the builds of a trace's modules left without hooks. */
+/* Reads the compiler flags that left functions of a trace's modules without hooks. */
 #pragma once
 
 #include "symbols/hook_flags.h"
 #include "trace/trace.h"
 
-/* Of the instrumented modules that match `modules`, or of all if that is NULL. The trace gets a
- * warning for each that does not say. */
+/* Reads the instrumented modules that match `modules`, or all if that is NULL. Adds a warning to
+ * the trace for each module whose debug data does not hold its flags. */
 struct hook_flags *build_flags_read(struct trace *trace, char **modules);

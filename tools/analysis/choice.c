@@ -14,11 +14,11 @@ struct choice choice_by_pattern(struct trace *trace, const char *pattern)
 
 void choice_deinit(struct choice *choice)
 {
-    g_clear_pointer(&choice->judgements, g_free);
+    g_clear_pointer(&choice->answers, g_free);
     choice->count = 0;
 }
 
-enum judgement choice_judge(struct choice *choice, uint32_t function)
+enum choice_answer choice_test(struct choice *choice, uint32_t function)
 {
     bool is_chosen =
         function != FUNCTION_ROOT &&
@@ -27,9 +27,9 @@ enum judgement choice_judge(struct choice *choice, uint32_t function)
     if (function >= choice->count) {
         uint32_t count = 2 * function + 1;
 
-        choice->judgements = g_realloc(choice->judgements, count);
-        memset(choice->judgements + choice->count, JUDGEMENT_NONE, count - choice->count);
+        choice->answers = g_realloc(choice->answers, count);
+        memset(choice->answers + choice->count, CHOICE_UNKNOWN, count - choice->count);
         choice->count = count;
     }
-    return choice->judgements[function] = is_chosen ? JUDGEMENT_CHOSEN : JUDGEMENT_REJECTED;
+    return choice->answers[function] = is_chosen ? CHOICE_YES : CHOICE_NO;
 }

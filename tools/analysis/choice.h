@@ -1,5 +1,6 @@
-/* Which functions an analysis is about. Each is judged once, when it is first asked for, so a
- * choice can be consulted at every call. A worker needs one of its own. */
+/* The set of functions that an analysis is about. Each function is tested once and the answer is
+ * cached, so a choice is cheap enough to consult at every call. It is not thread-safe: each worker
+ * copies a choice that has not been used yet. */
 #pragma once
 
 #include "trace/query.h"
@@ -7,27 +8,27 @@
 typedef bool function_test(struct trace *trace, const struct function *function,
                            const void *context);
 
-enum judgement { JUDGEMENT_NONE, JUDGEMENT_CHOSEN, JUDGEMENT_REJECTED };
+enum choice_answer { CHOICE_UNKNOWN, CHOICE_YES, CHOICE_NO };
 
 struct choice {
     struct trace *trace;
     function_test *test;
     const void *context;
-    uint8_t *judgements; /* By id. */
+    uint8_t *answers; /* enum choice_answer, by function id */
     uint32_t count;
 };
 
 /* A pattern of NULL chooses every function. */
 struct choice choice_by_pattern(struct trace *trace, const char *pattern);
 void choice_deinit(struct choice *choice);
-enum judgement choice_judge(struct choice *choice, uint32_t function);
+enum choice_answer choice_test(struct choice *choice, uint32_t function);
 
 static inline bool choice_has(struct choice *choice, uint32_t function)
 {
-    enum judgement judgement =
-        function < choice->count ? choice->judgements[function] : JUDGEMENT_NONE;
+    enum choice_answer answer =
+        function < choice->count ? choice->answers[function] : CHOICE_UNKNOWN;
 
-    if (G_UNLIKELY(judgement == JUDGEMENT_NONE))
-        judgement = choice_judge(choice, function);
-    return judgement == JUDGEMENT_CHOSEN;
+    if (G_UNLIKELY(answer == CHOICE_UNKNOWN))
+        answer = choice_test(choice, function);
+    return answer == CHOICE_YES;
 }

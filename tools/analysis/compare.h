@@ -1,4 +1,4 @@
-/* For sorting. */
+/* Helpers for sorting functions, and for cutting a list down to its largest values. */
 #pragma once
 
 #include "common/base/compare.h"
@@ -10,6 +10,6 @@ static inline int compare_function_ids(struct trace *trace, uint32_t a, uint32_t
     return a == b ? 0 : function_compare(trace, trace_function(trace, a), trace_function(trace, b));
 }
 
-/* The least limit that at most `kept` of the values reach, where `kept` is less than `count`.
- * Reorders them. */
-int64_t least_limit_keeping(int64_t *values, size_t count, size_t kept);
+/* The lowest threshold that at most `wanted` of the values reach. `wanted` must be less than
+ * `count`. Reorders the values. */
+int64_t least_limit_keeping(int64_t *values, size_t count, size_t wanted);

@@ -1,14 +1,17 @@
 #include "analysis/overview.h"
 
+#include "analysis/paths/call_tree_shape.h"
+
 enum {
     SLOWEST_CALLS = 5,
-    /* Inverting multiplies the paths, so in a large tree it ignores all under this part of it. */
+    /* Inverting multiplies the number of paths. So in a large tree, it skips paths with less than
+     * one part in this many of the time. */
     INVERTED_PARTS = 50000,
     LARGE_TREE_NODES = 1000,
 };
 
-/* The calls of one function from one node of the tree. They all belong to one node and one edge,
- * so a single look-up per call serves both the tree and the graph. A call's tag is its link. */
+/* The calls of one function from one node of the tree. They all belong to the same tree node and
+ * graph edge, so one look-up per call serves both. A call's tag is the index of its link. */
 struct link {
     uint32_t node, caller;
     struct profile_sums sums;
@@ -76,7 +79,7 @@ static void on_begin(struct walk *walk)
 
 static void on_end(struct walk *walk)
 {
-    durations_end_stretch(worker_of(walk)->durations);
+    durations_end_range(worker_of(walk)->durations);
 }
 
 static void on_mark(struct walk *walk, const char *text)
@@ -128,7 +131,7 @@ static void merge_worker(void *result, void *state)
     timeline_merge(overview->timeline, worker->timeline);
 }
 
-/* Pruning and inverting go by `total` and `outermost`, so these become the widths to be drawn. */
+/* Pruning and inverting use `total` and `outermost`, so those are set to the widths to be drawn. */
 static void weigh_by_width(struct call_tree *tree)
 {
     bool has_times = trace_has_wall_time(tree->trace);

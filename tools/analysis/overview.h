@@ -1,4 +1,4 @@
-/* Everything that the page shows of a trace, from a single walk. */
+/* Everything that the HTML page shows of a trace, collected in a single walk. */
 #pragma once
 
 #include "analysis/calls/durations.h"
@@ -10,11 +10,13 @@ enum { FLAME_FRAMES_MAX = 30000, FLAME_DEPTH_MAX = 400, DETAILED_FUNCTIONS_MAX =
 
 typedef struct overview {
     struct call_graph *graph;
-    /* For flame graphs, without the paths too small to draw. A node is as wide as its `branch`, and
-     * its `total` and `outermost` mean nothing. In a trace without times, wall time holds calls. */
+    /* For flame graphs, without the paths too small to draw. A node's width is its `branch`; do not
+     * use its `total` and `outermost`. If the trace has no times, the wall time fields hold call
+     * counts. */
     struct call_tree *tree, *inverted;
     uint32_t omitted_paths; /* Of `tree`. */
-    /* By wall time. Only the first DETAILED_FUNCTIONS_MAX of the graph keep their slowest calls. */
+    /* By wall time. Slowest calls are stored only for the first DETAILED_FUNCTIONS_MAX functions of
+     * the graph. */
     struct durations *durations;
     struct timeline *timeline;
 } Overview;

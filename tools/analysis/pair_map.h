@@ -21,7 +21,7 @@ void pair_map_init(struct pair_map *map);
 void pair_map_deinit(struct pair_map *map);
 /* Adds the values of `more` to those of `map`. */
 void pair_map_add(struct pair_map *map, const struct pair_map *more);
-/* The struct pair_slot whose value is not 0, by first and then second number. */
+/* Every struct pair_slot whose value is not 0, sorted by first and then second number. */
 GArray *pair_map_list(const struct pair_map *map);
 uint64_t *pair_map_probe(struct pair_map *map, uint64_t key);
 
@@ -30,7 +30,8 @@ static inline size_t pair_map_home(const struct pair_map *map, uint64_t key)
     return (key * UINT64_C(0x9e3779b97f4a7c15)) >> map->shift;
 }
 
-/* Where the pair's value is, until the next use of the map. It holds 0 if the pair is new. */
+/* Points to the pair's value, which is 0 if the pair is new. The pointer is valid until the next
+ * use of the map. */
 static inline uint64_t *pair_map_at(struct pair_map *map, uint32_t first, uint32_t second)
 {
     uint64_t key = (uint64_t)first << 32 | second;

@@ -1,10 +1,10 @@
 #include "analysis/profile.h"
 
-/* Sums by group, or by thread when the rows stand for threads or what is made of them. */
+/* A worker's sums: by thread if the rows are threads, processes or programs, and else by group. */
 struct tally {
     bool is_by_thread;
     GArray *sums;
-    struct profile_sums *by_group; /* Where the walk's group 0 is. */
+    struct profile_sums *by_group; /* Indexed by call->group. By thread, every group is 0. */
 };
 
 void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more)

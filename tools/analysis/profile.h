@@ -1,4 +1,4 @@
-/* Calls and time per function, or per whatever the rows stand for. */
+/* A flat profile: calls and time for each function, module, file, thread, process or program. */
 #pragma once
 
 #include "trace/walk.h"
@@ -18,12 +18,12 @@ struct profile_sums {
     uint64_t estimated_calls; /* Not timed one by one, under --throttle. */
     struct duration self, total;
     int64_t idle_self_ns, idle_total_ns; /* The parts that are the waiting of idle threads. */
-    int64_t inherited_ns; /* The part of the total that forked children added, with no call. */
+    int64_t inherited_ns; /* The part of `total` from forked children, which count no call. */
     uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
 };
 
 struct profile_row {
-    const struct function *function; /* By function. Otherwise NULL, and there is a label. */
+    const struct function *function; /* Set in rows by function. Other rows have a label. */
     const char *label;
     const struct process *process; /* By thread or process. */
     const struct thread *thread;   /* By thread. */
@@ -52,7 +52,8 @@ int64_t profile_row_system_ns(const struct profile *profile, const struct profil
 void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *walk,
                                const struct call *call);
 
-/* For analyses that keep sums under keys of their own. */
+/* Adds a call to `sums`, from a visitor's leave(). The common case has no waiting, and masks the
+ * total in place of a branch on CALL_OUTERMOST. */
 static inline void profile_sums_count(struct profile_sums *sums, const struct walk *walk,
                                       const struct call *call)
 {

@@ -23,13 +23,13 @@ static GArray *list_ranks(const struct trace *trace, const struct query *query)
     return numbers;
 }
 
-/* Until the end, `mean` holds the sum. */
+/* `mean` holds the sum here. ranks_spread() divides it. */
 static void add_rank(struct ranks *ranks, const struct profile *profile, rank_measure *measure,
                      int32_t rank, int32_t first_rank)
 {
     guint functions = trace_function_count(profile->trace);
     g_autofree int64_t *values = g_new0(int64_t, functions);
-    const struct rank_spread unmet = {.min_rank = first_rank, .max_rank = first_rank};
+    const struct rank_spread uncalled = {.min_rank = first_rank, .max_rank = first_rank};
 
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
@@ -37,7 +37,7 @@ static void add_rank(struct ranks *ranks, const struct profile *profile, rank_me
         values[row->function->id] = measure(profile, row);
     }
     while (ranks->spreads->len < functions)
-        g_array_append_val(ranks->spreads, unmet);
+        g_array_append_val(ranks->spreads, uncalled);
     for (guint id = 0; id < functions; id++) {
         struct rank_spread *spread = &g_array_index(ranks->spreads, struct rank_spread, id);
 

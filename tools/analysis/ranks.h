@@ -1,18 +1,18 @@
-/* How one measure of each function varies over the ranks of a parallel job.
+/* How one measure of each function varies over the ranks of a parallel job, such as an MPI job.
  *
- * A rank is all processes that carry its number, in every run. One that never called a function
- * counts with 0. */
+ * A rank consists of all processes with its number, in every run. A rank that never called a
+ * function counts as 0. */
 #pragma once
 
 #include "analysis/profile.h"
 
 struct rank_spread {
     int64_t min, mean, max;
-    int32_t min_rank, max_rank; /* The lowest that has that value. */
+    int32_t min_rank, max_rank; /* The lowest rank that has the value. */
 };
 
 typedef struct ranks {
-    guint count;     /* That made calls. 0 if the trace is not of a job. */
+    guint count;     /* The ranks that made calls. 0 if the trace is not of a parallel job. */
     GArray *spreads; /* Private. */
 } Ranks;
 

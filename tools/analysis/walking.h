@@ -1,4 +1,4 @@
-/* What visitors share. */
+/* A sequential walk, for analyses that need each thread's calls in order. */
 #pragma once
 
 #include "trace/walk.h"

@@ -1,5 +1,7 @@
 #include "output/calls_table.h"
 
+#include "analysis/calls/calls_list.h"
+#include "analysis/calls/calls_stack.h"
 #include "analysis/compare.h"
 #include "output/cells.h"
 #include "output/notices.h"

@@ -2,7 +2,7 @@
  * const. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/diff_tree.h"
 #include "output/text.h"
 
 /* Says what is compared, and whether there were enough runs to test it. `tree` is given when call

@@ -3,6 +3,7 @@
 
 #include "analysis/order/link_names.h"
 #include "analysis/order/order.h"
+#include "analysis/order/order_edges.h"
 #include "output/table.h"
 
 enum linker { LINKER_LLD, LINKER_GOLD, LINKER_BFD };

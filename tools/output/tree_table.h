@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/paths/call_graph.h"
-#include "analysis/paths/call_tree.h"
+#include "analysis/paths/call_tree_shape.h"
 #include "output/table.h"
 
 /* A row for each node: indented for people, and with the number of its parent for programs. */

@@ -3,14 +3,14 @@
 #include "analysis/choice.h"
 #include "analysis/compare.h"
 
-/* The callees of every open call that is chosen lie on one stack. A chosen call's tag is where its
- * own begin, plus 1; other calls have the tag 0. */
+/* A worker's state. The callees of all open chosen calls are on one stack, `callees`. The tag of a
+ * chosen call is the index at which its own callees begin, plus 1. Other calls have the tag 0. */
 struct collector {
     struct choice choice;
     struct durations *ranked, *other; /* By the clock of the options, and by the other. */
-    struct durations *both;           /* Whole calls that never waited are measured only once. */
+    struct durations *both;           /* Calls that never waited: the same on both clocks. */
     struct callee_time *callees;
-    uint32_t *shadowed; /* For each of those, what `places` held before it. */
+    uint32_t *shadowed; /* For each callee, what `places` held before it was pushed. */
     uint32_t count, capacity;
     uint32_t *places; /* By function id: its topmost entry in `callees`, plus 1. */
     uint32_t place_count;
@@ -90,7 +90,7 @@ static void collect_end(struct walk *walk)
 {
     struct collector *collector = walk->state;
 
-    durations_end_stretch(collector->ranked);
+    durations_end_range(collector->ranked);
 }
 
 static void *create_collector(void *result)
@@ -108,7 +108,7 @@ static void *create_collector(void *result)
         .shadowed = g_new(uint32_t, FIRST_CAPACITY),
         .capacity = FIRST_CAPACITY,
     };
-    collector->ranked->twin = collector->other;
+    collector->ranked->other_clock = collector->other;
     return collector;
 }
 
@@ -152,7 +152,7 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
 
     struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, &whole);
 
-    whole.ranked->twin = whole.other;
+    whole.ranked->other_clock = whole.other;
     durations_finish(whole.ranked, summary);
     durations_finish(whole.other, summary);
 

@@ -1,5 +1,4 @@
-/* Every call of the chosen functions, streamed. */
-#include "analysis/calls/calls.h"
+#include "analysis/calls/calls_list.h"
 
 #include "analysis/choice.h"
 #include "analysis/walking.h"

@@ -1,7 +1,4 @@
-/* Finds the callers of one call by walking its moment again. */
-#include "analysis/calls/calls.h"
-
-#include "analysis/walking.h"
+#include "analysis/calls/calls_stack.h"
 
 struct stack_search {
     const struct whole_call *call;

@@ -19,7 +19,7 @@ static bool is_slower(const struct durations *durations, const struct whole_call
     return a->thread != b->thread ? a->thread->index < b->thread->index : a->depth < b->depth;
 }
 
-/* Keeps the call if it is among the slowest, and otherwise clears it. */
+/* Stores the call if it is among the slowest, and otherwise clears it. */
 static void rank(struct durations *durations, struct whole_call *call)
 {
     struct function_durations *sums = &durations->functions[call->function];
@@ -27,7 +27,7 @@ static void rank(struct durations *durations, struct whole_call *call)
 
     sums->max_ns = MAX(sums->max_ns, measure(durations, call));
     if (wanted == 0) {
-        sums->bar_ns = sums->max_ns + 1;
+        sums->threshold_ns = sums->max_ns + 1;
         whole_call_clear(call);
         return;
     }
@@ -49,8 +49,8 @@ static void rank(struct durations *durations, struct whole_call *call)
     if (g_array_insert_vals(slowest, place, call, 1)->len == wanted) {
         const struct whole_call *last = &g_array_index(slowest, struct whole_call, wanted - 1);
 
-        sums->bar_ns = measure(durations, last);
-        sums->bar_start_ns = last->span.start_ns;
+        sums->threshold_ns = measure(durations, last);
+        sums->threshold_start_ns = last->span.start_ns;
     }
 }
 
@@ -72,11 +72,11 @@ static void add_joined_call(void *context, struct whole_call *call)
 {
     struct durations *durations = context;
 
-    if (durations->twin) {
+    if (durations->other_clock) {
         struct whole_call bare = *call;
 
         bare.callees = (struct callee_list){0};
-        add_call(durations->twin, &bare);
+        add_call(durations->other_clock, &bare);
     }
     add_call(durations, call);
 }
@@ -124,10 +124,10 @@ void durations_reserve(struct durations *durations, uint32_t count)
     durations->functions = g_renew(struct function_durations, durations->functions, count);
     while (durations->function_count < count)
         durations->functions[durations->function_count++] =
-            (struct function_durations){.min_ns = INT64_MAX, .bar_ns = -1};
+            (struct function_durations){.min_ns = INT64_MAX, .threshold_ns = -1};
 }
 
-void durations_end_stretch(struct durations *durations)
+void durations_end_range(struct durations *durations)
 {
     call_joiner_end_range(durations->joiner);
 }
@@ -220,7 +220,7 @@ void durations_forget_slowest(struct durations *durations, uint32_t function)
 
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction)
 {
-    /* The allowance keeps 0.9 * 100 from being rounded up to 91. */
+    /* The last factor stops a rounding error from turning 0.9 * 100 into 91. */
     uint64_t rank = (uint64_t)ceil(fraction * (double)function->calls * (1 - 1e-14));
     uint64_t seen = 0;
 
@@ -255,7 +255,7 @@ static void on_reserve(struct walk *walk, uint32_t count)
 
 static void on_end(struct walk *walk)
 {
-    durations_end_stretch(walk->state);
+    durations_end_range(walk->state);
 }
 
 static void *create_part(void *result)

@@ -11,7 +11,7 @@
 enum { DURATION_PRECISION_BITS = 6 };
 
 struct durations_options {
-    guint slowest; /* How many calls to keep for each function. */
+    guint slowest; /* How many of each function's slowest calls to store. */
     bool by_cpu;   /* Measure and rank by CPU time, not wall time. */
 };
 
@@ -21,10 +21,10 @@ struct duration_bucket {
 };
 
 struct function_durations {
-    int64_t min_ns, max_ns, sum_ns; /* Exact. */
-    int64_t error_ps;               /* Of the sum. */
-    int64_t bar_ns, bar_start_ns;   /* Private: the call to beat for a place among the slowest. */
-    uint64_t calls;                 /* That were timed. */
+    int64_t min_ns, max_ns, sum_ns;           /* Exact. */
+    int64_t error_ps;                         /* Of the sum. */
+    int64_t threshold_ns, threshold_start_ns; /* Private: the last call in a full `slowest`. */
+    uint64_t calls;                           /* The calls that were timed. */
     uint64_t untimed_calls;
     const struct duration_bucket *buckets; /* Those in use, shortest first. */
     size_t bucket_count;
@@ -34,7 +34,7 @@ struct function_durations {
 typedef struct durations {
     struct walk_summary summary;
 
-    struct durations *twin; /* If set, it also gets the calls that this one joins from pieces. */
+    struct durations *other_clock; /* If set, calls joined from pieces are added to it too. */
 
     /* Private. */
     struct durations_options options;
@@ -63,15 +63,16 @@ static inline struct duration durations_sum(const struct function_durations *fun
     return (struct duration){.wall_ns = function->sum_ns, .cpu_error_ps = function->error_ps};
 }
 
-/* To collect durations in a walk shared with other analyses: make one for the result and one for
- * each worker, pass on the visitor's reserve, enter, leave and end, merge and finish. No tag is
- * used. To measure only some functions, take the two steps only for their calls. */
+/* To collect durations in a walk shared with other analyses, make one struct for the result and one
+ * for each worker. Call the functions below from the visitor's reserve, enter, leave and end, then
+ * merge and finish. They do not use the call's tag. To measure only some functions, call enter and
+ * leave only for those. */
 struct durations *durations_new(struct durations_options options);
 void durations_reserve(struct durations *durations, uint32_t count);
-void durations_end_stretch(struct durations *durations);
-/* Adds the calls that `more` has seen whole. Neither is finished. */
+void durations_end_range(struct durations *durations);
+/* Adds the calls that `more` has counted, but not its unjoined pieces. Neither may be finished. */
 void durations_add(struct durations *durations, const struct durations *more);
-/* The same for all its calls. Destroys `part`. */
+/* Like durations_add(), but also takes the unjoined pieces. Destroys `part`. */
 void durations_merge(struct durations *durations, struct durations *part);
 void durations_finish(struct durations *durations, struct walk_summary summary);
 void durations_leave_slowly(struct durations *durations, const struct walk *walk,
@@ -84,6 +85,8 @@ WALK_INLINE struct duration durations_measure(const struct durations *durations,
     return durations->options.by_cpu ? duration_cpu(total) : total;
 }
 
+/* Buckets are numbered like floating-point numbers: an exponent, and then the leading
+ * DURATION_PRECISION_BITS bits of the value. */
 WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
                                  struct duration time)
 {
@@ -106,15 +109,15 @@ WALK_INLINE void durations_enter(struct durations *durations, const struct walk 
         call_joiner_enter(durations->joiner, walk, call);
 }
 
-/* `callees` is kept with the call if it is among the slowest. */
+/* If the call is among the slowest, a copy of `callees` is stored with it. */
 WALK_INLINE void durations_leave_with(struct durations *durations, const struct walk *walk,
                                       const struct call *call, struct callee_list callees)
 {
     const struct function_durations *sums = &durations->functions[call->function];
     struct duration time = durations_measure(durations, call_total(walk, call));
     int64_t time_ns = time.wall_ns;
-    bool is_slow =
-        time_ns >= sums->bar_ns && (time_ns > sums->bar_ns || call->start_ns <= sums->bar_start_ns);
+    bool is_slow = time_ns >= sums->threshold_ns &&
+                   (time_ns > sums->threshold_ns || call->start_ns <= sums->threshold_start_ns);
 
     if (G_LIKELY(call_is_whole(call) && !(call->flags & CALL_ESTIMATED) && !is_slow))
         durations_count(durations, call->function, time);

@@ -1,11 +1,15 @@
-#include "analysis/diff/diff_private.h"
+#include "analysis/diff/diff_tree.h"
+
+#include "analysis/diff/pairing.h"
+#include "analysis/diff/tester.h"
 #include "analysis/paths/call_tree.h"
 #include "analysis/paths/rearrange.h"
 #include "common/base/compare.h"
 
 #include <math.h>
 
-/* Nodes are large, so they are made only when every run's tree has come and gone. */
+/* A node's identity. Nodes are large, so they are allocated only after the call trees of all runs
+ * have been read and freed. */
 struct path {
     uint32_t parent;
     uint32_t functions[SIDES]; /* 0 where it is absent. */
@@ -36,20 +40,20 @@ static uint32_t find_child(struct builder *builder, uint32_t parent, uint32_t pa
 static void add_run(struct builder *builder, enum side side, guint index)
 {
     const struct diff_trace *own = &builder->diff->sides[side];
-    struct diff_private *private = builder->diff->private;
-    g_autoptr(CallTree) tree =
-        call_tree_create(own->trace, own->runs->pdata[index], private->query, RECURSION_FOLDED);
+    g_autoptr(CallTree) tree = call_tree_create(own->trace, own->runs->pdata[index],
+                                                builder->diff->query, RECURSION_FOLDED);
     struct sampled_run *run = samples_add_run(&builder->samples, side, tree->summary);
-    g_autofree uint32_t *twins = g_new0(uint32_t, tree->count);
+    g_autofree uint32_t *path_numbers = g_new0(uint32_t, tree->count);
 
     sampled_run_add(run, 0, (struct sample){.total = tree->nodes[0].total});
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
 
-        twins[i] = find_child(builder, twins[node->parent],
-                              pairing_find(&private->pairing, side, node->function));
-        g_array_index(builder->paths, struct path, twins[i]).functions[side] = node->function;
-        sampled_run_add(run, twins[i],
+        path_numbers[i] = find_child(builder, path_numbers[node->parent],
+                                     pairing_find(builder->diff->pairing, side, node->function));
+        g_array_index(builder->paths, struct path, path_numbers[i]).functions[side] =
+            node->function;
+        sampled_run_add(run, path_numbers[i],
                         (struct sample){node->calls, node->self, node->total,
                                         MIN(node->idle_ns, node->self.wait_ns), node->idle_ns});
     }
@@ -73,7 +77,7 @@ static struct diff_node *make_nodes(const struct diff *diff, const GArray *paths
     return nodes;
 }
 
-/* `end` is left as the size of each node's branch. */
+/* Sums each branch from the leaves up, and leaves its number of nodes in `end`. */
 static void sum_branches(struct builder *builder)
 {
     double *largest = builder->largest_changes = g_new0(double, builder->paths->len);
@@ -99,13 +103,12 @@ static void sum_branches(struct builder *builder)
 static void judge(struct builder *builder, struct diff_tree *tree)
 {
     const struct diff *diff = builder->diff;
-    struct test_context context = diff_test_context(diff, &builder->samples);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
     verdict_presume(&builder->nodes[0].row);
     for (uint32_t i = 1; i < tree->count; i++)
-        diff_nominate(diff, candidates, &builder->nodes[i].row, i, diff->options.metric);
-    tree->is_tested = verdicts_reach(&context, candidates, &tree->runs_needed);
+        tester_nominate(diff->tester, candidates, &builder->nodes[i].row, i, diff->options.metric);
+    tree->is_tested = tester_run(diff->tester, &builder->samples, candidates, &tree->runs_needed);
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
         verdict_close(&builder->nodes[i].row);
 }
@@ -122,7 +125,8 @@ static int compare_nodes(const void *first, const void *second, void *context)
                                      (void *)builder->diff);
 }
 
-/* Sorted by parent, every node comes after its own, and siblings are together. */
+/* Sorting by parent puts siblings together and each node after its parent, so one pass can assign
+ * the places. */
 static void put_in_preorder(const struct builder *builder, struct diff_tree *tree)
 {
     g_autofree uint32_t *order = g_new(uint32_t, tree->count);

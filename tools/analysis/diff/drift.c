@@ -31,7 +31,7 @@ static void find_turns(GArray *turns, const struct samples *samples)
         }
         next.runs[first]++;
     }
-    /* Two batches have neighbours too, where they meet. */
+    /* Even two batches have one pair of neighbours, so most runs must be paired. */
     if (2 * turns->len <= MAX(counts[SIDE_BEFORE], counts[SIDE_AFTER]))
         g_array_set_size(turns, 0);
 }
@@ -49,7 +49,7 @@ static struct series hook_costs(const struct samples *samples, enum side side)
     return series_of(costs_ps, count);
 }
 
-/* The tests ignore a few disturbed runs, but not a quarter of them. */
+/* True if over a quarter of the runs were busy. The tests withstand fewer disturbed runs. */
 static bool was_busy(const struct samples *samples, enum side side)
 {
     guint count = samples->runs[side]->len, busy = 0;

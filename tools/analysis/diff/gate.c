@@ -9,7 +9,7 @@ enum gate_result gate_check_row(const struct diff_row *row, double limit)
 {
     if (row->effect > limit && row->verdict == VERDICT_SLOWER)
         return GATE_FAILED;
-    /* Such a change is more than noise, so it counts in a small row too. */
+    /* This change passed the test for noise, so it counts even in a small row. */
     if (row->effect > limit && (row->doubt == DOUBT_HOOKS || row->doubt == DOUBT_DRIFT))
         return GATE_UNDECIDED;
 
@@ -19,7 +19,7 @@ enum gate_result gate_check_row(const struct diff_row *row, double limit)
     return row->share >= LARGE_SHARE && effect > limit ? GATE_UNDECIDED : GATE_PASSED;
 }
 
-static void file_row(struct gate *gate, const struct diff_row *row, enum gate_result result)
+static void add_result(struct gate *gate, const struct diff_row *row, enum gate_result result)
 {
     if (result == GATE_FAILED)
         g_ptr_array_add(gate->failed, (void *)row);
@@ -28,8 +28,9 @@ static void file_row(struct gate *gate, const struct diff_row *row, enum gate_re
     gate->result = MAX(gate->result, result);
 }
 
-/* New code has nothing to be slower than, but what it replaced. Where that was little, it is
- * measured against a large row instead. So a function that is merely new counts by its size. */
+/* New functions have no earlier time, so they are compared with the code that they replaced. If
+ * that was less than LARGE_SHARE of the program, the change is taken as a fraction of LARGE_SHARE
+ * instead. A function that replaced nothing thus counts by its size. */
 static void check_new_functions(struct gate *gate)
 {
     const struct diff *diff = gate->diff;
@@ -46,11 +47,12 @@ static void check_new_functions(struct gate *gate)
         row.effect = row.cautious_effect = diff_change(&row) / base;
     }
     row.share = fmax(row.share, LARGE_SHARE);
-    file_row(gate, &diff->replaced, gate_check_row(&row, gate->limit));
+    add_result(gate, &diff->replaced, gate_check_row(&row, gate->limit));
 }
 
-/* With a tree, functions are checked too: the time of one may be spread over paths that are each
- * too small to test. It is listed only if it fares worse than all of its paths. */
+/* With a tree, functions are checked as well as paths, because a function's time may be spread over
+ * paths that are each too small to test. A function is listed only if its result is worse than that
+ * of all its paths. */
 static void check_rows(struct gate *gate)
 {
     g_autoptr(GHashTable) worst_paths = g_hash_table_new(NULL, NULL);
@@ -60,7 +62,7 @@ static void check_rows(struct gate *gate)
         void *function = (void *)row->sides[SIDE_AFTER].function;
         enum gate_result result = gate_check_row(row, gate->limit);
 
-        file_row(gate, row, result);
+        add_result(gate, row, result);
         if (result > GPOINTER_TO_UINT(g_hash_table_lookup(worst_paths, function)))
             g_hash_table_insert(worst_paths, function, GUINT_TO_POINTER(result));
     }
@@ -70,7 +72,7 @@ static void check_rows(struct gate *gate)
 
         if (result >
             GPOINTER_TO_UINT(g_hash_table_lookup(worst_paths, row->sides[SIDE_AFTER].function)))
-            file_row(gate, row, result);
+            add_result(gate, row, result);
     }
 }
 
@@ -90,7 +92,7 @@ struct gate *gate_create(const struct diff *diff, const struct diff_tree *tree, 
         gate->result = GATE_UNDECIDED;
     check_rows(gate);
     check_new_functions(gate);
-    file_row(gate, &diff->whole, gate_check_row(&diff->whole, limit));
+    add_result(gate, &diff->whole, gate_check_row(&diff->whole, limit));
     return gate;
 }
 

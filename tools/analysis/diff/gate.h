@@ -1,7 +1,8 @@
-/* Holds a comparison against a limit. It passes only what it has seen to be within the limit. */
+/* The check of `diff --fail-above`. It fails on a proven slowdown above the limit. If such a
+ * slowdown is neither proven nor ruled out, the result is undecided, and not a pass. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/diff_tree.h"
 
 /* From best to worst. */
 enum gate_result { GATE_PASSED, GATE_UNDECIDED, GATE_FAILED };
@@ -14,7 +15,7 @@ typedef struct gate {
     const struct diff_tree *tree; /* May be NULL. */
     double limit;
     enum gate_result result;
-    /* Of struct diff_row: those of the diff and of the tree, `replaced` and `whole`. */
+    /* struct diff_row: rows of the diff or the tree, or the sums `replaced` and `whole`. */
     GPtrArray *failed, *undecided;
     bool has_too_few_runs;
 } Gate;

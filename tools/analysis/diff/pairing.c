@@ -1,6 +1,7 @@
-/* Modules pair first, by the ends of their paths. Then functions are put in groups by module and by
- * symbol without suffix. Nearly every group has at most one a side. Only the others need their
- * source files, which are slow to find. */
+/* Modules are paired first, by the ends of their paths. Functions are then grouped by module and by
+ * symbol without suffix. Nearly every group has at most one function from each side, and those pair
+ * at once. Source files, which are slow to look up, are used only to tell apart the members of
+ * larger groups. */
 #include "analysis/diff/pairing.h"
 
 #include "common/base/compare.h"
@@ -19,7 +20,7 @@ struct member {
     const struct function *function; /* NULL for a module. */
     int line;
     long nested_number;    /* The 1 of f.1, or -1. */
-    struct member *leader; /* The clone that stands for it, if that is another. */
+    struct member *leader; /* The first clone of the same function, unless this is it. */
     uint32_t number;       /* 0 until it is paired. */
 };
 
@@ -57,7 +58,7 @@ static void join_clones(struct member *members, guint count)
     }
 }
 
-/* What a member is known by in one round of pairing, or NULL. */
+/* The key by which a member is matched in one round of pairing, or NULL if it has none. */
 typedef const char *member_key(const struct member *member, int round);
 
 static const char *end_of_path(const struct member *member, int parts)
@@ -79,12 +80,12 @@ static const char *whole_symbol(const struct member *member, int round G_GNUC_UN
     return member->path || member->nested_number >= 0 ? NULL : member->function->symbol;
 }
 
-static bool is_single(const struct member *member)
+static bool is_unpaired(const struct member *member)
 {
     return !member->leader && member->number == 0;
 }
 
-/* Pairs those whose key no other single member of either side has. */
+/* Pairs two unpaired members if each is the only one on its side with their key. */
 static void pair_by(struct pairing *pairing, GArray *group, member_key *key_of, int round)
 {
     struct holders {
@@ -96,7 +97,7 @@ static void pair_by(struct pairing *pairing, GArray *group, member_key *key_of, 
 
     for (guint i = 0; i < group->len; i++) {
         struct member *member = &g_array_index(group, struct member, i);
-        const char *key = is_single(member) ? key_of(member, round) : NULL;
+        const char *key = is_unpaired(member) ? key_of(member, round) : NULL;
 
         if (!key)
             continue;
@@ -120,22 +121,22 @@ static void pair_by_path(struct pairing *pairing, GArray *group)
         pair_by(pairing, group, end_of_path, parts);
 }
 
-/* When both sides have equally many left, their order is the last clue. */
+/* The last resort: if both sides have equally many members left, pairs them in order. */
 static void pair_in_order(struct pairing *pairing, GArray *group)
 {
-    g_autoptr(GPtrArray) singles = g_ptr_array_new();
+    g_autoptr(GPtrArray) unpaired = g_ptr_array_new();
     guint before = 0;
 
     for (guint i = 0; i < group->len; i++) {
         struct member *member = &g_array_index(group, struct member, i);
 
-        if (is_single(member)) {
-            g_ptr_array_add(singles, member);
+        if (is_unpaired(member)) {
+            g_ptr_array_add(unpaired, member);
             before += member->side == SIDE_BEFORE;
         }
     }
-    for (guint i = 0; singles->len == 2 * before && i < before; i++) {
-        struct member *first = singles->pdata[i], *second = singles->pdata[before + i];
+    for (guint i = 0; unpaired->len == 2 * before && i < before; i++) {
+        struct member *first = unpaired->pdata[i], *second = unpaired->pdata[before + i];
 
         first->number = second->number = pairing->count++;
     }
@@ -180,7 +181,7 @@ static char *key_of_unpaired(const struct module *module)
                    : g_strdup(module->file_name);
 }
 
-/* Fills the tables from each side's module names to keys, which partners share. */
+/* Fills a table for each side, from module name to key. Paired modules get the same key. */
 static void pair_modules(struct trace *const traces[SIDES], GHashTable *const keys[SIDES])
 {
     g_autoptr(GArray) group = g_array_new(FALSE, FALSE, sizeof(struct member));
@@ -210,7 +211,7 @@ static char *group_key(const struct function *function, GHashTable *module_keys)
 {
     const char *module = g_hash_table_lookup(module_keys, function->module_name);
     g_autofree char *symbol = function->has_symbol ? name_without_suffix(function->symbol) : NULL;
-    /* Without a symbol, it is called module+offset. */
+    /* A function without a symbol is named module+offset, so only the offset goes in the key. */
     const char *rest = function->symbol + (symbol ? 0 : strlen(function->module_name));
 
     return g_strdup_printf("%d %s\n%s", function->kind, module ? module : function->module_name,

@@ -1,10 +1,10 @@
-/* Which function of one trace is which of the other.
+/* Matches the functions of one trace with those of the other.
  *
- * Every function that the traces know of gets a pair number, and the root's is 0. A pair may have
- * only one side, and the clones of a function (.isra.0, .part.1) share theirs. */
+ * Every function of either trace gets a pair number, and the root's is 0. A pair may have only one
+ * side. The clones of a function (.isra.0, .part.1) share one number. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/row.h"
 
 struct pairing {
     GArray *numbers[SIDES]; /* uint32_t, by function id */
@@ -15,5 +15,5 @@ struct pairing {
 void pairing_init(struct pairing *pairing, struct trace *before, struct trace *after);
 void pairing_clear(struct pairing *pairing);
 
-/* A function that a later walk was the first to meet gets a pair of its own. */
+/* The function's pair number. A function first seen after pairing_init() gets a new number. */
 uint32_t pairing_find(struct pairing *pairing, enum side side, uint32_t function);

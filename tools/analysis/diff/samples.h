@@ -1,7 +1,9 @@
-/* What each run of two traces measured, for rows that are known by number. */
+/* The data of the tests: the calls and times of each row in each run of both traces.
+ *
+ * The user of a table chooses what its row numbers stand for, such as functions or call paths. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/row.h"
 #include "analysis/diff/statistics.h"
 
 struct sample {
@@ -13,7 +15,7 @@ struct sample {
 struct sampled_run {
     GArray *samples; /* struct sample, by row. Rows past its end are zero. */
     struct walk_summary summary;
-    struct span realtime; /* Since 1970. Runs are in order of start. */
+    struct span realtime; /* In nanoseconds since 1970. Runs are in order of start. */
 };
 
 typedef struct samples {
@@ -41,3 +43,6 @@ double samples_median(const struct samples *samples, enum side side, uint32_t ro
 /* Sets the calls, times, errors and value of both sides to their medians. */
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,
                        struct diff_side *sides);
+/* Sets each time and cost in `summary` to its median over the side's runs. */
+void samples_median_summary(const struct samples *samples, enum side side,
+                            struct walk_summary *summary);

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 
 enum {
-    EXACT_WORK_MAX = 1250,  /* The smaller count times the sum of both. */
-    GROUP_VALUES_MAX = 200, /* Longer series are thinned, since all pairs are sorted. */
-    TRIMMED_ONE_IN = 5,     /* At each end. */
+    EXACT_WORK_MAX = 1250, /* The exact test's limit on the smaller count times the sum of both. */
+    GROUP_VALUES_MAX =
+        200,            /* Longer series are thinned out, since all pairs of values are sorted. */
+    TRIMMED_ONE_IN = 5, /* compare_pairs() drops one value in this many at each end. */
 };
 
 static const double Z_95_PERCENT = 1.959964;
@@ -85,7 +86,9 @@ static guint64 rank_together(struct series few, struct series many, guint *ranks
     return sum;
 }
 
-/* The share of all choices of `chosen` ranks whose sum is at least `distance` from the mean. */
+/* The exact p-value: of all ways to choose `chosen` of the ranks, the fraction whose sum is at
+ * least `distance` from the mean sum. ways[n * sums + s] counts the ways in which n ranks add up to
+ * s. */
 static double exact_tails(const guint *ranks, guint count, guint chosen, double distance)
 {
     size_t sums = (size_t)2 * count * chosen + 1;
@@ -107,6 +110,8 @@ static double exact_tails(const guint *ranks, guint count, guint chosen, double 
     return extreme / all;
 }
 
+/* Approximates exact_tails(): a sum of many ranks is close to normally distributed. Taking 1, half
+ * a doubled rank, off the distance allows for the sums being whole numbers. */
 static double normal_tails(const guint *ranks, guint count, guint chosen, double distance)
 {
     double squares = 0;
@@ -145,18 +150,21 @@ double rank_test_floor(guint before_count, guint after_count)
     return MIN(p_value, 1);
 }
 
+/* Of `count` values taken evenly from the series, the one at `index`. */
 static double thinned_value(struct series series, guint index, guint count)
 {
     return series.values[((guint64)2 * index + 1) * series.count / ((guint64)2 * count)];
 }
 
-/* Like the logarithm of the ratio, it treats a rise and a fall alike. It also allows a value of 0,
- * and stays between -1 and 1. */
+/* The scale on which changes are averaged. Like the logarithm of the ratio, it gives a doubling and
+ * a halving the same size. Unlike the logarithm, it allows a value of 0, and stays between -1 and
+ * 1. */
 static double contrast(double before, double after)
 {
     return after == before ? 0 : (after - before) / (fabs(after) + fabs(before));
 }
 
+/* Converts a contrast back to (after - before) / before. */
 static double fraction_of_contrast(double value)
 {
     return value < 1 ? 2 * fmax(value, -1) / (1 - fmax(value, -1)) : INFINITY;
@@ -183,6 +191,8 @@ struct change compare_groups(struct series before, struct series after)
     }
 
     g_auto(Series) sorted = series_of(contrasts, pairs);
+    /* If nothing changed, half of the pairs would show a rise, with this standard deviation. So the
+     * 95% interval reaches 1.96 deviations to each side of the middle of the sorted changes. */
     double deviation = sqrt((before.count + after.count + 1.0) / 12 / before.count / after.count);
     guint outside = (guint)MAX(pairs * (0.5 - Z_95_PERCENT * deviation) - 0.5, 0);
 
@@ -190,7 +200,7 @@ struct change compare_groups(struct series before, struct series after)
                                sorted.values[pairs - 1 - outside], rank_test(before, after));
 }
 
-/* The distribution has a finite series in the cosine of this angle. */
+/* For whole degrees of freedom, the t distribution is a finite series in the cosine of `angle`. */
 double student_tails(double t, guint freedom)
 {
     double angle = atan(fabs(t) / sqrt(freedom)), sum = 0;
@@ -204,6 +214,7 @@ double student_tails(double t, guint freedom)
     return fmax(1 - (freedom % 2 ? (angle + sum) / G_PI_2 : sum), DBL_EPSILON);
 }
 
+/* The t at which the p-value is 0.05, found by bisection. */
 static double student_95_percent(guint freedom)
 {
     double t = 0;
@@ -221,24 +232,26 @@ struct change compare_pairs(const double *before, const double *after, guint cou
         contrasts[i] = contrast(before[i], after[i]);
 
     g_auto(Series) sorted = series_of(contrasts, count);
-    guint cut = sorted.count / TRIMMED_ONE_IN, kept = sorted.count - 2 * cut;
+    guint cut = sorted.count / TRIMMED_ONE_IN, remaining = sorted.count - 2 * cut;
     double mean = 0, clamped_mean = 0, squares = 0;
 
-    if (kept < 2)
+    if (remaining < 2)
         return CHANGE_UNKNOWN;
-    for (guint i = 0; i < kept; i++)
-        mean += sorted.values[cut + i] / kept;
-    /* For the error, the values that were cut count as the nearest that was kept. */
+    for (guint i = 0; i < remaining; i++)
+        mean += sorted.values[cut + i] / remaining;
+    /* The variance of the remaining values alone would understate the standard error. So each
+     * dropped value counts as the nearest remaining one (the winsorized variance). */
     for (guint i = 0; i < sorted.count; i++) {
-        sorted.values[i] = sorted.values[CLAMP(i, cut, cut + kept - 1)];
+        sorted.values[i] = sorted.values[CLAMP(i, cut, cut + remaining - 1)];
         clamped_mean += sorted.values[i] / sorted.count;
     }
     for (guint i = 0; i < sorted.count; i++)
         squares += pow(sorted.values[i] - clamped_mean, 2);
 
-    double error = sqrt(squares / kept / (kept - 1)), reach = error * student_95_percent(kept - 1);
+    double error = sqrt(squares / remaining / (remaining - 1)),
+           reach = error * student_95_percent(remaining - 1);
     return change_of_contrasts(mean, mean - reach, mean + reach,
-                               mean == 0 ? 1 : student_tails(mean / error, kept - 1));
+                               mean == 0 ? 1 : student_tails(mean / error, remaining - 1));
 }
 
 static int compare_pointed_values(const void *a, const void *b)

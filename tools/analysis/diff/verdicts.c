@@ -1,12 +1,15 @@
 #include "analysis/diff/verdicts.h"
 
+/* A change counts as real if its corrected p-value is at most this. */
 static const double SIGNIFICANCE = 0.05;
-/* Stricter, since a row whose waiting is wrongly thought to have changed is judged by noise. */
+/* The level for deciding that a row's waiting has changed. It is stricter, because a false alarm
+ * here makes the row be judged by its noisy wall time. */
 static const double WAITING_SIGNIFICANCE = 0.005;
-/* Runs of one batch resemble each other, so a change between batches must also exceed their
- * spread, by this factor. */
+/* The tests assume independent runs, but the runs of one batch resemble each other. So a change
+ * between batches must also be this many times the spread within a batch. */
 static const double SPREADS_BETWEEN_BATCHES = 1.5;
-/* Below this part of its time on the CPU in every run, a row is blocked rather than preempted. */
+/* A row that is on the CPU for less than this part of its time in every run is taken to block
+ * (sleep, or wait for I/O or a lock), and not merely to be preempted. */
 static const double BLOCKED_CPU_FRACTION = 0.2;
 
 bool verdict_presume(struct diff_row *row)
@@ -23,12 +26,12 @@ void verdict_close(struct diff_row *row)
         row->verdict = VERDICT_SAME;
 }
 
-/* One figure of one row, from before to after. */
+/* How one quantity of one row changed from before to after. */
 struct measurement {
     struct change change;
-    double least_p_value; /* That so many runs could give. */
-    double spread;        /* Of the side that varies more, as a fraction of its median. */
-    double largest;       /* Of any run. */
+    double least_p_value; /* The smallest that this number of runs could give. */
+    double spread;        /* Interquartile range over median, on the side that varies more. */
+    double largest;       /* The largest value of any run. */
     double hidden;        /* A larger change that waiting may have hidden, or NAN. */
 };
 
@@ -46,8 +49,9 @@ static struct change compare_turns(const GArray *turns, double *const values[SID
     return compare_pairs(before, after, turns->len);
 }
 
-/* Neighbours tell more when the machine drifts, and whole sides when single runs are disturbed.
- * Two tests are two chances of a false alarm, which doubles the p-value. */
+/* Comparing neighbouring runs is more precise when the machine's speed drifts, and comparing whole
+ * sides is when single runs are disturbed. This takes the estimate with the narrower interval, and
+ * the smaller p-value. Two tests are two chances of a false alarm, so that p-value is doubled. */
 static struct change combine(struct change groups, struct change turns)
 {
     struct change best = turns.high - turns.low < groups.high - groups.low ? turns : groups;
@@ -86,6 +90,7 @@ static struct measurement measure_metric(const struct test_context *context, uin
     return measure(context, (double *[]){before, after});
 }
 
+/* For each run, the part of the row's wall time that it spent on the CPU. */
 static double *cpu_fractions(const struct samples *samples, enum side side,
                              const struct candidate *candidate)
 {
@@ -98,6 +103,8 @@ static double *cpu_fractions(const struct samples *samples, enum side side,
     return fractions;
 }
 
+/* Whether a change between batches is too small beside the spread of the runs. A fall is first
+ * turned into the rise that would undo it. */
 static bool is_within_spread(const struct test_context *context, struct measurement measured)
 {
     double rise = fmax(measured.change.estimate, 1 / (1 + measured.change.estimate) - 1);
@@ -114,7 +121,8 @@ static struct measurement measure_cpu_fraction(const struct test_context *contex
     return measure(context, (double *[]){before, after});
 }
 
-/* Few runs cannot reach the significance, so for them the least that they can reach must do. */
+/* Whether a measure of waiting has changed. With few runs no p-value can be as low as
+ * WAITING_SIGNIFICANCE, so a p-value near the smallest possible is accepted too. */
 static bool has_changed(const struct test_context *context, struct measurement fraction)
 {
     return fraction.change.p_value < fmax(WAITING_SIGNIFICANCE, 3 * fraction.least_p_value) &&
@@ -128,8 +136,8 @@ static struct duration time_before(const struct candidate *candidate)
     return metric_time(candidate->metric, sums->self, sums->total);
 }
 
-/* What is left of a row's waiting in each run, if all the run's waiting for a core was the row's.
- */
+/* For each run, a lower bound on the time that the row was blocked: its waiting, less all the time
+ * that any thread of the run waited for a core. */
 static double *blocked_times(const struct samples *samples, enum side side,
                              const struct candidate *candidate)
 {
@@ -147,8 +155,9 @@ static double *blocked_times(const struct samples *samples, enum side side,
     return times;
 }
 
-/* A proven rise in the time that a row is blocked, as a fraction of its time without preemption.
- * Otherwise 0. Preemption can be erratic enough to hide it in the wall time. */
+/* A significant rise in the time that a row is blocked, as a fraction of its time without
+ * preemption, or else 0. It is tested by itself because erratic preemption can hide it in the wall
+ * time. */
 static double rise_in_blocking(const struct test_context *context,
                                const struct candidate *candidate)
 {
@@ -165,20 +174,23 @@ static double rise_in_blocking(const struct test_context *context,
                : 0;
 }
 
-/* On a busy machine, work waits for a core: in proportion to its CPU time, but erratically. So as
- * long as a row spends the same part of its time on the CPU, CPU time is the better measure of the
- * change in its wall time. */
+/* Measures a row's change, by CPU time if that is the better measure of its wall time.
+ *
+ * On a busy machine, code waits for a core in proportion to its CPU time, but erratically. CPU time
+ * then shows the same change with far less noise. That holds only if the row does not mostly block,
+ * spends the same part of its time on the CPU on both sides, and does not block more than
+ * before. */
 static struct measurement measure_row(const struct test_context *context,
                                       const struct candidate *candidate)
 {
-    struct measurement asked = measure_metric(context, candidate->number, candidate->metric);
+    struct measurement requested = measure_metric(context, candidate->number, candidate->metric);
 
     if (!context->has_cpu_time || candidate->metric & (METRIC_CPU | METRIC_SHARE))
-        return asked;
+        return requested;
 
     struct measurement fraction = measure_cpu_fraction(context, candidate);
     if (fraction.largest < BLOCKED_CPU_FRACTION || isnan(fraction.change.estimate))
-        return asked;
+        return requested;
 
     struct measurement cpu =
         measure_metric(context, candidate->number, candidate->metric | METRIC_CPU);
@@ -189,18 +201,21 @@ static struct measurement measure_row(const struct test_context *context,
     if (candidate->row->is_by_cpu)
         return cpu;
 
-    /* The change in CPU time may be the true one, if the runs before happened to wait more. */
+    /* If the runs before happened to wait more for a core, wall time understates the change. The
+     * change in CPU time may then be the true one, as far as that waiting can explain the
+     * difference. */
     struct duration time = time_before(candidate);
     double own_ns = (double)time.wall_ns - fmin((double)time.wait_ns, context->drift->runnable_ns);
-    asked.hidden =
-        fmin(cpu.change.estimate, (1 + asked.change.high) * (double)time.wall_ns / own_ns - 1);
-    /* Work that was turned into sleep is no rise. */
+    requested.hidden =
+        fmin(cpu.change.estimate, (1 + requested.change.high) * (double)time.wall_ns / own_ns - 1);
+    /* More blocking may be hidden too, less any CPU time that it replaced. */
     if (blocking > 0)
-        asked.hidden = fmax(asked.hidden, blocking + fmin(cpu.change.estimate, 0));
-    return asked;
+        requested.hidden = fmax(requested.hidden, blocking + fmin(cpu.change.estimate, 0));
+    return requested;
 }
 
-/* Counts are exact, so they can vouch for a change that the times are too rough to prove. */
+/* Whether the number of calls moved the same way as the time. Neither drift nor the hooks affect
+ * counts, so this confirms a change that they would put in doubt. */
 static bool calls_confirm(const struct test_context *context, const struct candidate *candidate)
 {
     double before = (double)candidate->row->sides[SIDE_BEFORE].sums.calls;
@@ -211,8 +226,8 @@ static bool calls_confirm(const struct test_context *context, const struct candi
                context->min_effect * before;
 }
 
-/* The part of the measured time that the machine's speed acts on. A share has that speed above and
- * below the line. */
+/* The part of the measured time that depends on the machine's speed, which is the CPU time. In a
+ * share, the speed cancels out. */
 static double part_that_drifts(const struct candidate *candidate)
 {
     struct duration time = time_before(candidate);
@@ -223,6 +238,8 @@ static double part_that_drifts(const struct candidate *candidate)
                                      : (double)duration_cpu_ns(time) / (double)MAX(time.wall_ns, 1);
 }
 
+/* True if the change is within the spread of the batches, or if no more than the minimum effect
+ * would be left of it after allowing for the largest possible drift. */
 static bool may_be_drift(const struct test_context *context, const struct candidate *candidate,
                          struct measurement measured)
 {
@@ -252,8 +269,9 @@ static enum doubt find_doubt(const struct test_context *context, const struct ca
     return may_be_drift(context, candidate, measured) ? DOUBT_DRIFT : DOUBT_NONE;
 }
 
-/* Halfway to the top of the interval is about one standard error. The machine may also have hidden
- * a change, by being less busy or faster for the runs after. */
+/* A high estimate of the change, so that the gate does not pass a regression that only looks small.
+ * It adds about one standard error, which is half the way to the top of the 95% interval. It also
+ * allows for a machine that was less busy or faster during the runs after. */
 static double cautious_effect(const struct test_context *context, const struct candidate *candidate,
                               struct measurement measured)
 {
@@ -268,7 +286,7 @@ static void conclude(const struct test_context *context, const struct candidate 
 {
     struct diff_row *row = candidate->row;
 
-    /* A time per call is missing from the runs that made no call. */
+    /* Runs without a call have no time per call, so this row may have too few values to test. */
     if (measured.least_p_value > SIGNIFICANCE)
         return;
     row->p_value = p_value;
@@ -293,7 +311,9 @@ bool verdicts_reach(const struct test_context *context, const GArray *candidates
     g_autofree struct measurement *measured = g_new(struct measurement, count);
     g_autofree double *p_values = g_new(double, count);
 
-    /* Advice allows for the second test of runs that take turns, so that it is always enough. */
+    /* Enough runs are those whose smallest possible p-value survives the correction for `count`
+     * tests. The advice also allows for the doubling in combine(), so that it is enough in either
+     * order of runs. */
     for (*runs_needed = 1;
          rank_test_floor(*runs_needed, *runs_needed) > SIGNIFICANCE / MAX(2 * count, 2);)
         ++*runs_needed;

@@ -1,15 +1,20 @@
-/* Decides which rows have changed.
+/* Decides which rows have changed. Each candidate row goes through these steps:
  *
- * Each row gets one measured change and one test. It is slower or faster if the change exceeds the
- * minimum effect, and nothing casts doubt on it: see enum doubt. Nothing is ever taken out of a
- * measurement. docs/comparing.md gives the rules in full. */
+ * 1. Measure the change, its confidence interval and its p-value over the runs. On a busy machine,
+ * CPU time may stand in for wall time.
+ * 2. Correct the p-value for the number of candidates.
+ * 3. A change within the minimum effect is "same".
+ * 4. A larger change is "slower" or "faster", unless a reason in enum doubt applies. Then it is
+ * "same", and the row records the doubt.
+ *
+ * Drift and the hooks' error only cast doubt. They are never subtracted from a measured change. */
 #pragma once
 
 #include "analysis/diff/drift.h"
 
 struct candidate {
     struct diff_row *row; /* With its sides filled in. */
-    uint32_t number;      /* In the samples. */
+    uint32_t number;      /* The row's number in the samples. */
     int metric;
     double error; /* Of the correction for the hooks, in the metric's unit. */
 };
@@ -22,12 +27,14 @@ struct test_context {
     bool has_cpu_time;
 };
 
-/* Judges the struct candidate together, and gives the runs a side that this needs. With too few it
- * returns false, and changes no row. */
+/* Tests an array of struct candidate together, and sets `runs_needed` to the number of runs that
+ * each side should have for so many tests. With too few runs it returns false, and changes no
+ * row. */
 bool verdicts_reach(const struct test_context *context, const GArray *candidates,
                     guint *runs_needed);
 
-/* Sets what a row is without a test, once `matters` is set. Returns whether it is a candidate. */
+/* Marks a row as new or removed if only one side has it, and clears its test results. `matters`
+ * must be set. Returns whether the row needs a test. */
 bool verdict_presume(struct diff_row *row);
-/* Once there were enough runs, a row that is too small for a test is "same". */
+/* Marks a row that was too small to test as "same". Call it only if there were enough runs. */
 void verdict_close(struct diff_row *row);

@@ -7,7 +7,7 @@
 struct link_names {
     struct trace *trace;
     struct image *binary;
-    GPtrArray *targets;  /* Owns them. */
+    GPtrArray *targets;  /* Owns every struct link_target. */
     GHashTable *by_name; /* From a name without its suffix to the binary's targets. */
     GHashTable *by_function;
     GMutex lock;
@@ -98,7 +98,7 @@ void link_names_destroy(struct link_names *names)
     g_free(names);
 }
 
-/* Its symbol and its aliases in the traced build. */
+/* Adds the function's symbol and its aliases in the traced build. */
 static void add_own_symbols(GPtrArray *symbols, struct trace *trace,
                             const struct function *function)
 {

@@ -1,9 +1,9 @@
 /* The names by which a linker knows the traced functions.
  *
- * The build to be linked is seldom the traced one. Given a binary of it, a function stands for
- * each piece of code there that bears its name, with or without a suffix such as ".constprop.0".
- * One that has none was inlined or removed. Parts that the compiler split off as cold never count.
- * Without such a binary, a function stands for itself. */
+ * The build to be linked is seldom the traced build. Given a binary of that build, a function maps
+ * to each piece of code there that has its name, with or without a suffix such as ".constprop.0". A
+ * function with no such code was inlined or removed. Parts that the compiler split off as cold are
+ * ignored. Without a binary, a function maps to its own symbols. */
 #pragma once
 
 #include "trace/function.h"
@@ -21,5 +21,5 @@ struct link_names *link_names_create(struct trace *trace, const char *binary, GE
 void link_names_destroy(struct link_names *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LinkNames, link_names_destroy)
 
-/* The function's struct link_target, which live as long as `names`. Thread-safe. */
+/* An array of the function's struct link_target, valid as long as `names`. Thread-safe. */
 const GPtrArray *link_names_find(struct link_names *names, const struct function *function);

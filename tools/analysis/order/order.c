@@ -1,13 +1,12 @@
 #include "analysis/order/order.h"
 
-#include "analysis/walking.h"
 #include "common/base/compare.h"
 
 struct finder {
-    GArray *firsts;    /* By function id. `thread` is NULL until it is called. */
-    GArray *stretches; /* By function id: the latest stretch that it was met in. */
-    uint32_t stretch;
-    int64_t stretch_ns;
+    GArray *firsts;  /* By function id. `thread` is NULL until it is called. */
+    GArray *seen_in; /* By function id: the latest block range in which it was called. */
+    uint32_t range;
+    int64_t range_start_ns;
     uint64_t serial;
 };
 
@@ -19,16 +18,17 @@ static int compare_first_calls(const void *a, const void *b)
         return COMPARE(left->time_ns, right->time_ns);
     if (left->thread != right->thread)
         return COMPARE(left->thread->index, right->thread->index);
-    if (left->stretch_ns != right->stretch_ns)
-        return COMPARE(left->stretch_ns, right->stretch_ns);
+    if (left->range_start_ns != right->range_start_ns)
+        return COMPARE(left->range_start_ns, right->range_start_ns);
     return COMPARE(left->serial, right->serial);
 }
 
-static void keep_earlier(GArray *firsts, const struct first_call *call)
+static void note_if_earlier(GArray *firsts, const struct first_call *call)
 {
     struct first_call *first = &g_array_index(firsts, struct first_call, call->function);
 
-    /* The true first call is always timed. A later one that is not can look earlier. */
+    /* A function's real first call is always timed. An untimed call has the time of an earlier
+     * event, so it can seem to come first, and must lose to a timed call. */
     if (!first->thread ||
         (call->is_untimed != first->is_untimed ? first->is_untimed
                                                : compare_first_calls(call, first) < 0))
@@ -38,14 +38,14 @@ static void keep_earlier(GArray *firsts, const struct first_call *call)
 WALK_INLINE void find_enter(struct walk *walk, struct call *call)
 {
     struct finder *finder = walk->state;
-    uint32_t *stretch = &g_array_index(finder->stretches, uint32_t, call->function);
+    uint32_t *range = &g_array_index(finder->seen_in, uint32_t, call->function);
 
-    if (G_LIKELY(*stretch == finder->stretch))
+    if (G_LIKELY(*range == finder->range))
         return;
-    *stretch = finder->stretch;
-    keep_earlier(finder->firsts, &(struct first_call){call->function, walk->thread, call->start_ns,
-                                                      call->flags & CALL_UNTIMED,
-                                                      finder->stretch_ns, finder->serial++});
+    *range = finder->range;
+    note_if_earlier(finder->firsts, &(struct first_call){call->function, walk->thread,
+                                                         call->start_ns, call->flags & CALL_UNTIMED,
+                                                         finder->range_start_ns, finder->serial++});
 }
 
 WALK_DEFINE_LOOP(find_loop, find_enter, walk_ignore)
@@ -55,15 +55,15 @@ static void find_reserve(struct walk *walk, uint32_t count)
     struct finder *finder = walk->state;
 
     g_array_set_size(finder->firsts, MAX(count, finder->firsts->len));
-    g_array_set_size(finder->stretches, finder->firsts->len);
+    g_array_set_size(finder->seen_in, finder->firsts->len);
 }
 
 static void find_begin(struct walk *walk)
 {
     struct finder *finder = walk->state;
 
-    finder->stretch++;
-    finder->stretch_ns = walk->now_ns;
+    finder->range++;
+    finder->range_start_ns = walk->now_ns;
 }
 
 static void *create_finder(G_GNUC_UNUSED void *result)
@@ -71,7 +71,7 @@ static void *create_finder(G_GNUC_UNUSED void *result)
     struct finder *finder = g_new0(struct finder, 1);
 
     finder->firsts = g_array_new(false, true, sizeof(struct first_call));
-    finder->stretches = g_array_new(false, true, sizeof(uint32_t));
+    finder->seen_in = g_array_new(false, true, sizeof(uint32_t));
     return finder;
 }
 
@@ -83,9 +83,9 @@ static void merge_finder(void *result, void *state)
     g_array_set_size(firsts, MAX(firsts->len, finder->firsts->len));
     for (guint id = 0; id < finder->firsts->len; id++)
         if (g_array_index(finder->firsts, struct first_call, id).thread)
-            keep_earlier(firsts, &g_array_index(finder->firsts, struct first_call, id));
+            note_if_earlier(firsts, &g_array_index(finder->firsts, struct first_call, id));
     g_array_unref(finder->firsts);
-    g_array_unref(finder->stretches);
+    g_array_unref(finder->seen_in);
     g_free(finder);
 }
 

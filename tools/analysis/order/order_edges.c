@@ -1,47 +1,45 @@
-/* The call graph that a linker can place functions by. */
-#include "analysis/order/order.h"
+#include "analysis/order/order_edges.h"
 
 #include "analysis/pair_map.h"
-#include "analysis/walking.h"
 #include "common/base/compare.h"
 
-/* A call's tag is the nearest kept function, itself included. */
-struct weigher {
-    struct choice kept;
+/* A call's tag is the id of the nearest chosen function on the stack, which may be its own. */
+struct counter {
+    struct choice chosen;
     struct pair_map calls;
 };
 
-WALK_INLINE void weigh_enter(struct walk *walk, struct call *call)
+WALK_INLINE void count_enter(struct walk *walk, struct call *call)
 {
-    struct weigher *weigher = walk->state;
+    struct counter *counter = walk->state;
     uint32_t caller = call_caller(walk, call)->tag;
 
     call->tag = caller;
-    if (choice_has(&weigher->kept, call->function)) {
+    if (choice_has(&counter->chosen, call->function)) {
         call->tag = call->function;
-        *pair_map_at(&weigher->calls, caller, call->function) += (call->flags & CALL_NEW) != 0;
+        *pair_map_at(&counter->calls, caller, call->function) += (call->flags & CALL_NEW) != 0;
     }
 }
 
-WALK_DEFINE_LOOP(weigh_loop, weigh_enter, walk_ignore)
+WALK_DEFINE_LOOP(count_loop, count_enter, walk_ignore)
 
-static void *create_weigher(void *result)
+static void *create_counter(void *result)
 {
-    struct weigher *weigher = g_new(struct weigher, 1);
+    struct counter *counter = g_new(struct counter, 1);
 
-    weigher->kept = ((const struct weigher *)result)->kept;
-    pair_map_init(&weigher->calls);
-    return weigher;
+    counter->chosen = ((const struct counter *)result)->chosen;
+    pair_map_init(&counter->calls);
+    return counter;
 }
 
-static void merge_weigher(void *result, void *state)
+static void merge_counter(void *result, void *state)
 {
-    struct weigher *whole = result, *weigher = state;
+    struct counter *whole = result, *counter = state;
 
-    pair_map_add(&whole->calls, &weigher->calls);
-    pair_map_deinit(&weigher->calls);
-    choice_deinit(&weigher->kept);
-    g_free(weigher);
+    pair_map_add(&whole->calls, &counter->calls);
+    pair_map_deinit(&counter->calls);
+    choice_deinit(&counter->chosen);
+    g_free(counter);
 }
 
 static int compare_edges(const void *a, const void *b, void *trace)
@@ -55,12 +53,12 @@ static int compare_edges(const void *a, const void *b, void *trace)
     return function_compare(trace, left->callee, right->callee);
 }
 
-GArray *order_weighted_edges(struct trace *trace, const struct query *query, struct choice kept)
+GArray *order_weighted_edges(struct trace *trace, const struct query *query, struct choice chosen)
 {
-    static const struct visitor visitor = {WALK_VISIT(weigh_loop, weigh_enter, walk_ignore),
-                                           .create = create_weigher, .merge = merge_weigher};
+    static const struct visitor visitor = {WALK_VISIT(count_loop, count_enter, walk_ignore),
+                                           .create = create_counter, .merge = merge_counter};
     GArray *edges = g_array_new(false, false, sizeof(struct weighted_edge));
-    struct weigher whole = {.kept = kept};
+    struct counter whole = {.chosen = chosen};
 
     pair_map_init(&whole.calls);
     walk_trace(trace, NULL, query, &visitor, &whole);

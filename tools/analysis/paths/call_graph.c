@@ -1,7 +1,6 @@
 #include "analysis/paths/call_graph.h"
 
 #include "analysis/compare.h"
-#include "analysis/walking.h"
 
 struct call_graph *call_graph_new(struct trace *trace)
 {

@@ -1,9 +1,9 @@
-/* Who called whom, how often and for how long.
+/* The call graph: which function called which, how often and for how long.
  *
- * An edge holds the callee's sums for the calls that this caller made, so the edges into a function
- * add up to its row in a profile. As there, total time counts only outermost calls: an edge that
- * only ever re-enters its callee has calls and self time, but no total. The outermost calls of a
- * thread come from FUNCTION_ROOT. */
+ * An edge holds the callee's sums for the calls from one caller, so the edges into a function add
+ * up to its row in a profile. As in a profile, total time counts only outermost calls. An edge
+ * whose calls are all recursive therefore has calls and self time, but no total. The outermost
+ * calls of a thread come from FUNCTION_ROOT. */
 #pragma once
 
 #include "analysis/pair_map.h"

@@ -72,12 +72,13 @@ static uint32_t place_call(struct call_tree *tree, uint32_t parent, const struct
 uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call)
 {
     const struct call_node *caller = &tree->nodes[parent];
+    /* A recursive leaf has no children: its calls go under the node that it repeats. */
     bool is_leaf = tree->recursion == RECURSION_AS_LEAVES && caller->is_recursive;
-    uint32_t stand_in = is_leaf ? find_on_path(tree, caller->parent, caller->function) : parent;
-    uint64_t *link = pair_map_at(&tree->links, stand_in, call->function);
+    uint32_t origin = is_leaf ? find_on_path(tree, caller->parent, caller->function) : parent;
+    uint64_t *link = pair_map_at(&tree->links, origin, call->function);
 
     if (*link == 0)
-        *link = place_call(tree, stand_in, call);
+        *link = place_call(tree, origin, call);
 
     uint32_t node = (uint32_t)*link;
     *pair_map_at(&tree->links, parent, call->function) = node;
@@ -86,14 +87,14 @@ uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct ca
 
 static void add_nodes(struct call_tree *tree, const struct call_tree *part)
 {
-    g_autofree uint32_t *twins = g_new0(uint32_t, part->count);
+    g_autofree uint32_t *targets = g_new0(uint32_t, part->count);
 
     for (uint32_t i = 1; i < part->count; i++) {
         const struct call_node *from = &part->nodes[i];
 
-        twins[i] = call_tree_child(tree, twins[from->parent], from->function);
+        targets[i] = call_tree_child(tree, targets[from->parent], from->function);
 
-        struct call_node *to = &tree->nodes[twins[i]];
+        struct call_node *to = &tree->nodes[targets[i]];
         to->is_recursive |= from->is_recursive;
         to->calls += from->calls;
         duration_add(&to->self, from->self);
@@ -137,7 +138,7 @@ static int compare_siblings(const void *a, const void *b, void *context)
     return compare_function_ids(tree->trace, left->function, right->function);
 }
 
-/* Where each node goes in preorder. `end` holds the size of its branch. */
+/* Returns each node's index in preorder. At this point `end` holds the size of a node's branch. */
 static uint32_t *find_places(struct call_tree *tree)
 {
     g_autofree uint32_t *starts = g_new0(uint32_t, tree->count + 1);
@@ -235,6 +236,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
         return;
     }
 
+    /* These masks avoid branches that would be hard to predict. */
     int64_t last = --node->open == 0 ? -1 : 0;
     int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 

@@ -9,7 +9,7 @@
  * With recursion folded, a call of a function that is already on the path goes back to that node,
  * so no path names a function twice. A node's total is the time for which a call of it was open.
  * It exceeds its parent's only in a forked child, and under mutual recursion siblings can overlap.
- * Whatever needs parts that add up, like a flame graph, uses `branch`. */
+ * Use `branch` where parts must add up, as in a flame graph. */
 #pragma once
 
 #include "analysis/pair_map.h"
@@ -28,7 +28,7 @@ struct call_node {
     uint32_t parent;
     uint32_t end;      /* Just past its last descendant. */
     uint32_t depth;    /* 0 in the root. */
-    uint32_t open;     /* Private. */
+    uint32_t open;     /* Private: how many of its calls are open in the walk. */
     bool is_recursive; /* Deeper calls were folded into it. */
     uint64_t calls;
     struct duration self, total;
@@ -67,34 +67,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
     for (uint32_t child = (node) + 1; (child) < (tree)->nodes[node].end;                           \
          (child) = (tree)->nodes[child].end)
 
-struct prune_limits {
-    int64_t total_ns; /* Nodes with less wall time, total or self, go. */
-    uint64_t calls;   /* Nodes go if their branch has fewer calls. */
-    uint32_t depth;   /* Deeper nodes go. 0 is no limit. */
-};
-
-/* The tree from the bottom. The root's children are the functions that match `pattern`, or all
- * functions if it is NULL, and a node's children are its callers. Every node holds the calls and
- * time of the function at the bottom that came by that path. Branches that call_tree_prune() would
- * drop with the same limits are never made, which matters: there are many more of them here. */
-struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
-                                   struct prune_limits limits);
-
-/* Drops small branches and returns how many nodes went. The rest keep their numbers, so what went
- * is still in `total` and `branch`. */
-uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits);
-/* The least `total_ns` limit that leaves at most `count` nodes. */
-int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count);
-
 /* To build a tree in a walk shared with other analyses: make one for the result and one for each
  * worker, add to the nodes that call_tree_link() finds, merge and finish. */
 struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion);
 /* Destroys `part`. */
 void call_tree_merge(struct call_tree *tree, struct call_tree *part);
 void call_tree_finish(struct call_tree *tree, struct walk_summary summary);
-/* Adds an empty node to a tree that is not finished. */
+/* Adds an empty child to a node of a tree that is not finished. */
 uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t function);
-/* The same, unless `parent` already has such a child. */
+/* Returns the child of `parent` for `function`, and adds it if there is none. */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
 /* The node that `call` belongs to when it is made from `parent`. */
 uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call);

@@ -24,12 +24,12 @@ struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t d
         const struct call_node *from = &tree->nodes[i];
         bool is_repeat = from->depth > depth && i < open_until[from->function];
         uint32_t parent = parents[from->parent];
-        uint32_t twin = is_repeat && shallow->nodes[parent].function == from->function
-                            ? parent
-                            : call_tree_child(shallow, parent, from->function);
-        struct call_node *to = &shallow->nodes[twin];
+        uint32_t target = is_repeat && shallow->nodes[parent].function == from->function
+                              ? parent
+                              : call_tree_child(shallow, parent, from->function);
+        struct call_node *to = &shallow->nodes[target];
 
-        parents[i] = is_repeat ? parent : twin;
+        parents[i] = is_repeat ? parent : target;
         open_until[from->function] = MAX(open_until[from->function], from->end);
         to->is_recursive |= is_repeat;
         to->calls += from->calls;

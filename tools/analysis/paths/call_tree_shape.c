@@ -1,12 +1,11 @@
-/* Other shapes of a finished call tree: pruned, and from the bottom. */
-#include "analysis/paths/call_tree.h"
+#include "analysis/paths/call_tree_shape.h"
 
 #include "analysis/choice.h"
 #include "analysis/compare.h"
 
 #include <stdlib.h>
 
-static bool is_kept(struct prune_limits limits, const struct call_node *node, uint64_t calls)
+static bool passes_limits(struct prune_limits limits, const struct call_node *node, uint64_t calls)
 {
     return MAX(node->total.wall_ns + node->forked_ns, node->self.wall_ns) >= limits.total_ns &&
            calls >= limits.calls && (limits.depth == 0 || node->depth <= limits.depth);
@@ -17,7 +16,7 @@ uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
     struct call_node *nodes = tree->nodes;
     g_autofree uint64_t *calls_before = g_new0(uint64_t, tree->count + 1);
     g_autofree uint32_t *places = g_new0(uint32_t, tree->count);
-    uint32_t kept = 1, before = tree->count;
+    uint32_t remaining = 1, before = tree->count;
 
     for (uint32_t i = 0; i < before; i++)
         calls_before[i + 1] = calls_before[i] + nodes[i].calls;
@@ -25,19 +24,19 @@ uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
     for (uint32_t i = 1; i < before;) {
         struct call_node node = nodes[i];
 
-        if (!is_kept(limits, &node, calls_before[node.end] - calls_before[i])) {
+        if (!passes_limits(limits, &node, calls_before[node.end] - calls_before[i])) {
             i = node.end;
             continue;
         }
         node.parent = places[node.parent];
-        node.end = kept + 1;
-        places[i++] = kept;
-        nodes[kept++] = node;
+        node.end = remaining + 1;
+        places[i++] = remaining;
+        nodes[remaining++] = node;
     }
-    for (uint32_t i = kept - 1; i > 0; i--)
+    for (uint32_t i = remaining - 1; i > 0; i--)
         nodes[nodes[i].parent].end = MAX(nodes[nodes[i].parent].end, nodes[i].end);
-    tree->count = kept;
-    return before - kept;
+    tree->count = remaining;
+    return before - remaining;
 }
 
 int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
@@ -51,14 +50,15 @@ int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
     return least_limit_keeping(totals, tree->count, count);
 }
 
-/* A climber starts at a node of the tree and goes up through its callers. Those that have passed
- * the same functions so far form a party, which is one node of the inverted tree. */
-struct climber {
+/* To invert a tree, a cursor starts at each matching node and moves up through its callers. The
+ * cursors that have passed the same functions so far form a group, which is one node of the
+ * inverted tree. */
+struct path_cursor {
     const struct call_node *origin, *at;
 };
 
-struct party {
-    struct climber *climbers;
+struct cursor_group {
+    struct path_cursor *cursors;
     size_t count;
     uint32_t node;
 };
@@ -67,85 +67,86 @@ struct inversion {
     const struct call_tree *tree;
     struct call_tree *inverted;
     struct prune_limits limits;
-    GArray *parties; /* That have yet to be split. */
+    GArray *groups; /* The groups that have yet to be split by caller. */
 };
 
-static int compare_climbers(const void *a, const void *b)
+static int compare_cursors(const void *a, const void *b)
 {
-    const struct climber *left = a, *right = b;
+    const struct path_cursor *left = a, *right = b;
 
     return COMPARE(left->at->function, right->at->function);
 }
 
-/* Makes the node for climbers that are all at one function, and sends them on. */
-static void form_party(struct inversion *inversion, uint32_t parent, struct climber *climbers,
+/* Makes the node for cursors that are all at one function, and moves each to its caller. */
+static void form_group(struct inversion *inversion, uint32_t parent, struct path_cursor *cursors,
                        size_t count)
 {
     struct call_tree *inverted = inversion->inverted;
-    struct party party = {climbers, 0, call_tree_add(inverted, parent, climbers->at->function)};
-    struct call_node *node = &inverted->nodes[party.node];
+    struct cursor_group group = {cursors, 0,
+                                 call_tree_add(inverted, parent, cursors->at->function)};
+    struct call_node *node = &inverted->nodes[group.node];
 
     for (size_t i = 0; i < count; i++) {
-        struct climber climber = climbers[i];
+        struct path_cursor cursor = cursors[i];
 
-        node->calls += climber.origin->calls;
-        duration_add(&node->self, climber.origin->self);
-        duration_add(&node->total, climber.origin->outermost);
-        node->idle_ns += MIN(climber.origin->idle_ns, climber.origin->outermost.wait_ns);
-        if (climber.at->parent != 0) {
-            climber.at = &inversion->tree->nodes[climber.at->parent];
-            climbers[party.count++] = climber;
+        node->calls += cursor.origin->calls;
+        duration_add(&node->self, cursor.origin->self);
+        duration_add(&node->total, cursor.origin->outermost);
+        node->idle_ns += MIN(cursor.origin->idle_ns, cursor.origin->outermost.wait_ns);
+        if (cursor.at->parent != 0) {
+            cursor.at = &inversion->tree->nodes[cursor.at->parent];
+            cursors[group.count++] = cursor;
         }
     }
     node->outermost = node->total;
-    if (is_kept(inversion->limits, node, node->calls))
-        g_array_append_val(inversion->parties, party);
+    if (passes_limits(inversion->limits, node, node->calls))
+        g_array_append_val(inversion->groups, group);
     else
         inverted->count--;
 }
 
-static void split_party(struct inversion *inversion, struct party party)
+static void split_group(struct inversion *inversion, struct cursor_group group)
 {
-    qsort(party.climbers, party.count, sizeof *party.climbers, compare_climbers);
-    for (size_t start = 0, end = 0; start < party.count; start = end) {
-        while (end < party.count &&
-               compare_climbers(&party.climbers[start], &party.climbers[end]) == 0)
+    qsort(group.cursors, group.count, sizeof *group.cursors, compare_cursors);
+    for (size_t start = 0, end = 0; start < group.count; start = end) {
+        while (end < group.count &&
+               compare_cursors(&group.cursors[start], &group.cursors[end]) == 0)
             end++;
-        form_party(inversion, party.node, party.climbers + start, end - start);
+        form_group(inversion, group.node, group.cursors + start, end - start);
     }
 }
 
-static struct party first_party(const struct call_tree *tree, const char *pattern)
+static struct cursor_group first_group(const struct call_tree *tree, const char *pattern)
 {
     struct choice choice = choice_by_pattern(tree->trace, pattern);
-    struct party party = {.climbers = g_new(struct climber, tree->count)};
+    struct cursor_group group = {.cursors = g_new(struct path_cursor, tree->count)};
 
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
 
         if (choice_has(&choice, node->function))
-            party.climbers[party.count++] = (struct climber){node, node};
+            group.cursors[group.count++] = (struct path_cursor){node, node};
     }
     choice_deinit(&choice);
-    return party;
+    return group;
 }
 
 struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
                                    struct prune_limits limits)
 {
-    g_autoptr(GArray) parties = g_array_new(false, false, sizeof(struct party));
+    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct cursor_group));
     struct call_tree *inverted = call_tree_new(tree->trace, tree->recursion);
-    struct inversion inversion = {tree, inverted, limits, parties};
-    struct party everyone = first_party(tree, pattern);
+    struct inversion inversion = {tree, inverted, limits, groups};
+    struct cursor_group all = first_group(tree, pattern);
 
-    split_party(&inversion, everyone);
-    while (parties->len > 0) {
-        struct party party = g_array_index(parties, struct party, parties->len - 1);
+    split_group(&inversion, all);
+    while (groups->len > 0) {
+        struct cursor_group group = g_array_index(groups, struct cursor_group, groups->len - 1);
 
-        g_array_set_size(parties, parties->len - 1);
-        split_party(&inversion, party);
+        g_array_set_size(groups, groups->len - 1);
+        split_group(&inversion, group);
     }
-    g_free(everyone.climbers);
+    g_free(all.cursors);
     call_tree_finish(inverted, tree->summary);
     inverted->is_inverted = true;
 

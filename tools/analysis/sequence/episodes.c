@@ -47,18 +47,18 @@ static bool absorb(struct episode *earlier, const struct episode *later, int64_t
 static void join_episodes(struct episodes *episodes)
 {
     struct episode *items = (void *)episodes->list->data;
-    guint kept = 0;
+    guint remaining = 0;
 
     for (guint i = 0; i < episodes->list->len; i++) {
         struct episode episode = items[i];
 
         items[i].text = NULL;
-        if (kept > 0 && absorb(&items[kept - 1], &episode, episodes->cell_ns))
+        if (remaining > 0 && absorb(&items[remaining - 1], &episode, episodes->cell_ns))
             clear_episode(&episode);
         else
-            items[kept++] = episode;
+            items[remaining++] = episode;
     }
-    g_array_set_size(episodes->list, kept);
+    g_array_set_size(episodes->list, remaining);
 }
 
 void episodes_thin(struct episodes *episodes)

@@ -1,5 +1,6 @@
-/* Waits or marks in a bounded list. None is dropped: those that lie within one cell of a grid
- * become one, and the cell is the least power of two with which they fit. */
+/* A list of waits or marks with a bounded size. Time is divided into cells of equal length, and a
+ * thread's episodes within one cell are merged, so none is dropped. The cell length is the least
+ * power of two with which the list fits. */
 #pragma once
 
 #include "trace/trace.h"
@@ -24,5 +25,5 @@ struct episodes episodes_new(guint limit);
 void episodes_add(struct episodes *episodes, struct episode episode, const char *text);
 /* Empties `part`. */
 void episodes_merge(struct episodes *episodes, struct episodes *part);
-/* Sorts them, and joins as many as the limit asks for. */
+/* Sorts the episodes, and merges them until the list is within its limit. */
 void episodes_thin(struct episodes *episodes);

@@ -1,4 +1,4 @@
-/* A line is a row of varints. After a mark's comes its text. */
+/* A packed line is a sequence of varints. A mark's text follows them. */
 #include "analysis/sequence/line_queue.h"
 
 #include "common/base/buffer.h"

@@ -1,8 +1,28 @@
-/* Lines of a replay that wait for their turn. A merge holds a block's worth for every thread, so
- * they are packed into a few bytes each. */
+/* The lines of a replay, and a queue of them. Merging threads holds a block's worth of lines for
+ * every thread, so the queue packs each line into a few bytes. */
 #pragma once
 
-#include "analysis/sequence/replay.h"
+#include "trace/walk.h"
+
+enum line_kind {
+    LINE_ENTRY,
+    LINE_EXIT,
+    LINE_CALL, /* An entry and its exit, with no line between them. */
+    LINE_MARK,
+};
+
+struct replay_line {
+    int64_t time_ns; /* True time. */
+    union {
+        struct duration total; /* Not in an entry. */
+        char *text;            /* Of a mark. */
+    };
+    uint64_t calls; /* How many were folded into it. */
+    uint32_t function;
+    uint32_t depth : 26; /* From 0, counting shown calls. */
+    uint32_t kind : 2;
+    uint32_t flags; /* enum call_flag */
+};
 
 struct line_queue {
     GByteArray *bytes;

@@ -1,4 +1,5 @@
-/* Merges the lines of threads. One is opened only when its turn has come, and closed at its end. */
+/* Merges the lines of the threads. To save memory, a thread's walk exists only from the thread's
+ * first turn to its last line. */
 #include "analysis/sequence/replay.h"
 
 #include "common/base/compare.h"
@@ -6,8 +7,8 @@
 struct source {
     const struct thread *thread;
     struct thread_replay *replay;
-    const struct replay_line *line; /* Its next. NULL until it is opened. */
-    int64_t time_ns;                /* No line of it is earlier. */
+    const struct replay_line *line; /* Its next line. NULL until its first turn. */
+    int64_t time_ns;                /* None of its remaining lines is earlier. */
 };
 
 static int compare_sources(const void *a, const void *b, G_GNUC_UNUSED void *context)
@@ -26,14 +27,13 @@ static void free_source(void *data)
     g_free(source);
 }
 
-/* Passes on the lines that come before those of `rival`. Returns false if the sink has had enough.
- */
-static bool drain(struct source *source, const struct source *rival, replay_sink *sink,
-                  void *context)
+/* Passes on the lines that come before those of `next`. Returns false if the sink asks to stop. */
+static bool pass_lines(struct source *source, const struct source *next, replay_sink *sink,
+                       void *context)
 {
     for (; source->line; source->line = thread_replay_next(source->replay)) {
         source->time_ns = source->line->time_ns;
-        if (rival && compare_sources(source, rival, NULL) > 0)
+        if (next && compare_sources(source, next, NULL) > 0)
             break;
         if (!sink(context, source->thread, source->line))
             return false;
@@ -59,14 +59,14 @@ void replay_trace(struct trace *trace, const struct query *query,
     while (!g_sequence_is_empty(sources)) {
         GSequenceIter *first = g_sequence_get_begin_iter(sources);
         GSequenceIter *second = g_sequence_iter_next(first);
-        bool has_rival = options->merges && !g_sequence_iter_is_end(second);
+        bool has_next = options->merges && !g_sequence_iter_is_end(second);
         struct source *source = g_sequence_get(first);
 
         if (!source->replay) {
             source->replay = thread_replay_create(trace, query, options, source->thread);
             source->line = thread_replay_next(source->replay);
         }
-        if (!drain(source, has_rival ? g_sequence_get(second) : NULL, sink, context))
+        if (!pass_lines(source, has_next ? g_sequence_get(second) : NULL, sink, context))
             return;
         if (source->line)
             g_sequence_sort_changed(first, compare_sources, NULL);

@@ -1,6 +1,11 @@
-/* The lines of one thread. They are held for as long as they may yet be folded or dropped, and
- * then queued. Lines are numbered from the thread's first. */
-#include "analysis/sequence/line_queue.h"
+/* Lines are numbered from the thread's first, and pass through three states:
+ *
+ *   held    in `lines`; when a call ends, its lines may be dropped as too short, or folded
+ *   final   still in `lines`, but before `fixed` of the deepest settled frame
+ *   queued  moved to `ready` by read_block(), until thread_replay_next() takes them
+ *
+ * An open call is settled once it is too long to be dropped and cannot be folded. */
+#include "analysis/sequence/replay_thread.h"
 
 #include <string.h>
 
@@ -17,7 +22,7 @@ struct frame {
     uint64_t entry;        /* Its first line. */
     uint64_t last_callee;  /* The first line of its latest callee, if another may fold into that. */
     uint64_t fixed;        /* Once the frame is settled, the lines before this cannot change. */
-    uint64_t calls_before; /* The thread's, at its entry. */
+    uint64_t calls_before; /* The thread's count of calls when this call began. */
     ptrdiff_t place;       /* On the walk's stack. */
 };
 
@@ -29,7 +34,7 @@ struct thread_replay {
     struct replay_line *lines; /* From line number `first` on. */
     size_t line_capacity;
     uint64_t first, end;
-    struct line_queue ready; /* Those before `first` that are yet to be asked for. */
+    struct line_queue ready; /* The lines before `first` that have not been taken yet. */
 
     struct frame *frames; /* By depth, from the root. There are none beyond the depth limit. */
     size_t frame_capacity;
@@ -77,7 +82,7 @@ WALK_INLINE void on_enter(struct walk *walk, struct call *call)
                                              .flags = call->flags & SHOWN_FLAGS};
 }
 
-/* `earlier` holds the sums of so many calls that its first line counts. */
+/* `earlier` may already be several calls folded together. Its first line says how many. */
 static bool has_same_shape(const struct replay_line *earlier, const struct replay_line *later,
                            size_t count)
 {
@@ -233,7 +238,8 @@ static void queue_lines_before(struct thread_replay *replay, uint64_t number)
         return;
     line_queue_add(&replay->ready, replay->lines, number - replay->first);
     drop_lines_before(replay, number);
-    /* In a merge, every other thread may have a turn before this one reads on. */
+    /* When threads are merged, all of them hold their lines at once, so give back the spare
+     * room. */
     if (replay->options->merges)
         resize_lines(replay, replay->end - replay->first + FIRST_CAPACITY);
 }

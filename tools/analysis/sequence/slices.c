@@ -1,89 +1,91 @@
 #include "analysis/sequence/slices.h"
 
 /* The minimum durations to choose from are 0 and then 10, 20, 50, 100 ns and so on. */
-enum { RUNGS = 1 + 3 * 17 };
+enum { THRESHOLDS = 1 + 3 * 17 };
 
-struct census {
-    int64_t rungs_ns[RUNGS];
-    uint64_t slices[RUNGS]; /* By the highest rung that they reach. */
+struct histogram {
+    int64_t thresholds_ns[THRESHOLDS];
+    uint64_t slices[THRESHOLDS]; /* Counted under the highest threshold that they reach. */
     uint64_t marks;
     uint32_t depth, depth_limit;
 };
 
-/* In a call's tag. */
-enum fate { FATE_CANDIDATE, FATE_UNTIMED, FATE_TOO_DEEP };
+/* A call's tag. A candidate becomes a slice if it lasts long enough. */
+enum slice_class { SLICE_CANDIDATE, SLICE_UNTIMED, SLICE_TOO_DEEP };
 
-static inline enum fate judge(const struct call *call, uint32_t depth, uint32_t depth_limit)
+static inline enum slice_class classify(const struct call *call, uint32_t depth,
+                                        uint32_t depth_limit)
 {
     if (call->flags & CALL_ESTIMATED)
-        return FATE_UNTIMED;
-    return depth < depth_limit ? FATE_CANDIDATE : FATE_TOO_DEEP;
+        return SLICE_UNTIMED;
+    return depth < depth_limit ? SLICE_CANDIDATE : SLICE_TOO_DEEP;
 }
 
-WALK_INLINE void census_enter(struct walk *walk, struct call *call)
+WALK_INLINE void histogram_enter(struct walk *walk, struct call *call)
 {
-    struct census *census = walk->state;
+    struct histogram *histogram = walk->state;
 
-    call->tag = judge(call, census->depth, census->depth_limit);
-    census->depth += call->tag == FATE_CANDIDATE;
+    call->tag = classify(call, histogram->depth, histogram->depth_limit);
+    histogram->depth += call->tag == SLICE_CANDIDATE;
 }
 
-WALK_INLINE void census_leave(struct walk *walk, struct call *call)
+WALK_INLINE void histogram_leave(struct walk *walk, struct call *call)
 {
-    struct census *census = walk->state;
-    size_t rung = 0;
+    struct histogram *histogram = walk->state;
+    size_t level = 0;
 
-    if (call->tag != FATE_CANDIDATE)
+    if (call->tag != SLICE_CANDIDATE)
         return;
-    while (rung + 1 < RUNGS && walk->now_ns - call->start_ns >= census->rungs_ns[rung + 1])
-        rung++;
-    census->slices[rung]++;
-    census->depth--;
+    while (level + 1 < THRESHOLDS &&
+           walk->now_ns - call->start_ns >= histogram->thresholds_ns[level + 1])
+        level++;
+    histogram->slices[level]++;
+    histogram->depth--;
 }
 
-WALK_DEFINE_LOOP(census_loop, census_enter, census_leave)
+WALK_DEFINE_LOOP(histogram_loop, histogram_enter, histogram_leave)
 
-static void census_mark(struct walk *walk, G_GNUC_UNUSED const char *text)
+static void histogram_mark(struct walk *walk, G_GNUC_UNUSED const char *text)
 {
-    ((struct census *)walk->state)->marks++;
+    ((struct histogram *)walk->state)->marks++;
 }
 
-static void *create_census(void *result)
+static void *create_histogram(void *result)
 {
-    const struct census *whole = result;
-    struct census *part = g_new0(struct census, 1);
+    const struct histogram *whole = result;
+    struct histogram *part = g_new0(struct histogram, 1);
 
-    memcpy(part->rungs_ns, whole->rungs_ns, sizeof part->rungs_ns);
+    memcpy(part->thresholds_ns, whole->thresholds_ns, sizeof part->thresholds_ns);
     part->depth_limit = whole->depth_limit;
     return part;
 }
 
-static void merge_census(void *result, void *state)
+static void merge_histogram(void *result, void *state)
 {
-    struct census *whole = result;
-    g_autofree struct census *part = state;
+    struct histogram *whole = result;
+    g_autofree struct histogram *part = state;
 
-    for (size_t rung = 0; rung < RUNGS; rung++)
-        whole->slices[rung] += part->slices[rung];
+    for (size_t level = 0; level < THRESHOLDS; level++)
+        whole->slices[level] += part->slices[level];
     whole->marks += part->marks;
 }
 
 struct slice_limits slices_choose_limits(struct trace *trace, const struct query *query,
                                          uint64_t count, uint32_t depth)
 {
-    static const struct visitor visitor = {WALK_VISIT(census_loop, census_enter, census_leave),
-                                           .mark = census_mark, .create = create_census,
-                                           .merge = merge_census};
-    struct census census = {.rungs_ns = {0, 10, 20, 50}, .depth_limit = depth};
-    size_t rung = RUNGS - 1;
+    static const struct visitor visitor = {
+        WALK_VISIT(histogram_loop, histogram_enter, histogram_leave), .mark = histogram_mark,
+        .create = create_histogram, .merge = merge_histogram};
+    struct histogram histogram = {.thresholds_ns = {0, 10, 20, 50}, .depth_limit = depth};
+    size_t level = THRESHOLDS - 1;
 
-    for (size_t i = 4; i < RUNGS; i++)
-        census.rungs_ns[i] = 10 * census.rungs_ns[i - 3];
-    walk_trace(trace, NULL, query, &visitor, &census);
-    for (uint64_t kept = 0; rung > 0 && (kept += census.slices[rung - 1]) <= count;)
-        rung--;
-    return (struct slice_limits){census.rungs_ns[rung], depth,
-                                 MAX((census.marks + count - 1) / count, 1)};
+    for (size_t i = 4; i < THRESHOLDS; i++)
+        histogram.thresholds_ns[i] = 10 * histogram.thresholds_ns[i - 3];
+    walk_trace(trace, NULL, query, &visitor, &histogram);
+    for (uint64_t sum = 0; level > 0 && (sum += histogram.slices[level - 1]) <= count;)
+        level--;
+    return (struct slice_limits){histogram.thresholds_ns[level], depth,
+                                 MAX((histogram.marks + count - 1) / count, 1)};
 }
 
 struct open_slice {
@@ -141,7 +143,8 @@ static inline void announce_thread(struct slicer *slicer)
     }
 }
 
-/* Passes on the slices that have lasted long enough, and the marks that nothing can now precede. */
+/* Passes on the beginnings of the open slices that have lasted long enough, and the marks that come
+ * before every slice that is still held back. */
 static void catch_up(struct slicer *slicer, int64_t now_ns)
 {
     announce_thread(slicer);
@@ -160,10 +163,10 @@ WALK_INLINE void slice_enter(struct walk *walk, struct call *call)
 {
     struct slicer *slicer = walk->state;
 
-    call->tag = judge(call, slicer->depth, slicer->limits.depth);
-    if (G_UNLIKELY(call->tag != FATE_CANDIDATE)) {
-        slicer->counts.untimed += call->tag == FATE_UNTIMED;
-        slicer->counts.too_deep += call->tag == FATE_TOO_DEEP;
+    call->tag = classify(call, slicer->depth, slicer->limits.depth);
+    if (G_UNLIKELY(call->tag != SLICE_CANDIDATE)) {
+        slicer->counts.untimed += call->tag == SLICE_UNTIMED;
+        slicer->counts.too_deep += call->tag == SLICE_TOO_DEEP;
         return;
     }
     if (G_UNLIKELY(slicer->depth == slicer->capacity)) {
@@ -177,7 +180,7 @@ WALK_INLINE void slice_leave(struct walk *walk, struct call *call)
 {
     struct slicer *slicer = walk->state;
 
-    if (G_UNLIKELY(call->tag != FATE_CANDIDATE))
+    if (G_UNLIKELY(call->tag != SLICE_CANDIDATE))
         return;
 
     struct instant now = read_clocks(slicer, walk);
@@ -213,7 +216,7 @@ static void slice_mark(struct walk *walk, const char *text)
     catch_up(slicer, mark->when.wall_ns);
 }
 
-static void begin_stretch(struct walk *walk)
+static void begin_range(struct walk *walk)
 {
     struct slicer *slicer = walk->state;
 
@@ -224,7 +227,7 @@ static void begin_stretch(struct walk *walk)
     }
 }
 
-static void end_stretch(struct walk *walk)
+static void end_range(struct walk *walk)
 {
     release_marks(walk->state, INT64_MAX);
 }
@@ -234,8 +237,8 @@ struct slice_counts slices_walk(struct trace *trace, const struct query *query,
                                 void *state)
 {
     static const struct visitor visitor = {WALK_VISIT(slice_loop, slice_enter, slice_leave),
-                                           .mark = slice_mark, .begin = begin_stretch,
-                                           .end = end_stretch};
+                                           .mark = slice_mark, .begin = begin_range,
+                                           .end = end_range};
     struct slicer slicer = {.consumer = consumer, .state = state, .limits = limits};
     struct query raw = *query;
 

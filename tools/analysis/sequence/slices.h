@@ -13,10 +13,11 @@
 struct slice_limits {
     int64_t min_duration_ns;
     uint32_t depth;       /* Deeper slices are left out. */
-    uint64_t mark_stride; /* One mark in this many is kept. */
+    uint64_t mark_stride; /* Only one mark in this many is passed on. */
 };
 
-/* The least round limits that leave about `count` slices and as many marks. Walks the trace. */
+/* Walks the trace to find the lowest round limits that leave about `count` slices and as many
+ * marks. */
 struct slice_limits slices_choose_limits(struct trace *trace, const struct query *query,
                                          uint64_t count, uint32_t depth);
 
@@ -32,7 +33,7 @@ struct slice_consumer {
     /* `flags` are enum call_flag. */
     void (*end)(void *state, uint32_t function, struct instant when, uint32_t flags);
     void (*mark)(void *state, const char *text, struct instant when);
-    /* Asked between blocks. */
+    /* Called between blocks. True stops the walk. */
     bool (*has_failed)(void *state);
 };
 

@@ -104,7 +104,7 @@ static bool is_drawn(const struct timeline *timeline, const struct walk *walk)
 
 void timeline_begin(struct timeline *timeline, const struct walk *walk)
 {
-    timeline->stretch_start_ns = walk->now_ns;
+    timeline->range_start_ns = walk->now_ns;
 }
 
 void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t since_ns,
@@ -126,21 +126,22 @@ void timeline_mark(struct timeline *timeline, const struct walk *walk, const cha
         episodes_add(&timeline->marks, mark, text);
 }
 
-/* Cut slices stay, since how long they are is not known yet. Returns how many others stay. */
+/* Cut slices are not dropped, since their full length is not known yet. Returns how many uncut
+ * slices remain. */
 static guint drop_short_slices(struct timeline *timeline)
 {
     struct slice *slices = (void *)timeline->slices->data;
-    guint kept = 0, cut = 0;
+    guint remaining = 0, cut = 0;
 
     for (guint i = 0; i < timeline->slices->len; i++) {
         bool is_cut = slices[i].is_cut_at_start || slices[i].is_cut_at_end;
 
         cut += is_cut;
         if (is_cut || length_ns(slices[i].span) >= timeline->slice_ns_min)
-            slices[kept++] = slices[i];
+            slices[remaining++] = slices[i];
     }
-    g_array_set_size(timeline->slices, kept);
-    return kept - cut;
+    g_array_set_size(timeline->slices, remaining);
+    return remaining - cut;
 }
 
 /* The next of 1, 2, 5, 10, 20 and so on. */
@@ -168,8 +169,7 @@ void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
         .thread = walk->thread->index,
         .function = call->function,
         .depth = (uint16_t)depth,
-        .is_cut_at_start =
-            !(call->flags & CALL_NEW) && call->start_ns == timeline->stretch_start_ns,
+        .is_cut_at_start = !(call->flags & CALL_NEW) && call->start_ns == timeline->range_start_ns,
         .is_cut_at_end = !(call->flags & (CALL_ENDED | CALL_SUSPENDED)),
         .span = {call->start_ns, walk->now_ns},
         .total = call_total(walk, call),
@@ -206,7 +206,9 @@ static int compare_slices(const void *a, const void *b)
     return COMPARE(left->span.end_ns, right->span.end_ns);
 }
 
-/* A piece that has been added to an earlier one is left empty, for thinning to drop. */
+/* Joins slices that the edge of a block range cut. This is not the call joiner's rule: a timeline
+ * draws each turn of a suspended call apart, and also draws calls whose beginning is outside the
+ * trace. A piece that was added to an earlier piece is left empty, and thin_slices() drops it. */
 static void join_cut_slices(GArray *slices)
 {
     struct slice *open[TIMELINE_DEPTH_MAX + 1] = {0};
@@ -229,7 +231,8 @@ static void join_cut_slices(GArray *slices)
     }
 }
 
-/* The walk's stack also holds hidden calls, which would leave empty rows. */
+/* Renumbers the depths without gaps. The walk's depths count hidden calls, which would leave empty
+ * rows. */
 static void close_up_depths(GArray *slices)
 {
     struct slice enclosing[TIMELINE_DEPTH_MAX];

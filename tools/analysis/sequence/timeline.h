@@ -1,9 +1,9 @@
-/* What each thread did and when, reduced to what can be drawn.
+/* The page's timeline: what each thread did and when, reduced to what can be drawn.
  *
- * However long the trace, the result has a bounded size. Calls are kept if they last at least
- * `slice_ns_min`, so a call that is kept has its callers too. Waits and marks are never dropped:
- * those that lie within one cell of a grid become one. Both limits are the least that fit, and do
- * not depend on how the walk was split. All times are true time, with the tracer's cost in it. */
+ * The result has a bounded size, however long the trace. It holds the calls that last at least
+ * `slice_ns_min`, so the callers of each are there too. Waits and marks are merged and never
+ * dropped: see episodes.h. Both limits are the lowest that fit, and do not depend on how the walk
+ * was split. All times are true time, which includes the tracer's cost. */
 #pragma once
 
 #include "analysis/sequence/episodes.h"
@@ -22,7 +22,7 @@ struct slice {
     uint32_t thread; /* Its index in the trace. */
     uint32_t function;
     uint16_t depth;                      /* When finished, how many slices enclose it. */
-    bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a stretch of blocks. */
+    bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a block range. */
     struct span span;
     struct duration total;
 };
@@ -43,12 +43,13 @@ struct timeline {
 
     /* Private. */
     GArray *is_drawn; /* bool, by thread */
-    int64_t stretch_start_ns;
+    int64_t range_start_ns;
     guint next_thinning;
 };
 
-/* It is built in a shared walk: make one for the result and fork one for each worker, pass on the
- * visitor's begin, leave, waited and mark, merge and finish. */
+/* A timeline is built in a walk shared with other analyses. Make one for the result and fork one
+ * for each worker. Call the functions below from the visitor's begin, leave, waited and mark, then
+ * merge and finish. */
 struct timeline *timeline_new(const struct trace *trace, const struct query *query);
 struct timeline *timeline_fork(const struct timeline *timeline);
 void timeline_destroy(struct timeline *timeline);

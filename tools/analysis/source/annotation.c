@@ -7,44 +7,47 @@
 #include "analysis/walking.h"
 #include "common/base/compare.h"
 
-/* A stop is where a function's own time is cut: one of these, or a call from a site. */
-enum { STOP_UNKNOWN, STOP_ENTRY, STOP_RETURN, FIRST_CALL_STOP };
+/* A checkpoint is a place where a function's own time is cut: its entry, its return, or a call from
+ * one site. A segment is the own time between two consecutive checkpoints. */
+enum { CHECKPOINT_UNKNOWN, CHECKPOINT_ENTRY, CHECKPOINT_RETURN, FIRST_CALL_CHECKPOINT };
 
 struct sums {
     uint64_t count;
     struct duration time;
 };
 
-struct stop {
+struct checkpoint {
     uint32_t site, callee;
     struct sums calls;
-    int line; /* Found after the walk, like the next. */
+    int line; /* This and `is_inlined` are found after the walk. */
     bool is_inlined;
 };
 
-struct stretch {
+struct segment {
     uint32_t from, to;
     struct sums own;
 };
 
+/* A function that is being annotated. */
 struct subject {
     struct annotation *annotation;
-    GArray *stops, *stretches;
-    struct pair_map stop_numbers;    /* By site and callee. */
-    struct pair_map stretch_numbers; /* By their stops; the index plus 1. */
-    guint innermost;                 /* Its latest open frame, plus 1. */
+    GArray *checkpoints, *segments;
+    struct pair_map checkpoint_numbers; /* By site and callee. */
+    struct pair_map segment_numbers;    /* By their checkpoints; the index plus 1. */
+    guint innermost;                    /* Its latest open frame, plus 1. */
 };
 
+/* An open call of a subject. */
 struct frame {
     struct subject *subject;
     guint outer; /* What the subject's `innermost` was before. */
-    uint32_t depth, stop;
-    struct duration since;     /* The walk's clocks at that stop. */
-    struct duration recursion; /* The time in this function again, during the present call. */
+    uint32_t depth, checkpoint;
+    struct duration since;     /* The walk's clocks at that checkpoint. */
+    struct duration recursion; /* Time in recursive calls within the current callee. */
 };
 
-/* A call's tag is the frame, plus 1, that its callees belong to: its own or, in a region, that of
- * the function around it. Otherwise it is 0. */
+/* A call's tag is the index, plus 1, of the frame that its callees belong to. That is the call's
+ * own frame or, for a region, the frame of the function around it. Other calls have the tag 0. */
 struct annotator {
     struct choice chosen, regions;
     GHashTable *subjects; /* By function id. */
@@ -60,10 +63,10 @@ static void free_subject(void *data)
 {
     struct subject *subject = data;
 
-    g_array_unref(subject->stops);
-    g_array_unref(subject->stretches);
-    pair_map_deinit(&subject->stop_numbers);
-    pair_map_deinit(&subject->stretch_numbers);
+    g_array_unref(subject->checkpoints);
+    g_array_unref(subject->segments);
+    pair_map_deinit(&subject->checkpoint_numbers);
+    pair_map_deinit(&subject->segment_numbers);
     g_free(subject);
 }
 
@@ -76,11 +79,11 @@ static struct subject *find_subject(struct annotator *annotator, uint32_t functi
     subject = g_new0(struct subject, 1);
     subject->annotation = g_new0(struct annotation, 1);
     subject->annotation->function = trace_function(annotator->chosen.trace, function);
-    subject->stops =
-        g_array_set_size(g_array_new(false, true, sizeof(struct stop)), FIRST_CALL_STOP);
-    subject->stretches = g_array_new(false, false, sizeof(struct stretch));
-    pair_map_init(&subject->stop_numbers);
-    pair_map_init(&subject->stretch_numbers);
+    subject->checkpoints = g_array_set_size(g_array_new(false, true, sizeof(struct checkpoint)),
+                                            FIRST_CALL_CHECKPOINT);
+    subject->segments = g_array_new(false, false, sizeof(struct segment));
+    pair_map_init(&subject->checkpoint_numbers);
+    pair_map_init(&subject->segment_numbers);
     g_hash_table_insert(annotator->subjects, GUINT_TO_POINTER(function), subject);
     return subject;
 }
@@ -88,18 +91,18 @@ static struct subject *find_subject(struct annotator *annotator, uint32_t functi
 static void add_own_time(struct frame *frame, uint32_t to, struct duration now)
 {
     struct subject *subject = frame->subject;
-    uint64_t *number = pair_map_at(&subject->stretch_numbers, frame->stop, to);
+    uint64_t *number = pair_map_at(&subject->segment_numbers, frame->checkpoint, to);
 
     if (*number == 0) {
-        struct stretch stretch = {.from = frame->stop, .to = to};
+        struct segment segment = {.from = frame->checkpoint, .to = to};
 
-        *number = g_array_append_val(subject->stretches, stretch)->len;
+        *number = g_array_append_val(subject->segments, segment)->len;
     }
 
-    struct sums *own = &g_array_index(subject->stretches, struct stretch, *number - 1).own;
+    struct sums *own = &g_array_index(subject->segments, struct segment, *number - 1).own;
     own->count++;
     duration_add(&own->time, duration_between(frame->since, now));
-    frame->stop = to;
+    frame->checkpoint = to;
 }
 
 static void begin_callee(struct annotator *annotator, struct frame *frame, const struct walk *walk,
@@ -108,25 +111,27 @@ static void begin_callee(struct annotator *annotator, struct frame *frame, const
     struct subject *subject = frame->subject;
     const struct call *made = &walk->stack[frame->depth + 1];
 
-    /* If what the function called is hidden, the site is still that call's. */
+    /* The site is that of the first real call above the frame, even if the query hides that
+     * call. */
     while (choice_has(&annotator->regions, made->function))
         made++;
 
-    uint64_t *number = pair_map_at(&subject->stop_numbers, made->site, call->function);
+    uint64_t *number = pair_map_at(&subject->checkpoint_numbers, made->site, call->function);
     if (*number == 0) {
-        struct stop stop = {.site = made->site, .callee = call->function};
+        struct checkpoint checkpoint = {.site = made->site, .callee = call->function};
 
-        *number = g_array_append_val(subject->stops, stop)->len - 1;
+        *number = g_array_append_val(subject->checkpoints, checkpoint)->len - 1;
     }
     if (call->flags & CALL_NEW || walk->clock.wall_ns > frame->since.wall_ns)
         add_own_time(frame, (uint32_t)*number, walk->clock);
-    frame->stop = (uint32_t)*number;
+    frame->checkpoint = (uint32_t)*number;
     frame->recursion = (struct duration){0};
 }
 
 static void end_callee(struct frame *frame, const struct walk *walk, const struct call *call)
 {
-    struct sums *calls = &g_array_index(frame->subject->stops, struct stop, frame->stop).calls;
+    struct sums *calls =
+        &g_array_index(frame->subject->checkpoints, struct checkpoint, frame->checkpoint).calls;
 
     calls->count += (call->flags & CALL_NEW) != 0;
     duration_add(&calls->time, duration_between(frame->recursion, call_total(walk, call)));
@@ -149,7 +154,8 @@ static void on_enter(struct walk *walk, struct call *call)
         struct frame frame = {.subject = subject,
                               .outer = subject->innermost,
                               .depth = (uint32_t)(call - walk->stack),
-                              .stop = call->flags & CALL_NEW ? STOP_ENTRY : STOP_UNKNOWN,
+                              .checkpoint =
+                                  call->flags & CALL_NEW ? CHECKPOINT_ENTRY : CHECKPOINT_UNKNOWN,
                               .since = walk->clock};
 
         call->tag = subject->innermost = g_array_append_val(annotator->frames, frame)->len;
@@ -165,7 +171,7 @@ static void close_frame(struct annotator *annotator, const struct walk *walk,
         (call->flags & (CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED)) == CALL_ENDED;
 
     if (has_returned || walk->clock.wall_ns > frame->since.wall_ns)
-        add_own_time(frame, has_returned ? STOP_RETURN : STOP_UNKNOWN, walk->clock);
+        add_own_time(frame, has_returned ? CHECKPOINT_RETURN : CHECKPOINT_UNKNOWN, walk->clock);
     annotation->calls += (call->flags & CALL_NEW) != 0;
     if (frame->outer)
         duration_add(&frame_at(annotator, frame->outer)->recursion, call_total(walk, call));
@@ -200,17 +206,19 @@ static int line_before(struct trace *trace, struct code_address code,
     return image ? image_find_call_line(image, code.address - 1, function, is_inlined_only) : 0;
 }
 
-/* An inlined callee runs its entry hook in the function's own code. Any other returns there. */
-static void locate_stop(struct trace *trace, const struct annotation *annotation, struct stop *stop)
+/* Finds the line of a call. An inlined callee runs its entry hook within the annotated function's
+ * code, so the hook's address gives the line. For any other callee, the return address does. */
+static void locate_checkpoint(struct trace *trace, const struct annotation *annotation,
+                              struct checkpoint *checkpoint)
 {
-    const struct site *site = stop->site != 0 ? trace_site(trace, stop->site) : NULL;
+    const struct site *site = checkpoint->site != 0 ? trace_site(trace, checkpoint->site) : NULL;
 
     if (!site || !annotation->text.definition.file)
         return;
-    stop->line = line_before(trace, site->hook, &annotation->text, true);
-    stop->is_inlined = stop->line != 0;
-    if (!stop->is_inlined)
-        stop->line = line_before(trace, site->caller, &annotation->text, false);
+    checkpoint->line = line_before(trace, site->hook, &annotation->text, true);
+    checkpoint->is_inlined = checkpoint->line != 0;
+    if (!checkpoint->is_inlined)
+        checkpoint->line = line_before(trace, site->caller, &annotation->text, false);
 }
 
 static int compare_places(const void *a, const void *b, void *trace)
@@ -260,32 +268,33 @@ static struct annotation *finish_subject(struct trace *trace, struct subject *su
     struct annotation *annotation = subject->annotation;
     const struct function *function = annotation->function;
     struct image *image = function->module ? module_image(trace, function->module) : NULL;
-    struct stop *stops = (struct stop *)subject->stops->data;
+    struct checkpoint *checkpoints = (struct checkpoint *)subject->checkpoints->data;
 
     if (image)
         image_find_function_text(image, function->address, &annotation->text);
-    stops[STOP_ENTRY].line = annotation->text.definition.line;
+    checkpoints[CHECKPOINT_ENTRY].line = annotation->text.definition.line;
     annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
-    for (struct stop *stop = stops + FIRST_CALL_STOP; stop < stops + subject->stops->len; stop++) {
-        locate_stop(trace, annotation, stop);
-        annotation->text.last_line = MAX(annotation->text.last_line, stop->line);
+    for (struct checkpoint *checkpoint = checkpoints + FIRST_CALL_CHECKPOINT;
+         checkpoint < checkpoints + subject->checkpoints->len; checkpoint++) {
+        locate_checkpoint(trace, annotation, checkpoint);
+        annotation->text.last_line = MAX(annotation->text.last_line, checkpoint->line);
 
         struct annotation_part part = {.kind = PART_CALL,
-                                       .line = stop->line,
-                                       .callee = trace_function(trace, stop->callee),
-                                       .is_inlined = stop->is_inlined,
-                                       .count = stop->calls.count,
-                                       .time = stop->calls.time};
+                                       .line = checkpoint->line,
+                                       .callee = trace_function(trace, checkpoint->callee),
+                                       .is_inlined = checkpoint->is_inlined,
+                                       .count = checkpoint->calls.count,
+                                       .time = checkpoint->calls.time};
         g_array_append_val(annotation->parts, part);
     }
-    stops[STOP_RETURN].line = annotation->text.last_line;
-    for (guint i = 0; i < subject->stretches->len; i++) {
-        const struct stretch *stretch = &g_array_index(subject->stretches, struct stretch, i);
+    checkpoints[CHECKPOINT_RETURN].line = annotation->text.last_line;
+    for (guint i = 0; i < subject->segments->len; i++) {
+        const struct segment *segment = &g_array_index(subject->segments, struct segment, i);
         struct annotation_part part = {.kind = PART_OWN,
-                                       .line = stops[stretch->to].line,
-                                       .from_line = stops[stretch->from].line,
-                                       .count = stretch->own.count,
-                                       .time = stretch->own.time};
+                                       .line = checkpoints[segment->to].line,
+                                       .from_line = checkpoints[segment->from].line,
+                                       .count = segment->own.count,
+                                       .time = segment->own.time};
 
         g_array_append_val(annotation->parts, part);
     }

@@ -1,9 +1,10 @@
-/* A function's time, by the lines of its source.
+/* A function's time, split over the lines of its source.
  *
- * The time is either in a call that it made or its own, between one call site and the next. Its
- * entry and return count as sites, on its first and last line. Regions inside it are looked
- * through. What a recursive call takes is shown on the lines where it is spent, not again on the
- * line that recursed, so the parts add up to the function's total. A line of 0 is not known. */
+ * Time is either spent in a call that the function made, or is its own time between one call site
+ * and the next. Its entry and return count as sites, on its first and last line. Calls inside a
+ * region count as calls of the function around the region. A recursive call's time is shown on the
+ * lines where it is spent, and not again on the line that recursed, so the parts add up to the
+ * function's total. Line 0 means that the line is unknown. */
 #pragma once
 
 #include "symbols/call_lines.h"
@@ -25,7 +26,7 @@ struct annotation {
     const struct function *function;
     struct function_text text; /* Its file is NULL without debug data. */
     uint64_t calls;
-    struct duration forked; /* In children that it forked. Its parts have this too. */
+    struct duration forked; /* Time in forked children. The parts include it; `total` does not. */
     struct duration total;
     GArray *parts; /* struct annotation_part: by line, own time first, and then the longest. */
 };
@@ -37,12 +38,13 @@ struct line_range {
     int first, last;
 };
 
-/* Between two sites, a loop can run any lines that make no traced call. So only `in_calls` is
- * certain to be a range's time, and it has at most the three times together. */
+/* The time of a range of lines. Between two call sites, a loop can run any lines that make no
+ * traced call, so own time cannot be placed for certain. The range took at least `in_calls`, and at
+ * most the sum of the three times. */
 struct range_sums {
     uint64_t calls;
     struct duration in_calls;
-    struct duration own; /* From one site in the range down to another: most likely its own. */
+    struct duration own;       /* From a site in the range to a later one: likely spent there. */
     struct duration uncertain; /* All other own time, and calls from no known line. */
     bool is_whole;             /* The range holds the whole function, so `own` is certain too. */
 };

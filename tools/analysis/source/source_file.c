@@ -5,7 +5,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* The path comes from the trace, so it may name anything. */
+/* The path comes from debug data and may name any file, so the size is limited. */
 enum { SOURCE_BYTES_MAX = 1 << 28 };
 
 static char *map_path(const char *path, char *const *maps)
@@ -73,9 +73,9 @@ static char *find_upwards(const char *start, const char *path)
     return NULL;
 }
 
-/* A path is relative after -ffile-prefix-map, to a root that nothing records. The program and the
- * user are most likely somewhere below that root. A path such as "./a.c" may also be relative to
- * the directory of the compilation. */
+/* -ffile-prefix-map makes paths relative to a root that is not recorded. The program and the
+ * working directory are most likely below that root, so the search goes upwards from both. A path
+ * such as "./a.c" may also be relative to the directory of the compilation. */
 static char *find_source(const struct function_text *text, char *const *maps)
 {
     const char *file = text->definition.file;

@@ -5,7 +5,7 @@
 #include "trace/trace.h"
 
 enum source_state {
-    SOURCE_SAME,    /* By its digest, or else as far as its age and length tell. */
+    SOURCE_SAME,    /* Its digest matches or, without one, its age and length fit. */
     SOURCE_CHANGED, /* Its digest differs, or it is too short. */
     SOURCE_NEWER,   /* There is no digest, and it was written after the run began. */
     SOURCE_MISSING,
@@ -17,8 +17,8 @@ typedef struct source_file {
     GPtrArray *lines; /* Without their endings. */
 } SourceFile;
 
-/* `maps` holds "OLD=NEW" strings, or is NULL. The first whose OLD is a directory of the file's
- * path replaces it. */
+/* `maps` holds "OLD=NEW" strings, or is NULL. The first OLD that is a leading directory of the
+ * file's path is replaced with its NEW. */
 struct source_file *source_file_open(const struct trace *trace, const struct function_text *text,
                                      char *const *maps);
 void source_file_close(struct source_file *file);

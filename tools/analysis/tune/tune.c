@@ -1,5 +1,7 @@
 #include "analysis/tune/tune.h"
 
+#include "analysis/tune/tune_gcc.h"
+#include "analysis/tune/tune_waiting.h"
 #include "common/base/compare.h"
 #include "common/launch/settings.h"
 
@@ -7,21 +9,25 @@
 #include <math.h>
 #include <string.h>
 
-/* To see that a function ran at all is worth as much as this share of the time. */
+/* A slow function matters from 1% of the time, less a margin for the noise of one trace. */
+static const double MATTERING_SHARE = 0.008;
+
+/* The value of seeing that a function ran at all, as a share of the program's time. */
 static const double PRESENCE_SHARE = 0.01;
 
-/* Of a traced call's cost: what an excluded one still has. */
+/* A call excluded at run time still runs its hooks, at this share of a traced call's cost. */
 static const double EXCLUDED_COST_SHARE = 0.15;
-/* Hooks also keep the compiler from merging and dropping code, which no correction undoes. So much
- * of their cost again is not taken for the program's own time. */
+/* Hooks also stop the compiler from merging and dropping code, and no correction undoes that. To
+ * estimate the plain build's time, this further share of the hooks' cost is subtracted. */
 static const double DISTURBANCE_SHARE = 0.5;
-/* So much of what was taken out of a total may still be in it. */
+/* The correction for the hooks may fall short by this share of what it removed. */
 static const double LEFT_IN_SHARE = 0.1;
 /* The least that a plain build spends for each call that it may have optimised away. */
 static const double PLAIN_CALL_NS = 0.2;
 
-/* Events take room mostly for their times, which scatter more the further apart they are. So each
- * doubling of the time between calls adds to a call what it takes now, up to this much. */
+/* Most of an event's size is its time, which compresses worse the further apart events are. Each
+ * doubling of the time between calls is taken to add a call's present size again, up to this
+ * limit. */
 static const double DOUBLING_BYTES_MAX = 0.25;
 static const double FUNCTION_BYTES = 8, THREAD_BYTES = 150;
 
@@ -32,7 +38,7 @@ static bool is_kept(struct trace *trace, const struct function *function, char *
     return patterns && *patterns;
 }
 
-static bool is_weighty(const struct tune_row *row, int64_t total_ns, int64_t whole_ns)
+static bool is_slow_and_large(const struct tune_row *row, int64_t total_ns, int64_t whole_ns)
 {
     return (double)total_ns >=
            fmax(SLOW_CALL_NS * (double)row->sums.calls, MATTERING_SHARE * (double)whole_ns);
@@ -85,18 +91,19 @@ static void add_rows(struct tuning *tuning, const struct profile *profile,
         int64_t cpu_ns = duration_cpu_ns(row.sums.total);
         int64_t removed_ns = raw.cpu_totals_ns[row.function->id] - cpu_ns;
         int64_t explained_ns = raw.explained_ns[row.function->id];
-        /* Raw waiting includes that for the tracer, so the corrected time must agree. */
+        /* Raw waiting includes waiting for the tracer, so the corrected waiting must be large
+         * too. */
         bool waits =
             explained_ns > 0 && (double)row.sums.total.wait_ns >
                                     fmax((double)explained_ns, MATTERING_SHARE * (double)whole_ns);
 
         row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
-        row.is_slow = is_weighty(&row, cpu_ns + row.sums.self.wait_ns, 0);
+        row.is_slow = is_slow_and_large(&row, cpu_ns + row.sums.self.wait_ns, 0);
         row.is_kept = is_kept(tuning->trace, row.function, kept);
-        row.matters = row.is_kept || waits || is_weighty(&row, cpu_ns, whole_ns);
+        row.matters = row.is_kept || waits || is_slow_and_large(&row, cpu_ns, whole_ns);
         row.is_borderline =
             row.matters && !row.is_kept && !waits &&
-            !is_weighty(&row, cpu_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
+            !is_slow_and_large(&row, cpu_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
         g_array_append_val(tuning->rows, row);
     }
     g_free(raw.cpu_totals_ns);
@@ -121,8 +128,9 @@ static int compare_patterns(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* A trace lists all patterns that matched. Those of the filters that select come last in each
- * process's description of its filters, and the others excluded. */
+/* The exclusion patterns that matched during the recording. The trace lists all patterns that
+ * matched, including those of filters that select functions. The latter come last in each process's
+ * description of its filters, and are removed here. */
 static GPtrArray *list_excluded(const struct trace *trace)
 {
     GPtrArray *patterns = g_ptr_array_new();
@@ -149,7 +157,7 @@ static GPtrArray *list_excluded(const struct trace *trace)
     return patterns;
 }
 
-/* What a function costs for what it tells. */
+/* A function's cost divided by its value. */
 static double waste(const struct tuning *tuning, const struct tune_row *row)
 {
     return row->cost_ns /
@@ -192,7 +200,8 @@ static void choose(struct tuning *tuning)
     }
 }
 
-/* The runtime tries a pattern on symbols and short names, in every module and file. */
+/* Lists symbols for the exclusion file. The runtime matches a pattern against symbols and short
+ * names in every module, so a symbol is not listed if it also names a function that matters. */
 static void plan_for_file(struct tuning *tuning)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
@@ -227,7 +236,8 @@ static void plan_for_file(struct tuning *tuning)
     g_ptr_array_extend(tuning->symbols, tuning->excluded, NULL, NULL);
 }
 
-/* `tuning->now` is known. Fewer calls lie further apart, though they also take less time. */
+/* Predicts the trace's size from `tuning->now`. With fewer calls, events lie further apart and each
+ * takes more room, although the program also runs faster. */
 static uint64_t predict_bytes(const struct tuning *tuning, struct forecast forecast)
 {
     const struct forecast *now = &tuning->now;

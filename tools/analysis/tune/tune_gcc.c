@@ -1,6 +1,7 @@
 /* GCC leaves out every function whose name, or whose file's path, contains an entry of a list. So
  * an entry for "get" also hits "get_line", and one for a template hits all its instances. */
-#include "analysis/tune/tune.h"
+#include "analysis/tune/tune_gcc.h"
+
 #include "symbols/gcc_name.h"
 
 #include <string.h>
@@ -8,13 +9,15 @@
 /* GCC hands all its options on in one environment variable, which Linux limits to 128 KB. */
 enum { LIST_BYTES_MAX = 80000 };
 
-/* A function that costs this much of the budget is worth the loss of a slow but small one. */
+/* A function that costs this share of the budget is urgent: it is left out even if a slow function
+ * with little total time is lost with it. */
 static const double URGENT_SHARE = 0.05;
 
 #define LIBRARY_DIRECTORY "/include/c++/"
 
-/* Most of what these headers define is also in libstdc++.so. A trace does not show it where hooks
- * made it too large to inline, but with fewer hooks it is inlined, and brings its own. */
+/* Most functions of these headers also exist in libstdc++.so. If hooks make such a function too
+ * large to inline, the library's copy is called and the trace does not show it. After tuning it may
+ * be inlined, and then has hooks. So these headers are excluded in advance. */
 #define PREBUILT_HEADERS                                                                           \
     "/bits/basic_string. /bits/char_traits.h /bits/ptr_traits.h /bits/alloc_traits.h "             \
     "/bits/allocator.h /new_allocator.h /bits/basic_ios. /bits/ios_base.h /bits/locale_facets. "   \
@@ -98,14 +101,15 @@ static bool is_urgent(const struct tuning *tuning, const struct tune_row *row)
     return row->cost_ns >= URGENT_SHARE * tuning->budget_ns;
 }
 
-/* Whether `hit` must not go along with `target`, which is NULL for what is not one row. */
+/* Whether `hit` is too valuable to lose for the sake of excluding `target`. `target` is NULL if the
+ * entry is not meant for one function. */
 static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
                         const struct tune_row *target)
 {
     if (target && !is_urgent(tuning, target))
         return hit->matters || hit->is_slow;
-    /* Users cannot mark the library's functions, and there a loop over a range often has the name
-     * of its step, like std::_Destroy. */
+    /* In the C++ library, a loop over a range often has the same name as its step, like
+     * std::_Destroy. Users cannot put an attribute on either, so both are left out. */
     if (target && !hit->is_kept && is_in_library(tuning, hit) &&
         strcmp(function_name(tuning->trace, hit->function),
                function_name(tuning->trace, target->function)) == 0)
@@ -127,7 +131,7 @@ static void list_entry(struct planner *planner, const struct haystack *haystack,
     }
 }
 
-/* Lists `entry` unless it meets an obstacle, and returns whether it did. */
+/* Lists `entry` unless it also hits an obstacle. Returns whether it was listed. */
 static bool try_entry(struct planner *planner, const struct haystack *haystack, const char *entry,
                       struct tune_row *target)
 {
@@ -217,8 +221,9 @@ static void add_names(struct planner *planner)
     }
 }
 
-/* The trace says nothing of what it lacks, which may be very hot. So the build's entries stay even
- * if they hit a function that matters, in a unit that was compiled without them. */
+/* Repeats the exclusions of this trace. Functions that it left out may be very hot, and it cannot
+ * show that. So the build's entries stay, even if they hit a function that matters in a unit that
+ * was compiled without them. */
 static void repeat_exclusions(struct planner *planner)
 {
     const struct tuning *tuning = planner->tuning;
@@ -252,7 +257,8 @@ void tuning_plan_for_gcc(struct tuning *tuning)
 
         if (!row->is_chosen || row->is_out[WAY_GCC])
             continue;
-        /* A whole file is a blunt tool: it also takes functions that this trace never met. */
+        /* A whole file is the last resort, since it may hold functions that this trace never
+         * saw. */
         if (!try_entry(&planner, &planner.names, entries->pdata[i], row) && is_urgent(tuning, row))
             try_file(&planner, row);
     }

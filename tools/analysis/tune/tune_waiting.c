@@ -1,21 +1,18 @@
-/* Which functions wait of their own accord, as a lock does.
- *
- * A trace does not tell that from being preempted. But preemption falls on every function alike,
- * in proportion to its CPU time, hooks included. So a function's waiting is its own if it is far
- * more than the other functions get for as much CPU time. */
-#include "analysis/tune/tune.h"
+#include "analysis/tune/tune_waiting.h"
 
 #include <math.h>
 
-/* In waiting per CPU time: what even a quiet machine may cause, and what a crowded one does not. */
+/* Bounds on preemption, as waiting per unit of CPU time. Even a quiet machine may cause the lower,
+ * and even a crowded machine stays below the upper. */
 static const double PREEMPTION_RATE_MIN = 0.1, PREEMPTION_RATE_MAX = 16;
 /* A preemption lasts about this long for each thread that wants the core. */
 static const double TIME_SLICE_NS = 4e6;
-/* One preemption can be this long, though no other function had any. */
+/* A single preemption can last this long, even if no other function was preempted. */
 static const double STRAY_NS = 25e6;
 static const double RATE_MARGIN = 1.5, DEVIATIONS = 3;
 
-/* Fewer functions than have this much of a function's CPU time are too few to compare it with. */
+/* The tiny functions are used as the reference only if, together, they have this share of the CPU
+ * time of the function in question. */
 static const double COMPARABLE_SHARE = 0.25;
 
 struct pool {
@@ -35,7 +32,8 @@ static bool is_tiny(const struct profile_row *row)
     return (double)row->sums.self.wall_ns < SLOW_CALL_NS * (double)row->sums.calls;
 }
 
-/* Functions with long calls may sleep too, so the tiny ones are the better evidence. */
+/* Estimates the waiting per unit of CPU time that preemption causes, from all other functions.
+ * Those with long calls may block too, so the tiny functions are the better reference. */
 static double preemption_rate(const struct profile_row *row, struct pool all, struct pool tiny)
 {
     pool_add(&all, row, -1);
@@ -47,7 +45,8 @@ static double preemption_rate(const struct profile_row *row, struct pool all, st
     return fmax(others.wait_ns / fmax(others.cpu_ns, 1), PREEMPTION_RATE_MIN);
 }
 
-/* The most that preemption explains. It comes in whole time slices, so it scatters like a count. */
+/* The most waiting that preemption explains. Preemption comes in whole time slices, so like a count
+ * of random events its deviation grows with the square root of the expected amount. */
 static double preempted_ns(const struct profile_row *row, double rate)
 {
     double expected_ns = rate * (double)duration_cpu_ns(row->sums.self);

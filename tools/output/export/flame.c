@@ -1,5 +1,6 @@
 #include "output/export/flame.h"
 
+#include "analysis/diff/diff_tree.h"
 #include "output/export/labels.h"
 
 enum { LABEL_CHUNK_BYTES = 1 << 16 };

@@ -1,4 +1,5 @@
 /* The data of the page that compares two traces. */
+#include "analysis/diff/diff_tree.h"
 #include "analysis/overview.h"
 #include "output/diff_notes.h"
 #include "output/page/document.h"

@@ -1,0 +1,114 @@
+/* The terms of a comparison: its sides, metrics and verdicts, and the row that holds them. */
+#pragma once
+
+#include "analysis/profile.h"
+
+enum side { SIDE_BEFORE, SIDE_AFTER, SIDES };
+
+/* What is compared, as a set of bits. With none set, it is self wall time summed over a run. */
+enum metric {
+    METRIC_TOTAL = 1 << 0,
+    METRIC_CPU = 1 << 1,
+    /* At most one of these: */
+    METRIC_PER_CALL = 1 << 2,
+    METRIC_SHARE = 1 << 3,
+    METRIC_CALLS = METRIC_PER_CALL | METRIC_SHARE, /* Call counts. Used with no other bit. */
+};
+
+static inline int metric_form(int metric)
+{
+    return metric & (METRIC_PER_CALL | METRIC_SHARE);
+}
+
+/* Picks the time that `metric` is made from: self or total, and wall or CPU. */
+static inline struct duration metric_time(int metric, struct duration self, struct duration total)
+{
+    struct duration time = metric & METRIC_TOTAL ? total : self;
+
+    return metric & METRIC_CPU ? duration_cpu(time) : time;
+}
+
+/* The denominator of a share metric, in nanoseconds. */
+static inline double metric_share_base(int metric, const struct walk_summary *summary)
+{
+    return (double)MAX(metric & METRIC_CPU ? summary->cpu_ns : summary->share_base_ns, 1);
+}
+
+enum verdict {
+    VERDICT_UNTESTED,
+    VERDICT_SAME,
+    VERDICT_SLOWER,
+    VERDICT_FASTER,
+    VERDICT_NEW,
+    VERDICT_REMOVED,
+};
+
+/* Why a change of more than the minimum effect is not proven. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_NOISE, /* The difference between the sides could be chance. */
+    DOUBT_DRIFT, /* The runs did not take turns, and the machine may have caused it. */
+    DOUBT_HOOKS, /* It is within the error of the correction for the hooks. */
+};
+
+extern const char *const doubt_names[]; /* NULL for DOUBT_NONE. */
+
+/* Each is NULL-terminated, and indexed by its enum. */
+extern const char *const side_names[];
+extern const char *const metric_names[];
+extern const char *const verdict_names[];
+
+struct diff_options {
+    int metric;        /* enum metric */
+    double min_effect; /* A smaller change, as a fraction, is no change. */
+    double min_share;  /* Rows below this share of the time on both sides are not tested. */
+    double max_drift;  /* How far the machine's speed may differ between batches, or NAN. */
+};
+
+#define DIFF_OPTIONS_DEFAULT                                                                       \
+    {                                                                                              \
+        .min_effect = 0.05, .min_share = 0.01, .max_drift = __builtin_nan("")                      \
+    }
+
+/* A function or a path, on one side. All zero where it is absent. */
+struct diff_side {
+    const struct function *function; /* Of this side's trace. NULL where it is absent. */
+    struct profile_sums sums;
+    double value; /* The metric: nanoseconds, a fraction or calls. */
+};
+
+struct diff_row {
+    struct diff_side sides[SIDES];
+    enum verdict verdict;
+    enum doubt doubt;
+    double share;   /* Of the program, on the side where that is larger. Idle threads have none. */
+    bool matters;   /* Large enough to be tested. With enough runs, the others are all "same". */
+    bool is_by_cpu; /* CPU time stood in for wall time, because the machine was busy. */
+    bool has_namesake; /* Another function's row has the same name. */
+    /* NAN unless it was tested: */
+    double p_value;           /* Corrected for the number of tests: see correct_p_values(). */
+    double effect, low, high; /* The change as a fraction, and its 95% interval. */
+    double cautious_effect;   /* A high estimate of the change, for the gate. */
+};
+
+static inline double diff_change(const struct diff_row *row)
+{
+    return row->sides[SIDE_AFTER].value - row->sides[SIDE_BEFORE].value;
+}
+
+static inline bool diff_is_finding(const struct diff_row *row)
+{
+    return row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER;
+}
+
+/* The side to take a row's name from. */
+static inline enum side diff_named_side(const struct diff_row *row)
+{
+    return row->sides[SIDE_AFTER].function ? SIDE_AFTER : SIDE_BEFORE;
+}
+
+/* False for a sum of rows, and for a function that the query hides. */
+static inline bool diff_has_function(const struct diff_row *row)
+{
+    return row->sides[SIDE_BEFORE].function || row->sides[SIDE_AFTER].function;
+}

@@ -1,0 +1,23 @@
+/* Prunes or inverts a finished call tree. */
+#pragma once
+
+#include "analysis/paths/call_tree.h"
+
+struct prune_limits {
+    int64_t total_ns; /* Drops nodes whose total and self wall time are both less. */
+    uint64_t calls;   /* Drops nodes whose branch has fewer calls. */
+    uint32_t depth;   /* Drops deeper nodes. 0 is no limit. */
+};
+
+/* Makes the bottom-up tree. The root's children are the functions that match `pattern`, or all
+ * functions if it is NULL, and a node's children are its callers. Every node holds the calls and
+ * time that the matched function had when reached through that path. An inverted tree has many more
+ * paths, so the branches that call_tree_prune() would drop under `limits` are never made. */
+struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
+                                   struct prune_limits limits);
+
+/* Drops small branches, and returns how many nodes it dropped. The figures of the other nodes do
+ * not change, so their `total` and `branch` still include the dropped time. */
+uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits);
+/* The least `total_ns` limit that leaves at most `count` nodes. */
+int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count);
