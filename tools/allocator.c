@@ -1,5 +1,6 @@
-/* No allocation of the program or of its libraries returns NULL. On that, GLib aborts, json-c
- * writes null in place of a value, and libelf's failure would be taken for a damaged file. */
+/* Wraps malloc and its relatives, so that a failed allocation anywhere in dwell or its libraries
+ * ends the command with a clear message. Given NULL, GLib would abort, json-c would write null
+ * in place of a value, and a failure in libelf would be taken for a damaged file. */
 #include "cli/memory.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+/* The entry point of dwell. The list of commands comes from cmd/meson.build. */
 #include "cli/dispatch.h"
 #include "cmd/commands.h"
 
@@ -11,7 +12,7 @@ static const struct command *const commands[] = {DWELL_COMMANDS(ADDRESS) NULL};
 
 int main(int count G_GNUC_UNUSED, char **words)
 {
-    /* Numbers and messages are the same in every locale. */
+    /* Only the character set follows the locale. Numbers and messages are the same everywhere. */
     setlocale(LC_CTYPE, "");
     return commands_run(commands, words);
 }

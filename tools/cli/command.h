@@ -1,8 +1,9 @@
 /* A command of dwell. cmd/NAME.c defines `const struct command NAME_command`.
  *
- * By the time run() is called, its options are stored and its arguments counted. It returns an exit
- * status. If it sets `error`, that is printed and decides the status instead: STATUS_USAGE for
- * DWELL_ERROR_USAGE, otherwise STATUS_FAILED. Write errors on stdout are checked afterwards. */
+ * Before run() is called, the options have been stored and the number of arguments checked.
+ * run() returns an exit status. If it sets `error`, the error is printed and decides the status
+ * instead: STATUS_USAGE for DWELL_ERROR_USAGE, otherwise STATUS_FAILED. Write errors on stdout
+ * are checked after run() returns. */
 #pragma once
 
 #include "cli/messages.h"
@@ -19,7 +20,7 @@ struct command {
     const char *name;
     const char *summary;     /* One line, without a full stop. */
     const char *usage;       /* What follows the options: "FUNCTION [TRACE]". */
-    const char *description; /* Paragraphs parted by "\n\n". They are wrapped when shown. */
+    const char *description; /* Paragraphs separated by "\n\n". They are wrapped when shown. */
     const struct example *examples;
     const struct cli_option *options;
     int min_arguments, max_arguments;

@@ -1,4 +1,5 @@
-/* What every command that compares two traces does before and after. See also reading.h. */
+/* The steps that `diff` and `view --diff` share: opening two traces, and warning about them.
+ * reading.h has the same for one trace. */
 #pragma once
 
 #include "analysis/diff/diff.h"
@@ -6,9 +7,10 @@
 
 enum { METRIC_NOT_GIVEN = -1 };
 
-/* Opens one side. Fails if it lacks the clock that a given `metric` needs. */
+/* Opens one of the two traces. Fails if `metric` was given and needs a clock that the trace
+ * lacks. */
 struct trace *comparing_open(char *path, struct query *query, int metric, GError **error);
-/* Fails if a side has no calls. `paths` are those of the two traces. */
+/* Fails if either trace has no calls. `paths` are the paths of the two traces. */
 bool comparing_check(const struct diff *diff, char *const *paths, const struct query *query,
                      GError **error);
 /* Prints what is doubtful about either trace, and about comparing them. */

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* While a temporary name exists, signals wait. */
+/* Signals are blocked while a temporary file has a name, so that they cannot leave it behind. */
 static sigset_t block_signals(void)
 {
     sigset_t all, before;
@@ -40,7 +40,7 @@ static int create(const char *path)
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-/* NFS and many FUSE file systems have no O_TMPFILE. */
+/* NFS and many FUSE file systems have no O_TMPFILE. There, a file is created and unlinked. */
 static int create_unnamed(const char *beside)
 {
     g_autofree char *directory = g_path_get_dirname(beside);
@@ -77,13 +77,14 @@ static FILE *open_unnamed(struct destination *destination, const struct stat *ol
         return NULL;
     if (old)
         fchmod(fd, old->st_mode & 0777);
-    /* Passing the file size limit is then a write error like any other. */
+    /* With SIGXFSZ ignored, exceeding `ulimit -f` is a write error like any other. */
     signal(SIGXFSZ, SIG_IGN);
     destination->is_unnamed = true;
     return fdopen(fd, "w");
 }
 
-/* Such a path may lead to a regular file, but it stands for a descriptor. */
+/* Such a path stands for an open descriptor. Even if it leads to a regular file, that file must
+ * be appended to and not replaced. */
 static bool names_descriptor(const char *path)
 {
     return g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/") ||
@@ -131,7 +132,8 @@ static bool copy_to(int from, const char *path)
     return to >= 0 && close(to) == 0 && copied == 0;
 }
 
-/* Only a file from O_TMPFILE can be linked. Nothing here may allocate, since that can end us. */
+/* Only a file from O_TMPFILE can be linked, so any other is copied. Nothing here may allocate: a
+ * failed allocation ends the process, and would leave the temporary name behind. */
 static bool put_in_place(int fd, const char *temporary, const char *path)
 {
     char link[32];

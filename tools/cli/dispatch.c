@@ -8,16 +8,17 @@
 #include "output/text.h"
 #include "trace/trace.h"
 
+/* Only an exact name is accepted. For any other, the error suggests the nearest command. */
 static const struct command *find_command(const struct command *const *commands, const char *name,
                                           GError **error)
 {
-    for (int slips = 0; slips <= 2; slips++) {
+    for (int typos = 0; typos <= 2; typos++) {
         for (const struct command *const *command = commands; *command; command++) {
-            bool is_prefix = slips > 0 && *name && g_str_has_prefix((*command)->name, name);
+            bool is_prefix = typos > 0 && *name && g_str_has_prefix((*command)->name, name);
 
-            if (!is_prefix && !text_is_near(name, (*command)->name, slips))
+            if (!is_prefix && !text_is_near(name, (*command)->name, typos))
                 continue;
-            if (slips == 0)
+            if (typos == 0)
                 return *command;
             cli_misuse(error, "there is no command '%s'; did you mean '%s'?", name,
                        (*command)->name);
@@ -65,7 +66,7 @@ static bool is_one_of(const char *word, const char *first, const char *second)
     return g_str_equal(word, first) || g_str_equal(word, second);
 }
 
-/* The requests that are about dwell itself. Returns false for any other. */
+/* Handles help, --version, --manual and --completion. Returns false for any other request. */
 static bool describe(const struct command *const *commands, const char *request, const char *topic,
                      GError **error)
 {

@@ -8,24 +8,25 @@
 
 #include <string.h>
 
-enum { SUGGESTIONS_MAX = 5, LETTERS_PER_SLIP = 3, SLIPS_MAX = 2, UNLIKE = SLIPS_MAX + 2 };
+enum { SUGGESTIONS_MAX = 5, LETTERS_PER_TYPO = 3, TYPOS_MAX = 2, UNLIKE = TYPOS_MAX + 2 };
 
 struct suggestion {
     const char *name;
     int distance;
 };
 
-/* Case and scope do not count. A name that only contains `typed` comes after the near misses. */
+/* Counts the typos between `typed` and `name`, ignoring case and scope. A name that merely
+ * contains `typed` ranks after all names that are near it. */
 static int distance_to(const char *typed, const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
     const char *scope_end = g_strrstr(lower, "::");
     const char *bare = scope_end ? scope_end + 2 : lower;
-    int allowed = MIN((int)strlen(typed) / LETTERS_PER_SLIP, SLIPS_MAX);
+    int allowed = MIN((int)strlen(typed) / LETTERS_PER_TYPO, TYPOS_MAX);
 
-    for (int slips = 0; slips <= allowed; slips++)
-        if (text_is_near(typed, lower, slips) || text_is_near(typed, bare, slips))
-            return slips;
+    for (int typos = 0; typos <= allowed; typos++)
+        if (text_is_near(typed, lower, typos) || text_is_near(typed, bare, typos))
+            return typos;
     return strstr(lower, typed) ? UNLIKE - 1 : UNLIKE;
 }
 
@@ -40,7 +41,7 @@ static int compare_suggestions(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
-/* "'a', 'b'", or nothing. */
+/* Returns the nearest names as a quoted list, or an empty string. */
 static char *suggest_names(struct trace *trace, const char *pattern)
 {
     g_autofree char *typed = g_ascii_strdown(pattern, -1);

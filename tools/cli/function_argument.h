@@ -1,8 +1,8 @@
-/* The FUNCTION that a command is asked about. */
+/* The error for a FUNCTION argument that matches no call. */
 #pragma once
 
 #include "trace/query.h"
 
-/* For when a walk met no call of it: sets `error` to say why, with names that may have been meant,
- * and returns the exit status. */
+/* Sets `error` to say why no call of `pattern` was found, or to suggest similar names. Returns
+ * the exit status. */
 int function_argument_fail(struct trace *trace, const char *pattern, GError **error);

@@ -11,18 +11,18 @@
 
 enum {
     KB = 1024,
-    /* Of the room, one part in so many is for page tables and the files being read and written. */
+    /* 1/16 of the free memory is left for page tables and for the cache of the files in use. */
     RESERVE_PARTS = 16,
-    /* Stacks count against a limit even where they are not used, so they get only one such part. */
+    /* Thread stacks count against the limit even where unused, so together they get only 1/8. */
     STACKS_PARTS = 8,
     STACK_BYTES_MIN = 1 << 20,
     STACK_BYTES_MAX = 8 << 20,
 };
 
 struct cgroup_files {
-    const char *line; /* Finds the group's path in /proc/self/cgroup. */
+    const char *line; /* A regex for the group's path in /proc/self/cgroup. */
     const char *root, *limit, *usage;
-    const char *cache_prefix; /* In memory.stat. */
+    const char *cache_prefix; /* What the keys for the page cache start with in memory.stat. */
 };
 
 static const struct cgroup_files cgroup_versions[] = {
@@ -33,10 +33,10 @@ static const struct cgroup_files cgroup_versions[] = {
 
 static bool is_limited;
 static struct rlimit inherited;
-/* Made beforehand, since nothing can be allocated when it is needed. */
+/* The message is formatted in advance, since nothing can be allocated when it is needed. */
 static char refusal[256] = "dwell: out of memory\n";
 
-/* The first group of `pattern` in a file, or NULL. */
+/* Returns the first capture of the regex `pattern` in a file, or NULL. */
 static char *find_in_file(const char *directory, const char *name, const char *pattern)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
@@ -59,7 +59,8 @@ static int64_t read_number(const char *directory, const char *name, const char *
     return digits ? g_ascii_strtoll(digits, NULL, 10) : otherwise;
 }
 
-/* Each group above has a limit too. In a container, only the root of the path may be there. */
+/* Returns the least free memory of our cgroup and its ancestors. The page cache counts as free.
+ * Inside a container only the top of the path may exist. */
 static int64_t cgroup_room(const struct cgroup_files *files)
 {
     g_autofree char *path = find_in_file("/proc/self", "cgroup", files->line);
@@ -81,13 +82,13 @@ static int64_t cgroup_room(const struct cgroup_files *files)
 
 struct room {
     int64_t bytes;
-    const char *giver;
+    const char *limiter;
 };
 
-static void narrow(struct room *room, int64_t bytes, const char *giver)
+static void narrow(struct room *room, int64_t bytes, const char *limiter)
 {
     if (bytes < room->bytes)
-        *room = (struct room){MAX(bytes, 0), giver};
+        *room = (struct room){MAX(bytes, 0), limiter};
 }
 
 static int64_t room_within(int resource, const char *key)
@@ -99,7 +100,8 @@ static int64_t room_within(int resource, const char *key)
            KB * read_number("/proc/self", "status", "", key, 0);
 }
 
-/* Where the kernel kills, rather than fails an allocation. */
+/* How much can be allocated before the OOM killer strikes. These limits do not make an
+ * allocation fail. */
 static struct room find_physical_room(void)
 {
     int64_t free_kb = read_number("/proc", "meminfo", "", "MemAvailable:", INT64_MAX / KB / 2) +
@@ -145,7 +147,7 @@ void memory_set_limit(void)
     g_snprintf(refusal, sizeof refusal,
                "dwell: out of memory: this needs more than the %s that %s leaves. Allow more, or "
                "read less of the trace, as with --from and --to, --thread or --function\n",
-               text_size(room.bytes).text, room.giver);
+               text_size(room.bytes).text, room.limiter);
     is_limited = at_quick_exit(say_refusal) == 0;
     fit_threads(room.bytes);
 
@@ -159,7 +161,8 @@ void memory_refuse(void)
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     static bool is_ending;
 
-    /* Other threads wait here for the end. This one comes again if a handler allocates. */
+    /* Other threads block here until the process ends. The lock is recursive because this thread
+     * comes back if an exit handler fails to allocate. */
     pthread_mutex_lock(&lock);
     if (is_limited && !is_ending) {
         is_ending = true;

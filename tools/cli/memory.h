@@ -4,8 +4,9 @@
 
 #include <glib.h>
 
-/* Makes allocations fail before they pass what the machine or the container has left. Programs that
- * dwell starts do not get that limit. */
+/* Sets RLIMIT_DATA so that allocations fail before they exceed what the machine or the container
+ * has free. Programs that dwell starts do not inherit that limit. */
 void memory_set_limit(void);
-/* For any thread whose allocation failed. It runs the handlers of at_quick_exit() first. */
+/* Ends the process after a failed allocation, from any thread. The handlers of at_quick_exit()
+ * run first. */
 G_NORETURN void memory_refuse(void);

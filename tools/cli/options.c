@@ -91,7 +91,7 @@ static void append_to_list(const char *text, char ***list)
     (*list)[length + 1] = NULL;
 }
 
-/* Returns NULL, or what the text should have been. */
+/* Stores the option's value and returns NULL, or returns a description of what `text` should be. */
 static char *store(const struct cli_option *option, const char *text)
 {
     switch (option->type) {
@@ -120,7 +120,8 @@ static char *store(const struct cli_option *option, const char *text)
     g_assert_not_reached();
 }
 
-/* getopt_long() knows an option by its letter, or without one by this plus its place. */
+/* getopt_long() returns an option's letter. For an option with no letter, it returns this number
+ * plus the option's index. */
 enum { FIRST_UNLETTERED = 256 };
 
 static int option_code(const struct cli_option *options, const struct cli_option *option)
@@ -144,7 +145,7 @@ static bool take_option(const struct cli_option *options, int code, bool is_long
     return !wanted;
 }
 
-/* The options that start as `word` does, or NULL unless there are several. */
+/* Lists the options that `word` could abbreviate, or returns NULL if there are fewer than two. */
 static char *list_meanings(const struct cli_option *options, const char *word)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

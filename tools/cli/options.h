@@ -36,8 +36,9 @@ struct cli_option {
     const char *const *choices; /* NULL-terminated. The help lists them by itself. */
 };
 
-/* Stores the options found in `words`, whose first is the command's name, and returns the other
- * arguments. With `stop_at_argument`, all that follows the first of those is left alone. */
+/* Stores the options found in `words`, and returns the other arguments. words[0] is the
+ * command's name. With `stop_at_argument`, everything after the first argument is an argument
+ * too. */
 char **options_parse(const struct cli_option *options, char **words, bool stop_at_argument,
                      GError **error);
 

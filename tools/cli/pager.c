@@ -15,7 +15,7 @@ struct pager pager_start(void)
     if (!isatty(STDOUT_FILENO) || !g_shell_parse_argv(command, NULL, &words, NULL))
         return pager;
 
-    /* The shell would start without its program, and the output would be lost. */
+    /* The shell starts even if the pager does not exist, and the output would then be lost. */
     g_autofree char *program = g_find_program_in_path(words[0]);
     if (!program)
         return pager;

@@ -9,7 +9,7 @@ struct pager {
     GPid pid;
 };
 
-/* Starts one if stdout is a terminal, unless PAGER is empty or cannot be found. */
+/* Starts a pager if stdout is a terminal, unless PAGER is empty or cannot be found. */
 struct pager pager_start(void);
-/* Waits for the user to leave it. */
+/* Waits for the user to quit the pager. */
 void pager_finish(struct pager *pager);

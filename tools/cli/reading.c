@@ -30,7 +30,7 @@ char *reading_choose(const char *path, GError **error)
     if (!directory)
         return NULL;
     for (const char *name; (name = g_dir_read_name(directory));) {
-        /* DIR.old can look as new as DIR, since file times are coarse. */
+        /* File times are coarse, so DIR.old can look as new as DIR. DIR wins the tie. */
         int64_t ns = modified_ns(name) - g_str_has_suffix(name, ".old");
 
         if ((!newest || ns > newest_ns) && directory_is_trace(name)) {

@@ -23,7 +23,7 @@ static const struct cli_option options[] = {
     {0},
 };
 
-/* Returns false if there is no such call. */
+/* Returns false if no call matches `pattern`. */
 static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
 {
     if (format == FORMAT_CSV) {

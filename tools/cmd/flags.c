@@ -1,3 +1,4 @@
+/* dwell flags: the compiler flags that make a program traceable. */
 #include "cli/command.h"
 
 #include <stdio.h>
@@ -20,10 +21,11 @@ static const struct cli_option options[] = {
 
 static int run(char **arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    /* Clang cannot exclude by file. And before version 20, its hooks take the addresses of inline
-     * functions that have no body anywhere, so that the link fails. C++ has many kinds of those.
-     * glibc's, such as the wrappers of _FORTIFY_SOURCE, all have the attribute __gnu_inline__, so a
-     * macro of that name can exempt them. */
+    /* Clang cannot exclude by file, so it instruments after inlining instead. That also avoids a
+     * link failure before clang 20, whose hooks take the addresses of inline functions that have
+     * no body anywhere. C++ has many kinds of those. In C they come from glibc, as the wrappers
+     * of _FORTIFY_SOURCE do. All of glibc's have the attribute __gnu_inline__, so a macro of
+     * that name can exempt them. */
     if (compiler == CLANG && (language == LANGUAGE_CXX || skips_system_headers))
         puts("-g -finstrument-functions-after-inlining");
     else if (compiler == CLANG)
@@ -46,8 +48,7 @@ const struct command flags_command = {
         "the link. The default is GCC and C.\n\n"
         "GCC traces every function, inlined or not, so --no-system-headers makes a C++ program "
         "much cheaper to trace. Clang cannot leave out files. With that option, and always for "
-        "C++, it "
-        "traces the functions that remain after inlining.",
+        "C++, it traces the functions that remain after inlining.",
     .examples =
         (const struct example[]){
             {"cc -O2 $(dwell flags) app.c -o app", "Build a C program."},

@@ -1,3 +1,4 @@
+/* dwell info: what does this trace hold, and is it whole? */
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"

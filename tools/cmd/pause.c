@@ -1,3 +1,4 @@
+/* dwell pause: stop recording while the program runs on. */
 #include "cli/pausing.h"
 
 static int run(char **arguments, GError **error)

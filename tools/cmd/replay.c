@@ -45,7 +45,8 @@ static int run(char **arguments, GError **error)
     struct pager pager = output || wants_no_pager ? (struct pager){0} : pager_start();
     FILE *stream = pager.stream ? pager.stream : destination->stream;
     struct walk_summary summary = walk_summarise_start(trace, &query);
-    /* In a pipe, the first lines are the first calls, and doubts are told afterwards. */
+    /* On a terminal, doubts about the numbers come first. In a pipe or file the first lines are
+     * calls, and the doubts go to stderr afterwards. */
     bool is_watched = format_is_for_people(format) && isatty(fileno(destination->stream));
 
     if (format_is_for_people(format))
@@ -57,7 +58,8 @@ static int run(char **arguments, GError **error)
     else
         replay_write_rows(stream, format, trace, &query, &replay);
 
-    /* A filter may match something in the part that was never read. */
+    /* If the reader quit early, the rest of the trace was never read, so we cannot say that a
+     * filter matches nothing. */
     bool was_cut_short = ferror(stream);
     pager_finish(&pager);
     reading_say_if_empty(trace);

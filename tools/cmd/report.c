@@ -1,3 +1,4 @@
+/* dwell report: where did the time go? */
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"

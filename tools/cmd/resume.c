@@ -1,3 +1,4 @@
+/* dwell resume: start or continue a paused recording. */
 #include "cli/pausing.h"
 
 static int run(char **arguments, GError **error)

@@ -1,3 +1,4 @@
+/* dwell top: what is a running program doing now? */
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "top/refresh.h"

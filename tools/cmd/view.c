@@ -1,3 +1,4 @@
+/* dwell view: a trace, or a comparison of two, as one HTML page. */
 #include "cli/browser.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
@@ -19,7 +20,7 @@ static const struct cli_option options[] = {
     {0},
 };
 
-/* In the current directory: dwell.trace gives dwell.trace.html. */
+/* The page goes in the current directory: dwell.trace gives dwell.trace.html. */
 static char *default_output(const char *trace_path)
 {
     g_autofree char *absolute = g_canonicalize_filename(trace_path, NULL);

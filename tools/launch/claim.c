@@ -17,7 +17,8 @@
 
 enum { SPARE_DESCRIPTORS = 5 };
 
-/* Returns -1 where nothing can be created, and so nothing can be moved either. */
+/* Returns -1 if the lock file cannot be created. No lock is needed then, since a trace in that
+ * directory cannot be moved either. */
 static int take_lock(const char *path)
 {
     for (;;) {
@@ -26,14 +27,16 @@ static int take_lock(const char *path)
 
         if (fd < 0 || flock(fd, LOCK_EX) < 0 || fstat(fd, &held) < 0)
             return fd;
-        /* Whoever held it before has removed the file. */
+        /* The last holder removes the lock file, so the one that we locked may be gone. Then try
+         * again. */
         if (stat(path, &named) == 0 && named.st_ino == held.st_ino)
             return fd;
         close(fd);
     }
 }
 
-/* Another `record` locks the marker, also between its runs. */
+/* Whether another `record` is using the trace. It holds a lock on the marker, even between its
+ * runs, when no traced process is alive. */
 static bool has_launcher(const char *directory)
 {
     g_autofree char *marker = g_build_filename(directory, DWELL_MARKER_NAME, NULL);
@@ -45,7 +48,8 @@ static bool has_launcher(const char *directory)
     return is_locked;
 }
 
-/* Returns false if it is still being recorded. */
+/* Copies what the trace's dead processes left in shared memory into it, so that it can be moved.
+ * Returns false if the trace is still being recorded. */
 static bool make_movable(const char *directory, const GPtrArray *files)
 {
     for (guint i = 0; i < files->len; i++) {
@@ -58,7 +62,8 @@ static bool make_movable(const char *directory, const GPtrArray *files)
     return !has_launcher(directory);
 }
 
-/* The files of a finished trace with nothing else in it. A path with nothing at it has none. */
+/* Lists the files at `path`, which may not exist. Fails unless they are a finished trace and
+ * nothing else. */
 static GPtrArray *list_replaceable(const char *path, GError **error)
 {
     g_autofree char *foreign = NULL;
@@ -88,7 +93,7 @@ static GPtrArray *list_replaceable(const char *path, GError **error)
     return NULL;
 }
 
-/* The marker goes last, so that what an error leaves behind is still known as a trace. */
+/* The marker is removed last, so that a partly removed trace is still recognised as a trace. */
 static void remove_trace(const char *path, const GPtrArray *files)
 {
     g_autofree char *marker = g_build_filename(path, DWELL_MARKER_NAME, NULL);
@@ -108,6 +113,7 @@ static void remove_trace(const char *path, const GPtrArray *files)
     unlink(marker);
 }
 
+/* Moves an earlier trace to PATH.old, in place of the trace that was there. */
 static bool rotate(const char *path, GError **error)
 {
     g_autofree char *old_path = g_strconcat(path, ".old", NULL);
@@ -134,6 +140,8 @@ static int count_claims(const char *claims, const char *prefix)
     return count;
 }
 
+/* A bad path is the user's mistake, and stops the run. Other errors let the program run unrecorded.
+ */
 static bool cannot_write(const struct recording *recording, GError **error)
 {
     int number = errno;
@@ -175,13 +183,13 @@ static bool claim(struct recording *recording, GError **error)
     flock(recording->marker_fd, LOCK_SH);
     for (int i = 0; job && i < recording->runs; i++)
         dprintf(recording->marker_fd, "%s", own);
-    /* Other hosts must see the claim when they get the lock. */
+    /* Ranks on other machines must see the claim when they get the lock. */
     if (job)
         fdatasync(recording->marker_fd);
     return true;
 }
 
-/* Enough to start the program, and to read its trace afterwards. */
+/* Whether enough descriptors are free to start the program, and to read its trace afterwards. */
 static bool has_spare_descriptors(void)
 {
     int spare[SPARE_DESCRIPTORS], count = 0;

@@ -10,7 +10,7 @@
 #define RUNTIME_NAME "libdwell.so"
 #define PRELOAD_SEPARATORS " :"
 
-/* The kernel refuses a longer variable. */
+/* execve() refuses a longer environment variable. */
 enum { VARIABLE_BYTES_MAX = 128 * 1024 - 64 };
 
 static const struct {
@@ -22,7 +22,7 @@ static const struct {
 #undef SETTING
 };
 
-/* NULL if it is not set, or empty. */
+/* Returns NULL if the setting is unset or empty. */
 static const char *get(const struct recording *recording, enum dwell_setting setting)
 {
     const char *value = g_environ_getenv(recording->environment, dwell_setting_variables[setting]);
@@ -47,8 +47,9 @@ static void prepend(struct recording *recording, const char *name, const char *v
     recording->environment = g_environ_setenv(recording->environment, name, joined, TRUE);
 }
 
-/* Variables that the user exported are defaults. Those of a recording that we run inside are not:
- * they would send this program to the outer trace, under its filters. */
+/* DWELL_ variables that the user exported are defaults for the options. But if dwell is itself
+ * being recorded, they belong to that outer recording, and would send this program to its trace
+ * under its filters. They are then removed, and so is the outer runtime. */
 static void leave_outer_recording(struct recording *recording)
 {
     const char *preload = g_environ_getenv(recording->environment, "LD_PRELOAD");
@@ -65,6 +66,7 @@ static void leave_outer_recording(struct recording *recording)
         set(recording, i, NULL);
 }
 
+/* Looks relative to this executable: in the build tree, and then where it is installed. */
 static char *find_runtime(GError **error)
 {
     static const char *const places[] = {"../runtime", DWELL_LIBDIR_FROM_BINDIR};
@@ -95,6 +97,7 @@ static bool preload_runtime(struct recording *recording, GError **error)
 
     g_autofree char *directory = g_path_get_dirname(path);
 
+    /* LD_PRELOAD cannot hold a path with a space, but LD_LIBRARY_PATH can. */
     if (!strpbrk(path, PRELOAD_SEPARATORS)) {
         prepend(recording, "LD_PRELOAD", path);
     } else if (!strpbrk(path, ":;")) {
@@ -104,7 +107,7 @@ static bool preload_runtime(struct recording *recording, GError **error)
         cli_fail(error, "the loader cannot preload %s; move dwell to a path without : or ;", path);
         return false;
     }
-    /* Otherwise AddressSanitizer insists on being the first library. */
+    /* Without this, AddressSanitizer refuses to start unless it is the first library loaded. */
     prepend(recording, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
 }
@@ -169,7 +172,8 @@ static bool add_exclusion_file(struct recording *recording, const char *path, GE
         append_to(recording, DWELL_SETTING_EXCLUDE_FROM, absolute);
         return true;
     }
-    /* A pipe cannot be read again by each process. */
+    /* Each process would have to read the file again, which a pipe does not allow. So the
+     * patterns themselves go in the environment. */
     for (guint i = first; i < recording->patterns->len && bytes <= VARIABLE_BYTES_MAX; i++)
         append_to(recording, DWELL_SETTING_EXCLUDE, recording->patterns->pdata[i]);
     return bytes <= VARIABLE_BYTES_MAX ||

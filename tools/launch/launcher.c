@@ -44,7 +44,8 @@ static int explain_exec_failure(const char *program, int number)
     return number == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
 }
 
-/* Ends as the first run that failed did. Later runs are given up only after a signal. */
+/* Returns the first run that failed, or else the last. A failure does not stop the later runs. A
+ * signal or a failure to start does, and that run is returned. */
 static struct launch make_runs(struct recording *recording, char **words)
 {
     struct launch result = {0};
@@ -78,7 +79,7 @@ int launcher_record(struct recording *recording, char **words, GError **error)
 
     if (!recording_configure(recording, error))
         return STATUS_FAILED;
-    /* A mistyped name must not cost the earlier trace its place. */
+    /* Check this first, so that a mistyped name does not move the earlier trace away. */
     if (!program_path)
         return explain_exec_failure(
             words[0], strchr(words[0], '/') && access(words[0], F_OK) == 0 ? EACCES : ENOENT);
@@ -97,7 +98,8 @@ int launcher_record(struct recording *recording, char **words, GError **error)
 
     if (launch.exec_errno)
         return explain_exec_failure(words[0], launch.exec_errno);
-    /* One rank speaks for a job. The others only see that their last calls leave this host. */
+    /* Only rank 0 of a job prints the summary. If another rank was killed, its last calls are
+     * still in the shared memory of its machine, and must be copied to the trace. */
     if (dwell_job_rank(recording->environment) <= 0)
         recording_summarise(recording);
     else if (WIFSIGNALED(launch.wait_status))

@@ -17,7 +17,8 @@ static bool is_from_terminal(const siginfo_t *info)
 
     if (info->si_code != SI_KERNEL)
         return false;
-    /* When a terminal hangs up, only the leader of its session is told. */
+    /* A hangup is sent only to the leader of the session. If we are not the leader, this SIGHUP
+     * was sent to the whole group. */
     if (number == SIGHUP)
         return getsid(0) != getpid();
     return number == SIGINT || number == SIGQUIT || number == SIGTSTP || number == SIGWINCH;
@@ -29,7 +30,9 @@ static bool should_forward(const siginfo_t *info, pid_t program, struct sentinel
 
     if (info->si_code != SI_KERNEL && info->si_pid == program)
         return false;
-    /* Untraced, the program would lead this group in our place, and could not have left it. */
+    /* A signal to the group has reached the program already, unless the program has left the
+     * group. If we lead the group, the program would lead it when run without dwell, and so
+     * would still get the signal. */
     return !is_for_group || (getpgrp() == getpid() && getpgid(program) != getpid());
 }
 
@@ -54,6 +57,7 @@ static void relay(const siginfo_t *info, uint64_t run, struct sentinel *sentinel
         sigqueue(program, number, info->si_value);
     else if (should_forward(info, program, sentinel))
         kill(program, number);
+    /* Stop along with the program, so that the shell sees the job stop. */
     if (number == SIGTSTP)
         raise_unblocked(number);
     if ((number == SIGINT || number == SIGQUIT || number == SIGTERM) && info->si_pid != program) {
@@ -74,8 +78,9 @@ static void release_descriptors(int marker_fd)
     close_range(MAX(marker_fd, STDERR_FILENO) + 1, INT_MAX, 0);
 }
 
-/* Returns once the program has started, or failed to. The sentinel come between its fork and its
- * exec, so they see no signal that it missed, and all that it can handle. */
+/* Returns once the program has started, or has failed to. The child waits between fork and exec
+ * while the sentinel is started. So the sentinel sees no signal from before the child existed,
+ * and sees every signal that the program can handle. */
 static pid_t start(char **words, char **environment, const sigset_t *mask,
                    sighandler_t child_handling, struct sentinel **sentinel, int *exec_errno)
 {
@@ -87,7 +92,7 @@ static pid_t start(char **words, char **environment, const sigset_t *mask,
         return program;
     }
     if (program == 0) {
-        /* The one signal that cannot be passed on. */
+        /* We cannot pass on SIGKILL, so the kernel must kill the program when we die. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(channel[0]);
         recv(channel[1], &(char){0}, 1, 0);
@@ -118,7 +123,7 @@ struct launch launch_program(char **words, const struct recording *recording, ui
     sigdelset(&relayed, SIGTTOU);
     sigprocmask(SIG_BLOCK, &relayed, &original);
 
-    /* While SIGCHLD is ignored, a child leaves no status. */
+    /* If we inherited SIGCHLD as ignored, waitpid() would give no status. */
     sighandler_t child_handling = signal(SIGCHLD, SIG_DFL);
 
     launch.pid = start(words, recording->environment, &original, child_handling, &sentinel,
@@ -131,7 +136,8 @@ struct launch launch_program(char **words, const struct recording *recording, ui
     }
     sentinel_stop(sentinel);
     signal(SIGCHLD, child_handling);
-    /* After the last run, a late signal or a closed stderr must not change how we end. */
+    /* After the last run signals stay blocked, so that a late one, or SIGPIPE from a closed
+     * stderr, cannot change our exit status. */
     if (!is_last)
         sigprocmask(SIG_SETMASK, &original, NULL);
     return launch;
@@ -145,7 +151,7 @@ int launch_end_likewise(int wait_status)
     prctl(PR_SET_DUMPABLE, 0);
     signal(WTERMSIG(wait_status), SIG_DFL);
     raise_unblocked(WTERMSIG(wait_status));
-    /* The first process of a container is immune to its own signals. */
+    /* We get here as a container's first process, which its own signals cannot kill. */
     return 128 + WTERMSIG(wait_status);
 }
 
@@ -156,12 +162,12 @@ static void *end_when_asked(void *wait_status)
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
-    /* Those that are pending were meant for the program, and so may be one that is about to come.
-     */
+    /* Signals that are already pending were meant for the program, so discard them. */
     while (sigtimedwait(&endings, NULL, &(struct timespec){0}) > 0)
         continue;
     while (sigwaitinfo(&endings, NULL) < 0)
         continue;
+    /* This signal too may have been meant for the program. Give the summary time to finish. */
     sleep(1);
     _exit(launch_end_likewise(GPOINTER_TO_INT(wait_status)));
 }

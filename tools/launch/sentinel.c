@@ -10,13 +10,14 @@
 
 enum { ANSWER_TIMEOUT_S = 2 };
 
-/* In shared memory. The semaphores order all access to the other fields. */
+/* One query at a time, in memory shared with the child. We write `number` and post `asked`. The
+ * child writes `has_signal` and `info`, and posts `answered`. */
 struct child {
     sem_t asked, answered;
     int number;
     bool has_signal;
     siginfo_t info;
-    pid_t pid; /* Or 0 once it is gone. */
+    pid_t pid; /* 0 if the child is gone. */
 };
 
 struct sentinel {
@@ -67,7 +68,8 @@ static void stop_child(struct child *child)
     child->pid = 0;
 }
 
-/* Takes the signal from the child. One that was stopped or killed is not asked again. */
+/* Asks whether the signal is pending in the child, which consumes it. A child that does not
+ * answer in time was stopped or killed, and is not asked again. */
 static bool has_signal(struct child *child, int number)
 {
     struct timespec deadline;
@@ -91,8 +93,8 @@ struct sentinel *sentinel_start(void)
 
     if (sentinel == MAP_FAILED)
         return NULL;
-    /* In this order, a sender that goes up the pids reaches the outer one first, and one that goes
-     * down reaches both before us. */
+    /* The order matters for a sender such as pkill. One that goes by rising pid signals the
+     * outside child before the inside one. One that goes by falling pid signals both before us. */
     start_child(&sentinel->outside, true);
     start_child(&sentinel->inside, false);
     return sentinel;
@@ -102,7 +104,8 @@ bool sentinel_query(struct sentinel *sentinel, const siginfo_t *info)
 {
     if (!sentinel || !has_signal(&sentinel->inside, info->si_signo))
         return false;
-    /* Another sender's signal is left over from one that reached the child after we had asked. */
+    /* If the senders differ, the inside child holds an older signal, which reached it just after
+     * an earlier query. */
     return !has_signal(&sentinel->outside, info->si_signo) && sentinel->outside.pid &&
            sentinel->inside.info.si_pid == info->si_pid;
 }

@@ -12,7 +12,7 @@ struct tally {
     int64_t calls, elapsed_ns;
     int runs, processes, threads;
     bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
-    bool has_resumed_thread; /* It has a stack to show, even if it made no call. */
+    bool has_resumed_thread; /* Such a thread has a stack, even if it made no call. */
 };
 
 static void tally_process(struct tally *tally, const struct process *process)
@@ -53,7 +53,8 @@ static struct tally tally_own_runs(const struct recording *recording, const stru
     return tally;
 }
 
-/* A sentence for each program or library that could not be traced. Those with hooks come first. */
+/* Returns a sentence for each program or library that could not be traced. Those that were built
+ * with hooks come first, since the user meant to trace them. */
 static GPtrArray *list_untraced(const struct recording *recording, struct tally *tally)
 {
     g_autoptr(GPtrArray) paths = directory_list(recording->directory, NULL, NULL);

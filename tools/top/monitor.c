@@ -21,7 +21,7 @@ void monitor_destroy(struct monitor *monitor)
     g_clear_pointer(&monitor->activity, activity_destroy);
     g_ptr_array_unref(monitor->rows);
     g_string_free(monitor->filter, true);
-    g_free(monitor->complaint);
+    g_free(monitor->read_error);
     g_free(monitor->chosen);
     g_free(monitor);
 }
@@ -75,7 +75,8 @@ static const struct function *function_of(const struct monitor *monitor,
     return trace_function(monitor->activity->trace, row->function);
 }
 
-static char *lasting_name(const struct function *function)
+/* Identifies a function across readings of the trace. */
+static char *stable_name(const struct function *function)
 {
     return g_strdup_printf("%s %s %" G_GUINT64_FORMAT, function->module_name, function->symbol,
                            function->address);
@@ -94,7 +95,7 @@ static int compare_rows(const void *a, const void *b, void *order)
     return COMPARE(rank_of(figure, *right), rank_of(figure, *left));
 }
 
-static void keep_cursors_inside(struct monitor *monitor)
+static void clamp_cursors(struct monitor *monitor)
 {
     for (enum pane pane = 0; pane < PANES; pane++)
         monitor->cursors[pane] =
@@ -121,12 +122,12 @@ static void arrange_rows(struct monitor *monitor)
     g_ptr_array_sort_with_data(monitor->rows, compare_rows, &monitor->order);
     monitor->cursors[PANE_FUNCTIONS] = 0;
     for (guint i = 0; monitor->chosen && i < monitor->rows->len; i++) {
-        g_autofree char *name = lasting_name(function_of(monitor, monitor->rows->pdata[i]));
+        g_autofree char *name = stable_name(function_of(monitor, monitor->rows->pdata[i]));
 
         if (g_str_equal(name, monitor->chosen))
             monitor->cursors[PANE_FUNCTIONS] = (int)i;
     }
-    keep_cursors_inside(monitor);
+    clamp_cursors(monitor);
 }
 
 void monitor_show(struct monitor *monitor, struct activity *activity)
@@ -139,10 +140,10 @@ void monitor_show(struct monitor *monitor, struct activity *activity)
 static void move_cursor(struct monitor *monitor, int rows)
 {
     monitor->cursors[monitor->focus] += rows;
-    keep_cursors_inside(monitor);
+    clamp_cursors(monitor);
     if (monitor->focus == PANE_FUNCTIONS && monitor->rows->len > 0) {
         g_free(monitor->chosen);
-        monitor->chosen = lasting_name(function_of(monitor, monitor_chosen(monitor)));
+        monitor->chosen = stable_name(function_of(monitor, monitor_chosen(monitor)));
     }
 }
 

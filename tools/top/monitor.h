@@ -1,7 +1,8 @@
-/* The screen of `dwell top`: what it shows, and how keys change that. screen.h draws it.
+/* The state of `dwell top`: what it shows, and how keys change that. screen.h draws it.
  *
- * It is given a new activity at every refresh. The chosen function stays chosen across them, by its
- * name, since ids last for one reading only. Until a row is chosen, the choice is the first row. */
+ * Every refresh reads the trace again and gives the monitor a new activity. Function ids differ
+ * between readings, so the chosen function is remembered by name. Until the user moves the
+ * cursor, it stays on the first row. */
 #pragma once
 
 #include "analysis/activity.h"
@@ -19,12 +20,12 @@ typedef struct monitor {
     enum figure order;
     enum pane focus;
     int cursors[PANES];
-    int skipped_frames; /* Of each stack, from the innermost. */
+    int skipped_frames; /* How many innermost frames of each stack are scrolled away. */
     GString *filter;
     bool is_typing, is_frozen, wants_totals;
-    char *complaint; /* Why the last refresh failed, or NULL. */
+    char *read_error; /* Why the last refresh failed, or NULL. */
 
-    char *chosen; /* Private. */
+    char *chosen; /* Private: the name of the chosen function, or NULL. */
 } Monitor;
 
 enum monitor_request { MONITOR_DRAW, MONITOR_REFRESH, MONITOR_QUIT };
@@ -33,16 +34,16 @@ struct monitor *monitor_create(void);
 void monitor_destroy(struct monitor *monitor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Monitor, monitor_destroy)
 
-/* Takes `activity`. The rest of this file needs one to have been shown. */
+/* Takes ownership of `activity`. Call it before any of the functions below. */
 void monitor_show(struct monitor *monitor, struct activity *activity);
 /* `key` is a character, or if `is_special` one of the KEY_ codes of ncurses. */
 enum monitor_request monitor_press(struct monitor *monitor, wint_t key, bool is_special);
 
-/* NULL if there are no rows. */
+/* The function under the cursor, or NULL if there are no rows. */
 const struct graph_function *monitor_chosen(const struct monitor *monitor);
 int monitor_pane_length(const struct monitor *monitor, enum pane pane);
 bool monitor_has_figure(const struct monitor *monitor, enum figure figure);
-/* Zero for calls. */
+/* The time that the figure shows, with its error. Zero for calls. */
 struct duration figure_time(enum figure figure, const struct profile_sums *sums);
 /* The part of the figure that is the waiting of idle threads. */
 int64_t figure_idle_ns(enum figure figure, const struct profile_sums *sums);

@@ -14,8 +14,8 @@ static void read_again(struct monitor *monitor, const char *path, const struct q
     g_autoptr(GError) error = NULL;
     struct trace *trace = open_trace(path, &error);
 
-    g_free(monitor->complaint);
-    monitor->complaint = trace ? NULL : g_strdup(error->message);
+    g_free(monitor->read_error);
+    monitor->read_error = trace ? NULL : g_strdup(error->message);
     if (trace)
         monitor_show(monitor, activity_create(trace, query, monitor->wants_totals));
 }

@@ -50,13 +50,13 @@ void screen_close(void)
     endwin();
 }
 
-/* The last column stays empty, so that the cursor never wraps. */
+/* How many columns are left on the line. The last stays empty, so that the cursor never wraps. */
 static int room(void)
 {
     return COLS - 1 - getcurx(stdscr);
 }
 
-/* Any text, at the cursor, shortened to fit the line. */
+/* Writes text at the cursor, escaped and shortened to fit the line. */
 G_GNUC_PRINTF(2, 3) static void put(attr_t style, const char *format, ...)
 {
     va_list arguments;
@@ -112,8 +112,8 @@ static void draw_heading(const struct monitor *monitor)
         text_duration(trace->span.end_ns).text, threads);
     if (monitor->is_frozen)
         put(A_BOLD, "  [frozen]");
-    if (monitor->complaint)
-        put(COLOR_PAIR(PAIR_TROUBLE), "  %s", monitor->complaint);
+    if (monitor->read_error)
+        put(COLOR_PAIR(PAIR_TROUBLE), "  %s", monitor->read_error);
     else if (trace->lost_events > 0)
         put(COLOR_PAIR(PAIR_TROUBLE), "  events were lost");
     move(1, 0);
@@ -129,7 +129,7 @@ static void draw_heading(const struct monitor *monitor)
         put(A_DIM, "  tracer %s", text_duration(summary->overhead_ns).text);
 }
 
-/* Returns how many lines they take. They get at most `lines`. */
+/* Draws at most `lines` lines of notices, and returns how many it drew. */
 static int draw_notices(const struct activity *activity, int top, int lines)
 {
     const struct walk_summary *summary = &activity->graph->summary;
@@ -288,7 +288,7 @@ static GPtrArray *fit_names(const struct monitor *monitor, enum pane pane, int f
     return shortener_fit(shortener, names, MAX(width, 0));
 }
 
-/* `height` counts the title. The rows turn a page at a time. */
+/* `height` includes the title. The rows scroll a whole page at a time. */
 static void draw_pane(const struct monitor *monitor, enum pane pane, int top, int height)
 {
     int length = monitor_pane_length(monitor, pane), cursor = monitor->cursors[pane];
@@ -323,8 +323,8 @@ static void draw_pane(const struct monitor *monitor, enum pane pane, int top, in
     }
 }
 
-/* A lower pane is small unless it has the focus. That of the callers keeps its size, so that the
- * table does not jump as the cursor moves. */
+/* A lower pane is small unless it has the focus. The pane of callers has a fixed height, so that
+ * the table above it does not jump as the cursor moves. */
 static int lower_pane_height(const struct monitor *monitor, enum pane pane, int lines)
 {
     int length = monitor_pane_length(monitor, pane);

@@ -3,12 +3,13 @@
 
 #include "top/monitor.h"
 
-/* Takes over the terminal of stdin and stdout. It is given back on SIGINT and SIGTERM too. */
+/* Takes over the terminal of stdin and stdout. ncurses restores it on SIGINT and SIGTERM too. */
 bool screen_open(GError **error);
 void screen_close(void);
 
 void screen_draw(const struct monitor *monitor);
-/* For query.progress: a line at the bottom, if a reading takes long. */
+/* For query.progress. Shows a line at the bottom if a reading takes long. */
 void screen_show_progress(double fraction);
-/* Passes a key to the monitor, or after `timeout_ms` asks for a refresh. -1 waits for ever. */
+/* Waits for a key and passes it to the monitor. Asks for a refresh if none comes in
+ * `timeout_ms`. A timeout of -1 waits for ever. */
 enum monitor_request screen_await_key(struct monitor *monitor, int timeout_ms);

@@ -33,7 +33,7 @@ static json_object *run_json(const struct run *run)
 static json_object *stack_json(struct trace *trace, const struct thread *thread)
 {
     g_autoptr(GArray) stack = walk_final_stack(trace, thread);
-    /* A deep stack repeats a few names. */
+    /* A deep stack repeats a few functions, so their frames share one JSON string each. */
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     json_object *list = json_object_new_array_ext((int)stack->len + 1);
 
@@ -109,7 +109,7 @@ void info_write_json(FILE *stream, const struct profile *profile)
     struct trace *trace = profile->trace;
     g_autoptr(json_object) info = summary_json(trace, &profile->summary);
     g_autoptr(GPtrArray) options = info_list_options(trace);
-    /* These two take the place of the summary's counts. */
+    /* "runs" and "processes" replace the counts that the summary has under the same keys. */
     json_object *runs = add_list(info, "runs"), *processes = add_list(info, "processes");
     json_object *modules = add_list(info, "modules");
 

@@ -8,14 +8,14 @@
 
 enum { ROWS_SHOWN = 20, LABEL_WIDTH = 10, TREE_DEPTH_SHOWN = 16, FILTER_WIDTH = 250 };
 
-struct page {
+struct writer {
     FILE *stream;
     struct trace *trace;
-    guint limit; /* On the length of each list. */
+    guint limit; /* How many items of each list are shown. */
 };
 
 G_GNUC_PRINTF(3, 4)
-static void write_fact(const struct page *page, const char *label, const char *format, ...)
+static void write_fact(const struct writer *writer, const char *label, const char *format, ...)
 {
     va_list arguments;
 
@@ -25,27 +25,28 @@ static void write_fact(const struct page *page, const char *label, const char *f
 
     g_autofree char *printable = text_printable(text);
 
-    fprintf(page->stream, "%-*s", LABEL_WIDTH, label);
-    text_wrap(page->stream, printable, LABEL_WIDTH, text_columns(page->stream));
+    fprintf(writer->stream, "%-*s", LABEL_WIDTH, label);
+    text_wrap(writer->stream, printable, LABEL_WIDTH, text_columns(writer->stream));
 }
 
-static void write_remainder(const struct page *page, guint count, const char *things)
+static void write_remainder(const struct writer *writer, guint count, const char *things)
 {
-    if (count > page->limit)
-        fprintf(page->stream, "%s more %s; --all lists them.\n",
-                text_count(count - page->limit).text, things);
+    if (count > writer->limit)
+        fprintf(writer->stream, "%s more %s; --all lists them.\n",
+                text_count(count - writer->limit).text, things);
 }
 
-static void write_sentences(const struct page *page, const char *label, const GPtrArray *sentences)
+static void write_sentences(const struct writer *writer, const char *label,
+                            const GPtrArray *sentences)
 {
-    for (guint i = 0; i < MIN(sentences->len, page->limit); i++)
-        write_fact(page, label, "%s", (const char *)sentences->pdata[i]);
-    write_remainder(page, sentences->len, "of these");
+    for (guint i = 0; i < MIN(sentences->len, writer->limit); i++)
+        write_fact(writer, label, "%s", (const char *)sentences->pdata[i]);
+    write_remainder(writer, sentences->len, "of these");
 }
 
-static void write_settings(const struct page *page)
+static void write_settings(const struct writer *writer)
 {
-    const struct trace *trace = page->trace;
+    const struct trace *trace = writer->trace;
     const struct process *first = trace->processes->len ? trace->processes->pdata[0] : NULL;
     g_autoptr(GPtrArray) options = info_list_options(trace);
 
@@ -53,41 +54,41 @@ static void write_settings(const struct page *page)
 
     g_autofree char *joined = g_strjoinv(" ", (char **)options->pdata);
 
-    write_fact(page, "Settings", "--clock=%s%s%s", dwell_clock_names[trace->clock],
+    write_fact(writer, "Settings", "--clock=%s%s%s", dwell_clock_names[trace->clock],
                *joined ? " " : "", joined);
     if (first && *first->filters) {
         g_autofree char *printable = text_printable(first->filters);
         g_autofree char *brief = text_shorten(printable, FILTER_WIDTH);
 
-        write_fact(page, "Filters", "%s", page->limit == G_MAXUINT ? printable : brief);
+        write_fact(writer, "Filters", "%s", writer->limit == G_MAXUINT ? printable : brief);
     }
     if (first)
-        write_fact(page, "Machine", "%s: %s", first->hostname, first->machine);
+        write_fact(writer, "Machine", "%s: %s", first->hostname, first->machine);
 }
 
-static void write_facts(const struct page *page, const struct walk_summary *summary)
+static void write_facts(const struct writer *writer, const struct walk_summary *summary)
 {
-    const struct trace *trace = page->trace;
+    const struct trace *trace = writer->trace;
     g_autofree char *lost =
         g_strdup_printf("%s were lost", text_count((int64_t)trace->lost_events).text);
 
-    write_fact(page, "Complete", "%s", trace_is_complete(trace) ? "yes" : "no");
-    write_sentences(page, "Problem", trace->problems);
-    write_sentences(page, "Warning", trace->warnings);
-    write_fact(page, "Elapsed", "%s", text_duration(summary->elapsed_ns).text);
-    write_fact(page, "Calls", "%s, in %s events; %s", text_count((int64_t)trace->calls).text,
+    write_fact(writer, "Complete", "%s", trace_is_complete(trace) ? "yes" : "no");
+    write_sentences(writer, "Problem", trace->problems);
+    write_sentences(writer, "Warning", trace->warnings);
+    write_fact(writer, "Elapsed", "%s", text_duration(summary->elapsed_ns).text);
+    write_fact(writer, "Calls", "%s, in %s events; %s", text_count((int64_t)trace->calls).text,
                text_count((int64_t)trace->events).text,
                trace->lost_events         ? lost
                : trace_is_complete(trace) ? "none were lost"
                                           : "there may be more");
     if (trace->calls > 0)
-        write_fact(page, "Size", "%s of events, %.2f bytes a call",
+        write_fact(writer, "Size", "%s of events, %.2f bytes a call",
                    text_size((int64_t)trace->event_bytes).text,
                    (double)trace->event_bytes / (double)trace->calls);
     if (trace->calls > 0 && trace_has_wall_time(trace))
-        write_fact(page, "Overhead", "%s in all; a call's two hooks took %.1f ns",
+        write_fact(writer, "Overhead", "%s in all; a call's two hooks took %.1f ns",
                    text_duration(summary->overhead_ns).text, (double)summary->cost_ps * 2 / 1000);
-    write_settings(page);
+    write_settings(writer);
 }
 
 struct heading {
@@ -95,36 +96,37 @@ struct heading {
     enum column_type type;
 };
 
-/* `headings` ends with one of type COLUMN_NAME. */
-static struct table *begin_list(const struct page *page, const struct heading *headings)
+/* The last of `headings` must be the only one of type COLUMN_NAME. */
+static struct table *begin_list(const struct writer *writer, const struct heading *headings)
 {
-    struct table *table = table_create(page->stream, FORMAT_TABLE);
+    struct table *table = table_create(writer->stream, FORMAT_TABLE);
 
-    fputc('\n', page->stream);
+    fputc('\n', writer->stream);
     do
         table_column(table, NULL, headings->title, headings->type);
     while (headings++->type != COLUMN_NAME);
     return table;
 }
 
-static void end_list(const struct page *page, struct table *table, guint count, const char *things)
+static void end_list(const struct writer *writer, struct table *table, guint count,
+                     const char *things)
 {
     table_finish(table);
     table_destroy(table);
-    write_remainder(page, count, things);
+    write_remainder(writer, count, things);
 }
 
-static void write_runs(const struct page *page)
+static void write_runs(const struct writer *writer)
 {
     static const struct heading headings[] = {{"Run", COLUMN_ID},
                                               {"Elapsed", COLUMN_DURATION},
                                               {"Left out", COLUMN_DURATION},
                                               {"Processes", COLUMN_COUNT},
                                               {"Started", COLUMN_NAME}};
-    const GPtrArray *runs = page->trace->runs;
-    struct table *table = begin_list(page, headings);
+    const GPtrArray *runs = writer->trace->runs;
+    struct table *table = begin_list(writer, headings);
 
-    for (guint i = 0; i < MIN(runs->len, page->limit); i++) {
+    for (guint i = 0; i < MIN(runs->len, writer->limit); i++) {
         const struct run *run = runs->pdata[i];
         int64_t elapsed_ns = run_elapsed_ns(run, run->span);
         g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(run->realtime_ns / 1000000000);
@@ -136,26 +138,27 @@ static void write_runs(const struct page *page)
         table_integer(table, run->processes->len);
         table_text(table, date);
     }
-    end_list(page, table, runs->len, "runs");
+    end_list(writer, table, runs->len, "runs");
 }
 
-/* Processes, parents before their children. Index 0 stands for no process. */
-struct branch {
+/* A process in the tree of processes. Process i is node i + 1. Node 0 is the root, and as a link
+ * means none. */
+struct tree_node {
     guint first_child, next_sibling, depth;
 };
 
-static struct branch *link_processes(const GPtrArray *processes)
+static struct tree_node *link_processes(const GPtrArray *processes)
 {
-    struct branch *branches = g_new0(struct branch, processes->len + 1);
+    struct tree_node *nodes = g_new0(struct tree_node, processes->len + 1);
 
     for (guint i = processes->len; i > 0; i--) {
         const struct process *parent = ((const struct process *)processes->pdata[i - 1])->parent;
-        struct branch *above = &branches[parent ? parent->index + 1 : 0];
+        struct tree_node *above = &nodes[parent ? parent->index + 1 : 0];
 
-        branches[i].next_sibling = above->first_child;
+        nodes[i].next_sibling = above->first_child;
         above->first_child = i;
     }
-    return branches;
+    return nodes;
 }
 
 static void write_process(struct table *table, const struct process *process, guint depth)
@@ -176,10 +179,10 @@ static void write_process(struct table *table, const struct process *process, gu
     table_text(table, name);
 }
 
-static void write_processes(const struct page *page)
+static void write_processes(const struct writer *writer)
 {
-    const GPtrArray *processes = page->trace->processes;
-    g_autofree struct branch *branches = link_processes(processes);
+    const GPtrArray *processes = writer->trace->processes;
+    g_autofree struct tree_node *nodes = link_processes(processes);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint));
     bool has_ranks = false;
 
@@ -191,34 +194,34 @@ static void write_processes(const struct page *page)
         {"Start", COLUMN_DURATION}, {"Lasted", COLUMN_DURATION},
         {"Calls", COLUMN_COUNT},    {"Ending", COLUMN_TEXT},
         {"Process", COLUMN_NAME}};
-    struct table *table = begin_list(page, headings);
+    struct table *table = begin_list(writer, headings);
 
-    g_array_append_val(pending, branches[0].first_child);
-    for (guint rows = 0; pending->len > 0 && rows < page->limit;) {
+    g_array_append_val(pending, nodes[0].first_child);
+    for (guint rows = 0; pending->len > 0 && rows < writer->limit;) {
         guint i = g_array_index(pending, guint, pending->len - 1);
 
         g_array_set_size(pending, pending->len - 1);
         if (i == 0)
             continue;
-        write_process(table, processes->pdata[i - 1], branches[i].depth);
+        write_process(table, processes->pdata[i - 1], nodes[i].depth);
         rows++;
-        branches[branches[i].next_sibling].depth = branches[i].depth;
-        branches[branches[i].first_child].depth = branches[i].depth + 1;
-        g_array_append_val(pending, branches[i].next_sibling);
-        g_array_append_val(pending, branches[i].first_child);
+        nodes[nodes[i].next_sibling].depth = nodes[i].depth;
+        nodes[nodes[i].first_child].depth = nodes[i].depth + 1;
+        g_array_append_val(pending, nodes[i].next_sibling);
+        g_array_append_val(pending, nodes[i].first_child);
     }
-    end_list(page, table, processes->len, "processes");
+    end_list(writer, table, processes->len, "processes");
 }
 
-static void write_threads(const struct page *page)
+static void write_threads(const struct writer *writer)
 {
     static const struct heading headings[] = {
         {"PID", COLUMN_ID},          {"TID", COLUMN_ID},      {"Start", COLUMN_DURATION},
         {"Lasted", COLUMN_DURATION}, {"Calls", COLUMN_COUNT}, {"Thread", COLUMN_NAME}};
-    const GPtrArray *threads = page->trace->threads;
-    struct table *table = begin_list(page, headings);
+    const GPtrArray *threads = writer->trace->threads;
+    struct table *table = begin_list(writer, headings);
 
-    for (guint i = 0; i < MIN(threads->len, page->limit); i++) {
+    for (guint i = 0; i < MIN(threads->len, writer->limit); i++) {
         const struct thread *thread = threads->pdata[i];
 
         table_integer(table, thread->process->facts.pid);
@@ -228,19 +231,19 @@ static void write_threads(const struct page *page)
         table_integer(table, (int64_t)thread->calls);
         table_text(table, thread->name);
     }
-    end_list(page, table, threads->len, "threads");
+    end_list(writer, table, threads->len, "threads");
 }
 
-static void write_modules(const struct page *page)
+static void write_modules(const struct writer *writer)
 {
     static const struct heading headings[] = {
         {"Build", COLUMN_TEXT}, {"Instrumented", COLUMN_BOOLEAN}, {"Module", COLUMN_NAME}};
-    const GPtrArray *modules = page->trace->modules;
-    struct table *table = begin_list(page, headings);
+    const GPtrArray *modules = writer->trace->modules;
+    struct table *table = begin_list(writer, headings);
     guint rows = 0;
 
     for (int instrumented = 1; instrumented >= 0; instrumented--) {
-        for (guint i = 0; i < modules->len && rows < page->limit; i++) {
+        for (guint i = 0; i < modules->len && rows < writer->limit; i++) {
             const struct module *module = modules->pdata[i];
             g_autofree char *build = g_strndup(module->key, 12);
 
@@ -252,14 +255,14 @@ static void write_modules(const struct page *page)
             rows++;
         }
     }
-    end_list(page, table, modules->len, "modules");
+    end_list(writer, table, modules->len, "modules");
 }
 
-static void write_frame(const struct page *page, uint32_t id, guint repeats)
+static void write_frame(const struct writer *writer, uint32_t id, guint repeats)
 {
-    const struct function *function = trace_function(page->trace, id);
-    struct source_line source = function_source(page->trace, function);
-    g_autoptr(GString) line = g_string_new(function_name(page->trace, function));
+    const struct function *function = trace_function(writer->trace, id);
+    struct source_line source = function_source(writer->trace, function);
+    g_autoptr(GString) line = g_string_new(function_name(writer->trace, function));
     g_autofree char *file = source.file ? g_path_get_basename(source.file) : NULL;
 
     if (file)
@@ -269,61 +272,63 @@ static void write_frame(const struct page *page, uint32_t id, guint repeats)
 
     g_autofree char *printable = text_printable(line->str);
 
-    fprintf(page->stream, "  %s\n", printable);
+    fprintf(writer->stream, "  %s\n", printable);
 }
 
-static void write_stack(const struct page *page, const struct thread *thread, const GArray *stack)
+static void write_stack(const struct writer *writer, const struct thread *thread,
+                        const GArray *stack)
 {
     const uint32_t *ids = (const uint32_t *)stack->data;
     g_autofree char *name = text_printable(thread->name);
     guint left = stack->len;
 
-    fprintf(page->stream, "\nFinal stack of thread %u (%s), innermost first:\n", thread->tid, name);
-    for (guint lines = 0; left > 0 && lines < page->limit; lines++) {
+    fprintf(writer->stream, "\nFinal stack of thread %u (%s), innermost first:\n", thread->tid,
+            name);
+    for (guint lines = 0; left > 0 && lines < writer->limit; lines++) {
         guint repeats = 1;
 
         while (repeats < left && ids[left - 1 - repeats] == ids[left - 1])
             repeats++;
-        write_frame(page, ids[left - 1], repeats);
+        write_frame(writer, ids[left - 1], repeats);
         left -= repeats;
     }
     if (left > 0)
-        write_remainder(page, page->limit + left, "frames");
+        write_remainder(writer, writer->limit + left, "frames");
 }
 
 /* The stacks of processes that were killed or still run come first, since they explain the most. */
-static void write_stacks(const struct page *page)
+static void write_stacks(const struct writer *writer)
 {
-    const GPtrArray *threads = page->trace->threads;
+    const GPtrArray *threads = writer->trace->threads;
     guint count = 0;
 
-    for (int is_sudden = 1; is_sudden >= 0; is_sudden--) {
+    for (int is_unfinished = 1; is_unfinished >= 0; is_unfinished--) {
         for (guint i = 0; i < threads->len; i++) {
             const struct thread *thread = threads->pdata[i];
 
-            if ((thread->process->ending >= PROCESS_KILLED) != is_sudden)
+            if ((thread->process->ending >= PROCESS_KILLED) != is_unfinished)
                 continue;
 
-            g_autoptr(GArray) stack = walk_final_stack(page->trace, thread);
+            g_autoptr(GArray) stack = walk_final_stack(writer->trace, thread);
 
-            if (stack->len > 0 && count++ < page->limit)
-                write_stack(page, thread, stack);
+            if (stack->len > 0 && count++ < writer->limit)
+                write_stack(writer, thread, stack);
         }
     }
-    write_remainder(page, count, "final stacks");
+    write_remainder(writer, count, "final stacks");
 }
 
 void info_write_text(FILE *stream, const struct profile *profile, bool shows_all)
 {
-    const struct page page = {stream, profile->trace, shows_all ? G_MAXUINT : ROWS_SHOWN};
+    const struct writer writer = {stream, profile->trace, shows_all ? G_MAXUINT : ROWS_SHOWN};
 
-    write_facts(&page, &profile->summary);
-    if (page.trace->processes->len == 0)
+    write_facts(&writer, &profile->summary);
+    if (writer.trace->processes->len == 0)
         return;
-    write_runs(&page);
-    write_processes(&page);
-    if (page.trace->threads->len > 0)
-        write_threads(&page);
-    write_modules(&page);
-    write_stacks(&page);
+    write_runs(&writer);
+    write_processes(&writer);
+    if (writer.trace->threads->len > 0)
+        write_threads(&writer);
+    write_modules(&writer);
+    write_stacks(&writer);
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* A longer name would be cut, perhaps just where it differs. */
+/* The table would cut a longer name, perhaps just where it differs from the others. */
 enum { DISTINCT_NAME_BYTES_MAX = 36 };
 
 static char *full_name(const struct function *function)
@@ -25,7 +25,8 @@ static const struct function *function_at(const struct report *report, const GAr
     return report_row(report, g_array_index(group, guint, i))->function;
 }
 
-/* Renames the whole group, or if that would not tell its rows apart, none of it. */
+/* Gives the rows of `group`, which share a name, their full names or their files. Changes
+ * nothing and returns false if that would not tell them all apart. */
 static bool try_renaming(const struct report *report, const GArray *group, bool by_file,
                          GPtrArray *names)
 {

@@ -40,7 +40,8 @@ static int compare_rows(const void *first, const void *second, void *data)
 
     if (difference != 0)
         return difference < 0 ? -1 : 1;
-    /* The sort is stable, and threads and processes come in order of start. */
+    /* Ties go by name. Threads and processes of one name stay in order of start, since the sort
+     * is stable. */
     return a->function ? function_compare(report->profile->trace, a->function, b->function)
                        : strcmp(a->label, b->label);
 }

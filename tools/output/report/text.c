@@ -8,9 +8,10 @@
 #include <string.h>
 
 enum {
-    /* With fewer, the split's standard error can pass 10 points. */
+    /* With fewer kernel ticks, the standard error of the split into user and system time can
+     * exceed 10 percentage points. */
     TICKS_TRUSTED = 25,
-    /* About what the numbers take when Total CPU is among them. */
+    /* Roughly the width of the numeric columns when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
     IDLE_PLACES_NAMED = 3,
     MARK_ESTIMATED = '*',
@@ -64,7 +65,8 @@ void report_write_heading(const struct report *report, struct table *table)
                        : "");
 }
 
-/* Returns the width of the longest name, with its module. */
+/* Shows the Module, Host and Rank columns where they tell rows apart. Returns the width of the
+ * longest name, with its module. */
 static int choose_labels(struct layout *layout)
 {
     const struct report *report = layout->report;
@@ -98,7 +100,8 @@ static enum column_type type_of(enum measure measure)
     return measure_kinds[measure] == KIND_COUNT ? COLUMN_COUNT : COLUMN_DURATION;
 }
 
-/* Names come first: what is easily worked out from the other columns gives way to them. */
+/* Every measure that the trace has is shown, unless a rule here drops it. Without --wide,
+ * columns that are easily worked out from the others are dropped to leave room for the names. */
 static void choose_measures(struct layout *layout, int spare_width)
 {
     const struct report *report = layout->report;
@@ -114,7 +117,7 @@ static void choose_measures(struct layout *layout, int spare_width)
             report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER] && !report->durations;
         for (int i = 0; i < MEASURE_COLUMNS && report->durations; i++)
             shows[i] &= !kind_needs_cpu_clock(measure_kinds[i]);
-        /* All that a thread does is its own. */
+        /* For a thread or a process, Total equals Self. */
         shows[MEASURE_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_CPU_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_SELF] &= !report->durations;
@@ -127,6 +130,8 @@ static void choose_measures(struct layout *layout, int spare_width)
     layout->shows_share = report->is_wide || !report->durations;
 }
 
+/* write_row() gives a cell to each of these columns, in this order. A column whose title is NULL is
+ * not shown. */
 static void add_columns(const struct layout *layout)
 {
     static const char *const labels[] = {"Function", "Module",  "File",
@@ -285,7 +290,8 @@ static int compare_idle_time(const void *a, const void *b)
     return COMPARE((*right)->sums.idle_self_ns, (*left)->sums.idle_self_ns);
 }
 
-/* Their rows may be past the limit, so the note names where they waited longest. */
+/* Idle threads rank last, so their rows may not be shown. The note names the functions in which
+ * they waited longest. */
 static void note_idle_threads(const struct report *report, struct table *table)
 {
     const struct profile *profile = report->profile;
