@@ -8,10 +8,12 @@ INHERITED bool clock_has_cycle_counter, clock_is_sandboxed;
 INHERITED uint32_t clock_kernel_tick_ns;
 INHERITED _Atomic uint64_t clock_scale_word = (UINT64_C(1) << DWELL_SCALE_BITS) / DWELL_TICK_NS;
 
+/* The scale is measured from `base`. It is settled once it has been measured over a second. */
 static INHERITED struct moment base;
 static INHERITED bool scale_is_settled;
 
-/* The closest pair of so many. */
+/* Reads the wall clock between two reads of the counter. If the thread was interrupted in between,
+ * tries again, and returns the tightest of up to `tries` attempts. */
 static struct moment pair_clocks(int tries)
 {
     enum { UNDISTURBED_COUNTS = 4000 };
@@ -45,12 +47,12 @@ void clock_start(void)
     enum os_clock_source source = os_clock_source();
 
     clock_is_sandboxed = os_cpu_clock_is_coarse();
-    /* A sandbox names no source, and makes its own clock from the counter. */
+    /* A sandbox names no clock source, but makes its own clock from the counter. */
     clock_has_cycle_counter = settings.clock != DWELL_CLOCK_EXACT &&
                               (source == OS_CLOCK_SOURCE_COUNTER ||
                                (source == OS_CLOCK_SOURCE_UNKNOWN && clock_is_sandboxed));
     clock_kernel_tick_ns = clock_is_sandboxed ? DWELL_CPU_STEP_NS : os_tick_ns();
-    /* The first reading is slow, since it brings in the code. */
+    /* The first reading is slow, since it faults the code in, so it is thrown away. */
     clock_now();
     base = pair_clocks(RATE_PAIRING_TRIES);
 }
@@ -71,7 +73,8 @@ void clock_refine(void)
     now = pair_clocks(RATE_PAIRING_TRIES);
     measured = (double)(now.ns - base.ns) / (double)(int64_t)(now.counter - base.counter) *
                (double)(1 << DWELL_SCALE_BITS) / DWELL_TICK_NS;
-    /* The two part ways when the machine is suspended. */
+    /* The two clocks diverge when the machine is suspended, so a settled scale ignores a large
+     * change. */
     if (measured > 0 && (!scale_is_settled || (measured > known * 0.99 && measured < known * 1.01)))
         atomic_store_explicit(&clock_scale_word, (uint64_t)(measured + 0.5), memory_order_relaxed);
     if (now.ns - base.ns >= NS_PER_S) {

@@ -1,13 +1,13 @@
-/* Wall time from the cycle counter, and CPU time without a system call per event. docs/time.md has
- * the reasoning and the error bounds. */
+/* Wall time from the processor's cycle counter, and the scale that converts its counts to time.
+ * docs/time.md has the error bounds. */
 #pragma once
 
 #include "common/format/ring.h"
 #include "os/os.h"
 
 extern bool clock_has_cycle_counter;
-/* The kernel is a sandbox's, like gVisor. Its CPU clock moves in steps, a system call can take tens
- * of microseconds, and at first even reading the wall clock is one. */
+/* Set under a sandbox's kernel, such as gVisor. There the CPU clock moves in steps, a system call
+ * can take tens of microseconds, and at first even reading the wall clock takes a system call. */
 extern bool clock_is_sandboxed;
 /* The period at which the kernel charges user and system time. */
 extern uint32_t clock_kernel_tick_ns;
@@ -20,16 +20,17 @@ static inline uint64_t clock_counter(void)
     return clock_has_cycle_counter ? arch_counter() : os_now_ns();
 }
 
-/* One moment on both. */
+/* The same instant on the cycle counter and on CLOCK_MONOTONIC. */
 struct moment {
     uint64_t counter, ns;
 };
 
 void clock_start(void);
-/* As enum dwell_feature. */
+/* Which clocks are in use, as bits of enum dwell_feature. */
 uint32_t clock_features(void);
 struct moment clock_now(void);
-/* Refines the counter's rate from the time that has passed. For one thread at a time. */
+/* Measures the scale again, over the time that has passed. Only one thread at a time may call
+ * it. */
 void clock_refine(void);
 
 /* Ticks of the trace per count, in fixed point, as in DWELL_NOTE_ANCHOR. */

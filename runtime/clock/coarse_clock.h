@@ -1,16 +1,17 @@
 /* Waiting time from a CPU clock that moves in steps, as gVisor's does.
  *
- * Such a clock gives a whole step to whichever thread runs at each tick. So one reading says
- * little, but readings that are added up are right on average. They are added up by the place in
- * the program where each was taken, so that ticks make up for their absence in the same function.
- */
+ * Such a clock charges a whole step to whichever thread is running at each tick. One reading
+ * therefore says little, but a sum of readings is right on average. There is a sum for each place
+ * in the program where readings are taken, so that readings with and without a tick cancel out
+ * within the same function. */
 #pragma once
 
 #include <stdint.h>
 
 enum { COARSE_PLACE_BITS = 7 };
 
-/* Wall minus CPU time that has not been reported as waiting. Zeroed, it is ready. */
+/* Wall minus CPU time that has not been reported as waiting yet, for the whole thread and by a hash
+ * of the place. It starts zeroed. */
 struct coarse_clock {
     int64_t thread_ns;
     int64_t places_ns[1 << COARSE_PLACE_BITS];

@@ -3,25 +3,26 @@
 #include "process/settings.h"
 
 enum {
-    /* Shorter than any switch off the CPU and back, so such a gap is all CPU time. */
+    /* Leaving the CPU and coming back takes longer than this, so a shorter gap is all CPU time. */
     SHORT_GAP_NS = 2000,
-    /* Shorter than a timer interrupt, so that --user-sys sees where each one fell. */
+    /* Shorter than a timer interrupt, so that --user-sys sees in which gap each tick fell. */
     SHORT_GAP_WITH_TICKS_NS = 600,
-    /* After a gap this long the clock is read at once, and otherwise once in a period. */
+    /* After a gap this long, the clock is read at once. Otherwise it is read once in a period. */
     LONG_GAP_NS = 50000,
     READ_PERIOD_NS = 200000,
     LONG_READ_PERIOD_NS = 1000000, /* Without a fine CPU clock. */
     /* Below this, a difference between the two clocks is noise. */
     NOISE_NS = 1000,
-    /* Two waits this close in readings, in gaps that were not long, start an eager phase. */
+    /* A hidden wait counts if it is longer than SUSPECT_WAIT_NS. The other two are explained in
+     * thread_clock.h. */
     SUSPECT_WAIT_NS = 3000,
     SUSPECT_READS = 4,
     EAGER_READS = 48,
-    /* A reading that took this much longer than usual lost the CPU. */
+    /* If a reading takes this much longer than usual, the thread lost the CPU during it. */
     READ_SLACK_NS = 4000,
-    /* The usual cost falls at once, and rises by an eighth and this. */
+    /* The estimate of a reading's cost falls at once, but rises by at most an eighth plus this. */
     READ_COST_STEP_NS = 50,
-    /* Another core's tick moves the coarse clock, and ours follows within this. */
+    /* The coarse wall clock moves at another core's tick. This core's tick follows within this. */
     TICK_SKEW_NS = 200000,
     /* Blocking signals takes less than this, unless the thread was interrupted. */
     ARRIVAL_NS_MAX = 2000,
@@ -34,6 +35,8 @@ static bool records_cpu_time(void)
     return settings.clock < DWELL_CLOCK_WALL;
 }
 
+/* Gives wall minus CPU time, less what is already accounted for. `known_wait_ns` needs no ordering,
+ * since only thread_clock_peek() reads it without the thread's lock. */
 static bool read_unknown_wait(const struct thread_clock *clock, uint64_t now_ns, int64_t *wait_ns)
 {
     uint64_t cpu_ns;
@@ -46,7 +49,8 @@ static bool read_unknown_wait(const struct thread_clock *clock, uint64_t now_ns,
     return true;
 }
 
-/* Noise is carried over to the next reading, so that it cannot add up. */
+/* Returns how much of `wait_ns` to report. Noise is left for the next reading, so that errors
+ * cannot add up. */
 static uint64_t account_for_wait(struct thread_clock *clock, int64_t wait_ns, uint64_t now_ns)
 {
     if (clock_is_sandboxed) {
@@ -61,6 +65,7 @@ static uint64_t account_for_wait(struct thread_clock *clock, int64_t wait_ns, ui
     return wait_ns > NOISE_NS ? (uint64_t)wait_ns : 0;
 }
 
+/* Counts the user and system ticks that the kernel has charged since the last reading. */
 static void read_ticks(struct thread_clock *clock, struct reading *reading)
 {
     uint64_t jiffy_ns = os_clock_ns(CLOCK_MONOTONIC_COARSE);
@@ -94,7 +99,8 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
     thread_clock_read(clock, os_now_ns(), true, true);
     clock->eager_reads = 0;
     clock->coarse = (struct coarse_clock){0};
-    /* The first visit began before this, and starting the drain is the tracer's time. */
+    /* The thread's first slow path began before this reading. Letting it read from its own start
+     * makes the time spent starting the drain count as the runtime's. */
     clock->read_until_ns = 0;
 }
 
@@ -111,7 +117,8 @@ bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint6
     return true;
 }
 
-/* When gaps that were not long keep hiding waits, each must be read, or the wrong one is blamed. */
+/* A wait is hidden if it fell in a gap that was not long. It may then be charged to the wrong gap,
+ * so if that happens often, every gap that is not short gets a reading. */
 static void adjust_eagerness(struct thread_clock *clock, uint64_t wait_ns)
 {
     bool was_hidden = !clock_is_sandboxed && wait_ns > SUSPECT_WAIT_NS &&
@@ -134,12 +141,13 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
                                  bool may_extend)
 {
     enum { TRIES = 3 };
-    /* The drain may have read it for us while we waited. */
+    /* The drain may have taken a later reading while this thread was blocked. */
     struct reading reading = {.until_ns = MAX(until_ns, clock->read_until_ns)};
     int64_t wait_ns = 0, paused_ns;
 
-    /* Reading the CPU clock is when the kernel is likeliest to find that the thread's turn is
-     * over. That wait was coming anyway, so it counts as if it had come just before. */
+    /* The kernel often notices that a thread's time slice is over just when the thread reads its
+     * CPU clock. That preemption was due anyway, so the reading is extended over it, and it counts
+     * as the program's wait. */
     for (int i = 1; (needs_cpu || clock->has_unread_gap) &&
                     (reading.has_cpu = read_unknown_wait(clock, reading.until_ns, &wait_ns));
          i++) {
@@ -169,7 +177,8 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
     return reading;
 }
 
-/* A wait that no switch explains was the hypervisor's, or an interrupt's. */
+/* Whether the thread could have run during its wait. It could unless it blocked or yielded: a wait
+ * without any context switch was caused by the hypervisor or an interrupt. */
 static bool was_runnable(struct thread_clock *clock)
 {
     struct os_switches switches = clock_is_sandboxed ? (struct os_switches){0} : os_own_switches();
@@ -195,7 +204,8 @@ uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment
         return now.ns;
     if (!clock_is_sandboxed)
         return now.ns - (delay_ns <= ARRIVAL_NS_MAX ? delay_ns : 0);
-    /* The wall clock was read at some moment of the delay. The counter says at which. */
+    /* The wall clock was read at some unknown moment of the delay, so the time is taken from the
+     * counter instead, within the bounds of the delay. */
     counted_ns = clock->armed.ns + clock_counts_to_ns(counter - clock->armed.counter);
     return MIN(MAX(counted_ns, now.ns - delay_ns), now.ns);
 }
@@ -210,7 +220,8 @@ uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, 
         return 0;
     clock->place = 0;
     stall_ns = account_for_wait(clock, wait_ns, now_ns);
-    /* If the tracer blocked, the program's next wait must not seem to have. */
+    /* This updates the count of switches. If the runtime blocked, the program's next wait would
+     * otherwise look like blocking too. */
     if (stall_ns > 0)
         was_runnable(clock);
     return stall_ns;

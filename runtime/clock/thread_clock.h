@@ -1,4 +1,28 @@
-/* A thread's CPU time, without a system call for each event. */
+/* A thread's CPU time, without a system call for each event.
+ *
+ * Events carry only wall time. A reading of the CPU clock shows how far that clock has fallen
+ * behind the wall clock, which is the time that the thread has waited. A gap is the time between
+ * two events of a thread, and its length decides when a reading is taken:
+ *
+ *   below short_gap       Too short to hide a wait. The hook stays on the fast path.
+ *   below tolerated_gap   The reading is put off: thread_clock_can_defer_read() notes the gap, and
+ *                         the event is recorded without a system call.
+ *   any longer            The event takes the slow path, which calls thread_clock_read().
+ *
+ * Each pass through the slow path ends with thread_clock_arm(), which sets these limits and a
+ * deadline. A reading that was put off is taken at the first gap after the deadline that is not
+ * short, or whenever the thread next takes the slow path. Under --user-sys, a kernel tick ends the
+ * deferral too. Under --clock exact, every event takes the slow path.
+ *
+ * The thread is in one of two states, which adjust_eagerness() changes after each reading:
+ *
+ *   lazy    As above. The thread turns eager when two readings within SUSPECT_READS find a wait
+ *           that was hidden in gaps that were not long.
+ *   eager   tolerated_gap is 0, so no reading is put off. The thread turns lazy after EAGER_READS
+ *           readings in a row without a hidden wait. It is never eager in a sandbox.
+ *
+ * The thread takes its own readings. The drain takes them for a blocked thread, under that thread's
+ * lock. */
 #pragma once
 
 #include "clock/clock.h"
@@ -7,31 +31,33 @@
 
 extern struct stopwatch recorded_wall;
 
-/* What one thread knows of its CPU clock. */
+/* What is known about one thread's CPU clock. */
 struct thread_clock {
     uint32_t tid;
     struct stopwatch recorded_cpu;
-    _Atomic int64_t known_wait_ns; /* Wall minus CPU time, as far as it is accounted for. */
-    uint64_t paused_ns;            /* Likewise. */
+    _Atomic int64_t known_wait_ns; /* Wall minus CPU time that is already accounted for. */
+    uint64_t paused_ns;            /* Paused time that is already accounted for. */
     uint64_t read_until_ns, read_cost_ns;
 
-    uint64_t blockings; /* The kernel's count, at the last wait that was found. */
-    bool has_yielded;   /* Since the last visit. */
+    uint64_t blockings; /* Voluntary context switches, as of the last wait found. */
+    bool has_yielded;   /* Since the last slow path. */
 
-    /* In counts. A gap below `tolerated_gap` can wait for a reading until the deadline. */
+    /* The limits described above, in counts. */
     uint64_t short_gap, tolerated_gap, read_deadline;
-    /* Where system calls are slow, as under strace, leaving the slow path makes a long gap. */
+    /* The end of the last slow path. Where system calls are slow, as under strace, just leaving the
+     * slow path makes a long gap. So a first gap below `leaving_gap` causes no reading. */
     struct moment armed;
     uint64_t leaving_gap;
     bool has_unread_gap;
     uint32_t eager_reads, reads_since_wait;
 
-    /* In a sandbox. */
+    /* For coarse_clock.h, in a sandbox. */
     uint64_t place; /* The last event before the reading. */
     uint64_t cpu_read_ns;
     struct coarse_clock coarse;
 
-    /* Under --user-sys. */
+    /* Under --user-sys: the ticks counted so far, the coarse wall clock when they were last
+     * counted, and when that clock was first seen to have moved on. */
     uint64_t user_ticks, all_ticks;
     uint64_t sampled_jiffy_ns, jiffy_noticed_ns;
 };
@@ -47,22 +73,26 @@ struct reading {
 };
 
 void thread_clock_start(struct thread_clock *clock, uint32_t tid);
-/* Whether an event after this gap can do without a reading. Safe in signal handlers. */
+/* Whether an event after a gap that is not short can skip the slow path. Safe in signal
+ * handlers. */
 bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint64_t counter);
-/* Reads the clocks for the time until `until_ns`, which has just passed. If the thread loses the
- * CPU meanwhile and `may_extend`, the reading goes on to a later time. */
+/* Reads the clocks for the time up to `until_ns`, which has just passed. If the thread loses the
+ * CPU during the reading and `may_extend` is set, the reading covers that time too. */
 struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
                                  bool may_extend);
-/* For the thread itself, after a reading. It costs nothing unless there was a wait. */
+/* Finds out whether the reading's wait was a preemption. Only for the thread itself. It makes a
+ * system call only if there was a wait. */
 void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading);
-/* When the program stopped running, if the counter then read `counter`. */
+/* The wall time at which the thread left the program's code for the slow path. `counter` is what
+ * the hook read then, or 0 if that is not known. */
 uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
                                  uint64_t counter);
 /* How much of the tracer's own work since `since_ns` was spent off the CPU. */
 uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns);
-/* Plans the next reading, and returns the gap that must take the slow path. */
+/* Sets the limits for the next reading. Returns the shortest gap that must leave the fast path. */
 uint64_t thread_clock_arm(struct thread_clock *clock, struct moment now);
-/* Puts the next reading off, by time that was not the program's. */
+/* Moves the deadline back by time that the runtime used, not the program. */
 void thread_clock_defer(struct thread_clock *clock, uint64_t counts);
-/* The wait that no reading has found yet. For any thread; false if this one has ended. */
+/* Gives the wait that no reading has found yet, and changes nothing. Any thread may call it.
+ * Returns false if the clock's thread has ended. */
 bool thread_clock_peek(const struct thread_clock *clock, uint64_t now_ns, uint64_t *wait_ns);

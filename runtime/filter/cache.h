@@ -1,6 +1,6 @@
-/* What the hooks do with each function, when that is not the same for all: a direct-mapped cache,
- * indexed by address. An entry is one word and any recent value will do, so it needs no ordering.
- */
+/* The filter cache tells the hooks what to do with each function, when that is not the same for
+ * all. It is direct-mapped and indexed by address. An entry is one word, with the address and the
+ * action, and any recent value will do. So it needs no ordering. */
 #pragma once
 
 #include "os/os.h"
@@ -16,7 +16,7 @@ static inline _Atomic uint64_t *filter_cache_entry(uintptr_t address)
     return &filter_cache[address >> 3 & (FILTER_CACHE_ENTRIES - 1)];
 }
 
-/* ACTION_UNKNOWN or more if the entry is another function's. */
+/* Returns the function's action, or at least ACTION_UNKNOWN if the entry is another function's. */
 static inline uint64_t filter_cache_peek(uintptr_t address)
 {
     return atomic_load_explicit(filter_cache_entry(address), memory_order_relaxed) ^
@@ -29,6 +29,7 @@ static inline void filter_cache_set(uintptr_t address, enum action action)
                           memory_order_relaxed);
 }
 
+/* Maps the cache, if the settings need it. Returns false if there is no memory. */
 bool filter_cache_start(void);
-/* Another module is now at these addresses. */
+/* Clears the entries for a range of addresses, where another module has been loaded. */
 void filter_cache_forget(uintptr_t start, uintptr_t end);

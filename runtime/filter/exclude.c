@@ -25,7 +25,8 @@ struct exclusions {
     uint64_t addresses[];
 };
 
-/* A file from `dwell tune` can list many thousands of plain names, so those are hashed. */
+/* Patterns without wildcards go in `names`, which is hashed because a file from `dwell tune` can
+ * list many thousands of them. */
 static INHERITED struct dwell_buffer globs, names, module_patterns;
 static INHERITED struct hash_table names_by_hash;
 static INHERITED struct exclusions no_exclusions;
@@ -60,7 +61,7 @@ static struct pattern *find_name(const char *name, size_t length)
     return NULL;
 }
 
-/* `list` is NULL for a function's pattern. */
+/* `list` is NULL for a function's pattern, which goes in `globs` or `names`. */
 static void add_pattern(const char *text, size_t length, void *list)
 {
     struct pattern pattern = {text, length, false};
@@ -76,7 +77,7 @@ static bool add_patterns_from(const char *path)
     struct stat file = {0};
     bool is_readable = fd >= 0 && os_stat_open(fd, &file) == 0 && S_ISREG(file.st_mode) &&
                        file.st_size <= FILE_BYTES_MAX;
-    /* A copy, since the user may write the file anew while the program runs. */
+    /* The file is copied and not mapped, since the user may rewrite it while the program runs. */
     char *text = is_readable ? arena_alloc((size_t)file.st_size + 1) : NULL;
     long bytes = text ? os_read_at(fd, text, (size_t)file.st_size, 0) : -1;
 
@@ -169,7 +170,7 @@ static void collect_from_table(const struct elf_file *file, const ElfW(Shdr) * t
 
     for (size_t i = 1; symbols && i < table->sh_size / sizeof *symbols; i++) {
         unsigned type = ELF64_ST_TYPE(symbols[i].st_info);
-        /* A library call goes by the address of its symbol. */
+        /* Events identify a library call by the address of its entry in .dynsym. */
         const uint64_t addresses[] = {symbols[i].st_value, table->sh_addr + i * sizeof *symbols};
 
         if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbols[i].st_value != 0 &&
@@ -232,7 +233,7 @@ static void find_exclusions(struct module *module)
     dwell_buffer_release(&found);
 }
 
-/* Other modules seldom have events, and are left until one does. */
+/* A module without hooks seldom has events, so its symbols are read only at its first event. */
 void exclude_prepare_module(struct module *module)
 {
     bool is_instrumented = module->record.flags & DWELL_MODULE_INSTRUMENTED;

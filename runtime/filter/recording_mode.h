@@ -1,4 +1,4 @@
-/* The cheapest mode of the hooks that records as the settings say. */
+/* Picks the cheapest mode of the hooks that records all that the settings ask for. */
 #pragma once
 
 #include "process/mode.h"

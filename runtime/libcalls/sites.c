@@ -5,10 +5,14 @@
 
 #include <assert.h>
 
+enum { BUCKET_BITS = 13 };
+
 static_assert(sizeof(struct call_site) == CALL_SITE_BYTES, "the landings rely on it");
 
 INHERITED struct call_site call_sites[LANDINGS];
-HASH_TABLE(sites_by_key, 13, LANDINGS);
+static INHERITED _Atomic uint32_t buckets[1 << BUCKET_BITS];
+static INHERITED uint32_t next_in_chain[LANDINGS];
+static const struct hash_table sites_by_key = {buckets, next_in_chain, BUCKET_BITS};
 static INHERITED _Atomic uint32_t used;
 
 static const struct call_site *run_out(void)

@@ -10,7 +10,7 @@ struct body {
     uintptr_t start, end;
 };
 
-/* Of one module, sorted. */
+/* A list with an entry for each module that has bodies. An entry's items are sorted by address. */
 static INHERITED struct bodies {
     struct bodies *older;
     const struct module *module;
@@ -54,8 +54,9 @@ static void insert_in_order(struct dwell_buffer *found, struct body body)
         *place = body;
 }
 
-/* Hooks that are added after inlining reach the bodies too. Only those that are added before leave
- * an out-of-line copy of the handle's one-line functions in optimised code. */
+/* Collects the *.resume functions, unless they have hooks. They do have hooks if clang added those
+ * after inlining. To tell, this looks for out-of-line copies of std::coroutine_handle's one-line
+ * functions, which optimised code has only if the hooks were added before inlining. */
 static void collect_bodies(const struct module *module, const struct elf_file *file,
                            const ElfW(Shdr) * table, struct dwell_buffer *found)
 {
@@ -83,7 +84,7 @@ bool coroutines_prepare_module(struct module *module)
     struct bodies *bodies = newest;
     struct elf_file file;
 
-    /* A child process has those of its parent. */
+    /* A forked child already has the entries that its parent made. */
     while (bodies && bodies->module != module)
         bodies = bodies->older;
     if (bodies || !elf_file_open(module, &file))

@@ -1,13 +1,13 @@
-/* The bodies of C++20 coroutines that have no hooks.
+/* Finds the bodies of C++20 coroutines that have no hooks.
  *
  * With -finstrument-functions, clang adds the hooks before it splits a coroutine, so the function
- * that resumes one has none. The calls that it makes show that it runs, and the first of them comes
- * at once: every resumption begins with await_resume(). */
+ * that resumes the coroutine has none. The calls that this function makes show when it runs. The
+ * first of them comes at once, since every resumption begins with await_resume(). */
 #pragma once
 
 #include "modules/modules.h"
 
-/* For the drain. Returns whether the module has such bodies. */
+/* Reads the module's symbols, and returns whether it has such bodies. Only for the drain. */
 bool coroutines_prepare_module(struct module *module);
 bool coroutines_exist(void);
 /* The start of the body that has the code at `address`, or 0. */

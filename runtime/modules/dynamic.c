@@ -20,9 +20,10 @@ static bool could_lie_in(const struct dynamic *dynamic, uintptr_t address)
     return address - (uintptr_t)dynamic->entries + MODULE_BYTES_MAX < 2 * MODULE_BYTES_MAX;
 }
 
-/* The loader adds the bias to some entries, where the section is writable. A module may be linked
- * for any address, and gVisor's vDSO is for a negative one. So the comparison with the bias decides
- * only where that is too small to move an address out of the module. */
+/* Where the dynamic section is writable, the loader has already added the load bias to some
+ * entries. So this takes whichever of the two candidates lies near the module. If both do, the bias
+ * is small, and a value below the bias must lack it. That comparison alone would not do, since a
+ * module may be linked for any address, and gVisor's vDSO is linked for a negative address. */
 const void *dynamic_pointer(const struct dynamic *dynamic, ElfW(Sxword) tag)
 {
     uintptr_t value = find_value(dynamic->entries, tag);
@@ -87,7 +88,7 @@ static size_t search_gnu_hash(const struct dynamic *dynamic, const struct search
     return 0;
 }
 
-/* Only old modules lack the GNU table, and they are small. */
+/* A linear search will do: only old modules lack the GNU hash table, and they are small. */
 static size_t search_all(const struct dynamic *dynamic, const struct search *search)
 {
     for (size_t index = 1; dynamic->old_hash && index < dynamic->old_hash[1]; index++) {

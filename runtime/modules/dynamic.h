@@ -26,8 +26,8 @@ struct dynamic dynamic_read(uintptr_t bias, const ElfW(Dyn) * entries);
 /* The address that a tag's entry points to, or NULL. */
 const void *dynamic_pointer(const struct dynamic *dynamic, ElfW(Sxword) tag);
 
-/* Passes each definition of `name` to `accept`, and returns the first that it takes. NULL accepts
- * the default version. */
+/* Passes each definition of `name` to `accept`, and returns the first that is accepted. If `accept`
+ * is NULL, returns the default version. */
 const ElfW(Sym) *
     dynamic_find(const struct dynamic *dynamic, const char *name,
                  bool (*accept)(const struct dynamic *dynamic, size_t index, const void *data),
@@ -40,8 +40,8 @@ struct import {
     void **slot;
     const char *name;
     size_t symbol;
-    bool is_call; /* Only a PLT stub uses it. Otherwise the program may read it as a pointer. */
+    bool is_call; /* Only a PLT stub uses the slot. If false, the program may read it too. */
 };
 
-/* `position` starts at 0. */
+/* Iterates over the imports, and returns false after the last. Start with `position` at 0. */
 bool dynamic_next_import(const struct dynamic *dynamic, size_t *position, struct import *import);

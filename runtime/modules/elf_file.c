@@ -58,7 +58,7 @@ static bool read_headers(struct elf_file *file)
     return file->section_count <= (file->size - header->e_shoff) / sizeof *file->sections;
 }
 
-/* A module with no build-id can only be taken on trust. */
+/* For a module without a build-id, any file without a build-id is accepted. */
 static bool is_build_of(const struct elf_file *file, const struct module *module)
 {
     TEXT(key, DWELL_IMAGE_KEY_BYTES);
@@ -98,7 +98,7 @@ static bool open_path(const struct module *module, const char *path, struct elf_
 
 bool elf_file_open(const struct module *module, struct elf_file *file)
 {
-    /* The kernel still has the program, even if it has been deleted or rebuilt. */
+    /* /proc still leads to the main program if its file has been deleted or rebuilt. */
     bool is_main = module->record.flags & DWELL_MODULE_MAIN;
 
     return (module->descriptor_path && open_path(module, module->descriptor_path, file)) ||

@@ -47,7 +47,7 @@ void imports_find_scope(struct module *module, struct scope *scope)
     }
 }
 
-/* glibc unloads its own modules without a call of dlclose(). */
+/* glibc unloads its own modules without calling dlclose(), so our list may be out of date. */
 static bool is_still_there(const struct module *module)
 {
     const struct link_map *link = _r_debug.r_map;
@@ -96,7 +96,8 @@ void imports_set(struct module *module, void **slot, void *target)
         unprotected.start = start & page_mask;
         unprotected.end = end;
     }
-    /* Another thread may be calling through it. Pairs with that thread's dependent load. */
+    /* Another thread may be calling through the slot. Pairs with that thread's load of the slot, on
+     * which its jump depends. */
     __atomic_store_n(slot, target, __ATOMIC_RELEASE);
 }
 

@@ -1,4 +1,3 @@
-/* What can be learned from the loader's own lists. */
 #include "modules/loader.h"
 
 #include "modules/dynamic.h"
@@ -16,7 +15,7 @@ struct private_fields {
     ElfW(Half) segment_count;
 };
 
-/* The whole structure is longer than this. */
+/* glibc's whole struct link_map is longer than this, so the search stays inside it. */
 enum { PRIVATE_OFFSET_MAX = 960 };
 
 static INHERITED size_t private_offset;
@@ -69,7 +68,7 @@ const char *loader_program_path(void)
     const char *given = (const char *)getauxval(AT_EXECFN);
     struct text text;
 
-    /* With no base, the loader was run as the program, and was given the real one. */
+    /* AT_BASE is 0 if the user ran `ld.so PROGRAM`. /proc/self/exe then names the loader. */
     if (*path ||
         (getauxval(AT_BASE) != 0 && os_read_link("/proc/self/exe", path, sizeof path - 1) > 0))
         return path;
@@ -83,7 +82,8 @@ static const struct private_fields *private_fields(const struct link_map *link, 
     return (const void *)((const char *)link + offset);
 }
 
-/* The kernel has told us their values for the program, which shows where they are. */
+/* Returns the offset of the fields, or 0. The auxiliary vector gives their values for the main
+ * program, so this searches the program's link_map for those values. */
 static size_t find_private_fields(void)
 {
     for (size_t offset = sizeof(struct link_map); offset < PRIVATE_OFFSET_MAX;
@@ -97,9 +97,10 @@ static size_t find_private_fields(void)
     return 0;
 }
 
-/* A program that is linked with -pg may export a __gmon_start__ of its own, which its libraries
- * would call in place of ours. The loader passes over a symbol with no value. The program's own
- * call does not go through the symbol. */
+/* The runtime learns of a new library when the library calls __gmon_start__. A program that is
+ * linked with -pg may export that symbol too, and libraries would then call the program's. So this
+ * zeroes the value of the program's symbol, which makes the loader skip it. The program's own call
+ * does not go through the symbol. */
 static void hide_gmon_start(const struct link_map *program)
 {
     struct dynamic dynamic = dynamic_read(program->l_addr, program->l_ld);
@@ -123,7 +124,8 @@ static void hide_gmon_start(const struct link_map *program)
 
 bool loader_start(void)
 {
-    /* The last is the loader's. A program may have a copy, which is not kept up to date. */
+    /* The last definition of _r_debug is the loader's. The program may have a copy, which the
+     * loader does not update. */
     for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next) {
         struct dynamic dynamic = dynamic_read(link->l_addr, link->l_ld);
         const struct r_debug_extended *found = dynamic_find_function(&dynamic, "_r_debug");
@@ -171,8 +173,9 @@ struct dl_phdr_info loader_describe(const struct link_map *link)
                                  .dlpi_phnum = fields->segment_count};
 }
 
-/* dlsym() holds the lock while it calls the resolver of an ifunc. No other function of glibc calls
- * back with that lock held and nothing loaded or unloaded. */
+/* This is how the runtime gets the loader's lock: dlsym() holds it while calling the resolver of an
+ * ifunc. No other function of glibc calls back under that lock without also loading or unloading
+ * something. */
 static __attribute__((used)) void (*resolve_locked_work(void))(void)
 {
     if (locked_work)

@@ -1,4 +1,3 @@
-/* Keeps the list of modules in step with the loader's. */
 #include "modules/modules.h"
 
 #include "common/base/pattern.h"
@@ -10,7 +9,8 @@
 #include <string.h>
 
 static INHERITED struct module *_Atomic newest;
-/* Sequentially consistent, as are the links, so that a module is whole when it is reached. */
+/* This and each `next_loaded` are sequentially consistent. The stores in match_module() pair with
+ * the loads of every walk, so that a walk finds only complete modules. */
 static INHERITED struct module *_Atomic first_loaded;
 static INHERITED _Atomic uint32_t epoch;
 static INHERITED _Atomic bool any_instrumented;
@@ -26,7 +26,7 @@ struct module *modules_first_loaded(void)
     return first_loaded;
 }
 
-/* A change is followed by threads_alert(), which orders it. */
+/* The load is relaxed, because threads_alert() follows each change and orders it. */
 uint32_t modules_epoch(void)
 {
     return atomic_load_explicit(&epoch, memory_order_relaxed);
@@ -46,7 +46,8 @@ struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
 {
     struct module *module;
 
-    /* These are few, whereas a service may have loaded and unloaded plugins all day. */
+    /* The loaded modules come first because they are few. The full list is long if a service has
+     * loaded and unloaded plugins all day. */
     for (module = first_loaded; module; module = module->next_loaded) {
         if (module->record.epoch <= wanted_epoch && covers(module, address) && module->is_loaded)
             return module;
@@ -78,6 +79,7 @@ bool module_is_runtime(const struct module *module)
     return covers(module, (uintptr_t)module_is_runtime);
 }
 
+/* Identifies a module that has no build-id by its file's inode, size and time. */
 static void add_file_key(struct text *key, const char *path)
 {
     struct stat file = {0};
@@ -91,7 +93,7 @@ static void add_file_key(struct text *key, const char *path)
     text_add_hex(key, dwell_checksum(0, facts, sizeof facts), 16);
 }
 
-/* Fills in all that can be known from memory. */
+/* Fills in what can be learned from the module's memory, without its file. */
 static void describe(const struct link_map *link, struct module *module)
 {
     struct text key = text_over(module->record.key, sizeof module->record.key);
@@ -118,17 +120,19 @@ static void describe(const struct link_map *link, struct module *module)
 }
 
 struct scan {
-    struct module *_Atomic *link; /* To the first known module that has not been met again. */
+    struct module *_Atomic *link; /* Points to the first known module that is not matched yet. */
     const struct r_debug_extended *other_namespace;
     uintptr_t initialising;
     uint32_t epoch;
     void (*note_range)(uintptr_t start, uintptr_t end);
-    struct module_changes news;
+    struct module_changes changes;
 };
 
-/* Another library may have taken the place of a known one, and even the memory of its name. Only
- * the build-id shows that. Every library's start brings a scan, so just two are read each time: the
- * one that is starting, and the last, since the loader adds only at the end. */
+/* Whether `known` is the module of `link`. After an unload, another library may get the same
+ * addresses and even the same memory for its name, and only the build-id tells them apart. Reading
+ * every build-id in every scan would be slow, since each library's start causes a scan. So this
+ * reads only two: that of the library being initialised, and that of the last in the list, where
+ * the loader adds new modules. */
 static bool is_same(const struct module *known, const struct link_map *link, uintptr_t initialising)
 {
     if (known->dynamic.entries != link->l_ld || known->loader_name != link->l_name)
@@ -143,8 +147,8 @@ static bool is_same(const struct module *known, const struct link_map *link, uin
            (!*found.record.key || strcmp(known->record.key, found.record.key) == 0);
 }
 
-/* The path of a descriptor says nothing, and soon leads elsewhere. The kernel knows a better one.
- */
+/* A path like /proc/self/fd/3 tells the user nothing, and soon leads to another file. So this takes
+ * the target of the link. */
 static void add_descriptor_name(struct text *path, const char *descriptor_path)
 {
     static const char mark[] = " (deleted)";
@@ -219,20 +223,22 @@ static struct module *add_module(const struct link_map *link, struct scan *scan)
     scan->note_range(module->record.start, module->record.end);
     /* Pairs with the acquire in modules_newest(). */
     atomic_store_explicit(&newest, module, memory_order_release);
-    scan->news.has_module = true;
-    scan->news.has_library_with_hooks |=
+    scan->changes.has_module = true;
+    scan->changes.has_library_with_hooks |=
         !is_main && module->record.flags & DWELL_MODULE_INSTRUMENTED;
     return module;
 }
 
+/* Marks the modules from `*link` up to `survivor` as unloaded, and takes them off the list. */
 static void drop_until(struct module *_Atomic *link, struct module *survivor)
 {
     for (; *link != survivor; *link = (*link)->next_loaded)
         atomic_store(&(*link)->is_loaded, false);
 }
 
-/* The loader keeps each list in order. */
-static void meet_module(const struct link_map *link, struct scan *scan)
+/* Finds `link` among the known modules, or adds it. The loader never reorders a list, so the known
+ * modules that are skipped on the way have been unloaded. */
+static void match_module(const struct link_map *link, struct scan *scan)
 {
     struct module *module = *scan->link;
 
@@ -260,10 +266,10 @@ struct module_changes modules_scan(uintptr_t initialising,
     for (const struct r_debug_extended *space = NULL; (space = loader_next_namespace(space));) {
         scan.other_namespace = space == loader_next_namespace(NULL) ? NULL : space;
         for (const struct link_map *link = space->base.r_map; link; link = link->l_next)
-            meet_module(link, &scan);
+            match_module(link, &scan);
     }
     drop_until(scan.link, NULL);
-    if (scan.news.has_module)
+    if (scan.changes.has_module)
         atomic_store_explicit(&epoch, scan.epoch, memory_order_relaxed);
-    return scan.news;
+    return scan.changes;
 }

@@ -1,8 +1,11 @@
-/* The program and its libraries, as they come and go.
+/* The program and its libraries, as they are loaded and unloaded.
  *
- * Each batch of new modules starts an epoch, and events say which epoch they are of.
+ * Each scan that finds new modules starts an epoch. Events carry their epoch, since an address may
+ * belong to different modules at different times.
  *
- * The list only grows, at its head, so any thread may follow it without a lock. */
+ * There are two lists. The list of all modules (`older`) only grows, at its head. The list of
+ * loaded modules (`next_loaded`) follows the loader's. A module is never freed, so any thread may
+ * walk either list without a lock. */
 #pragma once
 
 #include "common/format/format.h"
@@ -20,22 +23,22 @@ struct module {
     const char *descriptor_path; /* If it was loaded as /proc/self/fd/N. */
     bool has_build_id;
     _Atomic bool is_loaded;
-    bool was_at_start;                              /* So it is in the global scope, and stays. */
+    bool was_at_start;                              /* If so, it is global and never unloaded. */
     const struct r_debug_extended *other_namespace; /* NULL for the program's. */
 
-    /* These point into the module, and hold only while it is loaded. */
+    /* These point into the module's memory, and are valid only while it is loaded. */
     struct dynamic dynamic;
     const ElfW(Phdr) * segments;
     size_t segment_count;
     const char *loader_name;
-    const struct module *own_libc; /* In another namespace. */
+    const struct module *own_libc; /* The libc of `other_namespace`. */
 
-    void *begin_catch; /* The __cxa_begin_catch that it would call without us. */
+    void *begin_catch; /* The __cxa_begin_catch that the module would call without us. */
     struct exclusions *_Atomic exclusions;
-    /* In the loader's order. Without the loader's lock, following it may miss some. */
+    /* In the loader's order. A walk without the loader's lock may miss some modules. */
     struct module *_Atomic next_loaded;
-    struct module *next_to_write; /* The drain's. */
-    bool is_patched;
+    struct module *next_to_write; /* For the drain's module writer. */
+    bool is_patched;              /* Its imports need no more redirecting. */
     _Atomic bool has_image;
 };
 
@@ -43,9 +46,9 @@ struct module_changes {
     bool has_module, has_library_with_hooks;
 };
 
-/* Brings the list up to date. It needs the loader's lock. `initialising` is an address in the
- * library that is starting, or 0. `note_range` learns of each new module before other threads can.
- */
+/* Brings the lists up to date. Needs the loader's lock. `initialising` is an address in the library
+ * that is being initialised, or 0. `note_range` is called for each new module before other threads
+ * can find that module. */
 struct module_changes modules_scan(uintptr_t initialising,
                                    void (*note_range)(uintptr_t start, uintptr_t end));
 

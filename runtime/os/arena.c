@@ -1,4 +1,4 @@
-/* Memory that is never freed. */
+/* A lock-free bump allocator, for memory that is never freed. */
 #include "os/os.h"
 
 #include <string.h>
@@ -7,14 +7,15 @@ enum { SLAB_BYTES = 1 << 16, ALIGNMENT = 64 };
 
 void *arena_alloc(size_t bytes)
 {
-    /* A slab's first word counts its used bytes. */
+    /* The slab in use. Its first word counts the bytes that it has handed out. */
     static INHERITED _Atomic size_t *_Atomic current;
 
     bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (bytes > SLAB_BYTES / 4)
         return os_map(bytes);
     for (;;) {
-        /* Pairs with the release below. */
+        /* Pairs with the release below. If two threads both map a new slab, one slab is left partly
+         * unused, which does no harm. */
         _Atomic size_t *slab = atomic_load_explicit(&current, memory_order_acquire);
         size_t used =
             slab ? atomic_fetch_add_explicit(slab, bytes, memory_order_relaxed) : SLAB_BYTES;
@@ -31,7 +32,7 @@ void *arena_alloc(size_t bytes)
 char *arena_string(const char *string)
 {
     size_t bytes = strlen(string) + 1;
-    char *kept = arena_alloc(bytes);
+    char *copy = arena_alloc(bytes);
 
-    return kept ? memcpy(kept, string, bytes) : NULL;
+    return copy ? memcpy(copy, string, bytes) : NULL;
 }

@@ -1,3 +1,4 @@
+/* The kernel's wall clocks and CPU clocks, and its count of context switches. */
 #include "os/syscall.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns)
     enum { PER_THREAD = 4, ID_SHIFT = 3 };
     struct timespec time = {0};
 
+    /* This is how the kernel encodes the id of a thread's CPU clock. A tid of 0 is the caller. */
     if (os_call(clock_gettime, (int)(~tid << ID_SHIFT | PER_THREAD | clock), &time) < 0)
         return false;
     *ns = to_ns(time);
@@ -42,7 +44,8 @@ bool os_cpu_clock_is_coarse(void)
     enum { TRIES = 8 };
     uint64_t last_ns, ns = 0;
 
-    /* Reading a fine clock moves it a little. A large move may be a tick, and proves nothing. */
+    /* A precise clock advances a little between two reads, and a coarse clock not at all. A large
+     * step may be a tick of either kind, so then we try again. */
     for (int i = 0; i < TRIES; i++) {
         last_ns = ns;
         if (!os_cpu_ns(0, OS_CPU_PRECISE, &ns))

@@ -51,14 +51,14 @@ struct credentials *os_credentials_create(void)
     if (!own)
         return NULL;
     read_ids(own);
-    os_call(getgroups, count, own->more_groups);
-    own->more_count = count;
+    os_call(getgroups, count, own->supplementary);
+    own->supplementary_count = count;
     return own;
 }
 
 void os_credentials_destroy(struct credentials *credentials)
 {
-    os_unmap(credentials, sizeof *credentials + credentials->more_count * sizeof(gid_t));
+    os_unmap(credentials, sizeof *credentials + credentials->supplementary_count * sizeof(gid_t));
 }
 
 void os_regain_root(void)
@@ -71,11 +71,11 @@ bool os_credentials_take(const struct credentials *credentials)
     const uint32_t *users = credentials->users, *groups = credentials->groups;
     struct credentials own = {0};
 
-    os_call(setgroups, credentials->more_count, credentials->more_groups);
+    os_call(setgroups, credentials->supplementary_count, credentials->supplementary);
     os_call(setresgid, groups[0], groups[1], groups[2]);
     os_call(setresuid, users[0], users[1], users[2]);
     read_ids(&own);
-    return memcmp(&own, credentials, offsetof(struct credentials, more_count)) == 0;
+    return memcmp(&own, credentials, offsetof(struct credentials, supplementary_count)) == 0;
 }
 
 bool os_find_excess_capabilities(bool drops)
@@ -88,7 +88,7 @@ bool os_find_excess_capabilities(bool drops)
 
     if (os_call(capget, &self, own) < 0 || os_call(capget, &main, allowed) < 0)
         return false;
-    /* What is permitted but not effective, the program can take up again, so the drain keeps it. */
+    /* The program can raise a permitted capability again, so the drain may still use it. */
     for (size_t i = 0; i < COUNT_OF(own); i++) {
         excess |= (own[i].permitted & ~allowed[i].permitted) |
                   (own[i].inheritable & ~allowed[i].inheritable);

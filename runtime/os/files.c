@@ -1,3 +1,4 @@
+/* Operations on open files. */
 #include "common/format/format.h"
 #include "common/launch/untraced.h"
 #include "os/syscall.h"
@@ -9,9 +10,9 @@
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
-/* What is left free for others: this share of the disk, up to a limit. */
+/* A trace leaves this share of the disk free for others, up to the limit. */
 enum { RESERVE_DIVISOR = 20, RESERVE_BYTES_MAX = 128 << 20 };
-/* Small enough that a slow disk still shows progress. */
+/* A copy goes in pieces, so that os_write_count() advances even on a slow disk. */
 enum { COPY_BYTES_MAX = 4 << 20 };
 
 static INHERITED _Atomic uint64_t write_count; /* Any recent value will do. */
@@ -33,8 +34,8 @@ static bool writes_in_place(int fd)
     case TMPFS_MAGIC:
         return true;
     case OVERLAYFS_SUPER_MAGIC:
-        /* It does not tell what it lies on, but only btrfs takes this flag. Even with the flag, a
-         * write there can fault when the disk is full. */
+        /* overlayfs hides which file system lies under it, but only btrfs accepts this flag. On
+         * btrfs a write through a mapping can fault when the disk is full, even with the flag. */
         os_call(ioctl, fd, FS_IOC_GETFLAGS, &flags);
         flags |= FS_NOCOW_FL;
         return os_call(ioctl, fd, FS_IOC_SETFLAGS, &flags) < 0;
@@ -162,7 +163,7 @@ int os_copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t
         uint64_t piece = MIN(bytes, COPY_BYTES_MAX);
         long copied = os_call(copy_file_range, from, &from_offset, to, &to_offset, piece);
 
-        /* That works only within one file system. */
+        /* copy_file_range() works only within one file system. */
         if (copied < 0 && os_call(lseek, to, to_offset, SEEK_SET) >= 0) {
             copied = os_call(sendfile, to, from, &from_offset, piece);
             to_offset += (uint64_t)MAX(copied, 0);

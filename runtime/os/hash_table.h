@@ -6,17 +6,12 @@
 
 #include "os/os.h"
 
+/* It is empty when both arrays are zeroed. */
 struct hash_table {
     _Atomic uint32_t *buckets; /* The newest item of each chain, or 0. */
     uint32_t *next;            /* For each item, the next in its chain, or 0. */
     unsigned bucket_bits;
 };
-
-/* Defines an empty table in static storage, for up to `items` items. */
-#define HASH_TABLE(name, bits, items)                                                              \
-    static INHERITED _Atomic uint32_t name##_buckets[1 << (bits)];                                 \
-    static INHERITED uint32_t name##_next[items];                                                  \
-    static const struct hash_table name = {name##_buckets, name##_next, bits}
 
 /* Makes an empty table in the arena. Returns false if there is no memory. */
 static inline bool hash_table_init(struct hash_table *table, size_t items)

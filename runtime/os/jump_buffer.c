@@ -29,8 +29,8 @@ static int save_plainly(struct __jmp_buf_tag *buffer)
     return 0;
 }
 
-/* Each sample has its own depth and its own buffer. Both of its calls are made with the same stack
- * pointer, so the first tells what the second has mangled. */
+/* Calls save_plainly() and then `save` with the same stack pointer, which gives that pointer both
+ * plain and mangled. `depth_bytes` makes it differ from sample to sample. */
 static __attribute__((noinline)) struct sample take_sample(int (*save)(struct __jmp_buf_tag *),
                                                            unsigned depth_bytes)
 {
@@ -67,6 +67,6 @@ uintptr_t jump_buffer_stack(const struct __jmp_buf_tag *buffer)
 {
     uint64_t stack = demangle(mangling, (uint64_t)buffer->__jmpbuf[ARCH_JUMP_STACK_WORD]);
 
-    /* A buffer that another library's setjmp() has filled gives noise, which is no address. */
+    /* A buffer from another library's setjmp() decodes to noise, which has high bits set. */
     return mangling.is_confirmed && stack >> ADDRESS_BITS == 0 ? stack : 0;
 }

@@ -1,13 +1,15 @@
 /* Reads the stack pointer that setjmp() has saved.
  *
- * glibc mangles it: an exclusive or with a secret, then a rotation. Where the secret is kept and
- * how far the result is rotated are private to glibc, and have changed. So both are measured. */
+ * glibc mangles the pointer: it takes an exclusive or with a secret, and rotates the result. The
+ * secret's location and the rotation are private to glibc and have changed between releases, so the
+ * runtime measures both. */
 #pragma once
 
 #include <setjmp.h>
 #include <stdint.h>
 
-/* Learns the mangling from libc's _setjmp(). If it is of another kind, no buffer can be read. */
+/* Learns the mangling from libc's _setjmp(). If libc mangles in some other way, no buffer can be
+ * read. */
 void jump_buffer_probe(int (*save)(struct __jmp_buf_tag *buffer));
 /* Returns 0 if the buffer cannot be read. */
 uintptr_t jump_buffer_stack(const struct __jmp_buf_tag *buffer);

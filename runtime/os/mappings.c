@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* As many as the kernel gives a process. */
+/* The kernel's default limit on the mappings of a process. */
 enum { MAPPINGS_MAX = 1 << 16 };
 
 /* The linker's names for the two ends of the runtime itself. */
@@ -16,8 +16,8 @@ struct range {
     uintptr_t start, end;
 };
 
-/* A reader that misses a change made at the same moment only locks one mapping too many, so none of
- * these needs an ordering. A start of 0 marks a free entry. */
+/* A start of 0 marks a free entry. These variables need no ordering: a reader that misses a
+ * concurrent change only locks one mapping too many. */
 static INHERITED struct {
     _Atomic uintptr_t start, end;
 } ours[MAPPINGS_MAX];
@@ -78,7 +78,7 @@ bool mappings_would_be_locked(void)
     return LOAD(locks_future);
 }
 
-/* The runtime's own file comes after the entries. A free entry gives an empty range. */
+/* Index `count` stands for the runtime's own library. A free entry gives an empty range. */
 static struct range own_range(uint32_t index, uint32_t count)
 {
     uintptr_t start = index < count ? LOAD(ours[index].start) : (uintptr_t)__ehdr_start;
@@ -107,7 +107,8 @@ struct locking {
     uint64_t bytes;
 };
 
-/* The kernel merges like mappings, so one of its ranges may be partly ours. */
+/* Counts or locks the parts of `range` that are the program's. The kernel merges adjacent mappings
+ * of the same kind, so a range may be partly ours. */
 static void take_range(struct locking *locking, struct range range)
 {
     while (range.start < range.end) {
@@ -115,14 +116,14 @@ static void take_range(struct locking *locking, struct range range)
         uint64_t bytes = MIN(MAX(own.start, range.start), range.end) - range.start;
 
         locking->bytes += bytes;
-        /* Like mlockall(), this passes over what cannot be locked. */
+        /* Like mlockall(), this ignores memory that cannot be locked. */
         if (bytes > 0 && !locking->only_counts)
             os_call(mlock2, range.start, bytes, locking->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
         range.start = own.end;
     }
 }
 
-/* A line starts with "START-END ", in hex. */
+/* Calls take_range() for each line of the maps file, which starts with "START-END " in hex. */
 static bool take_all_ranges(struct locking *locking)
 {
     int fd = os_open(AT_FDCWD, "/proc/thread-self/maps", O_RDONLY);
@@ -146,6 +147,7 @@ static bool take_all_ranges(struct locking *locking)
     return fd >= 0;
 }
 
+/* The first pass only counts, so that nothing is locked if the total is over the limit. */
 static void lock_range_by_range(void *data)
 {
     struct locking *locking = data;

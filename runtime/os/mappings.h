@@ -1,18 +1,18 @@
-/* Which memory is the runtime's, so that mlockall() locks and counts only the program's. */
+/* A list of the runtime's own mappings, so that the program's mlockall() neither locks them nor
+ * counts them against RLIMIT_MEMLOCK. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* For memory.c. They take no lock. */
+/* memory.c calls these for each mapping that it makes or removes. They take no lock. */
 void mappings_add(void *memory, size_t bytes);
 void mappings_remove(void *memory);
 /* Whether the program has asked that all new mappings be locked. */
 bool mappings_would_be_locked(void);
 
-/* Before mlockall(), with its flags. */
+/* Call this before mlockall(), with the same flags. */
 void mappings_expect_lock(int flags);
-/* Does as mlockall(MCL_CURRENT) would in a process without the runtime. Returns whether it could.
- */
+/* Locks what mlockall(MCL_CURRENT) would lock without the runtime. Returns whether it could. */
 bool mappings_lock_program(int flags);
 void mappings_unlock_own(void);

@@ -1,3 +1,4 @@
+/* Memory mappings. */
 #include "common/base/buffer.h"
 #include "os/mappings.h"
 #include "os/syscall.h"
@@ -12,7 +13,8 @@ static void *as_memory(long result)
     return result < 0 && result >= -ERRNO_MAX ? NULL : (void *)result;
 }
 
-/* After mlockall(MCL_FUTURE) a new mapping is locked, but one that only grows stays as it is. */
+/* After mlockall(MCL_FUTURE) the kernel locks every new mapping, but leaves an unlocked mapping
+ * unlocked when it grows. So this maps one page, unlocks it and grows it. */
 static void *map_unlocked(size_t bytes, int protection, int flags, int fd, uint64_t offset)
 {
     size_t first_bytes = mappings_would_be_locked() ? 1 : bytes;
@@ -28,7 +30,7 @@ static void *map_unlocked(size_t bytes, int protection, int flags, int fd, uint6
     return memory;
 }
 
-static void *own(void *memory, size_t bytes)
+static void *track(void *memory, size_t bytes)
 {
     if (memory)
         mappings_add(memory, bytes);
@@ -37,9 +39,9 @@ static void *own(void *memory, size_t bytes)
 
 void *os_map(size_t bytes)
 {
-    void *memory = own(map_unlocked(bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0), bytes);
+    void *memory = track(map_unlocked(bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0), bytes);
 
-    /* Large tables are touched sparsely. */
+    /* Large tables are touched sparsely, so huge pages would waste memory. */
     if (memory && bytes >= 1 << 20)
         os_call(madvise, memory, bytes, MADV_NOHUGEPAGE);
     return memory;
@@ -47,16 +49,16 @@ void *os_map(size_t bytes)
 
 void *os_map_near(uintptr_t hint, size_t bytes)
 {
-    return own(as_memory(os_call(mmap, hint & ~(os_page_bytes() - 1), bytes, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS, -1)),
-               bytes);
+    return track(as_memory(os_call(mmap, hint & ~(os_page_bytes() - 1), bytes,
+                                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1)),
+                 bytes);
 }
 
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable)
 {
-    return own(map_unlocked(bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
-                            is_writable ? MAP_SHARED : MAP_PRIVATE, fd, offset),
-               bytes);
+    return track(map_unlocked(bytes, PROT_READ | (is_writable ? PROT_WRITE : 0),
+                              is_writable ? MAP_SHARED : MAP_PRIVATE, fd, offset),
+                 bytes);
 }
 
 void os_unmap(void *memory, size_t bytes)
@@ -77,7 +79,7 @@ void os_make_anonymous(void *memory, size_t bytes)
 
 bool os_prefault(void *memory, size_t bytes)
 {
-    /* Other errors mean that the kernel cannot tell. */
+    /* Any other error means that the kernel cannot prefault, and says nothing about the memory. */
     return os_call(madvise, memory, bytes, MADV_POPULATE_WRITE) != -EFAULT;
 }
 

@@ -1,6 +1,8 @@
-/* What is particular to Linux. Everything here is a raw system call or the vDSO: it is safe in
- * signal handlers and on the drain thread, is no cancellation point, and leaves errno alone. A
- * failure is returned as -errno. */
+/* The runtime's interface to Linux.
+ *
+ * Everything here uses raw system calls or the vDSO. So it is safe in signal handlers and on the
+ * drain threads, is no cancellation point, and leaves errno alone. A failure is returned as
+ * -errno. */
 #pragma once
 
 #include "arch/arch.h"
@@ -31,32 +33,35 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
-/* Memory. These return NULL on failure. */
+/* Memory (memory.c, fork.c, arena.c). Functions that return a pointer return NULL on failure. */
 
 void *os_map(size_t bytes);
 /* Reads as zeros in a child process, however the child was made. */
 void *os_map_wiped_on_fork(size_t bytes);
-/* Where the kernel cannot do that, a child must call this first. Signals must be blocked. */
+/* Zeroes that memory in a new child, where the kernel lacks MADV_WIPEONFORK. Call it before using
+ * the memory, with signals blocked. */
 void os_wipe_if_forked(void);
 void *os_map_near(uintptr_t hint, size_t bytes);
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable);
 void os_unmap(void *memory, size_t bytes);
-/* Lets go of what is mapped there, but leaves memory that a straggler may write to. */
+/* Replaces a mapping with zeroed private memory. Unlike unmapping, this is safe while another
+ * thread may still write there. */
 void os_make_anonymous(void *memory, size_t bytes);
-/* Takes the page faults now, off the program's threads. Returns false if a write would raise
- * SIGBUS. */
+/* Takes the page faults now, so that the program's threads do not. Returns false if a write would
+ * raise SIGBUS. */
 bool os_prefault(void *memory, size_t bytes);
 int os_protect(uintptr_t address, size_t bytes, int protection);
-/* For up to eight bytes. It cannot fault. */
+/* Tests up to eight bytes, without the risk of a fault. */
 bool os_is_readable(uintptr_t address, size_t bytes);
 /* Zeroes the PER_PROCESS variables. */
 void os_reset_process_state(void);
 size_t os_page_bytes(void);
-/* Zeroed memory that lasts as long as the process. It takes no lock. */
+/* Zeroed memory that is never freed. These take no lock. */
 void *arena_alloc(size_t bytes);
 char *arena_string(const char *string);
 
-/* Files. Descriptors belong on the drain thread, or in a process that has only one thread. */
+/* Files (files.c). The program must never see our descriptors. So open files only on a drain
+ * thread, within os_run_with_descriptors(), or while the process has one thread. */
 
 int os_open(int directory, const char *path, int flags);
 void os_close(int fd);
@@ -65,28 +70,31 @@ long os_write(int fd, const void *data, size_t bytes);
 int os_truncate(int fd, uint64_t bytes);
 int os_stat_open(int fd, struct stat *status);
 int os_set_mode_open(int fd, mode_t mode);
+/* Takes an exclusive flock(), and returns whether it did. */
 bool os_lock_file(int fd, bool waits);
 int os_make_pipe(void *two_fds);
 bool os_is_ready_for_writing(int fd);
-/* Makes a new file. Fails unless its file system is local and writes in place, since a mapping
- * elsewhere can fault or hang however much room was reserved. */
+/* Makes a new file that is safe to write through a mapping. Fails unless the file system is local
+ * and writes in place. On others, a write can fault or hang however much room was reserved. */
 int os_create_mappable(int directory, const char *name);
-/* Others can test for the lock without taking it. It lasts until the file is closed. */
+/* Takes a shared lock, which other processes can test for without taking it. The lock is held until
+ * the file is closed. */
 void os_lock_for_reading(int fd);
-/* How many writes have come to an end, on any thread. It stands still while the disk does. */
+/* How many writes have returned, on any thread. The count stands still while the disk is
+ * stalled. */
 uint64_t os_write_count(void);
 int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset);
 /* Reads a small file as a string, and returns its length. */
 long os_read_text(const char *path, char *text, size_t capacity);
 /* Sets disk space aside, so that a mapping of it cannot fault. */
 int os_reserve(int fd, uint64_t offset, uint64_t bytes);
-/* Shares the blocks where the file system can. */
+/* Copies between files, with reflinks where the file system has them. */
 int os_copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t bytes);
 /* Returns -ENOSPC if `bytes` more would take the disk's last free space, and -EFBIG if a file may
  * not grow to `file_bytes`. */
 int os_check_room(int fd, uint64_t bytes, uint64_t file_bytes);
 
-/* Paths. */
+/* Paths (paths.c). */
 
 int os_make_empty_file(const char *path);
 int os_make_directory(const char *path, mode_t mode);
@@ -104,8 +112,9 @@ void os_add_absolute(struct text *text, const char *path, size_t length);
 void os_list_directory(int directory, void (*take)(int directory, const char *name, void *data),
                        void *data);
 
-/* Clocks. */
+/* Clocks (clocks.c). */
 
+/* The values are the kernel's. The first two advance only at its ticks. */
 enum os_cpu_clock { OS_CPU_TICKS_ALL, OS_CPU_TICKS_USER, OS_CPU_PRECISE };
 
 /* The program may define a clock_gettime() of its own, so this is set to glibc's. */
@@ -132,7 +141,7 @@ static inline uint64_t os_now_ns(void)
     return os_clock_ns(CLOCK_MONOTONIC);
 }
 
-/* Threads and signals. */
+/* Threads and signals (threads.c, signals.c). */
 
 uint32_t os_pid(void);
 uint32_t os_parent_pid(void);
@@ -140,30 +149,32 @@ uint32_t os_tid(void);
 bool os_thread_exists(uint32_t tid);
 void os_own_name(char name[16]);
 void os_set_own_name(const char *name);
-/* Needs a descriptor. */
+/* Reads a file in /proc, and so needs a descriptor. */
 void os_thread_name(uint32_t tid, char name[16]);
 /* Whether the main thread has ended, and only `count` others are left. */
 bool os_only_threads_left(uint32_t count);
-/* Returns how many there are. */
+/* Also returns the number of those cores. */
 uint32_t os_allowed_cores(cpu_set_t *cores);
 void os_set_allowed_cores(const cpu_set_t *cores);
 void os_machine_names(struct utsname *names);
 uint64_t os_random(void);
 
-/* Returns the mask to restore. */
+/* Blocks all signals, and returns the mask to restore. */
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
 void os_signal_stack(stack_t *stack);
-/* With signals blocked: whether SIGHUP, SIGINT, SIGQUIT or SIGTERM is waiting, or comes within the
- * time. It stays pending. */
+/* Whether SIGHUP, SIGINT, SIGQUIT or SIGTERM is pending, or arrives within the timeout. Signals
+ * must be blocked, and the signal stays pending. */
 bool os_await_termination_signal(uint64_t timeout_ns);
-/* Every other thread of the process passes a full memory barrier. */
+/* Makes every other thread of the process pass a full memory barrier. The process must have called
+ * os_prepare_barriers(). */
 void os_barrier_all_threads(void);
 void os_prepare_barriers(void);
 
-/* A thread that glibc does not know of. So the program keeps its single-threaded fast paths, its
- * allocator is never called, and the process ends with its own last thread. It starts with the
- * caller's signal mask, and must not use thread-local storage. */
+/* A thread that is made with clone(), so that glibc does not know of it. The program still takes
+ * its single-threaded fast paths, its allocator is never called, and the process ends with the
+ * program's last thread. The new thread starts with the caller's signal mask, and must not use
+ * thread-local storage. */
 struct os_thread {
     _Atomic uint32_t tid; /* The kernel clears it when the thread ends. */
     uint32_t last_tid;
@@ -173,15 +184,17 @@ struct os_thread {
 extern int (*os_clone)(int (*run)(void *), void *stack, int flags, void *argument, ...);
 bool os_thread_start(struct os_thread *thread, int (*run)(void *), void *argument);
 void os_thread_join(struct os_thread *thread);
-/* The kernel counts a thread as part of the process for a moment after it can be joined. */
+/* Waits until the kernel has removed a joined thread from the process, which takes a moment
+ * longer. */
 void os_thread_await_removal(struct os_thread *thread);
 /* Gives the calling thread an empty descriptor table of its own. */
 bool os_detach_descriptors(void);
-/* Runs `work` where no thread of the program can see its descriptors, and waits for it. It may not
- * use thread-local storage. It does not run if that would take a thread, and none can be had. */
+/* Runs `work` where no thread of the program can see its descriptors, and waits for it. If the
+ * process has other threads, that takes a new thread, so `work` must not use thread-local storage.
+ * If the thread cannot be made, `work` does not run. */
 void os_run_with_descriptors(void (*work)(void *data), void *data);
 
-/* Waiting. The word may be in a file that other processes map. A wait may end early. */
+/* Futexes (threads.c). The word may be in a file that other processes map. A wait may end early. */
 
 void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns);
 void os_wake(_Atomic uint32_t *word, int threads);
@@ -191,7 +204,8 @@ static inline void os_wake_all(_Atomic uint32_t *word)
     os_wake(word, INT_MAX);
 }
 
-/* Zeroed, it is unlocked. Block signals before taking one on a thread of the program. */
+/* A mutex, which is unlocked when zeroed. A thread of the program must block signals before taking
+ * it, or a handler's hook could deadlock. */
 struct os_lock {
     _Atomic uint32_t state;
 };

@@ -1,4 +1,4 @@
-/* What is done to a file by its name. */
+/* Operations on files by name. */
 #include "common/format/format.h"
 #include "os/syscall.h"
 

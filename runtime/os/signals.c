@@ -1,11 +1,12 @@
+/* Signal masks, and waiting for a signal that would end the process. */
 #include "os/syscall.h"
 
 #include <signal.h>
 
 #define BIT(signal) (UINT64_C(1) << ((signal)-1))
-#define ENDING_SIGNALS (BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM))
+#define TERMINATION_SIGNALS (BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM))
 
-/* What the program itself blocks on this thread, as of the last time that we blocked all. */
+/* The program's own signal mask on this thread, saved by os_block_signals(). */
 static THREAD_LOCAL uint64_t program_mask;
 
 uint64_t os_block_signals(void)
@@ -28,7 +29,7 @@ void os_signal_stack(stack_t *stack)
     os_call(sigaltstack, 0, stack);
 }
 
-/* The kernel keeps a signal that is blocked, even if it is ignored. */
+/* A blocked signal stays pending even if the program ignores it, so those are left out. */
 static uint64_t without_ignored(uint64_t signals)
 {
     for (int signal = 1; signal <= SIGTERM; signal++) {
@@ -46,15 +47,17 @@ static uint64_t without_ignored(uint64_t signals)
 bool os_await_termination_signal(uint64_t timeout_ns)
 {
     struct timespec timeout = {(time_t)(timeout_ns / NS_PER_S), (long)(timeout_ns % NS_PER_S)};
-    uint64_t heeded = without_ignored(ENDING_SIGNALS), own = heeded & ~program_mask, pending = 0;
+    uint64_t wanted = without_ignored(TERMINATION_SIGNALS), own = wanted & ~program_mask,
+             pending = 0;
     siginfo_t info = {0};
     long signal;
 
     os_call(rt_sigpending, &pending, sizeof pending);
-    if (pending & heeded)
+    if (pending & wanted)
         return true;
-    /* While we wait for them, the kernel picks this thread as it would untraced. The signal then
-     * goes back in the queue, until signals are unblocked. */
+    /* While this thread waits for a signal, the kernel may pick it to receive the signal, as it
+     * would without the runtime. The signal is then queued again, for delivery when it is
+     * unblocked. */
     signal = os_call(rt_sigtimedwait, &own, &info, &timeout, sizeof own);
     if (signal > 0)
         os_call(rt_tgsigqueueinfo, os_pid(), os_tid(), signal, &info);

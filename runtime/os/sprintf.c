@@ -27,7 +27,7 @@ int sprintf(char *buffer, const char *format, ...)
     return length;
 }
 
-/* What it becomes in a library that is built with _FORTIFY_SOURCE. */
+/* libiberty calls this instead if it was built with _FORTIFY_SOURCE. */
 int __sprintf_chk(char *buffer, int flag, size_t capacity, const char *format, ...)
 {
     va_list arguments;

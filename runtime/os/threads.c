@@ -1,3 +1,4 @@
+/* Threads, futexes and the mutex, and facts about the process. */
 #include "os/syscall.h"
 
 #include <linux/close_range.h>
@@ -63,7 +64,8 @@ void os_thread_name(uint32_t tid, char name[16])
 
 bool os_only_threads_left(uint32_t count)
 {
-    /* The directory has a link for each thread, the ended main one too, and two of its own. */
+    /* The task directory has a link for each thread, including an ended main thread, and two more
+     * of its own. /proc/self/cwd stops resolving when the main thread ends. */
     enum { OTHER_LINKS = 3 };
     struct stat tasks = {0};
     char target[1];
@@ -112,9 +114,10 @@ void os_barrier_all_threads(void)
     os_call(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED);
 }
 
-/* glibc's clone() uses errno, which lies beyond all of the program's thread-local storage: below
- * the thread pointer on some processors, and above it on others. */
-static size_t control_reach_bytes(void)
+/* How much memory a new thread needs on each side of its thread pointer. glibc's clone() uses
+ * errno, which lies beyond all of the program's thread-local storage: below the thread pointer on
+ * some processors, and above it on others. */
+static size_t tls_margin_bytes(void)
 {
     intptr_t offset = (char *)&errno - (char *)__builtin_thread_pointer();
 
@@ -125,15 +128,15 @@ bool os_thread_start(struct os_thread *thread, int (*run)(void *), void *argumen
 {
     const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
                       CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
-    size_t reach_bytes = control_reach_bytes();
+    size_t margin_bytes = tls_margin_bytes();
     int host_errno = errno;
     int tid;
 
-    if (!thread->memory && !(thread->memory = os_map(STACK_BYTES + 2 * reach_bytes)))
+    if (!thread->memory && !(thread->memory = os_map(STACK_BYTES + 2 * margin_bytes)))
         return false;
-    /* Enough of a control block for a stack protector, and for errno. */
+    /* The thread gets just enough of a thread control block for a stack protector and for errno. */
     tid = os_clone(run, thread->memory + STACK_BYTES, flags, argument, &thread->tid,
-                   arch_thread_pointer((void *)(thread->memory + STACK_BYTES + reach_bytes)),
+                   arch_thread_pointer((void *)(thread->memory + STACK_BYTES + margin_bytes)),
                    &thread->tid);
     errno = host_errno;
     thread->last_tid = (uint32_t)tid;
@@ -184,7 +187,7 @@ static int run_detached(void *data)
     return 0;
 }
 
-/* The child of a program with threads has only one, but glibc does not say so. */
+/* The forked child of a threaded program has only one thread, but glibc's flag does not say so. */
 static bool is_only_thread(void)
 {
     enum { DIRECTORY_LINKS = 2 };
@@ -206,7 +209,7 @@ void os_run_with_descriptors(void (*work)(void *data), void *data)
         os_thread_join(&thread);
     }
     if (thread.memory)
-        os_unmap(thread.memory, STACK_BYTES + 2 * control_reach_bytes());
+        os_unmap(thread.memory, STACK_BYTES + 2 * tls_margin_bytes());
     os_restore_signals(signals);
 }
 

@@ -10,13 +10,14 @@
 #define PRELOAD "LD_PRELOAD"
 #define PRELOAD_SEPARATORS ": "
 #define LIBRARY_PATH "LD_LIBRARY_PATH"
-#define SPOKEN "DWELL_SPOKEN"
+#define WARNED_VARIABLE "DWELL_SPOKEN"
 
-/* Each is NAME=value. */
+/* The variables that children must get, each as NAME=value. */
 static INHERITED char *own_variables[DWELL_SETTING_COUNT + 2];
 static INHERITED size_t own_count;
 static INHERITED char *library_path;
-/* If the setting was given, it follows the pauses, so that a new program starts as this one is. */
+/* If DWELL_PAUSED was set, this string takes its place in the environment. Its last character is
+ * updated at each pause and resume, so that a new program starts in this process's state. */
 static INHERITED char paused_variable[] = "DWELL_PAUSED=0";
 static INHERITED const char *runtime_entry; /* As LD_PRELOAD names it. */
 
@@ -35,7 +36,7 @@ uint64_t environment_find_run(void)
 
 bool environment_has_warned(void)
 {
-    return dwell_find_variable(environ, SPOKEN) != NULL;
+    return dwell_find_variable(environ, WARNED_VARIABLE) != NULL;
 }
 
 static char *make_variable(const char *name, const char *value)
@@ -93,8 +94,10 @@ static const char *find_runtime_entry(const char *list, size_t *length)
     return NULL;
 }
 
-/* A relative path would fail in a child that has changed directory. Returns the better list. */
-static char *learn_runtime_entry(void)
+/* Notes how LD_PRELOAD names the runtime. A relative path would fail in a child that has changed
+ * directory, so for such a path this returns a new LD_PRELOAD variable with the absolute path.
+ * Otherwise it returns NULL. */
+static char *resolve_runtime_entry(void)
 {
     const char *list = dwell_find_variable(environ, PRELOAD);
     const char *search_path = dwell_find_variable(environ, LIBRARY_PATH);
@@ -140,17 +143,17 @@ static void pass_pause_on(char **variables)
         set_variable(variables, paused_variable);
 }
 
-void environment_publish(uint64_t run, bool has_spoken)
+void environment_publish(uint64_t run, bool has_warned)
 {
     size_t count = count_variables(environ);
-    char *preload = learn_runtime_entry();
+    char *preload = resolve_runtime_entry();
     char **variables;
     bool is_changed = preload != NULL;
     TEXT(number, 17);
 
     text_add_hex(&number, run, 16);
     add_own(DWELL_RUN_VARIABLE, number.start);
-    add_own(SPOKEN, has_spoken ? "1" : NULL);
+    add_own(WARNED_VARIABLE, has_warned ? "1" : NULL);
     for (size_t i = 0; i < DWELL_SETTING_COUNT; i++)
         add_own(dwell_setting_variables[i], settings.values[i]);
     variables = arena_alloc((count + own_count + 1) * sizeof *variables);
@@ -161,12 +164,13 @@ void environment_publish(uint64_t run, bool has_spoken)
         set_variable(variables, own_variables[i]);
     if (preload)
         set_variable(variables, preload);
-    /* Some programs count on the array that the kernel made, so it stays if it can. */
+    /* Some programs rely on the array that the kernel made, so it is replaced only if it
+     * differs. */
     for (size_t i = 0; variables[i] && !is_changed; i++)
         is_changed = i >= count || strcmp(variables[i], environ[i]) != 0;
     if (is_changed)
         environ = variables;
-    if (!has_spoken)
+    if (!has_warned)
         pass_pause_on(environ);
 }
 
@@ -188,7 +192,7 @@ char *const *environment_complete(char *const *given, char **variables, char *pr
         return given;
     memcpy(variables, given, count * sizeof *variables);
     variables[count] = NULL;
-    /* A child that is given a trace of its own is given its settings too. */
+    /* If the child already has an output directory, its other settings are left alone too. */
     if (!dwell_find_variable(given, dwell_setting_variables[DWELL_SETTING_OUTPUT])) {
         for (size_t i = 0; i < own_count; i++)
             set_variable(variables, own_variables[i]);
@@ -249,13 +253,6 @@ static void add_export(struct text *text, const char *variable)
     text_add(text, "; ");
 }
 
-/* The shell's loader then removes the preload. The shell goes back to the real ids, so its children
- * can have it again. */
-static bool has_other_effective_ids(void)
-{
-    return os_effective_ids_differ();
-}
-
 static void add_exports(struct text *text)
 {
     char *const *given = environ;
@@ -269,7 +266,9 @@ static void add_exports(struct text *text)
         if (i >= count || strcmp(complete[i], given[i]) != 0)
             add_export(text, complete[i]);
     }
-    if (has_other_effective_ids()) {
+    /* If the effective ids differ from the real ids, the shell's loader removes LD_PRELOAD. The
+     * shell then goes back to the real ids, so its children can be traced. */
+    if (os_effective_ids_differ()) {
         text_add(text, "export " PRELOAD "=");
         add_quoted(text, runtime_entry);
         text_add(text, "; ");

@@ -2,7 +2,7 @@
 
 INHERITED _Atomic uint8_t mode_word;
 INHERITED _Atomic bool pause_flag;
-/* Ordered like the flag. */
+/* Ordered by threads_alert(), as `pause_flag` is. */
 static INHERITED _Atomic uint64_t resumed_ns;
 
 void mode_set(enum hook_mode wanted)

@@ -9,8 +9,9 @@ enum { DEFAULT_BUFFER_BYTES = 5 << 20, RING_CHUNKS_MIN = 2, RING_CHUNKS_MAX = 10
 
 INHERITED struct settings settings;
 
-/* The program may change directory before a child reads them. */
-static const char *keep_paths(const char *list, const char *separators)
+/* Copies a list of paths and makes each absolute, since the program may change directory before a
+ * child reads them. */
+static const char *copy_absolute_paths(const char *list, const char *separators)
 {
     size_t capacity = 1, length;
     struct text paths;
@@ -38,7 +39,7 @@ static void copy_values(char *const *environment)
             continue;
         if (i == DWELL_SETTING_OUTPUT || i == DWELL_SETTING_EXCLUDE_FROM)
             settings.values[i] =
-                keep_paths(value, i == DWELL_SETTING_OUTPUT ? "" : DWELL_LIST_SEPARATORS);
+                copy_absolute_paths(value, i == DWELL_SETTING_OUTPUT ? "" : DWELL_LIST_SEPARATORS);
         else
             settings.values[i] = arena_string(value);
     }

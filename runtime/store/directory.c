@@ -46,7 +46,7 @@ bool directory_has_marker(struct text *path)
     return has_marker;
 }
 
-/* dwell.trace, or else dwell-2.trace and so on. */
+/* Makes dwell.trace or, if that exists, dwell-2.trace and so on. */
 static int make_new_directory(void)
 {
     for (uint64_t number = 1; number < DEFAULT_NAMES_MAX; number++) {
@@ -102,7 +102,7 @@ static bool has_marker(int directory)
     return os_exists(directory, DWELL_MARKER_NAME);
 }
 
-/* Not mknod(), which some file systems lack. */
+/* This does not use os_make_empty_file(), since some file systems lack mknod(). */
 static int make_marker(void)
 {
     TEXT(path, PATH_MAX);
@@ -118,7 +118,7 @@ static int make_marker(void)
 int directory_prepare(void)
 {
     int status = output() ? 0 : make_new_directory();
-    /* Another user may pass through it, but not read it. */
+    /* O_PATH, because after a change of user we may search the directory but not read it. */
     int directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_PATH | O_DIRECTORY);
     bool is_trace = directory >= 0 && has_marker(directory), is_free;
 
@@ -129,7 +129,7 @@ int directory_prepare(void)
     directory = status < 0 ? status : os_open(AT_FDCWD, output(), O_RDONLY | O_DIRECTORY);
     if (directory < 0)
         return directory == -ENOTDIR ? -ENOTEMPTY : directory;
-    /* Others may be starting too. The marker is the first thing that any of them makes. */
+    /* Other processes may be starting in it too. Each makes the marker before any other file. */
     is_free = is_empty(directory) || has_marker(directory);
     os_close(directory);
     return is_free ? make_marker() : -ENOTEMPTY;
@@ -137,7 +137,7 @@ int directory_prepare(void)
 
 int directory_open(void)
 {
-    /* A signal handler may call exec() on a small stack. */
+    /* The buffer is small, because a signal handler may call exec() on a small stack. */
     TEXT(path, directory_folder_bytes());
 
     directory_add_own_folder(&path);
@@ -149,7 +149,8 @@ int directory_open_for_user(int folder, uint32_t uid)
     static const char *const parents[] = {".", ".."};
     int found = -ENOENT;
 
-    /* Not by the whole path, which the user may be unable to follow. */
+    /* The new user may be unable to follow the absolute path, so this goes from `folder`. That is
+     * either the trace directory, which has the marker, or a subdirectory of it. */
     for (size_t i = 0; i < COUNT_OF(parents) && found < 0; i++) {
         TEXT(path, 32);
 
@@ -167,7 +168,7 @@ bool directory_admit_user(uint32_t uid)
     struct stat trace = {0};
     long status;
 
-    /* The user must pass through the trace, and can still neither list nor read it. */
+    /* This lets the user reach the folder, but not list or read the rest of the trace. */
     if (os_stat(output(), &trace) == 0)
         os_set_mode(output(), (trace.st_mode & ALLPERMS) | S_IXGRP | S_IXOTH);
     add_user_folder(&path, output(), uid);

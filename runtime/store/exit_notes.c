@@ -35,7 +35,7 @@ void exit_notes_withdraw(int folder)
 
 void exit_notes_write(uint32_t pid, bool has_exited)
 {
-    /* No larger than they must be, for the small stack of a signal handler. */
+    /* The buffers are no larger than needed, because a signal handler may have a small stack. */
     TEXT(from, directory_folder_bytes() + NAME_BYTES);
     TEXT(to, directory_folder_bytes() + NAME_BYTES);
 

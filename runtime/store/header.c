@@ -8,7 +8,8 @@
 
 #define FIELD(name) offsetof(struct dwell_header, name)
 
-/* Its atomics are sequentially consistent: each is stored before the drain is woken to save it. */
+/* The atomics are sequentially consistent. The stores in header_set_ending() and header_note_loss()
+ * pair with the loads in header_save(). */
 static PER_PROCESS struct state {
     struct dwell_header copy, saved;
     bool has_file, has_descriptor;
@@ -17,7 +18,7 @@ static PER_PROCESS struct state {
     _Atomic uint64_t end_ns, lost_events;
 } state;
 
-/* In a forked child it is the parent's, until the child has a file. */
+/* In a forked child this is the parent's header, until the child has its own file. */
 static INHERITED struct dwell_header *mapped;
 
 struct dwell_header *header_copy(void)
@@ -78,7 +79,8 @@ void header_save(void)
     }
     if (memcmp(&now, &state.saved, sizeof now) == 0)
         return;
-    /* A request lies between the two parts, and must stay while it can be answered. */
+    /* The `request` field lies between the two parts. A tool writes it, so it is not overwritten
+     * until the process has ended and can no longer answer. */
     if (now.outcome.ending)
         is_saved = write_part(&now, FIELD(outcome), sizeof now);
     else

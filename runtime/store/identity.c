@@ -55,7 +55,7 @@ static int stat_path(const char *path, struct stat *file)
     return (int)os_stat(path, file);
 }
 
-static void learn_place(uint64_t start_ns)
+static void read_process_facts(uint64_t start_ns)
 {
     identity.facts.pid_namespace = dwell_pid_namespace(stat_path);
     identity.facts.pid = os_pid();
@@ -78,7 +78,7 @@ void identity_learn(uint64_t run, uint64_t start_ns)
                                             .clock = settings.clock,
                                             .features = settings.features | clock_features(),
                                             .kernel_tick_ns = clock_kernel_tick_ns};
-    learn_place(start_ns);
+    read_process_facts(start_ns);
     text_add_bytes(&text, loader_program_path(), strlen(loader_program_path()) + 1);
     describe_machine(&text);
     describe_filters(&text);
@@ -91,7 +91,7 @@ void identity_renew(uint64_t start_ns)
     identity.began_run = false;
     identity.facts.parent_pid = identity.facts.pid;
     identity.facts.features |= DWELL_FEATURE_FORKED;
-    learn_place(start_ns);
+    read_process_facts(start_ns);
 }
 
 const struct identity *identity_get(void)

@@ -8,13 +8,13 @@
 struct identity {
     struct dwell_process facts;
     uint64_t boot;
-    bool began_run;      /* Neither `record` nor another traced process has started it. */
-    const char *strings; /* The four that follow the facts. */
+    bool began_run;      /* Neither `record` nor a traced process started this process. */
+    const char *strings; /* The program, machine name, system and filters, each terminated. */
     size_t string_bytes;
 };
 
 /* Call at the start, while the process has one thread. */
 void identity_learn(uint64_t run, uint64_t start_ns);
-/* In a child process. */
+/* Call this in a forked child, to update what differs from the parent. */
 void identity_renew(uint64_t start_ns);
 const struct identity *identity_get(void);

@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-/* A section this large starts at the same place in a block as in the original, so that a file
- * system with reflinks can share it. */
+/* A section of SHARED_BYTES_MIN or more starts at the same offset within a disk block as in the
+ * original, so that a file system with reflinks can share its blocks. */
 enum { SHARED_BYTES_MIN = 1 << 20, DISK_BLOCK_BYTES = 4096, ALIGNMENT = 16 };
 
 static bool starts_with(const char *string, const char *prefix)
@@ -58,7 +58,8 @@ static int copy_section(const struct elf_file *file, uint64_t from, int fd, cons
                   : os_copy(file->fd, from + head, fd, to->sh_offset + head, to->sh_size - head);
 }
 
-/* A piece at a time, or the whole image would count towards the program's memory. */
+/* Appends the checksum. The image is mapped a piece at a time, or all of it would count towards the
+ * program's memory. */
 static int add_trailer(int fd, uint64_t bytes)
 {
     struct dwell_image_trailer trailer = {.magic = DWELL_IMAGE_MAGIC};
@@ -106,7 +107,8 @@ static int write_image(const struct elf_file *file, int fd, bool wants_debug_dat
     return status ? status : add_trailer(fd, bytes);
 }
 
-/* Other processes may be keeping the same one. Each writes its own, and the last wins. */
+/* Other processes may be writing the same image. Each writes a temporary file, and the last rename
+ * wins. */
 static int write_and_rename(const struct elf_file *file, const char *name, bool wants_debug_data)
 {
     TEXT(partial, 32);
@@ -139,7 +141,7 @@ void image_write(const struct module *module)
     /* A debug file has no .dynsym, which names the calls into other modules. */
     if (is_instrumented)
         elf_file_prefer_debug_file(module, &file);
-    /* Where there is no room for files and lines, names alone may fit. */
+    /* If the disk has no room for the debug data, the symbols alone may still fit. */
     if (write_and_rename(&file, name.start, true) < 0)
         write_and_rename(&file, name.start, false);
     elf_file_close(&file);

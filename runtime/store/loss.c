@@ -9,7 +9,8 @@
 
 enum { LOST_BATCH = 256 };
 
-/* A child of a process that has stopped is stopped too. */
+/* Why recording has stopped. A forked child of a stopped process is stopped too. The exchange in
+ * loss_stop() pairs with every load. */
 static INHERITED _Atomic uint32_t first_loss;
 static PER_PROCESS _Atomic bool must_report;
 
@@ -18,7 +19,8 @@ bool loss_has_stopped(void)
     return atomic_load(&first_loss) != DWELL_LOSS_NONE;
 }
 
-/* Without a word to the disk, if the drain is there to pass it on. */
+/* Returns whether the trace will show the loss. The ring file is tried before the header, because
+ * writing the header could block on the disk. */
 static bool note_loss(enum dwell_loss loss, uint64_t events)
 {
     header_note_loss(loss, events);
@@ -39,8 +41,8 @@ void loss_stop(enum dwell_loss loss)
     if (!atomic_compare_exchange_strong(&first_loss, &none, loss))
         return;
     note_loss(loss, 0);
-    /* One process reports for all that meet the same trouble. Pairs with the exchange in
-     * loss_report(). */
+    /* Of all the processes that meet the same trouble, only the first tells the user. Pairs with
+     * the exchange in loss_report(). */
     atomic_store(&must_report,
                  loss == DWELL_LOSS_STALL || (header_tell_parent(loss) && store_mark_run_lost()));
     mode_set(HOOKS_STOPPED);
@@ -75,7 +77,7 @@ bool loss_has_unsaved_events(void)
 {
     uint32_t loss = atomic_load(&first_loss);
 
-    /* With no room on the disk, they would only stay in memory for ever. */
+    /* If the disk is full the events cannot be rescued, and would fill shared memory for ever. */
     return loss != DWELL_LOSS_NONE && loss != DWELL_LOSS_DISK_FULL;
 }
 
@@ -94,7 +96,8 @@ void loss_count(uint64_t events)
     loss_report();
 }
 
-/* In batches, or threads would fight over the count. The first of each is counted at once. */
+/* Counts in batches, so that threads do not contend for the counter. A thread's first lost event is
+ * counted at once. */
 void loss_count_event(void)
 {
     static THREAD_LOCAL uint32_t seen;

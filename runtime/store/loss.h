@@ -1,6 +1,6 @@
 /* What happens when events cannot be recorded: the trace says so, and the user is told once.
  *
- * Any thread may call these at any time, but only the program's may write to standard error. */
+ * Any thread may call these functions at any time, except for the last three. */
 #pragma once
 
 #include "common/format/format.h"
@@ -11,12 +11,13 @@ void loss_stop(enum dwell_loss loss);
 bool loss_stop_on_error(int status);
 enum dwell_loss loss_from_status(int status);
 bool loss_has_stopped(void);
-/* Whether it has stopped with events in the rings that are worth keeping. */
+/* Whether recording has stopped with events in the rings that a reader should still rescue. */
 bool loss_has_unsaved_events(void);
-/* Marks the trace as incomplete, and goes on. */
+/* Marks the trace as incomplete. Recording goes on. */
 void loss_note(enum dwell_loss loss, uint64_t events);
 
-/* For the program's threads. Each says why recording has stopped, the first time. */
+/* Only for the program's threads, since these may write to standard error. The first call after
+ * recording has stopped tells the user why. The last two also count lost events. */
 void loss_report(void);
 void loss_count(uint64_t events);
 void loss_count_event(void);

@@ -8,10 +8,11 @@
 
 enum {
     PERIOD_S = 10,
-    /* A trace that is not where it was may have been moved, and its reader still finds the rings.
-     */
-    KEEP_UNCLAIMED_S = 3600,
-    /* Marks the files whose change time is when they were found unclaimed. */
+    /* How long a ring file stays when its trace is missing. The trace may only have been moved, and
+     * a reader of it would still find the rings. */
+    UNCLAIMED_LIFETIME_S = 3600,
+    /* Such a file is given this mode, so that its change time tells when the trace was first
+     * missed. */
     UNCLAIMED_MODE = 0400,
 };
 
@@ -70,20 +71,21 @@ static bool copy_to_trace(int fd, uint64_t bytes)
     return status == 0;
 }
 
-static void examine(int directory, const char *name)
+static void rescue_or_expire(int directory, const char *name)
 {
     int fd = os_open(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     struct stat file = {0};
 
-    /* Only our user's: the path in another's must not choose where we write. A file without its
-     * head is a note, or is just being made and not locked yet. */
+    /* Only our own user's files are taken, since a path in another user's file must not decide
+     * where we write. A ring file that can be locked has lost its process. An empty file is a
+     * marker, or a ring file that is just being made and is not locked yet. */
     if (fd >= 0 && os_stat_open(fd, &file) == 0 && S_ISREG(file.st_mode) &&
         file.st_uid == os_user() && (file.st_size == 0 || os_lock_file(fd, false))) {
         bool is_unclaimed = file.st_size == 0 || (file.st_mode & ALLPERMS) == UNCLAIMED_MODE;
         int64_t age_s = (int64_t)(os_clock_ns(CLOCK_REALTIME) / NS_PER_S) - file.st_ctim.tv_sec;
 
         if ((file.st_size > 0 && copy_to_trace(fd, (uint64_t)file.st_size)) ||
-            (is_unclaimed && age_s > KEEP_UNCLAIMED_S))
+            (is_unclaimed && age_s > UNCLAIMED_LIFETIME_S))
             os_unlink(directory, name);
         else if (!is_unclaimed)
             os_set_mode_open(fd, UNCLAIMED_MODE);
@@ -91,7 +93,7 @@ static void examine(int directory, const char *name)
     os_close(fd);
 }
 
-/* The program may have files of its own there, under any name. */
+/* The whole name is checked, because the program may have its own files in shared memory. */
 static bool is_ours(const char *name)
 {
     static const char *const suffixes[] = {DWELL_RINGS_SUFFIX, DWELL_LOST_SUFFIX,
@@ -112,7 +114,7 @@ static bool is_ours(const char *name)
 static void take_entry(int directory, const char *name, void *count)
 {
     if (is_ours(name)) {
-        examine(directory, name);
+        rescue_or_expire(directory, name);
         ++*(uint64_t *)count;
     }
 }
@@ -124,6 +126,7 @@ uint64_t orphans_rescue(void)
 
     os_list_directory(directory, take_entry, &count);
     os_close(directory);
-    /* Every recording process does this, so each does it less often when there are many. */
+    /* Every recording process scans the directory, so each scans less often when there are many
+     * files. */
     return (PERIOD_S + count) * NS_PER_S;
 }

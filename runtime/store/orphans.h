@@ -6,5 +6,5 @@
 
 #include <stdint.h>
 
-/* For the drain. Returns how long the next time can wait. */
+/* Only for the drain. Returns how many nanoseconds to wait before the next call. */
 uint64_t orphans_rescue(void);

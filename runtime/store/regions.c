@@ -6,11 +6,14 @@
 
 #include <string.h>
 
+enum { BUCKET_BITS = 15 };
 /* The last number is shared by all the names that come after the limit is reached. */
 enum { OVERFLOW = DWELL_REGION_LIMIT - 1 };
 
 static INHERITED const char *names[DWELL_REGION_LIMIT] = {0};
-HASH_TABLE(numbers_by_name, 15, DWELL_REGION_LIMIT);
+static INHERITED _Atomic uint32_t buckets[1 << BUCKET_BITS];
+static INHERITED uint32_t next_in_chain[DWELL_REGION_LIMIT];
+static const struct hash_table numbers_by_name = {buckets, next_in_chain, BUCKET_BITS};
 static INHERITED uint32_t count;
 static PER_PROCESS uint32_t written;
 

@@ -1,12 +1,13 @@
-/* The names of regions. A name is known by its text, so it may live in a buffer that changes. */
+/* Numbers the names of regions. Names are compared by their text and not by their address, so the
+ * program may pass a buffer that it reuses. */
 #pragma once
 
 #include <stdint.h>
 
-/* The name's number, or 0 if it must be added first. From any thread. */
+/* The name's number, or 0 if the name must be added first. Any thread may call it. */
 uint32_t regions_look_up(const char *name);
 
-/* For the drain, which is the only writer. The second writes the names that the process file lacks.
- */
+/* Only for the drain, which is the only writer. regions_write() appends the names that the process
+ * file lacks, which in a forked child is all of them. */
 void regions_add(void *name);
 void regions_write(void);

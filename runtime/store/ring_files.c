@@ -22,7 +22,8 @@ static PER_PROCESS struct files {
         char name[NAME_BYTES];
     } by_choice[PLACES];
     unsigned choice;
-    /* Of the first file. Sequentially consistent, so that it is mapped when it is seen. */
+    /* The mapped head of the first file. The store in create_file() pairs with the load in
+     * ring_files_note_loss(). */
     struct dwell_rings_head *_Atomic head;
 } files;
 
@@ -35,11 +36,11 @@ static enum dwell_ring_place place_of(unsigned choice)
     return (choice == 0) == is_in_container ? DWELL_RINGS_IN_TRACE : DWELL_RINGS_IN_SHARED_MEMORY;
 }
 
-static void close_file(struct file *file, bool keeps_events)
+static void close_file(struct file *file, bool has_unsaved_events)
 {
-    /* After a change of user it may be ours to empty, but not to remove. Children may still
-     * have its head mapped. */
-    if (!keeps_events && os_unlink_as_root(file->directory, file->name) < 0)
+    /* After a change of user, we may be allowed to truncate the file but not to remove it. The head
+     * stays, since children may still have it mapped. */
+    if (!has_unsaved_events && os_unlink_as_root(file->directory, file->name) < 0)
         os_truncate(file->fd, sizeof(struct dwell_rings_head));
     os_close(file->fd);
     os_close(file->directory);
@@ -64,7 +65,7 @@ static int create_file(struct file *file, bool is_shared)
     text_add(&name, is_shared ? DWELL_SHARED_PREFIX : "");
     text_add(&name, store_stem());
     text_add(&name, DWELL_RINGS_SUFFIX);
-    /* The path will not do after chroot(). */
+    /* The directory stays open, because its path would not work after chroot(). */
     file->directory = is_shared ? os_open(AT_FDCWD, DWELL_SHARED_DIRECTORY, O_PATH | O_DIRECTORY)
                                 : os_open(store_directory(), ".", O_PATH | O_DIRECTORY);
     if (file->directory < 0)
@@ -74,7 +75,7 @@ static int create_file(struct file *file, bool is_shared)
         os_close(file->directory);
         return file->fd;
     }
-    /* Tells it from the file of a dead process: see orphans.h. */
+    /* The lock shows that the file's process is alive: see orphans.h. */
     os_lock_file(file->fd, true);
     file->bytes = DWELL_CHUNK_BYTES;
     file->is_open = true;
@@ -90,7 +91,7 @@ static int grow_file(struct file *file, bool is_shared, size_t bytes, void **map
 {
     int status = file->is_open ? 0 : create_file(file, is_shared);
 
-    /* The program may need shared memory too, so at least as much is left as is taken. */
+    /* The program may need shared memory too, so we leave at least as much free as we take. */
     if (status == 0)
         status = os_check_room(file->fd, is_shared ? file->bytes + 2 * bytes : bytes,
                                file->bytes + bytes);
@@ -131,17 +132,17 @@ bool ring_files_are_outside_trace(void)
     return (header_copy()->rings_in_use & ~(uint32_t)DWELL_RINGS_IN_TRACE) != 0;
 }
 
-void ring_files_close(bool keeps_events)
+void ring_files_close(bool has_unsaved_events)
 {
     struct dwell_rings_head *head = atomic_exchange(&files.head, NULL);
 
-    /* The header first, so that it never names a file that is gone. */
-    store_set_rings_in_use(keeps_events ? header_copy()->rings_in_use : 0);
+    /* The header is saved first, so that it never names a file that is gone. */
+    store_set_rings_in_use(has_unsaved_events ? header_copy()->rings_in_use : 0);
     if (head)
         os_make_anonymous(head, sizeof *head);
     for (size_t i = 0; i < PLACES; i++) {
         if (files.by_choice[i].is_open)
-            close_file(&files.by_choice[i], keeps_events);
+            close_file(&files.by_choice[i], has_unsaved_events);
     }
     files.choice = 0;
 }

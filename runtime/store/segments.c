@@ -52,7 +52,7 @@ static void drop_oldest(int folder, const char *stem)
     if (series.first + 1 == series.end)
         segments_close();
     outcome->kept_from_ns = MAX(outcome->kept_from_ns, segment_at(series.first)->end_ns);
-    /* First, or a reader could take the file for lost. */
+    /* The header is saved before the file is deleted, or a reader could report the file as lost. */
     header_save();
     os_unlink(folder, segment_name(name, stem, series.first++));
 }

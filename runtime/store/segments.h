@@ -1,4 +1,5 @@
-/* Under --keep-last, blocks go to a series of files, and the oldest are deleted. */
+/* Under --keep-last, blocks go to a series of segment files, and the oldest files are deleted.
+ * store.c calls these functions on the drain. */
 #pragma once
 
 #include <stddef.h>
@@ -10,10 +11,11 @@ struct segment {
     uint64_t end_ns; /* Of its latest block. */
 };
 
-/* Finds the file for a block of this size, and drops what would then be too much. */
+/* Finds the segment for a block of this size, and first deletes those that would exceed the
+ * limit. */
 int segments_make_room(int folder, const char *stem, size_t bytes, struct segment **segment);
-/* After the block is written. */
+/* Call this after the block is written. */
 void segments_note_block(uint64_t end_ns);
-/* Moves them to the folder of a user, who could not delete them where they are. */
+/* Moves the segments to the folder of a new user, who could not delete them where they are. */
 void segments_move(int folder, const char *stem, int new_folder, uint32_t uid);
 void segments_close(void);

@@ -19,7 +19,7 @@ enum { HEAD_BYTES_MAX = 2 * PATH_MAX };
 static PER_PROCESS struct store {
     char stem[DWELL_STEM_BYTES + 1];
     char path[PATH_MAX]; /* Of the process file; empty until that is made. */
-    struct os_lock lock; /* For the drain threads: appending, and the header. */
+    struct os_lock lock; /* Held by a drain thread to append, or to save the header. */
     int directory, file;
 } store;
 
@@ -58,8 +58,8 @@ void store_add_shared_run_path(struct text *path, const char *suffix)
 }
 
 /* Fills in the struct dwell_record at the start of `record`, and returns the size of the whole. */
-static size_t seal_record(void *record, enum dwell_record_type type, size_t head_bytes,
-                          size_t body_bytes)
+static size_t fill_record_fields(void *record, enum dwell_record_type type, size_t head_bytes,
+                                 size_t body_bytes)
 {
     struct dwell_record *fields = record;
     const char *head = (const char *)(fields + 1);
@@ -74,7 +74,7 @@ static size_t seal_record(void *record, enum dwell_record_type type, size_t head
     return sizeof *fields + head_bytes + body_bytes;
 }
 
-/* Leaves the file as it was if it fails. */
+/* If the write fails, the file is left as it was. */
 static int append(int fd, uint64_t *file_bytes, const void *data, size_t bytes)
 {
     int status = os_check_room(fd, bytes, *file_bytes + bytes);
@@ -110,17 +110,17 @@ static int write_beginning(int fd, bool is_listed)
     start.facts = identity->facts;
     start.facts.features |= is_listed ? DWELL_FEATURE_LISTED : 0;
     memcpy(start.rest, identity->strings, identity->string_bytes);
-    seal_record(&start.record, DWELL_RECORD_PROCESS, sizeof start.facts + identity->string_bytes,
-                0);
+    fill_record_fields(&start.record, DWELL_RECORD_PROCESS,
+                       sizeof start.facts + identity->string_bytes, 0);
     os_stat_open(fd, &file);
     second.instance = (struct dwell_instance){identity->boot, file.st_ino};
-    seal_record(&second, DWELL_RECORD_INSTANCE, sizeof second.instance, 0);
+    fill_record_fields(&second, DWELL_RECORD_INSTANCE, sizeof second.instance, 0);
     memcpy(start.rest + identity->string_bytes, &second, sizeof second);
     return append(fd, &header->outcome.file_bytes, &start,
                   offsetof(__typeof__(start), rest) + identity->string_bytes + sizeof second);
 }
 
-/* So that a reader can tell when the process file is missing. */
+/* Adds this process to the run's list, so that a reader can tell when a process file is missing. */
 static bool add_to_list(struct text *folder)
 {
     size_t folder_length = folder->length;
@@ -141,7 +141,8 @@ static bool add_to_list(struct text *folder)
     return is_added;
 }
 
-/* Returns its descriptor. It needs no second one, since the program may have only one to spare. */
+/* Returns the file's descriptor. It never has two open at once, since the program may have only one
+ * to spare. */
 static int create_process_file(void)
 {
     struct text stem = text_over(store.stem, sizeof store.stem);
@@ -158,7 +159,8 @@ static int create_process_file(void)
     fd = os_open(AT_FDCWD, path.start, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;
-    /* On most file systems, the mapping holds the lock after the descriptor is closed. */
+    /* The lock shows readers that the process is alive. On most file systems, the header's mapping
+     * holds the lock after the descriptor is closed. */
     os_lock_for_reading(fd);
     status = write_beginning(fd, is_listed);
     if (status < 0) {
@@ -215,7 +217,8 @@ bool store_mark_run_lost(void)
         add_run_name(&path, DWELL_LOST_SUFFIX);
         status = os_make_empty_file(path.start);
     }
-    /* The first process of a run, if it cannot even start, tells its descendants itself. */
+    /* Otherwise the mark goes to shared memory. The first process of a run needs no mark if it
+     * could not even start, since it tells its descendants through the environment. */
     if (status < 0 && status != -EEXIST && (has_started || !identity_get()->began_run) &&
         identity_get()->facts.run) {
         path.length = 0;
@@ -292,7 +295,7 @@ int store_append(enum dwell_record_type type, const void *head, size_t bytes, co
 
     text_add_bytes(&all, head, bytes);
     text_add(&all, text ? text : "");
-    bytes = seal_record(&record, type, all.length + (text != NULL), 0);
+    bytes = fill_record_fields(&record, type, all.length + (text != NULL), 0);
     os_lock(&store.lock);
     status = append(store.file, &header_copy()->outcome.file_bytes, &record, bytes);
     os_unlock(&store.lock);
@@ -302,7 +305,7 @@ int store_append(enum dwell_record_type type, const void *head, size_t bytes, co
 int store_append_block(void *record, size_t body_bytes)
 {
     const struct dwell_block *block = (const void *)((struct dwell_record *)record + 1);
-    size_t bytes = seal_record(record, DWELL_RECORD_BLOCK, sizeof *block, body_bytes);
+    size_t bytes = fill_record_fields(record, DWELL_RECORD_BLOCK, sizeof *block, body_bytes);
     struct segment *segment;
     int status;
 

@@ -71,13 +71,13 @@ static void put_note(struct work *work)
     os_run_with_descriptors(write_note, work);
     if (work->note || !result->has_hooks)
         return;
-    /* The trace's directory is out of reach. */
+    /* The note could not be written, so the trace is marked as incomplete instead. */
     if (store_mark_run_lost())
         message_say("calls of ", result->path, " cannot be recorded.", NULL);
     loss_note(DWELL_LOSS_UNWRITABLE, 0);
 }
 
-/* As execvp() does, by this process's PATH. An empty item is the working directory. */
+/* Searches this process's PATH, as execvp() does. An empty item is the working directory. */
 static void search_path(const char *name, struct text *path)
 {
     const char *list = dwell_find_variable(environ, "PATH");

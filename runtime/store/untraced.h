@@ -1,5 +1,5 @@
-/* Notes in the trace the code that runs where the runtime cannot be. These work in a vfork child
- * and in a signal handler, and need no drain. */
+/* Leaves a note in the trace when code runs that the runtime cannot record, such as a static
+ * program. These functions work in a vfork child and in a signal handler, and need no drain. */
 #pragma once
 
 #include "common/launch/untraced.h"
@@ -13,12 +13,12 @@ struct launch {
 
     /* Set by untraced_note_launch(). */
     enum dwell_untraced_cause cause;
-    uint64_t note; /* The number in its file's name, or 0 if there is none. */
+    uint64_t note; /* The number in the note's file name, or 0 if there is no note. */
 };
 
-/* The note comes first, because nothing of ours runs after an exec. */
+/* Call this before the exec, because nothing of ours runs after it. */
 void untraced_note_launch(struct launch *launch);
-/* The program did not start after all. */
+/* Removes the note, when the program did not start after all. */
 void untraced_cancel_launch(struct launch *launch);
-/* The constructors of this library ran before its hooks were ours. */
+/* Notes that this library's constructors ran before its hooks were bound to the runtime. */
 void untraced_note_constructors(const char *path);

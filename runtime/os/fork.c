@@ -1,18 +1,21 @@
-/* Memory that a child process finds zeroed. gVisor has no MADV_WIPEONFORK, so there the child does
- * the wiping, when it finds that a page which no fork copies is missing. */
+/* Resets the runtime's state in a forked child.
+ *
+ * MADV_WIPEONFORK zeroes memory in the child, but gVisor lacks it. There the child zeroes the
+ * memory itself. It knows that it is a new child because a page marked MADV_DONTFORK is missing. */
 #include "os/syscall.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
-struct region {
-    struct region *next;
+struct mapping {
+    struct mapping *next;
     void *memory;
     size_t bytes;
 };
 
-/* Those that the kernel would not take. Only a child reads the list, with its one thread. */
-static INHERITED struct region *_Atomic first_region;
+/* The mappings for which MADV_WIPEONFORK failed. Only a new child walks the list, while it has one
+ * thread. */
+static INHERITED struct mapping *_Atomic first_mapping;
 static INHERITED void *uncopied_page;
 
 static void *map_uncopied_page(void)
@@ -27,17 +30,17 @@ static void *map_uncopied_page(void)
 void *os_map_wiped_on_fork(size_t bytes)
 {
     void *memory = os_map(bytes);
-    struct region *region;
+    struct mapping *mapping;
 
     if (!memory || os_call(madvise, memory, bytes, MADV_WIPEONFORK) == 0)
         return memory;
-    /* The first region is mapped while the process has one thread. */
-    if (!first_region)
+    /* This needs no lock, since the first call comes while the process has one thread. */
+    if (!first_mapping)
         uncopied_page = map_uncopied_page();
-    if (!uncopied_page || !(region = arena_alloc(sizeof *region)))
+    if (!uncopied_page || !(mapping = arena_alloc(sizeof *mapping)))
         return NULL;
-    *region = (struct region){first_region, memory, bytes};
-    while (!atomic_compare_exchange_weak(&first_region, &region->next, region))
+    *mapping = (struct mapping){first_mapping, memory, bytes};
+    while (!atomic_compare_exchange_weak(&first_mapping, &mapping->next, mapping))
         continue;
     return memory;
 }
@@ -46,8 +49,8 @@ void os_wipe_if_forked(void)
 {
     if (!uncopied_page || os_call(madvise, uncopied_page, 1, MADV_DONTFORK) != -ENOMEM)
         return;
-    for (const struct region *region = first_region; region; region = region->next)
-        memset(region->memory, 0, region->bytes);
+    for (const struct mapping *mapping = first_mapping; mapping; mapping = mapping->next)
+        memset(mapping->memory, 0, mapping->bytes);
     uncopied_page = map_uncopied_page();
 }
 
