@@ -31,9 +31,8 @@ typedef struct diff {
 
     /* Sums of the self time of many rows. They show changes that no single function does. */
     struct diff_row whole; /* Every row, without the waiting of idle threads. */
-    struct diff_row
-        /* New and removed functions, and the faster ones from which code may have moved. */
-        replaced;
+    /* New and removed functions, and the faster ones from which code may have moved. */
+    struct diff_row replaced;
 
     bool took_turns;    /* False if each side was recorded in a batch. See drift.h. */
     double drift;       /* The change in the cost of a hook, as a fraction. */
