@@ -12,4 +12,4 @@ static inline int compare_function_ids(struct trace *trace, uint32_t a, uint32_t
 
 /* The lowest threshold that at most `wanted` of the values reach. `wanted` must be less than
  * `count`. Reorders the values. */
-int64_t least_limit_keeping(int64_t *values, size_t count, size_t wanted);
+int64_t least_limit_leaving(int64_t *values, size_t count, size_t wanted);

@@ -47,7 +47,7 @@ int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
     g_autofree int64_t *totals = g_new(int64_t, tree->count);
     for (uint32_t i = 0; i < tree->count; i++)
         totals[i] = tree->nodes[i].total.wall_ns + tree->nodes[i].forked_ns;
-    return least_limit_keeping(totals, tree->count, count);
+    return least_limit_leaving(totals, tree->count, count);
 }
 
 /* To invert a tree, a cursor starts at each matching node and moves up through its callers. The

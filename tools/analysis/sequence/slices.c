@@ -191,7 +191,7 @@ WALK_INLINE void slice_leave(struct walk *walk, struct call *call)
     } else {
         catch_up(slicer, now.wall_ns);
         slicer->consumer->end(slicer->state, call->function, now, call->flags);
-        slicer->counts.kept++;
+        slicer->counts.shown++;
         slicer->begun--;
     }
     slicer->depth--;
@@ -212,7 +212,7 @@ static void slice_mark(struct walk *walk, const char *text)
     mark->when = read_clocks(slicer, walk);
     memcpy(mark->text, text, bytes);
     g_queue_push_tail(&slicer->marks, mark);
-    slicer->counts.marks_kept++;
+    slicer->counts.marks_shown++;
     catch_up(slicer, mark->when.wall_ns);
 }
 

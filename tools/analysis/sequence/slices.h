@@ -38,9 +38,9 @@ struct slice_consumer {
 };
 
 struct slice_counts {
-    uint64_t kept, too_short, too_deep;
+    uint64_t shown, too_short, too_deep;
     uint64_t untimed; /* Under --throttle: they have no place on a timeline. */
-    uint64_t marks, marks_kept;
+    uint64_t marks, marks_shown;
 };
 
 struct slice_counts slices_walk(struct trace *trace, const struct query *query,

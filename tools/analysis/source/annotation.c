@@ -1,5 +1,5 @@
 /* Each thread is walked in order, since own time runs from one call site to the next. Sums are
- * kept by site during the walk, and by line after it. */
+ * held by site during the walk, and by line after it. */
 #include "analysis/source/annotation.h"
 
 #include "analysis/choice.h"

@@ -21,7 +21,7 @@ static int64_t choose_min_total(const struct flame *flame, uint32_t limit)
     g_autofree int64_t *totals = g_new(int64_t, flame->count);
     for (uint32_t i = 0; i < flame->count; i++)
         totals[i] = flame->nodes[i].total[SIDE_AFTER];
-    return least_limit_keeping(totals, flame->count, limit + 1);
+    return least_limit_leaving(totals, flame->count, limit + 1);
 }
 
 static void write_event(struct speedscope *out, bool opens, const struct function *function,

@@ -17,7 +17,7 @@ const char *timeline_category(const struct function *function)
 static void note_omissions(struct export_job *job, struct slice_limits limits,
                            struct slice_counts counts)
 {
-    uint64_t all = counts.kept + counts.too_short + counts.too_deep + counts.untimed;
+    uint64_t all = counts.shown + counts.too_short + counts.too_deep + counts.untimed;
 
     job->is_empty |= all == 0 && counts.marks == 0;
     if (counts.too_short > 0)
@@ -36,7 +36,7 @@ static void note_omissions(struct export_job *job, struct slice_limits limits,
     if (counts.untimed > 0)
         text_list_add(job->notes, "left out %s of %s calls, those that --throttle did not time",
                       text_count(counts.untimed).text, text_count(all).text);
-    if (counts.marks_kept < counts.marks)
+    if (counts.marks_shown < counts.marks)
         text_list_add(job->notes, "kept one in %s of %s marks; --min-duration 0 keeps all",
                       text_count(limits.mark_stride).text, text_count(counts.marks).text);
 }
