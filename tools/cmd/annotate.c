@@ -3,8 +3,7 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
-#include "output/annotation_table.h"
-#include "output/profile_json.h"
+#include "output/annotation_view.h"
 
 #include <string.h>
 
@@ -35,83 +34,11 @@ static bool parse_range(const char *text, struct line_range *range)
     return true;
 }
 
-/* Drops the functions that have no lines to show, and says why if that is all of them. */
-static bool keep_showable(struct trace *trace, GPtrArray *annotations, struct line_range range,
-                          GError **error)
-{
-    for (guint i = annotations->len; i-- > 0;) {
-        const struct annotation *annotation = annotations->pdata[i];
-        const struct function_text *text = &annotation->text;
-        const char *name = function_name(trace, annotation->function);
-
-        if (text->definition.file &&
-            (!lines || (range.first <= text->last_line && range.last >= text->definition.line)))
-            continue;
-        if (annotations->len == 1 && text->definition.file)
-            cli_fail(error, "--lines %s is outside %s, which has lines %d-%d of %s", lines, name,
-                     text->definition.line, text->last_line, text->definition.file);
-        else if (annotations->len == 1 && function_source(trace, annotation->function).file)
-            cli_fail(error,
-                     "only line tables were found for %s; under -gsplit-dwarf its .dwo file must "
-                     "be in place, and older libdw cannot read one that is compressed with zstd",
-                     name);
-        else if (annotations->len == 1)
-            cli_fail(error, "%s has no debug data; build %s with -g and record again", name,
-                     annotation->function->module_name);
-        else if (!text->definition.file)
-            cli_say("left out %s, which has no debug data", name);
-        g_ptr_array_remove_index(annotations, i);
-    }
-    return annotations->len > 0;
-}
-
-static void warn_of_source(struct trace *trace, const struct source_file *source)
-{
-    if (source->state == SOURCE_MISSING)
-        trace_add_warning(trace, "cannot read %s; if it has moved, use --source-map OLD=NEW",
-                          source->path);
-    else if (source->state == SOURCE_CHANGED)
-        trace_add_warning(trace, "%s has changed since it was compiled, so lines may not match",
-                          source->path);
-    else if (source->state == SOURCE_NEWER)
-        trace_add_warning(trace,
-                          "%s is newer than the trace; if it has changed, lines may not match",
-                          source->path);
-}
-
-static void write_annotations(FILE *stream, struct trace *trace, const GPtrArray *annotations,
-                              struct line_range range)
-{
-    g_autoptr(Table) table = table_create(stream, format);
-    json_object *functions = json_object_new_array();
-    struct walk_summary summary = walk_summarise(trace, &query);
-
-    reading_give_notices(stream, format, trace, &query, &summary);
-    annotation_columns(table);
-    for (guint i = 0; i < annotations->len; i++) {
-        const struct annotation *annotation = annotations->pdata[i];
-        g_autoptr(SourceFile) source = source_file_open(trace, &annotation->text, source_maps);
-
-        warn_of_source(trace, source);
-        if (format_is_for_people(format)) {
-            fputs(i > 0 ? "\n" : "", stream);
-            annotation_write_text(stream, trace, annotation, source, range);
-        } else {
-            annotation_write_rows(table, trace, annotation, source, range);
-            json_object_array_add(functions, annotation_json(trace, annotation, source, range));
-        }
-    }
-    table_field(table, "functions", functions);
-    table_fields(table, summary_json(trace, &summary));
-    if (!format_is_for_people(format))
-        table_finish(table);
-}
-
 static int run(char **arguments, GError **error)
 {
-    struct line_range range = {0};
+    struct annotation_view view = {.format = format, .lines = lines, .source_maps = source_maps};
 
-    if (lines && !parse_range(lines, &range))
+    if (lines && !parse_range(lines, &view.range))
         return cli_misuse(error, "--lines takes a line or a range such as 1673-1678, not '%s'",
                           lines);
     for (char **map = source_maps; map && *map; map++)
@@ -132,9 +59,18 @@ static int run(char **arguments, GError **error)
     g_autoptr(GPtrArray) annotations = annotations_create(trace, &query, arguments[0]);
     if (annotations->len == 0)
         return function_argument_fail(trace, arguments[0], error);
-    if (!keep_showable(trace, annotations, range, error))
+
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    bool has_any = annotation_view_filter(trace, annotations, &view, notes, error);
+
+    cli_say_each(notes);
+    if (!has_any)
         return STATUS_FAILED;
-    write_annotations(destination->stream, trace, annotations, range);
+
+    struct walk_summary summary = walk_summarise(trace, &query);
+
+    reading_give_notices(destination->stream, format, trace, &query, &summary);
+    annotation_view_write(destination->stream, trace, annotations, &view, &summary);
     reading_finish(trace, &query);
     return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
 }

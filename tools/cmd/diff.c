@@ -3,6 +3,7 @@
 #include "cli/comparing.h"
 #include "cli/destination.h"
 #include "output/diff_table.h"
+#include "output/gate_notes.h"
 #include "output/gate_text.h"
 
 enum { UNSET = -1, ROWS_FOR_PEOPLE = 20, REASONS_SAID = 10 };
@@ -40,7 +41,7 @@ static struct diff_options choose_options(void)
     chosen.metric = MAX(metric, 0);
     if (effect_percent != UNSET)
         chosen.min_effect = effect_percent / 100;
-    /* Otherwise a strict gate would never close. */
+    /* A limit below the smallest change that counts could otherwise never be exceeded. */
     if (fail_percent != UNSET)
         chosen.min_effect = MIN(chosen.min_effect, fail_percent / 100);
     if (share_percent != UNSET)
@@ -50,40 +51,20 @@ static struct diff_options choose_options(void)
     return chosen;
 }
 
-/* The gate's sentences. Both lists are empty if it passed. */
-struct reasons {
-    GPtrArray *regressions, *doubts;
-};
-
-static void note_reasons(struct table *table, const char *heading, const GPtrArray *reasons)
-{
-    if (reasons->len > 0)
-        table_note(table, "%s the limit of %g%%:", heading, fail_percent);
-    for (guint i = 0; i < reasons->len; i++)
-        table_note(table, "%s", (const char *)reasons->pdata[i]);
-}
-
 static void write_result(FILE *stream, const struct diff *diff, const struct diff_tree *tree,
-                         const struct gate *gate, struct reasons reasons)
+                         const struct gate *gate, struct gate_reasons reasons)
 {
     g_autoptr(Table) table = table_create(stream, format);
 
     if (limit == UNSET)
         limit = format_is_for_people(format) ? ROWS_FOR_PEOPLE : 0;
-    if (gate) {
-        table_field(table, "regressions", text_json_list(reasons.regressions));
-        table_field(table, "doubts", text_json_list(reasons.doubts));
-    }
-    /* The reader of a pull request does not see stderr. */
-    if (gate && format == FORMAT_MARKDOWN) {
-        note_reasons(table, "This fails", reasons.regressions);
-        note_reasons(table, "It is not known whether this keeps to", reasons.doubts);
-    }
+    if (gate)
+        gate_note_reasons(table, format, reasons, fail_percent);
     diff_write(table, format, diff, tree, gate, limit);
     table_finish(table);
 }
 
-static int report_gate(const struct gate *gate, struct reasons reasons, GError **error)
+static int report_gate(const struct gate *gate, struct gate_reasons reasons, GError **error)
 {
     bool has_failed = gate->result == GATE_FAILED;
     const GPtrArray *said = has_failed ? reasons.regressions : reasons.doubts;
@@ -117,7 +98,7 @@ static int run(char **arguments, GError **error)
         fail_percent != UNSET ? gate_create(diff, tree, fail_percent / 100) : NULL;
     g_autoptr(GPtrArray) regressions = gate ? gate_regressions(gate) : NULL;
     g_autoptr(GPtrArray) doubts = gate ? gate_doubts(gate, arguments) : NULL;
-    struct reasons reasons = {regressions, doubts};
+    struct gate_reasons reasons = {regressions, doubts};
 
     write_result(destination->stream, diff, tree, gate, reasons);
     if (!destination_commit(destination, error))

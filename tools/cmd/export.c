@@ -1,49 +1,12 @@
 /* dwell export: a trace in the formats of other tools. */
-#include "output/export/export.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
-#include "common/base/pattern.h"
+#include "output/export/formats.h"
 
 #include <unistd.h>
 
 enum { UNSET = -1 };
-
-enum trait {
-    IS_TIMELINE = 1 << 0,
-    HAS_STACKS = 1 << 1,
-    IS_BINARY = 1 << 2,
-    COMPARES = 1 << 3,
-};
-
-enum { PERFETTO, CHROME, SPEEDSCOPE, PPROF, CALLGRIND, FOLDED, SVG, DOT, FORMATS };
-
-static const char *const format_names[FORMATS + 1] = {
-    [PERFETTO] = "perfetto",
-    [CHROME] = "chrome",
-    [SPEEDSCOPE] = "speedscope",
-    [PPROF] = "pprof",
-    [CALLGRIND] = "callgrind",
-    [FOLDED] = "folded",
-    [SVG] = "svg",
-    [DOT] = "dot",
-};
-
-static const struct format {
-    void (*write)(struct export_job *job);
-    unsigned traits;
-    int default_limit; /* 0 if it takes none. */
-    const char *file_names[2];
-} formats[FORMATS] = {
-    [PERFETTO] = {export_perfetto, IS_TIMELINE | IS_BINARY, 1000000, {"*.pftrace", "*.perfetto*"}},
-    [CHROME] = {export_chrome, IS_TIMELINE, 300000, {"*.json"}},
-    [SPEEDSCOPE] = {export_speedscope, HAS_STACKS, 100000, {"*.speedscope.json"}},
-    [PPROF] = {export_pprof, HAS_STACKS | IS_BINARY, 0, {"*.pb.gz", "*.pprof"}},
-    [CALLGRIND] = {export_callgrind, 0, 0, {"callgrind.out*", "*.callgrind"}},
-    [FOLDED] = {export_folded, HAS_STACKS | COMPARES, 0, {"*.folded"}},
-    [SVG] = {export_svg, HAS_STACKS | COMPARES, 0, {"*.svg"}},
-    [DOT] = {export_dot, 0, 60, {"*.dot", "*.gv"}},
-};
 
 static struct query query;
 static int format = UNSET, weight = UNSET, limit = UNSET;
@@ -53,7 +16,7 @@ static char *output;
 
 static const struct cli_option options[] = {
     {"format", 0, OPTION_CHOICE, &format, "FORMAT", "What to write, if FILE's name does not tell",
-     format_names},
+     export_format_names},
     OUTPUT_OPTION(output),
     {"metric", 0, OPTION_CHOICE, &weight, "METRIC", "What a profile shows (default: wall)",
      weight_names},
@@ -68,44 +31,30 @@ static const struct cli_option options[] = {
     {0},
 };
 
-/* Later formats have the more particular patterns. */
-static int format_of_file(const char *path)
-{
-    g_autofree char *name = g_path_get_basename(path);
-
-    for (int i = FORMATS - 1; i >= 0; i--) {
-        for (size_t k = 0; k < G_N_ELEMENTS(formats[i].file_names); k++) {
-            if (formats[i].file_names[k] && pattern_matches(formats[i].file_names[k], name))
-                return i;
-        }
-    }
-    return UNSET;
-}
-
 static int check_usage(char **arguments, GError **error)
 {
     if (format == UNSET) {
-        g_autofree char *names = g_strjoinv(", ", (char **)format_names);
+        g_autofree char *names = g_strjoinv(", ", (char **)export_format_names);
 
         return cli_misuse(error, "choose a format with --format: %s", names);
     }
 
-    unsigned traits = formats[format].traits;
+    unsigned traits = export_formats[format].traits;
     const struct {
         const char *name;
         bool is_given, applies;
     } uses[] = {
-        {"metric", weight != UNSET, !(traits & IS_TIMELINE)},
-        {"min-duration", min_duration_ns != UNSET, traits & IS_TIMELINE},
-        {"limit", limit != UNSET, formats[format].default_limit > 0},
-        {"fold", wants_folded, traits & HAS_STACKS},
-        {"diff", wants_diff, traits & COMPARES},
+        {"metric", weight != UNSET, !(traits & EXPORT_IS_TIMELINE)},
+        {"min-duration", min_duration_ns != UNSET, traits & EXPORT_IS_TIMELINE},
+        {"limit", limit != UNSET, export_formats[format].default_limit > 0},
+        {"fold", wants_folded, traits & EXPORT_HAS_STACKS},
+        {"diff", wants_diff, traits & EXPORT_COMPARES},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
         if (uses[i].is_given && !uses[i].applies)
             return cli_misuse(error, "--%s does not apply to the %s format", uses[i].name,
-                              format_names[format]);
+                              export_format_names[format]);
     }
     if (limit != UNSET && min_duration_ns != UNSET)
         return cli_misuse(error, "--limit chooses a minimum duration; give it or --min-duration");
@@ -120,7 +69,7 @@ static int choose_weight(struct export_job *job, GError **error)
         job->before && job->before->clock > job->trace->clock ? job->before : job->trace;
     bool has_times = trace_has_wall_time(trace);
 
-    if (formats[format].traits & IS_TIMELINE && !has_times)
+    if (export_formats[format].traits & EXPORT_IS_TIMELINE && !has_times)
         return cli_fail(error, "a trace recorded with --clock=none has no timeline; record it "
                                "again, or export its calls in another format");
     job->weight = weight != UNSET ? weight : has_times ? WEIGHT_WALL : WEIGHT_CALLS;
@@ -142,36 +91,34 @@ static int write_export(struct export_job *job, GError **error)
 
     if (!destination)
         return STATUS_FAILED;
-    if (formats[format].traits & IS_BINARY && isatty(fileno(destination->stream)))
+    if (export_formats[format].traits & EXPORT_IS_BINARY && isatty(fileno(destination->stream)))
         return cli_misuse(error, "the %s format is binary; name a file with -o",
-                          format_names[format]);
-    if (formats[format].traits & IS_TIMELINE)
+                          export_format_names[format]);
+    if (export_formats[format].traits & EXPORT_IS_TIMELINE)
         reading_streams_to(destination->stream, &query);
     job->stream = destination->stream;
     job->doubts = doubts;
     job->notes = notes;
-    formats[format].write(job);
+    export_formats[format].write(job);
     if (!destination_commit(destination, error))
         return STATUS_FAILED;
     if (job->is_empty)
         cli_say("there are no calls to export");
-    for (guint i = 0; i < doubts->len; i++)
-        cli_say("%s", (const char *)doubts->pdata[i]);
-    for (guint i = 0; i < notes->len; i++)
-        cli_say("%s", (const char *)notes->pdata[i]);
+    cli_say_each(doubts);
+    cli_say_each(notes);
     if (job->before)
         reading_warn(job->before);
     reading_finish(job->trace, &query);
     return STATUS_OK;
 }
 
-static int run_export(char **arguments, GError **error)
+static int run(char **arguments, GError **error)
 {
     g_autoptr(Trace) before = NULL;
     g_autoptr(Trace) trace = NULL;
 
     if (format == UNSET && output)
-        format = format_of_file(output);
+        format = export_format_of_file(output);
     if (check_usage(arguments, error) != STATUS_OK)
         return STATUS_USAGE;
     query.names_inherited_frames = !wants_diff;
@@ -186,7 +133,7 @@ static int run_export(char **arguments, GError **error)
         .before = before,
         .query = &query,
         .recursion = wants_folded ? RECURSION_FOLDED : RECURSION_UNFOLDED,
-        .limit = limit == UNSET ? formats[format].default_limit : limit,
+        .limit = limit == UNSET ? export_formats[format].default_limit : limit,
         .min_duration_ns = min_duration_ns,
     };
 
@@ -194,17 +141,6 @@ static int run_export(char **arguments, GError **error)
         return STATUS_FAILED;
     return write_export(&job, error);
 }
-
-static const struct example examples[] = {
-    {"dwell export -o app.pftrace", "Write a timeline for Perfetto."},
-    {"dwell export --format chrome --from 2s --to 2.1s --min-duration 0 -o part.json",
-     "Write every call of a tenth of a second."},
-    {"dwell export --format pprof -o app.pb.gz", "Write calls and times per stack for pprof."},
-    {"dwell export --metric cpu -o cpu.svg", "Draw a flame graph of CPU time."},
-    {"dwell export --diff -o change.svg before.trace after.trace",
-     "Draw a differential flame graph."},
-    {0},
-};
 
 const struct command export_command = {
     .name = "export",
@@ -217,8 +153,19 @@ const struct command export_command = {
         "\n\n"
         "Viewers cannot load very large timelines, so by default the shortest calls are left out "
         "until the rest fit, and stderr says how many.",
-    .examples = examples,
+    .examples =
+        (const struct example[]){
+            {"dwell export -o app.pftrace", "Write a timeline for Perfetto."},
+            {"dwell export --format chrome --from 2s --to 2.1s --min-duration 0 -o part.json",
+             "Write every call of a tenth of a second."},
+            {"dwell export --format pprof -o app.pb.gz",
+             "Write calls and times per stack for pprof."},
+            {"dwell export --metric cpu -o cpu.svg", "Draw a flame graph of CPU time."},
+            {"dwell export --diff -o change.svg before.trace after.trace",
+             "Draw a differential flame graph."},
+            {0},
+        },
     .options = options,
     .max_arguments = ARGUMENTS_ANY,
-    .run = run_export,
+    .run = run,
 };

@@ -1,11 +1,9 @@
 /* dwell order: in which order should the linker place functions? */
-#include "analysis/build_flags.h"
+#include "analysis/order/placement.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
 #include "output/order_file.h"
-
-#include <string.h>
 
 enum { NOT_GIVEN = -1 };
 
@@ -31,37 +29,9 @@ static const struct cli_option options[] = {
     {0},
 };
 
-static bool was_built_with_exclusions(struct trace *trace)
-{
-    g_autoptr(HookFlags) flags = build_flags_read(trace, query.modules);
-
-    return flags->functions->len + flags->files->len > 0;
-}
-
-/* Why a first call may be missing, or NULL. */
-static const char *find_gap(struct trace *trace)
-{
-    if (!trace_is_complete(trace))
-        return trace->problems->pdata[0];
-    for (guint i = 0; i < trace->processes->len; i++) {
-        const struct process *process = trace->processes->pdata[i];
-
-        if (process->pauses->len > 0)
-            return "recording was paused";
-        if (process->kept_from_ns > process->span.start_ns)
-            return "--keep-last dropped its beginning";
-        if (strstr(process->filters, "exclude"))
-            return "--exclude left functions out";
-    }
-    if (was_built_with_exclusions(trace))
-        return "the build left functions out, as the flags of 'dwell tune' and --no-system-headers "
-               "do, and needs plain -finstrument-functions";
-    return NULL;
-}
-
 static bool check_gaps(struct trace *trace, GError **error)
 {
-    const char *gap = find_gap(trace);
+    const char *gap = placement_find_gap(trace, &query);
 
     if (gap && !is_forced)
         cli_fail(error,
@@ -71,69 +41,25 @@ static bool check_gaps(struct trace *trace, GError **error)
     return !gap || is_forced;
 }
 
-/* A linker links one module. The one named like BINARY is a safe guess. */
+/* A linker links one module at a time, so --for stands in for --module if it can. */
 static void choose_module(const struct trace *trace)
 {
     static char *only[2];
-    g_autofree char *path = binary && !query.modules ? g_canonicalize_filename(binary, NULL) : NULL;
 
-    for (guint i = 0; path && i < trace->modules->len; i++) {
-        const struct module *module = trace->modules->pdata[i];
-        g_autofree char *end = g_build_filename("/", module->name, NULL);
-
-        if (g_str_has_suffix(path, end)) {
-            only[0] = module->name;
-            query.modules = only;
-        }
-    }
+    only[0] = binary && !query.modules ? placement_module_of(trace, binary) : NULL;
+    if (only[0])
+        query.modules = only;
 }
 
-/* Libraries that were not rebuilt count only when they are asked for. */
-static bool is_code(const struct function *function)
+static void explain(struct placement_tally tally, struct trace *trace, const GArray *first_calls)
 {
-    return function->kind == FUNCTION_INSTRUMENTED ||
-           (function->kind == FUNCTION_LIBCALL && query.modules);
-}
-
-static bool is_placed(G_GNUC_UNUSED struct trace *trace, const struct function *function,
-                      const void *names)
-{
-    return is_code(function) && link_names_find((struct link_names *)names, function)->len > 0;
-}
-
-struct tally {
-    guint called, nameless, absent, unspellable;
-    const char *module, *other_module;
-};
-
-static struct tally keep_placed(struct trace *trace, struct link_names *names, GArray *first_calls)
-{
-    struct first_call *calls = (struct first_call *)first_calls->data;
-    struct tally tally = {0};
-    guint kept = 0;
+    guint unspellable = 0;
 
     for (guint i = 0; i < first_calls->len; i++) {
-        const struct function *function = trace_function(trace, calls[i].function);
+        uint32_t id = g_array_index(first_calls, struct first_call, i).function;
 
-        tally.called += is_code(function);
-        if (!is_placed(trace, function, names)) {
-            tally.absent += is_code(function) && function->has_symbol;
-            tally.nameless += is_code(function) && !function->has_symbol;
-            continue;
-        }
-        tally.unspellable += !order_can_spell(function->symbol);
-        if (!tally.module)
-            tally.module = function->module_name;
-        else if (strcmp(tally.module, function->module_name) != 0)
-            tally.other_module = function->module_name;
-        calls[kept++] = calls[i];
+        unspellable += !order_can_spell(trace_function(trace, id)->symbol);
     }
-    g_array_set_size(first_calls, kept);
-    return tally;
-}
-
-static void explain(struct tally tally)
-{
     if (tally.absent > 0)
         cli_say("left out %u of %u functions: %s has no code under their names", tally.absent,
                 tally.called, binary);
@@ -141,9 +67,9 @@ static void explain(struct tally tally)
         cli_say("warning: left out %u of %u functions that have no symbol; trace a build that is "
                 "not stripped",
                 tally.nameless, tally.called);
-    if (tally.unspellable > 0 && format == NOT_GIVEN)
+    if (unspellable > 0 && format == NOT_GIVEN)
         cli_say("warning: left out %u of %u functions whose names a linker would misread",
-                tally.unspellable, tally.called);
+                unspellable, tally.called);
     if (tally.other_module && !query.modules && !binary && format == NOT_GIVEN)
         cli_say("this lists several modules, among them %s and %s; --module chooses one",
                 tally.module, tally.other_module);
@@ -155,7 +81,7 @@ static void write_order(FILE *stream, struct trace *trace, struct link_names *na
     g_autoptr(Table) table = format != NOT_GIVEN ? table_create(stream, format) : NULL;
 
     if (table) {
-        table_field(table, "complete", json_object_new_boolean(!find_gap(trace)));
+        table_field(table, "complete", json_object_new_boolean(!placement_find_gap(trace, &query)));
         (wants_graph ? order_write_edge_table : order_write_table)(table, trace, items);
         table_finish(table);
     } else if (wants_graph) {
@@ -182,16 +108,19 @@ static int run(char **arguments, GError **error)
     if (!destination)
         return STATUS_FAILED;
 
-    struct choice placed = {.trace = trace, .test = is_placed, .context = names};
-    g_autoptr(GArray) items = wants_graph ? order_weighted_edges(trace, &query, placed)
-                                          : order_first_calls(trace, &query);
-    struct tally tally = wants_graph ? (struct tally){0} : keep_placed(trace, names, items);
+    struct placement placement = {names, .has_libcalls = query.modules != NULL};
+    g_autoptr(GArray) items =
+        wants_graph ? order_weighted_edges(trace, &query, placement_choice(trace, &placement))
+                    : order_first_calls(trace, &query);
+    struct placement_tally tally =
+        wants_graph ? (struct placement_tally){0} : placement_filter(trace, &placement, items);
 
-    /* Damage inside a block shows only when it is read. */
+    /* Check again, since damage inside a block is found only when the block is read. */
     if (!check_gaps(trace, error))
         return STATUS_FAILED;
     reading_finish(trace, &query);
-    explain(tally);
+    if (!wants_graph)
+        explain(tally, trace, items);
     if (items->len == 0)
         return cli_fail(error, "there is no function to place%s",
                         binary ? "; --for needs a build of the same code that is not stripped"

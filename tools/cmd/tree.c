@@ -1,13 +1,9 @@
 /* dwell tree: by which paths was the time spent? */
-#include "analysis/choice.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
-#include "output/notices.h"
-#include "output/tree_table.h"
-
-#include <math.h>
+#include "output/tree_view.h"
 
 #define DEFAULT_MIN_PERCENT 0.5
 
@@ -42,110 +38,29 @@ static double chosen_percent(void)
     return format_is_for_people(format) ? DEFAULT_MIN_PERCENT : 0;
 }
 
-/* Small is measured against what is shown: in time, or in calls if the trace has no times. */
-static struct prune_limits choose_limits(const struct trace *trace, struct profile_sums whole)
-{
-    double fraction = MIN(chosen_percent() / 100, 1);
-    struct prune_limits limits = {.depth = depth};
-
-    if (trace_has_wall_time(trace))
-        limits.total_ns =
-            (int64_t)ceil(fraction * (double)(whole.total.wall_ns - whole.idle_total_ns));
-    else
-        limits.calls = (uint64_t)ceil(fraction * (double)whole.calls);
-    return limits;
-}
-
-static void note_left_out(struct table *table, guint count, const char *singular,
-                          const char *plural)
-{
-    g_autofree char *quantity = text_quantity(count, singular, plural);
-
-    if (count > 0)
-        table_note(table, "%s below %g%% not shown; --all shows them.", quantity, chosen_percent());
-}
-
-/* Adds up the nodes of the functions that match, and returns whether there are any. */
-static bool sum_matches(const struct call_tree *tree, struct profile_sums *sums)
-{
-    struct choice choice = choice_by_pattern(tree->trace, callers);
-    bool is_found = false;
-
-    for (uint32_t i = 1; i < tree->count; i++) {
-        if (choice_has(&choice, tree->nodes[i].function)) {
-            is_found = true;
-            sums->calls += tree->nodes[i].calls;
-            duration_add(&sums->total, tree->nodes[i].outermost);
-        }
-    }
-    choice_deinit(&choice);
-    sums->total.wall_ns = MIN(sums->total.wall_ns, call_node_weight_ns(tree->nodes));
-    return is_found;
-}
-
-static void give_notices(FILE *stream, struct table *table, const struct trace *trace,
-                         const struct walk_summary *summary)
-{
-    g_autofree char *idle = notice_of_idle_threads(summary, NULL);
-
-    reading_give_notices(stream, format, trace, &query, summary);
-    if (idle)
-        table_note(table, "%s", idle);
-}
-
-static int show_tree(FILE *stream, struct table *table, struct trace *trace, GError **error)
+static int show_tree(FILE *stream, struct table *table, struct trace *trace,
+                     const struct tree_view *view, GError **error)
 {
     enum recursion folded = callers ? RECURSION_AS_LEAVES : RECURSION_FOLDED;
     g_autoptr(CallTree) tree =
         call_tree_create(trace, NULL, &query, wants_unfolded ? RECURSION_UNFOLDED : folded);
-    struct profile_sums whole = {0};
 
-    if (!sum_matches(tree, &whole) && callers)
+    if (callers && !tree_has_match(tree, callers))
         return function_argument_fail(trace, callers, error);
-    give_notices(stream, table, trace, &tree->summary);
-
-    struct prune_limits limits = choose_limits(trace, whole);
-    if (callers) {
-        g_autoptr(CallTree) inverted = call_tree_invert(tree, callers, limits);
-
-        table_note(table, "Each row has the calls and time of %s that came by that path.", callers);
-        tree_write(table, inverted);
-        if (chosen_percent() > 0)
-            table_note(table, "Any path below %g%% of them is not shown; --all shows it.",
-                       chosen_percent());
-        return STATUS_OK;
-    }
-    call_tree_prune(tree, (struct prune_limits){.depth = limits.depth});
-
-    uint32_t left_out = call_tree_prune(tree, limits);
-    tree_write(table, tree);
-    note_left_out(table, left_out, "path", "paths");
+    reading_give_notices(stream, format, trace, &query, &tree->summary);
+    tree_view_write(table, tree, view);
     return STATUS_OK;
 }
 
-static int show_graph(FILE *stream, struct table *table, struct trace *trace, GError **error)
+static int show_graph(FILE *stream, struct table *table, struct trace *trace,
+                      const struct tree_view *view, GError **error)
 {
     g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &query);
-    struct graph_selection selection = {.pattern = callers};
-    struct profile_sums whole = {0};
-    bool is_found = false;
 
-    for (guint i = 0; i < graph->functions->len; i++) {
-        const struct graph_function *entry =
-            &g_array_index(graph->functions, struct graph_function, i);
-
-        whole.calls += entry->sums.calls;
-        duration_add(&whole.total, entry->sums.self);
-        whole.idle_total_ns += entry->sums.idle_self_ns;
-        is_found |=
-            callers && function_matches(trace, trace_function(trace, entry->function), callers);
-    }
-    if (callers && !is_found)
+    if (callers && !graph_has_match(graph, callers))
         return function_argument_fail(trace, callers, error);
-    give_notices(stream, table, trace, &graph->summary);
-    if (!callers)
-        selection.limits = choose_limits(trace, whole);
-    note_left_out(table, graph_write(table, format, graph, selection), "function", "functions");
+    reading_give_notices(stream, format, trace, &query, &graph->summary);
+    graph_view_write(table, graph, view);
     return STATUS_OK;
 }
 
@@ -160,7 +75,9 @@ static int run(char **arguments, GError **error)
         return STATUS_FAILED;
 
     g_autoptr(Table) table = table_create(destination->stream, format);
-    if ((wants_graph ? show_graph : show_tree)(destination->stream, table, trace, error) !=
+    struct tree_view view = {format, callers, depth, chosen_percent()};
+
+    if ((wants_graph ? show_graph : show_tree)(destination->stream, table, trace, &view, error) !=
         STATUS_OK)
         return STATUS_FAILED;
     table_finish(table);

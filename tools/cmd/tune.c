@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
-#include "output/tune_text.h"
+#include "output/tune_notes.h"
 
 #define DEFAULT_EXCLUSIONS "dwell.exclude"
 #define DEFAULT_FLAGS "dwell.flags"
@@ -12,7 +12,7 @@ enum { UNSET = -1, ROWS_FOR_PEOPLE = 15 };
 static struct query query;
 static int compiler = UNSET, limit = UNSET, format;
 static double budget_percent = 10;
-static char **kept;
+static char **protected;
 static char *output;
 
 static const struct cli_option options[] = {
@@ -20,7 +20,8 @@ static const struct cli_option options[] = {
      (const char *const[]){"gcc", "clang", NULL}},
     {"output", 'o', OPTION_FILE, &output, "FILE",
      "Write only FILE: the exclusions, or with --flags the flags", NULL},
-    {"keep", 'k', OPTION_LIST, &kept, "PATTERN", "Never leave out the functions that match", NULL},
+    {"keep", 'k', OPTION_LIST, &protected, "PATTERN", "Never leave out the functions that match",
+     NULL},
     {"budget", 0, OPTION_NUMBER, &budget_percent, "PERCENT",
      "What tracing may add to the program's time (default: 10)", NULL},
     {"limit", 'n', OPTION_COUNT, &limit, "N", "Show N rows, or with 0 all (default: 15 in a table)",
@@ -56,7 +57,7 @@ static bool write_exclusions(const char *path, const struct tuning *tuning, GErr
     return destination && commit(destination, error);
 }
 
-/* An absolute path, since builds run the compiler in other directories. */
+/* The path is absolute, since builds run the compiler in other directories. */
 static char *describe_flags(void)
 {
     g_autofree char *path = g_canonicalize_filename(DEFAULT_FLAGS, NULL);
@@ -65,46 +66,24 @@ static char *describe_flags(void)
                   : g_strdup_printf("'gcc @%s'", path);
 }
 
-static void note_next_steps(struct table *table, const struct tuning *tuning)
-{
-    g_autofree char *with_file = tune_describe_forecast(tuning->forecasts[WAY_FILE]);
-    g_autofree char *with_gcc = tune_describe_forecast(tuning->forecasts[WAY_GCC]);
-    g_autofree char *flags = describe_flags();
-    g_autoptr(GPtrArray) remarks = tune_gcc_remarks(tuning);
-
-    table_note(table, "With 'dwell record --exclude-from %s': %s.",
-               output ? output : DEFAULT_EXCLUSIONS, with_file);
-    table_note(table, "Rebuilt with %s: %s.", flags, with_gcc);
-    for (guint i = 0; i < remarks->len; i++)
-        table_note(table, "%s", (const char *)remarks->pdata[i]);
-    table_note(table, "With clang, rebuild with -finstrument-functions-after-inlining, and use the "
-                      "exclusion file.");
-}
-
-static bool is_any_chosen(const struct tuning *tuning)
-{
-    bool found = false;
-
-    for (guint i = 0; i < tuning->rows->len && !found; i++)
-        found = tuning_row(tuning, i)->is_chosen;
-    return found;
-}
-
 static bool explain(const struct tuning *tuning, GError **error)
 {
-    if (!write_exclusions(output ? output : DEFAULT_EXCLUSIONS, tuning, error) ||
+    const char *exclusions = output ? output : DEFAULT_EXCLUSIONS;
+
+    if (!write_exclusions(exclusions, tuning, error) ||
         (!output && !write_flags(DEFAULT_FLAGS, tuning, COMPILER_GCC, error)))
         return false;
-    /* The exclusions went to stdout. */
+    /* The exclusions went to stdout, and a table would get mixed up with them. */
     if (g_strcmp0(output, "-") == 0)
         return true;
 
     g_autoptr(Table) table = table_create(stdout, format);
+    g_autofree char *flags = describe_flags();
+
     if (limit == UNSET)
         limit = format_is_for_people(format) ? ROWS_FOR_PEOPLE : 0;
     tune_write_table(table, format, tuning, limit);
-    if (is_any_chosen(tuning))
-        note_next_steps(table, tuning);
+    tune_note_next_steps(table, tuning, exclusions, flags);
     table_finish(table);
     return true;
 }
@@ -112,38 +91,12 @@ static bool explain(const struct tuning *tuning, GError **error)
 static void warn(const struct tuning *tuning)
 {
     g_autoptr(GPtrArray) remarks = compiler == COMPILER_GCC ? tune_gcc_remarks(tuning) : NULL;
-    guint nameless = 0;
+    g_autoptr(GPtrArray) warnings = tune_warnings(tuning, protected);
 
     reading_warn(tuning->trace);
-    for (guint i = 0; remarks && i < remarks->len; i++)
-        cli_say("%s", (const char *)remarks->pdata[i]);
-    for (char **pattern = kept; pattern && *pattern; pattern++) {
-        bool matches = false;
-
-        for (guint i = 0; i < tuning->rows->len && !matches; i++)
-            matches = function_matches(tuning->trace, tuning_row(tuning, i)->function, *pattern);
-        if (!matches)
-            cli_say("--keep '%s' matches nothing in this trace", *pattern);
-    }
-    for (guint i = 0; i < tuning->rows->len; i++) {
-        const struct function *function = tuning_row(tuning, i)->function;
-
-        nameless += function->kind == FUNCTION_INSTRUMENTED && !function->has_symbol;
-    }
-    if (nameless > 0)
-        cli_say("warning: functions without a symbol cannot be left out, and this trace has %u; "
-                "record a build that is not stripped",
-                nameless);
-    if (tuning->trace->features & DWELL_FEATURE_THROTTLE)
-        cli_say("warning: --throttle blurs the times that tune goes by; a trace without it tunes "
-                "better");
-    if (!trace_has_cpu_time(tuning->trace))
-        cli_say("warning: this trace has no CPU time, so waiting looks like work and hides what "
-                "tracing costs; record without --clock=wall");
-    if (tuning->trace->features & DWELL_FEATURE_FILTER)
-        cli_say("warning: this trace was recorded with filters, and the forecasts assume them. The "
-                "exclusion file repeats the exclusions, but GCC's flags only plain names, and "
-                "neither has --module");
+    if (remarks)
+        cli_say_each(remarks);
+    cli_say_each(warnings);
 }
 
 static int run(char **arguments, GError **error)
@@ -152,7 +105,7 @@ static int run(char **arguments, GError **error)
         return cli_misuse(error, "--flags prints no table, so it takes no --format or --limit");
 
     g_autoptr(Trace) trace = reading_open(arguments, &query, error);
-    struct tune_options chosen = {budget_percent / 100, kept};
+    struct tune_options chosen = {budget_percent / 100, protected};
 
     if (!trace)
         return STATUS_FAILED;
@@ -178,8 +131,7 @@ const struct command tune_command = {
     .description =
         "Chooses the functions that cost more to trace than they tell, and predicts the slowdown "
         "and the size of a trace without them. A function that takes 1% of the CPU time and 10 us "
-        "a "
-        "call is never chosen, nor is one that waits, as a lock does.\n\n"
+        "a call is never chosen, nor is one that waits, as a lock does.\n\n"
         "It writes " DEFAULT_EXCLUSIONS " for 'dwell record --exclude-from', which needs no "
         "rebuild, and " DEFAULT_FLAGS " for 'gcc @$PWD/" DEFAULT_FLAGS "', which removes the hooks "
         "altogether. The columns File and GCC say which of the two leaves a function out. "

@@ -1,1 +1,1 @@
-tool_sources += files('link_names.c', 'order.c', 'order_edges.c')
+tool_sources += files('link_names.c', 'order.c', 'order_edges.c', 'placement.c')

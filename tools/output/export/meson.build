@@ -1,2 +1,3 @@
 tool_sources += files('callgrind.c', 'chrome.c', 'dot.c', 'export.c', 'flame.c', 'folded.c',
-  'labels.c', 'perfetto.c', 'pprof.c', 'speedscope.c', 'svg.c', 'timeline.c', 'tracks.c')
+  'formats.c', 'labels.c', 'perfetto.c', 'pprof.c', 'speedscope.c', 'svg.c', 'timeline.c',
+  'tracks.c')
