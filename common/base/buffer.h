@@ -1,4 +1,4 @@
-/* Growable memory for code that also runs inside the traced program, away from its allocator. */
+/* A growable byte buffer and varints. The runtime uses them too, so they never call malloc(). */
 #pragma once
 
 #include <stdbool.h>
@@ -30,7 +30,7 @@ static inline uint8_t *dwell_put_varint(uint8_t *out, uint64_t value)
     return out;
 }
 
-/* Keeps small differences small, whatever their sign. */
+/* Maps a signed difference to a number that is small if the difference is, to suit a varint. */
 static inline uint64_t dwell_zigzag(uint64_t difference)
 {
     return difference << 1 ^ (0 - (difference >> 63));

@@ -1,4 +1,4 @@
-/* For sorting. */
+/* A three-way comparison that cannot overflow, for sorting. */
 #pragma once
 
 /* -1, 0 or 1, as `a` is less than, equal to or greater than `b`. */

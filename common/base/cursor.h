@@ -1,4 +1,5 @@
-/* Reads untrusted bytes. Past the end it yields zeros, and remembers that it failed. */
+/* A cursor reads untrusted bytes. A read past the end yields zeros and sets `failed`, so a parser
+ * needs to check only once. */
 #pragma once
 
 #include <stdbool.h>

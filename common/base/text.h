@@ -1,11 +1,11 @@
-/* Strings without stdio or the program's allocator. */
+/* Builds strings in fixed storage, without stdio or an allocator, so that the runtime can too. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Always terminated. What does not fit is cut off. */
+/* The string is always NUL-terminated. What does not fit is dropped, and sets `is_cut`. */
 struct text {
     char *start;
     size_t length, capacity;
@@ -24,4 +24,5 @@ void text_add_hex(struct text *text, uint64_t number, unsigned digits);
 
 /* The next item of a list, or NULL after the last. Empty items are skipped. */
 const char *text_next_item(const char **list, const char *separators, size_t *length);
+/* The part of `path` after its last slash. */
 const char *text_file_name(const char *path);

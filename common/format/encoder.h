@@ -1,35 +1,40 @@
-/* The step from ring slots to a block. The drain takes it, and so does a reader that finds the ring
- * of a dead or running process.
+/* Turns a thread's ring slots into a block. The drain runs the encoder, and so does a reader that
+ * finds the ring of a dead or running process. decoder.h is the other direction.
  *
- * Unbalanced entries and exits are repaired here and nowhere else: a block's ops always nest. Slots
- * may hold anything, since a reader can find a damaged ring. */
+ * Unbalanced entries and exits are repaired here and nowhere else, so a block's ops always nest.
+ * Slots may hold anything, since a reader can find a damaged ring.
+ *
+ * The code is in encode/. To follow it, start at chunk.c, which takes each slot through switches.c
+ * (which stack is it on?) and repair.c (which frames does it end?) to steps.c. */
 #pragma once
 
 #include "common/base/buffer.h"
 #include "common/format/ring.h"
 
-/* What is remembered of a thread from one block to the next. Zeroed, it is a new thread. */
+/* A track is the encoder's state for one thread, which lasts from block to block. Zeroed, it is
+ * that of a new thread. */
 struct dwell_track {
     uint64_t now; /* In ticks; 0 before the first event. */
     uint32_t epoch;
     uint32_t depth;
     uint32_t unwound_depth;   /* How many of the outermost frames were found by unwinding. */
-    uint32_t inherited_depth; /* How many were open before its first block, and still are. */
+    uint32_t inherited_depth; /* How many frames were open before the first block, and still are. */
     uint32_t block_number;
     uint64_t steps_since_checkpoint;
     uint64_t altstack_start, altstack_bytes;
-    bool began_midway; /* Frames were open before its first event, so their exits are no strays. */
-    /* Both are indexed by depth, from 1. A frame is the slot of its entry, without the time. */
+    bool began_midway; /* Frames were open before the first event, so their exits are no strays. */
+    /* The open frames: see encode/track.h. */
     struct dwell_buffer frames, origins;
-    /* What is known of the thread's stacks. */
+    /* What is known of the thread's stacks: see encode/switches.h. */
     struct dwell_stacks {
         bool are_many;
-        bool are_copied;    /* Several use the same addresses in turn. */
+        bool are_copied;    /* Several stacks use the same addresses in turn. */
         bool are_noted;     /* Notes tell of switches between them. */
         uint64_t home;      /* The stack pointer of the thread's first call. */
-        uint64_t outermost; /* That of its latest outermost call. */
-        uint64_t root_what; /* The first call on the newest stack. */
+        uint64_t outermost; /* The stack pointer of its latest outermost call. */
+        uint64_t root_what; /* The `what` of the first call on the newest stack. */
     } stacks;
+    /* See encode/contexts.h. */
     struct dwell_contexts {
         struct dwell_buffer nodes, frames;
         uint32_t root, free_node, free_frame, frame_count;
@@ -42,24 +47,26 @@ static inline bool dwell_is_on_altstack(const struct dwell_track *track, uint64_
     return stack - track->altstack_start < track->altstack_bytes;
 }
 
-/* A signal stack is deeper than the thread's own, wherever it lies. */
+/* Orders stack pointers so that a caller is higher than its callee. A signal stack counts as lower
+ * than the thread's own stack, wherever it lies. */
 static inline uint64_t dwell_stack_height(const struct dwell_track *track, uint64_t stack)
 {
     return dwell_is_on_altstack(track, stack) ? stack : stack | 1ULL << 60;
 }
 
-/* Forgets the thread, and keeps its memory for another. */
+/* Empties the track for another thread, which reuses its memory. */
 void dwell_track_reset(struct dwell_track *track);
 void dwell_track_release(struct dwell_track *track);
-/* Opens a frame between blocks, to take up a thread where its last block left it. */
+/* Opens a frame between blocks. A reader uses it to restore the stack that the last block left. */
 bool dwell_track_push(struct dwell_track *track, const struct dwell_origin *origin, uint16_t tag,
                       uint64_t stack);
-/* Likewise suspends all open frames. `noted_stack` is that of the note of the switch, or 0. */
+/* Suspends all open frames between blocks. `noted_stack` is the stack pointer in the note of the
+ * switch, or 0. */
 void dwell_track_suspend(struct dwell_track *track, uint64_t noted_stack);
 
 /* The table of a thread with many stacks ends with these flags and the tag of its fibers' first
- * calls. If listed, each suspended stack follows: its depth, its noted stack pointer, its frames.
- */
+ * calls. With DWELL_STACKS_LISTED, each suspended stack follows: its depth, its noted stack pointer
+ * and its frames. */
 enum { DWELL_STACKS_LISTED = 1 << 0, DWELL_STACKS_COPIED = 1 << 1 };
 
 struct dwell_gap {
@@ -80,8 +87,8 @@ static inline uint64_t dwell_gap_program_ticks(const struct dwell_gap *gap)
 struct dwell_encoder {
     struct dwell_block block;
     struct dwell_buffer streams[DWELL_STREAM_COUNT];
-    /* Until the block is finished, the ticks stream has a byte for each step, and these are the
-     * table and the gaps. */
+    /* struct dwell_origin and struct dwell_gap. Finishing the block packs these into their streams.
+     * Until then, the ticks stream has a whole byte for each step. */
     struct dwell_buffer origins, gaps;
     /* Pointers to the slots that were found empty: a signal came between a hook's claim and its
      * store. */
@@ -92,8 +99,8 @@ struct dwell_encoder {
     struct dwell_track *track;
     struct dwell_buffer index, start_stack, scratch;
     uint64_t counter, scale, fraction;
-    size_t unread_gap;   /* The first that came after the last reading of the CPU clock. */
-    uint64_t read_ticks; /* Of that gap, what the last reading showed to be CPU time. */
+    size_t unread_gap;   /* The first gap after the last reading of the CPU clock. */
+    uint64_t read_ticks; /* How much of that gap the reading showed to be CPU time. */
     bool gap_is_open;    /* The last gap has no step yet. */
     bool event_is_untimed;
     bool has_looked_for_switch; /* In this chunk. */
@@ -109,7 +116,7 @@ void dwell_encoder_begin(struct dwell_encoder *encoder, struct dwell_track *trac
 /* Takes the first `slot_count` slots of the thread's next chunk. */
 void dwell_encoder_add(struct dwell_encoder *encoder, const struct dwell_chunk_header *header,
                        const struct dwell_slot *slots, uint32_t slot_count);
-/* Lets time pass until the drain last saw the thread, if that was after its last event. */
+/* Adds the time for which the drain has seen the thread blocked since its last event, if any. */
 void dwell_encoder_add_blocked_time(struct dwell_encoder *encoder,
                                     const struct dwell_chunk_header *header);
 /* Completes `block` and `streams`, uncompressed. Returns false if the encoder has failed. */

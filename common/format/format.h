@@ -1,10 +1,11 @@
-/* The files of a trace. docs/format.md describes them in prose.
+/* The layout of the files of a trace. docs/format.md describes them in prose.
  *
  * A process file is a header, which the runtime rewrites, and then records, which it only appends.
- * Numbers are little-endian, times are CLOCK_MONOTONIC, and no struct has padding.
+ * Numbers are little-endian, times are CLOCK_MONOTONIC, and no struct in a file has padding.
  *
- * Format 1 is a subset of format 2, so one reader serves both. A reader skips the records, streams
- * and extension ops that it does not know, and bytes at the end of a head. */
+ * Apart from its checksum (see verify.h), format 1 is a subset of format 2, so one reader serves
+ * both. A reader skips the records, streams and extension ops that it does not know, and bytes at
+ * the end of a head. */
 #pragma once
 
 #include <assert.h>
@@ -17,7 +18,7 @@
 #define DWELL_RINGS_SUFFIX ".rings"
 #define DWELL_RECENT_SUFFIX ".recent"   /* A copy of rings that are outside the trace. */
 #define DWELL_LIST_SUFFIX ".list"       /* The stem of each process of a run, a line each. */
-#define DWELL_RUNNING_SUFFIX ".running" /* Empty. Its parent renames it to one of these: */
+#define DWELL_RUNNING_SUFFIX ".running" /* Empty. The parent renames it to one of the next two. */
 #define DWELL_EXITED_SUFFIX ".exited"   /* Empty. The parent saw this process exit. */
 #define DWELL_KILLED_SUFFIX ".killed"   /* Empty. The parent saw a signal end it. */
 #define DWELL_IMAGE_SUFFIX ".elf"
@@ -43,7 +44,7 @@ enum {
     DWELL_THREAD_NAME_BYTES = 16,
     DWELL_IMAGE_KEY_BYTES = 48,
     DWELL_IMAGE_PIECE_BYTES = 1 << 20,
-    /* The names of a process's files begin alike: its run and a random number, in hex. */
+    /* A stem begins the name of each of a process's files: its run and a random number, in hex. */
     DWELL_STEM_BYTES = 16 + 1 + 16,
     /* No code lies this low, so such an address is the number of a region's name. */
     DWELL_REGION_LIMIT = 1 << 15,
@@ -61,7 +62,7 @@ enum dwell_feature {
     DWELL_FEATURE_FILTER = 1 << 6,
     DWELL_FEATURE_CYCLE_COUNTER = 1 << 7,
     DWELL_FEATURE_FORKED = 1 << 8,      /* A copy of its parent, not a new program. */
-    DWELL_FEATURE_LISTED = 1 << 9,      /* Its run's list has it. */
+    DWELL_FEATURE_LISTED = 1 << 9,      /* The run's list file names the process. */
     DWELL_FEATURE_COARSE_CPU = 1 << 10, /* Its CPU clock moves in steps. */
 };
 
@@ -104,7 +105,7 @@ enum dwell_request { DWELL_REQUEST_NONE, DWELL_REQUEST_PAUSE, DWELL_REQUEST_RESU
 struct dwell_outcome {
     uint64_t end_ns;
     uint64_t file_bytes;
-    uint64_t blocks_bytes;    /* Of its blocks files together. */
+    uint64_t blocks_bytes;    /* The total size of the process's blocks files. */
     uint64_t kept_from_ns;    /* Events before this may have been dropped, by --keep-last. */
     uint64_t paused_since_ns; /* 0 while recording. */
     uint32_t ending;          /* enum dwell_ending */
@@ -147,7 +148,7 @@ struct dwell_record {
     uint32_t head_bytes;
     uint32_t body_bytes;
     uint64_t body_checksum;
-    uint64_t checksum; /* Of the fields above, continued over the head. */
+    uint64_t checksum; /* Covers the head, with the checksum of the fields above as its seed. */
 };
 static_assert(sizeof(struct dwell_record) == 32, "file format");
 
@@ -190,7 +191,9 @@ static_assert(sizeof(struct dwell_module) == 80, "file format");
 /* Ends an image file, which is otherwise an ELF file with only symbol and debug sections. */
 struct dwell_image_trailer {
     uint64_t magic;
-    uint64_t checksum; /* Of all before the trailer, continued from piece to piece. */
+    /* Covers all bytes before the trailer, in pieces of DWELL_IMAGE_PIECE_BYTES. The checksum of
+     * each piece is the seed of the next. */
+    uint64_t checksum;
 };
 
 struct dwell_span {
@@ -210,21 +213,23 @@ enum dwell_stream {
 
 enum { DWELL_TICKS_UNTIMED = 14, DWELL_TICKS_GAP = 15 };
 
-/* A gap is (ticks << 1 | more). With more come flags, and the ticks of each part flagged. */
+/* A gap is the time before a step, where a nibble cannot hold it. It is stored as (ticks << 1 |
+ * has_parts). With parts, a bit mask of these follows, and then the ticks of each part in the mask.
+ * The rest of the gap is the program's CPU time. */
 enum dwell_gap_part {
     DWELL_GAP_WAIT,        /* The program was off the CPU. */
     DWELL_GAP_TRACER,      /* The tracer ran. */
     DWELL_GAP_TRACER_WAIT, /* The tracer waited. */
     DWELL_GAP_PAUSED,
-    DWELL_GAP_RUNNABLE, /* The program waited for a core. It is not part of its other wait. */
-    DWELL_GAP_TRACER_RUNNABLE, /* A hook did. */
+    DWELL_GAP_RUNNABLE, /* The program waited for a core. DWELL_GAP_WAIT does not include this. */
+    DWELL_GAP_TRACER_RUNNABLE, /* A hook waited for a core. */
     DWELL_GAP_PARTS,
 };
 
 enum dwell_op {
     DWELL_OP_EXIT,
     DWELL_OP_NOTHING,
-    DWELL_OP_ABANDON,    /* count: frames that were left sideways */
+    DWELL_OP_ABANDON,    /* count: frames left by a jump, an exception or exit() */
     DWELL_OP_SUSPEND,    /* context, count: frames that will be reopened */
     DWELL_OP_REOPEN,     /* context or 0, origin: a frame that is not a new call */
     DWELL_OP_MARK,       /* kind << DWELL_EXTENSION_SHIFT | length, bytes */
@@ -247,18 +252,20 @@ enum dwell_block_flag {
     DWELL_BLOCK_SITES = 1 << 1,
     DWELL_BLOCK_ESTIMATES = 1 << 2,
     DWELL_BLOCK_DISCOUNTS = 1 << 3,
-    /* Much of its time lies between an event on one stack and the next on another. */
+    /* Much of the block's time lies between an event on one stack and the next event on another, so
+     * it may be charged to the wrong stack. */
     DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
 };
 
-/* The upper half of the flags counts the frames at the block's start that a fork handed down. */
+/* The upper half of the flags counts the frames at the block's start that a forked child
+ * inherited. */
 enum { DWELL_BLOCK_INHERITED_SHIFT = 16 };
 
 /* What one hook costs, as measured while the block was recorded. */
 struct dwell_cost {
     uint32_t timed_ps;
     uint32_t untimed_ps;
-    uint32_t libcall_ps; /* What an event of a library call costs on top. */
+    uint32_t libcall_ps; /* The extra cost of an event of a library call. */
     uint32_t error_ps;
 };
 
@@ -282,10 +289,10 @@ struct dwell_block {
     uint32_t strays; /* Exits that matched no entry. */
     uint32_t origins;
     uint32_t start_depth;
-    uint32_t min_depth; /* The frames below this stayed open all through. */
+    uint32_t min_depth; /* The frames up to this depth stayed open throughout. */
     uint32_t end_depth;
     uint32_t flags;
-    uint32_t backward_steps; /* Of the clock; they were clamped. */
+    uint32_t backward_steps; /* How often the clock went backward, and was clamped. */
     struct dwell_cost cost;
     char thread_name[DWELL_THREAD_NAME_BYTES];
     struct {
@@ -295,9 +302,10 @@ struct dwell_block {
 };
 static_assert(sizeof(struct dwell_block) == 144, "file format");
 
-/* What was called, and from where. */
+/* An origin is what was called, and from where. Ops refer to origins by their number in the
+ * block. */
 struct dwell_origin {
-    uint64_t address; /* For a library call, of the symbol in its library's .dynsym. */
+    uint64_t address; /* For a library call, the address of its symbol in the library's .dynsym. */
     uint64_t caller;  /* The return address of the call. 0 without --call-sites. */
     uint64_t hook;    /* The return address of its hook, which tells inlined copies apart. */
     uint32_t epoch;

@@ -1,4 +1,5 @@
-common_sources += files('block.c', 'checksum.c', 'contexts.c', 'coroutines.c', 'locate.c',
-  'lookahead.c', 'origins.c', 'repair.c', 'slots.c', 'steps.c', 'switches.c', 'track.c', 'waits.c')
+common_sources += files('checksum.c', 'encode/block.c', 'encode/chunk.c', 'encode/contexts.c',
+  'encode/coroutines.c', 'encode/locate.c', 'encode/lookahead.c', 'encode/origins.c',
+  'encode/repair.c', 'encode/steps.c', 'encode/switches.c', 'encode/track.c', 'encode/waits.c')
 # Only the tools link these.
 decoder_sources = files('decoder.c', 'verify.c')

@@ -27,25 +27,28 @@ enum {
     DWELL_SCALE_BITS = 26,
 };
 
-/* A region's entry claims this stack pointer, and its exit has the address 0. */
+/* A region's entry has this stack pointer, and its exit has the address 0. */
 #define DWELL_REGION_STACK UINT64_C(0xfffffffffff0)
 
-/* The tag of a call is the low bits of its return address, which inlined calls share with their
- * host. The tag of a note is its type, and its address field is a `value`. */
+/* A note is a slot that is neither an entry nor an exit. Its tag is one of these, and its address
+ * field holds a `value`. In an entry or an exit, the tag is the low 13 bits of the return address,
+ * which a call shares with the calls that are inlined in it. */
 enum dwell_note {
-    /* These are timed like calls. */
+    /* These have a stack pointer and a time in `when`, as calls do. */
     DWELL_NOTE_JUMP,    /* A longjmp to the stack pointer, which is 0 if unknown. */
     DWELL_NOTE_CATCH,   /* An exception was caught at the stack pointer. */
-    DWELL_NOTE_SUSPEND, /* The stack is switched away. The stack pointer names it. */
-    DWELL_NOTE_RESUME,  /* It is back; from another thread, if `value`. */
+    DWELL_NOTE_SUSPEND, /* The thread leaves the stack that the stack pointer is on. */
+    DWELL_NOTE_RESUME,  /* The stack runs again. `value` is 1 if it moved between threads. */
     DWELL_NOTE_LEAVE,   /* No open frame will return. */
-    /* These use `when` as they like. */
-    DWELL_NOTE_TIME,     /* The program has run until `when`, in ns; or later, if `value`. */
+    /* These give `when` a meaning of their own. */
+    /* The program has run until `when`, in ns. If `value` is 1, the thread may be past that time
+     * already. */
+    DWELL_NOTE_TIME,
     DWELL_NOTE_WAITED,   /* It was off the CPU for `when` ns more, by the cause `value`. */
     DWELL_NOTE_PAUSED,   /* Recording was paused for `when` ns of the latest gap. */
     DWELL_NOTE_SAMPLES,  /* `value` kernel ticks in user mode, and `when` in the kernel. */
     DWELL_NOTE_ANCHOR,   /* The tracer has run until `when`; value is scale << 20 | counter. */
-    DWELL_NOTE_STALLED,  /* The tracer was off the CPU for `when` ns of that. */
+    DWELL_NOTE_STALLED,  /* The tracer was off the CPU for `when` ns before the anchor. */
     DWELL_NOTE_EPOCH,    /* Addresses from here on belong to epoch `when`. */
     DWELL_NOTE_SITE,     /* Follows an entry: `value` is its caller and `when` its hook. */
     DWELL_NOTE_ALTSTACK, /* The signal stack has `when` bytes from `value`. */
@@ -53,7 +56,8 @@ enum dwell_note {
     DWELL_NOTE_REOPEN,   /* A frame entered while paused: `when` is its what, `value` its stack. */
     DWELL_NOTE_TEXT,     /* Eight more bytes of a mark. `value` is 1 in the last such note. */
     DWELL_NOTE_NOTHING,
-    /* These are timed too. The entry that follows is made by the coroutine body at `value`. */
+    /* These have a stack pointer and a time too. The next entry is made by the coroutine body at
+     * `value`. */
     DWELL_NOTE_CALLED_BY_BODY,
     DWELL_NOTE_INLINED_IN_BODY,
 };
@@ -61,7 +65,7 @@ enum dwell_note {
 enum dwell_wait_cause {
     DWELL_WAIT_OTHER,     /* The thread blocked or yielded, or nothing is known. */
     DWELL_WAIT_PREEMPTED, /* All of the wait was for a core. */
-    DWELL_WAIT_TURN_OVER, /* The same, and it began while the tracer read the CPU clock. */
+    DWELL_WAIT_TURN_OVER, /* The same, and the time slice ended as the tracer read the CPU clock. */
 };
 
 static inline uint64_t dwell_call_what(enum dwell_slot_kind kind, uintptr_t address,
@@ -100,8 +104,8 @@ struct dwell_chunk_header {
     uint32_t used_slots; /* 0 until the chunk is sealed. */
     char thread_name[DWELL_THREAD_NAME_BYTES];
     struct dwell_cost cost;
-    /* The drain's last sight of a thread that makes no calls: when that was, and how long it had
-     * waited since it last read its CPU clock. */
+    /* When the drain last checked on a thread that makes no calls, and how long the thread had by
+     * then been off the CPU since it last read its CPU clock. */
     uint64_t seen_ns;
     uint64_t seen_wait_ns;
 };

@@ -12,16 +12,18 @@
 /* Empty. `record` touches it when it is asked to end the run. */
 #define DWELL_ENDING_SUFFIX ".ending"
 
-/* Anyone can make a file there, but the processes of root's run may have become any user. */
+/* Whether a file in shared memory that `note_user` owns may speak for the run. Anyone can create
+ * files there, so the owner must be the run's user, unless that is root: root's processes may have
+ * become any user. */
 static inline bool dwell_trusts_note(uint32_t run_user, uint32_t note_user)
 {
     return run_user == 0 || note_user == run_user;
 }
 
-/* Stands where a rings file's first chunk would, and reads as a free one. */
+/* Takes the place of a rings file's first chunk. Its leading zero makes it read as a free chunk. */
 struct dwell_rings_head {
     uint32_t zero;
-    uint32_t loss; /* enum dwell_loss; here too, since the process file may be out of reach. */
+    uint32_t loss; /* enum dwell_loss, repeated here in case the process file cannot be written. */
     char process_path[4088];
 };
 static_assert(sizeof(struct dwell_rings_head) == 4096, "file format");

@@ -4,8 +4,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* 0 if unknown. A namespace has a file system of its own, but gVisor makes up a file in /proc, with
- * another number in every process. */
+/* Returns the namespace's inode, or 0 if unknown. On Linux that inode is on a file system of its
+ * own. gVisor instead makes up a file in /proc, whose inode differs in every process and so
+ * identifies nothing. */
 static inline uint64_t dwell_pid_namespace(int (*stat_path)(const char *path, struct stat *file))
 {
     struct stat namespace = {0}, process = {0};

@@ -1,6 +1,7 @@
 #include "common/launch/program_file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -60,10 +61,11 @@ uint64_t program_file_add_string(struct program_file *file, uint64_t offset, con
 
 uint64_t program_file_find_segment(struct program_file *file, uint32_t type)
 {
-    uint64_t segment = FIELD(file, 0, Ehdr, e_phoff), bytes = FIELD(file, 0, Ehdr, e_phentsize);
+    uint64_t segment = ELF_FIELD(file, 0, Ehdr, e_phoff),
+             bytes = ELF_FIELD(file, 0, Ehdr, e_phentsize);
 
-    for (uint64_t left = FIELD(file, 0, Ehdr, e_phnum); left > 0; left--, segment += bytes) {
-        if (FIELD(file, segment, Phdr, p_type) == type)
+    for (uint64_t left = ELF_FIELD(file, 0, Ehdr, e_phnum); left > 0; left--, segment += bytes) {
+        if (ELF_FIELD(file, segment, Phdr, p_type) == type)
             return segment;
     }
     return 0;
@@ -71,10 +73,11 @@ uint64_t program_file_find_segment(struct program_file *file, uint32_t type)
 
 uint64_t program_file_find_section(struct program_file *file, uint32_t type)
 {
-    uint64_t section = FIELD(file, 0, Ehdr, e_shoff), bytes = FIELD(file, 0, Ehdr, e_shentsize);
+    uint64_t section = ELF_FIELD(file, 0, Ehdr, e_shoff),
+             bytes = ELF_FIELD(file, 0, Ehdr, e_shentsize);
 
-    for (uint64_t left = FIELD(file, 0, Ehdr, e_shnum); left > 0; left--, section += bytes) {
-        if (FIELD(file, section, Shdr, sh_type) == type)
+    for (uint64_t left = ELF_FIELD(file, 0, Ehdr, e_shnum); left > 0; left--, section += bytes) {
+        if (ELF_FIELD(file, section, Shdr, sh_type) == type)
             return section;
     }
     return 0;
@@ -82,7 +85,7 @@ uint64_t program_file_find_section(struct program_file *file, uint32_t type)
 
 uint64_t program_file_strings_of(struct program_file *file, uint64_t section)
 {
-    return section ? FIELD(file, 0, Ehdr, e_shoff) +
-                         FIELD(file, section, Shdr, sh_link) * FIELD(file, 0, Ehdr, e_shentsize)
+    return section ? ELF_FIELD(file, 0, Ehdr, e_shoff) + ELF_FIELD(file, section, Shdr, sh_link) *
+                                                             ELF_FIELD(file, 0, Ehdr, e_shentsize)
                    : 0;
 }

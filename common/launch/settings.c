@@ -21,7 +21,7 @@ int dwell_parse_clock(const char *text)
     return -1;
 }
 
-/* strtod() would bring the host's locale and errno with it. */
+/* Not strtod(), which depends on the host's locale and can change its errno. */
 static const char *take_number(const char *text, double *number)
 {
     double weight = 1;

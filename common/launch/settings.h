@@ -30,7 +30,7 @@ enum dwell_setting {
         DWELL_SETTING_COUNT
 };
 
-/* Either one parts the values of a repeated setting. */
+/* Either character separates the values of a repeated setting. */
 #define DWELL_LIST_SEPARATORS ";\n"
 /* Hands the run's number, in hex, down to descendants. */
 #define DWELL_RUN_VARIABLE "DWELL_RUN"
@@ -45,10 +45,11 @@ int dwell_parse_clock(const char *text);
 /* Reads a positive number of bytes such as 4096, 64K, 1.5M, 2GB or 2GiB. */
 bool dwell_parse_size(const char *text, uint64_t *bytes);
 
+/* Like getenv(), on the given environment. */
 const char *dwell_find_variable(char *const *environment, const char *name);
 /* A number that all ranks of one MPI or Slurm job share; 0 outside such a job. */
 uint64_t dwell_job_number(char *const *environment);
-/* -1 outside such a job. */
+/* The process's rank in its job, or -1 outside a job. */
 int32_t dwell_job_rank(char *const *environment);
 
 /* Calls `take` for each pattern of a --exclude-from file: one a line, with # comments. */

@@ -1,6 +1,6 @@
 /* Tells from a program's file whether the loader will preload the runtime into it, and if not,
  * whether it has any calls to lose. */
-#include "common/launch/program_file.h"
+#include "common/launch/untraced.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -10,10 +10,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* The kernel follows as many interpreters. */
+/* SCRIPT_DEPTH_MAX is how many interpreters the kernel follows. */
 enum { SCRIPT_DEPTH_MAX = 5, LIBRARIES_MAX = 256, NAME_TABLE_BYTES_MAX = 1 << 28 };
 
-/* The linker puts this name on the header of the module that is running. */
+/* The ELF header of the module that this code is linked into. The linker defines it. */
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
 
 static bool starts_with(const char *string, const char *prefix)
@@ -26,8 +26,8 @@ static bool names_hook(struct program_file *file, uint32_t table_type)
 {
     static const char name[] = "cyg_profile_func_enter";
     uint64_t strings = program_file_strings_of(file, program_file_find_section(file, table_type));
-    uint64_t start = FIELD(file, strings, Shdr, sh_offset);
-    uint64_t bytes = strings ? FIELD(file, strings, Shdr, sh_size) : 0;
+    uint64_t start = ELF_FIELD(file, strings, Shdr, sh_offset);
+    uint64_t bytes = strings ? ELF_FIELD(file, strings, Shdr, sh_size) : 0;
     struct stat status = {0};
     size_t matched = 0;
 
@@ -43,17 +43,17 @@ static bool names_hook(struct program_file *file, uint32_t table_type)
 static uint64_t next_dynamic_string(struct program_file *file, uint64_t tag, uint64_t *index)
 {
     uint64_t section = program_file_find_section(file, SHT_DYNAMIC);
-    uint64_t start = FIELD(file, section, Shdr, sh_offset);
-    uint64_t strings = FIELD(file, program_file_strings_of(file, section), Shdr, sh_offset);
+    uint64_t start = ELF_FIELD(file, section, Shdr, sh_offset);
+    uint64_t strings = ELF_FIELD(file, program_file_strings_of(file, section), Shdr, sh_offset);
 
     while (section) {
         uint64_t entry =
             start + (*index)++ * (file->is_64_bit ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn));
 
-        if (FIELD(file, entry, Dyn, d_tag) == DT_NULL)
+        if (ELF_FIELD(file, entry, Dyn, d_tag) == DT_NULL)
             break;
-        if (FIELD(file, entry, Dyn, d_tag) == tag)
-            return strings + FIELD(file, entry, Dyn, d_un.d_val);
+        if (ELF_FIELD(file, entry, Dyn, d_tag) == tag)
+            return strings + ELF_FIELD(file, entry, Dyn, d_un.d_val);
     }
     return 0;
 }
@@ -105,7 +105,8 @@ static bool library_has_hooks(const struct module_file *user, const char *direct
     return is_found;
 }
 
-/* The system's own directories are left out: nothing there is built with hooks. */
+/* Lists where the loader would look for the module's libraries. The system's own directories are
+ * left out, since nothing there is built with hooks. */
 static void list_directories(const struct module_file *module, struct text *list)
 {
     static const uint64_t tags[] = {DT_RUNPATH, DT_RPATH};
@@ -138,7 +139,7 @@ static bool has_hooks(const struct module_file *module)
         TEXT(name, NAME_MAX + 1);
 
         program_file_add_string(module->file, string, "", &name);
-        /* The C library defines the hooks. */
+        /* libc has the names of the hooks because it defines them, not because it calls them. */
         if (!starts_with(name.start, "libc.so") &&
             library_has_hooks(module, directories.start, name.start))
             return true;
@@ -181,11 +182,11 @@ static enum dwell_untraced_cause find_cause(struct dwell_inspection *inspection,
 
     if (!file->is_64_bit)
         return DWELL_UNTRACED_32_BIT;
-    if (FIELD(file, 0, Ehdr, e_machine) != __ehdr_start.e_machine)
+    if (ELF_FIELD(file, 0, Ehdr, e_machine) != __ehdr_start.e_machine)
         return DWELL_UNTRACED_PROCESSOR;
     if (!interpreter)
         return DWELL_UNTRACED_STATIC;
-    program_file_add_string(file, FIELD(file, interpreter, Phdr, p_offset), "", &loader);
+    program_file_add_string(file, ELF_FIELD(file, interpreter, Phdr, p_offset), "", &loader);
     if (starts_with(text_file_name(loader.start), "ld-musl"))
         return DWELL_UNTRACED_LIBC;
     cause = check_credentials(file->fd, inspection->resets_ids);

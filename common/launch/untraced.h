@@ -1,9 +1,12 @@
-/* Code that runs where the runtime cannot be, and the notes that tell a trace so.
+/* Finds programs that the runtime cannot be loaded into, and defines the note that tells a trace of
+ * one.
  *
  * A program that ignores LD_PRELOAD cannot report that itself. So whoever starts it, `record` or
  * the runtime, inspects its file first. A note is a file of its own, because a vfork child or a
  * process with no drain must be able to write one. */
 #pragma once
+
+#include "common/launch/program_file.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -26,11 +29,11 @@ enum dwell_untraced_cause {
     DWELL_UNTRACED_COUNT,
 };
 
-/* Its file ends with the NUL of the path. */
+/* The content of a note. The file ends with the NUL of the path. */
 struct dwell_untraced {
     uint64_t run;
     uint32_t cause;     /* enum dwell_untraced_cause */
-    uint32_t has_hooks; /* Otherwise only the programs that it starts can have lost calls. */
+    uint32_t has_hooks; /* If 0, only the programs that this one starts can have lost calls. */
     char path[PATH_MAX];
 };
 static_assert(offsetof(struct dwell_untraced, path) == 16, "file format");
@@ -41,13 +44,14 @@ static inline bool dwell_untraced_needs_note(const struct dwell_untraced *untrac
     return untraced->has_hooks || untraced->cause > DWELL_UNTRACED_PROCESSOR;
 }
 
-enum { DWELL_LIBRARY_DEPTH_MAX = 4, DWELL_WINDOW_BYTES = 4096 };
+enum { DWELL_LIBRARY_DEPTH_MAX = 4 };
 
-/* Too large for the stack of a signal handler. */
+/* The arguments, result and memory of dwell_inspect_program(). It is too large for the stack of a
+ * signal handler. */
 struct dwell_inspection {
-    const char *runtime;      /* Its path, or NULL if the loader searches for it. */
+    const char *runtime;      /* The runtime's path, or NULL if the loader searches for it. */
     const char *library_path; /* The program's LD_LIBRARY_PATH, or NULL. */
-    bool resets_ids;          /* It starts with the real ids as its effective ones. */
+    bool resets_ids;          /* The program starts with the real ids as its effective ids. */
     struct dwell_untraced result;
 
     /* Working memory. */
@@ -57,10 +61,7 @@ struct dwell_inspection {
     unsigned char windows[DWELL_LIBRARY_DEPTH_MAX + 1][DWELL_WINDOW_BYTES];
 };
 
-/* Fills in the cause and the hooks of the program at `result.path`, if this process were to start
- * it. The path becomes that of the file which would run: for a script, its interpreter. Needs a
- * few descriptors. */
+/* Sets `result.cause` and `result.has_hooks` for the program at `result.path`, as if this process
+ * were to start it. The path becomes that of the file which would run: for a script, its
+ * interpreter. Needs a few free descriptors. */
 void dwell_inspect_program(struct dwell_inspection *inspection);
-
-/* The runtime and the tools each define this. It returns -errno on failure. */
-long dwell_system_call(long number, long a, long b, long c, long d);

@@ -1,5 +1,6 @@
-/* The grammar of the Itanium C++ ABI, as far as it says where each part of a symbol ends, and which
- * parts a back reference can stand for. */
+/* A recursive descent over the mangling grammar of the Itanium C++ ABI, with a function for each
+ * production. It knows only where each part ends, and which parts a back reference can stand
+ * for. */
 #include "common/names/mangling.h"
 
 #include "common/names/symbol_reader.h"
@@ -42,14 +43,15 @@ static void parameter_number(struct parser *parser)
     copy_through(parser, "_");
 }
 
-/* A short name lacks the arguments that a template parameter stands for. */
+/* A short name omits the arguments that a template parameter stands for, so it shows "T". */
 static void template_parameter(struct parser *parser)
 {
     omit_if(parser, parser->is_short, parameter_number);
     emit(parser, parser->is_short ? "1T" : "");
 }
 
-/* The demangler cannot leave out a lambda's parameters, so its short name is an identifier. */
+/* The demangler cannot leave out a lambda's parameters, so a short name has the lambda as a plain
+ * identifier, such as "{lambda#1}". */
 static void lambda(struct parser *parser)
 {
     TEXT(label, 24);
@@ -85,7 +87,8 @@ static void operator_name(struct parser *parser)
     }
 }
 
-/* Before a constructor, the demangler would spell out the arguments of these classes. */
+/* Copies an abbreviation such as "Ss". Before a constructor or destructor the demangler would print
+ * the template arguments of these classes, so a short name gets the bare class instead. */
 static void abbreviation(struct parser *parser)
 {
     static const char codes[] = "siod";
@@ -262,7 +265,7 @@ static void dimension(struct parser *parser)
         list(parser, expression, "_");
 }
 
-/* These get no back references. */
+/* Returns whether there was a built-in type. Back references never stand for one. */
 static bool builtin_type(struct parser *parser)
 {
     if (sees(parser, 0, "abcdefghijlmnostvwxyz")) {
@@ -279,7 +282,8 @@ static bool builtin_type(struct parser *parser)
     return true;
 }
 
-/* Returns whether the type is a new one. */
+/* Reads a type that begins with a back reference. Returns whether it forms a new type, which later
+ * back references can stand for. */
 static bool substituted_type(struct parser *parser)
 {
     const char *start = parser->in;
@@ -431,7 +435,8 @@ static void operand(struct parser *parser, char kind)
     }
 }
 
-/* The letters are those of operand(). Any other operator has two expressions. */
+/* Copies an operator, and returns a letter of operand() for each of its operands. An operator that
+ * is not in the table has two expressions. */
 static const char *operands_of(struct parser *parser)
 {
     static const struct {
@@ -517,7 +522,8 @@ static void encoding(struct parser *parser)
         call_offset(parser);
     } else if (sees(parser, 1, "hv") && copy_if(parser, "T")) {
         call_offset(parser);
-    } else if (sees(parser, 0, "TG")) { /* Made by the compiler for the name that follows. */
+        /* A special name, such as a guard variable or a TLS wrapper. */
+    } else if (sees(parser, 0, "TG")) {
         copy(parser, sees(parser, 0, "G") && sees(parser, 1, "T") ? 3 : 2);
     }
     name(parser);
@@ -529,7 +535,8 @@ static struct parser parse(struct text *simple, const char *symbol, enum dwell_n
     struct substitution substitutions[SUBSTITUTIONS_MAX];
     struct parser parser = {.has_failed = true};
 
-    /* A symbol does not say which compiler made it. */
+    /* GCC and clang mangle dependent scopes differently, and a symbol does not say which made it.
+     * So both ways are tried. */
     for (int attempt = 0; attempt < 2 && parser.has_failed; attempt++) {
         parser = (struct parser){.symbol = symbol,
                                  .in = symbol,

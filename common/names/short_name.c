@@ -54,10 +54,10 @@ static void add_piece(const char *piece, size_t length, void *name)
     text_add_bytes(name, piece, length);
 }
 
-/* Each of these adds the name, and returns the rest of the symbol. For another language's symbol,
- * it returns NULL. */
+/* The next three functions each add the name for one language's symbols, and return the rest of the
+ * symbol. They return NULL for a symbol of another language. */
 
-/* Not inlined, so that other symbols do not need its stack. */
+/* Not inlined, so that only C++ symbols need its large stack frame. */
 static __attribute__((noinline)) const char *add_cxx_name(struct text *name, const char *symbol,
                                                           const char *end)
 {

@@ -1,12 +1,14 @@
-/* Reads a mangled symbol, and copies what it reads unless that is inside an omitted part. After a
- * failure the input reads as ended, so no caller needs to check. */
+/* The primitives that the grammar in mangling.c is written in. They read a mangled symbol, and copy
+ * what they read unless it is inside an omitted part. After a failure the input reads as ended, so
+ * no caller needs to check. */
 #pragma once
 
 #include "common/base/text.h"
 
 #include <string.h>
 
-/* These bound the time, and the stack: ours, and the demangler's for a short name. */
+/* These limit the time and the stack that a symbol can take. SHORT_PIECES_MAX limits the stack of
+ * the demangler, which the runtime runs on short names. */
 enum { STEPS_MAX = 1 << 20, DEPTH_MAX = 600, SUBSTITUTIONS_MAX = 1024, SHORT_PIECES_MAX = 150 };
 
 /* A part of the symbol that a back reference can stand for. */
@@ -111,7 +113,7 @@ static inline uint32_t skip_index(struct parser *parser, const char *digits)
     return index;
 }
 
-/* Every cycle of the grammar passes through here. */
+/* Every recursion of the grammar passes through here, so this enforces the limits. */
 static inline void descend(struct parser *parser, production *part)
 {
     parser->has_failed |= parser->depth == DEPTH_MAX || ++parser->steps > STEPS_MAX;
@@ -137,6 +139,7 @@ static inline void list(struct parser *parser, production *item, const char *las
     expect(parser, last);
 }
 
+/* Makes the input from `start` the target of the next back reference number. */
 static inline void remember(struct parser *parser, const char *start, bool is_prefix)
 {
     if (!parser->is_repeating && parser->count < SUBSTITUTIONS_MAX)
@@ -149,7 +152,8 @@ static inline bool sees_reference(const struct parser *parser)
     return peek(parser, 0) == 'S' && sees(parser, 1, DIGITS CAPITALS "_");
 }
 
-/* An unknown one is empty, which is a failure only if it has to be repeated. */
+/* Returns what a back reference stands for. An unknown reference gives an empty part, which is a
+ * failure only if it has to be repeated. */
 static inline struct substitution skip_reference(struct parser *parser)
 {
     uint32_t index = skip_if(parser, "S") ? skip_index(parser, DIGITS CAPITALS) : UINT32_MAX;
@@ -157,6 +161,7 @@ static inline struct substitution skip_reference(struct parser *parser)
     return index < parser->count ? parser->substitutions[index] : (struct substitution){0};
 }
 
+/* Expands a back reference, by parsing its target again. */
 static inline void repeat(struct parser *parser, struct substitution substitution, production *part)
 {
     const char *in = parser->in, *end = parser->end;

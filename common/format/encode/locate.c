@@ -1,7 +1,8 @@
-#include "common/format/locate.h"
+#include "common/format/encode/locate.h"
 
 #include "common/base/compare.h"
-#include "common/format/lookahead.h"
+#include "common/format/encode/lookahead.h"
+#include "common/format/encode/track.h"
 
 enum {
     THREAD_STACK_BYTES = 7 << 20,
@@ -13,14 +14,14 @@ enum {
 struct stack_ends locate_ends(const struct dwell_track *track, uint32_t first, uint32_t last)
 {
     const struct dwell_slot *frames = track_frames(track);
-    uint32_t host = last;
+    uint32_t owner = last;
 
-    while (first < last && !is_placed(frames[first]))
+    while (first < last && !has_stack_pointer(frames[first]))
         first++;
-    while (host > first && same_tag(frames[host - 1].what, frames[last].what) &&
-           slot_stack(frames[host - 1]) == slot_stack(frames[last]))
-        host--;
-    return (struct stack_ends){frames[last], frames[first], dwell_slot_address(frames[host].what)};
+    while (owner > first && same_tag(frames[owner - 1].what, frames[last].what) &&
+           slot_stack(frames[owner - 1]) == slot_stack(frames[last]))
+        owner--;
+    return (struct stack_ends){frames[last], frames[first], dwell_slot_address(frames[owner].what)};
 }
 
 /* Goes through the suspended stacks that may hold `stack`, from the highest down. */
@@ -63,7 +64,7 @@ static struct place top_of(const struct dwell_contexts *contexts, uint32_t conte
     return (struct place){context, context_at(contexts, context)->depth, 0, true};
 }
 
-/* How many of the frames that return next are this context's. */
+/* Counts how many of the next exits from already open frames belong to this context. */
 static size_t count_returns(const struct dwell_contexts *contexts, uint32_t number,
                             struct slots slots)
 {
@@ -78,7 +79,8 @@ static size_t count_returns(const struct dwell_contexts *contexts, uint32_t numb
     return found;
 }
 
-/* Which of two places the event that `slots` begin with is likelier at. */
+/* Picks the likelier place for the first event of `slots`. It prefers an exact stack pointer, then
+ * a frame nearer the top of its stack, then the stack that more of the following exits fit. */
 static struct place likelier(const struct dwell_track *track, struct place one, struct place other,
                              struct slots slots)
 {
@@ -99,8 +101,8 @@ static struct place likelier(const struct dwell_track *track, struct place one, 
 
         order = COMPARE(ones, others);
     }
-    /* Copied stacks take turns. Otherwise the older one is a dead fiber's, whose stack was reused.
-     */
+    /* Fibers on a copied stack run in turn, so the older context is next. Otherwise the older
+     * context is that of a dead fiber whose stack was reused. */
     if (order == 0)
         order = (first->serial < second->serial) == track->stacks.are_copied ? 1 : -1;
     return order > 0 ? one : other;
@@ -176,7 +178,7 @@ bool locate_starts_stack(const struct dwell_track *track, const struct stack_end
     if (gap == 0 && same_tag(entry.what, stack->root.what) &&
         !same_tag(entry.what, stack->top.what))
         return true;
-    if (gap < LAUNCH_BYTES_MIN && !same_tag(entry.what, stack->root.what))
+    if (gap < FIBER_START_BYTES_MIN && !same_tag(entry.what, stack->root.what))
         return false;
     relation = lookahead_relate(stack, entry, ahead);
     if (relation != RELATION_UNKNOWN)
@@ -212,7 +214,7 @@ uint32_t locate_caller(const struct dwell_track *track, struct dwell_slot entry,
         return context->is_noted || context->was_ended ? 0 : nearest;
     for (struct candidates at = {.stack = stack}; next_candidate(contexts, &at);) {
         context = context_at(contexts, at.number);
-        /* Where stacks are copied, to be near proves nothing. */
+        /* Copied stacks share their addresses, so being near one is not evidence enough. */
         if (may_have_called(context, entry) && (!context->is_noted || track->depth == 0) &&
             (!track->stacks.are_copied || count_returns(contexts, at.number, slots) > 0 ||
              (may_return_into(&context->ends, entry) &&
@@ -230,7 +232,7 @@ uint32_t locate_landing(const struct dwell_track *track, uint64_t target, struct
     struct place best = {0};
     uint32_t nearest;
 
-    if (is_placed(own.top) && target <= slot_stack(own.root) && slot_stack(own.top) < limit)
+    if (has_stack_pointer(own.top) && target <= slot_stack(own.root) && slot_stack(own.top) < limit)
         limit = slot_stack(own.top);
     if (limit < target + NEAR_BYTES)
         return 0;

@@ -1,5 +1,8 @@
-/* A treap of contexts, each with a list of frames. Both lie in pools with lists of free entries. */
-#include "common/format/contexts.h"
+/* The contexts form a treap, and each has a linked list of frames. Nodes and frames are allocated
+ * from two arrays with free lists. */
+#include "common/format/encode/contexts.h"
+
+#include "common/format/encode/track.h"
 
 /* Fibers that never finish would otherwise take ever more memory. */
 enum { SAVED_FRAMES_MAX = 1 << 20 };
@@ -161,7 +164,7 @@ void contexts_trim(struct dwell_contexts *contexts)
 {
     uint32_t count = (uint32_t)(contexts->nodes.bytes / sizeof(struct context));
 
-    /* Each round drops those in the older half of the time that is left. */
+    /* Each round drops the contexts from the older half of the saves that remain. */
     while (contexts->frame_count > SAVED_FRAMES_MAX) {
         contexts->trimmed += (contexts->saves - contexts->trimmed + 1) / 2;
         for (uint32_t number = 1; number <= count; number++) {

@@ -1,4 +1,4 @@
-#include "common/format/parts.h"
+#include "common/format/encode/track.h"
 
 bool track_reserve(struct dwell_track *track, size_t count)
 {
@@ -14,11 +14,11 @@ bool track_reserve(struct dwell_track *track, size_t count)
 
 struct dwell_origin frame_origin(const struct dwell_encoder *encoder, uint32_t depth)
 {
-    const struct dwell_origin *kept = encoder->track->origins.data;
+    const struct dwell_origin *earlier = encoder->track->origins.data;
     const struct dwell_origin *table = encoder->origins.data;
 
     if (depth <= encoder->block.min_depth)
-        return kept[depth];
+        return earlier[depth];
     return table[track_frames(encoder->track)[depth].when & DWELL_SLOT_TIME_MASK];
 }
 

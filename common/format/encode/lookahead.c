@@ -1,4 +1,6 @@
-#include "common/format/lookahead.h"
+#include "common/format/encode/lookahead.h"
+
+#include "common/format/encode/track.h"
 
 enum { OPEN_FRAMES_MAX = 64, LEFT_FRAMES_MAX = 256, PUSHED_ARGUMENT_BYTES_MAX = 128 };
 
@@ -17,15 +19,15 @@ uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth, stru
 {
     while (depth > 0 && slot_stack(frames[depth]) < slot_stack(entry) &&
            !same_tag(frames[depth].what, entry.what)) {
-        uint32_t host = depth;
+        uint32_t owner = depth;
 
-        /* An inlined call may have been entered with a lower stack pointer than its host has now.
-         */
-        while (host > 1 && same_tag(frames[host].what, frames[host - 1].what))
-            host--;
-        if (slot_stack(frames[host]) >= slot_stack(entry))
+        /* An inlined call may have been entered with a lower stack pointer than its owner has
+         * now. */
+        while (owner > 1 && same_tag(frames[owner].what, frames[owner - 1].what))
+            owner--;
+        if (slot_stack(frames[owner]) >= slot_stack(entry))
             break;
-        depth = host - 1;
+        depth = owner - 1;
     }
     return depth;
 }
@@ -40,9 +42,9 @@ bool lookahead_leaves_grown(struct dwell_slot exit, struct dwell_slot top, struc
            distance(slot_stack(*ahead.next), slot_stack(exit)) >= NEAR_BYTES;
 }
 
-/* The thread, as if it had a single stack. */
+/* The thread's frames as the events ahead would leave them, if it had a single stack. */
 struct replay {
-    struct dwell_slot left[LEFT_FRAMES_MAX]; /* The first that ended without an exit. */
+    struct dwell_slot left[LEFT_FRAMES_MAX]; /* The first frames that ended without an exit. */
     uint32_t left_count, depth;
     struct dwell_slot frames[];
 };
@@ -122,7 +124,7 @@ bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots)
     return false;
 }
 
-/* After a jump out of the frame at `entered`: whether the thread comes back into it. */
+/* Whether the thread comes back into the frame at `entered`, after a jump out of it. */
 static bool comes_back(uint64_t entered, uint64_t room, struct slots ahead)
 {
     for (; ahead.next < ahead.end; ahead.next++) {
@@ -139,7 +141,8 @@ enum relation lookahead_relate(const struct stack_ends *stack, struct dwell_slot
 {
     uint64_t top = slot_stack(stack->top), entered = slot_stack(entry);
     bool is_far = top - entered >= NEAR_BYTES;
-    uint32_t like_top = 0, like_entry = 0; /* Inlined recursion repeats a frame exactly. */
+    /* Open calls that look exactly like either frame, as inlined recursion makes them. */
+    uint32_t like_top = 0, like_entry = 0;
 
     for (; ahead.next < ahead.end; ahead.next++) {
         struct dwell_slot slot = *ahead.next;
@@ -167,7 +170,8 @@ enum relation lookahead_relate(const struct stack_ends *stack, struct dwell_slot
             else if (!is_far && is_exit_of(slot, stack->top, 0))
                 like_top++;
         } else if (is_exit_of(slot, entry, top) && here >= entered) {
-            /* A fiber that ends without a pause returns too, but not to the top frame's place. */
+            /* A fiber that ends without ever being suspended also exits, but not with the top
+             * frame's stack pointer. */
             if (like_entry-- == 0)
                 return is_at_top ? RELATION_CALLED : RELATION_UNKNOWN;
         } else if (is_exit_of(slot, stack->top, 0) && like_top-- == 0) {

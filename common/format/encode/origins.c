@@ -1,5 +1,4 @@
-/* A block's table of origins, and the hash index over it. */
-#include "common/format/parts.h"
+#include "common/format/encode/origins.h"
 
 #include <string.h>
 
@@ -33,7 +32,7 @@ static void rebuild_index(struct dwell_encoder *encoder, size_t origin_count)
 
 void origins_clear(struct dwell_encoder *encoder)
 {
-    /* The next block is likely to need as many as the last. */
+    /* The next block is likely to have as many origins as the last. */
     size_t expected = encoder->origins.bytes / sizeof(struct dwell_origin);
 
     encoder->origins.bytes = 0;

@@ -1,8 +1,9 @@
-/* Gives a frame to the body of a C++20 coroutine that has no hooks: see modules/coroutines.h.
- *
- * The frame lies just above the calls that the body makes, and has a note's kind. Its stack pointer
- * is exact if one of those calls was inlined. */
-#include "common/format/parts.h"
+#include "common/format/encode/coroutines.h"
+
+#include "common/format/encode/repair.h"
+#include "common/format/encode/steps.h"
+#include "common/format/encode/switches.h"
+#include "common/format/encode/track.h"
 
 static bool is_body(struct dwell_slot frame)
 {
@@ -32,18 +33,20 @@ void coroutines_begin_body(struct dwell_encoder *encoder, struct dwell_slot note
     uint64_t stack = slot_stack(note) + (is_inlined ? 16 : 32);
     struct dwell_slot body = {dwell_call_what(DWELL_SLOT_NOTE, address, address),
                               dwell_slot_when(stack, 0)};
-    uint32_t host = track->depth;
+    uint32_t owner = track->depth;
 
-    /* What is inlined in a callee has that one's return address. */
+    /* A call that is inlined in a callee of the body has the callee's return address, so it only
+     * looks as if the body had made it. */
     if (!is_inlined && !is_body(top_frame(track)) &&
         (slot_stack(note) == slot_stack(top_frame(track)) ||
          (ahead.next < ahead.end && same_tag(ahead.next->what, top_frame(track).what))))
         return;
-    while (host > 0 && !is_body(frames[host]) && same_tag(frames[host].what, top_frame(track).what))
-        host--;
-    if (host < track->depth && is_inlined_in(frames[host + 1], frames[host]) &&
-        dwell_slot_address(frames[host].what) == address &&
-        (!is_inlined || stack == slot_stack(frames[host])))
+    while (owner > 0 && !is_body(frames[owner]) &&
+           same_tag(frames[owner].what, top_frame(track).what))
+        owner--;
+    if (owner < track->depth && is_inlined_in(frames[owner + 1], frames[owner]) &&
+        dwell_slot_address(frames[owner].what) == address &&
+        (!is_inlined || stack == slot_stack(frames[owner])))
         return;
     if (dwell_slot_address(top_frame(track).what) == address) {
         if (is_body(top_frame(track)) && stack > slot_stack(top_frame(track)))

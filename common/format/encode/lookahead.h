@@ -1,7 +1,7 @@
-/* What the rest of a chunk shows about the stacks that its events are on. */
+/* Reads ahead in a chunk, to learn which stacks its events are on. */
 #pragma once
 
-#include "common/format/contexts.h"
+#include "common/format/encode/contexts.h"
 
 /* Whether `exit` leaves this very frame, and not the same call on another stack. The exit hook may
  * be a tail call, and then has the stack pointer of the frame's caller. */
@@ -20,8 +20,9 @@ static inline bool is_exact(struct dwell_slot exit, struct dwell_slot frame, uin
     return slot_stack(exit) == slot_stack(frame) || slot_stack(exit) == caller_stack;
 }
 
-/* alloca() and arrays of variable length put an exit anywhere below its frame. So to be near the
- * same call on another stack is not enough to prove a first switch: it must be exact. */
+/* Whether `exit` may leave `top` after alloca() or a variable-length array has grown that frame.
+ * Such an exit can lie anywhere below its entry, even near the same call on another stack. So only
+ * an exact match there proves that a thread has switched stacks for the first time. */
 static inline bool may_have_grown(struct dwell_slot exit, struct dwell_slot top)
 {
     return same_call(exit.what, top.what) && slot_stack(exit) + NEAR_BYTES <= slot_stack(top);
@@ -31,20 +32,23 @@ static inline bool may_have_grown(struct dwell_slot exit, struct dwell_slot top)
 uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth,
                            struct dwell_slot entry);
 
-/* Whether `exit` leaves a `top` that has grown. After the same call on a lower stack, the thread
- * would stay down there. */
+/* Whether `exit` does leave a `top` that has grown. If so, the next call is far from the exit's
+ * stack pointer. After a switch to a lower stack, the next call would be near it. */
 bool lookahead_leaves_grown(struct dwell_slot exit, struct dwell_slot top, struct slots ahead);
 
-/* Whether a frame returns after the thread has been seen above it, which no single stack allows. */
+/* Whether a frame returns after the thread has been seen higher on the stack than that frame. That
+ * cannot happen with a single stack. */
 bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots);
 
 enum relation { RELATION_UNKNOWN, RELATION_CALLED, RELATION_APART };
 
-/* Whether the top frame of `stack` has called `entry`, or runs on while that is open. */
+/* Tells whether the top frame of `stack` has called `entry`, or is on another stack because it runs
+ * while `entry` is still open. */
 enum relation lookahead_relate(const struct stack_ends *stack, struct dwell_slot entry,
                                struct slots ahead);
 
-/* Collects the exits of frames that are open already on the stack at `stack`, innermost first. It
- * stops at the next switch, which a note tells of if `is_noted`. Returns how many there are. */
+/* Collects the exits of frames that are already open on the stack at `stack`, innermost first, and
+ * returns their count. It stops at the next switch: at its note if `is_noted`, or else also at a
+ * long step of the stack pointer. */
 size_t lookahead_open_frames(struct slots slots, uint64_t stack, bool is_noted,
                              struct dwell_slot *exits, size_t capacity);

@@ -1,13 +1,4 @@
-/* Works out in which gaps a thread's waiting happened, and whose it was.
- *
- * A thread loses its core wherever it happens to be running, in a hook as well as in the program.
- * Which of the two it was cannot be seen, so such a wait is shared as the function's recent steps
- * were. Reading the CPU clock also makes the kernel end a turn that is used up. That says nothing
- * of the function, so the tracer then takes at least its share of all recent steps.
- *
- * A wait in which the thread
- * blocked is all the program's. */
-#include "common/format/parts.h"
+#include "common/format/encode/waits.h"
 
 enum {
     /* Below the shortest time that a thread can be off the CPU, with a margin for rounding. */
@@ -15,7 +6,8 @@ enum {
     GAPS_PER_WAIT_MAX = 64,
     /* Being switched out and back in takes less CPU time than this. */
     SWITCH_TICKS_MAX = 100000 / DWELL_TICK_NS,
-    /* A longer wait is worth a longer look, which so takes a small part of the time. */
+    /* How many steps are measured grows with the wait, so measuring costs only a small part of
+     * it. */
     TICKS_PER_RECENT_STEP = 100 / DWELL_TICK_NS,
     RECENT_STEPS_MAX = 16384,
     RECENT_DEPTH_MAX = 64,
@@ -52,7 +44,7 @@ static void add_usage(struct usage *sum, struct usage more)
     sum->hooks_ps += more.hooks_ps;
 }
 
-/* Returns the op, and sets `usage` to that of the time before it. */
+/* Returns the op of the previous step, and sets `usage` to the CPU time that led up to it. */
 static uint32_t step_back(struct history *history, struct usage *usage)
 {
     const struct dwell_encoder *encoder = history->encoder;
@@ -71,7 +63,8 @@ static uint32_t step_back(struct history *history, struct usage *usage)
     return op;
 }
 
-/* What so many steps before a gap have used: all of them, and those of the function it is in. */
+/* Measures up to `steps` steps before a gap. Returns the CPU time of the function that the gap is
+ * in, and adds that of all functions to `all`. */
 static struct usage measure(const struct dwell_encoder *encoder, size_t gap, size_t steps,
                             struct usage *all)
 {
@@ -83,7 +76,7 @@ static struct usage measure(const struct dwell_encoder *encoder, size_t gap, siz
     while (history.gap > gap && history.step > 0)
         step_back(&history, &step);
     calls[0] = (struct usage){0};
-    /* Backwards, an exit opens a call, and only its entry says of which function. */
+    /* Going backward, a call begins at its exit, and its function is known only at its entry. */
     for (; steps > 0 && history.step > 0; steps--) {
         uint32_t op = step_back(&history, &step);
 
@@ -112,7 +105,8 @@ static double share_of_hooks(struct usage used)
     return (double)used.hooks_ps / (double)used.all_ps;
 }
 
-/* A function that has no recent steps has few hooks to be preempted in. */
+/* The hooks' share of a preemption. It is 0 if the program ran for long in the gap, because the
+ * thread was then almost surely preempted in the program. */
 static uint64_t tracers_part(const struct dwell_encoder *encoder, size_t gap, uint64_t wait_ticks,
                              bool was_in_hook)
 {
@@ -141,7 +135,6 @@ static void add_runnable_wait(struct dwell_encoder *encoder, size_t gap, uint64_
     parts[DWELL_GAP_TRACER_RUNNABLE] += hooks_ticks;
 }
 
-/* The longest gaps since the last reading of the CPU clock are the likeliest to hide the wait. */
 void waits_place(struct dwell_encoder *encoder, uint64_t ticks, uint64_t cause)
 {
     struct dwell_gap *gaps = encoder->gaps.data;

@@ -1,7 +1,12 @@
 /* Begins and finishes a block: its header, its table and the packed form of its times. */
-#include "common/format/contexts.h"
+#include "common/format/encode/contexts.h"
+#include "common/format/encode/origins.h"
+#include "common/format/encode/steps.h"
+#include "common/format/encode/switches.h"
+#include "common/format/encode/track.h"
 
-/* A stack is written whole when it is this shallow, or this small beside the steps since. */
+/* A stack is written whole if it has at most CHECKPOINT_DEPTH frames, or if so many steps per frame
+ * have passed since it last was. That bounds the share of a trace that deep stacks take. */
 enum { CHECKPOINT_DEPTH = 128, CHECKPOINT_STEPS_PER_FRAME = 16 };
 
 static void put_frame(struct dwell_encoder *encoder, struct dwell_buffer *out,
@@ -27,7 +32,8 @@ static void put_frames(struct dwell_encoder *encoder, struct dwell_buffer *out, 
     }
 }
 
-/* For a reader that has to encode what follows the block. */
+/* Writes the suspended stacks, which a reader needs to encode what is left in the thread's ring.
+ * dwell_decode_suspended() reads them. */
 static void put_suspended(struct dwell_encoder *encoder, struct dwell_buffer *out)
 {
     struct dwell_contexts *contexts = &encoder->track->suspended;
@@ -101,7 +107,7 @@ static void put_table(struct dwell_encoder *encoder)
     const struct dwell_origin *origins;
     struct dwell_origin last = {0};
 
-    /* This adds origins. */
+    /* The suspended stacks end the table, but are encoded first because they can add origins. */
     encoder->scratch.bytes = 0;
     put_suspended(encoder, &encoder->scratch);
     origins = encoder->origins.data;
@@ -159,7 +165,8 @@ static void put_gaps(struct dwell_encoder *encoder)
     stream->bytes = (size_t)(out - (uint8_t *)stream->data);
 }
 
-/* Two to a byte, which also lets the compressor spend less than a bit on one. */
+/* Packs the ticks of two steps into each byte, which also lets zstd spend less than a bit on a
+ * step. */
 static void pack_ticks(struct dwell_buffer *stream, size_t steps)
 {
     uint64_t *wide = stream->data;
@@ -193,7 +200,7 @@ bool dwell_encoder_finish(struct dwell_encoder *encoder)
         block->streams[i].raw_bytes = (uint32_t)encoder->streams[i].bytes;
         block->streams[i].packed_bytes = block->streams[i].raw_bytes;
     }
-    block->flags |= switches_leave_doubt(encoder) ? DWELL_BLOCK_UNSEEN_SWITCHES : 0;
+    block->flags |= switches_are_mostly_unseen(encoder) ? DWELL_BLOCK_UNSEEN_SWITCHES : 0;
     block->end_ns = encoder->track->now * DWELL_TICK_NS;
     block->end_depth = encoder->track->depth;
     if (block->min_depth < encoder->track->inherited_depth)

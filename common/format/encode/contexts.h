@@ -1,15 +1,17 @@
-/* The stacks that a thread has switched away from, in the order of their addresses.
+/* The stacks that a thread has switched away from, called contexts, ordered by stack pointer.
  *
  * Their addresses may overlap, since some libraries copy stacks away and back. Stacks that have the
- * same frames at the same addresses cannot be told apart, and are kept once. */
+ * same frames at the same addresses cannot be told apart, so they share a context that counts
+ * them. */
 #pragma once
 
-#include "common/format/parts.h"
+#include "common/format/encode/slot.h"
+#include "common/format/encoder.h"
 
 /* What is needed to judge whether an event belongs to a stack. */
 struct stack_ends {
     struct dwell_slot top, root; /* The innermost frame, and the outermost with a stack pointer. */
-    uint64_t top_function;       /* The one that `top` is inlined in, or its own. */
+    uint64_t top_function;       /* The address of the function that owns `top`. */
 };
 
 struct saved_frame {
@@ -21,17 +23,18 @@ struct saved_frame {
 struct context {
     uint64_t stack;       /* The stack pointer at the switch, or else that of the top frame. */
     uint64_t shape;       /* A hash of the frames. */
-    uint64_t serial;      /* Higher in those that were saved later. */
+    uint64_t serial;      /* Higher in a context that was saved later. */
     uint64_t last_return; /* The `what` of the call that ended just before the switch, or 0. */
     struct stack_ends ends;
     uint32_t outermost, depth;
     uint32_t copies;
     uint32_t children[2];
-    bool is_noted;  /* A note told of the switch, so another will tell of the return. */
+    bool is_noted;  /* A note marked the switch away, so a note will mark the switch back. */
     bool was_ended; /* Its calls were recorded as abandoned. */
 };
 
-/* Contexts and frames go by numbers, and 0 stands for none. Saving moves them in memory. */
+/* Contexts and frames are numbered from 1, and 0 stands for none. contexts_save() invalidates these
+ * pointers. */
 static inline struct context *context_at(const struct dwell_contexts *contexts, uint32_t number)
 {
     return (struct context *)contexts->nodes.data + number - 1;
@@ -46,9 +49,11 @@ static inline struct saved_frame *saved_frame_at(const struct dwell_contexts *co
 /* Saves the thread's frames from depth `first` on. The caller fills in `stack`, `ends` and the
  * flags. */
 void contexts_save(struct dwell_encoder *encoder, uint32_t first, struct context context);
-/* Drops one copy. */
+/* Drops one of the stacks that share the context, and frees the context with the last. */
 void contexts_forget(struct dwell_contexts *contexts, uint32_t number);
-/* The first whose stack pointer is at least `stack`. */
+/* Forgets the stacks that were suspended longest ago, if there are too many. */
+void contexts_trim(struct dwell_contexts *contexts);
+/* The first context whose stack pointer is at least `stack`. */
 uint32_t contexts_at_or_above(const struct dwell_contexts *contexts, uint64_t stack);
-/* The one that comes before `number`, or the last if that is 0. */
+/* The context before `number`, or the last context if `number` is 0. */
 uint32_t contexts_before(const struct dwell_contexts *contexts, uint32_t number);

@@ -1,18 +1,19 @@
-/* Makes the stack that an event is on the thread's own, so that repair.c sees a single stack.
- *
- * A thread is taken to have one stack until its events rule that out. Notes of a switch add its
- * exact time. Without them, the time between the last event on one stack and the first on the next
- * goes to the one that was left. */
-#include "common/format/locate.h"
-#include "common/format/lookahead.h"
+#include "common/format/encode/switches.h"
+
+#include "common/format/encode/locate.h"
+#include "common/format/encode/lookahead.h"
+#include "common/format/encode/repair.h"
+#include "common/format/encode/steps.h"
+#include "common/format/encode/track.h"
 
 enum {
-    REVEALED_FRAMES_MAX = 128,
-    /* A switch takes less, so the program ran for most of such a gap. */
+    UNKNOWN_FRAMES_MAX = 128,
+    /* A switch alone takes less time, so the program ran for most of such a gap. */
     LONG_GAP_TICKS = 20000 / DWELL_TICK_NS,
 };
 
-/* The call that has returned in the last step, or 0. Its frame still lies above the top one. */
+/* The `what` of the call that returned in the last step, or 0. Its frame is still in the array,
+ * just past the top frame. */
 static uint64_t last_return(const struct dwell_encoder *encoder)
 {
     const uint16_t *ops = encoder->streams[DWELL_STREAM_OPS].data;
@@ -22,7 +23,8 @@ static uint64_t last_return(const struct dwell_encoder *encoder)
                : 0;
 }
 
-/* Looks at most once in a chunk. `slots` begin with the event at hand. */
+/* Whether the thread has many stacks. If that is not known yet, it reads ahead, at most once in a
+ * chunk. `slots` begin with the event being encoded. */
 static bool has_many_stacks(struct dwell_encoder *encoder, struct slots slots)
 {
     struct dwell_stacks *stacks = &encoder->track->stacks;
@@ -54,10 +56,10 @@ void dwell_track_suspend(struct dwell_track *track, uint64_t noted_stack)
 
 enum leaving { LEAVE_AFTER_GAP, LEAVE_BEFORE_GAP, LEAVE_FOR_GOOD };
 
-/* Takes off the frames from `first` on, and saves them. On a thread that seems to have one stack
- * they count as ended, but are saved all the same, in case that proves wrong. */
-static void set_aside(struct dwell_encoder *encoder, uint32_t first, enum leaving leaving,
-                      uint64_t noted_stack)
+/* Moves the frames from depth `first` on into a context. On a thread that seems to have one stack
+ * they are recorded as abandoned, but saved anyway, in case one of them returns later. */
+static void save_frames(struct dwell_encoder *encoder, uint32_t first, enum leaving leaving,
+                        uint64_t noted_stack)
 {
     struct dwell_track *track = encoder->track;
     struct context context;
@@ -93,14 +95,16 @@ static void count_unseen_switch(struct dwell_encoder *encoder)
     encoder->unseen_switches.long_ticks += ticks;
 }
 
-/* Leaves the thread's stack for a suspended one, whose frames above `place` stay suspended. */
+/* Suspends the current stack and resumes the one at `place`. Frames deeper than `place` stay
+ * suspended. `is_timed` says that a note gave the time of the switch. */
 static void resume(struct dwell_encoder *encoder, struct place place, bool is_timed)
 {
     struct dwell_track *track = encoder->track;
     struct dwell_contexts *contexts = &track->suspended;
     struct context context = *context_at(contexts, place.context);
     uint64_t returned = track->depth > 0 ? last_return(encoder) : 0;
-    /* Where stacks are copied, the last exit may have been this stack's already. */
+    /* With copied stacks, the last exit may have belonged to the resumed stack already. The switch
+     * then came before the open gap. */
     bool was_earlier =
         returned && distance(slot_stack(top_frame(track)), context.stack) < NEAR_BYTES &&
         same_call(returned, place.inner_what ? place.inner_what : context.last_return);
@@ -108,7 +112,7 @@ static void resume(struct dwell_encoder *encoder, struct place place, bool is_ti
     track->stacks.are_many = true;
     if (track->depth > 0 && !is_timed && !was_earlier)
         count_unseen_switch(encoder);
-    set_aside(encoder, 1, was_earlier ? LEAVE_BEFORE_GAP : LEAVE_AFTER_GAP, 0);
+    save_frames(encoder, 1, was_earlier ? LEAVE_BEFORE_GAP : LEAVE_AFTER_GAP, 0);
     for (uint32_t number = context.outermost; number;) {
         const struct saved_frame *saved = saved_frame_at(contexts, number);
 
@@ -118,23 +122,24 @@ static void resume(struct dwell_encoder *encoder, struct place place, bool is_ti
     }
     contexts_forget(contexts, place.context);
     if (place.inner_what)
-        set_aside(encoder, place.depth + 1, LEAVE_BEFORE_GAP, 0);
+        save_frames(encoder, place.depth + 1, LEAVE_BEFORE_GAP, 0);
 }
 
-/* Takes up a stack whose top frames were entered on another thread, or before the encoder's track
- * began. Their exits reveal them. `noted_stack` is that of the note of the switch, if any. */
-static void adopt(struct dwell_encoder *encoder, struct slots slots, uint64_t stack,
-                  uint64_t noted_stack)
+/* Resumes a stack whose top frames were never seen: they were entered on another thread, or before
+ * the track began. They are rebuilt from their exits in `slots`. `noted_stack` is the stack pointer
+ * in the note of the switch, or 0. */
+static void resume_unknown(struct dwell_encoder *encoder, struct slots slots, uint64_t stack,
+                           uint64_t noted_stack)
 {
     struct dwell_track *track = encoder->track;
     struct dwell_slot *exits;
     struct place known = {0};
     size_t count, unknown = 0;
 
-    if (!dwell_buffer_reserve(&encoder->scratch, REVEALED_FRAMES_MAX * sizeof *exits))
+    if (!dwell_buffer_reserve(&encoder->scratch, UNKNOWN_FRAMES_MAX * sizeof *exits))
         return;
     exits = encoder->scratch.data;
-    count = lookahead_open_frames(slots, stack, noted_stack != 0, exits, REVEALED_FRAMES_MAX);
+    count = lookahead_open_frames(slots, stack, noted_stack != 0, exits, UNKNOWN_FRAMES_MAX);
     for (; unknown < count; unknown++) {
         known = locate_open_frame(track, exits[unknown]);
         if (known.depth || (known = locate_suspended_frame(track, exits[unknown], slots)).context)
@@ -143,7 +148,7 @@ static void adopt(struct dwell_encoder *encoder, struct slots slots, uint64_t st
     if (known.context)
         resume(encoder, known, noted_stack != 0);
     else
-        set_aside(encoder, known.depth + 1, LEAVE_AFTER_GAP, 0);
+        save_frames(encoder, known.depth + 1, LEAVE_AFTER_GAP, 0);
     encoder->block.strays += unknown > 0 && known.depth == 0 && !track->began_midway;
     while (unknown-- > 0) {
         struct dwell_origin origin = {.address = dwell_slot_address(exits[unknown].what),
@@ -184,25 +189,25 @@ void switches_before_exit(struct dwell_encoder *encoder, struct dwell_slot exit,
             depth++;
         if (depth < track->depth && has_many_stacks(encoder, slots))
             count_unseen_switch(encoder);
-        set_aside(encoder, depth + 1, LEAVE_AFTER_GAP, 0);
+        save_frames(encoder, depth + 1, LEAVE_AFTER_GAP, 0);
     } else if (!repair_find_exited(track, exit)) {
         track->stacks.are_many |=
-            is_placed(top_frame(track)) &&
+            has_stack_pointer(top_frame(track)) &&
             distance(stack, slot_stack(top_frame(track))) >= FIBER_STACK_BYTES;
         if (track->stacks.are_many || (track->depth == 0 && !track->began_midway))
-            adopt(encoder, slots, stack, 0);
+            resume_unknown(encoder, slots, stack, 0);
     }
 }
 
-/* Whether the thread is known to have many stacks, after a look if the entry gives cause for one.
- */
+/* Whether the thread has many stacks. It reads ahead to find out only if the entry looks like a
+ * switch. */
 static bool suspects_switch(struct dwell_encoder *encoder, struct dwell_slot entry,
                             struct slots slots)
 {
     struct dwell_track *track = encoder->track;
     uint64_t top = slot_stack(top_frame(track)), stack = slot_stack(entry);
 
-    if (!is_placed(top_frame(track)))
+    if (!has_stack_pointer(top_frame(track)))
         return track->stacks.are_many;
     track->stacks.are_many |= distance(top, stack) >= FRAME_BYTES_MAX;
     if (track->stacks.are_many || (switches_are_unlikely(track) && top - stack < FIBER_STACK_BYTES))
@@ -216,18 +221,19 @@ static bool suspects_switch(struct dwell_encoder *encoder, struct dwell_slot ent
     return has_many_stacks(encoder, slots);
 }
 
-/* Leaves the thread's stack for a new one. Returns whether they have addresses in common. */
+/* Suspends the current stack for a new one that begins with `entry`. Returns whether the two
+ * overlap. */
 static bool start_stack(struct dwell_encoder *encoder, struct dwell_slot entry)
 {
     struct dwell_track *track = encoder->track;
     struct stack_ends left = locate_ends(track, 1, track->depth);
     bool overlaps = slot_stack(entry) + NEAR_BYTES / 2 > slot_stack(left.top) &&
-                    slot_stack(entry) < slot_stack(left.root) + LAUNCH_BYTES_MIN;
+                    slot_stack(entry) < slot_stack(left.root) + FIBER_START_BYTES_MIN;
 
     track->stacks.are_copied |= overlaps;
     if (!overlaps)
         track->stacks.root_what = entry.what;
-    set_aside(encoder, 1, LEAVE_AFTER_GAP, 0);
+    save_frames(encoder, 1, LEAVE_AFTER_GAP, 0);
     return overlaps;
 }
 
@@ -250,8 +256,9 @@ bool switches_before_entry(struct dwell_encoder *encoder, struct dwell_slot entr
     if (!suspects_switch(encoder, entry, slots))
         return false;
     depth = depth_above_entry(frames, track->depth, entry);
-    /* An equal tag keeps a frame that the entry may be inlined in, but not from this far. */
-    if (is_placed(frames[depth])) {
+    /* depth_above_entry() stops at a frame with the entry's tag, since the entry may be inlined in
+     * it. That frame is no limit if the entry lies far above the whole stack. */
+    if (has_stack_pointer(frames[depth])) {
         own = locate_ends(track, 1, depth);
         limit = stack < slot_stack(own.root) + NEAR_BYTES ? slot_stack(own.top) : limit;
     }
@@ -262,7 +269,7 @@ bool switches_before_entry(struct dwell_encoder *encoder, struct dwell_slot entr
         resume(encoder, (struct place){.context = context}, false);
         return false;
     }
-    if (!is_placed(top_frame(track)))
+    if (!has_stack_pointer(top_frame(track)))
         return track->stacks.are_copied;
     if (context || limit == UINT64_MAX ||
         (depth < track->depth && same_tag(entry.what, own.root.what)) ||
@@ -271,7 +278,7 @@ bool switches_before_entry(struct dwell_encoder *encoder, struct dwell_slot entr
         return start_stack(encoder, entry);
     if (depth < track->depth)
         count_unseen_switch(encoder);
-    set_aside(encoder, depth + 1, LEAVE_AFTER_GAP, 0);
+    save_frames(encoder, depth + 1, LEAVE_AFTER_GAP, 0);
     return false;
 }
 
@@ -287,7 +294,7 @@ void switches_before_jump(struct dwell_encoder *encoder, struct dwell_slot note,
     if (target == 0 || dwell_is_on_altstack(track, target) || dwell_is_on_altstack(track, top))
         return;
     track->stacks.are_many |=
-        is_placed(top_frame(track)) && distance(top, target) >= FRAME_BYTES_MAX;
+        has_stack_pointer(top_frame(track)) && distance(top, target) >= FRAME_BYTES_MAX;
     context = locate_landing(track, target, ahead);
     if (context && has_many_stacks(encoder, (struct slots){ahead.next - 1, ahead.end})) {
         if (is_jump)
@@ -297,19 +304,19 @@ void switches_before_jump(struct dwell_encoder *encoder, struct dwell_slot note,
     }
     while (first > 1 && slot_stack(frames[first - 1]) < target)
         first--;
-    if (is_placed(top_frame(track)) && top >= target + FRAME_BYTES_MAX)
+    if (has_stack_pointer(top_frame(track)) && top >= target + FRAME_BYTES_MAX)
         first = 1;
     if (is_jump && first <= track->depth &&
         distance(target, slot_stack(frames[first])) >= NEAR_BYTES) {
         has_many_stacks(encoder, (struct slots){ahead.next - 1, ahead.end});
-        set_aside(encoder, first, first > 1 ? LEAVE_FOR_GOOD : LEAVE_AFTER_GAP, 0);
+        save_frames(encoder, first, first > 1 ? LEAVE_FOR_GOOD : LEAVE_AFTER_GAP, 0);
     }
 }
 
 void switches_suspend(struct dwell_encoder *encoder, uint64_t stack)
 {
     encoder->track->stacks.are_many = encoder->track->stacks.are_noted = true;
-    set_aside(encoder, 1, LEAVE_AFTER_GAP, stack);
+    save_frames(encoder, 1, LEAVE_AFTER_GAP, stack);
 }
 
 void switches_resume(struct dwell_encoder *encoder, uint64_t stack, bool has_moved,
@@ -326,18 +333,19 @@ void switches_resume(struct dwell_encoder *encoder, uint64_t stack, bool has_mov
     context = locate_noted(track, stack, ahead);
     if (!context) {
         encoder->block.strays += has_moved;
-        adopt(encoder, ahead, stack, stack);
+        resume_unknown(encoder, ahead, stack, stack);
         return;
     }
     track->stacks.are_copied |= locate_is_overwritten(&track->suspended, context);
     resume(encoder, (struct place){.context = context}, true);
 }
 
-bool switches_leave_doubt(const struct dwell_encoder *encoder)
+bool switches_are_mostly_unseen(const struct dwell_encoder *encoder)
 {
     uint64_t ticks = encoder->track->now - encoder->block.start_ns / DWELL_TICK_NS;
 
-    /* A few long gaps among many are only interruptions. */
+    /* A few long gaps among many switches are interruptions of the thread, not work of the
+     * program. */
     return encoder->unseen_switches.long_count * 16 >= encoder->unseen_switches.count &&
            encoder->unseen_switches.long_ticks > ticks / 10;
 }

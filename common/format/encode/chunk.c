@@ -1,11 +1,19 @@
-/* Turns the slots of a chunk into steps: the usual ones in a tight loop, the rest one by one. */
-#include "common/format/parts.h"
+/* Turns the slots of a chunk into steps. take_fast_slots() handles ordinary entries and exits in a
+ * tight loop, and stops at any other slot, which take_any_slot() handles. */
+#include "common/format/encode/coroutines.h"
+#include "common/format/encode/origins.h"
+#include "common/format/encode/repair.h"
+#include "common/format/encode/steps.h"
+#include "common/format/encode/switches.h"
+#include "common/format/encode/track.h"
+#include "common/format/encode/waits.h"
 
 #include <string.h>
 
 #define FRACTION_MASK ((UINT64_C(1) << DWELL_SCALE_BITS) - 1)
 
-/* The counter's rate is known only so well, so small steps back mean nothing. */
+/* Times are derived from the cycle counter, whose rate is not known exactly. So the clock counts as
+ * having gone backward only if it did so by more than this. */
 enum { BACKWARD_TICKS_MIN = 20000 / DWELL_TICK_NS };
 
 static uint64_t to_ticks(uint64_t ns)
@@ -157,8 +165,8 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
 
 static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
 {
-    /* Read once: an interrupted hook may fill its slot at any moment. Pairs with the release in
-     * writer_fill(). */
+    /* `what` is read only once, since an interrupted hook may fill its slot at any moment. Pairs
+     * with the release in slot_store(). */
     struct dwell_slot slot = {__atomic_load_n(&slots.next->what, __ATOMIC_ACQUIRE), 0};
     struct slots ahead = {slots.next + 1, slots.end};
     uint32_t kind = slot.what & DWELL_SLOT_KIND_MASK;
@@ -183,13 +191,15 @@ static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
     encoder->event_is_untimed = false;
 }
 
-/* Stack pointers this close are surely on one stack. It is in the units of a slot's `when`. */
-static uint64_t plain_distance(const struct dwell_track *track)
+/* The fast loop takes stack pointers that are closer than this to be on one stack. The result is in
+ * the units of a slot's `when`. */
+static uint64_t fast_distance(const struct dwell_track *track)
 {
     return dwell_slot_when((switches_are_unlikely(track) ? FIBER_STACK_BYTES : NEAR_BYTES) - 16, 0);
 }
 
-/* Whether an entry is a little deeper than the top frame, or inlined in it. */
+/* Whether an entry is a little deeper than the top frame, or inlined in it. An inlined call has the
+ * same tag, and only then may the stack pointers be equal. */
 static inline bool nests_in(struct dwell_slot frame, const struct dwell_slot *top, uint64_t near)
 {
     const uint64_t unit = dwell_slot_when(16, 0);
@@ -198,7 +208,8 @@ static inline bool nests_in(struct dwell_slot frame, const struct dwell_slot *to
     return top->when - frame.when - least < near;
 }
 
-/* The same call on another stack has another stack pointer. */
+/* Whether the exit leaves the top frame, which may be a region. Stack pointers are compared because
+ * the same call may be open on another stack. */
 static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, uint64_t near)
 {
     return __builtin_expect(
@@ -207,22 +218,23 @@ static inline bool leaves(struct dwell_slot slot, const struct dwell_slot *top, 
             dwell_slot_address(top->what) < DWELL_REGION_LIMIT);
 }
 
-/* The loop leaves no frame that the block began with, nor the call that host frames last for. */
-static uint32_t plain_depth_min(const struct dwell_encoder *encoder)
+/* The fast loop never exits a frame at or below this depth. Those exits must lower block.min_depth,
+ * or end the unwound frames along with the call that they made. */
+static uint32_t fast_depth_min(const struct dwell_encoder *encoder)
 {
-    uint32_t host_call = encoder->track->unwound_depth ? encoder->track->unwound_depth + 1 : 0;
+    uint32_t unwound_call = encoder->track->unwound_depth ? encoder->track->unwound_depth + 1 : 0;
 
-    return host_call > encoder->block.min_depth ? host_call : encoder->block.min_depth;
+    return unwound_call > encoder->block.min_depth ? unwound_call : encoder->block.min_depth;
 }
 
-static inline void add_plain_gap(struct dwell_encoder *encoder, uint64_t ticks)
+static inline void add_fast_gap(struct dwell_encoder *encoder, uint64_t ticks)
 {
     *(struct dwell_gap *)((char *)encoder->gaps.data + encoder->gaps.bytes) =
         (struct dwell_gap){.ticks = ticks};
     encoder->gaps.bytes += sizeof(struct dwell_gap);
 }
 
-static inline void count_plain_steps(struct dwell_encoder *encoder, uint32_t steps, uint32_t depth)
+static inline void count_fast_steps(struct dwell_encoder *encoder, uint32_t steps, uint32_t depth)
 {
     /* Entries plus exits make the steps, and entries minus exits the change of depth. */
     encoder->block.calls += (steps - encoder->block.steps + depth - encoder->track->depth) / 2;
@@ -233,28 +245,29 @@ static inline void count_plain_steps(struct dwell_encoder *encoder, uint32_t ste
 
 /* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
 static inline __attribute__((always_inline)) const struct dwell_slot *
-take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
+take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
 {
     struct dwell_track *restrict track = encoder->track;
     const struct dwell_slot *next = slots.next;
     struct dwell_slot *const frames = track_frames(track);
     struct dwell_slot *top = frames + track->depth;
-    const struct dwell_slot *const bottom = frames + plain_depth_min(encoder);
+    const struct dwell_slot *const bottom = frames + fast_depth_min(encoder);
     uint16_t *const ops = encoder->streams[DWELL_STREAM_OPS].data;
     uint8_t *const ticks = encoder->streams[DWELL_STREAM_TICKS].data;
     struct index_entry *const index = encoder->index.data;
     const size_t mask = index_mask(encoder);
     const uint64_t epoch_key = origin_key(0, 0, 0, track->epoch), scale = encoder->scale;
-    const uint64_t near = plain_distance(track);
+    const uint64_t near = fast_distance(track);
     const uint64_t near_exit = track->stacks.are_copied ? dwell_slot_when(16, 0) : near;
     uint64_t counter = encoder->counter, fraction = encoder->fraction, now = track->now;
     size_t step = encoder->block.steps;
 
-    /* On a thread with one stack, outermost calls are plain too. */
+    /* With one stack, the sentinel is placed just above the latest outermost call, so that the next
+     * outermost call nests in it and stays in the loop. */
     if (!track->stacks.are_many)
         frames[0].when = dwell_slot_when(track->stacks.outermost, 0) + near / 2;
     for (; next < slots.end; next++, step++) {
-        /* Pairs with the release in writer_fill(). */
+        /* Pairs with the release in slot_store(). */
         struct dwell_slot slot = {__atomic_load_n(&next->what, __ATOMIC_ACQUIRE), next->when};
         uint64_t passed;
 
@@ -304,22 +317,22 @@ take_plain_slots(struct dwell_encoder *restrict encoder, struct slots slots, boo
         ticks[step] = (uint8_t)passed;
         if (__builtin_expect(passed >= DWELL_TICKS_UNTIMED, 0)) {
             ticks[step] = DWELL_TICKS_GAP;
-            add_plain_gap(encoder, passed);
+            add_fast_gap(encoder, passed);
         }
     }
     frames[0].when = UINT64_MAX;
-    count_plain_steps(encoder, (uint32_t)step, (uint32_t)(top - frames));
+    count_fast_steps(encoder, (uint32_t)step, (uint32_t)(top - frames));
     encoder->counter = counter;
     encoder->fraction = fraction;
     track->now = now;
     return next;
 }
 
-/* Apart, so that each loop has all the registers. */
+/* Not inlined, so that the loops with and without call sites each have all the registers. */
 static __attribute__((noinline)) const struct dwell_slot *
-take_plain_calls(struct dwell_encoder *encoder, struct slots slots)
+take_fast_calls(struct dwell_encoder *encoder, struct slots slots)
 {
-    return take_plain_slots(encoder, slots, false);
+    return take_fast_slots(encoder, slots, false);
 }
 
 static void take_slots(struct dwell_encoder *encoder, struct slots slots)
@@ -333,8 +346,8 @@ static void take_slots(struct dwell_encoder *encoder, struct slots slots)
         }
         if (!encoder->gap_is_open) {
             slots.next = encoder->block.flags & DWELL_BLOCK_SITES
-                             ? take_plain_slots(encoder, slots, true)
-                             : take_plain_calls(encoder, slots);
+                             ? take_fast_slots(encoder, slots, true)
+                             : take_fast_calls(encoder, slots);
         }
         if (slots.next < slots.end) {
             take_any_slot(encoder, slots);

@@ -1,13 +1,11 @@
-/* Keeps one stack right when entries and exits do not pair up.
- *
- * The runtime notes the jumps and catches that it can see. Any other way of leaving
- * a frame shows later: as an exit from a frame further out, or as an entry that is not deeper than
- * the open frames. Stack pointers alone prove little, because compilers move them within a function
- * and inlined calls share them, so doubtful frames are judged by the events that follow. */
-#include "common/format/parts.h"
+#include "common/format/encode/repair.h"
+
+#include "common/format/encode/origins.h"
+#include "common/format/encode/steps.h"
+#include "common/format/encode/track.h"
 
 enum {
-    /* How far arguments that wait to be popped can move the stack pointer. */
+    /* How far the stack pointer can be lowered by arguments that the compiler has yet to pop. */
     PENDING_POP_BYTES_MAX = 128,
     CATCHES_AHEAD_MAX = 8,
 };
@@ -24,7 +22,7 @@ static uint64_t frame_address(const struct dwell_track *track, uint32_t depth)
     return dwell_slot_address(track_frames(track)[depth].what);
 }
 
-/* Whether the frame could be inlined in the one below it. Regions always are. */
+/* Whether the frame may be inlined in its caller. A region always counts as inlined. */
 static bool shares_frame(const struct dwell_track *track, uint32_t depth)
 {
     const struct dwell_slot *frame = &track_frames(track)[depth];
@@ -44,7 +42,7 @@ static uint32_t depth_at_height(const struct dwell_track *track, uint64_t limit)
 
 void repair_abandon(struct dwell_encoder *encoder, uint32_t depth)
 {
-    /* The host's frames stay only for as long as the call that they made. */
+    /* Unwound frames have no exits, so they end with the instrumented call that they made. */
     if (depth <= encoder->track->unwound_depth)
         depth = 0;
     if (depth >= encoder->track->depth)
@@ -71,12 +69,15 @@ static uint32_t push(struct dwell_encoder *encoder, struct dwell_slot frame,
     return number;
 }
 
-/* Looks ahead for the innermost frame above `sure` that is still alive. */
-static uint32_t find_survivor(const struct dwell_track *track, uint32_t sure, struct slots ahead,
-                              uint32_t nested)
+/* Looks ahead for the depth of the innermost frame that is still live, or returns UNDECIDED. Frames
+ * up to depth `sure` are known to be live. `nested` calls have been entered that are not among the
+ * frames yet. */
+static uint32_t find_live_depth(const struct dwell_track *track, uint32_t sure, struct slots ahead,
+                                uint32_t nested)
 {
     const struct dwell_slot *frames = track_frames(track);
-    uint64_t last = 0; /* Far from this stack pointer, an event may be another stack's. */
+    /* The previous event's stack pointer. A long step from it may be a switch. */
+    uint64_t last = 0;
     uint32_t catches = 0;
 
     for (const struct dwell_slot *slot = ahead.next; slot < ahead.end; slot++) {
@@ -101,7 +102,7 @@ static uint32_t find_survivor(const struct dwell_track *track, uint32_t sure, st
             depth--;
         if (kind == DWELL_SLOT_EXIT)
             return depth;
-        /* The very same call is being made again. */
+        /* The same call is being made again from the same place, so the earlier one has ended. */
         if (depth > sure && same_tag(frames[depth].what, slot->what) &&
             dwell_slot_stack(frames[depth].when) == dwell_slot_stack(slot->when))
             return depth - 1;
@@ -110,6 +111,7 @@ static uint32_t find_survivor(const struct dwell_track *track, uint32_t sure, st
     return UNDECIDED;
 }
 
+/* Ends the frames that cannot be callers of this entry, because they lie no higher on the stack. */
 static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slot slot,
                                  struct slots ahead)
 {
@@ -117,7 +119,7 @@ static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slo
     struct dwell_slot *frames = track_frames(track);
     uint64_t entry = dwell_stack_height(track, dwell_slot_stack(slot.when));
     uint32_t sure = track->depth;
-    uint32_t survivor;
+    uint32_t live;
 
     while (sure > 0 && frame_height(track, sure) <= entry &&
            !same_tag(frames[sure].what, slot.what))
@@ -127,14 +129,15 @@ static void abandon_before_entry(struct dwell_encoder *encoder, struct dwell_slo
         sure++;
     if (sure == track->depth)
         return;
-    survivor = find_survivor(track, sure, ahead, 1);
-    if (survivor == UNDECIDED)
-        survivor = sure;
-    /* A frame that proved alive is not doubted again for the same reason. */
-    for (uint32_t depth = sure + 1; depth <= survivor; depth++) {
+    live = find_live_depth(track, sure, ahead, 1);
+    if (live == UNDECIDED)
+        live = sure;
+    /* A frame that proved live is moved above the entry, so that the next call from the same place
+     * does not put it in doubt again. */
+    for (uint32_t depth = sure + 1; depth <= live; depth++) {
         frames[depth].when = dwell_slot_when(dwell_slot_stack(slot.when) + 16, frames[depth].when);
     }
-    repair_abandon(encoder, survivor);
+    repair_abandon(encoder, live);
 }
 
 void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead,
@@ -221,8 +224,9 @@ void repair_exit(struct dwell_encoder *encoder, struct dwell_slot slot)
     repair_abandon(encoder, depth - 1);
 }
 
-/* Takes off what was inlined in the frame at `target`, and all above it. */
-static uint32_t depth_of_host_frame(const struct dwell_track *track, uint64_t target)
+/* The depth of the function that owns the stack frame at `target`, without the calls that are
+ * inlined in it. */
+static uint32_t depth_of_owner(const struct dwell_track *track, uint64_t target)
 {
     uint32_t depth = depth_at_height(track, target);
 
@@ -231,7 +235,7 @@ static uint32_t depth_of_host_frame(const struct dwell_track *track, uint64_t ta
     return depth;
 }
 
-/* A region ends with its function, and not before. */
+/* Like repair_abandon(), but the regions of the function at `depth` stay open. */
 static void abandon_but_for_regions(struct dwell_encoder *encoder, uint32_t depth)
 {
     const struct dwell_track *track = encoder->track;
@@ -259,7 +263,7 @@ static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahe
 
             abandon_but_for_regions(encoder, depth_at_height(track, entry));
             abandon_before_entry(encoder, *slot, (struct slots){slot + 1, ahead.end});
-            abandon_but_for_regions(encoder, find_survivor(track, 0, ahead, 0));
+            abandon_but_for_regions(encoder, find_live_depth(track, 0, ahead, 0));
         } else if ((exited = repair_find_exited(track, *slot))) {
             abandon_but_for_regions(encoder, exited);
         }
@@ -267,13 +271,14 @@ static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahe
     }
 }
 
-/* A function that calls setjmp() is never inlined, so nothing inlined in it survives. If it is not
- * instrumented, what looks like its frame is one of those. */
+/* A function that calls setjmp() is never inlined, so a jump to it leaves all calls that are
+ * inlined in it. If that function is not instrumented, the frame at the target is itself such a
+ * call, and the events ahead show whether it was left. */
 void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahead)
 {
     struct dwell_track *track = encoder->track;
     uint64_t target = dwell_stack_height(track, stack);
-    uint32_t depth = depth_of_host_frame(track, target);
+    uint32_t depth = depth_of_owner(track, target);
 
     if (stack == 0) {
         abandon_by_next_call(encoder, ahead);
@@ -281,7 +286,7 @@ void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahe
     }
     abandon_but_for_regions(encoder, depth);
     if (depth > 0 && frame_height(track, depth) == target)
-        abandon_but_for_regions(encoder, find_survivor(track, depth - 1, ahead, 0));
+        abandon_but_for_regions(encoder, find_live_depth(track, depth - 1, ahead, 0));
 }
 
 /* The handler may be in the function that owns the frame, or in any that is inlined in it. */
@@ -289,11 +294,11 @@ void repair_catch(struct dwell_encoder *encoder, uint64_t stack, struct slots ah
 {
     struct dwell_track *track = encoder->track;
     uint64_t target = dwell_stack_height(track, stack);
-    uint32_t sure = depth_of_host_frame(track, target);
+    uint32_t sure = depth_of_owner(track, target);
 
     repair_abandon(encoder, depth_at_height(track, target));
     if (sure < track->depth)
-        abandon_but_for_regions(encoder, find_survivor(track, sure, ahead, 0));
+        abandon_but_for_regions(encoder, find_live_depth(track, sure, ahead, 0));
 }
 
 void repair_reopen_saved(struct dwell_encoder *encoder, uint64_t context, struct dwell_slot frame,

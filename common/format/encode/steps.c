@@ -1,5 +1,4 @@
-/* Adds steps to a block one at a time. */
-#include "common/format/parts.h"
+#include "common/format/encode/steps.h"
 
 void put_varint(struct dwell_encoder *encoder, struct dwell_buffer *buffer, uint64_t value)
 {
@@ -41,7 +40,7 @@ static void add_step(struct dwell_encoder *encoder, uint32_t op, uint8_t ticks)
 {
     uint32_t step = encoder->block.steps;
 
-    /* Room is made for each slot, but one slot can restore a whole stack. */
+    /* chunk.c reserves one step for each slot, but a slot that resumes a stack adds many. */
     if (!steps_reserve(encoder, 2))
         return;
     ((uint16_t *)encoder->streams[DWELL_STREAM_OPS].data)[step] = (uint16_t)op;
