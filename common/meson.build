@@ -4,3 +4,4 @@ foreach folder : ['base', 'names', 'format', 'launch']
   subdir(folder)
 endforeach
 demangler = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
+cc.has_header('xxhash.h', required: true)

@@ -1,34 +1,10 @@
 #include "common/format/checksum.h"
 
-#include <string.h>
-
-enum { LANES = 4 };
-
-/* A bijection in each argument, so that no single change cancels out. */
-static uint64_t mix(uint64_t state, uint64_t word)
-{
-    state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return state ^ state >> 29;
-}
+/* Inlined, so that the runtime needs no further library. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 uint64_t dwell_checksum(uint64_t seed, const void *data, size_t bytes)
 {
-    const unsigned char *next = data;
-    uint64_t lanes[LANES] = {1, 2, 3, 4};
-    uint64_t words[LANES];
-    uint64_t sum = mix(seed, bytes);
-
-    for (; bytes >= sizeof words; bytes -= sizeof words, next += sizeof words) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < LANES; i++) {
-            memcpy(&words[i], next + i * sizeof words[i], sizeof words[i]);
-            lanes[i] = mix(lanes[i], words[i]);
-        }
-    }
-    memset(words, 0, sizeof words);
-    if (bytes > 0)
-        memcpy(words, next, bytes);
-    for (size_t i = 0; i < LANES; i++)
-        sum = mix(sum, mix(lanes[i], words[i]));
-    return sum;
+    return XXH3_64bits_withSeed(data, bytes, seed);
 }

@@ -1,10 +1,12 @@
+/* The checksum that the current format is written with. verify.h checks it, and that of format
+ * 1. */
 #pragma once
 
 #include "common/format/format.h"
 
 #include <stddef.h>
 
-/* Detects damage, not forgery. Any change within one aligned word changes the result. */
+/* XXH3 with 64 bits. It detects damage, not forgery, and allocates nothing. */
 uint64_t dwell_checksum(uint64_t seed, const void *data, size_t bytes);
 
 static inline uint64_t dwell_record_checksum(const struct dwell_record *record, const void *head)

@@ -1,5 +1,6 @@
 """A reader passes over the records, streams and ops that a later dwell may add to the format."""
 
+import ctypes
 import struct
 
 import pytest
@@ -8,20 +9,12 @@ HEADER_BYTES, OUTCOME, OUTCOME_CHECKSUM, FILE_BYTES = 88, slice(16, 64), 64, 24
 RECORD = struct.Struct("<IIIIQQ")
 RECORD_MAGIC, BLOCK, UNKNOWN = 0xd3e11ec0, 3, 900
 ARGS_SIZES = 136  # Where a block's head has those of its last stream.
-WORD = (1 << 64) - 1
+XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+XXH3.argtypes, XXH3.restype = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64], ctypes.c_uint64
 
 
 def checksum(seed, data):
-    def mix(state, word):
-        state = (state ^ word) * 0x9e3779b97f4a7c15 & WORD
-        return state ^ state >> 29
-
-    lanes, total = [1, 2, 3, 4], mix(seed, len(data))
-    for words in struct.iter_unpack("<4Q", data + bytes(32 - len(data) % 32)):
-        lanes = list(map(mix, lanes, words))
-    for lane in lanes:
-        total = mix(total, lane)
-    return total
+    return XXH3(data, len(data), seed)
 
 
 def record(kind, head, body):
