@@ -192,7 +192,8 @@ static void collect_from_file(const struct elf_file *file, uint32_t type,
 
 static struct exclusions *index_addresses(const struct dwell_buffer *found)
 {
-    struct exclusions *exclusions = arena_alloc(sizeof *exclusions + found->bytes);
+    struct exclusions *exclusions =
+        found->data ? arena_alloc(sizeof *exclusions + found->bytes) : NULL;
     size_t count = found->bytes / sizeof *exclusions->addresses;
 
     if (!exclusions || !hash_table_init(&exclusions->table, count))
