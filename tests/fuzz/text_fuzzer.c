@@ -2,6 +2,7 @@
 #include "common/base/pattern.h"
 #include "common/launch/settings.h"
 #include "output/text.h"
+#include "output/text_shorten.h"
 #include "symbols/gcc_name.h"
 #include "symbols/names.h"
 

@@ -1,4 +1,5 @@
 #include "output/table.h"
+#include "output/text_shorten.h"
 
 #include <math.h>
 #include <string.h>

@@ -92,7 +92,7 @@ void reading_streams_to(FILE *stream, struct query *query)
 
 void reading_say_doubts(const struct trace *trace, const struct walk_summary *summary)
 {
-    g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
+    g_autoptr(GPtrArray) notices = notices_create(trace, summary);
 
     cli_say_each(notices);
 }

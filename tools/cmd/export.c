@@ -85,7 +85,7 @@ static int choose_weight(struct export_job *job, GError **error)
 
 static int write_export(struct export_job *job, GError **error)
 {
-    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Destination) destination = destination_open(output, error);
 
@@ -97,14 +97,14 @@ static int write_export(struct export_job *job, GError **error)
     if (export_formats[format].traits & EXPORT_IS_TIMELINE)
         reading_streams_to(destination->stream, &query);
     job->stream = destination->stream;
-    job->doubts = doubts;
+    job->notices = notices;
     job->notes = notes;
     export_formats[format].write(job);
     if (!destination_commit(destination, error))
         return STATUS_FAILED;
     if (job->is_empty)
         cli_say("there are no calls to export");
-    cli_say_each(doubts);
+    cli_say_each(notices);
     cli_say_each(notes);
     if (job->before)
         reading_warn(job->before);

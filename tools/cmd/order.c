@@ -53,12 +53,12 @@ static void choose_module(const struct trace *trace)
 
 static void explain(struct placement_tally tally, struct trace *trace, const GArray *first_calls)
 {
-    guint unspellable = 0;
+    guint unwritable = 0;
 
     for (guint i = 0; i < first_calls->len; i++) {
         uint32_t id = g_array_index(first_calls, struct first_call, i).function;
 
-        unspellable += !order_can_spell(trace_function(trace, id)->symbol);
+        unwritable += !order_can_write(trace_function(trace, id)->symbol);
     }
     if (tally.absent > 0)
         cli_say("left out %u of %u functions: %s has no code under their names", tally.absent,
@@ -67,9 +67,9 @@ static void explain(struct placement_tally tally, struct trace *trace, const GAr
         cli_say("warning: left out %u of %u functions that have no symbol; trace a build that is "
                 "not stripped",
                 tally.nameless, tally.called);
-    if (unspellable > 0 && format == NOT_GIVEN)
+    if (unwritable > 0 && format == NOT_GIVEN)
         cli_say("warning: left out %u of %u functions whose names a linker would misread",
-                unspellable, tally.called);
+                unwritable, tally.called);
     if (tally.other_module && !query.modules && !binary && format == NOT_GIVEN)
         cli_say("this lists several modules, among them %s and %s; --module chooses one",
                 tally.module, tally.other_module);

@@ -302,17 +302,17 @@ json_object *annotation_json(struct trace *trace, const struct annotation *annot
     json_add_text(object, "source_state", states[source->state]);
     json_object_object_add(object, "calls", json_object_new_uint64(annotation->calls));
     duration_add_json(object, trace, "_total", annotation->total);
-    json_add_integer(object, "total_error_ns", duration_error_ns(annotation->total),
-                     trace_has_wall_time(trace));
-    json_add_integer(object, "forked_ns", annotation->forked.wall_ns, trace_has_wall_time(trace));
+    json_add_optional(object, "total_error_ns", duration_error_ns(annotation->total),
+                      trace_has_wall_time(trace));
+    json_add_optional(object, "forked_ns", annotation->forked.wall_ns, trace_has_wall_time(trace));
     if (range.first > 0) {
         struct range_sums sums = annotation_sum(annotation, range);
         json_object *lines = json_add_object(object, "lines");
 
         json_object_object_add(lines, "calls", json_object_new_uint64(sums.calls));
         duration_add_json(lines, trace, "", range_total(sums));
-        json_add_integer(lines, "error_ns", duration_error_ns(range_total(sums)),
-                         trace_has_wall_time(trace));
+        json_add_optional(lines, "error_ns", duration_error_ns(range_total(sums)),
+                          trace_has_wall_time(trace));
         duration_add_json(lines, trace, "_own", sums.own);
         duration_add_json(lines, trace, "_uncertain", sums.uncertain);
     }

@@ -17,8 +17,7 @@ static const struct percentile {
     {"p99_ns", "p99", 0.99}, {"p999_ns", "p99.9", 0.999},  {"max_ns", "Max", 1},
 };
 
-/* Merges the histogram into buckets that double in width, leaving out empty buckets at both
- * ends. */
+/* A histogram whose buckets double in width, with no empty buckets at either end. */
 static GArray *coarse_histogram(const struct function_durations *sums)
 {
     GArray *histogram = g_array_new(false, false, sizeof(struct duration_bucket));
@@ -233,16 +232,16 @@ static json_object *clock_json(const struct durations *durations, uint32_t id)
 
     for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++)
         json_add_integer(object, percentiles[i].key,
-                         durations_percentile_ns(sums, percentiles[i].fraction), true);
-    json_add_integer(object, "sum_ns", sums->sum_ns, true);
-    json_add_integer(object, "sum_error_ns", duration_error_ns(durations_sum(sums)), true);
+                         durations_percentile_ns(sums, percentiles[i].fraction));
+    json_add_integer(object, "sum_ns", sums->sum_ns);
+    json_add_integer(object, "sum_error_ns", duration_error_ns(durations_sum(sums)));
     for (guint i = 0; i < histogram->len; i++) {
         const struct duration_bucket *bucket = &g_array_index(histogram, struct duration_bucket, i);
         json_object *item = json_object_new_object();
 
-        json_add_integer(item, "from_ns", bucket->low_ns, true);
-        json_add_integer(item, "below_ns", bucket->high_ns + 1, true);
-        json_add_integer(item, "calls", (int64_t)bucket->calls, true);
+        json_add_integer(item, "from_ns", bucket->low_ns);
+        json_add_integer(item, "below_ns", bucket->high_ns + 1);
+        json_add_integer(item, "calls", (int64_t)bucket->calls);
         json_object_array_add(buckets, item);
     }
     json_object_object_add(object, "histogram", buckets);
@@ -257,13 +256,13 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
     g_autoptr(GArray) stack = calls_find_stack(trace, query, call);
     g_autoptr(GArray) callees = sorted_callees(trace, call);
 
-    json_add_integer(object, "start_ns", call->span.start_ns, true);
-    json_add_integer(object, "thread", call->thread->tid, true);
-    json_add_integer(object, "process", call->thread->process->facts.pid, true);
+    json_add_integer(object, "start_ns", call->span.start_ns);
+    json_add_integer(object, "thread", call->thread->tid);
+    json_add_integer(object, "process", call->thread->process->facts.pid);
     duration_add_json(object, trace, "", call->total);
     duration_add_json(object, trace, "_self", call->self);
-    json_add_integer(object, "error_ns", duration_error_ns(call->self), true);
-    json_add_integer(object, "total_error_ns", duration_error_ns(call->total), true);
+    json_add_integer(object, "error_ns", duration_error_ns(call->self));
+    json_add_integer(object, "total_error_ns", duration_error_ns(call->total));
     json_add_boolean(object, "finished", is_finished(call));
     g_array_append_val(stack, call->function);
     for (guint i = 0; i < stack->len; i++)
@@ -274,9 +273,9 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
         json_object *part = json_object_new_object();
 
         json_add_text(part, "name", name_of(trace, callee->function));
-        json_add_integer(part, "calls", (int64_t)callee->calls, true);
+        json_add_integer(part, "calls", (int64_t)callee->calls);
         duration_add_json(part, trace, "", callee->total);
-        json_add_integer(part, "total_error_ns", duration_error_ns(callee->total), true);
+        json_add_integer(part, "total_error_ns", duration_error_ns(callee->total));
         json_object_array_add(parts, part);
     }
     json_object_object_add(object, "callees", parts);
@@ -296,11 +295,10 @@ void calls_write_json(FILE *stream, const struct call_statistics *statistics,
         json_object *row = json_object_new_object(), *slowest = json_object_new_array();
 
         function_add_json(row, trace, trace_function(trace, id));
-        json_add_integer(row, "calls", (int64_t)(sums->calls + sums->untimed_calls), true);
-        json_add_integer(row, "untimed_calls", (int64_t)sums->untimed_calls, true);
+        json_add_integer(row, "calls", (int64_t)(sums->calls + sums->untimed_calls));
+        json_add_integer(row, "untimed_calls", (int64_t)sums->untimed_calls);
         json_add_integer(row, "total_error_ns",
-                         duration_error_ns(durations_sum(durations_of(statistics->wall, id))),
-                         true);
+                         duration_error_ns(durations_sum(durations_of(statistics->wall, id))));
         json_object_object_add(row, "wall", clock_json(statistics->wall, id));
         json_object_object_add(row, "cpu", clock_json(statistics->cpu, id));
         for (guint rank = 0; sums->slowest && rank < sums->slowest->len; rank++)

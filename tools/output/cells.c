@@ -31,7 +31,7 @@ void cells_duration(struct table *table, const struct trace *trace, struct durat
 {
     cell_mark_doubt(table, duration);
     cell_integer(table, duration.wall_ns, trace_has_wall_time(trace));
-    if (notices_find_rough(trace, duration_cpu_ns(duration)))
+    if (notices_cpu_time_is_coarse(trace, duration_cpu_ns(duration)))
         table_decorate(table, STYLE_YELLOW, MARK_FEW_TICKS);
     cell_mark_doubt(table, duration_cpu(duration));
     cell_integer(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));

@@ -17,7 +17,7 @@ static void add_real(json_object *object, const char *key, double value)
 static void add_value(json_object *object, const struct diff *diff, const char *key, double value)
 {
     if (metric_form(diff->options.metric) == 0 || diff->options.metric == METRIC_CALLS)
-        json_add_integer(object, key, llround(value), true);
+        json_add_integer(object, key, llround(value));
     else
         add_real(object, key, value);
 }
@@ -79,10 +79,10 @@ json_object *diff_row_json(enum table_format format, const struct diff *diff,
     add_verdict(object, diff, row);
     json_add_boolean(object, "matters", row->matters);
     json_add_text(object, "cause", diff_change(row) != 0 ? diff_cause(diff, row) : NULL);
-    json_add_integer(object, "from_calls_ns", llround(causes.calls_ns), has_time);
-    json_add_integer(object, "from_per_call_ns", llround(causes.per_call_ns), has_time);
-    json_add_integer(object, "from_cpu_ns", llround(causes.cpu_ns), has_cpu);
-    json_add_integer(object, "from_wait_ns", llround(causes.wait_ns), has_cpu);
+    json_add_optional(object, "from_calls_ns", llround(causes.calls_ns), has_time);
+    json_add_optional(object, "from_per_call_ns", llround(causes.per_call_ns), has_time);
+    json_add_optional(object, "from_cpu_ns", llround(causes.cpu_ns), has_cpu);
+    json_add_optional(object, "from_wait_ns", llround(causes.wait_ns), has_cpu);
     if (format == FORMAT_CSV)
         add_flat_sides(object);
     json_add_text(object, "doubt", doubt_names[row->doubt]);
@@ -97,7 +97,7 @@ void diff_write_fields(struct table *table, const struct diff *diff, bool is_tes
 
     json_add_text(object, "metric", metric_names[diff->options.metric]);
     json_add_boolean(object, "tested", is_tested);
-    json_add_integer(object, "runs_needed", runs_needed, true);
+    json_add_integer(object, "runs_needed", runs_needed);
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(object, side_names[side],
                                summary_json(diff->sides[side].trace, &diff->sides[side].summary));

@@ -160,8 +160,8 @@ static void write_findings(struct table *table, const struct diff *diff, const G
 static void write_notices(struct table *table, const struct diff *diff)
 {
     const struct diff_trace *before = &diff->sides[SIDE_BEFORE], *after = &diff->sides[SIDE_AFTER];
-    g_autoptr(GPtrArray) old = notices_of_doubt(before->trace, &before->summary);
-    g_autoptr(GPtrArray) new = notices_of_doubt(after->trace, &after->summary);
+    g_autoptr(GPtrArray) old = notices_create(before->trace, &before->summary);
+    g_autoptr(GPtrArray) new = notices_create(after->trace, &after->summary);
 
     if (diff->options.metric != METRIC_CALLS)
         write_notes(table, new->len > 0 ? new : old, "");
@@ -197,9 +197,9 @@ static json_object *line_json(enum table_format format, const struct diff *diff,
     json_object *object = diff_row_json(format, diff, line->row);
 
     if (line->node) {
-        json_add_integer(object, "id", line->id, true);
-        json_add_integer(object, "parent", line->node->parent, true);
-        json_add_integer(object, "depth", line->node->depth, true);
+        json_add_integer(object, "id", line->id);
+        json_add_integer(object, "parent", line->node->parent);
+        json_add_integer(object, "depth", line->node->depth);
     }
     return object;
 }

@@ -44,10 +44,15 @@ json_object *text_json_list(const GPtrArray *texts)
     return list;
 }
 
-void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known)
+void json_add_optional(json_object *object, const char *key, int64_t value, bool is_known)
 {
     json_object_object_add_ex(object, key, is_known ? json_object_new_int64(value) : NULL,
                               JSON_C_OBJECT_KEY_IS_CONSTANT);
+}
+
+void json_add_integer(json_object *object, const char *key, int64_t value)
+{
+    json_add_optional(object, key, value, true);
 }
 
 void json_add_text(json_object *object, const char *key, const char *text)

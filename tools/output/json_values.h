@@ -10,10 +10,11 @@
  * characters are written as escapes. */
 json_object *text_json(const char *text);
 json_object *text_json_list(const GPtrArray *texts);
-/* These add a field to `object`. `key` is not copied, so it must outlive the object. An integer
- * that is not known is written as null. */
+/* These add a field to `object`. `key` must outlive the object. json_add_optional() adds an
+ * integer, or null if it is not known. */
 void json_add_text(json_object *object, const char *key, const char *text);
-void json_add_integer(json_object *object, const char *key, int64_t value, bool is_known);
+void json_add_integer(json_object *object, const char *key, int64_t value);
+void json_add_optional(json_object *object, const char *key, int64_t value, bool is_known);
 void json_add_boolean(json_object *object, const char *key, bool value);
 /* Adds an empty object to `parent`, and returns that object. */
 json_object *json_add_object(json_object *parent, const char *key);

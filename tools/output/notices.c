@@ -37,7 +37,7 @@ static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summ
                   text_duration(summary->runnable_ns).text, text_duration(running_ns).text);
 }
 
-bool notices_find_rough(const struct trace *trace, int64_t time_ns)
+bool notices_cpu_time_is_coarse(const struct trace *trace, int64_t time_ns)
 {
     return trace_has_cpu_time(trace) && trace->features & DWELL_FEATURE_COARSE_CPU &&
            time_ns < COARSE_TRUSTED_NS;
@@ -98,14 +98,14 @@ static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace,
             text_count(count).text, text_duration(most_ns).text, cause_of_gaps(trace));
 }
 
-GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary)
+GPtrArray *notices_create(const struct trace *trace, const struct walk_summary *summary)
 {
     GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
 
     if (trace_has_wall_time(trace))
         add_distortion(notices, summary);
     add_busy_machine(notices, summary);
-    if (notices_find_rough(trace, 0))
+    if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
     add_gaps(notices, trace, summary->range);
     add_gaps_of_processes(notices, trace, summary->range);
@@ -115,7 +115,7 @@ GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary
 void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
                    const struct walk_summary *summary)
 {
-    g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
+    g_autoptr(GPtrArray) notices = notices_create(trace, summary);
 
     if (query->range.start_ns || query->range.end_ns)
         text_list_add(notices, "This is from %s to %s of the trace.",

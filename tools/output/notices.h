@@ -11,11 +11,11 @@ enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
 enum { MARK_FEW_TICKS = '?' };
 
 /* Whether a CPU or waiting time needs MARK_FEW_TICKS because the CPU clock was coarse. */
-bool notices_find_rough(const struct trace *trace, int64_t time_ns);
+bool notices_cpu_time_is_coarse(const struct trace *trace, int64_t time_ns);
 
 /* The notices that apply to a trace. A notice added here reaches the tables, JSON, exports and the
  * page. */
-GPtrArray *notices_of_doubt(const struct trace *trace, const struct walk_summary *summary);
+GPtrArray *notices_create(const struct trace *trace, const struct walk_summary *summary);
 /* Writes the notices for people, and the time range if --from or --to was given. */
 void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
                    const struct walk_summary *summary);

@@ -9,7 +9,7 @@
 static const char *const section_prefixes[] = {".text.", ".text.startup.", ".text.hot.",
                                                ".text.exit.", ".text.unlikely."};
 
-bool order_can_spell(const char *symbol)
+bool order_can_write(const char *symbol)
 {
     return *symbol && text_is_printable(symbol) && !strpbrk(symbol, " \"*?[\\#");
 }
@@ -56,7 +56,7 @@ void order_write_list(FILE *stream, enum linker linker, struct trace *trace,
             for (guint k = 0; k < target->symbols->len; k++) {
                 char *symbol = target->symbols->pdata[k];
 
-                if (order_can_spell(symbol) && g_hash_table_add(written, symbol))
+                if (order_can_write(symbol) && g_hash_table_add(written, symbol))
                     write_symbol(stream, linker, symbol, target->has_cold_part);
             }
         }
@@ -81,7 +81,7 @@ void order_write_graph(FILE *stream, struct link_names *names, const GArray *wei
             const char *caller = first_symbol(callers, pair / callees->len);
             const char *callee = first_symbol(callees, pair % callees->len);
 
-            if (order_can_spell(caller) && order_can_spell(callee))
+            if (order_can_write(caller) && order_can_write(callee))
                 fprintf(stream, "%s %s %" PRIu64 "\n", caller, callee, edge->calls);
         }
     }

@@ -10,7 +10,7 @@ enum linker { LINKER_LLD, LINKER_GOLD, LINKER_BFD };
 
 /* Whether the symbol can be written in a linker's file, where there are no escapes for spaces,
  * quotes or wildcards. */
-bool order_can_spell(const char *symbol);
+bool order_can_write(const char *symbol);
 
 /* Both functions leave out the symbols that cannot be written. */
 void order_write_list(FILE *stream, enum linker linker, struct trace *trace,

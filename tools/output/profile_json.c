@@ -24,7 +24,7 @@ void function_add_json(json_object *object, struct trace *trace, const struct fu
     json_add_text(object, "symbol", function->symbol);
     json_add_text(object, "module", function->module_name);
     json_add_text(object, "file", source.file);
-    json_add_integer(object, "line", source.line, source.file && source.line > 0);
+    json_add_optional(object, "line", source.line, source.file && source.line > 0);
     json_object_object_add(object, "aliases", aliases_json(trace, function));
 }
 
@@ -34,9 +34,9 @@ void duration_add_json(json_object *object, const struct trace *trace, const cha
     g_autofree char *wall = g_strdup_printf("wall%s_ns", infix);
     g_autofree char *cpu = g_strdup_printf("cpu%s_ns", infix);
 
-    json_add_integer(object, g_intern_string(wall), duration.wall_ns, trace_has_wall_time(trace));
-    json_add_integer(object, g_intern_string(cpu), duration_cpu_ns(duration),
-                     trace_has_cpu_time(trace));
+    json_add_optional(object, g_intern_string(wall), duration.wall_ns, trace_has_wall_time(trace));
+    json_add_optional(object, g_intern_string(cpu), duration_cpu_ns(duration),
+                      trace_has_cpu_time(trace));
 }
 
 static void add_identity(json_object *object, struct trace *trace, const struct profile_row *row)
@@ -47,14 +47,14 @@ static void add_identity(json_object *object, struct trace *trace, const struct 
     }
     json_add_text(object, "name", row->label);
     if (row->members > 0 && !row->process)
-        json_add_integer(object, "processes", row->members, true);
+        json_add_integer(object, "processes", row->members);
     if (row->process) {
-        json_add_integer(object, "pid", row->process->facts.pid, true);
+        json_add_integer(object, "pid", row->process->facts.pid);
         json_add_text(object, "host", row->process->hostname);
-        json_add_integer(object, "rank", row->process->facts.rank, row->process->facts.rank >= 0);
+        json_add_optional(object, "rank", row->process->facts.rank, row->process->facts.rank >= 0);
     }
     if (row->thread)
-        json_add_integer(object, "tid", row->thread->tid, true);
+        json_add_integer(object, "tid", row->thread->tid);
 }
 
 json_object *profile_row_json(const struct profile *profile, const struct profile_row *row)
@@ -65,26 +65,26 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     bool has_cpu = trace_has_cpu_time(profile->trace);
 
     add_identity(object, profile->trace, row);
-    json_add_integer(object, "calls", (int64_t)sums->calls, true);
-    json_add_integer(object, "wall_self_ns", sums->self.wall_ns, has_wall);
-    json_add_integer(object, "wall_total_ns", sums->total.wall_ns, has_wall);
-    json_add_integer(object, "cpu_self_ns", duration_cpu_ns(sums->self), has_cpu);
-    json_add_integer(object, "cpu_total_ns", duration_cpu_ns(sums->total), has_cpu);
-    json_add_integer(object, "wait_self_ns", sums->self.wait_ns, has_cpu);
-    json_add_integer(object, "wait_total_ns", sums->total.wait_ns, has_cpu);
-    json_add_integer(object, "error_ns", duration_error_ns(sums->self), has_wall);
-    json_add_integer(object, "estimated_calls", (int64_t)sums->estimated_calls, true);
-    json_add_integer(object, "total_error_ns", duration_error_ns(sums->total), has_wall);
-    json_add_integer(object, "idle_self_ns", sums->idle_self_ns, has_cpu);
-    json_add_integer(object, "idle_total_ns", sums->idle_total_ns, has_cpu);
-    json_add_integer(object, "inherited_ns", sums->inherited_ns, has_wall);
+    json_add_integer(object, "calls", (int64_t)sums->calls);
+    json_add_optional(object, "wall_self_ns", sums->self.wall_ns, has_wall);
+    json_add_optional(object, "wall_total_ns", sums->total.wall_ns, has_wall);
+    json_add_optional(object, "cpu_self_ns", duration_cpu_ns(sums->self), has_cpu);
+    json_add_optional(object, "cpu_total_ns", duration_cpu_ns(sums->total), has_cpu);
+    json_add_optional(object, "wait_self_ns", sums->self.wait_ns, has_cpu);
+    json_add_optional(object, "wait_total_ns", sums->total.wait_ns, has_cpu);
+    json_add_optional(object, "error_ns", duration_error_ns(sums->self), has_wall);
+    json_add_integer(object, "estimated_calls", (int64_t)sums->estimated_calls);
+    json_add_optional(object, "total_error_ns", duration_error_ns(sums->total), has_wall);
+    json_add_optional(object, "idle_self_ns", sums->idle_self_ns, has_cpu);
+    json_add_optional(object, "idle_total_ns", sums->idle_total_ns, has_cpu);
+    json_add_optional(object, "inherited_ns", sums->inherited_ns, has_wall);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
         int64_t system_ns = profile_row_system_ns(profile, row);
 
-        json_add_integer(object, "user_self_ns", duration_cpu_ns(sums->self) - system_ns, has_cpu);
-        json_add_integer(object, "sys_self_ns", system_ns, has_cpu);
-        json_add_integer(object, "ticks", (int64_t)(sums->user_ticks + sums->system_ticks),
-                         has_cpu);
+        json_add_optional(object, "user_self_ns", duration_cpu_ns(sums->self) - system_ns, has_cpu);
+        json_add_optional(object, "sys_self_ns", system_ns, has_cpu);
+        json_add_optional(object, "ticks", (int64_t)(sums->user_ticks + sums->system_ticks),
+                          has_cpu);
     }
     return object;
 }
@@ -92,19 +92,19 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
 json_object *summary_json(const struct trace *trace, const struct walk_summary *summary)
 {
     json_object *object = json_object_new_object();
-    g_autoptr(GPtrArray) notices = notices_of_doubt(trace, summary);
+    g_autoptr(GPtrArray) notices = notices_create(trace, summary);
 
-    json_add_integer(object, "elapsed_ns", summary->elapsed_ns, true);
-    json_add_integer(object, "events", (int64_t)trace->events, true);
-    json_add_integer(object, "lost_events", (int64_t)trace->lost_events, true);
+    json_add_integer(object, "elapsed_ns", summary->elapsed_ns);
+    json_add_integer(object, "events", (int64_t)trace->events);
+    json_add_integer(object, "lost_events", (int64_t)trace->lost_events);
     json_add_boolean(object, "complete", trace_is_complete(trace));
-    json_add_integer(object, "runs", summary->runs, true);
-    json_add_integer(object, "processes", summary->processes, true);
-    json_add_integer(object, "threads", summary->threads, true);
-    json_add_integer(object, "overhead_ns", summary->overhead_ns, true);
-    json_add_integer(object, "share_base_ns", summary->share_base_ns, true);
-    json_add_integer(object, "cpu_share_base_ns", summary->cpu_ns, trace_has_cpu_time(trace));
-    json_add_integer(object, "idle_threads", summary->idle_threads, trace_has_cpu_time(trace));
+    json_add_integer(object, "runs", summary->runs);
+    json_add_integer(object, "processes", summary->processes);
+    json_add_integer(object, "threads", summary->threads);
+    json_add_integer(object, "overhead_ns", summary->overhead_ns);
+    json_add_integer(object, "share_base_ns", summary->share_base_ns);
+    json_add_optional(object, "cpu_share_base_ns", summary->cpu_ns, trace_has_cpu_time(trace));
+    json_add_optional(object, "idle_threads", summary->idle_threads, trace_has_cpu_time(trace));
     json_add_text(object, "clock", dwell_clock_names[trace->clock]);
     json_object_object_add(object, "problems", text_json_list(trace->problems));
     json_object_object_add(object, "warnings", text_json_list(trace->warnings));

@@ -1,5 +1,7 @@
 #include "output/table_aligned.h"
 
+#include "output/text_shorten.h"
+
 #include <string.h>
 
 enum { ROWS_HELD = 5000, GAP = 2, CUT_WIDTH_MIN = 16 };

@@ -33,15 +33,6 @@ char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
 int text_width(const char *printable);
 int text_first_width(const char *printable); /* Of its first character. */
-/* Fits printable text into `width`. A name loses its outer scopes first, and then its middle. */
-char *text_shorten(const char *printable, int width);
-/* Shortens the texts of a column, which may arrive in several batches. Texts that differ still
- * differ afterwards. */
-typedef struct shortener Shortener;
-struct shortener *shortener_create(void);
-void shortener_destroy(struct shortener *shortener);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shortener, shortener_destroy)
-GPtrArray *shortener_fit(struct shortener *shortener, const GPtrArray *printables, int width);
 /* Printable text that Markdown shows as it is, also in a table's cell. */
 char *text_markdown(const char *text);
 /* Whether `typed` is at most `typos` edits from `name`. An edit adds, drops or changes a letter, or

@@ -1,4 +1,5 @@
-/* Shortens names to fit a column, retaining the parts that identify them best. */
+#include "output/text_shorten.h"
+
 #include "output/text.h"
 
 #include <string.h>

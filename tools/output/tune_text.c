@@ -141,9 +141,9 @@ static json_object *forecast_json(struct forecast forecast)
     json_object *object = json_object_new_object();
 
     json_object_object_add(object, "slowdown", json_object_new_double(forecast.slowdown));
-    json_add_integer(object, "functions", forecast.functions, true);
-    json_add_integer(object, "calls", (int64_t)forecast.calls, true);
-    json_add_integer(object, "event_bytes", (int64_t)forecast.event_bytes, true);
+    json_add_integer(object, "functions", forecast.functions);
+    json_add_integer(object, "calls", (int64_t)forecast.calls);
+    json_add_integer(object, "event_bytes", (int64_t)forecast.event_bytes);
     return object;
 }
 

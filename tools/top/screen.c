@@ -1,6 +1,7 @@
 #include "top/screen.h"
 
 #include "output/notices.h"
+#include "output/text_shorten.h"
 
 #include <curses.h>
 #include <locale.h>
@@ -133,7 +134,7 @@ static void draw_heading(const struct monitor *monitor)
 static int draw_notices(const struct activity *activity, int top, int lines)
 {
     const struct walk_summary *summary = &activity->graph->summary;
-    g_autoptr(GPtrArray) notices = notices_of_doubt(activity->trace, summary);
+    g_autoptr(GPtrArray) notices = notices_create(activity->trace, summary);
 
     if (summary->idle_threads > 0)
         g_ptr_array_add(notices, notice_of_idle_threads(summary, NULL));

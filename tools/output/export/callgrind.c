@@ -91,8 +91,8 @@ static void write_header(struct callgrind *out, struct profile_sums all)
             "# callgrind format\nversion: 1\ncreator: dwell " DWELL_VERSION "\n"
             "pid: %u\ncmd: %s\npositions: line\n",
             process ? process->facts.pid : 0, program);
-    for (guint i = 0; i < out->job->doubts->len; i++)
-        fprintf(out->job->stream, "desc: Notice: %s\n", (const char *)out->job->doubts->pdata[i]);
+    for (guint i = 0; i < out->job->notices->len; i++)
+        fprintf(out->job->stream, "desc: Notice: %s\n", (const char *)out->job->notices->pdata[i]);
     for (size_t i = 0; i < out->event_count; i++)
         fprintf(out->job->stream, "event: %s : %s%s\n", event_names[out->events[i]],
                 weight_titles[out->events[i]], out->events[i] == WEIGHT_CALLS ? "" : " in ns");

@@ -129,10 +129,10 @@ void export_chrome(struct export_job *job)
 
     timeline_write(job, writes_all ? UINT32_MAX : PERFETTO_DEPTH_MAX, &consumer, &chrome);
     bytes_add_text(bytes, "\n]");
-    if (job->doubts->len > 0) {
-        g_autoptr(json_object) doubts = text_json_list(job->doubts);
+    if (job->notices->len > 0) {
+        g_autoptr(json_object) notices = text_json_list(job->notices);
 
-        g_string_append_printf(bytes, ",\"otherData\":{\"notices\":%s}", text_from_json(doubts));
+        g_string_append_printf(bytes, ",\"otherData\":{\"notices\":%s}", text_from_json(notices));
     }
     bytes_add_text(bytes, "}\n");
     bytes_flush(bytes, job->stream);

@@ -4,6 +4,7 @@
 #include "output/export/export.h"
 #include "output/export/labels.h"
 #include "output/notices.h"
+#include "output/text_shorten.h"
 
 #include <math.h>
 
@@ -133,11 +134,11 @@ static guint write_edges(const struct dot *dot, const struct call_graph *graph, 
 
 static void write_header(const struct export_job *job, guint nodes, guint functions)
 {
-    g_auto(GStrv) doubts = notices_wrap(job->doubts, NAME_COLUMNS_MAX);
+    g_auto(GStrv) notices = notices_wrap(job->notices, NAME_COLUMNS_MAX);
 
     fputs("digraph dwell {\n  graph [fontname=\"sans-serif\", labelloc=t, label=\"", job->stream);
     write_text(job->stream, export_title(job->trace));
-    for (char **line = doubts; *line; line++) {
+    for (char **line = notices; *line; line++) {
         fputs("\\n", job->stream);
         write_text(job->stream, *line);
     }

@@ -29,7 +29,7 @@ const char *weight_mark(enum weight weight, struct duration time)
 
 void export_add_notices(struct export_job *job, struct walk_summary summary)
 {
-    g_ptr_array_extend_and_steal(job->doubts, notices_of_doubt(job->trace, &summary));
+    g_ptr_array_extend_and_steal(job->notices, notices_create(job->trace, &summary));
 }
 
 struct call_tree *export_call_tree(struct export_job *job)

@@ -23,8 +23,8 @@ struct export_job {
     int64_t min_duration_ns; /* Shortest slice to write. If negative, `limit` decides. */
 
     /* Results: */
-    GPtrArray *doubts; /* Sentences that say how far the times can be trusted. */
-    GPtrArray *notes;  /* Sentences that say what was left out. */
+    GPtrArray *notices; /* Sentences that say how far the times can be trusted. */
+    GPtrArray *notes;   /* Sentences that say what was left out. */
     bool is_empty;
 };
 

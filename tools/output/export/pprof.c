@@ -162,8 +162,8 @@ static void write_header(struct pprof *pprof, const struct call_tree *tree)
     protobuf_number(bytes, PROFILE_DEFAULT_TYPE,
                     find_string(pprof, weight_names[pprof->job->weight]));
     protobuf_number(bytes, PROFILE_DURATION, tree->summary.share_base_ns);
-    for (guint i = 0; i < pprof->job->doubts->len; i++)
-        protobuf_number(bytes, PROFILE_COMMENT, find_string(pprof, pprof->job->doubts->pdata[i]));
+    for (guint i = 0; i < pprof->job->notices->len; i++)
+        protobuf_number(bytes, PROFILE_COMMENT, find_string(pprof, pprof->job->notices->pdata[i]));
     if (!process)
         return;
     protobuf_number(bytes, PROFILE_TIME, process->run->realtime_ns);

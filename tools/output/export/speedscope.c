@@ -130,8 +130,8 @@ void export_speedscope(struct export_job *job)
     /* The format has no place for a comment, but the viewer shows the name. */
     g_autoptr(GString) name = g_string_new(export_title(job->trace));
 
-    for (guint i = 0; i < job->doubts->len; i++)
-        g_string_append_printf(name, " - %s", (const char *)job->doubts->pdata[i]);
+    for (guint i = 0; i < job->notices->len; i++)
+        g_string_append_printf(name, " - %s", (const char *)job->notices->pdata[i]);
     bytes_add_json(bytes, name->str);
     bytes_add_text(bytes, ",\"profiles\":[");
     for (enum weight weight = 0; weight < WEIGHTS; weight++) {

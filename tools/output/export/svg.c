@@ -4,6 +4,7 @@
  * as what is new. */
 #include "output/export/flame.h"
 #include "output/notices.h"
+#include "output/text_shorten.h"
 
 #include <math.h>
 
@@ -248,15 +249,15 @@ void export_svg(struct export_job *job)
     g_autoptr(Flame) flame = flame_create(job);
     int64_t widest = MAX(flame->nodes[0].total[SIDE_BEFORE], flame->nodes[0].total[SIDE_AFTER]);
     struct picture picture = {job, flame, GRAPH_WIDTH / (double)MAX(widest, 1), 0};
-    g_auto(GStrv) doubts = notices_wrap(job->doubts, NOTICE_COLUMNS);
-    int top = HEADING_HEIGHT + (int)g_strv_length(doubts) * ROW_HEIGHT;
+    g_auto(GStrv) notices = notices_wrap(job->notices, NOTICE_COLUMNS);
+    int top = HEADING_HEIGHT + (int)g_strv_length(notices) * ROW_HEIGHT;
     int after_height = graph_height(&picture, SIDE_AFTER);
     int before_height = job->before ? graph_height(&picture, SIDE_BEFORE) : 0;
 
     for (uint32_t i = 0; i < flame->count; i++)
         picture.largest_change = MAX(picture.largest_change, ABS(self_change(&flame->nodes[i])));
     write_heading(&picture, top + after_height + before_height + MARGIN);
-    write_notices(job->stream, doubts);
+    write_notices(job->stream, notices);
     write_graph(&picture, SIDE_AFTER, top);
     if (job->before)
         write_graph(&picture, SIDE_BEFORE, top + after_height);

@@ -10,8 +10,8 @@ static json_object *span_json(struct span span)
 {
     json_object *object = json_object_new_object();
 
-    json_add_integer(object, "start_ns", span.start_ns, true);
-    json_add_integer(object, "end_ns", span.end_ns, true);
+    json_add_integer(object, "start_ns", span.start_ns);
+    json_add_integer(object, "end_ns", span.end_ns);
     return object;
 }
 
@@ -21,9 +21,9 @@ static json_object *run_json(const struct run *run)
     g_autofree char *number = g_strdup_printf("%" PRIx64, run->number);
 
     json_add_text(object, "id", number);
-    json_add_integer(object, "realtime_ns", run->realtime_ns, true);
-    json_add_integer(object, "elapsed_ns", run_elapsed_ns(run, run->span), true);
-    json_add_integer(object, "processes", run->processes->len, true);
+    json_add_integer(object, "realtime_ns", run->realtime_ns);
+    json_add_integer(object, "elapsed_ns", run_elapsed_ns(run, run->span));
+    json_add_integer(object, "processes", run->processes->len);
     for (guint i = 0; i < run->gaps->len; i++)
         json_object_array_add(gaps, span_json(g_array_index(run->gaps, struct span, i)));
     json_object_object_add(object, "gaps", gaps);
@@ -54,9 +54,9 @@ static json_object *thread_json(struct trace *trace, const struct thread *thread
 {
     json_object *object = span_json(thread->span);
 
-    json_add_integer(object, "tid", thread->tid, true);
+    json_add_integer(object, "tid", thread->tid);
     json_add_text(object, "name", thread->name);
-    json_add_integer(object, "calls", (int64_t)thread->calls, true);
+    json_add_integer(object, "calls", (int64_t)thread->calls);
     json_object_object_add(object, "final_stack", stack_json(trace, thread));
     return object;
 }
@@ -65,22 +65,20 @@ static json_object *process_json(const struct process *process)
 {
     json_object *object = span_json(process->span);
 
-    json_add_integer(object, "run", process->run->index + 1, true);
-    json_add_integer(object, "pid", process->facts.pid, true);
-    json_add_integer(object, "parent_pid", process->facts.parent_pid, true);
-    json_add_integer(object, "parent", process->parent ? process->parent->index : 0,
-                     process->parent);
+    json_add_integer(object, "run", process->run->index + 1);
+    json_add_integer(object, "pid", process->facts.pid);
+    json_add_integer(object, "parent_pid", process->facts.parent_pid);
+    json_add_optional(object, "parent", process->parent ? process->parent->index : 0,
+                      process->parent);
     json_add_text(object, "program", process->program);
     json_add_text(object, "host", process->hostname);
-    json_add_integer(object, "rank", process->facts.rank, process->facts.rank >= 0);
+    json_add_optional(object, "rank", process->facts.rank, process->facts.rank >= 0);
     json_add_text(object, "machine", process->machine);
     json_add_text(object, "filters", process->filters);
     json_add_text(object, "ending", process_ending_names[process->ending]);
-    json_object_object_add(
-        object, "paused",
-        json_object_new_boolean(process->ending == PROCESS_RUNNING && process->is_paused));
-    json_add_integer(object, "calls", (int64_t)info_count_calls(process), true);
-    json_add_integer(object, "lost_events", (int64_t)process->lost_events, true);
+    json_add_boolean(object, "paused", process->ending == PROCESS_RUNNING && process->is_paused);
+    json_add_integer(object, "calls", (int64_t)info_count_calls(process));
+    json_add_integer(object, "lost_events", (int64_t)process->lost_events);
     return object;
 }
 
@@ -91,8 +89,7 @@ static json_object *module_json(const struct module *module)
     json_add_text(object, "name", module->name);
     json_add_text(object, "path", module->path);
     json_add_text(object, "build", module->key);
-    json_object_object_add(object, "instrumented",
-                           json_object_new_boolean(module->is_instrumented));
+    json_add_boolean(object, "instrumented", module->is_instrumented);
     return object;
 }
 
@@ -113,9 +110,9 @@ void info_write_json(FILE *stream, const struct profile *profile)
     json_object *runs = add_list(info, "runs"), *processes = add_list(info, "processes");
     json_object *modules = add_list(info, "modules");
 
-    json_add_integer(info, "calls", (int64_t)trace->calls, true);
-    json_add_integer(info, "event_bytes", (int64_t)trace->event_bytes, true);
-    json_add_integer(info, "hook_cost_ps", profile->summary.cost_ps, true);
+    json_add_integer(info, "calls", (int64_t)trace->calls);
+    json_add_integer(info, "event_bytes", (int64_t)trace->event_bytes);
+    json_add_integer(info, "hook_cost_ps", profile->summary.cost_ps);
     json_object_object_add(info, "options", text_json_list(options));
     for (guint i = 0; i < trace->runs->len; i++)
         json_object_array_add(runs, run_json(trace->runs->pdata[i]));
@@ -149,11 +146,11 @@ void info_write_csv(FILE *stream, const struct trace *trace)
             const struct thread *thread = process->threads->pdata[j];
             json_object *row = process_json(process);
 
-            json_add_integer(row, "tid", thread->tid, true);
+            json_add_integer(row, "tid", thread->tid);
             json_add_text(row, "thread", thread->name);
-            json_add_integer(row, "calls", (int64_t)thread->calls, true);
-            json_add_integer(row, "start_ns", thread->span.start_ns, true);
-            json_add_integer(row, "end_ns", thread->span.end_ns, true);
+            json_add_integer(row, "calls", (int64_t)thread->calls);
+            json_add_integer(row, "start_ns", thread->span.start_ns);
+            json_add_integer(row, "end_ns", thread->span.end_ns);
             table_json_row(table, row);
         }
     }

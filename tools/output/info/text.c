@@ -3,6 +3,7 @@
 #include "common/launch/settings.h"
 #include "output/info/facts.h"
 #include "output/table.h"
+#include "output/text_shorten.h"
 
 #include <string.h>
 

@@ -113,7 +113,7 @@ static void add_flame(json_object *data, const struct pairs *pairs, bool has_tim
         put_integer(table, "after_wall_ns", after[i].wall_ns);
         put_integer(table, "after_wait_ns", after[i].wait_ns);
     }
-    json_add_integer(data, "omitted_paths", tree->count - chosen->len, true);
+    json_add_integer(data, "omitted_paths", tree->count - chosen->len);
 }
 
 static const char *unit_of(int metric)
@@ -143,7 +143,7 @@ void page_write_diff(FILE *stream, const struct diff *diff, const struct query *
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(sides[side], "facts",
                                document_facts(diff->sides[side].trace, &diff->sides[side].summary));
-    json_add_integer(data, "omitted_functions", diff->rows->len - pairs.count, true);
+    json_add_integer(data, "omitted_functions", diff->rows->len - pairs.count);
     json_add_text(data, "metric", metric_names[diff->options.metric]);
     json_add_text(data, "unit", unit_of(diff->options.metric));
     json_add_text(data, "verdict", verdict_names[diff->whole.verdict]);

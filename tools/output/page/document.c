@@ -20,7 +20,7 @@ json_object *document_facts(const struct trace *trace, const struct walk_summary
         g_autofree char *program = text_printable(first->name);
 
         json_add_text(facts, "program", program);
-        json_add_integer(facts, "recorded_ms", first->run->realtime_ns / 1000000, true);
+        json_add_integer(facts, "recorded_ms", first->run->realtime_ns / 1000000);
     }
     json_add_boolean(facts, "has_wall", trace_has_wall_time(trace));
     json_add_boolean(facts, "has_cpu", trace_has_cpu_time(trace));

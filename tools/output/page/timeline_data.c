@@ -64,14 +64,13 @@ void timeline_data_add(json_object *data, struct function_table *functions,
 {
     json_object *object = json_add_object(data, "timeline");
 
-    json_add_integer(object, "start_ns", timeline->span.start_ns, true);
-    json_add_integer(object, "length_ns", MAX(timeline->span.end_ns - timeline->span.start_ns, 1),
-                     true);
-    json_add_integer(object, "slice_ns_min", timeline->slice_ns_min, true);
-    json_add_integer(object, "wait_cell_ns", timeline->waits.cell_ns, true);
-    json_add_integer(object, "mark_cell_ns", timeline->marks.cell_ns, true);
-    json_add_integer(object, "depth_limit", timeline->is_too_deep ? TIMELINE_DEPTH_MAX : 0, true);
-    json_add_integer(object, "omitted_threads", timeline->omitted_threads, true);
+    json_add_integer(object, "start_ns", timeline->span.start_ns);
+    json_add_integer(object, "length_ns", MAX(timeline->span.end_ns - timeline->span.start_ns, 1));
+    json_add_integer(object, "slice_ns_min", timeline->slice_ns_min);
+    json_add_integer(object, "wait_cell_ns", timeline->waits.cell_ns);
+    json_add_integer(object, "mark_cell_ns", timeline->marks.cell_ns);
+    json_add_integer(object, "depth_limit", timeline->is_too_deep ? TIMELINE_DEPTH_MAX : 0);
+    json_add_integer(object, "omitted_threads", timeline->omitted_threads);
     add_lanes(json_add_object(object, "lanes"), timeline->lanes);
     add_slices(json_add_object(object, "slices"), functions, timeline->slices);
     add_episodes(json_add_object(object, "waits"), timeline->waits.list);

@@ -84,8 +84,8 @@ static void add_slowest(json_object *table, int64_t row, const GArray *calls)
 static void add_durations(json_object *data, struct function_table *functions,
                           const struct durations *all)
 {
-    json_object *table = json_add_object(data, "durations"),
-                *slowest = json_add_object(data, "slowest");
+    json_object *table = json_add_object(data, "durations");
+    json_object *slowest = json_add_object(data, "slowest");
     const struct call_graph *graph = functions->graph;
     guint count = trace_has_wall_time(graph->trace) ? graph->functions->len : 0;
 
@@ -103,8 +103,8 @@ static void add_durations(json_object *data, struct function_table *functions,
         put_json(table, "bars", histogram_json(durations));
         add_slowest(slowest, function_table_row(functions, function), durations->slowest);
     }
-    json_add_integer(data, "detailed_functions", DETAILED_FUNCTIONS_MAX, true);
-    json_add_integer(data, "tick_ns", DWELL_TICK_NS, true);
+    json_add_integer(data, "detailed_functions", DETAILED_FUNCTIONS_MAX);
+    json_add_integer(data, "tick_ns", DWELL_TICK_NS);
 }
 
 void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
@@ -123,11 +123,10 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     add_flame(json_add_object(data, "bottom_up"), &functions, overview->inverted);
     add_durations(data, &functions, overview->durations);
     timeline_data_add(data, &functions, overview->timeline);
-    json_add_integer(data, "omitted_edges", add_edges(json_add_object(data, "edges"), &functions),
-                     true);
-    json_add_integer(data, "omitted_paths", overview->omitted_paths, true);
-    json_add_integer(data, "omitted_functions", graph->functions->len - functions.count, true);
-    json_add_integer(data, "calls", (int64_t)graph->all.calls, true);
+    json_add_integer(data, "omitted_edges", add_edges(json_add_object(data, "edges"), &functions));
+    json_add_integer(data, "omitted_paths", overview->omitted_paths);
+    json_add_integer(data, "omitted_functions", graph->functions->len - functions.count);
+    json_add_integer(data, "calls", (int64_t)graph->all.calls);
     json_object_object_add(data, "facts", document_facts(trace, &graph->summary));
     json_add_text(data, "idle_notice", idle_notice);
     document_write(stream, data, query);

@@ -5,11 +5,11 @@
 
 static void add_spread(json_object *object, struct rank_spread spread)
 {
-    json_add_integer(object, "rank_min", spread.min, true);
-    json_add_integer(object, "rank_mean", spread.mean, true);
-    json_add_integer(object, "rank_max", spread.max, true);
-    json_add_integer(object, "min_rank", spread.min_rank, true);
-    json_add_integer(object, "max_rank", spread.max_rank, true);
+    json_add_integer(object, "rank_min", spread.min);
+    json_add_integer(object, "rank_mean", spread.mean);
+    json_add_integer(object, "rank_max", spread.max);
+    json_add_integer(object, "min_rank", spread.min_rank);
+    json_add_integer(object, "max_rank", spread.max_rank);
 }
 
 static json_object *row_json(const struct report *report, const struct profile_row *row)
@@ -24,7 +24,7 @@ static json_object *row_json(const struct report *report, const struct profile_r
     for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
         int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
 
-        json_add_integer(object, percentiles[i].key, ns, ns >= 0);
+        json_add_optional(object, percentiles[i].key, ns, ns >= 0);
     }
     if (report->ranks)
         add_spread(object, ranks_spread(report->ranks, row->function));

@@ -174,7 +174,7 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
     if (duration_is_doubtful(time))
         return MARK_DOUBTFUL;
     return (kind == KIND_CPU || kind == KIND_WAIT) &&
-                   notices_find_rough(layout->report->profile->trace, time.wall_ns)
+                   notices_cpu_time_is_coarse(layout->report->profile->trace, time.wall_ns)
                ? MARK_FEW_TICKS
                : 0;
 }
