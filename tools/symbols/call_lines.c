@@ -1,14 +1,12 @@
 #include "symbols/call_lines.h"
 
 #include "symbols/debug_data.h"
-#include "symbols/image_state.h"
-#include "symbols/source_digest.h"
 
 #include <dwarf.h>
 
 enum { SCOPES_MAX = 256, ORIGIN_HOPS_MAX = 4 };
 
-/* The function that holds an address, and then each that is inlined there, the innermost last. */
+/* The function that contains an address, followed by those inlined there, innermost last. */
 struct inlining {
     Dwarf_Die unit;
     Dwarf_Die functions[SCOPES_MAX];
@@ -27,11 +25,11 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
-static bool find_inlining(struct image *image, uint64_t address, struct inlining *inlining)
+static bool find_inlining(struct debug_data *data, uint64_t address, struct inlining *inlining)
 {
     Dwarf_Die scope;
 
-    if (!image_find_subprogram(image, address, &inlining->unit, &scope))
+    if (!debug_data_find_subprogram(data, address, &inlining->unit, &scope))
         return false;
     inlining->functions[0] = scope;
     inlining->count = 1;
@@ -41,8 +39,8 @@ static bool find_inlining(struct image *image, uint64_t address, struct inlining
     return true;
 }
 
-static struct source_line read_place(struct image *image, Dwarf_Die *die, unsigned file_attribute,
-                                     unsigned line_attribute)
+static struct source_line read_place(struct debug_data *data, Dwarf_Die *die,
+                                     unsigned file_attribute, unsigned line_attribute)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word line;
@@ -50,7 +48,7 @@ static struct source_line read_place(struct image *image, Dwarf_Die *die, unsign
     if (dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line) != 0)
         return (struct source_line){0};
     return (struct source_line){
-        image_attribute_file(image, dwarf_attr_integrate(die, file_attribute, &attribute)),
+        debug_data_attribute_file(data, dwarf_attr_integrate(die, file_attribute, &attribute)),
         (int)line};
 }
 
@@ -64,9 +62,10 @@ static uint64_t origin_of(Dwarf_Die die)
     return dwarf_dieoffset(&die);
 }
 
-static bool is_copy_of(struct image *image, Dwarf_Die *die, const struct function_text *function)
+static bool is_copy_of(struct debug_data *data, Dwarf_Die *die,
+                       const struct function_text *function)
 {
-    struct source_line definition = read_place(image, die, DW_AT_decl_file, DW_AT_decl_line);
+    struct source_line definition = read_place(data, die, DW_AT_decl_file, DW_AT_decl_line);
 
     if (!definition.file)
         return origin_of(*die) == function->origin;
@@ -74,22 +73,22 @@ static bool is_copy_of(struct image *image, Dwarf_Die *die, const struct functio
            g_strcmp0(definition.file, function->definition.file) == 0;
 }
 
-static int find_call_line(struct image *image, uint64_t address,
+static int find_call_line(struct debug_data *data, uint64_t address,
                           const struct function_text *function, bool is_inlined_only)
 {
     struct inlining inlining;
 
-    if (!find_inlining(image, address, &inlining))
+    if (!find_inlining(data, address, &inlining))
         return 0;
 
     struct source_line place =
-        image_read_row(image, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
+        debug_data_read_row(data, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
     for (int i = inlining.count - 1; i >= 0; i--) {
         Dwarf_Die *die = &inlining.functions[i];
 
-        if (is_copy_of(image, die, function) && !(is_inlined_only && i == inlining.count - 1))
+        if (is_copy_of(data, die, function) && !(is_inlined_only && i == inlining.count - 1))
             return g_strcmp0(place.file, function->definition.file) == 0 ? place.line : 0;
-        place = read_place(image, die, DW_AT_call_file, DW_AT_call_line);
+        place = read_place(data, die, DW_AT_call_file, DW_AT_call_line);
     }
     return 0;
 }
@@ -97,14 +96,16 @@ static int find_call_line(struct image *image, uint64_t address,
 int image_find_call_line(struct image *image, uint64_t address,
                          const struct function_text *function, bool is_inlined_only)
 {
-    image_lock_dwarf(image);
+    struct debug_data *data = image_debug_data(image);
+    int line;
 
-    int line = find_call_line(image, address, function, is_inlined_only);
-    image_unlock_dwarf(image);
+    debug_data_lock(data);
+    line = find_call_line(data, address, function, is_inlined_only);
+    debug_data_unlock(data);
     return line;
 }
 
-static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subprogram,
+static int find_last_line(struct debug_data *data, Dwarf_Die *unit, Dwarf_Die *subprogram,
                           const struct function_text *function)
 {
     int last = function->definition.line;
@@ -117,10 +118,10 @@ static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subpr
         Dwarf_Addr address;
         int line;
 
-        /* The row itself may be that of an inlined function further down the file. */
+        /* The row's own line may be that of an inlined function further down the file. */
         if (dwarf_lineno(row, &line) == 0 && line > last && dwarf_lineaddr(row, &address) == 0 &&
             dwarf_haspc(subprogram, address) == 1) {
-            line = find_call_line(image, address, function, false);
+            line = find_call_line(data, address, function, false);
             last = MAX(last, line);
         }
     }
@@ -129,20 +130,24 @@ static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subpr
 
 bool image_find_function_text(struct image *image, uint64_t address, struct function_text *text)
 {
+    struct debug_data *data = image_debug_data(image);
+    struct source_line definition;
     Dwarf_Die unit, subprogram;
     Dwarf_Attribute file;
 
     *text = (struct function_text){0};
-    image_lock_dwarf(image);
-    if (image_find_subprogram(image, address, &unit, &subprogram) &&
-        image_find_definition(image, address, &text->definition)) {
+    if (!image_find_definition(image, address, &definition))
+        return false;
+    debug_data_lock(data);
+    if (debug_data_find_subprogram(data, address, &unit, &subprogram)) {
+        text->definition = definition;
         text->directory = unit_directory(&unit);
-        text->module_path = image->original_path;
+        text->module_path = debug_data_original_path(data);
         text->origin = origin_of(subprogram);
-        text->last_line = find_last_line(image, &unit, &subprogram, text);
+        text->last_line = find_last_line(data, &unit, &subprogram, text);
         text->has_digest = source_digest_find(
             dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &file), text->digest);
     }
-    image_unlock_dwarf(image);
+    debug_data_unlock(data);
     return text->definition.file != NULL;
 }

@@ -1,19 +1,18 @@
-/* From code addresses to the lines of one function's source, through any inlining.
+/* Maps code addresses to the source lines of one function, through any inlining.
  *
- * Inlined copies have no symbol, so a function is known by where it is defined. GCC does not say
- * that of a lambda, which is known by its origin. */
+ * An inlined copy has no symbol, so it is recognised by the file and line of its definition. GCC
+ * gives none for a lambda, which is recognised by its DW_AT_abstract_origin instead. */
 #pragma once
 
 #include "symbols/image.h"
-
-enum { SOURCE_DIGEST_BYTES = 16 };
+#include "symbols/source_digest.h"
 
 struct function_text {
     struct source_line definition;
     const char *directory;   /* Where it was compiled. May be NULL. */
     const char *module_path; /* Where its module was when it was recorded. */
     uint64_t origin;         /* The offset of the DIE that its copies in one unit refer to. */
-    int last_line;           /* The last that has code. */
+    int last_line;           /* The last line that has code. */
     bool has_digest;
     uint8_t digest[SOURCE_DIGEST_BYTES]; /* The MD5 of the file that was compiled. */
 };
@@ -21,7 +20,7 @@ struct function_text {
 /* For the function at `address`. Returns false without debug data. */
 bool image_find_function_text(struct image *image, uint64_t address, struct function_text *text);
 
-/* The line of `function` that the code at `address` belongs to, or that it was inlined at. With
- * `is_inlined_only`, the code must be that of something inlined into it. 0 if it is neither. */
+/* The line of `function` that the code at `address` belongs to, or at which that code was inlined.
+ * With `is_inlined_only`, only the second case counts. Returns 0 if there is no such line. */
 int image_find_call_line(struct image *image, uint64_t address,
                          const struct function_text *function, bool is_inlined_only);

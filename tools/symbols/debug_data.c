@@ -1,9 +1,8 @@
-/* Two levels of index, each made when first needed: the address ranges of all compilation units,
- * and those of the functions in one unit. */
 #include "symbols/debug_data.h"
 
 #include "common/base/compare.h"
-#include "symbols/image_state.h"
+#include "symbols/address_search.h"
+#include "symbols/elf_file.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -16,12 +15,20 @@ struct code_range {
 };
 
 struct debug_data {
-    Dwarf *dwarf, *shared_dwarf;
+    Elf *elf;
+    char *original_path;
+
+    GMutex lock; /* Guards the rest. */
+    Elf *separate_elf;
+    char *separate_path;
+    bool separate_elf_was_sought, is_loaded;
+    Dwarf *dwarf, *shared_dwarf; /* The second is what dwz moved to a file of its own. */
     Elf *shared_elf;
-    GPtrArray *sections;     /* Those that were decompressed. */
+    GPtrArray *sections;     /* The memory of those that were decompressed. */
     GArray *units;           /* struct code_range */
-    GHashTable *subprograms; /* The same, by unit. */
-    GHashTable *paths;       /* By the address of libdw's string. */
+    GHashTable *subprograms; /* An array of struct code_range for each unit. */
+    GHashTable *paths;       /* Full paths, by the address of libdw's file name. */
+    GStringChunk *strings;
 };
 
 static void add_ranges(GArray *ranges, Dwarf_Die *die)
@@ -31,7 +38,7 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die)
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
         struct code_range range = {start, end, *die};
 
-        /* Linkers give 0 or 1 to code that they discarded. */
+        /* Linkers put the code that they discard at address 0 or 1. */
         if (start > 1 && start < end)
             g_array_append_val(ranges, range);
     }
@@ -65,31 +72,18 @@ static Dwarf *open_dwarf(Elf *elf, GPtrArray *buffers)
     return NULL;
 }
 
-static struct debug_data *debug_data_create(struct image *image)
+struct debug_data *debug_data_create(Elf *elf, const char *original_path)
 {
     struct debug_data *data = g_new0(struct debug_data, 1);
-    const char *path = image->original_path;
-    Dwarf_Die die;
 
+    data->elf = elf;
+    data->original_path = g_strdup(original_path);
+    g_mutex_init(&data->lock);
     data->sections = g_ptr_array_new_with_free_func(g_free);
     data->units = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     data->subprograms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     data->paths = g_hash_table_new(NULL, NULL);
-    data->dwarf = open_dwarf(image->elf, data->sections);
-    if (!data->dwarf) {
-        data->dwarf = open_dwarf(image_debug_elf(image), data->sections);
-        path = image->debug_path;
-    }
-    if (!data->dwarf)
-        return data;
-    data->shared_elf = elf_file_open_shared_debug(data->dwarf, path);
-    if (data->shared_elf) {
-        data->shared_dwarf = elf_file_open_dwarf(data->shared_elf, data->sections);
-        dwarf_setalt(data->dwarf, data->shared_dwarf);
-    }
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(data->dwarf, unit, &unit, NULL, NULL, &die, NULL);)
-        add_ranges(data->units, &die);
-    g_array_sort(data->units, compare_ranges);
+    data->strings = g_string_chunk_new(4096);
     return data;
 }
 
@@ -98,30 +92,67 @@ void debug_data_destroy(struct debug_data *data)
     dwarf_end(data->dwarf);
     dwarf_end(data->shared_dwarf);
     elf_end(data->shared_elf);
+    elf_end(data->separate_elf);
     g_ptr_array_unref(data->sections);
     g_array_unref(data->units);
     g_hash_table_unref(data->subprograms);
     g_hash_table_unref(data->paths);
+    g_string_chunk_free(data->strings);
+    g_mutex_clear(&data->lock);
+    g_free(data->separate_path);
+    g_free(data->original_path);
     g_free(data);
 }
 
-Dwarf *image_lock_dwarf(struct image *image)
+const char *debug_data_original_path(const struct debug_data *data)
 {
-    g_rec_mutex_lock(&image->lock);
-    if (!image->debug_data)
-        image->debug_data = debug_data_create(image);
-    return image->debug_data->dwarf;
+    return data->original_path;
 }
 
-void image_unlock_dwarf(struct image *image)
+Elf *debug_data_separate_file(struct debug_data *data)
 {
-    g_rec_mutex_unlock(&image->lock);
+    if (!data->separate_elf_was_sought)
+        data->separate_elf =
+            elf_file_open_debug(data->elf, data->original_path, &data->separate_path);
+    data->separate_elf_was_sought = true;
+    return data->separate_elf;
 }
 
-/* It needs no .debug_aranges. */
-static bool find_unit(struct image *image, uint64_t address, Dwarf_Die *unit)
+/* Units are indexed by their own ranges, since not every compiler writes .debug_aranges. */
+static void load(struct debug_data *data)
 {
-    return find_range(image->debug_data->units, address, unit);
+    const char *path = data->original_path;
+    Dwarf_Die die;
+
+    data->dwarf = open_dwarf(data->elf, data->sections);
+    if (!data->dwarf) {
+        data->dwarf = open_dwarf(debug_data_separate_file(data), data->sections);
+        path = data->separate_path;
+    }
+    if (!data->dwarf)
+        return;
+    data->shared_elf = elf_file_open_shared_debug(data->dwarf, path);
+    if (data->shared_elf) {
+        data->shared_dwarf = elf_file_open_dwarf(data->shared_elf, data->sections);
+        dwarf_setalt(data->dwarf, data->shared_dwarf);
+    }
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(data->dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+        add_ranges(data->units, &die);
+    g_array_sort(data->units, compare_ranges);
+}
+
+Dwarf *debug_data_lock(struct debug_data *data)
+{
+    g_mutex_lock(&data->lock);
+    if (!data->is_loaded)
+        load(data);
+    data->is_loaded = true;
+    return data->dwarf;
+}
+
+void debug_data_unlock(struct debug_data *data)
+{
+    g_mutex_unlock(&data->lock);
 }
 
 static bool may_hold_functions(int tag)
@@ -156,24 +187,24 @@ static GArray *list_subprograms(Dwarf_Die *unit)
     Dwarf_Die split = {0};
     uint8_t type = 0;
 
-    /* Under -gsplit-dwarf, they are in a .dwo file. */
+    /* Under -gsplit-dwarf, the functions are in a .dwo file. */
     dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
     add_subprograms(ranges, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
     g_array_sort(ranges, compare_ranges);
     return ranges;
 }
 
-bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *unit,
-                           Dwarf_Die *subprogram)
+bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
+                                Dwarf_Die *subprogram)
 {
-    if (!find_unit(image, address, unit))
+    if (!find_range(data->units, address, unit))
         return false;
 
-    GArray *ranges = g_hash_table_lookup(image->debug_data->subprograms, unit->cu);
+    GArray *ranges = g_hash_table_lookup(data->subprograms, unit->cu);
 
     if (!ranges) {
         ranges = list_subprograms(unit);
-        g_hash_table_insert(image->debug_data->subprograms, unit->cu, ranges);
+        g_hash_table_insert(data->subprograms, unit->cu, ranges);
     }
     return find_range(ranges, address, subprogram);
 }
@@ -189,22 +220,23 @@ const char *unit_directory(Dwarf_Die *unit)
 static char *tidy_relative_path(const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GPtrArray) tidy = g_ptr_array_new();
 
     for (char **part = parts; *part; part++) {
-        const char *last = kept->len > 0 ? kept->pdata[kept->len - 1] : ".";
+        const char *last = tidy->len > 0 ? tidy->pdata[tidy->len - 1] : ".";
 
         if (g_str_equal(*part, "..") && !g_str_equal(last, ".") && !g_str_equal(last, ".."))
-            g_ptr_array_remove_index(kept, kept->len - 1);
+            g_ptr_array_remove_index(tidy, tidy->len - 1);
         else if (part == parts || (**part && !g_str_equal(*part, ".")))
-            g_ptr_array_add(kept, *part);
+            g_ptr_array_add(tidy, *part);
     }
-    g_ptr_array_add(kept, NULL);
-    return g_strjoinv("/", (char **)kept->pdata);
+    g_ptr_array_add(tidy, NULL);
+    return g_strjoinv("/", (char **)tidy->pdata);
 }
 
-/* After -ffile-prefix-map=ROOT=. the directory is "./build", and a file is either relative to it,
- * as "../src/a.c" is, or was mapped too, and then starts alike: "./src/a.c". */
+/* After -ffile-prefix-map=ROOT=. the directory is, say, "./build". A file name is either relative
+ * to that directory ("../src/a.c"), or was mapped too and so has the same first component
+ * ("./src/a.c"). */
 static char *join_relative(const char *directory, const char *file)
 {
     size_t length = strlen(directory), first_length = strcspn(directory, "/");
@@ -219,10 +251,10 @@ static char *join_relative(const char *directory, const char *file)
     return tidy_relative_path(joined);
 }
 
-/* A file name from `unit`, joined to its directory and tidy. It lives as long as the image. */
-static const char *source_path(struct image *image, Dwarf_Die *unit, const char *file)
+/* Joins a file name from `unit` to the unit's directory, and normalises it. */
+static const char *source_path(struct debug_data *data, Dwarf_Die *unit, const char *file)
 {
-    char *path = g_hash_table_lookup(image->debug_data->paths, file);
+    char *path = g_hash_table_lookup(data->paths, file);
 
     if (path || !file)
         return path;
@@ -236,13 +268,13 @@ static const char *source_path(struct image *image, Dwarf_Die *unit, const char 
         tidy = g_canonicalize_filename(file, directory);
     else
         tidy = join_relative(directory ? directory : "", file);
-    path = g_string_chunk_insert_const(image->strings, tidy);
-    g_hash_table_insert(image->debug_data->paths, (char *)file, path);
+    path = g_string_chunk_insert_const(data->strings, tidy);
+    g_hash_table_insert(data->paths, (char *)file, path);
     return path;
 }
 
-/* dwarf_decl_file() takes file 0 for none, though DWARF 5 counts from it. */
-const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute)
+/* dwarf_decl_file() would not do: it treats file 0 as none, but DWARF 5 counts from 0. */
+const char *debug_data_attribute_file(struct debug_data *data, Dwarf_Attribute *attribute)
 {
     Dwarf_Word index;
     Dwarf_Half version;
@@ -253,45 +285,31 @@ const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute
         !dwarf_cu_die(attribute->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
-    return source_path(image, &unit, dwarf_filesrc(files, index, NULL, NULL));
+    return source_path(data, &unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
-struct source_line image_read_row(struct image *image, Dwarf_Die *unit, Dwarf_Line *row)
+struct source_line debug_data_read_row(struct debug_data *data, Dwarf_Die *unit, Dwarf_Line *row)
 {
     struct source_line place = {0};
 
     if (dwarf_lineno(row, &place.line) == 0)
-        place.file = source_path(image, unit, dwarf_linesrc(row, NULL, NULL));
+        place.file = source_path(data, unit, dwarf_linesrc(row, NULL, NULL));
     return place;
 }
 
-static struct source_line find_definition(struct image *image, uint64_t address)
+struct source_line debug_data_find_definition(struct debug_data *data, uint64_t address)
 {
     struct source_line found = {0};
     Dwarf_Die unit, subprogram;
     Dwarf_Attribute attribute;
 
-    if (image_find_subprogram(image, address, &unit, &subprogram) &&
+    if (debug_data_find_subprogram(data, address, &unit, &subprogram) &&
         dwarf_decl_line(&subprogram, &found.line) == 0)
-        found.file = image_attribute_file(
-            image, dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &attribute));
-    if (found.file || !find_unit(image, address, &unit))
+        found.file = debug_data_attribute_file(
+            data, dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &attribute));
+    if (found.file || !find_range(data->units, address, &unit))
         return found;
 
-    /* With line tables only, the line of its first instruction will do. */
-    return image_read_row(image, &unit, dwarf_getsrc_die(&unit, address));
-}
-
-bool image_find_definition(struct image *image, uint64_t address, struct source_line *found)
-{
-    const struct symbol_table *dynamic = &image->dynamic;
-
-    *found = (struct source_line){0};
-    /* A library call is known by its entry in .dynsym, so no debug data describes it. */
-    if (dynamic->data && address - dynamic->header.sh_addr < dynamic->header.sh_size)
-        return false;
-    image_lock_dwarf(image);
-    *found = find_definition(image, address);
-    image_unlock_dwarf(image);
-    return found->file != NULL;
+    /* With only line tables, the line of the function's first instruction will do. */
+    return debug_data_read_row(data, &unit, dwarf_getsrc_die(&unit, address));
 }

@@ -1,21 +1,36 @@
-/* The DWARF of an image, for the other files of this folder. libdw is not thread-safe, so all use
- * of it lies between image_lock_dwarf() and image_unlock_dwarf(). */
+/* The DWARF of one image. Private to this folder.
+ *
+ * Nothing is read until it is needed. The address ranges of all compilation units are indexed by
+ * the first lock, and the functions of a unit by the first lookup in it. libdw is not thread-safe,
+ * so every use of it lies between debug_data_lock() and debug_data_unlock(). */
 #pragma once
 
-#include "symbols/image.h"
+#include "symbols/source_line.h"
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
+
+/* `elf` must outlive the result. `original_path` is where the module was when it was recorded. */
+struct debug_data *debug_data_create(Elf *elf, const char *original_path);
+void debug_data_destroy(struct debug_data *data);
+const char *debug_data_original_path(const struct debug_data *data);
+/* The separate debug file, or NULL. Call it before other threads have `data`, or under the lock. */
+Elf *debug_data_separate_file(struct debug_data *data);
 
 /* Returns NULL, which libdw accepts, if there is no debug data. */
-Dwarf *image_lock_dwarf(struct image *image);
-void image_unlock_dwarf(struct image *image);
+Dwarf *debug_data_lock(struct debug_data *data);
+void debug_data_unlock(struct debug_data *data);
+
+/* The rest needs the lock. Paths live as long as `data`. */
 
 /* The DW_TAG_subprogram whose code covers `address`, and its unit. */
-bool image_find_subprogram(struct image *image, uint64_t address, Dwarf_Die *unit,
-                           Dwarf_Die *subprogram);
-/* Where the unit was compiled, or NULL. -ffile-prefix-map can make it relative. */
-const char *unit_directory(Dwarf_Die *unit);
+bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
+                                Dwarf_Die *subprogram);
+/* Where the function at `address` is defined. `file` is NULL if that is not known. */
+struct source_line debug_data_find_definition(struct debug_data *data, uint64_t address);
 /* The file that an attribute such as DW_AT_decl_file or DW_AT_call_file names, or NULL. */
-const char *image_attribute_file(struct image *image, Dwarf_Attribute *attribute);
+const char *debug_data_attribute_file(struct debug_data *data, Dwarf_Attribute *attribute);
 /* The place that a row of the line table names. `row` may be NULL. */
-struct source_line image_read_row(struct image *image, Dwarf_Die *unit, Dwarf_Line *row);
+struct source_line debug_data_read_row(struct debug_data *data, Dwarf_Die *unit, Dwarf_Line *row);
+/* The directory that the unit was compiled in, or NULL. -ffile-prefix-map can make it relative. */
+const char *unit_directory(Dwarf_Die *unit);

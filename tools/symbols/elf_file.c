@@ -15,7 +15,7 @@ enum { COMPRESSED_BY_ZSTD = 2 };
 
 Elf *elf_file_open(const char *path, GError **error)
 {
-    /* A path from a damaged file may name a pipe. */
+    /* A path from a damaged file may name a pipe, which must not block. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
     if (fd < 0) {
@@ -65,8 +65,8 @@ Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
     return NULL;
 }
 
-/* libelf knows zstd only from 0.189 on, and only if it was built with it. A damaged section stays
- * compressed, and libdw passes it over. */
+/* libelf supports zstd only from 0.189 on, and only if it was built with it. A damaged section is
+ * left compressed, and libdw skips it. */
 static void decompress_zstd(Elf *elf, Elf_Scn *section, GPtrArray *buffers)
 {
     size_t head_bytes = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);

@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <glib.h>
 
-/* The file is mapped and keeps no descriptor. Close it with elf_end(). */
+/* The file is mapped, and holds no descriptor. Close it with elf_end(). */
 Elf *elf_file_open(const char *path, GError **error);
 /* In lower-case hex, or NULL. */
 char *elf_file_build_id(Elf *elf);
@@ -15,8 +15,9 @@ Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header);
 /* NULL if it has no debug data. `buffers` gets memory to be freed after the last use of `elf`. */
 Dwarf *elf_file_open_dwarf(Elf *elf, GPtrArray *buffers);
 
-/* The separate debug file of `elf`, which once was at `original_path`. Only one that belongs to
- * this very build is returned. `found_path` gets its path. */
+/* Finds the separate debug file of exactly this build of `elf`, which was recorded at
+ * `original_path`. `found_path` gets its path. */
 Elf *elf_file_open_debug(Elf *elf, const char *original_path, char **found_path);
-/* The file in which dwz put what `dwarf`, read from `path`, shares with others. */
+/* Finds the file to which dwz moved the DWARF that `dwarf`, read from `path`, shares with other
+ * modules. */
 Elf *elf_file_open_shared_debug(Dwarf *dwarf, const char *path);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* Takes `name`. */
+/* Converts the demangler's spelling to GCC's. Frees `name`. */
 static char *respell(char *name)
 {
     GString *text = g_string_new(name);
@@ -33,7 +33,7 @@ static int nesting(char character)
     return (character == '<' || character == '(') - (character == '>' || character == ')');
 }
 
-/* Where `tail` ends the function's own name in `full`: the last place outside all brackets. */
+/* Finds the function's own name, `tail`, in `full`: its last occurrence outside all brackets. */
 static const char *find_own_name(const char *full, const char *tail)
 {
     const char *found = NULL;
@@ -49,7 +49,7 @@ static const char *find_own_name(const char *full, const char *tail)
     return found;
 }
 
-/* What follows "operator " is mostly a type, which GCC has its own names for. */
+/* What follows "operator " is usually a type, which GCC may spell differently. */
 static void cut_after_operator(char *certain)
 {
     char *word = strstr(certain, "operator ");
@@ -77,7 +77,8 @@ struct gcc_name gcc_name_of(const char *symbol)
         g_free(name.whole);
         name.whole = g_strdup(tail);
     }
-    /* The short name has no template arguments, so only its end may be in the whole one. */
+    /* The short name has no template arguments, so the whole name may contain only its last
+     * scopes. */
     while (!(found = find_own_name(name.whole, tail)) && (tail = strstr(tail, "::")))
         tail += strlen("::");
     if (!found)

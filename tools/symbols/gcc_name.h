@@ -7,8 +7,8 @@
 
 struct gcc_name {
     char *whole; /* With the demangler's spelling of template arguments. */
-    char
-        *certain; /* The end of it that GCC surely spells alike, such as ">::push_back". Or NULL. */
+    /* The end of `whole` that GCC surely spells the same, such as ">::push_back". May be NULL. */
+    char *certain;
 };
 
 struct gcc_name gcc_name_of(const char *symbol);

@@ -21,7 +21,7 @@ void hook_flags_destroy(struct hook_flags *flags)
     g_free(flags);
 }
 
-/* Entries are parted by commas, unless a backslash comes first. */
+/* Entries are separated by commas. A backslash escapes a comma. */
 static void add_entries(GPtrArray *entries, const char *option, const char *prefix)
 {
     if (!g_str_has_prefix(option, prefix))
@@ -39,7 +39,8 @@ static void add_entries(GPtrArray *entries, const char *option, const char *pref
     }
 }
 
-/* GCC joins its options with spaces, and does not quote those within a list. */
+/* GCC joins its options with spaces and does not quote a space within a list, so options are split
+ * at " -". Returns whether the producer string tells how hooks were made. */
 static bool add_producer(struct hook_flags *flags, const char *producer)
 {
     g_auto(GStrv) options = g_strsplit(producer, " -", -1);
@@ -56,7 +57,7 @@ static bool add_producer(struct hook_flags *flags, const char *producer)
 bool hook_flags_add(struct hook_flags *flags, struct image *image)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    Dwarf *dwarf = image_lock_dwarf(image);
+    Dwarf *dwarf = debug_data_lock(image_debug_data(image));
     Dwarf_Die die, split;
     uint8_t type;
     bool is_known = false;
@@ -69,6 +70,6 @@ bool hook_flags_add(struct hook_flags *flags, struct image *image)
         if (producer && g_hash_table_add(seen, (char *)producer))
             is_known |= add_producer(flags, producer);
     }
-    image_unlock_dwarf(image);
+    debug_data_unlock(image_debug_data(image));
     return is_known;
 }

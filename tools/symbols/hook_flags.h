@@ -5,7 +5,7 @@
 #include "symbols/image.h"
 
 typedef struct hook_flags {
-    /* The entries of GCC's two lists, in any unit: substrings, not escaped. */
+    /* The entries of GCC's two exclude lists, from all units. They are substrings, unescaped. */
     GPtrArray *functions, *files;
     bool has_clang; /* Some unit is clang's. */
 } HookFlags;
@@ -14,5 +14,5 @@ struct hook_flags *hook_flags_create(void);
 void hook_flags_destroy(struct hook_flags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HookFlags, hook_flags_destroy)
 
-/* Returns false if the image does not say how its hooks were made. */
+/* Adds the image's lists. Returns false if its debug data does not say how hooks were made. */
 bool hook_flags_add(struct hook_flags *flags, struct image *image);

@@ -1,13 +1,33 @@
+#include "symbols/image.h"
+
 #include "common/base/compare.h"
-#include "symbols/image_state.h"
+#include "symbols/address_search.h"
+#include "symbols/debug_data.h"
+#include "symbols/elf_file.h"
 
 #include <string.h>
 
-/* Sorted by address, and at one address by preference. */
+struct symbol_table {
+    Elf *elf;
+    Elf_Data *data; /* NULL if there is no such table. */
+    GElf_Shdr header;
+};
+
+struct image {
+    Elf *elf;
+    char *build_id;
+    struct symbol_table dynamic;
+    GArray *functions; /* struct entry */
+    struct debug_data *debug_data;
+    GMutex lock; /* Guards `strings` and the reading of `dynamic`, once the image is open. */
+    GStringChunk *strings;
+};
+
+/* One name of a function. Entries are sorted by address, with the preferred name first. */
 struct entry {
     uint64_t address, size;
     const char *name;
-    uint8_t demerits;
+    uint8_t rank;
     bool is_import, is_ambiguous;
 };
 
@@ -34,9 +54,10 @@ static const char *read_symbol(struct image *image, const struct symbol_table *t
     return name ? name : "";
 }
 
-/* The name that a programmer wrote beats a compiler's, a public one beats a private one, and a
- * definition beats a weak alias. An indirect function's address is really that of its resolver. */
-static uint8_t count_demerits(const char *name, const GElf_Sym *symbol)
+/* Ranks the names of one function; the lowest is preferred. A programmer's name beats a compiler's,
+ * a public name beats a private one, and a definition beats a weak alias. An indirect function
+ * ranks last, since its address is really that of its resolver. */
+static uint8_t rank_name(const char *name, const GElf_Sym *symbol)
 {
     int binding = GELF_ST_BIND(symbol->st_info);
 
@@ -60,7 +81,7 @@ static void add_functions(struct image *image, const struct symbol_table *table)
         struct entry entry = {.address = symbol.st_value,
                               .size = is_import ? 0 : symbol.st_size,
                               .name = name,
-                              .demerits = count_demerits(name, &symbol),
+                              .rank = rank_name(name, &symbol),
                               .is_import = is_import};
 
         g_array_append_val(image->functions, entry);
@@ -73,15 +94,16 @@ static int compare_entries(const void *first, const void *second)
 
     if (a->address != b->address)
         return COMPARE(a->address, b->address);
-    return a->demerits != b->demerits ? a->demerits - b->demerits : strcmp(a->name, b->name);
+    return a->rank != b->rank ? a->rank - b->rank : strcmp(a->name, b->name);
 }
 
-/* Drops what both symbol tables list, and marks the names that two functions share. */
-static void settle_names(GArray *functions)
+/* Removes the duplicates that come from having two symbol tables, and marks the names that two
+ * functions share. */
+static void remove_duplicates(GArray *functions)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
     struct entry *entries = (struct entry *)functions->data;
-    guint kept = 0;
+    guint count = 0;
 
     for (guint i = 0; i < functions->len; i++) {
         struct entry *namesake = g_hash_table_lookup(latest, entries[i].name);
@@ -90,21 +112,12 @@ static void settle_names(GArray *functions)
             continue;
         if (namesake && !namesake->is_import && !entries[i].is_import)
             namesake->is_ambiguous = entries[i].is_ambiguous = true;
-        entries[kept] = entries[i];
-        if (!namesake || !entries[kept].is_import)
-            g_hash_table_insert(latest, (char *)entries[kept].name, &entries[kept]);
-        kept++;
+        entries[count] = entries[i];
+        if (!namesake || !entries[count].is_import)
+            g_hash_table_insert(latest, (char *)entries[count].name, &entries[count]);
+        count++;
     }
-    g_array_set_size(functions, kept);
-}
-
-Elf *image_debug_elf(struct image *image)
-{
-    if (!image->debug_elf_was_sought)
-        image->debug_elf =
-            elf_file_open_debug(image->elf, image->original_path, &image->debug_path);
-    image->debug_elf_was_sought = true;
-    return image->debug_elf;
+    g_array_set_size(functions, count);
 }
 
 struct image *image_open(const char *path, const char *original_path, GError **error)
@@ -119,17 +132,17 @@ struct image *image_open(const char *path, const char *original_path, GError **e
 
     image->elf = elf;
     image->build_id = elf_file_build_id(elf);
-    image->original_path = g_strdup(original_path ? original_path : path);
+    image->debug_data = debug_data_create(elf, original_path ? original_path : path);
     image->dynamic = find_table(elf, SHT_DYNSYM);
     image->functions = g_array_new(FALSE, FALSE, sizeof(struct entry));
     image->strings = g_string_chunk_new(4096);
-    g_rec_mutex_init(&image->lock);
-    if (!full.data && image_debug_elf(image))
-        full = find_table(image->debug_elf, SHT_SYMTAB);
+    g_mutex_init(&image->lock);
+    if (!full.data && debug_data_separate_file(image->debug_data))
+        full = find_table(debug_data_separate_file(image->debug_data), SHT_SYMTAB);
     add_functions(image, &full);
     add_functions(image, &image->dynamic);
     g_array_sort(image->functions, compare_entries);
-    settle_names(image->functions);
+    remove_duplicates(image->functions);
     return image;
 }
 
@@ -137,15 +150,12 @@ void image_close(struct image *image)
 {
     if (!image)
         return;
-    g_clear_pointer(&image->debug_data, debug_data_destroy);
-    elf_end(image->debug_elf);
+    debug_data_destroy(image->debug_data);
     elf_end(image->elf);
     g_array_unref(image->functions);
     g_string_chunk_free(image->strings);
-    g_rec_mutex_clear(&image->lock);
+    g_mutex_clear(&image->lock);
     g_free(image->build_id);
-    g_free(image->original_path);
-    g_free(image->debug_path);
     g_free(image);
 }
 
@@ -154,20 +164,9 @@ const char *image_build_id(const struct image *image)
     return image->build_id;
 }
 
-guint count_up_to_address(GArray *sorted, uint64_t address)
+struct debug_data *image_debug_data(struct image *image)
 {
-    size_t element_bytes = g_array_get_element_size(sorted);
-    guint low = 0, high = sorted->len;
-
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-
-        if (*(const uint64_t *)(sorted->data + middle * element_bytes) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return image->debug_data;
 }
 
 /* The names of the function that covers `address`, the preferred one first. Returns how many. */
@@ -193,17 +192,25 @@ static struct symbol to_symbol(const struct entry *entry)
                            .is_import = entry->is_import};
 }
 
+/* A library call is identified by the address of its entry in .dynsym. */
+static bool is_in_dynsym(const struct image *image, uint64_t address)
+{
+    const struct symbol_table *dynamic = &image->dynamic;
+
+    return dynamic->data && address - dynamic->header.sh_addr < dynamic->header.sh_size;
+}
+
 static bool find_libcall(struct image *image, uint64_t address, struct symbol *symbol)
 {
     const GElf_Shdr *header = &image->dynamic.header;
     uint64_t offset = address - header->sh_addr;
     GElf_Sym entry;
 
-    if (!image->dynamic.data || offset >= header->sh_size || header->sh_entsize == 0)
+    if (!is_in_dynsym(image, address) || header->sh_entsize == 0)
         return false;
-    g_rec_mutex_lock(&image->lock);
+    g_mutex_lock(&image->lock);
     const char *name = read_symbol(image, &image->dynamic, offset / header->sh_entsize, &entry);
-    g_rec_mutex_unlock(&image->lock);
+    g_mutex_unlock(&image->lock);
     *symbol = (struct symbol){.name = name, .address = address, .is_libcall = true};
     return name && *name;
 }
@@ -248,4 +255,15 @@ GArray *image_list_symbols(struct image *image)
             g_array_append_val(symbols, symbol);
     }
     return symbols;
+}
+
+bool image_find_definition(struct image *image, uint64_t address, struct source_line *found)
+{
+    *found = (struct source_line){0};
+    if (is_in_dynsym(image, address))
+        return false;
+    debug_data_lock(image->debug_data);
+    *found = debug_data_find_definition(image->debug_data, address);
+    debug_data_unlock(image->debug_data);
+    return found->file != NULL;
 }

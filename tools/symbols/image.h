@@ -2,8 +2,10 @@
  *
  * Addresses are link-time addresses: the run-time address minus the load bias. Strings live as long
  * as the image. Every function may be called from any thread. Symbols are indexed when the image
- * is opened; DWARF is read only as far as a question needs, and never fetched from a network. */
+ * is opened; DWARF is read only as far as a lookup needs, and never fetched from a network. */
 #pragma once
+
+#include "symbols/source_line.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -11,8 +13,8 @@
 
 typedef struct image Image;
 
-/* Opens an ELF file. Symbols and DWARF that it lacks are sought by build-id and by debuglink, also
- * beside `original_path`, where the module was when it was recorded. */
+/* Opens an ELF file. Symbols and DWARF that it lacks are looked for by build-id and by debuglink,
+ * relative to `original_path`: where the module was when it was recorded. */
 struct image *image_open(const char *path, const char *original_path, GError **error);
 void image_close(struct image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
@@ -25,20 +27,18 @@ struct symbol {
     uint64_t address;
     bool is_ambiguous; /* Another function of this image has the same name. */
     bool is_import;    /* The PLT stub that stands for a function of another module. */
-    bool is_libcall;   /* The address was that of an entry of .dynsym, which `name` comes from. */
+    bool is_libcall;   /* The address is that of a .dynsym entry, which has the name. */
 };
 
-/* Finds the function that covers `address`. Of several names for it, a fixed rule picks one. */
+/* Finds the function that covers `address`. If it has aliases, the same name is always chosen. */
 bool image_find_symbol(struct image *image, uint64_t address, struct symbol *symbol);
 /* The other names of the function at `address`, sorted. Free only the vector. */
 const char **image_aliases(struct image *image, uint64_t address);
 /* Every defined function, aliases included, as struct symbol in address order. */
 GArray *image_list_symbols(struct image *image);
 
-struct source_line {
-    const char *file; /* Absolute, if the compiler gave its directory. */
-    int line;
-};
-
 /* Where the function at `address` is defined. */
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found);
+
+/* For the other files of this folder: see debug_data.h. */
+struct debug_data *image_debug_data(struct image *image);

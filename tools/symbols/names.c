@@ -28,8 +28,8 @@ char *name_short(const char *symbol)
     return g_strdup(name.start);
 }
 
-/* Template parameters can multiply a name's length at each level of nesting. The demangler has no
- * way to be stopped, but holds nothing while it prints. */
+/* Template parameters can multiply a name's length at each level of nesting. The demangler cannot
+ * be told to stop, but it holds no resources while it prints, so longjmp is safe. */
 static void add_piece(const char *piece, size_t length, void *data)
 {
     struct printer *printer = data;

@@ -1,8 +1,8 @@
 /* From symbols to the names that people read. Results are newly allocated. */
 #pragma once
 
-/* With template arguments and parameters: "ns::list<int>::add(int const&)". Where that is too long
- * or cannot be told, it is the symbol. */
+/* With template arguments and parameters: "ns::list<int>::add(int const&)". A symbol that is too
+ * long or cannot be demangled is returned as it is. */
 char *name_full(const char *symbol);
 /* The same without return type and parameters: "ns::list<int>::add". */
 char *name_with_arguments(const char *symbol);

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <gelf.h>
+#include <glib.h>
 
 /* libdw has decompressed the section by now. */
 static struct cursor find_line_section(Elf *elf)

@@ -53,9 +53,8 @@ struct code_address {
 
 /* Where a call was made, under --call-sites. Id 0 means unknown. */
 struct site {
-    struct code_address
-        caller;               /* The return address of the call, or of the one it is inlined in. */
-    struct code_address hook; /* The return address of its entry hook. */
+    struct code_address caller; /* The return address of the call, or of what it is inlined in. */
+    struct code_address hook;   /* The return address of its entry hook. */
 };
 
 const struct site *trace_site(const struct trace *trace, uint32_t id);
