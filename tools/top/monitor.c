@@ -114,7 +114,7 @@ static void arrange_rows(struct monitor *monitor)
         struct graph_function *row = &g_array_index(functions, struct graph_function, i);
         const struct function *function = function_of(monitor, row);
 
-        if (function->kind != FUNCTION_HOST &&
+        if (function->kind != FUNCTION_UNWOUND &&
             (monitor->filter->len == 0 ||
              strcasestr(function_name(trace, function), monitor->filter->str)))
             g_ptr_array_add(monitor->rows, row);

@@ -183,9 +183,9 @@ static bool add_idle_frame(struct call_joiner *joiner, const struct walk *walk,
 void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call,
                        struct callee_list callees)
 {
-    /* FUNCTION_HOST frames have no beginning to wait for, and appear with every call into a plugin,
+    /* Unwound frames have no beginning to wait for, and appear with every call into a plugin,
      * so they are not held. */
-    bool is_host = trace_function(walk->trace, call->function)->kind == FUNCTION_HOST;
+    bool is_unwound = trace_function(walk->trace, call->function)->kind == FUNCTION_UNWOUND;
     struct fragment *fragment;
 
     if (call->flags & CALL_NEW) {
@@ -193,7 +193,7 @@ void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, cons
         fragment->call = whole_call_from_piece(walk, call, callees);
     } else {
         fragment = g_ptr_array_remove_index(joiner->open, joiner->open->len - 1);
-        if (!fragment && !is_host && add_idle_frame(joiner, walk, call, callees))
+        if (!fragment && !is_unwound && add_idle_frame(joiner, walk, call, callees))
             return;
 
         struct whole_call piece = whole_call_from_piece(walk, call, callees);
@@ -202,7 +202,7 @@ void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, cons
         whole_call_extend(&fragment->call, &piece);
     }
     fragment->tail = boundary_at(walk, call, call->flags & CALL_SUSPENDED);
-    if ((fragment->call.flags & CALL_NEW && call->flags & CALL_ENDED) || is_host)
+    if ((fragment->call.flags & CALL_NEW && call->flags & CALL_ENDED) || is_unwound)
         emit(joiner, fragment);
     else if (call->flags & CALL_SUSPENDED)
         g_queue_push_head(queue_at(joiner, &fragment->tail), fragment);

@@ -16,7 +16,6 @@ enum function_kind {
     FUNCTION_REGION,
     FUNCTION_UNWOUND, /* An uninstrumented caller from --unwind: not counted or timed. */
     FUNCTION_UNKNOWN, /* The root, and frames whose entry lies in a damaged block. */
-    FUNCTION_HOST = FUNCTION_UNWOUND,
 };
 
 enum { FUNCTION_ROOT = 0 };

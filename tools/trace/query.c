@@ -24,7 +24,7 @@ static bool any_matches_function(char **patterns, struct trace *trace,
     return patterns && *patterns;
 }
 
-/* No list selects everything. */
+/* Without patterns, everything is selected. */
 static bool selects(char **patterns, const char *name, const char *other_name)
 {
     for (char **pattern = patterns; pattern && *pattern; pattern++) {
