@@ -1,8 +1,7 @@
 /* Opens and closes a trace.
  *
  * Opening reads no events. Damage is not an error: what is intact is indexed, and the rest is
- * listed in trace->problems. A trace of a running process is a snapshot; open it again to see more.
- */
+ * listed in trace->problems. A trace of a running process is a snapshot; reopen it to see more. */
 #pragma once
 
 #include "trace/trace.h"
