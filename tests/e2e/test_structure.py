@@ -67,7 +67,7 @@ def test_a_folder_uses_only_those_below_it(root):
             assert layers.index(included.parts[1]) <= layers.index(path.parts[1]), (path, included)
 
 
-@pytest.mark.parametrize("root", ["runtime"])
+@pytest.mark.parametrize("root", LAYERS)
 def test_no_files_use_each_other(root):
     uses = graphlib.TopologicalSorter()
     for path, included in includes(root):
