@@ -3,7 +3,7 @@
 
 #include "analysis/paths/call_graph.h"
 
-typedef struct activity {
+struct activity {
     struct trace *trace;
     struct query query;
     struct call_graph *graph;
@@ -11,10 +11,9 @@ typedef struct activity {
     bool is_running;
     bool is_paused; /* Every running process that has hooks is paused. */
     bool is_recent; /* It covers only the last second. */
-} Activity;
+};
 
 /* Takes ownership of `trace`. While a process still runs, reads only the last second, unless
  * `wants_totals` is set. */
 struct activity *activity_create(struct trace *trace, const struct query *query, bool wants_totals);
 void activity_destroy(struct activity *activity);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Activity, activity_destroy)

@@ -14,8 +14,7 @@ struct choice choice_by_pattern(struct trace *trace, const char *pattern)
 
 void choice_deinit(struct choice *choice)
 {
-    g_clear_pointer(&choice->answers, g_free);
-    choice->count = 0;
+    g_free(choice->answers);
 }
 
 enum choice_answer choice_test(struct choice *choice, uint32_t function)

@@ -1,7 +1,5 @@
 #include "analysis/calls/durations.h"
 
-#include "common/base/compare.h"
-
 #include <math.h>
 
 static int64_t measure(const struct durations *durations, const struct whole_call *call)

@@ -1,8 +1,6 @@
 #include "analysis/diff/diff.h"
 
-#include "analysis/diff/pairing.h"
 #include "analysis/diff/row_sum.h"
-#include "analysis/diff/tester.h"
 #include "common/base/compare.h"
 
 #include <math.h>
@@ -114,7 +112,7 @@ static bool is_replaced(const struct diff_row *row)
 
 static void judge(struct diff *diff, struct samples *samples)
 {
-    struct tester *tester = diff->tester;
+    struct tester *tester = &diff->tester;
     int metric = diff->options.metric;
     struct row_sum_input input = {diff->rows, samples, metric,
                                   diff->options.min_share *
@@ -209,7 +207,7 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
                          const struct diff_options *options)
 {
     struct diff *diff = g_new0(struct diff, 1);
-    struct tester *tester = diff->tester = g_new(struct tester, 1);
+    struct tester *tester = &diff->tester;
     g_auto(Samples) samples;
 
     diff->sides[SIDE_BEFORE].trace = before;
@@ -239,10 +237,9 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
 
 void diff_destroy(struct diff *diff)
 {
-    drift_clear(&diff->tester->drift);
+    drift_clear(&diff->tester.drift);
     pairing_clear(diff->pairing);
     g_free(diff->pairing);
-    g_free(diff->tester);
     g_array_unref(diff->rows);
     g_ptr_array_unref(diff->sides[SIDE_BEFORE].runs);
     g_ptr_array_unref(diff->sides[SIDE_AFTER].runs);

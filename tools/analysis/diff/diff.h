@@ -14,7 +14,8 @@
  * docs/comparing.md describes the rules for users. */
 #pragma once
 
-#include "analysis/diff/row.h"
+#include "analysis/diff/pairing.h"
+#include "analysis/diff/tester.h"
 
 struct diff_trace {
     struct trace *trace;
@@ -41,7 +42,7 @@ typedef struct diff {
     /* For diff_tree.c, which pairs and tests paths in the same way. */
     const struct query *query;
     struct pairing *pairing;
-    struct tester *tester;
+    struct tester tester;
 } Diff;
 
 /* The traces and the query must outlive the diff. */

@@ -1,9 +1,7 @@
 #include "analysis/diff/diff_tree.h"
 
-#include "analysis/diff/pairing.h"
-#include "analysis/diff/tester.h"
 #include "analysis/paths/call_tree.h"
-#include "analysis/paths/rearrange.h"
+#include "analysis/paths/preorder.h"
 #include "common/base/compare.h"
 
 #include <math.h>
@@ -77,7 +75,7 @@ static struct diff_node *make_nodes(const struct diff *diff, const GArray *paths
     return nodes;
 }
 
-/* Sums each branch from the leaves up, and leaves its number of nodes in `end`. */
+/* Sums each branch from the leaves up. */
 static void sum_branches(struct builder *builder)
 {
     double *largest = builder->largest_changes = g_new0(double, builder->paths->len);
@@ -86,10 +84,8 @@ static void sum_branches(struct builder *builder)
         struct diff_node *node = &builder->nodes[i], *parent = &builder->nodes[node->parent];
 
         samples_summarise(&builder->samples, i, builder->diff->options.metric, node->row.sides);
-        node->end++;
         if (i == 0)
             break;
-        parent->end += node->end;
         largest[i] = fmax(largest[i], fabs(diff_change(&node->row)));
         largest[node->parent] = fmax(largest[node->parent], largest[i]);
         for (enum side side = 0; side < SIDES; side++) {
@@ -107,44 +103,21 @@ static void judge(struct builder *builder, struct diff_tree *tree)
 
     verdict_presume(&builder->nodes[0].row);
     for (uint32_t i = 1; i < tree->count; i++)
-        tester_nominate(diff->tester, candidates, &builder->nodes[i].row, i, diff->options.metric);
-    tree->is_tested = tester_run(diff->tester, &builder->samples, candidates, &tree->runs_needed);
+        tester_nominate(&diff->tester, candidates, &builder->nodes[i].row, i, diff->options.metric);
+    tree->is_tested = tester_run(&diff->tester, &builder->samples, candidates, &tree->runs_needed);
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
         verdict_close(&builder->nodes[i].row);
 }
 
-static int compare_nodes(const void *first, const void *second, void *context)
+static int compare_siblings(const void *first, const void *second, void *context)
 {
     const struct builder *builder = context;
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    int order = COMPARE(builder->nodes[a].parent, builder->nodes[b].parent);
+    int order = COMPARE(builder->largest_changes[b], builder->largest_changes[a]);
 
-    order = order ? order : COMPARE(builder->largest_changes[b], builder->largest_changes[a]);
     return order ? order
                  : diff_compare_rows(&builder->nodes[a].row, &builder->nodes[b].row,
                                      (void *)builder->diff);
-}
-
-/* Sorting by parent puts siblings together and each node after its parent, so one pass can assign
- * the places. */
-static void put_in_preorder(const struct builder *builder, struct diff_tree *tree)
-{
-    g_autofree uint32_t *order = g_new(uint32_t, tree->count);
-    g_autofree uint32_t *places = g_new0(uint32_t, tree->count);
-
-    for (uint32_t i = 0; i < tree->count; i++)
-        order[i] = i;
-    qsort_r(order + 1, tree->count - 1, sizeof *order, compare_nodes, (void *)builder);
-    for (uint32_t i = 1, parent = 0, place = 1; i < tree->count; i++) {
-        struct diff_node *node = &tree->nodes[order[i]];
-
-        if (node->parent != parent)
-            place = places[parent = node->parent] + 1;
-        places[order[i]] = place;
-        node->parent = places[parent];
-        place = node->end += place;
-    }
-    rearrange(tree->nodes, sizeof *tree->nodes, places, tree->count);
 }
 
 struct diff_tree *diff_tree_create(const struct diff *diff)
@@ -167,7 +140,10 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     sum_branches(&builder);
     judge(&builder, tree);
     samples_clear(&builder.samples);
-    put_in_preorder(&builder, tree);
+    put_in_preorder((struct node_array){tree->nodes, tree->count, sizeof *tree->nodes,
+                                        offsetof(struct diff_node, parent),
+                                        offsetof(struct diff_node, end)},
+                    compare_siblings, &builder);
     g_free(builder.largest_changes);
     return tree;
 }

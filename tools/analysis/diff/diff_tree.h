@@ -12,8 +12,8 @@ struct diff_node {
     struct duration branch[SIDES];
 };
 
-/* Every call path of either side, with recursion folded. Like a call_tree it is in preorder, node 0
- * is the root, and CALL_TREE_EACH_CHILD works on it. The sibling with the largest change anywhere
+/* Every call path of either side, with recursion folded. Like a call_tree it is in preorder, and
+ * node 0 is the root. The sibling with the largest change anywhere
  * in its branch comes first. */
 typedef struct diff_tree {
     const struct diff *diff;

@@ -10,8 +10,7 @@ struct row_sum_input {
     const GArray *rows; /* struct diff_row, by pair number */
     struct samples *samples;
     int metric;
-    double
-        large_cpu_ns; /* Functions with this much CPU time before show the size of the workload. */
+    double large_cpu_ns; /* Functions with this much CPU time before show the workload's size. */
 };
 
 /* The metric in which a sum is compared. It is always self time, because total times overlap. */

@@ -127,17 +127,6 @@ void samples_summarise(const struct samples *samples, uint32_t row, int metric,
     }
 }
 
-static int64_t median_summary_field(const struct samples *samples, enum side side, size_t offset)
-{
-    guint count = samples->runs[side]->len;
-    g_autofree double *values = g_new(double, count);
-
-    for (guint i = 0; i < count; i++)
-        values[i] =
-            (double)G_STRUCT_MEMBER(int64_t, &samples_run(samples, side, i)->summary, offset);
-    return llround(median_of(values, count));
-}
-
 void samples_median_summary(const struct samples *samples, enum side side,
                             struct walk_summary *summary)
 {
@@ -147,8 +136,13 @@ void samples_median_summary(const struct samples *samples, enum side side,
         offsetof(struct walk_summary, cost_error_ps), offsetof(struct walk_summary, cpu_ns),
         offsetof(struct walk_summary, hooks_ns),      offsetof(struct walk_summary, idle_ns),
         offsetof(struct walk_summary, runnable_ns)};
+    guint count = samples->runs[side]->len;
+    g_autofree double *values = g_new(double, count);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        G_STRUCT_MEMBER(int64_t, summary, fields[i]) =
-            median_summary_field(samples, side, fields[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        for (guint j = 0; j < count; j++)
+            values[j] = (double)G_STRUCT_MEMBER(int64_t, &samples_run(samples, side, j)->summary,
+                                                fields[i]);
+        G_STRUCT_MEMBER(int64_t, summary, fields[i]) = llround(median_of(values, count));
+    }
 }

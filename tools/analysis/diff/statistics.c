@@ -3,14 +3,12 @@
 #include "common/base/compare.h"
 
 #include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 enum {
-    EXACT_WORK_MAX = 1250, /* The exact test's limit on the smaller count times the sum of both. */
-    GROUP_VALUES_MAX =
-        200,            /* Longer series are thinned out, since all pairs of values are sorted. */
-    TRIMMED_ONE_IN = 5, /* compare_pairs() drops one value in this many at each end. */
+    EXACT_WORK_MAX = 1250,  /* The exact test's limit on the smaller count times the sum of both. */
+    GROUP_VALUES_MAX = 200, /* Longer series are thinned out, as all pairs of values are sorted. */
+    TRIMMED_ONE_IN = 5,     /* compare_pairs() drops one value in this many at each end. */
 };
 
 static const double Z_95_PERCENT = 1.959964;
@@ -35,7 +33,6 @@ struct series series_of(const double *values, guint count)
 void series_clear(struct series *series)
 {
     g_free(series->values);
-    *series = (struct series){0};
 }
 
 double series_quantile(struct series series, double fraction)

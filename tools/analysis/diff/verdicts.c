@@ -35,7 +35,7 @@ struct measurement {
     double hidden;        /* A larger change that waiting may have hidden, or NAN. */
 };
 
-static struct change compare_turns(const GArray *turns, double *const values[SIDES])
+static struct change compare_turns(const GArray *turns, const double *old, const double *new)
 {
     g_autofree double *before = g_new(double, turns->len);
     g_autofree double *after = g_new(double, turns->len);
@@ -43,8 +43,8 @@ static struct change compare_turns(const GArray *turns, double *const values[SID
     for (guint i = 0; i < turns->len; i++) {
         const struct turn *turn = &g_array_index(turns, struct turn, i);
 
-        before[i] = values[SIDE_BEFORE][turn->runs[SIDE_BEFORE]];
-        after[i] = values[SIDE_AFTER][turn->runs[SIDE_AFTER]];
+        before[i] = old[turn->runs[SIDE_BEFORE]];
+        after[i] = new[turn->runs[SIDE_AFTER]];
     }
     return compare_pairs(before, after, turns->len);
 }
@@ -67,36 +67,32 @@ static double relative_spread(struct series series)
     return median > 0 ? series_spread(series) / median : 0;
 }
 
-static struct measurement measure(const struct test_context *context, double *const values[SIDES])
+/* Returns one quantity of a row for each run, as samples_values() does. */
+typedef double *run_values(const struct samples *samples, enum side side, uint32_t row, int metric);
+
+static struct measurement measure(const struct test_context *context, run_values *values_of,
+                                  uint32_t row, int metric)
 {
     GArray *const *runs = context->samples->runs;
-    g_auto(Series) before = series_of(values[SIDE_BEFORE], runs[SIDE_BEFORE]->len);
-    g_auto(Series) after = series_of(values[SIDE_AFTER], runs[SIDE_AFTER]->len);
+    g_autofree double *old = values_of(context->samples, SIDE_BEFORE, row, metric);
+    g_autofree double *new = values_of(context->samples, SIDE_AFTER, row, metric);
+    g_auto(Series) before = series_of(old, runs[SIDE_BEFORE]->len);
+    g_auto(Series) after = series_of(new, runs[SIDE_AFTER]->len);
     struct change change = compare_groups(before, after);
 
     if (drift_took_turns(context->drift))
-        change = combine(change, compare_turns(context->drift->turns, values));
+        change = combine(change, compare_turns(context->drift->turns, old, new));
     return (struct measurement){change, rank_test_floor(before.count, after.count),
                                 fmax(relative_spread(before), relative_spread(after)),
                                 fmax(series_quantile(before, 1), series_quantile(after, 1)), NAN};
 }
 
-static struct measurement measure_metric(const struct test_context *context, uint32_t number,
-                                         int metric)
-{
-    g_autofree double *before = samples_values(context->samples, SIDE_BEFORE, number, metric);
-    g_autofree double *after = samples_values(context->samples, SIDE_AFTER, number, metric);
-
-    return measure(context, (double *[]){before, after});
-}
-
 /* For each run, the part of the row's wall time that it spent on the CPU. */
-static double *cpu_fractions(const struct samples *samples, enum side side,
-                             const struct candidate *candidate)
+static double *cpu_fractions(const struct samples *samples, enum side side, uint32_t row,
+                             int metric)
 {
-    double *fractions =
-        samples_values(samples, side, candidate->number, candidate->metric | METRIC_CPU);
-    g_autofree double *walls = samples_values(samples, side, candidate->number, candidate->metric);
+    double *fractions = samples_values(samples, side, row, metric | METRIC_CPU);
+    g_autofree double *walls = samples_values(samples, side, row, metric);
 
     for (guint i = 0; i < samples->runs[side]->len; i++)
         fractions[i] /= walls[i];
@@ -110,15 +106,6 @@ static bool is_within_spread(const struct test_context *context, struct measurem
     double rise = fmax(measured.change.estimate, 1 / (1 + measured.change.estimate) - 1);
 
     return !drift_took_turns(context->drift) && rise <= SPREADS_BETWEEN_BATCHES * measured.spread;
-}
-
-static struct measurement measure_cpu_fraction(const struct test_context *context,
-                                               const struct candidate *candidate)
-{
-    g_autofree double *before = cpu_fractions(context->samples, SIDE_BEFORE, candidate);
-    g_autofree double *after = cpu_fractions(context->samples, SIDE_AFTER, candidate);
-
-    return measure(context, (double *[]){before, after});
 }
 
 /* Whether a measure of waiting has changed. With few runs no p-value can be as low as
@@ -138,17 +125,16 @@ static struct duration time_before(const struct candidate *candidate)
 
 /* For each run, a lower bound on the time that the row was blocked: its waiting, less all the time
  * that any thread of the run waited for a core. */
-static double *blocked_times(const struct samples *samples, enum side side,
-                             const struct candidate *candidate)
+static double *blocked_times(const struct samples *samples, enum side side, uint32_t row,
+                             int metric)
 {
-    double *times = samples_values(samples, side, candidate->number, candidate->metric);
-    g_autofree double *cpus =
-        samples_values(samples, side, candidate->number, candidate->metric | METRIC_CPU);
-    g_autofree double *calls = samples_values(samples, side, candidate->number, METRIC_CALLS);
+    double *times = samples_values(samples, side, row, metric);
+    g_autofree double *cpus = samples_values(samples, side, row, metric | METRIC_CPU);
+    g_autofree double *calls = samples_values(samples, side, row, METRIC_CALLS);
 
     for (guint i = 0; i < samples->runs[side]->len; i++) {
         double runnable_ns = (double)samples_run(samples, side, i)->summary.runnable_ns /
-                             (candidate->metric & METRIC_PER_CALL ? fmax(calls[i], 1) : 1);
+                             (metric & METRIC_PER_CALL ? fmax(calls[i], 1) : 1);
 
         times[i] -= fmin(cpus[i] + runnable_ns, times[i]);
     }
@@ -158,18 +144,16 @@ static double *blocked_times(const struct samples *samples, enum side side,
 /* A significant rise in the time that a row is blocked, as a fraction of its time without
  * preemption, or else 0. It is tested by itself because erratic preemption can hide it in the wall
  * time. */
-static double rise_in_blocking(const struct test_context *context,
-                               const struct candidate *candidate)
+static double rise_in_blocking(const struct test_context *context, uint32_t row, int metric)
 {
     const struct samples *samples = context->samples;
-    g_autofree double *before = blocked_times(samples, SIDE_BEFORE, candidate);
-    g_autofree double *after = blocked_times(samples, SIDE_AFTER, candidate);
+    g_autofree double *before = blocked_times(samples, SIDE_BEFORE, row, metric);
+    g_autofree double *after = blocked_times(samples, SIDE_AFTER, row, metric);
     double blocked = median_of(before, samples->runs[SIDE_BEFORE]->len);
     double rise = median_of(after, samples->runs[SIDE_AFTER]->len) - blocked;
-    double cpu =
-        samples_median(samples, SIDE_BEFORE, candidate->number, candidate->metric | METRIC_CPU);
+    double cpu = samples_median(samples, SIDE_BEFORE, row, metric | METRIC_CPU);
 
-    return rise > 0 && has_changed(context, measure(context, (double *[]){before, after}))
+    return rise > 0 && has_changed(context, measure(context, blocked_times, row, metric))
                ? rise / fmax(cpu + blocked, 1)
                : 0;
 }
@@ -183,18 +167,19 @@ static double rise_in_blocking(const struct test_context *context,
 static struct measurement measure_row(const struct test_context *context,
                                       const struct candidate *candidate)
 {
-    struct measurement requested = measure_metric(context, candidate->number, candidate->metric);
+    uint32_t number = candidate->number;
+    int metric = candidate->metric;
+    struct measurement requested = measure(context, samples_values, number, metric);
 
-    if (!context->has_cpu_time || candidate->metric & (METRIC_CPU | METRIC_SHARE))
+    if (!context->has_cpu_time || metric & (METRIC_CPU | METRIC_SHARE))
         return requested;
 
-    struct measurement fraction = measure_cpu_fraction(context, candidate);
+    struct measurement fraction = measure(context, cpu_fractions, number, metric);
     if (fraction.largest < BLOCKED_CPU_FRACTION || isnan(fraction.change.estimate))
         return requested;
 
-    struct measurement cpu =
-        measure_metric(context, candidate->number, candidate->metric | METRIC_CPU);
-    double blocking = context->drift->was_busy ? rise_in_blocking(context, candidate) : 0;
+    struct measurement cpu = measure(context, samples_values, number, metric | METRIC_CPU);
+    double blocking = context->drift->was_busy ? rise_in_blocking(context, number, metric) : 0;
 
     candidate->row->is_by_cpu = context->drift->was_busy && !has_changed(context, fraction) &&
                                 blocking <= context->min_effect;

@@ -98,35 +98,30 @@ void link_names_destroy(struct link_names *names)
     g_free(names);
 }
 
-/* Adds the function's symbol and its aliases in the traced build. */
-static void add_own_symbols(GPtrArray *symbols, struct trace *trace,
-                            const struct function *function)
-{
-    struct image *image =
-        function->kind == FUNCTION_INSTRUMENTED ? module_image(trace, function->module) : NULL;
-    g_autofree const char **aliases = image ? image_aliases(image, function->address) : NULL;
-
-    g_ptr_array_add(symbols, (char *)function->symbol);
-    for (const char **alias = aliases; alias && *alias; alias++)
-        g_ptr_array_add(symbols, (char *)*alias);
-}
-
 static GPtrArray *find_targets(struct link_names *names, const struct function *function)
 {
     GPtrArray *targets = g_ptr_array_new();
 
     if (!function->module || !function->has_symbol)
         return targets;
+
+    /* The function's symbol and its aliases in the traced build. */
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    struct image *image = function->kind == FUNCTION_INSTRUMENTED
+                              ? module_image(names->trace, function->module)
+                              : NULL;
+    g_autofree const char **aliases = image ? image_aliases(image, function->address) : NULL;
+
+    g_ptr_array_add(symbols, (char *)function->symbol);
+    for (const char **alias = aliases; alias && *alias; alias++)
+        g_ptr_array_add(symbols, (char *)*alias);
     if (!names->binary) {
         struct link_target *target = add_target(names);
 
-        add_own_symbols(target->symbols, names->trace, function);
+        g_ptr_array_extend(target->symbols, symbols, NULL, NULL);
         g_ptr_array_add(targets, target);
         return targets;
     }
-
-    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    add_own_symbols(symbols, names->trace, function);
     for (guint i = 0; i < symbols->len; i++) {
         g_autofree char *name = name_without_suffix(symbols->pdata[i]);
         const GPtrArray *found = g_hash_table_lookup(names->by_name, name);

@@ -63,29 +63,24 @@ static int compare_functions(const void *a, const void *b, void *trace)
     return order != 0 ? order : compare_function_ids(trace, left->function, right->function);
 }
 
+/* Until the functions are sorted, `places` holds each index plus 1. */
 static struct graph_function *find_function(struct call_graph *graph, uint32_t id)
 {
-    if (graph->places[id] == UINT32_MAX) {
+    if (graph->places[id] == 0) {
         struct graph_function function = {
             .function = id, .callers = g_ptr_array_new(), .callees = g_ptr_array_new()};
 
-        graph->places[id] = graph->functions->len;
-        g_array_append_val(graph->functions, function);
+        graph->places[id] = g_array_append_val(graph->functions, function)->len;
     }
-    return &g_array_index(graph->functions, struct graph_function, graph->places[id]);
+    return &g_array_index(graph->functions, struct graph_function, graph->places[id] - 1);
 }
 
 void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
 {
-    uint32_t id_count = trace_function_count(graph->trace);
-
     graph->summary = summary;
     pair_map_deinit(&graph->numbers);
     g_array_sort_with_data(graph->edges, compare_edges, graph->trace);
-    graph->places = g_new(uint32_t, id_count);
-    for (uint32_t id = 0; id < id_count; id++)
-        graph->places[id] = UINT32_MAX;
-
+    graph->places = g_new0(uint32_t, trace_function_count(graph->trace));
     for (guint i = 0; i < graph->edges->len; i++) {
         struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         struct graph_function *callee = find_function(graph, edge->callee);

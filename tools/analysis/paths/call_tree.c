@@ -1,9 +1,7 @@
 #include "analysis/paths/call_tree.h"
 
 #include "analysis/compare.h"
-#include "analysis/paths/rearrange.h"
-
-#include <stdlib.h>
+#include "analysis/paths/preorder.h"
 
 enum { FIRST_CAPACITY = 256 };
 
@@ -85,32 +83,15 @@ uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct ca
     return node;
 }
 
-static void add_nodes(struct call_tree *tree, const struct call_tree *part)
+void call_node_add(struct call_node *to, const struct call_node *from)
 {
-    g_autofree uint32_t *targets = g_new0(uint32_t, part->count);
-
-    for (uint32_t i = 1; i < part->count; i++) {
-        const struct call_node *from = &part->nodes[i];
-
-        targets[i] = call_tree_child(tree, targets[from->parent], from->function);
-
-        struct call_node *to = &tree->nodes[targets[i]];
-        to->is_recursive |= from->is_recursive;
-        to->calls += from->calls;
-        duration_add(&to->self, from->self);
-        duration_add(&to->total, from->total);
-        duration_add(&to->outermost, from->outermost);
-        to->idle_ns += from->idle_ns;
-        to->forked_ns += from->forked_ns;
-    }
-}
-
-static void move_nodes(struct call_tree *to, const struct call_tree *from)
-{
-    to->nodes = from->nodes;
-    to->count = from->count;
-    to->capacity = from->capacity;
-    to->links = from->links;
+    to->is_recursive |= from->is_recursive;
+    to->calls += from->calls;
+    duration_add(&to->self, from->self);
+    duration_add(&to->total, from->total);
+    duration_add(&to->outermost, from->outermost);
+    to->idle_ns += from->idle_ns;
+    to->forked_ns += from->forked_ns;
 }
 
 void call_tree_merge(struct call_tree *tree, struct call_tree *part)
@@ -118,10 +99,17 @@ void call_tree_merge(struct call_tree *tree, struct call_tree *part)
     if (part->count > tree->count) {
         struct call_tree larger = *part;
 
-        move_nodes(part, tree);
-        move_nodes(tree, &larger);
+        *part = *tree;
+        *tree = larger;
     }
-    add_nodes(tree, part);
+
+    g_autofree uint32_t *targets = g_new0(uint32_t, part->count);
+    for (uint32_t i = 1; i < part->count; i++) {
+        const struct call_node *from = &part->nodes[i];
+
+        targets[i] = call_tree_child(tree, targets[from->parent], from->function);
+        call_node_add(&tree->nodes[targets[i]], from);
+    }
     call_tree_destroy(part);
 }
 
@@ -138,39 +126,13 @@ static int compare_siblings(const void *a, const void *b, void *context)
     return compare_function_ids(tree->trace, left->function, right->function);
 }
 
-/* Returns each node's index in preorder. At this point `end` holds the size of a node's branch. */
-static uint32_t *find_places(struct call_tree *tree)
+void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
 {
-    g_autofree uint32_t *starts = g_new0(uint32_t, tree->count + 1);
-    g_autofree uint32_t *children = g_new(uint32_t, tree->count);
-    uint32_t *places = g_new0(uint32_t, tree->count);
-
-    for (uint32_t i = 1; i < tree->count; i++)
-        starts[tree->nodes[i].parent]++;
-    for (uint32_t i = 1; i <= tree->count; i++)
-        starts[i] += starts[i - 1];
-    for (uint32_t i = 1; i < tree->count; i++)
-        children[--starts[tree->nodes[i].parent]] = i;
-
-    for (uint32_t i = 0; i < tree->count; i++) {
-        uint32_t place = places[i] + 1;
-
-        qsort_r(children + starts[i], starts[i + 1] - starts[i], sizeof *children, compare_siblings,
-                tree);
-        for (uint32_t child = starts[i]; child < starts[i + 1]; child++) {
-            places[children[child]] = place;
-            place += tree->nodes[children[child]].end;
-        }
-    }
-    return places;
-}
-
-static void sum_branches(struct call_tree *tree)
-{
+    tree->summary = summary;
+    pair_map_deinit(&tree->links);
     for (uint32_t i = tree->count - 1; i > 0; i--) {
         struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
 
-        parent->end += ++node->end;
         duration_add(&node->branch, node->self);
         duration_add(&parent->branch, node->branch);
         if (node->parent == 0) {
@@ -179,22 +141,10 @@ static void sum_branches(struct call_tree *tree)
             parent->forked_ns += node->forked_ns;
         }
     }
-    tree->nodes[0].end++;
-}
-
-void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
-{
-    tree->summary = summary;
-    pair_map_deinit(&tree->links);
-    sum_branches(tree);
-
-    g_autofree uint32_t *places = find_places(tree);
-
-    for (uint32_t i = 0; i < tree->count; i++) {
-        tree->nodes[i].parent = places[tree->nodes[i].parent];
-        tree->nodes[i].end += places[i];
-    }
-    rearrange(tree->nodes, sizeof *tree->nodes, places, tree->count);
+    put_in_preorder((struct node_array){tree->nodes, tree->count, sizeof *tree->nodes,
+                                        offsetof(struct call_node, parent),
+                                        offsetof(struct call_node, end)},
+                    compare_siblings, tree);
 }
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)

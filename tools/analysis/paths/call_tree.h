@@ -44,6 +44,9 @@ static inline int64_t call_node_weight_ns(const struct call_node *node)
     return node->total.wall_ns + node->forked_ns - node->idle_ns;
 }
 
+/* Adds the calls and times of `from`, except for `branch`. */
+void call_node_add(struct call_node *to, const struct call_node *from);
+
 typedef struct call_tree {
     struct trace *trace;
     struct walk_summary summary;
@@ -62,10 +65,6 @@ struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
                                    const struct query *query, enum recursion recursion);
 void call_tree_destroy(struct call_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
-
-#define CALL_TREE_EACH_CHILD(tree, node, child)                                                    \
-    for (uint32_t child = (node) + 1; (child) < (tree)->nodes[node].end;                           \
-         (child) = (tree)->nodes[child].end)
 
 /* To build a tree in a walk shared with other analyses: make one for the result and one for each
  * worker, add to the nodes that call_tree_link() finds, merge and finish. */

@@ -21,25 +21,21 @@ struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t d
     g_autofree uint32_t *open_until = g_new0(uint32_t, trace_function_count(tree->trace));
 
     for (uint32_t i = 1; i < tree->count; i++) {
-        const struct call_node *from = &tree->nodes[i];
-        bool is_repeat = from->depth > depth && i < open_until[from->function];
-        uint32_t parent = parents[from->parent];
-        uint32_t target = is_repeat && shallow->nodes[parent].function == from->function
+        struct call_node from = tree->nodes[i];
+        bool is_repeat = from.depth > depth && i < open_until[from.function];
+        uint32_t parent = parents[from.parent];
+        uint32_t target = is_repeat && shallow->nodes[parent].function == from.function
                               ? parent
-                              : call_tree_child(shallow, parent, from->function);
-        struct call_node *to = &shallow->nodes[target];
+                              : call_tree_child(shallow, parent, from.function);
 
         parents[i] = is_repeat ? parent : target;
-        open_until[from->function] = MAX(open_until[from->function], from->end);
-        to->is_recursive |= is_repeat;
-        to->calls += from->calls;
-        duration_add(&to->self, from->self);
-        duration_add(&to->outermost, from->outermost);
-        if (!is_repeat) {
-            duration_add(&to->total, from->total);
-            to->idle_ns += from->idle_ns;
-            to->forked_ns += from->forked_ns;
+        open_until[from.function] = MAX(open_until[from.function], from.end);
+        if (is_repeat) {
+            from.is_recursive = true;
+            from.total = (struct duration){0};
+            from.idle_ns = from.forked_ns = 0;
         }
+        call_node_add(&shallow->nodes[target], &from);
     }
     call_tree_finish(shallow, tree->summary);
     return shallow;

@@ -6,16 +6,6 @@
 
 enum { KIND_BITS = 2, LINE_BYTES_MAX = 7 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };
 
-void line_queue_init(struct line_queue *queue)
-{
-    *queue = (struct line_queue){.bytes = g_byte_array_new()};
-}
-
-void line_queue_deinit(struct line_queue *queue)
-{
-    g_byte_array_unref(queue->bytes);
-}
-
 static uint8_t *pack(uint8_t *out, const struct replay_line *line, int64_t previous_ns)
 {
     out = dwell_put_varint(out, dwell_zigzag((uint64_t)line->time_ns - (uint64_t)previous_ns));

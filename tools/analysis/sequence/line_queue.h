@@ -24,15 +24,13 @@ struct replay_line {
     uint32_t flags; /* enum call_flag */
 };
 
+/* To begin with, `bytes` is a new array and the rest is zero. */
 struct line_queue {
     GByteArray *bytes;
     guint taken_bytes;
     int64_t added_ns;        /* The time of the latest line that was added. */
     struct replay_line line; /* The latest that was taken. */
 };
-
-void line_queue_init(struct line_queue *queue);
-void line_queue_deinit(struct line_queue *queue);
 
 /* The texts of marks are copied. */
 void line_queue_add(struct line_queue *queue, const struct replay_line *lines, size_t count);

@@ -198,12 +198,12 @@ struct thread_replay *thread_replay_create(struct trace *trace, const struct que
         .walk = walk_create(trace, query, &visitor, replay),
         .lines = g_new(struct replay_line, FIRST_CAPACITY),
         .line_capacity = FIRST_CAPACITY,
+        .ready.bytes = g_byte_array_new(),
         .frames = g_new(struct frame, FIRST_CAPACITY),
         .frame_capacity = FIRST_CAPACITY,
         .depth_limit = options->depth > 0 ? options->depth : UINT32_MAX,
     };
     replay->frames[0] = (struct frame){.last_callee = NO_LINE};
-    line_queue_init(&replay->ready);
     walk_start(replay->walk, thread);
     return replay;
 }
@@ -219,7 +219,7 @@ void thread_replay_destroy(struct thread_replay *replay)
 {
     drop_lines_before(replay, replay->end);
     g_clear_pointer(&replay->walk, walk_destroy);
-    line_queue_deinit(&replay->ready);
+    g_byte_array_unref(replay->ready.bytes);
     g_free(replay->lines);
     g_free(replay->frames);
     g_free(replay);

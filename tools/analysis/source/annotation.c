@@ -11,21 +11,15 @@
  * one site. A segment is the own time between two consecutive checkpoints. */
 enum { CHECKPOINT_UNKNOWN, CHECKPOINT_ENTRY, CHECKPOINT_RETURN, FIRST_CALL_CHECKPOINT };
 
-struct sums {
-    uint64_t count;
-    struct duration time;
-};
-
+/* The lines of the parts, and whether a callee is inlined, are found after the walk. */
 struct checkpoint {
-    uint32_t site, callee;
-    struct sums calls;
-    int line; /* This and `is_inlined` are found after the walk. */
-    bool is_inlined;
+    uint32_t site;
+    struct annotation_part part;
 };
 
 struct segment {
     uint32_t from, to;
-    struct sums own;
+    struct annotation_part part;
 };
 
 /* A function that is being annotated. */
@@ -94,12 +88,13 @@ static void add_own_time(struct frame *frame, uint32_t to, struct duration now)
     uint64_t *number = pair_map_at(&subject->segment_numbers, frame->checkpoint, to);
 
     if (*number == 0) {
-        struct segment segment = {.from = frame->checkpoint, .to = to};
+        struct segment segment = {.from = frame->checkpoint, .to = to, .part.kind = PART_OWN};
 
         *number = g_array_append_val(subject->segments, segment)->len;
     }
 
-    struct sums *own = &g_array_index(subject->segments, struct segment, *number - 1).own;
+    struct annotation_part *own =
+        &g_array_index(subject->segments, struct segment, *number - 1).part;
     own->count++;
     duration_add(&own->time, duration_between(frame->since, now));
     frame->checkpoint = to;
@@ -118,7 +113,8 @@ static void begin_callee(struct annotator *annotator, struct frame *frame, const
 
     uint64_t *number = pair_map_at(&subject->checkpoint_numbers, made->site, call->function);
     if (*number == 0) {
-        struct checkpoint checkpoint = {.site = made->site, .callee = call->function};
+        struct checkpoint checkpoint = {
+            made->site, {.kind = PART_CALL, .callee = trace_function(walk->trace, call->function)}};
 
         *number = g_array_append_val(subject->checkpoints, checkpoint)->len - 1;
     }
@@ -130,8 +126,8 @@ static void begin_callee(struct annotator *annotator, struct frame *frame, const
 
 static void end_callee(struct frame *frame, const struct walk *walk, const struct call *call)
 {
-    struct sums *calls =
-        &g_array_index(frame->subject->checkpoints, struct checkpoint, frame->checkpoint).calls;
+    struct annotation_part *calls =
+        &g_array_index(frame->subject->checkpoints, struct checkpoint, frame->checkpoint).part;
 
     calls->count += (call->flags & CALL_NEW) != 0;
     duration_add(&calls->time, duration_between(frame->recursion, call_total(walk, call)));
@@ -208,17 +204,17 @@ static int line_before(struct trace *trace, struct code_address code,
 
 /* Finds the line of a call. An inlined callee runs its entry hook within the annotated function's
  * code, so the hook's address gives the line. For any other callee, the return address does. */
-static void locate_checkpoint(struct trace *trace, const struct annotation *annotation,
-                              struct checkpoint *checkpoint)
+static void locate_call(struct trace *trace, const struct function_text *text, uint32_t site_id,
+                        struct annotation_part *call)
 {
-    const struct site *site = checkpoint->site != 0 ? trace_site(trace, checkpoint->site) : NULL;
+    const struct site *site = site_id != 0 ? trace_site(trace, site_id) : NULL;
 
-    if (!site || !annotation->text.definition.file)
+    if (!site || !text->definition.file)
         return;
-    checkpoint->line = line_before(trace, site->hook, &annotation->text, true);
-    checkpoint->is_inlined = checkpoint->line != 0;
-    if (!checkpoint->is_inlined)
-        checkpoint->line = line_before(trace, site->caller, &annotation->text, false);
+    call->line = line_before(trace, site->hook, text, true);
+    call->is_inlined = call->line != 0;
+    if (!call->is_inlined)
+        call->line = line_before(trace, site->caller, text, false);
 }
 
 static int compare_places(const void *a, const void *b, void *trace)
@@ -272,31 +268,20 @@ static struct annotation *finish_subject(struct trace *trace, struct subject *su
 
     if (image)
         image_find_function_text(image, function->address, &annotation->text);
-    checkpoints[CHECKPOINT_ENTRY].line = annotation->text.definition.line;
+    checkpoints[CHECKPOINT_ENTRY].part.line = annotation->text.definition.line;
     annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
-    for (struct checkpoint *checkpoint = checkpoints + FIRST_CALL_CHECKPOINT;
-         checkpoint < checkpoints + subject->checkpoints->len; checkpoint++) {
-        locate_checkpoint(trace, annotation, checkpoint);
-        annotation->text.last_line = MAX(annotation->text.last_line, checkpoint->line);
-
-        struct annotation_part part = {.kind = PART_CALL,
-                                       .line = checkpoint->line,
-                                       .callee = trace_function(trace, checkpoint->callee),
-                                       .is_inlined = checkpoint->is_inlined,
-                                       .count = checkpoint->calls.count,
-                                       .time = checkpoint->calls.time};
-        g_array_append_val(annotation->parts, part);
+    for (guint i = FIRST_CALL_CHECKPOINT; i < subject->checkpoints->len; i++) {
+        locate_call(trace, &annotation->text, checkpoints[i].site, &checkpoints[i].part);
+        annotation->text.last_line = MAX(annotation->text.last_line, checkpoints[i].part.line);
+        g_array_append_val(annotation->parts, checkpoints[i].part);
     }
-    checkpoints[CHECKPOINT_RETURN].line = annotation->text.last_line;
+    checkpoints[CHECKPOINT_RETURN].part.line = annotation->text.last_line;
     for (guint i = 0; i < subject->segments->len; i++) {
-        const struct segment *segment = &g_array_index(subject->segments, struct segment, i);
-        struct annotation_part part = {.kind = PART_OWN,
-                                       .line = checkpoints[segment->to].line,
-                                       .from_line = checkpoints[segment->from].line,
-                                       .count = segment->own.count,
-                                       .time = segment->own.time};
+        struct segment *segment = &g_array_index(subject->segments, struct segment, i);
 
-        g_array_append_val(annotation->parts, part);
+        segment->part.line = checkpoints[segment->to].part.line;
+        segment->part.from_line = checkpoints[segment->from].part.line;
+        g_array_append_val(annotation->parts, segment->part);
     }
     merge_parts(trace, annotation->parts);
     return annotation;

@@ -49,13 +49,10 @@ static double hooks_ns(const struct profile *profile, const struct profile_sums 
     return 1e-3 * (double)profile->summary.cost_ps * (double)(sums->calls + sums->calls_made);
 }
 
-/* What the trace shows with the hooks' cost left in, by function id. */
-struct raw_times {
-    int64_t *cpu_totals_ns;
-    int64_t *explained_ns; /* See tuning_find_waits(). */
-};
-
-static struct raw_times read_raw_times(struct trace *trace, struct query query)
+/* Fills two new arrays, by function id, with what the trace shows with the hooks' cost left in. For
+ * `explained_ns`, see tuning_find_waits(). */
+static void read_raw_times(struct trace *trace, struct query query, int64_t **cpu_totals_ns,
+                           int64_t **explained_ns)
 {
     static char *library[] = {"std::*", "__gnu_cxx::*", "__gthread_*", "pthread_*", NULL};
 
@@ -66,31 +63,30 @@ static struct raw_times read_raw_times(struct trace *trace, struct query query)
     query.hidden = library;
     g_autoptr(Profile) wrappers = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
 
-    struct raw_times times = {g_new0(int64_t, trace_function_count(trace)),
-                              g_new0(int64_t, trace_function_count(trace))};
-
+    *cpu_totals_ns = g_new0(int64_t, trace_function_count(trace));
+    *explained_ns = g_new0(int64_t, trace_function_count(trace));
     for (guint i = 0; i < raw->rows->len; i++) {
         const struct profile_row *row = &g_array_index(raw->rows, struct profile_row, i);
 
-        times.cpu_totals_ns[row->function->id] = duration_cpu_ns(row->sums.total);
+        (*cpu_totals_ns)[row->function->id] = duration_cpu_ns(row->sums.total);
     }
-    tuning_find_waits(raw, times.explained_ns);
-    tuning_find_waits(wrappers, times.explained_ns);
-    return times;
+    tuning_find_waits(raw, *explained_ns);
+    tuning_find_waits(wrappers, *explained_ns);
 }
 
 static void add_rows(struct tuning *tuning, const struct profile *profile,
                      const struct query *query, char **kept)
 {
-    struct raw_times raw = read_raw_times(tuning->trace, *query);
+    g_autofree int64_t *raw_cpu_ns = NULL, *all_explained_ns = NULL;
     int64_t whole_ns = duration_cpu_ns(profile->all.self);
 
+    read_raw_times(tuning->trace, *query, &raw_cpu_ns, &all_explained_ns);
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *from = &g_array_index(profile->rows, struct profile_row, i);
         struct tune_row row = {.function = from->function, .sums = from->sums};
         int64_t cpu_ns = duration_cpu_ns(row.sums.total);
-        int64_t removed_ns = raw.cpu_totals_ns[row.function->id] - cpu_ns;
-        int64_t explained_ns = raw.explained_ns[row.function->id];
+        int64_t removed_ns = raw_cpu_ns[row.function->id] - cpu_ns;
+        int64_t explained_ns = all_explained_ns[row.function->id];
         /* Raw waiting includes waiting for the tracer, so the corrected waiting must be large
          * too. */
         bool waits =
@@ -106,8 +102,6 @@ static void add_rows(struct tuning *tuning, const struct profile *profile,
             !is_slow_and_large(&row, cpu_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
         g_array_append_val(tuning->rows, row);
     }
-    g_free(raw.cpu_totals_ns);
-    g_free(raw.explained_ns);
 }
 
 static double estimate_plain_ns(const struct profile *profile)

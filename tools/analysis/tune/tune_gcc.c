@@ -33,26 +33,13 @@ struct haystack {
 struct planner {
     struct tuning *tuning;
     struct haystack names, files;
-    GPtrArray *entries; /* By row: the part of its name that can be listed, or NULL. */
     size_t list_bytes;
 };
 
 static void haystack_add(struct haystack *haystack, const char *text)
 {
-    if (!haystack->text) {
-        haystack->text = g_string_new(NULL);
-        haystack->ends = g_array_new(FALSE, FALSE, sizeof(size_t));
-    }
     g_string_append_c(g_string_append(haystack->text, text ? text : ""), '\n');
     g_array_append_val(haystack->ends, haystack->text->len);
-}
-
-static void haystack_clear(struct haystack *haystack)
-{
-    if (haystack->text) {
-        g_string_free(haystack->text, TRUE);
-        g_array_unref(haystack->ends);
-    }
 }
 
 /* The rows whose text contains `entry`. */
@@ -161,7 +148,7 @@ static const struct haystack *files_of(struct planner *planner)
 {
     struct tuning *tuning = planner->tuning;
 
-    for (guint i = planner->files.ends ? tuning->rows->len : 0; i < tuning->rows->len; i++) {
+    for (guint i = planner->files.ends->len; i < tuning->rows->len; i++) {
         const struct tune_row *row = tuning_row(tuning, i);
         const char *file = file_of(tuning, row);
 
@@ -207,7 +194,8 @@ static void leave_out_library(struct planner *planner)
         try_path(planner, *header, NULL);
 }
 
-static void add_names(struct planner *planner)
+/* Fills `entries` by row, with the part of its name that can be listed, or NULL. */
+static void add_names(struct planner *planner, GPtrArray *entries)
 {
     for (guint i = 0; i < planner->tuning->rows->len; i++) {
         const struct tune_row *row = tuning_row(planner->tuning, i);
@@ -216,7 +204,7 @@ static void add_names(struct planner *planner)
         if (is_compiled_in(row))
             name = gcc_name_of(row->function->symbol);
         haystack_add(&planner->names, name.whole);
-        g_ptr_array_add(planner->entries, g_steal_pointer(&name.certain));
+        g_ptr_array_add(entries, g_steal_pointer(&name.certain));
         gcc_name_clear(&name);
     }
 }
@@ -245,11 +233,14 @@ static void repeat_exclusions(struct planner *planner)
 void tuning_plan_for_gcc(struct tuning *tuning)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
-    struct planner planner = {.tuning = tuning, .entries = entries};
+    g_autoptr(GString) names = g_string_new(NULL), files = g_string_new(NULL);
+    g_autoptr(GArray) name_ends = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_autoptr(GArray) file_ends = g_array_new(FALSE, FALSE, sizeof(size_t));
+    struct planner planner = {tuning, {names, name_ends}, {files, file_ends}, 0};
 
     if (tuning->rows->len == 0)
         return;
-    add_names(&planner);
+    add_names(&planner, entries);
     repeat_exclusions(&planner);
     leave_out_library(&planner);
     for (guint i = 0; i < tuning->rows->len; i++) {
@@ -262,6 +253,4 @@ void tuning_plan_for_gcc(struct tuning *tuning)
         if (!try_entry(&planner, &planner.names, entries->pdata[i], row) && is_urgent(tuning, row))
             try_file(&planner, row);
     }
-    haystack_clear(&planner.names);
-    haystack_clear(&planner.files);
 }
