@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { HEAD_BYTES_MAX = 1 << 16, LANES = 4 };
+enum { LANES = 4 };
 
 static uint64_t mix(uint64_t state, uint64_t word)
 {
@@ -43,12 +43,6 @@ bool dwell_checksum_matches(uint64_t checksum, const void *data, size_t bytes)
 {
     return checksum == dwell_checksum(0, data, bytes) ||
            checksum == format_1_checksum(0, data, bytes);
-}
-
-bool dwell_record_is_plausible(const struct dwell_record *record)
-{
-    return record->magic == DWELL_RECORD_MAGIC && record->head_bytes <= HEAD_BYTES_MAX &&
-           record->body_bytes <= DWELL_RECORD_BYTES_MAX;
 }
 
 bool dwell_record_is_intact(const struct dwell_record *record, const void *head)

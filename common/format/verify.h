@@ -1,4 +1,4 @@
-/* Checks the framing and the checksums of what the tools read.
+/* Checks the checksums of what the tools read.
  *
  * The checksum of any format is accepted. An image does not state its format, and the records of a
  * process are read even if the header that states theirs is damaged. */
@@ -12,7 +12,5 @@
 uint64_t dwell_format_checksum(uint32_t version, uint64_t seed, const void *data, size_t bytes);
 bool dwell_checksum_matches(uint64_t checksum, const void *data, size_t bytes);
 
-/* Whether these bytes may begin a record, so that its head is worth reading. */
-bool dwell_record_is_plausible(const struct dwell_record *record);
 /* Checks the record's fields and its head, but not its body. */
 bool dwell_record_is_intact(const struct dwell_record *record, const void *head);

@@ -39,19 +39,6 @@ static bool find_inlining(struct debug_data *data, uint64_t address, struct inli
     return true;
 }
 
-static struct source_line read_place(struct debug_data *data, Dwarf_Die *die,
-                                     unsigned file_attribute, unsigned line_attribute)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word line;
-
-    if (dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line) != 0)
-        return (struct source_line){0};
-    return (struct source_line){
-        debug_data_attribute_file(data, dwarf_attr_integrate(die, file_attribute, &attribute)),
-        (int)line};
-}
-
 static uint64_t origin_of(Dwarf_Die die)
 {
     Dwarf_Attribute origin;
@@ -65,7 +52,8 @@ static uint64_t origin_of(Dwarf_Die die)
 static bool is_copy_of(struct debug_data *data, Dwarf_Die *die,
                        const struct function_text *function)
 {
-    struct source_line definition = read_place(data, die, DW_AT_decl_file, DW_AT_decl_line);
+    struct source_line definition =
+        debug_data_read_place(data, die, DW_AT_decl_file, DW_AT_decl_line);
 
     if (!definition.file)
         return origin_of(*die) == function->origin;
@@ -88,7 +76,7 @@ static int find_call_line(struct debug_data *data, uint64_t address,
 
         if (is_copy_of(data, die, function) && !(is_inlined_only && i == inlining.count - 1))
             return g_strcmp0(place.file, function->definition.file) == 0 ? place.line : 0;
-        place = read_place(data, die, DW_AT_call_file, DW_AT_call_line);
+        place = debug_data_read_place(data, die, DW_AT_call_file, DW_AT_call_line);
     }
     return 0;
 }

@@ -1,8 +1,8 @@
 #include "symbols/debug_data.h"
 
 #include "common/base/compare.h"
-#include "symbols/address_search.h"
 #include "symbols/elf_file.h"
+#include "symbols/sorted.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -53,7 +53,7 @@ static int compare_ranges(const void *first, const void *second)
 
 static bool find_range(GArray *ranges, uint64_t address, Dwarf_Die *die)
 {
-    guint count = count_up_to_address(ranges, address);
+    guint count = count_up_to(ranges, &(struct code_range){.start = address}, compare_ranges);
 
     if (count == 0 || address >= g_array_index(ranges, struct code_range, count - 1).end)
         return false;
@@ -274,7 +274,7 @@ static const char *source_path(struct debug_data *data, Dwarf_Die *unit, const c
 }
 
 /* dwarf_decl_file() would not do: it treats file 0 as none, but DWARF 5 counts from 0. */
-const char *debug_data_attribute_file(struct debug_data *data, Dwarf_Attribute *attribute)
+static const char *attribute_file(struct debug_data *data, Dwarf_Attribute *attribute)
 {
     Dwarf_Word index;
     Dwarf_Half version;
@@ -286,6 +286,18 @@ const char *debug_data_attribute_file(struct debug_data *data, Dwarf_Attribute *
         (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
     return source_path(data, &unit, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+struct source_line debug_data_read_place(struct debug_data *data, Dwarf_Die *die,
+                                         unsigned file_attribute, unsigned line_attribute)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line;
+
+    if (dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &line) != 0)
+        return (struct source_line){0};
+    return (struct source_line){
+        attribute_file(data, dwarf_attr_integrate(die, file_attribute, &attribute)), (int)line};
 }
 
 struct source_line debug_data_read_row(struct debug_data *data, Dwarf_Die *unit, Dwarf_Line *row)
@@ -301,12 +313,9 @@ struct source_line debug_data_find_definition(struct debug_data *data, uint64_t 
 {
     struct source_line found = {0};
     Dwarf_Die unit, subprogram;
-    Dwarf_Attribute attribute;
 
-    if (debug_data_find_subprogram(data, address, &unit, &subprogram) &&
-        dwarf_decl_line(&subprogram, &found.line) == 0)
-        found.file = debug_data_attribute_file(
-            data, dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &attribute));
+    if (debug_data_find_subprogram(data, address, &unit, &subprogram))
+        found = debug_data_read_place(data, &subprogram, DW_AT_decl_file, DW_AT_decl_line);
     if (found.file || !find_range(data->units, address, &unit))
         return found;
 

@@ -28,8 +28,9 @@ bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf
                                 Dwarf_Die *subprogram);
 /* Where the function at `address` is defined. `file` is NULL if that is not known. */
 struct source_line debug_data_find_definition(struct debug_data *data, uint64_t address);
-/* The file that an attribute such as DW_AT_decl_file or DW_AT_call_file names, or NULL. */
-const char *debug_data_attribute_file(struct debug_data *data, Dwarf_Attribute *attribute);
+/* The place that two attributes of `die` name, such as DW_AT_call_file and DW_AT_call_line. */
+struct source_line debug_data_read_place(struct debug_data *data, Dwarf_Die *die,
+                                         unsigned file_attribute, unsigned line_attribute);
 /* The place that a row of the line table names. `row` may be NULL. */
 struct source_line debug_data_read_row(struct debug_data *data, Dwarf_Die *unit, Dwarf_Line *row);
 /* The directory that the unit was compiled in, or NULL. -ffile-prefix-map can make it relative. */

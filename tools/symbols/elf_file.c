@@ -56,15 +56,6 @@ char *elf_file_build_id(Elf *elf)
     return to_hex(bytes, count);
 }
 
-Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
-{
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, header) && header->sh_type == type)
-            return section;
-    }
-    return NULL;
-}
-
 /* libelf supports zstd only from 0.189 on, and only if it was built with it. A damaged section is
  * left compressed, and libdw skips it. */
 static void decompress_zstd(Elf *elf, Elf_Scn *section, GPtrArray *buffers)

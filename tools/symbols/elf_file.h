@@ -9,8 +9,6 @@
 Elf *elf_file_open(const char *path, GError **error);
 /* In lower-case hex, or NULL. */
 char *elf_file_build_id(Elf *elf);
-/* The first section of `type`, or NULL. */
-Elf_Scn *elf_file_section(Elf *elf, GElf_Word type, GElf_Shdr *header);
 
 /* NULL if it has no debug data. `buffers` gets memory to be freed after the last use of `elf`. */
 Dwarf *elf_file_open_dwarf(Elf *elf, GPtrArray *buffers);

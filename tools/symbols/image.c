@@ -1,9 +1,9 @@
 #include "symbols/image.h"
 
 #include "common/base/compare.h"
-#include "symbols/address_search.h"
 #include "symbols/debug_data.h"
 #include "symbols/elf_file.h"
+#include "symbols/sorted.h"
 
 #include <string.h>
 
@@ -17,25 +17,20 @@ struct image {
     Elf *elf;
     char *build_id;
     struct symbol_table dynamic;
-    GArray *functions; /* struct entry */
+    GArray *functions; /* struct symbol, by address, with the preferred name first. */
     struct debug_data *debug_data;
     GMutex lock; /* Guards `strings` and the reading of `dynamic`, once the image is open. */
     GStringChunk *strings;
-};
-
-/* One name of a function. Entries are sorted by address, with the preferred name first. */
-struct entry {
-    uint64_t address, size;
-    const char *name;
-    uint8_t rank;
-    bool is_import, is_ambiguous;
 };
 
 static struct symbol_table find_table(Elf *elf, GElf_Word type)
 {
     struct symbol_table table = {.elf = elf};
 
-    table.data = elf_getdata(elf_file_section(elf, type, &table.header), NULL);
+    for (Elf_Scn *section = NULL; !table.data && (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, &table.header) && table.header.sh_type == type)
+            table.data = elf_getdata(section, NULL);
+    }
     return table;
 }
 
@@ -78,11 +73,11 @@ static void add_functions(struct image *image, const struct symbol_table *table)
             continue;
 
         bool is_import = symbol.st_shndx == SHN_UNDEF;
-        struct entry entry = {.address = symbol.st_value,
-                              .size = is_import ? 0 : symbol.st_size,
-                              .name = name,
-                              .rank = rank_name(name, &symbol),
-                              .is_import = is_import};
+        struct symbol entry = {.address = symbol.st_value,
+                               .size = is_import ? 0 : symbol.st_size,
+                               .name = name,
+                               .rank = rank_name(name, &symbol),
+                               .is_import = is_import};
 
         g_array_append_val(image->functions, entry);
     }
@@ -90,7 +85,7 @@ static void add_functions(struct image *image, const struct symbol_table *table)
 
 static int compare_entries(const void *first, const void *second)
 {
-    const struct entry *a = first, *b = second;
+    const struct symbol *a = first, *b = second;
 
     if (a->address != b->address)
         return COMPARE(a->address, b->address);
@@ -102,11 +97,11 @@ static int compare_entries(const void *first, const void *second)
 static void remove_duplicates(GArray *functions)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
-    struct entry *entries = (struct entry *)functions->data;
+    struct symbol *entries = (struct symbol *)functions->data;
     guint count = 0;
 
     for (guint i = 0; i < functions->len; i++) {
-        struct entry *namesake = g_hash_table_lookup(latest, entries[i].name);
+        struct symbol *namesake = g_hash_table_lookup(latest, entries[i].name);
 
         if (namesake && namesake->address == entries[i].address)
             continue;
@@ -134,7 +129,7 @@ struct image *image_open(const char *path, const char *original_path, GError **e
     image->build_id = elf_file_build_id(elf);
     image->debug_data = debug_data_create(elf, original_path ? original_path : path);
     image->dynamic = find_table(elf, SHT_DYNSYM);
-    image->functions = g_array_new(FALSE, FALSE, sizeof(struct entry));
+    image->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     image->strings = g_string_chunk_new(4096);
     g_mutex_init(&image->lock);
     if (!full.data && debug_data_separate_file(image->debug_data))
@@ -169,11 +164,16 @@ struct debug_data *image_debug_data(struct image *image)
     return image->debug_data;
 }
 
-/* The names of the function that covers `address`, the preferred one first. Returns how many. */
-static guint find_entries(const struct image *image, uint64_t address, const struct entry **found)
+static int compare_to_address(const void *symbol, const void *address)
 {
-    const struct entry *entries = (const struct entry *)image->functions->data;
-    guint end = count_up_to_address(image->functions, address), first = end;
+    return COMPARE(((const struct symbol *)symbol)->address, *(const uint64_t *)address);
+}
+
+/* The names of the function that covers `address`, the preferred one first. Returns how many. */
+static guint find_entries(const struct image *image, uint64_t address, const struct symbol **found)
+{
+    const struct symbol *entries = (const struct symbol *)image->functions->data;
+    guint end = count_up_to(image->functions, &address, compare_to_address), first = end;
     uint64_t size = 1;
 
     for (; first > 0 && entries[first - 1].address == entries[end - 1].address; first--)
@@ -182,14 +182,6 @@ static guint find_entries(const struct image *image, uint64_t address, const str
         return 0;
     *found = &entries[first];
     return end - first;
-}
-
-static struct symbol to_symbol(const struct entry *entry)
-{
-    return (struct symbol){.name = entry->name,
-                           .address = entry->address,
-                           .is_ambiguous = entry->is_ambiguous,
-                           .is_import = entry->is_import};
 }
 
 /* A library call is identified by the address of its entry in .dynsym. */
@@ -217,30 +209,25 @@ static bool find_libcall(struct image *image, uint64_t address, struct symbol *s
 
 bool image_find_symbol(struct image *image, uint64_t address, struct symbol *symbol)
 {
-    const struct entry *entry;
+    const struct symbol *entry;
 
     if (find_libcall(image, address, symbol))
         return true;
     if (find_entries(image, address, &entry) == 0)
         return false;
-    *symbol = to_symbol(entry);
+    *symbol = *entry;
     return true;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 const char **image_aliases(struct image *image, uint64_t address)
 {
-    const struct entry *entries = NULL;
+    const struct symbol *entries = NULL;
     guint found = find_entries(image, address, &entries), count = MAX(found, 1);
     const char **names = g_new0(const char *, count);
 
     for (guint i = 1; i < count; i++)
         names[i - 1] = entries[i].name;
-    qsort(names, count - 1, sizeof *names, compare_names);
+    qsort(names, count - 1, sizeof *names, compare_string_pointers);
     return names;
 }
 
@@ -249,7 +236,7 @@ GArray *image_list_symbols(struct image *image)
     GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
 
     for (guint i = 0; i < image->functions->len; i++) {
-        struct symbol symbol = to_symbol(&g_array_index(image->functions, struct entry, i));
+        struct symbol symbol = g_array_index(image->functions, struct symbol, i);
 
         if (!symbol.is_import)
             g_array_append_val(symbols, symbol);

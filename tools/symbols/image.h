@@ -24,7 +24,8 @@ const char *image_build_id(const struct image *image);
 
 struct symbol {
     const char *name; /* Mangled, and without a version. */
-    uint64_t address;
+    uint64_t address, size;
+    uint8_t rank;      /* Of the names of one function, the lowest is preferred. */
     bool is_ambiguous; /* Another function of this image has the same name. */
     bool is_import;    /* The PLT stub that stands for a function of another module. */
     bool is_libcall;   /* The address is that of a .dynsym entry, which has the name. */

@@ -6,7 +6,6 @@
 #include <glib.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
-#include <string.h>
 
 enum { FULL_NAME_BYTES = 64 << 10, SAVED_TEMPLATES_MAX = 1 << 16 };
 

@@ -10,12 +10,8 @@ enum { UNKNOWN_FRAMES_MAX = 4096 };
 
 struct block_reader *block_reader_take(struct trace *trace)
 {
-    struct block_reader *reader = NULL;
+    struct block_reader *reader = g_async_queue_try_pop(trace->spare_readers);
 
-    g_mutex_lock(&trace->lock);
-    if (trace->spare_readers->len > 0)
-        reader = g_ptr_array_steal_index(trace->spare_readers, trace->spare_readers->len - 1);
-    g_mutex_unlock(&trace->lock);
     if (reader)
         return reader;
     reader = g_new0(struct block_reader, 1);
@@ -27,9 +23,7 @@ struct block_reader *block_reader_take(struct trace *trace)
 
 void block_reader_return(struct trace *trace, struct block_reader *reader)
 {
-    g_mutex_lock(&trace->lock);
-    g_ptr_array_add(trace->spare_readers, reader);
-    g_mutex_unlock(&trace->lock);
+    g_async_queue_push_front(trace->spare_readers, reader);
 }
 
 void block_reader_destroy(void *data)

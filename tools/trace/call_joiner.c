@@ -225,8 +225,7 @@ void call_joiner_end_range(struct call_joiner *joiner)
 void call_joiner_merge(struct call_joiner *joiner, struct call_joiner *part)
 {
     call_joiner_end_range(part);
-    for (guint i = 0; i < part->unjoined->len; i++)
-        g_ptr_array_add(joiner->unjoined, part->unjoined->pdata[i]);
+    g_ptr_array_extend(joiner->unjoined, part->unjoined, NULL, NULL);
     g_ptr_array_set_size(part->unjoined, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/format/format.h"
 #include "common/launch/untraced.h"
+#include "symbols/sorted.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -25,17 +26,23 @@ void directory_touch(const char *path)
 
 static bool is_own_name(const char *name)
 {
-    static const char *const suffixes[] = {
-        DWELL_PROCESS_SUFFIX, DWELL_BLOCKS_SUFFIX,  DWELL_RINGS_SUFFIX,    DWELL_IMAGE_SUFFIX,
-        DWELL_PARTIAL_SUFFIX, DWELL_LOST_SUFFIX,    DWELL_UNTRACED_SUFFIX, DWELL_RECENT_SUFFIX,
-        DWELL_LIST_SUFFIX,    DWELL_RUNNING_SUFFIX, DWELL_EXITED_SUFFIX,   DWELL_KILLED_SUFFIX};
+    static const char *const suffixes[] = {DWELL_PROCESS_SUFFIX,
+                                           DWELL_BLOCKS_SUFFIX,
+                                           DWELL_RINGS_SUFFIX,
+                                           DWELL_IMAGE_SUFFIX,
+                                           DWELL_PARTIAL_SUFFIX,
+                                           DWELL_LOST_SUFFIX,
+                                           DWELL_UNTRACED_SUFFIX,
+                                           DWELL_RECENT_SUFFIX,
+                                           DWELL_LIST_SUFFIX,
+                                           DWELL_RUNNING_SUFFIX,
+                                           DWELL_EXITED_SUFFIX,
+                                           DWELL_KILLED_SUFFIX,
+                                           NULL};
     const char *rest = name + strspn(name, "0123456789abcdef-");
 
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        if (rest - name >= 8 && strcmp(rest, suffixes[i]) == 0)
-            return true;
-    }
-    return strcmp(name, DWELL_MARKER_NAME) == 0;
+    return (rest - name >= 8 && g_strv_contains(suffixes, rest)) ||
+           strcmp(name, DWELL_MARKER_NAME) == 0;
 }
 
 /* `folders` gets the per-user subdirectories. If it is NULL, they count as foreign. */
@@ -59,11 +66,6 @@ static bool list_folder(const char *path, GPtrArray *files, GPtrArray *folders, 
     return folder != NULL;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *directory_list(const char *path, char **foreign, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
@@ -77,6 +79,6 @@ GPtrArray *directory_list(const char *path, char **foreign, GError **error)
         if (!list_folder(folders->pdata[i], files, NULL, foreign, error))
             return NULL;
     }
-    g_ptr_array_sort(files, compare_paths);
+    g_ptr_array_sort(files, compare_string_pointers);
     return g_steal_pointer(&files);
 }

@@ -1,6 +1,7 @@
 #include "trace/event_curve.h"
 
 #include "common/base/compare.h"
+#include "symbols/sorted.h"
 
 struct point {
     int64_t time_ns;
@@ -42,16 +43,8 @@ GArray *event_curve_create(const struct trace *trace)
 static double events_before(const GArray *curve, int64_t time_ns)
 {
     const struct point *points = (const void *)curve->data;
-    guint count = 0;
+    guint count = count_up_to(curve, &(struct point){.time_ns = time_ns}, compare_points);
 
-    for (guint end = curve->len; count < end;) {
-        guint middle = count + (end - count) / 2;
-
-        if (points[middle].time_ns <= time_ns)
-            count = middle + 1;
-        else
-            end = middle;
-    }
     if (count == 0)
         return 0;
     return points[count - 1].events +

@@ -100,13 +100,10 @@ static bool has_heartbeat(const char *process_file, const struct dwell_process *
     int64_t age_ns = clock_ns(CLOCK_REALTIME) - (int64_t)(beat_ns + facts->realtime_offset_ns);
 
     for (int i = 0; i < LOOKS && age_ns > -FRESH_NS && age_ns < FRESH_NS; i++) {
-        const struct dwell_header *header;
-        g_auto(Records) records;
+        struct dwell_header header;
 
         g_usleep(LOOK_PERIOD_US);
-        if (records_open(&records, process_file) &&
-            (header = records_peek(&records, 0, sizeof *header)) &&
-            header->outcome.end_ns != beat_ns)
+        if (records_read_header(process_file, &header) && header.outcome.end_ns != beat_ns)
             return true;
     }
     return false;
@@ -123,22 +120,20 @@ struct liveness liveness_check(const char *process_file)
 {
     struct flock lock = {.l_type = F_WRLCK};
     struct liveness found = {0};
-    const struct dwell_header *header;
+    struct dwell_header header;
     struct dwell_process facts;
     struct dwell_instance instance;
     struct stat file = {0};
-    uint64_t beat_ns;
     g_auto(Records) records;
 
     if (!records_open(&records, process_file))
         return found;
     found.is_running = fcntl(records.fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    header = records_peek(&records, 0, sizeof *header);
-    found.may_have_rings = header && (!header->outcome.ending || header->rings_in_use);
-    beat_ns = header ? header->outcome.end_ns : 0;
-    records.next_offset = sizeof *header;
-    if (!header || header->outcome.ending ||
-        !take_head(&records, DWELL_RECORD_PROCESS, &facts, sizeof facts) ||
+    if (!records_read(&records, 0, &header, sizeof header))
+        return found;
+    found.may_have_rings = !header.outcome.ending || header.rings_in_use;
+    records.next_offset = sizeof header;
+    if (header.outcome.ending || !take_head(&records, DWELL_RECORD_PROCESS, &facts, sizeof facts) ||
         !take_head(&records, DWELL_RECORD_INSTANCE, &instance, sizeof instance))
         return found;
 
@@ -160,6 +155,6 @@ struct liveness liveness_check(const char *process_file)
     if (found.was_seen_to_exit || found.was_seen_killed || is_gone)
         found.is_running = false;
     else if (!is_here && !found.is_running)
-        found.is_running = has_heartbeat(process_file, &facts, beat_ns);
+        found.is_running = has_heartbeat(process_file, &facts, header.outcome.end_ns);
     return found;
 }

@@ -1,5 +1,6 @@
 #include "trace/module.h"
 
+#include "common/base/text.h"
 #include "common/format/verify.h"
 #include "trace/records.h"
 
@@ -8,8 +9,7 @@
 struct module *module_intern(struct trace *trace, const struct dwell_module *record,
                              const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = text_file_name(path);
     g_autofree char *identity = g_strconcat(record->key, "/", name, NULL);
     struct module *module = g_hash_table_lookup(trace->modules_by_identity, identity);
 
@@ -18,8 +18,8 @@ struct module *module_intern(struct trace *trace, const struct dwell_module *rec
 
         module = g_new0(struct module, 1);
         module->index = trace->modules->len;
-        module->key = g_strdup(record->key);
-        module->path = g_strdup(path);
+        module->key = g_string_chunk_insert(trace->strings, record->key);
+        module->path = g_string_chunk_insert(trace->strings, path);
         module->name = module->file_name = module->path + (name - path);
         module->image_paths = image_paths ? g_ptr_array_ref(image_paths) : g_ptr_array_new();
         g_hash_table_insert(trace->modules_by_identity, g_steal_pointer(&identity), module);
@@ -37,8 +37,6 @@ void module_destroy(void *data)
     g_clear_pointer(&module->addresses, g_hash_table_unref);
     g_clear_pointer(&module->image, image_close);
     g_ptr_array_unref(module->image_paths);
-    g_free(module->path);
-    g_free(module->key);
     g_free(module);
 }
 
@@ -114,10 +112,8 @@ static bool image_file_is_whole(const char *path, uint32_t version)
             return false;
         checksum = dwell_format_checksum(version, checksum, piece, piece_bytes);
     }
-    if (!(piece = records_peek(&file, bytes, sizeof trailer)))
-        return false;
-    memcpy(&trailer, piece, sizeof trailer);
-    return trailer.magic == DWELL_IMAGE_MAGIC && trailer.checksum == checksum;
+    return records_read(&file, bytes, &trailer, sizeof trailer) &&
+           trailer.magic == DWELL_IMAGE_MAGIC && trailer.checksum == checksum;
 }
 
 /* Opens the module's own file, if it is still the same build. The trace may lack the image: a

@@ -1,5 +1,6 @@
 #include "trace/open.h"
 
+#include "common/base/text.h"
 #include "common/format/shared_memory.h"
 #include "trace/block.h"
 #include "trace/block_index.h"
@@ -30,14 +31,14 @@ static struct trace *trace_create(void)
     trace->problems = g_ptr_array_new_with_free_func(g_free);
     trace->warnings = g_ptr_array_new_with_free_func(g_free);
     trace->function_store = function_store_create();
-    trace->spare_readers = g_ptr_array_new_with_free_func(block_reader_destroy);
+    trace->spare_readers = g_async_queue_new_full(block_reader_destroy);
     trace->strings = g_string_chunk_new(1 << 14);
     return trace;
 }
 
 void trace_close(struct trace *trace)
 {
-    g_ptr_array_unref(trace->spare_readers);
+    g_async_queue_unref(trace->spare_readers);
     g_clear_pointer(&trace->event_curve, g_array_unref);
     function_store_destroy(trace->function_store);
     g_ptr_array_unref(trace->warnings);
@@ -73,20 +74,15 @@ static bool list_trace(const char *directory, GPtrArray *paths, GError **error)
     return found != NULL;
 }
 
-static const char *file_name(const char *path)
-{
-    return strrchr(path, '/') + 1;
-}
-
 static int compare_file_names(const void *a, const void *b)
 {
-    return strcmp(file_name(*(char *const *)a), file_name(*(char *const *)b));
+    return strcmp(text_file_name(*(char *const *)a), text_file_name(*(char *const *)b));
 }
 
 static void index_images(struct trace *trace, const GPtrArray *paths)
 {
     for (guint i = 0; i < paths->len; i++) {
-        const char *name = file_name(paths->pdata[i]);
+        const char *name = text_file_name(paths->pdata[i]);
         g_autofree char *key = g_strndup(name, strcspn(name, "."));
         GPtrArray *same_key = g_hash_table_lookup(trace->image_paths, key);
 
@@ -106,10 +102,10 @@ static bool load_processes(struct trace *trace, const GPtrArray *paths, GError *
     for (guint first = 0, end = 0; first < paths->len; first = end) {
         g_autoptr(GPtrArray) blocks = g_ptr_array_new();
         struct process_files files = {.blocks = blocks};
-        const char *stem = file_name(paths->pdata[first]);
+        const char *stem = text_file_name(paths->pdata[first]);
 
-        for (;
-             end < paths->len && strncmp(stem, file_name(paths->pdata[end]), DWELL_STEM_BYTES) == 0;
+        for (; end < paths->len &&
+               strncmp(stem, text_file_name(paths->pdata[end]), DWELL_STEM_BYTES) == 0;
              end++) {
             char *path = paths->pdata[end];
 

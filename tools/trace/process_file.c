@@ -94,12 +94,10 @@ static uint64_t take_blocks_files(struct trace *trace, struct process *process,
 static bool read_header(struct trace *trace, struct records *records, const char *path,
                         struct dwell_header *header, GError **error)
 {
-    const void *bytes = records_peek(records, 0, sizeof *header);
     const struct dwell_outcome *outcome = &header->outcome;
 
     *header = (struct dwell_header){0};
-    if (bytes)
-        memcpy(header, bytes, sizeof *header);
+    records_read(records, 0, header, sizeof *header);
     if (header->magic == DWELL_PROCESS_MAGIC && header->version > DWELL_FORMAT_VERSION) {
         g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
                     "%s has trace format version %u, and this dwell reads up to version %d; use a "

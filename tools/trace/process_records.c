@@ -1,5 +1,6 @@
 #include "trace/process_records.h"
 
+#include "common/base/text.h"
 #include "trace/block_index.h"
 #include "trace/module.h"
 
@@ -11,7 +12,6 @@ static const char *intern_string(struct trace *trace, const char *text)
 static bool take_facts(struct trace *trace, struct process *process, struct cursor *in)
 {
     struct dwell_process facts;
-    const char *slash;
 
     if (!cursor_copy(in, &facts, sizeof facts) || facts.start_ns > TRACE_TIME_NS_MAX ||
         facts.clock > DWELL_CLOCK_NONE || facts.realtime_offset_ns < -(int64_t)TRACE_TIME_NS_MAX ||
@@ -22,8 +22,7 @@ static bool take_facts(struct trace *trace, struct process *process, struct curs
     process->hostname = intern_string(trace, cursor_string(in));
     process->machine = intern_string(trace, cursor_string(in));
     process->filters = intern_string(trace, cursor_string(in));
-    slash = strrchr(process->program, '/');
-    process->name = slash ? slash + 1 : process->program;
+    process->name = text_file_name(process->program);
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WINDOW_BYTES = 8192 };
+enum { WINDOW_BYTES = 8192, HEAD_BYTES_MAX = 1 << 16 };
 
 int open_regular_file(const char *path, uint64_t *bytes)
 {
@@ -61,15 +61,30 @@ const void *records_peek(struct records *records, uint64_t offset, size_t bytes)
     return window->data + (offset - records->window_offset);
 }
 
+bool records_read(struct records *records, uint64_t offset, void *out, size_t bytes)
+{
+    const void *found = records_peek(records, offset, bytes);
+
+    if (found)
+        memcpy(out, found, bytes);
+    return found != NULL;
+}
+
+bool records_read_header(const char *process_file, struct dwell_header *header)
+{
+    g_auto(Records) file;
+
+    return records_open(&file, process_file) && records_read(&file, 0, header, sizeof *header);
+}
+
 static bool read_record_at(struct records *records, uint64_t offset)
 {
     struct dwell_record *record = &records->record;
-    const uint8_t *bytes = records_peek(records, offset, sizeof *record);
+    const uint8_t *bytes;
 
-    if (!bytes)
-        return false;
-    memcpy(record, bytes, sizeof *record);
-    if (!dwell_record_is_plausible(record))
+    if (!records_read(records, offset, record, sizeof *record) ||
+        record->magic != DWELL_RECORD_MAGIC || record->head_bytes > HEAD_BYTES_MAX ||
+        record->body_bytes > DWELL_RECORD_BYTES_MAX)
         return false;
     bytes = records_peek(records, offset, sizeof *record + record->head_bytes);
     if (!bytes || !dwell_record_is_intact(record, bytes + sizeof *record))

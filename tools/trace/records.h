@@ -29,5 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Records, records_close)
 
 /* The bytes at `offset`, valid until the next read, or NULL if the file does not have them. */
 const void *records_peek(struct records *records, uint64_t offset, size_t bytes);
+/* The same, as a copy. `out` is left alone if the file does not have the bytes. */
+bool records_read(struct records *records, uint64_t offset, void *out, size_t bytes);
+/* Opens the file afresh, so that a network file system shows its latest header. */
+bool records_read_header(const char *process_file, struct dwell_header *header);
 /* Reads the head of the first intact record from next_offset on. Its body is not checked. */
 bool records_next(struct records *records);

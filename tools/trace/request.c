@@ -1,5 +1,7 @@
 #include "trace/request.h"
 
+#include "trace/records.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,15 +23,13 @@ static bool write_request(const struct process *process, uint32_t request)
 static bool has_answered(const struct process *process)
 {
     struct dwell_header header;
-    int fd = open(process->file, O_RDONLY | O_CLOEXEC);
-    bool is_read = pread(fd, &header, sizeof header, 0) == sizeof header;
 
-    if (fd >= 0)
-        close(fd);
+    if (!records_read_header(process->file, &header))
+        return false;
     /* The process ended without answering. Withdraw the request, which would read as damage. */
-    if (is_read && header.request && header.outcome.ending)
+    if (header.request && header.outcome.ending)
         return write_request(process, DWELL_REQUEST_NONE);
-    return is_read && header.request == DWELL_REQUEST_NONE;
+    return header.request == DWELL_REQUEST_NONE;
 }
 
 static guint count_unanswered(const GPtrArray *processes)

@@ -1,5 +1,8 @@
 #include "trace/trace.h"
 
+#include "common/base/compare.h"
+#include "symbols/sorted.h"
+
 /* More messages than this would only bury the first. */
 enum { MESSAGES_MAX = 20 };
 
@@ -78,26 +81,25 @@ static bool covers(const struct mapping *mapping, uint64_t address)
     return address >= mapping->start && address < mapping->end;
 }
 
+static int compare_to_epoch(const void *mapping, const void *epoch)
+{
+    return COMPARE(((const struct mapping *)mapping)->epoch, *(const uint32_t *)epoch);
+}
+
 const struct mapping *process_find_mapping(const struct process *process, uint64_t address,
                                            uint32_t epoch)
 {
     const struct mapping *mappings = (const void *)process->mappings->data;
-    guint known = 0;
 
     /* Modules that were loaded at the start are never unloaded. */
     for (guint i = 0; i < process->mappings->len && mappings[i].epoch == 0; i++) {
         if (covers(&mappings[i], address))
             return &mappings[i];
     }
-    /* Mappings are in order of epoch. A program that loads plugins can have very many. */
-    for (guint end = process->mappings->len; known < end;) {
-        guint middle = known + (end - known) / 2;
 
-        if (mappings[middle].epoch <= epoch)
-            known = middle + 1;
-        else
-            end = middle;
-    }
+    /* Mappings are in order of epoch. A program that loads plugins can have very many. */
+    guint known = count_up_to(process->mappings, &epoch, compare_to_epoch);
+
     for (guint i = known; i-- > 0;) {
         if (covers(&mappings[i], address))
             return &mappings[i];

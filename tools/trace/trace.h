@@ -133,9 +133,9 @@ typedef struct trace {
     GHashTable *image_paths; /* From a module key to the paths of its image files. */
     GArray *event_curve;
     struct function_store *function_store;
-    GPtrArray *spare_readers;
+    GAsyncQueue *spare_readers;
     GStringChunk *strings;
-    GMutex lock; /* Guards problems, warnings and spare_readers. */
+    GMutex lock; /* Guards problems and warnings. */
 } Trace;
 
 static inline bool trace_is_complete(const struct trace *trace)

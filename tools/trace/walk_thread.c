@@ -1,5 +1,6 @@
 #include "trace/walk_thread.h"
 
+#include "symbols/sorted.h"
 #include "trace/event_curve.h"
 #include "trace/resolve.h"
 #include "trace/walk_stack.h"
@@ -134,20 +135,10 @@ bool walk_advance(struct walk *walk)
     return false;
 }
 
-/* How many blocks end before `time_ns`. */
-static guint count_blocks_before(const struct thread *thread, int64_t time_ns)
+/* Orders a block before a time only if the block ends before that time. */
+static int compare_block_end(const void *entry, const void *time_ns)
 {
-    guint count = 0;
-
-    for (guint end = thread->blocks->len; count < end;) {
-        guint middle = count + (end - count) / 2;
-
-        if (g_array_index(thread->blocks, struct block_entry, middle).span.end_ns < time_ns)
-            count = middle + 1;
-        else
-            end = middle;
-    }
-    return count;
+    return ((const struct block_entry *)entry)->span.end_ns < *(const int64_t *)time_ns ? -1 : 1;
 }
 
 struct span walk_find_blocks(const struct query *query, const struct thread *thread, guint *first,
@@ -156,8 +147,9 @@ struct span walk_find_blocks(const struct query *query, const struct thread *thr
     struct span range = {MAX(query->range.start_ns, thread->process->kept_from_ns),
                          query->range.end_ns ? query->range.end_ns : INT64_MAX};
 
-    *first = count_blocks_before(thread, range.start_ns);
-    *end = MIN(count_blocks_before(thread, range.end_ns) + 1, thread->blocks->len);
+    *first = count_up_to(thread->blocks, &range.start_ns, compare_block_end);
+    *end =
+        MIN(count_up_to(thread->blocks, &range.end_ns, compare_block_end) + 1, thread->blocks->len);
     if (range.end_ns <= MAX(range.start_ns, thread->span.start_ns))
         *end = *first;
     return range;
