@@ -1,5 +1,6 @@
 #include "common/base/text.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 struct text text_over(char *storage, size_t capacity)
@@ -24,6 +25,16 @@ void text_add_bytes(struct text *text, const char *bytes, size_t count)
 void text_add(struct text *text, const char *string)
 {
     text_add_bytes(text, string, strlen(string));
+}
+
+void text_add_all(struct text *text, ...)
+{
+    va_list strings;
+
+    va_start(strings, text);
+    for (const char *string; (string = va_arg(strings, const char *));)
+        text_add(text, string);
+    va_end(strings);
 }
 
 void text_add_decimal(struct text *text, uint64_t number)

@@ -18,6 +18,8 @@ struct text {
 
 struct text text_over(char *storage, size_t capacity);
 void text_add(struct text *text, const char *string);
+/* Adds each string, up to a NULL. */
+void text_add_all(struct text *text, ...) __attribute__((sentinel));
 void text_add_bytes(struct text *text, const char *bytes, size_t count);
 void text_add_decimal(struct text *text, uint64_t number);
 void text_add_hex(struct text *text, uint64_t number, unsigned digits);

@@ -192,7 +192,9 @@ static int run(void *unused __attribute__((unused)))
     os_set_own_name("dwell-drain");
     os_set_allowed_cores(&cores);
     status = store_open();
-    if (status == 0 && (status = pool_grow_anywhere()) == 0) {
+    if (status == 0)
+        status = pool_grow_anywhere();
+    if (!loss_stop_on_error(status)) {
         module_writer_update();
         regions_write();
         clock_refine();
@@ -202,8 +204,6 @@ static int run(void *unused __attribute__((unused)))
         serve();
         helpers_stop();
         supply_and_flush(&drain.main.writer);
-    } else {
-        loss_stop(loss_from_status(status));
     }
     /* If recording has stopped, the chunks stay: threads may still be writing to them, and readers
      * want their events. */

@@ -54,8 +54,7 @@ void module_writer_add_images(const struct dwell_origin *origins, size_t count)
 
     for (const struct dwell_origin *origin = origins; origin < origins + count; origin++) {
         if (origin->address < DWELL_REGION_LIMIT ||
-            (last && origin->address >= last->record.start && origin->address < last->record.end &&
-             origin->epoch == origin[-1].epoch))
+            (last && module_covers(last, origin->address) && origin->epoch == origin[-1].epoch))
             continue;
         last = modules_find(origin->address, origin->epoch);
         if (last)

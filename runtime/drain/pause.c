@@ -1,7 +1,6 @@
 /* Switches the hooks' mode and the clocks for a pause, and notes the pause in the trace. */
 #include "drain/pause.h"
 
-#include "clock/clock.h"
 #include "drain/blocked_threads.h"
 #include "filter/recording_mode.h"
 #include "process/environment.h"

@@ -26,8 +26,7 @@ static int open_file(int flags)
 {
     TEXT(name, DWELL_STEM_BYTES + sizeof DWELL_RECENT_SUFFIX);
 
-    text_add(&name, store_stem());
-    text_add(&name, DWELL_RECENT_SUFFIX);
+    text_add_all(&name, store_stem(), DWELL_RECENT_SUFFIX, NULL);
     return flags ? os_open(store_directory(), name.start, flags)
                  : os_unlink(store_directory(), name.start);
 }

@@ -7,7 +7,6 @@
 #include "ring/consumer.h"
 #include "ring/pool.h"
 #include "store/loss.h"
-#include "store/store.h"
 #include "thread/threads.h"
 
 void supply_pool(struct block_writer *writer)
@@ -27,8 +26,8 @@ void supply_pool(struct block_writer *writer)
         helpers_stop();
         for (struct thread *thread = threads_first(); thread; thread = thread->next)
             has_saved |= block_writer_save(writer, thread, 1);
-        if (!has_saved && pool_is_empty() && (status = pool_grow_anywhere()) < 0)
-            loss_stop(loss_from_status(status));
+        if (!has_saved && pool_is_empty())
+            loss_stop_on_error(pool_grow_anywhere());
     }
     pool_wake_waiters();
 }

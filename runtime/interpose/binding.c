@@ -61,10 +61,8 @@ static bool bind_to_runtime(struct module *module)
 /* The start-up files, which bring DT_INIT, add one constructor of their own. */
 static bool has_constructors(const struct module *module)
 {
-    size_t count = 0;
+    size_t count = dynamic_value(module->dynamic.entries, DT_INIT_ARRAYSZ) / sizeof(void *);
 
-    for (const ElfW(Dyn) *entry = module->dynamic.entries; entry->d_tag != DT_NULL; entry++)
-        count += entry->d_tag == DT_INIT_ARRAYSZ ? entry->d_un.d_val / sizeof(void *) : 0;
     return count > (dynamic_pointer(&module->dynamic, DT_INIT) ? 1 : 0);
 }
 
@@ -117,8 +115,7 @@ void binding_patch_new_modules(uintptr_t initialising)
     bool has_run = false;
 
     for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
-        if (module->is_patched && (module->was_at_start || initialising < module->record.start ||
-                                   initialising >= module->record.end))
+        if (module->is_patched && (module->was_at_start || !module_covers(module, initialising)))
             continue;
         has_run |= (!initialising || module->other_namespace) && has_constructors(module);
         patch(module, has_run);

@@ -4,7 +4,7 @@
 
 #include "arch/storage.h"
 #include "modules/imports.h"
-#include "record/switches.h"
+#include "record/hooks.h"
 
 #include <string.h>
 
@@ -28,10 +28,10 @@ static INHERITED struct definition {
     static struct transfer name(void *first, void *second, void *third, void *fourth)              \
     {                                                                                              \
         uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();                                        \
-        const void *thread = switches_note_suspend(stack);                                         \
+        const void *thread = hooks_note_suspend(stack);                                            \
         struct transfer result = wrapped[which].function(first, second, third, fourth);            \
                                                                                                    \
-        switches_note_resume(stack, thread);                                                       \
+        hooks_note_resume(stack, thread);                                                          \
         return result;                                                                             \
     }
 

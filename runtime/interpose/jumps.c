@@ -7,7 +7,6 @@
 #include "os/jump_buffer.h"
 #include "record/hooks.h"
 #include "record/slow_path.h"
-#include "record/switches.h"
 #include "session/session.h"
 
 #include <signal.h>
@@ -54,10 +53,10 @@ void *__cxa_begin_catch(void *exception)
 EXPORT int swapcontext(ucontext_t *restrict saved, const ucontext_t *restrict wanted)
 {
     uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
-    const void *thread = switches_note_suspend(stack);
+    const void *thread = hooks_note_suspend(stack);
     int result = NEXT(swapcontext)(saved, wanted);
 
-    switches_note_resume(stack, thread);
+    hooks_note_resume(stack, thread);
     return result;
 }
 

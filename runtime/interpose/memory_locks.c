@@ -3,8 +3,6 @@
 #include "os/mappings.h"
 #include "os/os.h"
 
-#include <sys/mman.h>
-
 EXPORT int mlockall(int flags)
 {
     int host_errno = errno, result;

@@ -18,6 +18,7 @@
 #include "record/hooks.h"
 #include "record/slow_path.h"
 #include "record/unwind.h"
+#include "session/attach.h"
 #include "session/session.h"
 #include "store/identity.h"
 #include "store/loss.h"
@@ -98,7 +99,8 @@ static bool start_or_warn(uint64_t start_ns)
     return !failure && wrong == DWELL_SETTING_COUNT;
 }
 
-void runtime_start(void)
+/* The first hook or the first library to start may call this before the loader does. */
+__attribute__((constructor)) void runtime_start(void)
 {
     int host_errno;
     uint64_t signals;
@@ -116,7 +118,7 @@ void runtime_start(void)
     if (start_or_warn(os_now_ns())) {
         drain_prepare();
         calibrate_set_calls(hooks_call_empty_function, libcalls_call_empty_function);
-        slow_path_start();
+        attach_start(slow_path_end_thread);
         /* Not pthread_atfork(), whose handlers are removed when our destructor runs. The
          * destructors of other libraries run later, and may fork. */
         __register_atfork(NULL, NULL, os_wipe_if_forked, NULL);
@@ -134,11 +136,6 @@ void runtime_start(void)
     }
     os_restore_signals(signals);
     errno = host_errno;
-}
-
-__attribute__((constructor)) static void start_at_the_latest(void)
-{
-    runtime_start();
 }
 
 /* The destructors of other libraries run after this one. An exit handler added now runs after them

@@ -1,9 +1,12 @@
-#include "interpose/vfork.h"
-
+/* A vfork child runs as the parent's thread, so its calls go to that thread's ring. The frames that
+ * it leaves open must end when it does. */
 #include "interpose/next.h"
 #include "session/attach.h"
 #include "session/session.h"
 #include "thread/thread.h"
+
+/* Called by the vfork wrapper in vfork_*.S, which then jumps to the function that this returns. */
+void *vfork_prepare(uintptr_t stack);
 
 void *vfork_prepare(uintptr_t stack)
 {

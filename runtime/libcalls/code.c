@@ -5,8 +5,6 @@
 #include "modules/modules.h"
 #include "os/os.h"
 
-#include <sys/mman.h>
-
 enum {
     /* Upper bounds, over all linkers, for a PLT entry and for what comes before the first one. */
     PLT_ENTRY_BYTES = 32,

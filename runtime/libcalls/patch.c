@@ -11,8 +11,6 @@
 #include "os/os.h"
 #include "process/message.h"
 
-#include <sys/mman.h>
-
 /* A module's routes. One mapping holds this header, the routes, a copy of the PLT's relocations,
  * and then pages of code: the stubs and the veneers. */
 struct table {
@@ -63,11 +61,6 @@ static void *map_near(const struct module *module, size_t bytes)
     }
 }
 
-static size_t whole_pages(size_t bytes)
-{
-    return (bytes + os_page_bytes() - 1) & ~(os_page_bytes() - 1);
-}
-
 static struct table *table_create(struct module *module)
 {
     size_t calls = module->dynamic.calls.count, pointers = 0;
@@ -78,9 +71,9 @@ static struct table *table_create(struct module *module)
     for (size_t position = calls; dynamic_next_import(&module->dynamic, &position, &import);)
         pointers += !import.is_call && is_routable(module, &import);
     route_bytes = sizeof *table + (calls + pointers) * sizeof(struct route);
-    data_bytes = whole_pages(route_bytes + calls * sizeof(ElfW(Rela)));
+    data_bytes = os_whole_pages(route_bytes + calls * sizeof(ElfW(Rela)));
     stub_bytes = (calls + pointers) * ARCH_STUB_BYTES;
-    bytes = data_bytes + whole_pages(stub_bytes + pointers * ARCH_VENEER_BYTES);
+    bytes = data_bytes + os_whole_pages(stub_bytes + pointers * ARCH_VENEER_BYTES);
     if (calls + pointers == 0 || !(table = map_near(module, bytes)))
         return NULL;
     os_prefault(table, data_bytes + stub_bytes);
@@ -145,7 +138,7 @@ static bool seems_unbound(const struct module *module, const struct import *impo
 {
     uintptr_t target = (uintptr_t)*import->slot;
 
-    return target >= module->record.start && target < module->record.end &&
+    return module_covers(module, target) &&
            target != module->record.bias + module->dynamic.symbols[import->symbol].st_value;
 }
 

@@ -27,7 +27,7 @@ static bool has_text(const char *text, size_t bytes, const char *part)
 {
     size_t length = strlen(part);
 
-    for (size_t i = 0; text && i + length <= bytes; i++) {
+    for (size_t i = 0; i + length <= bytes; i++) {
         if (text[i] == *part && memcmp(text + i, part, length) == 0)
             return true;
     }
@@ -36,12 +36,9 @@ static bool has_text(const char *text, size_t bytes, const char *part)
 
 static bool is_from_clang(const struct elf_file *file)
 {
-    for (const ElfW(Shdr) *section = file->sections; section < file->sections + file->section_count;
-         section++) {
-        if (strcmp(elf_file_section_name(file, section), ".comment") == 0)
-            return has_text(elf_file_data(file, section), section->sh_size, "clang");
-    }
-    return false;
+    const ElfW(Shdr) *comment = elf_file_find_section(file, ".comment");
+
+    return comment && has_text(elf_file_data(file, comment), comment->sh_size, "clang");
 }
 
 static void insert_in_order(struct dwell_buffer *found, struct body body)

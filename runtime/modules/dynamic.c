@@ -8,7 +8,7 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-static uint64_t find_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
+uint64_t dynamic_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
 {
     while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag)
         entry++;
@@ -26,7 +26,7 @@ static bool could_lie_in(const struct dynamic *dynamic, uintptr_t address)
  * module may be linked for any address, and gVisor's vDSO is linked for a negative address. */
 const void *dynamic_pointer(const struct dynamic *dynamic, ElfW(Sxword) tag)
 {
-    uintptr_t value = find_value(dynamic->entries, tag);
+    uintptr_t value = dynamic_value(dynamic->entries, tag);
     bool lacks_bias = could_lie_in(dynamic, value + dynamic->bias) &&
                       (!could_lie_in(dynamic, value) || (intptr_t)value < (intptr_t)dynamic->bias);
 
@@ -36,18 +36,18 @@ const void *dynamic_pointer(const struct dynamic *dynamic, ElfW(Sxword) tag)
 struct dynamic dynamic_read(uintptr_t bias, const ElfW(Dyn) * entries)
 {
     struct dynamic dynamic = {.bias = bias, .entries = entries};
-    size_t relative = find_value(entries, DT_RELACOUNT);
+    size_t relative = dynamic_value(entries, DT_RELACOUNT);
 
     dynamic.symbols = dynamic_pointer(&dynamic, DT_SYMTAB);
     dynamic.strings = dynamic_pointer(&dynamic, DT_STRTAB);
     dynamic.gnu_hash = dynamic_pointer(&dynamic, DT_GNU_HASH);
     dynamic.old_hash = dynamic_pointer(&dynamic, DT_HASH);
     dynamic.versions = dynamic_pointer(&dynamic, DT_VERSYM);
-    dynamic.soname = dynamic.strings ? dynamic.strings + find_value(entries, DT_SONAME) : "";
+    dynamic.soname = dynamic.strings ? dynamic.strings + dynamic_value(entries, DT_SONAME) : "";
     dynamic.data.first = (const ElfW(Rela) *)dynamic_pointer(&dynamic, DT_RELA) + relative;
-    dynamic.data.count = find_value(entries, DT_RELASZ) / sizeof(ElfW(Rela)) - relative;
+    dynamic.data.count = dynamic_value(entries, DT_RELASZ) / sizeof(ElfW(Rela)) - relative;
     dynamic.calls.first = dynamic_pointer(&dynamic, DT_JMPREL);
-    dynamic.calls.count = find_value(entries, DT_PLTRELSZ) / sizeof(ElfW(Rela));
+    dynamic.calls.count = dynamic_value(entries, DT_PLTRELSZ) / sizeof(ElfW(Rela));
     return dynamic;
 }
 

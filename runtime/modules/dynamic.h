@@ -23,6 +23,8 @@ struct dynamic {
 };
 
 struct dynamic dynamic_read(uintptr_t bias, const ElfW(Dyn) * entries);
+/* The value of a tag's entry, or 0. */
+uint64_t dynamic_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag);
 /* The address that a tag's entry points to, or NULL. */
 const void *dynamic_pointer(const struct dynamic *dynamic, ElfW(Sxword) tag);
 

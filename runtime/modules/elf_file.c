@@ -1,7 +1,6 @@
 #include "modules/elf_file.h"
 
 #include "common/base/debug_paths.h"
-#include "modules/build_id.h"
 #include "os/os.h"
 
 #include <string.h>
@@ -33,7 +32,7 @@ const char *elf_file_section_name(const struct elf_file *file, const ElfW(Shdr) 
                            section->sh_name);
 }
 
-static const ElfW(Shdr) * find_section(const struct elf_file *file, const char *name)
+const ElfW(Shdr) * elf_file_find_section(const struct elf_file *file, const char *name)
 {
     for (size_t i = 0; i < file->section_count; i++) {
         if (strcmp(elf_file_section_name(file, &file->sections[i]), name) == 0 &&
@@ -67,8 +66,8 @@ static bool is_build_of(const struct elf_file *file, const struct module *module
         const ElfW(Shdr) *section = &file->sections[i];
 
         if (section->sh_type == SHT_NOTE && elf_file_data(file, section))
-            build_id_add_hex(&key, elf_file_data(file, section), section->sh_size,
-                             section->sh_addralign);
+            modules_add_build_id(&key, elf_file_data(file, section), section->sh_size,
+                                 section->sh_addralign);
     }
     return module->has_build_id ? strcmp(key.start, module->record.key) == 0 : key.length == 0;
 }
@@ -121,14 +120,14 @@ static bool try_debug_path(const char *path, void *data)
 
 void elf_file_prefer_debug_file(const struct module *module, struct elf_file *file)
 {
-    const ElfW(Shdr) *link = find_section(file, ".gnu_debuglink");
+    const ElfW(Shdr) *link = elf_file_find_section(file, ".gnu_debuglink");
     struct debug_search search = {.module = module};
     TEXT(name, PATH_MAX);
 
     /* A copy, because the name in a damaged section may not be terminated. */
     if (link)
         text_add_bytes(&name, elf_file_data(file, link), link->sh_size);
-    if (!find_section(file, ".debug_info") &&
+    if (!elf_file_find_section(file, ".debug_info") &&
         debug_paths_search(module->has_build_id ? module->record.key : NULL, module->path,
                            link ? name.start : NULL, try_debug_path, &search)) {
         elf_file_close(file);

@@ -1,7 +1,6 @@
 /* A module's file, or its separate debug file, mapped for reading. Only for the drain. */
 #pragma once
 
-#include "common/base/text.h"
 #include "modules/modules.h"
 
 struct elf_file {
@@ -20,6 +19,8 @@ bool elf_file_open(const struct module *module, struct elf_file *file);
 void elf_file_prefer_debug_file(const struct module *module, struct elf_file *file);
 void elf_file_close(struct elf_file *file);
 
+/* The first section of this name that has bytes in the file, or NULL. */
+const ElfW(Shdr) * elf_file_find_section(const struct elf_file *file, const char *name);
 /* NULL if the section has no bytes in the file. */
 const void *elf_file_data(const struct elf_file *file, const ElfW(Shdr) * section);
 /* A string from the string table in section number `table`, or "" if there is no such string. */

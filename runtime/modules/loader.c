@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 
 /* Fields in the private part of a struct link_map. dlinfo() gives them only from glibc 2.36 on. */
 struct private_fields {

@@ -2,7 +2,6 @@
 
 #include "common/base/pattern.h"
 #include "common/format/checksum.h"
-#include "modules/build_id.h"
 #include "modules/loader.h"
 #include "os/os.h"
 
@@ -37,11 +36,6 @@ bool modules_any_instrumented(void)
     return atomic_load_explicit(&any_instrumented, memory_order_relaxed);
 }
 
-static bool covers(const struct module *module, uintptr_t address)
-{
-    return address >= module->record.start && address < module->record.end;
-}
-
 struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
 {
     struct module *module;
@@ -49,11 +43,12 @@ struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
     /* The loaded modules come first because they are few. The full list is long if a service has
      * loaded and unloaded plugins all day. */
     for (module = first_loaded; module; module = module->next_loaded) {
-        if (module->record.epoch <= wanted_epoch && covers(module, address) && module->is_loaded)
+        if (module->record.epoch <= wanted_epoch && module_covers(module, address) &&
+            module->is_loaded)
             return module;
     }
     module = modules_newest();
-    while (module && (module->record.epoch > wanted_epoch || !covers(module, address)))
+    while (module && (module->record.epoch > wanted_epoch || !module_covers(module, address)))
         module = module->older;
     return module;
 }
@@ -62,7 +57,7 @@ bool modules_is_constant(uintptr_t address)
 {
     struct module *module = first_loaded;
 
-    while (module && module->was_at_start && !covers(module, address))
+    while (module && module->was_at_start && !module_covers(module, address))
         module = module->next_loaded;
     for (size_t i = 0; module && module->was_at_start && i < module->segment_count; i++) {
         const ElfW(Phdr) *segment = &module->segments[i];
@@ -76,20 +71,39 @@ bool modules_is_constant(uintptr_t address)
 
 bool module_is_runtime(const struct module *module)
 {
-    return covers(module, (uintptr_t)module_is_runtime);
+    return module_covers(module, (uintptr_t)module_is_runtime);
+}
+
+void modules_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment)
+{
+    size_t padding = alignment == 8 ? 7 : 3;
+
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= bytes;) {
+        const ElfW(Nhdr) *note = (const void *)((const char *)notes + at);
+        size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
+
+        if (content + note->n_descsz > bytes)
+            return;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0) {
+            for (size_t i = 0; i < note->n_descsz; i++)
+                text_add_hex(key, ((const unsigned char *)notes)[content + i], 2);
+            return;
+        }
+        at = (content + note->n_descsz + padding) & ~padding;
+    }
 }
 
 /* Identifies a module that has no build-id by its file's inode, size and time. */
 static void add_file_key(struct text *key, const char *path)
 {
     struct stat file = {0};
-    uint64_t facts[5];
 
     os_stat(path, &file);
-    memcpy(facts,
-           (uint64_t[]){file.st_dev, file.st_ino, (uint64_t)file.st_size,
-                        (uint64_t)file.st_mtim.tv_sec, (uint64_t)file.st_mtim.tv_nsec},
-           sizeof facts);
+
+    const uint64_t facts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_size,
+                              (uint64_t)file.st_mtim.tv_sec, (uint64_t)file.st_mtim.tv_nsec};
+
     text_add_hex(key, dwell_checksum(0, facts, sizeof facts), 16);
 }
 
@@ -114,7 +128,7 @@ static void describe(const struct link_map *link, struct module *module)
         } else if (segment->p_type == PT_DYNAMIC) {
             module->dynamic.entries = (const void *)start;
         } else if (segment->p_type == PT_NOTE && key.length == 0) {
-            build_id_add_hex(&key, (const void *)start, segment->p_memsz, segment->p_align);
+            modules_add_build_id(&key, (const void *)start, segment->p_memsz, segment->p_align);
         }
     }
 }
@@ -137,7 +151,7 @@ static bool is_same(const struct module *known, const struct link_map *link, uin
 {
     if (known->dynamic.entries != link->l_ld || known->loader_name != link->l_name)
         return false;
-    if (known->was_at_start || (link->l_next && !covers(known, initialising)))
+    if (known->was_at_start || (link->l_next && !module_covers(known, initialising)))
         return true;
 
     struct module found = {0};

@@ -8,6 +8,7 @@
  * walk either list without a lock. */
 #pragma once
 
+#include "common/base/text.h"
 #include "common/format/format.h"
 #include "modules/dynamic.h"
 
@@ -42,6 +43,11 @@ struct module {
     _Atomic bool has_image;
 };
 
+static inline bool module_covers(const struct module *module, uintptr_t address)
+{
+    return address >= module->record.start && address < module->record.end;
+}
+
 struct module_changes {
     bool has_module, has_library_with_hooks;
 };
@@ -61,3 +67,5 @@ struct module *modules_find(uintptr_t address, uint32_t epoch);
 bool modules_is_constant(uintptr_t address);
 bool modules_any_instrumented(void);
 bool module_is_runtime(const struct module *module);
+/* Adds the GNU build-id from these ELF notes to `key`, in hex. Adds nothing if they have none. */
+void modules_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment);

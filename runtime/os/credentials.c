@@ -1,6 +1,5 @@
 #include "os/credentials.h"
 
-#include "common/launch/untraced.h"
 #include "os/syscall.h"
 
 #include <linux/capability.h>

@@ -5,7 +5,6 @@
 #include "os/syscall.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 struct mapping {
     struct mapping *next;

@@ -2,7 +2,6 @@
 
 #include "os/syscall.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* The kernel's default limit on the mappings of a process. */
@@ -26,11 +25,6 @@ static INHERITED _Atomic bool locks_future;
 
 #define LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
 
-static uintptr_t page_end(uintptr_t address)
-{
-    return (address + os_page_bytes() - 1) & ~(os_page_bytes() - 1);
-}
-
 static bool take_entry(uint32_t index, uintptr_t start, size_t bytes)
 {
     uintptr_t free = 0;
@@ -39,7 +33,7 @@ static bool take_entry(uint32_t index, uintptr_t start, size_t bytes)
         !atomic_compare_exchange_strong_explicit(&ours[index].start, &free, start,
                                                  memory_order_relaxed, memory_order_relaxed))
         return false;
-    atomic_store_explicit(&ours[index].end, page_end(start + bytes), memory_order_relaxed);
+    atomic_store_explicit(&ours[index].end, os_whole_pages(start + bytes), memory_order_relaxed);
     return true;
 }
 
@@ -82,7 +76,7 @@ bool mappings_would_be_locked(void)
 static struct range own_range(uint32_t index, uint32_t count)
 {
     uintptr_t start = index < count ? LOAD(ours[index].start) : (uintptr_t)__ehdr_start;
-    uintptr_t end = index < count ? LOAD(ours[index].end) : page_end((uintptr_t)_end);
+    uintptr_t end = index < count ? LOAD(ours[index].end) : os_whole_pages((uintptr_t)_end);
 
     return start && start < end ? (struct range){start, end} : (struct range){0};
 }

@@ -88,6 +88,11 @@ size_t os_page_bytes(void)
     return getauxval(AT_PAGESZ);
 }
 
+size_t os_whole_pages(size_t bytes)
+{
+    return (bytes + os_page_bytes() - 1) & ~(os_page_bytes() - 1);
+}
+
 int os_protect(uintptr_t address, size_t bytes, int protection)
 {
     return (int)os_call(mprotect, address, bytes, protection);

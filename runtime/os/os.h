@@ -56,6 +56,8 @@ bool os_is_readable(uintptr_t address, size_t bytes);
 /* Zeroes the PER_PROCESS variables. */
 void os_reset_process_state(void);
 size_t os_page_bytes(void);
+/* Rounds a size or an address up. */
+size_t os_whole_pages(size_t bytes);
 /* Zeroed memory that is never freed. These take no lock. */
 void *arena_alloc(size_t bytes);
 char *arena_string(const char *string);

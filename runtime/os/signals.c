@@ -1,8 +1,6 @@
 /* Signal masks, and waiting for a signal that would end the process. */
 #include "os/syscall.h"
 
-#include <signal.h>
-
 #define BIT(signal) (UINT64_C(1) << ((signal)-1))
 #define TERMINATION_SIGNALS (BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM))
 

@@ -4,7 +4,6 @@
 #include <linux/close_range.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -62,17 +61,22 @@ void os_thread_name(uint32_t tid, char name[16])
     }
 }
 
+/* Includes a main thread that has ended. The task directory has a link for each thread, and two
+ * more of its own. */
+static bool has_thread_count(uint32_t count)
+{
+    struct stat tasks = {0};
+
+    return os_stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == count + 2;
+}
+
 bool os_only_threads_left(uint32_t count)
 {
-    /* The task directory has a link for each thread, including an ended main thread, and two more
-     * of its own. /proc/self/cwd stops resolving when the main thread ends. */
-    enum { OTHER_LINKS = 3 };
-    struct stat tasks = {0};
     char target[1];
 
-    return os_call(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
-           tasks.st_nlink == count + OTHER_LINKS &&
-           os_call(readlinkat, AT_FDCWD, "/proc/self/cwd", target, sizeof target) == -ENOENT;
+    /* /proc/self/cwd stops resolving when the main thread ends. */
+    return has_thread_count(count + 1) &&
+           os_read_link("/proc/self/cwd", target, sizeof target) == -ENOENT;
 }
 
 uint32_t os_allowed_cores(cpu_set_t *cores)
@@ -187,23 +191,13 @@ static int run_detached(void *data)
     return 0;
 }
 
-/* The forked child of a threaded program has only one thread, but glibc's flag does not say so. */
-static bool is_only_thread(void)
-{
-    enum { DIRECTORY_LINKS = 2 };
-    struct stat tasks = {0};
-
-    return __libc_single_threaded ||
-           (os_call(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
-            tasks.st_nlink == DIRECTORY_LINKS + 1);
-}
-
 void os_run_with_descriptors(void (*work)(void *data), void *data)
 {
     uint64_t signals = os_block_signals();
     struct os_thread thread = {0};
 
-    if (is_only_thread()) {
+    /* The forked child of a threaded program has one thread, but glibc's flag does not say so. */
+    if (__libc_single_threaded || has_thread_count(1)) {
         work(data);
     } else if (os_clone && os_thread_start(&thread, run_detached, &(struct call){work, data})) {
         os_thread_join(&thread);

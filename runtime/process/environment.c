@@ -48,9 +48,7 @@ static char *make_variable(const char *name, const char *value)
     if (!storage)
         return NULL;
     text = text_over(storage, capacity);
-    text_add(&text, name);
-    text_add(&text, "=");
-    text_add(&text, value);
+    text_add_all(&text, name, "=", value, NULL);
     return storage;
 }
 
@@ -120,8 +118,7 @@ static char *resolve_runtime_entry(void)
     runtime_entry = arena_string(text.start);
     text.length = 0;
     text_add_bytes(&text, list, (size_t)(entry - list));
-    text_add(&text, runtime_entry ? runtime_entry : "");
-    text_add(&text, entry + length);
+    text_add_all(&text, runtime_entry ? runtime_entry : "", entry + length, NULL);
     return text.is_cut ? NULL : make_variable(PRELOAD, text.start);
 }
 
@@ -203,10 +200,8 @@ char *const *environment_complete(char *const *given, char **variables, char *pr
     if (!find_runtime_entry(list, &length)) {
         struct text text = text_over(preload, environment_measure(given).preload_bytes);
 
-        text_add(&text, PRELOAD "=");
-        text_add(&text, list ? list : "");
-        text_add(&text, list && *list ? ":" : "");
-        text_add(&text, runtime_entry);
+        text_add_all(&text, PRELOAD "=", list ? list : "", list && *list ? ":" : "", runtime_entry,
+                     NULL);
         set_variable(variables, preload);
     }
     return variables;
@@ -242,8 +237,7 @@ static void add_quoted(struct text *text, const char *word)
         text_add_bytes(text, word, (size_t)(quote - word));
         text_add(text, "'\\''");
     }
-    text_add(text, word);
-    text_add(text, "'");
+    text_add_all(text, word, "'", NULL);
 }
 
 static void add_export(struct text *text, const char *variable)

@@ -1,7 +1,6 @@
 /* The events that the fast path cannot take. */
 #include "record/append.h"
 
-#include "clock/clock.h"
 #include "record/slow_path.h"
 #include "session/session.h"
 #include "store/loss.h"

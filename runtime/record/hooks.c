@@ -22,7 +22,7 @@ enum { EARLY_CALLS_MAX = 512 };
 
 /* Calls made before the runtime could start, while the process has one thread. */
 static INHERITED struct {
-    struct {
+    struct early_call {
         enum dwell_slot_kind kind;
         uintptr_t address, caller, stack, hook;
     } calls[EARLY_CALLS_MAX];
@@ -96,13 +96,8 @@ static bool start_or_save_call(enum dwell_slot_kind kind, uintptr_t address, uin
         runtime_start();
         return current_mode() != HOOKS_UNSTARTED;
     }
-    if (early.count < EARLY_CALLS_MAX) {
-        early.calls[early.count].kind = kind;
-        early.calls[early.count].address = address;
-        early.calls[early.count].caller = caller;
-        early.calls[early.count].stack = stack;
-        early.calls[early.count].hook = hook;
-    }
+    if (early.count < EARLY_CALLS_MAX)
+        early.calls[early.count] = (struct early_call){kind, address, caller, stack, hook};
     early.count++;
     return false;
 }
@@ -215,6 +210,26 @@ void hooks_note(enum dwell_note note, uintptr_t stack)
         (current_mode() == HOOKS_PAUSED && !paused_calls_absorb_note(note, stack)))
         append_event((struct event){dwell_note_what(note, 0), stack & ~(uintptr_t)15, 0, 0},
                      clock_counter(), true);
+}
+
+/* These are not inlined, because a compiler may reuse the address of a thread-local variable across
+ * the switch, after which this may be another thread. */
+__attribute__((noinline)) const void *hooks_note_suspend(uintptr_t stack)
+{
+    hooks_note(DWELL_NOTE_SUSPEND, stack);
+    return own_thread;
+}
+
+__attribute__((noinline)) void hooks_note_resume(uintptr_t stack, const void *thread)
+{
+    /* A fiber from another thread brings its open calls along. hooks_note() would drop the note if
+     * this thread has made no calls yet. */
+    if (thread && thread != own_thread && mode_is_recording())
+        append_event(
+            (struct event){dwell_note_what(DWELL_NOTE_RESUME, 1), stack & ~(uintptr_t)15, 0, 0},
+            clock_counter(), true);
+    else
+        hooks_note(DWELL_NOTE_RESUME, stack);
 }
 
 void hooks_replay_early_calls(void)

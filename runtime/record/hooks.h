@@ -25,6 +25,10 @@ void hooks_exit(uintptr_t address, uintptr_t caller, uintptr_t stack);
 void hooks_region(uint32_t number);
 /* Records a timed note, unless the thread has made no calls. */
 void hooks_note(enum dwell_note note, uintptr_t stack);
+/* Note a switch of stacks. `stack` is the stack pointer of the function that switches. Pass the
+ * second what the first returned on the same stack, so that it can tell a change of thread. */
+const void *hooks_note_suspend(uintptr_t stack);
+void hooks_note_resume(uintptr_t stack, const void *thread);
 
 EXPORT void __cyg_profile_func_enter(void *function, void *caller);
 EXPORT void __cyg_profile_func_exit(void *function, void *caller);

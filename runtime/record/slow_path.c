@@ -254,9 +254,9 @@ void slow_path_run_as_overhead(void (*work)(void *data), void *data)
     os_restore_signals(signals);
 }
 
-/* Runs as a thread ends. Later destructors may still make calls, so the thread's state stays until
+/* Later destructors may still make calls, so the thread's state stays until
  * the drain finds that the thread is gone. */
-static void note_thread_ending(void *data)
+void slow_path_end_thread(void *data)
 {
     struct thread *thread = data;
     struct slow_path path;
@@ -273,11 +273,6 @@ static void note_thread_ending(void *data)
         close_path(&path);
     }
     atomic_store(&thread->state, THREAD_ENDING);
-}
-
-void slow_path_start(void)
-{
-    attach_start(note_thread_ending);
 }
 
 void slow_path_before_fork(void)

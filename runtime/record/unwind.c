@@ -1,7 +1,6 @@
 /* Runs libunwind on a stack of its own, and shields the program from its locks and descriptors. */
 #include "record/unwind.h"
 
-#include "common/launch/untraced.h"
 #include "modules/imports.h"
 #include "modules/loader.h"
 #include "process/settings.h"

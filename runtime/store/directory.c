@@ -14,8 +14,7 @@ static const char *output(void)
 
 static void add_user_folder(struct text *path, const char *parent, uint32_t uid)
 {
-    text_add(path, parent);
-    text_add(path, "/" DWELL_USER_PREFIX);
+    text_add_all(path, parent, "/" DWELL_USER_PREFIX, NULL);
     text_add_decimal(path, uid);
 }
 
@@ -38,8 +37,7 @@ bool directory_has_marker(struct text *path)
 
     if (!output())
         return false;
-    text_add(path, output());
-    text_add(path, "/" DWELL_MARKER_NAME);
+    text_add_all(path, output(), "/" DWELL_MARKER_NAME, NULL);
     has_marker = os_exists(AT_FDCWD, path->start);
     path->length = 0;
     directory_add_own_folder(path);
@@ -108,8 +106,7 @@ static int make_marker(void)
     TEXT(path, PATH_MAX);
     int fd;
 
-    text_add(&path, output());
-    text_add(&path, "/" DWELL_MARKER_NAME);
+    text_add_all(&path, output(), "/" DWELL_MARKER_NAME, NULL);
     fd = os_open(AT_FDCWD, path.start, O_WRONLY | O_CREAT | O_NOFOLLOW);
     os_close(fd);
     return MIN(fd, 0);

@@ -11,11 +11,7 @@ static const char *add_name(struct text *path, uint32_t pid, const char *suffix)
 {
     const struct identity *own = identity_get();
 
-    text_add_hex(path, own->facts.run, 16);
-    text_add(path, "-");
-    text_add_hex(path, dwell_pid_key(own->boot, own->facts.pid_namespace, pid), 16);
-    text_add(path, suffix);
-    return path->start;
+    return identity_add_name(path, dwell_pid_key(own->boot, own->facts.pid_namespace, pid), suffix);
 }
 
 void exit_notes_expect(int folder)

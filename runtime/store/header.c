@@ -1,7 +1,6 @@
 #include "store/header.h"
 
 #include "common/format/checksum.h"
-#include "common/launch/untraced.h"
 #include "os/os.h"
 
 #include <string.h>

@@ -7,7 +7,6 @@
 #include "process/settings.h"
 
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { FILTERS_BYTES_MAX = 1024, STRINGS_BYTES_MAX = PATH_MAX + 2048 };
@@ -27,9 +26,8 @@ static void describe_filters(struct text *text)
 
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         if (settings.values[filters[i].setting]) {
-            text_add(&all, all.length ? " " : "");
-            text_add(&all, filters[i].option);
-            text_add(&all, settings.values[filters[i].setting]);
+            text_add_all(&all, all.length ? " " : "", filters[i].option,
+                         settings.values[filters[i].setting], NULL);
         }
     }
     text_add_bytes(text, all.start, all.length + 1);
@@ -42,22 +40,14 @@ static void describe_machine(struct text *text)
 
     os_machine_names(&names);
     text_add_bytes(text, names.nodename, strlen(names.nodename) + 1);
-    text_add(text, names.machine);
-    text_add(text, ", Linux ");
-    text_add(text, names.release);
-    text_add(text, ", cores: ");
+    text_add_all(text, names.machine, ", Linux ", names.release, ", cores: ", NULL);
     text_add_decimal(text, os_allowed_cores(&cores));
     text_add_bytes(text, "", 1);
 }
 
-static int stat_path(const char *path, struct stat *file)
-{
-    return (int)os_stat(path, file);
-}
-
 static void read_process_facts(uint64_t start_ns)
 {
-    identity.facts.pid_namespace = dwell_pid_namespace(stat_path);
+    identity.facts.pid_namespace = dwell_pid_namespace(os_stat);
     identity.facts.pid = os_pid();
     identity.facts.start_ns = start_ns;
     identity.facts.realtime_offset_ns = (int64_t)(os_clock_ns(CLOCK_REALTIME) - os_now_ns());
@@ -97,4 +87,13 @@ void identity_renew(uint64_t start_ns)
 const struct identity *identity_get(void)
 {
     return &identity;
+}
+
+const char *identity_add_name(struct text *path, uint64_t number, const char *suffix)
+{
+    text_add_hex(path, identity.facts.run, 16);
+    text_add(path, "-");
+    text_add_hex(path, number, 16);
+    text_add(path, suffix);
+    return path->start;
 }

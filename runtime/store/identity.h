@@ -1,9 +1,8 @@
 /* What the trace says about this process and its machine. */
 #pragma once
 
+#include "common/base/text.h"
 #include "common/format/format.h"
-
-#include <stddef.h>
 
 struct identity {
     struct dwell_process facts;
@@ -18,3 +17,5 @@ void identity_learn(uint64_t run, uint64_t start_ns);
 /* Call this in a forked child, to update what differs from the parent. */
 void identity_renew(uint64_t start_ns);
 const struct identity *identity_get(void);
+/* Adds the name of a file of the run, as RUN-NUMBER and the suffix. Returns the whole path. */
+const char *identity_add_name(struct text *path, uint64_t number, const char *suffix);

@@ -134,8 +134,7 @@ void image_write(const struct module *module)
     TEXT(name, DWELL_IMAGE_KEY_BYTES + sizeof DWELL_IMAGE_SUFFIX);
     struct elf_file file;
 
-    text_add(&name, module->record.key);
-    text_add(&name, DWELL_IMAGE_SUFFIX);
+    text_add_all(&name, module->record.key, DWELL_IMAGE_SUFFIX, NULL);
     if (os_exists(store_directory(), name.start) || !elf_file_open(module, &file))
         return;
     /* A debug file has no .dynsym, which names the calls into other modules. */

@@ -62,9 +62,8 @@ static int create_file(struct file *file, bool is_shared)
     struct text name = text_over(file->name, sizeof file->name);
     int status;
 
-    text_add(&name, is_shared ? DWELL_SHARED_PREFIX : "");
-    text_add(&name, store_stem());
-    text_add(&name, DWELL_RINGS_SUFFIX);
+    text_add_all(&name, is_shared ? DWELL_SHARED_PREFIX : "", store_stem(), DWELL_RINGS_SUFFIX,
+                 NULL);
     /* The directory stays open, because its path would not work after chroot(). */
     file->directory = is_shared ? os_open(AT_FDCWD, DWELL_SHARED_DIRECTORY, O_PATH | O_DIRECTORY)
                                 : os_open(store_directory(), ".", O_PATH | O_DIRECTORY);
@@ -160,9 +159,7 @@ void ring_files_admit_user(uint32_t uid)
 {
     TEXT(path, NAME_BYTES);
 
-    text_add(&path, SHARED_PATH_START);
-    text_add(&path, store_stem());
-    text_add(&path, DWELL_RINGS_SUFFIX);
+    text_add_all(&path, SHARED_PATH_START, store_stem(), DWELL_RINGS_SUFFIX, NULL);
     os_set_owner(AT_FDCWD, path.start, uid);
 }
 

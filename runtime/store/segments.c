@@ -21,8 +21,7 @@ static const char *segment_name(char name[NAME_BYTES], const char *stem, uint32_
 {
     struct text text = text_over(name, NAME_BYTES);
 
-    text_add(&text, stem);
-    text_add(&text, "-");
+    text_add_all(&text, stem, "-", NULL);
     text_add_hex(&text, number, 8);
     text_add(&text, DWELL_BLOCKS_SUFFIX);
     return name;

@@ -2,7 +2,6 @@
 
 #include "common/format/checksum.h"
 #include "common/format/shared_memory.h"
-#include "common/launch/untraced.h"
 #include "os/credentials.h"
 #include "process/mode.h"
 #include "process/settings.h"
@@ -129,8 +128,7 @@ static bool add_to_list(struct text *folder)
     bool is_added;
     int fd;
 
-    text_add(&line, store.stem);
-    text_add(&line, "\n");
+    text_add_all(&line, store.stem, "\n", NULL);
     add_run_name(folder, DWELL_LIST_SUFFIX);
     fd = os_open(AT_FDCWD, folder->start, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
     is_added = fd >= 0 && os_stat_open(fd, &file) == 0 &&
@@ -150,12 +148,10 @@ static int create_process_file(void)
     bool is_listed;
     int fd, status;
 
-    add_run_name(&stem, "-");
-    text_add_hex(&stem, os_random(), 16);
+    identity_add_name(&stem, os_random(), "");
     directory_add_own_folder(&path);
     is_listed = add_to_list(&path);
-    text_add(&path, store.stem);
-    text_add(&path, DWELL_PROCESS_SUFFIX);
+    text_add_all(&path, store.stem, DWELL_PROCESS_SUFFIX, NULL);
     fd = os_open(AT_FDCWD, path.start, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;

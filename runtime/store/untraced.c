@@ -22,43 +22,34 @@ struct work {
     struct dwell_inspection inspection;
 };
 
-static const char *note_name(char storage[NAME_BYTES], uint64_t note)
-{
-    struct text name = text_over(storage, NAME_BYTES);
-
-    text_add_hex(&name, identity_get()->facts.run, 16);
-    text_add(&name, "-");
-    text_add_hex(&name, note, 16);
-    text_add(&name, DWELL_UNTRACED_SUFFIX);
-    return storage;
-}
-
 static void write_note(void *data)
 {
     struct work *work = data;
     struct dwell_untraced *result = &work->inspection.result;
     size_t bytes = offsetof(struct dwell_untraced, path) + strlen(result->path) + 1;
     uint64_t note = os_random() | 1;
-    char name[NAME_BYTES];
+    TEXT(name, NAME_BYTES);
     int directory = directory_open();
-    int fd = directory < 0 ? directory
-                           : os_open(directory, note_name(name, note), O_WRONLY | O_CREAT | O_EXCL);
+    int fd = directory < 0
+                 ? directory
+                 : os_open(directory, identity_add_name(&name, note, DWELL_UNTRACED_SUFFIX),
+                           O_WRONLY | O_CREAT | O_EXCL);
 
     result->run = identity_get()->facts.run;
     if (fd >= 0 && os_check_room(fd, bytes, bytes) == 0 && os_write_at(fd, result, bytes, 0) == 0)
         work->note = note;
     else if (fd >= 0)
-        os_unlink(directory, name);
+        os_unlink(directory, name.start);
     os_close(fd);
     os_close(directory);
 }
 
 static void remove_note(void *note)
 {
-    char name[NAME_BYTES];
+    TEXT(name, NAME_BYTES);
     int directory = directory_open();
 
-    os_unlink(directory, note_name(name, *(uint64_t *)note));
+    os_unlink(directory, identity_add_name(&name, *(uint64_t *)note, DWELL_UNTRACED_SUFFIX));
     os_close(directory);
 }
 
@@ -88,8 +79,7 @@ static void search_path(const char *name, struct text *path)
 
         path->length = 0;
         text_add_bytes(path, item, end ? (size_t)(end - item) : strlen(item));
-        text_add(path, path->length ? "/" : "");
-        text_add(path, name);
+        text_add_all(path, path->length ? "/" : "", name, NULL);
         if (os_stat(path->start, &file) == 0 && S_ISREG(file.st_mode) &&
             os_is_executable(path->start))
             return;

@@ -31,6 +31,13 @@ def test_patterns_apply_to_a_library_loaded_later(host, dwell):
     assert "matched" not in trace.result.stderr
 
 
+@pytest.mark.parametrize("pattern, left", [("caf?", {"cafés"}),
+                                           ("caf??", {"cafe", "café", "caf中"})])
+def test_a_question_mark_matches_one_character_of_any_length(build, dwell, pattern, left):
+    trace = dwell.record(build("filters/accents.c"), options=["--exclude", pattern])
+    assert set(trace.report().calls()) == left | {"main"}
+
+
 def test_a_bare_preload_takes_the_same_filters(host, dwell):
     trace = dwell.record(*host, 10, preload=True, env={"DWELL_EXCLUDE": "plugin_h*;tiny"})
     assert trace.report().calls() == without("plugin_helper", "tiny")
