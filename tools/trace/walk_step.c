@@ -198,7 +198,7 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
         walk->context = cursor_varint(args);
         enter(walk, cursor_varint(args), walk->context ? CALL_RESUMED : 0);
         break;
-    case DWELL_OP_MARK:
+    case DWELL_OP_EXTENSION:
         take_extension(walk, args);
         break;
     case DWELL_OP_SAMPLES:

@@ -85,7 +85,7 @@ static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_las
         return;
     for (length = 0; length < encoder->text_bytes - 1 && encoder->text[length];)
         length++;
-    steps_add(encoder, DWELL_OP_MARK);
+    steps_add(encoder, DWELL_OP_EXTENSION);
     steps_add_argument(encoder, length);
     if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], encoder->text, length))
         encoder->failed = true;
