@@ -64,6 +64,7 @@ enum dwell_feature {
     DWELL_FEATURE_FORKED = 1 << 8,      /* A copy of its parent, not a new program. */
     DWELL_FEATURE_LISTED = 1 << 9,      /* The run's list file names the process. */
     DWELL_FEATURE_COARSE_CPU = 1 << 10, /* Its CPU clock moves in steps. */
+    DWELL_FEATURE_PATCH = 1 << 11,      /* It had no hooks at its start, or --patch was given. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
@@ -139,6 +140,7 @@ enum dwell_record_type {
     DWELL_RECORD_PAUSE,       /* struct dwell_span */
     DWELL_RECORD_MATCHED,     /* A pattern of --exclude or --module that matched something. */
     DWELL_RECORD_INSTANCE,    /* struct dwell_instance; the second record */
+    DWELL_RECORD_PATCH,       /* struct dwell_patch, in patch.h */
 };
 
 /* The head is the part that readers need at once: all of a record but a block's streams. */
@@ -265,7 +267,7 @@ enum { DWELL_BLOCK_INHERITED_SHIFT = 16 };
 struct dwell_cost {
     uint32_t timed_ps;
     uint32_t untimed_ps;
-    uint32_t libcall_ps; /* The extra cost of an event of a library call. */
+    uint32_t trampoline_ps; /* The extra cost of an event of a library call or patched function. */
     uint32_t error_ps;
 };
 

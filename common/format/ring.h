@@ -60,6 +60,9 @@ enum dwell_note {
      * `value`. */
     DWELL_NOTE_CALLED_BY_BODY,
     DWELL_NOTE_INLINED_IN_BODY,
+    /* Calls of the function at `value` that were only counted. `when` has no time, and has a struct
+     * dwell_batch in place of the stack pointer. */
+    DWELL_NOTE_COUNTED,
 };
 
 enum dwell_wait_cause {
@@ -94,6 +97,50 @@ static inline uint64_t dwell_slot_stack(uint64_t when)
 {
     return (when & ~(uint64_t)DWELL_SLOT_TIME_MASK) >> DWELL_SLOT_ADDRESS_SHIFT;
 }
+
+enum { DWELL_BATCH_CALLS_MAX = (1 << 24) - 1, DWELL_SHARE_WHOLE = 256 };
+
+/* Calls that a thread has made of one function since its last such batch, none of them timed. */
+struct dwell_batch {
+    uint32_t calls;
+    /* How much of their time adds to the function's total, out of DWELL_SHARE_WHOLE. The rest lies
+     * within other calls of the same function. It is 0 if one timed call holds them all. */
+    uint32_t outermost_share;
+    /* The function's next entry was timed as a sample, so its duration stands for theirs. */
+    bool has_sample;
+};
+
+static inline uint64_t dwell_batch_pack(struct dwell_batch batch)
+{
+    return (uint64_t)batch.calls << 4 | (uint64_t)batch.outermost_share << 28 |
+           (uint64_t)batch.has_sample << 37;
+}
+
+static inline struct dwell_batch dwell_batch_unpack(uint64_t packed)
+{
+    return (struct dwell_batch){packed >> 4 & DWELL_BATCH_CALLS_MAX,
+                                packed >> 28 & (2 * DWELL_SHARE_WHOLE - 1), packed >> 37 & 1};
+}
+
+/* One thread's count of the untimed calls of one function. All numbers wrap around. */
+struct dwell_counter {
+    /* Each call takes one from the low half, and is counted unless that becomes negative. The high
+     * half is what the count will be once the low half is 0. */
+    uint64_t countdown;
+    uint32_t claimed; /* The count up to which a DWELL_NOTE_COUNTED is written or on its way. */
+    uint32_t noted;   /* The same, but raised only after the note is in the ring. */
+    uint64_t address;
+    uint32_t thread; /* As in a chunk's header. 0 in a counter that is not in use. */
+    uint32_t outermost_share;
+};
+
+static inline uint32_t dwell_countdown_count(uint64_t countdown)
+{
+    return (uint32_t)(countdown >> 32) - ((int32_t)countdown > 0 ? (uint32_t)countdown : 0);
+}
+
+/* A chunk with this `thread` holds counters, of any threads, in place of its slots. */
+#define DWELL_COUNTER_CHUNK UINT32_MAX
 
 enum { DWELL_CHUNK_BYTES = 1 << 16, DWELL_CHUNK_SLOTS = DWELL_CHUNK_BYTES / 16 - 4 };
 

@@ -13,6 +13,11 @@
     X(EXCLUDE, "exclude", "PATTERN", true, "Leave out the functions that match")                   \
     X(EXCLUDE_FROM, "exclude-from", "FILE", true, "Leave out what FILE lists, a pattern a line")   \
     X(MODULE, "module", "PATTERN", true, "Record only the modules that match")                     \
+    X(PATCH, "patch", "PATTERN", true, "Also patch these modules, such as system libraries")       \
+    X(NO_PATCH, "no-patch", NULL, false, "Change no code")                                         \
+    X(BUDGET, "budget", "PERCENT", false,                                                          \
+      "CPU time that timing patched calls may add (default: 5)")                                   \
+    X(TIME, "time", "PATTERN", true, "Time every call of these patched functions")                 \
     X(THROTTLE, "throttle", NULL, false, "Count tiny hot functions, but time only a sample")       \
     X(LIBCALLS, "libcalls", NULL, false, "Also record calls into libraries that were not rebuilt") \
     X(LIBCALLS_ONLY, "libcalls-only", "PATTERN", true, "The same, for these libraries or names")   \

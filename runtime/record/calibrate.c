@@ -114,8 +114,8 @@ void calibrate(struct thread *thread)
     deviation_ps = update(thread, &cost->timed_ps, TIMED);
     if (settings.features & DWELL_FEATURE_LIBCALLS) {
         update(thread, &thread->calibration.libcall_total_ps, LIBCALL);
-        cost->libcall_ps = thread->calibration.libcall_total_ps -
-                           MIN(cost->timed_ps, thread->calibration.libcall_total_ps);
+        cost->trampoline_ps = thread->calibration.libcall_total_ps -
+                              MIN(cost->timed_ps, thread->calibration.libcall_total_ps);
     }
     /* Probes are needless under --throttle, which has estimates of its own, and with
      * clock_gettime(), which is fenced already. */

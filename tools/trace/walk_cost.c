@@ -25,7 +25,7 @@ void walk_set_costs(struct walk *walk, const struct dwell_block *block)
 
     walk->step_cost = is_raw ? 0 : from_ps(block->cost.timed_ps);
     walk->untimed_cost = is_raw ? 0 : from_ps(block->cost.untimed_ps);
-    walk->surcharge = is_raw ? 0 : from_ps(block->cost.libcall_ps);
+    walk->surcharge = is_raw ? 0 : from_ps(block->cost.trampoline_ps);
     walk->hook_error_ps = is_raw || !has_times ? 0 : hook_error_ps(&block->cost);
     walk->cold->hook_cost_ps = has_times ? block->cost.timed_ps : 0;
     walk->untimed_flags = CALL_UNTIMED | (has_times ? CALL_ESTIMATED : 0);
