@@ -3,7 +3,7 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
-#include "output/annotation_view.h"
+#include "output/annotation_table.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "cli/comparing.h"
 #include "cli/destination.h"
 #include "output/diff_table.h"
-#include "output/gate_notes.h"
 #include "output/gate_text.h"
 
 enum { UNSET = -1, ROWS_FOR_PEOPLE = 20, REASONS_SAID = 10 };

@@ -3,7 +3,7 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
-#include "output/tree_view.h"
+#include "output/tree_table.h"
 
 #define DEFAULT_MIN_PERCENT 0.5
 

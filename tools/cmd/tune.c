@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/reading.h"
-#include "output/tune_notes.h"
+#include "output/tune_text.h"
 
 #define DEFAULT_EXCLUSIONS "dwell.exclude"
 #define DEFAULT_FLAGS "dwell.flags"

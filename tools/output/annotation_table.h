@@ -5,16 +5,17 @@
 #include "analysis/source/source_file.h"
 #include "output/table.h"
 
-/* For people: the source. Above each line that makes calls is the function's own time since its
- * previous call, and below that line are the callees. */
-void annotation_write_text(FILE *stream, struct trace *trace, const struct annotation *annotation,
-                           const struct source_file *source, struct line_range range);
+struct annotation_view {
+    enum table_format format;
+    const char *lines;       /* The argument of --lines, or NULL. */
+    struct line_range range; /* The same, parsed. */
+    char **source_maps;      /* "OLD=NEW" */
+};
 
-/* For CSV and JSON: a row for each part of the annotation. Several functions can share a table. */
-void annotation_columns(struct table *table);
-void annotation_write_rows(struct table *table, struct trace *trace,
-                           const struct annotation *annotation, const struct source_file *source,
-                           struct line_range range);
-/* The sums of the function and of the range, and whether the source has changed since the build. */
-json_object *annotation_json(struct trace *trace, const struct annotation *annotation,
-                             const struct source_file *source, struct line_range range);
+/* Removes the annotations that have no lines to show, and adds a sentence to `notes` for each that
+ * lacks debug data. Fails if none is left. */
+bool annotation_view_filter(struct trace *trace, GPtrArray *annotations,
+                            const struct annotation_view *view, GPtrArray *notes, GError **error);
+/* A source file that is missing or has changed becomes a warning of the trace. */
+void annotation_view_write(FILE *stream, struct trace *trace, const GPtrArray *annotations,
+                           const struct annotation_view *view, const struct walk_summary *summary);

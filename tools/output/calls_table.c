@@ -9,14 +9,6 @@
 
 enum { BAR_WIDTH = 40, CALLEES_SHOWN = 5, STACK_END_SHOWN = 6 };
 
-static const struct percentile {
-    const char *key, *title;
-    double fraction;
-} percentiles[] = {
-    {"min_ns", "Min", 0},    {"median_ns", "Median", 0.5}, {"p90_ns", "p90", 0.9},
-    {"p99_ns", "p99", 0.99}, {"p999_ns", "p99.9", 0.999},  {"max_ns", "Max", 1},
-};
-
 /* A histogram whose buckets double in width, with no empty buckets at either end. */
 static GArray *coarse_histogram(const struct function_durations *sums)
 {
@@ -66,7 +58,7 @@ static void write_clock_row(struct table *table, const char *clock,
                             const struct function_durations *sums)
 {
     table_text(table, clock);
-    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++) {
+    for (int i = 0; i < PERCENTILE_COUNT; i++) {
         cell_mark_doubt(table, durations_sum(sums));
         table_integer(table, durations_percentile_ns(sums, percentiles[i].fraction));
     }
@@ -86,7 +78,7 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
         table_note(table, "%s of them were only counted, under --throttle, and are not below.",
                    text_count((int64_t)wall->untimed_calls).text);
     table_column(table, NULL, "Clock", COLUMN_TEXT);
-    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++)
+    for (int i = 0; i < PERCENTILE_COUNT; i++)
         table_column(table, NULL, percentiles[i].title, COLUMN_DURATION);
     table_column(table, NULL, "Mean", COLUMN_DURATION);
     if (wall->calls > 0)
@@ -227,14 +219,16 @@ static json_object *clock_json(const struct durations *durations, uint32_t id)
     if (!sums || sums->calls == 0)
         return NULL;
 
-    json_object *object = json_object_new_object(), *buckets = json_object_new_array();
+    json_object *object = json_object_new_object();
     g_autoptr(GArray) histogram = coarse_histogram(sums);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(percentiles); i++)
+    for (int i = 0; i < PERCENTILE_COUNT; i++)
         json_add_integer(object, percentiles[i].key,
                          durations_percentile_ns(sums, percentiles[i].fraction));
     json_add_integer(object, "sum_ns", sums->sum_ns);
     json_add_integer(object, "sum_error_ns", duration_error_ns(durations_sum(sums)));
+
+    json_object *buckets = json_add_list(object, "histogram");
     for (guint i = 0; i < histogram->len; i++) {
         const struct duration_bucket *bucket = &g_array_index(histogram, struct duration_bucket, i);
         json_object *item = json_object_new_object();
@@ -244,7 +238,6 @@ static json_object *clock_json(const struct durations *durations, uint32_t id)
         json_add_integer(item, "calls", (int64_t)bucket->calls);
         json_object_array_add(buckets, item);
     }
-    json_object_object_add(object, "histogram", buckets);
     return object;
 }
 
@@ -252,7 +245,6 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
                                    const struct whole_call *call)
 {
     json_object *object = json_object_new_object();
-    json_object *frames = json_object_new_array(), *parts = json_object_new_array();
     g_autoptr(GArray) stack = calls_find_stack(trace, query, call);
     g_autoptr(GArray) callees = sorted_callees(trace, call);
 
@@ -264,10 +256,11 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
     json_add_integer(object, "error_ns", duration_error_ns(call->self));
     json_add_integer(object, "total_error_ns", duration_error_ns(call->total));
     json_add_boolean(object, "finished", is_finished(call));
+
+    json_object *frames = json_add_list(object, "stack"), *parts = json_add_list(object, "callees");
     g_array_append_val(stack, call->function);
     for (guint i = 0; i < stack->len; i++)
         json_object_array_add(frames, text_json(name_of(trace, g_array_index(stack, uint32_t, i))));
-    json_object_object_add(object, "stack", frames);
     for (guint i = 0; i < callees->len; i++) {
         const struct callee_time *callee = &g_array_index(callees, struct callee_time, i);
         json_object *part = json_object_new_object();
@@ -278,7 +271,6 @@ static json_object *slow_call_json(struct trace *trace, const struct query *quer
         json_add_integer(part, "total_error_ns", duration_error_ns(callee->total));
         json_object_array_add(parts, part);
     }
-    json_object_object_add(object, "callees", parts);
     return object;
 }
 
@@ -292,7 +284,7 @@ void calls_write_json(FILE *stream, const struct call_statistics *statistics,
     for (guint i = 0; i < statistics->functions->len; i++) {
         uint32_t id = g_array_index(statistics->functions, uint32_t, i);
         const struct function_durations *sums = durations_of(statistics->ranked, id);
-        json_object *row = json_object_new_object(), *slowest = json_object_new_array();
+        json_object *row = json_object_new_object();
 
         function_add_json(row, trace, trace_function(trace, id));
         json_add_integer(row, "calls", (int64_t)(sums->calls + sums->untimed_calls));
@@ -301,11 +293,12 @@ void calls_write_json(FILE *stream, const struct call_statistics *statistics,
                          duration_error_ns(durations_sum(durations_of(statistics->wall, id))));
         json_object_object_add(row, "wall", clock_json(statistics->wall, id));
         json_object_object_add(row, "cpu", clock_json(statistics->cpu, id));
+
+        json_object *slowest = json_add_list(row, "slowest");
         for (guint rank = 0; sums->slowest && rank < sums->slowest->len; rank++)
             json_object_array_add(
                 slowest, slow_call_json(trace, query,
                                         &g_array_index(sums->slowest, struct whole_call, rank)));
-        json_object_object_add(row, "slowest", slowest);
         table_json_row(table, row);
     }
     table_finish(table);

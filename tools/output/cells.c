@@ -2,6 +2,11 @@
 
 #include "output/notices.h"
 
+const struct percentile percentiles[] = {
+    {"min_ns", "Min", 0, true},    {"median_ns", "Median", 0.5, true}, {"p90_ns", "p90", 0.9, true},
+    {"p99_ns", "p99", 0.99, true}, {"p999_ns", "p99.9", 0.999, false}, {"max_ns", "Max", 1, true},
+};
+
 void column_wall(struct table *table, const struct trace *trace, const char *key, const char *title,
                  unsigned type)
 {

@@ -11,6 +11,15 @@
 /* Indentation wraps to the left margin after INDENT_LEVELS, and the label then states the depth. */
 enum { INDENT_LEVELS = 40, INDENT_WIDTH = 2 };
 
+struct percentile {
+    const char *key, *title;
+    double fraction;
+    bool is_in_report; /* `dwell calls` shows them all. */
+};
+
+enum { PERCENTILE_COUNT = 6 };
+extern const struct percentile percentiles[PERCENTILE_COUNT];
+
 /* Columns that people see only if the trace has that clock. */
 void column_wall(struct table *table, const struct trace *trace, const char *key, const char *title,
                  unsigned type);

@@ -73,6 +73,14 @@ json_object *json_add_object(json_object *parent, const char *key)
     return object;
 }
 
+json_object *json_add_list(json_object *parent, const char *key)
+{
+    json_object *list = json_object_new_array_ext(1);
+
+    json_object_object_add(parent, key, list);
+    return list;
+}
+
 const char *text_from_json(json_object *value)
 {
     return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -1,8 +1,7 @@
-tool_sources += files('annotation_table.c', 'annotation_view.c', 'bytes.c', 'calls_table.c',
-  'cells.c', 'diff_json.c', 'diff_notes.c', 'diff_table.c', 'gate_notes.c', 'gate_text.c',
-  'json_values.c', 'notices.c', 'order_file.c', 'profile_json.c', 'replay_text.c', 'table.c',
-  'table_aligned.c', 'text.c', 'text_shorten.c', 'tree_table.c', 'tree_view.c', 'tune_notes.c',
-  'tune_text.c')
+tool_sources += files('annotation_table.c', 'bytes.c', 'calls_table.c', 'cells.c', 'diff_json.c',
+  'diff_notes.c', 'diff_table.c', 'gate_text.c', 'json_values.c', 'notices.c', 'order_file.c',
+  'profile_json.c', 'replay_text.c', 'table.c', 'table_aligned.c', 'text.c', 'text_shorten.c',
+  'tree_table.c', 'tune_text.c')
 
 subdir('export')
 subdir('info')

@@ -1,19 +1,23 @@
-/* The call tree and the call graph as tables. */
+/* What `dwell tree` writes: a part of the call tree or call graph, and what is left out. */
 #pragma once
 
 #include "analysis/paths/call_graph.h"
 #include "analysis/paths/call_tree_shape.h"
 #include "output/table.h"
 
-/* A row for each node: indented for people, and with the number of its parent for programs. */
-void tree_write(struct table *table, const struct call_tree *tree);
-
-struct graph_selection {
-    const char *pattern; /* Which functions get an entry. NULL for all. */
-    struct prune_limits limits;
+struct tree_view {
+    enum table_format format;
+    const char *callers; /* The pattern of --callers, or NULL. */
+    int depth;           /* 0 shows all levels. */
+    double min_percent;  /* Smaller branches are left out. */
 };
 
+bool tree_has_match(const struct call_tree *tree, const char *pattern);
+bool graph_has_match(const struct call_graph *graph, const char *pattern);
+
+/* May prune `tree`. */
+void tree_view_write(struct table *table, struct call_tree *tree, const struct tree_view *view);
 /* For people, an entry for each function: its callers, itself and its callees. For programs, a row
- * for each edge of those entries. Returns how many functions the limits left out. */
-guint graph_write(struct table *table, enum table_format format, const struct call_graph *graph,
-                  struct graph_selection selection);
+ * for each edge of those entries. */
+void graph_view_write(struct table *table, const struct call_graph *graph,
+                      const struct tree_view *view);

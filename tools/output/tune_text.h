@@ -19,5 +19,9 @@ void tune_write_table(struct table *table, enum table_format format, const struc
 /* Sentences about the chosen functions that GCC's lists cannot exclude, and the other functions
  * that the lists exclude by accident. */
 GPtrArray *tune_gcc_remarks(const struct tuning *tuning);
-/* "about 1.05x the CPU time, 12,000 calls of 310 functions, 30 KB of events" */
-char *tune_describe_forecast(struct forecast forecast);
+/* Says under the table how to apply the tuning, unless it leaves nothing out. `exclusions` is the
+ * path of the exclusion file, and `flags` says how the flags are given to GCC. */
+void tune_note_next_steps(struct table *table, const struct tuning *tuning, const char *exclusions,
+                          const char *flags);
+/* Sentences on what makes this trace a poor guide. `protected` holds the patterns of --keep. */
+GPtrArray *tune_warnings(const struct tuning *tuning, char **protected);

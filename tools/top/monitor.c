@@ -7,6 +7,9 @@
 
 enum { PAGE_ROWS = 10, KEY_ESCAPE = 27, KEY_RUBOUT = 127 };
 
+const enum measure figure_measures[] = {MEASURE_SELF, MEASURE_CPU, MEASURE_TOTAL, MEASURE_CPU_TOTAL,
+                                        MEASURE_CALLS};
+
 struct monitor *monitor_create(void)
 {
     struct monitor *monitor = g_new0(struct monitor, 1);
@@ -26,35 +29,14 @@ void monitor_destroy(struct monitor *monitor)
     g_free(monitor);
 }
 
-struct duration figure_time(enum figure figure, const struct profile_sums *sums)
+struct measurement figure_of(enum figure figure, const struct profile_sums *sums)
 {
-    const struct duration times[FIGURES] = {
-        [FIGURE_SELF] = sums->self,
-        [FIGURE_SELF_CPU] = duration_cpu(sums->self),
-        [FIGURE_TOTAL] = sums->total,
-        [FIGURE_TOTAL_CPU] = duration_cpu(sums->total),
-    };
-
-    return times[figure];
-}
-
-int64_t figure_idle_ns(enum figure figure, const struct profile_sums *sums)
-{
-    if (figure == FIGURE_SELF)
-        return sums->idle_self_ns;
-    return figure == FIGURE_TOTAL ? sums->idle_total_ns : 0;
-}
-
-int64_t figure_of(enum figure figure, const struct profile_sums *sums)
-{
-    return figure == FIGURE_CALLS ? (int64_t)sums->calls : figure_time(figure, sums).wall_ns;
+    return measure_row(figure_measures[figure], NULL, &(struct profile_row){.sums = *sums});
 }
 
 bool monitor_has_figure(const struct monitor *monitor, enum figure figure)
 {
-    if (figure == FIGURE_SELF_CPU || figure == FIGURE_TOTAL_CPU)
-        return trace_has_cpu_time(monitor->activity->trace);
-    return figure == FIGURE_CALLS || trace_has_wall_time(monitor->activity->trace);
+    return !measure_needs(figure_measures[figure], monitor->activity->trace);
 }
 
 const struct graph_function *monitor_chosen(const struct monitor *monitor)
@@ -84,7 +66,9 @@ static char *stable_name(const struct function *function)
 
 static int64_t rank_of(enum figure figure, const struct graph_function *row)
 {
-    return figure_of(figure, &row->sums) - figure_idle_ns(figure, &row->sums);
+    struct measurement cell = figure_of(figure, &row->sums);
+
+    return cell.value - cell.idle_ns;
 }
 
 static int compare_rows(const void *a, const void *b, void *order)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/activity.h"
+#include "output/report/measures.h"
 
 #include <wchar.h>
 
@@ -13,6 +14,7 @@ enum pane { PANE_FUNCTIONS, PANE_CALLERS, PANE_THREADS, PANES };
 
 /* The table's columns of figures, in order. */
 enum figure { FIGURE_SELF, FIGURE_SELF_CPU, FIGURE_TOTAL, FIGURE_TOTAL_CPU, FIGURE_CALLS, FIGURES };
+extern const enum measure figure_measures[FIGURES];
 
 typedef struct monitor {
     struct activity *activity;
@@ -43,8 +45,4 @@ enum monitor_request monitor_press(struct monitor *monitor, wint_t key, bool is_
 const struct graph_function *monitor_chosen(const struct monitor *monitor);
 int monitor_pane_length(const struct monitor *monitor, enum pane pane);
 bool monitor_has_figure(const struct monitor *monitor, enum figure figure);
-/* The time that the figure shows, with its error. Zero for calls. */
-struct duration figure_time(enum figure figure, const struct profile_sums *sums);
-/* The part of the figure that is the waiting of idle threads. */
-int64_t figure_idle_ns(enum figure figure, const struct profile_sums *sums);
-int64_t figure_of(enum figure figure, const struct profile_sums *sums);
+struct measurement figure_of(enum figure figure, const struct profile_sums *sums);

@@ -162,33 +162,26 @@ static int width_of(enum figure figure)
     return figure == FIGURE_CALLS ? CALLS_WIDTH : FIGURE_WIDTH;
 }
 
-static int64_t share_base(const struct monitor *monitor)
-{
-    const struct call_graph *graph = monitor->activity->graph;
-
-    if (monitor->order == FIGURE_CALLS)
-        return (int64_t)graph->all.calls;
-    return monitor->order == FIGURE_SELF_CPU || monitor->order == FIGURE_TOTAL_CPU
-               ? graph->summary.cpu_ns
-               : graph->summary.share_base_ns;
-}
-
 static void draw_figures(const struct monitor *monitor, const struct profile_sums *sums,
                          attr_t style)
 {
     const struct activity *activity = monitor->activity;
-    int64_t idle_ns = figure_idle_ns(monitor->order, sums);
-    double share =
-        (double)(figure_of(monitor->order, sums) - idle_ns) / (double)MAX(share_base(monitor), 1);
+    struct measurement sorted = figure_of(monitor->order, sums);
+    int64_t whole =
+        monitor->order == FIGURE_CALLS
+            ? (int64_t)activity->graph->all.calls
+            : measure_share_base_ns(figure_measures[monitor->order], &activity->graph->summary);
 
-    put(style, "%c%*s ", idle_ns > 0 ? MARK_IDLE : ' ', SHARE_WIDTH - 1, text_percent(share).text);
+    put(style, "%c%*s ", sorted.idle_ns > 0 ? MARK_IDLE : ' ', SHARE_WIDTH - 1,
+        text_percent((double)(sorted.value - sorted.idle_ns) / (double)MAX(whole, 1)).text);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
-        struct short_text cell = figure == FIGURE_CALLS ? describe_calls(activity, sums->calls)
-                                                        : text_duration(figure_of(figure, sums));
+        struct measurement cell = figure_of(figure, sums);
+        struct short_text shown = figure == FIGURE_CALLS ? describe_calls(activity, sums->calls)
+                                                         : text_duration(cell.value);
 
         if (is_shown(monitor, figure))
-            put(style, "%*s%c", width_of(figure) - 1, cell.text,
-                duration_is_doubtful(figure_time(figure, sums)) ? MARK_DOUBTFUL : ' ');
+            put(style, "%*s%c", width_of(figure) - 1, shown.text,
+                duration_is_doubtful(cell.time) ? MARK_DOUBTFUL : ' ');
     }
 }
 

@@ -17,16 +17,17 @@ static json_object *span_json(struct span span)
 
 static json_object *run_json(const struct run *run)
 {
-    json_object *object = span_json(run->span), *gaps = json_object_new_array();
+    json_object *object = span_json(run->span);
     g_autofree char *number = g_strdup_printf("%" PRIx64, run->number);
 
     json_add_text(object, "id", number);
     json_add_integer(object, "realtime_ns", run->realtime_ns);
     json_add_integer(object, "elapsed_ns", run_elapsed_ns(run, run->span));
     json_add_integer(object, "processes", run->processes->len);
+
+    json_object *gaps = json_add_list(object, "gaps");
     for (guint i = 0; i < run->gaps->len; i++)
         json_object_array_add(gaps, span_json(g_array_index(run->gaps, struct span, i)));
-    json_object_object_add(object, "gaps", gaps);
     return object;
 }
 
@@ -93,22 +94,14 @@ static json_object *module_json(const struct module *module)
     return object;
 }
 
-static json_object *add_list(json_object *object, const char *key)
-{
-    json_object *list = json_object_new_array_ext(1);
-
-    json_object_object_add(object, key, list);
-    return list;
-}
-
 void info_write_json(FILE *stream, const struct profile *profile)
 {
     struct trace *trace = profile->trace;
     g_autoptr(json_object) info = summary_json(trace, &profile->summary);
     g_autoptr(GPtrArray) options = info_list_options(trace);
     /* "runs" and "processes" replace the counts that the summary has under the same keys. */
-    json_object *runs = add_list(info, "runs"), *processes = add_list(info, "processes");
-    json_object *modules = add_list(info, "modules");
+    json_object *runs = json_add_list(info, "runs"), *processes = json_add_list(info, "processes");
+    json_object *modules = json_add_list(info, "modules");
 
     json_add_integer(info, "calls", (int64_t)trace->calls);
     json_add_integer(info, "event_bytes", (int64_t)trace->event_bytes);
@@ -120,7 +113,7 @@ void info_write_json(FILE *stream, const struct profile *profile)
         json_object_array_add(modules, module_json(trace->modules->pdata[i]));
     for (guint i = 0; i < trace->processes->len; i++) {
         const struct process *process = trace->processes->pdata[i];
-        json_object *object = process_json(process), *threads = add_list(object, "threads");
+        json_object *object = process_json(process), *threads = json_add_list(object, "threads");
 
         for (guint j = 0; j < process->threads->len; j++)
             json_object_array_add(threads, thread_json(trace, process->threads->pdata[j]));

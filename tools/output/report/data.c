@@ -24,7 +24,8 @@ static json_object *row_json(const struct report *report, const struct profile_r
     for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
         int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
 
-        json_add_optional(object, percentiles[i].key, ns, ns >= 0);
+        if (percentiles[i].is_in_report)
+            json_add_optional(object, percentiles[i].key, ns, ns >= 0);
     }
     if (report->ranks)
         add_spread(object, ranks_spread(report->ranks, row->function));

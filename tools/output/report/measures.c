@@ -1,9 +1,8 @@
 #include "output/report/measures.h"
 
-#define NAME(id, name, title, kind, function) name,
-#define TITLE(id, name, title, kind, function) title,
-#define KIND(id, name, title, kind, function) kind,
-#define FUNCTION(id, name, title, kind, function) function,
+#define NAME(id, name, title, kind) name,
+#define TITLE(id, name, title, kind) title,
+#define KIND(id, name, title, kind) kind,
 
 const char *const measure_names[] = {MEASURES(NAME) "name", NULL};
 const char *const measure_titles[] = {MEASURES(TITLE) NULL};
@@ -14,73 +13,47 @@ static struct measurement of_time(struct duration time, int64_t idle_ns)
     return (struct measurement){time.wall_ns, idle_ns, time};
 }
 
-static struct measurement self_wall(const struct profile *profile G_GNUC_UNUSED,
-                                    const struct profile_row *row)
-{
-    return of_time(row->sums.self, row->sums.idle_self_ns);
-}
-
-static struct measurement total_wall(const struct profile *profile G_GNUC_UNUSED,
-                                     const struct profile_row *row)
-{
-    return of_time(row->sums.total, row->sums.idle_total_ns);
-}
-
-static struct measurement self_cpu(const struct profile *profile G_GNUC_UNUSED,
-                                   const struct profile_row *row)
-{
-    return of_time(duration_cpu(row->sums.self), 0);
-}
-
-static struct measurement total_cpu(const struct profile *profile G_GNUC_UNUSED,
-                                    const struct profile_row *row)
-{
-    return of_time(duration_cpu(row->sums.total), 0);
-}
-
-static struct measurement self_wait(const struct profile *profile G_GNUC_UNUSED,
-                                    const struct profile_row *row)
-{
-    return of_time(duration_wait(row->sums.self), 0);
-}
-
-static struct measurement self_system(const struct profile *profile, const struct profile_row *row)
-{
-    return (struct measurement){profile_row_system_ns(profile, row), 0,
-                                duration_cpu(row->sums.self)};
-}
-
-static struct measurement self_user(const struct profile *profile, const struct profile_row *row)
-{
-    return (struct measurement){duration_cpu_ns(row->sums.self) -
-                                    profile_row_system_ns(profile, row),
-                                0, duration_cpu(row->sums.self)};
-}
-
-static struct measurement call_count(const struct profile *profile G_GNUC_UNUSED,
-                                     const struct profile_row *row)
-{
-    return (struct measurement){.value = (int64_t)row->sums.calls};
-}
-
-/* Time that a forked child spent in a call that its parent began is left out of the mean. */
-static struct measurement mean_wall(const struct profile *profile G_GNUC_UNUSED,
-                                    const struct profile_row *row)
+struct measurement measure_row(enum measure measure, const struct profile *profile,
+                               const struct profile_row *row)
 {
     const struct profile_sums *sums = &row->sums;
     int64_t calls = (int64_t)MAX(sums->calls, 1);
 
-    return (struct measurement){(sums->total.wall_ns - sums->inherited_ns) / calls,
-                                sums->idle_total_ns / calls, sums->total};
+    switch (measure) {
+    case MEASURE_SELF:
+        return of_time(sums->self, sums->idle_self_ns);
+    case MEASURE_TOTAL:
+        return of_time(sums->total, sums->idle_total_ns);
+    case MEASURE_CPU:
+        return of_time(duration_cpu(sums->self), 0);
+    case MEASURE_CPU_TOTAL:
+        return of_time(duration_cpu(sums->total), 0);
+    case MEASURE_WAIT:
+        return of_time(duration_wait(sums->self), 0);
+    case MEASURE_USER:
+        return (struct measurement){duration_cpu_ns(sums->self) -
+                                        profile_row_system_ns(profile, row),
+                                    0, duration_cpu(sums->self)};
+    case MEASURE_SYS:
+        return (struct measurement){profile_row_system_ns(profile, row), 0,
+                                    duration_cpu(sums->self)};
+    case MEASURE_CALLS:
+        return (struct measurement){.value = (int64_t)sums->calls};
+    case MEASURE_MEAN:
+        /* Time that a forked child spent in a call that its parent began is left out. */
+        return (struct measurement){(sums->total.wall_ns - sums->inherited_ns) / calls,
+                                    sums->idle_total_ns / calls, sums->total};
+    case MEASURE_NAME:
+        break;
+    }
+    return (struct measurement){0};
 }
 
-struct measurement measure_row(enum measure measure, const struct profile *profile,
-                               const struct profile_row *row)
+int64_t measure_share_base_ns(enum measure measure, const struct walk_summary *summary)
 {
-    static struct measurement (*const functions[])(
-        const struct profile *, const struct profile_row *) = {MEASURES(FUNCTION)};
+    bool is_cpu = measure_kinds[measure] == KIND_CPU || measure_kinds[measure] == KIND_CPU_SPLIT;
 
-    return measure < MEASURE_COLUMNS ? functions[measure](profile, row) : (struct measurement){0};
+    return is_cpu ? summary->cpu_ns : summary->share_base_ns;
 }
 
 const char *measure_needs(enum measure measure, const struct trace *trace)

@@ -1,6 +1,6 @@
 /* The numeric columns of `dwell report`, which are also the keys of --sort.
  *
- * To add a column, add a line to MEASURES and write its function in measures.c. The table,
+ * To add a column, add a line to MEASURES and a case to measure_row(). The table,
  * --sort, --by rank, the help and completion all follow from that. The fields of CSV and JSON
  * are listed in profile_row_json(). */
 #pragma once
@@ -22,17 +22,17 @@ static inline bool kind_needs_cpu_clock(enum measure_kind kind)
     return kind == KIND_WAIT || kind == KIND_CPU || kind == KIND_CPU_SPLIT;
 }
 
-/* X(id, key of --sort, title, kind, function), in the order of the table's columns. */
+/* X(id, key of --sort, title, kind), in the order of the table's columns. */
 #define MEASURES(X)                                                                                \
-    X(SELF, "self", "Self", KIND_WALL, self_wall)                                                  \
-    X(TOTAL, "total", "Total", KIND_WALL, total_wall)                                              \
-    X(CPU, "cpu", "CPU", KIND_CPU, self_cpu)                                                       \
-    X(CPU_TOTAL, "total-cpu", "Total CPU", KIND_CPU, total_cpu)                                    \
-    X(WAIT, "wait", "Wait", KIND_WAIT, self_wait)                                                  \
-    X(USER, "user", "User", KIND_CPU_SPLIT, self_user)                                             \
-    X(SYS, "sys", "Sys", KIND_CPU_SPLIT, self_system)                                              \
-    X(CALLS, "calls", "Calls", KIND_COUNT, call_count)                                             \
-    X(MEAN, "mean", "Mean", KIND_WALL_PER_CALL, mean_wall)
+    X(SELF, "self", "Self", KIND_WALL)                                                             \
+    X(TOTAL, "total", "Total", KIND_WALL)                                                          \
+    X(CPU, "cpu", "CPU", KIND_CPU)                                                                 \
+    X(CPU_TOTAL, "total-cpu", "Total CPU", KIND_CPU)                                               \
+    X(WAIT, "wait", "Wait", KIND_WAIT)                                                             \
+    X(USER, "user", "User", KIND_CPU_SPLIT)                                                        \
+    X(SYS, "sys", "Sys", KIND_CPU_SPLIT)                                                           \
+    X(CALLS, "calls", "Calls", KIND_COUNT)                                                         \
+    X(MEAN, "mean", "Mean", KIND_WALL_PER_CALL)
 
 #define MEASURE_ID(id, ...) MEASURE_##id,
 /* MEASURE_NAME is a key of --sort but not a column. Its value is 0 in every row. */
@@ -50,7 +50,10 @@ extern const char *const measure_names[];
 extern const char *const measure_titles[];
 extern const enum measure_kind measure_kinds[];
 
+/* `profile` may be NULL, except for user and system time. */
 struct measurement measure_row(enum measure measure, const struct profile *profile,
                                const struct profile_row *row);
+/* What the Share of a time is a part of. */
+int64_t measure_share_base_ns(enum measure measure, const struct walk_summary *summary);
 /* Returns NULL if the trace has the measure, and otherwise how it should have been recorded. */
 const char *measure_needs(enum measure measure, const struct trace *trace);

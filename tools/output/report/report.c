@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-const struct percentile percentiles[] = {
-    {"min_ns", "Min", 0},    {"median_ns", "Median", 0.5}, {"p90_ns", "p90", 0.9},
-    {"p99_ns", "p99", 0.99}, {"max_ns", "Max", 1},
-};
-
 int64_t report_percentile_ns(const struct report *report, const struct profile_row *row,
                              const struct percentile *percentile)
 {
@@ -14,10 +9,6 @@ int64_t report_percentile_ns(const struct report *report, const struct profile_r
 
     if (!durations || durations->calls == 0)
         return -1;
-    if (percentile->fraction == 0)
-        return durations->min_ns;
-    if (percentile->fraction == 1)
-        return durations->max_ns;
     return durations_percentile_ns(durations, percentile->fraction);
 }
 

@@ -3,16 +3,8 @@
 
 #include "analysis/calls/durations.h"
 #include "analysis/ranks.h"
+#include "output/cells.h"
 #include "output/report/measures.h"
-
-enum { PERCENTILE_COUNT = 5 };
-
-struct percentile {
-    const char *key, *title;
-    double fraction;
-};
-
-extern const struct percentile percentiles[PERCENTILE_COUNT];
 
 struct report {
     struct profile *profile;

@@ -1,7 +1,6 @@
 #include "output/report/text.h"
 
 #include "common/base/compare.h"
-#include "output/cells.h"
 #include "output/notices.h"
 #include "output/report/names.h"
 
@@ -23,7 +22,7 @@ struct layout {
     GPtrArray *names;
     bool shows[MEASURE_COLUMNS], shows_share, shows_module, shows_host, shows_rank;
     enum measure share_of; /* The column that Share follows and refers to. */
-    bool has_numbers;
+    bool has_numbers, has_columns;
 };
 
 static void count_things(GString *line, int64_t count, const char *singular, const char *plural)
@@ -130,35 +129,13 @@ static void choose_measures(struct layout *layout, int spare_width)
     layout->shows_share = report->is_wide || !report->durations;
 }
 
-/* write_row() gives a cell to each of these columns, in this order. A column whose title is NULL is
- * not shown. */
-static void add_columns(const struct layout *layout)
+/* write_row() runs once to declare the columns, and then once for each row. Returns whether the
+ * column's cell is to be written now. */
+static bool column(const struct layout *layout, const char *title, enum column_type type)
 {
-    static const char *const labels[] = {"Function", "Module",  "File",
-                                         "Thread",   "Program", "Program"};
-    const struct report *report = layout->report;
-    struct table *table = layout->table;
-
-    for (int i = 0; i < MEASURE_COLUMNS; i++) {
-        if (layout->shows[i])
-            table_column(table, NULL, measure_titles[i], type_of(i));
-        if (layout->shows[i] && layout->shows_share && i == (int)layout->share_of)
-            table_column(table, NULL, "Share", COLUMN_PERCENT);
-    }
-    for (int i = 0; report->ranks && i < 3; i++)
-        table_column(table, NULL, (const char *[]){"Min", "Mean", "Max"}[i], type_of(report->sort));
-    table_column(table, NULL, report->ranks ? "Max/mean" : NULL, COLUMN_REAL);
-    table_column(table, NULL, report->ranks ? "Max rank" : NULL, COLUMN_ID);
-    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++)
-        table_column(table, NULL, percentiles[i].title, COLUMN_DURATION);
-    table_column(table, NULL, report->rows == ROWS_BY_PROGRAM ? "Processes" : NULL, COLUMN_COUNT);
-    table_column(table, NULL, layout->shows_rank ? "Rank" : NULL, COLUMN_ID);
-    table_column(table, NULL, layout->shows_host ? "Host" : NULL, COLUMN_NAME);
-    table_column(table, NULL, report_row(report, 0)->process ? "PID" : NULL, COLUMN_ID);
-    table_column(table, NULL, report->rows == ROWS_BY_THREAD ? "TID" : NULL, COLUMN_ID);
-    table_column(table, NULL, layout->shows_module ? "Module" : NULL, COLUMN_NAME);
-    table_column(table, NULL, labels[report->rows],
-                 report->has_full_names || report->is_wide ? COLUMN_TEXT : COLUMN_NAME);
+    if (!layout->has_columns)
+        table_column(layout->table, NULL, title, type);
+    return layout->has_columns;
 }
 
 static char mark_of(const struct layout *layout, const struct profile_row *row,
@@ -179,76 +156,84 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
                : 0;
 }
 
-static int64_t share_base_ns(const struct walk_summary *summary, enum measure measure)
-{
-    bool is_cpu = measure_kinds[measure] == KIND_CPU || measure_kinds[measure] == KIND_CPU_SPLIT;
-
-    return is_cpu ? summary->cpu_ns : summary->share_base_ns;
-}
-
-static void write_measures(struct layout *layout, const struct profile_row *row)
+static void write_measure(const struct layout *layout, const struct profile_row *row,
+                          enum measure measure)
 {
     const struct profile *profile = layout->report->profile;
+    struct measurement cell = measure_row(measure, profile, row);
+    char mark = mark_of(layout, row, measure, cell.time);
 
-    for (int i = 0; i < MEASURE_COLUMNS; i++) {
-        if (!layout->shows[i])
-            continue;
-
-        struct measurement cell = measure_row(i, profile, row);
-        char mark = mark_of(layout, row, i, cell.time);
-
+    if (column(layout, measure_titles[measure], type_of(measure))) {
         table_decorate(layout->table,
                        mark         ? STYLE_YELLOW
                        : cell.value ? STYLE_PLAIN
                                     : STYLE_DIM,
                        mark);
-        if (measure_kinds[i] == KIND_WALL_PER_CALL && row->sums.calls == 0)
-            table_null(layout->table);
-        else
-            table_integer(layout->table, cell.value);
-        if (layout->shows_share && i == (int)layout->share_of)
-            cell_share(layout->table, cell.value, cell.idle_ns,
-                       share_base_ns(&profile->summary, i));
+        cell_integer(layout->table, cell.value,
+                     measure_kinds[measure] != KIND_WALL_PER_CALL || row->sums.calls > 0);
     }
+    if (layout->shows_share && measure == layout->share_of &&
+        column(layout, "Share", COLUMN_PERCENT))
+        cell_share(layout->table, cell.value, cell.idle_ns,
+                   measure_share_base_ns(measure, &profile->summary));
 }
 
-static void write_if_known(struct table *table, int64_t value)
+static void write_spread(const struct layout *layout, const struct profile_row *row)
 {
-    if (value < 0)
-        table_null(table);
-    else
-        table_integer(table, value);
+    const struct report *report = layout->report;
+    struct rank_spread spread = ranks_spread(report->ranks, row->function);
+
+    for (int i = 0; i < 3; i++) {
+        if (column(layout, (const char *[]){"Min", "Mean", "Max"}[i], type_of(report->sort))) {
+            cell_mark_doubt(layout->table, measure_row(report->sort, report->profile, row).time);
+            table_integer(layout->table, (int64_t[]){spread.min, spread.mean, spread.max}[i]);
+        }
+    }
+    if (column(layout, "Max/mean", COLUMN_REAL))
+        table_real(layout->table, (double)spread.max / (double)spread.mean);
+    if (column(layout, "Max rank", COLUMN_ID))
+        table_integer(layout->table, spread.max_rank);
 }
 
-static void write_row(struct layout *layout, guint index)
+static void write_row(const struct layout *layout, guint index)
 {
+    static const char *const labels[] = {"Function", "Module",  "File",
+                                         "Thread",   "Program", "Program"};
     const struct report *report = layout->report;
     const struct profile_row *row = report_row(report, index);
     struct table *table = layout->table;
-    struct rank_spread spread = {0};
 
-    write_measures(layout, row);
-    if (report->ranks) {
-        spread = ranks_spread(report->ranks, row->function);
-        for (int i = 0; i < 3; i++) {
-            cell_mark_doubt(table, measure_row(report->sort, report->profile, row).time);
-            table_integer(table, (int64_t[]){spread.min, spread.mean, spread.max}[i]);
+    for (int i = 0; i < MEASURE_COLUMNS; i++) {
+        if (layout->shows[i])
+            write_measure(layout, row, i);
+    }
+    if (report->ranks)
+        write_spread(layout, row);
+    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
+        if (percentiles[i].is_in_report && column(layout, percentiles[i].title, COLUMN_DURATION)) {
+            int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
+
+            cell_mark_doubt(table, row->sums.total);
+            cell_integer(table, ns, ns >= 0);
         }
     }
-    table_real(table, (double)spread.max / (double)spread.mean);
-    table_integer(table, spread.max_rank);
-    for (int i = 0; report->durations && i < PERCENTILE_COUNT; i++) {
-        cell_mark_doubt(table, row->sums.total);
-        write_if_known(table, report_percentile_ns(report, row, &percentiles[i]));
+    if (report->rows == ROWS_BY_PROGRAM && column(layout, "Processes", COLUMN_COUNT))
+        table_integer(table, row->members);
+    if (layout->shows_rank && column(layout, "Rank", COLUMN_ID))
+        cell_integer(table, row->process->facts.rank, row->process->facts.rank >= 0);
+    if (layout->shows_host && column(layout, "Host", COLUMN_NAME))
+        table_text(table, row->process->hostname);
+    if (row->process && column(layout, "PID", COLUMN_ID))
+        table_integer(table, row->process->facts.pid);
+    if (report->rows == ROWS_BY_THREAD && column(layout, "TID", COLUMN_ID))
+        table_integer(table, row->thread->tid);
+    if (layout->shows_module && column(layout, "Module", COLUMN_NAME)) {
+        table_decorate(table, STYLE_DIM, 0);
+        table_text(table, row->function->module_name);
     }
-    table_integer(table, row->members);
-    write_if_known(table, row->process ? row->process->facts.rank : -1);
-    table_text(table, row->process ? row->process->hostname : NULL);
-    table_integer(table, row->process ? row->process->facts.pid : 0);
-    table_integer(table, row->thread ? row->thread->tid : 0);
-    table_decorate(table, STYLE_DIM, 0);
-    table_text(table, row->function ? row->function->module_name : NULL);
-    table_text(table, layout->names->pdata[index]);
+    if (column(layout, labels[report->rows],
+               report->has_full_names || report->is_wide ? COLUMN_TEXT : COLUMN_NAME))
+        table_text(table, layout->names->pdata[index]);
 }
 
 static bool shows_nameless(const struct report *report)
@@ -325,7 +310,8 @@ void report_write_for_people(const struct report *report, struct table *table, F
         return;
     }
     choose_measures(&layout, text_columns(stream) - NUMBERS_WIDTH - choose_labels(&layout));
-    add_columns(&layout);
+    write_row(&layout, 0);
+    layout.has_columns = true;
     for (guint i = 0; i < report->shown; i++)
         write_row(&layout, i);
     write_footnotes(&layout);
