@@ -1,7 +1,7 @@
 #include "modules/modules.h"
 
 #include "common/base/pattern.h"
-#include "common/format/checksum.h"
+#include "common/format/verify.h"
 #include "modules/loader.h"
 #include "os/os.h"
 
@@ -94,7 +94,8 @@ void modules_add_build_id(struct text *key, const void *notes, size_t bytes, siz
     }
 }
 
-/* Identifies a module that has no build-id by its file's inode, size and time. */
+/* Identifies a module that has no build-id by its file's inode, size and time. It uses the
+ * checksum of format 1, so that a build has the same key in the runs of every release. */
 static void add_file_key(struct text *key, const char *path)
 {
     struct stat file = {0};
@@ -104,7 +105,7 @@ static void add_file_key(struct text *key, const char *path)
     const uint64_t facts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_size,
                               (uint64_t)file.st_mtim.tv_sec, (uint64_t)file.st_mtim.tv_nsec};
 
-    text_add_hex(key, dwell_checksum(0, facts, sizeof facts), 16);
+    text_add_hex(key, dwell_format_checksum(1, 0, facts, sizeof facts), 16);
 }
 
 /* Fills in what can be learned from the module's memory, without its file. */

@@ -35,6 +35,28 @@ def test_a_run_can_be_added(trace, build, dwell):
     assert [problem for problem in after["problems"] if "killed" not in problem] == []
 
 
+def format_1_checksum(words):
+    """Of five 64-bit words."""
+    def mix(state, word):
+        state = (state ^ word) * 0x9e3779b97f4a7c15 % 2**64
+        return state ^ state >> 29
+
+    total = mix(0, 8 * len(words))
+    for lane, last in enumerate([words[4], 0, 0, 0]):
+        total = mix(total, mix(mix(lane + 1, words[lane]), last))
+    return total
+
+
+def test_a_build_without_a_build_id_has_the_key_that_format_1_gave_it(build, dwell):
+    """Otherwise a run that is added to an old trace would seem to be of another build."""
+    program = build("fixture.c", link=["-Wl,--build-id=none"])
+    file = program.stat()
+    key = format_1_checksum([file.st_dev, file.st_ino, file.st_size,
+                             *divmod(file.st_mtime_ns, 10**9)])
+    modules = dwell.record(program).info()["modules"]
+    assert [module["build"] for module in modules if module["instrumented"]] == [f"{key:016x}"]
+
+
 def test_calls_are_those_of_the_program(trace):
     once = {"main": 1, "compute": 1, "nap": 1, "jump": 1, "switch_stacks": 1, "coroutine": 1,
             "die": 1, "fibonacci": 21891 + 15}
