@@ -105,8 +105,29 @@ bool elf_file_open(const struct module *module, struct elf_file *file)
            (is_main && open_path(module, "/proc/thread-self/exe", file));
 }
 
+/* The CRC-32 of a whole file, as .gnu_debuglink holds it. The file is read, since the pages of its
+ * mapping would count towards the host's memory. */
+static uint32_t file_crc(int fd)
+{
+    uint32_t table[256], crc = UINT32_MAX;
+    unsigned char piece[4096];
+    long bytes;
+
+    for (uint32_t i = 0; i < COUNT_OF(table); i++) {
+        table[i] = i;
+        for (int bit = 0; bit < 8; bit++)
+            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
+    }
+    for (uint64_t at = 0; (bytes = os_read_at(fd, piece, sizeof piece, at)) > 0; at += bytes) {
+        for (long i = 0; i < bytes; i++)
+            crc = crc >> 8 ^ table[(uint8_t)crc ^ piece[i]];
+    }
+    return ~crc;
+}
+
 struct debug_search {
     const struct module *module;
+    uint32_t crc;
     struct elf_file found;
 };
 
@@ -114,8 +135,13 @@ static bool try_debug_path(const char *path, void *data)
 {
     struct debug_search *search = data;
 
-    return strcmp(path, search->module->path) != 0 &&
-           open_path(search->module, path, &search->found);
+    if (strcmp(path, search->module->path) == 0 || !open_path(search->module, path, &search->found))
+        return false;
+    /* Without a build-id, only the CRC tells that the file belongs to this build. */
+    if (search->module->has_build_id || file_crc(search->found.fd) == search->crc)
+        return true;
+    elf_file_close(&search->found);
+    return false;
 }
 
 void elf_file_prefer_debug_file(const struct module *module, struct elf_file *file)
@@ -124,12 +150,17 @@ void elf_file_prefer_debug_file(const struct module *module, struct elf_file *fi
     struct debug_search search = {.module = module};
     TEXT(name, PATH_MAX);
 
-    /* A copy, because the name in a damaged section may not be terminated. */
-    if (link)
-        text_add_bytes(&name, elf_file_data(file, link), link->sh_size);
+    /* The section holds a name and ends with the CRC. The name is copied, because in a damaged
+     * section it may not be terminated. */
+    if (link && link->sh_size > sizeof search.crc) {
+        const char *contents = elf_file_data(file, link);
+
+        text_add_bytes(&name, contents, link->sh_size - sizeof search.crc);
+        memcpy(&search.crc, contents + link->sh_size - sizeof search.crc, sizeof search.crc);
+    }
     if (!elf_file_find_section(file, ".debug_info") &&
         debug_paths_search(module->has_build_id ? module->record.key : NULL, module->path,
-                           link ? name.start : NULL, try_debug_path, &search)) {
+                           name.length ? name.start : NULL, try_debug_path, &search)) {
         elf_file_close(file);
         *file = search.found;
     }

@@ -95,6 +95,23 @@ def test_debug_file_found_by_debuglink(make_app, dwell, preload, place):
     assert_named(trace.report())
 
 
+@pytest.mark.parametrize("flags", [[], [NO_BUILD_ID]], ids=["build_id", "no_build_id"])
+@pytest.mark.parametrize("place, stale_place", [("app.debug", ".debug/app.debug"),
+                                                (".debug/app.debug", "app.debug")])
+def test_debug_file_of_another_build_is_passed_over(make_app, build, dwell, flags, place,
+                                                    stale_place):
+    program = make_app(*flags)
+    debug_file = dwell.directory / place
+    split_debug_data(program, debug_file)
+    harness.run("objcopy", f"--add-gnu-debuglink={debug_file}", program)
+    other = shutil.copy(build("fixture.c", link=flags), dwell.directory / "other")
+    split_debug_data(other, dwell.directory / stale_place)
+    trace = dwell.record(program)
+    debug_file.unlink()
+    assert_named(trace.report())
+    assert "main" not in dwell.record(program).report().calls()
+
+
 def test_debug_file_found_by_build_id(make_app, dwell):
     program = make_app("-Wl,--build-id=0xabcdef0123456789")
     split_debug_data(program, dwell.directory / "lib/debug/.build-id/ab/cdef0123456789.debug")
