@@ -6,7 +6,7 @@ test_library = static_library('dwelltest',
   'unit/synthetic.c', '../runtime/os/jump_buffer.c',
   include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
 
-foreach name : ['fibers', 'correction', 'gcc_name', 'jump_buffer', 'names', 'statistics', 'table',
+foreach name : ['fibers', 'correction', 'counted', 'gcc_name', 'jump_buffer', 'names', 'statistics', 'table',
     'verdicts', 'walk']
   test(name, executable(name + '_test', 'unit' / name + '_test.c',
     include_directories: test_includes, dependencies: tool_dependencies,

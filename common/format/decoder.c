@@ -1,5 +1,7 @@
 #include "common/format/decoder.h"
 
+#include <stddef.h>
+
 /* Sets the buffer's size and returns its data, or NULL if memory has run out. */
 static void *resize(struct dwell_buffer *buffer, size_t bytes)
 {
@@ -112,15 +114,23 @@ static void widen_ticks(const uint8_t *restrict packed, uint8_t *restrict wide, 
     wide[steps] = DWELL_TICKS_GAP;
 }
 
+bool dwell_decode_head(struct cursor *in, struct dwell_block *header)
+{
+    header->counted_calls = 0;
+    return cursor_copy(in, header, offsetof(struct dwell_block, counted_calls)) &&
+           (!(header->flags & DWELL_BLOCK_BATCHES) ||
+            cursor_copy(in, &header->counted_calls, sizeof header->counted_calls));
+}
+
 bool dwell_decode_block(struct dwell_decoder *decoder, struct cursor in, size_t head_bytes,
                         enum dwell_decode_extent extent)
 {
     const struct dwell_buffer *streams = decoder->streams;
+    struct cursor head = cursor_over(in.next, head_bytes <= cursor_left(&in) ? head_bytes : 0);
     size_t steps;
 
-    if (head_bytes < sizeof decoder->header || head_bytes > cursor_left(&in))
+    if (!dwell_decode_head(&head, &decoder->header))
         return false;
-    memcpy(&decoder->header, in.next, sizeof decoder->header);
     /* A later version may add to the head, and add streams after these. Both are skipped. */
     in.next += head_bytes;
     if (!unpack_stream(decoder, &in, DWELL_STREAM_TABLE) || !read_table(decoder))
@@ -170,6 +180,20 @@ bool dwell_decode_suspended(struct dwell_decoder *decoder, struct dwell_track *t
     }
     dwell_buffer_release(&buffer);
     return true;
+}
+
+bool dwell_decode_batch(const struct dwell_decoder *decoder, struct cursor in, uint32_t *origin,
+                        struct dwell_batch *batch)
+{
+    uint64_t number = cursor_varint(&in);
+    uint64_t calls = cursor_varint(&in);
+    uint64_t rest = cursor_varint(&in);
+
+    *origin = (uint32_t)number;
+    *batch =
+        (struct dwell_batch){(uint32_t)calls, DWELL_SHARE_WHOLE - (uint32_t)(rest >> 1), rest & 1};
+    return !in.failed && number < decoder->header.origins && calls <= DWELL_BATCH_CALLS_MAX &&
+           rest >> 1 <= DWELL_SHARE_WHOLE;
 }
 
 void dwell_decoder_release(struct dwell_decoder *decoder)

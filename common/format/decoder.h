@@ -33,6 +33,9 @@ struct dwell_decoder {
     struct dwell_buffer streams[DWELL_STREAM_COUNT], wide_ticks;
 };
 
+/* Reads the head of a block's record. Returns false if it is too short. */
+bool dwell_decode_head(struct cursor *in, struct dwell_block *header);
+
 enum dwell_decode_extent { DWELL_DECODE_TABLE, DWELL_DECODE_ALL };
 
 /* `in` is the head of a block's record, `head_bytes` long, and then its body. Returns false if the
@@ -44,6 +47,10 @@ void dwell_decoder_release(struct dwell_decoder *decoder);
 /* Gives `track` the suspended stacks that the block lists. Returns false if the thread has some but
  * this block leaves them out, in which case the caller tries the block before. */
 bool dwell_decode_suspended(struct dwell_decoder *decoder, struct dwell_track *track);
+
+/* Reads the bytes of a DWELL_EXTENSION_BATCH. Returns false if they are damaged. */
+bool dwell_decode_batch(const struct dwell_decoder *decoder, struct cursor in, uint32_t *origin,
+                        struct dwell_batch *batch);
 
 struct gap {
     int64_t total_ns;

@@ -138,7 +138,7 @@ enum dwell_record_type {
     DWELL_RECORD_BLOCK,       /* struct dwell_block */
     DWELL_RECORD_REGION,      /* u32 number, then the name */
     DWELL_RECORD_PAUSE,       /* struct dwell_span */
-    DWELL_RECORD_MATCHED,     /* A pattern of --exclude or --module that matched something. */
+    DWELL_RECORD_MATCHED,     /* A pattern of a recording option that matched something. */
     DWELL_RECORD_INSTANCE,    /* struct dwell_instance; the second record */
     DWELL_RECORD_PATCH,       /* struct dwell_patch, in patch.h */
 };
@@ -240,7 +240,12 @@ enum dwell_op {
     DWELL_OP_ENTER,      /* Plus the origin. */
 };
 
-enum dwell_extension { DWELL_EXTENSION_MARK };
+enum dwell_extension {
+    DWELL_EXTENSION_MARK, /* The text. */
+    /* Calls that were only counted. Varints: the origin, the calls, and (the share that is not
+     * outermost << 1 | has_sample). See struct dwell_batch in ring.h. */
+    DWELL_EXTENSION_BATCH,
+};
 enum { DWELL_EXTENSION_SHIFT = 8 };
 
 /* Only these ops stand for a hook that ran, and so have its cost. */
@@ -257,6 +262,7 @@ enum dwell_block_flag {
     /* Much of the block's time lies between an event on one stack and the next event on another, so
      * it may be charged to the wrong stack. */
     DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
+    DWELL_BLOCK_BATCHES = 1 << 5, /* The block has batches, and its head has `counted_calls`. */
 };
 
 /* The upper half of the flags counts the frames at the block's start that a forked child
@@ -286,7 +292,7 @@ struct dwell_block {
     uint64_t start_ns;
     uint64_t end_ns;
     uint32_t steps;
-    uint32_t calls;
+    uint32_t calls; /* Those that have an entry. */
     uint32_t events;
     uint32_t strays; /* Exits that matched no entry. */
     uint32_t origins;
@@ -301,8 +307,9 @@ struct dwell_block {
         uint32_t packed_bytes; /* A zstd frame, unless equal to raw_bytes. */
         uint32_t raw_bytes;
     } streams[DWELL_STREAM_COUNT];
+    uint64_t counted_calls; /* In batches. A head without DWELL_BLOCK_BATCHES may end before it. */
 };
-static_assert(sizeof(struct dwell_block) == 144, "file format");
+static_assert(sizeof(struct dwell_block) == 152, "file format");
 
 /* An origin is what was called, and from where. Ops refer to origins by their number in the
  * block. */

@@ -56,6 +56,23 @@ bool dwell_parse_size(const char *text, uint64_t *bytes)
     return true;
 }
 
+bool dwell_parse_percent(const char *text, uint32_t *hundredths)
+{
+    uint64_t value = 0;
+    bool has_digit = false;
+
+    for (; *text >= '0' && *text <= '9'; text++, has_digit = true)
+        value = value < UINT32_MAX ? value * 10 + (uint64_t)(*text - '0') * 100 : value;
+    if (*text == '.') {
+        for (uint64_t weight = 10; *++text >= '0' && *text <= '9'; weight /= 10, has_digit = true)
+            value += weight * (uint64_t)(*text - '0');
+    }
+    if (!has_digit || text[*text == '%'])
+        return false;
+    *hundredths = value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
+    return true;
+}
+
 const char *dwell_find_variable(char *const *environment, const char *name)
 {
     size_t length = strlen(name);

@@ -49,6 +49,9 @@ extern const char *const dwell_clock_names[];
 int dwell_parse_clock(const char *text);
 /* Reads a positive number of bytes such as 4096, 64K, 1.5M, 2GB or 2GiB. */
 bool dwell_parse_size(const char *text, uint64_t *bytes);
+/* Reads a percentage from 0 up, such as 5, 0.5 or 150%, in hundredths of a percent. Further
+ * decimals are dropped, and a value that does not fit becomes UINT32_MAX. */
+bool dwell_parse_percent(const char *text, uint32_t *hundredths);
 
 /* Like getenv(), on the given environment. */
 const char *dwell_find_variable(char *const *environment, const char *name);

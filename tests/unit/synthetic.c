@@ -40,6 +40,12 @@ void synthetic_note(struct synthetic *thread, enum dwell_note note, uint64_t val
     g_array_append_val(thread->slots, slot);
 }
 
+void synthetic_batch(struct synthetic *thread, uint64_t function, struct dwell_batch batch)
+{
+    synthetic_note(thread, DWELL_NOTE_COUNTED, function,
+                   dwell_slot_when(dwell_batch_pack(batch), 0));
+}
+
 /* The counter counts ticks. */
 static void anchor(struct synthetic *thread)
 {

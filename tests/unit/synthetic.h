@@ -23,6 +23,7 @@ void synthetic_destroy(struct synthetic *thread);
 void synthetic_pass(struct synthetic *thread, uint64_t ns, uint64_t wait_ns);
 void synthetic_event(struct synthetic *thread, uint64_t what, uintptr_t stack);
 void synthetic_note(struct synthetic *thread, enum dwell_note note, uint64_t value, uint64_t when);
+void synthetic_batch(struct synthetic *thread, uint64_t function, struct dwell_batch batch);
 void synthetic_record(struct synthetic *thread, enum dwell_record_type type, const void *head,
                       size_t bytes);
 void synthetic_end_block(struct synthetic *thread);

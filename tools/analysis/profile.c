@@ -67,6 +67,14 @@ static void on_sampled(struct walk *walk, struct call *call, uint64_t user, uint
     sums->system_ticks += system;
 }
 
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    struct profile_sums *sums = &((struct tally *)walk->state)->by_group[batch->group];
+
+    sums->calls += batch->calls;
+    sums->estimated_calls += batch->calls;
+}
+
 static void reserve(struct walk *walk, uint32_t count)
 {
     struct tally *tally = walk->state;
@@ -98,8 +106,11 @@ static void merge(void *result, void *state)
 }
 
 static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter, on_leave),
-                                               .reserve = reserve, .sampled = on_sampled,
-                                               .create = create, .merge = merge};
+                                               .reserve = reserve,
+                                               .sampled = on_sampled,
+                                               .counted = on_counted,
+                                               .create = create,
+                                               .merge = merge};
 
 static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
 {

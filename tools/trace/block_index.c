@@ -1,5 +1,7 @@
 #include "trace/block_index.h"
 
+#include "common/format/ring.h"
+
 #include <string.h>
 
 static void clear_entry(void *entry)
@@ -60,7 +62,8 @@ bool block_index_add(struct trace *trace, struct process *process, const struct 
 {
     struct thread *thread;
 
-    if (block->start_ns > block->end_ns || block->end_ns > TRACE_TIME_NS_MAX)
+    if (block->start_ns > block->end_ns || block->end_ns > TRACE_TIME_NS_MAX ||
+        block->counted_calls > (uint64_t)block->steps * DWELL_BATCH_CALLS_MAX)
         return false;
     thread = find_thread(trace, process, block->thread);
     entry.span = (struct span){(int64_t)block->start_ns, (int64_t)block->end_ns};
@@ -87,7 +90,8 @@ bool block_index_add(struct trace *trace, struct process *process, const struct 
     g_array_append_val(thread->blocks, entry);
     thread->span.end_ns = entry.span.end_ns;
     thread->tid = block->tid;
-    thread->calls += block->calls;
+    thread->calls += block->calls + block->counted_calls;
+    thread->counted_calls += block->counted_calls;
     thread->events += block->events;
     memcpy(thread->name, block->thread_name, sizeof block->thread_name);
     warn_about_block(trace, process, block);

@@ -22,12 +22,27 @@ struct module *module_intern(struct trace *trace, const struct dwell_module *rec
         module->path = g_string_chunk_insert(trace->strings, path);
         module->name = module->file_name = module->path + (name - path);
         module->image_paths = image_paths ? g_ptr_array_ref(image_paths) : g_ptr_array_new();
+        module->patch_outcomes = g_array_new(FALSE, FALSE, sizeof(struct patch_outcome));
+        module->patch_exceptions = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(trace->modules_by_identity, g_steal_pointer(&identity), module);
         g_ptr_array_add(trace->modules, module);
     }
     module->is_main |= (record->flags & DWELL_MODULE_MAIN) != 0;
-    module->is_instrumented |= (record->flags & DWELL_MODULE_INSTRUMENTED) != 0;
+    module->is_instrumented |= record->flags & DWELL_MODULE_INSTRUMENTED && !module->is_patched;
     return module;
+}
+
+void module_add_patch_outcome(struct module *module, struct patch_outcome outcome)
+{
+    GArray *outcomes = module->patch_outcomes;
+
+    module->is_patched |= outcome.patched > 0;
+    module->is_instrumented &= !module->is_patched;
+    for (guint i = 0; i < outcomes->len; i++) {
+        if (!memcmp(&g_array_index(outcomes, struct patch_outcome, i), &outcome, sizeof outcome))
+            return;
+    }
+    g_array_append_val(outcomes, outcome);
 }
 
 void module_destroy(void *data)
@@ -37,6 +52,8 @@ void module_destroy(void *data)
     g_clear_pointer(&module->addresses, g_hash_table_unref);
     g_clear_pointer(&module->image, image_close);
     g_ptr_array_unref(module->image_paths);
+    g_array_unref(module->patch_outcomes);
+    g_hash_table_unref(module->patch_exceptions);
     g_free(module);
 }
 
@@ -90,7 +107,7 @@ void modules_assign_names(struct trace *trace)
     for (guint i = 0; i < trace->modules->len; i++) {
         struct module *module = trace->modules->pdata[i];
 
-        if (module->is_instrumented && !g_hash_table_add(names, module->name))
+        if (module_is_traced(module) && !g_hash_table_add(names, module->name))
             trace_add_warning(trace, "this trace mixes different builds of %s", module->name);
     }
 }
@@ -144,7 +161,7 @@ static struct image *open_image(struct trace *trace, const struct module *module
     }
     if (!image)
         image = open_original(module);
-    if (!image && module->is_instrumented)
+    if (!image && module_is_traced(module))
         trace_add_problem(trace, "the names of %s are missing, and %s is gone or was rebuilt",
                           module->name, module->path);
     return image;

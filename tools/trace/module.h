@@ -7,6 +7,7 @@
 /* Returns the module that a process's record describes, and adds it to the trace if it is new. */
 struct module *module_intern(struct trace *trace, const struct dwell_module *record,
                              const char *path);
+void module_add_patch_outcome(struct module *module, struct patch_outcome outcome);
 void module_destroy(void *module);
 /* Gives the modules their final names, once the processes are sorted into runs. */
 void modules_assign_names(struct trace *trace);

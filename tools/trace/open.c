@@ -144,6 +144,7 @@ static void add_up(struct trace *trace)
         const struct thread *thread = trace->threads->pdata[i];
 
         trace->calls += thread->calls;
+        trace->counted_calls += thread->counted_calls;
         trace->events += thread->events;
     }
 }

@@ -167,17 +167,20 @@ static void take_outcome(struct trace *trace, struct process *process,
 
 static void take_rings(struct trace *trace, struct process *process,
                        const struct process_files *files, struct ring_copy *rings,
-                       struct dwell_header *header, bool is_running)
+                       struct dwell_header *header, struct liveness liveness)
 {
+    g_autoptr(GArray) counters =
+        ring_copy_counters(liveness.may_have_rings ? files->process : NULL, files->rings);
+
     if (header->rings_in_use & ~rings->places) {
         ring_copy_add_recent(rings, files->recent);
-        if (!is_running)
+        if (!liveness.is_running)
             trace_add_problem(trace, "the last events of %s are missing with its rings",
                               process->name);
     }
     if (!header->outcome.loss)
         header->outcome.loss = rings->loss;
-    ring_tails_index(trace, process, rings->chunks);
+    ring_tails_index(trace, process, rings->chunks, counters, liveness.is_running);
 }
 
 static void take_events(struct trace *trace, struct process *process,
@@ -198,7 +201,8 @@ static void take_events(struct trace *trace, struct process *process,
 
 /* A running process moves events from its rings into blocks, and updates its header before it
  * deletes a blocks file. So the rings are copied first, then the blocks files are opened, and the
- * header is read last. In that order no event is missed. */
+ * header is read last. In that order no event is missed. Counters are read after all of
+ * these, so that no call is counted twice. */
 static bool read_process(struct trace *trace, struct process *process,
                          const struct process_files *files, GError **error)
 {
@@ -223,7 +227,7 @@ static bool read_process(struct trace *trace, struct process *process,
     if (!read_header(trace, &records, files->process, &header, error))
         return false;
     take_events(trace, process, files, &records, &header, liveness.is_running);
-    take_rings(trace, process, files, &rings, &header, liveness.is_running);
+    take_rings(trace, process, files, &rings, &header, liveness);
     take_outcome(trace, process, &header, liveness);
     if (process->kept_from_ns)
         keep_last_choose_start(trace, process);

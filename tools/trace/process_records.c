@@ -1,6 +1,7 @@
 #include "trace/process_records.h"
 
 #include "common/base/text.h"
+#include "common/format/decoder.h"
 #include "trace/block_index.h"
 #include "trace/module.h"
 
@@ -36,6 +37,24 @@ static void take_module(struct trace *trace, struct process *process, struct cur
     mapping = (struct mapping){record.start, record.end, record.bias, record.epoch,
                                module_intern(trace, &record, cursor_string(in))};
     g_array_append_val(process->mappings, mapping);
+}
+
+static bool take_patch(struct process *process, struct cursor *in)
+{
+    struct dwell_patch patch;
+    struct dwell_patch_exception exception;
+    const struct mapping *mapping;
+
+    if (!cursor_copy(in, &patch, sizeof patch) || patch.patched > patch.functions ||
+        !(mapping = process_find_mapping(process, patch.module_start, patch.module_epoch)))
+        return false;
+    module_add_patch_outcome(mapping->module,
+                             (struct patch_outcome){patch.reason, patch.functions, patch.patched});
+    while (patch.exception_count-- > 0 && cursor_copy(in, &exception, sizeof exception))
+        g_hash_table_insert(mapping->module->patch_exceptions,
+                            GSIZE_TO_POINTER(mapping->start - mapping->bias + exception.offset),
+                            GUINT_TO_POINTER(exception.reason));
+    return true;
 }
 
 static bool take_region(struct trace *trace, struct process *process, struct cursor *in)
@@ -74,6 +93,8 @@ static bool take_record(struct trace *trace, struct process *process, struct rec
     case DWELL_RECORD_MODULE:
         take_module(trace, process, in);
         return true;
+    case DWELL_RECORD_PATCH:
+        return take_patch(process, in);
     case DWELL_RECORD_REGION:
         return take_region(trace, process, in);
     case DWELL_RECORD_PAUSE:
@@ -84,7 +105,7 @@ static bool take_record(struct trace *trace, struct process *process, struct rec
         return true;
     case DWELL_RECORD_BLOCK:
         trace->event_bytes += records->next_offset - records->offset;
-        return cursor_copy(in, &block, sizeof block) &&
+        return dwell_decode_head(in, &block) &&
                block_index_add(
                    trace, process, &block,
                    (struct block_entry){.file = file,

@@ -19,7 +19,7 @@ static void follow_import(struct trace *trace, const struct process *process,
         struct module *module = g_array_index(process->mappings, struct mapping, i).module;
         uint64_t address;
 
-        if (module != function->module && module->is_instrumented &&
+        if (module != function->module && module_is_traced(module) &&
             module_find_symbol(trace, module, function->symbol, &address)) {
             function->module = module;
             function->module_name = module->name;

@@ -49,6 +49,8 @@ static uint32_t filled_slots(const struct dwell_chunk *chunk)
 {
     uint32_t count = DWELL_CHUNK_SLOTS;
 
+    if (chunk->header.thread == DWELL_COUNTER_CHUNK)
+        return count;
     if (chunk->header.used_slots)
         return MIN(chunk->header.used_slots, count);
     while (count > 0 && chunk->slots[count - 1].what == 0)
@@ -134,6 +136,66 @@ struct ring_copy ring_copy_take(const char *process_file, const char *in_trace)
 void ring_copy_add_recent(struct ring_copy *copy, const char *recent_file)
 {
     add_file(copy, recent_file, &(struct dwell_rings_head){0});
+}
+
+enum {
+    CHUNK_COUNTERS = DWELL_CHUNK_SLOTS * sizeof(struct dwell_slot) / sizeof(struct dwell_counter)
+};
+
+/* The chunk is read twice, so that `claimed` is newer than the countdown, and so that a counter is
+ * left out if it passed to another thread or function meanwhile. */
+static void add_chunk_counters(GArray *counters, int fd, off_t offset)
+{
+    g_autofree struct dwell_counter *older = g_new0(struct dwell_counter, 2 * CHUNK_COUNTERS);
+    struct dwell_counter *newer = older + CHUNK_COUNTERS;
+    const size_t bytes = CHUNK_COUNTERS * sizeof *older;
+
+    offset += (off_t)sizeof(struct dwell_chunk_header);
+    if (pread(fd, older, bytes, offset) < 0 || pread(fd, newer, bytes, offset) < 0)
+        return;
+    for (size_t i = 0; i < CHUNK_COUNTERS; i++) {
+        newer[i].countdown = older[i].countdown;
+        if (newer[i].thread != 0 && newer[i].thread == older[i].thread &&
+            newer[i].address == older[i].address)
+            g_array_append_val(counters, newer[i]);
+    }
+}
+
+/* Returns whether the file exists. */
+static bool add_counters(GArray *counters, const char *path)
+{
+    uint64_t bytes;
+    uint32_t thread;
+    int fd = path ? open_regular_file(path, &bytes) : -1;
+
+    if (fd < 0)
+        return false;
+    for (uint64_t offset = 0; offset < bytes; offset += DWELL_CHUNK_BYTES) {
+        if (pread(fd, &thread, sizeof thread, (off_t)offset) == sizeof thread &&
+            thread == DWELL_COUNTER_CHUNK)
+            add_chunk_counters(counters, fd, (off_t)offset);
+    }
+    close(fd);
+    return true;
+}
+
+static int compare_counters(const void *a, const void *b)
+{
+    return COMPARE(((const struct dwell_counter *)a)->thread,
+                   ((const struct dwell_counter *)b)->thread);
+}
+
+GArray *ring_copy_counters(const char *process_file, const char *in_trace)
+{
+    GArray *counters = g_array_new(FALSE, FALSE, sizeof(struct dwell_counter));
+    g_autofree char *shared = process_file ? find_shared_file(process_file) : NULL;
+    g_autofree char *rescued = process_file ? sibling(process_file, DWELL_RESCUED_SUFFIX) : NULL;
+
+    add_counters(counters, in_trace);
+    if (!add_counters(counters, shared))
+        add_counters(counters, rescued);
+    g_array_sort(counters, compare_counters);
+    return counters;
 }
 
 void ring_copy_clear(struct ring_copy *copy)

@@ -13,7 +13,7 @@ struct chunk_copy {
 };
 
 typedef struct ring_copy {
-    GPtrArray *chunks; /* struct chunk_copy, by thread and number */
+    GPtrArray *chunks; /* struct chunk_copy, by thread and number. Counters come last. */
     uint32_t places;   /* enum dwell_ring_place: those that were found whole. */
     enum dwell_loss loss;
 } RingCopy;
@@ -23,6 +23,9 @@ typedef struct ring_copy {
 struct ring_copy ring_copy_take(const char *process_file, const char *in_trace);
 /* Adds the copy that the drain last saved in the trace, for when the rings themselves are gone. */
 void ring_copy_add_recent(struct ring_copy *copy, const char *recent_file);
+/* The counters in use, as struct dwell_counter, by thread. For a running process, call it after
+ * everything else is read: a note that has been seen is then below its counter's `claimed`. */
+GArray *ring_copy_counters(const char *process_file, const char *in_trace);
 void ring_copy_clear(struct ring_copy *copy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RingCopy, ring_copy_clear)
 

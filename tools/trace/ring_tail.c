@@ -5,10 +5,22 @@
 #include "trace/block_index.h"
 #include "trace/ring_copy.h"
 
+#include <string.h>
+
 void *dwell_resize_memory(void *memory, size_t old_bytes G_GNUC_UNUSED, size_t new_bytes)
 {
     return g_try_realloc(memory, new_bytes);
 }
+
+/* What one thread has left. It may lack either chunks or counters. */
+struct tail {
+    uint32_t thread;
+    struct chunk_copy *const *chunks; /* In order. */
+    guint chunk_count;
+    const struct dwell_counter *counters;
+    guint counter_count;
+    bool is_running;
+};
 
 static void push_frames(struct dwell_track *track, const GArray *frames)
 {
@@ -31,6 +43,16 @@ static void restore_suspended(struct block_reader *reader, const struct thread *
     }
 }
 
+static uint32_t latest_epoch(const struct dwell_decoder *block)
+{
+    const struct dwell_origin *origins = block->origins.data;
+    uint32_t epoch = 0;
+
+    for (size_t i = 0; i < block->origins.bytes / sizeof *origins; i++)
+        epoch = MAX(epoch, origins[i].epoch);
+    return epoch;
+}
+
 /* Restores the encoder's state at the end of the thread's last block. Returns the number of the
  * chunk that follows. */
 static uint32_t resume_track(struct trace *trace, const struct thread *thread,
@@ -43,6 +65,7 @@ static uint32_t resume_track(struct trace *trace, const struct thread *thread,
 
     restore_suspended(reader, thread, track);
     block_find_stack(reader, thread, last, BLOCK_END, frames);
+    track->epoch = latest_epoch(&reader->block);
     block_reader_return(trace, reader);
     push_frames(track, frames);
     track->now = (uint64_t)entry->span.end_ns / DWELL_TICK_NS;
@@ -66,50 +89,121 @@ static void index_made_block(struct trace *trace, struct process *process,
     }
 }
 
-/* `chunks` are one thread's, in order. */
-static void index_tail(struct trace *trace, struct process *process, struct dwell_encoder *encoder,
-                       void *const *chunks, guint count)
+/* The thread's last slot, or an empty one. */
+static struct dwell_slot last_slot(const struct tail *tail)
 {
-    const struct chunk_copy *first = chunks[0];
-    const struct thread *thread =
-        g_hash_table_lookup(process->threads_by_serial, GUINT_TO_POINTER(first->header.thread));
-    uint32_t features = process->facts.features;
-    struct dwell_track track = {.began_midway = features & DWELL_FEATURE_FORKED ||
-                                                (!thread && first->header.number > 0)};
-    uint32_t wanted = thread ? resume_track(trace, thread, &track) : first->header.number;
+    for (guint i = tail->chunk_count; i-- > 0;) {
+        if (tail->chunks[i]->slot_count > 0)
+            return tail->chunks[i]->slots[tail->chunks[i]->slot_count - 1];
+    }
+    return (struct dwell_slot){0};
+}
 
-    dwell_encoder_begin(encoder, &track,
-                        features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0);
-    for (guint i = 0; i < count; i++) {
-        const struct chunk_copy *chunk = chunks[i];
+/* The calls of a counter that no note has. While its process runs, the calls that it has claimed
+ * are left for a later reading, since their note may have been read already. */
+static int32_t unnoted_calls(const struct tail *tail, const struct dwell_counter *counter)
+{
+    uint32_t count = dwell_countdown_count(counter->countdown);
+    struct dwell_slot last = last_slot(tail);
+    uint32_t last_calls = dwell_batch_unpack(dwell_slot_stack(last.when)).calls;
+
+    if (tail->is_running)
+        return (int32_t)(count - counter->claimed);
+    /* The process died between writing a note and raising `noted`. */
+    if (last.what == dwell_note_what(DWELL_NOTE_COUNTED, counter->address) &&
+        counter->claimed - counter->noted >= last_calls)
+        count -= last_calls;
+    return (int32_t)(count - counter->noted);
+}
+
+static void add_counters(struct dwell_encoder *encoder, const struct tail *tail,
+                         const struct dwell_chunk_header *header)
+{
+    for (guint i = 0; i < tail->counter_count; i++) {
+        const struct dwell_counter *counter = &tail->counters[i];
+
+        for (int32_t left = unnoted_calls(tail, counter); left > 0; left -= DWELL_BATCH_CALLS_MAX) {
+            struct dwell_batch batch = {(uint32_t)MIN(left, DWELL_BATCH_CALLS_MAX),
+                                        MIN(counter->outermost_share, DWELL_SHARE_WHOLE), false};
+            struct dwell_slot note = {dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
+                                      dwell_slot_when(dwell_batch_pack(batch), 0)};
+
+            dwell_encoder_add(encoder, header, &note, 1);
+        }
+    }
+}
+
+/* Returns the header of the last chunk that it took, or NULL. */
+static const struct dwell_chunk_header *add_chunks(struct dwell_encoder *encoder,
+                                                   const struct tail *tail, uint32_t wanted)
+{
+    const struct dwell_chunk_header *last = NULL;
+
+    for (guint i = 0; i < tail->chunk_count; i++) {
+        const struct chunk_copy *chunk = tail->chunks[i];
 
         if (chunk->header.number != wanted)
             continue;
-        dwell_encoder_add(encoder, &chunk->header, chunk->slots, chunk->slot_count);
+        last = &chunk->header;
+        dwell_encoder_add(encoder, last, chunk->slots, chunk->slot_count);
         /* The chunk was still being filled. Events may have been added since it was copied, so
          * later chunks cannot follow it. */
-        if (chunk->header.used_slots == 0) {
-            dwell_encoder_add_blocked_time(encoder, &chunk->header);
+        if (last->used_slots == 0) {
+            dwell_encoder_add_blocked_time(encoder, last);
             break;
         }
         wanted++;
     }
+    return last;
+}
+
+static void index_tail(struct trace *trace, struct process *process, struct dwell_encoder *encoder,
+                       const struct tail *tail)
+{
+    const struct thread *thread =
+        g_hash_table_lookup(process->threads_by_serial, GUINT_TO_POINTER(tail->thread));
+    uint32_t features = process->facts.features;
+    uint32_t first = tail->chunk_count > 0 ? tail->chunks[0]->header.number : 0;
+    struct dwell_track track = {.began_midway =
+                                    features & DWELL_FEATURE_FORKED || (!thread && first > 0)};
+    uint32_t wanted = thread ? resume_track(trace, thread, &track) : first;
+    struct dwell_chunk_header known = {.thread = tail->thread, .number = wanted - 1};
+    const struct dwell_chunk_header *last;
+
+    if (thread) {
+        known.tid = thread->tid;
+        memcpy(known.thread_name, thread->name, sizeof known.thread_name);
+    }
+    dwell_encoder_begin(encoder, &track,
+                        features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0);
+    last = add_chunks(encoder, tail, wanted);
+    add_counters(encoder, tail, last ? last : &known);
     if (dwell_encoder_finish(encoder) && encoder->block.thread != 0 && encoder->block.start_ns != 0)
         index_made_block(trace, process, encoder);
     dwell_track_release(&track);
 }
 
-void ring_tails_index(struct trace *trace, struct process *process, GPtrArray *chunks)
+void ring_tails_index(struct trace *trace, struct process *process, const GPtrArray *chunks,
+                      const GArray *counters, bool is_running)
 {
     struct dwell_encoder encoder = {0};
+    struct chunk_copy *const *all_chunks = (void *)chunks->pdata;
+    const struct dwell_counter *all_counters = (const void *)counters->data;
 
-    for (guint first = 0, end = 0; first < chunks->len; first = end) {
-        uint32_t thread = ((const struct chunk_copy *)chunks->pdata[first])->header.thread;
+    for (guint chunk = 0, counter = 0;;) {
+        struct tail tail = {.thread = DWELL_COUNTER_CHUNK, .is_running = is_running};
 
-        while (end < chunks->len &&
-               ((const struct chunk_copy *)chunks->pdata[end])->header.thread == thread)
-            end++;
-        index_tail(trace, process, &encoder, chunks->pdata + first, end - first);
+        if (chunk < chunks->len)
+            tail.thread = all_chunks[chunk]->header.thread;
+        if (counter < counters->len)
+            tail.thread = MIN(tail.thread, all_counters[counter].thread);
+        if (tail.thread == DWELL_COUNTER_CHUNK)
+            break;
+        for (; chunk < chunks->len && all_chunks[chunk]->header.thread == tail.thread; chunk++)
+            tail.chunks = &all_chunks[chunk - tail.chunk_count++];
+        for (; counter < counters->len && all_counters[counter].thread == tail.thread; counter++)
+            tail.counters = &all_counters[counter - tail.counter_count++];
+        index_tail(trace, process, &encoder, &tail);
     }
     dwell_encoder_release(&encoder);
 }

@@ -1,8 +1,8 @@
-/* Encodes the events that a dead or running process still has in its rings, as one more block of
- * each thread. */
+/* Makes one more block for each thread, of what is still in its ring and its counters. */
 #pragma once
 
 #include "trace/trace.h"
 
-/* `chunks` are those of a struct ring_copy. The process's saved blocks must be indexed already. */
-void ring_tails_index(struct trace *trace, struct process *process, GPtrArray *chunks);
+/* `chunks` and `counters` are as ring_copy.h gives them. */
+void ring_tails_index(struct trace *trace, struct process *process, const GPtrArray *chunks,
+                      const GArray *counters, bool is_running);

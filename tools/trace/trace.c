@@ -70,7 +70,7 @@ int64_t process_missing_ns(const struct process *process, struct span range)
 bool process_has_hooks(const struct process *process)
 {
     for (guint i = 0; i < process->mappings->len; i++) {
-        if (g_array_index(process->mappings, struct mapping, i).module->is_instrumented)
+        if (module_is_traced(g_array_index(process->mappings, struct mapping, i).module))
             return true;
     }
     return process->threads->len > 0;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/format/format.h"
+#include "common/format/patch.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -30,6 +31,11 @@ struct run {
     GPtrArray *processes;
 };
 
+/* What came of patching a module in some process: see struct dwell_patch. */
+struct patch_outcome {
+    uint32_t reason, functions, patched;
+};
+
 /* One build of one program or library. Processes share it. */
 struct module {
     guint index;
@@ -38,8 +44,11 @@ struct module {
     char *file_name; /* Without its directory. */
     char *name;      /* The same, with enough of the path to be unique in a run. */
     bool is_main;
-    bool is_instrumented;
-    GPtrArray *image_paths; /* The files in the trace that hold its symbols. */
+    bool is_instrumented; /* It has hooks. */
+    bool is_patched;
+    GArray *patch_outcomes; /* struct patch_outcome. Most often all processes have the same one. */
+    GHashTable *patch_exceptions; /* From a link-time address to an enum dwell_patch_reason. */
+    GPtrArray *image_paths;       /* The files in the trace that hold its symbols. */
 
     /* Private: found on first use, under `lock`. */
     struct image *image;
@@ -110,7 +119,8 @@ struct thread {
     uint32_t serial, tid;
     char name[DWELL_THREAD_NAME_BYTES + 1]; /* Its latest name. */
     struct span span;
-    uint64_t calls, events, missing_blocks;
+    uint64_t calls, counted_calls; /* The first includes the second. */
+    uint64_t events, missing_blocks;
     GArray *blocks; /* struct block_entry, in order */
 };
 
@@ -118,7 +128,8 @@ typedef struct trace {
     GPtrArray *runs, *processes, *threads; /* Each in order of start. */
     GPtrArray *modules;
     struct span span;
-    uint64_t calls, events, lost_events;
+    uint64_t calls, counted_calls; /* The first includes the second. */
+    uint64_t events, lost_events;
     uint64_t event_bytes;   /* On disk, without names. */
     enum dwell_clock clock; /* The least detailed of its processes. */
     uint32_t features;      /* enum dwell_feature, of any process */
@@ -137,6 +148,11 @@ typedef struct trace {
     GStringChunk *strings;
     GMutex lock; /* Guards problems and warnings. */
 } Trace;
+
+static inline bool module_is_traced(const struct module *module)
+{
+    return module->is_instrumented || module->is_patched;
+}
 
 static inline bool trace_is_complete(const struct trace *trace)
 {
@@ -163,7 +179,7 @@ int64_t run_elapsed_ns(const struct run *run, struct span range);
 /* How much of a process's life within `range` was paused or dropped while other processes of its
  * run were recording. */
 int64_t process_missing_ns(const struct process *process, struct span range);
-/* Whether the process has events, or an instrumented module that could make some. */
+/* Whether the process has events, or a traced module that could make some. */
 bool process_has_hooks(const struct process *process);
 /* The mapping that held `address` at `epoch`, or NULL. */
 const struct mapping *process_find_mapping(const struct process *process, uint64_t address,

@@ -22,9 +22,10 @@ enum call_flag {
     CALL_OUTERMOST = 1 << 3,   /* No caller is of the same group, so it adds to the total. */
     CALL_ESTIMATED = 1 << 4,   /* Not timed, under --throttle: its self time is an estimate. */
     CALL_RESUMED = 1 << 5,     /* It continues the piece suspended under walk->context. */
-    CALL_SURCHARGED = 1 << 10, /* Private: a library call, whose hooks cost extra. */
+    CALL_SURCHARGED = 1 << 10, /* Private: it went through the trampoline, which costs extra. */
     CALL_UNTIMED = 1 << 11,    /* Its entry has no time, so start_ns is an earlier event's. */
     CALL_INHERITED = 1 << 14,  /* A call of the parent, open at the fork and seen in the child. */
+    CALL_SAMPLE = 1 << 15,     /* It was timed to stand for a batch of counted calls. */
 
     /* Known on leaving: */
     CALL_ENDED = 1 << 6,
@@ -43,6 +44,15 @@ struct call {
     int64_t start_ns;        /* True time. */
     struct duration entered; /* walk->clock at start_ns. */
     struct duration self;    /* So far. */
+};
+
+/* Calls of one patched function that were counted but not timed. They were made at unknown moments
+ * since the thread's last such batch, and their time is in the self time of timed calls. */
+struct batch {
+    uint32_t function, group;
+    uint32_t calls;
+    uint32_t outermost_calls; /* How many of them add to the group's total. */
+    bool is_shown;
 };
 
 struct walk {
@@ -91,6 +101,11 @@ struct visitor {
     void (*waited)(struct walk *walk, int64_t since_ns, int64_t wait_ns);
     /* Kernel ticks that fell in `call`'s self time, under --user-sys. */
     void (*sampled)(struct walk *walk, struct call *call, uint64_t user, uint64_t system);
+    /* A batch of a function that is shown. */
+    void (*counted)(struct walk *walk, const struct batch *batch);
+    /* Follows the leave() of a call that stands for `batch`, which counted() has had. It also comes
+     * for an omitted function, whose time is still in the self time of shown ones. */
+    void (*batch_timed)(struct walk *walk, const struct batch *batch, struct call *sample);
 
     /* With these, walk_trace() uses every core. create() makes the state of one worker thread.
      * merge() adds that state to the result and frees it, and is called under a lock. */
@@ -123,4 +138,16 @@ static inline struct duration call_inherited_total(const struct walk *walk, cons
 static inline struct call *call_caller(const struct walk *walk, const struct call *call)
 {
     return &walk->stack[call[-1].shown_depth];
+}
+
+/* The call whose self time has the time of the counted calls that `sample` stands for. It may be
+ * the root, or omitted. A caller that is itself a sample was only counted for nearly all of them.
+ */
+static inline struct call *call_holder(struct call *sample)
+{
+    struct call *holder = sample - 1;
+
+    while (holder->flags & CALL_SAMPLE || (holder->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
+        holder--;
+    return holder;
 }

@@ -38,7 +38,7 @@ static struct walk_origin describe_function(struct walk *walk, uint32_t id)
     else if (query->grouping != GROUP_BY_FUNCTION)
         described.group =
             group_intern(walk->trace, query_group_name(query, walk->trace, function), id);
-    if (function->kind == FUNCTION_LIBCALL)
+    if (function->kind == FUNCTION_LIBCALL || (function->module && function->module->is_patched))
         described.flags |= CALL_SURCHARGED;
     return described;
 }

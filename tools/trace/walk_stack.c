@@ -1,5 +1,6 @@
 #include "trace/walk_stack.h"
 
+#include "trace/walk_batch.h"
 #include "trace/walk_state.h"
 
 #include <string.h>
@@ -44,11 +45,15 @@ static void push_inherited(struct walk *walk, struct walk_origin origin)
     walk->open_calls[origin.group]--;
 }
 
-void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how)
+void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how)
 {
-    walk->open_calls[call->group] -= (call->flags & CALL_OUTERMOST) != 0;
-    call->flags |= how;
-    walk->cold->visitor->leave(walk, call);
+    if (!(call->flags & CALL_VISIBILITY)) {
+        walk->open_calls[call->group] -= (call->flags & (CALL_OUTERMOST | CALL_SAMPLE)) != 0;
+        call->flags |= how;
+        walk->cold->visitor->leave(walk, call);
+    }
+    if (call->flags & CALL_SAMPLE)
+        walk_end_sample(walk, call, how);
 }
 
 /* How many frames inherited from a fork are still open at the start of `block`. Only a forked child

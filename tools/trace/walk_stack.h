@@ -15,8 +15,8 @@ void walk_close_blocks(struct walk *walk, uint32_t how);
 void walk_push_checked(struct walk *walk, struct walk_origin origin, uint32_t flags);
 void walk_pop_checked(struct walk *walk, uint64_t count, uint32_t how);
 
-/* The rare case of walk_pop(), which is not inlined. */
-void walk_leave_inherited(struct walk *walk, struct call *call, uint32_t how);
+/* The case of walk_pop() for an inherited call or a sample, which is not inlined. */
+void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how);
 
 /* `call` is the free frame above the top. */
 WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct walk_origin *origin,
@@ -53,12 +53,12 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
 /* `call` is the top. */
 WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, walk_callback *leave)
 {
-    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED)))) {
+    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED | CALL_SAMPLE)))) {
         walk->open_calls[call->group]--;
         call->flags |= how;
         leave(walk, call);
-    } else if (!(call->flags & CALL_VISIBILITY)) {
-        walk_leave_inherited(walk, call, how);
+    } else if (!(call->flags & CALL_VISIBILITY) || call->flags & CALL_SAMPLE) {
+        walk_leave_rare(walk, call, how);
     } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
         duration_add(&call[-1].self, call->self);
     }

@@ -53,8 +53,10 @@ struct walk_cold {
     bool is_damaged;
     int64_t block_end_ns;
     struct duration clock_at_block;
-    double event_rate;     /* Per nanosecond. */
-    uint32_t hook_cost_ps; /* Set even for a raw query, which leaves the cost in. */
+    double event_rate;      /* Per nanosecond. */
+    uint32_t hook_cost_ps;  /* Set even for a raw query, which leaves the cost in. */
+    struct batch unsampled; /* The batch whose sample is the next entry. No calls if none. */
+    GArray *sampled;        /* struct batch, for each open call that is a CALL_SAMPLE. */
 
     /* Since walk_begin_showing(): */
     int64_t shown_since_ns, paused_ns;
@@ -66,11 +68,14 @@ struct walk_cold {
 /* No step of the inner loop is this long. Longer ones are gaps, which take the slow path. */
 enum { WALK_STEP_NS_MAX = DWELL_TICKS_UNTIMED * DWELL_TICK_NS };
 
-/* Makes the inner loop stop before it can cross the next edge of the query's range. */
+/* Makes the inner loop stop before it can cross the next edge of the query's range, or enter a
+ * sample. */
 static inline void walk_set_fast_limit(struct walk *walk)
 {
     const struct walk_cold *cold = walk->cold;
 
     walk->fast_limit_ns =
         (cold->phase == WALK_HIDDEN ? cold->range.start_ns : cold->range.end_ns) - WALK_STEP_NS_MAX;
+    if (cold->unsampled.calls > 0)
+        walk->fast_limit_ns = INT64_MIN;
 }

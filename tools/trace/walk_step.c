@@ -1,6 +1,7 @@
 #include "trace/walk_step.h"
 
 #include "trace/event_curve.h"
+#include "trace/walk_batch.h"
 #include "trace/walk_stack.h"
 #include "trace/walk_state.h"
 
@@ -125,10 +126,13 @@ static bool pass_within_range(struct walk *walk, struct gap gap, int64_t cost)
 
 static void enter(struct walk *walk, uint64_t number, uint32_t flags)
 {
-    if (number < walk->origin_count)
-        walk_push_checked(walk, walk->origins[number], flags);
-    else
+    if (number >= walk->origin_count) {
         walk->cold->is_damaged = true;
+        return;
+    }
+    if (flags & CALL_NEW)
+        flags |= walk_begin_sample(walk, &walk->origins[number]);
+    walk_push_checked(walk, walk->origins[number], flags);
 }
 
 /* The call that owns the present moment: the innermost that is not folded, or the root. */
@@ -156,11 +160,16 @@ static bool shows_mark(const struct walk *walk)
 
 static void take_extension(struct walk *walk, struct cursor *args)
 {
-    char bytes[(1 << DWELL_EXTENSION_SHIFT) + 1] = "";
-    uint64_t first = cursor_varint(args);
+    char bytes[1 << DWELL_EXTENSION_SHIFT];
+    uint64_t first = cursor_varint(args), kind = first >> DWELL_EXTENSION_SHIFT;
+    size_t length = first % sizeof bytes;
 
-    if (cursor_copy(args, bytes, first % (1 << DWELL_EXTENSION_SHIFT)) &&
-        first >> DWELL_EXTENSION_SHIFT == DWELL_EXTENSION_MARK && shows_mark(walk))
+    if (!cursor_copy(args, bytes, length))
+        return;
+    bytes[length] = '\0';
+    if (kind == DWELL_EXTENSION_BATCH)
+        walk_take_batch(walk, cursor_over(bytes, length));
+    else if (kind == DWELL_EXTENSION_MARK && shows_mark(walk))
         walk->cold->visitor->mark(walk, bytes);
 }
 

@@ -3,6 +3,7 @@
 #include "symbols/sorted.h"
 #include "trace/event_curve.h"
 #include "trace/resolve.h"
+#include "trace/walk_batch.h"
 #include "trace/walk_stack.h"
 #include "trace/walk_state.h"
 
@@ -23,6 +24,7 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
                           .cold = g_new0(struct walk_cold, 1)};
     walk->cold->visitor = visitor;
     walk->cold->origins = g_array_new(FALSE, FALSE, sizeof(struct walk_origin));
+    walk->cold->sampled = g_array_new(FALSE, FALSE, sizeof(struct batch));
     walk_reserve_functions(walk, 1);
     return walk;
 }
@@ -30,6 +32,7 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
 void walk_destroy(struct walk *walk)
 {
     g_array_unref(walk->cold->origins);
+    g_array_unref(walk->cold->sampled);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);
@@ -108,6 +111,7 @@ static void walk_block(struct walk *walk, guint block)
     if (!cold->is_damaged) {
         set_up_block(walk, entry);
         cold->visitor->loop(walk);
+        walk_forget_samples(walk);
         count_hooks(walk, entry);
     }
     if (cold->is_damaged) {

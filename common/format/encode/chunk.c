@@ -73,6 +73,14 @@ static void take_stall(struct dwell_encoder *encoder, uint64_t ticks)
     parts[DWELL_GAP_TRACER_WAIT] += ticks;
 }
 
+static void put_extension(struct dwell_encoder *encoder, enum dwell_extension kind,
+                          const void *bytes, size_t length)
+{
+    steps_add_argument(encoder, (uint64_t)kind << DWELL_EXTENSION_SHIFT | length);
+    if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], bytes, length))
+        encoder->failed = true;
+}
+
 static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_last)
 {
     size_t length;
@@ -86,10 +94,28 @@ static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_las
     for (length = 0; length < encoder->text_bytes - 1 && encoder->text[length];)
         length++;
     steps_add(encoder, DWELL_OP_EXTENSION);
-    steps_add_argument(encoder, length);
-    if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], encoder->text, length))
-        encoder->failed = true;
+    put_extension(encoder, DWELL_EXTENSION_MARK, encoder->text, length);
     encoder->text_bytes = 0;
+}
+
+/* A batch takes no time and leaves an open gap open, so the steps around it are what they would be
+ * without it. */
+static void take_batch(struct dwell_encoder *encoder, uint64_t address, struct dwell_batch batch)
+{
+    const struct dwell_origin origin = {.address = address, .epoch = encoder->track->epoch};
+    uint64_t nested_share =
+        batch.outermost_share < DWELL_SHARE_WHOLE ? DWELL_SHARE_WHOLE - batch.outermost_share : 0;
+    uint8_t bytes[3 * DWELL_VARINT_BYTES_MAX], *end;
+
+    if (batch.calls == 0)
+        return;
+    end = dwell_put_varint(bytes, origins_add(encoder, &origin));
+    end = dwell_put_varint(end, batch.calls);
+    end = dwell_put_varint(end, nested_share << 1 | batch.has_sample);
+    steps_add_before_gap(encoder, DWELL_OP_EXTENSION);
+    put_extension(encoder, DWELL_EXTENSION_BATCH, bytes, (size_t)(end - bytes));
+    encoder->block.flags |= DWELL_BLOCK_BATCHES;
+    encoder->block.counted_calls += batch.calls;
 }
 
 static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
@@ -157,6 +183,9 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
     case DWELL_NOTE_INLINED_IN_BODY:
         pass_time_of_event(encoder, slot);
         coroutines_begin_body(encoder, slot, ahead);
+        break;
+    case DWELL_NOTE_COUNTED:
+        take_batch(encoder, value, dwell_batch_unpack(stack));
         break;
     default:
         break;

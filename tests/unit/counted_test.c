@@ -1,0 +1,190 @@
+/* Made-up traces of a patched program, in which most calls of a leaf are only counted. */
+#include "analysis/profile.h"
+#include "common/launch/settings.h"
+#include "synthetic.h"
+#include "trace/open.h"
+
+#include <string.h>
+
+enum { MAIN = 0x100000, LOOP = 0x100010, LEAF = 0x100020, FRAME_BYTES = 64 };
+enum { HOOK_NS = 20, LEAF_NS = 30, LOOP_NS = 10, BATCH_CALLS = 1000, BATCHES = 200 };
+#define STACK_TOP UINT64_C(0x7ffd00000000)
+
+static char *directory;
+
+/* The program works for `work_ns`, and then runs a hook. */
+static void step(struct synthetic *thread, uint64_t work_ns, enum dwell_slot_kind kind,
+                 uint64_t function)
+{
+    uint64_t depth = (function - MAIN) / (LOOP - MAIN) + 1;
+
+    synthetic_pass(thread, work_ns + HOOK_NS, 0);
+    synthetic_event(thread, dwell_call_what(kind, function, depth),
+                    STACK_TOP - depth * FRAME_BYTES);
+}
+
+/* The loop makes BATCHES batches of calls, each with a sample that seems to take `sample_ns`. */
+static struct synthetic *run_loop(uint64_t sample_ns)
+{
+    struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
+
+    step(thread, 0, DWELL_SLOT_ENTER, MAIN);
+    step(thread, 0, DWELL_SLOT_ENTER, LOOP);
+    for (int i = 1; i <= BATCHES; i++) {
+        synthetic_pass(thread, (uint64_t)BATCH_CALLS * (LEAF_NS + LOOP_NS), 0);
+        synthetic_batch(thread, LEAF, (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, true});
+        step(thread, 0, DWELL_SLOT_ENTER, LEAF);
+        step(thread, sample_ns, DWELL_SLOT_EXIT, LEAF);
+        if (i % 30 == 0)
+            synthetic_end_block(thread);
+    }
+    return thread;
+}
+
+static struct trace *open_written(struct synthetic *thread, const GByteArray *rings)
+{
+    struct trace *trace;
+
+    synthetic_write(directory, thread->file, rings);
+    synthetic_destroy(thread);
+    trace = trace_open((const char *[]){directory, NULL}, NULL);
+    g_assert_nonnull(trace);
+    return trace;
+}
+
+static struct trace *finish(struct synthetic *thread)
+{
+    step(thread, 0, DWELL_SLOT_EXIT, LOOP);
+    step(thread, 0, DWELL_SLOT_EXIT, MAIN);
+    synthetic_finish(thread);
+    return open_written(thread, NULL);
+}
+
+/* All zero if the function has no row. */
+static struct profile_sums sums_of(struct trace *trace, struct query query, uint64_t function)
+{
+    g_autoptr(Profile) profile = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
+
+    for (guint i = 0; i < profile->rows->len; i++) {
+        const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
+
+        if (g_ascii_strtoull(row->function->symbol, NULL, 16) == function)
+            return row->sums;
+    }
+    return (struct profile_sums){0};
+}
+
+static void counts_are_exact(void)
+{
+    g_autoptr(Trace) trace = finish(run_loop(LEAF_NS));
+    struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
+
+    g_assert_true(trace_is_complete(trace));
+    g_assert_cmpuint(leaf.calls, ==, BATCHES * (BATCH_CALLS + 1));
+    g_assert_cmpuint(leaf.estimated_calls, ==, BATCHES * BATCH_CALLS);
+    g_assert_cmpuint(trace->calls, ==, leaf.calls + 2);
+    g_assert_cmpuint(trace->counted_calls, ==, leaf.estimated_calls);
+}
+
+static void batches_take_no_time(void)
+{
+    g_autoptr(Trace) trace = finish(run_loop(LEAF_NS));
+
+    g_assert_cmpint(sums_of(trace, (struct query){0}, LEAF).self.wall_ns, ==, BATCHES * LEAF_NS);
+    g_assert_cmpint(sums_of(trace, (struct query){0}, LOOP).self.wall_ns, ==,
+                    BATCHES * BATCH_CALLS * (LEAF_NS + LOOP_NS));
+}
+
+static void filters_apply_to_batches(void)
+{
+    char *leaf[] = {"*100020", NULL}, *loop[] = {"*100010", NULL};
+    g_autoptr(Trace) trace = finish(run_loop(LEAF_NS));
+    int64_t middle_ns = trace->span.end_ns / 2;
+    uint64_t early = sums_of(trace, (struct query){.range.end_ns = middle_ns}, LEAF).calls;
+    uint64_t late = sums_of(trace, (struct query){.range.start_ns = middle_ns}, LEAF).calls;
+
+    g_assert_cmpuint(early + late, ==, BATCHES * (BATCH_CALLS + 1));
+    g_assert_cmpfloat_with_epsilon((double)early, (double)late, 3 * BATCH_CALLS);
+    g_assert_cmpuint(sums_of(trace, (struct query){.hidden = leaf}, LEAF).calls, ==, 0);
+    g_assert_cmpuint(sums_of(trace, (struct query){.functions = loop}, LEAF).calls, ==, 0);
+    g_assert_cmpuint(sums_of(trace, (struct query){.threads = loop}, LEAF).calls, ==, 0);
+}
+
+/* The leaf's calls beyond those of the loop, after a kill that left `counter`. The thread's open
+ * chunk ends with a note of `noted_calls`, and it has none if that is 0. */
+static uint64_t calls_left(struct dwell_counter counter, uint32_t noted_calls)
+{
+    struct synthetic *thread = run_loop(LEAF_NS);
+    g_autofree struct dwell_chunk *chunks = g_new0(struct dwell_chunk, 2);
+    g_autoptr(Trace) trace = NULL;
+
+    synthetic_finish(thread);
+    counter.address = LEAF;
+    chunks[0].header.thread = DWELL_COUNTER_CHUNK;
+    memcpy(&chunks[0].slots[10], &counter, sizeof counter);
+    if (noted_calls > 0) {
+        synthetic_batch(thread, LEAF, (struct dwell_batch){noted_calls, DWELL_SHARE_WHOLE, true});
+        chunks[1].header = thread->chunk;
+        memcpy(chunks[1].slots, thread->slots->data, thread->slots->len * sizeof *chunks->slots);
+    }
+    trace = open_written(thread, &(GByteArray){(void *)chunks, 2 * sizeof *chunks});
+    return sums_of(trace, (struct query){0}, LEAF).calls - BATCHES * (BATCH_CALLS + 1);
+}
+
+static struct dwell_counter counter_at(uint32_t count, uint32_t claimed, uint32_t noted)
+{
+    return (struct dwell_counter){.countdown = (uint64_t)(count + 500) << 32 | 500,
+                                  .claimed = claimed,
+                                  .noted = noted,
+                                  .thread = 1};
+}
+
+static void counters_of_a_killed_process_count_once(void)
+{
+    struct dwell_counter unused = counter_at(170, 100, 100);
+
+    unused.thread = 0;
+    g_assert_cmpuint(calls_left(unused, 0), ==, 0);
+    g_assert_cmpuint(calls_left(counter_at(170, 100, 100), 0), ==, 70);
+    g_assert_cmpuint(calls_left(counter_at(20, -50U, -50U), 0), ==, 70);
+    g_assert_cmpuint(calls_left(counter_at(50000000, 0, 0), 0), ==, 50000000);
+    /* Killed after the claim, after the note, and after both with more calls since. */
+    g_assert_cmpuint(calls_left(counter_at(170, 170, 100), 0), ==, 70);
+    g_assert_cmpuint(calls_left(counter_at(170, 170, 100), 70), ==, 70);
+    g_assert_cmpuint(calls_left(counter_at(175, 170, 170), 70), ==, 75);
+}
+
+static void percentages_are_parsed(void)
+{
+    static const char *const bad[] = {"", "%", ".", "-1", "5%%", "5 ", "1e3", "1.2.3", "five"};
+    static const struct {
+        const char *text;
+        uint32_t hundredths;
+    } good[] = {{"0", 0},   {"5", 500},        {"0.25%", 25},
+                {".5", 50}, {"12.3456", 1234}, {"99999999999999999999999", UINT32_MAX}};
+    uint32_t hundredths;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        g_assert_false(dwell_parse_percent(bad[i], &hundredths));
+    for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
+        g_assert_true(dwell_parse_percent(good[i].text, &hundredths));
+        g_assert_cmpuint(hundredths, ==, good[i].hundredths);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    int status;
+
+    g_test_init(&argc, &argv, NULL);
+    directory = g_dir_make_tmp("dwell-counted-XXXXXX", NULL);
+    g_test_add_func("/counted/counts", counts_are_exact);
+    g_test_add_func("/counted/no-time", batches_take_no_time);
+    g_test_add_func("/counted/filters", filters_apply_to_batches);
+    g_test_add_func("/counted/counters", counters_of_a_killed_process_count_once);
+    g_test_add_func("/counted/percentages", percentages_are_parsed);
+    status = g_test_run();
+    synthetic_remove(directory);
+    g_free(directory);
+    return status;
+}

@@ -1,0 +1,78 @@
+#include "trace/walk_batch.h"
+
+#include "trace/walk_state.h"
+
+/* What a stub takes to count a call. It is not subtracted, so it is an error of the callers. */
+enum { STUB_COST_PS = 1000 };
+
+/* The runtime knows which calls lie within others of the same function. Whether they lie within
+ * other calls of a module or a file is judged by the calls that are open now. */
+static uint32_t count_outermost(const struct walk *walk, uint32_t group, struct dwell_batch batch)
+{
+    if (walk->query->grouping != GROUP_BY_FUNCTION &&
+        (!batch.has_sample || walk->open_calls[group] > 0))
+        return 0;
+    return (uint32_t)(((uint64_t)batch.calls * batch.outermost_share + DWELL_SHARE_WHOLE / 2) /
+                      DWELL_SHARE_WHOLE);
+}
+
+void walk_take_batch(struct walk *walk, struct cursor in)
+{
+    struct walk_cold *cold = walk->cold;
+    struct dwell_batch stored;
+    uint32_t number;
+
+    cold->is_damaged |= !dwell_decode_batch(&cold->reader->block, in, &number, &stored);
+    if (cold->is_damaged || cold->phase != WALK_SHOWN)
+        return;
+
+    const struct walk_origin *origin = &walk->origins[number];
+    enum visibility visibility = origin->flags & CALL_VISIBILITY;
+    struct batch batch = {origin->function, origin->group, stored.calls,
+                          count_outermost(walk, origin->group, stored),
+                          visibility == VISIBILITY_SHOWN};
+    int64_t error_ps = walk->hook_error_ps ? (int64_t)batch.calls * STUB_COST_PS : 0;
+
+    walk->top->self.cpu_error_ps += error_ps;
+    walk->clock.cpu_error_ps += error_ps;
+    if (batch.is_shown && cold->visitor->counted)
+        cold->visitor->counted(walk, &batch);
+    if (stored.has_sample && visibility != VISIBILITY_FOLDED) {
+        cold->unsampled = batch;
+        walk_set_fast_limit(walk);
+    }
+}
+
+uint32_t walk_begin_sample(struct walk *walk, const struct walk_origin *origin)
+{
+    struct walk_cold *cold = walk->cold;
+
+    if (cold->unsampled.calls == 0 || cold->unsampled.function != origin->function)
+        return 0;
+    g_array_append_val(cold->sampled, cold->unsampled);
+    cold->unsampled.calls = 0;
+    walk_set_fast_limit(walk);
+    return CALL_SAMPLE;
+}
+
+void walk_end_sample(struct walk *walk, struct call *call, uint32_t how)
+{
+    struct walk_cold *cold = walk->cold;
+    struct batch batch = g_array_index(cold->sampled, struct batch, cold->sampled->len - 1);
+
+    g_array_set_size(cold->sampled, cold->sampled->len - 1);
+    if (how & CALL_ENDED && !(call->flags & CALL_ESTIMATED) && cold->visitor->batch_timed)
+        cold->visitor->batch_timed(walk, &batch, call);
+}
+
+void walk_forget_samples(struct walk *walk)
+{
+    GArray *sampled = walk->cold->sampled;
+
+    for (struct call *call = walk->top; sampled->len > 0 && call != walk->stack; call--) {
+        g_array_set_size(sampled, sampled->len - ((call->flags & CALL_SAMPLE) != 0));
+        call->flags &= ~(uint32_t)CALL_SAMPLE;
+    }
+    g_array_set_size(sampled, 0);
+    walk->cold->unsampled.calls = 0;
+}
