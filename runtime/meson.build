@@ -1,6 +1,6 @@
 runtime_sources = []
 # Each folder uses only those before it.
-foreach folder : ['os', 'modules', 'process', 'clock', 'store', 'filter', 'ring', 'thread',
+foreach folder : ['os', 'modules', 'plan', 'process', 'clock', 'store', 'filter', 'ring', 'thread',
     'drain', 'session', 'record', 'libcalls', 'interpose']
   subdir(folder)
 endforeach

@@ -8,13 +8,46 @@
 enum {
     MOVED_BYTES_MAX = 20,
     RELOCATED_BYTES_MAX = 64,
+    PATCH_START_MAX = 4,
 };
+
+#if defined(__x86_64__)
+enum { MOVED_INSTRUCTIONS_MAX = 5 };
+
+enum moved_kind {
+    MOVED_PLAIN,
+    MOVED_RELATIVE, /* It has an operand that is relative to rip. */
+    MOVED_BRANCH,
+    MOVED_JUMP,
+    MOVED_CALL,
+    MOVED_RELATIVE_CALL,
+    MOVED_INDIRECT_CALL,
+};
+
+struct moved_instruction {
+    uint8_t kind, bytes;
+    uint8_t field; /* The offset of the displacement, or of an indirect call's ModRM byte. */
+};
+#else
+enum signing_key { KEY_NONE, KEY_A, KEY_B };
+#endif
 
 struct moved_code {
     uint8_t start; /* Where the jump goes, from the function's address: after endbr64 or bti. */
     uint8_t bytes; /* How many bytes from there on are moved or overwritten. */
     uint8_t original[MOVED_BYTES_MAX];
+#if defined(__x86_64__)
+    uint8_t count;
+    struct moved_instruction instructions[MOVED_INSTRUCTIONS_MAX];
+#else
+    /* An enum signing_key. Unless it is KEY_NONE, the function has signed x30 before the jump. The
+     * stub must first authenticate it, and the relocated code signs it again. */
+    uint8_t signing_key;
+#endif
 };
+
+/* Whether the functions below can be trusted with it, whatever file it came from. */
+bool moved_code_is_valid(const struct moved_code *moved);
 
 /* Writes code that does what the moved instructions do, and then goes on in the function, which is
  * at `address` in memory. Needs no decoder. Returns its size, which does not depend on where it is,

@@ -10,11 +10,12 @@ import harness
 # From the bottom up.
 LAYERS = {
     "common": ["base", "names", "format", "launch"],
-    "runtime": ["arch", "os", "modules", "process", "clock", "store", "filter", "ring", "thread",
+    "runtime": ["arch", "os", "modules", "plan",
+                "process", "clock", "store", "filter", "ring", "thread",
                 "drain", "session", "record", "libcalls", "interpose"],
     "tools": ["symbols", "trace", "analysis", "output", "cli", "launch", "top", "cmd"],
 }
-GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "dwell.h"}
+GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "plan/zydis_path.h", "dwell.h"}
 
 HOOKS = {"__cyg_profile_func_enter", "__cyg_profile_func_exit", "__gmon_start__", "dwell_runtime",
          "__asan_default_options", "dwell_locked_work"}

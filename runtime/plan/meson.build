@@ -1,0 +1,13 @@
+plan_sources = files('cfi.c', 'known_names.c', 'parts.c', 'plan.c', 'planner.c',
+  'survey.c', 'moved_code_' + host_machine.cpu_family() + '.c',
+  'scan_' + host_machine.cpu_family() + '.c')
+
+if host_machine.cpu_family() == 'x86_64'
+  zydis_path = run_command(cc.cmd_array(), '-print-file-name=libZydis.so', check: true).stdout().strip()
+  if not zydis_path.startswith('/') or not cc.has_header_symbol('Zydis/Decoder.h', 'ZydisDecoderDecodeFull')
+    error('Zydis 4 is needed, as a shared library: install libzydis-dev')
+  endif
+  configure_file(output: 'zydis_path.h', configuration: {'ZYDIS_PATH': '"' + zydis_path + '"'})
+  plan_sources += files('shapes_x86_64.c', 'zydis.c')
+endif
+runtime_sources += plan_sources

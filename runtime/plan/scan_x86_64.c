@@ -1,0 +1,281 @@
+#include "plan/scan.h"
+
+#include "plan/shapes_x86_64.h"
+#include "plan/zydis.h"
+
+enum { JUMP_BYTES = 5, INT3 = 0xcc, PLT_INSTRUCTIONS_MAX = 3 };
+
+/* Data whose address a part takes. It may be a table of distances to code. */
+struct table {
+    uint64_t address;
+    struct part *user;
+    uint64_t label; /* An address within the part that it has taken too, or 0. */
+};
+
+struct scan {
+    struct survey *survey;
+    struct shapes shapes;
+    struct dwell_buffer tables;
+};
+
+enum dwell_patch_reason scan_create(struct survey *survey, struct scan **scan)
+{
+    if (!zydis_load())
+        return DWELL_PATCH_NO_RIGHT;
+    *scan = os_map(sizeof **scan);
+    if (!*scan)
+        return DWELL_PATCH_NO_MEMORY;
+    (*scan)->survey = survey;
+    if (shapes_init(&(*scan)->shapes))
+        return DWELL_PATCH_NONE;
+    scan_destroy(*scan);
+    return DWELL_PATCH_NO_MEMORY;
+}
+
+void scan_destroy(struct scan *scan)
+{
+    shapes_release(&scan->shapes);
+    dwell_buffer_release(&scan->tables);
+    os_unmap(scan, sizeof *scan);
+}
+
+/* Compilers add or `or` zero to the top of the stack as a memory barrier, or to probe the stack. */
+static bool changes_nothing(const uint8_t *code, size_t bytes)
+{
+    ZydisDecodedInstruction in;
+
+    return zydis_decode(code, bytes, &in, NULL) && in.raw.imm[0].size > 0 &&
+           in.raw.imm[0].value.u == 0 &&
+           (in.mnemonic == ZYDIS_MNEMONIC_OR || in.mnemonic == ZYDIS_MNEMONIC_ADD);
+}
+
+static inline bool uses_return_address(shape_t shape, const uint8_t *code,
+                                       const struct cfi_row *row)
+{
+    enum shape_kind kind = shape_kind(shape);
+    unsigned base = kind == SHAPE_AT_RBP ? CFI_FRAME_POINTER : CFI_STACK_POINTER;
+    uint64_t offset = kind == SHAPE_POP ? 0 : shape_field(shape, code);
+
+    /* After GCC has realigned the stack, it reads the copy that it has made above the frame. */
+    if (row->cfa_register == CFI_EXPRESSION)
+        return kind == SHAPE_AT_RBP && offset == 8;
+    return row->cfa_register == base && (uint64_t)row->cfa_offset - 1 - offset < 8 &&
+           !changes_nothing(code, shape_bytes(shape));
+}
+
+static void take_address(struct scan *scan, struct part *part, uint64_t address, uint64_t *label)
+{
+    const struct table table = {address, part, 0};
+
+    survey_mark(scan->survey, address);
+    if (address - part->start < part->bytes)
+        *label = address;
+    else if (address % sizeof(int32_t) == 0 && !survey_is_code(scan->survey, address))
+        survey_append(scan->survey, &scan->tables, &table, sizeof table);
+}
+
+static void take_constant(struct scan *scan, struct part *part, uint64_t constant, uint64_t *label)
+{
+    if (survey_is_code(scan->survey, constant))
+        take_address(scan, part, constant, label);
+}
+
+void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
+{
+    struct survey *survey = scan->survey;
+    const struct cursor section = survey_code(survey, part);
+    const uint8_t *code = section.next, *end = code + part->bytes;
+    const uint64_t bias = part->start - (uintptr_t)code;
+    const shape_t constants = survey->is_fixed ? SHAPE_ENDS_IN_IMM32 : 0;
+    size_t first_table = scan->tables.bytes / sizeof(struct table);
+    uint64_t label = 0;
+
+    for (shape_t shape; code < end; code += MAX(shape_bytes(shape), 1)) {
+        uint64_t address = bias + (uintptr_t)code, next;
+
+        shape = shapes_find(&scan->shapes, code, (size_t)(section.end - code));
+        next = address + shape_bytes(shape);
+        if (unlikely(!shape) && address - part->start < part->own_bytes)
+            part_leave_alone(part, DWELL_PATCH_UNDECODABLE);
+        if (shape & constants) {
+            uint32_t constant;
+
+            __builtin_memcpy(&constant, code + shape_bytes(shape) - 4, sizeof constant);
+            take_constant(scan, part, constant, &label);
+        }
+        switch (shape_kind(shape)) {
+        case SHAPE_WIDE_CONSTANT:
+            if (survey->is_fixed)
+                take_constant(scan, part, shape_field(shape, code), &label);
+            break;
+        case SHAPE_RELATIVE_ADDRESS:
+            take_address(scan, part, next + shape_field(shape, code), &label);
+            break;
+        case SHAPE_BRANCH ... SHAPE_JUMP:
+            survey_add_jump(survey, part, next + shape_field(shape, code));
+            break;
+        case SHAPE_CALL:
+            survey_mark(survey, next + shape_field(shape, code));
+            break;
+        case SHAPE_INDIRECT_JUMP:
+            if (shape_field_size(shape) != FIELD_NONE)
+                survey_add_jump_through(survey, part, next + shape_field(shape, code));
+            break;
+        case SHAPE_POP ... SHAPE_AT_RBP:
+            if (uses_return_address(shape, code, cfi_row_at(frame, address)))
+                part->uses_return_address = true;
+            break;
+        default:
+            break;
+        }
+    }
+    for (size_t i = first_table; label && i < scan->tables.bytes / sizeof(struct table); i++)
+        ((struct table *)scan->tables.data)[i].label = label;
+}
+
+/* A table's length is not known. It ends before other data that is referred to, or with the first
+ * entry that leads to no code or into another function. */
+static void follow_table(struct survey *survey, const struct table *table, uint64_t base)
+{
+    struct cursor entries = survey_data(survey, table->address);
+    struct part *user = table->user;
+    int32_t distance;
+
+    for (uint64_t at = table->address; cursor_copy(&entries, &distance, sizeof distance);) {
+        uint64_t target = base + (uint64_t)distance;
+
+        /* A case that cannot happen may lead to the very end of a part. */
+        if (target - user->start < user->own_bytes) {
+            survey_add_jump(survey, user, target);
+        } else if (target - user->start != user->own_bytes) {
+            const struct part *part =
+                survey_is_code(survey, target) ? survey_find_part(survey, target - 1) : NULL;
+
+            if (!part)
+                return;
+            if (target - part->start >= part->own_bytes) {
+                part = survey_find_part(survey, target);
+                if (part && !(part->is_entry && user->is_entry))
+                    survey_add_jump(survey, user, target);
+            } else if (part->is_entry && user->is_entry) {
+                return;
+            } else {
+                survey_add_jump(survey, user, target);
+            }
+        }
+        if (survey_is_marked(survey, at += sizeof distance))
+            return;
+    }
+}
+
+void scan_tables(struct scan *scan)
+{
+    const struct table *tables = scan->tables.data;
+
+    for (size_t i = 0; i < scan->tables.bytes / sizeof *tables; i++) {
+        follow_table(scan->survey, &tables[i], tables[i].address);
+        /* A computed goto may add the entry to a label. */
+        if (tables[i].label)
+            follow_table(scan->survey, &tables[i], tables[i].label);
+    }
+}
+
+uint64_t scan_plt_entry(struct scan *scan, uint64_t address)
+{
+    struct cursor code = survey_data(scan->survey, address);
+
+    for (unsigned i = 0; i < PLT_INSTRUCTIONS_MAX; i++) {
+        shape_t shape = shapes_find(&scan->shapes, code.next, cursor_left(&code));
+
+        address += shape_bytes(shape);
+        if (shape_kind(shape) == SHAPE_INDIRECT_JUMP)
+            return address + shape_field(shape, code.next);
+        code.next += shape_bytes(shape);
+    }
+    return 0;
+}
+
+uint8_t scan_patch_start(struct scan *scan, const struct part *part)
+{
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+
+    return part->bytes >= sizeof endbr64 &&
+                   memcmp(survey_code(scan->survey, part).next, endbr64, sizeof endbr64) == 0
+               ? sizeof endbr64
+               : 0;
+}
+
+/* Returns false if the instruction cannot be moved. */
+static bool describe(shape_t shape, const uint8_t *code, struct moved_instruction *moved)
+{
+    bool has_field = shape_field_size(shape) != FIELD_NONE;
+
+    *moved = (struct moved_instruction){MOVED_PLAIN, (uint8_t)shape_bytes(shape),
+                                        (uint8_t)shape_field_offset(shape)};
+    switch (shape_kind(shape)) {
+    case SHAPE_RELATIVE_DATA:
+    case SHAPE_RELATIVE_ADDRESS:
+        moved->kind = MOVED_RELATIVE;
+        return true;
+    case SHAPE_INDIRECT_JUMP:
+        moved->kind = has_field ? MOVED_RELATIVE : MOVED_PLAIN;
+        return true;
+    case SHAPE_INDIRECT_CALL:
+        moved->kind = has_field ? MOVED_RELATIVE_CALL : MOVED_INDIRECT_CALL;
+        return true;
+    case SHAPE_BRANCH:
+        moved->kind = MOVED_BRANCH;
+        return has_field;
+    case SHAPE_JUMP:
+        moved->kind = MOVED_JUMP;
+        return has_field;
+    case SHAPE_CALL:
+        moved->kind = MOVED_CALL;
+        return has_field;
+    case SHAPE_UNMOVABLE:
+    case SHAPE_UNMOVABLE_BRANCH:
+        return false;
+    default:
+        return shape && *code != INT3;
+    }
+}
+
+enum dwell_patch_reason scan_entry(struct scan *scan, const struct part *part,
+                                   struct moved_code *moved)
+{
+    const struct cursor section = survey_code(scan->survey, part);
+    size_t start = scan_patch_start(scan, part), at = start;
+    bool goes_on = true;
+
+    if (start + JUMP_BYTES > part->bytes)
+        return DWELL_PATCH_TOO_SHORT;
+    while (at < start + JUMP_BYTES) {
+        const uint8_t *code = section.next + at;
+        shape_t shape = shapes_find(&scan->shapes, code, cursor_left(&section) - at);
+        enum shape_kind kind = shape_kind(shape);
+        bool is_inside = at < part->own_bytes;
+
+        at += shape_bytes(shape);
+        if (!goes_on) {
+            if (kind != SHAPE_PADDING)
+                return is_inside ? DWELL_PATCH_BRANCH_INTO_ENTRY : DWELL_PATCH_TOO_SHORT;
+            at = MIN(at, start + JUMP_BYTES);
+            continue;
+        }
+        if (at > MIN(part->own_bytes, part->bytes))
+            return DWELL_PATCH_TOO_SHORT;
+        /* A call must not return into the patch. */
+        if (!describe(shape, code, &moved->instructions[moved->count++]) ||
+            ((kind == SHAPE_CALL || kind == SHAPE_INDIRECT_CALL) && at < start + JUMP_BYTES))
+            return DWELL_PATCH_UNMOVABLE;
+        goes_on = kind != SHAPE_RETURN && kind != SHAPE_JUMP && kind != SHAPE_INDIRECT_JUMP;
+    }
+    for (size_t offset = 1; offset < at; offset++) {
+        if (offset != start && survey_is_marked(scan->survey, part->start + offset))
+            return DWELL_PATCH_BRANCH_INTO_ENTRY;
+    }
+    moved->start = (uint8_t)start;
+    moved->bytes = (uint8_t)(at - start);
+    memcpy(moved->original, section.next + start, moved->bytes);
+    return DWELL_PATCH_NONE;
+}
