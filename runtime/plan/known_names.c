@@ -19,7 +19,7 @@ static const char *const own_convention[] = {
     "__AArch64*Thunk_*",
     /* These are called from a prologue or the middle of an expression. */
     "__fentry__", "mcount", "_mcount", "__rust_probestack", "__xray_*", "__hwasan_check_*",
-    "__asan_check_*", "__aarch64_*", "__arm_*", "_dl_runtime_*", "_dl_tlsdesc_*"};
+    "__asan_check_*", "__arm_*", "_dl_runtime_*", "_dl_tlsdesc_*"};
 
 static const char *const own_stacks[] = {
     "runtime.morestack*",             /* Go */

@@ -1,4 +1,4 @@
-plan_sources = files('cfi.c', 'known_names.c', 'parts.c', 'plan.c', 'planner.c',
+plan_sources = files('cfi.c', 'kept_plans.c', 'known_names.c', 'parts.c', 'plan.c', 'planner.c',
   'survey.c', 'moved_code_' + host_machine.cpu_family() + '.c',
   'scan_' + host_machine.cpu_family() + '.c')
 

@@ -1,5 +1,6 @@
 #include "plan/parts.h"
 
+#include "arch/code.h"
 #include "os/os.h"
 #include "plan/known_names.h"
 
@@ -53,7 +54,9 @@ static enum dwell_patch_reason add_symbols(struct survey *survey, const struct e
             add_boundary(survey, boundaries, symbol->st_value, AT_SYMBOL,
                          MIN(symbol->st_size, INDEX_MASK >> SYMBOL_FLAG_BITS) << SYMBOL_FLAG_BITS |
                              (name_is_cold_part(name) ? IS_COLD : 0) |
-                             (name_has_own_convention(name) ? HAS_OWN_CONVENTION : 0) |
+                             (name_has_own_convention(name) || !arch_keeps_convention(symbol)
+                                  ? HAS_OWN_CONVENTION
+                                  : 0) |
                              (name_needs_return_address(name) ? NEEDS_RETURN_ADDRESS : 0));
     }
     return DWELL_PATCH_NONE;

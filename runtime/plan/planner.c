@@ -36,22 +36,6 @@ static void scan_parts(struct survey *survey, struct scan *scan)
     }
 }
 
-/* Tables of absolute addresses, as for a computed goto, need no code to point at their start. In a
- * position-independent module they are writable, since the loader relocates them. */
-static void mark_pointers(struct survey *survey, const ElfW(Shdr) * section)
-{
-    const char *data = elf_file_data(survey->file, section);
-    uint64_t word;
-
-    if (section->sh_flags & SHF_EXECINSTR || !(survey->is_fixed || section->sh_flags & SHF_WRITE))
-        return;
-    for (size_t at = -section->sh_addr % 8; at + sizeof word <= section->sh_size; at += 8) {
-        __builtin_memcpy(&word, data + at, sizeof word);
-        if (survey_is_code(survey, word))
-            survey_mark(survey, word);
-    }
-}
-
 /* Marks the code that relocations point to. Adds to `slots` the words of the GOT that matter to a
  * tail call: each as its offset in the high half, and a part's index in the low half. */
 static void read_relocations(struct survey *survey, const ElfW(Shdr) * section,
@@ -199,8 +183,6 @@ static void plan_parts(struct survey *survey, struct scan *scan, struct plan *pl
 
         if (section->sh_type == SHT_RELA && survey_has_section(survey, section))
             read_relocations(survey, section, &slots);
-        else if (section->sh_type == SHT_PROGBITS && survey_has_section(survey, section))
-            mark_pointers(survey, section);
     }
     scan_tables(scan);
     survey_sort(survey, &slots);

@@ -54,8 +54,11 @@ static inline bool uses_return_address(shape_t shape, const uint8_t *code,
 {
     enum shape_kind kind = shape_kind(shape);
     unsigned base = kind == SHAPE_AT_RBP ? CFI_FRAME_POINTER : CFI_STACK_POINTER;
-    uint64_t offset = kind == SHAPE_POP ? 0 : shape_field(shape, code);
+    uint64_t offset = shape_field(shape, code);
 
+    /* A function that keeps no other pointer to its frame will return on another stack. */
+    if (kind == SHAPE_SETS_RSP)
+        return row->cfa_register == CFI_STACK_POINTER;
     /* After GCC has realigned the stack, it reads the copy that it has made above the frame. */
     if (row->cfa_register == CFI_EXPRESSION)
         return kind == SHAPE_AT_RBP && offset == 8;
@@ -121,7 +124,7 @@ void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
             if (shape_field_size(shape) != FIELD_NONE)
                 survey_add_jump_through(survey, part, next + shape_field(shape, code));
             break;
-        case SHAPE_POP ... SHAPE_AT_RBP:
+        case SHAPE_SETS_RSP ... SHAPE_AT_RBP:
             if (uses_return_address(shape, code, cfi_row_at(frame, address)))
                 part->uses_return_address = true;
             break;
@@ -168,10 +171,32 @@ static void follow_table(struct survey *survey, const struct table *table, uint6
     }
 }
 
+/* Tables of absolute addresses, as for a computed goto, need no code to point at their start. In a
+ * position-independent module they are writable, since the loader relocates them. */
+static void mark_pointers(struct survey *survey, const ElfW(Shdr) * section)
+{
+    const char *data = elf_file_data(survey->file, section);
+    uint64_t word;
+
+    if (section->sh_flags & SHF_EXECINSTR || !(survey->is_fixed || section->sh_flags & SHF_WRITE))
+        return;
+    for (size_t at = -section->sh_addr % 8; at + sizeof word <= section->sh_size; at += 8) {
+        __builtin_memcpy(&word, data + at, sizeof word);
+        if (survey_is_code(survey, word))
+            survey_mark(survey, word);
+    }
+}
+
 void scan_tables(struct scan *scan)
 {
+    const struct elf_file *file = scan->survey->file;
     const struct table *tables = scan->tables.data;
 
+    for (size_t i = 0; i < file->section_count; i++) {
+        if (file->sections[i].sh_type == SHT_PROGBITS &&
+            survey_has_section(scan->survey, &file->sections[i]))
+            mark_pointers(scan->survey, &file->sections[i]);
+    }
     for (size_t i = 0; i < scan->tables.bytes / sizeof *tables; i++) {
         follow_table(scan->survey, &tables[i], tables[i].address);
         /* A computed goto may add the entry to a label. */

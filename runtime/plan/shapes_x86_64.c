@@ -37,13 +37,16 @@ static unsigned sole_base(const ZydisDecodedInstruction *in)
     return high_base << 3 | raw->sib.base;
 }
 
-static bool copies_rsp(const ZydisDecodedInstruction *in)
+/* The opcode says in which direction a move goes between the ModRM byte's two operands. */
+static bool moves_rsp(const ZydisDecodedInstruction *in, bool is_source)
 {
     const ZydisDecodedInstructionRaw *raw = &in->raw;
 
-    return in->mnemonic == ZYDIS_MNEMONIC_MOV && raw->modrm.mod == 3 && raw->rex.W &&
-           ((in->opcode == 0x89 && raw->modrm.reg == RSP && !raw->rex.R) ||
-            (in->opcode == 0x8b && raw->modrm.rm == RSP && !raw->rex.B));
+    if (in->mnemonic != ZYDIS_MNEMONIC_MOV || !raw->rex.W || (in->opcode | 2) != 0x8b)
+        return false;
+    if ((in->opcode == 0x89) == is_source)
+        return raw->modrm.reg == RSP && !raw->rex.R && (!is_source || raw->modrm.mod == 3);
+    return raw->modrm.mod == 3 && raw->modrm.rm == RSP && !raw->rex.B;
 }
 
 static enum shape_kind kind_of_direct(const ZydisDecodedInstruction *in)
@@ -75,7 +78,7 @@ static enum shape_kind kind_of(const ZydisDecodedInstruction *in, unsigned base)
     case ZYDIS_MNEMONIC_RET:
         return SHAPE_RETURN;
     case ZYDIS_MNEMONIC_POP:
-        return base == RIP ? SHAPE_RELATIVE_DATA : SHAPE_POP;
+        return base == RIP ? SHAPE_RELATIVE_DATA : SHAPE_AT_RSP;
     case ZYDIS_MNEMONIC_CALL:
         return raw->modrm.reg != 2 || names_rsp ? SHAPE_UNMOVABLE : SHAPE_INDIRECT_CALL;
     case ZYDIS_MNEMONIC_JMP:
@@ -102,7 +105,9 @@ static enum shape_kind kind_of(const ZydisDecodedInstruction *in, unsigned base)
     }
     if (base == RIP)
         return SHAPE_RELATIVE_DATA;
-    if (base == RSP || copies_rsp(in))
+    if (moves_rsp(in, false))
+        return SHAPE_SETS_RSP;
+    if (base == RSP || moves_rsp(in, true))
         return SHAPE_AT_RSP;
     if (base == RBP)
         return SHAPE_AT_RBP;
@@ -128,6 +133,8 @@ static shape_t shape_of(const ZydisDecodedInstruction *in)
 
     if (raw->imm[0].is_relative || kind == SHAPE_WIDE_CONSTANT)
         return (shape_t)(shape | field(raw->imm[0].offset, raw->imm[0].size));
+    if (kind == SHAPE_AT_RSP && in->mnemonic == ZYDIS_MNEMONIC_POP)
+        return (shape_t)shape;
     if ((kind == SHAPE_INDIRECT_CALL || kind == SHAPE_INDIRECT_JUMP) && base != RIP)
         return (shape_t)(shape | field(raw->modrm.offset, 0));
     return (shape_t)(shape | field(raw->disp.offset, raw->disp.size) |

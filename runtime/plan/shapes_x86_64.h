@@ -22,7 +22,7 @@ enum shape_kind {
     SHAPE_CALL,
     SHAPE_INDIRECT_JUMP, /* These two have a field only if it is relative to rip. */
     SHAPE_INDIRECT_CALL,
-    SHAPE_POP,
+    SHAPE_SETS_RSP,
     SHAPE_AT_RSP, /* It uses the address that is its field plus that register. */
     SHAPE_AT_RBP,
 };
