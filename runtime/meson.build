@@ -1,7 +1,7 @@
 runtime_sources = []
 # Each folder uses only those before it.
 foreach folder : ['os', 'modules', 'plan', 'process', 'clock', 'store', 'filter', 'ring', 'thread',
-    'drain', 'session', 'record', 'libcalls', 'interpose']
+    'drain', 'session', 'record', 'trampoline', 'patch', 'libcalls', 'interpose']
   subdir(folder)
 endforeach
 runtime_includes = [shared_headers, include_directories('.')]
@@ -9,7 +9,7 @@ runtime_includes = [shared_headers, include_directories('.')]
 # Fortified functions and the stack protector would call into libc, and end the host if they fail.
 runtime_arguments = ['-U_FORTIFY_SOURCE', '-fno-stack-protector', '-fasynchronous-unwind-tables']
 runtime_arguments += cc.get_supported_arguments('-fno-builtin-bcmp', '-fno-builtin-strchr')
-# The trampoline of --libcalls saves only the SSE part of each vector register.
+# The trampolines save only the SSE part of each vector register.
 if host_machine.cpu_family() == 'x86_64'
   runtime_arguments += '-mno-avx'
 endif

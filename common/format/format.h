@@ -64,7 +64,7 @@ enum dwell_feature {
     DWELL_FEATURE_FORKED = 1 << 8,      /* A copy of its parent, not a new program. */
     DWELL_FEATURE_LISTED = 1 << 9,      /* The run's list file names the process. */
     DWELL_FEATURE_COARSE_CPU = 1 << 10, /* Its CPU clock moves in steps. */
-    DWELL_FEATURE_PATCH = 1 << 11,      /* It had no hooks at its start, or --patch was given. */
+    DWELL_FEATURE_PATCH = 1 << 11,      /* --no-patch was not given. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };

@@ -1,4 +1,18 @@
-/* Reading and writing machine code, for --libcalls. Each processor's header defines:
+/* Reading and writing machine code. Each processor's header defines:
+ *
+ *   arch_write_landing()   a landing, as trampoline/trampoline.h describes it
+ *
+ * For patched functions:
+ *
+ *   arch_write_patch_start(), arch_write_patch_end()
+ *                          the code of a stub before and after the moved instructions. The first is
+ *                          ARCH_PATCH_RESUME_OFFSET bytes long, and the second ARCH_PATCH_END_BYTES
+ *   arch_patch_pushed_bytes() how far either has lowered the stack pointer, at an offset in it
+ *   arch_write_jump()      the jump from a function to its stub
+ *   arch_has_shadow_stack()
+ *   ARCH_DWARF_STACK, ARCH_DWARF_RETURN  the unwinder's columns for a stub's frame
+ *
+ * For --libcalls:
  *
  *   ARCH_STUB_BYTES, ARCH_RESUME_OFFSET
  *   arch_write_stub()      a stub passes its route to the route's first word. Its second half sets

@@ -39,6 +39,91 @@ static inline void x86_set_destination(char *end, const void *destination)
     __builtin_memcpy(end - sizeof distance, &distance, sizeof distance);
 }
 
+/* `copy` will be moved to `place`. The trampoline has left the target in the red zone. */
+static inline void arch_write_landing(char *copy, const char *place, const char *site,
+                                      const char *return_code)
+{
+    static const char code[32] = "\xff\x54\x24\xe0" /* call *-32(%rsp) */
+                                 "\xff\x35...."     /* push site */
+                                 "\x50"             /* push %rax */
+                                 "\x48\x8d\x05...." /* lea site, %rax */
+                                 "\xe9...."         /* jmp return_code */
+                                 "\xcc";
+
+    __builtin_memcpy(copy, code, sizeof code);
+    x86_set_destination(copy + 10, copy + (site - place));
+    x86_set_destination(copy + 18, copy + (site - place));
+    x86_set_destination(copy + 23, copy + (return_code - place));
+}
+
+enum {
+    ARCH_PATCH_RESUME_OFFSET = 29,
+    ARCH_PATCH_END_BYTES = 13,
+    ARCH_DWARF_STACK = 7,
+    ARCH_DWARF_RETURN = 16,
+};
+
+/* What a patched function's stub refers to. */
+struct patch_operands {
+    const void *countdown_offset; /* Of 32 bits. */
+    const void *own_countdowns;   /* The thread-local variable itself. */
+    const void *function;
+    const void *trampoline; /* A word within reach that holds its address. */
+};
+
+/* Counts the call and falls into the moved instructions, or goes to the stub's `end`. */
+static inline void arch_write_patch_start(char *stub, const char *end,
+                                          const struct patch_operands *operands)
+{
+    static const char code[] = "\x50"                     /* push %rax */
+                               "\x8b\x05...."             /* mov countdown_offset, %eax */
+                               "\x64\x48\x03\x04\x25...." /* add %fs:own_countdowns, %rax */
+                               "\x48\x8b\x00"             /* mov (%rax), %rax */
+                               "\x48\x85\xc0"             /* test %rax, %rax */
+                               "\x74."                    /* jz end */
+                               "\xff\x08"                 /* decl (%rax) */
+                               "\x78."                    /* js end */
+                               "\x58";                    /* pop %rax */
+    int32_t local =
+        (int32_t)((const char *)operands->own_countdowns - (char *)__builtin_thread_pointer());
+
+    __builtin_memcpy(stub, code, ARCH_PATCH_RESUME_OFFSET);
+    x86_set_destination(stub + 7, operands->countdown_offset);
+    __builtin_memcpy(stub + 12, &local, sizeof local);
+    stub[23] = (char)(end - (stub + 24));
+    stub[27] = (char)(end - (stub + 28));
+}
+
+static inline void arch_write_patch_end(char *end, const struct patch_operands *operands)
+{
+    static const char code[] = "\x48\x8d\x05...." /* lea function, %rax */
+                               "\xff\x25....";    /* jmp *trampoline */
+
+    __builtin_memcpy(end, code, ARCH_PATCH_END_BYTES);
+    x86_set_destination(end + 7, operands->function);
+    x86_set_destination(end + ARCH_PATCH_END_BYTES, operands->trampoline);
+}
+
+static inline uint32_t arch_patch_pushed_bytes(size_t offset)
+{
+    return offset > 0 ? 8 : 0;
+}
+
+static inline void arch_write_jump(char *from, const char *to)
+{
+    *from = (char)0xe9;
+    x86_set_destination(from + X86_CALL_BYTES, to);
+}
+
+/* Without one, the instruction does nothing. */
+static inline bool arch_has_shadow_stack(void)
+{
+    uint64_t pointer = 0;
+
+    __asm__ volatile("rdsspq %0" : "+r"(pointer));
+    return pointer != 0;
+}
+
 /* mold's PLT passes the number of the relocation to the loader in r11. */
 static inline void arch_write_stub(char *stub, const void *route, void *const *target,
                                    void **slot __attribute__((unused)), uint32_t relocation)

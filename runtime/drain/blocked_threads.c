@@ -7,15 +7,15 @@
 #include "process/mode.h"
 #include "process/settings.h"
 #include "ring/pool.h"
+#include "thread/counters.h"
 #include "thread/paused_stack.h"
 #include "thread/threads.h"
 
 /* Unlike thread_make_room(), it never waits: the drain would wait for itself. */
-static bool try_to_make_room(struct thread *thread)
+static bool make_room_from_position(struct thread *thread)
 {
     uint32_t number;
 
-    thread_take_position(thread);
     if (ring_has_room(&thread->ring, PAUSED_STACK_BATCH_SLOTS))
         return true;
     if (ring_backlog(&thread->ring) + 1 >= settings.ring_chunks ||
@@ -32,6 +32,22 @@ static bool try_to_make_room(struct thread *thread)
     thread_begin_chunk(thread, number);
     thread_give_position(thread);
     return true;
+}
+
+static bool try_to_make_room(struct thread *thread)
+{
+    thread_take_position(thread);
+    return make_room_from_position(thread);
+}
+
+bool blocked_threads_flush_counters(struct thread *thread)
+{
+    bool is_done;
+
+    thread_take_position(thread);
+    is_done = counters_flush(thread, true, make_room_from_position);
+    thread_give_position(thread);
+    return is_done;
 }
 
 static bool has_missed_pause(const struct thread *thread, uint64_t now_ns)

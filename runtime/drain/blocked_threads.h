@@ -13,3 +13,6 @@ void blocked_threads_resume(void);
 /* Notes that the thread is still in the call where its last event left it. Returns false if the
  * thread is gone. */
 bool blocked_threads_watch(struct thread *thread);
+/* With the lock held of a thread that has ended or been alerted, notes all that its counters hold.
+ * Returns false if its ring had no room for all. */
+bool blocked_threads_flush_counters(struct thread *thread);

@@ -3,6 +3,9 @@
 
 #include "drain/blocked_threads.h"
 #include "process/settings.h"
+#include "ring/consumer.h"
+#include "ring/pool.h"
+#include "store/loss.h"
 #include "thread/threads.h"
 
 bool collect_ready_blocks(struct block_writer *writer, void (*between)(void))
@@ -37,11 +40,22 @@ void collect_all_sealed(struct block_writer *writer, struct thread *thread)
         continue;
 }
 
+void collect_close_ring(struct block_writer *writer, struct thread *thread)
+{
+    collect_all_sealed(writer, thread);
+    while (!blocked_threads_flush_counters(thread) && consumer_is_working()) {
+        thread_close_chunk(thread);
+        if (!block_writer_save(writer, thread, 1))
+            loss_stop_on_error(pool_grow_anywhere());
+    }
+    thread_close_chunk(thread);
+}
+
 static void reap_if_gone(struct block_writer *writer, struct thread *thread)
 {
     if (os_thread_exists(thread->clock.tid) || !os_try_lock(&thread->lock))
         return;
-    thread_close_chunk(thread);
+    collect_close_ring(writer, thread);
     os_unlock(&thread->lock);
     collect_all_sealed(writer, thread);
     if (ring_backlog(&thread->ring) == 0 && !atomic_load(&thread->encoding.is_claimed))

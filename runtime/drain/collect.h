@@ -21,3 +21,5 @@ bool collect_from_ended_threads(struct block_writer *writer);
 /* Saves chunks that are too few to make a whole block, and notes when each thread was last seen,
  * for readers of a live or killed process. */
 void collect_from_slow_threads(struct block_writer *writer);
+/* With the lock held of a thread that has ended or been alerted, seals its last chunk. */
+void collect_close_ring(struct block_writer *writer, struct thread *thread);

@@ -27,6 +27,8 @@
 #include "drain/pause.h"
 #include "drain/recent.h"
 #include "drain/supply.h"
+#include "filter/budget.h"
+#include "modules/modules.h"
 #include "ring/consumer.h"
 #include "ring/pool.h"
 #include "ring/ring.h"
@@ -37,6 +39,7 @@
 #include "store/regions.h"
 #include "store/ring_files.h"
 #include "store/store.h"
+#include "thread/counters.h"
 
 #define TICK_PERIOD_NS (100 * NS_PER_MS)
 /* For POLLING_NS after each block, the drain polls for the next, which spares busy threads the
@@ -130,6 +133,10 @@ static bool tick(struct schedule *next, uint64_t now_ns)
     pool_ensure_spare();
     answer_request();
     store_heartbeat();
+    if (modules_any_patched()) {
+        budget_measure_cores(now_ns);
+        counters_revoke(false);
+    }
     if (now_ns >= next->watch_ns) {
         collect_from_slow_threads(&drain.main.writer);
         if (ring_files_are_outside_trace() && consumer_is_working())

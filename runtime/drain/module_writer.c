@@ -6,9 +6,12 @@
 #include "modules/coroutines.h"
 #include "modules/modules.h"
 #include "process/mode.h"
+#include "store/identity.h"
 #include "store/image.h"
 #include "store/loss.h"
 #include "store/store.h"
+
+#include <string.h>
 
 /* The newest module that the process file has. */
 static PER_PROCESS struct module *written;
@@ -24,6 +27,45 @@ static void write_image_once(struct module *module)
 static bool is_likely_to_have_events(const struct module *module)
 {
     return module->record.flags & DWELL_MODULE_INSTRUMENTED && !exclude_covers_module(module);
+}
+
+/* A long list of exceptions takes several records. A forked child leaves it to its parent. */
+static void write_patch(struct module *module, const struct dwell_patch *whole)
+{
+    enum { RECORD_EXCEPTIONS = 512 };
+    const struct dwell_patch_exception *next = (const void *)(whole + 1);
+    uint32_t left = module->patch_written_by ? 0 : whole->exception_count;
+    struct {
+        struct dwell_patch patch;
+        struct dwell_patch_exception exceptions[RECORD_EXCEPTIONS];
+    } record = {.patch = *whole};
+
+    module->patch_written_by = identity_get()->facts.start_ns;
+    do {
+        uint32_t count = record.patch.exception_count = MIN(left, RECORD_EXCEPTIONS);
+
+        memcpy(record.exceptions, next, count * sizeof *next);
+        loss_stop_on_error(store_append(DWELL_RECORD_PATCH, &record,
+                                        sizeof record.patch + count * sizeof *next, NULL));
+        next += count;
+        left -= count;
+    } while (left > 0);
+}
+
+/* A module is patched after it has been announced, so this is no part of writing its record. */
+static void write_patches(void)
+{
+    for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
+        /* Pairs with the store in patch/patch.c. */
+        const struct dwell_patch *patch = atomic_load(&module->patch);
+
+        if (!patch || module->patch_written_by == identity_get()->facts.start_ns ||
+            module->record.epoch > written->record.epoch)
+            continue;
+        write_patch(module, patch);
+        if (patch->patched + patch->exception_count > 0)
+            write_image_once(module);
+    }
 }
 
 void module_writer_update(void)
@@ -46,6 +88,7 @@ void module_writer_update(void)
             mode_set(recording_mode());
     }
     written = newest;
+    write_patches();
 }
 
 void module_writer_add_images(const struct dwell_origin *origins, size_t count)

@@ -9,7 +9,7 @@
 #include "store/header.h"
 #include "store/loss.h"
 #include "store/store.h"
-#include "thread/thread.h"
+#include "thread/counters.h"
 #include "thread/threads.h"
 
 static void set_stopwatches(uint64_t now_ns, bool are_running)
@@ -39,8 +39,10 @@ void pause_switch(bool is_paused)
     set_stopwatches(pause.end_ns, !is_paused);
     outcome->paused_since_ns = is_paused ? pause.end_ns : 0;
     threads_alert();
-    if (!is_paused) {
+    if (!is_paused)
         mode_set(recording_mode());
+    counters_revoke(true);
+    if (!is_paused) {
         blocked_threads_resume();
         loss_stop_on_error(store_append(DWELL_RECORD_PAUSE, &pause, sizeof pause, NULL));
     }

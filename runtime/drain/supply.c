@@ -7,6 +7,7 @@
 #include "ring/consumer.h"
 #include "ring/pool.h"
 #include "store/loss.h"
+#include "thread/counters.h"
 #include "thread/threads.h"
 
 void supply_pool(struct block_writer *writer)
@@ -56,13 +57,13 @@ void supply_and_flush(struct block_writer *writer)
             os_unlock(&thread->lock);
     }
     threads_alert();
+    counters_revoke(true);
     /* Both barriers pair with append_fill(). After this one, the cursor shows the claim of every
      * hook that can still fill a slot. */
     os_barrier_all_threads();
     for (struct thread *thread = threads_first(); thread && lock_while_serving(writer, thread);
          thread = thread->next) {
-        collect_all_sealed(writer, thread);
-        thread_close_chunk(thread);
+        collect_close_ring(writer, thread);
         os_unlock(&thread->lock);
     }
     /* After this one, such a hook has filled its slot, or will see that the cursor has moved. */

@@ -1,1 +1,2 @@
-runtime_sources += files('cache.c', 'exclude.c', 'recording_mode.c')
+runtime_sources += files('budget.c', 'cache.c', 'exclude.c', 'patch_choice.c',
+  'patterns.c', 'recording_mode.c')

@@ -6,6 +6,7 @@
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"
+#include "patch/patch.h"
 #include "process/mode.h"
 #include "process/settings.h"
 #include "session/session.h"
@@ -84,9 +85,9 @@ static void join_namespace(struct module *module)
 }
 
 /* `has_run` says that constructors may have called into the module already. */
-static void patch(struct module *module, bool has_run)
+static void bind_module(struct module *module, bool has_run)
 {
-    module->is_patched = true;
+    module->is_bound = true;
     if (module_is_runtime(module) || libcalls_is_patched(module))
         return;
     if (!module->was_at_start) {
@@ -115,9 +116,10 @@ void binding_patch_new_modules(uintptr_t initialising)
     bool has_run = false;
 
     for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
-        if (module->is_patched && (module->was_at_start || !module_covers(module, initialising)))
+        if (module->is_bound && (module->was_at_start || !module_covers(module, initialising)))
             continue;
         has_run |= (!initialising || module->other_namespace) && has_constructors(module);
-        patch(module, has_run);
+        patch_module(module, has_run);
+        bind_module(module, has_run);
     }
 }

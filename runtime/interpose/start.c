@@ -4,6 +4,7 @@
 #include "drain/pause.h"
 #include "filter/cache.h"
 #include "filter/exclude.h"
+#include "filter/patch_choice.h"
 #include "filter/recording_mode.h"
 #include "interpose/loading.h"
 #include "interpose/next.h"
@@ -23,6 +24,7 @@
 #include "store/identity.h"
 #include "store/loss.h"
 #include "store/store.h"
+#include "trampoline/sites.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -58,7 +60,7 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
     const char *failure;
     int status;
 
-    if (!filter_cache_start() || !session_open())
+    if (!filter_cache_start() || !patch_choice_start() || !session_open())
         return dwell_loss_text(DWELL_LOSS_MEMORY);
     if (!loader_start())
         return "this loader's list of libraries cannot be read";
@@ -115,6 +117,7 @@ __attribute__((constructor)) void runtime_start(void)
     os_clone = loader_find_in_libc("clone");
     jump_buffer_probe(loader_find_in_libc("_setjmp"));
     message_prepare();
+    sites_reserve();
     if (start_or_warn(os_now_ns())) {
         drain_prepare();
         calibrate_set_calls(hooks_call_empty_function, libcalls_call_empty_function);

@@ -7,6 +7,7 @@
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"
+#include "patch/patch.h"
 #include "process/settings.h"
 #include "session/session.h"
 #include "store/loss.h"
@@ -215,7 +216,7 @@ uintptr_t callee_resolve(const struct route *route, const void *target, bool is_
     if (!find_definition(route, target, &found) || imports_is_loader(found.module) ||
         ELF64_ST_TYPE(found.symbol->st_info) == STT_OBJECT ||
         !arch_keeps_convention(found.symbol) || !is_chosen(&found, is_being_called) ||
-        records_itself(&found))
+        records_itself(&found) || patch_covers(found.module->record.bias + found.symbol->st_value))
         return TREATMENT_NONE;
     return (uintptr_t)found.symbol |
            (is_listed(found.name, only_counted, COUNT_OF(only_counted)) ? TREATMENT_COUNTED

@@ -132,7 +132,7 @@ static void search_segment(const struct module *module, struct span code, struct
     uintptr_t init = (uintptr_t)dynamic_pointer(&module->dynamic, DT_INIT);
     struct slot_search search = {code, work->slots, take_call, work};
 
-    if (pointers < calls &&
+    if (pointers < calls && module_covers(module, code.start) &&
         code.end - code.start > SMALL_CODE_BYTES + pointers * CODE_PER_POINTER_BYTES) {
         search.code = code_at(module, init, plt_bytes);
         if (init > code.start && init < code.end)
@@ -157,8 +157,11 @@ const void *code_redirect_calls(const struct module *module, const struct route 
         return NULL;
     for (size_t i = 0; i < count; i++)
         *number_of(&work, routes[i].slot) = (uint32_t)i + 1;
-    for (size_t i = 0; i < module->segment_count; i++) {
-        struct span code = segment_code(module, &module->segments[i]);
+    for (size_t i = 0; i <= module->segment_count; i++) {
+        /* Some of a patched module's calls have moved to its stubs. */
+        struct span code = i < module->segment_count ? segment_code(module, &module->segments[i])
+                                                     : (struct span){(uintptr_t)module->stubs,
+                                                                     (uintptr_t)module->stubs_end};
 
         if (code.start == code.end)
             continue;

@@ -1,2 +1,1 @@
-runtime_sources += files('callee.c', 'calls.c', 'code.c', 'patch.c', 'sites.c',
-  'trampoline_' + host_machine.cpu_family() + '.S')
+runtime_sources += files('callee.c', 'calls.c', 'code.c', 'patch.c')

@@ -4,12 +4,13 @@
 #include "libcalls/code.h"
 #include "libcalls/libcalls.h"
 #include "libcalls/route.h"
-#include "libcalls/trampoline.h"
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"
 #include "os/os.h"
 #include "process/message.h"
+#include "trampoline/near_memory.h"
+#include "trampoline/sites.h"
 
 /* A module's routes. One mapping holds this header, the routes, a copy of the PLT's relocations,
  * and then pages of code: the stubs and the veneers. */
@@ -39,28 +40,6 @@ static bool is_routable(const struct module *module, const struct import *import
            arch_keeps_convention(symbol) && callee_may_be_routed(import->name);
 }
 
-static bool is_within_reach(const struct module *module, uintptr_t start, size_t bytes)
-{
-    return MAX(start + bytes, module->record.end) - MIN(start, module->record.start) <
-           ARCH_REACH_BYTES;
-}
-
-/* Maps below the module, so that the program's heap has room to grow. If nothing is free within
- * reach of a relative call, the result is out of reach. */
-static void *map_near(const struct module *module, size_t bytes)
-{
-    for (uintptr_t distance = bytes;; distance *= 2) {
-        uintptr_t hint = module->record.start - MIN(distance, module->record.start);
-        void *start = os_map_near(hint, bytes);
-
-        if (!start)
-            return NULL;
-        if (distance >= ARCH_REACH_BYTES || is_within_reach(module, (uintptr_t)start, bytes))
-            return start;
-        os_unmap(start, bytes);
-    }
-}
-
 static struct table *table_create(struct module *module)
 {
     size_t calls = module->dynamic.calls.count, pointers = 0;
@@ -74,7 +53,7 @@ static struct table *table_create(struct module *module)
     data_bytes = os_whole_pages(route_bytes + calls * sizeof(ElfW(Rela)));
     stub_bytes = (calls + pointers) * ARCH_STUB_BYTES;
     bytes = data_bytes + os_whole_pages(stub_bytes + pointers * ARCH_VENEER_BYTES);
-    if (calls + pointers == 0 || !(table = map_near(module, bytes)))
+    if (calls + pointers == 0 || !(table = near_memory_map(module, bytes)))
         return NULL;
     os_prefault(table, data_bytes + stub_bytes);
     table->bytes = bytes;
@@ -122,7 +101,7 @@ static void start_route(struct table *table, struct route *route, const struct i
 {
     char *stub = table->stubs + (route - table->routes) * ARCH_STUB_BYTES;
 
-    *route = (struct route){.entry = libcalls_trampoline,
+    *route = (struct route){.entry = trampoline_of_libcalls,
                             .source = import->is_call ? &route->target : import->slot,
                             .target = *import->slot,
                             .resume = stub + ARCH_RESUME_OFFSET,
@@ -240,10 +219,14 @@ void libcalls_patch(struct module *module)
     bool is_lazy;
 
     drop_stale_tables(module);
+    if (!sites_prepare()) {
+        warn_no_executable_memory();
+        return;
+    }
     if (imports_is_loader(module) || !(table = table_create(module)))
         return;
     is_lazy = add_call_routes(module, table);
-    if (is_within_reach(module, (uintptr_t)table, table->bytes))
+    if (near_memory_is_within_reach(module, (uintptr_t)table, table->bytes))
         add_pointer_routes(module, table);
     __builtin___clear_cache(table->stubs, table->veneers);
     /* Veneers are added as the code is changed, and must work from then on. */

@@ -12,7 +12,7 @@ static INHERITED struct module *_Atomic newest;
  * the loads of every walk, so that a walk finds only complete modules. */
 static INHERITED struct module *_Atomic first_loaded;
 static INHERITED _Atomic uint32_t epoch;
-static INHERITED _Atomic bool any_instrumented;
+static INHERITED _Atomic bool any_instrumented, any_patched;
 
 struct module *modules_newest(void)
 {
@@ -34,6 +34,16 @@ uint32_t modules_epoch(void)
 bool modules_any_instrumented(void)
 {
     return atomic_load_explicit(&any_instrumented, memory_order_relaxed);
+}
+
+bool modules_any_patched(void)
+{
+    return atomic_load_explicit(&any_patched, memory_order_relaxed);
+}
+
+void modules_note_patching(void)
+{
+    atomic_store_explicit(&any_patched, true, memory_order_relaxed);
 }
 
 struct module *modules_find(uintptr_t address, uint32_t wanted_epoch)
@@ -230,7 +240,7 @@ static struct module *add_module(const struct link_map *link, struct scan *scan)
     module->other_namespace = scan->other_namespace;
     module->was_at_start = scan->epoch == 0 && !scan->other_namespace;
     /* Another namespace that is there from the start belongs to LD_AUDIT. */
-    module->is_patched = scan->epoch == 0 && scan->other_namespace;
+    module->is_bound = scan->epoch == 0 && scan->other_namespace;
     module->is_loaded = true;
     module->older = modules_newest();
     if (module->record.flags & DWELL_MODULE_INSTRUMENTED)

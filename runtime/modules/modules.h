@@ -10,6 +10,7 @@
 
 #include "common/base/text.h"
 #include "common/format/format.h"
+#include "common/format/patch.h"
 #include "modules/dynamic.h"
 
 #include <stdatomic.h>
@@ -35,17 +36,28 @@ struct module {
     const struct module *own_libc; /* The libc of `other_namespace`. */
 
     void *begin_catch; /* The __cxa_begin_catch that the module would call without us. */
-    struct exclusions *_Atomic exclusions;
+    struct function_set *_Atomic exclusions, *_Atomic always_timed;
     /* In the loader's order. A walk without the loader's lock may miss some modules. */
     struct module *_Atomic next_loaded;
     struct module *next_to_write; /* For the drain's module writer. */
-    bool is_patched;              /* Its imports need no more redirecting. */
+    bool is_bound;                /* Its imports need no more redirecting. */
+    bool is_to_be_patched;
+    /* What the trace is to say about the patching, once that is over. */
+    const struct dwell_patch *_Atomic patch;
+    uint64_t patch_written_by; /* The start of the process whose file has that. */
+    const char *stubs, *stubs_end;
     _Atomic bool has_image;
 };
 
 static inline bool module_covers(const struct module *module, uintptr_t address)
 {
     return address >= module->record.start && address < module->record.end;
+}
+
+/* Whether its functions record themselves, by hooks or by patches. */
+static inline bool module_has_own_events(const struct module *module)
+{
+    return module->record.flags & DWELL_MODULE_INSTRUMENTED || module->is_to_be_patched;
 }
 
 struct module_changes {
@@ -66,6 +78,8 @@ struct module *modules_find(uintptr_t address, uint32_t epoch);
 /* Whether the address is in read-only memory of a module that will never be unloaded. */
 bool modules_is_constant(uintptr_t address);
 bool modules_any_instrumented(void);
+bool modules_any_patched(void);
+void modules_note_patching(void);
 bool module_is_runtime(const struct module *module);
 /* Adds the GNU build-id from these ELF notes to `key`, in hex. Adds nothing if they have none. */
 void modules_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment);

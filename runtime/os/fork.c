@@ -44,6 +44,11 @@ void *os_map_wiped_on_fork(size_t bytes)
     return memory;
 }
 
+void os_try_to_wipe_on_fork(void *memory, size_t bytes)
+{
+    os_call(madvise, memory, bytes, MADV_WIPEONFORK);
+}
+
 void os_wipe_if_forked(void)
 {
     if (!uncopied_page || os_call(madvise, uncopied_page, 1, MADV_DONTFORK) != -ENOMEM)

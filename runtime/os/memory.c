@@ -98,6 +98,21 @@ int os_protect(uintptr_t address, size_t bytes, int protection)
     return (int)os_call(mprotect, address, bytes, protection);
 }
 
+bool os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place))
+{
+    char *copy = map_unlocked(bytes, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_POPULATE, -1, 0);
+
+    if (!copy)
+        return false;
+    write(copy, place);
+    __builtin___clear_cache(copy, copy + bytes);
+    if (os_protect((uintptr_t)copy, bytes, PROT_READ | PROT_EXEC) == 0 &&
+        as_memory(os_call(mremap, copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
+        return true;
+    os_call(munmap, copy, bytes);
+    return false;
+}
+
 bool os_is_readable(uintptr_t address, size_t bytes)
 {
     uint64_t word;

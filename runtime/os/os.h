@@ -41,6 +41,8 @@ void *os_map_wiped_on_fork(size_t bytes);
 /* Zeroes that memory in a new child, where the kernel lacks MADV_WIPEONFORK. Call it before using
  * the memory, with signals blocked. */
 void os_wipe_if_forked(void);
+/* The same for any private memory, but only where the kernel can do it. */
+void os_try_to_wipe_on_fork(void *memory, size_t bytes);
 void *os_map_near(uintptr_t hint, size_t bytes);
 void *os_map_file(int fd, uint64_t offset, size_t bytes, bool is_writable);
 void os_unmap(void *memory, size_t bytes);
@@ -51,6 +53,9 @@ void os_make_anonymous(void *memory, size_t bytes);
  * raise SIGBUS. */
 bool os_prefault(void *memory, size_t bytes);
 int os_protect(uintptr_t address, size_t bytes, int protection);
+/* Replaces whole pages in one step, by code that `write` puts in a copy of them. Other threads may
+ * be running the same code there. */
+bool os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place));
 /* Tests up to eight bytes, without the risk of a fault. */
 bool os_is_readable(uintptr_t address, size_t bytes);
 /* Zeroes the PER_PROCESS variables. */

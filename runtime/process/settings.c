@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { DEFAULT_BUFFER_BYTES = 5 << 20, RING_CHUNKS_MIN = 2, RING_CHUNKS_MAX = 1024 };
+enum { DEFAULT_BUDGET_HUNDREDTHS = 500 };
 
 INHERITED struct settings settings;
 
@@ -67,7 +68,7 @@ static uint32_t read_features(void)
         {DWELL_SETTING_EXCLUDE_FROM, DWELL_FEATURE_FILTER},
         {DWELL_SETTING_MODULE, DWELL_FEATURE_FILTER},
     };
-    uint32_t found = 0;
+    uint32_t found = is_on(DWELL_SETTING_NO_PATCH) ? 0 : DWELL_FEATURE_PATCH;
 
     for (size_t i = 0; i < COUNT_OF(features); i++)
         found |= is_on(features[i].setting) ? features[i].feature : 0;
@@ -96,6 +97,10 @@ enum dwell_setting settings_read(char *const *environment)
         return DWELL_SETTING_KEEP_LAST;
     if (!read_size(DWELL_SETTING_BUFFER, &buffer_bytes))
         return DWELL_SETTING_BUFFER;
+    settings.budget_hundredths = DEFAULT_BUDGET_HUNDREDTHS;
+    if (settings.values[DWELL_SETTING_BUDGET] &&
+        !dwell_parse_percent(settings.values[DWELL_SETTING_BUDGET], &settings.budget_hundredths))
+        return DWELL_SETTING_BUDGET;
     settings.clock = clock ? (enum dwell_clock)dwell_parse_clock(clock) : DWELL_CLOCK_AUTO;
     settings.features = read_features();
     settings.starts_paused = is_on(DWELL_SETTING_PAUSED);

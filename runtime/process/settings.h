@@ -10,6 +10,7 @@ extern struct settings {
     enum dwell_clock clock;
     uint32_t features;
     bool starts_paused;
+    uint32_t budget_hundredths; /* Of a percent. */
     uint64_t keep_last_bytes;
     uint32_t ring_chunks;
     uint32_t queue_chunks; /* `ring_chunks`, rounded up to a power of two. */

@@ -57,3 +57,19 @@ static inline __attribute__((always_inline)) void append_event(struct event even
         event.what |= DWELL_SLOT_UNTIMED;
     append_fill(writer, event, counter, cursor);
 }
+
+/* Appends an event that has no time, unless that would take the slow path. */
+static inline bool append_if_room(struct event event)
+{
+    struct writer *writer = own_writer;
+    uint64_t cursor = arch_claim(&writer->cursor, event_step(event));
+
+    if ((int64_t)(cursor + event_step(event)) < 0 ||
+        atomic_load_explicit(&writer->slow_gap, memory_order_relaxed) == 0) {
+        cancel_claim(writer, event, cursor);
+        return false;
+    }
+    event.what |= DWELL_SLOT_UNTIMED;
+    append_fill(writer, event, 0, cursor);
+    return true;
+}

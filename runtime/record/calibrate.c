@@ -4,6 +4,7 @@
 
 #include "filter/cache.h"
 #include "filter/recording_mode.h"
+#include "modules/modules.h"
 #include "process/mode.h"
 #include "process/settings.h"
 
@@ -112,7 +113,7 @@ void calibrate(struct thread *thread)
         filter_cache_set((uintptr_t)call_with_hooks, ACTION_TIME);
     }
     deviation_ps = update(thread, &cost->timed_ps, TIMED);
-    if (settings.features & DWELL_FEATURE_LIBCALLS) {
+    if (settings.features & DWELL_FEATURE_LIBCALLS || modules_any_patched()) {
         update(thread, &thread->calibration.libcall_total_ps, LIBCALL);
         cost->trampoline_ps = thread->calibration.libcall_total_ps -
                               MIN(cost->timed_ps, thread->calibration.libcall_total_ps);

@@ -13,7 +13,7 @@
 #include "record/paused_calls.h"
 #include "record/unwind.h"
 #include "store/loss.h"
-#include "thread/thread.h"
+#include "thread/counters.h"
 #include "thread/writer.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -206,6 +206,8 @@ void hooks_note(enum dwell_note note, uintptr_t stack)
     if (note != DWELL_NOTE_SUSPEND && note != DWELL_NOTE_RESUME &&
         stack > own_writer->outermost_stack)
         own_writer->outermost_stack = 0;
+    if ((note == DWELL_NOTE_JUMP || note == DWELL_NOTE_CATCH) && own_writer->counters)
+        counters_unwind(own_writer->counters, stack & ~(uintptr_t)15);
     if (mode_is_recording() ||
         (current_mode() == HOOKS_PAUSED && !paused_calls_absorb_note(note, stack)))
         append_event((struct event){dwell_note_what(note, 0), stack & ~(uintptr_t)15, 0, 0},

@@ -10,6 +10,7 @@
 #include "session/attach.h"
 #include "session/session.h"
 #include "store/loss.h"
+#include "thread/counters.h"
 #include "thread/paused_stack.h"
 #include "thread/threads.h"
 
@@ -112,6 +113,20 @@ static void vfork_end_child_frames(struct thread *thread)
     thread->vfork_child_gone_ns = thread->vfork_stack = 0;
 }
 
+/* Counted calls are noted at least once in a tick, to give them their place in time, and before the
+ * epoch in which their addresses hold is over. */
+static void flush_counters_if_due(struct thread *thread)
+{
+    struct counters *counters = thread->writer->counters;
+    uint32_t revocations = atomic_load_explicit(&counters_revocations, memory_order_relaxed);
+
+    if (counters &&
+        (counters->flushed_revocations != revocations || thread->noted_epoch != modules_epoch())) {
+        counters->flushed_revocations = revocations;
+        counters_flush_own(thread);
+    }
+}
+
 bool slow_path_enter(struct slow_path *path, uint64_t counter)
 {
     struct moment now;
@@ -129,6 +144,7 @@ bool slow_path_enter(struct slow_path *path, uint64_t counter)
     thread = path->thread;
     reading = read_clocks(thread, now, counter, was_delayed);
     path->since_ns = reading.until_ns;
+    flush_counters_if_due(thread);
     paused_stack_reopen(thread, &reading);
     vfork_end_child_frames(thread);
     if (thread->ring.chunk || thread_make_room(thread, 0))
@@ -264,6 +280,7 @@ void slow_path_end_thread(void *data)
     if (!thread || thread != session_own_thread())
         return;
     if (paused_stack_thread_has_begun(thread) && slow_path_enter(&path, 0)) {
+        counters_flush_own(thread);
         if (thread->ring.chunk) {
             os_own_name(thread->ring.chunk->header.thread_name);
             ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_LEAVE, 0) | DWELL_SLOT_UNTIMED, 0);

@@ -3,6 +3,7 @@
 
 #include "modules/loader.h"
 #include "session/session.h"
+#include "thread/counters.h"
 #include "thread/threads.h"
 
 #include <pthread.h>
@@ -35,6 +36,7 @@ struct thread *attach_own_thread(void)
     thread->calibration.cost = (struct dwell_cost){0};
     own_thread = thread;
     own_writer = thread->writer;
+    counters_attach();
     if (set_specific)
         set_specific(ending_key, thread);
     return thread;

@@ -11,6 +11,7 @@
 #include "store/loss.h"
 #include "store/ring_files.h"
 #include "store/store.h"
+#include "thread/counters.h"
 #include "thread/threads.h"
 
 #include <string.h>
@@ -45,8 +46,8 @@ void session_note_fork(void)
 {
     /* Emulators may not wipe memory on fork. */
     memset(session, 0, sizeof *session);
-    if (own_thread)
-        own_writer = &idle_writer;
+    own_writer = &idle_writer;
+    counters_attach();
     session->forked_ns = os_now_ns();
     /* Only a drain can answer `dwell resume`, which may come before the child's first call. */
     if (pause_is_on())
@@ -277,7 +278,8 @@ void session_start_drain_early(void)
 {
     uint64_t signals = os_block_signals();
 
-    if (own_thread || modules_any_instrumented() || settings.features & DWELL_FEATURE_LIBCALLS)
+    if (own_thread || modules_any_instrumented() || modules_any_patched() ||
+        settings.features & DWELL_FEATURE_LIBCALLS)
         session_await_running();
     os_restore_signals(signals);
 }

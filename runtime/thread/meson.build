@@ -1,1 +1,1 @@
-runtime_sources += files('paused_stack.c', 'thread.c', 'threads.c')
+runtime_sources += files('counters.c', 'paused_stack.c', 'thread.c', 'threads.c')

@@ -27,7 +27,8 @@ struct writer {
     /* Under --unwind: the outermost traced call that is open, and the thread's unwinder. */
     uintptr_t outermost_stack, outermost_address;
     struct unwinder *unwinder;
-    bool is_scratch; /* Its events are the runtime's own, and are thrown away. */
+    struct counters *counters; /* NULL until the thread has called a patched function. */
+    bool is_scratch;           /* Its events are the runtime's own, and are thrown away. */
 };
 
 /* Never NULL: a new thread shares `idle_writer`, which has no room. */

@@ -157,7 +157,7 @@ def test_gdb_shows_the_whole_stack(dwell):
                         "-ex", "break callback", "-ex", "run", "-ex", "backtrace", "--args",
                         caller(), "plain_calls", env={"DWELL_LIBCALLS": "1"}).stdout
     frames = re.findall(r"^#\d+ +(?:0x\w+ in )?(\w+)", shown, re.MULTILINE)
-    assert frames == ["callback", "call_back", "libcalls_landings", "libcalls_caller",
+    assert frames == ["callback", "call_back", "dwell_landings", "dwell_call_sites",
                       "plain_calls", "run_case", "main"]
 
 

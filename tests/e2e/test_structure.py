@@ -12,7 +12,7 @@ LAYERS = {
     "common": ["base", "names", "format", "launch"],
     "runtime": ["arch", "os", "modules", "plan",
                 "process", "clock", "store", "filter", "ring", "thread",
-                "drain", "session", "record", "libcalls", "interpose"],
+                "drain", "session", "record", "trampoline", "patch", "libcalls", "interpose"],
     "tools": ["symbols", "trace", "analysis", "output", "cli", "launch", "top", "cmd"],
 }
 GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "plan/zydis_path.h", "dwell.h"}
@@ -24,7 +24,8 @@ WRAPPERS = set("""
     exit _exit _Exit daemon dlclose execl execle execlp execv execve execveat execvp execvpe fexecve
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
     setregid setresgid setgroups vfork clone pidfd_spawn pidfd_spawnp system popen dlsym
-    dlvsym capset mlockall wait waitpid wait3 wait4 waitid sched_yield""".split())
+    dlvsym capset mlockall wait waitpid wait3 wait4 waitid sched_yield backtrace
+    _dl_find_object""".split())
 
 
 def symbols(*options):

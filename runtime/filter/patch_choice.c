@@ -1,0 +1,67 @@
+#include "filter/patch_choice.h"
+
+#include "common/base/pattern.h"
+#include "filter/exclude.h"
+#include "filter/patterns.h"
+#include "modules/imports.h"
+#include "process/settings.h"
+
+static INHERITED struct patterns asked_modules, timed_functions;
+static INHERITED enum { UNKNOWN, WITH_HOOKS, WITHOUT_HOOKS } start;
+
+bool patch_choice_start(void)
+{
+    return patterns_finish(&asked_modules, DWELL_SETTING_PATCH) &&
+           patterns_finish(&timed_functions, DWELL_SETTING_TIME);
+}
+
+/* libc is the system's, wherever it lies. */
+static bool belongs_to_system(const struct module *module)
+{
+    static const char *const directories[] = {"/usr/*",   "/lib/*", "/lib32/*",
+                                              "/lib64/*", "/bin/*", "/sbin/*"};
+    bool is_listed = false;
+
+    for (size_t i = 0; i < COUNT_OF(directories); i++)
+        is_listed |= pattern_matches(directories[i], module->path);
+    return (is_listed && !pattern_matches("/usr/local/*", module->path) &&
+            !pattern_matches("/usr/src/*", module->path)) ||
+           pattern_matches("*/libc.so.6", module->path);
+}
+
+enum patch_choice patch_choice_of(const struct module *module)
+{
+    if (start == UNKNOWN)
+        start = modules_any_instrumented() ? WITH_HOOKS : WITHOUT_HOOKS;
+    /* The vDSO has no path. */
+    if (!(settings.features & DWELL_FEATURE_PATCH) ||
+        module->record.flags & DWELL_MODULE_INSTRUMENTED || module_is_runtime(module) ||
+        imports_is_loader(module) || *module->path != '/')
+        return PATCH_CHOICE_NO;
+    if (patterns_match_module(&asked_modules, module, false))
+        return PATCH_CHOICE_ASKED;
+    return start == WITHOUT_HOOKS && !belongs_to_system(module) ? PATCH_CHOICE_IF_IT_HAS_SYMBOLS
+                                                                : PATCH_CHOICE_NO;
+}
+
+bool patch_choice_has_patterns(void)
+{
+    return settings.features & DWELL_FEATURE_FILTER || patterns_exist(&asked_modules) ||
+           patterns_exist(&timed_functions);
+}
+
+void patch_choice_prepare(void *data)
+{
+    struct module *module = data;
+
+    patterns_match_module(&asked_modules, module, true);
+    exclude_prepare_module(module);
+    /* Pairs with the load below. */
+    if (!exclude_covers_module(module))
+        atomic_store(&module->always_timed, patterns_find_functions(&timed_functions, module));
+}
+
+bool patch_choice_is_always_timed(const struct module *module, uintptr_t address)
+{
+    return function_set_has(atomic_load(&module->always_timed), address - module->record.bias);
+}

@@ -1,0 +1,52 @@
+/* What happens when a stub sends a call to the runtime. */
+#include "trampoline/calls.h"
+#include "arch/code.h"
+#include "modules/loader.h"
+#include "patch/function.h"
+#include "record/counting.h"
+
+static __attribute__((noinline)) uint32_t give_number(struct patched_function *function)
+{
+    uint32_t none = 0, number = counters_take_number();
+
+    if (!__atomic_compare_exchange_n(&function->number, &none, number, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED))
+        return none;
+    /* Any thread may see this late, and then only comes here once more. */
+    atomic_store_explicit(function->countdown_offset, number * sizeof *own_countdowns,
+                          memory_order_relaxed);
+    return number;
+}
+
+/* Code that a program has generated, or that has no unwind table, may belong to a runtime that
+ * walks the stack in its own way. A landing's address would mislead it. */
+static __attribute__((noinline)) const struct call_site *add_site(const struct call_site *key)
+{
+    return loader_find(key->return_address) ? sites_add(key) : NULL;
+}
+
+struct call_target patch_enter(struct patched_function *function, uintptr_t *return_address,
+                               uintptr_t stack)
+{
+    struct call_target next = {function->stub + ARCH_PATCH_RESUME_OFFSET, NULL};
+    uint32_t number = __atomic_load_n(&function->number, __ATOMIC_RELAXED);
+    const struct call_site *site = NULL;
+
+    if (unlikely(number == 0 && function->treatment != PATCH_ALWAYS_TIMED))
+        number = give_number(function);
+    if (unlikely(function->treatment == PATCH_ONLY_COUNTED)) {
+        calls_restore_return_address(return_address, stack);
+    } else {
+        struct call_site key = calls_site_key(function->address, number, *return_address);
+
+        if (unlikely(!(site = sites_find(&key))))
+            site = add_site(&key);
+    }
+    if (unlikely(!site)) {
+        counting_add_call(number, function->address);
+    } else if (!counting_takes_call(number, function->address, calls_event_stack(stack))) {
+        next.landing = calls_enter(site, *return_address, stack);
+        counting_note_entry(number, calls_event_stack(stack));
+    }
+    return next;
+}

@@ -1,0 +1,1 @@
+runtime_sources += files('calls.c', 'patch.c', 'stubs.c', 'unwind_table.c')

@@ -1,0 +1,179 @@
+#include "patch/stubs.h"
+
+#include "arch/code.h"
+#include "thread/counters.h"
+#include "trampoline/near_memory.h"
+#include "trampoline/trampoline.h"
+
+enum {
+    /* A cache line, which then holds all that a counted call runs. */
+    STUB_ALIGNMENT = 64,
+    STUB_BYTES_MAX = (ARCH_PATCH_RESUME_OFFSET + RELOCATED_BYTES_MAX + ARCH_PATCH_END_BYTES +
+                      STUB_ALIGNMENT - 1) &
+                     -STUB_ALIGNMENT,
+};
+
+static char *patch_place(const struct patched_module *patched, size_t index)
+{
+    return (char *)patched->functions[index].address + patched->plan.functions[index].moved.start;
+}
+
+enum dwell_patch_reason stubs_map(struct patched_module *patched)
+{
+    size_t count = patched->plan.count;
+    size_t data_bytes = os_whole_pages(count * (sizeof *patched->functions + sizeof(uint32_t)));
+    _Atomic uint32_t *offsets;
+
+    patched->bytes = data_bytes + os_whole_pages(STUB_ALIGNMENT + count * STUB_BYTES_MAX);
+    patched->functions = near_memory_map(patched->module, patched->bytes);
+    if (!patched->functions || !near_memory_is_within_reach(
+                                   patched->module, (uintptr_t)patched->functions, patched->bytes))
+        return DWELL_PATCH_NO_MEMORY;
+    os_prefault(patched->functions, data_bytes + count * STUB_ALIGNMENT);
+    patched->stubs = (char *)patched->functions + data_bytes;
+    offsets = (void *)(patched->functions + count);
+    for (size_t i = 0; i < count; i++)
+        patched->functions[i] = (struct patched_function){
+            .address = patched->module->record.bias + patched->plan.functions[i].address,
+            .countdown_offset = &offsets[i]};
+    return DWELL_PATCH_NONE;
+}
+
+void stubs_unmap(struct patched_module *patched)
+{
+    atomic_store(&patched->stub_bytes, 0);
+    if (patched->functions)
+        os_unmap(patched->functions, patched->bytes);
+    patched->functions = NULL;
+}
+
+/* Returns the stub's size, or 0 if something is out of its reach. */
+static size_t write_stub(struct patched_module *patched, size_t index, char *stub)
+{
+    struct patched_function *function = &patched->functions[index];
+    const struct patch_operands operands = {function->countdown_offset, (void *)&own_countdowns,
+                                            function, patched->stubs};
+    size_t moved_bytes = moved_code_relocate(&patched->plan.functions[index].moved,
+                                             function->address, stub + ARCH_PATCH_RESUME_OFFSET);
+
+    if (moved_bytes == 0)
+        return 0;
+    function->end_offset = (uint8_t)(ARCH_PATCH_RESUME_OFFSET + moved_bytes);
+    arch_write_patch_start(stub, stub + function->end_offset, &operands);
+    arch_write_patch_end(stub + function->end_offset, &operands);
+    return function->end_offset + (size_t)ARCH_PATCH_END_BYTES;
+}
+
+enum dwell_patch_reason stubs_write(struct patched_module *patched)
+{
+    char *stubs = (char *)patched->stubs;
+    size_t bytes = STUB_ALIGNMENT;
+
+    *(const void **)stubs = trampoline_of_patches;
+    for (size_t i = 0; i < patched->plan.count; i++) {
+        struct patched_function *function = &patched->functions[i];
+        size_t added = function->treatment ? write_stub(patched, i, stubs + bytes) : 0;
+
+        if (function->treatment && added == 0) {
+            function->treatment = PATCH_NONE;
+            function->reason = DWELL_PATCH_UNMOVABLE;
+        }
+        function->stub = stubs + bytes;
+        bytes += (added + STUB_ALIGNMENT - 1) & -(size_t)STUB_ALIGNMENT;
+    }
+    __builtin___clear_cache(stubs, stubs + bytes);
+    if (os_protect((uintptr_t)stubs, bytes, PROT_READ | PROT_EXEC) < 0)
+        return DWELL_PATCH_NO_RIGHT;
+    /* Pairs with the load in stubs_original_address(). */
+    atomic_store(&patched->stub_bytes, bytes);
+    return DWELL_PATCH_NONE;
+}
+
+static bool holds_code(const ElfW(Phdr) * segment)
+{
+    return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X);
+}
+
+static struct span segment_span(const struct module *module, const ElfW(Phdr) * segment)
+{
+    uintptr_t start = module->record.bias + segment->p_vaddr;
+
+    return (struct span){start, start + segment->p_filesz};
+}
+
+bool stubs_can_replace(const struct patched_module *patched, size_t index)
+{
+    const struct module *module = patched->module;
+    const struct moved_code *moved = &patched->plan.functions[index].moved;
+    const char *place = patch_place(patched, index);
+
+    for (size_t i = 0; i < module->segment_count; i++) {
+        if (holds_code(&module->segments[i]) &&
+            span_holds(segment_span(module, &module->segments[i]), (uintptr_t)place, moved->bytes))
+            return memcmp(place, moved->original, moved->bytes) == 0;
+    }
+    return false;
+}
+
+/* The code stays executable throughout. A policy that lets code be written, but not run again, then
+ * refuses at once and not halfway. */
+static bool protect_code(const struct module *module, bool is_writable)
+{
+    bool is_done = true;
+
+    for (size_t i = 0; i < module->segment_count; i++) {
+        struct span code = segment_span(module, &module->segments[i]);
+        uintptr_t start = code.start & ~(os_page_bytes() - 1);
+        int access = is_writable || module->segments[i].p_flags & PF_W ? PROT_WRITE : 0;
+
+        if (!holds_code(&module->segments[i]))
+            continue;
+        if (!is_writable)
+            __builtin___clear_cache((char *)code.start, (char *)code.end);
+        is_done &= os_protect(start, code.end - start, PROT_READ | PROT_EXEC | access) == 0;
+    }
+    return is_done;
+}
+
+enum dwell_patch_reason stubs_write_jumps(const struct patched_module *patched)
+{
+    uintptr_t first = patched->functions[0].address & ~(os_page_bytes() - 1);
+    bool may_write = protect_code(patched->module, true);
+
+    /* Nearly every page gets a jump, and copying them all at once is faster. */
+    if (may_write)
+        os_prefault((void *)first, patched->functions[patched->plan.count - 1].address - first);
+    for (size_t i = 0; i < patched->plan.count && may_write; i++) {
+        if (patched->functions[i].treatment != PATCH_NONE)
+            arch_write_jump(patch_place(patched, i), patched->functions[i].stub);
+    }
+    protect_code(patched->module, false);
+    return may_write ? DWELL_PATCH_NONE : DWELL_PATCH_NO_RIGHT;
+}
+
+uintptr_t stubs_original_address(const struct patched_module *patched, uintptr_t address,
+                                 uint32_t *pushed_bytes)
+{
+    /* Pairs with the store in stubs_write(). */
+    size_t bytes = atomic_load(&patched->stub_bytes), low = 0, high = patched->plan.count, offset;
+    const struct patched_function *function;
+    const struct moved_code *moved;
+    struct original_place place;
+
+    if (address - (uintptr_t)patched->stubs >= bytes ||
+        address < (uintptr_t)patched->functions->stub)
+        return 0;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+
+        *((uintptr_t)patched->functions[middle].stub <= address ? &low : &high) = middle;
+    }
+    function = &patched->functions[low];
+    moved = &patched->plan.functions[low].moved;
+    offset = address - (uintptr_t)function->stub;
+    place = offset >= ARCH_PATCH_RESUME_OFFSET && offset < function->end_offset
+                ? moved_code_original_place(moved, offset - ARCH_PATCH_RESUME_OFFSET)
+                : (struct original_place){moved->start, arch_patch_pushed_bytes(offset)};
+    *pushed_bytes = place.pushed_bytes;
+    return function->address + place.offset;
+}

@@ -1,0 +1,296 @@
+#include "record/counting.h"
+
+#include "clock/clock.h"
+#include "filter/budget.h"
+#include "record/append.h"
+#include "record/slow_path.h"
+#include "session/session.h"
+#include "store/loss.h"
+
+enum {
+    /* What the drain spends on a timed call. */
+    DRAIN_CALL_PS = 10000,
+    /* A call is tiny if it is shorter than so many times the cost of timing it. The second holds
+     * while the budget is overspent. A function with longer calls is never given up. */
+    TINY_COSTS = 30,
+    OVERSPENT_TINY_COSTS = 100,
+    /* A function is hot if timing it takes this part of the budget, and cold below the second. */
+    HOT_DIVISOR = 100,
+    COLD_DIVISOR = 400,
+    /* At this count the sums of recent calls are halved. */
+    RECENT_CALLS = 8 * JUDGED_CALLS,
+    /* A counted function has one call timed in about this much of its time. */
+    SAMPLE_INTERVAL_NS = 100000,
+    PERIOD_MIN = 16,
+    PERIOD_MAX = 1 << 15,
+    /* The countdown within a timed call, and during a pause. */
+    LONG_COUNTDOWN = 1 << 16,
+    PAUSED_CALLS_MAX = 64,
+};
+
+static uint32_t revocations(void)
+{
+    return atomic_load_explicit(&counters_revocations, memory_order_relaxed);
+}
+
+/* What it costs to time so many calls, in counts. */
+static uint64_t cost_of(uint64_t calls)
+{
+    const struct dwell_cost *cost = &own_thread->calibration.cost;
+
+    return calls * clock_ns_to_counts(2 * (cost->timed_ps + cost->trampoline_ps) + DRAIN_CALL_PS) /
+           1000;
+}
+
+/* Restarts the countdown, and counts `calls` more. */
+static void restart(struct dwell_counter *counter, uint32_t countdown, uint32_t calls)
+{
+    _Atomic uint64_t *word = (_Atomic uint64_t *)&counter->countdown;
+    uint64_t old;
+
+    do
+        old = atomic_load_explicit(word, memory_order_relaxed);
+    while (!arch_replace(
+        word, old, (uint64_t)(dwell_countdown_count(old) + calls + countdown) << 32 | countdown));
+}
+
+static __attribute__((noinline)) void note_slowly(struct dwell_counter *counter, struct event event,
+                                                  uint32_t calls)
+{
+    struct slow_path path;
+
+    if (!slow_path_enter(&path, 0))
+        return;
+    /* If the session was parked meanwhile, the drain has noted these calls. */
+    if (counter->thread == path.thread->serial && thread_make_room(path.thread, 1)) {
+        slow_path_put(&path, DWELL_NOTE_COUNTED, counter->address, dwell_slot_when(event.stack, 0));
+        __atomic_fetch_add(&counter->noted, calls, __ATOMIC_RELEASE);
+    }
+    slow_path_leave(&path, NULL);
+}
+
+/* Notes the calls that have been counted since the last note. */
+static void note_batch(struct dwell_counter *counter, bool has_sample)
+{
+    struct dwell_batch batch = {counter_claim(counter), counter->outermost_share, has_sample};
+    struct event event = {dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
+                          dwell_batch_pack(batch), 0, 0};
+
+    if (batch.calls == 0)
+        return;
+    if (!append_if_room(event)) {
+        note_slowly(counter, event, batch.calls);
+        return;
+    }
+    /* Comes after the note, for a reader of the rings file. */
+    __atomic_fetch_add(&counter->noted, batch.calls, __ATOMIC_RELEASE);
+}
+
+static bool has_counter(const struct counters *counters, uint32_t number)
+{
+    const struct dwell_counter *counter = counters ? counters->stats[number].counter : NULL;
+
+    return counter && counter->thread == own_thread->serial;
+}
+
+/* Sets the thread up, if need be, and gives the function a counter unless `address` is 0. */
+static __attribute__((noinline)) void provide(uint32_t number, uintptr_t address)
+{
+    struct slow_path path;
+
+    if (!slow_path_enter(&path, 0))
+        return;
+    if (!own_writer->counters)
+        counters_create();
+    if (own_writer->counters && address)
+        counters_provide(path.thread, &own_writer->counters->stats[number], address);
+    slow_path_leave(&path, NULL);
+}
+
+void counting_add_call(uint32_t number, uintptr_t address)
+{
+    const struct dwell_batch one = {1, DWELL_SHARE_WHOLE, false};
+    struct dwell_counter *counter;
+
+    if (current_mode() == HOOKS_STOPPED)
+        loss_count_event();
+    if (!mode_is_recording())
+        return;
+    if (number && !has_counter(own_writer->counters, number))
+        provide(number, address);
+    if (!number || !has_counter(own_writer->counters, number)) {
+        append_event((struct event){dwell_note_what(DWELL_NOTE_COUNTED, address),
+                                    dwell_batch_pack(one), 0, 0},
+                     0, false);
+        return;
+    }
+    counter = own_writer->counters->stats[number].counter;
+    restart(counter, 0, 1);
+    /* The first calls are noted at once, so that the trace has them in their order. */
+    if (counter->claimed < JUDGED_CALLS ||
+        dwell_countdown_count(counter->countdown) - counter->claimed >= LONG_COUNTDOWN)
+        note_batch(counter, false);
+}
+
+static void forget_recent_calls(struct call_stats *stats)
+{
+    stats->calls = stats->outermost_calls = 0;
+    stats->depth_sum = 0;
+    stats->outermost_time = 0;
+}
+
+static uint16_t period_for(const struct call_stats *stats)
+{
+    uint64_t period = clock_ns_to_counts(SAMPLE_INTERVAL_NS) * stats->outermost_calls /
+                      MAX(stats->outermost_time, 1);
+
+    return (uint16_t)MAX(MIN(period, PERIOD_MAX), PERIOD_MIN);
+}
+
+/* Judges a function by its recent timed calls. `open_time` is that of its call in progress. */
+static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t open_time)
+{
+    uint64_t cost = cost_of(JUDGED_CALLS);
+    enum budget_state budget = budget_charge(now, cost, 0);
+    bool is_hot = now - stats->judged < budget_time_to_earn(cost) * HOT_DIVISOR;
+    uint64_t tiny = cost_of(budget == BUDGET_OVERSPENT ? OVERSPENT_TINY_COSTS : TINY_COSTS);
+    uint64_t time = stats->outermost_time + open_time;
+
+    if (stats->period) {
+        stats->period = period_for(stats);
+    } else if ((budget == BUDGET_OVERSPENT || (budget == BUDGET_SHORT && is_hot)) &&
+               time < stats->calls * tiny) {
+        stats->is_counted = true;
+        stats->period = time < stats->outermost_calls * tiny ? period_for(stats) : 0;
+        /* Each moment lies within as many calls as the recursion is deep. */
+        stats->outermost_share =
+            (uint16_t)(DWELL_SHARE_WHOLE * stats->calls / MAX(stats->depth_sum, stats->calls));
+        forget_recent_calls(stats);
+    }
+    if (stats->calls >= RECENT_CALLS) {
+        stats->calls /= 2;
+        stats->outermost_calls /= 2;
+        stats->depth_sum /= 2;
+        stats->outermost_time /= 2;
+    }
+    stats->judged = now;
+    stats->judged_count = stats->counter ? dwell_countdown_count(stats->counter->countdown) : 0;
+    stats->revocations = (uint16_t)revocations();
+}
+
+/* Judges a counted function by how often it was called. */
+static void judge_counted_calls(struct call_stats *stats, uint64_t now)
+{
+    uint32_t count = dwell_countdown_count(stats->counter->countdown);
+    uint64_t cost = cost_of(count - stats->judged_count);
+    enum budget_state budget = budget_charge(now, 0, cost);
+    bool is_cold = now - stats->judged > budget_time_to_earn(cost) * COLD_DIVISOR;
+
+    if (budget == BUDGET_AMPLE || (budget == BUDGET_SHORT && is_cold)) {
+        stats->is_counted = false;
+        stats->period = 0;
+        forget_recent_calls(stats);
+    }
+    stats->judged = now;
+    stats->judged_count = count;
+    stats->revocations = (uint16_t)revocations();
+}
+
+/* Returns whether the call has been counted. */
+static bool take_counted_call(struct counters *counters, uint32_t number, uintptr_t stack,
+                              uint32_t seen)
+{
+    struct call_stats *stats = &counters->stats[number];
+    struct dwell_counter *counter = stats->counter;
+    bool is_inner = counting_is_open(counters, number) && stack < stats->open_stack;
+
+    counters_disarm(counters, number);
+    if (stats->revocations != (uint16_t)seen)
+        judge_counted_calls(stats, clock_counter());
+    is_inner &= stats->is_counted;
+    restart(counter, LONG_COUNTDOWN, is_inner);
+    note_batch(counter, !is_inner && stats->period != 0);
+    counter->outermost_share = stats->is_counted ? 0 : DWELL_SHARE_WHOLE;
+    if (stats->is_counted)
+        counters_arm(counters, number, &counter->countdown, seen);
+    return is_inner;
+}
+
+void counting_end_counted_call(uint32_t number)
+{
+    uint32_t seen = revocations();
+    struct counters *counters = own_writer->counters;
+    struct call_stats *stats = &counters->stats[number];
+    uint64_t now = own_writer->last_counter;
+
+    atomic_signal_fence(memory_order_seq_cst);
+    counters_disarm(counters, number);
+    if (!mode_is_recording() || !has_counter(counters, number))
+        return;
+    note_batch(stats->counter, false);
+    stats->counter->outermost_share = stats->outermost_share;
+    if (stats->period && stats->opened && now - stats->opened > cost_of(2 * OVERSPENT_TINY_COSTS)) {
+        stats->period = 0;
+        forget_recent_calls(stats);
+    }
+    if (stats->period == 0)
+        return;
+    /* The length varies, so that the samples cannot fall in step with the program. */
+    restart(stats->counter,
+            stats->period / 2 +
+                (uint32_t)((now * UINT64_C(0x9e3779b97f4a7c15) >> 48) * stats->period >> 16),
+            0);
+    counters_arm(counters, number, &stats->counter->countdown, seen);
+}
+
+/* A timed call would only keep the stack of open calls, which matters little for a frequent one. */
+static bool take_paused_call(struct counters *counters, uint32_t number, uint32_t seen)
+{
+    struct call_stats *stats = &counters->stats[number];
+
+    if (stats->revocations != (uint16_t)seen)
+        stats->paused_countdown = 0;
+    stats->revocations = (uint16_t)seen;
+    if (++stats->paused_countdown > PAUSED_CALLS_MAX) {
+        stats->paused_countdown = INT32_MAX;
+        counters_arm(counters, number, &stats->paused_countdown, seen);
+        return true;
+    }
+    return false;
+}
+
+bool counting_takes_call_slowly(uint32_t number, uintptr_t address, uintptr_t stack)
+{
+    uint32_t seen = revocations();
+    struct counters *counters = own_writer->counters;
+    struct call_stats *stats;
+
+    /* The mode is read after the revocations, which follow each change of it. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (!counters) {
+        uint64_t signals = os_block_signals();
+
+        if (session_own_thread() && !own_writer->counters)
+            counters_create();
+        os_restore_signals(signals);
+        return false;
+    }
+    if (!mode_is_recording())
+        return take_paused_call(counters, number, seen);
+    stats = &counters->stats[number];
+    if (stats->is_counted) {
+        if (!has_counter(counters, number))
+            provide(number, address);
+        if (has_counter(own_writer->counters, number) &&
+            take_counted_call(counters, number, stack, seen))
+            return true;
+        if (++stats->calls % JUDGED_CALLS != 0)
+            return false;
+    }
+
+    uint64_t now = clock_counter();
+
+    judge_timed_calls(
+        stats, now, counting_is_open(counters, number) && stats->opened ? now - stats->opened : 0);
+    return false;
+}

@@ -1,0 +1,88 @@
+/* A thread's counters of patched functions, and what it knows about their calls.
+ *
+ * A function gets a number at its first call in the process. Its stub looks that number up in the
+ * thread's `countdowns`. If the entry is NULL, or the countdown has run out, the call goes to the
+ * runtime. A countdown is part of a struct dwell_counter, which lies in a chunk of the rings file
+ * and so outlasts a kill. Only a function that the thread has counted has one.
+ *
+ * Only the thread and its signal handlers write here, except that the drain may set entries of
+ * `countdowns` to NULL at any time. record/counting.h makes the decisions. */
+#pragma once
+
+#include "thread/thread.h"
+
+/* Times are in counts of clock_counter(). A signal handler may upset these numbers, which is
+ * harmless, since no call is counted by them. */
+struct call_stats {
+    /* The outermost timed call in progress, if `open_numbers` confirms it. */
+    uintptr_t open_stack;
+    uint64_t opened; /* 0 if that was during a pause. */
+    uint16_t open_index, depth;
+    /* Recent timed calls. */
+    uint16_t calls, outermost_calls;
+    uint32_t depth_sum;
+    uint16_t period; /* One outermost call in about so many is timed. 0 for all. */
+    uint16_t outermost_share;
+    uint64_t outermost_time;
+    /* When the function was last judged, and the count and the revocations then. */
+    uint64_t judged;
+    uint32_t judged_count;
+    uint16_t revocations;
+    bool is_counted, is_listed;
+    uint32_t paused_countdown; /* What the stub counts down during a pause. */
+    struct dwell_counter *counter;
+};
+
+enum { OPEN_CALLS_MAX = 1024 };
+
+struct counters {
+    _Alignas(64) _Atomic(void *) *countdowns;
+    struct call_stats *stats;
+    /* The numbers whose countdown has ever been set. */
+    _Atomic uint32_t *listed, listed_count;
+    uint32_t flushed_revocations;
+    struct dwell_chunk *chunk; /* The counters from `next` to `end` are this thread's to use. */
+    struct dwell_counter *next, *end;
+    /* The functions that have a timed call in progress, outermost first, from index 1. */
+    uint32_t open_count, open_numbers[OPEN_CALLS_MAX];
+};
+
+/* What stubs read. It is all NULL for a thread that has no counters. */
+extern THREAD_LOCAL _Atomic(void *) *own_countdowns;
+extern _Atomic uint32_t counters_revocations;
+
+/* Before the first call, sizes the tables for a program with so many functions. */
+void counters_prepare(size_t functions);
+/* Returns 0 when there are no more. */
+uint32_t counters_take_number(void);
+
+/* Gives the calling thread, which has just been attached, the counters of its writer, if any. */
+void counters_attach(void);
+/* Makes the counters of the calling thread, which is attached. Signals must be blocked. */
+void counters_create(void);
+/* With the thread's lock held, gives the function a counter that is this thread's. */
+void counters_provide(struct thread *thread, struct call_stats *stats, uintptr_t address);
+/* Sets what the function's stub counts down, unless there has been a revocation since the caller
+ * saw `revocations`. */
+void counters_arm(struct counters *counters, uint32_t number, void *countdown,
+                  uint32_t revocations);
+
+static inline void counters_disarm(struct counters *counters, uint32_t number)
+{
+    atomic_store_explicit(&counters->countdowns[number], NULL, memory_order_relaxed);
+}
+
+/* Takes the calls that no note has yet, and returns how many. */
+uint32_t counter_claim(struct dwell_counter *counter);
+/* With the thread's lock held, notes the counted calls that its ring lacks. `is_final` takes those
+ * too that the thread has claimed, for when it will not note them itself. Returns false if
+ * `make_room` fails. */
+bool counters_flush(struct thread *thread, bool is_final, bool (*make_room)(struct thread *thread));
+/* The same for the thread itself, on the slow path. */
+void counters_flush_own(struct thread *thread);
+/* Forgets the open calls below `stack`, which a jump has left. */
+void counters_unwind(struct counters *counters, uintptr_t stack);
+
+/* For the drain. Sends each function's next call on every thread to the runtime. If `is_strict`, no
+ * thread is then still about to undo that. */
+void counters_revoke(bool is_strict);

@@ -1,0 +1,64 @@
+/* Records the calls that come through a trampoline, and their returns through a landing.
+ * `return_address` is the word on the stack, which is a landing after a tail call. */
+#pragma once
+
+#include "process/settings.h"
+#include "record/hooks.h"
+#include "trampoline/sites.h"
+
+/* Functions that tail-call each other can do so for ever, and every chain needs a site. So in a
+ * chain of this many tail calls, the next takes the place of the last. */
+enum { TAIL_CALLS_MAX = 3 };
+
+/* What the call's site must hold. */
+static inline struct call_site calls_site_key(uintptr_t callee, uint32_t number,
+                                              uintptr_t return_address)
+{
+    const struct call_site *outer = site_at(return_address);
+
+    if (likely(!outer))
+        return (struct call_site){return_address, callee, NULL, 0, number};
+    if (outer->depth == TAIL_CALLS_MAX)
+        outer = outer->outer;
+    return (struct call_site){outer->return_address, callee, outer, outer->depth + 1, number};
+}
+
+/* The stack address of such a call's events: below the caller's frame, and not below the callee's,
+ * so that the encoder nests the call between the two. */
+static inline uintptr_t calls_event_stack(uintptr_t caller_stack)
+{
+    return (caller_stack & ~(uintptr_t)15) - 16;
+}
+
+/* Ends the calls of `site` and its outer sites, up to `survivor`. */
+void calls_end(const struct call_site *site, const struct call_site *survivor, uintptr_t stack);
+void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack);
+
+static inline void calls_record_entry(uintptr_t callee, uintptr_t caller, uintptr_t stack)
+{
+    if (unlikely(settings.features & DWELL_FEATURE_UNWIND))
+        calls_enter_keeping_vectors(callee, caller, calls_event_stack(stack));
+    else
+        hooks_enter(callee, caller, calls_event_stack(stack), callee);
+}
+
+/* Records the entry, and returns the landing. */
+static inline const void *calls_enter(const struct call_site *site, uintptr_t return_address,
+                                      uintptr_t stack)
+{
+    if (unlikely(site->outer))
+        calls_end(site_at(return_address), site->outer, stack);
+    calls_record_entry(site->callee, site->return_address, stack);
+    return site_landing(site);
+}
+
+/* For a function that must see its real return address: ends the calls that tail-called it. */
+static inline void calls_restore_return_address(uintptr_t *return_address, uintptr_t stack)
+{
+    const struct call_site *outer = site_at(*return_address);
+
+    if (outer) {
+        *return_address = outer->return_address;
+        calls_end(outer, NULL, stack);
+    }
+}
