@@ -1,4 +1,4 @@
-tool_sources += files('activity.c', 'build_flags.c', 'choice.c', 'compare.c', 'overview.c',
+tool_sources += files('activity.c', 'build_flags.c', 'choice.c', 'compare.c', 'counted.c', 'overview.c',
   'pair_map.c', 'profile.c', 'ranks.c')
 
 subdir('calls')

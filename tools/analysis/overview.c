@@ -21,6 +21,7 @@ struct worker {
     struct pair_map numbers; /* From a node and a function to a link. */
     GArray *links;           /* The first stands for the root. */
     struct call_tree *tree;
+    struct call_graph *graph; /* Has only the counted calls. The links have the rest. */
     struct durations *durations;
     struct timeline *timeline;
 };
@@ -38,7 +39,7 @@ WALK_INLINE struct link *link_of(const struct worker *worker, const struct call 
 static uint32_t add_link(struct worker *worker, uint32_t parent, const struct call *call)
 {
     struct call_tree *tree = worker->tree;
-    struct link link = {.node = call_tree_link(tree, parent, call),
+    struct link link = {.node = call_tree_link(tree, parent, call->function),
                         .caller = tree->nodes[parent].function};
 
     return g_array_append_val(worker->links, link)->len - 1;
@@ -82,6 +83,25 @@ static void on_end(struct walk *walk)
     durations_end_range(worker_of(walk)->durations);
 }
 
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    const struct worker *worker = worker_of(walk);
+
+    counted_add_batch(worker->tree->counted, link_of(worker, counted_caller(walk->top))->node,
+                      batch);
+    call_graph_add_batch(worker->graph, walk, batch);
+    durations_add_batch(worker->durations, batch);
+}
+
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+{
+    const struct worker *worker = worker_of(walk);
+
+    counted_add_sample(worker->tree->counted, link_of(worker, counted_caller(sample - 1))->node,
+                       walk, batch, sample);
+    call_graph_add_sample(worker->graph, walk, batch, sample);
+}
+
 static void on_mark(struct walk *walk, const char *text)
 {
     timeline_mark(worker_of(walk)->timeline, walk, text);
@@ -105,6 +125,7 @@ static void *create_worker(void *result)
     pair_map_init(&worker->numbers);
     worker->links = g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
     worker->tree = call_tree_new(overview->graph->trace, RECURSION_FOLDED);
+    worker->graph = call_graph_new(overview->graph->trace);
     worker->durations = new_durations();
     worker->timeline = timeline_fork(overview->timeline);
     return worker;
@@ -126,6 +147,7 @@ static void merge_worker(void *result, void *state)
     }
     g_array_unref(worker->links);
     pair_map_deinit(&worker->numbers);
+    call_graph_merge(overview->graph, worker->graph);
     call_tree_merge(overview->tree, worker->tree);
     durations_merge(overview->durations, worker->durations);
     timeline_merge(overview->timeline, worker->timeline);
@@ -190,6 +212,8 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
                                            .end = on_end,
                                            .mark = on_mark,
                                            .waited = on_waited,
+                                           .counted = on_counted,
+                                           .batch_timed = on_batch_timed,
                                            .create = create_worker,
                                            .merge = merge_worker};
     struct overview *overview = g_new(struct overview, 1);

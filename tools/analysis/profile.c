@@ -5,6 +5,7 @@ struct tally {
     bool is_by_thread;
     GArray *sums;
     struct profile_sums *by_group; /* Indexed by call->group. By thread, every group is 0. */
+    struct counted *counted;       /* A caller is its group. */
 };
 
 void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more)
@@ -19,6 +20,25 @@ void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more
     sums->inherited_ns += more->inherited_ns;
     sums->user_ticks += more->user_ticks;
     sums->system_ticks += more->system_ticks;
+    counted_sums_add(&sums->counted, &more->counted);
+}
+
+void profile_sums_add_share(struct profile_sums *sums, const struct counted_share *share)
+{
+    struct profile_sums more = {
+        .calls = share->calls, .estimated_calls = share->calls, .total = share->total};
+
+    counted_sums_add_own(&more.counted, share);
+    more.self = counted_self(more.self, &more.counted);
+    profile_sums_add(sums, &more);
+}
+
+void profile_sums_hold_share(struct profile_sums *sums, const struct counted_share *share)
+{
+    int64_t before_ns = sums->counted.held_most_ns;
+
+    counted_sums_add_held(&sums->counted, share, sums->self);
+    sums->self.cpu_error_ps += (sums->counted.held_most_ns - before_ns) * 1000;
 }
 
 void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *walk,
@@ -69,10 +89,21 @@ static void on_sampled(struct walk *walk, struct call *call, uint64_t user, uint
 
 static void on_counted(struct walk *walk, const struct batch *batch)
 {
-    struct profile_sums *sums = &((struct tally *)walk->state)->by_group[batch->group];
+    struct tally *tally = walk->state;
 
-    sums->calls += batch->calls;
-    sums->estimated_calls += batch->calls;
+    /* A thread has the time of its counted calls already. */
+    if (tally->is_by_thread)
+        profile_sums_add_share(tally->by_group, &(struct counted_share){.calls = batch->calls});
+    else
+        counted_add_batch(tally->counted, counted_caller(walk->top)->group, batch);
+}
+
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+{
+    struct tally *tally = walk->state;
+
+    if (!tally->is_by_thread)
+        counted_add_sample(tally->counted, counted_caller(sample - 1)->group, walk, batch, sample);
 }
 
 static void reserve(struct walk *walk, uint32_t count)
@@ -90,6 +121,7 @@ static void *create(void *result)
 
     tally->is_by_thread = ((struct tally *)result)->is_by_thread;
     tally->sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
+    tally->counted = counted_create();
     return tally;
 }
 
@@ -101,6 +133,8 @@ static void merge(void *result, void *state)
     for (guint i = 0; i < part->len; i++)
         profile_sums_add(&g_array_index(all, struct profile_sums, i),
                          &g_array_index(part, struct profile_sums, i));
+    counted_merge(((struct tally *)result)->counted, ((struct tally *)state)->counted, NULL);
+    counted_destroy(((struct tally *)state)->counted);
     g_array_unref(part);
     g_free(state);
 }
@@ -109,8 +143,35 @@ static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter
                                                .reserve = reserve,
                                                .sampled = on_sampled,
                                                .counted = on_counted,
+                                               .batch_timed = on_batch_timed,
                                                .create = create,
                                                .merge = merge};
+
+static struct counted_room find_room(const void *sums, uint32_t group)
+{
+    const struct profile_sums *own = (const struct profile_sums *)sums + group;
+
+    return (struct counted_room){own->self, own->total};
+}
+
+static void add_counted(const struct tally *tally, const struct walk_summary *summary)
+{
+    struct profile_sums *sums = (void *)tally->sums->data;
+
+    for (guint id = 1; id < tally->sums->len; id++)
+        counted_add_timed(tally->counted, 0, id, sums[id].calls, sums[id].total);
+
+    g_autoptr(GArray) shares = counted_divide(tally->counted, summary, find_room, sums);
+
+    for (guint i = 0; i < shares->len; i++) {
+        const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
+
+        if (share->calls > 0)
+            profile_sums_add_share(&sums[share->group], share);
+        if (share->caller != 0)
+            profile_sums_hold_share(&sums[share->caller], share);
+    }
+}
 
 static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
 {
@@ -169,7 +230,9 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
         [ROWS_BY_FILE] = GROUP_BY_FILE,         [ROWS_BY_THREAD] = GROUP_BY_NOTHING,
         [ROWS_BY_PROCESS] = GROUP_BY_NOTHING,   [ROWS_BY_PROGRAM] = GROUP_BY_NOTHING};
     g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
-    struct tally tally = {.is_by_thread = groupings[rows] == GROUP_BY_NOTHING, .sums = sums};
+    struct tally tally = {.is_by_thread = groupings[rows] == GROUP_BY_NOTHING,
+                          .sums = sums,
+                          .counted = counted_create()};
     struct profile *profile = g_new0(struct profile, 1);
     struct query grouped = *query;
 
@@ -177,6 +240,9 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
     profile->trace = trace;
     profile->rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
     profile->summary = walk_trace(trace, run, &grouped, &profile_visitor, &tally);
+    if (!counted_is_empty(tally.counted))
+        add_counted(&tally, &profile->summary);
+    counted_destroy(tally.counted);
     for (guint i = 0; i < sums->len; i++)
         profile_sums_add(&profile->all, &g_array_index(sums, struct profile_sums, i));
     if (tally.is_by_thread)

@@ -1,7 +1,7 @@
 /* A flat profile: calls and time for each function, module, file, thread, process or program. */
 #pragma once
 
-#include "trace/walk.h"
+#include "analysis/counted.h"
 
 enum profile_rows {
     ROWS_BY_FUNCTION,
@@ -15,11 +15,12 @@ enum profile_rows {
 struct profile_sums {
     uint64_t calls;
     uint64_t calls_made;
-    uint64_t estimated_calls; /* Not timed one by one, under --throttle. */
+    uint64_t estimated_calls; /* Not timed: only counted, or left out by --throttle. */
     struct duration self, total;
     int64_t idle_self_ns, idle_total_ns; /* The parts that are the waiting of idle threads. */
     int64_t inherited_ns; /* The part of `total` from forked children, which count no call. */
     uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
+    struct counted_sums counted;       /* The fields above include their calls, time and errors. */
 };
 
 struct profile_row {
@@ -72,6 +73,16 @@ static inline void profile_sums_count(struct profile_sums *sums, const struct wa
 }
 
 void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more);
+/* Adds the counted calls of the function that was called. */
+void profile_sums_add_share(struct profile_sums *sums, const struct counted_share *share);
+/* Adds counted calls to the sums of their caller. */
+void profile_sums_hold_share(struct profile_sums *sums, const struct counted_share *share);
+
+/* Whether all calls were only counted, and nothing says how long they took. */
+static inline bool profile_sums_lack_time(const struct profile_sums *sums)
+{
+    return sums->calls > 0 && sums->counted.calls == sums->calls && sums->total.wall_ns == 0;
+}
 
 static inline bool profile_sums_are_empty(const struct profile_sums *sums)
 {

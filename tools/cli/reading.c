@@ -90,14 +90,14 @@ void reading_streams_to(FILE *stream, struct query *query)
         query->progress = NULL;
 }
 
-void reading_say_doubts(const struct trace *trace, const struct walk_summary *summary)
+void reading_say_doubts(struct trace *trace, const struct walk_summary *summary)
 {
     g_autoptr(GPtrArray) notices = notices_create(trace, summary);
 
     cli_say_each(notices);
 }
 
-void reading_give_notices(FILE *stream, enum table_format format, const struct trace *trace,
+void reading_give_notices(FILE *stream, enum table_format format, struct trace *trace,
                           const struct query *query, const struct walk_summary *summary)
 {
     if (format_is_for_people(format))

@@ -25,10 +25,10 @@ struct trace *reading_open(char *const *paths, struct query *query, GError **err
 void reading_streams_to(FILE *stream, struct query *query);
 
 /* Prints on stderr how far the numbers can be trusted. */
-void reading_say_doubts(const struct trace *trace, const struct walk_summary *summary);
+void reading_say_doubts(struct trace *trace, const struct walk_summary *summary);
 /* Puts the notices before a result for people. CSV has no place for them, so they go to stderr.
  * JSON has them in its summary. */
-void reading_give_notices(FILE *stream, enum table_format format, const struct trace *trace,
+void reading_give_notices(FILE *stream, enum table_format format, struct trace *trace,
                           const struct query *query, const struct walk_summary *summary);
 
 /* Says on stderr if the trace holds no calls, for a command whose result would not show that. */

@@ -247,7 +247,7 @@ static void write_source(FILE *stream, struct trace *trace, const struct annotat
     }
     if (range.first > 0)
         note_range(&listing, range);
-    notices_explain_doubt(table);
+    notices_explain_marks(table, trace);
     table_finish(table);
 }
 

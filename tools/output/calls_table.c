@@ -66,6 +66,23 @@ static void write_clock_row(struct table *table, const char *clock,
     table_integer(table, sums->sum_ns / (int64_t)sums->calls);
 }
 
+static void note_untimed(struct table *table, const struct function *function, uint64_t calls)
+{
+    struct short_text count = text_count((int64_t)calls);
+    g_autofree char *option = notices_time_option(function);
+
+    if (!function->module || !function->module->is_patched)
+        table_note(table, "%s of them were only counted, under --throttle, and are not below.",
+                   count.text);
+    else if (option)
+        table_note(table,
+                   "%s of them were only counted, and are not below. The rest may not be "
+                   "typical; to time all, record with %s.",
+                   count.text, option);
+    else
+        table_note(table, "%s of them could only be counted; 'dwell info' says why.", count.text);
+}
+
 static void write_percentiles(FILE *stream, const struct call_statistics *statistics, uint32_t id)
 {
     const struct function_durations *wall = durations_of(statistics->wall, id);
@@ -75,8 +92,7 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
 
     table_note(table, "%s: %s", title, text_calls(wall->calls + wall->untimed_calls).text);
     if (wall->untimed_calls > 0)
-        table_note(table, "%s of them were only counted, under --throttle, and are not below.",
-                   text_count((int64_t)wall->untimed_calls).text);
+        note_untimed(table, trace_function(statistics->trace, id), wall->untimed_calls);
     table_column(table, NULL, "Clock", COLUMN_TEXT);
     for (int i = 0; i < PERCENTILE_COUNT; i++)
         table_column(table, NULL, percentiles[i].title, COLUMN_DURATION);
@@ -90,7 +106,7 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
             table, "The mean can be %s away from that of the untraced program.",
             text_duration(duration_error_ns(durations_sum(wall)) / (int64_t)MAX(wall->calls, 1))
                 .text);
-    notices_explain_doubt(table);
+    notices_explain_marks(table, statistics->trace);
     table_finish(table);
 }
 

@@ -26,20 +26,35 @@ void cell_integer(struct table *table, int64_t value, bool is_known)
         table_null(table);
 }
 
+void cell_mark(struct table *table, char mark)
+{
+    if (mark)
+        table_decorate(table, STYLE_YELLOW, mark);
+}
+
 void cell_mark_doubt(struct table *table, struct duration duration)
 {
     if (duration_is_doubtful(duration))
         table_decorate(table, STYLE_YELLOW, MARK_DOUBTFUL);
 }
 
-void cells_duration(struct table *table, const struct trace *trace, struct duration duration)
+/* `mark` takes the place of any other, unless it is 0. */
+static void cells_marked_duration(struct table *table, const struct trace *trace,
+                                  struct duration duration, char mark)
 {
     cell_mark_doubt(table, duration);
+    cell_mark(table, mark);
     cell_integer(table, duration.wall_ns, trace_has_wall_time(trace));
     if (notices_cpu_time_is_coarse(trace, duration_cpu_ns(duration)))
-        table_decorate(table, STYLE_YELLOW, MARK_FEW_TICKS);
+        cell_mark(table, MARK_FEW_TICKS);
     cell_mark_doubt(table, duration_cpu(duration));
+    cell_mark(table, mark);
     cell_integer(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
+}
+
+void cells_duration(struct table *table, const struct trace *trace, struct duration duration)
+{
+    cells_marked_duration(table, trace, duration, 0);
 }
 
 void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t base_ns)
@@ -95,8 +110,8 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
         cell_share(table, sums->total.wall_ns, sums->idle_total_ns, summary->share_base_ns);
     else
         table_null(table);
-    cells_duration(table, trace, sums->total);
-    cells_duration(table, trace, sums->self);
+    cells_marked_duration(table, trace, sums->total, notices_mark_counted(sums, false));
+    cells_marked_duration(table, trace, sums->self, notices_mark_counted(sums, true));
     table_integer(table, (int64_t)sums->calls);
 }
 

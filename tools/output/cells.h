@@ -26,6 +26,8 @@ void column_wall(struct table *table, const struct trace *trace, const char *key
 void column_cpu(struct table *table, const struct trace *trace, const char *key, const char *title);
 /* Null unless `is_known`. */
 void cell_integer(struct table *table, int64_t value, bool is_known);
+/* Marks the next cell, unless `mark` is 0. */
+void cell_mark(struct table *table, char mark);
 /* Marks the next cell if the time is within the error of subtracting the tracer's cost. */
 void cell_mark_doubt(struct table *table, struct duration duration);
 /* `time_ns` as a share of `base_ns`, without `idle_ns`, the part that idle threads spent

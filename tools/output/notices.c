@@ -1,6 +1,9 @@
 #include "output/notices.h"
 
+#include "symbols/names.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 /* Hooks that cost less than HOOKS_NS_MIN in all are not worth a notice. */
 enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_SHOWN_MAX = 100 };
@@ -10,7 +13,8 @@ enum { HOOKS_NS_MIN = 1000000, SLOWDOWN_SHOWN_MAX = 100 };
 enum { RUNNABLE_NS_MIN = 20000000, BUSY_DIVISOR = 5 };
 enum { COARSE_TRUSTED_NS = 10 * DWELL_CPU_STEP_NS };
 
-static void add_distortion(GPtrArray *notices, const struct walk_summary *summary)
+static void add_distortion(GPtrArray *notices, const struct trace *trace,
+                           const struct walk_summary *summary)
 {
     int64_t own_ns = MAX(summary->cpu_ns - (summary->is_raw ? summary->hooks_ns : 0), 1);
     double slowdown = 1 + (double)summary->hooks_ns / (double)own_ns;
@@ -18,11 +22,67 @@ static void add_distortion(GPtrArray *notices, const struct walk_summary *summar
     if (summary->hooks_ns < MAX(own_ns, HOOKS_NS_MIN))
         return;
     text_list_add(notices,
-                  "Tracing changed this program: with the hooks of its tiny functions it took at "
+                  "Tracing changed this program: with the %s of its tiny functions it took at "
                   "least %d times the CPU time. Times can be several times too long or too short, "
-                  "even with that cost taken out. For true times, run 'dwell tune' and rebuild as "
-                  "it says.",
-                  (int)MIN(slowdown, SLOWDOWN_SHOWN_MAX));
+                  "even with that cost taken out. For true times, %s.",
+                  trace_is_only_patched(trace) ? "timing" : "hooks",
+                  (int)MIN(slowdown, SLOWDOWN_SHOWN_MAX),
+                  trace_is_only_patched(trace)
+                      ? "record with a lower --budget and less --time"
+                      : "record the plain release build, without -finstrument-functions, or run "
+                        "'dwell tune' and rebuild as it says");
+}
+
+/* A self time is marked once this part of it may be that of counted callees. */
+enum { HELD_DIVISOR = 20 };
+
+char notices_mark_counted(const struct profile_sums *sums, bool is_self)
+{
+    if (sums->counted.calls > 0)
+        return MARK_ESTIMATED;
+    return is_self && sums->counted.held_most_ns > sums->self.wall_ns / HELD_DIVISOR
+               ? MARK_HOLDS_COUNTED
+               : 0;
+}
+
+char *notices_time_option(const struct function *function)
+{
+    g_autofree char *name = name_short(function->symbol);
+    g_autofree char *printable = text_printable(name);
+    bool is_plain = !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:.")];
+    g_autofree char *word = is_plain ? g_strdup(name) : g_shell_quote(printable);
+
+    return function_can_be_timed(function) ? g_strconcat("--time ", word, NULL) : NULL;
+}
+
+static void add_counted(GPtrArray *notices, struct trace *trace, const struct walk_summary *summary)
+{
+    guint named = MIN(summary->counted_functions, MOST_COUNTED);
+    guint others = summary->counted_functions - named;
+    g_autofree char *more = text_quantity(others, "more function", "more functions");
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) options = g_string_new(NULL);
+
+    for (guint i = 0; i < named; i++) {
+        const struct function *function = trace_function(trace, summary->most_counted[i]);
+        g_autofree char *name = text_printable(function_name(trace, function));
+        g_autofree char *option = notices_time_option(function);
+
+        g_string_append_printf(names, "%s%s",
+                               i == 0                      ? ""
+                               : i + 1 == named && !others ? " and "
+                                                           : ", ",
+                               name);
+        if (option)
+            g_string_append_printf(options, " %s", option);
+    }
+    if (others > 0)
+        g_string_append_printf(names, " and %s", more);
+    text_list_add(notices,
+                  "Some calls of %s were only counted. Their time is in their callers' self time, "
+                  "and timelines and lists of calls lack them. %s%s%s.",
+                  names->str, options->len ? "To time them, record with" : "'dwell info' says why",
+                  options->str, others && options->len ? ", or --time '*' for all" : "");
 }
 
 static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summary)
@@ -98,12 +158,14 @@ static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace,
             text_count(count).text, text_duration(most_ns).text, cause_of_gaps(trace));
 }
 
-GPtrArray *notices_create(const struct trace *trace, const struct walk_summary *summary)
+GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summary)
 {
     GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
 
     if (trace_has_wall_time(trace))
-        add_distortion(notices, summary);
+        add_distortion(notices, trace, summary);
+    if (summary->counted_functions > 0)
+        add_counted(notices, trace, summary);
     add_busy_machine(notices, summary);
     if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
@@ -112,7 +174,7 @@ GPtrArray *notices_create(const struct trace *trace, const struct walk_summary *
     return notices;
 }
 
-void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
+void notices_write(FILE *stream, struct trace *trace, const struct query *query,
                    const struct walk_summary *summary)
 {
     g_autoptr(GPtrArray) notices = notices_create(trace, summary);
@@ -151,11 +213,24 @@ char *notice_of_idle_threads(const struct walk_summary *summary, const char *whe
                            text_duration(summary->idle_ns).text, MARK_IDLE);
 }
 
-void notices_explain_doubt(struct table *table)
+const char *notices_advise_on_cost(const struct trace *trace)
+{
+    return trace_is_only_patched(trace) ? "Calls this short cannot be timed more closely."
+                                        : "'dwell tune' says what to leave untraced.";
+}
+
+void notices_explain_marks(struct table *table, const struct trace *trace)
 {
     if (table_has_mark(table, MARK_DOUBTFUL))
-        table_note(table,
-                   "%c Within the error of taking out the tracer's cost. 'dwell tune' says "
-                   "what to leave untraced.",
-                   MARK_DOUBTFUL);
+        table_note(table, "%c Within the error of taking out the tracer's cost. %s", MARK_DOUBTFUL,
+                   notices_advise_on_cost(trace));
+    if (table_has_mark(table, MARK_ESTIMATED))
+        table_note(table, "%c %s", MARK_ESTIMATED,
+                   trace->counted_calls > 0
+                       ? "Some calls were only counted. Self has only the timed ones; other times, "
+                         "and who made the calls, are estimated from a sample."
+                       : "Estimated from a sample of its calls, under --throttle.");
+    if (table_has_mark(table, MARK_HOLDS_COUNTED))
+        table_note(table, "%c Includes the time of callees that were only counted.",
+                   MARK_HOLDS_COUNTED);
 }

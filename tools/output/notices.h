@@ -1,8 +1,8 @@
 /* Notices: sentences that say how far the numbers can be trusted. Every view begins with them. */
 #pragma once
 
+#include "analysis/profile.h"
 #include "output/table.h"
-#include "trace/walk.h"
 
 /* MARK_DOUBTFUL follows a time that is within the error of subtracting the tracer's cost. MARK_IDLE
  * follows a share that leaves out the waiting of idle threads. */
@@ -10,14 +10,23 @@ enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
 /* Follows a time that was measured with too few of the kernel's ticks. */
 enum { MARK_FEW_TICKS = '?' };
 
+/* MARK_ESTIMATED follows a time of a function whose calls were not all timed. MARK_HOLDS_COUNTED
+ * follows a self time of which a fair part is that of counted callees. */
+enum { MARK_ESTIMATED = '*', MARK_HOLDS_COUNTED = '^' };
+
+/* The mark that counted calls give to a self time or a total, or 0. */
+char notices_mark_counted(const struct profile_sums *sums, bool is_self);
+/* "--time parse", quoted for a shell, or NULL if the function can only be counted. */
+char *notices_time_option(const struct function *function);
+
 /* Whether a CPU or waiting time needs MARK_FEW_TICKS because the CPU clock was coarse. */
 bool notices_cpu_time_is_coarse(const struct trace *trace, int64_t time_ns);
 
 /* The notices that apply to a trace. A notice added here reaches the tables, JSON, exports and the
  * page. */
-GPtrArray *notices_create(const struct trace *trace, const struct walk_summary *summary);
+GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summary);
 /* Writes the notices for people, and the time range if --from or --to was given. */
-void notices_write(FILE *stream, const struct trace *trace, const struct query *query,
+void notices_write(FILE *stream, struct trace *trace, const struct query *query,
                    const struct walk_summary *summary);
 /* Wraps the notices into lines of at most `width` columns. */
 char **notices_wrap(const GPtrArray *notices, int width);
@@ -25,6 +34,8 @@ char **notices_wrap(const GPtrArray *notices, int width);
  * functions that they waited in, or is NULL. */
 char *notice_of_idle_threads(const struct walk_summary *summary, const char *where);
 
-/* Adds a footnote that explains MARK_DOUBTFUL, if a cell has that mark. Call it after the last
- * row. */
-void notices_explain_doubt(struct table *table);
+/* Adds a footnote for each mark of a time that some cell has, but for MARK_FEW_TICKS. Call it after
+ * the last row. */
+void notices_explain_marks(struct table *table, const struct trace *trace);
+/* What makes the tracer's cost smaller, as a sentence. */
+const char *notices_advise_on_cost(const struct trace *trace);

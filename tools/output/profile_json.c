@@ -78,6 +78,8 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     json_add_optional(object, "idle_self_ns", sums->idle_self_ns, has_cpu);
     json_add_optional(object, "idle_total_ns", sums->idle_total_ns, has_cpu);
     json_add_optional(object, "inherited_ns", sums->inherited_ns, has_wall);
+    json_add_optional(object, "counted_self_ns", sums->counted.own_ns, has_wall);
+    json_add_optional(object, "counted_callees_ns", sums->counted.held_ns, has_wall);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
         int64_t system_ns = profile_row_system_ns(profile, row);
 
@@ -89,7 +91,7 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     return object;
 }
 
-json_object *summary_json(const struct trace *trace, const struct walk_summary *summary)
+json_object *summary_json(struct trace *trace, const struct walk_summary *summary)
 {
     json_object *object = json_object_new_object();
     g_autoptr(GPtrArray) notices = notices_create(trace, summary);

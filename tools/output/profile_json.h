@@ -12,4 +12,4 @@ void duration_add_json(json_object *object, const struct trace *trace, const cha
 /* Only the trace and summary of `profile` are used, so `row` need not belong to it. */
 json_object *profile_row_json(const struct profile *profile, const struct profile_row *row);
 /* The top-level fields: elapsed_ns, events, complete and so on. */
-json_object *summary_json(const struct trace *trace, const struct walk_summary *summary);
+json_object *summary_json(struct trace *trace, const struct walk_summary *summary);

@@ -12,7 +12,8 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
     const struct call_node *node = &tree->nodes[index];
     const struct function *function = trace_function(tree->trace, node->function);
     struct profile_sums sums = {.calls = node->calls,
-                                .self = node->self,
+                                .counted = node->counted,
+                                .self = counted_self(node->self, &node->counted),
                                 .total = node->total,
                                 .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns)};
     bool is_untimed = function->kind == FUNCTION_UNWOUND;
@@ -34,6 +35,7 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
     table_integer(table, is_untimed);
     cells_sums_errors(table, tree->trace, known);
     cell_integer(table, node->forked_ns, trace_has_wall_time(tree->trace));
+    table_integer(table, (int64_t)node->counted.calls);
     table_decorate(table, is_untimed ? STYLE_DIM : STYLE_PLAIN, 0);
     table_text(table, label);
 }
@@ -51,10 +53,11 @@ static void tree_write(struct table *table, const struct call_tree *tree)
     table_column(table, "untimed", NULL, COLUMN_BOOLEAN);
     columns_errors(table);
     table_column(table, "forked_ns", NULL, COLUMN_DURATION);
+    table_column(table, "counted_calls", NULL, COLUMN_COUNT);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (uint32_t i = 1; i < tree->count; i++)
         write_node(table, tree, i);
-    notices_explain_doubt(table);
+    notices_explain_marks(table, tree->trace);
 }
 
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
@@ -124,6 +127,7 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
     columns_function(table);
     columns_sums(table, graph->trace);
     columns_errors(table);
+    table_column(table, "counted_calls", NULL, COLUMN_COUNT);
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         bool has_caller = edge->caller != FUNCTION_ROOT;
@@ -137,6 +141,7 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
             cells_null(table, FUNCTION_COLUMNS);
         cells_function(table, graph->trace, trace_function(graph->trace, edge->callee));
         write_edge_sums(table, graph, edge->callee, &edge->sums);
+        table_integer(table, (int64_t)edge->sums.counted.calls);
     }
 }
 
@@ -269,6 +274,6 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
         write_entries(table, graph, is_shown);
     else
         write_edges(table, graph, is_shown);
-    notices_explain_doubt(table);
+    notices_explain_marks(table, graph->trace);
     note_left_out(table, view, left_out, "function", "functions");
 }

@@ -19,6 +19,11 @@ char *name_without_suffix(const char *symbol)
     return g_strndup(symbol, dwell_length_without_suffix(symbol));
 }
 
+const char *name_suffix(const char *symbol)
+{
+    return symbol + dwell_length_without_suffix(symbol);
+}
+
 char *name_short(const char *symbol)
 {
     TEXT(name, DWELL_SHORT_NAME_BYTES);

@@ -10,3 +10,5 @@ char *name_with_arguments(const char *symbol);
 char *name_short(const char *symbol);
 /* The symbol without what compilers append, such as ".isra.0", ".lto_priv.1" or ".llvm.123". */
 char *name_without_suffix(const char *symbol);
+/* What that leaves out, which may be "". */
+const char *name_suffix(const char *symbol);

@@ -162,6 +162,15 @@ static int width_of(enum figure figure)
     return figure == FIGURE_CALLS ? CALLS_WIDTH : FIGURE_WIDTH;
 }
 
+static int mark_of(enum figure figure, const struct profile_sums *sums)
+{
+    char counted = notices_mark_counted(sums, measure_is_self(figure_measures[figure]));
+
+    if (counted && figure != FIGURE_CALLS)
+        return counted;
+    return duration_is_doubtful(figure_of(figure, sums).time) ? MARK_DOUBTFUL : ' ';
+}
+
 static void draw_figures(const struct monitor *monitor, const struct profile_sums *sums,
                          attr_t style)
 {
@@ -180,8 +189,7 @@ static void draw_figures(const struct monitor *monitor, const struct profile_sum
                                                          : text_duration(cell.value);
 
         if (is_shown(monitor, figure))
-            put(style, "%*s%c", width_of(figure) - 1, shown.text,
-                duration_is_doubtful(cell.time) ? MARK_DOUBTFUL : ' ');
+            put(style, "%*s%c", width_of(figure) - 1, shown.text, mark_of(figure, sums));
     }
 }
 

@@ -176,11 +176,40 @@ uint32_t group_intern(struct trace *trace, const char *name, uint32_t function)
     return function;
 }
 
+bool function_is_part(const struct function *function)
+{
+    return function->module && function->module->is_patched && function->has_symbol &&
+           strstr(name_suffix(function->symbol), ".part.");
+}
+
+bool function_can_be_timed(const struct function *function)
+{
+    const struct module *module = function->module;
+
+    for (guint i = 0; module && i < module->patch_outcomes->len; i++) {
+        struct patch_outcome outcome =
+            g_array_index(module->patch_outcomes, struct patch_outcome, i);
+
+        if (outcome.patched > 0 && outcome.reason != DWELL_PATCH_NONE)
+            return false;
+    }
+    return !module ||
+           !g_hash_table_contains(module->patch_exceptions, GSIZE_TO_POINTER(function->address));
+}
+
+static char *find_name(const struct function *function)
+{
+    g_autofree char *name = name_short(function->symbol);
+
+    return function_is_part(function) ? g_strconcat(name, name_suffix(function->symbol), NULL)
+                                      : g_steal_pointer(&name);
+}
+
 const char *function_name(struct trace *trace, const struct function *function)
 {
     struct function *stored = (struct function *)function;
     const char *name = g_atomic_pointer_get(&stored->name);
-    g_autofree char *found = name ? NULL : name_short(function->symbol);
+    g_autofree char *found = name ? NULL : find_name(function);
 
     if (name)
         return name;

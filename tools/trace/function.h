@@ -38,7 +38,13 @@ struct function {
 uint32_t trace_function_count(const struct trace *trace);
 const struct function *trace_function(const struct trace *trace, uint32_t id);
 
-/* Demangled and short. */
+/* Whether the function is patched, and is what the compiler split off another. Calls of the two are
+ * not separate calls of the source's function, so they must not be added up. */
+bool function_is_part(const struct function *function);
+/* False for a patched function that is only ever counted. */
+bool function_can_be_timed(const struct function *function);
+
+/* Demangled and short. A part keeps its suffix, as in "parse.part.0". */
 const char *function_name(struct trace *trace, const struct function *function);
 /* `file` is NULL without debug data. Reads DWARF, so ask only for what is shown. */
 struct source_line function_source(struct trace *trace, const struct function *function);

@@ -7,9 +7,10 @@
 
 bool function_matches(struct trace *trace, const struct function *function, const char *pattern)
 {
+    g_autofree char *whole = function_is_part(function) ? name_short(function->symbol) : NULL;
     g_autofree char *full_name = NULL;
 
-    if (pattern_matches(pattern, function->symbol) ||
+    if (pattern_matches(pattern, function->symbol) || (whole && pattern_matches(pattern, whole)) ||
         pattern_matches(pattern, function_name(trace, function)))
         return true;
     full_name = function->has_symbol && strpbrk(pattern, "(<") ? name_full(function->symbol) : NULL;
@@ -54,7 +55,9 @@ static bool selects_module(char **patterns, const struct function *function)
 enum visibility query_visibility(const struct query *query, struct trace *trace,
                                  const struct function *function)
 {
-    if (any_matches_function(query->hidden, trace, function))
+    if (any_matches_function(query->hidden, trace, function) ||
+        (query->hidden_ids &&
+         g_hash_table_contains(query->hidden_ids, GUINT_TO_POINTER(function->id))))
         return VISIBILITY_FOLDED;
     if (!selects_module(query->modules, function) ||
         (query->functions && !any_matches_function(query->functions, trace, function)))

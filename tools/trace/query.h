@@ -11,12 +11,13 @@
 enum grouping { GROUP_BY_FUNCTION, GROUP_BY_MODULE, GROUP_BY_FILE, GROUP_BY_NOTHING };
 
 struct query {
-    char **functions; /* Show only these. */
-    char **modules;   /* Show only the functions of these. */
-    char **hidden;    /* Give these functions' self time to their callers. Callees stay. */
-    char **threads;   /* By name or tid. */
-    char **processes; /* By program name or pid. */
-    bool has_rank;    /* Only the processes of `rank`. */
+    char **functions;       /* Show only these. */
+    char **modules;         /* Show only the functions of these. */
+    char **hidden;          /* Give these functions' self time to their callers. Callees stay. */
+    GHashTable *hidden_ids; /* More of those, as a set of ids in one trace. May be NULL. */
+    char **threads;         /* By name or tid. */
+    char **processes;       /* By program name or pid. */
+    bool has_rank;          /* Only the processes of `rank`. */
     int32_t rank;
     struct span range;       /* An end of 0 means no end. */
     bool raw;                /* Leave the tracer's own cost in. */

@@ -38,6 +38,20 @@ void trace_add_warning(struct trace *trace, const char *format, ...)
     va_end(arguments);
 }
 
+bool trace_is_only_patched(const struct trace *trace)
+{
+    bool is_patched = false;
+
+    for (guint i = 0; i < trace->modules->len; i++) {
+        const struct module *module = trace->modules->pdata[i];
+
+        if (module->is_instrumented)
+            return false;
+        is_patched |= module->is_patched;
+    }
+    return is_patched;
+}
+
 static int64_t overlap_ns(struct span a, struct span b)
 {
     return MAX(MIN(a.end_ns, b.end_ns) - MAX(a.start_ns, b.start_ns), 0);

@@ -169,6 +169,9 @@ static inline bool trace_has_cpu_time(const struct trace *trace)
     return trace->clock < DWELL_CLOCK_WALL;
 }
 
+/* Whether some module is patched, and none has hooks. */
+bool trace_is_only_patched(const struct trace *trace);
+
 /* Both are thread-safe, and drop a message that is already listed. */
 void trace_add_problem(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void trace_add_warning(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -52,7 +52,7 @@ struct batch {
     uint32_t function, group;
     uint32_t calls;
     uint32_t outermost_calls; /* How many of them add to the group's total. */
-    bool is_shown;
+    bool has_sample;          /* The next entry is a call of the function, from the same caller. */
 };
 
 struct walk {
@@ -143,9 +143,9 @@ static inline struct call *call_caller(const struct walk *walk, const struct cal
 /* The call whose self time has the time of the counted calls that `sample` stands for. It may be
  * the root, or omitted. A caller that is itself a sample was only counted for nearly all of them.
  */
-static inline struct call *call_holder(struct call *sample)
+static inline const struct call *call_holder(const struct call *sample)
 {
-    struct call *holder = sample - 1;
+    const struct call *holder = sample - 1;
 
     while (holder->flags & CALL_SAMPLE || (holder->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
         holder--;

@@ -56,7 +56,10 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     g_autofree struct run_sums *runs = g_new0(struct run_sums, trace->runs->len + 1);
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     struct walk_sums all = {0};
-    struct walk_summary summary = {.range = range, .threads = tasks->len, .is_raw = query->raw};
+    struct walk_summary summary = {.range = range,
+                                   .threads = tasks->len,
+                                   .is_raw = query->raw,
+                                   .has_times = trace_has_wall_time(trace)};
 
     for (guint i = 0; i < tasks->len; i++) {
         const struct task *task = &g_array_index(tasks, struct task, i);
@@ -95,6 +98,28 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     return summary;
 }
 
+static void rank_counted(struct walk_summary *summary, struct trace *trace, const GArray *counts)
+{
+    const uint64_t *calls = (const void *)counts->data;
+
+    for (uint32_t id = 1; id < counts->len; id++) {
+        uint32_t loser = calls[id] > 0 ? id : 0;
+
+        summary->counted_functions += loser != 0;
+        for (guint i = 0; i < MOST_COUNTED && loser != 0; i++) {
+            uint32_t other = summary->most_counted[i];
+
+            if (other == 0 || calls[loser] > calls[other] ||
+                (calls[loser] == calls[other] &&
+                 function_compare(trace, trace_function(trace, loser),
+                                  trace_function(trace, other)) < 0)) {
+                summary->most_counted[i] = loser;
+                loser = other;
+            }
+        }
+    }
+}
+
 struct walk_summary walk_trace(struct trace *trace, const struct run *run,
                                const struct query *query, const struct visitor *visitor,
                                void *result)
@@ -103,9 +128,13 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
     g_autofree bool *is_idle = query->ranks_idle_threads
                                    ? g_new0(bool, trace->threads->len + 1)
                                    : tasks_find_idle_threads(tasks, trace, query);
+    g_autoptr(GArray) counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    struct walk_summary summary;
 
-    tasks_run(tasks, trace, query, visitor, result, is_idle);
-    return summarise(tasks, trace, run, query, is_idle);
+    tasks_run(tasks, trace, query, visitor, result, is_idle, counted_calls);
+    summary = summarise(tasks, trace, run, query, is_idle);
+    rank_counted(&summary, trace, counted_calls);
+    return summary;
 }
 
 struct walk_summary walk_summarise(struct trace *trace, const struct query *query)
@@ -125,6 +154,10 @@ struct walk_summary walk_summarise_start(struct trace *trace, const struct query
            range.end_ns - range.start_ns > 1)
         start.range.end_ns = range.end_ns -= (range.end_ns - range.start_ns) / 2;
     summary = walk_summarise(trace, &start);
+    /* A view must say which calls it lacks, even if counting began later. */
+    if (summary.counted_functions == 0 && trace->counted_calls > 0 &&
+        start.range.end_ns != query->range.end_ns)
+        return walk_summarise(trace, query);
     summary.range = query_range(query, trace);
     return summary;
 }

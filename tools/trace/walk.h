@@ -14,6 +14,8 @@
 #include "trace/walk_loop.h"
 #include "trace/walk_thread.h"
 
+enum { MOST_COUNTED = 3 };
+
 struct walk_summary {
     struct span range;     /* The query's range, within the trace's. */
     int64_t elapsed_ns;    /* Real time, summed over the runs, within the query's range. */
@@ -27,7 +29,11 @@ struct walk_summary {
     int64_t cost_error_ps;
     guint runs, processes, threads; /* Those that had events and were selected. */
     guint idle_threads;
-    bool is_raw;
+    bool is_raw, has_times;
+    /* The functions that have counted calls, shown or omitted, and the ids of the first few by the
+     * number of those calls. */
+    guint counted_functions;
+    uint32_t most_counted[MOST_COUNTED];
 };
 
 /* Elapsed time without the tracer's cost. Unlike share_base_ns, this includes the time during which

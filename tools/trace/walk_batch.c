@@ -29,15 +29,19 @@ void walk_take_batch(struct walk *walk, struct cursor in)
     const struct walk_origin *origin = &walk->origins[number];
     enum visibility visibility = origin->flags & CALL_VISIBILITY;
     struct batch batch = {origin->function, origin->group, stored.calls,
-                          count_outermost(walk, origin->group, stored),
-                          visibility == VISIBILITY_SHOWN};
+                          count_outermost(walk, origin->group, stored), stored.has_sample};
     int64_t error_ps = walk->hook_error_ps ? (int64_t)batch.calls * STUB_COST_PS : 0;
 
     walk->top->self.cpu_error_ps += error_ps;
     walk->clock.cpu_error_ps += error_ps;
-    if (batch.is_shown && cold->visitor->counted)
+    if (visibility == VISIBILITY_SHOWN && cold->visitor->counted)
         cold->visitor->counted(walk, &batch);
-    if (stored.has_sample && visibility != VISIBILITY_FOLDED) {
+    if (visibility == VISIBILITY_FOLDED)
+        return;
+    if (batch.function >= cold->counted_calls->len)
+        g_array_set_size(cold->counted_calls, batch.function + 1);
+    g_array_index(cold->counted_calls, uint64_t, batch.function) += batch.calls;
+    if (batch.has_sample) {
         cold->unsampled = batch;
         walk_set_fast_limit(walk);
     }

@@ -58,7 +58,7 @@ bool *tasks_find_idle_threads(const GArray *tasks, struct trace *trace, const st
         else
             note_work(most_work_ns, task, MIN(hooks_ns, life_ns));
     }
-    tasks_run(quiet, trace, &whole, &tasks_null_visitor, NULL, NULL);
+    tasks_run(quiet, trace, &whole, &tasks_null_visitor, NULL, NULL, NULL);
     for (guint i = 0; i < quiet->len; i++) {
         const struct task *task = &g_array_index(quiet, struct task, i);
 

@@ -20,7 +20,8 @@ struct job {
     GArray *tasks;
     guint next_task; /* Atomic. It only hands out indices, and orders nothing. */
     uint64_t blocks, blocks_done;
-    GMutex lock; /* Guards blocks_done and the result. */
+    GArray *counted_calls;
+    GMutex lock; /* Guards blocks_done, counted_calls and the result. */
 };
 
 static uint64_t block_weight(const struct thread *thread, guint block)
@@ -88,6 +89,13 @@ static void note_progress(struct job *job)
     g_mutex_unlock(&job->lock);
 }
 
+static void add_counts(GArray *sums, const GArray *more)
+{
+    g_array_set_size(sums, MAX(sums->len, more->len));
+    for (guint i = 0; i < more->len; i++)
+        g_array_index(sums, uint64_t, i) += g_array_index(more, uint64_t, i);
+}
+
 static void *work(void *data)
 {
     struct job *job = data;
@@ -104,8 +112,10 @@ static void *work(void *data)
         note_progress(job);
         task->sums = walk->cold->sums;
     }
-    walk_destroy(walk);
     g_mutex_lock(&job->lock);
+    if (job->counted_calls)
+        add_counts(job->counted_calls, walk->cold->counted_calls);
+    walk_destroy(walk);
     if (job->visitor->merge)
         job->visitor->merge(job->result, state);
     g_mutex_unlock(&job->lock);
@@ -126,7 +136,8 @@ static void gather_sums(GArray *threads, const GArray *tasks)
 }
 
 void tasks_run(GArray *tasks, struct trace *trace, const struct query *query,
-               const struct visitor *visitor, void *result, const bool *is_idle)
+               const struct visitor *visitor, void *result, const bool *is_idle,
+               GArray *counted_calls)
 {
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct task));
     g_autoptr(GPtrArray) helpers = g_ptr_array_new();
@@ -135,7 +146,8 @@ void tasks_run(GArray *tasks, struct trace *trace, const struct query *query,
                       .visitor = visitor,
                       .result = result,
                       .is_idle = is_idle,
-                      .tasks = parts};
+                      .tasks = parts,
+                      .counted_calls = counted_calls};
     uint64_t weight = cut_tasks(&job, tasks, UINT64_MAX);
     uint64_t cores = visitor->create ? g_get_num_processors() : 1;
     uint64_t workers = CLAMP(weight / TASK_WEIGHT_MIN, 1, cores);

@@ -63,6 +63,7 @@ struct walk_cold {
     struct duration clock_when_shown;
 
     struct walk_sums sums;
+    GArray *counted_calls; /* uint64_t by function, over the whole walk. */
 };
 
 /* No step of the inner loop is this long. Longer ones are gaps, which take the slow path. */

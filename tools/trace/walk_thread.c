@@ -25,6 +25,7 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
     walk->cold->visitor = visitor;
     walk->cold->origins = g_array_new(FALSE, FALSE, sizeof(struct walk_origin));
     walk->cold->sampled = g_array_new(FALSE, FALSE, sizeof(struct batch));
+    walk->cold->counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     walk_reserve_functions(walk, 1);
     return walk;
 }
@@ -33,6 +34,7 @@ void walk_destroy(struct walk *walk)
 {
     g_array_unref(walk->cold->origins);
     g_array_unref(walk->cold->sampled);
+    g_array_unref(walk->cold->counted_calls);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);

@@ -86,6 +86,14 @@ static void collect_reserve(struct walk *walk, uint32_t count)
     }
 }
 
+static void collect_batch(struct walk *walk, const struct batch *batch)
+{
+    struct collector *collector = walk->state;
+
+    if (choice_has(&collector->choice, batch->function))
+        durations_add_batch(collector->both, batch);
+}
+
 static void collect_end(struct walk *walk)
 {
     struct collector *collector = walk->state;
@@ -142,8 +150,11 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
                                                struct durations_options options)
 {
     static const struct visitor visitor = {WALK_VISIT(collect_loop, collect_enter, collect_leave),
-                                           .reserve = collect_reserve, .end = collect_end,
-                                           .create = create_collector, .merge = merge_collector};
+                                           .reserve = collect_reserve,
+                                           .end = collect_end,
+                                           .counted = collect_batch,
+                                           .create = create_collector,
+                                           .merge = merge_collector};
     struct collector whole = {
         .choice = choice_by_pattern(trace, pattern),
         .ranked = durations_new(options),

@@ -125,6 +125,11 @@ void durations_reserve(struct durations *durations, uint32_t count)
             (struct function_durations){.min_ns = INT64_MAX, .threshold_ns = -1};
 }
 
+void durations_add_batch(struct durations *durations, const struct batch *batch)
+{
+    durations->functions[batch->function].untimed_calls += batch->calls;
+}
+
 void durations_end_range(struct durations *durations)
 {
     call_joiner_end_range(durations->joiner);
@@ -251,6 +256,11 @@ static void on_reserve(struct walk *walk, uint32_t count)
     durations_reserve(walk->state, count);
 }
 
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    durations_add_batch(walk->state, batch);
+}
+
 static void on_end(struct walk *walk)
 {
     durations_end_range(walk->state);
@@ -272,8 +282,11 @@ struct durations *durations_create(struct trace *trace, const struct run *run,
                                    const struct query *query, struct durations_options options)
 {
     static const struct visitor visitor = {WALK_VISIT(durations_loop, on_enter, on_leave),
-                                           .reserve = on_reserve, .end = on_end,
-                                           .create = create_part, .merge = merge_part};
+                                           .reserve = on_reserve,
+                                           .end = on_end,
+                                           .counted = on_counted,
+                                           .create = create_part,
+                                           .merge = merge_part};
     struct durations *durations = durations_new(options);
 
     durations_finish(durations, walk_trace(trace, run, query, &visitor, durations));

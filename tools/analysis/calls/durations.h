@@ -2,7 +2,8 @@
  *
  * A call's duration is its total time, whether or not it is recursive. A bucket is at most 1/64 of
  * its lower bound wide, so a percentile is within 0.8%. Only buckets in use take memory. Calls that
- * were not timed, under --throttle, are only counted. */
+ * were not timed are only counted. The timed calls of such a function need not be typical of all.
+ */
 #pragma once
 
 #include "analysis/pair_map.h"
@@ -69,6 +70,7 @@ static inline struct duration durations_sum(const struct function_durations *fun
  * leave only for those. */
 struct durations *durations_new(struct durations_options options);
 void durations_reserve(struct durations *durations, uint32_t count);
+void durations_add_batch(struct durations *durations, const struct batch *batch);
 void durations_end_range(struct durations *durations);
 /* Adds the calls that `more` has counted, but not its unjoined pieces. Neither may be finished. */
 void durations_add(struct durations *durations, const struct durations *more);

@@ -214,8 +214,8 @@ static char *group_key(const struct function *function, GHashTable *module_keys)
     /* A function without a symbol is named module+offset, so only the offset goes in the key. */
     const char *rest = function->symbol + (symbol ? 0 : strlen(function->module_name));
 
-    return g_strdup_printf("%d %s\n%s", function->kind, module ? module : function->module_name,
-                           symbol ? symbol : rest);
+    return g_strdup_printf("%d %d %s\n%s", function->kind, function_is_part(function),
+                           module ? module : function->module_name, symbol ? symbol : rest);
 }
 
 static void add_to_groups(GHashTable *groups, enum side side, const struct trace *trace,

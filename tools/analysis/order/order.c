@@ -35,17 +35,28 @@ static void note_if_earlier(GArray *firsts, const struct first_call *call)
         *first = *call;
 }
 
-WALK_INLINE void find_enter(struct walk *walk, struct call *call)
+WALK_INLINE void find_call(struct walk *walk, uint32_t function, bool is_untimed)
 {
     struct finder *finder = walk->state;
-    uint32_t *range = &g_array_index(finder->seen_in, uint32_t, call->function);
+    uint32_t *range = &g_array_index(finder->seen_in, uint32_t, function);
 
     if (G_LIKELY(*range == finder->range))
         return;
     *range = finder->range;
-    note_if_earlier(finder->firsts, &(struct first_call){call->function, walk->thread,
-                                                         call->start_ns, call->flags & CALL_UNTIMED,
-                                                         finder->range_start_ns, finder->serial++});
+    note_if_earlier(finder->firsts,
+                    &(struct first_call){function, walk->thread, walk->now_ns, is_untimed,
+                                         finder->range_start_ns, finder->serial++});
+}
+
+WALK_INLINE void find_enter(struct walk *walk, struct call *call)
+{
+    find_call(walk, call->function, call->flags & CALL_UNTIMED);
+}
+
+/* A function that can only be counted has no entry, so its first batch stands in for one. */
+static void find_batch(struct walk *walk, const struct batch *batch)
+{
+    find_call(walk, batch->function, false);
 }
 
 WALK_DEFINE_LOOP(find_loop, find_enter, walk_ignore)
@@ -92,8 +103,11 @@ static void merge_finder(void *result, void *state)
 GArray *order_first_calls(struct trace *trace, const struct query *query)
 {
     static const struct visitor visitor = {WALK_VISIT(find_loop, find_enter, walk_ignore),
-                                           .reserve = find_reserve, .begin = find_begin,
-                                           .create = create_finder, .merge = merge_finder};
+                                           .reserve = find_reserve,
+                                           .begin = find_begin,
+                                           .counted = find_batch,
+                                           .create = create_finder,
+                                           .merge = merge_finder};
     GArray *firsts = g_array_new(false, true, sizeof(struct first_call));
     guint count = 0;
 

@@ -23,6 +23,16 @@ WALK_INLINE void count_enter(struct walk *walk, struct call *call)
 
 WALK_DEFINE_LOOP(count_loop, count_enter, walk_ignore)
 
+/* The caller of a batch's sample stands for the callers of all its calls. */
+static void count_batch(struct walk *walk, const struct batch *batch)
+{
+    struct counter *counter = walk->state;
+
+    if (choice_has(&counter->chosen, batch->function))
+        *pair_map_at(&counter->calls, walk->stack[walk->top->shown_depth].tag, batch->function) +=
+            batch->calls;
+}
+
 static void *create_counter(void *result)
 {
     struct counter *counter = g_new(struct counter, 1);
@@ -56,7 +66,8 @@ static int compare_edges(const void *a, const void *b, void *trace)
 GArray *order_weighted_edges(struct trace *trace, const struct query *query, struct choice chosen)
 {
     static const struct visitor visitor = {WALK_VISIT(count_loop, count_enter, walk_ignore),
-                                           .create = create_counter, .merge = merge_counter};
+                                           .counted = count_batch, .create = create_counter,
+                                           .merge = merge_counter};
     GArray *edges = g_array_new(false, false, sizeof(struct weighted_edge));
     struct counter whole = {.chosen = chosen};
 

@@ -2,6 +2,8 @@
 
 #include "analysis/compare.h"
 
+#include <math.h>
+
 struct call_graph *call_graph_new(struct trace *trace)
 {
     struct call_graph *graph = g_new0(struct call_graph, 1);
@@ -10,6 +12,7 @@ struct call_graph *call_graph_new(struct trace *trace)
     graph->edges = g_array_new(false, false, sizeof(struct call_edge));
     graph->functions = g_array_new(false, false, sizeof(struct graph_function));
     pair_map_init(&graph->numbers);
+    graph->counted = counted_create();
     return graph;
 }
 
@@ -22,6 +25,7 @@ void call_graph_destroy(struct call_graph *graph)
     g_array_unref(graph->functions);
     g_array_unref(graph->edges);
     pair_map_deinit(&graph->numbers);
+    counted_destroy(graph->counted);
     g_free(graph->places);
     g_free(graph);
 }
@@ -75,9 +79,61 @@ static struct graph_function *find_function(struct call_graph *graph, uint32_t i
     return &g_array_index(graph->functions, struct graph_function, graph->places[id] - 1);
 }
 
+static struct counted_room find_room(const void *rooms, uint32_t function)
+{
+    return ((const struct counted_room *)rooms)[function];
+}
+
+/* Divides the counted time that each function holds among the edges into it, by their self time. */
+static void hold_shares(struct call_graph *graph, const struct counted_room *rooms,
+                        const struct counted_sums *held)
+{
+    for (guint i = 0; i < graph->edges->len; i++) {
+        struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
+        const struct counted_sums *all = &held[edge->callee];
+        double part =
+            (double)edge->sums.self.wall_ns / (double)MAX(rooms[edge->callee].self.wall_ns, 1);
+
+        profile_sums_hold_share(
+            &edge->sums,
+            &(struct counted_share){.own_ns = llround(part * (double)all->held_ns),
+                                    .own_most_ns = llround(part * (double)all->held_most_ns)});
+    }
+}
+
+static void add_counted(struct call_graph *graph)
+{
+    uint32_t count = trace_function_count(graph->trace);
+    g_autofree struct counted_room *rooms = g_new0(struct counted_room, count);
+    g_autofree struct counted_sums *held = g_new0(struct counted_sums, count);
+
+    for (guint i = 0; i < graph->edges->len; i++) {
+        const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
+
+        counted_add_timed(graph->counted, edge->caller, edge->callee, edge->sums.calls,
+                          edge->sums.total);
+        duration_add(&rooms[edge->callee].self, edge->sums.self);
+        duration_add(&rooms[edge->callee].total, edge->sums.total);
+    }
+
+    g_autoptr(GArray) shares = counted_divide(graph->counted, &graph->summary, find_room, rooms);
+
+    for (guint i = 0; i < shares->len; i++) {
+        const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
+
+        if (share->calls > 0)
+            profile_sums_add_share(&call_graph_edge(graph, share->caller, share->group)->sums,
+                                   share);
+        counted_sums_add_held(&held[share->caller], share, rooms[share->caller].self);
+    }
+    hold_shares(graph, rooms, held);
+}
+
 void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
 {
     graph->summary = summary;
+    if (!counted_is_empty(graph->counted))
+        add_counted(graph);
     pair_map_deinit(&graph->numbers);
     g_array_sort_with_data(graph->edges, compare_edges, graph->trace);
     graph->places = g_new0(uint32_t, trace_function_count(graph->trace));
@@ -91,13 +147,36 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
         if (edge->caller != FUNCTION_ROOT) {
             struct graph_function *caller = find_function(graph, edge->caller);
 
-            caller->sums.calls_made += edge->sums.calls;
+            caller->sums.calls_made += edge->sums.calls - edge->sums.counted.calls;
             g_ptr_array_add(caller->callees, edge);
         }
     }
     g_array_sort_with_data(graph->functions, compare_functions, graph->trace);
     for (guint i = 0; i < graph->functions->len; i++)
         graph->places[g_array_index(graph->functions, struct graph_function, i).function] = i;
+}
+
+void call_graph_add_batch(struct call_graph *graph, const struct walk *walk,
+                          const struct batch *batch)
+{
+    counted_add_batch(graph->counted, counted_caller(walk->top)->function, batch);
+}
+
+void call_graph_add_sample(struct call_graph *graph, const struct walk *walk,
+                           const struct batch *batch, const struct call *sample)
+{
+    counted_add_sample(graph->counted, counted_caller(sample - 1)->function, walk, batch, sample);
+}
+
+void call_graph_merge(struct call_graph *graph, struct call_graph *part)
+{
+    for (guint i = 0; i < part->edges->len; i++) {
+        const struct call_edge *edge = &g_array_index(part->edges, struct call_edge, i);
+
+        profile_sums_add(&call_graph_edge(graph, edge->caller, edge->callee)->sums, &edge->sums);
+    }
+    counted_merge(graph->counted, part->counted, NULL);
+    call_graph_destroy(part);
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
@@ -117,22 +196,26 @@ static void *create_part(void *result)
     return call_graph_new(graph->trace);
 }
 
-static void merge_part(void *graph, void *state)
+static void merge_part(void *graph, void *part)
 {
-    struct call_graph *part = state;
+    call_graph_merge(graph, part);
+}
 
-    for (guint i = 0; i < part->edges->len; i++) {
-        const struct call_edge *edge = &g_array_index(part->edges, struct call_edge, i);
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    call_graph_add_batch(walk->state, walk, batch);
+}
 
-        profile_sums_add(&call_graph_edge(graph, edge->caller, edge->callee)->sums, &edge->sums);
-    }
-    call_graph_destroy(part);
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+{
+    call_graph_add_sample(walk->state, walk, batch, sample);
 }
 
 struct call_graph *call_graph_create(struct trace *trace, const struct run *run,
                                      const struct query *query)
 {
     static const struct visitor visitor = {WALK_VISIT(graph_loop, walk_ignore, on_leave),
+                                           .counted = on_counted, .batch_timed = on_batch_timed,
                                            .create = create_part, .merge = merge_part};
     struct call_graph *graph = call_graph_new(trace);
 

@@ -3,7 +3,8 @@
  * An edge holds the callee's sums for the calls from one caller, so the edges into a function add
  * up to its row in a profile. As in a profile, total time counts only outermost calls. An edge
  * whose calls are all recursive therefore has calls and self time, but no total. The outermost
- * calls of a thread come from FUNCTION_ROOT. */
+ * calls of a thread come from FUNCTION_ROOT. Counted calls are divided among edges by estimate: see
+ * counted.h. */
 #pragma once
 
 #include "analysis/pair_map.h"
@@ -30,6 +31,7 @@ typedef struct call_graph {
 
     /* Private. */
     struct pair_map numbers; /* From caller and callee to the edge's index plus 1. */
+    struct counted *counted; /* A caller is its function. */
     uint32_t *places;        /* From a function id to its index in `functions`. */
 } CallGraph;
 
@@ -49,6 +51,13 @@ static inline uint32_t call_graph_place(const struct call_graph *graph, uint32_t
  * and finish it. */
 struct call_graph *call_graph_new(struct trace *trace);
 void call_graph_finish(struct call_graph *graph, struct walk_summary summary);
+/* For the visitor's counted() and batch_timed(). */
+void call_graph_add_batch(struct call_graph *graph, const struct walk *walk,
+                          const struct batch *batch);
+void call_graph_add_sample(struct call_graph *graph, const struct walk *walk,
+                           const struct batch *batch, const struct call *sample);
+/* Destroys `part`. */
+void call_graph_merge(struct call_graph *graph, struct call_graph *part);
 uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t callee);
 
 WALK_INLINE struct call_edge *call_graph_edge(struct call_graph *graph, uint32_t caller,

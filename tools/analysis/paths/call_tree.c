@@ -15,12 +15,14 @@ struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion)
     tree->nodes = g_new0(struct call_node, tree->capacity);
     tree->count = 1;
     pair_map_init(&tree->links);
+    tree->counted = counted_create();
     return tree;
 }
 
 void call_tree_destroy(struct call_tree *tree)
 {
     pair_map_deinit(&tree->links);
+    counted_destroy(tree->counted);
     g_free(tree->nodes);
     g_free(tree);
 }
@@ -54,32 +56,32 @@ static uint32_t find_on_path(const struct call_tree *tree, uint32_t node, uint32
     return node;
 }
 
-static uint32_t place_call(struct call_tree *tree, uint32_t parent, const struct call *call)
+static uint32_t place_call(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
     bool may_fold = tree->recursion != RECURSION_UNFOLDED;
-    uint32_t node = may_fold ? find_on_path(tree, parent, call->function) : 0;
+    uint32_t node = may_fold ? find_on_path(tree, parent, function) : 0;
 
     if (node == 0)
-        return call_tree_add(tree, parent, call->function);
+        return call_tree_add(tree, parent, function);
     if (tree->recursion == RECURSION_AS_LEAVES)
-        node = call_tree_add(tree, parent, call->function);
+        node = call_tree_add(tree, parent, function);
     tree->nodes[node].is_recursive = true;
     return node;
 }
 
-uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call)
+uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
     const struct call_node *caller = &tree->nodes[parent];
     /* A recursive leaf has no children: its calls go under the node that it repeats. */
     bool is_leaf = tree->recursion == RECURSION_AS_LEAVES && caller->is_recursive;
     uint32_t origin = is_leaf ? find_on_path(tree, caller->parent, caller->function) : parent;
-    uint64_t *link = pair_map_at(&tree->links, origin, call->function);
+    uint64_t *link = pair_map_at(&tree->links, origin, function);
 
     if (*link == 0)
-        *link = place_call(tree, origin, call);
+        *link = place_call(tree, origin, function);
 
     uint32_t node = (uint32_t)*link;
-    *pair_map_at(&tree->links, parent, call->function) = node;
+    *pair_map_at(&tree->links, parent, function) = node;
     return node;
 }
 
@@ -92,6 +94,7 @@ void call_node_add(struct call_node *to, const struct call_node *from)
     duration_add(&to->outermost, from->outermost);
     to->idle_ns += from->idle_ns;
     to->forked_ns += from->forked_ns;
+    counted_sums_add(&to->counted, &from->counted);
 }
 
 void call_tree_merge(struct call_tree *tree, struct call_tree *part)
@@ -110,6 +113,7 @@ void call_tree_merge(struct call_tree *tree, struct call_tree *part)
         targets[i] = call_tree_child(tree, targets[from->parent], from->function);
         call_node_add(&tree->nodes[targets[i]], from);
     }
+    counted_merge(tree->counted, part->counted, targets);
     call_tree_destroy(part);
 }
 
@@ -126,9 +130,43 @@ static int compare_siblings(const void *a, const void *b, void *context)
     return compare_function_ids(tree->trace, left->function, right->function);
 }
 
+static struct counted_room find_room(const void *tree, uint32_t index)
+{
+    const struct call_node *node = &((const struct call_tree *)tree)->nodes[index];
+
+    return (struct counted_room){node->self, node->total};
+}
+
+static void add_counted(struct call_tree *tree)
+{
+    for (const struct call_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++)
+        counted_add_timed(tree->counted, node->parent, node->function, node->calls,
+                          node->outermost);
+
+    g_autoptr(GArray) shares = counted_divide(tree->counted, &tree->summary, find_room, tree);
+
+    for (guint i = 0; i < shares->len; i++) {
+        const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
+        struct call_node *caller = &tree->nodes[share->caller];
+        struct call_node more = {
+            .calls = share->calls, .total = share->total, .outermost = share->total};
+
+        counted_sums_add_held(&caller->counted, share, caller->self);
+        if (share->calls == 0)
+            continue;
+
+        uint32_t node = call_tree_link(tree, share->caller, share->group);
+
+        counted_sums_add_own(&more.counted, share);
+        call_node_add(&tree->nodes[node], &more);
+    }
+}
+
 void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
 {
     tree->summary = summary;
+    if (!counted_is_empty(tree->counted))
+        add_counted(tree);
     pair_map_deinit(&tree->links);
     for (uint32_t i = tree->count - 1; i > 0; i--) {
         struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
@@ -153,7 +191,7 @@ WALK_INLINE void on_enter(struct walk *walk, struct call *call)
     uint32_t parent = call_caller(walk, call)->tag;
     uint32_t node = (uint32_t)*pair_map_at(&tree->links, parent, call->function);
 
-    call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call);
+    call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call->function);
     tree->nodes[call->tag].open += !(call->flags & CALL_INHERITED);
 }
 
@@ -201,6 +239,20 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 
 WALK_DEFINE_LOOP(tree_loop, on_enter, on_leave)
 
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    const struct call_tree *tree = walk->state;
+
+    counted_add_batch(tree->counted, counted_caller(walk->top)->tag, batch);
+}
+
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+{
+    const struct call_tree *tree = walk->state;
+
+    counted_add_sample(tree->counted, counted_caller(sample - 1)->tag, walk, batch, sample);
+}
+
 static void *create_part(void *result)
 {
     const struct call_tree *tree = result;
@@ -217,6 +269,7 @@ struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
                                    const struct query *query, enum recursion recursion)
 {
     static const struct visitor visitor = {WALK_VISIT(tree_loop, on_enter, on_leave),
+                                           .counted = on_counted, .batch_timed = on_batch_timed,
                                            .create = create_part, .merge = merge_part};
     struct call_tree *tree = call_tree_new(trace, recursion);
 

@@ -9,11 +9,14 @@
  * With recursion folded, a call of a function that is already on the path goes back to that node,
  * so no path names a function twice. A node's total is the time for which a call of it was open.
  * It exceeds its parent's only in a forked child, and under mutual recursion siblings can overlap.
- * Use `branch` where parts must add up, as in a flame graph. */
+ * Use `branch` where parts must add up, as in a flame graph.
+ *
+ * Counted calls are divided among nodes by estimate: see counted.h. Their time is in their node's
+ * total, and in its parent's self time. */
 #pragma once
 
+#include "analysis/counted.h"
 #include "analysis/pair_map.h"
-#include "trace/walk.h"
 
 enum recursion {
     RECURSION_FOLDED,
@@ -36,6 +39,8 @@ struct call_node {
     struct duration branch;    /* Its own self time and that of its descendants. */
     int64_t idle_ns;           /* The waiting of idle threads beneath it. */
     int64_t forked_ns;         /* Beneath it in forked children, and so not in `total`. */
+    /* `self` lacks the errors of these, which cancel out within a branch. See counted_self(). */
+    struct counted_sums counted;
 };
 
 /* The wall time beneath a node, by which it is ranked. */
@@ -57,7 +62,8 @@ typedef struct call_tree {
     /* Private, and only until it is finished. */
     enum recursion recursion;
     uint32_t capacity;
-    struct pair_map links; /* From a node and a function to the node that such a call goes to. */
+    struct pair_map links;   /* From a node and a function to the node that such a call goes to. */
+    struct counted *counted; /* A caller is its node. */
 } CallTree;
 
 /* `run` may be NULL for all runs. */
@@ -76,5 +82,5 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary);
 uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t function);
 /* Returns the child of `parent` for `function`, and adds it if there is none. */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
-/* The node that `call` belongs to when it is made from `parent`. */
-uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, const struct call *call);
+/* The node that a call of `function` belongs to when it is made from `parent`. */
+uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, uint32_t function);

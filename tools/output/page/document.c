@@ -11,7 +11,7 @@ extern const unsigned char page_markup[], page_style[], page_script[];
 
 enum { COMPRESSION_LEVEL = 4 };
 
-json_object *document_facts(const struct trace *trace, const struct walk_summary *summary)
+json_object *document_facts(struct trace *trace, const struct walk_summary *summary)
 {
     json_object *facts = summary_json(trace, summary);
 

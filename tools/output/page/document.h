@@ -7,6 +7,6 @@
 #include <stdio.h>
 
 /* What the page's heading and notices show about one trace: `Facts` in data.js. */
-json_object *document_facts(const struct trace *trace, const struct walk_summary *summary);
+json_object *document_facts(struct trace *trace, const struct walk_summary *summary);
 /* Adds the filters of `query` to `data`, writes the page, and frees `data`. */
 void document_write(FILE *stream, json_object *data, const struct query *query);

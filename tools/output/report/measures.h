@@ -38,6 +38,12 @@ static inline bool kind_needs_cpu_clock(enum measure_kind kind)
 /* MEASURE_NAME is a key of --sort but not a column. Its value is 0 in every row. */
 enum measure { MEASURES(MEASURE_ID) MEASURE_NAME, MEASURE_COLUMNS = MEASURE_NAME };
 
+/* Whether a time leaves out that of timed callees. */
+static inline bool measure_is_self(enum measure measure)
+{
+    return measure != MEASURE_TOTAL && measure != MEASURE_CPU_TOTAL && measure != MEASURE_MEAN;
+}
+
 /* One cell of a column. */
 struct measurement {
     int64_t value;

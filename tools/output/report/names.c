@@ -25,9 +25,19 @@ static const struct function *function_at(const struct report *report, const GAr
     return report_row(report, g_array_index(group, guint, i))->function;
 }
 
-/* Gives the rows of `group`, which share a name, their full names or their files. Changes
+enum detail { DETAIL_FULL_NAME, DETAIL_FILE, DETAIL_SUFFIX, DETAILS };
+
+static char *add_detail(struct trace *trace, const struct function *function, const char *name,
+                        enum detail detail)
+{
+    if (detail == DETAIL_SUFFIX)
+        return g_strconcat(name, name_suffix(function->symbol), NULL);
+    return detail == DETAIL_FILE ? with_file(trace, function, name) : full_name(function);
+}
+
+/* Adds a detail to the rows of `group`, which share a name. Changes
  * nothing and returns false if that would not tell them all apart. */
-static bool try_renaming(const struct report *report, const GArray *group, bool by_file,
+static bool try_renaming(const struct report *report, const GArray *group, enum detail detail,
                          GPtrArray *names)
 {
     struct trace *trace = report->profile->trace;
@@ -36,9 +46,8 @@ static bool try_renaming(const struct report *report, const GArray *group, bool 
 
     for (guint i = 0; i < group->len; i++) {
         const struct function *function = function_at(report, group, i);
-        char *name = by_file
-                         ? with_file(trace, function, names->pdata[g_array_index(group, guint, i)])
-                         : full_name(function);
+        char *name =
+            add_detail(trace, function, names->pdata[g_array_index(group, guint, i)], detail);
 
         g_ptr_array_add(longer, name);
         if (!g_hash_table_add(seen, name) ||
@@ -94,8 +103,11 @@ GPtrArray *report_name_rows(const struct report *report, bool *has_numbers)
     *has_numbers = false;
     for (g_hash_table_iter_init(&next, groups);
          g_hash_table_iter_next(&next, NULL, (void **)&group);) {
-        if (group->len > 1 && !try_renaming(report, group, false, names) &&
-            !try_renaming(report, group, true, names)) {
+        enum detail detail = 0;
+
+        while (group->len > 1 && detail < DETAILS && !try_renaming(report, group, detail, names))
+            detail++;
+        if (detail == DETAILS) {
             number_names(group, names);
             *has_numbers = true;
         }

@@ -13,7 +13,9 @@ enum {
     /* Roughly the width of the numeric columns when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
     IDLE_PLACES_NAMED = 3,
-    MARK_ESTIMATED = '*',
+    /* A counted function is named above the table if it has this part of the time. */
+    COUNTED_NAMED_DIVISOR = 100,
+    COUNTED_NAMED = 5,
 };
 
 struct layout {
@@ -138,6 +140,16 @@ static bool column(const struct layout *layout, const char *title, enum column_t
     return layout->has_columns;
 }
 
+/* A module or a file is marked only if some of its time fell to another, and a thread never is. */
+static char mark_counted(const struct profile_row *row, enum measure measure)
+{
+    struct profile_sums sums = row->sums;
+
+    if (!row->function && sums.counted.own_most_ns == 0)
+        sums.counted.calls = 0;
+    return notices_mark_counted(&sums, measure_is_self(measure));
+}
+
 static char mark_of(const struct layout *layout, const struct profile_row *row,
                     enum measure measure, struct duration time)
 {
@@ -146,7 +158,10 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
 
     if (kind == KIND_CPU_SPLIT && row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
         return MARK_FEW_TICKS;
-    if ((measure == MEASURE_CPU || measure == first) && row->sums.estimated_calls > 0)
+    if (measure != MEASURE_CALLS && kind != KIND_WAIT && mark_counted(row, measure))
+        return mark_counted(row, measure);
+    if ((measure == MEASURE_CPU || measure == first) &&
+        row->sums.estimated_calls > row->sums.counted.calls)
         return MARK_ESTIMATED;
     if (duration_is_doubtful(time))
         return MARK_DOUBTFUL;
@@ -170,7 +185,8 @@ static void write_measure(const struct layout *layout, const struct profile_row 
                                     : STYLE_DIM,
                        mark);
         cell_integer(layout->table, cell.value,
-                     measure_kinds[measure] != KIND_WALL_PER_CALL || row->sums.calls > 0);
+                     (measure_kinds[measure] != KIND_WALL_PER_CALL || row->sums.calls > 0) &&
+                         (measure == MEASURE_CALLS || !profile_sums_lack_time(&row->sums)));
     }
     if (layout->shows_share && measure == layout->share_of &&
         column(layout, "Share", COLUMN_PERCENT))
@@ -186,6 +202,8 @@ static void write_spread(const struct layout *layout, const struct profile_row *
     for (int i = 0; i < 3; i++) {
         if (column(layout, (const char *[]){"Min", "Mean", "Max"}[i], type_of(report->sort))) {
             cell_mark_doubt(layout->table, measure_row(report->sort, report->profile, row).time);
+            if (report->sort != MEASURE_CALLS)
+                cell_mark(layout->table, mark_counted(row, report->sort));
             table_integer(layout->table, (int64_t[]){spread.min, spread.mean, spread.max}[i]);
         }
     }
@@ -214,6 +232,7 @@ static void write_row(const struct layout *layout, guint index)
             int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
 
             cell_mark_doubt(table, row->sums.total);
+            cell_mark(table, mark_counted(row, MEASURE_TOTAL));
             cell_integer(table, ns, ns >= 0);
         }
     }
@@ -247,17 +266,26 @@ static bool shows_nameless(const struct report *report)
     return false;
 }
 
+static bool shows_timeless(const struct report *report)
+{
+    for (guint i = 0; i < report->shown; i++) {
+        if (profile_sums_lack_time(&report_row(report, i)->sums))
+            return trace_has_wall_time(report->profile->trace);
+    }
+    return false;
+}
+
 static void write_footnotes(const struct layout *layout)
 {
     guint hidden = layout->report->profile->rows->len - layout->report->shown;
     g_autofree char *more = text_quantity(hidden, "more row", "more rows");
 
-    notices_explain_doubt(layout->table);
-    if (table_has_mark(layout->table, MARK_ESTIMATED))
-        table_note(layout->table, "* Estimated from a sample of its calls, under --throttle.");
+    notices_explain_marks(layout->table, layout->report->profile->trace);
     if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
+    if (shows_timeless(layout->report))
+        table_note(layout->table, "- None of its calls was timed, so its time is not known.");
     if (layout->has_numbers)
         table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
     if (shows_nameless(layout->report))
@@ -299,11 +327,47 @@ static void note_idle_threads(const struct report *report, struct table *table)
         table_note(table, "%s", notice);
 }
 
+static int compare_totals(const void *a, const void *b)
+{
+    const struct profile_row *const *left = a, *const *right = b;
+
+    return COMPARE((*right)->sums.total.wall_ns, (*left)->sums.total.wall_ns);
+}
+
+/* A counted function has little self time, so its row may be low or not shown. The note names those
+ * whose counted calls took long. */
+static void note_large_counted(const struct report *report, struct table *table)
+{
+    const struct profile *profile = report->profile;
+    int64_t base_ns = MAX(profile->summary.share_base_ns, 1);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (guint i = 0; i < profile->rows->len && report->rows == ROWS_BY_FUNCTION; i++) {
+        if (report_row(report, i)->sums.counted.own_ns > base_ns / COUNTED_NAMED_DIVISOR)
+            g_ptr_array_add(rows, (void *)report_row(report, i));
+    }
+    g_ptr_array_sort(rows, compare_totals);
+    for (guint i = 0; i < MIN(rows->len, COUNTED_NAMED); i++) {
+        const struct profile_row *row = rows->pdata[i];
+        struct duration total = row->sums.total;
+
+        g_string_append_printf(
+            list, "%s%s %s %s (%s)", i ? ", " : "", profile_row_name(profile, row),
+            duration_is_doubtful(total) ? "perhaps" : "about", text_duration(total.wall_ns).text,
+            text_percent((double)total.wall_ns / (double)base_ns).text);
+    }
+    if (rows->len > 0)
+        table_note(table, "Counted functions with a large Total: %s%s.", list->str,
+                   rows->len > COUNTED_NAMED ? " and more; --sort total ranks them" : "");
+}
+
 void report_write_for_people(const struct report *report, struct table *table, FILE *stream)
 {
     struct layout layout = {.report = report, .table = table};
     g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_numbers);
 
+    note_large_counted(report, table);
     note_idle_threads(report, table);
     if (names->len == 0) {
         table_note(table, "There are no calls to show.");

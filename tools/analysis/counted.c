@@ -1,0 +1,295 @@
+#include "analysis/counted.h"
+
+#include "analysis/pair_map.h"
+#include "common/base/compare.h"
+
+#include <math.h>
+
+/* A sample is timed alone, without the overlap with its neighbours that a counted call has, and
+ * through code that has gone cold. So it may be off by this much, however many there are. */
+static const double BIAS_NS = 20;
+static const double STANDARD_ERRORS = 3;
+
+/* What says who made a group's calls, from the best evidence to the worst. */
+enum evidence { BY_SAMPLES, BY_TIMED_CALLS, BY_BATCHES, EVIDENCES };
+
+/* Sums over samples, with weight w and CPU time x. */
+struct sample_sums {
+    double count, w, wx, ww, wwx, wwxx;
+    double own, wait, error; /* Weighted too. `own` is the part of x in the caller's self time. */
+};
+
+/* What is known of the calls of one group from one caller, or from all. */
+struct pair {
+    uint32_t caller, group;
+    uint64_t calls[EVIDENCES];
+    uint64_t outermost_calls;
+    struct sample_sums samples;
+    struct duration timed;
+};
+
+struct counted {
+    GArray *pairs;
+    struct pair_map numbers; /* From a caller and a group to the pair's index plus 1. */
+    GHashTable *groups;      /* Those that have a batch. */
+};
+
+void counted_sums_add(struct counted_sums *sums, const struct counted_sums *more)
+{
+    sums->calls += more->calls;
+    sums->own_ns += more->own_ns;
+    sums->own_most_ns += more->own_most_ns;
+    sums->held_ns += more->held_ns;
+    sums->held_most_ns += more->held_most_ns;
+}
+
+void counted_sums_add_own(struct counted_sums *sums, const struct counted_share *share)
+{
+    sums->calls += share->calls;
+    sums->own_ns += share->own_ns;
+    sums->own_most_ns += share->own_most_ns;
+}
+
+void counted_sums_add_held(struct counted_sums *sums, const struct counted_share *share,
+                           struct duration self)
+{
+    sums->held_ns = MIN(sums->held_ns + share->own_ns, self.wall_ns);
+    sums->held_most_ns = MIN(sums->held_most_ns + share->own_most_ns, self.wall_ns);
+}
+
+struct counted *counted_create(void)
+{
+    struct counted *counted = g_new(struct counted, 1);
+
+    counted->pairs = g_array_new(false, false, sizeof(struct pair));
+    counted->groups = g_hash_table_new(NULL, NULL);
+    pair_map_init(&counted->numbers);
+    return counted;
+}
+
+void counted_destroy(struct counted *counted)
+{
+    g_array_unref(counted->pairs);
+    g_hash_table_unref(counted->groups);
+    pair_map_deinit(&counted->numbers);
+    g_free(counted);
+}
+
+bool counted_is_empty(const struct counted *counted)
+{
+    return counted->pairs->len == 0;
+}
+
+static struct pair *find_pair(struct counted *counted, uint32_t caller, uint32_t group)
+{
+    uint64_t *number = pair_map_at(&counted->numbers, caller, group);
+
+    if (*number == 0) {
+        struct pair pair = {.caller = caller, .group = group};
+
+        *number = g_array_append_val(counted->pairs, pair)->len;
+        g_hash_table_add(counted->groups, GUINT_TO_POINTER(group));
+    }
+    return &g_array_index(counted->pairs, struct pair, *number - 1);
+}
+
+static void add_samples(struct sample_sums *sums, struct sample_sums more)
+{
+    sums->count += more.count;
+    sums->w += more.w;
+    sums->wx += more.wx;
+    sums->ww += more.ww;
+    sums->wwx += more.wwx;
+    sums->wwxx += more.wwxx;
+    sums->own += more.own;
+    sums->wait += more.wait;
+    sums->error += more.error;
+}
+
+static void add_pair(struct pair *pair, const struct pair *more)
+{
+    for (enum evidence i = 0; i < EVIDENCES; i++)
+        pair->calls[i] += more->calls[i];
+    pair->outermost_calls += more->outermost_calls;
+    add_samples(&pair->samples, more->samples);
+    duration_add(&pair->timed, more->timed);
+}
+
+void counted_add_batch(struct counted *counted, uint32_t caller, const struct batch *batch)
+{
+    struct pair *pair = find_pair(counted, caller, batch->group);
+
+    pair->calls[BY_BATCHES] += batch->calls;
+    pair->calls[BY_SAMPLES] += batch->has_sample ? batch->calls : 0;
+    pair->outermost_calls += batch->outermost_calls;
+}
+
+void counted_add_sample(struct counted *counted, uint32_t caller, const struct walk *walk,
+                        const struct batch *batch, const struct call *sample)
+{
+    struct duration total = call_total(walk, sample);
+    double w = batch->outermost_calls, x = (double)duration_cpu_ns(total);
+    bool is_held = call_holder(sample) == counted_caller(sample - 1);
+
+    add_samples(&find_pair(counted, caller, batch->group)->samples,
+                (struct sample_sums){.count = w > 0,
+                                     .w = w,
+                                     .wx = w * x,
+                                     .ww = w * w,
+                                     .wwx = w * w * x,
+                                     .wwxx = w * w * x * x,
+                                     .own = is_held ? w * (double)duration_cpu_ns(sample->self) : 0,
+                                     .wait = walk->is_idle ? 0 : w * (double)total.wait_ns,
+                                     .error = w * (double)total.cpu_error_ps});
+}
+
+void counted_merge(struct counted *counted, const struct counted *more, const uint32_t *callers)
+{
+    for (guint i = 0; i < more->pairs->len; i++) {
+        const struct pair *pair = &g_array_index(more->pairs, struct pair, i);
+
+        add_pair(find_pair(counted, callers ? callers[pair->caller] : pair->caller, pair->group),
+                 pair);
+    }
+}
+
+void counted_add_timed(struct counted *counted, uint32_t caller, uint32_t group, uint64_t calls,
+                       struct duration total)
+{
+    if (g_hash_table_contains(counted->groups, GUINT_TO_POINTER(group)))
+        add_pair(find_pair(counted, caller, group),
+                 &(struct pair){.calls[BY_TIMED_CALLS] = calls, .timed = total});
+}
+
+/* The time of all counted calls of a group, in nanoseconds. */
+struct estimate {
+    double cpu, wait, error;
+};
+
+/* The standard error of a weighted mean covers the spread that the samples show. A further term
+ * covers rare long calls that no sample has met. */
+static double error_of_mean(const struct sample_sums *sums)
+{
+    double mean = sums->wx / sums->w;
+    double squares = fmax(sums->wwxx - 2 * mean * sums->wwx + mean * mean * sums->ww, 0);
+    double standard_error = sqrt(squares * sums->count / fmax(sums->count - 1, 1)) / sums->w;
+
+    return STANDARD_ERRORS * standard_error + mean / sqrt(sums->count) +
+           sums->error / sums->w / 1000;
+}
+
+/* `whole_ns` is the most that any function can take. */
+static struct estimate estimate_group(const struct pair *all, double whole_ns)
+{
+    const struct sample_sums *samples = &all->samples;
+    double calls = fmax((double)all->outermost_calls, samples->w);
+    double timed_calls = (double)all->calls[BY_TIMED_CALLS];
+    struct estimate each = {.error = calls > 0 ? whole_ns / calls : 0};
+    double room_ns = fmax(whole_ns - (double)all->timed.wall_ns, 0);
+
+    if (samples->w > 0) {
+        each = (struct estimate){samples->wx / samples->w, samples->wait / samples->w,
+                                 error_of_mean(samples)};
+    } else if (timed_calls > 0) {
+        each.cpu = each.error = (double)duration_cpu_ns(all->timed) / timed_calls;
+    }
+    return (struct estimate){fmin(calls * each.cpu, room_ns), fmin(calls * each.wait, room_ns),
+                             fmin(calls * (each.error + BIAS_NS), whole_ns)};
+}
+
+struct division {
+    GArray *shares;
+    double whole_ns;
+    counted_find_room *find_room;
+    const void *context;
+};
+
+static double fraction(double part, double whole, double otherwise)
+{
+    return whole > 0 ? part / whole : otherwise;
+}
+
+/* Gives a pair its part of the group's time. What its caller cannot hold becomes error. */
+static void share_time(const struct division *division, const struct pair *pair,
+                       const struct pair *all, enum evidence evidence, struct counted_share *share)
+{
+    const struct sample_sums *own = &pair->samples, *every = &all->samples;
+    struct estimate group = estimate_group(all, division->whole_ns);
+    double of_calls = fraction(
+        own->w, every->w, fraction((double)pair->calls[evidence], (double)all->calls[evidence], 0));
+    double of_time = fraction(own->wx, every->wx, of_calls);
+    double cpu = group.cpu * of_time, wait = group.wait * fraction(own->wait, every->wait, 0);
+    double self = cpu * fraction(own->own, own->wx, 1), callees = cpu - self;
+    double error = group.error * (of_calls + of_time) / 2;
+
+    if (pair->caller != 0 && (every->w > 0 || evidence != BY_BATCHES)) {
+        struct counted_room room = division->find_room(division->context, pair->caller);
+        double self_room = (double)MAX(duration_cpu_ns(room.self), 0);
+
+        self = fmin(self, self_room);
+        callees = fmin(callees, fmax((double)duration_cpu_ns(room.total) - self_room, 0));
+        wait = fmin(wait, (double)room.total.wait_ns);
+        error = fmin(error + cpu - self - callees, division->whole_ns);
+    }
+    share->total = (struct duration){llround(self + callees) + llround(wait), llround(wait),
+                                     llround(error) * 1000, llround(wait)};
+    share->own_ns = llround(self);
+    share->own_most_ns = llround(fmin(self + wait + error, division->whole_ns));
+}
+
+static void divide_group(const struct division *division, const struct pair *pairs, guint count)
+{
+    struct pair all = {0};
+    enum evidence evidence = BY_SAMPLES;
+    uint64_t left;
+    guint first = division->shares->len, largest = 0;
+
+    for (guint i = 0; i < count; i++)
+        add_pair(&all, &pairs[i]);
+    while (evidence < BY_BATCHES && all.calls[evidence] == 0)
+        evidence++;
+    left = all.calls[BY_BATCHES];
+    for (guint i = 0; i < count; i++) {
+        struct counted_share share = {.caller = pairs[i].caller, .group = pairs[i].group};
+        double part = fraction((double)pairs[i].calls[evidence], (double)all.calls[evidence], 0);
+
+        if (part == 0 && pairs[i].samples.w == 0)
+            continue;
+        share.calls = MIN((uint64_t)(part * (double)all.calls[BY_BATCHES]), left);
+        left -= share.calls;
+        share_time(division, &pairs[i], &all, evidence, &share);
+        g_array_append_val(division->shares, share);
+    }
+    if (left == 0)
+        return;
+
+    struct counted_share *shares = &g_array_index(division->shares, struct counted_share, first);
+
+    for (guint i = 1; i < division->shares->len - first; i++)
+        largest = shares[i].calls > shares[largest].calls ? i : largest;
+    shares[largest].calls += left;
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    return COMPARE(((const struct pair *)a)->group, ((const struct pair *)b)->group);
+}
+
+GArray *counted_divide(struct counted *counted, const struct walk_summary *summary,
+                       counted_find_room *find_room, const void *context)
+{
+    /* The limit keeps sums of errors in picoseconds from overflowing, whatever the trace holds. */
+    const double whole_ns = fmin((double)MAX(summary->cpu_ns, summary->share_base_ns), 1e14);
+    struct division division = {g_array_new(false, false, sizeof(struct counted_share)),
+                                summary->has_times ? whole_ns : 0, find_room, context};
+    g_autoptr(GArray) sorted = g_array_copy(counted->pairs);
+    const struct pair *pairs = (const void *)sorted->data;
+
+    g_array_sort(sorted, compare_groups);
+    for (guint first = 0, end = 0; first < sorted->len; first = end) {
+        while (end < sorted->len && pairs[end].group == pairs[first].group)
+            end++;
+        divide_group(&division, pairs + first, end - first);
+    }
+    return division.shares;
+}
