@@ -140,11 +140,6 @@ static inline void arch_find_slot_uses(const struct slot_search *search)
     }
 }
 
-static inline bool arch_use_is_call(struct slot_use use, struct span code __attribute__((unused)))
-{
-    return a64_base(*(const uint32_t *)use.instruction) < A64_LINK;
-}
-
 /* The veneer goes to the stub if the register does hold what the slot does. */
 static inline void arch_redirect_use(struct slot_use use, char *veneers, const char *stub)
 {

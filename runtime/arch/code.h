@@ -18,7 +18,6 @@
  *   arch_write_stub()      a stub passes its route to the route's first word. Its second half sets
  *                          the registers as a PLT entry does, and jumps through `target`
  *   arch_find_slot_uses()  finds the instructions that may call through a word of the GOT
- *   arch_use_is_call()     whether one of them does nothing else with the address
  *   arch_direct_call()     where the instruction at an address calls, or 0
  *   arch_redirect_use()    makes one of those uses go to a stub. It gets ARCH_VENEER_BYTES for each
  *                          slot, and all must lie within ARCH_REACH_BYTES of the code

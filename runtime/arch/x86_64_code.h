@@ -30,8 +30,6 @@ static inline uintptr_t x86_destination(uintptr_t end)
     return end + (uintptr_t)(intptr_t)distance;
 }
 
-#include "arch/x86_64_flow.h"
-
 static inline void x86_set_destination(char *end, const void *destination)
 {
     int32_t distance = (int32_t)((const char *)destination - end);
@@ -190,12 +188,6 @@ static inline void arch_find_slot_uses(const struct slot_search *search)
     }
     while (at < search->code.end && x86_offer_use(search, at))
         at++;
-}
-
-static inline bool arch_use_is_call(struct slot_use use, struct span code)
-{
-    return *(const uint8_t *)use.instruction == X86_INDIRECT ||
-           x86_load_is_only_called(code, use.instruction - 1);
 }
 
 /* Here the veneer is just a second slot, which holds the address of the stub. */

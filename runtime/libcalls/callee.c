@@ -8,6 +8,7 @@
 #include "modules/imports.h"
 #include "modules/modules.h"
 #include "patch/patch.h"
+#include "plan/known_names.h"
 #include "process/settings.h"
 #include "session/session.h"
 #include "store/loss.h"
@@ -15,35 +16,9 @@
 
 enum { VERSION_NUMBER_MASK = 0x7fff };
 
-/* Hooks that compilers insert, some with conventions of their own, and start-up code. If
- * __libc_start_main were recorded, all of the program's own time would be its self time. */
-static const char *const never_routed[] = {
-    "__cyg_profile_func_*", "mcount",         "_mcount",     "__fentry__",        "__gmon_start__",
-    "__sanitizer_*",        "__?san_*",       "__??san_*",   "__libc_start_main", "__cxa_finalize",
-    "_ITM_*CloneTable",     "__tls_get_addr", "__morestack", "dwell_runtime"};
-
-static const char *const only_counted[] = {
-    /* These return twice. */
-    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork", "__vfork",
-    "_ITM_beginTransaction",
-    /* These look at their caller. */
-    "dlopen", "dlmopen", "dlsym", "dlvsym", "backtrace", "unw_backtrace", "_U*_getcontext",
-    "__cxa_begin_catch", "_Unwind_Backtrace", "_Unwind_RaiseException", "_Unwind_ForcedUnwind",
-    "_Unwind_Resume*"};
-
-static bool is_listed(const char *name, const char *const *patterns, size_t count)
-{
-    for (const char *const *pattern = patterns; pattern < patterns + count; pattern++) {
-        if ((*pattern)[0] == name[0] && (*pattern)[1] == name[1] && pattern_matches(*pattern, name))
-            return true;
-    }
-    return false;
-}
-
 bool callee_may_be_routed(const char *name)
 {
-    return *name &&
-           (strncmp(name, "_Z", 2) == 0 || !is_listed(name, never_routed, COUNT_OF(never_routed)));
+    return *name && !name_is_hook_or_start(name);
 }
 
 static const void *advance(const void *entry, size_t bytes)
@@ -219,6 +194,5 @@ uintptr_t callee_resolve(const struct route *route, const void *target, bool is_
         records_itself(&found) || patch_covers(found.module->record.bias + found.symbol->st_value))
         return TREATMENT_NONE;
     return (uintptr_t)found.symbol |
-           (is_listed(found.name, only_counted, COUNT_OF(only_counted)) ? TREATMENT_COUNTED
-                                                                        : TREATMENT_TIMED);
+           (name_needs_return_address(found.name) ? TREATMENT_COUNTED : TREATMENT_TIMED);
 }

@@ -4,6 +4,7 @@
 #include "modules/dynamic.h"
 #include "modules/modules.h"
 #include "os/os.h"
+#include "plan/slot_uses.h"
 
 enum {
     /* Upper bounds, over all linkers, for a PLT entry and for what comes before the first one. */
@@ -111,7 +112,7 @@ static bool take_call(struct slot_use use, void *data)
     uint32_t number = *number_of(work, use.slot);
 
     if ((uintptr_t)use.slot % sizeof(void *) != 0 || number-- == 0 ||
-        !arch_use_is_call(use, work->pages))
+        !slot_use_is_call(use, work->pages))
         return true;
     /* The code stays executable, because other threads may be running it. */
     if (!work->is_writable && protect(work->pages, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)

@@ -12,6 +12,13 @@ static const char *const need_return_address[] = {
     "__cxa_begin_catch", "_Unwind_Backtrace", "_Unwind_RaiseException", "_Unwind_ForcedUnwind",
     "_Unwind_Resume*"};
 
+/* Some of the hooks have conventions of their own. If __libc_start_main were recorded, all of the
+ * program's own time would be its self time. */
+static const char *const hooks_and_start[] = {
+    "__cyg_profile_func_*", "mcount",         "_mcount",     "__fentry__",        "__gmon_start__",
+    "__sanitizer_*",        "__?san_*",       "__??san_*",   "__libc_start_main", "__cxa_finalize",
+    "_ITM_*CloneTable",     "__tls_get_addr", "__morestack", "dwell_runtime"};
+
 static const char *const own_convention[] = {
     /* Thunks, and fragments that several functions share. */
     "__x86_indirect_*", "__x86_return_thunk", "__llvm_retpoline_*", "__llvm_lvi_thunk_*",
@@ -51,6 +58,11 @@ static inline bool is_listed(const char *name, const char *const *patterns, size
 bool name_needs_return_address(const char *name)
 {
     return is_listed(name, need_return_address, COUNT_OF(need_return_address));
+}
+
+bool name_is_hook_or_start(const char *name)
+{
+    return is_listed(name, hooks_and_start, COUNT_OF(hooks_and_start));
 }
 
 bool name_has_own_convention(const char *name)

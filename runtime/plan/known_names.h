@@ -8,6 +8,9 @@
 /* Whether the function returns twice or looks at its caller, so that its return address must stay
  * as it is. */
 bool name_needs_return_address(const char *name);
+/* Whether it is a hook that compilers insert, or start-up code. No library call of it is recorded.
+ */
+bool name_is_hook_or_start(const char *name);
 /* Whether the function is entered in some way of its own, though its unwind table may not say so.
  */
 bool name_has_own_convention(const char *name);

@@ -1,6 +1,8 @@
 plan_sources = files('cfi.c', 'kept_plans.c', 'known_names.c', 'parts.c', 'plan.c', 'planner.c',
-  'survey.c', 'moved_code_' + host_machine.cpu_family() + '.c',
-  'scan_' + host_machine.cpu_family() + '.c')
+  'survey.c')
+foreach name : ['moved_code', 'scan', 'slot_uses']
+  plan_sources += files(name + '_' + host_machine.cpu_family() + '.c')
+endforeach
 
 if host_machine.cpu_family() == 'x86_64'
   zydis_path = run_command(cc.cmd_array(), '-print-file-name=libZydis.so', check: true).stdout().strip()

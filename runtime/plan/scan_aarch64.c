@@ -41,21 +41,6 @@ static uint64_t scaled_offset(uint32_t load)
     return (load >> 10 & 0xfff) * sizeof(uint64_t);
 }
 
-/* Follows adrp and ldr, to learn from which word of the GOT a register has been loaded. */
-struct slot_loads {
-    uint64_t pages[A64_REGISTERS], slots[A64_REGISTERS];
-};
-
-static void follow_load(struct slot_loads *loads, uint32_t word, uint64_t address)
-{
-    if ((word & A64_ADRP_MASK) == A64_ADRP)
-        loads->pages[a64_target(word)] = a64_destination(word, address);
-    else if ((word & A64_LDR_MASK) == A64_LDR)
-        loads->slots[a64_target(word)] = loads->pages[a64_base(word)] + scaled_offset(word);
-    else if ((word & A64_MOV_X16_MASK) == A64_MOV_X16)
-        loads->slots[16] = loads->slots[word >> 16 & 31];
-}
-
 enum link_use { LINK_UNUSED, LINK_SAVED, LINK_RESTORED, LINK_READ, LINK_WRITTEN };
 
 static enum link_use link_use_of_access(uint32_t word)
@@ -128,7 +113,7 @@ static bool uses_saved_link(uint32_t word, uint64_t address, struct cfi_entry *f
 void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
 {
     const uint8_t *code = survey_code(scan->survey, part).next;
-    struct slot_loads loads = {0};
+    struct a64_registers held = {0};
     bool is_in_link = false;
 
     for (size_t offset = 0; offset + A64_BYTES <= part->bytes; offset += A64_BYTES) {
@@ -145,17 +130,17 @@ void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
             is_in_link = false;
             break;
         case A64_IS_INDIRECT_JUMP:
-            if ((word & A64_BR_MASK) == A64_BR)
-                survey_add_jump_through(scan->survey, part, loads.slots[a64_base(word)]);
+            if ((word & A64_BR_MASK) == A64_BR && held.has_slot >> a64_base(word) & 1)
+                survey_add_jump_through(scan->survey, part, held.slots[a64_base(word)]);
             else if ((word & A64_BR_MASK) == A64_RET && a64_base(word) != A64_LINK)
                 part->uses_return_address = true;
             break;
         default:
-            follow_load(&loads, word, address);
             if (offset < part->own_bytes && (uses_link(word, address, frame, &is_in_link) ||
                                              uses_saved_link(word, address, frame)))
                 part->uses_return_address = true;
         }
+        a64_follow(&held, address, word);
     }
 }
 
@@ -167,14 +152,14 @@ uint64_t scan_plt_entry(struct scan *scan, uint64_t address)
 {
     const struct cursor code = survey_data(scan->survey, address);
     size_t bytes = MIN(cursor_left(&code), (size_t)PLT_INSTRUCTIONS_MAX * A64_BYTES);
-    struct slot_loads loads = {0};
+    struct a64_registers held = {0};
 
     for (size_t offset = 0; offset + A64_BYTES <= bytes; offset += A64_BYTES) {
         uint32_t word = word_at(code.next, offset);
 
         if ((word & A64_BR_MASK) == A64_BR)
-            return loads.slots[a64_base(word)];
-        follow_load(&loads, word, address + offset);
+            return held.slots[a64_base(word)];
+        a64_follow(&held, address + offset, word);
     }
     return 0;
 }
