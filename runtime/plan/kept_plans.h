@@ -1,7 +1,8 @@
 /* The user's folder of plans from earlier runs. Every failure just means that there is no plan. */
 #pragma once
 
-#include "plan/plan.h"
+#include "modules/elf_file.h"
+#include "plan/plan_layout.h"
 
 enum { KEPT_PLANS_MAX = 128, KEPT_BYTES_MAX = 256 << 20 };
 

@@ -74,7 +74,8 @@ bool name_is_cold_part(const char *name)
 {
     for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
         if ((strncmp(dot, ".cold", 5) == 0 && (dot[5] == '\0' || dot[5] == '.')) ||
-            strncmp(dot, ".__part.", 8) == 0 || strcmp(dot, ".eh") == 0)
+            strncmp(dot, ".__part.", 8) == 0 || strcmp(dot, ".eh") == 0 ||
+            strcmp(dot, ".warm") == 0)
             return true;
     }
     return false;

@@ -1,7 +1,8 @@
 /* Makes a plan from a module's file, which is not trusted. */
 #pragma once
 
-#include "plan/plan.h"
+#include "modules/elf_file.h"
+#include "plan/plan_layout.h"
 
 /* The arguments are as for plan_find(). */
 void planner_make(const struct elf_file *code, const struct elf_file *symbols, struct plan *plan);

@@ -98,7 +98,7 @@ static bool uses_saved_link(uint32_t word, uint64_t address, struct cfi_entry *f
 {
     bool is_access = (word & 0xff800000) == 0xf9000000 && a64_target(word) != A64_LINK &&
                      a64_base(word) >= CFI_FRAME_POINTER;
-    bool sets_sp = (word & 0xff00001f) == (A64_ADD | A64_SP) && a64_base(word) < CFI_FRAME_POINTER;
+    bool sets_sp = (word & 0xff00001f) == (A64_ADD | A64_SP) && a64_base(word) < A64_FIRST_KEPT;
     const struct cfi_row *row;
 
     if (!is_access && !sets_sp)

@@ -136,39 +136,39 @@ void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
         ((struct table *)scan->tables.data)[i].label = label;
 }
 
+/* Returns false if `target` cannot be a case of a switch in `user`. */
+static bool follow_case(struct survey *survey, struct part *user, uint64_t target)
+{
+    const struct part *part;
+
+    if (!survey_is_code(survey, target))
+        return target == survey->code_end;
+    part = target - user->start < user->bytes ? user : survey_find_part(survey, target);
+    if (!part)
+        return true;
+    if (part == user || !part->is_entry || !user->is_entry) {
+        survey_add_jump(survey, user, target);
+        return true;
+    }
+    /* A case that cannot happen may lead to the very end of the part before. */
+    return target == part->start;
+}
+
 /* A table's length is not known. It ends before other data that is referred to, or with the first
  * entry that leads to no code or into another function. */
 static void follow_table(struct survey *survey, const struct table *table, uint64_t base)
 {
     struct cursor entries = survey_data(survey, table->address);
-    struct part *user = table->user;
+    uint64_t at = table->address;
     int32_t distance;
 
-    for (uint64_t at = table->address; cursor_copy(&entries, &distance, sizeof distance);) {
-        uint64_t target = base + (uint64_t)distance;
-
-        /* A case that cannot happen may lead to the very end of a part. */
-        if (target - user->start < user->own_bytes) {
-            survey_add_jump(survey, user, target);
-        } else if (target - user->start != user->own_bytes) {
-            const struct part *part =
-                survey_is_code(survey, target) ? survey_find_part(survey, target - 1) : NULL;
-
-            if (!part)
-                return;
-            if (target - part->start >= part->own_bytes) {
-                part = survey_find_part(survey, target);
-                if (part && !(part->is_entry && user->is_entry))
-                    survey_add_jump(survey, user, target);
-            } else if (part->is_entry && user->is_entry) {
-                return;
-            } else {
-                survey_add_jump(survey, user, target);
-            }
-        }
-        if (survey_is_marked(survey, at += sizeof distance))
+    /* The base has been marked already. If it is the function's own address, zeros are no sign of a
+     * loop. */
+    do {
+        if (!cursor_copy(&entries, &distance, sizeof distance) ||
+            (distance != 0 && !follow_case(survey, table->user, base + (uint64_t)distance)))
             return;
-    }
+    } while (!survey_is_marked(survey, at += sizeof distance));
 }
 
 /* Tables of absolute addresses, as for a computed goto, need no code to point at their start. In a

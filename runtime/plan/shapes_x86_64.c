@@ -2,7 +2,7 @@
 
 #include "plan/zydis.h"
 
-enum { NODES_MAX = SHAPE_IS_KNOWN, RSP = 4, RBP = 5, RIP = 16, NO_BASE = 17 };
+enum { NODES_MAX = SHAPE_IS_KNOWN, RBX = 3, RSP = 4, RBP = 5, R12 = 12, RIP = 16, NO_BASE = 17 };
 
 bool shapes_init(struct shapes *shapes)
 {
@@ -47,6 +47,16 @@ static bool moves_rsp(const ZydisDecodedInstruction *in, bool is_source)
     if ((in->opcode == 0x89) == is_source)
         return raw->modrm.reg == RSP && !raw->rex.R && (!is_source || raw->modrm.mod == 3);
     return raw->modrm.mod == 3 && raw->modrm.rm == RSP && !raw->rex.B;
+}
+
+/* A compiler keeps an earlier stack pointer in the frame, or in a register that calls preserve. */
+static bool restores_rsp(const ZydisDecodedInstruction *in, unsigned base)
+{
+    const ZydisDecodedInstructionRaw *raw = &in->raw;
+    unsigned source =
+        in->opcode == 0x89 ? raw->rex.R << 3 | raw->modrm.reg : raw->rex.B << 3 | raw->modrm.rm;
+
+    return raw->modrm.mod == 3 ? source == RBX || source == RBP || source >= R12 : base == RSP;
 }
 
 static enum shape_kind kind_of_direct(const ZydisDecodedInstruction *in)
@@ -105,7 +115,7 @@ static enum shape_kind kind_of(const ZydisDecodedInstruction *in, unsigned base)
     }
     if (base == RIP)
         return SHAPE_RELATIVE_DATA;
-    if (moves_rsp(in, false))
+    if (moves_rsp(in, false) && !restores_rsp(in, base))
         return SHAPE_SETS_RSP;
     if (base == RSP || moves_rsp(in, true))
         return SHAPE_AT_RSP;
