@@ -22,6 +22,8 @@ WORKLOADS = ROOT / "bench" / "workloads"
 BUILD = Path(os.environ.get("DWELL_BUILD", ROOT / "build")).resolve()
 DWELL = BUILD / "tools" / "dwell"
 RUNTIME = BUILD / "runtime" / "libdwell.so"
+# The runtime keeps its plans here, and not in the user's home.
+CACHE = BUILD / "test-cache"
 DUKTAPE = Path("/usr/share/duktape")
 
 CXX = {"gcc": "g++", "clang": "clang++"}
@@ -51,7 +53,7 @@ def start(*command, env=None, **popen_options):
     # Python's readline exports the size of the terminal, which would override that of a test's own.
     inherited = {name: value for name, value in os.environ.items()
                  if not name.startswith("DWELL_") and name not in ("COLUMNS", "LINES")}
-    added = {name: str(value) for name, value in (env or {}).items()}
+    added = {name: str(value) for name, value in ({"XDG_CACHE_HOME": CACHE} | (env or {})).items()}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen([str(word) for word in command], env=inherited | added,
                             encoding="utf-8", errors="replace", start_new_session=True,

@@ -11,7 +11,7 @@ import machine
 from call_paths import tree_calls
 from scenarios import facts
 
-LIBCALLS = ["--libcalls"]
+LIBCALLS = ["--libcalls", "--no-patch"]
 ROUNDS = 20_000
 DEEP = 100_000
 
@@ -82,7 +82,7 @@ def test_pointer_that_is_also_called_stays_equal(dwell, compiler):
 
 def test_bare_preload_and_uninstrumented_program(dwell):
     trace = dwell.record(caller(instrument=False), "plain_calls", preload=True,
-                         env={"DWELL_LIBCALLS": "1"})
+                         env={"DWELL_LIBCALLS": "1", "DWELL_NO_PATCH": "1"})
     assert calls_in(trace) == PLAIN_CALLS
     assert tree_calls(trace)["call_back/add_two/add_one"] == 2
 
@@ -214,7 +214,7 @@ def test_inline_wrappers_are_not_counted_twice(dwell, compiler, flags):
 ])
 def test_only_some_libraries_or_names(dwell, patterns, names):
     options = [f"--libcalls-only={pattern}" for pattern in [*patterns, "nonesuch"]]
-    trace = record(dwell, caller(instrument=False), "plain_calls", options=options)
+    trace = record(dwell, caller(instrument=False), "plain_calls", options=[*options, "--no-patch"])
     assert trace.report().calls() == {name: PLAIN_CALLS.get(name, 2) for name in names}
     assert re.findall("'(.*)' matched nothing", trace.result.stderr) == ["nonesuch"]
 
@@ -230,7 +230,7 @@ def test_with_other_options(dwell, option):
 @machine.x86_only
 def test_calls_from_too_many_places_are_still_counted(dwell):
     trace = record(dwell, caller(source="libcalls/many_sites.c", instrument=False))
-    assert calls_in(trace) == {"add_one": 70_000}
+    assert calls_in(trace) == {"add_one": 1_100_000}
     assert trace.result.stderr.count("counted but not timed") == 1
 
 

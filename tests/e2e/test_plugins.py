@@ -56,7 +56,8 @@ def test_calls_go_to_the_library_that_was_loaded_then(scenario, variant, dwell):
 
 
 @pytest.mark.scenarios(
-    host("mostly_untraced_host", ONE_RUN, libraries=(FIRST,), instrument=False, samples=2))
+    host("mostly_untraced_host", ONE_RUN, libraries=(FIRST,), instrument=False, samples=2,
+         env={"DWELL_NO_PATCH": "1"}))
 def test_share_is_of_the_hosts_elapsed_time(scenario, variant, dwell):
     report = check(scenario, variant, dwell).report()
     assert report["elapsed_ns"] >= report["plugin_run"]["wall_total_ns"] + 200e6

@@ -53,4 +53,4 @@ def test_regions_are_exported(trace, dwell, tmp_path, form):
 def test_regions_need_no_instrumentation_and_no_runtime(build, dwell):
     program = build("questions/regions.c", instrument=False)
     assert harness.run(program).stdout == "done\n"
-    assert tree_calls(dwell.record(program))["palette/dither"] == 2
+    assert tree_calls(dwell.record(program, options=["--no-patch"]))["palette/dither"] == 2

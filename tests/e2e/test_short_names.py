@@ -23,7 +23,8 @@ def test_the_name_in_the_report_excludes_its_function(build, dwell):
 def test_the_name_in_the_report_chooses_a_library_call(build, dwell):
     library = build(SOURCE, flags=["-DONLY_FUNCTIONS"], shared=True, instrument=False)
     program = build(SOURCE, flags=["-DONLY_CALLS"], link=[library], instrument=False)
-    trace = dwell.record(program, options=[f"--libcalls-only={name}" for name in NAMES])
+    options = [f"--libcalls-only={name}" for name in NAMES]
+    trace = dwell.record(program, options=[*options, "--no-patch"])
     assert trace.report().calls() == dict.fromkeys(NAMES, 1)
 
 

@@ -15,9 +15,14 @@ def library(build, dwell):
     return make
 
 
+def build_host(flags=("-O2",), link=()):
+    """It is stripped, so that it is not patched and only its libraries are traced."""
+    return harness.build("unseen/loader.c", flags=flags, link=[*link, "-s"], instrument=False)
+
+
 @pytest.fixture
-def host(build):
-    return build("unseen/loader.c", instrument=False)
+def host():
+    return build_host()
 
 
 def whole_calls(trace):
@@ -45,9 +50,9 @@ def test_what_another_namespace_loads_is_traced(host, library, dwell):
     assert whole_calls(trace) == {"run": 1, "other": 10}
 
 
-def test_dlmopen_searches_the_callers_runpath(build, library, dwell):
+def test_dlmopen_searches_the_callers_runpath(library, dwell):
     library()
-    host = build("unseen/loader.c", link=[f"-Wl,-rpath,{dwell.directory}"], instrument=False)
+    host = build_host(link=[f"-Wl,-rpath,{dwell.directory}"])
     assert whole_calls(dwell.record(host, "dlmopen", "libone.so", "run"))["work"] == 10
 
 
@@ -72,9 +77,8 @@ def test_filters_apply_in_another_namespace(host, library, dwell):
 
 @pytest.mark.parametrize("load", ["dlopen", "deepbind"])
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
-def test_plugins_of_a_program_built_for_gprof(load, linker, build, library, dwell):
-    host = build("unseen/loader.c", flags=["-pg", "-rdynamic", f"-fuse-ld={linker}"],
-                 instrument=False)
+def test_plugins_of_a_program_built_for_gprof(load, linker, library, dwell):
+    host = build_host(flags=["-pg", "-rdynamic", f"-fuse-ld={linker}"])
     one = library(flags=["-DCONSTRUCTOR"])
     two = library("libtwo.so", "other", ["-DCONSTRUCTOR"])
     trace = dwell.record(host, load, one, "run", "dlclose", load, two, "run")
@@ -100,9 +104,9 @@ def test_names_outlast_the_file(before, change, build_id, host, library, dwell, 
     assert trace.report()["work"]["file"].endswith("library.c")
 
 
-def test_names_outlast_the_file_of_a_linked_library(build, library, dwell):
+def test_names_outlast_the_file_of_a_linked_library(library, dwell):
     path = library()
-    host = build("unseen/loader.c", link=["-Wl,--no-as-needed", path], instrument=False)
+    host = build_host(link=["-Wl,--no-as-needed", path])
     assert whole_calls(dwell.record(host, "delete", path, "run")) == {"run": 1, "work": 10}
 
 

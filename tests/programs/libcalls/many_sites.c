@@ -4,7 +4,7 @@ int add_many(int value);
 __asm__(".text\n"
         "add_many: push %rbx\n"
         "mov %edi, %eax\n"
-        ".rept 70000\n"
+        ".rept 1100000\n"
         "mov %eax, %edi\n"
         "call add_one@PLT\n"
         ".endr\n"
@@ -13,5 +13,5 @@ __asm__(".text\n"
 
 int main(void)
 {
-    return add_many(0) != 70000;
+    return add_many(0) != 1100000;
 }
