@@ -147,14 +147,21 @@ static uint16_t period_for(const struct call_stats *stats)
     return (uint16_t)MAX(MIN(period, PERIOD_MAX), PERIOD_MIN);
 }
 
-/* Judges a function by its recent timed calls. `open_time` is that of its call in progress. */
-static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t open_time)
+/* The time of the recent timed calls. `opened` is when a call in progress began, or 0. */
+static uint64_t recent_time(const struct call_stats *stats, uint64_t now, uint64_t opened)
+{
+    if (opened && opened < stats->judged)
+        return (now - stats->judged) * stats->calls / JUDGED_CALLS;
+    return stats->outermost_time + (opened ? now - opened : 0);
+}
+
+/* Judges a function by its recent timed calls. */
+static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t time)
 {
     uint64_t cost = cost_of(JUDGED_CALLS);
     enum budget_state budget = budget_charge(now, cost, 0);
     bool is_hot = now - stats->judged < budget_time_to_earn(cost) * HOT_DIVISOR;
     uint64_t tiny = cost_of(budget == BUDGET_OVERSPENT ? OVERSPENT_TINY_COSTS : TINY_COSTS);
-    uint64_t time = stats->outermost_time + open_time;
 
     if (stats->period) {
         stats->period = period_for(stats);
@@ -291,6 +298,6 @@ bool counting_takes_call_slowly(uint32_t number, uintptr_t address, uintptr_t st
     uint64_t now = clock_counter();
 
     judge_timed_calls(
-        stats, now, counting_is_open(counters, number) && stats->opened ? now - stats->opened : 0);
+        stats, now, recent_time(stats, now, counting_is_open(counters, number) ? stats->opened : 0));
     return false;
 }
