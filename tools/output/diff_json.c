@@ -38,7 +38,8 @@ static json_object *side_json(const struct diff *diff, const struct diff_row *ro
 {
     struct profile profile = {.trace = diff->sides[side].trace,
                               .summary = diff->sides[side].summary};
-    struct profile_row own = {.function = row->sides[side].function, .sums = row->sides[side].sums};
+    struct profile_row own = {.function = row->sides[side].function,
+                              .sums = diff_side_all_sums(&row->sides[side])};
 
     return own.function ? profile_row_json(&profile, &own) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "output/diff_notes.h"
 #include "common/launch/settings.h"
 #include "output/cells.h"
+#include "output/notices.h"
 
 #include <math.h>
 #include <string.h>
@@ -159,6 +160,21 @@ static void note_drift(GPtrArray *notes, const struct diff *diff)
                   text_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster");
 }
 
+static void note_idle_threads(GPtrArray *notes, const struct diff *diff)
+{
+    for (guint i = 0; i < diff->rows->len; i++) {
+        const struct diff_side *sides = g_array_index(diff->rows, struct diff_row, i).sides;
+
+        if (diff_side_leaves_out(&sides[SIDE_BEFORE], diff->options.metric) ||
+            diff_side_leaves_out(&sides[SIDE_AFTER], diff->options.metric)) {
+            text_list_add(notes,
+                          "Some threads only waited. That is left out (%c); --idle counts it.",
+                          MARK_IDLE);
+            return;
+        }
+    }
+}
+
 GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
 {
     bool is_tested = tree ? tree->is_tested : diff->is_tested;
@@ -169,11 +185,13 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     g_autofree char *metric = describe_metric(diff->options.metric);
     g_autofree char *runs = text_quantity(before->runs, "run", "runs");
 
-    text_list_add(notes, "%s, %s%s before and %u after%s. Elapsed: %s, then %s.", metric,
-                  before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
-                  is_tested && diff->took_turns ? ", in turns" : "",
-                  text_duration(walk_untraced_elapsed_ns(before)).text,
-                  text_duration(walk_untraced_elapsed_ns(after)).text);
+    text_list_add(
+        notes, "%s, %s%s before and %u after%s. A run takes %s, then %s, %s the tracer's cost.",
+        metric, before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
+        is_tested && diff->took_turns ? ", in turns" : "",
+        text_duration(walk_untraced_elapsed_ns(before)).text,
+        text_duration(walk_untraced_elapsed_ns(after)).text, before->is_raw ? "with" : "without");
+    note_idle_threads(notes, diff);
     if (is_tested)
         note_drift(notes, diff);
     else

@@ -78,8 +78,11 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
     bool has_cause =
         diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && looks_changed(diff, row));
 
-    write_value(table, diff, before->value, before->function);
-    write_value(table, diff, after->value, after->function);
+    for (const struct diff_side *side = before; side <= after; side++) {
+        if (diff_side_leaves_out(side, diff->options.metric))
+            table_decorate(table, STYLE_PLAIN, MARK_IDLE);
+        write_value(table, diff, side->value, side->function);
+    }
     write_value(table, diff, diff_change(row), true);
     table_real(table, is_paired(row) ? diff_change(row) / before->value : NAN);
     table_integer(table, metric_time(other, after->sums.self, after->sums.total).wall_ns -

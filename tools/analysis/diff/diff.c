@@ -114,18 +114,20 @@ static void judge(struct diff *diff, struct samples *samples)
 {
     struct tester *tester = &diff->tester;
     int metric = diff->options.metric;
-    struct row_sum_input input = {diff->rows, samples, metric,
+    uint32_t count = diff->rows->len;
+    /* The two sums follow the functions. */
+    struct idle_rule idle = idle_rule_make(samples, count + 2, diff->query, &diff->options);
+    struct row_sum_input input = {diff->rows, samples, &idle, metric,
                                   diff->options.min_share *
                                       (double)diff->sides[SIDE_BEFORE].summary.cpu_ns};
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     struct diff_row *rows = (struct diff_row *)diff->rows->data;
-    uint32_t count = diff->rows->len;
     guint runs_needed;
 
     row_sum_make(&input, diff_has_function, &diff->whole, count);
     tester_set_share_bases(tester, &diff->whole);
     for (uint32_t i = 0; i < count; i++)
-        tester_nominate(tester, candidates, &rows[i], i, metric);
+        tester_nominate(tester, candidates, &rows[i], idle_leave_out(&idle, &rows[i], i), metric);
     tester_nominate(tester, candidates, &diff->whole, count, row_sum_metric(metric));
     diff->is_tested = tester_run(tester, samples, candidates, &diff->runs_needed);
     for (uint32_t i = 0; diff->is_tested && i <= count; i++)

@@ -6,6 +6,7 @@
  *   samples.h   profile every run of both traces
  *   pairing.h   match the functions of one trace with those of the other
  *   drift.h     estimate how much the machine's speed differed between the sides
+ *   idle.h      leave out the waiting of idle threads
  *   row_sum.h   add a row for the whole program, and one for the code that was replaced
  *   tester.h    choose the rows that are large enough to test
  *   verdicts.h  test them, with the tools of statistics.h

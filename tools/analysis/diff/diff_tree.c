@@ -1,5 +1,6 @@
 #include "analysis/diff/diff_tree.h"
 
+#include "analysis/diff/idle.h"
 #include "analysis/paths/call_tree.h"
 #include "analysis/paths/preorder.h"
 #include "common/base/compare.h"
@@ -20,6 +21,7 @@ struct builder {
     struct pair_map links; /* From a path and a pair number to the child. */
     struct samples samples;
     struct diff_node *nodes;
+    uint32_t *numbers;       /* The row of the samples by which each node is tested. */
     double *largest_changes; /* In each node's branch. */
 };
 
@@ -79,17 +81,21 @@ static struct diff_node *make_nodes(const struct diff *diff, const GArray *paths
 static void sum_branches(struct builder *builder)
 {
     double *largest = builder->largest_changes = g_new0(double, builder->paths->len);
+    struct idle_rule idle = idle_rule_make(&builder->samples, builder->paths->len,
+                                           builder->diff->query, &builder->diff->options);
 
+    builder->numbers = g_new0(uint32_t, builder->paths->len);
     for (uint32_t i = builder->paths->len; i-- > 0;) {
         struct diff_node *node = &builder->nodes[i], *parent = &builder->nodes[node->parent];
 
         samples_summarise(&builder->samples, i, builder->diff->options.metric, node->row.sides);
         if (i == 0)
             break;
+        builder->numbers[i] = idle_leave_out(&idle, &node->row, i);
         largest[i] = fmax(largest[i], fabs(diff_change(&node->row)));
         largest[node->parent] = fmax(largest[node->parent], largest[i]);
         for (enum side side = 0; side < SIDES; side++) {
-            duration_add(&node->branch[side], node->row.sides[side].sums.self);
+            duration_add(&node->branch[side], diff_side_all_sums(&node->row.sides[side]).self);
             duration_add(&parent->branch[side], node->branch[side]);
             parent->row.sides[side].sums.calls_made += node->row.sides[side].sums.calls;
         }
@@ -103,7 +109,8 @@ static void judge(struct builder *builder, struct diff_tree *tree)
 
     verdict_presume(&builder->nodes[0].row);
     for (uint32_t i = 1; i < tree->count; i++)
-        tester_nominate(&diff->tester, candidates, &builder->nodes[i].row, i, diff->options.metric);
+        tester_nominate(&diff->tester, candidates, &builder->nodes[i].row, builder->numbers[i],
+                        diff->options.metric);
     tree->is_tested = tester_run(&diff->tester, &builder->samples, candidates, &tree->runs_needed);
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
         verdict_close(&builder->nodes[i].row);
@@ -144,6 +151,7 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
                                         offsetof(struct diff_node, parent),
                                         offsetof(struct diff_node, end)},
                     compare_siblings, &builder);
+    g_free(builder.numbers);
     g_free(builder.largest_changes);
     return tree;
 }

@@ -75,7 +75,26 @@ struct diff_side {
     const struct function *function; /* Of this side's trace. NULL where it is absent. */
     struct profile_sums sums;
     double value; /* The metric: nanoseconds, a fraction or calls. */
+    /* The waiting of idle threads that is in neither `sums` nor `value`: see idle.h. */
+    struct duration left_out_self, left_out_total;
 };
+
+/* The sums as `report` gives them, with the waiting of idle threads. */
+static inline struct profile_sums diff_side_all_sums(const struct diff_side *side)
+{
+    struct profile_sums sums = side->sums;
+
+    duration_add(&sums.self, side->left_out_self);
+    duration_add(&sums.total, side->left_out_total);
+    sums.idle_self_ns += side->left_out_self.wait_ns;
+    sums.idle_total_ns += side->left_out_total.wait_ns;
+    return sums;
+}
+
+static inline bool diff_side_leaves_out(const struct diff_side *side, int metric)
+{
+    return metric_time(metric, side->left_out_self, side->left_out_total).wall_ns > 0;
+}
 
 struct diff_row {
     struct diff_side sides[SIDES];

@@ -4,11 +4,12 @@
  * The exception is waiting that makes the whole program take longer. */
 #pragma once
 
-#include "analysis/diff/samples.h"
+#include "analysis/diff/idle.h"
 
 struct row_sum_input {
     const GArray *rows; /* struct diff_row, by pair number */
     struct samples *samples;
+    const struct idle_rule *idle;
     int metric;
     double large_cpu_ns; /* Functions with this much CPU time before show the workload's size. */
 };

@@ -85,9 +85,9 @@ static struct flame *flame_from_diff(struct export_job *job)
             .verdict = job->weight == WEIGHT_WAIT ? VERDICT_UNTESTED : from->row.verdict,
         };
         for (enum side side = 0; side < SIDES; side++) {
-            const struct profile_sums *sums = &from->row.sides[side].sums;
+            struct profile_sums sums = diff_side_all_sums(&from->row.sides[side]);
 
-            node->self[side] = weight_value(job->weight, sums->self, sums->calls);
+            node->self[side] = weight_value(job->weight, sums.self, sums.calls);
         }
     }
     export_add_notices(job, walk_summarise(job->trace, job->query));

@@ -41,9 +41,10 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     pairs->count++;
     for (enum side side = 0; side < SIDES; side++) {
         const struct diff_side *figures = &row->sides[side];
+        struct profile_sums sums = diff_side_all_sums(figures);
 
         put_real(pairs->table, side_names[side], figures->function ? figures->value : NAN);
-        put_sums(pairs->sums[side], &figures->sums);
+        put_sums(pairs->sums[side], &sums);
         if (figures->function)
             g_hash_table_insert(pairs->rows, (void *)figures->function,
                                 GUINT_TO_POINTER(pairs->count));
