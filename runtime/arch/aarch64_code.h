@@ -17,7 +17,9 @@ enum {
 #define A64_LDR 0xf9400000U
 #define A64_LDR_MASK 0xffc00000U
 #define A64_LDR_LITERAL 0x58000000U
+#define A64_ADD 0x91000000U
 #define A64_SUB 0xcb000000U
+#define A64_CBZ 0xb4000000U
 #define A64_CBNZ 0xb5000000U
 #define A64_B 0x14000000U
 #define A64_BL 0x94000000U
@@ -32,6 +34,9 @@ enum {
 #define A64_CONTROL_MASK 0x1c000000U
 #define A64_MOV_X16 0xaa0003f0U
 #define A64_MOV_X16_MASK 0xffe0ffffU
+#define A64_NOP 0xd503201fU
+#define A64_AUTIASP 0xd50323bfU
+#define A64_AUTIBSP 0xd50323ffU
 #define A64_FIRST_KEPT 19
 #define A64_LINK 30
 
@@ -53,6 +58,103 @@ static inline uint32_t a64_branch(uint32_t kind, const void *from, const void *t
 static inline unsigned a64_base(uint32_t instruction)
 {
     return instruction >> 5 & (A64_REGISTERS - 1);
+}
+
+/* An adrp at `from`. This and the next put an address in a register. */
+static inline uint32_t a64_page(unsigned to, uintptr_t from, uintptr_t address)
+{
+    uint64_t pages = (address >> 12) - (from >> 12);
+
+    return A64_ADRP | (uint32_t)((pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5) | to;
+}
+
+static inline uint32_t a64_add_within_page(unsigned to, uintptr_t address)
+{
+    return A64_ADD | (uint32_t)(address & 0xfff) << 10 | to << 5 | to;
+}
+
+/* `copy` will be moved to `place`. The trampoline has left the target in x17. */
+static inline void arch_write_landing(char *copy, const char *place, const char *site,
+                                      const char *return_code)
+{
+    const uint32_t code[] = {A64_BLR | 17 << 5, a64_page(16, (uintptr_t)place + 4, (uintptr_t)site),
+                             a64_add_within_page(16, (uintptr_t)site),
+                             a64_branch(A64_B, place + 12, return_code)};
+
+    __builtin_memcpy(copy, code, sizeof code);
+}
+
+enum {
+    ARCH_PATCH_RESUME_OFFSET = 60,
+    ARCH_PATCH_END_BYTES = 32,
+    ARCH_DWARF_STACK = 31,
+    /* Not x30, which still holds the function's own return address. GCC's unwinder has this column
+     * for the frames of signals. */
+    ARCH_DWARF_RETURN = 96,
+};
+
+/* Counts the call and falls into the moved instructions, or goes to the stub's `end`. The store
+ * fails if a signal handler has run since the load. Its status needs a third register. */
+static inline void arch_write_patch_start(char *stub, const char *end,
+                                          const struct patch_operands *operands)
+{
+    static const uint32_t authenticate[] = {
+        [KEY_NONE] = A64_NOP, [KEY_A] = A64_AUTIASP, [KEY_B] = A64_AUTIBSP};
+    uintptr_t offset = (uintptr_t)operands->countdown_offset;
+    uint32_t end_word = (uint32_t)(end - stub) / 4, within_page = (offset & 0xfff) / 4 << 10;
+    const uint32_t code[ARCH_PATCH_RESUME_OFFSET / 4] = {
+        authenticate[operands->signing_key],
+        0xd53bd051,                                 /* mrs x17, tpidr_el0 */
+        a64_load_literal(16, end_word + 6 - 2),     /* ldr x16, the offset of own_countdowns */
+        0xf8706a31,                                 /* ldr x17, [x17, x16] */
+        a64_page(16, (uintptr_t)stub + 16, offset), /* adrp x16, countdown_offset */
+        0xb9400210 | within_page,                   /* ldr w16, [x16, :lo12:countdown_offset] */
+        0xf8706a30,                                 /* ldr x16, [x17, x16] */
+        A64_CBZ | (end_word - 7) << 5 | 16,         /* cbz x16, end */
+        0xf81f0fe0,                                 /* str x0, [sp, -16]! */
+        0x885f7e11,                                 /* 1: ldxr w17, [x16] */
+        0x51000631,                                 /* sub w17, w17, 1 */
+        0x88007e11,                                 /* stxr w0, w17, [x16] */
+        0x35ffffa0,                                 /* cbnz w0, 1b */
+        0xf84107e0,                                 /* ldr x0, [sp], 16 */
+        0x37f80011 | (end_word - 14) << 5,          /* tbnz w17, 31, end */
+    };
+
+    __builtin_memcpy(stub, code, sizeof code);
+}
+
+static inline void arch_write_patch_end(char *end, const struct patch_operands *operands)
+{
+    uintptr_t function = (uintptr_t)operands->function;
+    const struct {
+        uint32_t code[4];
+        const void *trampoline;
+        ptrdiff_t own_countdowns;
+    } code = {{a64_page(16, (uintptr_t)end, function), a64_add_within_page(16, function),
+               a64_load_literal(17, 2), A64_BR | 17 << 5},
+              *(const void *const *)operands->trampoline,
+              (const char *)operands->own_countdowns - (char *)__builtin_thread_pointer()};
+
+    __builtin_memcpy(end, &code, ARCH_PATCH_END_BYTES);
+}
+
+static inline uint32_t arch_patch_pushed_bytes(size_t offset)
+{
+    return offset > 32 && offset <= 52 ? 16 : 0;
+}
+
+static inline void arch_write_jump(char *from, const char *to)
+{
+    *(uint32_t *)from = a64_branch(A64_B, from, to);
+}
+
+/* chkfeat clears the bit if a guarded control stack is on. On older processors it does nothing. */
+static inline bool arch_has_shadow_stack(void)
+{
+    register uint64_t features __asm__("x16") = 1;
+
+    __asm__ volatile("hint 40" : "+r"(features));
+    return features == 0;
 }
 
 /* A PLT entry passes the address of its slot to the loader in x16. */

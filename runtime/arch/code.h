@@ -53,6 +53,18 @@ struct slot_search {
     void *data;
 };
 
+/* The key with which a function has signed its return address, before the jump to its stub. */
+enum signing_key { KEY_NONE, KEY_A, KEY_B };
+
+/* What a patched function's stub refers to. */
+struct patch_operands {
+    const void *countdown_offset; /* Of 32 bits. */
+    const void *own_countdowns;   /* The thread-local variable itself. */
+    const void *function;
+    const void *trampoline; /* A word within reach that holds its address. */
+    enum signing_key signing_key;
+};
+
 #if defined(__x86_64__)
 #include "arch/x86_64_code.h"
 #else

@@ -61,14 +61,6 @@ enum {
     ARCH_DWARF_RETURN = 16,
 };
 
-/* What a patched function's stub refers to. */
-struct patch_operands {
-    const void *countdown_offset; /* Of 32 bits. */
-    const void *own_countdowns;   /* The thread-local variable itself. */
-    const void *function;
-    const void *trampoline; /* A word within reach that holds its address. */
-};
-
 /* Counts the call and falls into the moved instructions, or goes to the stub's `end`. */
 static inline void arch_write_patch_start(char *stub, const char *end,
                                           const struct patch_operands *operands)

@@ -51,10 +51,12 @@ void stubs_unmap(struct patched_module *patched)
 static size_t write_stub(struct patched_module *patched, size_t index, char *stub)
 {
     struct patched_function *function = &patched->functions[index];
+    const struct moved_code *moved = &patched->plan.functions[index].moved;
     const struct patch_operands operands = {function->countdown_offset, (void *)&own_countdowns,
-                                            function, patched->stubs};
-    size_t moved_bytes = moved_code_relocate(&patched->plan.functions[index].moved,
-                                             function->address, stub + ARCH_PATCH_RESUME_OFFSET);
+                                            function, patched->stubs,
+                                            moved_code_signing_key(moved)};
+    size_t moved_bytes =
+        moved_code_relocate(moved, function->address, stub + ARCH_PATCH_RESUME_OFFSET);
 
     if (moved_bytes == 0)
         return 0;
@@ -171,9 +173,11 @@ uintptr_t stubs_original_address(const struct patched_module *patched, uintptr_t
     function = &patched->functions[low];
     moved = &patched->plan.functions[low].moved;
     offset = address - (uintptr_t)function->stub;
+    /* A stub's first instruction undoes any signing, which is all that can precede the jump. */
     place = offset >= ARCH_PATCH_RESUME_OFFSET && offset < function->end_offset
                 ? moved_code_original_place(moved, offset - ARCH_PATCH_RESUME_OFFSET)
-                : (struct original_place){moved->start, arch_patch_pushed_bytes(offset)};
+                : (struct original_place){offset == 0 ? moved->start : 0,
+                                          arch_patch_pushed_bytes(offset)};
     *pushed_bytes = place.pushed_bytes;
     return function->address + place.offset;
 }

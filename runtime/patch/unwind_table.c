@@ -15,7 +15,7 @@ enum {
 struct __attribute__((packed, aligned(8))) table {
     struct __attribute__((packed)) common_entry {
         uint32_t length, id;
-        uint8_t version, augmentation, code_alignment, data_alignment, return_column, padding[3];
+        uint8_t version, augmentation[2], code_alignment, data_alignment, return_column, padding[2];
     } common;
     struct __attribute__((packed)) frame_entry {
         uint32_t length, common_distance;
@@ -39,17 +39,18 @@ void *unwind_table_make(uintptr_t address, uintptr_t original, uint32_t pushed_b
     struct table *table =
         &tables[atomic_fetch_add_explicit(&made, 1, memory_order_relaxed) % TABLES];
 
-    /* An unwinder looks a caller up one byte before its return address. */
-    *table =
-        (struct table){.common = {sizeof table->common - 4, 0, 1, 0, 1, 1, ARCH_DWARF_RETURN, {0}},
-                       .frame = {sizeof table->frame - 4,
-                                 sizeof table->common + 4,
-                                 address,
-                                 1,
-                                 {DW_CFA_def_cfa, ARCH_DWARF_STACK, (uint8_t)pushed_bytes},
-                                 {DW_CFA_val_expression, ARCH_DWARF_RETURN, 9, DW_OP_const8u},
-                                 original + 1,
-                                 0},
-                       .header = {1, {DW_EH_PE_absptr, DW_EH_PE_omit, DW_EH_PE_omit}, table}};
+    /* "S" says that the function was interrupted, and did not make a call. An unwinder then takes
+     * its address as it is, and tells its frame from its caller's even if it has no size. */
+    *table = (struct table){
+        .common = {sizeof table->common - 4, 0, 1, "S", 1, 1, ARCH_DWARF_RETURN, {0}},
+        .frame = {sizeof table->frame - 4,
+                  sizeof table->common + 4,
+                  address,
+                  1,
+                  {DW_CFA_def_cfa, ARCH_DWARF_STACK, (uint8_t)pushed_bytes},
+                  {DW_CFA_val_expression, ARCH_DWARF_RETURN, 9, DW_OP_const8u},
+                  original,
+                  0},
+        .header = {1, {DW_EH_PE_absptr, DW_EH_PE_omit, DW_EH_PE_omit}, table}};
     return &table->header;
 }

@@ -3,7 +3,6 @@
 
 #include "arch/code.h"
 
-#define A64_ADD 0x91000000U
 #define A64_PACIASP 0xd503233fU
 #define A64_PACIBSP 0xd503237fU
 

@@ -1,6 +1,8 @@
 /* The instructions that the jump to a stub replaces, and how the stub runs them instead. */
 #pragma once
 
+#include "arch/code.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,8 +30,6 @@ struct moved_instruction {
     uint8_t kind, bytes;
     uint8_t field; /* The offset of the displacement, or of an indirect call's ModRM byte. */
 };
-#else
-enum signing_key { KEY_NONE, KEY_A, KEY_B };
 #endif
 
 struct moved_code {
@@ -45,6 +45,16 @@ struct moved_code {
     uint8_t signing_key;
 #endif
 };
+
+static inline enum signing_key moved_code_signing_key(const struct moved_code *moved
+                                                      __attribute__((unused)))
+{
+#if defined(__x86_64__)
+    return KEY_NONE;
+#else
+    return moved->signing_key;
+#endif
+}
 
 /* Whether the functions below can be trusted with it, whatever file it came from. */
 bool moved_code_is_valid(const struct moved_code *moved);

@@ -38,10 +38,10 @@ static void put_address(struct relocation *out, size_t offset, unsigned to, uint
     uint64_t pages = (address >> 12) - (next_address(out) >> 12);
 
     out->is_out_of_reach |= pages + (1 << 20) >= 1 << 21;
-    put(out, offset, A64_ADRP | (uint32_t)((pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5) | to);
+    put(out, offset, a64_page(to, next_address(out), address));
     /* Here register 31 would be sp, and not the zero register. */
     if (to != A64_SP)
-        put(out, offset, A64_ADD | (uint32_t)(address & 0xfff) << 10 | to << 5 | to);
+        put(out, offset, a64_add_within_page(to, address));
 }
 
 /* The load from [x16] that does what a load of a literal does. */

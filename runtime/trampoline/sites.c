@@ -49,6 +49,7 @@ static bool write_group(uint32_t group)
 
 bool sites_prepare(void)
 {
+    trampoline_prepare();
     if (!sites_by_key.next)
         sites_by_key =
             (struct hash_table){os_map(sizeof *sites_by_key.buckets << BUCKET_BITS),

@@ -64,6 +64,8 @@ extern const char trampoline_of_patches[];
 struct call_target patch_enter(struct patched_function *function, uintptr_t *return_address,
                                uintptr_t stack);
 
+/* Finds which registers the trampolines must save. */
+void trampoline_prepare(void);
 /* Does what the route's stub does. */
 void trampoline_call_route(struct route *route);
 

@@ -1,25 +1,69 @@
-/* See trampoline.h. The route arrives in x16, and later the landing in x17.
+/* See trampoline.h. The route, the function or the site arrives in x16.
  *
- * Functions that keep more registers than these, or take SVE vectors, are marked by the linker, and
- * are not routed. */
+ * Every register is saved but x16, x17 and the flags, which a linker's veneer may change in any
+ * call. A compiler that knows the callee keeps values in any other that it does not use. Writing a
+ * q register clears the rest of its z register, and a system call clears all the z and p registers,
+ * so those are saved whole where they exist. */
 #include "arch/function.inc"
-#include "libcalls/trampoline.h"
+#include "trampoline/trampoline.h"
 
-#define X17 17
+    .arch armv8-a+sve
+
+#define X16 16
 #define LR 30
 #define SP 31
-#define FRAME_BYTES 224
+#define FRAME_BYTES 160
 
-.macro each_pair move
+#define AT_HWCAP 16
+#define AT_HWCAP2 26
+#define HWCAP_SVE_BIT 22
+#define HWCAP2_SME_BIT 23
+
+/* The bits of `extensions`, and of x19 within a frame. Streaming mode has z and p registers even
+ * without SVE. It forbids most vector instructions, so the runtime runs outside it. */
+#define SCALABLE_BIT 0
+#define STREAMING_BIT 1
+/* Older assemblers lack these names. */
+#define SVCR s3_3_c4_c2_2
+#define SMSTART_SM 0xd503437f
+#define SMSTOP_SM 0xd503427f
+
+.macro each_integer move
     \move x0, x1, [sp, 16]
     \move x2, x3, [sp, 32]
     \move x4, x5, [sp, 48]
     \move x6, x7, [sp, 64]
-    \move x8, x18, [sp, 80]
-    \move q0, q1, [sp, 96]
-    \move q2, q3, [sp, 128]
-    \move q4, q5, [sp, 160]
-    \move q6, q7, [sp, 192]
+    \move x8, x9, [sp, 80]
+    \move x10, x11, [sp, 96]
+    \move x12, x13, [sp, 112]
+    \move x14, x15, [sp, 128]
+    \move x18, x19, [sp, 144]
+.endm
+
+.macro each_q move
+    mov x9, sp
+    .irp four, v0.2d-v3.2d, v4.2d-v7.2d, v8.2d-v11.2d, v12.2d-v15.2d, \
+               v16.2d-v19.2d, v20.2d-v23.2d, v24.2d-v27.2d, v28.2d-v31.2d
+    \move {\four}, [x9], 64
+    .endr
+.endm
+
+/* The p registers together are as long as two z registers. */
+.macro each_z_and_p move
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    \move p\n, [sp, \n, mul vl]
+    .endr
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, \
+            16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    \move z\n, [sp, \n + 2, mul vl]
+    .endr
+.endm
+
+/* A change of mode sets every flag of the floating-point status. */
+.macro switch_mode instruction
+    mrs x9, fpsr
+    .inst \instruction
+    msr fpsr, x9
 .endm
 
 .macro open_frame
@@ -28,11 +72,37 @@
     .cfi_offset x29, -FRAME_BYTES
     .cfi_offset x30, 8 - FRAME_BYTES
     mov x29, sp
-    each_pair stp
+    .cfi_def_cfa_register x29
+    each_integer stp
+    .cfi_offset x19, 152 - FRAME_BYTES
+    adrp x19, extensions
+    ldr w19, [x19, :lo12:extensions]
+    tbz w19, STREAMING_BIT, 1f
+    mrs x9, SVCR
+    bfi w19, w9, STREAMING_BIT, 1
+1:  cbnz w19, 2f
+    sub sp, sp, 32 * 16
+    each_q st1
+    b 3f
+2:  addvl sp, sp, -32
+    addvl sp, sp, -2
+    each_z_and_p str
+    tbz w19, STREAMING_BIT, 3f
+    switch_mode SMSTOP_SM
+3:
 .endm
 
 .macro close_frame
-    each_pair ldp
+    cbnz w19, 1f
+    each_q ld1
+    b 3f
+1:  tbz w19, STREAMING_BIT, 2f
+    switch_mode SMSTART_SM
+2:  each_z_and_p ldr
+3:  mov sp, x29
+    .cfi_def_cfa_register sp
+    each_integer ldp
+    .cfi_restore x19
     ldp x29, x30, [sp], FRAME_BYTES
     .cfi_def_cfa_offset 0
     .cfi_restore x29
@@ -41,68 +111,91 @@
 
     .text
 
-function libcalls_call_route
+function trampoline_prepare
+    stp x19, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x19, -16
+    .cfi_offset x30, -8
+    mov x0, AT_HWCAP
+    bl getauxval
+    ubfx x19, x0, HWCAP_SVE_BIT, 1
+    mov x0, AT_HWCAP2
+    bl getauxval
+    lsr x0, x0, HWCAP2_SME_BIT
+    bfi x19, x0, STREAMING_BIT, 1
+    adrp x0, extensions
+    str w19, [x0, :lo12:extensions]
+    ldp x19, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x19
+    .cfi_restore x30
+    ret
+end trampoline_prepare
+
+function trampoline_call_route
     mov x16, x0
     ldr x17, [x16]
     br x17
-end libcalls_call_route
+end trampoline_call_route
 
-function libcalls_trampoline
+function trampoline_of_libcalls
+    adr x17, libcalls_enter
+    b trampoline_enter
+end trampoline_of_libcalls
+
+function trampoline_of_patches
+    adr x17, patch_enter
+    b trampoline_enter
+end trampoline_of_patches
+
+function trampoline_enter
     open_frame
     mov x0, x16
-    add x1, sp, 8
-    add x2, sp, FRAME_BYTES
-    bl libcalls_enter
+    add x1, x29, 8
+    add x2, x29, FRAME_BYTES
+    blr x17
     mov x17, x0
     mov x16, x1
     close_frame
     cbnz x16, 1f
     br x17
-    /* All through a landing, x30 points into it. */
-1:  mov x30, x16
+    /* An unwinder finds a landing by x30, so that points into it from its first instruction on. */
+1:  add x30, x16, 4
     br x16
-end libcalls_trampoline
+end trampoline_enter
 
-/* The word at byte 12 of a landing is the distance to its site. The unwinder also reads the branch
- * at byte 8, which leads it to just before libcalls_return. A return address may be signed in its
- * top bits. */
-#define THIS_LANDING \
-    DW_OP_breg(LR), 0, DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
-function libcalls_landings
-    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 8
-    .cfi_escape DW_CFA_val_expression, X17, 18, THIS_LANDING, ADD_WORD_AT(12)
-    .cfi_escape DW_CFA_val_expression, LR, 26, THIS_LANDING
-    .cfi_escape DW_OP_dup, DW_OP_plus_uconst, 8, DW_OP_deref_size, 4
-    .cfi_escape DW_OP_const4u, 0xff, 0xff, 0xff, 0x03, DW_OP_and, DW_OP_lit(2), DW_OP_shl, DW_OP_plus
-    .set .Lat, 0
-    .rept LANDINGS
-    blr x17
-    adr x17, . - 4
-    b .Lreturn
-    .long call_sites + .Lat + 12 - .
-    .set .Lat, .Lat + CALL_SITE_BYTES
-    .endr
-end libcalls_landings
-
-function libcalls_caller
-    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), MINUS_8_IN_LEB128
-    .cfi_escape DW_CFA_expression, LR, 2, DW_OP_breg(X17), 0
-    .fill 4, 4, 0
-end libcalls_caller
-
-function libcalls_return
-.Lreturn:
-    .cfi_escape DW_CFA_expression, LR, 8, DW_OP_breg(X17), 0, ADD_WORD_AT(12)
-    ldr w16, [x17, 12]
-    ldr x30, [x17, x16]
+function trampoline_return
+    .cfi_escape DW_CFA_expression, LR, 2, DW_OP_breg(X16), 0
+    ldr x30, [x16]
     .cfi_restore x30
-    add x17, x17, x16
     open_frame
-    mov x0, x17
-    add x1, sp, FRAME_BYTES
-    bl libcalls_exit
+    mov x0, x16
+    add x1, x29, FRAME_BYTES
+    bl calls_exit
     close_frame
     ret
-end libcalls_return
+end trampoline_return
+
+    .bss
+    .p2align 2
+extensions:
+    .skip 4
+
+/* arch_write_landing() has the code. A return address may be signed in its top bits. */
+#define THIS_ONE DW_OP_breg(LR), 0, DW_OP_const8u, 0xe0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
+    /* The largest size of a page. */
+    .p2align 16
+function dwell_landings
+    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 8
+    .cfi_escape DW_CFA_val_expression, LR, 18, THIS_ONE, LANDING_TO_SITE(4)
+    .skip LANDINGS * LANDING_BYTES
+end dwell_landings
+
+/* The made-up frame is at byte 4 of a site. */
+function dwell_call_sites
+    .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), MINUS_8_IN_LEB128
+    .cfi_escape DW_CFA_expression, LR, 12, THIS_ONE
+    .skip LANDINGS * LANDING_BYTES
+end dwell_call_sites
 
     .section .note.GNU-stack, "", %progbits

@@ -73,6 +73,10 @@
 
     .text
 
+function trampoline_prepare
+    ret
+end trampoline_prepare
+
 function trampoline_call_route
     mov %rdi, %r11
     jmp *(%r11)
