@@ -37,6 +37,14 @@ def test_a_pause_is_left_out_and_reports_say_so(service, dwell):
         assert "pause" in result.stdout + result.stderr
 
 
+@pytest.mark.parametrize("launcher", [[], ["sh", "-c", '"$0"; true']])
+def test_a_run_that_is_never_resumed_is_left_out(launcher, service, dwell):
+    trace = dwell.record(*launcher, service, options=["--paused"], input="rsr")
+    end_ns = trace.info()["runs"][0]["end_ns"]
+    assert end_ns >= 300_000_000
+    assert trace.report()["elapsed_ns"] <= end_ns - 300_000_000
+
+
 def test_a_process_is_paused_and_resumed_from_outside(service, dwell):
     with dwell.running(service, options=["--paused"]) as (process, trace):
         obey(process, "r" * 100)

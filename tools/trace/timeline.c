@@ -168,16 +168,20 @@ static void add_process_changes(GArray *changes, const struct process *process)
     }
 }
 
-/* A run has a gap while some process with events is paused, and none is recording. */
+/* A run has a gap while some process is paused, and none is recording. A process without events,
+ * such as a shell, has no say unless they are all like that. */
 static void find_gaps(struct run *run)
 {
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct change));
     int recording = 0, paused = 0;
+    bool has_events = false;
 
+    for (guint i = 0; i < run->processes->len; i++)
+        has_events |= ((const struct process *)run->processes->pdata[i])->threads->len > 0;
     for (guint i = 0; i < run->processes->len; i++) {
         const struct process *process = run->processes->pdata[i];
 
-        if (process->threads->len > 0)
+        if (process->threads->len > 0 || !has_events)
             add_process_changes(changes, process);
     }
     g_array_sort(changes, compare_changes);
