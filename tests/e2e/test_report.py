@@ -133,7 +133,17 @@ def test_only_a_wide_table_passes_100_columns(build, dwell):
     trace = dwell.record(build("cli/overloads.cc"), options=["--libcalls"])
     narrow, wide = table(trace, "--percentiles"), table(trace, "--percentiles", "--wide")
     assert "Module" in titles(narrow) and max(map(len, narrow.splitlines())) <= 100
-    assert set(titles(wide)) - set(titles(narrow)) == {"Share", "Total", "CPU", "Wait", "Mean"}
+    assert set(titles(wide)) - set(titles(narrow)) == {"Self", "Share", "CPU", "Wait", "Mean"}
+    assert "Total" in titles(narrow) and "in order of self time" in narrow
+
+
+@pytest.mark.timing
+def test_a_missing_value_has_no_mark(build, dwell):
+    trace = dwell.record(build("comparing/tiny.c"), 2)
+    middle = f"{trace.report()['elapsed_ns'] // 2}ns"
+    text = table(trace, "--from", middle, "--percentiles", "--wide")
+    main = next(line.split() for line in text.splitlines() if line.endswith(" main"))
+    assert main[-7:-1] == ["-"] * 6 and "~" in "".join(main)
 
 
 @pytest.mark.parametrize("refusal", ["", "1"])

@@ -218,6 +218,8 @@ void table_null(struct table *table)
     static const char *const nulls[] = {
         [FORMAT_TABLE] = "-", [FORMAT_CSV] = "", [FORMAT_JSON] = "null", [FORMAT_MARKDOWN] = "-"};
 
+    /* A mark qualifies a value, and there is none. */
+    table_decorate(table, table->mark ? STYLE_PLAIN : table->style, 0);
     if (begin_cell(table))
         put_cell(table, nulls[table->format]);
 }

@@ -122,11 +122,12 @@ static void choose_measures(struct layout *layout, int spare_width)
         shows[MEASURE_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_CPU_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_SELF] &= !report->durations;
-        shows[MEASURE_TOTAL] &=
-            !report->durations || spare_width >= 0 || report->sort != MEASURE_SELF;
     }
     if (report->sort < MEASURE_COLUMNS && !report->ranks)
         shows[report->sort] = true;
+    /* Percentiles are of total times, so Self gives way to long names even as the key. */
+    if (report->durations && !report->is_wide && spare_width < 0 && shows[MEASURE_TOTAL])
+        shows[MEASURE_SELF] = false;
     layout->share_of = has_share(report->sort) ? report->sort : MEASURE_SELF;
     layout->shows_share = report->is_wide || !report->durations;
 }
@@ -286,6 +287,9 @@ static void write_footnotes(const struct layout *layout)
                                   "time. Their sum is right.");
     if (shows_timeless(layout->report))
         table_note(layout->table, "- None of its calls was timed, so its time is not known.");
+    if (layout->report->sort == MEASURE_SELF && layout->report->durations &&
+        !layout->shows[MEASURE_SELF])
+        table_note(layout->table, "Rows are in order of self time, which --wide shows.");
     if (layout->has_numbers)
         table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
     if (shows_nameless(layout->report))
