@@ -14,7 +14,8 @@ extern "C" {
 
 #define DWELL_INLINE static __inline__ __attribute__((always_inline, no_instrument_function))
 
-/* Not for direct use. Members are only ever added at the end. */
+/* Not for direct use. It never changes, since a program cannot tell its size in an older runtime.
+ */
 struct dwell_runtime_calls {
     void (*region_begin)(const char *name);
     void (*region_end)(void);

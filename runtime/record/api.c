@@ -5,12 +5,10 @@
 #include "modules/modules.h"
 #include "process/mode.h"
 #include "record/hooks.h"
+#include "record/mark.h"
 #include "record/slow_path.h"
 #include "session/session.h"
 #include "store/regions.h"
-#include "thread/thread.h"
-
-#include <string.h>
 
 enum { CACHE_ENTRIES = 1024, NUMBER_BITS = 16 };
 
@@ -67,25 +65,6 @@ static void end_region(void)
     hooks_region(0);
 }
 
-static void mark(const char *text)
-{
-    size_t length = text ? MIN(strlen(text), DWELL_TEXT_BYTES_MAX) : 0;
-    struct slow_path path;
-
-    if (!mode_is_recording() || !slow_path_enter(&path, 0))
-        return;
-    /* Make room for the whole text first, so that the end of a block cannot split it. */
-    thread_make_room(path.thread, (uint32_t)(length / sizeof(uint64_t) + 1));
-    for (size_t done = 0; done <= length; done += sizeof(uint64_t)) {
-        uint64_t piece = 0;
-
-        if (done < length)
-            memcpy(&piece, text + done, MIN(length - done, sizeof piece));
-        slow_path_put(&path, DWELL_NOTE_TEXT, done + sizeof piece > length, piece);
-    }
-    slow_path_leave(&path, NULL);
-}
-
 static void switch_on_drain(void *is_paused)
 {
     pause_switch(*(bool *)is_paused);
@@ -107,5 +86,5 @@ static void resume_recording(void)
     pause_request(false);
 }
 
-EXPORT const struct dwell_runtime_calls dwell_runtime = {begin_region, end_region, mark,
+EXPORT const struct dwell_runtime_calls dwell_runtime = {begin_region, end_region, mark_record,
                                                          pause_recording, resume_recording};

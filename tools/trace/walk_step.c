@@ -145,13 +145,13 @@ static struct call *owning_call(const struct walk *walk)
     return call;
 }
 
-/* A mark is shown if the call that made it is. A mark outside all calls matches no filter by
- * function or module. */
-static bool shows_mark(const struct walk *walk)
+/* An instant, such as a mark, is shown if the call that made it is. One outside all calls matches
+ * no filter by function or module. */
+static bool shows_instant(const struct walk *walk)
 {
     const struct call *call = owning_call(walk);
 
-    if (!walk->cold->visitor->mark || walk->cold->phase == WALK_HIDDEN)
+    if (walk->cold->phase == WALK_HIDDEN)
         return false;
     if (call == walk->stack)
         return !walk->query->functions && !walk->query->modules;
@@ -169,7 +169,7 @@ static void take_extension(struct walk *walk, struct cursor *args)
     bytes[length] = '\0';
     if (kind == DWELL_EXTENSION_BATCH)
         walk_take_batch(walk, cursor_over(bytes, length));
-    else if (kind == DWELL_EXTENSION_MARK && shows_mark(walk))
+    else if (kind == DWELL_EXTENSION_MARK && walk->cold->visitor->mark && shows_instant(walk))
         walk->cold->visitor->mark(walk, bytes);
 }
 

@@ -4,12 +4,12 @@
 #include "common/base/buffer.h"
 #include "common/base/cursor.h"
 
-enum { KIND_BITS = 2, LINE_BYTES_MAX = 7 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };
+enum { LINE_BYTES_MAX = 7 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };
 
 static uint8_t *pack(uint8_t *out, const struct replay_line *line, int64_t previous_ns)
 {
     out = dwell_put_varint(out, dwell_zigzag((uint64_t)line->time_ns - (uint64_t)previous_ns));
-    out = dwell_put_varint(out, (uint64_t)line->depth << KIND_BITS | line->kind);
+    out = dwell_put_varint(out, (uint64_t)line->depth << LINE_KIND_BITS | line->kind);
     out = dwell_put_varint(out, line->function);
     out = dwell_put_varint(out, line->flags);
     out = dwell_put_varint(out, line->calls);
@@ -54,8 +54,8 @@ const struct replay_line *line_queue_take(struct line_queue *queue)
 
     uint64_t depth_and_kind = cursor_varint(&in);
 
-    line->depth = depth_and_kind >> KIND_BITS;
-    line->kind = depth_and_kind % (1 << KIND_BITS);
+    line->depth = depth_and_kind >> LINE_KIND_BITS;
+    line->kind = depth_and_kind % (1 << LINE_KIND_BITS);
     line->function = (uint32_t)cursor_varint(&in);
     line->flags = (uint32_t)cursor_varint(&in);
     line->calls = cursor_varint(&in);

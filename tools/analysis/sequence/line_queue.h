@@ -9,7 +9,11 @@ enum line_kind {
     LINE_EXIT,
     LINE_CALL, /* An entry and its exit, with no line between them. */
     LINE_MARK,
+    LINE_KINDS
 };
+
+enum { LINE_KIND_BITS = 2 };
+G_STATIC_ASSERT(LINE_KINDS <= 1 << LINE_KIND_BITS);
 
 struct replay_line {
     int64_t time_ns; /* True time. */
@@ -20,7 +24,7 @@ struct replay_line {
     uint64_t calls; /* How many were folded into it. */
     uint32_t function;
     uint32_t depth : 26; /* From 0, counting shown calls. */
-    uint32_t kind : 2;
+    uint32_t kind : LINE_KIND_BITS;
     uint32_t flags; /* enum call_flag */
 };
 
