@@ -14,7 +14,20 @@ foreach name : ['fibers', 'correction', 'counted', 'gcc_name', 'jump_buffer', 'n
     protocol: 'tap', timeout: 120)
 endforeach
 
+# The planner, with the folders below it.
+plan_library = static_library('dwellplan', 'unit/plan_checks.c', plan_and_below, common_sources,
+  include_directories: runtime_includes, build_by_default: false)
+plan_dependency = declare_dependency(link_with: plan_library,
+  include_directories: [runtime_includes, include_directories('unit')],
+  dependencies: dependency('glib-2.0'))
+test('kept_plans', executable('kept_plans_test', 'unit/kept_plans_test.c',
+  dependencies: plan_dependency, build_by_default: false), protocol: 'tap')
+
 if get_option('fuzzers')
+  foreach name : ['kept_plan', 'planner']
+    executable(name + '_fuzzer', 'fuzz' / name + '_fuzzer.c', dependencies: plan_dependency,
+      link_args: '-fsanitize=fuzzer')
+  endforeach
   foreach name : ['reader', 'text']
     executable(name + '_fuzzer', 'fuzz' / name + '_fuzzer.c',
       include_directories: test_includes, dependencies: tool_dependencies,

@@ -72,37 +72,6 @@ int kept_plans_open(char *const *environment)
                            S_IFDIR, &status);
 }
 
-static bool is_code(const struct elf_file *code, uint64_t address, size_t bytes)
-{
-    const ElfW(Phdr) *first = (const void *)(code->bytes + code->header->e_phoff);
-
-    for (const ElfW(Phdr) *segment = first; segment < first + code->header->e_phnum; segment++) {
-        uint64_t offset = address - segment->p_vaddr;
-
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && offset < segment->p_filesz)
-            return bytes <= segment->p_filesz - offset;
-    }
-    return false;
-}
-
-bool kept_plan_is_valid(const struct plan *plan, const struct elf_file *code)
-{
-    uint64_t end = 0;
-
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct planned_function *function = &plan->functions[i];
-        bool is_patched = function->reason <= DWELL_PATCH_READS_RETURN_ADDRESS;
-        size_t bytes = is_patched ? function->moved.start + function->moved.bytes : 1;
-
-        if (function->address < end || function->reason >= DWELL_PATCH_REASON_COUNT ||
-            (is_patched && !moved_code_is_valid(&function->moved)) ||
-            !is_code(code, function->address, bytes))
-            return false;
-        end = function->address + bytes;
-    }
-    return true;
-}
-
 static struct head head_of(struct plan_key key, const struct plan *plan)
 {
     return (struct head){key.identity, dwell_checksum(key.identity, plan->functions,
@@ -142,12 +111,10 @@ bool kept_plans_read(int folder, struct plan_key key, const struct elf_file *cod
               head.identity == key.identity &&
               (size_t)status.st_size - sizeof head <= KEPT_BYTES_MAX &&
               read_functions(fd, (size_t)status.st_size - sizeof head, plan) &&
-              head.checksum == head_of(key, plan).checksum && kept_plan_is_valid(plan, code);
+              head.checksum == head_of(key, plan).checksum && plan_is_valid(plan, code);
     os_close(fd);
-    if (!is_good) {
-        dwell_buffer_release(&plan->memory);
-        *plan = (struct plan){0};
-    }
+    if (!is_good)
+        plan_clear(plan, DWELL_PATCH_NONE);
     return is_good;
 }
 

@@ -1,7 +1,6 @@
 /* The user's folder of plans from earlier runs. Every failure just means that there is no plan. */
 #pragma once
 
-#include "modules/elf_file.h"
 #include "plan/plan_layout.h"
 
 enum { KEPT_PLANS_MAX = 128, KEPT_BYTES_MAX = 256 << 20 };
@@ -16,5 +15,3 @@ int kept_plans_open(char *const *environment);
 bool kept_plans_read(int folder, struct plan_key key, const struct elf_file *code,
                      struct plan *plan);
 void kept_plans_write(int folder, struct plan_key key, const struct plan *plan);
-/* Whether following the plan would change nothing but code, and no byte twice. */
-bool kept_plan_is_valid(const struct plan *plan, const struct elf_file *code);

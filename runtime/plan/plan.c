@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Less code than this is planned about as fast as a plan is read. */
-enum { KEPT_CODE_BYTES_MIN = 128 << 10 };
+/* Less code than this is planned in about a millisecond. */
+enum { KEPT_CODE_BYTES_MIN = 64 << 10 };
 
 static uint64_t code_bytes(const struct elf_file *code)
 {
@@ -71,6 +71,5 @@ void plan_find(const struct module *module, const struct elf_file *code,
 
 void plan_release(struct plan *plan)
 {
-    dwell_buffer_release(&plan->memory);
-    *plan = (struct plan){0};
+    plan_clear(plan, DWELL_PATCH_NONE);
 }

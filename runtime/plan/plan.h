@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "modules/elf_file.h"
 #include "plan/plan_layout.h"
 
 /* Reads the kept plan, or makes one and keeps it. `symbols` is `code` or its debug file. Without a

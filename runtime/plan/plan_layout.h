@@ -3,6 +3,7 @@
 
 #include "common/base/buffer.h"
 #include "common/format/patch.h"
+#include "modules/elf_file.h"
 #include "plan/moved_code.h"
 
 struct planned_function {
@@ -21,3 +22,8 @@ struct plan {
     size_t count;
     struct dwell_buffer memory;
 };
+
+/* Whether following the plan would change nothing but code, and no byte twice. */
+bool plan_is_valid(const struct plan *plan, const struct elf_file *code);
+/* Frees the functions, and leaves the whole module alone for this reason. */
+void plan_clear(struct plan *plan, enum dwell_patch_reason reason);

@@ -206,9 +206,8 @@ void planner_make(const struct elf_file *code, const struct elf_file *symbols, s
         plan_parts(&survey, scan, plan);
         scan_destroy(scan);
     }
-    if (survey.lacks_memory) {
-        dwell_buffer_release(&plan->memory);
-        *plan = (struct plan){.reason = DWELL_PATCH_NO_MEMORY};
-    }
+    /* Sections are no more than hints: the loader goes by the segments. */
+    if (survey.lacks_memory || !plan_is_valid(plan, code))
+        plan_clear(plan, survey.lacks_memory ? DWELL_PATCH_NO_MEMORY : DWELL_PATCH_UNREADABLE);
     survey_release(&survey);
 }

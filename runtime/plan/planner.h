@@ -1,7 +1,6 @@
 /* Makes a plan from a module's file, which is not trusted. */
 #pragma once
 
-#include "modules/elf_file.h"
 #include "plan/plan_layout.h"
 
 /* The arguments are as for plan_find(). */

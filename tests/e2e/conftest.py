@@ -1,5 +1,6 @@
 """Fixtures for every end-to-end test. DWELL_BUILD names the build directory to test."""
 
+import os
 import signal
 
 import pytest
@@ -7,6 +8,9 @@ import pytest
 pytest.register_assert_rewrite("harness", "machine", "scenarios")
 
 import harness  # noqa: E402
+
+# Plans that the tests keep stay out of the user's folder.
+os.environ["XDG_CACHE_HOME"] = str(harness.BUILD / "cache")
 
 
 def pytest_addoption(parser):
