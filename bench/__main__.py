@@ -15,9 +15,10 @@ from types import ModuleType
 from .lab import DWELL, Lab
 from .measure import output_of
 from .programs import CACHE
+from .release_builds import RELEASE_BUILDS
 from .table import verdicts
 
-SECTIONS = ["record", "modes", "user-sys", "accuracy", "tune", "diff", "gate", "commands",
+SECTIONS = ["patch", "record", "modes", "user-sys", "accuracy", "tune", "diff", "gate", "commands",
             "libcalls", "build", "processes", "order", "shapes", "scale"]
 
 
@@ -29,18 +30,26 @@ def summary(section: str) -> str:
     return str(load(section).__doc__).splitlines()[0].rstrip(".")
 
 
+def parts_of(section: str) -> list[str]:
+    return [f"{section}:{part}" for part in getattr(load(section), "PARTS", ())]
+
+
 def parse_arguments() -> argparse.Namespace:
+    parts = [part for name in SECTIONS for part in parts_of(name)]
     parser = argparse.ArgumentParser(
         prog="./dev bench", formatter_class=argparse.RawDescriptionHelpFormatter,
         description="Measure dwell against its targets. Use a quiet machine.",
-        epilog="sections:\n" + "\n".join(f"  {name:10} {summary(name)}" for name in SECTIONS))
+        epilog="sections:\n" + "\n".join(f"  {name:10} {summary(name)}" for name in SECTIONS)
+        + "\n\nparts that can run alone:\n" + "\n".join(f"  {part}" for part in parts))
     parser.add_argument("sections", nargs="*", metavar="SECTION", default=SECTIONS,
                         help="what to measure; everything by default")
     parser.add_argument("--quick", action="store_true",
                         help="check that the sections run, at sizes whose figures mean nothing")
+    parser.add_argument("--workload", action="append", default=[], choices=RELEASE_BUILDS,
+                        help="in `patch`, measure only this program; may be repeated")
     arguments = parser.parse_args()
-    for name in set(arguments.sections) - set(SECTIONS):
-        parser.error(f"no section is named {name}; choose from {', '.join(SECTIONS)}")
+    for name in set(arguments.sections) - {*SECTIONS, *parts}:
+        parser.error(f"no section is named {name}; choose from {', '.join(SECTIONS + parts)}")
     return arguments
 
 
@@ -53,12 +62,15 @@ def describe_machine() -> str:
             f"uftrace {output_of(['uftrace', '--version']).split()[1]}.")
 
 
-def run_section(name: str, quick: bool) -> bool:
-    print(f"## {summary(name)}\n", flush=True)
+def run_section(name: str, arguments: argparse.Namespace) -> bool:
+    section, _, part = name.partition(":")
+    print(f"## {summary(section)}\n", flush=True)
     start_s = time.monotonic()
     try:
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=CACHE.parent) as scratch:
-            load(name).run(Lab(Path(scratch), quick))
+            lab = Lab(Path(scratch), arguments.quick, arguments.workload)
+            os.environ["XDG_CACHE_HOME"] = str(lab.plans)
+            (load(section).PARTS[part] if part else load(section).run)(lab)
     except Exception:
         traceback.print_exc()
         print("**This section failed.**\n", flush=True)
@@ -72,7 +84,7 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     print("A quick run: the figures mean nothing." if arguments.quick else describe_machine())
     print()
-    failed = [name for name in arguments.sections if not run_section(name, arguments.quick)]
+    failed = [name for name in arguments.sections if not run_section(name, arguments)]
     print(f"Targets: {verdicts['met']} met, {verdicts['missed']} missed.")
     if failed:
         print(f"Sections that failed: {', '.join(failed)}.")

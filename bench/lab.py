@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .measure import Command, Cost, cost_of, file_bytes, median_cost, output_of
-from .programs import ROOT, STEADY, floor_library
+from .programs import ROOT, STEADY, peer_library
 
 BUILD = Path(os.environ.get("DWELL_BUILD", ROOT / "build")).resolve()
 DWELL = BUILD / "tools" / "dwell"
@@ -57,6 +57,12 @@ class Lab:
 
     scratch: Path
     quick: bool
+    workloads: Collection[str] = ()
+
+    @property
+    def plans(self) -> Path:
+        """The XDG_CACHE_HOME of every command."""
+        return self.scratch / "plans"
 
     @property
     def output(self) -> Path:
@@ -75,8 +81,11 @@ class Lab:
         return ["uftrace", "record", "-d", self.output, "--no-event",
                 "--force" if libcalls else "--no-libcall"]
 
+    def uftrace_patching(self) -> Command:
+        return [*self.uftrace(), "-P", "."]
+
     def floor(self) -> Command:
-        return ["env", f"LD_PRELOAD={floor_library()}"]
+        return ["env", f"LD_PRELOAD={peer_library('floor')}"]
 
     def keep(self, name: str) -> Path:
         """Moves the last output aside, where it stays until the name is used again."""
@@ -101,7 +110,7 @@ class Lab:
         """Median costs. Commands take turns, so that a change in the machine's mood hits them all.
 
         The `slow` ones sit out two rounds in three. Output is deleted at once, before the kernel
-        starts to write it to disk during the next command.
+        starts to write it to disk during the next command. So are kept plans: each run is a first.
         """
         costs: dict[str, list[Cost]] = {name: [] for name in commands}
         for turn in range(self.size(rounds, 1)):
@@ -110,5 +119,6 @@ class Lab:
                     cost = cost_of(command)
                     cost.written_bytes = file_bytes(self.output)
                     remove(self.output)
+                    remove(self.plans)
                     costs[name].append(cost)
         return {name: median_cost(samples) for name, samples in costs.items()}

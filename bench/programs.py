@@ -14,13 +14,18 @@ CACHE = Path(os.environ.get("DWELL_BENCH_CACHE", ROOT / "build" / "bench")).reso
 INSTRUMENT = "-finstrument-functions"
 
 
-def cached_build(name: str, command: Command, inputs: Sequence[Path] = ()) -> Path:
-    """Runs `command -o OUTPUT`, unless it has been run before on files of the same content."""
+def fingerprint(words: Command) -> str:
+    """A file outside the cache counts by its content."""
     digest = hashlib.sha256()
-    for word in [*command, *inputs]:
+    for word in words:
         is_source = isinstance(word, Path) and word.is_file() and CACHE not in word.parents
         digest.update(Path(str(word)).read_bytes() if is_source else str(word).encode())
-    output = CACHE / digest.hexdigest()[:16] / name
+    return digest.hexdigest()[:16]
+
+
+def cached_build(name: str, command: Command, inputs: Sequence[Path] = ()) -> Path:
+    """Runs `command -o OUTPUT`, unless it has been run before on files of the same content."""
+    output = CACHE / fingerprint([*command, *inputs]) / name
     if not output.exists():
         output.parent.mkdir(parents=True, exist_ok=True)
         unfinished = output.with_name(f"{name}.unfinished")
@@ -60,11 +65,14 @@ DUKTAPE = Workload("Duktape", "duktape_main.c", ("-I/usr/share/duktape", DUKTAPE
 JSON = Workload("nlohmann/json", "json_main.cc", ("-std=c++17",))
 IMAGES = Workload("stb images", "images_main.c", ("-lm",))
 NEIGHBOURS = Workload("hnswlib, 4 threads", "neighbours_main.cc")
+RAPIDJSON = Workload("RapidJSON", "rapidjson_main.cc")
+SQLITE = Workload("SQLite", "sqlite_main.c", ("-l:libsqlite3.a", "-lm"))
+SERVER = Workload("Server, 64 threads", "server_main.c", SQLITE.extra)
 FIBONACCI = Workload("Fibonacci", "fibonacci.c")
 STEADY = Workload("Calls of one length", "steady.c")
 SPAWN = Workload("Short processes", "spawn.c")
 
 
-def floor_library() -> Path:
-    return cached_build("libfloor.so",
-                        ["gcc", "-O2", "-fPIC", "-shared", ROOT / "bench" / "peers" / "floor.c"])
+def peer_library(name: str) -> Path:
+    return cached_build(f"lib{name}.so", ["gcc", "-O2", "-D_GNU_SOURCE", "-fPIC", "-shared",
+                                          ROOT / "bench" / "peers" / f"{name}.c"])

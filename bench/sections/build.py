@@ -14,7 +14,8 @@ def run(lab: Lab) -> None:
     ninja = ["ninja", "-C", directory, lab.size("tools/dwell", "runtime/libdwell.so")]
     plain = cost_of(ninja)
     rows = [["None", duration(plain.wall_s), "", "", "", ""]]
-    tracers = {"`dwell record --libcalls --user-sys`": lab.dwell("--libcalls", "--user-sys"),
+    ours = lab.dwell("--libcalls", "--user-sys", "--no-patch")
+    tracers = {"`dwell record --libcalls --user-sys`": ours,
                "`uftrace record --force`": lab.uftrace(libcalls=True)}
     for name, tracer in tracers.items():
         cost_of(["ninja", "-C", directory, "clean"])

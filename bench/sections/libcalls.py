@@ -8,7 +8,7 @@ from ..table import at_most, duration, print_table
 def run(lab: Lab) -> None:
     program = Workload("Library calls", "library_calls.c").build("-fno-builtin")
     calls = lab.size(10_000_000, 100_000)
-    traced = [*lab.dwell("--libcalls"), program, calls]
+    traced = [*lab.dwell("--libcalls", "--no-patch"), program, calls]
     if report_rows(lab.trace(traced))["labs"]["calls"] != calls:
         raise ValueError("the trace does not hold every call")
     few = calls // 1000

@@ -9,9 +9,10 @@ from ..table import at_most, duration, print_table
 def cost_row(lab: Lab, title: str, child: Command, *options: str) -> list[object]:
     count = lab.size(500, 20)
     command = [SPAWN.plain(), count, 1, *child]
-    costs = lab.race({"plain": command, "dwell": [*lab.dwell(*options), *command]}, rounds=3)
+    tracer = lab.dwell("--no-patch", *options)
+    costs = lab.race({"plain": command, "dwell": [*tracer, *command]}, rounds=3)
     all_bytes, one_bytes = (
-        disk_bytes(lab.trace([*lab.dwell(*options), SPAWN.plain(), each, 1, *child]))
+        disk_bytes(lab.trace([*tracer, SPAWN.plain(), each, 1, *child]))
         for each in (count + 1, 1))
     return [title, duration(costs["plain"].wall_s / count),
             at_most((costs["dwell"] - costs["plain"]).wall_s / count * 1e3, 2, " ms"),
@@ -19,7 +20,7 @@ def cost_row(lab: Lab, title: str, child: Command, *options: str) -> list[object
 
 
 def report_time_s(lab: Lab, count: int, child: Command) -> float:
-    trace = lab.trace([*lab.dwell(), SPAWN.plain(), count, 2, *child])
+    trace = lab.trace([*lab.dwell("--no-patch"), SPAWN.plain(), count, 2, *child])
     if dwell_json("report", trace)["processes"] < count:
         raise ValueError("the trace does not hold every process")
     return lab.race({"report": [DWELL, "report", trace]})["report"].wall_s

@@ -27,8 +27,8 @@ def run(lab: Lab) -> None:
 
     rows = []
     for title, command in cases(lab, total_us, reads / alone["system_heavy"].cpu_s / 1e6).items():
-        traced = [*lab.dwell("--user-sys"), *command]
-        costs = lab.race({"untraced": command, "without": [*lab.dwell(), *command],
+        traced = [*lab.dwell("--user-sys", "--no-patch"), *command]
+        costs = lab.race({"untraced": command, "without": [*lab.dwell("--no-patch"), *command],
                           "with": traced}, rounds=3, slow=["untraced"])
         report = report_rows(lab.trace(traced))
         errors = [abs(report[name]["user_self_ns"] / report[name]["cpu_self_ns"] - user_share)
