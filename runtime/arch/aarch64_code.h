@@ -182,6 +182,17 @@ static inline uintptr_t arch_direct_call(uintptr_t at, struct span code)
                                                 : 0;
 }
 
+enum { ARCH_CALL_BYTES_MAX = 4 };
+
+/* The second is BLR, with or without authentication. */
+static inline bool arch_may_follow_call(uintptr_t address)
+{
+    uint32_t instruction;
+
+    memcpy(&instruction, (const void *)(address - sizeof instruction), sizeof instruction);
+    return (instruction & A64_B_MASK) == A64_BL || (instruction & 0xfefff000) == 0xd63f0000;
+}
+
 /* What each register seems to hold, reading the code from top to bottom. */
 struct a64_registers {
     uintptr_t pages[A64_REGISTERS], slots[A64_REGISTERS];

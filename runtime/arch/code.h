@@ -10,6 +10,7 @@
  *   arch_patch_pushed_bytes() how far either has lowered the stack pointer, at an offset in it
  *   arch_write_jump()      the jump from a function to its stub
  *   arch_has_shadow_stack()
+ *   arch_may_follow_call() whether the ARCH_CALL_BYTES_MAX before an address may end in a call
  *   ARCH_DWARF_STACK, ARCH_DWARF_RETURN  the unwinder's columns for a stub's frame
  *
  * For --libcalls:

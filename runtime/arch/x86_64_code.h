@@ -105,6 +105,19 @@ static inline void arch_write_jump(char *from, const char *to)
     x86_set_destination(from + X86_CALL_BYTES, to);
 }
 
+enum { ARCH_CALL_BYTES_MAX = 7 };
+
+static inline bool arch_may_follow_call(uintptr_t address)
+{
+    const uint8_t *end = (const uint8_t *)address;
+    bool may = end[-X86_CALL_BYTES] == X86_CALL;
+
+    /* Of the indirect instructions, a call has 2 in the middle field of its second byte. */
+    for (const uint8_t *start = end - ARCH_CALL_BYTES_MAX; start < end - 1; start++)
+        may |= start[0] == X86_INDIRECT && (start[1] >> 3 & 7) == 2;
+    return may;
+}
+
 /* Without one, the instruction does nothing. */
 static inline bool arch_has_shadow_stack(void)
 {

@@ -1,8 +1,8 @@
 /* What happens when a stub sends a call to the runtime. */
 #include "trampoline/calls.h"
 #include "arch/code.h"
-#include "modules/loader.h"
 #include "patch/function.h"
+#include "patch/return_address.h"
 #include "record/counting.h"
 
 static __attribute__((noinline)) uint32_t give_number(struct patched_function *function)
@@ -18,11 +18,14 @@ static __attribute__((noinline)) uint32_t give_number(struct patched_function *f
     return number;
 }
 
-/* Code that a program has generated, or that has no unwind table, may belong to a runtime that
- * walks the stack in its own way. A landing's address would mislead it. */
-static __attribute__((noinline)) const struct call_site *add_site(const struct call_site *key)
+/* Generated code gets no site, since it comes and goes and would use them all up. */
+static __attribute__((noinline)) const struct call_site *add_site(struct call_site key)
 {
-    return loader_find(key->return_address) ? sites_add(key) : NULL;
+    enum return_address_kind kind =
+        key.outer ? RETURN_ADDRESS_REPLACEABLE : return_address_classify(key.return_address);
+
+    key.is_refused = kind != RETURN_ADDRESS_REPLACEABLE;
+    return kind == RETURN_ADDRESS_GENERATED ? NULL : sites_add(&key);
 }
 
 struct call_target patch_enter(struct patched_function *function, uintptr_t *return_address,
@@ -40,9 +43,9 @@ struct call_target patch_enter(struct patched_function *function, uintptr_t *ret
         struct call_site key = calls_site_key(function->address, number, *return_address);
 
         if (unlikely(!(site = sites_find(&key))))
-            site = add_site(&key);
+            site = add_site(key);
     }
-    if (unlikely(!site)) {
+    if (unlikely(!site || site->is_refused)) {
         counting_add_call(number, function->address);
     } else if (!counting_takes_call(number, function->address, calls_event_stack(stack))) {
         next.landing = calls_enter(site, *return_address, stack);

@@ -7,6 +7,7 @@
 #include "modules/loader.h"
 #include "patch/stubs.h"
 #include "process/message.h"
+#include "process/mode.h"
 #include "process/settings.h"
 #include "record/slow_path.h"
 #include "session/session.h"
@@ -284,10 +285,15 @@ void patch_module(struct module *module, bool has_run)
 {
     struct job job = {.module = module, .choice = patch_choice_of(module), .has_run = has_run};
     const struct patched_module *patched = module->is_bound ? find_reusable(module) : NULL;
+    bool had_drain = session_is_running();
 
-    if (job.choice != PATCH_CHOICE_NO && !session_has_stopped() &&
-        (!module->is_bound || (patched && !still_has_jumps(patched))))
-        slow_path_run_as_overhead(run_job, &job);
+    if (job.choice == PATCH_CHOICE_NO || session_has_stopped() ||
+        (module->is_bound && (!patched || still_has_jumps(patched))))
+        return;
+    slow_path_run_as_overhead(run_job, &job);
+    /* A process with nothing to record keeps no thread of ours. */
+    if (!had_drain && !module->stubs && !pause_is_on() && session_is_running())
+        session_run_parked(NULL, NULL);
 }
 
 bool patch_covers(uintptr_t address)

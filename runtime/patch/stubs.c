@@ -91,11 +91,6 @@ enum dwell_patch_reason stubs_write(struct patched_module *patched)
     return DWELL_PATCH_NONE;
 }
 
-static bool holds_code(const ElfW(Phdr) * segment)
-{
-    return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X);
-}
-
 static struct span segment_span(const struct module *module, const ElfW(Phdr) * segment)
 {
     uintptr_t start = module->record.bias + segment->p_vaddr;
@@ -105,16 +100,11 @@ static struct span segment_span(const struct module *module, const ElfW(Phdr) * 
 
 bool stubs_can_replace(const struct patched_module *patched, size_t index)
 {
-    const struct module *module = patched->module;
     const struct moved_code *moved = &patched->plan.functions[index].moved;
     const char *place = patch_place(patched, index);
 
-    for (size_t i = 0; i < module->segment_count; i++) {
-        if (holds_code(&module->segments[i]) &&
-            span_holds(segment_span(module, &module->segments[i]), (uintptr_t)place, moved->bytes))
-            return memcmp(place, moved->original, moved->bytes) == 0;
-    }
-    return false;
+    return module_has_code(patched->module, (uintptr_t)place, moved->bytes) &&
+           memcmp(place, moved->original, moved->bytes) == 0;
 }
 
 /* The code stays executable throughout. A policy that lets code be written, but not run again, then
@@ -128,7 +118,7 @@ static bool protect_code(const struct module *module, bool is_writable)
         uintptr_t start = code.start & ~(os_page_bytes() - 1);
         int access = is_writable || module->segments[i].p_flags & PF_W ? PROT_WRITE : 0;
 
-        if (!holds_code(&module->segments[i]))
+        if (!segment_holds_code(&module->segments[i]))
             continue;
         if (!is_writable)
             __builtin___clear_cache((char *)code.start, (char *)code.end);

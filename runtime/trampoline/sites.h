@@ -13,7 +13,8 @@ struct call_site {
     uintptr_t callee;         /* The address in its events. */
     /* After a tail call, the site of the function that made it, which returns with this one. */
     const struct call_site *outer;
-    uint32_t depth;  /* How many such there are. */
+    uint16_t depth;  /* How many such there are. */
+    bool is_refused; /* Its landing is not to be used: see patch/return_address.h. */
     uint32_t number; /* The function's number in thread/counters.h, or 0. */
 };
 
