@@ -70,7 +70,7 @@ static struct cursor read_block(struct cursor *cursor, uint64_t bytes)
         return block;
     }
     cursor->next += bytes;
-    return cursor_over(block.next, bytes);
+    return (struct cursor){block.next, cursor->next, false};
 }
 
 static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
@@ -221,8 +221,9 @@ void cfi_advance(struct cfi_entry *entry, uint64_t address)
 {
     struct cursor *program = &entry->program;
 
-    while (entry->row_end <= address && program->next < program->end && !program->failed)
-        entry->row_end += run_op(entry, *program->next++) * entry->common.code_factor;
+    while (entry->row_end <= address && cursor_left(program) > 0 && !program->failed)
+        entry->row_end +=
+            run_op(entry, (uint8_t)read_unsigned(program, 1)) * entry->common.code_factor;
     if (program->failed || address >= entry->end) {
         entry->row = (struct cfi_row){.cfa_register = CFI_UNKNOWN, .return_rule = CFI_ELSEWHERE};
         entry->row_end = UINT64_MAX;

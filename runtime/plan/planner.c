@@ -195,7 +195,7 @@ static void plan_parts(struct survey *survey, struct scan *scan, struct plan *pl
 void planner_make(const struct elf_file *code, const struct elf_file *symbols, struct plan *plan)
 {
     struct survey survey;
-    struct scan *scan;
+    struct scan *scan = NULL;
 
     *plan = (struct plan){.reason = survey_init(&survey, code)};
     if (plan->reason == DWELL_PATCH_NONE)

@@ -59,10 +59,12 @@ static void relocate(const struct dynamic *dynamic, const ElfW(Rela) * first, si
     for (size_t i = 0; i < bytes / sizeof *first; i++) {
         const ElfW(Sym) *symbol = &dynamic->symbols[ELF64_R_SYM(first[i].r_info)];
         bool is_import = symbol != dynamic->symbols && symbol->st_shndx == SHN_UNDEF;
+        uintptr_t value = is_import
+                              ? find_import(dynamic->strings + symbol->st_name)
+                              : dynamic->bias + symbol->st_value + (uintptr_t)first[i].r_addend;
 
-        *(uintptr_t *)(dynamic->bias + first[i].r_offset) =
-            is_import ? find_import(dynamic->strings + symbol->st_name)
-                      : dynamic->bias + symbol->st_value + (uintptr_t)first[i].r_addend;
+        /* Zydis packs its tables, so the word may not be aligned. */
+        __builtin_memcpy((void *)(dynamic->bias + first[i].r_offset), &value, sizeof value);
     }
 }
 
@@ -71,7 +73,7 @@ static void relocate_packed(const struct dynamic *dynamic)
 {
     enum { PACKED_BYTES_TAG = 35, PACKED_TAG = 36 };
     const uint64_t *entries = dynamic_pointer(dynamic, PACKED_TAG);
-    uintptr_t next = 0;
+    uintptr_t next = dynamic->bias;
 
     for (size_t i = 0; i < dynamic_value(dynamic->entries, PACKED_BYTES_TAG) / 8; i++) {
         bool is_bitmap = entries[i] & 1;

@@ -5,6 +5,7 @@
 #include "plan/cfi.h"
 #include "plan/planner.h"
 
+#undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
 
