@@ -9,6 +9,9 @@
  * through code that has gone cold. So it may be off by this much, however many there are. */
 static const double BIAS_NS = 20;
 static const double STANDARD_ERRORS = 3;
+/* One interrupt in a sample would count once for each call of its batch. So a sample stands for at
+ * most this many times the CPU time in which its batch was made, and the excess is only error. */
+static const double SPANS_MAX = 32;
 
 /* What says who made a group's calls, from the best evidence to the worst. */
 enum evidence { BY_SAMPLES, BY_TIMED_CALLS, BY_BATCHES, EVIDENCES };
@@ -16,7 +19,8 @@ enum evidence { BY_SAMPLES, BY_TIMED_CALLS, BY_BATCHES, EVIDENCES };
 /* Sums over samples, with weight w and CPU time x. */
 struct sample_sums {
     double count, w, wx, ww, wwx, wwxx;
-    double own, wait, error; /* Weighted too. `own` is the part of x in the caller's self time. */
+    /* These are weighted too. `own` is the part of x that is in the caller's self time. */
+    double own, excess, wait, error;
 };
 
 /* What is known of the calls of one group from one caller, or from all. */
@@ -53,6 +57,8 @@ void counted_sums_add_own(struct counted_sums *sums, const struct counted_share 
 void counted_sums_add_held(struct counted_sums *sums, const struct counted_share *share,
                            struct duration self)
 {
+    if (!share->is_held)
+        return;
     sums->held_ns = MIN(sums->held_ns + share->own_ns, self.wall_ns);
     sums->held_most_ns = MIN(sums->held_most_ns + share->own_most_ns, self.wall_ns);
 }
@@ -102,6 +108,7 @@ static void add_samples(struct sample_sums *sums, struct sample_sums more)
     sums->wwx += more.wwx;
     sums->wwxx += more.wwxx;
     sums->own += more.own;
+    sums->excess += more.excess;
     sums->wait += more.wait;
     sums->error += more.error;
 }
@@ -128,19 +135,25 @@ void counted_add_sample(struct counted *counted, uint32_t caller, const struct w
                         const struct batch *batch, const struct call *sample)
 {
     struct duration total = call_total(walk, sample);
-    double w = batch->outermost_calls, x = (double)duration_cpu_ns(total);
+    double w = batch->outermost_calls, whole = (double)duration_cpu_ns(total);
+    double x =
+        w > 0 && batch->span_ns > 0 ? fmin(whole, SPANS_MAX * (double)batch->span_ns / w) : whole;
     bool is_held = call_holder(sample) == counted_caller(sample - 1);
+    /* BIAS_NS covers the sample's own hook. */
+    int64_t error_ps = MAX(total.cpu_error_ps - walk->hook_error_ps, 0);
 
     add_samples(&find_pair(counted, caller, batch->group)->samples,
-                (struct sample_sums){.count = w > 0,
-                                     .w = w,
-                                     .wx = w * x,
-                                     .ww = w * w,
-                                     .wwx = w * w * x,
-                                     .wwxx = w * w * x * x,
-                                     .own = is_held ? w * (double)duration_cpu_ns(sample->self) : 0,
-                                     .wait = walk->is_idle ? 0 : w * (double)total.wait_ns,
-                                     .error = w * (double)total.cpu_error_ps});
+                (struct sample_sums){
+                    .count = w > 0,
+                    .w = w,
+                    .wx = w * x,
+                    .ww = w * w,
+                    .wwx = w * w * x,
+                    .wwxx = w * w * x * x,
+                    .own = is_held ? w * fmin((double)duration_cpu_ns(sample->self), x) : 0,
+                    .excess = w * (whole - x),
+                    .wait = walk->is_idle ? 0 : w * (double)total.wait_ns,
+                    .error = w * (double)error_ps});
 }
 
 void counted_merge(struct counted *counted, const struct counted *more, const uint32_t *callers)
@@ -209,7 +222,7 @@ static double fraction(double part, double whole, double otherwise)
     return whole > 0 ? part / whole : otherwise;
 }
 
-/* Gives a pair its part of the group's time. What its caller cannot hold becomes error. */
+/* Gives a pair its part of the group's time, as far as its caller can hold that. */
 static void share_time(const struct division *division, const struct pair *pair,
                        const struct pair *all, enum evidence evidence, struct counted_share *share)
 {
@@ -221,20 +234,27 @@ static void share_time(const struct division *division, const struct pair *pair,
     double cpu = group.cpu * of_time, wait = group.wait * fraction(own->wait, every->wait, 0);
     double self = cpu * fraction(own->own, own->wx, 1), callees = cpu - self;
     double error = group.error * (of_calls + of_time) / 2;
+    double least = fmax(cpu - error, 0), most = fmin(cpu + error + own->excess, division->whole_ns);
 
+    share->is_held = every->w > 0 || all->calls[BY_TIMED_CALLS] > 0;
     if (pair->caller != 0 && (every->w > 0 || evidence != BY_BATCHES)) {
         struct counted_room room = division->find_room(division->context, pair->caller);
         double self_room = (double)MAX(duration_cpu_ns(room.self), 0);
+        double total_room = fmax((double)duration_cpu_ns(room.total), self_room);
 
         self = fmin(self, self_room);
-        callees = fmin(callees, fmax((double)duration_cpu_ns(room.total) - self_room, 0));
+        callees = fmin(callees, total_room - self_room);
         wait = fmin(wait, (double)room.total.wait_ns);
-        error = fmin(error + cpu - self - callees, division->whole_ns);
+        /* The fewer samples there are, the more calls may have come from callers without one. */
+        most = fmin(most, total_room + most / sqrt(fmax(every->count, 1)));
+        least = least > self + callees ? 0 : least;
     }
-    share->total = (struct duration){llround(self + callees) + llround(wait), llround(wait),
+    cpu = self + callees;
+    error = fmax(most - cpu, cpu - least);
+    share->total = (struct duration){llround(cpu) + llround(wait), llround(wait),
                                      llround(error) * 1000, llround(wait)};
     share->own_ns = llround(self);
-    share->own_most_ns = llround(fmin(self + wait + error, division->whole_ns));
+    share->own_most_ns = llround(fmax(most - callees, self) + wait);
 }
 
 static void divide_group(const struct division *division, const struct pair *pairs, guint count)

@@ -20,6 +20,7 @@ struct counted_share {
     struct duration total;
     int64_t own_ns;      /* The part of `total` that is in the caller's self time. */
     int64_t own_most_ns; /* What that part may be at most. */
+    bool is_held;        /* False if nothing says how long they took. */
 };
 
 /* What counted calls mean for the figures of a function or a path. */

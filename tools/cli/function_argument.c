@@ -76,7 +76,8 @@ int function_argument_fail(struct trace *trace, const char *pattern, GError **er
         if (!function_matches(trace, function, pattern))
             continue;
         if (function->kind == FUNCTION_UNWOUND)
-            return cli_fail(error, "'%s' was not instrumented, so its calls are not timed",
+            return cli_fail(error,
+                            "'%s' was neither instrumented nor patched, so its calls are not timed",
                             pattern);
         return cli_fail(error, "no call of '%s' begins in what was recorded and selected", pattern);
     }

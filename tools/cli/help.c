@@ -5,8 +5,8 @@
 enum { HELP_WIDTH = 80, OPTION_WIDTH = 27, PURPOSE_INDENT = 6 };
 
 const struct example help_first_steps[] = {
-    {"cc -O2 -g -finstrument-functions app.c -o app", "Build the program with hooks."},
-    {"dwell record -- ./app", "Run it, and record every call in dwell.trace."},
+    {"cc -O2 -g app.c -o app", "Build the program as usual, and do not strip it."},
+    {"dwell record -- ./app", "Run it, and record its calls in dwell.trace."},
     {"dwell report", "See where the time went."},
     {0},
 };

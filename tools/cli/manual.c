@@ -59,8 +59,9 @@ void manual_write_overview(FILE *stream, const struct command *const *commands)
           "\\fBdwell\\fR \\-\\-help | \\-\\-version | \\-\\-manual [COMMAND] | "
           "\\-\\-completion bash|zsh\n"
           ".SH DESCRIPTION\n"
-          "dwell records the wall and CPU time of each call in a program that was built with\n"
-          "\\fB\\-finstrument\\-functions\\fR. A trace is a directory. It still reads after the\n"
+          "dwell records the wall and CPU time of the calls in a program: an ordinary build,\n"
+          "which it patches in memory, or one with \\fB\\-finstrument\\-functions\\fR.\n"
+          "A trace is a directory. It still reads after the\n"
           "program is rebuilt, or on another machine. A command that is given no trace reads the\n"
           "newest in the current directory.\n.SH COMMANDS\n",
           stream);

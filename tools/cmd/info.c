@@ -56,7 +56,8 @@ const struct command info_command = {
     .usage = "[TRACE]",
     .description =
         "Checks every byte of the trace, and lists its settings, runs, processes, threads "
-        "and modules. For a thread that ended inside a function, as after a crash or a "
+        "and modules. It says how many functions were patched, and why the others were not. For a "
+        "thread that ended inside a function, as after a crash or a "
         "kill, it shows the final stack.\n\n"
         "JSON holds everything. CSV has a row for each thread.",
     .examples =

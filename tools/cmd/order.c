@@ -75,6 +75,20 @@ static void explain(struct placement_tally tally, struct trace *trace, const GAr
                 tally.module, tally.other_module);
 }
 
+/* The runtime saw no call of a function that it left alone. */
+static void explain_unpatched(const struct trace *trace)
+{
+    for (guint i = 0; i < trace->modules->len; i++) {
+        const struct module *module = trace->modules->pdata[i];
+        const struct patch_outcome *outcome = (const void *)module->patch_outcomes->data;
+
+        if (module->is_patched && outcome->patched < outcome->functions)
+            cli_say("%u of the %u functions of %s were not patched, so they are not listed; 'dwell "
+                    "info' names them",
+                    outcome->functions - outcome->patched, outcome->functions, module->name);
+    }
+}
+
 static void write_order(FILE *stream, struct trace *trace, struct link_names *names,
                         const GArray *items)
 {
@@ -121,6 +135,7 @@ static int run(char **arguments, GError **error)
     reading_finish(trace, &query);
     if (!wants_graph)
         explain(tally, trace, items);
+    explain_unpatched(trace);
     if (items->len == 0)
         return cli_fail(error, "there is no function to place%s",
                         binary ? "; --for needs a build of the same code that is not stripped"
@@ -138,8 +153,9 @@ const struct command order_command = {
         "threads and processes. Compile the release with -ffunction-sections, and give the file "
         "to lld with --symbol-ordering-file, to gold with --section-ordering-file, or to GNU ld "
         "(bfd) with -T. The file of --call-graph goes to lld's --call-graph-ordering-file.\n\n"
-        "The release is optimised differently from the traced build. --for reads a first link of "
-        "it, not stripped, to add its clones and aliases and to drop what it inlined.",
+        "Trace the release itself, not stripped. A build with hooks is optimised differently from "
+        "the release, so --for reads a first link of "
+        "that, not stripped, to add its clones and aliases and to drop what it inlined.",
     .examples =
         (const struct example[]){
             {"dwell order --module libbig.so -o big.order", "One library's functions, for lld."},

@@ -36,9 +36,11 @@ const struct command record_command = {
     .summary = "Run a program and record its calls",
     .usage = "[--] PROGRAM [ARGUMENT...]",
     .description =
-        "Records every call of the functions that were built with -finstrument-functions, in "
-        "PROGRAM and all that it starts. The program keeps its input, output and exit status, and "
-        "gets the signals sent to dwell.\n\n"
+        "Records the calls of PROGRAM and all that it starts. The program keeps its input, output "
+        "and exit status, and gets the signals sent to dwell.\n\n"
+        "An ordinary build that is not stripped is patched in memory. Every call is counted, and "
+        "is timed unless it is of a tiny hot function and --budget is spent. A build with "
+        "-finstrument-functions has every call timed, inlined ones too.\n\n"
         "The trace is a directory. An earlier trace there moves to DIR.old. If either holds "
         "anything else, or is still being recorded, nothing is run.\n\n"
         "A PATTERN is a name in which * and ? are wildcards. A SIZE is like 64K, 20M or 1G. An "
@@ -48,6 +50,7 @@ const struct command record_command = {
             {"dwell record -- ./app input.txt", "Record one run in dwell.trace."},
             {"dwell record -o before.trace --repeat 10 -- ./app",
              "Record enough runs for dwell diff to tell a change from noise."},
+            {"dwell record --time 'parse_*' -- ./app", "Time these functions, whatever it costs."},
             {"dwell record --exclude 'std::*' -- ./app", "Leave out the standard library."},
             {"dwell record --libcalls --user-sys -- make -j2",
              "Time the library calls of every process of a build."},

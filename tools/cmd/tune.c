@@ -109,6 +109,10 @@ static int run(char **arguments, GError **error)
 
     if (!trace)
         return STATUS_FAILED;
+    if (trace_is_only_patched(trace))
+        return cli_fail(error,
+                        "this trace is of patched code, which needs no tuning: 'dwell record' "
+                        "keeps to --budget by itself, and --time chooses what to time regardless");
     if (!trace_has_wall_time(trace))
         return cli_fail(error, "tune weighs calls against time; record without --clock=none");
 

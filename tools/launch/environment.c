@@ -112,15 +112,33 @@ static bool preload_runtime(struct recording *recording, GError **error)
     return true;
 }
 
+static bool is_on(const struct recording *recording, enum dwell_setting setting)
+{
+    return get(recording, setting) && strcmp(get(recording, setting), "0") != 0;
+}
+
+static bool check_patching(const struct recording *recording, GError **error)
+{
+    const char *budget = get(recording, DWELL_SETTING_BUDGET);
+    uint32_t hundredths;
+
+    if (budget && !dwell_parse_percent(budget, &hundredths))
+        return !cli_misuse(error, "--budget takes a percentage such as 5 or 0.5%%, not '%s'",
+                           budget);
+    if (is_on(recording, DWELL_SETTING_NO_PATCH) && get(recording, DWELL_SETTING_PATCH))
+        return !cli_misuse(error, "--patch changes code, which --no-patch forbids; give only one");
+    return true;
+}
+
 static bool check_values(const struct recording *recording, GError **error)
 {
     const char *clock = get(recording, DWELL_SETTING_CLOCK);
-    const char *splits = get(recording, DWELL_SETTING_USER_SYS);
     uint64_t bytes;
 
     if (clock && dwell_parse_clock(clock) < 0)
         return !cli_misuse(error, "--clock takes auto, exact, wall or none, not '%s'", clock);
-    if (clock && dwell_parse_clock(clock) >= DWELL_CLOCK_WALL && splits && strcmp(splits, "0") != 0)
+    if (clock && dwell_parse_clock(clock) >= DWELL_CLOCK_WALL &&
+        is_on(recording, DWELL_SETTING_USER_SYS))
         return !cli_misuse(error, "--user-sys splits CPU time, which --clock=%s leaves out", clock);
     for (int i = 0; i < DWELL_SETTING_COUNT; i++) {
         const char *value = get(recording, i);
@@ -180,6 +198,15 @@ static bool add_exclusion_file(struct recording *recording, const char *path, GE
            !cli_fail(error, "%s lists too much for a pipe; save it as a regular file", path);
 }
 
+static void add_patterns(const struct recording *recording, enum dwell_setting setting,
+                         GPtrArray *all)
+{
+    g_auto(GStrv) patterns = split_list(get(recording, setting));
+
+    for (char **pattern = patterns; *pattern; pattern++)
+        add_pattern(*pattern, strlen(*pattern), all);
+}
+
 static bool collect_filters(struct recording *recording, char **given_files, GError **error)
 {
     static const enum dwell_setting filters[] = {DWELL_SETTING_EXCLUDE, DWELL_SETTING_MODULE,
@@ -187,12 +214,11 @@ static bool collect_filters(struct recording *recording, char **given_files, GEr
     g_auto(GStrv) inherited_files = split_list(get(recording, DWELL_SETTING_EXCLUDE_FROM));
 
     recording->patterns = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
-        g_auto(GStrv) patterns = split_list(get(recording, filters[i]));
-
-        for (char **pattern = patterns; *pattern; pattern++)
-            add_pattern(*pattern, strlen(*pattern), recording->patterns);
-    }
+    recording->patch_patterns = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        add_patterns(recording, filters[i], recording->patterns);
+    add_patterns(recording, DWELL_SETTING_PATCH, recording->patch_patterns);
+    add_patterns(recording, DWELL_SETTING_TIME, recording->patch_patterns);
     set(recording, DWELL_SETTING_EXCLUDE_FROM, NULL);
     for (char **file = given_files ? given_files : inherited_files; *file; file++) {
         if (**file && !add_exclusion_file(recording, *file, error))
@@ -232,5 +258,6 @@ bool recording_configure(struct recording *recording, GError **error)
     }
     set_directory(recording);
     return collect_filters(recording, values[DWELL_SETTING_EXCLUDE_FROM].list, error) &&
-           check_values(recording, error) && preload_runtime(recording, error);
+           check_values(recording, error) && check_patching(recording, error) &&
+           preload_runtime(recording, error);
 }

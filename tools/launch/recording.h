@@ -20,8 +20,9 @@ struct recording {
     bool appends;
 
     /* From recording_configure(): */
-    char **environment;  /* The program's environment, with every setting in it. */
-    GPtrArray *patterns; /* The patterns of all filters, to report those that never match. */
+    char **environment;        /* The program's environment, with every setting in it. */
+    GPtrArray *patterns;       /* The patterns of all filters, to report those that never match. */
+    GPtrArray *patch_patterns; /* The same for --patch and --time. */
     const char *shown_directory; /* The trace's path as the user wrote it. */
     char *directory;             /* The trace's absolute path. */
 

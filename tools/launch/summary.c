@@ -9,11 +9,20 @@
 enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5 };
 
 struct tally {
-    int64_t calls, elapsed_ns;
+    int64_t calls, counted_calls, elapsed_ns;
     int runs, processes, threads;
     bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
     bool has_resumed_thread; /* Such a thread has a stack, even if it made no call. */
+    bool forbids_patching, could_patch;
+    const struct module *program; /* The last that ran, since a script or `env` comes first. */
+    const struct module
+        *unpatched; /* A module that the runtime could not patch, if possible a program. */
 };
+
+static uint32_t patch_reason(const struct module *module)
+{
+    return g_array_index(module->patch_outcomes, struct patch_outcome, 0).reason;
+}
 
 static void tally_process(struct tally *tally, const struct process *process)
 {
@@ -26,8 +35,24 @@ static void tally_process(struct tally *tally, const struct process *process)
         g_array_index(process->pauses, struct span, 0).end_ns < process->span.end_ns;
     tally->has_loss |= process->loss != DWELL_LOSS_NONE || process->lost_events > 0;
     tally->is_running |= process->ending == PROCESS_RUNNING;
-    for (guint i = 0; i < process->threads->len; i++)
-        tally->calls += (int64_t)((const struct thread *)process->threads->pdata[i])->calls;
+    for (guint i = 0; i < process->threads->len; i++) {
+        const struct thread *thread = process->threads->pdata[i];
+
+        tally->calls += (int64_t)thread->calls;
+        tally->counted_calls += (int64_t)thread->counted_calls;
+    }
+    for (guint i = 0; i < process->mappings->len; i++) {
+        const struct module *module = g_array_index(process->mappings, struct mapping, i).module;
+
+        if (module->is_main)
+            tally->program = module;
+        if (module->patch_outcomes->len == 0)
+            continue;
+        tally->could_patch |= patch_reason(module) == DWELL_PATCH_NONE;
+        if (!module->is_patched && (module->is_main || !tally->unpatched))
+            tally->unpatched = module;
+    }
+    tally->forbids_patching |= !(process->facts.features & DWELL_FEATURE_PATCH);
     tally->has_hooks |= process_has_hooks(process);
 }
 
@@ -84,20 +109,65 @@ static void report_untraced(const GPtrArray *sentences)
         cli_say("%u more programs could not be traced", sentences->len - UNTRACED_SHOWN);
 }
 
-static const char *explain_emptiness(const struct recording *recording, const struct tally *tally)
+#define HOOKS_ADVICE "build with -finstrument-functions (see 'dwell flags'), or use --libcalls"
+
+static char *explain_unpatched(const struct module *module)
+{
+    uint32_t reason = patch_reason(module);
+    g_autofree char *quoted = g_shell_quote(module->file_name);
+
+    if (reason == DWELL_PATCH_NO_SYMBOLS)
+        return g_strdup_printf("%s is stripped; record a build that is not, or add --patch %s to "
+                               "use its debug file or its exports",
+                               module->name, quoted);
+    if (reason == DWELL_PATCH_NONE)
+        return g_strdup_printf(
+            "no function of %s could be patched, and 'dwell info' says why; " HOOKS_ADVICE,
+            module->name);
+    return g_strdup_printf("%s was not patched, as %s; " HOOKS_ADVICE, module->name,
+                           dwell_patch_reason_text(reason));
+}
+
+/* Why no code that ran was patched or had hooks. */
+static char *explain_untraced_code(const struct tally *tally)
+{
+    if (tally->forbids_patching)
+        return g_strdup(
+            "--no-patch was given, and no code that ran has hooks; leave it out, " HOOKS_ADVICE);
+    if (tally->unpatched)
+        return explain_unpatched(tally->unpatched);
+    if (!tally->program || module_is_traced(tally->program))
+        return g_strdup(
+            "no function ran that was patched or has hooks; 'dwell info' lists the modules");
+
+    g_autofree char *quoted = g_shell_quote(tally->program->file_name);
+
+    return g_strdup_printf("%s is in a system directory, where code is patched only on request; "
+                           "add --patch %s, " HOOKS_ADVICE,
+                           tally->program->path, quoted);
+}
+
+static char *explain_emptiness(const struct recording *recording, const struct tally *tally)
 {
     if (tally->has_untraced_hooks)
-        return "the code with hooks could not be traced";
+        return g_strdup("the code with hooks could not be traced");
     if (tally->has_loss || tally->runs == 0)
-        return "the runtime could not start, or could not write the trace";
+        return g_strdup("the runtime could not start, or could not write the trace");
     if (tally->was_paused)
-        return "recording was paused; call dwell_resume() or run 'dwell resume'";
-    if (recording->patterns->len > 0 && (tally->has_hooks || tally->has_libcalls))
-        return "the filters left out every function that ran";
+        return g_strdup("recording was paused; call dwell_resume() or run 'dwell resume'");
+    if (recording->patterns->len > 0 &&
+        (tally->has_hooks || tally->has_libcalls || tally->could_patch))
+        return g_strdup("the filters left out every function that ran");
     if (tally->is_running)
-        return "the program has left processes running, which may still make some";
-    return "no code that ran was built with -finstrument-functions; rebuild with it (see 'dwell "
-           "flags'), or use --libcalls";
+        return g_strdup("the program has left processes running, which may still make some");
+    return explain_untraced_code(tally);
+}
+
+static void report_emptiness(const struct recording *recording, const struct tally *tally)
+{
+    g_autofree char *cause = explain_emptiness(recording, tally);
+
+    cli_say("no calls were recorded: %s", cause);
 }
 
 static void report_unmatched(const GPtrArray *patterns, const struct trace *trace)
@@ -133,7 +203,11 @@ static void report_tally(const struct recording *recording, const struct tally *
         g_string_append_printf(line, "; %u runs in all", trace->runs->len);
     if (trace->event_bytes > 0)
         g_string_append_printf(line, ", %s of events", text_size((int64_t)trace->event_bytes).text);
-    cli_say("%s)%s%s", line->str,
+    g_string_append_c(line, ')');
+    if (tally->counted_calls > 0)
+        g_string_append_printf(line, "; %s of them were only counted",
+                               text_count(tally->counted_calls).text);
+    cli_say("%s%s%s", line->str,
             tally->has_loss || tally->has_untraced_hooks ? "; some data is missing" : "",
             tally->is_running ? "; some processes are still running" : "");
 }
@@ -158,8 +232,10 @@ void recording_summarise(struct recording *recording)
     if (trace && (tally.calls > 0 || tally.has_resumed_thread))
         report_tally(recording, &tally, trace);
     else
-        cli_say("no calls were recorded: %s", explain_emptiness(recording, &tally));
+        report_emptiness(recording, &tally);
     report_untraced(untraced);
-    if (trace && tally.runs > 0 && !tally.is_running)
+    if (trace && tally.runs > 0 && !tally.is_running) {
         report_unmatched(recording->patterns, trace);
+        report_unmatched(recording->patch_patterns, trace);
+    }
 }

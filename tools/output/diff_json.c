@@ -87,6 +87,7 @@ json_object *diff_row_json(enum table_format format, const struct diff *diff,
     if (format == FORMAT_CSV)
         add_flat_sides(object);
     json_add_text(object, "doubt", doubt_names[row->doubt]);
+    json_add_boolean(object, "counted", row->is_counted);
     return object;
 }
 

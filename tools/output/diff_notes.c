@@ -192,6 +192,14 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
         text_duration(walk_untraced_elapsed_ns(before)).text,
         text_duration(walk_untraced_elapsed_ns(after)).text, before->is_raw ? "with" : "without");
     note_idle_threads(notes, diff);
+    if (diff->has_counted_rows)
+        text_list_add(notes,
+                      "Some functions were only counted in some runs (%c), so their time is in "
+                      "their callers' self time in all runs. %s To compare them closely, record "
+                      "both sides with --time NAME.",
+                      MARK_ESTIMATED,
+                      tree ? "They have no paths."
+                           : "Their own rows have exact calls and an estimated total.");
     if (is_tested)
         note_drift(notes, diff);
     else
@@ -256,6 +264,12 @@ GPtrArray *diff_warnings(const struct diff *diff)
     if (process_fields_differ(before, after, offsetof(struct process, machine)) ||
         process_fields_differ(before, after, offsetof(struct process, hostname)))
         text_list_add(warnings, "the traces come from different machines; 'dwell info' shows them");
+    if (trace_is_only_patched(before) != trace_is_only_patched(after) && before->calls > 0 &&
+        after->calls > 0)
+        text_list_add(warnings,
+                      "only the trace from %s is of a plain build that was patched, in "
+                      "which inlined calls are part of their callers",
+                      trace_is_only_patched(before) ? "before" : "after");
     warn_of_features(warnings, before, after);
     return warnings;
 }

@@ -79,6 +79,7 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
         diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && looks_changed(diff, row));
 
     for (const struct diff_side *side = before; side <= after; side++) {
+        cell_mark(table, row->is_counted ? MARK_ESTIMATED : 0);
         if (diff_side_leaves_out(side, diff->options.metric))
             table_decorate(table, STYLE_PLAIN, MARK_IDLE);
         write_value(table, diff, side->value, side->function);
@@ -155,8 +156,10 @@ static void write_findings(struct table *table, const struct diff *diff, const G
     if (has_drift)
         table_note(table, "drift: %s", diff_describe_doubt(DOUBT_DRIFT));
     if (has_hook_error)
-        table_note(table, "~ %s 'dwell tune' makes that smaller.",
-                   diff_describe_doubt(DOUBT_HOOKS));
+        table_note(table, "~ %s %s", diff_describe_doubt(DOUBT_HOOKS),
+                   trace_is_only_patched(diff->sides[SIDE_AFTER].trace)
+                       ? "Record both sides with the same --time and --budget."
+                       : "'dwell tune' makes that smaller.");
 }
 
 /* The two traces usually have the same notices, so only one trace's are written. */

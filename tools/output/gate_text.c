@@ -1,6 +1,7 @@
 #include "output/gate_text.h"
 
 #include "output/diff_notes.h"
+#include "output/notices.h"
 
 #include <math.h>
 
@@ -44,16 +45,30 @@ static guint advise_runs(const struct gate *gate, const struct diff_row *row)
     return runs * (guint)ceil(fmin(fmax(factor, MORE_RUNS_MIN), MORE_RUNS_MAX));
 }
 
+static char *advise_timing(const struct function *function)
+{
+    g_autofree char *option = notices_time_option(function);
+
+    return option
+               ? g_strdup_printf("Its time is an estimate, so record both sides with %s.", option)
+               : g_strdup("It can only be counted, so leave it out with --hide.");
+}
+
 static char *advise(const struct gate *gate, const struct diff_row *row)
 {
     const struct profile_sums *sums = &row->sides[SIDE_BEFORE].sums;
     int metric = gate->diff->options.metric;
 
+    if (row->is_counted)
+        return advise_timing(row->sides[diff_named_side(row)].function);
     if (row->doubt == DOUBT_HOOKS ||
         (metric != METRIC_CALLS &&
          duration_is_doubtful(metric_time(metric, sums->self, sums->total))))
         return g_strdup(
-            "Much of its time is the tracer's, so build both sides as 'dwell tune' says.");
+            trace_is_only_patched(gate->diff->sides[SIDE_AFTER].trace)
+                ? "Much of its time is the tracer's, so record both sides with the same low "
+                  "--budget and no --time."
+                : "Much of its time is the tracer's, so build both sides as 'dwell tune' says.");
     if (row->verdict == VERDICT_UNTESTED)
         return g_strdup("Too few runs call it; record more.");
     if (gate->diff->took_turns)

@@ -79,9 +79,10 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
     if (others > 0)
         g_string_append_printf(names, " and %s", more);
     text_list_add(notices,
-                  "Some calls of %s were only counted. Their time is in their callers' self time, "
-                  "and timelines and lists of calls lack them. %s%s%s.",
-                  names->str, options->len ? "To time them, record with" : "'dwell info' says why",
+                  "Some calls of %s were only counted (%c). Their time is in their callers' self "
+                  "time (%c), and timelines and lists of calls lack them. %s%s%s.",
+                  names->str, MARK_ESTIMATED, MARK_HOLDS_COUNTED,
+                  options->len ? "To time them, record with" : "'dwell info' says why",
                   options->str, others && options->len ? ", or --time '*' for all" : "");
 }
 

@@ -53,6 +53,8 @@ struct batch {
     uint32_t calls;
     uint32_t outermost_calls; /* How many of them add to the group's total. */
     bool has_sample;          /* The next entry is a call of the function, from the same caller. */
+    /* In batch_timed(): the thread's CPU time since the function's last sample, or 0 if unknown. */
+    int64_t span_ns;
 };
 
 struct walk {

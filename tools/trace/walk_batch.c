@@ -28,8 +28,11 @@ void walk_take_batch(struct walk *walk, struct cursor in)
 
     const struct walk_origin *origin = &walk->origins[number];
     enum visibility visibility = origin->flags & CALL_VISIBILITY;
-    struct batch batch = {origin->function, origin->group, stored.calls,
-                          count_outermost(walk, origin->group, stored), stored.has_sample};
+    struct batch batch = {.function = origin->function,
+                          .group = origin->group,
+                          .calls = stored.calls,
+                          .outermost_calls = count_outermost(walk, origin->group, stored),
+                          .has_sample = stored.has_sample};
     int64_t error_ps = walk->hook_error_ps ? (int64_t)batch.calls * STUB_COST_PS : 0;
 
     walk->top->self.cpu_error_ps += error_ps;
@@ -59,12 +62,26 @@ uint32_t walk_begin_sample(struct walk *walk, const struct walk_origin *origin)
     return CALL_SAMPLE;
 }
 
+/* The CPU time since the function's last sample in this block, or 0 if there was none. */
+static int64_t take_span_ns(struct walk *walk, uint32_t function)
+{
+    GArray *ends = walk->cold->sample_ends;
+    int64_t now_ns = duration_cpu_ns(duration_between(walk->cold->clock_at_block, walk->clock));
+    int64_t last_ns;
+
+    g_array_set_size(ends, MAX(ends->len, function + 1));
+    last_ns = g_array_index(ends, int64_t, function);
+    g_array_index(ends, int64_t, function) = now_ns;
+    return last_ns > 0 ? now_ns - last_ns : 0;
+}
+
 void walk_end_sample(struct walk *walk, struct call *call, uint32_t how)
 {
     struct walk_cold *cold = walk->cold;
     struct batch batch = g_array_index(cold->sampled, struct batch, cold->sampled->len - 1);
 
     g_array_set_size(cold->sampled, cold->sampled->len - 1);
+    batch.span_ns = take_span_ns(walk, batch.function);
     if (how & CALL_ENDED && !(call->flags & CALL_ESTIMATED) && cold->visitor->batch_timed)
         cold->visitor->batch_timed(walk, &batch, call);
 }
@@ -78,5 +95,6 @@ void walk_forget_samples(struct walk *walk)
         call->flags &= ~(uint32_t)CALL_SAMPLE;
     }
     g_array_set_size(sampled, 0);
+    g_array_set_size(walk->cold->sample_ends, 0);
     walk->cold->unsampled.calls = 0;
 }

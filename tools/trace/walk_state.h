@@ -57,6 +57,7 @@ struct walk_cold {
     uint32_t hook_cost_ps;  /* Set even for a raw query, which leaves the cost in. */
     struct batch unsampled; /* The batch whose sample is the next entry. No calls if none. */
     GArray *sampled;        /* struct batch, for each open call that is a CALL_SAMPLE. */
+    GArray *sample_ends;    /* int64_t by function: the CPU clock at its last sample, or 0. */
 
     /* Since walk_begin_showing(): */
     int64_t shown_since_ns, paused_ns;

@@ -26,6 +26,7 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
     walk->cold->origins = g_array_new(FALSE, FALSE, sizeof(struct walk_origin));
     walk->cold->sampled = g_array_new(FALSE, FALSE, sizeof(struct batch));
     walk->cold->counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    walk->cold->sample_ends = g_array_new(FALSE, TRUE, sizeof(int64_t));
     walk_reserve_functions(walk, 1);
     return walk;
 }
@@ -35,6 +36,7 @@ void walk_destroy(struct walk *walk)
     g_array_unref(walk->cold->origins);
     g_array_unref(walk->cold->sampled);
     g_array_unref(walk->cold->counted_calls);
+    g_array_unref(walk->cold->sample_ends);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);

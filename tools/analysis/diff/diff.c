@@ -1,5 +1,6 @@
 #include "analysis/diff/diff.h"
 
+#include "analysis/diff/counted_rows.h"
 #include "analysis/diff/row_sum.h"
 #include "common/base/compare.h"
 
@@ -7,14 +8,16 @@
 
 /* Adds a side's runs to the samples, by function id, and returns the profile_sums of all those
  * runs, also by id. Functions that the query omits are sampled too, because row_sum.c estimates the
- * workload from them. */
-static GArray *sample_side(struct diff *diff, struct samples *samples, enum side side)
+ * workload from them. The ids of counted functions are added to `counted`. */
+static GArray *sample_side(struct diff *diff, struct samples *samples, enum side side,
+                           GHashTable *counted)
 {
     struct diff_trace *own = &diff->sides[side];
     GArray *sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
     struct query query = *diff->query;
 
     query.functions = query.modules = NULL;
+    own->query = *diff->query;
     own->runs = g_ptr_array_new();
     own->summary.is_raw = query.raw;
     for (guint i = 0; i < own->trace->runs->len; i++) {
@@ -35,10 +38,10 @@ static GArray *sample_side(struct diff *diff, struct samples *samples, enum side
         g_array_set_size(sums, trace_function_count(own->trace));
         for (guint j = 0; j < profile->rows->len; j++) {
             const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, j);
-            struct sample sample = {row->sums.calls, row->sums.self, row->sums.total,
-                                    row->sums.idle_self_ns, row->sums.idle_total_ns};
 
-            sampled_run_add(sampled, row->function->id, sample);
+            sampled_run_add(sampled, row->function->id, sample_of(&row->sums));
+            if (counted_rows_include(diff, profile, row))
+                g_hash_table_add(counted, GUINT_TO_POINTER(row->function->id));
             profile_sums_add(&g_array_index(sums, struct profile_sums, row->function->id),
                              &row->sums);
         }
@@ -85,6 +88,7 @@ static void fill_side(struct diff *diff, enum side side, const GArray *sums)
             own->function = function;
         own->sums.calls_made += mean_count(all->calls_made, runs);
         own->sums.estimated_calls += mean_count(all->estimated_calls, runs);
+        own->sums.counted.calls += mean_count(all->counted.calls, runs);
         own->sums.user_ticks += mean_count(all->user_ticks, runs);
         own->sums.system_ticks += mean_count(all->system_ticks, runs);
     }
@@ -157,8 +161,10 @@ int diff_compare_rows(const void *first, const void *second, void *context)
 /* Leaves `rows` indexed by pair number, with empty rows for the functions that the query hides. */
 static void make_rows(struct diff *diff, struct samples *samples)
 {
-    g_autoptr(GArray) before = sample_side(diff, samples, SIDE_BEFORE);
-    g_autoptr(GArray) after = sample_side(diff, samples, SIDE_AFTER);
+    g_autoptr(GHashTable) counted_before = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counted_after = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) before = sample_side(diff, samples, SIDE_BEFORE, counted_before);
+    g_autoptr(GArray) after = sample_side(diff, samples, SIDE_AFTER, counted_after);
 
     pairing_init(diff->pairing, diff->sides[SIDE_BEFORE].trace, diff->sides[SIDE_AFTER].trace);
     g_array_set_size(diff->rows, diff->pairing->count);
@@ -166,6 +172,7 @@ static void make_rows(struct diff *diff, struct samples *samples)
         renumber_samples(samples, diff->pairing, side);
         fill_side(diff, side, side == SIDE_BEFORE ? before : after);
     }
+    counted_rows_settle(diff, samples, (GHashTable *const[]){counted_before, counted_after});
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
 
@@ -227,6 +234,7 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
     samples_init(&samples);
 
     make_rows(diff, &samples);
+    tester->has_counted_rows = diff->has_counted_rows;
     drift_init(&tester->drift, &samples, options->max_drift);
     diff->took_turns = drift_took_turns(&tester->drift);
     diff->drift = tester->drift.hooks;
@@ -243,8 +251,10 @@ void diff_destroy(struct diff *diff)
     pairing_clear(diff->pairing);
     g_free(diff->pairing);
     g_array_unref(diff->rows);
-    g_ptr_array_unref(diff->sides[SIDE_BEFORE].runs);
-    g_ptr_array_unref(diff->sides[SIDE_AFTER].runs);
+    for (enum side side = 0; side < SIDES; side++) {
+        g_ptr_array_unref(diff->sides[side].runs);
+        g_clear_pointer(&diff->sides[side].query.hidden_ids, g_hash_table_unref);
+    }
     g_free(diff);
 }
 
@@ -275,8 +285,10 @@ struct diff_causes diff_find_causes(const struct diff *diff, const struct diff_r
 const struct diff_row *diff_largest_new_row(const struct diff *diff)
 {
     for (guint i = 0; i < diff->rows->len; i++) {
-        if (g_array_index(diff->rows, struct diff_row, i).verdict == VERDICT_NEW)
-            return &g_array_index(diff->rows, struct diff_row, i);
+        const struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
+
+        if (row->verdict == VERDICT_NEW && !row->is_counted)
+            return row;
     }
     return NULL;
 }

@@ -3,14 +3,15 @@
  * Each run is one sample, and every figure is the median over the runs of its side. A run that
  * never called a function counts as 0. The steps are:
  *
- *   samples.h   profile every run of both traces
- *   pairing.h   match the functions of one trace with those of the other
- *   drift.h     estimate how much the machine's speed differed between the sides
- *   idle.h      leave out the waiting of idle threads
- *   row_sum.h   add a row for the whole program, and one for the code that was replaced
- *   tester.h    choose the rows that are large enough to test
- *   verdicts.h  test them, with the tools of statistics.h
- *   gate.h      turn the verdicts into a pass or a failure for CI
+ *   samples.h       profile every run of both traces
+ *   pairing.h       match the functions of one trace with those of the other
+ *   counted_rows.h  give the time of counted functions to their callers in every run
+ *   drift.h         estimate how much the machine's speed differed between the sides
+ *   idle.h          leave out the waiting of idle threads
+ *   row_sum.h       add a row for the whole program, and one for the code that was replaced
+ *   tester.h        choose the rows that are large enough to test
+ *   verdicts.h      test them, with the tools of statistics.h
+ *   gate.h          turn the verdicts into a pass or a failure for CI
  *
  * docs/comparing.md describes the rules for users. */
 #pragma once
@@ -22,6 +23,7 @@ struct diff_trace {
     struct trace *trace;
     struct walk_summary summary; /* Times are medians over the runs; `runs` counts them. */
     GPtrArray *runs;             /* The runs that have events which the query selects. */
+    struct query query; /* The diff's query, which also hides the functions of counted rows. */
 };
 
 typedef struct diff {
@@ -29,7 +31,7 @@ typedef struct diff {
     struct diff_options options; /* The metric is METRIC_CALLS if a trace has no times. */
     GArray *rows;                /* struct diff_row, by falling absolute change in the metric */
     guint runs_needed;           /* How many runs each side needs for a test. */
-    bool is_tested;
+    bool is_tested, has_counted_rows;
 
     /* Sums of the self time of many rows. They show changes that no single function does. */
     struct diff_row whole; /* Every row, without the waiting of idle threads. */

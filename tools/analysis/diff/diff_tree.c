@@ -40,8 +40,8 @@ static uint32_t find_child(struct builder *builder, uint32_t parent, uint32_t pa
 static void add_run(struct builder *builder, enum side side, guint index)
 {
     const struct diff_trace *own = &builder->diff->sides[side];
-    g_autoptr(CallTree) tree = call_tree_create(own->trace, own->runs->pdata[index],
-                                                builder->diff->query, RECURSION_FOLDED);
+    g_autoptr(CallTree) tree =
+        call_tree_create(own->trace, own->runs->pdata[index], &own->query, RECURSION_FOLDED);
     struct sampled_run *run = samples_add_run(&builder->samples, side, tree->summary);
     g_autofree uint32_t *path_numbers = g_new0(uint32_t, tree->count);
 

@@ -104,6 +104,7 @@ struct diff_row {
     bool matters;   /* Large enough to be tested. With enough runs, the others are all "same". */
     bool is_by_cpu; /* CPU time stood in for wall time, because the machine was busy. */
     bool has_namesake; /* Another function's row has the same name. */
+    bool is_counted;   /* Its times are estimates, and are also in its callers' rows. */
     /* NAN unless it was tested: */
     double p_value;           /* Corrected for the number of tests: see correct_p_values(). */
     double effect, low, high; /* The change as a fraction, and its 95% interval. */

@@ -38,7 +38,7 @@ void row_sum_make(const struct row_sum_input *input, bool (*includes)(const stru
         const struct diff_row *row = &g_array_index(input->rows, struct diff_row, i);
         double calls_before = (double)row->sides[SIDE_BEFORE].sums.calls;
 
-        for (enum side side = 0; includes(row) && side < SIDES; side++) {
+        for (enum side side = 0; includes(row) && !row->is_counted && side < SIDES; side++) {
             sum->sides[side].sums.calls_made += row->sides[side].sums.calls_made;
             for (guint j = 0; j < samples->runs[side]->len; j++) {
                 struct sampled_run *run = samples_run(samples, side, j);

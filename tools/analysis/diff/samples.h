@@ -12,6 +12,12 @@ struct sample {
     int64_t idle_self_ns, idle_total_ns; /* As in struct profile_sums. */
 };
 
+static inline struct sample sample_of(const struct profile_sums *sums)
+{
+    return (struct sample){sums->calls, sums->self, sums->total, sums->idle_self_ns,
+                           sums->idle_total_ns};
+}
+
 struct sampled_run {
     GArray *samples; /* struct sample, by row. Rows past its end are zero. */
     struct walk_summary summary;

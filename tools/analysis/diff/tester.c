@@ -6,6 +6,17 @@
  * share of a program that mostly sleeps. */
 static const double ALL_CPU_NS_MIN = 1e6;
 
+/* An estimate may be off by its whole error. A measured time that includes counted functions is
+ * disturbed alike on both sides, except as far as one side timed more of their calls. */
+static double error_from_counting_ns(const struct diff_row *row, enum side side, int metric)
+{
+    const struct profile_sums *own = &row->sides[side].sums, *other = &row->sides[!side].sums;
+    double own_ps = (double)metric_time(metric, own->self, own->total).cpu_error_ps;
+    double other_ps = (double)metric_time(metric, other->self, other->total).cpu_error_ps;
+
+    return (row->is_counted ? own_ps : fabs(own_ps - other_ps)) / 1000;
+}
+
 /* The uncertainty that subtracting the hooks' cost leaves in a row's metric. It is smaller than the
  * error against the untraced program, because hooks disturb the compiler's code alike on both
  * sides. */
@@ -14,8 +25,12 @@ static double error_of(const struct tester *tester, const struct diff_row *row, 
 {
     const struct walk_summary *summary = tester->summaries[side];
     const struct profile_sums *sums = &row->sides[side].sums;
-    double hooks = summary->is_raw ? 0 : (double)(sums->calls + sums->calls_made);
+    uint64_t timed_calls = sums->calls - MIN(sums->counted.calls, sums->calls);
+    double hooks = summary->is_raw ? 0 : (double)(timed_calls + sums->calls_made);
     double error_ns = hooks * (double)summary->cost_error_ps / 1000;
+
+    if (tester->has_counted_rows)
+        error_ns = fmax(error_ns, error_from_counting_ns(row, side, metric));
 
     switch (metric_form(metric)) {
     case METRIC_CALLS:

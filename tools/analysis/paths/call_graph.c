@@ -97,6 +97,7 @@ static void hold_shares(struct call_graph *graph, const struct counted_room *roo
         profile_sums_hold_share(
             &edge->sums,
             &(struct counted_share){.own_ns = llround(part * (double)all->held_ns),
+                                    .is_held = true,
                                     .own_most_ns = llround(part * (double)all->held_most_ns)});
     }
 }

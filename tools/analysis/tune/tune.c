@@ -46,7 +46,8 @@ static bool is_slow_and_large(const struct tune_row *row, int64_t total_ns, int6
 
 static double hooks_ns(const struct profile *profile, const struct profile_sums *sums)
 {
-    return 1e-3 * (double)profile->summary.cost_ps * (double)(sums->calls + sums->calls_made);
+    return 1e-3 * (double)profile->summary.cost_ps *
+           (double)(sums->calls - sums->counted.calls + sums->calls_made);
 }
 
 /* Fills two new arrays, by function id, with what the trace shows with the hooks' cost left in. For
@@ -93,6 +94,9 @@ static void add_rows(struct tuning *tuning, const struct profile *profile,
             explained_ns > 0 && (double)row.sums.total.wait_ns >
                                     fmax((double)explained_ns, MATTERING_SHARE * (double)whole_ns);
 
+        /* A patched function keeps to the budget of the recording by itself. */
+        if (row.function->module && row.function->module->is_patched)
+            continue;
         row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
         row.is_slow = is_slow_and_large(&row, cpu_ns + row.sums.self.wait_ns, 0);
         row.is_kept = is_kept(tuning->trace, row.function, kept);

@@ -20,10 +20,12 @@ struct short_text weight_text(enum weight weight, int64_t value)
     return weight == WEIGHT_CALLS ? text_count(value) : text_duration(value);
 }
 
-const char *weight_mark(enum weight weight, struct duration time)
+const char *weight_mark(enum weight weight, struct duration time, char counted_mark)
 {
     static const char mark[] = {MARK_DOUBTFUL, 0};
 
+    if (counted_mark && weight != WEIGHT_CALLS)
+        return g_intern_string((const char[]){counted_mark, 0});
     return duration_is_doubtful(weight_time(weight, time)) ? mark : "";
 }
 

@@ -54,8 +54,9 @@ extern const char *const weight_titles[]; /* "CPU time" */
 
 bool weight_is_recorded(enum weight weight, const struct trace *trace);
 struct short_text weight_text(enum weight weight, int64_t value);
-/* The mark of a doubtful time as a string, or "" if `time` needs no mark. */
-const char *weight_mark(enum weight weight, struct duration time);
+/* The mark of a doubtful time as a string, or "" if `time` needs no mark. `counted_mark` comes
+ * first, unless it is 0. */
+const char *weight_mark(enum weight weight, struct duration time, char counted_mark);
 
 /* The part of `time` that is on the weight's clock. Zero for calls. */
 static inline struct duration weight_time(enum weight weight, struct duration time)

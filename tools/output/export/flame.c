@@ -2,6 +2,7 @@
 
 #include "analysis/diff/diff_tree.h"
 #include "output/export/labels.h"
+#include "output/notices.h"
 
 enum { LABEL_CHUNK_BYTES = 1 << 16 };
 
@@ -41,6 +42,7 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
 
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *from = &tree->nodes[i];
+        const struct profile_sums sums = {.self = from->self, .counted = from->counted};
 
         flame->nodes[i] = (struct flame_node){
             .function = trace_function(tree->trace, from->function),
@@ -49,8 +51,8 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
             .end = from->end,
             .depth = from->depth,
             .self[SIDE_AFTER] = weight_value(weight, from->self, from->calls),
-            .self_mark = weight_mark(weight, from->self),
-            .total_mark = weight_mark(weight, from->branch),
+            .self_mark = weight_mark(weight, from->self, notices_mark_counted(&sums, true)),
+            .total_mark = weight_mark(weight, from->branch, notices_mark_counted(&sums, false)),
         };
     }
     return add_up(flame);

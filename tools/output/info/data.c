@@ -1,6 +1,7 @@
 #include "output/info/data.h"
 
 #include "output/info/facts.h"
+#include "output/info/patches.h"
 #include "output/profile_json.h"
 #include "output/table.h"
 
@@ -83,7 +84,7 @@ static json_object *process_json(const struct process *process)
     return object;
 }
 
-static json_object *module_json(const struct module *module)
+static json_object *module_json(struct trace *trace, struct module *module)
 {
     json_object *object = json_object_new_object();
 
@@ -91,6 +92,7 @@ static json_object *module_json(const struct module *module)
     json_add_text(object, "path", module->path);
     json_add_text(object, "build", module->key);
     json_add_boolean(object, "instrumented", module->is_instrumented);
+    json_object_object_add(object, "patch", info_patch_json(trace, module));
     return object;
 }
 
@@ -104,13 +106,14 @@ void info_write_json(FILE *stream, const struct profile *profile)
     json_object *modules = json_add_list(info, "modules");
 
     json_add_integer(info, "calls", (int64_t)trace->calls);
+    json_add_integer(info, "counted_calls", (int64_t)trace->counted_calls);
     json_add_integer(info, "event_bytes", (int64_t)trace->event_bytes);
     json_add_integer(info, "hook_cost_ps", profile->summary.cost_ps);
     json_object_object_add(info, "options", text_json_list(options));
     for (guint i = 0; i < trace->runs->len; i++)
         json_object_array_add(runs, run_json(trace->runs->pdata[i]));
     for (guint i = 0; i < trace->modules->len; i++)
-        json_object_array_add(modules, module_json(trace->modules->pdata[i]));
+        json_object_array_add(modules, module_json(trace, trace->modules->pdata[i]));
     for (guint i = 0; i < trace->processes->len; i++) {
         const struct process *process = trace->processes->pdata[i];
         json_object *object = process_json(process), *threads = json_add_list(object, "threads");

@@ -2,12 +2,14 @@
 
 #include "common/launch/settings.h"
 #include "output/info/facts.h"
+#include "output/info/patches.h"
 #include "output/table.h"
 #include "output/text_shorten.h"
 
 #include <string.h>
 
 enum { ROWS_SHOWN = 20, LABEL_WIDTH = 10, TREE_DEPTH_SHOWN = 16, FILTER_WIDTH = 250 };
+enum { EXCEPTIONS_NAMED = 3 };
 
 struct writer {
     FILE *stream;
@@ -82,14 +84,30 @@ static void write_facts(const struct writer *writer, const struct walk_summary *
                trace->lost_events         ? lost
                : trace_is_complete(trace) ? "none were lost"
                                           : "there may be more");
+    if (trace->counted_calls > 0)
+        write_fact(writer, "Counted", "%s of the calls were only counted, and have no events",
+                   text_count((int64_t)trace->counted_calls).text);
     if (trace->calls > 0)
         write_fact(writer, "Size", "%s of events, %.2f bytes a call",
                    text_size((int64_t)trace->event_bytes).text,
                    (double)trace->event_bytes / (double)trace->calls);
     if (trace->calls > 0 && trace_has_wall_time(trace))
-        write_fact(writer, "Overhead", "%s in all; a call's two hooks took %.1f ns",
-                   text_duration(summary->overhead_ns).text, (double)summary->cost_ps * 2 / 1000);
+        write_fact(writer, "Overhead", "%s in all; %s took %.1f ns",
+                   text_duration(summary->overhead_ns).text,
+                   trace_is_only_patched(trace) ? "recording a call's two events"
+                                                : "a call's two hooks",
+                   (double)summary->cost_ps * 2 / 1000);
     write_settings(writer);
+}
+
+static void write_patches(const struct writer *writer)
+{
+    g_autoptr(GPtrArray) sentences = info_describe_patches(
+        writer->trace, writer->limit == G_MAXUINT ? G_MAXUINT : EXCEPTIONS_NAMED);
+
+    for (guint i = 0; i < MIN(sentences->len, writer->limit); i++)
+        write_fact(writer, i == 0 ? "Patched" : "", "%s", (const char *)sentences->pdata[i]);
+    write_remainder(writer, sentences->len, "lines about patching");
 }
 
 struct heading {
@@ -237,21 +255,24 @@ static void write_threads(const struct writer *writer)
 
 static void write_modules(const struct writer *writer)
 {
-    static const struct heading headings[] = {
-        {"Build", COLUMN_TEXT}, {"Instrumented", COLUMN_BOOLEAN}, {"Module", COLUMN_NAME}};
+    static const struct heading headings[] = {{"Build", COLUMN_TEXT},
+                                              {"Instrumented", COLUMN_BOOLEAN},
+                                              {"Patched", COLUMN_BOOLEAN},
+                                              {"Module", COLUMN_NAME}};
     const GPtrArray *modules = writer->trace->modules;
     struct table *table = begin_list(writer, headings);
     guint rows = 0;
 
-    for (int instrumented = 1; instrumented >= 0; instrumented--) {
+    for (int is_traced = 1; is_traced >= 0; is_traced--) {
         for (guint i = 0; i < modules->len && rows < writer->limit; i++) {
             const struct module *module = modules->pdata[i];
             g_autofree char *build = g_strndup(module->key, 12);
 
-            if (module->is_instrumented != instrumented)
+            if (module_is_traced(module) != is_traced)
                 continue;
             table_text(table, build);
-            table_integer(table, instrumented);
+            table_integer(table, module->is_instrumented);
+            table_integer(table, module->is_patched);
             table_text(table, module->path);
             rows++;
         }
@@ -324,6 +345,7 @@ void info_write_text(FILE *stream, const struct profile *profile, bool shows_all
     const struct writer writer = {stream, profile->trace, shows_all ? G_MAXUINT : ROWS_SHOWN};
 
     write_facts(&writer, &profile->summary);
+    write_patches(&writer);
     if (writer.trace->processes->len == 0)
         return;
     write_runs(&writer);

@@ -20,10 +20,10 @@
  * @typedef {Span & {thread: number}} ThreadSpan
  * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number, total_error_ns: number,
  *   wait_error_ns: number, wait_total_error_ns: number, idle_self_ns: number,
- *   idle_total_ns: number}} TracedFunction
- * @typedef {{ns: number, error_ns: number, idle_ns: number}} Measure
+ *   idle_total_ns: number, counted_calls: number, holds_counted: number}} TracedFunction
+ * @typedef {{ns: number, error_ns: number, idle_ns: number, mark: string}} Measure
  * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number,
- *   error_ns: number}} CallPath
+ *   error_ns: number, counted_calls: number}} CallPath
  * @typedef {Times & {caller: number, callee: number, calls: number}} Edge
  * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
  *   bars: number[]}} Durations
@@ -127,14 +127,15 @@ function totalTime(clock, sums) {
 /** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
 function selfMeasure(clock, sums) {
   return {ns: selfTime(clock, sums), error_ns: onClock(clock, sums.error_ns, sums.wait_error_ns),
-    idle_ns: clock === "wall" ? sums.idle_self_ns : 0};
+    idle_ns: clock === "wall" ? sums.idle_self_ns : 0,
+    mark: sums.counted_calls ? "*" : sums.holds_counted ? "^" : ""};
 }
 
 /** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
 function totalMeasure(clock, sums) {
   return {ns: totalTime(clock, sums),
     error_ns: onClock(clock, sums.total_error_ns, sums.wait_total_error_ns),
-    idle_ns: clock === "wall" ? sums.idle_total_ns : 0};
+    idle_ns: clock === "wall" ? sums.idle_total_ns : 0, mark: sums.counted_calls ? "*" : ""};
 }
 
 /**

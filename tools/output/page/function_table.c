@@ -1,5 +1,7 @@
 #include "output/page/function_table.h"
 
+#include "output/notices.h"
+
 void put_identity(json_object *table, struct trace *trace, const struct function *function)
 {
     static const char *const kinds[] = {[FUNCTION_INSTRUMENTED] = "function",
@@ -37,6 +39,9 @@ static void add_function(struct function_table *functions, uint32_t id)
     put_identity(functions->table, graph->trace, row.function);
     put_sums(functions->table, &row.sums);
     put_integer(functions->table, "estimated_calls", (int64_t)row.sums.estimated_calls);
+    put_integer(functions->table, "counted_calls", (int64_t)row.sums.counted.calls);
+    put_integer(functions->table, "holds_counted",
+                notices_mark_counted(&row.sums, true) == MARK_HOLDS_COUNTED);
     put_integer(functions->table, "error_ns", duration_error_ns(row.sums.self));
     put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
     put_integer(functions->table, "wait_error_ns", row.sums.self.wait_error_ns);

@@ -24,6 +24,7 @@ static void add_flame(json_object *table, struct function_table *functions,
         put_integer(table, "wall_ns", node->branch.wall_ns);
         put_integer(table, "wait_ns", node->branch.wait_ns);
         put_integer(table, "error_ns", duration_error_ns(node->branch));
+        put_integer(table, "counted_calls", (int64_t)node->counted.calls);
         put_integer(table, "is_recursive", node->is_recursive);
     }
 }

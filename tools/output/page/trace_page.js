@@ -6,9 +6,9 @@ function rankOf({ns, idle_ns}) {
 }
 
 /** @param {Measure} measure @returns {Content} */
-function measureCell({ns, error_ns}) {
-  const cell = make(ns < error_ns ? "span.doubtful" : ns ? "span" : "span.muted",
-    ns ? formatTime(ns) : "0");
+function measureCell({ns, error_ns, mark}) {
+  const cell = make(ns < error_ns && !mark ? "span.doubtful" : ns ? "span" : "span.muted",
+    (ns ? formatTime(ns) : "0") + mark);
   cell.title = error_ns ? `±${formatTime(error_ns)}` : "";
   return cell;
 }
@@ -103,6 +103,8 @@ class TracePage {
           [["Error", `±${formatTime(nodes[i].error_ns)}`]] : []),
         ["Of the graph", formatPercent(timeOf(clock, nodes[i]) / timeOf(clock, nodes[0]))],
         ...(i ? [["Calls", formatCount(nodes[i].calls)]] : []),
+        ...(nodes[i].counted_calls ?
+          [["Only counted", `${formatCount(nodes[i].counted_calls)}, drawn as the caller`]] : []),
         ...(nodes[i].is_recursive ? [["Recursion", "folded"]] : [])],
       format: has_wall ? formatTime : (calls) => quantity(calls, "call"),
     });
@@ -167,8 +169,13 @@ class TracePage {
       ["Self", ...this.clocks.map((clock) => measureCell(selfMeasure(clock, chosen)))],
       ["Total", ...this.clocks.map((clock) => measureCell(totalMeasure(clock, chosen)))]);
     const calls = make("p", `${quantity(chosen.calls, "call")}. `, make("span.muted", sentences(
-      chosen.estimated_calls > 0 && `${formatCount(chosen.estimated_calls)} have estimated times.`,
-      this.isUncertain(row) && "Self time is within the error of the correction for tracing, " +
+      chosen.counted_calls > 0 ? `${formatCount(chosen.counted_calls)} were only counted. Self ` +
+        "and the durations below lack them; Total and the callers are estimated from a sample." :
+        chosen.estimated_calls > 0 &&
+        `${formatCount(chosen.estimated_calls)} have estimated times.`,
+      chosen.holds_counted > 0 && "Self includes callees that were only counted.",
+      this.isUncertain(row) && !chosen.counted_calls && !chosen.holds_counted &&
+        "Self time is within the error of the correction for tracing, " +
         `±${formatTime(chosen.error_ns)}.`,
       chosen.wall_total_ns < chosen.total_error_ns &&
         `Total time can be ${formatTime(chosen.total_error_ns)} from the untraced program's.`)));
