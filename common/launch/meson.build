@@ -1,1 +1,1 @@
-common_sources += files('program_file.c', 'settings.c', 'untraced.c')
+common_sources += files('program_file.c', 'settings.c', 'system_path.c', 'untraced.c')

@@ -1,6 +1,6 @@
 #include "filter/patch_choice.h"
 
-#include "common/base/pattern.h"
+#include "common/launch/system_path.h"
 #include "filter/exclude.h"
 #include "filter/patterns.h"
 #include "modules/imports.h"
@@ -15,20 +15,6 @@ bool patch_choice_start(void)
            patterns_finish(&timed_functions, DWELL_SETTING_TIME);
 }
 
-/* libc is the system's, wherever it lies. */
-static bool belongs_to_system(const struct module *module)
-{
-    static const char *const directories[] = {"/usr/*",   "/lib/*", "/lib32/*",
-                                              "/lib64/*", "/bin/*", "/sbin/*"};
-    bool is_listed = false;
-
-    for (size_t i = 0; i < COUNT_OF(directories); i++)
-        is_listed |= pattern_matches(directories[i], module->path);
-    return (is_listed && !pattern_matches("/usr/local/*", module->path) &&
-            !pattern_matches("/usr/src/*", module->path)) ||
-           pattern_matches("*/libc.so.6", module->path);
-}
-
 enum patch_choice patch_choice_of(const struct module *module)
 {
     if (start == UNKNOWN)
@@ -40,8 +26,9 @@ enum patch_choice patch_choice_of(const struct module *module)
         return PATCH_CHOICE_NO;
     if (patterns_match_module(&asked_modules, module, false))
         return PATCH_CHOICE_ASKED;
-    return start == WITHOUT_HOOKS && !belongs_to_system(module) ? PATCH_CHOICE_IF_IT_HAS_SYMBOLS
-                                                                : PATCH_CHOICE_NO;
+    return start == WITHOUT_HOOKS && !dwell_belongs_to_system(module->path)
+               ? PATCH_CHOICE_IF_IT_HAS_SYMBOLS
+               : PATCH_CHOICE_NO;
 }
 
 bool patch_choice_has_patterns(void)

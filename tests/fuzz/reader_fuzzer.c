@@ -44,31 +44,65 @@ static void add_every_kind_of_slot(struct synthetic *thread)
     }
 }
 
+static void add_batches(struct synthetic *thread)
+{
+    for (uint32_t i = 0; i < 6; i++) {
+        uintptr_t function = FUNCTION + i % 2 * 16;
+
+        synthetic_batch(thread, function, (struct dwell_batch){100 << i, i * 50, i % 3 != 0});
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, function, i), STACK - 4096 + 64);
+        synthetic_pass(thread, 30, 0);
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, function, i), STACK - 4096 + 64);
+    }
+}
+
+static void add_counter_chunk(GByteArray *file)
+{
+    const struct {
+        struct dwell_chunk_header header;
+        struct dwell_counter counters[2];
+    } chunk = {{.thread = DWELL_COUNTER_CHUNK},
+               {{UINT64_C(9000) << 32 | 5, 3200, 0, FUNCTION + 16, 1, DWELL_SHARE_WHOLE},
+                {UINT64_C(7) << 32, 0, 0, FUNCTION, 2, 0}}};
+
+    g_byte_array_append(file, (const void *)SEPARATOR, strlen(SEPARATOR));
+    g_byte_array_append(file, (const void *)&chunk, sizeof chunk);
+}
+
 static void write_seed(const char *corpus, uint32_t flags)
 {
     const struct {
         struct dwell_module record;
         char path[8];
     } module = {{.start = FUNCTION, .end = FUNCTION + 32, .flags = DWELL_MODULE_MAIN}, "made/up"};
+    const struct {
+        struct dwell_patch record;
+        struct dwell_patch_exception exception;
+    } patch = {{.module_start = FUNCTION, .functions = 2, .patched = 2, .exception_count = 1},
+               {16, DWELL_PATCH_READS_RETURN_ADDRESS}};
     struct synthetic *thread = synthetic_create(9000);
     g_autofree char *path = g_strdup_printf("%s/seed-%u", corpus, flags);
 
     thread->flags = flags;
     synthetic_record(thread, DWELL_RECORD_MODULE, &module, sizeof module);
+    synthetic_record(thread, DWELL_RECORD_PATCH, &patch, sizeof patch);
     synthetic_record(thread, DWELL_RECORD_REGION, "\1\0\0\0name", 9);
     synthetic_record(thread, DWELL_RECORD_MATCHED, "*", 2);
     synthetic_record(thread, DWELL_RECORD_PAUSE,
                      &(struct dwell_span){thread->now_ns, thread->now_ns + 50},
                      sizeof(struct dwell_span));
     add_every_kind_of_slot(thread);
+    add_batches(thread);
     synthetic_end_block(thread);
     add_every_kind_of_slot(thread);
     synthetic_finish(thread);
     add_every_kind_of_slot(thread);
+    add_batches(thread);
     g_byte_array_append(thread->file, (const void *)SEPARATOR, strlen(SEPARATOR));
     g_byte_array_append(thread->file, (const void *)&thread->chunk, sizeof thread->chunk);
     g_byte_array_append(thread->file, (const void *)thread->slots->data,
                         thread->slots->len * sizeof(struct dwell_slot));
+    add_counter_chunk(thread->file);
     g_file_set_contents(path, (const char *)thread->file->data, thread->file->len, NULL);
     synthetic_destroy(thread);
 }

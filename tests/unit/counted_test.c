@@ -1,5 +1,6 @@
 /* Made-up traces of a patched program, in which most calls of a leaf are only counted. */
-#include "analysis/profile.h"
+#include "analysis/paths/call_graph.h"
+#include "analysis/paths/call_tree.h"
 #include "common/launch/settings.h"
 #include "synthetic.h"
 #include "trace/open.h"
@@ -23,7 +24,15 @@ static void step(struct synthetic *thread, uint64_t work_ns, enum dwell_slot_kin
                     STACK_TOP - depth * FRAME_BYTES);
 }
 
-/* The loop makes BATCHES batches of calls, each with a sample that seems to take `sample_ns`. */
+/* The loop makes a batch of calls, with a sample that seems to take `sample_ns`. */
+static void run_batch(struct synthetic *thread, uint64_t sample_ns)
+{
+    synthetic_pass(thread, (uint64_t)BATCH_CALLS * (LEAF_NS + LOOP_NS), 0);
+    synthetic_batch(thread, LEAF, (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, true});
+    step(thread, 0, DWELL_SLOT_ENTER, LEAF);
+    step(thread, sample_ns, DWELL_SLOT_EXIT, LEAF);
+}
+
 static struct synthetic *run_loop(uint64_t sample_ns)
 {
     struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
@@ -31,10 +40,7 @@ static struct synthetic *run_loop(uint64_t sample_ns)
     step(thread, 0, DWELL_SLOT_ENTER, MAIN);
     step(thread, 0, DWELL_SLOT_ENTER, LOOP);
     for (int i = 1; i <= BATCHES; i++) {
-        synthetic_pass(thread, (uint64_t)BATCH_CALLS * (LEAF_NS + LOOP_NS), 0);
-        synthetic_batch(thread, LEAF, (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, true});
-        step(thread, 0, DWELL_SLOT_ENTER, LEAF);
-        step(thread, sample_ns, DWELL_SLOT_EXIT, LEAF);
+        run_batch(thread, sample_ns);
         if (i % 30 == 0)
             synthetic_end_block(thread);
     }
@@ -110,6 +116,140 @@ static void filters_apply_to_batches(void)
     g_assert_cmpuint(sums_of(trace, (struct query){.threads = loop}, LEAF).calls, ==, 0);
 }
 
+static const int64_t TRUE_LEAF_NS = (int64_t)BATCHES * (BATCH_CALLS + 1) * LEAF_NS;
+
+static void assert_covers(struct duration time, int64_t true_ns)
+{
+    g_assert_cmpint(ABS(time.wall_ns - true_ns), <=, duration_error_ns(time));
+}
+
+static void a_total_is_estimated_from_samples(void)
+{
+    g_autoptr(Trace) trace = finish(run_loop(LEAF_NS));
+    struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
+
+    g_assert_cmpint(leaf.total.wall_ns, ==, TRUE_LEAF_NS);
+    g_assert_cmpint(duration_error_ns(leaf.total), <, TRUE_LEAF_NS);
+    g_assert_cmpint(sums_of(trace, (struct query){0}, LOOP).counted.held_ns, ==,
+                    BATCHES * BATCH_CALLS * LEAF_NS);
+    g_assert_cmpint(sums_of(trace, (struct query){0}, MAIN).counted.held_ns, ==, 0);
+}
+
+static void errors_cover_biased_samples(void)
+{
+    char *only_loop[] = {"*100010", NULL};
+
+    for (uint64_t sample_ns = LEAF_NS - 20; sample_ns <= LEAF_NS + 20; sample_ns += 10) {
+        g_autoptr(Trace) trace = finish(run_loop(sample_ns));
+        struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
+        struct profile_sums loop = sums_of(trace, (struct query){0}, LOOP);
+
+        assert_covers(leaf.total, TRUE_LEAF_NS);
+        assert_covers(leaf.self, TRUE_LEAF_NS);
+        assert_covers(loop.self, BATCHES * BATCH_CALLS * LOOP_NS);
+        assert_covers(sums_of(trace, (struct query){.functions = only_loop}, LOOP).self,
+                      BATCHES * BATCH_CALLS * LOOP_NS);
+        g_assert_cmpint(duration_error_ns(loop.total), >=, BATCHES * BATCH_CALLS);
+    }
+}
+
+static void an_estimate_fits_in_its_caller(void)
+{
+    g_autoptr(Trace) trace = finish(run_loop(10 * LEAF_NS));
+    struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
+
+    g_assert_cmpint(leaf.total.wall_ns, ==, sums_of(trace, (struct query){0}, LOOP).total.wall_ns);
+    assert_covers(leaf.total, TRUE_LEAF_NS);
+}
+
+static void one_interrupted_sample_does_little_harm(void)
+{
+    struct synthetic *thread = run_loop(LEAF_NS);
+
+    run_batch(thread, LEAF_NS);
+    run_batch(thread, 50000);
+
+    g_autoptr(Trace) trace = finish(thread);
+
+    g_assert_cmpint(sums_of(trace, (struct query){0}, LEAF).total.wall_ns, <,
+                    TRUE_LEAF_NS * 13 / 10);
+}
+
+/* The leaf's row, after `timed_calls` and then a batch without a sample. */
+static struct profile_sums sums_without_sample(int timed_calls, uint32_t outermost_share)
+{
+    struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
+
+    step(thread, 0, DWELL_SLOT_ENTER, MAIN);
+    step(thread, 0, DWELL_SLOT_ENTER, LOOP);
+    while (timed_calls-- > 0) {
+        step(thread, LOOP_NS, DWELL_SLOT_ENTER, LEAF);
+        step(thread, LEAF_NS, DWELL_SLOT_EXIT, LEAF);
+    }
+    synthetic_pass(thread, (uint64_t)BATCH_CALLS * (LEAF_NS + LOOP_NS), 0);
+    synthetic_batch(thread, LEAF, (struct dwell_batch){BATCH_CALLS, outermost_share, false});
+
+    g_autoptr(Trace) trace = finish(thread);
+
+    return sums_of(trace, (struct query){0}, LEAF);
+}
+
+static void timed_calls_stand_in_for_samples(void)
+{
+    struct profile_sums timeless = sums_without_sample(0, DWELL_SHARE_WHOLE);
+
+    g_assert_cmpint(sums_without_sample(5, DWELL_SHARE_WHOLE).total.wall_ns, ==,
+                    (5 + BATCH_CALLS) * LEAF_NS);
+    g_assert_cmpint(sums_without_sample(5, DWELL_SHARE_WHOLE / 4).total.wall_ns, ==,
+                    (5 + BATCH_CALLS / 4) * LEAF_NS);
+    g_assert_cmpint(sums_without_sample(5, 0).total.wall_ns, ==, 5 * LEAF_NS);
+    g_assert_true(profile_sums_lack_time(&timeless));
+    assert_covers(timeless.total, BATCH_CALLS * LEAF_NS);
+}
+
+/* The last batch comes when no call is open, as at the end of a thread. */
+static void paths_have_every_call_under_the_caller_of_the_samples(void)
+{
+    struct synthetic *thread = run_loop(LEAF_NS);
+
+    step(thread, 0, DWELL_SLOT_EXIT, LOOP);
+    step(thread, 0, DWELL_SLOT_EXIT, MAIN);
+    synthetic_batch(thread, LEAF, (struct dwell_batch){77, DWELL_SHARE_WHOLE, false});
+    synthetic_finish(thread);
+
+    g_autoptr(Trace) trace = open_written(thread, NULL);
+    g_autoptr(CallTree) tree = call_tree_create(trace, NULL, &(struct query){0}, RECURSION_FOLDED);
+    g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &(struct query){0});
+    struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
+    const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, 2);
+
+    g_assert_cmpuint(leaf.calls, ==, BATCHES * (BATCH_CALLS + 1) + 77);
+    g_assert_cmpuint(tree->count, ==, 4);
+    g_assert_cmpuint(tree->nodes[3].depth, ==, 3);
+    g_assert_cmpuint(tree->nodes[3].calls, ==, leaf.calls);
+    g_assert_cmpint(tree->nodes[3].total.wall_ns, ==, leaf.total.wall_ns);
+    g_assert_cmpint(tree->nodes[1].branch.wall_ns, ==, tree->nodes[1].total.wall_ns);
+    g_assert_cmpuint(graph->edges->len, ==, 3);
+    g_assert_cmpuint(edge->sums.calls, ==, leaf.calls);
+    g_assert_cmpint(edge->sums.total.wall_ns, ==, leaf.total.wall_ns);
+}
+
+/* A wait belongs to the gap that was open before the batch. */
+static void a_batch_leaves_a_wait_where_it_was(void)
+{
+    enum { SLEEP_NS = 5000000 };
+    struct synthetic *thread = run_loop(LEAF_NS);
+
+    thread->now_ns += SLEEP_NS;
+    synthetic_note(thread, DWELL_NOTE_TIME, 0, thread->now_ns);
+    synthetic_batch(thread, LEAF, (struct dwell_batch){1, DWELL_SHARE_WHOLE, false});
+    synthetic_pass(thread, 2000, SLEEP_NS);
+
+    g_autoptr(Trace) trace = finish(thread);
+
+    g_assert_cmpint(sums_of(trace, (struct query){0}, LOOP).self.wait_ns, ==, SLEEP_NS);
+}
+
 /* The leaf's calls beyond those of the loop, after a kill that left `counter`. The thread's open
  * chunk ends with a note of `noted_calls`, and it has none if that is 0. */
 static uint64_t calls_left(struct dwell_counter counter, uint32_t noted_calls)
@@ -181,6 +321,13 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/counts", counts_are_exact);
     g_test_add_func("/counted/no-time", batches_take_no_time);
     g_test_add_func("/counted/filters", filters_apply_to_batches);
+    g_test_add_func("/counted/total", a_total_is_estimated_from_samples);
+    g_test_add_func("/counted/errors", errors_cover_biased_samples);
+    g_test_add_func("/counted/room", an_estimate_fits_in_its_caller);
+    g_test_add_func("/counted/interrupt", one_interrupted_sample_does_little_harm);
+    g_test_add_func("/counted/no-sample", timed_calls_stand_in_for_samples);
+    g_test_add_func("/counted/paths", paths_have_every_call_under_the_caller_of_the_samples);
+    g_test_add_func("/counted/wait", a_batch_leaves_a_wait_where_it_was);
     g_test_add_func("/counted/counters", counters_of_a_killed_process_count_once);
     g_test_add_func("/counted/percentages", percentages_are_parsed);
     status = g_test_run();

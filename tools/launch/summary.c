@@ -1,6 +1,7 @@
 #include "launch/summary.h"
 
 #include "cli/messages.h"
+#include "common/launch/system_path.h"
 #include "output/text.h"
 #include "trace/directory.h"
 #include "trace/open.h"
@@ -14,7 +15,7 @@ struct tally {
     bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
     bool has_resumed_thread; /* Such a thread has a stack, even if it made no call. */
     bool forbids_patching, could_patch;
-    const struct module *program; /* The last that ran, since a script or `env` comes first. */
+    const struct process *last; /* A script or `env` comes before the program that is meant. */
     const struct module
         *unpatched; /* A module that the runtime could not patch, if possible a program. */
 };
@@ -44,14 +45,13 @@ static void tally_process(struct tally *tally, const struct process *process)
     for (guint i = 0; i < process->mappings->len; i++) {
         const struct module *module = g_array_index(process->mappings, struct mapping, i).module;
 
-        if (module->is_main)
-            tally->program = module;
         if (module->patch_outcomes->len == 0)
             continue;
         tally->could_patch |= patch_reason(module) == DWELL_PATCH_NONE;
         if (!module->is_patched && (module->is_main || !tally->unpatched))
             tally->unpatched = module;
     }
+    tally->last = process;
     tally->forbids_patching |= !(process->facts.features & DWELL_FEATURE_PATCH);
     tally->has_hooks |= process_has_hooks(process);
 }
@@ -136,15 +136,15 @@ static char *explain_untraced_code(const struct tally *tally)
             "--no-patch was given, and no code that ran has hooks; leave it out, " HOOKS_ADVICE);
     if (tally->unpatched)
         return explain_unpatched(tally->unpatched);
-    if (!tally->program || module_is_traced(tally->program))
+    if (!tally->last || !dwell_belongs_to_system(tally->last->program))
         return g_strdup(
             "no function ran that was patched or has hooks; 'dwell info' lists the modules");
 
-    g_autofree char *quoted = g_shell_quote(tally->program->file_name);
+    g_autofree char *quoted = g_shell_quote(tally->last->name);
 
     return g_strdup_printf("%s is in a system directory, where code is patched only on request; "
                            "add --patch %s, " HOOKS_ADVICE,
-                           tally->program->path, quoted);
+                           tally->last->program, quoted);
 }
 
 static char *explain_emptiness(const struct recording *recording, const struct tally *tally)

@@ -207,6 +207,15 @@ static void note_function(const struct listing *listing)
         table_note(listing->table, "%s: %s, %s", title, text_calls(annotation->calls).text, time);
     else
         table_note(listing->table, "%s: %s", title, text_calls(annotation->calls).text);
+    if (annotation->counted_calls > 0)
+        table_note(listing->table,
+                   "%s of them were only counted, and are in no time or count here.",
+                   text_count((int64_t)annotation->counted_calls).text);
+    if (annotation->counted_calls_made > 0)
+        table_note(listing->table,
+                   "About %s calls that it made were only counted. No line counts them, and their "
+                   "time is in its own time.",
+                   text_count((int64_t)annotation->counted_calls_made).text);
     if (annotation->forked.wall_ns > 0)
         table_note(listing->table, "The lines also have %s that its forked children took.",
                    text_duration(annotation->forked.wall_ns).text);
@@ -305,6 +314,8 @@ static json_object *annotation_json(struct trace *trace, const struct annotation
     json_object_object_add(object, "last_line", json_object_new_int(annotation->text.last_line));
     json_add_text(object, "source_state", states[source->state]);
     json_object_object_add(object, "calls", json_object_new_uint64(annotation->calls));
+    json_add_integer(object, "counted_calls", (int64_t)annotation->counted_calls);
+    json_add_integer(object, "counted_calls_made", (int64_t)annotation->counted_calls_made);
     duration_add_json(object, trace, "_total", annotation->total);
     json_add_optional(object, "total_error_ns", duration_error_ns(annotation->total),
                       trace_has_wall_time(trace));

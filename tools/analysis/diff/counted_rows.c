@@ -1,24 +1,27 @@
 #include "analysis/diff/counted_rows.h"
 
 /* Less time than this cannot change the verdict on the smallest row that is tested. */
-bool counted_rows_include(const struct diff *diff, const struct profile *profile,
+bool counted_rows_include(const struct diff_options *options, const struct profile *profile,
                           const struct profile_row *row)
 {
     double least_ns =
-        diff->options.min_share * diff->options.min_effect / 2 * (double)profile->summary.cpu_ns;
+        options->min_share * options->min_effect / 2 * (double)profile->summary.cpu_ns;
 
-    return diff->options.metric != METRIC_CALLS && !profile_sums_lack_time(&row->sums) &&
+    return options->metric != METRIC_CALLS && !profile_sums_lack_time(&row->sums) &&
            (double)row->sums.counted.own_most_ns > least_ns;
 }
 
-static struct diff_row *row_of(struct diff *diff, enum side side, uint32_t function)
+static struct diff_row *row_of(const struct counted_rows_input *input, enum side side,
+                               uint32_t function)
 {
-    return &g_array_index(diff->rows, struct diff_row, pairing_find(diff->pairing, side, function));
+    return &g_array_index(input->rows, struct diff_row,
+                          pairing_find(input->pairing, side, function));
 }
 
-static void read_run_again(struct diff *diff, enum side side, guint index, struct sampled_run *run)
+static void read_run_again(const struct counted_rows_input *input, enum side side, guint index,
+                           struct sampled_run *run)
 {
-    struct diff_trace *own = &diff->sides[side];
+    struct diff_trace *own = &input->sides[side];
     struct query query = own->query;
 
     query.functions = query.modules = NULL;
@@ -29,7 +32,7 @@ static void read_run_again(struct diff *diff, enum side side, guint index, struc
     for (guint i = 0; i < run->samples->len; i++) {
         struct sample *sample = &g_array_index(run->samples, struct sample, i);
 
-        *sample = g_array_index(diff->rows, struct diff_row, i).is_counted
+        *sample = g_array_index(input->rows, struct diff_row, i).is_counted
                       ? (struct sample){sample->calls, sample->total, sample->total,
                                         sample->idle_total_ns, sample->idle_total_ns}
                       : (struct sample){0};
@@ -37,31 +40,32 @@ static void read_run_again(struct diff *diff, enum side side, guint index, struc
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
 
-        sampled_run_add(run, pairing_find(diff->pairing, side, row->function->id),
+        sampled_run_add(run, pairing_find(input->pairing, side, row->function->id),
                         sample_of(&row->sums));
     }
 }
 
-void counted_rows_settle(struct diff *diff, struct samples *samples,
-                         GHashTable *const counted[SIDES])
+bool counted_rows_settle(const struct counted_rows_input *input)
 {
+    bool has_any = false;
     GHashTableIter each;
     void *id;
 
     for (enum side side = 0; side < SIDES; side++) {
-        for (g_hash_table_iter_init(&each, counted[side]);
+        for (g_hash_table_iter_init(&each, input->counted[side]);
              g_hash_table_iter_next(&each, &id, NULL);)
-            diff->has_counted_rows = row_of(diff, side, GPOINTER_TO_UINT(id))->is_counted = true;
+            has_any = row_of(input, side, GPOINTER_TO_UINT(id))->is_counted = true;
     }
-    for (enum side side = 0; side < SIDES && diff->has_counted_rows; side++) {
-        struct diff_trace *own = &diff->sides[side];
+    for (enum side side = 0; side < SIDES && has_any; side++) {
+        struct diff_trace *own = &input->sides[side];
 
         own->query.hidden_ids = g_hash_table_new(NULL, NULL);
         for (uint32_t function = 1; function < trace_function_count(own->trace); function++) {
-            if (row_of(diff, side, function)->is_counted)
+            if (row_of(input, side, function)->is_counted)
                 g_hash_table_add(own->query.hidden_ids, GUINT_TO_POINTER(function));
         }
         for (guint i = 0; i < own->runs->len; i++)
-            read_run_again(diff, side, i, samples_run(samples, side, i));
+            read_run_again(input, side, i, samples_run(input->samples, side, i));
     }
+    return has_any;
 }

@@ -7,12 +7,20 @@
  * total as both times. That row is no part of a sum of rows. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/pairing.h"
+#include "analysis/diff/samples.h"
+
+struct counted_rows_input {
+    struct diff_trace *sides;
+    GArray *rows; /* struct diff_row, by pair number, as the samples are. */
+    struct pairing *pairing;
+    struct samples *samples;
+    GHashTable *counted[SIDES]; /* The ids of the functions that counted_rows_include() chose. */
+};
 
 /* Whether `row` of the profile of one run makes its function a counted one. */
-bool counted_rows_include(const struct diff *diff, const struct profile *profile,
+bool counted_rows_include(const struct diff_options *options, const struct profile *profile,
                           const struct profile_row *row);
-/* Marks the rows of the `counted` functions, which are a set of ids for each side, and hides them
- * in each side's query. Then reads the samples again, which must be by pair number. */
-void counted_rows_settle(struct diff *diff, struct samples *samples,
-                         GHashTable *const counted[SIDES]);
+/* Marks the counted rows, hides their functions in each side's query, and reads the samples again.
+ * Returns whether there are any. */
+bool counted_rows_settle(const struct counted_rows_input *input);

@@ -40,7 +40,7 @@ static GArray *sample_side(struct diff *diff, struct samples *samples, enum side
             const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, j);
 
             sampled_run_add(sampled, row->function->id, sample_of(&row->sums));
-            if (counted_rows_include(diff, profile, row))
+            if (counted_rows_include(&diff->options, profile, row))
                 g_hash_table_add(counted, GUINT_TO_POINTER(row->function->id));
             profile_sums_add(&g_array_index(sums, struct profile_sums, row->function->id),
                              &row->sums);
@@ -172,7 +172,8 @@ static void make_rows(struct diff *diff, struct samples *samples)
         renumber_samples(samples, diff->pairing, side);
         fill_side(diff, side, side == SIDE_BEFORE ? before : after);
     }
-    counted_rows_settle(diff, samples, (GHashTable *const[]){counted_before, counted_after});
+    diff->has_counted_rows = counted_rows_settle(&(struct counted_rows_input){
+        diff->sides, diff->rows, diff->pairing, samples, {counted_before, counted_after}});
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
 

@@ -19,13 +19,6 @@
 #include "analysis/diff/pairing.h"
 #include "analysis/diff/tester.h"
 
-struct diff_trace {
-    struct trace *trace;
-    struct walk_summary summary; /* Times are medians over the runs; `runs` counts them. */
-    GPtrArray *runs;             /* The runs that have events which the query selects. */
-    struct query query; /* The diff's query, which also hides the functions of counted rows. */
-};
-
 typedef struct diff {
     struct diff_trace sides[SIDES];
     struct diff_options options; /* The metric is METRIC_CALLS if a trace has no times. */

@@ -70,6 +70,14 @@ struct diff_options {
         .min_effect = 0.05, .min_share = 0.01, .max_drift = __builtin_nan("")                      \
     }
 
+/* One side of a comparison. */
+struct diff_trace {
+    struct trace *trace;
+    struct walk_summary summary; /* Times are medians over the runs; `runs` counts them. */
+    GPtrArray *runs;             /* The runs that have events which the query selects. */
+    struct query query; /* The diff's query, which also hides the functions of counted rows. */
+};
+
 /* A function or a path, on one side. All zero where it is absent. */
 struct diff_side {
     const struct function *function; /* Of this side's trace. NULL where it is absent. */

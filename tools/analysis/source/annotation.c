@@ -193,6 +193,21 @@ static void on_leave(struct walk *walk, struct call *call)
 
 WALK_DEFINE_LOOP(annotate_loop, on_enter, on_leave)
 
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    struct annotator *annotator = walk->state;
+    uint32_t callers_tag = walk->stack[walk->top->shown_depth].tag;
+
+    if (callers_tag != 0)
+        frame_at(annotator, callers_tag)->subject->annotation->counted_calls_made += batch->calls;
+    if (choice_has(&annotator->chosen, batch->function)) {
+        struct annotation *annotation = find_subject(annotator, batch->function)->annotation;
+
+        annotation->calls += batch->calls;
+        annotation->counted_calls += batch->calls;
+    }
+}
+
 /* The address is a return address, so the call is just before it. */
 static int line_before(struct trace *trace, struct code_address code,
                        const struct function_text *function, bool is_inlined_only)
@@ -316,7 +331,8 @@ static bool is_subject(struct trace *trace, const struct function *function, con
 
 GPtrArray *annotations_create(struct trace *trace, const struct query *query, const char *pattern)
 {
-    static const struct visitor visitor = {WALK_VISIT(annotate_loop, on_enter, on_leave)};
+    static const struct visitor visitor = {WALK_VISIT(annotate_loop, on_enter, on_leave),
+                                           .counted = on_counted};
     g_autoptr(GHashTable) subjects = g_hash_table_new_full(NULL, NULL, NULL, free_subject);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     struct annotator annotator = {{.trace = trace, .test = is_subject, .context = pattern},

@@ -26,6 +26,8 @@ struct annotation {
     const struct function *function;
     struct function_text text; /* Its file is NULL without debug data. */
     uint64_t calls;
+    /* No part has these: its own calls that were only counted, and about how many it made. */
+    uint64_t counted_calls, counted_calls_made;
     struct duration forked; /* Time in forked children. The parts include it; `total` does not. */
     struct duration total;
     GArray *parts; /* struct annotation_part: by line, own time first, and then the longest. */
