@@ -172,7 +172,7 @@ static void one_interrupted_sample_does_little_harm(void)
     g_autoptr(Trace) trace = finish(thread);
 
     g_assert_cmpint(sums_of(trace, (struct query){0}, LEAF).total.wall_ns, <,
-                    TRUE_LEAF_NS * 13 / 10);
+                    TRUE_LEAF_NS * 12 / 10);
 }
 
 /* The leaf's row, after `timed_calls` and then a batch without a sample. */

@@ -11,7 +11,7 @@ static const double BIAS_NS = 20;
 static const double STANDARD_ERRORS = 3;
 /* One interrupt in a sample would count once for each call of its batch. So a sample stands for at
  * most this many times the CPU time in which its batch was made, and the excess is only error. */
-static const double SPANS_MAX = 32;
+static const double SPANS_MAX = 16;
 
 /* What says who made a group's calls, from the best evidence to the worst. */
 enum evidence { BY_SAMPLES, BY_TIMED_CALLS, BY_BATCHES, EVIDENCES };
@@ -136,8 +136,8 @@ void counted_add_sample(struct counted *counted, uint32_t caller, const struct w
 {
     struct duration total = call_total(walk, sample);
     double w = batch->outermost_calls, whole = (double)duration_cpu_ns(total);
-    double x =
-        w > 0 && batch->span_ns > 0 ? fmin(whole, SPANS_MAX * (double)batch->span_ns / w) : whole;
+    double span = (double)batch->span_ns - whole;
+    double x = w > 0 && span > 0 ? fmin(whole, SPANS_MAX * span / w) : whole;
     bool is_held = call_holder(sample) == counted_caller(sample - 1);
     /* BIAS_NS covers the sample's own hook. */
     int64_t error_ps = MAX(total.cpu_error_ps - walk->hook_error_ps, 0);

@@ -16,7 +16,7 @@
 #ifndef SLOW_STEPS
 #define SLOW_STEPS 400000
 #endif
-#define KEPT __attribute__((noinline, noipa))
+#define KEPT __attribute__((noinline))
 
 enum { LEAF_CALLS = 20011 };
 

@@ -1,0 +1,57 @@
+"""dwell diff, when its runs timed different functions."""
+
+import json
+
+import pytest
+
+import counted
+from counted import COUNTING, LEAF_CALLS
+
+TIMING = ["--time", "leaf"]
+ROUNDS = 30
+
+
+def compare(dwell, before, after, *options, runs=8):
+    """A side is a program, with the options to record it with. Gives diff's status and JSON."""
+    for _ in range(runs):
+        for name, (program, recording) in (("before", before), ("after", after)):
+            dwell.record(program, ROUNDS, options=["--append", *recording], output=name)
+    result = dwell.run("diff", "--format", "json", "--metric", "self-cpu", *options, "before",
+                       "after", status=None)
+    diff = json.loads(result.stdout)
+    return result.returncode, diff, {row["name"]: row for row in diff["rows"]}
+
+
+def test_a_caller_has_its_callee_on_both_sides(dwell):
+    _, diff, rows = compare(dwell, (counted.hot(), TIMING), (counted.hot(), COUNTING), runs=1)
+
+    assert rows["leaf"]["counted"] and not rows["loop"]["counted"]
+    for side in ("before", "after"):
+        assert rows["leaf"][side]["calls"] == ROUNDS * LEAF_CALLS
+        assert rows["loop"][side]["cpu_self_ns"] == rows["loop"][side]["cpu_total_ns"]
+        assert diff["whole"][f"{side}_value"] == rows["main"][side]["cpu_total_ns"]
+    assert "only counted in some runs" in counted.words(dwell.run("diff", "before", "after").stdout)
+    paths = json.loads(dwell.run("diff", "--tree", "--format", "json", "before", "after").stdout)
+    assert "leaf" not in {row["name"] for row in paths["rows"]}
+
+
+@pytest.mark.timing
+@pytest.mark.parametrize("sides", [(TIMING, COUNTING), (COUNTING, TIMING), (COUNTING, COUNTING)],
+                         ids=["then counted", "then timed", "both counted"])
+def test_time_that_moved_is_no_regression(dwell, sides):
+    status, diff, _ = compare(dwell, *((counted.hot(), options) for options in sides),
+                              "--fail-above", 20)
+
+    assert status != 3 and not diff["regressions"]
+    if sides[0] == sides[1]:
+        assert status == 0
+
+
+@pytest.mark.timing
+@pytest.mark.parametrize("before", [TIMING, COUNTING], ids=["was timed", "was counted"])
+def test_a_counted_function_that_got_slower_fails(dwell, before):
+    status, _, rows = compare(dwell, (counted.hot(), before),
+                              (counted.hot("-DLEAF_STEPS=120"), COUNTING), "--fail-above", 20)
+
+    assert status == 3
+    assert rows["loop"]["verdict"] == "slower" and rows["leaf"]["effect"] > 0.5
