@@ -22,6 +22,9 @@ own_string_functions = static_library('dwellstring', 'os/sprintf.c', 'os/string.
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_lto=false'])
 
+# gold and mold cannot read this script.
+runtime_layout = ['-fuse-ld=bfd', '-Wl,-T,' + meson.current_source_dir() / 'trampoline/landings.ld']
+
 runtime = shared_library('dwell', runtime_sources, wrapper_sources, common_sources,
   include_directories: runtime_includes,
   c_args: runtime_arguments,
@@ -29,8 +32,8 @@ runtime = shared_library('dwell', runtime_sources, wrapper_sources, common_sourc
   dependencies: [cc.find_library('zstd', static: true), demangler],
   link_whole: own_string_functions,
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    '-Wl,-Bsymbolic', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--gc-sections'],
-  link_depends: 'exports.map',
+    '-Wl,-Bsymbolic', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--gc-sections'] + runtime_layout,
+  link_depends: ['exports.map', 'trampoline/landings.ld'],
   override_options: ['b_sanitize=none', 'b_lto=false'],
   install: true)
 

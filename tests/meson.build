@@ -46,7 +46,8 @@ foreach name, folder : {'busy_threads': 'ring', 'switching': 'ring', 'lifetimes'
   sanitized += executable('sanitized_' + name, link_whole: [sanitized_runtime,
       static_library(name, 'programs' / folder / name + '.c', c_args: '-finstrument-functions',
         include_directories: shared_headers, build_by_default: false)],
-    dependencies: dependency('threads'), link_args: '-Wl,--wrap=dwell_resize_memory',
+    dependencies: dependency('threads'),
+    link_args: runtime_layout + '-Wl,--wrap=dwell_resize_memory',
     override_options: 'b_sanitize=thread', export_dynamic: true, build_by_default: false)
 endforeach
 alias_target('sanitized', sanitized)

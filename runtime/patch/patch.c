@@ -1,6 +1,7 @@
 #include "patch/patch.h"
 
 #include "arch/code.h"
+#include "common/base/pattern.h"
 #include "drain/module_writer.h"
 #include "filter/exclude.h"
 #include "filter/patch_choice.h"
@@ -74,8 +75,11 @@ static void find_runtime_callees(const struct module *module, struct runtime_cal
     const struct module *runtime = modules_find((uintptr_t)find_runtime_callees, 0);
     struct import import;
 
-    for (size_t position = 0; dynamic_next_import(&runtime->dynamic, &position, &import);)
-        add_callee(callees, module, *import.slot);
+    /* The libraries within the runtime refer to the allocator, but never come to call it. */
+    for (size_t position = 0; dynamic_next_import(&runtime->dynamic, &position, &import);) {
+        if (!pattern_matches("*alloc", import.name) && strcmp(import.name, "free") != 0)
+            add_callee(callees, module, *import.slot);
+    }
     for (size_t i = 0; i < COUNT_OF(looked_up); i++)
         add_callee(callees, module, loader_find_in_libc(looked_up[i]));
 }

@@ -183,6 +183,7 @@ extensions:
 
 /* arch_write_landing() has the code. A return address may be signed in its top bits. */
 #define THIS_ONE DW_OP_breg(LR), 0, DW_OP_const8u, 0xe0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
+    .section .dwell_landings, "a", %nobits
     /* The largest size of a page. */
     .p2align 16
 function dwell_landings

@@ -108,7 +108,7 @@ end trampoline_return
 #define ADD_8_FROM_BYTE(at)                                                                        \
     DW_OP_breg(RIP), 0, DW_OP_lit(31), DW_OP_and, DW_OP_lit(at), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, \
         DW_OP_plus
-    .bss
+    .section .dwell_landings, "a", @nobits
     .p2align 12
 function dwell_landings
     .cfi_def_cfa_offset 0
