@@ -25,6 +25,8 @@ struct dwell_track {
     bool began_midway; /* Frames were open before the first event, so their exits are no strays. */
     /* The open frames: see encode/track.h. */
     struct dwell_buffer frames, origins;
+    /* How far the batches of each counter have come, by its serial: see encode/batches.c. */
+    struct dwell_buffer counts;
     /* What is known of the thread's stacks: see encode/switches.h. */
     struct dwell_stacks {
         bool are_many;

@@ -63,6 +63,10 @@ enum dwell_note {
     /* Calls of the function at `value` that were only counted. `when` has no time, and has a struct
      * dwell_batch in place of the stack pointer. */
     DWELL_NOTE_COUNTED,
+    /* Follows a batch that comes from the thread's counter with the serial `value`, and begins at
+     * the count `when`. The encoder drops the calls that an earlier batch had, so it does no harm
+     * to note calls twice. */
+    DWELL_NOTE_COUNTED_FROM,
 };
 
 enum dwell_wait_cause {
@@ -122,6 +126,8 @@ static inline struct dwell_batch dwell_batch_unpack(uint64_t packed)
                                 packed >> 28 & (2 * DWELL_SHARE_WHOLE - 1), packed >> 37 & 1};
 }
 
+enum { DWELL_COUNTER_SERIAL_BITS = 23 };
+
 /* One thread's count of the untimed calls of one function. All numbers wrap around. */
 struct dwell_counter {
     /* Each call takes one from the low half, and is counted unless that becomes negative. The high
@@ -131,12 +137,27 @@ struct dwell_counter {
     uint32_t noted;   /* The same, but raised only after the note is in the ring. */
     uint64_t address;
     uint32_t thread; /* As in a chunk's header. 0 in a counter that is not in use. */
-    uint32_t outermost_share;
+    uint32_t outermost_share : 32 - DWELL_COUNTER_SERIAL_BITS;
+    uint32_t serial : DWELL_COUNTER_SERIAL_BITS; /* Counts the thread's counters. */
 };
 
 static inline uint32_t dwell_countdown_count(uint64_t countdown)
 {
     return (uint32_t)(countdown >> 32) - ((int32_t)countdown > 0 ? (uint32_t)countdown : 0);
+}
+
+/* The two slots that note a batch of a counter's calls, which ends at `count`. */
+struct dwell_counter_note {
+    struct dwell_slot batch, from;
+};
+
+static inline struct dwell_counter_note dwell_counter_note(const struct dwell_counter *counter,
+                                                           struct dwell_batch batch, uint32_t count)
+{
+    return (struct dwell_counter_note){
+        {dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
+         dwell_slot_when(dwell_batch_pack(batch), 0)},
+        {dwell_note_what(DWELL_NOTE_COUNTED_FROM, counter->serial), count - batch.calls}};
 }
 
 /* A chunk with this `thread` holds counters, of any threads, in place of its slots. */

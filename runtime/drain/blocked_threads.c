@@ -50,6 +50,18 @@ bool blocked_threads_flush_counters(struct thread *thread)
     return is_done;
 }
 
+void blocked_threads_note_counted_calls(struct thread *thread)
+{
+    if (!counters_have_news(thread))
+        return;
+    atomic_store(&thread->writer->slow_gap, 0);
+    /* Pairs with append_fill(), as in blocked_threads_resume(). */
+    os_barrier_all_threads();
+    thread_take_position(thread);
+    counters_flush(thread, false, make_room_from_position);
+    thread_give_position(thread);
+}
+
 static bool has_missed_pause(const struct thread *thread, uint64_t now_ns)
 {
     return thread->clock.paused_ns < now_ns - stopwatch_read(&recorded_wall, now_ns);

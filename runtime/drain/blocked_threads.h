@@ -16,3 +16,5 @@ bool blocked_threads_watch(struct thread *thread);
 /* With the lock held of a thread that has ended or been alerted, notes all that its counters hold.
  * Returns false if its ring had no room for all. */
 bool blocked_threads_flush_counters(struct thread *thread);
+/* With the thread's lock held, notes what an idle thread has counted, as far as there is room. */
+void blocked_threads_note_counted_calls(struct thread *thread);

@@ -45,7 +45,8 @@ void collect_close_ring(struct block_writer *writer, struct thread *thread)
     collect_all_sealed(writer, thread);
     while (!blocked_threads_flush_counters(thread) && consumer_is_working()) {
         thread_close_chunk(thread);
-        if (!block_writer_save(writer, thread, 1))
+        /* With a backlog, a helper is saving the ring and will free its chunks. */
+        if (!block_writer_save(writer, thread, 1) && ring_backlog(&thread->ring) == 0)
             loss_stop_on_error(pool_grow_anywhere());
     }
     thread_close_chunk(thread);

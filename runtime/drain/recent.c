@@ -1,6 +1,7 @@
 /* The file of recent events has room for one chunk of each thread, which is updated in place. */
 #include "drain/recent.h"
 
+#include "drain/blocked_threads.h"
 #include "ring/ring.h"
 #include "store/store.h"
 #include "thread/thread.h"
@@ -71,6 +72,9 @@ static void save_thread(struct thread *thread)
     /* The lock is released before the write, or a slow disk would hold up the thread. */
     if (!os_try_lock(&thread->lock))
         return;
+    /* A reader that has only this file cannot see the counters. */
+    if (copy->idle_rounds == 1 && thread->ring.chunk)
+        blocked_threads_note_counted_calls(thread);
     chunk = thread->ring.chunk;
     slots = chunk ? (uint32_t)(ring_claimed_end(&thread->ring,
                                                 atomic_load_explicit(&thread->writer->cursor,

@@ -42,48 +42,38 @@ static uint64_t cost_of(uint64_t calls)
            1000;
 }
 
-/* Restarts the countdown, and counts `calls` more. */
-static void restart(struct dwell_counter *counter, uint32_t countdown, uint32_t calls)
-{
-    _Atomic uint64_t *word = (_Atomic uint64_t *)&counter->countdown;
-    uint64_t old;
-
-    do
-        old = atomic_load_explicit(word, memory_order_relaxed);
-    while (!arch_replace(
-        word, old, (uint64_t)(dwell_countdown_count(old) + calls + countdown) << 32 | countdown));
-}
-
-static __attribute__((noinline)) void note_slowly(struct dwell_counter *counter, struct event event,
-                                                  uint32_t calls)
+static __attribute__((noinline)) void note_slowly(struct dwell_counter *counter,
+                                                  const struct dwell_counter_note *note)
 {
     struct slow_path path;
 
     if (!slow_path_enter(&path, 0))
         return;
-    /* If the session was parked meanwhile, the drain has noted these calls. */
-    if (counter->thread == path.thread->serial && thread_make_room(path.thread, 1)) {
-        slow_path_put(&path, DWELL_NOTE_COUNTED, counter->address, dwell_slot_when(event.stack, 0));
-        __atomic_fetch_add(&counter->noted, calls, __ATOMIC_RELEASE);
-    }
+    if (thread_make_room(path.thread, COUNTER_NOTE_SLOTS))
+        counter_put(path.thread, counter, note);
     slow_path_leave(&path, NULL);
 }
 
 /* Notes the calls that have been counted since the last note. */
 static void note_batch(struct dwell_counter *counter, bool has_sample)
 {
-    struct dwell_batch batch = {counter_claim(counter), counter->outermost_share, has_sample};
-    struct event event = {dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
-                          dwell_batch_pack(batch), 0, 0};
+    struct dwell_counter_note note;
 
-    if (batch.calls == 0)
+    if (!counter_claim(counter, has_sample, &note))
         return;
-    if (!append_if_room(event)) {
-        note_slowly(counter, event, batch.calls);
-        return;
-    }
-    /* Comes after the note, for a reader of the rings file. */
-    __atomic_fetch_add(&counter->noted, batch.calls, __ATOMIC_RELEASE);
+    if (append_if_room((struct event){note.batch.what, dwell_slot_stack(note.batch.when),
+                                      note.from.what, note.from.when}))
+        counter_confirm(counter, &note);
+    else
+        note_slowly(counter, &note);
+}
+
+/* A thread that has been alerted must take the slow path before it counts on, since the session may
+ * be parking. If the alert comes after this test, so does a revocation. */
+static void arm(struct counters *counters, uint32_t number, uint32_t seen)
+{
+    if (atomic_load_explicit(&own_writer->slow_gap, memory_order_relaxed) != 0)
+        counters_arm(counters, number, &counters->stats[number].counter->countdown, seen);
 }
 
 static bool has_counter(const struct counters *counters, uint32_t number)
@@ -118,14 +108,15 @@ void counting_add_call(uint32_t number, uintptr_t address)
         return;
     if (number && !has_counter(own_writer->counters, number))
         provide(number, address);
-    if (!number || !has_counter(own_writer->counters, number)) {
+    counter = number && has_counter(own_writer->counters, number)
+                  ? own_writer->counters->stats[number].counter
+                  : NULL;
+    if (!counter || !counter_restart(counter, 0, 1)) {
         append_event((struct event){dwell_note_what(DWELL_NOTE_COUNTED, address),
                                     dwell_batch_pack(one), 0, 0},
                      0, false);
         return;
     }
-    counter = own_writer->counters->stats[number].counter;
-    restart(counter, 0, 1);
     /* The first calls are noted at once, so that the trace has them in their order. */
     if (counter->claimed < JUDGED_CALLS ||
         dwell_countdown_count(counter->countdown) - counter->claimed >= LONG_COUNTDOWN)
@@ -215,11 +206,12 @@ static bool take_counted_call(struct counters *counters, uint32_t number, uintpt
     if (stats->revocations != (uint16_t)seen)
         judge_counted_calls(stats, clock_counter());
     is_inner &= stats->is_counted;
-    restart(counter, LONG_COUNTDOWN, is_inner);
+    if (!counter_restart(counter, LONG_COUNTDOWN, is_inner))
+        return false;
     note_batch(counter, !is_inner && stats->period != 0);
     counter->outermost_share = stats->is_counted ? 0 : DWELL_SHARE_WHOLE;
     if (stats->is_counted)
-        counters_arm(counters, number, &counter->countdown, seen);
+        arm(counters, number, seen);
     return is_inner;
 }
 
@@ -243,11 +235,12 @@ void counting_end_counted_call(uint32_t number)
     if (stats->period == 0)
         return;
     /* The length varies, so that the samples cannot fall in step with the program. */
-    restart(stats->counter,
-            stats->period / 2 +
-                (uint32_t)((now * UINT64_C(0x9e3779b97f4a7c15) >> 48) * stats->period >> 16),
-            0);
-    counters_arm(counters, number, &stats->counter->countdown, seen);
+    counter_restart(
+        stats->counter,
+        stats->period / 2 +
+            (uint32_t)((now * UINT64_C(0x9e3779b97f4a7c15) >> 48) * stats->period >> 16),
+        0);
+    arm(counters, number, seen);
 }
 
 /* A timed call would only keep the stack of open calls, which matters little for a frequent one. */
@@ -298,6 +291,7 @@ bool counting_takes_call_slowly(uint32_t number, uintptr_t address, uintptr_t st
     uint64_t now = clock_counter();
 
     judge_timed_calls(
-        stats, now, recent_time(stats, now, counting_is_open(counters, number) ? stats->opened : 0));
+        stats, now,
+        recent_time(stats, now, counting_is_open(counters, number) ? stats->opened : 0));
     return false;
 }

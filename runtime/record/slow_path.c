@@ -123,6 +123,9 @@ static void flush_counters_if_due(struct thread *thread)
     if (counters &&
         (counters->flushed_revocations != revocations || thread->noted_epoch != modules_epoch())) {
         counters->flushed_revocations = revocations;
+        /* A library may come back to its address with its countdowns, but in another epoch. */
+        if (thread->noted_epoch != modules_epoch())
+            counters_disarm_all(counters);
         counters_flush_own(thread);
     }
 }

@@ -16,6 +16,7 @@ static void inherit_stack(struct thread *thread, const struct thread *parent)
 {
     if (parent->is_saved_for_fork) {
         thread->encoding.track = parent->encoding.track;
+        thread->encoding.track.counts = (struct dwell_buffer){0};
         thread->encoding.track.now = thread->encoding.track.block_number = 0;
     }
     thread->encoding.track.began_midway = true;

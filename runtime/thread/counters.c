@@ -9,6 +9,9 @@ enum {
     /* A thread takes this many counters at a time, so that it shares no cache line. */
     GROUP_COUNTERS = 6,
     CHUNK_COUNTERS = DWELL_CHUNK_SLOTS * sizeof(struct dwell_slot) / sizeof(struct dwell_counter),
+    /* The countdown of a closed counter. Stubs that come late take it lower still. */
+    CLOSED = INT32_MIN / 2,
+    SERIAL_MAX = (1 << DWELL_COUNTER_SERIAL_BITS) - 1,
 };
 
 static_assert(CHUNK_COUNTERS % GROUP_COUNTERS == 0, "groups fill a chunk");
@@ -111,20 +114,34 @@ static void list(struct counters *counters, uint32_t number)
         atomic_store(&counters->listed[atomic_fetch_add(&counters->listed_count, 1)], number);
 }
 
+static uint32_t count_of(const struct dwell_counter *counter)
+{
+    return dwell_countdown_count(__atomic_load_n(&counter->countdown, __ATOMIC_RELAXED));
+}
+
+static uint64_t countdown_word(uint32_t count, int32_t countdown)
+{
+    return (uint64_t)(count + (uint32_t)MAX(countdown, 0)) << 32 | (uint32_t)countdown;
+}
+
 void counters_provide(struct thread *thread, struct call_stats *stats, uintptr_t address)
 {
     struct counters *counters = counters_of(thread);
 
-    /* The counter of a thread that has ended passes to the next, with all its calls noted. */
     if (!stats->counter || stats->counter->thread == 0) {
-        if ((!holds_counters(counters->chunk) || counters->next == counters->end) &&
-            !take_group(counters))
+        if (counters->last_serial == SERIAL_MAX ||
+            ((!holds_counters(counters->chunk) || counters->next == counters->end) &&
+             !take_group(counters)))
             return;
         stats->counter = counters->next++;
         stats->counter->address = address;
         stats->counter->outermost_share = DWELL_SHARE_WHOLE;
+        stats->counter->serial = ++counters->last_serial & SERIAL_MAX;
         stats->judged_count = 0;
     }
+    /* The counter of a thread that has ended passes to the next, closed and with all its calls
+     * noted. An open counter never reads 0, as one does whose chunk has been retired. */
+    stats->counter->countdown = countdown_word(count_of(stats->counter), -1);
     stats->counter->thread = thread->serial;
     list(counters, (uint32_t)(stats - counters->stats));
 }
@@ -132,7 +149,12 @@ void counters_provide(struct thread *thread, struct call_stats *stats, uintptr_t
 void counters_arm(struct counters *counters, uint32_t number, void *countdown, uint32_t revocations)
 {
     list(counters, number);
+    /* Set before, in case a signal handler jumps away, and after, in case the drain has just
+     * cleared it. The release pairs with the exchange in counters_revoke(). */
+    atomic_store_explicit(&counters->is_armed, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&counters->countdowns[number], countdown, memory_order_relaxed);
+    atomic_store_explicit(&counters->is_armed, true, memory_order_release);
     /* Pairs with the barrier in counters_revoke(): either the drain sees the countdown, or this
      * thread sees the revocation. */
     atomic_signal_fence(memory_order_seq_cst);
@@ -140,59 +162,130 @@ void counters_arm(struct counters *counters, uint32_t number, void *countdown, u
         counters_disarm(counters, number);
 }
 
-uint32_t counter_claim(struct dwell_counter *counter)
+bool counter_restart(struct dwell_counter *counter, uint32_t countdown, uint32_t calls)
 {
-    uint32_t claimed = __atomic_load_n(&counter->claimed, __ATOMIC_RELAXED), count;
+    _Atomic uint64_t *word = (_Atomic uint64_t *)&counter->countdown;
+    uint64_t old;
 
     do {
-        atomic_signal_fence(memory_order_seq_cst);
-        count = dwell_countdown_count(__atomic_load_n(&counter->countdown, __ATOMIC_RELAXED));
-    } while (count != claimed &&
-             !__atomic_compare_exchange_n(&counter->claimed, &claimed, count, false,
-                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    return count - claimed;
+        old = atomic_load_explicit(word, memory_order_relaxed);
+        if (old == 0 || (int32_t)old <= CLOSED)
+            return false;
+    } while (!arch_replace(
+        word, old,
+        countdown_word(dwell_countdown_count(old) + calls, countdown ? (int32_t)countdown : -1)));
+    return true;
 }
 
-static bool flush_counter(struct thread *thread, struct dwell_counter *counter, bool is_final,
-                          bool (*make_room)(struct thread *thread))
+/* A stub may have loaded the counter's address just before a revocation. Once the counter is
+ * closed, that stub goes to the runtime. */
+static void close_counter(struct dwell_counter *counter)
 {
-    uint32_t count = dwell_countdown_count(__atomic_load_n(&counter->countdown, __ATOMIC_RELAXED));
-    struct dwell_batch batch = {.outermost_share = counter->outermost_share};
+    uint64_t old = __atomic_load_n(&counter->countdown, __ATOMIC_RELAXED);
 
-    if (count == __atomic_load_n(is_final ? &counter->noted : &counter->claimed, __ATOMIC_RELAXED))
-        return true;
-    if (!ring_has_room(&thread->ring, 1) && !make_room(thread))
+    while (!__atomic_compare_exchange_n(&counter->countdown, &old,
+                                        countdown_word(dwell_countdown_count(old), CLOSED), false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
+static void raise_to(uint32_t *word, uint32_t count)
+{
+    /* The release is for a reader of the rings file, which finds the note once it sees `noted`. */
+    if ((int32_t)(count - __atomic_load_n(word, __ATOMIC_RELAXED)) > 0)
+        __atomic_store_n(word, count, __ATOMIC_RELEASE);
+}
+
+bool counter_claim(struct dwell_counter *counter, bool has_sample, struct dwell_counter_note *note)
+{
+    uint32_t count = count_of(counter);
+    int32_t calls = (int32_t)(count - __atomic_load_n(&counter->noted, __ATOMIC_RELAXED));
+
+    if (calls <= 0)
         return false;
-    batch.calls = counter_claim(counter);
-    if (is_final)
-        batch.calls = __atomic_load_n(&counter->claimed, __ATOMIC_RELAXED) -
-                      __atomic_load_n(&counter->noted, __ATOMIC_RELAXED);
-    ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
-             dwell_slot_when(dwell_batch_pack(batch), 0));
-    /* Comes after the note, for a reader of the rings file. */
-    __atomic_fetch_add(&counter->noted, batch.calls, __ATOMIC_RELEASE);
-    return true;
+    *note = dwell_counter_note(counter,
+                               (struct dwell_batch){(uint32_t)MIN(calls, DWELL_BATCH_CALLS_MAX),
+                                                    counter->outermost_share, has_sample},
+                               count);
+    raise_to(&counter->claimed, count);
+    /* If the session was parked during those loads, the drain has noted the calls. */
+    atomic_signal_fence(memory_order_seq_cst);
+    return __atomic_load_n(&counter->thread, __ATOMIC_RELAXED) != 0;
+}
+
+void counter_confirm(struct dwell_counter *counter, const struct dwell_counter_note *note)
+{
+    raise_to(&counter->noted, (uint32_t)note->from.when +
+                                  dwell_batch_unpack(dwell_slot_stack(note->batch.when)).calls);
+}
+
+void counter_put(struct thread *thread, struct dwell_counter *counter,
+                 const struct dwell_counter_note *note)
+{
+    /* The second slot first, so that a kill cannot leave the batch without it. */
+    slot_store(thread->ring.position + 1, note->from.what, note->from.when);
+    ring_put(&thread->ring, note->batch.what, note->batch.when);
+    thread->ring.position++;
+    counter_confirm(counter, note);
+}
+
+/* Returns NULL if the function at this place in the list has no counter now. */
+static struct dwell_counter *listed_counter(const struct counters *counters, uint32_t index)
+{
+    struct dwell_counter *counter = counters->stats[atomic_load(&counters->listed[index])].counter;
+
+    return counter && counter->thread ? counter : NULL;
+}
+
+static bool is_ahead_of(const struct dwell_counter *counter, const uint32_t *count)
+{
+    return count_of(counter) != __atomic_load_n(count, __ATOMIC_RELAXED);
+}
+
+bool counters_have_news(const struct thread *thread)
+{
+    const struct counters *counters = counters_of(thread);
+
+    for (uint32_t i = 0; counters && i < atomic_load(&counters->listed_count); i++) {
+        const struct dwell_counter *counter = listed_counter(counters, i);
+
+        if (counter && is_ahead_of(counter, &counter->claimed))
+            return true;
+    }
+    return false;
+}
+
+void counters_disarm_all(struct counters *counters)
+{
+    for (uint32_t i = 0; i < atomic_load(&counters->listed_count); i++)
+        counters_disarm(counters, atomic_load(&counters->listed[i]));
 }
 
 bool counters_flush(struct thread *thread, bool is_final, bool (*make_room)(struct thread *thread))
 {
     struct counters *counters = counters_of(thread);
 
+    if (counters && is_final)
+        counters_disarm_all(counters);
     for (uint32_t i = 0; counters && i < atomic_load(&counters->listed_count); i++) {
-        uint32_t number = atomic_load(&counters->listed[i]);
-        struct dwell_counter *counter = counters->stats[number].counter;
+        struct dwell_counter *counter = listed_counter(counters, i);
+        struct dwell_counter_note note;
 
-        if (is_final)
-            counters_disarm(counters, number);
-        if (counter && counter->thread && !flush_counter(thread, counter, is_final, make_room))
+        if (counter && is_final)
+            close_counter(counter);
+        if (!counter || !is_ahead_of(counter, is_final ? &counter->noted : &counter->claimed))
+            continue;
+        if (!ring_has_room(&thread->ring, COUNTER_NOTE_SLOTS) && !make_room(thread))
             return false;
+        if (counter_claim(counter, false, &note))
+            counter_put(thread, counter, &note);
     }
     return true;
 }
 
 static bool wait_for_room(struct thread *thread)
 {
-    return thread_make_room(thread, 1);
+    return thread_make_room(thread, COUNTER_NOTE_SLOTS);
 }
 
 void counters_flush_own(struct thread *thread)
@@ -218,7 +311,9 @@ void counters_revoke(bool is_strict)
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         struct counters *counters = counters_of(thread);
 
-        for (uint32_t i = 0; counters && i < atomic_load(&counters->listed_count); i++)
-            counters_disarm(counters, atomic_load(&counters->listed[i]));
+        /* An idle thread costs one load. The exchange pairs with the release in counters_arm(). */
+        if (counters && atomic_load(&counters->is_armed) &&
+            atomic_exchange(&counters->is_armed, false))
+            counters_disarm_all(counters);
     }
 }

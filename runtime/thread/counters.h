@@ -6,7 +6,10 @@
  * and so outlasts a kill. Only a function that the thread has counted has one.
  *
  * Only the thread and its signal handlers write here, except that the drain may set entries of
- * `countdowns` to NULL at any time. record/counting.h makes the decisions. */
+ * `countdowns` to NULL at any time, and may note a counter's calls or close it. A thread can be
+ * stopped, or jump away, between any two steps of noting a batch. So whoever is in doubt notes the
+ * calls again, and the encoder drops those that it has had. record/counting.h makes the decisions.
+ */
 #pragma once
 
 #include "thread/thread.h"
@@ -33,14 +36,15 @@ struct call_stats {
     struct dwell_counter *counter;
 };
 
-enum { OPEN_CALLS_MAX = 1024 };
+enum { OPEN_CALLS_MAX = 1024, COUNTER_NOTE_SLOTS = 2 };
 
 struct counters {
     _Alignas(64) _Atomic(void *) *countdowns;
     struct call_stats *stats;
     /* The numbers whose countdown has ever been set. */
     _Atomic uint32_t *listed, listed_count;
-    uint32_t flushed_revocations;
+    _Atomic bool is_armed; /* Some countdown has been set since the last revocation. */
+    uint32_t flushed_revocations, last_serial;
     struct dwell_chunk *chunk; /* The counters from `next` to `end` are this thread's to use. */
     struct dwell_counter *next, *end;
     /* The functions that have a timed call in progress, outermost first, from index 1. */
@@ -72,14 +76,29 @@ static inline void counters_disarm(struct counters *counters, uint32_t number)
     atomic_store_explicit(&counters->countdowns[number], NULL, memory_order_relaxed);
 }
 
-/* Takes the calls that no note has yet, and returns how many. */
-uint32_t counter_claim(struct dwell_counter *counter);
-/* With the thread's lock held, notes the counted calls that its ring lacks. `is_final` takes those
- * too that the thread has claimed, for when it will not note them itself. Returns false if
- * `make_room` fails. */
+/* Restarts the countdown, and counts `calls` more. Returns false if the counter is closed. */
+bool counter_restart(struct dwell_counter *counter, uint32_t countdown, uint32_t calls);
+/* Makes the note of the calls that may be in none yet, and returns false if there are none. Call
+ * counter_confirm() once the note is in the ring. */
+bool counter_claim(struct dwell_counter *counter, bool has_sample, struct dwell_counter_note *note);
+void counter_confirm(struct dwell_counter *counter, const struct dwell_counter_note *note);
+
+/* With the thread's lock held: */
+
+/* Notes a counter's calls on the slow path, or on the drain. The ring must have room. */
+void counter_put(struct thread *thread, struct dwell_counter *counter,
+                 const struct dwell_counter_note *note);
+/* Whether the thread has counted calls that it is not about to note. */
+bool counters_have_news(const struct thread *thread);
+/* Sends the next call of each function to the runtime. */
+void counters_disarm_all(struct counters *counters);
+/* Notes the counted calls that the thread's ring lacks. With `is_final`, for a thread that has
+ * ended or a session that is parking, it first closes the counters, and takes the claimed calls
+ * too. Returns false if `make_room` fails. */
 bool counters_flush(struct thread *thread, bool is_final, bool (*make_room)(struct thread *thread));
 /* The same for the thread itself, on the slow path. */
 void counters_flush_own(struct thread *thread);
+
 /* Forgets the open calls below `stack`, which a jump has left. */
 void counters_unwind(struct counters *counters, uintptr_t stack);
 

@@ -263,7 +263,11 @@ static uint64_t calls_left(struct dwell_counter counter, uint32_t noted_calls)
     chunks[0].header.thread = DWELL_COUNTER_CHUNK;
     memcpy(&chunks[0].slots[10], &counter, sizeof counter);
     if (noted_calls > 0) {
+        struct dwell_counter_note note = dwell_counter_note(
+            &counter, (struct dwell_batch){noted_calls, DWELL_SHARE_WHOLE, true}, counter.claimed);
+
         synthetic_batch(thread, LEAF, (struct dwell_batch){noted_calls, DWELL_SHARE_WHOLE, true});
+        g_array_append_val(thread->slots, note.from);
         chunks[1].header = thread->chunk;
         memcpy(chunks[1].slots, thread->slots->data, thread->slots->len * sizeof *chunks->slots);
     }

@@ -89,46 +89,23 @@ static void index_made_block(struct trace *trace, struct process *process,
     }
 }
 
-/* The thread's last slot, or an empty one. */
-static struct dwell_slot last_slot(const struct tail *tail)
-{
-    for (guint i = tail->chunk_count; i-- > 0;) {
-        if (tail->chunks[i]->slot_count > 0)
-            return tail->chunks[i]->slots[tail->chunks[i]->slot_count - 1];
-    }
-    return (struct dwell_slot){0};
-}
-
-/* The calls of a counter that no note has. While its process runs, the calls that it has claimed
- * are left for a later reading, since their note may have been read already. */
-static int32_t unnoted_calls(const struct tail *tail, const struct dwell_counter *counter)
-{
-    uint32_t count = dwell_countdown_count(counter->countdown);
-    struct dwell_slot last = last_slot(tail);
-    uint32_t last_calls = dwell_batch_unpack(dwell_slot_stack(last.when)).calls;
-
-    if (tail->is_running)
-        return (int32_t)(count - counter->claimed);
-    /* The process died between writing a note and raising `noted`. */
-    if (last.what == dwell_note_what(DWELL_NOTE_COUNTED, counter->address) &&
-        counter->claimed - counter->noted >= last_calls)
-        count -= last_calls;
-    return (int32_t)(count - counter->noted);
-}
-
+/* Adds the calls that no note has. While a process runs, the calls that it has claimed are left for
+ * a later reading, since their note may have been read already. */
 static void add_counters(struct dwell_encoder *encoder, const struct tail *tail,
                          const struct dwell_chunk_header *header)
 {
     for (guint i = 0; i < tail->counter_count; i++) {
         const struct dwell_counter *counter = &tail->counters[i];
+        uint32_t count = dwell_countdown_count(counter->countdown);
+        int32_t left = (int32_t)(count - (tail->is_running ? counter->claimed : counter->noted));
 
-        for (int32_t left = unnoted_calls(tail, counter); left > 0; left -= DWELL_BATCH_CALLS_MAX) {
+        for (; left > 0; left -= DWELL_BATCH_CALLS_MAX) {
             struct dwell_batch batch = {(uint32_t)MIN(left, DWELL_BATCH_CALLS_MAX),
                                         MIN(counter->outermost_share, DWELL_SHARE_WHOLE), false};
-            struct dwell_slot note = {dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
-                                      dwell_slot_when(dwell_batch_pack(batch), 0)};
+            struct dwell_counter_note note =
+                dwell_counter_note(counter, batch, count - (uint32_t)left + batch.calls);
 
-            dwell_encoder_add(encoder, header, &note, 1);
+            dwell_encoder_add(encoder, header, (struct dwell_slot[]){note.batch, note.from}, 2);
         }
     }
 }

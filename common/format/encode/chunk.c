@@ -1,5 +1,6 @@
 /* Turns the slots of a chunk into steps. take_fast_slots() handles ordinary entries and exits in a
  * tight loop, and stops at any other slot, which take_any_slot() handles. */
+#include "common/format/encode/batches.h"
 #include "common/format/encode/coroutines.h"
 #include "common/format/encode/origins.h"
 #include "common/format/encode/repair.h"
@@ -185,7 +186,7 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         coroutines_begin_body(encoder, slot, ahead);
         break;
     case DWELL_NOTE_COUNTED:
-        take_batch(encoder, value, dwell_batch_unpack(stack));
+        take_batch(encoder, value, batches_drop_repeats(encoder, dwell_batch_unpack(stack), ahead));
         break;
     default:
         break;

@@ -54,6 +54,7 @@ static void release_contexts(struct dwell_track *track)
 void dwell_track_reset(struct dwell_track *track)
 {
     release_contexts(track);
+    dwell_buffer_release(&track->counts);
     *track = (struct dwell_track){.frames = track->frames, .origins = track->origins};
 }
 
