@@ -175,6 +175,24 @@ static void one_interrupted_sample_does_little_harm(void)
                     TRUE_LEAF_NS * 12 / 10);
 }
 
+/* The loop has room for what the samples claim, but calls that were timed in a row were short. */
+static void errors_cover_cold_samples(void)
+{
+    struct synthetic *thread = run_loop(LEAF_NS + 100);
+
+    for (int i = 0; i < 100; i++) {
+        step(thread, LOOP_NS, DWELL_SLOT_ENTER, LEAF);
+        step(thread, LEAF_NS, DWELL_SLOT_EXIT, LEAF);
+    }
+    synthetic_pass(thread, (uint64_t)TRUE_LEAF_NS * 5, 0);
+
+    g_autoptr(Trace) trace = finish(thread);
+    struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
+
+    assert_covers(leaf.total, TRUE_LEAF_NS);
+    g_assert_cmpint(duration_error_ns(leaf.total), <, leaf.total.wall_ns);
+}
+
 /* The leaf's row, after `timed_calls` and then a batch without a sample. */
 static struct profile_sums sums_without_sample(int timed_calls, uint32_t outermost_share)
 {
@@ -327,6 +345,7 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/filters", filters_apply_to_batches);
     g_test_add_func("/counted/total", a_total_is_estimated_from_samples);
     g_test_add_func("/counted/errors", errors_cover_biased_samples);
+    g_test_add_func("/counted/cold", errors_cover_cold_samples);
     g_test_add_func("/counted/room", an_estimate_fits_in_its_caller);
     g_test_add_func("/counted/interrupt", one_interrupted_sample_does_little_harm);
     g_test_add_func("/counted/no-sample", timed_calls_stand_in_for_samples);

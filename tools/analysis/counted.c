@@ -5,9 +5,12 @@
 
 #include <math.h>
 
-/* A sample is timed alone, without the overlap with its neighbours that a counted call has, and
- * through code that has gone cold. So it may be off by this much, however many there are. */
+/* A timed call lacks the overlap with its neighbours that a counted call has. So the mean of such
+ * calls may be off by this much, however many there are. */
 static const double BIAS_NS = 20;
+/* In a large program, the code that times a sample has gone cold since the last one. That may add
+ * this much more. Calls that were timed in a row show how much it does add. */
+static const double COLD_NS_MAX = 120;
 static const double STANDARD_ERRORS = 3;
 /* One interrupt in a sample would count once for each call of its batch. So a sample stands for at
  * most this many times the CPU time in which its batch was made, and the excess is only error. */
@@ -21,6 +24,7 @@ struct sample_sums {
     double count, w, wx, ww, wwx, wwxx;
     /* These are weighted too. `own` is the part of x that is in the caller's self time. */
     double own, excess, wait, error;
+    double calls, cpu; /* Of the samples themselves, with no weight. */
 };
 
 /* What is known of the calls of one group from one caller, or from all. */
@@ -111,6 +115,8 @@ static void add_samples(struct sample_sums *sums, struct sample_sums more)
     sums->excess += more.excess;
     sums->wait += more.wait;
     sums->error += more.error;
+    sums->calls += more.calls;
+    sums->cpu += more.cpu;
 }
 
 static void add_pair(struct pair *pair, const struct pair *more)
@@ -137,7 +143,8 @@ void counted_add_sample(struct counted *counted, uint32_t caller, const struct w
     struct duration total = call_total(walk, sample);
     double w = batch->outermost_calls, whole = (double)duration_cpu_ns(total);
     double span = (double)batch->span_ns - whole;
-    double x = w > 0 && span > 0 ? fmin(whole, SPANS_MAX * span / w) : whole;
+    double most = w > 0 && span > 0 ? SPANS_MAX * span / w : INFINITY;
+    double x = fmin(whole, most);
     bool is_held = call_holder(sample) == counted_caller(sample - 1);
     /* BIAS_NS covers the sample's own hook. */
     int64_t error_ps = MAX(total.cpu_error_ps - walk->hook_error_ps, 0);
@@ -152,7 +159,9 @@ void counted_add_sample(struct counted *counted, uint32_t caller, const struct w
                     .wwxx = w * w * x * x,
                     .own = is_held ? w * fmin((double)duration_cpu_ns(sample->self), x) : 0,
                     .excess = w * (whole - x),
-                    .wait = walk->is_idle ? 0 : w * (double)total.wait_ns,
+                    .wait = w * (double)total.wait_ns,
+                    .calls = 1,
+                    .cpu = sample->flags & CALL_OUTERMOST ? whole : 0,
                     .error = w * (double)error_ps});
 }
 
@@ -174,9 +183,17 @@ void counted_add_timed(struct counted *counted, uint32_t caller, uint32_t group,
                  &(struct pair){.calls[BY_TIMED_CALLS] = calls, .timed = total});
 }
 
-/* The time of all counted calls of a group, in nanoseconds. */
+/* The CPU time of all counted calls of a group, and its bounds, in nanoseconds. */
 struct estimate {
-    double cpu, wait, error;
+    double cpu, least, most;
+};
+
+struct division {
+    GArray *shares;
+    double whole_ns;  /* The most that any function can take. */
+    double cold_part; /* How much of cold_ns() is taken out, from 0 to 1. */
+    counted_find_room *find_room;
+    const void *context;
 };
 
 /* The standard error of a weighted mean covers the spread that the samples show. A further term
@@ -191,31 +208,44 @@ static double error_of_mean(const struct sample_sums *sums)
            sums->error / sums->w / 1000;
 }
 
-/* `whole_ns` is the most that any function can take. */
-static struct estimate estimate_group(const struct pair *all, double whole_ns)
+/* By how much the samples are longer than the other timed calls, once `margin_ns` is taken off the
+ * sum of those, as far as cold code can explain it. */
+static double cold_ns(const struct pair *all, double margin_ns)
 {
     const struct sample_sums *samples = &all->samples;
-    double calls = fmax((double)all->outermost_calls, samples->w);
-    double timed_calls = (double)all->calls[BY_TIMED_CALLS];
-    struct estimate each = {.error = calls > 0 ? whole_ns / calls : 0};
-    double room_ns = fmax(whole_ns - (double)all->timed.wall_ns, 0);
+    double warm_calls = (double)all->calls[BY_TIMED_CALLS] - samples->calls;
+    double warm_ns = fmax((double)duration_cpu_ns(all->timed) - samples->cpu - margin_ns, 0);
 
-    if (samples->w > 0) {
-        each = (struct estimate){samples->wx / samples->w, samples->wait / samples->w,
-                                 error_of_mean(samples)};
-    } else if (timed_calls > 0) {
-        each.cpu = each.error = (double)duration_cpu_ns(all->timed) / timed_calls;
-    }
-    return (struct estimate){fmin(calls * each.cpu, room_ns), fmin(calls * each.wait, room_ns),
-                             fmin(calls * (each.error + BIAS_NS), whole_ns)};
+    if (samples->w == 0 || warm_calls < 1)
+        return 0;
+    return CLAMP(samples->wx / samples->w - warm_ns / warm_calls, 0, COLD_NS_MAX);
 }
 
-struct division {
-    GArray *shares;
-    double whole_ns;
-    counted_find_room *find_room;
-    const void *context;
-};
+static double outermost_calls(const struct pair *all)
+{
+    return fmax((double)all->outermost_calls, all->samples.w);
+}
+
+static struct estimate estimate_group(const struct division *division, const struct pair *all)
+{
+    const struct sample_sums *samples = &all->samples;
+    double calls = outermost_calls(all), timed_calls = (double)all->calls[BY_TIMED_CALLS];
+    double room_ns = fmax(division->whole_ns - (double)all->timed.wall_ns, 0);
+    struct estimate each = {.most = calls > 0 ? division->whole_ns / calls : 0};
+
+    if (samples->w > 0) {
+        double mean = samples->wx / samples->w, error = error_of_mean(samples) + BIAS_NS;
+
+        each = (struct estimate){
+            mean - division->cold_part * cold_ns(all, 0),
+            mean - cold_ns(all, (double)all->timed.cpu_error_ps / 1000) - error, mean + error};
+    } else if (timed_calls > 0) {
+        each.cpu = (double)duration_cpu_ns(all->timed) / timed_calls;
+        each.most = 2 * each.cpu + BIAS_NS;
+    }
+    return (struct estimate){fmin(calls * each.cpu, room_ns), fmax(calls * each.least, 0),
+                             fmin(calls * each.most, division->whole_ns)};
+}
 
 static double fraction(double part, double whole, double otherwise)
 {
@@ -227,14 +257,17 @@ static void share_time(const struct division *division, const struct pair *pair,
                        const struct pair *all, enum evidence evidence, struct counted_share *share)
 {
     const struct sample_sums *own = &pair->samples, *every = &all->samples;
-    struct estimate group = estimate_group(all, division->whole_ns);
+    struct estimate group = estimate_group(division, all);
     double of_calls = fraction(
         own->w, every->w, fraction((double)pair->calls[evidence], (double)all->calls[evidence], 0));
     double of_time = fraction(own->wx, every->wx, of_calls);
-    double cpu = group.cpu * of_time, wait = group.wait * fraction(own->wait, every->wait, 0);
+    double cpu = group.cpu * of_time;
     double self = cpu * fraction(own->own, own->wx, 1), callees = cpu - self;
-    double error = group.error * (of_calls + of_time) / 2;
-    double least = fmax(cpu - error, 0), most = fmin(cpu + error + own->excess, division->whole_ns);
+    double least = group.least * fmin(of_calls, of_time);
+    double most = fmin(group.most * fmax(of_calls, of_time) + own->excess, division->whole_ns);
+    /* A function that is only counted is tiny, so a wait in a sample is chance. It is only error.
+     */
+    double most_wait = fmin(own->wait, division->whole_ns), error;
 
     share->is_held = every->w > 0 || all->calls[BY_TIMED_CALLS] > 0;
     if (pair->caller != 0 && (every->w > 0 || evidence != BY_BATCHES)) {
@@ -244,32 +277,36 @@ static void share_time(const struct division *division, const struct pair *pair,
 
         self = fmin(self, self_room);
         callees = fmin(callees, total_room - self_room);
-        wait = fmin(wait, (double)room.total.wait_ns);
+        most_wait = fmin(most_wait, (double)room.total.wait_ns);
         /* The fewer samples there are, the more calls may have come from callers without one. */
         most = fmin(most, total_room + most / sqrt(fmax(every->count, 1)));
-        least = least > self + callees ? 0 : least;
     }
     cpu = self + callees;
-    error = fmax(most - cpu, cpu - least);
-    share->total = (struct duration){llround(cpu) + llround(wait), llround(wait),
-                                     llround(error) * 1000, llround(wait)};
+    /* If even the least does not fit, the samples say nothing. */
+    error = fmax(most - cpu, least > cpu ? cpu : cpu - least);
+    share->total = (struct duration){llround(cpu), 0, llround(error) * 1000, llround(most_wait)};
     share->own_ns = llround(self);
-    share->own_most_ns = llround(fmax(most - callees, self) + wait);
+    share->own_most_ns = llround(fmax(most - callees, self) + most_wait);
 }
 
-static void divide_group(const struct division *division, const struct pair *pairs, guint count)
+/* The pairs of one group, and their sum. */
+struct group {
+    const struct pair *pairs;
+    guint count;
+    struct pair all;
+};
+
+static void divide_group(const struct division *division, const struct group *group)
 {
-    struct pair all = {0};
+    const struct pair *pairs = group->pairs, all = group->all;
     enum evidence evidence = BY_SAMPLES;
     uint64_t left;
     guint first = division->shares->len, largest = 0;
 
-    for (guint i = 0; i < count; i++)
-        add_pair(&all, &pairs[i]);
     while (evidence < BY_BATCHES && all.calls[evidence] == 0)
         evidence++;
     left = all.calls[BY_BATCHES];
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < group->count; i++) {
         struct counted_share share = {.caller = pairs[i].caller, .group = pairs[i].group};
         double part = fraction((double)pairs[i].calls[evidence], (double)all.calls[evidence], 0);
 
@@ -295,21 +332,52 @@ static int compare_groups(const void *a, const void *b)
     return COMPARE(((const struct pair *)a)->group, ((const struct pair *)b)->group);
 }
 
+/* `sorted` has the pairs by group. */
+static GArray *list_groups(const GArray *sorted)
+{
+    GArray *groups = g_array_new(false, false, sizeof(struct group));
+    const struct pair *pairs = (const void *)sorted->data;
+
+    for (guint first = 0, end = 0; first < sorted->len; first = end) {
+        struct group group = {.pairs = pairs + first};
+
+        for (; end < sorted->len && pairs[end].group == pairs[first].group; end++, group.count++)
+            add_pair(&group.all, &pairs[end]);
+        g_array_append_val(groups, group);
+    }
+    return groups;
+}
+
+/* Samples may be longer than other timed calls for good reason, so they are believed as long as
+ * their estimates fit in the program's time. Otherwise this much of the difference must go. */
+static double find_cold_part(const GArray *groups, double whole_ns)
+{
+    double sampled_ns = 0, all_cold_ns = 0;
+
+    for (guint i = 0; i < groups->len; i++) {
+        const struct pair *all = &g_array_index(groups, struct group, i).all;
+
+        sampled_ns += outermost_calls(all) * fraction(all->samples.wx, all->samples.w, 0);
+        all_cold_ns += outermost_calls(all) * cold_ns(all, 0);
+    }
+    return CLAMP(fraction(sampled_ns - whole_ns, all_cold_ns, 0), 0, 1);
+}
+
 GArray *counted_divide(struct counted *counted, const struct walk_summary *summary,
                        counted_find_room *find_room, const void *context)
 {
     /* The limit keeps sums of errors in picoseconds from overflowing, whatever the trace holds. */
     const double whole_ns = fmin((double)MAX(summary->cpu_ns, summary->share_base_ns), 1e14);
-    struct division division = {g_array_new(false, false, sizeof(struct counted_share)),
-                                summary->has_times ? whole_ns : 0, find_room, context};
     g_autoptr(GArray) sorted = g_array_copy(counted->pairs);
-    const struct pair *pairs = (const void *)sorted->data;
 
     g_array_sort(sorted, compare_groups);
-    for (guint first = 0, end = 0; first < sorted->len; first = end) {
-        while (end < sorted->len && pairs[end].group == pairs[first].group)
-            end++;
-        divide_group(&division, pairs + first, end - first);
-    }
+
+    g_autoptr(GArray) groups = list_groups(sorted);
+    struct division division = {
+        g_array_new(false, false, sizeof(struct counted_share)), summary->has_times ? whole_ns : 0,
+        find_cold_part(groups, (double)summary->cpu_ns), find_room, context};
+
+    for (guint i = 0; i < groups->len; i++)
+        divide_group(&division, &g_array_index(groups, struct group, i));
     return division.shares;
 }

@@ -356,10 +356,11 @@ static void note_large_counted(const struct report *report, struct table *table)
         const struct profile_row *row = rows->pdata[i];
         struct duration total = row->sums.total;
 
-        g_string_append_printf(
-            list, "%s%s %s %s (%s)", i ? ", " : "", profile_row_name(profile, row),
-            duration_is_doubtful(total) ? "perhaps" : "about", text_duration(total.wall_ns).text,
-            text_percent((double)total.wall_ns / (double)base_ns).text);
+        g_string_append_printf(list, "%s%s %s %s (%s)", i ? ", " : "",
+                               profile_row_name(profile, row),
+                               2 * duration_error_ns(total) > total.wall_ns ? "perhaps" : "about",
+                               text_duration(total.wall_ns).text,
+                               text_percent((double)total.wall_ns / (double)base_ns).text);
     }
     if (rows->len > 0)
         table_note(table, "Counted functions with a large Total: %s%s.", list->str,
