@@ -7,6 +7,7 @@ import pytest
 import machine
 
 import emulation
+import harness
 import scenarios
 import test_compilers
 import test_leaving_sideways
@@ -38,6 +39,23 @@ BEYOND_THE_EMULATOR = {
 SLOW = {"ten_thousand_short_threads"}
 SAMPLE_PERIOD = 2
 
+ROUNDS = 20_000
+ENTRIES = ["cbz", "tbnz", "b", "br", "adr", "adrp", "literal", "vector_literal", "key_b"]
+PATCHED_CALLS = {
+    "moved_instructions": {f"begins_with_{kind}": ROUNDS for kind in ENTRIES} | {"leaf": ROUNDS},
+    "threads": dict.fromkeys(["middle", "leaf"], 4 * scenarios.MANY),
+    "tail_calls": dict.fromkeys(["ping", "pong"], ROUNDS),
+    "exceptions": dict.fromkeys(["passer", "thrower", "leaf"], ROUNDS),
+    "faults": {"load": ROUNDS},
+    "backtraces": {"descend": 4, "leaf": 3, "print_backtrace": 1},
+    "signals": {},
+}
+PROTECTED = "-mbranch-protection=standard"
+PATCHED_FLAGS = ["-O2 -mbranch-protection=bti+pac-ret+leaf", "-O2", "-O0", "-Os",
+                 f"-O2 {PROTECTED}", f"-O0 {PROTECTED}", f"-Os {PROTECTED}", "-O2 -fno-PIE -no-pie"]
+# qemu's own way to sign addresses is much faster than the standard one.
+PROCESSOR = "max,pauth-impdef=on"
+
 
 def all_scenarios():
     for file in FILES:
@@ -47,10 +65,12 @@ def all_scenarios():
 
 
 def pytest_generate_tests(metafunc):
+    full = metafunc.config.getoption("full_matrix")
+    if "patched_flags" in metafunc.fixturenames:
+        metafunc.parametrize("patched_flags", PATCHED_FLAGS if full else PATCHED_FLAGS[:2])
     if "emulated_scenario" in metafunc.fixturenames:
         possible = [scenario for scenario in all_scenarios()
                     if "gcc" in scenario.compilers and str(scenario) not in BEYOND_THE_EMULATOR]
-        full = metafunc.config.getoption("full_matrix")
         sample = [scenario for scenario in possible[::SAMPLE_PERIOD] if scenario.case not in SLOW]
         metafunc.parametrize("emulated_scenario", possible if full else sample, ids=str)
 
@@ -90,3 +110,34 @@ def test_signed_return_addresses_are_unwound(dwell):
 @pytest.mark.parametrize("flags", ["", "-fno-plt"])
 def test_partly_instrumented_library_is_counted_once(dwell, flags):
     test_libcalls.test_partly_instrumented_library_is_counted_once(dwell, flags)
+
+
+def check_patched(dwell, case, calls, flags, processor, is_all_timed):
+    program = harness.build("aarch64/patched.cc", "aarch64/entries.S", instrument=False,
+                            flags=[*flags.split(), "-fnon-call-exceptions"])
+    env = {"QEMU_CPU": processor}
+    if case == "signals":
+        # Otherwise qemu delivers a signal only at a branch. The name depends on its version.
+        env |= {"QEMU_SINGLESTEP": 1, "QEMU_ONE_INSN_PER_TB": 1}
+    trace = dwell.record(program, case, options=["--time=*"] if is_all_timed else [], env=env)
+    assert trace.result.stdout == harness.run(program, case, env=env).stdout
+    assert scenarios.messages(trace.result.stderr) == []
+    calls = calls | {name: told for name, told, _ in scenarios.facts(trace.result.stderr, "called")}
+    report = trace.report()
+    assert calls and {name: report[name]["calls"] for name in calls} == calls
+    assert report["complete"] and report["main"]["calls"] == 1
+    return report
+
+
+@pytest.mark.parametrize("is_all_timed", [False, True], ids=["budgeted", "timed"])
+@pytest.mark.parametrize("case", PATCHED_CALLS)
+def test_patched_build(dwell, case, patched_flags, is_all_timed):
+    check_patched(dwell, case, PATCHED_CALLS[case], patched_flags, PROCESSOR, is_all_timed)
+
+
+@pytest.mark.parametrize("is_all_timed", [False, True], ids=["budgeted", "timed"])
+@pytest.mark.parametrize("case, processor", [
+    ("fixed_registers", "cortex-a72"), ("scalable_registers", "max,sve-max-vq=1"),
+    ("scalable_registers", "a64fx"), ("streaming_registers", "max,sme_fa64=off")])
+def test_patched_call_keeps_every_register(dwell, case, processor, is_all_timed):
+    check_patched(dwell, case, {"changes_nothing": ROUNDS}, "-O2", processor, is_all_timed)

@@ -223,6 +223,12 @@ static void backtraces(void)
     call_back(check_backtrace, 0);
 }
 
+/* The timer is set anew each time, so that the program gets on however slow the handler is. */
+static void set_alarm(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 300}}, NULL);
+}
+
 /* PLT entries and stubs may have no unwind information, so only the runtime's code is checked. */
 static void handle_alarm(int number, siginfo_t *unused __attribute__((unused)), void *data)
 {
@@ -238,6 +244,7 @@ static void handle_alarm(int number, siginfo_t *unused __attribute__((unused)), 
     if (_dl_find_object(interrupted, &found) == 0 &&
         strstr(found.dlfo_link_map->l_name, "dwell.so"))
         check_backtrace(0);
+    set_alarm();
 }
 
 /* The handler interrupts the trampoline anywhere, calls the library, and unwinds from there. */
@@ -252,7 +259,7 @@ static void signal_storm(void)
         SIGALRM,
         &(struct sigaction){.sa_sigaction = handle_alarm, .sa_flags = SA_ONSTACK | SA_SIGINFO},
         NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+    set_alarm();
     for (; alarms < 500; calls++)
         REQUIRE(forward(1) == 3);
     signal(SIGALRM, SIG_IGN);
