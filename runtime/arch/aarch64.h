@@ -1,6 +1,9 @@
 /* What arch.h asks for, on AArch64. */
 #pragma once
 
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
 #define ARCH_CLOCK_SOURCE "arch_sys_counter"
 enum { ARCH_GOT_RELOCATION = R_AARCH64_GLOB_DAT, ARCH_PLT_RELOCATION = R_AARCH64_JUMP_SLOT };
 enum { ARCH_JUMP_STACK_WORD = 13 };
@@ -60,4 +63,12 @@ static inline uintptr_t arch_context_stack(const ucontext_t *context)
 static inline void *arch_thread_pointer(void **middle)
 {
     return middle;
+}
+
+static inline int arch_code_protection(uint32_t property, uint32_t value)
+{
+    bool is_guarded = property == GNU_PROPERTY_AARCH64_FEATURE_1_AND &&
+                      value & GNU_PROPERTY_AARCH64_FEATURE_1_BTI;
+
+    return is_guarded && getauxval(AT_HWCAP2) & HWCAP2_BTI ? PROT_BTI : 0;
 }

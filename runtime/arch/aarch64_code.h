@@ -84,6 +84,13 @@ static inline void arch_write_landing(char *copy, const char *place, const char 
     __builtin_memcpy(copy, code, sizeof code);
 }
 
+static inline bool arch_ends_signal(uintptr_t address)
+{
+    static const uint32_t code[] = {0xd2801168, 0xd4000001}; /* mov x8, rt_sigreturn; svc 0 */
+
+    return memcmp((const void *)address, code, sizeof code) == 0;
+}
+
 enum {
     ARCH_PATCH_RESUME_OFFSET = 60,
     ARCH_PATCH_END_BYTES = 32,

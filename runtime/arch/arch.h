@@ -10,6 +10,7 @@
  *   ARCH_JUMP_STACK_WORD where a jmp_buf is expected to hold the stack pointer
  *   arch_context_stack() the stack pointer saved in a ucontext_t
  *   arch_thread_pointer() makes a thread pointer in the middle of zeroed memory
+ *   arch_code_protection() what a module's GNU property makes the loader add to PROT_EXEC
  *   ARCH_GOT_RELOCATION, ARCH_PLT_RELOCATION */
 #pragma once
 

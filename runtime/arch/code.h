@@ -1,6 +1,8 @@
 /* Reading and writing machine code. Each processor's header defines:
  *
  *   arch_write_landing()   a landing, as trampoline/trampoline.h describes it
+ *   arch_ends_signal()     whether the eight bytes at a return address are the return from a signal
+ *                          that unwinders know by its instructions, for want of an unwind table
  *
  * For patched functions:
  *

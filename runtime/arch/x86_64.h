@@ -66,3 +66,9 @@ static inline void *arch_thread_pointer(void **middle)
     *middle = middle;
     return middle;
 }
+
+static inline int arch_code_protection(uint32_t property __attribute__((unused)),
+                                       uint32_t value __attribute__((unused)))
+{
+    return 0;
+}

@@ -54,6 +54,11 @@ static inline void arch_write_landing(char *copy, const char *place, const char 
     x86_set_destination(copy + 23, copy + (return_code - place));
 }
 
+static inline bool arch_ends_signal(uintptr_t address __attribute__((unused)))
+{
+    return false;
+}
+
 enum {
     ARCH_PATCH_RESUME_OFFSET = 29,
     ARCH_PATCH_END_BYTES = 13,

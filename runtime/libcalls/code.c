@@ -170,7 +170,8 @@ const void *code_redirect_calls(const struct module *module, const struct route 
         work.is_writable = false;
         search_segment(module, code, &work);
         if (work.is_writable)
-            protect(work.pages, PROT_READ | PROT_EXEC);
+            protect(work.pages, i < module->segment_count ? module_code_protection(module)
+                                                          : PROT_READ | PROT_EXEC);
     }
     os_unmap(work.numbers, work.slots.end - work.slots.start);
     return work.changed;

@@ -118,6 +118,23 @@ static void add_file_key(struct text *key, const char *path)
     text_add_hex(key, dwell_format_checksum(1, 0, facts, sizeof facts), 16);
 }
 
+int module_code_protection(const struct module *module)
+{
+    /* After the note's header, each property has a type, a size and a value padded to 8 bytes. */
+    enum { HEADER_WORDS = 4 };
+    int protection = PROT_READ | PROT_EXEC;
+
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        const uint32_t *words = (const void *)(module->record.bias + segment->p_vaddr);
+        size_t count = segment->p_type == PT_GNU_PROPERTY ? segment->p_memsz / sizeof *words : 0;
+
+        for (size_t at = HEADER_WORDS; at + 2 < count; at += 2 + (words[at + 1] + 7UL) / 8 * 2)
+            protection |= arch_code_protection(words[at], words[at + 2]);
+    }
+    return protection;
+}
+
 /* Fills in what can be learned from the module's memory, without its file. */
 static void describe(const struct link_map *link, struct module *module)
 {

@@ -99,6 +99,8 @@ bool modules_is_constant(uintptr_t address);
 bool modules_any_instrumented(void);
 bool modules_any_patched(void);
 void modules_note_patching(void);
+/* The protection that the loader gave the module's code. */
+int module_code_protection(const struct module *module);
 bool module_is_runtime(const struct module *module);
 /* Adds the GNU build-id from these ELF notes to `key`, in hex. Adds nothing if they have none. */
 void modules_add_build_id(struct text *key, const void *notes, size_t bytes, size_t alignment);

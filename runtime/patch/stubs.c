@@ -122,7 +122,8 @@ static bool protect_code(const struct module *module, bool is_writable)
             continue;
         if (!is_writable)
             __builtin___clear_cache((char *)code.start, (char *)code.end);
-        is_done &= os_protect(start, code.end - start, PROT_READ | PROT_EXEC | access) == 0;
+        is_done &=
+            os_protect(start, code.end - start, module_code_protection(module) | access) == 0;
     }
     return is_done;
 }

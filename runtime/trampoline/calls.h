@@ -17,11 +17,11 @@ static inline struct call_site calls_site_key(uintptr_t callee, uint32_t number,
     const struct call_site *outer = site_at(return_address);
 
     if (likely(!outer))
-        return (struct call_site){return_address, callee, NULL, 0, false, number};
+        return (struct call_site){return_address, callee, .number = number};
     if (outer->depth == TAIL_CALLS_MAX)
         outer = outer->outer;
-    return (struct call_site){outer->return_address, callee, outer,
-                              outer->depth + 1,      false,  number};
+    return (struct call_site){outer->return_address, callee, outer, outer->depth + 1,
+                              .number = number};
 }
 
 /* The stack address of such a call's events: below the caller's frame, and not below the callee's,

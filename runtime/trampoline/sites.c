@@ -1,6 +1,7 @@
 #include "trampoline/sites.h"
 
 #include "arch/code.h"
+#include "modules/modules.h"
 #include "process/message.h"
 
 #include <assert.h>
@@ -12,6 +13,7 @@ enum {
 };
 
 static_assert(sizeof(struct call_site) == LANDING_BYTES, "the landings rely on it");
+static_assert(offsetof(struct call_site, ends_signal) == SITE_ENDS_SIGNAL_OFFSET, "unwinders do");
 
 INHERITED struct hash_table sites_by_key;
 static INHERITED _Atomic uint32_t used;
@@ -66,6 +68,14 @@ static const struct call_site *run_out(void)
     return NULL;
 }
 
+static bool ends_signal(uintptr_t address)
+{
+    const struct module *module = modules_find(address, UINT32_MAX);
+
+    return module && module->is_loaded && module_has_code(module, address, sizeof(uint64_t)) &&
+           arch_ends_signal(address);
+}
+
 /* Two threads may both add one site, which does no harm. */
 const struct call_site *sites_add(const struct call_site *key)
 {
@@ -77,6 +87,7 @@ const struct call_site *sites_add(const struct call_site *key)
     if (index >= LANDINGS || !write_group(index / GROUP_LANDINGS))
         return run_out();
     dwell_call_sites[index] = *key;
+    dwell_call_sites[index].ends_signal = ends_signal(key->return_address);
     hash_table_add(&sites_by_key, site_hash(key), index + 1);
     return &dwell_call_sites[index];
 }

@@ -13,9 +13,10 @@ struct call_site {
     uintptr_t callee;         /* The address in its events. */
     /* After a tail call, the site of the function that made it, which returns with this one. */
     const struct call_site *outer;
-    uint16_t depth;  /* How many such there are. */
-    bool is_refused; /* Its landing is not to be used: see patch/return_address.h. */
-    uint32_t number; /* The function's number in thread/counters.h, or 0. */
+    uint16_t depth;   /* How many such there are. */
+    bool is_refused;  /* Its landing is not to be used: see patch/return_address.h. */
+    bool ends_signal; /* For unwinders: see arch_ends_signal(). */
+    uint32_t number;  /* The function's number in thread/counters.h, or 0. */
 };
 
 extern struct call_site dwell_call_sites[LANDINGS] __attribute__((visibility("hidden")));

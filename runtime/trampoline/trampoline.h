@@ -18,18 +18,23 @@
 #define LANDINGS 0x100000
 /* A site has this size too, so each lies at the same distance from its landing. */
 #define LANDING_BYTES 32
+#define SITE_ENDS_SIGNAL_OFFSET 27
 
 #ifdef __ASSEMBLER__
 
+#define DW_CFA_def_cfa_expression 0x0f
 #define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16
 #define DW_OP_const1s 0x09
 #define DW_OP_const4u 0x0c
 #define DW_OP_const8u 0x0e
 #define DW_OP_and 0x1a
+#define DW_OP_minus 0x1c
 #define DW_OP_plus 0x22
+#define DW_OP_plus_uconst 0x23
 #define DW_OP_shl 0x24
 #define DW_OP_ge 0x2a
+#define DW_OP_deref_size 0x94
 #define DW_OP_lit(number) (0x30 + (number))
 #define DW_OP_breg(number) (0x70 + (number))
 #define MINUS_8_IN_LEB128 0x78

@@ -139,12 +139,14 @@ function trampoline_call_route
 end trampoline_call_route
 
 function trampoline_of_libcalls
-    adr x17, libcalls_enter
+    adrp x17, libcalls_enter
+    add x17, x17, :lo12:libcalls_enter
     b trampoline_enter
 end trampoline_of_libcalls
 
 function trampoline_of_patches
-    adr x17, patch_enter
+    adrp x17, patch_enter
+    add x17, x17, :lo12:patch_enter
     b trampoline_enter
 end trampoline_of_patches
 
@@ -192,8 +194,12 @@ function dwell_landings
     .skip LANDINGS * LANDING_BYTES
 end dwell_landings
 
-/* The made-up frame is at byte 4 of a site. */
+/* The made-up frame is at byte 4 of a site. GCC's unwinder expects a signal's saved registers at the
+ * frame address of the handler, so for a handler that address must be the true one. */
 function dwell_call_sites
+    .cfi_escape DW_CFA_def_cfa_expression, 21, DW_OP_breg(SP), 0, THIS_ONE
+    .cfi_escape DW_OP_plus_uconst, SITE_ENDS_SIGNAL_OFFSET, DW_OP_deref_size, 1
+    .cfi_escape DW_OP_lit(3), DW_OP_shl, DW_OP_minus
     .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), MINUS_8_IN_LEB128
     .cfi_escape DW_CFA_expression, LR, 12, THIS_ONE
     .skip LANDINGS * LANDING_BYTES

@@ -43,18 +43,18 @@ ROUNDS = 20_000
 ENTRIES = ["cbz", "tbnz", "b", "br", "adr", "adrp", "literal", "vector_literal", "key_b"]
 PATCHED_CALLS = {
     "moved_instructions": {f"begins_with_{kind}": ROUNDS for kind in ENTRIES} | {"leaf": ROUNDS},
-    "threads": dict.fromkeys(["middle", "leaf"], 4 * scenarios.MANY),
+    "threads": dict.fromkeys(["middle", "leaf"], 4 * ROUNDS),
     "tail_calls": dict.fromkeys(["ping", "pong"], ROUNDS),
     "exceptions": dict.fromkeys(["passer", "thrower", "leaf"], ROUNDS),
-    "faults": {"load": ROUNDS},
+    "faults": {"load": ROUNDS, "throw_fault": ROUNDS // 100},
     "backtraces": {"descend": 4, "leaf": 3, "print_backtrace": 1},
-    "signals": {},
 }
 PROTECTED = "-mbranch-protection=standard"
 PATCHED_FLAGS = ["-O2 -mbranch-protection=bti+pac-ret+leaf", "-O2", "-O0", "-Os",
                  f"-O2 {PROTECTED}", f"-O0 {PROTECTED}", f"-Os {PROTECTED}", "-O2 -fno-PIE -no-pie"]
 # qemu's own way to sign addresses is much faster than the standard one.
 PROCESSOR = "max,pauth-impdef=on"
+BOTH_WAYS = pytest.mark.parametrize("is_all_timed", [False, True], ids=["budgeted", "timed"])
 
 
 def all_scenarios():
@@ -112,32 +112,52 @@ def test_partly_instrumented_library_is_counted_once(dwell, flags):
     test_libcalls.test_partly_instrumented_library_is_counted_once(dwell, flags)
 
 
-def check_patched(dwell, case, calls, flags, processor, is_all_timed):
+def check_patched(dwell, arguments, calls, is_all_timed, flags="-O2", **qemu_settings):
     program = harness.build("aarch64/patched.cc", "aarch64/entries.S", instrument=False,
                             flags=[*flags.split(), "-fnon-call-exceptions"])
-    env = {"QEMU_CPU": processor}
-    if case == "signals":
-        # Otherwise qemu delivers a signal only at a branch. The name depends on its version.
-        env |= {"QEMU_SINGLESTEP": 1, "QEMU_ONE_INSN_PER_TB": 1}
-    trace = dwell.record(program, case, options=["--time=*"] if is_all_timed else [], env=env)
-    assert trace.result.stdout == harness.run(program, case, env=env).stdout
+    env = {f"QEMU_{name.upper()}": value
+           for name, value in ({"cpu": PROCESSOR} | qemu_settings).items()}
+    options = ["--time=*"] if is_all_timed else []
+    trace = dwell.record(program, *arguments, options=options, env=env)
+    assert trace.result.stdout == harness.run(program, *arguments, env=env).stdout
     assert scenarios.messages(trace.result.stderr) == []
     calls = calls | {name: told for name, told, _ in scenarios.facts(trace.result.stderr, "called")}
     report = trace.report()
-    assert calls and {name: report[name]["calls"] for name in calls} == calls
-    assert report["complete"] and report["main"]["calls"] == 1
-    return report
+    assert {name: report[name]["calls"] for name in calls} == calls
+    assert not is_all_timed or not any(report[name]["estimated_calls"] for name in calls)
+    assert report["complete"] and report["main"]["calls"] == 1 and not report.named("_start")
+    return trace
 
 
-@pytest.mark.parametrize("is_all_timed", [False, True], ids=["budgeted", "timed"])
+@BOTH_WAYS
 @pytest.mark.parametrize("case", PATCHED_CALLS)
 def test_patched_build(dwell, case, patched_flags, is_all_timed):
-    check_patched(dwell, case, PATCHED_CALLS[case], patched_flags, PROCESSOR, is_all_timed)
+    check_patched(dwell, [case], PATCHED_CALLS[case], is_all_timed, patched_flags)
 
 
-@pytest.mark.parametrize("is_all_timed", [False, True], ids=["budgeted", "timed"])
-@pytest.mark.parametrize("case, processor", [
+@BOTH_WAYS
+def test_patched_calls_are_interrupted_anywhere(dwell, patched_flags, is_all_timed):
+    # Otherwise qemu delivers a signal only at a branch. The name depends on its version.
+    trace = check_patched(dwell, ["signals"], {"handle_alarm": 500}, is_all_timed, patched_flags,
+                          singlestep=1, one_insn_per_tb=1)
+    assert is_all_timed or trace.report()["leaf"]["estimated_calls"] > 0
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("case, cpu", [
     ("fixed_registers", "cortex-a72"), ("scalable_registers", "max,sve-max-vq=1"),
     ("scalable_registers", "a64fx"), ("streaming_registers", "max,sme_fa64=off")])
-def test_patched_call_keeps_every_register(dwell, case, processor, is_all_timed):
-    check_patched(dwell, case, {"changes_nothing": ROUNDS}, "-O2", processor, is_all_timed)
+def test_patched_call_keeps_every_register(dwell, case, cpu, is_all_timed):
+    check_patched(dwell, [case], {"changes_nothing": ROUNDS}, is_all_timed, cpu=cpu)
+
+
+def test_patched_library_keeps_its_branch_protection(dwell):
+    # Debian's start files would take the mark of protection away.
+    library = harness.build("aarch64/guarded.c", flags=["-O2", PROTECTED, "-nostartfiles"],
+                            shared=True, instrument=False)
+    trace = check_patched(dwell, ["guarded_library", library], {"guarded": ROUNDS}, False)
+    assert trace.result.stdout == "the branch was refused\n"
+
+
+def test_patching_with_large_pages(dwell):
+    check_patched(dwell, ["threads"], PATCHED_CALLS["threads"], False, pagesize=65536)

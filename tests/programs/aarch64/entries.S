@@ -138,4 +138,11 @@ keeping keep_fixed, each_fixed, NOP, NOP
 keeping keep_scalable, each_scalable, NOP, NOP
 keeping keep_streaming, each_scalable, SMSTART_SM, SMSTOP_SM
 
+/* Like the kernel's, which is in the vDSO, this has no unwind table. qemu's is in no module. */
+    .globl return_from_signal
+    nop
+return_from_signal:
+    mov x8, 139
+    svc 0
+
     .section .note.GNU-stack, "", %progbits

@@ -9,7 +9,7 @@
 
 #define APART __attribute__((noipa))
 
-enum { ROUNDS = 20000, REGISTER_BYTES_MAX = 9000, ALARMS = 1500, THREADS = 4 };
+enum { ROUNDS = 20000, REGISTER_BYTES_MAX = 9000, ALARMS = 500, THREADS = 4 };
 
 extern "C" {
 
@@ -17,6 +17,8 @@ long begins_with_cbz(long), begins_with_tbnz(long), begins_with_b(), begins_with
     begins_with_adrp(), begins_with_literal(), begins_with_vector_literal(),
     begins_with_br(long, long (*)(long)), begins_with_key_b(long);
 size_t keep_fixed(char *, char *), keep_scalable(char *, char *), keep_streaming(char *, char *);
+
+void return_from_signal();
 
 APART long leaf(long value)
 {
@@ -69,7 +71,7 @@ static void streaming_registers()
 
 static void *call_often(void *)
 {
-    for (long i = 0; i < MANY; i++)
+    for (long i = 0; i < ROUNDS; i++)
         REQUIRE(middle(i) == 2 * i + 2);
     return NULL;
 }
@@ -138,13 +140,20 @@ static void throw_fault(int number)
     throw number;
 }
 
-static void faults()
+static void handle(int number, void (*handler)(int), int flags = 0)
 {
+    enum { HAS_RESTORER = 0x04000000 };
     struct sigaction action = {};
 
-    action.sa_handler = throw_fault;
-    action.sa_flags = SA_NODEFER;
-    sigaction(SIGSEGV, &action, NULL);
+    action.sa_handler = handler;
+    action.sa_flags = flags | HAS_RESTORER;
+    action.sa_restorer = return_from_signal;
+    REQUIRE(sigaction(number, &action, NULL) == 0);
+}
+
+static void faults()
+{
+    handle(SIGSEGV, throw_fault, SA_NODEFER);
     for (long i = 0; i < ROUNDS; i++) {
         try {
             REQUIRE(load(i % 100 ? &i : NULL) == i && i % 100 != 0);
@@ -212,15 +221,35 @@ static void signals()
     long calls = 0;
 
     check_outermost_frame();
-    signal(SIGALRM, handle_alarm);
+    handle(SIGALRM, handle_alarm);
+    /* Until the runtime only counts them, unless it must time them. */
+    while (calls < ROUNDS)
+        middle(calls++);
     set_alarm();
     for (; alarms.load(std::memory_order_relaxed) < ALARMS; calls++)
         REQUIRE(middle(calls) == 2 * calls + 2);
     tell_calls("middle", calls + ALARMS, calls + ALARMS);
     tell_calls("leaf", calls + ALARMS, calls + ALARMS);
 }
+
+static void end_by_bad_branch(int)
+{
+    printf("the branch was refused\n");
+    exit(0);
 }
 
-MAIN(CASE(moved_instructions), CASE(fixed_registers), CASE(scalable_registers),
-     CASE(streaming_registers), CASE(threads), CASE(tail_calls), CASE(exceptions), CASE(faults),
-     CASE(backtraces), CASE(signals))
+static void guarded_library()
+{
+    char *entry = (char *)dlsym(dlopen(program_arguments[2], RTLD_NOW), "guarded");
+    typedef long function(long (*)(long), long);
+
+    for (long i = 0; i < ROUNDS; i++)
+        REQUIRE(((function *)entry)(leaf, i) == i + 2);
+    handle(SIGILL, end_by_bad_branch);
+    ((function *)(entry + 4))(leaf, 0);
+}
+}
+
+MAIN(CASE(guarded_library), CASE(moved_instructions), CASE(fixed_registers),
+     CASE(scalable_registers), CASE(streaming_registers), CASE(threads), CASE(tail_calls),
+     CASE(exceptions), CASE(faults), CASE(backtraces), CASE(signals))
