@@ -155,6 +155,28 @@ static inline void arch_write_jump(char *from, const char *to)
     *(uint32_t *)from = a64_branch(A64_B, from, to);
 }
 
+enum { ARCH_JUMP_BYTES = 4 };
+
+static inline uintptr_t arch_far_branch(uintptr_t at)
+{
+    uint32_t instruction = at % 4 == 0 ? *(const uint32_t *)at : 0;
+    uint32_t kind = instruction & A64_B_MASK;
+
+    return kind == A64_B || kind == A64_BL ? at + (uintptr_t)((int32_t)(instruction << 6) >> 4) : 0;
+}
+
+static inline void arch_aim_far_branch(uintptr_t at, uintptr_t destination)
+{
+    *(uint32_t *)at =
+        a64_branch(*(uint32_t *)at & A64_B_MASK, (const void *)at, (const void *)destination);
+}
+
+/* An instruction that comes before the jump may sign the return address, so none is passed over. */
+static inline uintptr_t arch_jump_at_entry(uintptr_t entry)
+{
+    return (*(const uint32_t *)entry & A64_B_MASK) == A64_B ? arch_far_branch(entry) : 0;
+}
+
 /* chkfeat clears the bit if a guarded control stack is on. On older processors it does nothing. */
 static inline bool arch_has_shadow_stack(void)
 {
@@ -183,10 +205,9 @@ static inline void arch_write_stub(char *stub, const void *route, void *const *t
 
 static inline uintptr_t arch_direct_call(uintptr_t at, struct span code)
 {
-    uint32_t instruction = at % 4 == 0 && span_holds(code, at, 4) ? *(const uint32_t *)at : 0;
-
-    return (instruction & A64_B_MASK) == A64_BL ? at + (uintptr_t)((int32_t)(instruction << 6) >> 4)
-                                                : 0;
+    return span_holds(code, at, 4) && arch_far_branch(at) && *(const uint32_t *)at >> 31
+               ? arch_far_branch(at)
+               : 0;
 }
 
 enum { ARCH_CALL_BYTES_MAX = 4 };

@@ -11,6 +11,9 @@
  *                          ARCH_PATCH_RESUME_OFFSET bytes long, and the second ARCH_PATCH_END_BYTES
  *   arch_patch_pushed_bytes() how far either has lowered the stack pointer, at an offset in it
  *   arch_write_jump()      the jump from a function to its stub
+ *   arch_jump_at_entry()   where the jump at the start of a function leads, or 0
+ *   arch_far_branch()      where a call or jump of ARCH_JUMP_BYTES leads, or 0
+ *   arch_aim_far_branch()  changes that
  *   arch_has_shadow_stack()
  *   arch_may_follow_call() whether the ARCH_CALL_BYTES_MAX before an address may end in a call
  *   ARCH_DWARF_STACK, ARCH_DWARF_RETURN  the unwinder's columns for a stub's frame

@@ -18,7 +18,9 @@ enum {
     X86_RELATIVE = 0x05,
     X86_RELATIVE_MASK = 0xc7,
     X86_CALL = 0xe8,
+    X86_JUMP = 0xe9,
     X86_CALL_BYTES = 5,
+    ARCH_JUMP_BYTES = 5,
 };
 
 /* For a displacement that is the last four bytes of the instruction which ends at `end`. */
@@ -106,7 +108,7 @@ static inline uint32_t arch_patch_pushed_bytes(size_t offset)
 
 static inline void arch_write_jump(char *from, const char *to)
 {
-    *from = (char)0xe9;
+    *from = (char)X86_JUMP;
     x86_set_destination(from + X86_CALL_BYTES, to);
 }
 
@@ -121,6 +123,25 @@ static inline bool arch_may_follow_call(uintptr_t address)
     for (const uint8_t *start = end - ARCH_CALL_BYTES_MAX; start < end - 1; start++)
         may |= start[0] == X86_INDIRECT && (start[1] >> 3 & 7) == 2;
     return may;
+}
+
+static inline uintptr_t arch_far_branch(uintptr_t at)
+{
+    uint8_t opcode = *(const uint8_t *)at;
+
+    return opcode == X86_CALL || opcode == X86_JUMP ? x86_destination(at + ARCH_JUMP_BYTES) : 0;
+}
+
+static inline void arch_aim_far_branch(uintptr_t at, uintptr_t destination)
+{
+    x86_set_destination((char *)at + ARCH_JUMP_BYTES, (const void *)destination);
+}
+
+static inline uintptr_t arch_jump_at_entry(uintptr_t entry)
+{
+    entry +=
+        __builtin_memcmp((const void *)entry, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
+    return *(const uint8_t *)entry == X86_JUMP ? arch_far_branch(entry) : 0;
 }
 
 /* Without one, the instruction does nothing. */

@@ -128,6 +128,19 @@ static bool protect_code(const struct module *module, bool is_writable)
     return is_done;
 }
 
+/* Makes a call of a patched function go straight to its stub, which saves a jump. Other calls, and
+ * any instruction that is not what the plan expects, stay as they are. */
+static void shorten_call(const struct patched_module *patched, uintptr_t call)
+{
+    const struct module *module = patched->module;
+    uintptr_t entry = module_has_code(module, call, ARCH_JUMP_BYTES) ? arch_far_branch(call) : 0;
+    uintptr_t stub =
+        entry && module_has_code(module, entry, PATCH_END_MAX) ? arch_jump_at_entry(entry) : 0;
+
+    if (stub - (uintptr_t)patched->stubs < patched->stub_bytes)
+        arch_aim_far_branch(call, stub);
+}
+
 enum dwell_patch_reason stubs_write_jumps(const struct patched_module *patched)
 {
     uintptr_t first = patched->functions[0].address & ~(os_page_bytes() - 1);
@@ -140,6 +153,8 @@ enum dwell_patch_reason stubs_write_jumps(const struct patched_module *patched)
         if (patched->functions[i].treatment != PATCH_NONE)
             arch_write_jump(patch_place(patched, i), patched->functions[i].stub);
     }
+    for (size_t i = 0; i < patched->plan.call_count && may_write; i++)
+        shorten_call(patched, patched->module->record.bias + patched->plan.calls[i]);
     protect_code(patched->module, false);
     return may_write ? DWELL_PATCH_NONE : DWELL_PATCH_NO_RIGHT;
 }

@@ -11,9 +11,10 @@
 
 enum { FOLDER_MODE = 0700, NAME_BYTES = 48 };
 
-/* The functions follow. */
+/* The functions and the calls follow. */
 struct head {
     uint64_t identity, checksum;
+    uint32_t count, call_count;
 };
 
 /* Under sudo, HOME may still be another user's. */
@@ -74,8 +75,9 @@ int kept_plans_open(char *const *environment)
 
 static struct head head_of(struct plan_key key, const struct plan *plan)
 {
-    return (struct head){key.identity, dwell_checksum(key.identity, plan->functions,
-                                                      plan->count * sizeof *plan->functions)};
+    return (struct head){
+        key.identity, dwell_checksum(key.identity + plan->count, plan->functions, plan_bytes(plan)),
+        (uint32_t)plan->count, (uint32_t)plan->call_count};
 }
 
 static void add_name(struct text *name, uint64_t number)
@@ -85,13 +87,12 @@ static void add_name(struct text *name, uint64_t number)
 }
 
 /* The file is copied and not mapped, so that nobody can change it once it has been checked. */
-static bool read_functions(int fd, size_t bytes, struct plan *plan)
+static bool read_body(int fd, const struct head *head, size_t bytes, struct plan *plan)
 {
-    void *functions = dwell_buffer_extend(&plan->memory, bytes);
-
-    plan->functions = functions;
-    plan->count = bytes / sizeof *plan->functions;
-    return functions && os_read_at(fd, functions, bytes, sizeof(struct head)) == (long)bytes;
+    plan->count = head->count;
+    plan->call_count = head->call_count;
+    return plan_bytes(plan) == bytes && plan_allocate(plan) &&
+           os_read_at(fd, plan->memory.data, bytes, sizeof *head) == (long)bytes;
 }
 
 bool kept_plans_read(int folder, struct plan_key key, const struct elf_file *code,
@@ -110,7 +111,7 @@ bool kept_plans_read(int folder, struct plan_key key, const struct elf_file *cod
     is_good = fd >= 0 && os_read_at(fd, &head, sizeof head, 0) == sizeof head &&
               head.identity == key.identity &&
               (size_t)status.st_size - sizeof head <= KEPT_BYTES_MAX &&
-              read_functions(fd, (size_t)status.st_size - sizeof head, plan) &&
+              read_body(fd, &head, (size_t)status.st_size - sizeof head, plan) &&
               head.checksum == head_of(key, plan).checksum && plan_is_valid(plan, code);
     os_close(fd);
     if (!is_good)
@@ -165,7 +166,7 @@ static bool make_room(int folder, uint64_t bytes)
 void kept_plans_write(int folder, struct plan_key key, const struct plan *plan)
 {
     const struct head head = head_of(key, plan);
-    size_t bytes = sizeof head + plan->count * sizeof *plan->functions;
+    size_t bytes = sizeof head + plan_bytes(plan);
     TEXT(name, NAME_BYTES);
     TEXT(draft, NAME_BYTES);
     int fd;

@@ -30,6 +30,17 @@ static const char *const own_convention[] = {
     "__fentry__", "mcount", "_mcount", "__rust_probestack", "__xray_*", "__hwasan_check_*",
     "__asan_check_*", "__arm_*", "_dl_runtime_*", "_dl_tlsdesc_*"};
 
+/* What the compiler's start-up files add to every module. */
+static const char *const start_files[] = {"_start",
+                                          "_init",
+                                          "_fini",
+                                          "frame_dummy",
+                                          "register_tm_clones",
+                                          "deregister_tm_clones",
+                                          "__do_global_dtors_aux",
+                                          "_dl_relocate_static_pie",
+                                          "call_weak_fn"};
+
 static const char *const own_stacks[] = {
     "runtime.morestack*",             /* Go */
     "caml_start_program",             /* OCaml */
@@ -70,6 +81,11 @@ bool name_is_hook_or_start(const char *name)
 bool name_has_own_convention(const char *name)
 {
     return is_listed(name, own_convention, COUNT_OF(own_convention));
+}
+
+bool name_is_from_start_files(const char *name)
+{
+    return is_listed(name, start_files, COUNT_OF(start_files));
 }
 
 bool name_is_cold_part(const char *name)

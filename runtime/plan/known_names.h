@@ -14,6 +14,7 @@ bool name_is_hook_or_start(const char *name);
 /* Whether the function is entered in some way of its own, though its unwind table may not say so.
  */
 bool name_has_own_convention(const char *name);
+bool name_is_from_start_files(const char *name);
 /* Whether the compiler split this code off from a function. */
 bool name_is_cold_part(const char *name);
 /* Why a module that defines this symbol must be left alone, or NONE. */

@@ -11,6 +11,7 @@ enum {
     MOVED_BYTES_MAX = 20,
     RELOCATED_BYTES_MAX = 64,
     PATCH_START_MAX = 4,
+    PATCH_END_MAX = PATCH_START_MAX + 5,
 };
 
 #if defined(__x86_64__)

@@ -9,7 +9,7 @@
 enum boundary_kind { AT_SECTION, AT_FDE, AT_SYMBOL };
 enum { INDEX_BITS = 30, INDEX_MASK = (1 << INDEX_BITS) - 1 };
 /* For a symbol, the index is its size and these flags. */
-enum { IS_COLD = 1, HAS_OWN_CONVENTION = 2, NEEDS_RETURN_ADDRESS = 4, SYMBOL_FLAG_BITS = 3 };
+enum { IS_NO_FUNCTION = 1, HAS_OWN_CONVENTION = 2, NEEDS_RETURN_ADDRESS = 4, SYMBOL_FLAG_BITS = 3 };
 
 static void add_boundary(struct survey *survey, struct dwell_buffer *boundaries, uint64_t address,
                          enum boundary_kind kind, uint64_t index)
@@ -53,7 +53,9 @@ static enum dwell_patch_reason add_symbols(struct survey *survey, const struct e
         if (type == STT_FUNC || type == STT_GNU_IFUNC)
             add_boundary(survey, boundaries, symbol->st_value, AT_SYMBOL,
                          MIN(symbol->st_size, INDEX_MASK >> SYMBOL_FLAG_BITS) << SYMBOL_FLAG_BITS |
-                             (name_is_cold_part(name) ? IS_COLD : 0) |
+                             (name_is_cold_part(name) || name_is_from_start_files(name)
+                                  ? IS_NO_FUNCTION
+                                  : 0) |
                              (name_has_own_convention(name) || !arch_keeps_convention(symbol)
                                   ? HAS_OWN_CONVENTION
                                   : 0) |
@@ -76,7 +78,7 @@ static void add_fdes(struct survey *survey, struct dwell_buffer *boundaries)
 static void take_symbol(struct part *part, uint32_t index)
 {
     part->own_bytes = MAX(part->own_bytes, index >> SYMBOL_FLAG_BITS);
-    part->is_function |= !(index & IS_COLD);
+    part->is_function |= !(index & IS_NO_FUNCTION);
     part->uses_return_address |= (index & NEEDS_RETURN_ADDRESS) != 0;
     if (index & HAS_OWN_CONVENTION)
         part_leave_alone(part, DWELL_PATCH_NOT_CALLED);

@@ -13,6 +13,13 @@ static bool is_code(const struct elf_file *code, uint64_t address, size_t bytes)
     return false;
 }
 
+bool plan_allocate(struct plan *plan)
+{
+    plan->functions = dwell_buffer_extend(&plan->memory, plan_bytes(plan));
+    plan->calls = plan->functions ? (const void *)(plan->functions + plan->count) : NULL;
+    return plan->functions != NULL;
+}
+
 bool plan_is_valid(const struct plan *plan, const struct elf_file *code)
 {
     uint64_t end = 0;

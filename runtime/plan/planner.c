@@ -50,6 +50,7 @@ static void read_relocations(struct survey *survey, const ElfW(Shdr) * section,
     for (size_t at = 0; at + sizeof relocation <= section->sh_size; at += sizeof relocation) {
         ElfW(Sym) symbol = {0};
         const struct part *part;
+        const char *name;
         uint64_t index, type, target, slot;
 
         __builtin_memcpy(&relocation, data + at, sizeof relocation);
@@ -63,7 +64,9 @@ static void read_relocations(struct survey *survey, const ElfW(Shdr) * section,
         slot = (relocation.r_offset - survey->start) << 32;
         if (type != ARCH_PLT_RELOCATION && type != ARCH_GOT_RELOCATION)
             continue;
-        if (name_needs_return_address(elf_file_string(file, table->sh_link, symbol.st_name)))
+        name = elf_file_string(file, table->sh_link, symbol.st_name);
+        survey->may_change_own_code |= strcmp(name, "mprotect") == 0;
+        if (name_needs_return_address(name))
             slot |= NEEDS_RETURN_ADDRESS;
         else if (symbol.st_shndx != SHN_UNDEF && (part = survey_find_part(survey, target)))
             slot |= (uint64_t)(part - survey_parts(survey));
@@ -155,8 +158,13 @@ static void list_functions(struct survey *survey, struct scan *scan, struct plan
 
     for (size_t i = 0; i < survey_part_count(survey); i++)
         plan->count += parts[i].is_function;
-    plan->functions = function = dwell_buffer_extend(&plan->memory, plan->count * sizeof *function);
-    survey->lacks_memory |= !function;
+    /* A test framework may replace a function by writing a jump at its entry, which every call must
+     * then pass. */
+    plan->call_count = survey->may_change_own_code ? 0 : survey->calls.bytes / sizeof *plan->calls;
+    survey->lacks_memory |= !plan_allocate(plan);
+    function = plan->memory.data;
+    if (function && plan->call_count > 0)
+        memcpy(function + plan->count, survey->calls.data, survey->calls.bytes);
     for (size_t i = 0; function && i < survey_part_count(survey); i++) {
         const struct part *part = &parts[i];
 

@@ -128,6 +128,9 @@ void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
             break;
         case A64_IS_CALL:
             is_in_link = false;
+            if ((word & A64_B_MASK) == A64_BL)
+                survey_add_call(scan->survey, part, address,
+                                address + a64_signed(word, 0, 26) * A64_BYTES);
             break;
         case A64_IS_INDIRECT_JUMP:
             if ((word & A64_BR_MASK) == A64_BR && held.has_slot >> a64_base(word) & 1)

@@ -116,8 +116,12 @@ void scan_part(struct scan *scan, struct part *part, struct cfi_entry *frame)
             break;
         case SHAPE_BRANCH ... SHAPE_JUMP:
             survey_add_jump(survey, part, next + shape_field(shape, code));
+            if (shape_bytes(shape) == JUMP_BYTES)
+                survey_add_call(survey, part, address, next + shape_field(shape, code));
             break;
         case SHAPE_CALL:
+            /* A linker puts a prefix before a call that it has made direct. */
+            survey_add_call(survey, part, next - JUMP_BYTES, next + shape_field(shape, code));
             survey_mark(survey, next + shape_field(shape, code));
             break;
         case SHAPE_INDIRECT_JUMP:

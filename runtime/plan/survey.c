@@ -51,6 +51,7 @@ void survey_release(struct survey *survey)
         os_unmap(survey->marks, mark_bytes(survey));
     dwell_buffer_release(&survey->parts);
     dwell_buffer_release(&survey->exits);
+    dwell_buffer_release(&survey->calls);
 }
 
 static struct cursor rest_of(const struct survey *survey, const ElfW(Shdr) * section,
@@ -134,6 +135,19 @@ void survey_add_jump(struct survey *survey, struct part *from, uint64_t target)
     /* Only the first instructions can be the head of a loop that passes the patch. */
     if (target - from->start >= from->bytes || target - from->start <= PATCH_START_MAX)
         add_exit(survey, from, target, false);
+}
+
+void survey_add_call(struct survey *survey, const struct part *from, uint64_t address,
+                     uint64_t target)
+{
+    uint64_t offset = address - from->start;
+    uint32_t narrow = (uint32_t)address;
+
+    /* Only in a function is it certain where instructions begin. Its first may be overwritten. */
+    if (from->is_entry && from->reason != DWELL_PATCH_UNDECODABLE && offset >= PATCH_END_MAX &&
+        offset < from->own_bytes &&
+        (target == from->start || target - from->start >= from->bytes) && narrow == address)
+        survey_append(survey, &survey->calls, &narrow, sizeof narrow);
 }
 
 void survey_add_jump_through(struct survey *survey, struct part *from, uint64_t slot)

@@ -31,9 +31,10 @@ struct survey {
     const struct elf_file *file;
     uint64_t start, end, code_start, code_end;
     bool is_fixed; /* The module is not position-independent. */
+    bool may_change_own_code;
     bool lacks_memory;
     struct cfi cfi;
-    struct dwell_buffer parts, exits;
+    struct dwell_buffer parts, exits, calls;
     uint8_t *marks; /* A bit for each address from `start` on: something refers to it. */
 };
 
@@ -55,6 +56,9 @@ void survey_append(struct survey *survey, struct dwell_buffer *list, const void 
 void survey_sort(struct survey *survey, struct dwell_buffer *list);
 /* Notes that `from` may go to `target` other than by a call. */
 void survey_add_jump(struct survey *survey, struct part *from, uint64_t target);
+/* Notes an instruction of `from` that calls or jumps to `target` by a distance, for the plan. */
+void survey_add_call(struct survey *survey, const struct part *from, uint64_t address,
+                     uint64_t target);
 void survey_add_jump_through(struct survey *survey, struct part *from, uint64_t slot);
 
 static inline struct part *survey_parts(const struct survey *survey)
