@@ -126,9 +126,12 @@ bool dwell_decode_block(struct dwell_decoder *decoder, struct cursor in, size_t 
                         enum dwell_decode_extent extent)
 {
     const struct dwell_buffer *streams = decoder->streams;
-    struct cursor head = cursor_over(in.next, head_bytes <= cursor_left(&in) ? head_bytes : 0);
+    struct cursor head = in;
     size_t steps;
 
+    if (head_bytes > cursor_left(&in))
+        return false;
+    head.end = head.next + head_bytes;
     if (!dwell_decode_head(&head, &decoder->header))
         return false;
     /* A later version may add to the head, and add streams after these. Both are skipped. */

@@ -225,12 +225,14 @@ void notices_explain_marks(struct table *table, const struct trace *trace)
     if (table_has_mark(table, MARK_DOUBTFUL))
         table_note(table, "%c Within the error of taking out the tracer's cost. %s", MARK_DOUBTFUL,
                    notices_advise_on_cost(trace));
-    if (table_has_mark(table, MARK_ESTIMATED))
-        table_note(table, "%c %s", MARK_ESTIMATED,
-                   trace->counted_calls > 0
-                       ? "Some calls were only counted. Self has only the timed ones; other times, "
-                         "and who made the calls, are estimated from a sample."
-                       : "Estimated from a sample of its calls, under --throttle.");
+    if (table_has_mark(table, MARK_ESTIMATED) && trace->features & DWELL_FEATURE_THROTTLE)
+        table_note(table, "%c Estimated from a sample of its calls, under --throttle.",
+                   MARK_ESTIMATED);
+    if (table_has_mark(table, MARK_ESTIMATED) && trace->counted_calls > 0)
+        table_note(table,
+                   "%c Some calls were only counted. Self has only the timed ones; other times, "
+                   "and who made the calls, are estimated from a sample.",
+                   MARK_ESTIMATED);
     if (table_has_mark(table, MARK_HOLDS_COUNTED))
         table_note(table, "%c Includes the time of callees that were only counted.",
                    MARK_HOLDS_COUNTED);

@@ -57,7 +57,7 @@ KEPT void knows_its_caller(void)
 
 int main(int argc, char **argv)
 {
-    for (int round = atoi(argv[1]); round > 0; round--) {
+    for (long round = strtol(argv[1], NULL, 10); round > 0; round--) {
         loop();
         slow();
         knows_its_caller();
