@@ -24,8 +24,6 @@ static const char *const own_convention[] = {
     "__x86_indirect_*", "__x86_return_thunk", "__llvm_retpoline_*", "__llvm_lvi_thunk_*",
     "__llvm_slsblr_thunk_*", "__call_indirect_x*", "OUTLINED_FUNCTION_*", "__*_veneer",
     "__AArch64*Thunk_*",
-    /* On AArch64, its unwind table says only after an instruction that it has no caller. */
-    "_start",
     /* These are called from a prologue or the middle of an expression. */
     "__fentry__", "mcount", "_mcount", "__rust_probestack", "__xray_*", "__hwasan_check_*",
     "__asan_check_*", "__arm_*", "_dl_runtime_*", "_dl_tlsdesc_*"};

@@ -10,6 +10,7 @@ import emulation
 import harness
 import scenarios
 import test_compilers
+import test_exact_counts
 import test_leaving_sideways
 import test_libcalls
 import test_plugins
@@ -49,12 +50,14 @@ PATCHED_CALLS = {
     "faults": {"load": ROUNDS, "throw_fault": ROUNDS // 100},
     "backtraces": {"descend": 4, "leaf": 3, "print_backtrace": 1},
 }
+EXACT_CASES = ["signal_storm_with_jumps", "pauses", "deep_recursion", "many_threads", "forks",
+               "short_lived_threads", "destructors", "threads_running_at_exit", "signal_storm"]
 PROTECTED = "-mbranch-protection=standard"
 PATCHED_FLAGS = ["-O2 -mbranch-protection=bti+pac-ret+leaf", "-O2", "-O0", "-Os",
                  f"-O2 {PROTECTED}", f"-O0 {PROTECTED}", f"-Os {PROTECTED}", "-O2 -fno-PIE -no-pie"]
 # qemu's own way to sign addresses is much faster than the standard one.
 PROCESSOR = "max,pauth-impdef=on"
-BOTH_WAYS = pytest.mark.parametrize("is_all_timed", [False, True], ids=["budgeted", "timed"])
+BOTH_WAYS = pytest.mark.parametrize("is_all_timed", [False, True], ids=["counted", "timed"])
 
 
 def all_scenarios():
@@ -66,6 +69,8 @@ def all_scenarios():
 
 def pytest_generate_tests(metafunc):
     full = metafunc.config.getoption("full_matrix")
+    if "exact_case" in metafunc.fixturenames:
+        metafunc.parametrize("exact_case", EXACT_CASES if full else EXACT_CASES[:3])
     if "patched_flags" in metafunc.fixturenames:
         metafunc.parametrize("patched_flags", PATCHED_FLAGS if full else PATCHED_FLAGS[:2])
     if "emulated_scenario" in metafunc.fixturenames:
@@ -117,7 +122,7 @@ def check_patched(dwell, arguments, calls, is_all_timed, flags="-O2", **qemu_set
                             flags=[*flags.split(), "-fnon-call-exceptions"])
     env = {f"QEMU_{name.upper()}": value
            for name, value in ({"cpu": PROCESSOR} | qemu_settings).items()}
-    options = ["--time=*"] if is_all_timed else []
+    options = ["--time=*"] if is_all_timed else ["--budget=0"]
     trace = dwell.record(program, *arguments, options=options, env=env)
     assert trace.result.stdout == harness.run(program, *arguments, env=env).stdout
     assert scenarios.messages(trace.result.stderr) == []
@@ -140,7 +145,7 @@ def test_patched_calls_are_interrupted_anywhere(dwell, patched_flags, is_all_tim
     # Otherwise qemu delivers a signal only at a branch. The name depends on its version.
     trace = check_patched(dwell, ["signals"], {"handle_alarm": 500}, is_all_timed, patched_flags,
                           singlestep=1, one_insn_per_tb=1)
-    assert is_all_timed or trace.report()["leaf"]["estimated_calls"] > 0
+    assert is_all_timed or trace.report()["recur"]["estimated_calls"] > 0
 
 
 @BOTH_WAYS
@@ -149,6 +154,12 @@ def test_patched_calls_are_interrupted_anywhere(dwell, patched_flags, is_all_tim
     ("scalable_registers", "a64fx"), ("streaming_registers", "max,sme_fa64=off")])
 def test_patched_call_keeps_every_register(dwell, case, cpu, is_all_timed):
     check_patched(dwell, [case], {"changes_nothing": ROUNDS}, is_all_timed, cpu=cpu)
+
+
+def test_patched_calls_equal_the_programs_own_counts(dwell, exact_case):
+    program = harness.build("exact/cases.c", flags=["-O2", PROTECTED], instrument=False)
+    trace = dwell.record(program, exact_case, options=["--budget=0"], env={"QEMU_CPU": PROCESSOR})
+    assert test_exact_counts.assert_exact(dwell, trace)["leaf"]["estimated_calls"] > 0
 
 
 def test_patched_library_keeps_its_branch_protection(dwell):

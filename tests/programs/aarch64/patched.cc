@@ -9,7 +9,7 @@
 
 #define APART __attribute__((noipa))
 
-enum { ROUNDS = 20000, REGISTER_BYTES_MAX = 9000, ALARMS = 500, THREADS = 4 };
+enum { ROUNDS = 20000, REGISTER_BYTES_MAX = 9000, QUIET_CALLS = 2000, ALARMS = 500, THREADS = 4 };
 
 extern "C" {
 
@@ -207,29 +207,34 @@ static void check_outermost_frame()
     outermost = frames[count - 1];
 }
 
-static void handle_alarm(int number)
+/* Within one long call of a function, its tiny calls are counted by the stub alone. */
+APART long recur(bool is_outer)
 {
-    middle(number);
+    long calls = 0;
+
+    for (; is_outer && alarms.load(std::memory_order_relaxed) < ALARMS; calls++) {
+        REQUIRE(recur(false) == 0);
+        if (calls == QUIET_CALLS)
+            set_alarm();
+    }
+    return calls;
+}
+
+/* It interrupts stubs, trampolines and landings, calls the same function, and unwinds. */
+static void handle_alarm(int)
+{
+    recur(false);
     check_outermost_frame();
     if (++alarms < ALARMS)
         set_alarm();
 }
 
-/* The handler interrupts stubs, trampolines and landings, calls the same functions, and unwinds. */
 static void signals()
 {
-    long calls = 0;
-
     check_outermost_frame();
     handle(SIGALRM, handle_alarm);
-    /* Until the runtime only counts them, unless it must time them. */
-    while (calls < ROUNDS)
-        middle(calls++);
-    set_alarm();
-    for (; alarms.load(std::memory_order_relaxed) < ALARMS; calls++)
-        REQUIRE(middle(calls) == 2 * calls + 2);
-    tell_calls("middle", calls + ALARMS, calls + ALARMS);
-    tell_calls("leaf", calls + ALARMS, calls + ALARMS);
+    long calls = recur(true) + 1 + ALARMS;
+    tell_calls("recur", calls, calls);
 }
 
 static void end_by_bad_branch(int)
