@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "machine", "scenarios")
+pytest.register_assert_rewrite("harness", "machine", "patched", "scenarios")
 
 import harness  # noqa: E402
 

@@ -61,12 +61,12 @@ def start(*command, env=None, **popen_options):
 
 
 def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=False,
-          instrument=True):
+          instrument=True, unnamed_section=None):
     """Compiles and links sources, named relative to tests/programs/, and returns the result.
 
     `compiler` is "gcc" or "clang", for C++ too. `link` follows the sources: "-lm", or a library
     built with `shared`. Results are kept in the build directory, by content, and shared between
-    tests: copy one before changing it.
+    tests: copy one before changing it. The functions in `unnamed_section` lose their symbols.
     """
     paths = [PROGRAMS / source for source in sources]
     driver = CXX[compiler] if any(path.suffix == ".cc" for path in paths) else compiler
@@ -83,8 +83,16 @@ def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=F
         done = output.with_name(f".{name}.done")
         if not done.exists():
             run(*command, "-o", output, cwd=output.parent, timeout=COMPILE_TIMEOUT_S)
+            if unnamed_section:
+                _strip_symbols(output, unnamed_section)
             done.touch()
     return output
+
+
+def _strip_symbols(path, section):
+    symbols = [line.split() for line in run("objdump", "--syms", path).stdout.splitlines()]
+    options = [f"--strip-symbol={words[-1]}" for words in symbols if section in words[:-1]]
+    run("objcopy", *options, path)
 
 
 @functools.cache

@@ -1,10 +1,12 @@
 """A scenario is one case of an awkward program, with what its trace must show.
 
-check() runs it untraced and traced, in one variant: a compiler, a set of flags and a launcher.
+check() runs it untraced and traced, in one variant: a compiler, a set of flags and a launcher. A
+build has hooks, or has none and is patched.
 tests/programs/scenario.h describes the programs' side.
 """
 
 import itertools
+import platform
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
@@ -24,6 +26,24 @@ FLAGS = {
     "hardened": "-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection "
                 "-Wl,-z,relro,-z,now",
 }
+# These keep each call of the source, so all that a scenario says holds when they are patched.
+LITERAL_FLAGS = {
+    "patched-O0": "-O0 -fPIE -pie",
+    "patched-O0-nopie": "-O0 -fno-PIE -no-pie",
+}
+# With these, the compiler decides which calls are left.
+RELEASE_FLAGS = {
+    "patched-O2": "-O2",
+    "patched-O3": "-O3",
+    "patched-Os": "-Os",
+    "patched-lto": "-O2 -flto",
+    "patched-cet": "-O2 -fcf-protection=full" if platform.machine() == "x86_64" else "-O2",
+    "patched-nopie": "-O2 -fno-PIE -no-pie",
+    "patched-gold": "-O2 -fuse-ld=gold",
+    "patched-lld": "-O2 -fuse-ld=lld",
+    "patched-mold": "-O2 -fuse-ld=mold",
+}
+PATCHED_FLAGS = LITERAL_FLAGS | RELEASE_FLAGS
 MANY = 200_000
 TINY_RING = {"DWELL_BUFFER": "128K"}
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
@@ -38,11 +58,23 @@ class Variant:
     def __str__(self):
         return f"{self.compiler}-{self.flags}-{'preload' if self.preload else 'record'}"
 
-    def build(self, source, flags=(), shared=False, **options):
-        common = [flag for flag in FLAGS[self.flags].split()
+    @property
+    def is_patched(self):
+        return self.flags in PATCHED_FLAGS
+
+    @property
+    def keeps_every_call(self):
+        return self.flags not in RELEASE_FLAGS
+
+    def build(self, source, flags=(), shared=False, link=(), instrument=True, **options):
+        common = [flag for flag in (FLAGS | PATCHED_FLAGS)[self.flags].split()
                   if not (shared and flag.lower().endswith("pie"))]
-        return harness.build(source, compiler=self.compiler, flags=[*common, *flags],
-                             shared=shared, **options)
+        if self.flags in LITERAL_FLAGS:
+            common.append("-DUNTRACED_APART")
+        return harness.build(source, compiler=self.compiler, flags=[*common, *flags], shared=shared,
+                             link=link, instrument=instrument and not self.is_patched,
+                             unnamed_section="untraced" if self.flags in LITERAL_FLAGS else None,
+                             **options)
 
 
 @dataclass(frozen=True)
@@ -80,11 +112,28 @@ class Scenario:
     under: tuple = ()
     # How many variants run without --full-matrix. Four cover each compiler with each launcher.
     samples: int = 4
+    # Whether it is about hooks, and so makes no sense on a patched build.
+    needs_hooks: bool = False
 
     def __str__(self):
         return f"{self.case}-{self.label}" if self.label else self.case
 
     def variants(self, full):
+        can_be_patched = self.instrument and not self.needs_hooks
+        return self.hook_variants(full) + (self.patched_variants(full) if can_be_patched else [])
+
+    def patched_variants(self, full):
+        """The launchers take turns. The cases of one source share their sample of builds."""
+        builds = list(itertools.product(self.compilers, PATCHED_FLAGS))
+        if not full:
+            first = zlib.crc32(self.source.encode())
+            builds = [(self.compilers[(first + i) % len(self.compilers)],
+                       list(flags)[first // 2 % len(flags)])
+                      for i, flags in enumerate([RELEASE_FLAGS, LITERAL_FLAGS][:self.samples])]
+        return [Variant(*build, preload=i % 2 == 1)
+                for i, build in enumerate(builds, zlib.crc32(str(self).encode()))]
+
+    def hook_variants(self, full):
         if full:
             return [Variant(*choice)
                     for choice in itertools.product(self.compilers, FLAGS, (False, True))]
@@ -143,27 +192,47 @@ def check(scenario, variant, dwell):
 
     trace = harness.Trace(dwell.directory / "scenario.trace", traced)
     report = trace.report()
-    check_calls(scenario, report, traced.stderr)
-    check_times(scenario, report, traced.stderr)
-    if scenario.paths:
-        assert set(scenario.paths) <= tree_paths(trace, "--no-fold").keys()
+    if variant.keeps_every_call:
+        check_calls(scenario, report, traced.stderr)
+        check_times(scenario, report, traced.stderr)
+        if scenario.paths:
+            assert set(scenario.paths) <= tree_paths(trace, "--no-fold").keys()
+    else:
+        check_remaining_calls(scenario, report, traced.stderr)
+    for row in report["rows"]:
+        assert 0 <= row["wall_self_ns"] <= row["wall_total_ns"], row
+        assert row["wall_total_ns"] <= report["elapsed_ns"] * report["threads"], row
     assert (report["complete"], report["lost_events"]) == (scenario.complete, 0)
     assert scenario.processes in (None, report["processes"])
     assert scenario.threads in (None, report["threads"])
-    if scenario.warns:
+    if scenario.warns and variant.keeps_every_call:
         assert "stack" in dwell.run("report", trace).stderr
     return trace
 
 
+def expected_calls(scenario, stderr):
+    """The least and the most calls of each function in the source."""
+    calls = ({"main": 1, scenario.case: 1} if scenario.instrument else {}) | scenario.calls
+    return ({function: (count, count) for function, count in calls.items()}
+            | {function: (least, most) for function, least, most in facts(stderr, "called")})
+
+
+def check_remaining_calls(scenario, report, stderr):
+    """An optimiser may remove any call, except of main() and step()."""
+    counted = report.calls()
+    for function, (least, most) in expected_calls(scenario, stderr).items():
+        is_kept = function in ("main", "step")
+        assert (least if is_kept else 0) <= counted.get(function, 0) <= most, function
+
+
 def check_calls(scenario, report, stderr):
     counted = report.calls()
-    expected = {"main": 1, scenario.case: 1} if scenario.instrument else {}
-    expected |= scenario.calls
-    for function, least, most in facts(stderr, "called"):
-        assert least <= counted.get(function, 0) <= most, function
-        expected[function] = counted.get(function, 0)
+    expected = {}
+    for function, (least, most) in expected_calls(scenario, stderr).items():
+        expected[function] = min(max(counted.get(function, 0), least), most)
     ours = {row["name"] for row in report["rows"]
-            if row["file"] and Path(row["file"]).is_relative_to(harness.PROGRAMS)}
+            if row["file"] and Path(row["file"]).is_relative_to(harness.PROGRAMS)
+            and not row["name"].startswith("_sub_")}  # GCC's constructors for sanitizers.
     if scenario.source.endswith(".cc"):
         ours = set()  # The compilers differ in which functions they generate.
     names = sorted(ours | expected.keys())
@@ -187,6 +256,3 @@ def check_times(scenario, report, stderr):
         assert others_ns > 0
         assert report[function]["wall_total_ns"] <= report["elapsed_ns"] - 0.98 * others_ns, (
             function)
-    for row in report["rows"]:
-        assert 0 <= row["wall_self_ns"] <= row["wall_total_ns"], row
-        assert row["wall_total_ns"] <= report["elapsed_ns"] * report["threads"], row

@@ -11,9 +11,12 @@ INLINED = {"outer": 2, "inner": 2}
 
 
 @pytest.mark.scenarios(
-    transformed("inlined_calls", INLINED, paths=("main/inlined_calls/outer/inner",), samples=8),
-    transformed("inlined_calls", INLINED, label="lld", link=("-fuse-ld=lld", "-fno-lto")),
-    transformed("inlined_calls", INLINED, label="gold", link=("-fuse-ld=gold", "-fno-lto")),
+    transformed("inlined_calls", INLINED, paths=("main/inlined_calls/outer/inner",), samples=8,
+                needs_hooks=True),
+    transformed("inlined_calls", INLINED, label="lld", link=("-fuse-ld=lld", "-fno-lto"),
+                needs_hooks=True),
+    transformed("inlined_calls", INLINED, label="gold", link=("-fuse-ld=gold", "-fno-lto"),
+                needs_hooks=True),
     transformed("indirect_function", {"chosen": 1, "step": 1}, flags=("-fno-lto",)),
     Scenario("compilers/resolvers.c", "traced_resolver", {"chosen": 1}, flags=("-fno-lto",)),
     transformed("tail_calls", {"ping": 101, "pong": 100}, apart=("ping", "pong")),

@@ -31,7 +31,7 @@ ENDED_THREAD = {"worker": 1, "descend": 3, "clean_up": 1, "step": 1, "destroy_da
     jump("jump_without_libc", {"descend": 3, "by_builtin": 1}, apart=("descend",)),
     jump("exit_in_callee", {"descend": 3, "by_exit": 1}, status=7, paths=(), apart=("descend",)),
     jump("alloca_moves_the_stack", {"grow_frame": 17, "step": 17}, apart=("grow_frame",)),
-    jump("exit_without_entry", {"exit_unentered": 1}),
+    jump("exit_without_entry", {"exit_unentered": 1}, needs_hooks=True),
 )
 def test_jumps(scenario, variant, dwell):
     check(scenario, variant, dwell)

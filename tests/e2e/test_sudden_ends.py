@@ -34,7 +34,11 @@ def ending(case, status):
     ending("exit_quickly", 4),
 )
 def test_last_calls_and_final_stacks_survive(scenario, variant, dwell):
-    assert final_stacks(check(scenario, variant, dwell)) == stacks_of(scenario.case)
+    stacks = final_stacks(check(scenario, variant, dwell))
+    if variant.keeps_every_call:
+        assert stacks == stacks_of(scenario.case)
+    else:
+        assert [stacks[0][0], *stacks[1][:2]] == ["bystander", "main", scenario.case]
 
 
 def test_running_process_can_be_read(build, dwell, preload):

@@ -10,6 +10,8 @@
  * Nothing here is traced, except step() and main(). */
 #pragma once
 
+#include "untraced.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -20,7 +22,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define UNTRACED __attribute__((no_instrument_function))
 #define HELPER UNTRACED __attribute__((unused)) static
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -88,7 +89,8 @@ HELPER void linger(const char *function)
 
 __attribute__((noinline, unused)) static void step(void)
 {
-    __asm__ volatile("");
+    /* Without padding, a function of one byte would have no room for a jump. */
+    __asm__ volatile("nop; nop; nop; nop");
 }
 
 HELPER void steps(long count)

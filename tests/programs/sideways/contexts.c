@@ -130,7 +130,8 @@ static void enter_fiber(void)
 
 static void fiber(void)
 {
-    for (;;) {
+    /* The counter keeps the loop out of the first instructions, where a patch goes. */
+    for (volatile int turn = 0;; turn++) {
         step();
         leave_fiber();
     }

@@ -51,7 +51,7 @@ static _Alignas(16) char shared_stack[SHARED_STACK_BYTES], copier_stack[SMALL_ST
 
 UNTRACED static void pass_on(void);
 
-UNTRACED static void begin_fiber(void)
+UNTRACED static void begin(void)
 {
     running->has_started = 1;
     running->body();
@@ -62,7 +62,7 @@ UNTRACED static void begin_fiber(void)
 UNTRACED static void arrive(void)
 {
     if (running != fibers && !running->has_started)
-        call_on_stack(begin_fiber, running->stack + running->stack_bytes);
+        call_on_stack(begin, running->stack + running->stack_bytes);
     if (uses_longjmp)
         _longjmp(running->buffer, 1);
     load_registers(running->registers);

@@ -1,10 +1,10 @@
 /* A library whose setjmp() and longjmp() mangle the buffer in a way of their own. For x86-64. */
 #undef _FORTIFY_SOURCE
 
+#include "../untraced.h"
+
 #include <dlfcn.h>
 #include <setjmp.h>
-
-#define UNTRACED __attribute__((no_instrument_function))
 
 enum { REGISTERS = 8 };
 

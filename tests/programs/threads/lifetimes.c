@@ -175,7 +175,7 @@ static void errno_is_kept(void)
     run_threads(watch_errno, 2);
 }
 
-static void fill_ring(void)
+__attribute__((noinline)) static void fill_ring(void)
 {
     steps(MANY);
 }

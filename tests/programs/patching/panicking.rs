@@ -1,0 +1,20 @@
+// Panics through patched functions on several threads, and takes a backtrace.
+use std::{hint::black_box, panic, thread};
+
+#[inline(never)]
+#[no_mangle]
+fn descend(depth: u32) -> u32 {
+    if depth == 0 {
+        panic::resume_unwind(Box::new(depth));
+    }
+    black_box(descend(depth - 1)) + 1
+}
+
+fn main() {
+    let count_panics = || (0..500).filter(|_| panic::catch_unwind(|| descend(4)).is_err()).count();
+    let threads: Vec<_> = (0..2).map(|_| thread::spawn(count_panics)).collect();
+    for thread in threads {
+        println!("{}", thread.join().unwrap());
+    }
+    println!("{}", std::backtrace::Backtrace::force_capture().to_string().contains("panicking::main"));
+}
