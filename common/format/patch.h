@@ -25,7 +25,8 @@
     X(CHECKS_ITSELF, "it checks its own code")                                                     \
     X(MAY_BE_RUNNING, "another thread may have been running it already")                           \
     X(NO_RIGHT, "the process may not change or make code")                                         \
-    X(NO_MEMORY, "there is no free memory near it")
+    X(NO_MEMORY, "there is no free memory near it")                                                \
+    X(SANITIZER, "it is part of a sanitizer")
 
 enum dwell_patch_reason {
 #define DWELL_PATCH_REASON_ID(id, text) DWELL_PATCH_##id,

@@ -233,12 +233,17 @@ static inline bool arch_keeps_convention(const ElfW(Sym) * symbol __attribute__(
     return true;
 }
 
-/* XSAVE's standard layout, as far as the upper halves of zmm0 to zmm15. */
+/* XSAVE's standard layout, as far as zmm31. */
 struct wide_vectors {
-    _Alignas(64) char bytes[1664];
+    _Alignas(64) char bytes[2688];
 };
 
-enum { X86_UPPER_HALVES = 1 << 2 | 1 << 6, X86_XSAVE_HEADER = 512, X86_XSAVE_HEADER_BYTES = 64 };
+/* The upper halves of the first 16 vectors, the masks, and the other 16 vectors. */
+enum {
+    X86_WIDE_STATE = 1 << 2 | 1 << 5 | 1 << 6 | 1 << 7,
+    X86_XSAVE_HEADER = 512,
+    X86_XSAVE_HEADER_BYTES = 64
+};
 
 static inline bool x86_has_xsave(void)
 {
@@ -256,11 +261,11 @@ static inline void arch_save_wide_vectors(struct wide_vectors *saved)
 {
     memset(saved->bytes + X86_XSAVE_HEADER, 0, X86_XSAVE_HEADER_BYTES);
     if (x86_has_xsave())
-        __asm__ volatile("xsave64 %0" : "+m"(*saved) : "a"(X86_UPPER_HALVES), "d"(0) : "memory");
+        __asm__ volatile("xsave64 %0" : "+m"(*saved) : "a"(X86_WIDE_STATE), "d"(0) : "memory");
 }
 
 static inline void arch_restore_wide_vectors(const struct wide_vectors *saved)
 {
     if (x86_has_xsave())
-        __asm__ volatile("xrstor64 %0" : : "m"(*saved), "a"(X86_UPPER_HALVES), "d"(0) : "memory");
+        __asm__ volatile("xrstor64 %0" : : "m"(*saved), "a"(X86_WIDE_STATE), "d"(0) : "memory");
 }

@@ -1,8 +1,8 @@
 /* Notices libraries as they are loaded.
  *
  * Every library's start-up code calls __gmon_start__ if anything defines it: after relocation,
- * before constructors, and with the loader's lock held. The runtime does, so dlopen() needs no
- * wrapper. A library in another namespace, or one linked without start-up files, makes no such
+ * before constructors, and with the loader's lock held. The runtime does, so dlopen() can keep
+ * its caller. A library in another namespace, or one linked without start-up files, makes no such
  * call. The program can reach its code only through a handle, so dlsym() and dlclose() look for it.
  */
 #include "interpose/loading.h"
@@ -19,6 +19,7 @@
 #include "record/slow_path.h"
 #include "session/session.h"
 #include "thread/threads.h"
+#include "trampoline/calls.h"
 
 #include <dlfcn.h>
 
@@ -99,24 +100,32 @@ EXPORT int dlclose(void *handle)
     return result;
 }
 
-/* Each namespace has a glibc, and so a dlerror(), of its own. */
-static void *prepare(void *handle, uintptr_t caller, const char *name, enum wrapped which)
+/* A timed function that calls one of these by a tail call would pass on its landing as the caller.
+ * Each namespace has a glibc, and so a dlerror(), of its own. */
+static void *prepare(uintptr_t *return_address, uintptr_t stack, const char *name,
+                     enum wrapped which)
 {
-    const struct module *module = modules_find(caller, UINT32_MAX);
+    const struct module *module;
 
-    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
-        loader_run_locked_work();
+    calls_restore_return_address(return_address, stack);
+    module = modules_find(*return_address, UINT32_MAX);
     return module && module->is_loaded && module->own_libc
                ? dynamic_find_function(&module->own_libc->dynamic, name)
                : next_function(which);
 }
 
-void *dlsym_prepare(void *handle, uintptr_t caller)
-{
-    return prepare(handle, caller, "dlsym", WRAPPED_dlsym);
-}
+/* The wrappers in loading_*.S call these with their own first argument, and then jump to the
+ * function that is returned. A jump, because it must see the program's own return address. */
+#define PREPARE(name, needs_scan)                                                                  \
+    void *name##_prepare(void *first, uintptr_t *return_address, uintptr_t stack);                 \
+    void *name##_prepare(void *first, uintptr_t *return_address, uintptr_t stack)                  \
+    {                                                                                              \
+        if ((needs_scan) && first != RTLD_DEFAULT && first != RTLD_NEXT)                           \
+            loader_run_locked_work();                                                              \
+        return prepare(return_address, stack, #name, WRAPPED_##name);                              \
+    }
 
-void *dlvsym_prepare(void *handle, uintptr_t caller)
-{
-    return prepare(handle, caller, "dlvsym", WRAPPED_dlvsym);
-}
+PREPARE(dlopen, false)
+PREPARE(dlmopen, false)
+PREPARE(dlsym, true)
+PREPARE(dlvsym, true)

@@ -70,8 +70,9 @@ static void add_callee(struct runtime_callees *callees, const struct module *mod
 
 static void find_runtime_callees(const struct module *module, struct runtime_callees *callees)
 {
-    static const char *const looked_up[] = {"clock_gettime", "clone", "pthread_setspecific",
-                                            "_dl_find_object"};
+    static const char *const looked_up[] = {"clock_gettime",   "clone", "pthread_setspecific",
+                                            "_dl_find_object", "_exit", "execve",
+                                            "execveat"};
     const struct module *runtime = modules_find((uintptr_t)find_runtime_callees, 0);
     struct import import;
 

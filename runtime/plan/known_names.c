@@ -5,7 +5,7 @@
 
 static const char *const need_return_address[] = {
     /* These return twice. */
-    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork", "__vfork",
+    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork", "__vfork", "_Fork",
     "_ITM_beginTransaction",
     /* These look at their caller. */
     "dlopen", "dlmopen", "dlsym", "dlvsym", "backtrace", "unw_backtrace", "_U*_getcontext",
@@ -38,6 +38,12 @@ static const char *const start_files[] = {"_start",
                                           "__do_global_dtors_aux",
                                           "_dl_relocate_static_pie",
                                           "call_weak_fn"};
+
+static const char *const of_sanitizer[] = {
+    "__sanitizer_*",      "__interceptor_*", "___interceptor_*",    "__?san_*",
+    "__??san_*",          "__hwasan_*",      "_ZN11__sanitizer*",   "_ZNK11__sanitizer*",
+    "_ZZN11__sanitizer*", "_ZN6__?san*",     "_ZNK6__?san*",        "_ZZN6__?san*",
+    "_ZN7__??san*",       "_ZN8__hwasan*",   "_ZN14__interception*"};
 
 static const char *const own_stacks[] = {
     "runtime.morestack*",             /* Go */
@@ -84,6 +90,11 @@ bool name_has_own_convention(const char *name)
 bool name_is_from_start_files(const char *name)
 {
     return is_listed(name, start_files, COUNT_OF(start_files));
+}
+
+bool name_is_of_sanitizer(const char *name)
+{
+    return is_listed(name, of_sanitizer, COUNT_OF(of_sanitizer));
 }
 
 bool name_is_cold_part(const char *name)

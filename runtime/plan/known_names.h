@@ -15,6 +15,9 @@ bool name_is_hook_or_start(const char *name);
  */
 bool name_has_own_convention(const char *name);
 bool name_is_from_start_files(const char *name);
+/* Whether it belongs to a sanitizer's library, which clang links into the program. That runs while
+ * other threads are stopped, and on threads that borrow another's thread-local storage. */
+bool name_is_of_sanitizer(const char *name);
 /* Whether the compiler split this code off from a function. */
 bool name_is_cold_part(const char *name);
 /* Why a module that defines this symbol must be left alone, or NONE. */

@@ -9,7 +9,8 @@
 enum boundary_kind { AT_SECTION, AT_FDE, AT_SYMBOL };
 enum { INDEX_BITS = 30, INDEX_MASK = (1 << INDEX_BITS) - 1 };
 /* For a symbol, the index is its size and these flags. */
-enum { IS_NO_FUNCTION = 1, HAS_OWN_CONVENTION = 2, NEEDS_RETURN_ADDRESS = 4, SYMBOL_FLAG_BITS = 3 };
+enum { IS_NO_FUNCTION = 1, HAS_OWN_CONVENTION = 2, NEEDS_RETURN_ADDRESS = 4, IS_SANITIZER = 8 };
+enum { SYMBOL_FLAG_BITS = 4 };
 
 static void add_boundary(struct survey *survey, struct dwell_buffer *boundaries, uint64_t address,
                          enum boundary_kind kind, uint64_t index)
@@ -56,6 +57,7 @@ static enum dwell_patch_reason add_symbols(struct survey *survey, const struct e
                              (name_is_cold_part(name) || name_is_from_start_files(name)
                                   ? IS_NO_FUNCTION
                                   : 0) |
+                             (name_is_of_sanitizer(name) ? IS_SANITIZER : 0) |
                              (name_has_own_convention(name) || !arch_keeps_convention(symbol)
                                   ? HAS_OWN_CONVENTION
                                   : 0) |
@@ -82,6 +84,8 @@ static void take_symbol(struct part *part, uint32_t index)
     part->uses_return_address |= (index & NEEDS_RETURN_ADDRESS) != 0;
     if (index & HAS_OWN_CONVENTION)
         part_leave_alone(part, DWELL_PATCH_NOT_CALLED);
+    if (index & IS_SANITIZER)
+        part_leave_alone(part, DWELL_PATCH_SANITIZER);
 }
 
 static void make_parts(struct survey *survey, const uint64_t *boundaries, size_t count)

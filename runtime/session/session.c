@@ -44,6 +44,9 @@ bool session_open(void)
 
 void session_note_fork(void)
 {
+    /* Traced code may have run in the child before this handler did. */
+    if (session_is_current() && session_is_own_process())
+        return;
     /* Emulators may not wipe memory on fork. */
     memset(session, 0, sizeof *session);
     own_writer = &idle_writer;

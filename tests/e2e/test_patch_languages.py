@@ -1,7 +1,5 @@
 """Programs in other languages run unharmed, whether or not their code can be patched."""
 
-import shutil
-
 import pytest
 
 import harness
@@ -50,5 +48,4 @@ def test_rust_is_patched(dwell, rust_program, options):
 @pytest.mark.parametrize("command", [["node", "--expose-gc", "-e", SCRIPT],
                                      ["java", SOURCES / "Collecting.java"]], ids=["node", "java"])
 def test_virtual_machines_run_on_patched_libraries(dwell, command, options):
-    assert shutil.which(command[0])
     assert record(dwell, *command, options=options).report().calls()

@@ -3,7 +3,6 @@
 import pytest
 
 import harness
-import machine
 from patched import build, each_budget, plugin, record
 
 ROUNDS = 3000
@@ -43,7 +42,8 @@ def test_choosing_less(dwell, options, calls):
     assert known_calls(record(dwell, host(), "ordinary", options=options)) == calls
 
 
-@pytest.mark.parametrize(("options", "calls"), [([], {}), (["--patch=libplugin*"], {"plugin_run": 1})])
+@pytest.mark.parametrize(("options", "calls"), [
+    ([], {}), (["--patch=libplugin*"], {"plugin_run": 1})], ids=str)
 def test_stripped_library_is_patched_on_request_by_its_exports(dwell, options, calls):
     trace = record(dwell, host(using=plugin("work", "-s")), "ordinary", options=options)
     assert known_calls(trace) == HOST | calls

@@ -25,7 +25,7 @@ WRAPPERS = set("""
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
     setregid setresgid setgroups vfork clone pidfd_spawn pidfd_spawnp system popen dlsym
     dlvsym capset mlockall wait waitpid wait3 wait4 waitid sched_yield backtrace
-    _dl_find_object""".split())
+    _dl_find_object dlopen dlmopen""".split())
 
 
 def symbols(*options):

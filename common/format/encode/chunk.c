@@ -140,6 +140,8 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         switches_resume(encoder, stack, value != 0, ahead);
         break;
     case DWELL_NOTE_LEAVE:
+        /* If libc is patched, the calls that are ending the thread have yet to return. */
+        encoder->track->began_midway = true;
         repair_abandon(encoder, 0);
         break;
     case DWELL_NOTE_TIME:

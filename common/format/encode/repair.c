@@ -100,6 +100,10 @@ static uint32_t find_live_depth(const struct dwell_track *track, uint32_t sure, 
         }
         while (depth > sure && frame_address(track, depth) != dwell_slot_address(slot->what))
             depth--;
+        /* In a recursion, only the return address tells two frames of one function apart. */
+        if (kind == DWELL_SLOT_EXIT && sure > 0 && same_call(frames[sure].what, slot->what) &&
+            !same_tag(frames[depth].what, slot->what))
+            return sure;
         if (kind == DWELL_SLOT_EXIT)
             return depth;
         /* The same call is being made again from the same place, so the earlier one has ended. */
@@ -278,10 +282,15 @@ void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahe
 {
     struct dwell_track *track = encoder->track;
     uint64_t target = dwell_stack_height(track, stack);
-    uint32_t depth = depth_of_owner(track, target);
+    uint32_t depth = depth_of_owner(track, target), top = depth_at_height(track, target);
 
     if (stack == 0) {
         abandon_by_next_call(encoder, ahead);
+        return;
+    }
+    /* A patched function that was reached by a tail call looks inlined too, but goes on to exit. */
+    if (top > depth && find_live_depth(track, top - 1, ahead, 0) == top) {
+        abandon_but_for_regions(encoder, top);
         return;
     }
     abandon_but_for_regions(encoder, depth);

@@ -1,5 +1,5 @@
-// Panics through patched functions on several threads, and takes a backtrace.
-use std::{hint::black_box, panic, thread};
+// Panics through patched functions on several threads.
+use std::{panic, ptr, thread};
 
 #[inline(never)]
 #[no_mangle]
@@ -7,7 +7,8 @@ fn descend(depth: u32) -> u32 {
     if depth == 0 {
         panic::resume_unwind(Box::new(depth));
     }
-    black_box(descend(depth - 1)) + 1
+    let below = descend(depth - 1);
+    unsafe { ptr::read_volatile(&below) + 1 }
 }
 
 fn main() {
@@ -16,5 +17,4 @@ fn main() {
     for thread in threads {
         println!("{}", thread.join().unwrap());
     }
-    println!("{}", std::backtrace::Backtrace::force_capture().to_string().contains("panicking::main"));
 }

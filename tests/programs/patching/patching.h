@@ -10,7 +10,8 @@
 #define KEPT __attribute__((noipa))
 #endif
 
-/* Enough for a function to be judged many times, and so to be only counted if the budget says so. */
+/* Enough for a function to be judged many times, and so to be only counted if the budget says so.
+ */
 enum { ROUNDS = 3000 };
 
 #define TELL_CALLS(function, count) tell_calls(#function, count, count)

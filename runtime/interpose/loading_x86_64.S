@@ -1,4 +1,4 @@
-/* dlsym and dlvsym look at their caller, so their wrappers can leave no frame behind. */
+/* These functions look at their caller, so their wrappers can leave no frame behind. */
 #include <cet.h>
 
 .macro wrap name
@@ -11,7 +11,8 @@
     push %\register
     .cfi_adjust_cfa_offset 8
 .endr
-    mov 24(%rsp), %rsi
+    lea 24(%rsp), %rsi
+    lea 32(%rsp), %rdx
     call \name\()_prepare
 .irp register, rdx, rsi, rdi
     pop %\register
@@ -23,6 +24,8 @@
 .endm
 
     .text
+    wrap dlopen
+    wrap dlmopen
     wrap dlsym
     wrap dlvsym
 

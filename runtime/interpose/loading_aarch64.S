@@ -1,4 +1,4 @@
-/* dlsym and dlvsym look at their caller, so their wrappers can leave no frame behind. */
+/* These functions look at their caller, so their wrappers can leave no frame behind. */
 .macro wrap name
     .globl \name
     .type \name, %function
@@ -9,7 +9,8 @@
     .cfi_adjust_cfa_offset 32
     stp x2, x30, [sp, 16]
     .cfi_rel_offset x30, 24
-    mov x1, x30
+    add x1, sp, 24
+    add x2, sp, 32
     bl \name\()_prepare
     mov x16, x0
     ldp x2, x30, [sp, 16]
@@ -22,6 +23,8 @@
 .endm
 
     .text
+    wrap dlopen
+    wrap dlmopen
     wrap dlsym
     wrap dlvsym
 
