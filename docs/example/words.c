@@ -2,7 +2,7 @@
  *
  * It has two faults for a tracer to find: a hash table that is far too small, which costs CPU time
  * in find_word, and a slow source of pages, which costs waiting time in wait_for_disk. Building
- * with -DBUCKETS=4096 mends the first. */
+ * with -DBUCKETS=4096 mends the first. Those two are noinline, as if in files of their own. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static struct word *table[BUCKETS];
 static struct word words[PAGES * WORDS_PER_PAGE];
 static size_t word_count;
 
-static void wait_for_disk(void)
+__attribute__((noinline)) static void wait_for_disk(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
 }
@@ -49,7 +49,7 @@ static unsigned hash(const char *text)
     return sum;
 }
 
-static struct word *find_word(struct word *chain, const char *text)
+__attribute__((noinline)) static struct word *find_word(struct word *chain, const char *text)
 {
     while (chain && strcmp(chain->text, text) != 0)
         chain = chain->next;

@@ -12,7 +12,7 @@ EXAMPLE = harness.ROOT / "docs" / "example" / "words.c"
 def recipe(page, heading):
     """The first code block under a heading of a page in docs/."""
     text = (harness.ROOT / "docs" / page).read_text()
-    section = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = text.split(f"## {heading}\n")[1].split("\n##")[0]
     return re.search(r"^```\w*\n(.*?)^```", section, re.MULTILINE | re.DOTALL)[1]
 
 

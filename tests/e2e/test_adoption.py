@@ -50,6 +50,16 @@ def test_a_build_system_recipe_gives_a_trace(system, tmp_path):
         assert not [name for name in report.calls() if "std::" in name]
 
 
+def test_the_release_recipe_gives_a_trace(tmp_path):
+    shutil.copy(manual.EXAMPLE, tmp_path / "app.c")
+    harness.run("sh", "-ec", manual.recipe("building.md", "A release build"), cwd=tmp_path,
+                env={"PATH": f"{harness.DWELL.parent}:{os.environ['PATH']}"})
+
+    report = harness.Trace(tmp_path / "dwell.trace").report()
+    assert (report["find_word"]["calls"], report["find_word"]["estimated_calls"]) == (20000, 0)
+    assert report["find_word"]["file"].endswith("app.c")
+
+
 def test_the_service_recipe_keeps_a_run_for_each_start(build, tmp_path):
     unit = manual.recipe("building.md", "A systemd service")
     unit = unit.replace("/usr/local/lib/libdwell.so", str(harness.RUNTIME))
@@ -67,11 +77,12 @@ def test_the_service_recipe_keeps_a_run_for_each_start(build, tmp_path):
     assert (report["runs"], report["serve"]["calls"]) == (2, 200)
 
 
-def test_the_container_recipe_gives_a_trace_that_reads_outside(build, tmp_path):
+@pytest.mark.parametrize("instrument", [True, False], ids=["hooks", "release"])
+def test_the_container_recipe_gives_a_trace_that_reads_outside(instrument, build, tmp_path):
     unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
     machine.require(*unshare)
     recipe = manual.recipe("building.md", "A container")
-    program = build(manual.EXAMPLE)
+    program = build(manual.EXAMPLE, instrument=instrument)
     files = {"/app": program, re.search(r"libdwell.so:(\S+):ro", recipe)[1]: harness.RUNTIME}
     files |= {path: path for path in re.findall(r"(/\S+) \(", harness.run("ldd", program).stdout)}
     files["/env"] = shutil.which("env")
