@@ -259,6 +259,17 @@ static inline void a64_follow(struct a64_registers *held, uintptr_t at, uint32_t
     held->has_slot = (held->has_slot & ~lost) | slot;
 }
 
+/* Where the instruction is that `at` had before any patching. */
+static inline uintptr_t a64_moved_to(uintptr_t at, struct span stubs)
+{
+    uintptr_t stub = arch_jump_at_entry(at);
+
+    if (!span_holds(stubs, stub, ARCH_PATCH_RESUME_OFFSET + 8))
+        return at;
+    /* A stub that authenticates the return address signs it again first. */
+    return stub + ARCH_PATCH_RESUME_OFFSET + (*(const uint32_t *)stub == A64_NOP ? 0 : 4);
+}
+
 /* A call goes through a register, so this is a guess, which the veneer checks. A jump counts only
  * if it closely follows the load: a switch may have values in the registers that a veneer uses. */
 static inline void arch_find_slot_uses(const struct slot_search *search)
@@ -268,6 +279,7 @@ static inline void arch_find_slot_uses(const struct slot_search *search)
     held.has_page = held.has_slot = 0;
     for (uintptr_t at = (search->code.start + 3) & ~(uintptr_t)3; at + 4 <= search->code.end;
          at += 4) {
+        uintptr_t moved = a64_moved_to(at, search->stubs);
         uint32_t instruction = *(const uint32_t *)at;
         unsigned through = a64_base(instruction);
         bool is_call = (instruction & A64_BR_MASK) == A64_BLR ||
@@ -277,7 +289,7 @@ static inline void arch_find_slot_uses(const struct slot_search *search)
             span_holds(search->slots, held.slots[through], sizeof(void *)) &&
             !search->take((struct slot_use){at, (void **)held.slots[through]}, search->data))
             return;
-        a64_follow(&held, at, instruction);
+        a64_follow(&held, moved, *(const uint32_t *)moved);
     }
 }
 

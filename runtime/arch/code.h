@@ -57,6 +57,7 @@ struct slot_search {
     /* Returns false to end the search. */
     bool (*take)(struct slot_use use, void *data);
     void *data;
+    struct span stubs; /* Of the module's patched functions, if it has any. */
 };
 
 /* The key with which a function has signed its return address, before the jump to its stub. */

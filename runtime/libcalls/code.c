@@ -25,6 +25,11 @@ static struct span segment_code(const struct module *module, const ElfW(Phdr) * 
     return (struct span){start, is_code ? start + segment->p_filesz : start};
 }
 
+static struct span stubs_of(const struct module *module)
+{
+    return (struct span){(uintptr_t)module->stubs, (uintptr_t)module->stubs_end};
+}
+
 /* At most `bytes` of code from `address` on. Empty if there is none. */
 static struct span code_at(const struct module *module, uintptr_t address, size_t bytes)
 {
@@ -63,7 +68,7 @@ static bool calls_hook_through_slot(const struct module *module, struct span cod
     struct hook_search search = {module, 0, calls_max, false};
 
     arch_find_slot_uses(&(struct slot_search){
-        code, {module->record.start, module->record.end}, take_hook, &search});
+        code, {module->record.start, module->record.end}, take_hook, &search, {0}});
     return search.is_found;
 }
 
@@ -131,7 +136,7 @@ static void search_segment(const struct module *module, struct span code, struct
     size_t pointers = work->count, calls = module->dynamic.calls.count;
     size_t plt_bytes = PLT_HEAD_BYTES + (calls + pointers) * PLT_ENTRY_BYTES;
     uintptr_t init = (uintptr_t)dynamic_pointer(&module->dynamic, DT_INIT);
-    struct slot_search search = {code, work->slots, take_call, work};
+    struct slot_search search = {code, work->slots, take_call, work, stubs_of(module)};
 
     if (pointers < calls && module_covers(module, code.start) &&
         code.end - code.start > SMALL_CODE_BYTES + pointers * CODE_PER_POINTER_BYTES) {
@@ -161,8 +166,7 @@ const void *code_redirect_calls(const struct module *module, const struct route 
     for (size_t i = 0; i <= module->segment_count; i++) {
         /* Some of a patched module's calls have moved to its stubs. */
         struct span code = i < module->segment_count ? segment_code(module, &module->segments[i])
-                                                     : (struct span){(uintptr_t)module->stubs,
-                                                                     (uintptr_t)module->stubs_end};
+                                                     : stubs_of(module);
 
         if (code.start == code.end)
             continue;

@@ -172,3 +172,12 @@ def test_patched_library_keeps_its_branch_protection(dwell):
 
 def test_patching_with_large_pages(dwell):
     check_patched(dwell, ["threads"], PATCHED_CALLS["threads"], False, pagesize=65536)
+
+
+@pytest.mark.parametrize("flags", ["", "-fno-plt", f"-fno-plt {PROTECTED}"])
+def test_library_calls_of_a_patched_program(dwell, flags):
+    """With -fno-plt, the instruction that finds the GOT may be the one that is moved."""
+    program = harness.build("aarch64/tail_caller.c", flags=["-O2", *flags.split()],
+                            instrument=False)
+    trace = test_libcalls.record(dwell, program, options=["--libcalls"])
+    assert trace.report().calls() == {"main": 1, "pass_on": 100, "getppid": 100}
