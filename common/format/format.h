@@ -141,9 +141,13 @@ enum dwell_record_type {
     DWELL_RECORD_MATCHED,     /* A pattern of a recording option that matched something. */
     DWELL_RECORD_INSTANCE,    /* struct dwell_instance; the second record */
     DWELL_RECORD_PATCH,       /* struct dwell_patch, in patch.h */
+    /* Begins a blocks file, with each function's calls in all earlier ones. Its body has varints
+     * for each: the zigzag of its address minus the one before, its epoch, and its calls. */
+    DWELL_RECORD_EARLIER_CALLS,
 };
 
-/* The head is the part that readers need at once: all of a record but a block's streams. */
+/* The head is the part that readers need at once: all of most records, but not a block's streams.
+ */
 struct dwell_record {
     uint32_t magic;
     uint32_t type;

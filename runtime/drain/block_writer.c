@@ -1,10 +1,12 @@
 /* Encodes chunks as a block, compresses each of its streams, and appends it to the trace. */
 #include "drain/block_writer.h"
 
+#include "common/format/call_counts.h"
 #include "drain/module_writer.h"
 #include "drain/overlap.h"
 #include "drain/sample.h"
 #include "drain/throttle.h"
+#include "modules/modules.h"
 #include "process/settings.h"
 #include "ring/consumer.h"
 #include "ring/pool.h"
@@ -75,10 +77,27 @@ static bool pack_stream(struct block_writer *writer, enum dwell_stream stream)
     return true;
 }
 
+static bool count_calls(struct block_writer *writer)
+{
+    const struct dwell_encoder *encoder = &writer->encoder;
+    const struct dwell_buffer *args = &encoder->streams[DWELL_STREAM_ARGS];
+    size_t bytes = (encoder->block.origins + (size_t)1) * sizeof(uint64_t);
+
+    if (!dwell_buffer_reserve(&writer->calls, bytes))
+        return false;
+    memset(writer->calls.data, 0, bytes);
+    dwell_count_calls(encoder->streams[DWELL_STREAM_OPS].data, encoder->block.steps,
+                      cursor_over(args->data, args->bytes), writer->calls.data,
+                      encoder->block.origins);
+    return true;
+}
+
 static bool write_block(struct block_writer *writer)
 {
     const size_t head_end = sizeof(struct dwell_record) + sizeof(struct dwell_block);
-    bool is_packed = dwell_encoder_finish(&writer->encoder);
+    bool keeps_calls = settings.keep_last_bytes && modules_any_patched();
+    bool is_packed =
+        dwell_encoder_finish(&writer->encoder) && (!keeps_calls || count_calls(writer));
 
     writer->record.bytes = head_end;
     for (enum dwell_stream stream = 0; stream < DWELL_STREAM_COUNT && is_packed; stream++)
@@ -92,7 +111,8 @@ static bool write_block(struct block_writer *writer)
            sizeof writer->encoder.block);
     module_writer_add_images(writer->encoder.origins.data, writer->encoder.block.origins);
     return !loss_stop_on_error(
-        store_append_block(writer->record.data, writer->record.bytes - head_end));
+        store_append_block(writer->record.data, writer->record.bytes - head_end,
+                           writer->encoder.origins.data, keeps_calls ? writer->calls.data : NULL));
 }
 
 static uint32_t block_flags(void)

@@ -9,6 +9,7 @@ struct block_writer {
     struct dwell_buffer record;    /* The block as it goes into the file. */
     struct dwell_buffer workspace; /* The memory of `compressor`. */
     struct dwell_buffer throttle_scratch;
+    struct dwell_buffer calls; /* The block's calls by origin, under --keep-last. */
     struct ZSTD_CCtx_s *compressor;
 };
 

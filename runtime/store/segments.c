@@ -27,12 +27,17 @@ static const char *segment_name(char name[NAME_BYTES], const char *stem, uint32_
     return name;
 }
 
-static uint64_t total_bytes(void)
+static uint64_t block_bytes(const struct segment *segment)
+{
+    return segment->bytes - segment->preface_bytes;
+}
+
+static uint64_t total_bytes(bool has_prefaces)
 {
     uint64_t bytes = 0;
 
     for (uint32_t number = series.first; number != series.end; number++)
-        bytes += segment_at(number)->bytes;
+        bytes += has_prefaces ? segment_at(number)->bytes : block_bytes(segment_at(number));
     return bytes;
 }
 
@@ -48,23 +53,27 @@ static void drop_oldest(int folder, const char *stem)
     struct dwell_outcome *outcome = &header_copy()->outcome;
     char name[NAME_BYTES];
 
-    if (series.first + 1 == series.end)
-        segments_close();
     outcome->kept_from_ns = MAX(outcome->kept_from_ns, segment_at(series.first)->end_ns);
     /* The header is saved before the file is deleted, or a reader could report the file as lost. */
     header_save();
     os_unlink(folder, segment_name(name, stem, series.first++));
 }
 
-int segments_make_room(int folder, const char *stem, size_t bytes, struct segment **segment)
+void segments_make_room(int folder, const char *stem, size_t bytes)
 {
+    while (series.first + 1 != series.end &&
+           (total_bytes(false) + bytes > settings.keep_last_bytes ||
+            series.end - series.first == SEGMENTS_MAX))
+        drop_oldest(folder, stem);
+}
+
+int segments_choose(int folder, const char *stem, size_t bytes, struct segment **segment)
+{
+    uint64_t limit = settings.keep_last_bytes, last_bytes = block_bytes(segment_at(series.end - 1));
     char name[NAME_BYTES];
 
-    while (series.first != series.end && (total_bytes() + bytes > settings.keep_last_bytes ||
-                                          series.end - series.first == SEGMENTS_MAX))
-        drop_oldest(folder, stem);
-    if (series.first == series.end ||
-        segment_at(series.end - 1)->bytes >= settings.keep_last_bytes / SEGMENTS_PER_LIMIT) {
+    if (series.first == series.end || last_bytes >= limit / SEGMENTS_PER_LIMIT ||
+        last_bytes + bytes > limit) {
         segments_close();
         *segment_at(series.end++) = (struct segment){0};
     }
@@ -92,5 +101,5 @@ void segments_note_block(uint64_t end_ns)
     struct segment *last = segment_at(series.end - 1);
 
     last->end_ns = MAX(last->end_ns, end_ns);
-    header_copy()->outcome.blocks_bytes = total_bytes();
+    header_copy()->outcome.blocks_bytes = total_bytes(true);
 }

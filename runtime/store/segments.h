@@ -8,12 +8,14 @@
 struct segment {
     int fd;
     uint64_t bytes;
-    uint64_t end_ns; /* Of its latest block. */
+    uint64_t preface_bytes; /* The part of `bytes` before its first block. */
+    uint64_t end_ns;        /* Of its latest block. */
 };
 
-/* Finds the segment for a block of this size, and first deletes those that would exceed the
- * limit. */
-int segments_make_room(int folder, const char *stem, size_t bytes, struct segment **segment);
+/* Finds the segment for a block of this size. It may be a new one. */
+int segments_choose(int folder, const char *stem, size_t bytes, struct segment **segment);
+/* Deletes the older segments whose blocks would exceed the limit with so many bytes more. */
+void segments_make_room(int folder, const char *stem, size_t bytes);
 /* Call this after the block is written. */
 void segments_note_block(uint64_t end_ns);
 /* Moves the segments to the folder of a new user, who could not delete them where they are. */

@@ -9,6 +9,7 @@
 #include "store/exit_notes.h"
 #include "store/header.h"
 #include "store/identity.h"
+#include "store/saved_calls.h"
 #include "store/segments.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ static PER_PROCESS struct store {
     char path[PATH_MAX]; /* Of the process file; empty until that is made. */
     struct os_lock lock; /* Held by a drain thread to append, or to save the header. */
     int directory, file;
+    struct dwell_buffer preface; /* The record that begins a segment. */
 } store;
 
 static INHERITED bool has_started;
@@ -298,20 +300,50 @@ int store_append(enum dwell_record_type type, const void *head, size_t bytes, co
     return status;
 }
 
-int store_append_block(void *record, size_t body_bytes)
+static int write_preface(struct segment *segment)
+{
+    struct dwell_buffer *record = &store.preface;
+    int status;
+
+    record->bytes = 0;
+    if (!dwell_buffer_extend(record, sizeof(struct dwell_record)) || !saved_calls_pack(record))
+        return -ENOMEM;
+    fill_record_fields(record->data, DWELL_RECORD_EARLIER_CALLS, 0,
+                       record->bytes - sizeof(struct dwell_record));
+    status = append(segment->fd, &segment->bytes, record->data, record->bytes);
+    segment->preface_bytes = segment->bytes;
+    return status;
+}
+
+/* A new segment has its preface before any is deleted, so a kill loses no counts. */
+static int append_to_segment(const void *record, size_t bytes, uint64_t end_ns)
+{
+    struct segment *segment;
+    int status = segments_choose(store.directory, store.stem, bytes, &segment);
+
+    if (status == 0 && segment->bytes == 0 && saved_calls_exist())
+        status = write_preface(segment);
+    if (status < 0)
+        return status;
+    segments_make_room(store.directory, store.stem, bytes);
+    status = append(segment->fd, &segment->bytes, record, bytes);
+    segments_note_block(end_ns);
+    return status;
+}
+
+int store_append_block(void *record, size_t body_bytes, const struct dwell_origin *origins,
+                       const uint64_t *calls)
 {
     const struct dwell_block *block = (const void *)((struct dwell_record *)record + 1);
     size_t bytes = fill_record_fields(record, DWELL_RECORD_BLOCK, sizeof *block, body_bytes);
-    struct segment *segment;
     int status;
 
     os_lock(&store.lock);
-    if (!settings.keep_last_bytes) {
-        status = append(store.file, &header_copy()->outcome.file_bytes, record, bytes);
-    } else if ((status = segments_make_room(store.directory, store.stem, bytes, &segment)) == 0) {
-        status = append(segment->fd, &segment->bytes, record, bytes);
-        segments_note_block(block->end_ns);
-    }
+    status = settings.keep_last_bytes
+                 ? append_to_segment(record, bytes, block->end_ns)
+                 : append(store.file, &header_copy()->outcome.file_bytes, record, bytes);
+    if (status == 0 && calls && !saved_calls_add(origins, calls, block->origins))
+        status = -ENOMEM;
     os_unlock(&store.lock);
     return status;
 }

@@ -49,5 +49,8 @@ void store_heartbeat(void);
  * the next return 0 or -errno, which the caller passes to loss_stop_on_error(). */
 __attribute__((warn_unused_result)) int store_append(enum dwell_record_type type, const void *head,
                                                      size_t bytes, const char *text);
-/* `record` has room for a struct dwell_record, and then holds a block and its streams. */
-__attribute__((warn_unused_result)) int store_append_block(void *record, size_t body_bytes);
+/* `record` has room for a struct dwell_record, and then holds a block and its streams. Unless
+ * `calls` is NULL, it has the block's calls of each origin, which are to outlast the block. */
+__attribute__((warn_unused_result)) int store_append_block(void *record, size_t body_bytes,
+                                                           const struct dwell_origin *origins,
+                                                           const uint64_t *calls);

@@ -1,5 +1,6 @@
 """Every call of a patched function is counted once, whatever the program does or suffers."""
 
+import json
 import os
 import re
 import signal
@@ -10,7 +11,7 @@ import pytest
 
 import harness
 import machine
-from mounts import CONTAINER, await_true, child_of, obey
+from mounts import CONTAINER, await_true, child_of, mounted, obey
 from scenarios import PRIVATE_MOUNTS
 
 # As in programs/exact/own_counts.h.
@@ -117,6 +118,22 @@ def test_a_running_program_whose_rings_cannot_be_read(program, dwell):
     assert assert_exact(dwell, trace)["complete"]
 
 
+def test_a_running_program_with_rings_in_private_memory(program, tmp_path):
+    script = 'mount -t tmpfs -o ro tmpfs /dev/shm && exec "$@"'
+    with mounted("fuse", tmp_path) as inside:
+        def report():
+            return harness.Report(json.loads(harness.run(
+                *inside, harness.DWELL, "report", "--format", "json", "disk/trace").stdout))
+
+        with harness.start(*inside, "sh", "-c", script, "sh",
+                           *harness.launcher("disk/trace", NO_BUDGET), program, "obeys") as process:
+            obey(process, "wtw")
+            assert not list(tmp_path.glob("under/trace/*.rings"))
+            await_true(lambda: not differences(tmp_path, report()))
+            os.kill(child_of(process.pid), signal.SIGKILL)
+        assert not differences(tmp_path, report()) and not report()["complete"]
+
+
 def test_a_busy_program_is_never_read_ahead_of_itself(program, dwell):
     with dwell.running(program, "obeys", options=NO_BUDGET) as (process, trace):
         obey(process, "w")
@@ -139,6 +156,55 @@ def test_a_full_disk_is_not_called_complete(program, dwell):
     assert all(traced < own for traced, own in differences(dwell.directory, report).values())
 
 
+KEEP_LITTLE = ["--keep-last", "64K", "--budget", "20"]
+
+
+@pytest.mark.parametrize("case", ["runs_for_long", "short_lived_threads", "forks", "failed_execs",
+                                  "changes_user", *["killed"] * 4])
+def test_keep_last_keeps_every_count(program, dwell, case):
+    trace = dwell.record(program, case, options=KEEP_LITTLE, status=None)
+    report = assert_exact(dwell, trace)
+    assert case == "killed" or report["complete"] and report["leaf"]["earlier_calls"] > 0
+
+
+def test_deleted_calls_have_no_time(program, dwell):
+    trace = dwell.record(program, "runs_for_long", options=KEEP_LITTLE)
+    whole, kept = trace.report(), trace.report("--to", "1000s")
+    assert whole["main"]["calls"] == 1 and kept["main"]["calls"] == 0
+    for row in kept["rows"]:
+        own = whole[row["name"]]
+        assert own["calls"] - own["earlier_calls"] == row["calls"]
+        assert own["estimated_calls"] - own["earlier_calls"] == row["estimated_calls"]
+        assert own["wall_total_ns"] == row["wall_total_ns"]
+    assert sum(kept.calls().values()) == trace.info()["calls"]
+    for rows in "module", "file", "process":
+        assert sum(trace.report("--by", rows).calls().values()) == sum(whole.calls().values())
+    assert trace.report("--function", "leaf").calls() == {"leaf": whole["leaf"]["calls"]}
+
+    def mean_and_rest(*options):
+        lines = dwell.run("report", "--wide", *options, trace).stdout.splitlines()
+        return next(line.split()[-3:] for line in lines if line.endswith(" branch"))
+    assert mean_and_rest() == mean_and_rest("--to", "1000s")
+    assert "over the whole run" in dwell.run("report", trace).stdout
+    assert "over the whole run" not in dwell.run("tree", trace).stdout
+    assert sum(path.stat().st_size for path in trace.path.glob("*.blocks")) < 70_000
+
+
+def test_keep_last_counts_while_the_program_runs(program, dwell):
+    with dwell.running(program, "obeys", options=KEEP_LITTLE) as (process, trace):
+        obey(process, "wtwtw")
+        await_true(lambda: not differences(dwell.directory, trace.report()))
+        assert trace.report()["leaf"]["earlier_calls"] > 0
+
+
+def test_diff_compares_the_calls_of_whole_runs(program, dwell):
+    before = dwell.record(program, "many_threads", options=KEEP_LITTLE)
+    after = dwell.record(program, "many_threads", options=NO_BUDGET)
+    whole = after.json("diff", "--metric", "calls", before)["whole"]
+    assert whole["before_value"] == whole["after_value"] == sum(after.report().calls().values())
+    assert "over the whole run" in dwell.run("diff", "--metric", "calls", before, after).stdout
+
+
 def callgrind_calls(program, path):
     """Calls by function, for those in `program`."""
     calls, callee_file, file = Counter(), None, None
@@ -158,14 +224,14 @@ def callgrind_calls(program, path):
 
 @machine.x86_only
 def test_calls_equal_callgrinds(build, dwell):
-    program = build(harness.WORKLOADS / "json_main.cc", instrument=False, name="json")
+    program = build(harness.WORKLOADS / "rapidjson_main.cc", instrument=False)
     output = dwell.directory / "callgrind.out"
     harness.run("valgrind", "--tool=callgrind", "--compress-strings=no", "--separate-recs=1",
                 "--demangle=no", "--show-below-main=yes", f"--callgrind-out-file={output}",
                 program, 1)
     expected = callgrind_calls(program, output)
     rows = dwell.record(program, 1, options=NO_BUDGET).report()["rows"]
-    assert sum(row["estimated_calls"] for row in rows) > 100_000 and len(rows) > 30
+    assert sum(row["estimated_calls"] for row in rows) > 10_000 and len(rows) > 20
     assert {row["symbol"]: row["calls"] for row in rows} == {
         row["symbol"]: expected[row["symbol"]] for row in rows}
     assert sum(row["calls"] for row in rows) > 0.99 * sum(expected.values())

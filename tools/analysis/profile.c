@@ -1,5 +1,7 @@
 #include "analysis/profile.h"
 
+#include "trace/resolve.h"
+
 /* A worker's sums: by thread if the rows are threads, processes or programs, and else by group. */
 struct tally {
     bool is_by_thread;
@@ -13,6 +15,7 @@ void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more
     sums->calls += more->calls;
     sums->calls_made += more->calls_made;
     sums->estimated_calls += more->estimated_calls;
+    sums->earlier_calls += more->earlier_calls;
     duration_add(&sums->self, more->self);
     duration_add(&sums->total, more->total);
     sums->idle_self_ns += more->idle_self_ns;
@@ -173,6 +176,43 @@ static void add_counted(const struct tally *tally, const struct walk_summary *su
     }
 }
 
+static void add_earlier_calls(struct profile *profile, const struct query *query,
+                              const struct thread *first_thread, GArray *sums)
+{
+    const struct process *process = first_thread->process;
+    struct trace *trace = profile->trace;
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < process->earlier_calls->len; i++) {
+        struct earlier_calls entry = g_array_index(process->earlier_calls, struct earlier_calls, i);
+        struct dwell_origin origin = {.address = entry.address, .epoch = entry.epoch};
+        uint32_t id = resolve_function(trace, known, process, &origin);
+        const struct function *function = trace_function(trace, id);
+
+        if (function->kind != FUNCTION_INSTRUMENTED || !function->module ||
+            !function->module->is_patched ||
+            query_visibility(query, trace, function) != VISIBILITY_SHOWN)
+            continue;
+        if (query->grouping == GROUP_BY_NOTHING)
+            id = first_thread->index;
+        else if (query->grouping != GROUP_BY_FUNCTION)
+            id = group_intern(trace, query_group_name(query, trace, function), id);
+        g_array_set_size(sums, MAX(sums->len, id + 1));
+        profile_sums_add(&g_array_index(sums, struct profile_sums, id),
+                         &(struct profile_sums){.calls = entry.calls,
+                                                .estimated_calls = entry.calls,
+                                                .earlier_calls = entry.calls});
+        profile->summary.has_earlier_calls = true;
+    }
+}
+
+/* Earlier calls have no time and no thread. */
+static bool takes_earlier_calls(const struct query *query, enum profile_rows rows)
+{
+    return query->counts_earlier_calls && !query->range.start_ns && !query->range.end_ns &&
+           !query->threads && rows != ROWS_BY_THREAD;
+}
+
 static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
 {
     for (guint id = 1; id < sums->len; id++) {
@@ -243,6 +283,13 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
     if (!counted_is_empty(tally.counted))
         add_counted(&tally, &profile->summary);
     counted_destroy(tally.counted);
+    for (guint i = 0; takes_earlier_calls(query, rows) && i < trace->processes->len; i++) {
+        const struct process *process = trace->processes->pdata[i];
+
+        if ((!run || process->run == run) && process->threads->len > 0 &&
+            query_selects_thread(query, process->threads->pdata[0]))
+            add_earlier_calls(profile, &grouped, process->threads->pdata[0], sums);
+    }
     for (guint i = 0; i < sums->len; i++)
         profile_sums_add(&profile->all, &g_array_index(sums, struct profile_sums, i));
     if (tally.is_by_thread)

@@ -16,6 +16,7 @@ struct profile_sums {
     uint64_t calls;
     uint64_t calls_made;
     uint64_t estimated_calls; /* Not timed: only counted, or left out by --throttle. */
+    uint64_t earlier_calls;   /* Those of both that --keep-last dropped. No time is theirs. */
     struct duration self, total;
     int64_t idle_self_ns, idle_total_ns; /* The parts that are the waiting of idle threads. */
     int64_t inherited_ns; /* The part of `total` from forked children, which count no call. */
@@ -78,10 +79,17 @@ void profile_sums_add_share(struct profile_sums *sums, const struct counted_shar
 /* Adds counted calls to the sums of their caller. */
 void profile_sums_hold_share(struct profile_sums *sums, const struct counted_share *share);
 
+/* The calls that the times are of. */
+static inline uint64_t profile_sums_kept_calls(const struct profile_sums *sums)
+{
+    return sums->calls - sums->earlier_calls;
+}
+
 /* Whether all calls were only counted, and nothing says how long they took. */
 static inline bool profile_sums_lack_time(const struct profile_sums *sums)
 {
-    return sums->calls > 0 && sums->counted.calls == sums->calls && sums->total.wall_ns == 0;
+    return sums->counted.calls > 0 && sums->counted.calls == profile_sums_kept_calls(sums) &&
+           sums->total.wall_ns == 0;
 }
 
 static inline bool profile_sums_are_empty(const struct profile_sums *sums)

@@ -79,6 +79,7 @@ static int run(char **arguments, GError **error)
 
     if (!trace || !settle_options(trace, error))
         return STATUS_FAILED;
+    query.counts_earlier_calls = true;
 
     g_autoptr(Ranks) ranks = by == BY_RANK ? ranks_create(trace, &query, measure_sorted) : NULL;
 

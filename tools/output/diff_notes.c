@@ -192,6 +192,8 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
         text_duration(walk_untraced_elapsed_ns(before)).text,
         text_duration(walk_untraced_elapsed_ns(after)).text, before->is_raw ? "with" : "without");
     note_idle_threads(notes, diff);
+    if (before->has_earlier_calls || after->has_earlier_calls)
+        text_list_add(notes, "%s", NOTICE_EARLIER_CALLS);
     if (diff->has_counted_rows)
         text_list_add(notes,
                       "Some functions were only counted in some runs (%c), so their time is in "

@@ -139,8 +139,10 @@ static void add_gaps(GPtrArray *notices, const struct trace *trace, struct span 
 
 /* With --keep-last, a parent process that makes few calls retains all of its events. The run then
  * has no gap, although its worker processes have. */
-static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace, struct span range)
+static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace,
+                                  const struct walk_summary *summary)
 {
+    struct span range = summary->range;
     int64_t most_ns = 0, count = 0;
 
     for (guint i = 0; i < trace->processes->len; i++) {
@@ -152,11 +154,11 @@ static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace,
         most_ns = MAX(most_ns, missing_ns);
     }
     if (count > 0)
-        text_list_add(
-            notices,
-            "In %s of the processes, up to %s is left out that others have: %s. Calls and "
-            "times cover only the rest.",
-            text_count(count).text, text_duration(most_ns).text, cause_of_gaps(trace));
+        text_list_add(notices,
+                      "In %s of the processes, up to %s is left out that others have: %s. %s "
+                      "cover only the rest.",
+                      text_count(count).text, text_duration(most_ns).text, cause_of_gaps(trace),
+                      summary->has_earlier_calls ? "Times" : "Calls and times");
 }
 
 GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summary)
@@ -171,7 +173,9 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
     if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
     add_gaps(notices, trace, summary->range);
-    add_gaps_of_processes(notices, trace, summary->range);
+    add_gaps_of_processes(notices, trace, summary);
+    if (summary->has_earlier_calls)
+        text_list_add(notices, "%s", NOTICE_EARLIER_CALLS);
     return notices;
 }
 

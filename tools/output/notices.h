@@ -4,6 +4,10 @@
 #include "analysis/profile.h"
 #include "output/table.h"
 
+#define NOTICE_EARLIER_CALLS                                                                       \
+    "Calls of patched functions are counted over the whole run, but times are of the part that "   \
+    "--keep-last kept."
+
 /* MARK_DOUBTFUL follows a time that is within the error of subtracting the tracer's cost. MARK_IDLE
  * follows a share that leaves out the waiting of idle threads. */
 enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };

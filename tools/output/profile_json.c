@@ -80,6 +80,8 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     json_add_optional(object, "inherited_ns", sums->inherited_ns, has_wall);
     json_add_optional(object, "counted_self_ns", sums->counted.own_ns, has_wall);
     json_add_optional(object, "counted_callees_ns", sums->counted.held_ns, has_wall);
+    if (profile->trace->features & DWELL_FEATURE_KEEP_LAST)
+        json_add_integer(object, "earlier_calls", (int64_t)sums->earlier_calls);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
         int64_t system_ns = profile_row_system_ns(profile, row);
 

@@ -1,6 +1,7 @@
 #include "trace/keep_last.h"
 
 #include "common/base/compare.h"
+#include "common/format/call_counts.h"
 #include "trace/block.h"
 
 /* If less than the first share of the calls lies after the usual start, the start is moved to take
@@ -52,20 +53,50 @@ static int64_t choose_start(const struct process *process)
     return start_ns;
 }
 
+static bool is_patched(const struct process *process)
+{
+    for (guint i = 0; i < process->mappings->len; i++) {
+        if (g_array_index(process->mappings, struct mapping, i).module->is_patched)
+            return true;
+    }
+    return false;
+}
+
+/* Lists the calls of the block's first steps as earlier calls, and takes those that were only
+ * counted off the thread's counts. */
+static void add_earlier_calls(const struct dwell_decoder *block, uint32_t steps,
+                              struct thread *thread)
+{
+    const struct dwell_origin *origins = block->origins.data;
+    g_autofree uint64_t *calls = g_new0(uint64_t, block->header.origins);
+    uint64_t counted =
+        dwell_count_calls(block->ops, steps, block->args, calls, block->header.origins);
+
+    thread->calls -= MIN(counted, thread->calls);
+    thread->counted_calls -= MIN(counted, thread->counted_calls);
+    for (uint32_t i = 0; i < block->header.origins; i++) {
+        struct earlier_calls entry = {origins[i].address, calls[i], origins[i].epoch};
+
+        if (entry.calls > 0 && !origins[i].is_unwound)
+            g_array_append_val(thread->process->earlier_calls, entry);
+    }
+}
+
 /* Subtracts the block's calls and events before `start_ns` from the thread's counts. */
 static void uncount_before(struct block_reader *reader, struct thread *thread,
-                           const struct block_entry *entry, int64_t start_ns)
+                           const struct block_entry *entry, int64_t start_ns, bool keeps_calls)
 {
     int64_t now_ns = entry->span.start_ns;
+    uint32_t step;
 
-    if (entry->span.end_ns < start_ns) {
+    if (entry->span.end_ns < start_ns && !keeps_calls) {
         thread->calls -= entry->calls;
         thread->events -= entry->events;
         return;
     }
     if (!block_read(reader, entry, DWELL_DECODE_ALL))
         return;
-    for (uint32_t step = 0; step < reader->block.header.steps; step++) {
+    for (step = 0; step < reader->block.header.steps; step++) {
         uint32_t op = reader->block.ops[step], ticks = reader->block.ticks[step];
 
         if (ticks == DWELL_TICKS_GAP)
@@ -77,11 +108,14 @@ static void uncount_before(struct block_reader *reader, struct thread *thread,
         thread->calls -= op >= DWELL_OP_ENTER_WIDE && thread->calls > 0;
         thread->events -= dwell_op_is_event(op) && thread->events > 0;
     }
+    if (keeps_calls)
+        add_earlier_calls(&reader->block, step, thread);
 }
 
 void keep_last_choose_start(struct trace *trace, struct process *process)
 {
     int64_t start_ns = choose_start(process);
+    bool keeps_calls = is_patched(process);
     struct block_reader *reader = block_reader_take(trace);
 
     if (start_ns < process->kept_from_ns)
@@ -95,7 +129,7 @@ void keep_last_choose_start(struct trace *trace, struct process *process)
         const struct block_entry *entries = (const void *)thread->blocks->data;
 
         for (guint k = 0; k < thread->blocks->len && entries[k].span.start_ns < start_ns; k++)
-            uncount_before(reader, thread, &entries[k], start_ns);
+            uncount_before(reader, thread, &entries[k], start_ns, keeps_calls);
     }
     block_reader_return(trace, reader);
 }

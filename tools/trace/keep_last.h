@@ -8,6 +8,7 @@
 
 #include "trace/trace.h"
 
-/* Adjusts process->kept_from_ns, and takes earlier calls off the threads' counts. The blocks must
- * be indexed, and the times still on the process's own clock. */
+/* Adjusts process->kept_from_ns, and takes earlier calls off the threads' counts. A patched
+ * process gets them in its earlier_calls. The blocks must be indexed, and the times still on the
+ * process's own clock. */
 void keep_last_choose_start(struct trace *trace, struct process *process);

@@ -26,6 +26,7 @@ static struct process *process_create(struct trace *trace, const char *file)
     process->facts.rank = -1;
     process->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
     process->pauses = g_array_new(FALSE, FALSE, sizeof(struct span));
+    process->earlier_calls = g_array_new(FALSE, FALSE, sizeof(struct earlier_calls));
     process->regions = g_ptr_array_new();
     process->blocks_files = g_ptr_array_new_with_free_func(close_blocks_file);
     process->threads = g_ptr_array_new();
@@ -40,6 +41,7 @@ void process_destroy(void *data)
     g_ptr_array_unref(process->blocks_files);
     g_array_unref(process->mappings);
     g_array_unref(process->pauses);
+    g_array_unref(process->earlier_calls);
     g_ptr_array_unref(process->regions);
     g_ptr_array_unref(process->threads);
     g_hash_table_unref(process->threads_by_serial);

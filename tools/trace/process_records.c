@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/format/decoder.h"
+#include "common/format/verify.h"
 #include "trace/block_index.h"
 #include "trace/module.h"
 
@@ -69,6 +70,29 @@ static bool take_region(struct trace *trace, struct process *process, struct cur
     return true;
 }
 
+/* Only the record before the first block counts. Later ones include the blocks that are here. */
+static bool take_earlier_calls(struct process *process, struct records *records)
+{
+    const struct dwell_record *record = &records->record;
+    struct earlier_calls entry = {0};
+    const void *body;
+    struct cursor in;
+
+    if (process->threads->len > 0)
+        return true;
+    body = records_peek(records, records->next_offset - record->body_bytes, record->body_bytes);
+    if (!body || !dwell_checksum_matches(record->body_checksum, body, record->body_bytes))
+        return false;
+    g_array_set_size(process->earlier_calls, 0);
+    for (in = cursor_over(body, record->body_bytes); cursor_left(&in) > 0;) {
+        entry.address += dwell_unzigzag(cursor_varint(&in));
+        entry.epoch = (uint32_t)cursor_varint(&in);
+        entry.calls = cursor_varint(&in);
+        g_array_append_val(process->earlier_calls, entry);
+    }
+    return !in.failed;
+}
+
 bool process_add_pause(struct process *process, uint64_t start_ns, uint64_t end_ns)
 {
     struct span pause = {(int64_t)start_ns, (int64_t)end_ns};
@@ -95,6 +119,8 @@ static bool take_record(struct trace *trace, struct process *process, struct rec
         return true;
     case DWELL_RECORD_PATCH:
         return take_patch(process, in);
+    case DWELL_RECORD_EARLIER_CALLS:
+        return take_earlier_calls(process, records);
     case DWELL_RECORD_REGION:
         return take_region(trace, process, in);
     case DWELL_RECORD_PAUSE:

@@ -24,6 +24,8 @@ struct query {
     bool ranks_idle_threads; /* Treat threads that only wait like any other. */
     /* Name a frame that a forked child inherited "f (in child)". For views that add up stacks. */
     bool names_inherited_frames;
+    /* A profile's calls include those of patched functions that --keep-last dropped. */
+    bool counts_earlier_calls;
     enum grouping grouping;
 
     /* Called now and then during a long walk, never from two threads at once, and last with 1. */

@@ -72,6 +72,12 @@ enum process_ending {
     PROCESS_RUNNING,
 };
 
+/* Calls of a function that were made before --keep-last's part of the run. */
+struct earlier_calls {
+    uint64_t address, calls;
+    uint32_t epoch;
+};
+
 /* One program image: a process that calls exec is two of these, with one pid. */
 struct process {
     guint index;
@@ -90,9 +96,10 @@ struct process {
     bool is_paused;    /* At the end of what the trace has of it. */
     uint64_t lost_events;
     enum dwell_loss loss;
-    GArray *mappings;   /* struct mapping, oldest first */
-    GArray *pauses;     /* struct span */
-    GPtrArray *regions; /* Names by number, with holes. */
+    GArray *mappings;      /* struct mapping, oldest first */
+    GArray *pauses;        /* struct span */
+    GArray *earlier_calls; /* Of a patched process. A function may be listed more than once. */
+    GPtrArray *regions;    /* Names by number, with holes. */
     GPtrArray *threads;
 
     /* Private. */

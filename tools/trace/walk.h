@@ -34,6 +34,7 @@ struct walk_summary {
      * number of those calls. */
     guint counted_functions;
     uint32_t most_counted[MOST_COUNTED];
+    bool has_earlier_calls; /* Set by a profile: see the query's counts_earlier_calls. */
 };
 
 /* Elapsed time without the tracer's cost. Unlike share_base_ns, this includes the time during which

@@ -17,6 +17,7 @@ static GArray *sample_side(struct diff *diff, struct samples *samples, enum side
     struct query query = *diff->query;
 
     query.functions = query.modules = NULL;
+    query.counts_earlier_calls = diff->options.metric == METRIC_CALLS;
     own->query = *diff->query;
     own->runs = g_ptr_array_new();
     own->summary.is_raw = query.raw;
@@ -32,6 +33,7 @@ static GArray *sample_side(struct diff *diff, struct samples *samples, enum side
                                           run->realtime_ns + run->span.end_ns - run->span.start_ns};
         g_ptr_array_add(own->runs, run);
         own->summary.runs++;
+        own->summary.has_earlier_calls |= profile->summary.has_earlier_calls;
         own->summary.processes += profile->summary.processes;
         own->summary.threads += profile->summary.threads;
         own->summary.idle_threads += profile->summary.idle_threads;

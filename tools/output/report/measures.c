@@ -17,7 +17,7 @@ struct measurement measure_row(enum measure measure, const struct profile *profi
                                const struct profile_row *row)
 {
     const struct profile_sums *sums = &row->sums;
-    int64_t calls = (int64_t)MAX(sums->calls, 1);
+    int64_t calls = (int64_t)MAX(profile_sums_kept_calls(sums), 1);
 
     switch (measure) {
     case MEASURE_SELF:

@@ -162,7 +162,7 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
     if (measure != MEASURE_CALLS && kind != KIND_WAIT && mark_counted(row, measure))
         return mark_counted(row, measure);
     if ((measure == MEASURE_CPU || measure == first) &&
-        row->sums.estimated_calls > row->sums.counted.calls)
+        row->sums.estimated_calls > row->sums.counted.calls + row->sums.earlier_calls)
         return MARK_ESTIMATED;
     if (duration_is_doubtful(time))
         return MARK_DOUBTFUL;
@@ -186,7 +186,8 @@ static void write_measure(const struct layout *layout, const struct profile_row 
                                     : STYLE_DIM,
                        mark);
         cell_integer(layout->table, cell.value,
-                     (measure_kinds[measure] != KIND_WALL_PER_CALL || row->sums.calls > 0) &&
+                     (measure_kinds[measure] != KIND_WALL_PER_CALL ||
+                      profile_sums_kept_calls(&row->sums) > 0) &&
                          (measure == MEASURE_CALLS || !profile_sums_lack_time(&row->sums)));
     }
     if (layout->shows_share && measure == layout->share_of &&

@@ -1,0 +1,10 @@
+/* Counts the calls in a block without following its stack, for --keep-last. */
+#pragma once
+
+#include "common/base/cursor.h"
+#include "common/format/format.h"
+
+/* Adds the calls of the first `steps` steps, timed or counted, to `calls`, which has a number for
+ * each of `origins`. Returns how many of them were only counted. Damaged steps are skipped. */
+uint64_t dwell_count_calls(const uint16_t *ops, uint32_t steps, struct cursor args, uint64_t *calls,
+                           uint32_t origins);
