@@ -42,9 +42,12 @@ sanitized_runtime = static_library('sanitized_runtime',
   override_options: 'b_sanitize=thread', c_args: cc.get_supported_arguments('-Wno-tsan'),
   build_by_default: false)
 sanitized = []
-foreach name, folder : {'busy_threads': 'ring', 'switching': 'ring', 'lifetimes': 'threads'}
+# The runtime does not patch its own module, so `host` loads the code that is to be patched.
+foreach name, folder : {'busy_threads': 'ring', 'switching': 'ring', 'lifetimes': 'threads',
+    'host': 'exact'}
   sanitized += executable('sanitized_' + name, link_whole: [sanitized_runtime,
-      static_library(name, 'programs' / folder / name + '.c', c_args: '-finstrument-functions',
+      static_library(name, 'programs' / folder / name + '.c',
+        c_args: name == 'host' ? [] : '-finstrument-functions',
         include_directories: shared_headers, build_by_default: false)],
     dependencies: dependency('threads'),
     link_args: runtime_layout + '-Wl,--wrap=dwell_resize_memory',

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import struct
 from collections import Counter
 
 import pytest
@@ -12,10 +11,9 @@ import pytest
 import harness
 import machine
 from mounts import CONTAINER, await_true, child_of, mounted, obey
+from own_counts import differences
 from scenarios import PRIVATE_MOUNTS
 
-# As in programs/exact/own_counts.h.
-FUNCTIONS = ["leaf", "branch", "descend", "thrower", "first_plugin", "second_plugin"]
 NO_BUDGET = ["--budget", "0"]
 CASES = ["many_threads", "short_lived_threads", "destructors", "threads_leave_by_system_call",
          "threads_blocked_at_exit", "threads_running_at_exit", "forks", "raw_clones", "vforks",
@@ -26,14 +24,6 @@ CASES = ["many_threads", "short_lived_threads", "destructors", "threads_leave_by
 @pytest.fixture
 def program(build):
     return build("exact/cases.c", instrument=False)
-
-
-def differences(directory, report):
-    """The functions whose calls in the report are not what the program says, with both numbers."""
-    doubtful, *own = struct.unpack(f"{len(FUNCTIONS) + 1}Q", (directory / "counts").read_bytes())
-    calls = report.calls()
-    return {name: (calls.get(name, 0), count) for name, count in zip(FUNCTIONS, own)
-            if not count <= calls.get(name, 0) <= count + doubtful}
 
 
 def assert_exact(dwell, trace):
@@ -224,14 +214,15 @@ def callgrind_calls(program, path):
 
 @machine.x86_only
 def test_calls_equal_callgrinds(build, dwell):
-    program = build(harness.WORKLOADS / "rapidjson_main.cc", instrument=False)
+    program = build(harness.WORKLOADS / "sqlite_main.c", link=["-l:libsqlite3.a", "-lm"],
+                    instrument=False)
     output = dwell.directory / "callgrind.out"
     harness.run("valgrind", "--tool=callgrind", "--compress-strings=no", "--separate-recs=1",
                 "--demangle=no", "--show-below-main=yes", f"--callgrind-out-file={output}",
                 program, 1)
     expected = callgrind_calls(program, output)
     rows = dwell.record(program, 1, options=NO_BUDGET).report()["rows"]
-    assert sum(row["estimated_calls"] for row in rows) > 10_000 and len(rows) > 20
+    assert sum(row["estimated_calls"] for row in rows) > 10_000 and len(rows) > 200
     assert {row["symbol"]: row["calls"] for row in rows} == {
         row["symbol"]: expected[row["symbol"]] for row in rows}
     assert sum(row["calls"] for row in rows) > 0.99 * sum(expected.values())

@@ -3,6 +3,7 @@
 import pytest
 
 import harness
+from own_counts import differences
 from scenarios import MANY
 
 BUSY = {"main": 1, "work": 24, "leaf": 24 * 30_000}
@@ -22,7 +23,7 @@ def record(programs, tmp_path):
         environment = {"DWELL_OUTPUT": path, "DWELL_BUFFER": "256K", **settings,
                        "TSAN_OPTIONS": f"log_path={tmp_path / 'race'} atexit_sleep_ms=0"}
         result = harness.run("setarch", "-R", programs / f"sanitized_{program}", *arguments,
-                             env=environment, status=None)
+                             env=environment, cwd=tmp_path, status=None)
         assert [report.read_text() for report in tmp_path.glob("race*")] == []
         assert result.returncode == 0, result
         return harness.Trace(path).report()
@@ -51,3 +52,13 @@ def test_pauses_regions_and_marks_among_threads(record):
     assert report["complete"]
     assert report["work"]["calls"] == 4
     assert report["batch"]["calls"] > 0
+
+
+@pytest.mark.parametrize("case, settings", [
+    ("pauses", {}), ("threads_running_at_exit", {}),
+    ("short_lived_threads", {}), ("failed_execs", {"DWELL_KEEP_LAST": "64K"})])
+def test_patched_functions(record, build, tmp_path, case, settings):
+    library = build("exact/cases.c", shared=True, instrument=False)
+    report = record("host", library, case, DWELL_BUDGET="0", **settings)
+    assert differences(tmp_path, report) == {}
+    assert report["leaf"]["estimated_calls"] > 0
