@@ -6,7 +6,7 @@ import harness
 import machine
 from scenarios import facts
 
-# A hot function is timed for a while, is soon only counted, or is always timed.
+# The options for scenarios.BUDGETS.
 BUDGETS = {"default": [], "counted": ["--budget=0"], "timed": ["--time=*"]}
 each_budget = pytest.mark.parametrize("options", BUDGETS.values(), ids=BUDGETS)
 

@@ -44,6 +44,8 @@ RELEASE_FLAGS = {
     "patched-mold": "-O2 -fuse-ld=mold",
 }
 PATCHED_FLAGS = LITERAL_FLAGS | RELEASE_FLAGS
+# A hot function is timed for a while, is soon only counted, or is always timed.
+BUDGETS = {"default": {}, "counted": {"DWELL_BUDGET": "0"}, "timed": {"DWELL_TIME": "*"}}
 MANY = 200_000
 TINY_RING = {"DWELL_BUFFER": "128K"}
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
@@ -54,9 +56,11 @@ class Variant:
     compiler: str
     flags: str
     preload: bool
+    budget: str = "default"
 
     def __str__(self):
-        return f"{self.compiler}-{self.flags}-{'preload' if self.preload else 'record'}"
+        name = f"{self.compiler}-{self.flags}-{'preload' if self.preload else 'record'}"
+        return f"{name}-{self.budget}" if self.is_patched else name
 
     @property
     def is_patched(self):
@@ -123,15 +127,17 @@ class Scenario:
         return self.hook_variants(full) + (self.patched_variants(full) if can_be_patched else [])
 
     def patched_variants(self, full):
-        """The launchers take turns. The cases of one source share their sample of builds."""
+        """Launchers and budgets take turns. The sample is one of two builds of each source."""
+        first = zlib.crc32(str(self).encode())
         builds = list(itertools.product(self.compilers, PATCHED_FLAGS))
         if not full:
-            first = zlib.crc32(self.source.encode())
-            builds = [(self.compilers[(first + i) % len(self.compilers)],
-                       list(flags)[first // 2 % len(flags)])
-                      for i, flags in enumerate([RELEASE_FLAGS, LITERAL_FLAGS][:self.samples])]
-        return [Variant(*build, preload=i % 2 == 1)
-                for i, build in enumerate(builds, zlib.crc32(str(self).encode()))]
+            kind = first // 6 % 2
+            flags = [*(RELEASE_FLAGS if kind else LITERAL_FLAGS)]
+            choice = zlib.crc32(self.source.encode()) + kind
+            compiler = self.compilers[choice % len(self.compilers)]
+            builds = [(compiler, flags[choice // 2 % len(flags)])]
+        return [Variant(*build, i % 2 == 1, list(BUDGETS)[i % len(BUDGETS)])
+                for i, build in enumerate(builds, first)]
 
     def hook_variants(self, full):
         if full:
@@ -177,7 +183,8 @@ def check(scenario, variant, dwell):
     if scenario.under:
         machine.require(*scenario.under)
     command = scenario.command(variant)
-    options = {"cwd": dwell.directory, "env": scenario.env, "status": None}
+    env = scenario.env | BUDGETS[variant.budget]
+    options = {"cwd": dwell.directory, "env": env, "status": None}
     untraced = harness.run(*scenario.under, *command, **options)
     machine.skip_if_refused(untraced)
     assert untraced.returncode == scenario.status, f"broken even untraced: {untraced}"

@@ -6,6 +6,7 @@ import pytest
 
 import harness
 import machine
+import scenarios
 from call_paths import tree_calls
 from patched import BUDGETS, build, each_budget, plugin, record
 
@@ -39,6 +40,11 @@ def test_deep_recursion_is_not_taken_for_a_switch_of_stacks(dwell, options):
     paths = {path: calls for path, calls in tree_calls(trace).items() if "bottom" in path}
     assert all(path.startswith("main/deep_recursion/") for path in paths), paths
     assert sum(calls for path, calls in paths.items() if path.endswith("bottom")) == 20
+
+
+def test_jump_into_a_function_that_a_tail_call_reached(dwell):
+    calls = tree_calls(record(dwell, returning(), "jump_after_tail_call"))
+    assert calls["main/jump_after_tail_call/tail_call_land/land/step"] == 1
 
 
 @each_budget
@@ -82,7 +88,7 @@ def test_frames_that_were_left_are_closed(dwell, options):
     assert tree_calls(trace)["main/exceptions_and_jumps/afterwards"] == 1
 
 
-@pytest.mark.parametrize("variables", [{}, {"DWELL_BUDGET": "0"}, {"DWELL_TIME": "*"}], ids=str)
+@pytest.mark.parametrize("variables", scenarios.BUDGETS.values(), ids=scenarios.BUDGETS)
 @pytest.mark.parametrize("earlier", [[], ["break main"]], ids=["set_first", "set_later"])
 def test_gdb_stops_and_shows_the_whole_stack(dwell, earlier, variables):
     trace = harness.Trace(dwell.directory / "debugged.trace")

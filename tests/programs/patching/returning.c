@@ -2,6 +2,7 @@
 #include "patching.h"
 
 #include <dlfcn.h>
+#include <setjmp.h>
 #include <ucontext.h>
 
 enum { CHAIN = 1000000, DEPTH = 5000, DESCENTS = 20, STACK_BYTES = 256 << 10 };
@@ -154,6 +155,34 @@ static void deep_recursion(void)
     TELL_CALLS(at_the_bottom, DESCENTS);
 }
 
+static jmp_buf target;
+
+KEPT static void jump_back(void)
+{
+    longjmp(target, 1);
+}
+
+/* Its frame is the smallest that there is. */
+KEPT static void land(void)
+{
+    if (!setjmp(target))
+        jump_back();
+    step();
+    effect++;
+}
+
+KEPT static void tail_call_land(void)
+{
+    effect++;
+    land();
+}
+
+static void jump_after_tail_call(void)
+{
+    tail_call_land();
+    effect++;
+}
+
 static ucontext_t scheduler, fibers[2];
 
 KEPT static void yield(int number)
@@ -211,4 +240,5 @@ static void errno_is_kept(void)
 }
 
 MAIN(CASE(return_addresses), CASE(loader_by_tail_call), CASE(loader_by_pointer),
-     CASE(endless_tail_calls), CASE(deep_recursion), CASE(context_fibers), CASE(errno_is_kept))
+     CASE(endless_tail_calls), CASE(deep_recursion), CASE(jump_after_tail_call),
+     CASE(context_fibers), CASE(errno_is_kept))

@@ -1,11 +1,9 @@
-"""Programs in other languages run unharmed, whether or not their code can be patched."""
+"""Go, Rust, JavaScript and Java run unharmed. Run by `./dev release-check languages`."""
 
 import pytest
 
 import harness
 from patched import each_budget, record
-
-pytestmark = pytest.mark.viewers
 
 SOURCES = harness.PROGRAMS / "patching"
 SCRIPT = """
@@ -15,6 +13,11 @@ SCRIPT = """
         try { descend(10) } catch (error) { caught += /descend/.test(error.stack) }
     gc();
     console.log(caught, require("zlib").gzipSync("a".repeat(1e6)).length);"""
+
+
+@pytest.fixture
+def dwell(tmp_path):
+    return harness.Dwell(tmp_path)
 
 
 @pytest.fixture(scope="module")
