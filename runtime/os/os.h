@@ -158,6 +158,8 @@ void os_own_name(char name[16]);
 void os_set_own_name(const char *name);
 /* Reads a file in /proc, and so needs a descriptor. */
 void os_thread_name(uint32_t tid, char name[16]);
+/* Whether a debugger or the like is attached. It needs a descriptor too. */
+bool os_is_being_debugged(void);
 /* Whether the main thread has ended, and only `count` others are left. */
 bool os_only_threads_left(uint32_t count);
 /* Also returns the number of those cores. */

@@ -61,6 +61,19 @@ void os_thread_name(uint32_t tid, char name[16])
     }
 }
 
+bool os_is_being_debugged(void)
+{
+    static const char field[] = "\nTracerPid:\t";
+    char status[512] = "";
+
+    os_read_text("/proc/self/status", status, sizeof status);
+    for (const char *line = strchr(status, '\n'); line; line = strchr(line + 1, '\n')) {
+        if (strncmp(line, field, sizeof field - 1) == 0)
+            return line[sizeof field - 1] != '0';
+    }
+    return false;
+}
+
 /* Includes a main thread that has ended. The task directory has a link for each thread, and two
  * more of its own. */
 static bool has_thread_count(uint32_t count)

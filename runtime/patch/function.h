@@ -30,6 +30,8 @@ struct patched_module {
     struct patched_module *_Atomic next;
     struct module *module;
     struct plan plan;
+    /* Every call must pass the function's entry, where a debugger may yet set a breakpoint. */
+    bool keeps_calls;
     /* One mapping holds the functions, as in the plan, their offsets, and then pages of stubs. */
     struct patched_function *functions;
     size_t bytes;

@@ -28,7 +28,7 @@ static INHERITED struct patched_module *_Atomic first_patched;
 struct job {
     struct module *module;
     enum patch_choice choice;
-    bool has_run;
+    bool has_run, is_debugged;
     struct plan plan;
 };
 
@@ -44,6 +44,7 @@ static void find_plan(void *data)
 
     if (!elf_file_open(job->module, &code))
         return;
+    job->is_debugged = os_is_being_debugged();
     if (has_symbols(&code)) {
         plan_find(job->module, &code, &code, &job->plan);
     } else if (job->choice != PATCH_CHOICE_ASKED) {
@@ -185,6 +186,7 @@ static enum dwell_patch_reason make_stubs(struct job *job, struct patched_module
     }
     patched->module = job->module;
     patched->plan = job->plan;
+    patched->keeps_calls = job->is_debugged;
     if (!sites_prepare())
         return DWELL_PATCH_NO_RIGHT;
     if ((reason = stubs_map(patched)))

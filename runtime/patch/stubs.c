@@ -153,7 +153,7 @@ enum dwell_patch_reason stubs_write_jumps(const struct patched_module *patched)
         if (patched->functions[i].treatment != PATCH_NONE)
             arch_write_jump(patch_place(patched, i), patched->functions[i].stub);
     }
-    for (size_t i = 0; i < patched->plan.call_count && may_write; i++)
+    for (size_t i = 0; i < patched->plan.call_count && may_write && !patched->keeps_calls; i++)
         shorten_call(patched, patched->module->record.bias + patched->plan.calls[i]);
     protect_code(patched->module, false);
     return may_write ? DWELL_PATCH_NONE : DWELL_PATCH_NO_RIGHT;
