@@ -78,7 +78,7 @@ def redis(lab: Lab) -> None:
         turns = [[throughput(tracer, requests, pipeline) for tracer in ([], lab.dwell())]
                  for _ in range(lab.size(5, 1))]
         calls_in(lab.output)
-        plain, ours = map(median, zip(*turns))
+        plain, ours = median(turn[0] for turn in turns), median(turn[1] for turn in turns)
         theirs = throughput(lab.uftrace_patching(), round(requests * SHORT_RUN), pipeline)
         rows.append([pipeline, number(plain), at_least(100 * ours / plain, 90, "%"),
                      percent(theirs / plain)])
