@@ -40,7 +40,7 @@ class Workload:
 
     title: str
     source: str
-    extra: tuple[str, ...] = ()
+    extra: tuple[object, ...] = ()
 
     def command(self, *flags: object, compiler: str = "gcc") -> Command:
         source = WORKLOADS / self.source

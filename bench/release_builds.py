@@ -1,13 +1,13 @@
 """The workloads for patching: real code, built as for a release, with no flag for tracing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import debian
 from .lab import Lab
 from .measure import cost_of
-from .programs import DUKTAPE, IMAGES, JSON, RAPIDJSON, SERVER, SQLITE, Workload
+from .programs import DUKTAPE, IMAGES, JSON, RAPIDJSON, SERVER, SQLITE, WORKLOADS, Workload
 
 
 def lua() -> Workload:
@@ -15,8 +15,13 @@ def lua() -> Workload:
     return Workload("Lua", "lua_main.c", (f"-I{folder}", str(folder / "liblua.a"), "-lm"))
 
 
+def duktape() -> Workload:
+    header = WORKLOADS / "duktape_repeatable.h"
+    return replace(DUKTAPE, extra=("-include", header, *DUKTAPE.extra))
+
+
 RELEASE_BUILDS: dict[str, Callable[[], Workload]] = {
-    "sqlite": lambda: SQLITE, "lua": lua, "duktape": lambda: DUKTAPE, "stb": lambda: IMAGES,
+    "sqlite": lambda: SQLITE, "lua": lua, "duktape": duktape, "stb": lambda: IMAGES,
     "rapidjson": lambda: RAPIDJSON, "json": lambda: JSON, "server": lambda: SERVER}
 
 
