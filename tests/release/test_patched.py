@@ -80,7 +80,7 @@ def redis():
     tests = "type/hash type/string lazyfree multi pubsub scripting".split()
     return Work(["./runtest", "--clients", 1, "--dont-clean", "--tags", "-slow",
                  *(word for name in tests for word in ("--single", f"unit/{name}"))],
-                ["redis-server"], r"\[(?:ok|err|exception)\]|All tests passed", debian.redis())
+                ["redis-server"], r"^\[(?:ok|err|exception)\]", debian.redis())
 
 
 def llvm():
@@ -114,8 +114,10 @@ def fortran():
 
 def results_of(work, directory, tracer=()):
     directory.mkdir()
-    result = harness.run(*OWN_NETWORK, *tracer, *work.command, cwd=work.directory or directory,
-                         env={"XDG_CACHE_HOME": directory}, status=None, timeout=TIMEOUT_S)
+    # A background job ignores SIGINT, which some of Python's tests need.
+    result = harness.run(*OWN_NETWORK, "env", "--default-signal", *tracer, *work.command,
+                         cwd=work.directory or directory, status=None, timeout=TIMEOUT_S,
+                         env={"XDG_CACHE_HOME": directory, "TERM": "dumb"})
     assert result.returncode == 0, result.stdout[-10000:] + result.stderr[-5000:]
     return re.findall(work.results, result.stdout, re.MULTILINE)
 
@@ -131,7 +133,7 @@ def test_patched_program_gives_the_same_results(untraced, mode, tmp_path):
     work, expected = untraced
     trace = harness.Trace(tmp_path / "trace")
     options = [*MODES[mode], *(f"--patch={pattern}" for pattern in work.modules)]
-    assert expected
+    assert len(expected) > 1
     assert results_of(work, tmp_path / "work", harness.launcher(trace, options)) == expected
 
     info = json.loads(harness.run(harness.DWELL, "info", "--format", "json", trace,
