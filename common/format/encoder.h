@@ -44,9 +44,12 @@ struct dwell_track {
     } suspended;
 };
 
+/* The top 16 bytes are never a handler's. If the signal stack is a local array, they may be where
+ * the events of its function are. */
 static inline bool dwell_is_on_altstack(const struct dwell_track *track, uint64_t stack)
 {
-    return stack - track->altstack_start < track->altstack_bytes;
+    return stack >= track->altstack_start &&
+           stack - track->altstack_start + 16 < track->altstack_bytes;
 }
 
 /* Orders stack pointers so that a caller is higher than its callee. A signal stack counts as lower

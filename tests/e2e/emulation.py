@@ -84,11 +84,15 @@ def install(monkeypatch):
 
     def start(*command, **options):
         words = [str(word) for word in command]
+        if words[0] in ("objdump", "objcopy"):
+            words[0] = f"{TARGET}-{words[0]}"
         foreign = [index for index, word in enumerate(words) if is_foreign(word)]
         if foreign and not words[0].startswith(TARGET):
             words.insert(foreign[0], EMULATOR)
         return native_start(*words, **options)
 
+    # qemu's own way to sign addresses is much faster than the standard one.
+    monkeypatch.setenv("QEMU_CPU", "max,pauth-impdef=on")
     monkeypatch.setitem(harness.CXX, f"{TARGET}-gcc", f"{TARGET}-g++")
     monkeypatch.setattr(harness, "build", build)
     monkeypatch.setattr(harness, "start", start)

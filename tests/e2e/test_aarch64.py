@@ -1,6 +1,7 @@
 """The runtime for AArch64, under qemu-user. With --full-matrix, it gets every scenario."""
 
 import dataclasses
+import itertools
 
 import pytest
 
@@ -23,6 +24,9 @@ from test_libcalls import (  # noqa: F401
     test_exceptions_pass_through, test_no_call_is_missed,
     test_plugins_stay_lazy_and_can_be_reloaded, test_threads_end_inside_library_calls,
     test_signal_handlers_call_and_unwind_at_any_instruction, test_versions_are_honoured)
+from test_patch_hazards import (  # noqa: F401
+    test_calls_and_returns, test_deep_recursion_is_not_taken_for_a_switch_of_stacks)
+from test_patch_modules import test_plugins_come_and_go  # noqa: F401
 
 pytestmark = pytest.mark.viewers
 
@@ -38,7 +42,11 @@ BEYOND_THE_EMULATOR = {
     "vfork_then_exec",
 }
 SLOW = {"ten_thousand_short_threads"}
+# qemu's return from a signal is in no module, so a patched handler is only counted.
+NOT_PATCHED = SLOW | {"handler_time_is_its_own"}
 SAMPLE_PERIOD = 2
+PATCHED_PERIOD = 4
+PATCHED_BUILDS = ["patched-O0", "patched-O2", "patched-Os"]
 
 ROUNDS = 20_000
 ENTRIES = ["cbz", "tbnz", "b", "br", "adr", "adrp", "literal", "vector_literal", "key_b"]
@@ -55,8 +63,6 @@ EXACT_CASES = ["signal_storm_with_jumps", "pauses", "deep_recursion", "many_thre
 PROTECTED = "-mbranch-protection=standard"
 PATCHED_FLAGS = ["-O2 -mbranch-protection=bti+pac-ret+leaf", "-O2", "-O0", "-Os",
                  f"-O2 {PROTECTED}", f"-O0 {PROTECTED}", f"-Os {PROTECTED}", "-O2 -fno-PIE -no-pie"]
-# qemu's own way to sign addresses is much faster than the standard one.
-PROCESSOR = "max,pauth-impdef=on"
 BOTH_WAYS = pytest.mark.parametrize("is_all_timed", [False, True], ids=["counted", "timed"])
 
 
@@ -77,7 +83,13 @@ def pytest_generate_tests(metafunc):
         possible = [scenario for scenario in all_scenarios()
                     if "gcc" in scenario.compilers and str(scenario) not in BEYOND_THE_EMULATOR]
         sample = [scenario for scenario in possible[::SAMPLE_PERIOD] if scenario.case not in SLOW]
-        metafunc.parametrize("emulated_scenario", possible if full else sample, ids=str)
+        pairs = [(scenario, "O2") for scenario in (possible if full else sample)]
+        patchable = [scenario for scenario in (possible if full else sample[::PATCHED_PERIOD])
+                     if scenario.instrument and not scenario.needs_hooks
+                     and scenario.case not in NOT_PATCHED]
+        pairs += (itertools.product(patchable, PATCHED_BUILDS) if full
+                  else zip(patchable, itertools.cycle(PATCHED_BUILDS)))
+        metafunc.parametrize(("emulated_scenario", "kind"), pairs, ids=str)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -92,10 +104,13 @@ def emulate(monkeypatch, request):
     emulation.install(monkeypatch)
 
 
-def test_scenarios(emulated_scenario, dwell):
+def test_scenarios(emulated_scenario, kind, dwell):
     if emulated_scenario.source.endswith("execs.c") or "directory" in emulated_scenario.case:
         emulated_scenario = dataclasses.replace(emulated_scenario, under=emulation.WITH_EXEC)
-    scenarios.check(emulated_scenario, scenarios.Variant("gcc", "O2", preload=True), dwell)
+    if kind == "patched-O2":
+        emulated_scenario = dataclasses.replace(emulated_scenario,
+                                                flags=(*emulated_scenario.flags, PROTECTED))
+    scenarios.check(emulated_scenario, scenarios.Variant("gcc", kind, preload=True), dwell)
 
 
 @pytest.mark.parametrize("flags", [
@@ -120,8 +135,7 @@ def test_partly_instrumented_library_is_counted_once(dwell, flags):
 def check_patched(dwell, arguments, calls, is_all_timed, flags="-O2", **qemu_settings):
     program = harness.build("aarch64/patched.cc", "aarch64/entries.S", instrument=False,
                             flags=[*flags.split(), "-fnon-call-exceptions"])
-    env = {f"QEMU_{name.upper()}": value
-           for name, value in ({"cpu": PROCESSOR} | qemu_settings).items()}
+    env = {f"QEMU_{name.upper()}": value for name, value in qemu_settings.items()}
     options = ["--time=*"] if is_all_timed else ["--budget=0"]
     trace = dwell.record(program, *arguments, options=options, env=env)
     assert trace.result.stdout == harness.run(program, *arguments, env=env).stdout
@@ -158,7 +172,7 @@ def test_patched_call_keeps_every_register(dwell, case, cpu, is_all_timed):
 
 def test_patched_calls_equal_the_programs_own_counts(dwell, exact_case):
     program = harness.build("exact/cases.c", flags=["-O2", PROTECTED], instrument=False)
-    trace = dwell.record(program, exact_case, options=["--budget=0"], env={"QEMU_CPU": PROCESSOR})
+    trace = dwell.record(program, exact_case, options=["--budget=0"])
     assert test_exact_counts.assert_exact(dwell, trace)["leaf"]["estimated_calls"] > 0
 
 
