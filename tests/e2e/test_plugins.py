@@ -50,7 +50,9 @@ def test_plugins(scenario, variant, dwell):
          loads(6) | {"plugin_run": 6, "work_a": 3, "work_b": 3}, libraries=(FIRST, SECOND)))
 def test_calls_go_to_the_library_that_was_loaded_then(scenario, variant, dwell):
     report = check(scenario, variant, dwell).report()
-    for name in ("plugin_loaded", "plugin_run", "plugin_unloaded"):
+    # Optimised for size, the other two are shorter than a patch.
+    others = ["plugin_loaded", "plugin_unloaded"] if "Os" not in variant.flags else []
+    for name in ("plugin_run", *others):
         assert ({row["module"]: row["calls"] for row in report.named(name)}
                 == {"libfirst.so": 3, "libsecond.so": 3})
 
