@@ -21,6 +21,9 @@ from ..table import (at_least, at_most, duration, judge, number, percent, print_
 SHORT_RUN = 1 / 20
 SHORT_RUN_NOTE = f"uftrace runs {SHORT_RUN:.0%} as long."
 TOTALS_TOLERANCE = 0.1
+# What the compiler's start-up files add to a program. dwell neither patches nor lists these.
+START_FILES = {"_start", "_init", "_fini", "frame_dummy", "register_tm_clones",
+               "deregister_tm_clones", "__do_global_dtors_aux", "call_weak_fn"}
 
 
 def run_s(lab: Lab) -> float:
@@ -139,7 +142,8 @@ def counts_row(lab: Lab, build: ReleaseBuild) -> list[object]:
     ours: Counter[str] = Counter()
     for row in dwell_json("report", trace)["rows"]:
         ours[row["symbol"]] += row["calls"]
-    left_alone = {each["symbol"] for each in patching["exceptions"] if not each["counted"]}
+    left_alone = START_FILES | {each["symbol"] for each in patching["exceptions"]
+                                if not each["counted"]}
     skipped = {address for address, symbol in symbols if symbol in left_alone or ".cold" in symbol}
     names = {address: symbol for address, symbol in sorted(symbols, key=lambda s: s[1] in ours)}
     theirs: Counter[str] = Counter()

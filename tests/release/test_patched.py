@@ -49,7 +49,9 @@ def perl():
     source = debian.built_source("perl", f"""
         version=$(perl -e 'printf "%vd", $^V')
         cp -RL /usr/share/perl/$version/. {LIBRARIES}/perl/$version/. lib
-        ln -s /usr/bin/perl t/perl""")
+        ln -s /usr/bin/perl t/perl
+        # A watchdog is a child that is killed at any moment, even before it has begun its trace.
+        sed -i '/^sub watchdog/,/{{/s/{{/{{ return;/' t/test.pl""")
     tests = """base/*.t cmd/*.t op/array.t op/closure.t op/die.t op/eval.t op/fork.t op/goto.t
         op/hash.t op/local.t op/recurse.t op/signatures.t op/sort.t op/sprintf2.t
         op/substr.t op/threads.t op/tie.t op/tr.t re/pat.t re/subst.t""".split()
