@@ -107,8 +107,11 @@ bool os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const 
     write(copy, place);
     __builtin___clear_cache(copy, copy + bytes);
     if (os_protect((uintptr_t)copy, bytes, PROT_READ | PROT_EXEC) == 0 &&
-        as_memory(os_call(mremap, copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place)))
+        as_memory(os_call(mremap, copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place))) {
+        /* An instruction cache may be indexed by virtual address. */
+        __builtin___clear_cache(place, place + bytes);
         return true;
+    }
     os_call(munmap, copy, bytes);
     return false;
 }
