@@ -92,7 +92,28 @@ static bool count_calls(struct block_writer *writer)
     return true;
 }
 
-static bool write_block(struct block_writer *writer)
+/* A reader knows that a chunk has been saved by its block. Under --keep-last, another drain thread
+ * may delete that block before the chunk is freed, so the chunk is first marked as not in use. */
+static int append_block(struct block_writer *writer, size_t body_bytes, const uint64_t *calls,
+                        const struct ring *ring, uint32_t count)
+{
+    static PER_PROCESS struct os_lock lock;
+    uint32_t first = atomic_load_explicit(&ring->released, memory_order_relaxed);
+    int status;
+
+    if (!calls)
+        return store_append_block(writer->record.data, body_bytes, NULL, NULL);
+    os_lock(&lock);
+    status =
+        store_append_block(writer->record.data, body_bytes, writer->encoder.origins.data, calls);
+    for (uint32_t i = 0; i < count && status == 0; i++)
+        pool_chunk(ring_queued_chunk(ring, first + i))->header.thread = 0;
+    os_unlock(&lock);
+    return status;
+}
+
+/* The block holds the ring's first `count` sealed chunks. */
+static bool write_block(struct block_writer *writer, const struct ring *ring, uint32_t count)
 {
     const size_t head_end = sizeof(struct dwell_record) + sizeof(struct dwell_block);
     bool keeps_calls = settings.keep_last_bytes && modules_any_patched();
@@ -110,9 +131,8 @@ static bool write_block(struct block_writer *writer)
     memcpy((struct dwell_record *)writer->record.data + 1, &writer->encoder.block,
            sizeof writer->encoder.block);
     module_writer_add_images(writer->encoder.origins.data, writer->encoder.block.origins);
-    return !loss_stop_on_error(
-        store_append_block(writer->record.data, writer->record.bytes - head_end,
-                           writer->encoder.origins.data, keeps_calls ? writer->calls.data : NULL));
+    return !loss_stop_on_error(append_block(writer, writer->record.bytes - head_end,
+                                            keeps_calls ? writer->calls.data : NULL, ring, count));
 }
 
 static uint32_t block_flags(void)
@@ -153,7 +173,7 @@ static bool save_block(struct block_writer *writer, struct thread *thread, uint3
         overlap_put_discounts(encoder, fenced_ps);
     if (encoder->block.flags & DWELL_BLOCK_ESTIMATES)
         throttle_put_estimates(encoder);
-    if (!write_block(writer))
+    if (!write_block(writer, &thread->ring, count))
         return false;
     ring_release(&thread->ring, count, encoder);
     return true;
@@ -202,7 +222,7 @@ static size_t repeat_stack(struct block_writer *writer, struct thread *thread)
     os_thread_name(thread->clock.tid, last.thread_name);
     dwell_encoder_begin(&writer->encoder, &thread->encoding.track, block_flags());
     dwell_encoder_add(&writer->encoder, &last, thread->calibration.scratch, 0);
-    return write_block(writer) ? writer->record.bytes : 0;
+    return write_block(writer, &thread->ring, 0) ? writer->record.bytes : 0;
 }
 
 void block_writer_repeat_stacks(struct block_writer *writer)

@@ -12,31 +12,28 @@ struct saved {
 
 static PER_PROCESS struct {
     struct dwell_buffer entries, next;
-    struct hash_table by_address;
+    _Atomic uint32_t *buckets;
 } table;
 
 static struct saved *find_or_add(uint64_t address, uint32_t epoch)
 {
+    size_t count = table.entries.bytes / sizeof(struct saved);
+    struct hash_table by_address;
     struct saved *entry;
 
-    if (!table.by_address.buckets)
-        table.by_address = (struct hash_table){
-            os_map(sizeof *table.by_address.buckets << BUCKET_BITS), NULL, BUCKET_BITS};
-    if (!table.by_address.buckets)
+    if (!dwell_buffer_reserve(&table.next, (count + 1) * sizeof *by_address.next) ||
+        (!table.buckets && !(table.buckets = os_map(sizeof *table.buckets << BUCKET_BITS))))
         return NULL;
-    FOR_EACH_CANDIDATE (number, &table.by_address, address + epoch) {
+    by_address = (struct hash_table){table.buckets, table.next.data, BUCKET_BITS};
+    FOR_EACH_CANDIDATE (number, &by_address, address + epoch) {
         entry = (struct saved *)table.entries.data + number - 1;
         if (entry->address == address && entry->epoch == epoch)
             return entry;
     }
-    if (!dwell_buffer_append(&table.next, &(uint32_t){0}, sizeof(uint32_t)))
-        return NULL;
-    table.by_address.next = table.next.data;
     if (!(entry = dwell_buffer_extend(&table.entries, sizeof *entry)))
         return NULL;
     *entry = (struct saved){address, 0, epoch};
-    hash_table_add(&table.by_address, address + epoch,
-                   (uint32_t)(table.entries.bytes / sizeof *entry));
+    hash_table_add(&by_address, address + epoch, (uint32_t)count + 1);
     return entry;
 }
 

@@ -46,6 +46,12 @@ static void stop_workers(void)
         join(workers[i]);
 }
 
+static void await_branches(uint64_t count)
+{
+    while (__atomic_load_n(&counts[BRANCH], __ATOMIC_RELAXED) < count)
+        sleep_ns(NS_PER_MS / 4);
+}
+
 static void many_threads(void)
 {
     run_threads(work_once, 64);
@@ -117,7 +123,7 @@ static void threads_running_at_exit(void)
 {
     add(DOUBTFUL, WORKERS);
     start_workers(work_until_stopped);
-    sleep_ns(30LL * NS_PER_MS);
+    await_branches(200000);
 }
 
 static void work_in_children(pid_t (*make_child)(void))
@@ -219,7 +225,7 @@ static void killed(void)
     add(DOUBTFUL, WORKERS);
     srand((unsigned)getpid());
     start_workers(work_until_stopped);
-    sleep_ns(rand() % (40 * NS_PER_MS));
+    await_branches((uint64_t)rand() % 1000000);
     raise(SIGKILL);
 }
 
@@ -348,8 +354,7 @@ static void obeys(void)
 static void runs_for_long(void)
 {
     start_workers(work_until_stopped);
-    while (__atomic_load_n(&counts[BRANCH], __ATOMIC_RELAXED) < 3000000)
-        sleep_ns(NS_PER_MS);
+    await_branches(3000000);
     stop_workers();
 }
 
