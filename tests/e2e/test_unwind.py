@@ -49,4 +49,4 @@ def test_exports_have_them(trace, dwell, tmp_path):
 
 def test_they_are_not_ordered_or_timed(trace, dwell):
     assert dwell.run("order", trace).stdout.split() == ["plugin_run", "plugin_step"]
-    assert "not instrumented" in dwell.run("calls", "on_click", trace, status=1).stderr
+    assert "neither instrumented" in dwell.run("calls", "on_click", trace, status=1).stderr

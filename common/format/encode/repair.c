@@ -289,9 +289,10 @@ void repair_jump(struct dwell_encoder *encoder, uint64_t stack, struct slots ahe
         return;
     }
     /* A patched function that was reached by a tail call looks inlined too, but goes on to exit. */
-    if (top > depth && find_live_depth(track, top - 1, ahead, 0) == top) {
+    if (frame_address(track, top) != frame_address(track, depth)) {
         abandon_but_for_regions(encoder, top);
-        return;
+        if (find_live_depth(track, top - 1, ahead, 0) == top)
+            return;
     }
     abandon_but_for_regions(encoder, depth);
     if (depth > 0 && frame_height(track, depth) == target)
