@@ -9,7 +9,7 @@ from statistics import mean, median
 
 from ..generated import caller_of, library_objects, link_library
 from ..lab import Lab, Row, calls_in, dwell_json, remove
-from ..measure import Command, cost_and_memory_of
+from ..measure import Command, CommandFailed, cost_and_memory_of
 from ..oracles import callgrind_calls, function_addresses, inclusive_shares, main_time_s
 from ..programs import SPAWN, SQLITE
 from ..redis import redis_server, requests_per_second
@@ -30,6 +30,15 @@ def run_s(lab: Lab) -> float:
     return lab.size(1.0, 0.02)
 
 
+def unless_failing(lab: Lab, measure: Callable[[], float]) -> float | None:
+    """For uftrace, whose patches crash some programs."""
+    try:
+        return measure()
+    except CommandFailed:
+        remove(lab.output)
+        return None
+
+
 def slowdowns(lab: Lab, command: Command, tracers: dict[str, Command],
               rounds: int) -> dict[str, float]:
     costs = lab.race({"plain": command} | {name: [*tracer, *command]
@@ -46,11 +55,12 @@ def run_times(lab: Lab, title: str, launcher: Command) -> None:
         untimed = sum(row["estimated_calls"] for row in dwell_json("report", trace)["rows"])
         ours = slowdowns(lab, command, {"default": lab.dwell(), "paused": lab.dwell("--paused")}, 7)
         # uftrace patches only the program that it starts.
-        theirs = "" if launcher else times(slowdowns(
+        theirs = None if launcher else unless_failing(lab, lambda: slowdowns(
             lab, build.lasting(run_s(lab) * SHORT_RUN), {"": lab.uftrace_patching()}, 3)[""])
         ratios.append(ours["default"])
         rows.append([build.title, f"{calls:,}", percent(1 - untimed / calls),
-                     at_most(ours["default"], 1.15), at_most(ours["paused"], 1.03), theirs])
+                     at_most(ours["default"], 1.15), at_most(ours["paused"], 1.03),
+                     "failed" if theirs is None else times(theirs)])
     rows.append(["Mean (at most 1.07x)", "", "", at_most(mean(ratios), 1.07), "", ""])
     columns = ["Workload", "Calls", "Timed", "dwell (at most 1.15x)", "Paused (at most 1.03x)",
                "uftrace"]
@@ -176,9 +186,11 @@ def timed(lab: Lab) -> None:
             return added.wall_s / (lab.count_calls(command) - lab.count_calls(start))
 
         ours = added_per_call_s(lab.dwell("--time", "*"), build.lasting(run_s(lab) / 2))
-        theirs = added_per_call_s(lab.uftrace_patching(), build.lasting(run_s(lab) * SHORT_RUN))
-        rows.append([build.title, at_most(ours * 1e9, 25, " ns"), duration(theirs),
-                     at_most(ratio_of(ours, theirs), 1 / 3)])
+        short = build.lasting(run_s(lab) * SHORT_RUN)
+        theirs = unless_failing(lab, lambda: added_per_call_s(lab.uftrace_patching(), short))
+        beside = (["failed", ""] if theirs is None else
+                  [duration(theirs), at_most(ratio_of(ours, theirs), 1 / 3)])
+        rows.append([build.title, at_most(ours * 1e9, 25, " ns"), *beside])
     print_table("Added wall time per call, with `--time '*'`",
                 ["Workload", "dwell (at most 25 ns)", "uftrace", "Of uftrace (at most 0.33x)"],
                 rows, "Start-up is left out. Both are divided by dwell's count of calls, though "
