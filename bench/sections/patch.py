@@ -93,6 +93,7 @@ def redis(lab: Lab) -> None:
         calls_in(lab.output)
         plain, ours = median(turn[0] for turn in turns), median(turn[1] for turn in turns)
         theirs = throughput(lab.uftrace_patching(), round(requests * SHORT_RUN), pipeline)
+        remove(lab.output)
         rows.append([pipeline, number(plain), at_least(100 * ours / plain, 90, "%"),
                      percent(theirs / plain)])
     print_table("Throughput of a saturated Redis",
