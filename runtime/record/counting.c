@@ -21,6 +21,8 @@ enum {
     RECENT_CALLS = 8 * JUDGED_CALLS,
     /* A counted function has one call timed in about this much of its time. */
     SAMPLE_INTERVAL_NS = 100000,
+    /* The code that times a call has gone cold by then, so this many are timed before the sample. */
+    WARM_UPS = 2,
     PERIOD_MIN = 16,
     PERIOD_MAX = 1 << 15,
     /* The countdown within a timed call, and during a pause. */
@@ -206,6 +208,9 @@ static bool take_counted_call(struct counters *counters, uint32_t number, uintpt
     if (stats->revocations != (uint16_t)seen)
         judge_counted_calls(stats, clock_counter());
     is_inner &= stats->is_counted;
+    if (!is_inner && stats->period != 0 && stats->warm_ups++ < WARM_UPS)
+        return false;
+    stats->warm_ups = is_inner ? stats->warm_ups : 0;
     if (!counter_restart(counter, LONG_COUNTDOWN, is_inner))
         return false;
     note_batch(counter, !is_inner && stats->period != 0);
@@ -226,13 +231,14 @@ void counting_end_counted_call(uint32_t number)
     counters_disarm(counters, number);
     if (!mode_is_recording() || !has_counter(counters, number))
         return;
-    note_batch(stats->counter, false);
+    if (stats->warm_ups == 0 || stats->counter->outermost_share == 0)
+        note_batch(stats->counter, false);
     stats->counter->outermost_share = stats->outermost_share;
     if (stats->period && stats->opened && now - stats->opened > cost_of(2 * OVERSPENT_TINY_COSTS)) {
         stats->period = 0;
         forget_recent_calls(stats);
     }
-    if (stats->period == 0)
+    if (stats->period == 0 || stats->warm_ups != 0)
         return;
     /* The length varies, so that the samples cannot fall in step with the program. */
     counter_restart(

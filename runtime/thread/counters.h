@@ -32,6 +32,7 @@ struct call_stats {
     uint32_t judged_count;
     uint16_t revocations;
     bool is_counted, is_listed;
+    uint8_t warm_ups; /* Calls that have been timed since the countdown ran out, before a sample. */
     uint32_t paused_countdown; /* What the stub counts down during a pause. */
     struct dwell_counter *counter;
 };
