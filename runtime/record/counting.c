@@ -17,6 +17,8 @@ enum {
     /* A function is hot if timing it takes this part of the budget, and cold below the second. */
     HOT_DIVISOR = 100,
     COLD_DIVISOR = 400,
+    /* A function switches stacks if this part of its calls seem to. A jump can make one seem to. */
+    SWITCH_DIVISOR = 16,
     /* At this count the sums of recent calls are halved. */
     RECENT_CALLS = 8 * JUDGED_CALLS,
     /* A counted function has one call timed in about this much of its time. */
@@ -127,7 +129,7 @@ void counting_add_call(uint32_t number, uintptr_t address)
 
 static void forget_recent_calls(struct call_stats *stats)
 {
-    stats->calls = stats->outermost_calls = 0;
+    stats->calls = stats->outermost_calls = stats->switches = 0;
     stats->depth_sum = 0;
     stats->outermost_time = 0;
 }
@@ -159,7 +161,7 @@ static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t t
     if (stats->period) {
         stats->period = period_for(stats);
     } else if ((budget == BUDGET_OVERSPENT || (budget == BUDGET_SHORT && is_hot)) &&
-               time < stats->calls * tiny) {
+               time < stats->calls * tiny && stats->switches < stats->calls / SWITCH_DIVISOR) {
         stats->is_counted = true;
         stats->period = time < stats->outermost_calls * tiny ? period_for(stats) : 0;
         /* Each moment lies within as many calls as the recursion is deep. */
@@ -170,6 +172,7 @@ static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t t
     if (stats->calls >= RECENT_CALLS) {
         stats->calls /= 2;
         stats->outermost_calls /= 2;
+        stats->switches /= 2;
         stats->depth_sum /= 2;
         stats->outermost_time /= 2;
     }

@@ -12,6 +12,8 @@
  * tiny, as in a recursive descent, or if a sample was not, the period is 0 and all of those are
  * timed. So a function keeps its true total, however many calls lie within it.
  *
+ * A function that switches stacks stays TIMED, since its events show when the switches happen.
+ *
  * During a pause, a function that is called often gets a countdown that counts for nothing. */
 #pragma once
 
@@ -74,6 +76,7 @@ static inline void counting_note_exit(uint32_t number, uintptr_t stack)
     if (number == 0 || !counters || !counting_is_open(counters, number))
         return;
     stats = &counters->stats[number];
+    stats->switches += stack != stats->open_stack && stats->depth == 1;
     if (stack < stats->open_stack) {
         stats->depth -= stats->depth > 1;
         return;

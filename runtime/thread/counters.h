@@ -23,6 +23,7 @@ struct call_stats {
     uint16_t open_index, depth;
     /* Recent timed calls. */
     uint16_t calls, outermost_calls;
+    uint16_t switches; /* Returns on another stack than that of the latest entry. */
     uint32_t depth_sum;
     uint16_t period; /* One outermost call in about so many is timed. 0 for all. */
     uint16_t outermost_share;
