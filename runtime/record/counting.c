@@ -22,7 +22,7 @@ enum {
     /* At this count the sums of recent calls are halved. */
     RECENT_CALLS = 8 * JUDGED_CALLS,
     /* A counted function has one call timed in about this much of its time. */
-    SAMPLE_INTERVAL_NS = 100000,
+    SAMPLE_INTERVAL_NS = 300000,
     /* The code that times a call has gone cold by then, so this many are timed before the sample. */
     WARM_UPS = 2,
     PERIOD_MIN = 16,
@@ -136,8 +136,10 @@ static void forget_recent_calls(struct call_stats *stats)
 
 static uint16_t period_for(const struct call_stats *stats)
 {
+    /* Much of a tiny call's measured time is that of timing it. */
+    uint64_t timing = MIN(cost_of(2 * (uint64_t)stats->outermost_calls), stats->outermost_time);
     uint64_t period = clock_ns_to_counts(SAMPLE_INTERVAL_NS) * stats->outermost_calls /
-                      MAX(stats->outermost_time, 1);
+                      MAX(stats->outermost_time - timing, 1);
 
     return (uint16_t)MAX(MIN(period, PERIOD_MAX), PERIOD_MIN);
 }

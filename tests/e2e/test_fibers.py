@@ -30,8 +30,7 @@ def boost(case, calls, **expectations):
     fibers("stacks_beside_a_thread", THREE | {"host_fibers": 1}),
     fibers("thousands_of_fibers",
            THREE | {"quick_fiber": 1999, "quick": 3998, "step": 7996, "yield": 6002},
-           # Nothing shows a switch by hand within a call that is only counted.
-           env=TINY_RING | {"DWELL_TIME": "yield"}),
+           env=TINY_RING),
     fibers("large_frames",
            {"roomy_fiber": 1, "growing_frame": 2, "large_frame": 2, "quick": 2, "step": 4,
             "slow_fiber": 1, "slow": 1, "run_all": 1, "yield": 4},

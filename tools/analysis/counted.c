@@ -8,9 +8,8 @@
 /* A timed call lacks the overlap with its neighbours that a counted call has. So the mean of such
  * calls may be off by this much, however many there are. */
 static const double BIAS_NS = 20;
-/* In a large program, the code that times a sample has gone cold since the last one. That may add
- * this much more. Calls that were timed in a row show how much it does add. */
-static const double COLD_NS_MAX = 120;
+/* A group tells of the bias if it has this many samples. */
+static const double BIAS_SAMPLES_MIN = 16;
 static const double STANDARD_ERRORS = 3;
 /* One interrupt in a sample would count once for each call of its batch. So a sample stands for at
  * most this many times the CPU time in which its batch was made, and the excess is only error. */
@@ -24,7 +23,6 @@ struct sample_sums {
     double count, w, wx, ww, wwx, wwxx;
     /* These are weighted too. `own` is the part of x that is in the caller's self time. */
     double own, excess, wait, error;
-    double calls, cpu; /* Of the samples themselves, with no weight. */
 };
 
 /* What is known of the calls of one group from one caller, or from all. */
@@ -115,8 +113,6 @@ static void add_samples(struct sample_sums *sums, struct sample_sums more)
     sums->excess += more.excess;
     sums->wait += more.wait;
     sums->error += more.error;
-    sums->calls += more.calls;
-    sums->cpu += more.cpu;
 }
 
 static void add_pair(struct pair *pair, const struct pair *more)
@@ -160,8 +156,6 @@ void counted_add_sample(struct counted *counted, uint32_t caller, const struct w
                     .own = is_held ? w * fmin((double)duration_cpu_ns(sample->self), x) : 0,
                     .excess = w * (whole - x),
                     .wait = w * (double)total.wait_ns,
-                    .calls = 1,
-                    .cpu = sample->flags & CALL_OUTERMOST ? whole : 0,
                     .error = w * (double)error_ps});
 }
 
@@ -191,7 +185,7 @@ struct estimate {
 struct division {
     GArray *shares;
     double whole_ns;  /* The most that any function can take. */
-    double cold_part; /* How much of cold_ns() is taken out, from 0 to 1. */
+    double bias_ns;   /* What each sample is known to be too long by. */
     counted_find_room *find_room;
     const void *context;
 };
@@ -208,19 +202,6 @@ static double error_of_mean(const struct sample_sums *sums)
            sums->error / sums->w / 1000;
 }
 
-/* By how much the samples are longer than the other timed calls, once `margin_ns` is taken off the
- * sum of those, as far as cold code can explain it. */
-static double cold_ns(const struct pair *all, double margin_ns)
-{
-    const struct sample_sums *samples = &all->samples;
-    double warm_calls = (double)all->calls[BY_TIMED_CALLS] - samples->calls;
-    double warm_ns = fmax((double)duration_cpu_ns(all->timed) - samples->cpu - margin_ns, 0);
-
-    if (samples->w == 0 || warm_calls < 1)
-        return 0;
-    return CLAMP(samples->wx / samples->w - warm_ns / warm_calls, 0, COLD_NS_MAX);
-}
-
 static double outermost_calls(const struct pair *all)
 {
     return fmax((double)all->outermost_calls, all->samples.w);
@@ -234,11 +215,10 @@ static struct estimate estimate_group(const struct division *division, const str
     struct estimate each = {.most = calls > 0 ? division->whole_ns / calls : 0};
 
     if (samples->w > 0) {
-        double mean = samples->wx / samples->w, error = error_of_mean(samples) + BIAS_NS;
+        double mean = fmax(samples->wx / samples->w - division->bias_ns, 0);
+        double error = error_of_mean(samples) + BIAS_NS + division->bias_ns;
 
-        each = (struct estimate){
-            mean - division->cold_part * cold_ns(all, 0),
-            mean - cold_ns(all, (double)all->timed.cpu_error_ps / 1000) - error, mean + error};
+        each = (struct estimate){mean, mean - error, mean + error};
     } else if (timed_calls > 0) {
         each.cpu = (double)duration_cpu_ns(all->timed) / timed_calls;
         each.most = 2 * each.cpu + BIAS_NS;
@@ -348,19 +328,21 @@ static GArray *list_groups(const GArray *sorted)
     return groups;
 }
 
-/* Samples may be longer than other timed calls for good reason, so they are believed as long as
- * their estimates fit in the program's time. Otherwise this much of the difference must go. */
-static double find_cold_part(const GArray *groups, double whole_ns)
+/* The quickest function can take no longer than the program's CPU time for each counted call. If
+ * its samples do, timing has added the difference, and has added it to all samples. */
+static double find_bias_ns(const GArray *groups, double cpu_ns)
 {
-    double sampled_ns = 0, all_cold_ns = 0;
+    double calls = 0, quickest_ns = INFINITY;
 
     for (guint i = 0; i < groups->len; i++) {
         const struct pair *all = &g_array_index(groups, struct group, i).all;
 
-        sampled_ns += outermost_calls(all) * fraction(all->samples.wx, all->samples.w, 0);
-        all_cold_ns += outermost_calls(all) * cold_ns(all, 0);
+        if (all->samples.count < BIAS_SAMPLES_MIN)
+            continue;
+        calls += outermost_calls(all);
+        quickest_ns = fmin(quickest_ns, all->samples.wx / all->samples.w);
     }
-    return CLAMP(fraction(sampled_ns - whole_ns, all_cold_ns, 0), 0, 1);
+    return calls > 0 ? fmax(quickest_ns - cpu_ns / calls, 0) : 0;
 }
 
 GArray *counted_divide(struct counted *counted, const struct walk_summary *summary,
@@ -375,7 +357,7 @@ GArray *counted_divide(struct counted *counted, const struct walk_summary *summa
     g_autoptr(GArray) groups = list_groups(sorted);
     struct division division = {
         g_array_new(false, false, sizeof(struct counted_share)), summary->has_times ? whole_ns : 0,
-        find_cold_part(groups, (double)summary->cpu_ns), find_room, context};
+        find_bias_ns(groups, (double)summary->cpu_ns), find_room, context};
 
     for (guint i = 0; i < groups->len; i++)
         divide_group(&division, &g_array_index(groups, struct group, i));
