@@ -23,7 +23,7 @@ static __attribute__((noinline)) void count(uintptr_t address, uintptr_t *return
 {
     calls_restore_return_address(return_address, stack);
     calls_record_entry(address, *return_address, stack);
-    hooks_exit(address, *return_address, calls_event_stack(stack));
+    calls_record_exit(address, *return_address, stack);
 }
 
 struct call_target libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack)

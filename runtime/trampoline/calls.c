@@ -18,7 +18,7 @@ static inline void end(const struct call_site *site, const struct call_site *sur
                        uintptr_t stack)
 {
     for (; site != survivor; site = site->outer) {
-        hooks_exit(site->callee, site->return_address, calls_event_stack(stack));
+        calls_record_exit(site->callee, site->return_address, stack);
         counting_note_exit(site->number, calls_event_stack(stack));
     }
 }

@@ -2,6 +2,7 @@
  * `return_address` is the word on the stack, which is a landing after a tail call. */
 #pragma once
 
+#include "plan/cfi.h"
 #include "process/settings.h"
 #include "record/hooks.h"
 #include "trampoline/sites.h"
@@ -31,16 +32,39 @@ static inline uintptr_t calls_event_stack(uintptr_t caller_stack)
     return (caller_stack & ~(uintptr_t)15) - 16;
 }
 
+/* The return address that tags such a call's events. On x86-64, a caller that has no frame can lie
+ * within the same 16 bytes of stack as its callee. The callee then takes the caller's tag, as if it
+ * were inlined, since the encoder would otherwise doubt that the two nest. */
+static inline uintptr_t calls_event_caller(uintptr_t return_address, uintptr_t stack)
+{
+    enum { PAGE_BYTES_MIN = 4096 };
+    /* A fiber's stack may end with a page, just above its first return address. */
+    const struct call_site *frameless =
+        CFI_CALL_BYTES > 0 && stack % 16 == 0 && stack % PAGE_BYTES_MIN != 0
+            ? site_at(*(const uintptr_t *)stack)
+            : NULL;
+
+    return unlikely(frameless && !(settings.features & DWELL_FEATURE_CALL_SITES))
+               ? frameless->return_address
+               : return_address;
+}
+
 /* Ends the calls of `site` and its outer sites, up to `survivor`. */
 void calls_end(const struct call_site *site, const struct call_site *survivor, uintptr_t stack);
 void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack);
 
 static inline void calls_record_entry(uintptr_t callee, uintptr_t caller, uintptr_t stack)
 {
+    caller = calls_event_caller(caller, stack);
     if (unlikely(settings.features & DWELL_FEATURE_UNWIND))
         calls_enter_keeping_vectors(callee, caller, calls_event_stack(stack));
     else
         hooks_enter(callee, caller, calls_event_stack(stack), callee);
+}
+
+static inline void calls_record_exit(uintptr_t callee, uintptr_t caller, uintptr_t stack)
+{
+    hooks_exit(callee, calls_event_caller(caller, stack), calls_event_stack(stack));
 }
 
 /* Records the entry, and returns the landing. */

@@ -42,6 +42,12 @@ def test_deep_recursion_is_not_taken_for_a_switch_of_stacks(dwell, options):
     assert sum(calls for path, calls in paths.items() if path.endswith("bottom")) == 20
 
 
+@machine.x86_only
+def test_calls_without_frames_nest(dwell):
+    calls = tree_calls(record(dwell, build("frameless.c"), options=BUDGETS["timed"]))
+    assert calls["main/outer/middle/inner/leaf"] == 100000
+
+
 def test_jump_into_a_function_that_a_tail_call_reached(dwell):
     calls = tree_calls(record(dwell, returning(), "jump_after_tail_call"))
     assert calls["main/jump_after_tail_call/tail_call_land/land/step"] == 1
