@@ -7,7 +7,7 @@
 
 #define SAVED_NS_MAX NS_PER_S
 /* A process begins with this much saved, so that a short one has every call timed. */
-#define SAVED_NS_AT_START (120 * NS_PER_MS)
+#define SAVED_NS_AT_START (160 * NS_PER_MS)
 /* More than the drain's tick, since counted calls are charged once in each. */
 #define DEBT_NS_MAX (250 * NS_PER_MS)
 

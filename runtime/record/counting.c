@@ -10,10 +10,13 @@
 enum {
     /* What the drain spends on a timed call. */
     DRAIN_CALL_PS = 10000,
+    /* Calls that are timed within a budget are far apart, so they miss the caches, and cost this
+     * many times what was measured in a loop. */
+    COLD_FACTOR = 2,
     /* A call is tiny if it is shorter than so many times the cost of timing it. The second holds
      * while the budget is overspent. A function with longer calls is never given up. */
     TINY_COSTS = 30,
-    OVERSPENT_TINY_COSTS = 100,
+    OVERSPENT_TINY_COSTS = 70,
     /* A function is hot if timing it takes this part of the budget, and cold below the second. */
     HOT_DIVISOR = 100,
     COLD_DIVISOR = 400,
@@ -23,7 +26,8 @@ enum {
     RECENT_CALLS = 8 * JUDGED_CALLS,
     /* A counted function has one call timed in about this much of its time. */
     SAMPLE_INTERVAL_NS = 300000,
-    /* The code that times a call has gone cold by then, so this many are timed before the sample. */
+    /* The code that times a call has gone cold by then, so this many are timed before the sample.
+     */
     WARM_UPS = 2,
     PERIOD_MIN = 16,
     PERIOD_MAX = 1 << 15,
@@ -42,7 +46,9 @@ static uint64_t cost_of(uint64_t calls)
 {
     const struct dwell_cost *cost = &own_thread->calibration.cost;
 
-    return calls * clock_ns_to_counts(2 * (cost->timed_ps + cost->trampoline_ps) + DRAIN_CALL_PS) /
+    return calls *
+           clock_ns_to_counts(COLD_FACTOR * 2 * (cost->timed_ps + cost->trampoline_ps) +
+                              DRAIN_CALL_PS) /
            1000;
 }
 
@@ -137,7 +143,7 @@ static void forget_recent_calls(struct call_stats *stats)
 static uint16_t period_for(const struct call_stats *stats)
 {
     /* Much of a tiny call's measured time is that of timing it. */
-    uint64_t timing = MIN(cost_of(2 * (uint64_t)stats->outermost_calls), stats->outermost_time);
+    uint64_t timing = MIN(cost_of(stats->outermost_calls), stats->outermost_time);
     uint64_t period = clock_ns_to_counts(SAMPLE_INTERVAL_NS) * stats->outermost_calls /
                       MAX(stats->outermost_time - timing, 1);
 
@@ -216,9 +222,9 @@ static bool take_counted_call(struct counters *counters, uint32_t number, uintpt
     if (!is_inner && stats->period != 0 && stats->warm_ups++ < WARM_UPS)
         return false;
     stats->warm_ups = is_inner ? stats->warm_ups : 0;
+    note_batch(counter, !is_inner && stats->period != 0);
     if (!counter_restart(counter, LONG_COUNTDOWN, is_inner))
         return false;
-    note_batch(counter, !is_inner && stats->period != 0);
     counter->outermost_share = stats->is_counted ? 0 : DWELL_SHARE_WHOLE;
     if (stats->is_counted)
         arm(counters, number, seen);

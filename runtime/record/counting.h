@@ -7,10 +7,10 @@
  *   COUNTED -> TIMED    It is no longer hot, or the budget is ample again. This is judged at its
  *                       first call after each revocation, which the drain makes at every tick.
  *
- * The stub of a COUNTED function counts down, and then sends one call here to be timed as a sample.
- * Calls within a timed call of the same function are only counted. If the outermost calls are not
- * tiny, as in a recursive descent, or if a sample was not, the period is 0 and all of those are
- * timed. So a function keeps its true total, however many calls lie within it.
+ * The stub of a COUNTED function counts down, and then sends calls here until one has been timed as
+ * a sample. Calls within a timed call of the same function are only counted. If the outermost calls
+ * are not tiny, as in a recursive descent, or if a sample was not, the period is 0 and all of those
+ * are timed. So a function keeps its true total, however many calls lie within it.
  *
  * A function that switches stacks stays TIMED, since its events show when the switches happen.
  *
