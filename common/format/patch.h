@@ -25,7 +25,7 @@
     X(CHECKS_ITSELF, "it checks its own code")                                                     \
     X(MAY_BE_RUNNING, "another thread may have been running it already")                           \
     X(NO_RIGHT, "the process may not change or make code")                                         \
-    X(NO_MEMORY, "there is no free memory near it")                                                \
+    X(NO_MEMORY, "there is no free memory within reach")                                           \
     X(SANITIZER, "it is part of a sanitizer")
 
 enum dwell_patch_reason {

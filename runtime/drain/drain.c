@@ -202,7 +202,7 @@ static int run(void *unused __attribute__((unused)))
     if (status == 0)
         status = pool_grow_anywhere();
     if (!loss_stop_on_error(status)) {
-        module_writer_update();
+        module_writer_update(NULL);
         regions_write();
         clock_refine();
         answer_request();

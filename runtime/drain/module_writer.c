@@ -56,7 +56,7 @@ static void write_patch(struct module *module, const struct dwell_patch *whole)
 static void write_patches(void)
 {
     for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
-        /* Pairs with the store in patch/patch.c. */
+        /* Pairs with the store in patch/treatments.c. */
         const struct dwell_patch *patch = atomic_load(&module->patch);
 
         if (!patch || module->patch_written_by == identity_get()->facts.start_ns ||
@@ -68,7 +68,7 @@ static void write_patches(void)
     }
 }
 
-void module_writer_update(void)
+void module_writer_update(void *unused __attribute__((unused)))
 {
     struct module *newest = modules_newest();
     struct module *oldest = NULL;

@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-/* Writes the modules that the process file lacks, and the images of those that have hooks. */
-void module_writer_update(void);
+/* Writes the modules that the process file lacks, and the images of those that have hooks or
+ * patches. It has the form of work for session_call_drain(). */
+void module_writer_update(void *unused);
 /* Writes the images, if they are missing, of the modules that hold the functions of a block. */
 void module_writer_add_images(const struct dwell_origin *origins, size_t count);

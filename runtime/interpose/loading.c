@@ -25,11 +25,6 @@
 
 EXPORT void __gmon_start__(void);
 
-static void write_on_drain(void *unused __attribute__((unused)))
-{
-    module_writer_update();
-}
-
 /* A host may delete or replace a library's file long before its first call. So if there is no drain
  * thread yet, one runs just long enough to save the library's symbols. That is not needed at the
  * start of an instrumented program, whose first call will start the drain anyway. */
@@ -49,7 +44,7 @@ static void announce_modules(void *news)
         threads_alert();
         if (pause_is_on())
             session_start_drain_early();
-        session_call_drain(write_on_drain, NULL);
+        session_call_drain(module_writer_update, NULL);
     }
     save_symbols_now(news);
 }

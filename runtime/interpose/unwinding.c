@@ -1,7 +1,7 @@
 /* Keeps stubs and landings out of the way of the program's own unwinding. */
 #include "interpose/next.h"
 #include "os/os.h"
-#include "patch/patch.h"
+#include "patch/patched_modules.h"
 #include "patch/unwind_table.h"
 #include "trampoline/sites.h"
 
@@ -13,7 +13,8 @@ EXPORT int _dl_find_object(void *address, struct dl_find_object *result)
 {
     int status = NEXT(_dl_find_object)(address, result);
     uint32_t pushed_bytes;
-    uintptr_t original = status ? patch_original_address((uintptr_t)address, &pushed_bytes) : 0;
+    uintptr_t original =
+        status ? patched_modules_original_address((uintptr_t)address, &pushed_bytes) : 0;
 
     if (original && (status = NEXT(_dl_find_object)((void *)original, result)) == 0)
         result->dlfo_eh_frame = unwind_table_make((uintptr_t)address, original, pushed_bytes);
@@ -35,7 +36,7 @@ EXPORT int backtrace(void **frames, int capacity)
         count = NEXT(backtrace)(found, (int)wanted);
     found = found ? found : nearby;
     for (int i = 1; i < count && kept < capacity; i++) {
-        uintptr_t original = patch_original_address((uintptr_t)found[i], &pushed_bytes);
+        uintptr_t original = patched_modules_original_address((uintptr_t)found[i], &pushed_bytes);
 
         if (!sites_hold_frame((uintptr_t)found[i]))
             frames[kept++] = original ? (void *)original : found[i];

@@ -7,7 +7,7 @@
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"
-#include "patch/patch.h"
+#include "patch/patched_modules.h"
 #include "plan/known_names.h"
 #include "process/settings.h"
 #include "session/session.h"
@@ -191,7 +191,8 @@ uintptr_t callee_resolve(const struct route *route, const void *target, bool is_
     if (!find_definition(route, target, &found) || imports_is_loader(found.module) ||
         ELF64_ST_TYPE(found.symbol->st_info) == STT_OBJECT ||
         !arch_keeps_convention(found.symbol) || !is_chosen(&found, is_being_called) ||
-        records_itself(&found) || patch_covers(found.module->record.bias + found.symbol->st_value))
+        records_itself(&found) ||
+        patched_modules_cover(found.module->record.bias + found.symbol->st_value))
         return TREATMENT_NONE;
     return (uintptr_t)found.symbol |
            (name_needs_return_address(found.name) ? TREATMENT_COUNTED : TREATMENT_TIMED);

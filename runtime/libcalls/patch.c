@@ -219,7 +219,7 @@ void libcalls_patch(struct module *module)
     bool is_lazy;
 
     drop_stale_tables(module);
-    if (!sites_prepare()) {
+    if (sites_prepare() != DWELL_PATCH_NONE) {
         warn_no_executable_memory();
         return;
     }

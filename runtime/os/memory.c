@@ -98,22 +98,24 @@ int os_protect(uintptr_t address, size_t bytes, int protection)
     return (int)os_call(mprotect, address, bytes, protection);
 }
 
-bool os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place))
+int os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place))
 {
     char *copy = map_unlocked(bytes, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_POPULATE, -1, 0);
+    int status;
 
     if (!copy)
-        return false;
+        return -ENOMEM;
     write(copy, place);
     __builtin___clear_cache(copy, copy + bytes);
-    if (os_protect((uintptr_t)copy, bytes, PROT_READ | PROT_EXEC) == 0 &&
+    status = os_protect((uintptr_t)copy, bytes, PROT_READ | PROT_EXEC);
+    if (status == 0 &&
         as_memory(os_call(mremap, copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place))) {
         /* An instruction cache may be indexed by virtual address. */
         __builtin___clear_cache(place, place + bytes);
-        return true;
+        return 0;
     }
     os_call(munmap, copy, bytes);
-    return false;
+    return status ? status : -ENOMEM;
 }
 
 bool os_is_readable(uintptr_t address, size_t bytes)

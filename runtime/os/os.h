@@ -54,8 +54,8 @@ void os_make_anonymous(void *memory, size_t bytes);
 bool os_prefault(void *memory, size_t bytes);
 int os_protect(uintptr_t address, size_t bytes, int protection);
 /* Replaces whole pages in one step, by code that `write` puts in a copy of them. Other threads may
- * be running the same code there. */
-bool os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place));
+ * be running the same code there. Returns 0 or a negative errno. */
+int os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place));
 /* Tests up to eight bytes, without the risk of a fault. */
 bool os_is_readable(uintptr_t address, size_t bytes);
 /* Zeroes the PER_PROCESS variables. */

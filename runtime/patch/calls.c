@@ -37,6 +37,10 @@ struct call_target patch_enter(struct patched_function *function, uintptr_t *ret
 
     if (unlikely(number == 0 && function->treatment != PATCH_ALWAYS_TIMED))
         number = give_number(function);
+    /* A thread that can get no counters must not ask at each call, which takes system calls. */
+    if (unlikely(!own_writer->counters) &&
+        (own_writer->cannot_count || current_mode() == HOOKS_STOPPED))
+        number = 0;
     if (unlikely(function->treatment == PATCH_ONLY_COUNTED)) {
         calls_restore_return_address(return_address, stack);
     } else {

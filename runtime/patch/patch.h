@@ -8,8 +8,3 @@
  * again if the module may have been unloaded and loaded again. `has_run` says that constructors may
  * have called into it. Needs the loader's lock. */
 void patch_module(struct module *module, bool has_run);
-/* Whether a patched function begins at this address. */
-bool patch_covers(uintptr_t address);
-/* Finds where a thread at `address` would be without stubs, and how much higher its stack pointer.
- * Returns 0 if that is not in a stub. Needs no lock. */
-uintptr_t patch_original_address(uintptr_t address, uint32_t *pushed_bytes);

@@ -1,6 +1,7 @@
 #include "patch/return_address.h"
 
 #include "arch/code.h"
+#include "common/base/search.h"
 #include "modules/modules.h"
 #include "plan/cfi.h"
 
@@ -16,6 +17,11 @@ struct frame_index {
     } sorted[];
 };
 
+static uintptr_t code_address(const void *index, size_t place)
+{
+    return (uintptr_t)index + (uintptr_t)((const struct frame_index *)index)->sorted[place].code;
+}
+
 static bool has_unwind_entry(const struct dl_find_object *object, uintptr_t address)
 {
     static const uint8_t usual_form[] = {1, 0x1b, 0x03, 0x3b};
@@ -25,17 +31,13 @@ static bool has_unwind_entry(const struct dl_find_object *object, uintptr_t addr
                       .bytes = (uintptr_t)object->dlfo_map_end - start,
                       .address = start};
     struct cfi_entry entry;
-    size_t low = 0;
+    size_t place;
 
     if (!index || memcmp(index, usual_form, sizeof usual_form) != 0 || index->count == 0)
         return false;
-    for (size_t high = index->count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-
-        *((uintptr_t)index + (uintptr_t)index->sorted[middle].code <= address ? &low : &high) =
-            middle;
-    }
-    return cfi_read(&cfi, (uintptr_t)index + (uintptr_t)index->sorted[low].entry - start, &entry) &&
+    place = search_last_up_to(address, index, index->count, code_address);
+    return cfi_read(&cfi, (uintptr_t)index + (uintptr_t)index->sorted[place].entry - start,
+                    &entry) &&
            address >= entry.start && address < entry.end;
 }
 

@@ -1,6 +1,7 @@
 #include "patch/stubs.h"
 
 #include "arch/code.h"
+#include "common/base/search.h"
 #include "thread/counters.h"
 #include "trampoline/near_memory.h"
 #include "trampoline/trampoline.h"
@@ -159,11 +160,16 @@ enum dwell_patch_reason stubs_write_jumps(const struct patched_module *patched)
     return may_write ? DWELL_PATCH_NONE : DWELL_PATCH_NO_RIGHT;
 }
 
+static uintptr_t stub_address(const void *functions, size_t index)
+{
+    return (uintptr_t)((const struct patched_function *)functions)[index].stub;
+}
+
 uintptr_t stubs_original_address(const struct patched_module *patched, uintptr_t address,
                                  uint32_t *pushed_bytes)
 {
     /* Pairs with the store in stubs_write(). */
-    size_t bytes = atomic_load(&patched->stub_bytes), low = 0, high = patched->plan.count, offset;
+    size_t bytes = atomic_load(&patched->stub_bytes), index, offset;
     const struct patched_function *function;
     const struct moved_code *moved;
     struct original_place place;
@@ -171,13 +177,9 @@ uintptr_t stubs_original_address(const struct patched_module *patched, uintptr_t
     if (address - (uintptr_t)patched->stubs >= bytes ||
         address < (uintptr_t)patched->functions->stub)
         return 0;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-
-        *((uintptr_t)patched->functions[middle].stub <= address ? &low : &high) = middle;
-    }
-    function = &patched->functions[low];
-    moved = &patched->plan.functions[low].moved;
+    index = search_last_up_to(address, patched->functions, patched->plan.count, stub_address);
+    function = &patched->functions[index];
+    moved = &patched->plan.functions[index].moved;
     offset = address - (uintptr_t)function->stub;
     /* A stub's first instruction undoes any signing, which is all that can precede the jump. */
     place = offset >= ARCH_PATCH_RESUME_OFFSET && offset < function->end_offset

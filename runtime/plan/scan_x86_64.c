@@ -20,8 +20,10 @@ struct scan {
 
 enum dwell_patch_reason scan_create(struct survey *survey, struct scan **scan)
 {
-    if (!zydis_load())
-        return DWELL_PATCH_NO_RIGHT;
+    enum dwell_patch_reason reason = zydis_load();
+
+    if (reason)
+        return reason;
     *scan = os_map(sizeof **scan);
     if (!*scan)
         return DWELL_PATCH_NO_MEMORY;

@@ -144,7 +144,7 @@ bool slot_use_is_call(struct slot_use use, struct span code)
     if (*(const uint8_t *)use.instruction == X86_INDIRECT)
         return true;
     /* A load has a prefix. */
-    if (!zydis_load() || !decode(code, use.instruction - 1, &instruction) ||
+    if (zydis_load() != DWELL_PATCH_NONE || !decode(code, use.instruction - 1, &instruction) ||
         instruction.in.opcode != X86_LOAD || instruction.in.operand_width != 64)
         return false;
     held = instruction.operands[0].reg.value;

@@ -105,7 +105,7 @@ static bool link_library(const struct dynamic *dynamic, struct library *library)
     return true;
 }
 
-bool zydis_load(void)
+enum dwell_patch_reason zydis_load(void)
 {
     const ElfW(Ehdr) *header = (const void *)zydis_file;
     const ElfW(Phdr) *first = (const void *)(zydis_file + header->e_phoff);
@@ -117,12 +117,12 @@ bool zydis_load(void)
     char *memory;
 
     if (loaded)
-        return true;
+        return DWELL_PATCH_NONE;
     for (const ElfW(Phdr) *segment = first; segment < first + header->e_phnum; segment++)
         bytes = MAX(bytes, os_whole_pages(segment->p_vaddr + segment->p_memsz));
     memory = os_map(bytes + sizeof *library);
     if (!memory)
-        return false;
+        return DWELL_PATCH_NO_MEMORY;
     library = (struct library *)(memory + bytes);
     os_prefault(memory, bytes);
     for (const ElfW(Phdr) *segment = first; segment < first + header->e_phnum; segment++) {
@@ -141,7 +141,7 @@ bool zydis_load(void)
     if (!may_run || !dynamic.symbols || !link_library(&dynamic, library) ||
         !atomic_compare_exchange_strong(&loaded, &none, library))
         os_unmap(memory, bytes + sizeof *library);
-    return loaded != NULL;
+    return loaded ? DWELL_PATCH_NONE : DWELL_PATCH_NO_RIGHT;
 }
 
 __attribute__((no_sanitize("address"))) bool

@@ -1,5 +1,6 @@
 #include "thread/counters.h"
 
+#include "process/message.h"
 #include "ring/pool.h"
 #include "thread/threads.h"
 
@@ -49,19 +50,27 @@ void counters_attach(void)
     struct counters *counters = own_writer->counters;
 
     own_countdowns = counters ? counters->countdowns : no_countdowns;
+    own_writer->cannot_count = false;
     if (counters)
         counters->open_count = 0;
 }
 
 void counters_create(void)
 {
+    static INHERITED _Atomic bool has_said;
     size_t table_bytes = os_whole_pages(number_count * sizeof *own_countdowns);
     char *memory = os_map(table_bytes + sizeof(struct counters) +
                           number_count * (sizeof(struct call_stats) + sizeof(uint32_t)));
     struct counters *counters = (void *)(memory + table_bytes);
 
-    if (!memory)
+    if (!memory) {
+        own_writer->cannot_count = true;
+        if (!atomic_exchange_explicit(&has_said, true, memory_order_relaxed))
+            message_say("there is no memory for a thread's counters, so it times every call, "
+                        "whatever the budget.",
+                        NULL);
         return;
+    }
     /* A child must not count in its parent's file, even if it was made by a raw system call. */
     os_try_to_wipe_on_fork(memory, table_bytes);
     counters->countdowns = (void *)memory;

@@ -28,6 +28,7 @@ struct writer {
     uintptr_t outermost_stack, outermost_address;
     struct unwinder *unwinder;
     struct counters *counters; /* NULL until the thread has called a patched function. */
+    bool cannot_count;         /* There was no memory for `counters`. */
     bool is_scratch;           /* Its events are the runtime's own, and are thrown away. */
 };
 

@@ -33,38 +33,39 @@ static void write_landings(char *copy, const char *place)
 }
 
 /* Several threads may do this at once, since they all write the same code. */
-static bool write_group(uint32_t group)
+static enum dwell_patch_reason write_group(uint32_t group)
 {
-    size_t first = (size_t)group * GROUP_LANDINGS;
+    size_t first = (size_t)group * GROUP_LANDINGS, bytes = (size_t)GROUP_LANDINGS * LANDING_BYTES;
+    int status;
 
     /* Sequentially consistent with the store below. */
     if (atomic_load(&is_written[group]))
-        return true;
-    if (os_protect((uintptr_t)&dwell_call_sites[first], (size_t)GROUP_LANDINGS * LANDING_BYTES,
-                   PROT_READ | PROT_WRITE) < 0 ||
-        !os_replace_code(dwell_landings[first], (size_t)GROUP_LANDINGS * LANDING_BYTES,
-                         write_landings))
-        return false;
+        return DWELL_PATCH_NONE;
+    if ((status = os_protect((uintptr_t)&dwell_call_sites[first], bytes, PROT_READ | PROT_WRITE)) ||
+        (status = os_replace_code(dwell_landings[first], bytes, write_landings)))
+        return status == -ENOMEM ? DWELL_PATCH_NO_MEMORY : DWELL_PATCH_NO_RIGHT;
     atomic_store(&is_written[group], true);
-    return true;
+    return DWELL_PATCH_NONE;
 }
 
-bool sites_prepare(void)
+enum dwell_patch_reason sites_prepare(void)
 {
+    size_t buckets = (size_t)1 << BUCKET_BITS;
+    uint32_t *numbers;
+
     trampoline_prepare();
-    if (!sites_by_key.next)
-        sites_by_key =
-            (struct hash_table){os_map(sizeof *sites_by_key.buckets << BUCKET_BITS),
-                                os_map(sizeof *sites_by_key.next * LANDINGS), BUCKET_BITS};
-    return sites_by_key.buckets && sites_by_key.next && write_group(0);
+    if (!sites_by_key.buckets) {
+        if (!(numbers = os_map((buckets + LANDINGS) * sizeof *numbers)))
+            return DWELL_PATCH_NO_MEMORY;
+        sites_by_key = (struct hash_table){(void *)numbers, numbers + buckets, BUCKET_BITS};
+    }
+    return write_group(0);
 }
 
-static const struct call_site *run_out(void)
+static const struct call_site *run_out(const char *cause)
 {
     if (atomic_exchange(&used, UINT32_MAX / 2) < UINT32_MAX / 2)
-        message_say("calls are made from too many places; those from new ones are counted but not "
-                    "timed.",
-                    NULL);
+        message_say("calls from new places are counted but not timed: ", cause, ".", NULL);
     return NULL;
 }
 
@@ -80,12 +81,15 @@ static bool ends_signal(uintptr_t address)
 const struct call_site *sites_add(const struct call_site *key)
 {
     uint32_t index = atomic_load_explicit(&used, memory_order_relaxed);
+    enum dwell_patch_reason reason;
 
     if (index > LANDINGS)
         return NULL;
     index = atomic_fetch_add_explicit(&used, 1, memory_order_relaxed);
-    if (index >= LANDINGS || !write_group(index / GROUP_LANDINGS))
-        return run_out();
+    if (index >= LANDINGS)
+        return run_out("calls are made from too many places");
+    if ((reason = write_group(index / GROUP_LANDINGS)))
+        return run_out(dwell_patch_reason_text(reason));
     dwell_call_sites[index] = *key;
     dwell_call_sites[index].ends_signal = ends_signal(key->return_address);
     hash_table_add(&sites_by_key, site_hash(key), index + 1);

@@ -5,6 +5,7 @@
  * anything stale. Sites are found and added without a lock. */
 #pragma once
 
+#include "common/format/patch.h"
 #include "os/hash_table.h"
 #include "trampoline/trampoline.h"
 
@@ -24,8 +25,8 @@ extern struct hash_table sites_by_key;
 
 /* Once, at the start, so that the memory of unused landings is neither committed nor locked. */
 void sites_reserve(void);
-/* Call it before the first stub is written. Returns false if the process may not make code. */
-bool sites_prepare(void);
+/* Call it before the first stub is written. Returns why it failed, or DWELL_PATCH_NONE. */
+enum dwell_patch_reason sites_prepare(void);
 
 static inline uint64_t site_hash(const struct call_site *key)
 {

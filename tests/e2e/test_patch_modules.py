@@ -3,6 +3,7 @@
 import pytest
 
 import harness
+import machine
 from patched import build, each_budget, plugin, record
 
 ROUNDS = 3000
@@ -124,6 +125,21 @@ def test_limit_on_address_space(dwell, megabytes):
     trace = record(dwell, host(), "reloading", *two_plugins(), preload=True,
                    under=["prlimit", f"--as={megabytes << 20}"])
     assert trace.report()["main"]["calls"] == 1
+
+
+@machine.x86_only
+def test_lack_of_memory_for_patching_is_named_as_the_cause(dwell):
+    said = "".join(
+        harness.run("prlimit", f"--as={kilobytes << 10}",
+                    *harness.launcher(dwell.directory / f"{kilobytes}.trace", preload=True),
+                    host(), "several_names", cwd=dwell.directory, status=None).stderr
+        for kilobytes in range(68 << 10, 84 << 10, 256))
+    assert "no free memory" in said and "may not change" not in said
+
+
+def test_thread_without_memory_for_counters_says_so_and_times_its_calls(dwell):
+    trace = record(dwell, host(), "thread_without_memory")
+    assert trace.result.stderr.count("no memory for a thread's counters") == 1
 
 
 @each_budget

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import harness
+import patched
 
 # glibc's clone() makes these for the runtime.
 THROUGH_LIBC = {"clone", "exit"}
@@ -48,3 +49,31 @@ def test_each_thread_keeps_to_its_rows(table, build, tmp_path):
         assert set(calls[:first_call]) - own <= table["At the start"] | recording
         assert set(calls[first_call:]) - own <= recording
     assert drains == 1
+
+
+def patched_calls(directory, case):
+    """What the program's threads, and those that plan for them, call only when it is traced."""
+    command = [patched.build("host.c", link=[patched.plugin()]), case,
+               patched.plugin("first_work", name="libfirst.so"),
+               patched.plugin("second_work", name="libsecond.so")]
+    preload = ["-E", f"LD_PRELOAD={harness.RUNTIME}", "-E", "DWELL_OUTPUT=t"]
+    own = {call for thread in calls_by_thread(directory, "plain", *command) for call, _ in thread}
+    return [call for thread in calls_by_thread(directory, "traced", *preload, *command)
+            if not any(name for _, name in thread) for call, _ in thread if call not in own]
+
+
+def test_patching_keeps_to_its_rows(table, tmp_path):
+    rows = ["At the start", "While recording, and at exit", "At `dlopen`",
+            "To patch a module, at the start or at `dlopen`"]
+    assert set(patched_calls(tmp_path, "reloading_from_threads")) <= set().union(
+        *(table[row] for row in rows))
+
+
+@pytest.mark.parametrize(("case", "message"), [("thread_without_memory", "no memory for a thread"),
+                                               ("thread_after_the_end", "has stopped")])
+def test_thread_that_can_get_no_counters_does_not_ask_at_each_call(case, message, tmp_path):
+    command = [patched.build("host.c", link=[patched.plugin()]), case]
+    result = harness.run("strace", "-f", "-qq", "-e", "trace=rt_sigprocmask", "-EDWELL_OUTPUT=t",
+                         f"-ELD_PRELOAD={harness.RUNTIME}", *command, cwd=tmp_path)
+    # The thread makes 3,000 calls.
+    assert message in result.stderr and 0 < result.stderr.count("rt_sigprocmask(") < 3000

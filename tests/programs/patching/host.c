@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 enum { LOADS = 20, THREADS = 4 };
@@ -117,6 +118,44 @@ static void locked(void)
     reloading();
 }
 
+static void *take_steps(void *unused)
+{
+    steps(ROUNDS);
+    return unused;
+}
+
+/* Leaves room for a thread with a small stack, but not for its counters. */
+static void thread_without_memory(void)
+{
+    FILE *sizes = fopen("/proc/self/statm", "r");
+    pthread_attr_t small;
+    pthread_t thread;
+    char pages[32];
+    struct rlimit limit, before;
+
+    /* These make the drain save a block, and so take its memory now. */
+    steps(99 * ROUNDS);
+    usleep(200000);
+    REQUIRE(getrlimit(RLIMIT_AS, &before) == 0);
+    REQUIRE(sizes && fgets(pages, sizeof pages, sizes));
+    limit = before;
+    limit.rlim_cur = strtoul(pages, NULL, 10) * (rlim_t)getpagesize() + (4 << 20);
+    REQUIRE(setrlimit(RLIMIT_AS, &limit) == 0);
+    REQUIRE(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 256 << 10) == 0);
+    REQUIRE(pthread_create(&thread, &small, take_steps, NULL) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
+    REQUIRE(setrlimit(RLIMIT_AS, &before) == 0);
+    TELL_CALLS(step, 100L * ROUNDS);
+}
+
+/* The limit on the size of files stops the recording before the thread starts. */
+static void thread_after_the_end(void)
+{
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, 1}) == 0);
+    steps(1000 * ROUNDS);
+    run_threads(take_steps, 1);
+}
+
 #define TWIN(name)                                                                                 \
     KEPT int name(int value)                                                                       \
     {                                                                                              \
@@ -137,4 +176,5 @@ static void several_names(void)
 }
 
 MAIN(CASE(ordinary), CASE(reloading), CASE(reloading_from_threads), CASE(confined_from_the_start),
-     CASE(confined_later), CASE(locked), CASE(several_names))
+     CASE(confined_later), CASE(locked), CASE(several_names), CASE(thread_without_memory),
+     CASE(thread_after_the_end))
