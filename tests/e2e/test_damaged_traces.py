@@ -75,6 +75,13 @@ def test_one_changed_bit_is_noticed(whole, dwell, pattern):
         assert_not_whole(dwell, trace, f"changed at {offset}")
 
 
+def test_empty_process_file_may_be_that_of_a_child_killed_at_its_start(whole, dwell):
+    trace, file = copy(whole, dwell, "*.process")
+    file.with_name("f" * 8 + file.name[8:]).touch()
+    messages = dwell.run("report", trace).stderr
+    assert "killed as it started" in messages and "is damaged" not in messages
+
+
 def test_damaged_rings_of_a_killed_process(killed, dwell):
     for offset in offsets_in(killed, "*.rings"):
         trace, file = copy(killed, dwell, "*.rings")

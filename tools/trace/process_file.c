@@ -112,7 +112,14 @@ static bool read_header(struct trace *trace, struct records *records, const char
         (!outcome->ending && header->version > 1 && header->outcome_checksum) ||
         (outcome->ending && !outcome->loss &&
          !dwell_checksum_matches(header->outcome_checksum, outcome, sizeof *outcome))) {
-        trace_add_problem(trace, "%s is damaged or truncated in its header", path);
+        /* A process creates its file, and then writes the header. */
+        if (records->file_bytes == 0)
+            trace_add_problem(
+                trace,
+                "%s is empty: its process was killed as it started, or the file is truncated",
+                path);
+        else
+            trace_add_problem(trace, "%s is damaged or truncated in its header", path);
         *header = (struct dwell_header){.outcome.ending = DWELL_ENDING_EXIT};
     }
     /* Format 1 has a futex in this field. Only a process that ended cleanly reset it to 0. */
