@@ -49,7 +49,8 @@ def test_the_time_of_counted_calls_is_estimated_within_their_caller(trace):
     assert report["slow"]["counted_callees_ns"] == 0
 
 
-def test_a_large_counted_function_is_marked_and_named(trace, dwell):
+def test_a_large_counted_function_is_marked_and_named(dwell):
+    trace = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=COUNTING)
     table = dwell.run("report", trace).stdout
     lines = {line.split()[-1]: line for line in table.splitlines() if "%" in line}
 
@@ -59,7 +60,22 @@ def test_a_large_counted_function_is_marked_and_named(trace, dwell):
     assert "so its time is not known" in table
     assert re.search(r"large Total: leaf \w+ [\d.]+ ms", words(dwell.run(
         "report", "--limit", 1, trace).stdout))
-    assert re.search(r"(\* .*){6} leaf", dwell.run("report", "--percentiles", trace).stdout)
+    assert re.search(r"([*~] .*){6} leaf", dwell.run("report", "--percentiles", trace).stdout)
+
+
+def test_a_total_within_its_error_is_marked_and_not_named(dwell, terminal):  # noqa: F811
+    trace = dwell.record(counted.hot("-DLEAF_STEPS=1", "-DSLOW_STEPS=1"), 300, options=COUNTING)
+    leaf = trace.report()["leaf"]
+    table = dwell.run("report", trace).stdout
+
+    assert leaf["wall_total_ns"] < leaf["total_error_ns"]
+    assert "large Total" not in table and "~ Within the error of sampling" in table
+    assert re.search(r"s\* +\S+% +[\d.]+ .?s~ .* leaf", table)
+    assert re.search(r"s~ .* leaf", dwell.run("tree", "--all", trace).stdout)
+    assert re.search(r"leaf\\ntotal [^*]*~",
+                     exports.export(dwell, "graph.dot", trace)[0].read_text())
+    terminal.top(trace)
+    terminal.expect(r"s~ .* leaf")
 
 
 def test_nothing_is_marked_if_every_call_was_timed(dwell):

@@ -180,6 +180,15 @@ def test_deleted_calls_have_no_time(program, dwell):
     assert sum(path.stat().st_size for path in trace.path.glob("*.blocks")) < 70_000
 
 
+@pytest.mark.parametrize("command", [["report", "--by", "thread"], ["tree"], ["calls", "leaf"],
+                                     ["export", "--format", "folded"]], ids=" ".join)
+def test_a_view_without_deleted_calls_says_so(program, dwell, command):
+    trace = dwell.record(program, "runs_for_long", options=KEEP_LITTLE)
+    result = dwell.run(*command, trace)
+    assert "counts are only of the part" in " ".join((result.stdout + result.stderr).split())
+    assert "counts are only" not in dwell.run("report", trace).stdout
+
+
 def test_keep_last_counts_while_the_program_runs(program, dwell):
     with dwell.running(program, "obeys", options=KEEP_LITTLE) as (process, trace):
         obey(process, "wtwtw")

@@ -193,6 +193,50 @@ static void errors_cover_cold_samples(void)
     g_assert_cmpint(duration_error_ns(leaf.total), <, leaf.total.wall_ns);
 }
 
+enum { SIBLINGS = 3 };
+
+/* The row of the last of some counted functions, of which one call each takes `round_ns`. */
+static struct profile_sums sums_of_last(uint64_t round_ns, const uint64_t sample_ns[SIBLINGS])
+{
+    struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
+
+    step(thread, 0, DWELL_SLOT_ENTER, MAIN);
+    step(thread, 0, DWELL_SLOT_ENTER, LOOP);
+    for (int i = 0; i < BATCHES; i++) {
+        synthetic_pass(thread, BATCH_CALLS * round_ns, 0);
+        for (uint64_t k = 0; k < SIBLINGS; k++) {
+            synthetic_batch(thread, LEAF + k,
+                            (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, true});
+            step(thread, 0, DWELL_SLOT_ENTER, LEAF + k);
+            step(thread, sample_ns[k], DWELL_SLOT_EXIT, LEAF + k);
+        }
+    }
+
+    g_autoptr(Trace) trace = finish(thread);
+
+    return sums_of(trace, (struct query){0}, LEAF + SIBLINGS - 1);
+}
+
+/* Each takes 4 ns, but the samples of most seem to take 30. */
+static void the_bias_of_most_samples_is_taken_out(void)
+{
+    const int64_t true_ns = (int64_t)BATCHES * BATCH_CALLS * 4;
+    struct duration total = sums_of_last(12, (const uint64_t[]){4, 30, 30}).total;
+
+    g_assert_cmpfloat_with_epsilon((double)total.wall_ns, (double)true_ns, (double)true_ns / 10);
+    assert_covers(total, true_ns);
+}
+
+/* Each calls the next, so all take the same 300 ns. */
+static void nested_calls_are_not_taken_for_bias(void)
+{
+    const int64_t true_ns = (int64_t)BATCHES * BATCH_CALLS * 300;
+    struct duration total = sums_of_last(300, (const uint64_t[]){300, 300, 300}).total;
+
+    g_assert_cmpint(total.wall_ns, >=, true_ns * 9 / 10);
+    assert_covers(total, true_ns);
+}
+
 /* The leaf's row, after `timed_calls` and then a batch without a sample. */
 static struct profile_sums sums_without_sample(int timed_calls, uint32_t outermost_share)
 {
@@ -346,6 +390,8 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/total", a_total_is_estimated_from_samples);
     g_test_add_func("/counted/errors", errors_cover_biased_samples);
     g_test_add_func("/counted/cold", errors_cover_cold_samples);
+    g_test_add_func("/counted/bias", the_bias_of_most_samples_is_taken_out);
+    g_test_add_func("/counted/nested", nested_calls_are_not_taken_for_bias);
     g_test_add_func("/counted/room", an_estimate_fits_in_its_caller);
     g_test_add_func("/counted/interrupt", one_interrupted_sample_does_little_harm);
     g_test_add_func("/counted/no-sample", timed_calls_stand_in_for_samples);

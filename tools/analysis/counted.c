@@ -8,6 +8,9 @@
 /* A timed call lacks the overlap with its neighbours that a counted call has. So the mean of such
  * calls may be off by this much, however many there are. */
 static const double BIAS_NS = 20;
+/* No more is taken out of a sample. Beyond this, nested calls are the likelier cause of a misfit.
+ */
+static const double KNOWN_BIAS_NS_MAX = 30;
 /* A group tells of the bias if it has this many samples. */
 static const double BIAS_SAMPLES_MIN = 16;
 static const double STANDARD_ERRORS = 3;
@@ -23,6 +26,7 @@ struct sample_sums {
     double count, w, wx, ww, wwx, wwxx;
     /* These are weighted too. `own` is the part of x that is in the caller's self time. */
     double own, excess, wait, error;
+    double cpu; /* Not weighted, and with the excess. */
 };
 
 /* What is known of the calls of one group from one caller, or from all. */
@@ -113,6 +117,7 @@ static void add_samples(struct sample_sums *sums, struct sample_sums more)
     sums->excess += more.excess;
     sums->wait += more.wait;
     sums->error += more.error;
+    sums->cpu += more.cpu;
 }
 
 static void add_pair(struct pair *pair, const struct pair *more)
@@ -156,7 +161,8 @@ void counted_add_sample(struct counted *counted, uint32_t caller, const struct w
                     .own = is_held ? w * fmin((double)duration_cpu_ns(sample->self), x) : 0,
                     .excess = w * (whole - x),
                     .wait = w * (double)total.wait_ns,
-                    .error = w * (double)error_ps});
+                    .error = w * (double)error_ps,
+                    .cpu = w > 0 ? whole : 0});
 }
 
 void counted_merge(struct counted *counted, const struct counted *more, const uint32_t *callers)
@@ -184,8 +190,8 @@ struct estimate {
 
 struct division {
     GArray *shares;
-    double whole_ns;  /* The most that any function can take. */
-    double bias_ns;   /* What each sample is known to be too long by. */
+    double whole_ns; /* The most that any function can take. */
+    double bias_ns;  /* What each sample is known to be too long by. */
     counted_find_room *find_room;
     const void *context;
 };
@@ -207,6 +213,20 @@ static double outermost_calls(const struct pair *all)
     return fmax((double)all->outermost_calls, all->samples.w);
 }
 
+static double sample_mean(const struct pair *all)
+{
+    return all->samples.wx / all->samples.w;
+}
+
+/* How much longer the samples took than the group's other timed calls, as in cold code. */
+static double lead_of_samples_ns(const struct pair *all)
+{
+    double others = (double)all->calls[BY_TIMED_CALLS] - all->samples.count;
+    double others_ns = fmax((double)duration_cpu_ns(all->timed) - all->samples.cpu, 0);
+
+    return others >= BIAS_SAMPLES_MIN ? sample_mean(all) - others_ns / others : 0;
+}
+
 static struct estimate estimate_group(const struct division *division, const struct pair *all)
 {
     const struct sample_sums *samples = &all->samples;
@@ -215,8 +235,9 @@ static struct estimate estimate_group(const struct division *division, const str
     struct estimate each = {.most = calls > 0 ? division->whole_ns / calls : 0};
 
     if (samples->w > 0) {
-        double mean = fmax(samples->wx / samples->w - division->bias_ns, 0);
-        double error = error_of_mean(samples) + BIAS_NS + division->bias_ns;
+        double mean = fmax(sample_mean(all) - division->bias_ns, 0);
+        double error =
+            error_of_mean(samples) + BIAS_NS + fmax(division->bias_ns, lead_of_samples_ns(all));
 
         each = (struct estimate){mean, mean - error, mean + error};
     } else if (timed_calls > 0) {
@@ -328,21 +349,34 @@ static GArray *list_groups(const GArray *sorted)
     return groups;
 }
 
-/* The quickest function can take no longer than the program's CPU time for each counted call. If
- * its samples do, timing has added the difference, and has added it to all samples. */
+static int compare_means(const void *a, const void *b)
+{
+    const struct pair *const *left = a, *const *right = b;
+
+    return COMPARE(sample_mean(*left), sample_mean(*right));
+}
+
+/* The median counted call is a leaf or nearly so, and takes about the program's CPU time for each
+ * counted call, or less. If its samples take longer, timing has added the difference to all. */
 static double find_bias_ns(const GArray *groups, double cpu_ns)
 {
-    double calls = 0, quickest_ns = INFINITY;
+    g_autoptr(GPtrArray) sampled = g_ptr_array_new();
+    double calls = 0, quicker = 0, median_ns = 0;
 
     for (guint i = 0; i < groups->len; i++) {
-        const struct pair *all = &g_array_index(groups, struct group, i).all;
+        struct pair *all = &g_array_index(groups, struct group, i).all;
 
-        if (all->samples.count < BIAS_SAMPLES_MIN)
-            continue;
-        calls += outermost_calls(all);
-        quickest_ns = fmin(quickest_ns, all->samples.wx / all->samples.w);
+        if (all->samples.count >= BIAS_SAMPLES_MIN) {
+            g_ptr_array_add(sampled, all);
+            calls += outermost_calls(all);
+        }
     }
-    return calls > 0 ? fmax(quickest_ns - cpu_ns / calls, 0) : 0;
+    g_ptr_array_sort(sampled, compare_means);
+    for (guint i = 0; i < sampled->len && quicker < calls / 2; i++) {
+        quicker += outermost_calls(sampled->pdata[i]);
+        median_ns = sample_mean(sampled->pdata[i]);
+    }
+    return calls > 0 ? CLAMP(median_ns - cpu_ns / calls, 0, KNOWN_BIAS_NS_MAX) : 0;
 }
 
 GArray *counted_divide(struct counted *counted, const struct walk_summary *summary,
@@ -355,9 +389,9 @@ GArray *counted_divide(struct counted *counted, const struct walk_summary *summa
     g_array_sort(sorted, compare_groups);
 
     g_autoptr(GArray) groups = list_groups(sorted);
-    struct division division = {
-        g_array_new(false, false, sizeof(struct counted_share)), summary->has_times ? whole_ns : 0,
-        find_bias_ns(groups, (double)summary->cpu_ns), find_room, context};
+    struct division division = {g_array_new(false, false, sizeof(struct counted_share)),
+                                summary->has_times ? whole_ns : 0,
+                                find_bias_ns(groups, (double)summary->cpu_ns), find_room, context};
 
     for (guint i = 0; i < groups->len; i++)
         divide_group(&division, &g_array_index(groups, struct group, i));

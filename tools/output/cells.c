@@ -38,23 +38,22 @@ void cell_mark_doubt(struct table *table, struct duration duration)
         table_decorate(table, STYLE_YELLOW, MARK_DOUBTFUL);
 }
 
-/* `mark` takes the place of any other, unless it is 0. */
-static void cells_marked_duration(struct table *table, const struct trace *trace,
-                                  struct duration duration, char mark)
+/* `duration` is the self time or the total of `sums`. */
+static void cells_time_of_sums(struct table *table, const struct trace *trace,
+                               const struct profile_sums *sums, bool is_self,
+                               struct duration duration)
 {
-    cell_mark_doubt(table, duration);
-    cell_mark(table, mark);
+    cell_mark(table, notices_mark_time(sums, is_self, duration));
     cell_integer(table, duration.wall_ns, trace_has_wall_time(trace));
     if (notices_cpu_time_is_coarse(trace, duration_cpu_ns(duration)))
         cell_mark(table, MARK_FEW_TICKS);
-    cell_mark_doubt(table, duration_cpu(duration));
-    cell_mark(table, mark);
+    cell_mark(table, notices_mark_time(sums, is_self, duration_cpu(duration)));
     cell_integer(table, duration_cpu_ns(duration), trace_has_cpu_time(trace));
 }
 
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration)
 {
-    cells_marked_duration(table, trace, duration, 0);
+    cells_time_of_sums(table, trace, &(struct profile_sums){0}, false, duration);
 }
 
 void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t base_ns)
@@ -110,8 +109,8 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
         cell_share(table, sums->total.wall_ns, sums->idle_total_ns, summary->share_base_ns);
     else
         table_null(table);
-    cells_marked_duration(table, trace, sums->total, notices_mark_counted(sums, false));
-    cells_marked_duration(table, trace, sums->self, notices_mark_counted(sums, true));
+    cells_time_of_sums(table, trace, sums, false, sums->total);
+    cells_time_of_sums(table, trace, sums, true, sums->self);
     table_integer(table, (int64_t)sums->calls);
 }
 

@@ -36,13 +36,16 @@ static void add_distortion(GPtrArray *notices, const struct trace *trace,
 /* A self time is marked once this part of it may be that of counted callees. */
 enum { HELD_DIVISOR = 20 };
 
-char notices_mark_counted(const struct profile_sums *sums, bool is_self)
+/* The marks of counting on a self time already say that most of it may be missing, or another's. */
+char notices_mark_time(const struct profile_sums *sums, bool is_self, struct duration time)
 {
-    if (sums->counted.calls > 0)
+    bool is_doubtful = duration_is_doubtful(time);
+
+    if (sums->counted.calls > 0 && (is_self || !is_doubtful))
         return MARK_ESTIMATED;
-    return is_self && sums->counted.held_most_ns > sums->self.wall_ns / HELD_DIVISOR
-               ? MARK_HOLDS_COUNTED
-               : 0;
+    if (is_self && sums->counted.held_most_ns > sums->self.wall_ns / HELD_DIVISOR)
+        return MARK_HOLDS_COUNTED;
+    return is_doubtful ? MARK_DOUBTFUL : 0;
 }
 
 char *notices_time_option(const struct function *function)
@@ -57,7 +60,7 @@ char *notices_time_option(const struct function *function)
 
 static void add_counted(GPtrArray *notices, struct trace *trace, const struct walk_summary *summary)
 {
-    guint named = MIN(summary->counted_functions, MOST_COUNTED);
+    guint named = summary->counted_functions <= MOST_COUNTED ? summary->counted_functions : 1;
     guint others = summary->counted_functions - named;
     g_autofree char *more = text_quantity(others, "more function", "more functions");
     g_autoptr(GString) names = g_string_new(NULL);
@@ -68,22 +71,17 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
         g_autofree char *name = text_printable(function_name(trace, function));
         g_autofree char *option = notices_time_option(function);
 
-        g_string_append_printf(names, "%s%s",
-                               i == 0                      ? ""
-                               : i + 1 == named && !others ? " and "
-                                                           : ", ",
-                               name);
+        g_string_append_printf(names, "%s%s", i ? " and " : "", name);
         if (option)
             g_string_append_printf(options, " %s", option);
     }
     if (others > 0)
         g_string_append_printf(names, " and %s", more);
     text_list_add(notices,
-                  "Some calls of %s were only counted (%c). Their time is in their callers' self "
-                  "time (%c), and timelines and lists of calls lack them. %s%s%s.",
+                  "Some calls of %s were only counted (%c), in their callers' self time (%c). "
+                  "Lists and timelines lack them%s%s.",
                   names->str, MARK_ESTIMATED, MARK_HOLDS_COUNTED,
-                  options->len ? "To time them, record with" : "'dwell info' says why",
-                  options->str, others && options->len ? ", or --time '*' for all" : "");
+                  options->len ? ": record with" : ": 'dwell info' says why", options->str);
 }
 
 static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summary)
@@ -161,6 +159,17 @@ static void add_gaps_of_processes(GPtrArray *notices, const struct trace *trace,
                       summary->has_earlier_calls ? "Times" : "Calls and times");
 }
 
+static bool lacks_earlier_calls(const struct trace *trace, struct span range)
+{
+    for (guint i = 0; i < trace->processes->len; i++) {
+        const struct process *process = trace->processes->pdata[i];
+
+        if (process->earlier_calls->len > 0 && range.start_ns < process->kept_from_ns)
+            return true;
+    }
+    return false;
+}
+
 GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summary)
 {
     GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
@@ -176,6 +185,9 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
     add_gaps_of_processes(notices, trace, summary);
     if (summary->has_earlier_calls)
         text_list_add(notices, "%s", NOTICE_EARLIER_CALLS);
+    else if (lacks_earlier_calls(trace, summary->range))
+        text_list_add(notices, "These counts are only of the part that --keep-last kept. A plain "
+                               "'dwell report' adds the earlier calls.");
     return notices;
 }
 
@@ -227,7 +239,8 @@ const char *notices_advise_on_cost(const struct trace *trace)
 void notices_explain_marks(struct table *table, const struct trace *trace)
 {
     if (table_has_mark(table, MARK_DOUBTFUL))
-        table_note(table, "%c Within the error of taking out the tracer's cost. %s", MARK_DOUBTFUL,
+        table_note(table, "%c Within the error of %staking out the tracer's cost. %s",
+                   MARK_DOUBTFUL, trace->counted_calls > 0 ? "sampling, or of " : "",
                    notices_advise_on_cost(trace));
     if (table_has_mark(table, MARK_ESTIMATED) && trace->features & DWELL_FEATURE_THROTTLE)
         table_note(table, "%c Estimated from a sample of its calls, under --throttle.",

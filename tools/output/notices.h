@@ -18,8 +18,8 @@ enum { MARK_FEW_TICKS = '?' };
  * follows a self time of which a fair part is that of counted callees. */
 enum { MARK_ESTIMATED = '*', MARK_HOLDS_COUNTED = '^' };
 
-/* The mark that counted calls give to a self time or a total, or 0. */
-char notices_mark_counted(const struct profile_sums *sums, bool is_self);
+/* The mark of `time`, which is the self time or the total of `sums` on some clock, or 0. */
+char notices_mark_time(const struct profile_sums *sums, bool is_self, struct duration time);
 /* "--time parse", quoted for a shell, or NULL if the function can only be counted. */
 char *notices_time_option(const struct function *function);
 

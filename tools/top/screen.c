@@ -164,11 +164,10 @@ static int width_of(enum figure figure)
 
 static int mark_of(enum figure figure, const struct profile_sums *sums)
 {
-    char counted = notices_mark_counted(sums, measure_is_self(figure_measures[figure]));
+    char mark = notices_mark_time(sums, measure_is_self(figure_measures[figure]),
+                                  figure_of(figure, sums).time);
 
-    if (counted && figure != FIGURE_CALLS)
-        return counted;
-    return duration_is_doubtful(figure_of(figure, sums).time) ? MARK_DOUBTFUL : ' ';
+    return mark && figure != FIGURE_CALLS ? mark : ' ';
 }
 
 static void draw_figures(const struct monitor *monitor, const struct profile_sums *sums,

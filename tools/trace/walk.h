@@ -14,7 +14,7 @@
 #include "trace/walk_loop.h"
 #include "trace/walk_thread.h"
 
-enum { MOST_COUNTED = 3 };
+enum { MOST_COUNTED = 2 };
 
 struct walk_summary {
     struct span range;     /* The query's range, within the trace's. */

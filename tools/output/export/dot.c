@@ -80,10 +80,9 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
     }
     if (weight != WEIGHT_CALLS)
         fprintf(stream, "\\ntotal %s%s (%s)\\nself %s%s (%s)", text_duration(total).text,
-                weight_mark(weight, node->sums.total, notices_mark_counted(&node->sums, false)),
+                weight_mark(weight, &node->sums, false),
                 text_percent(share(dot, total, node->sums.idle_total_ns)).text,
-                text_duration(self).text,
-                weight_mark(weight, node->sums.self, notices_mark_counted(&node->sums, true)),
+                text_duration(self).text, weight_mark(weight, &node->sums, true),
                 text_percent(share(dot, self, node->sums.idle_self_ns)).text);
     fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n",
             text_calls(node->sums.calls).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),
@@ -100,7 +99,7 @@ static void write_edge(const struct dot *dot, const struct call_edge *edge)
             dot->numbers[edge->callee], text_calls(edge->sums.calls).text);
     if (weight != WEIGHT_CALLS && total > 0)
         fprintf(stream, "\\n %s%s", text_duration(total).text,
-                weight_mark(weight, edge->sums.total, notices_mark_counted(&edge->sums, false)));
+                weight_mark(weight, &edge->sums, false));
     fprintf(stream, "\", penwidth=%d];\n",
             (int)(1 + 4 * MIN(share(dot, total, edge->sums.idle_total_ns), 1)));
 }

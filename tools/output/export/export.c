@@ -20,13 +20,13 @@ struct short_text weight_text(enum weight weight, int64_t value)
     return weight == WEIGHT_CALLS ? text_count(value) : text_duration(value);
 }
 
-const char *weight_mark(enum weight weight, struct duration time, char counted_mark)
+const char *weight_mark(enum weight weight, const struct profile_sums *sums, bool is_self)
 {
-    static const char mark[] = {MARK_DOUBTFUL, 0};
+    struct duration time = weight_time(weight, is_self ? sums->self : sums->total);
 
-    if (counted_mark && weight != WEIGHT_CALLS)
-        return g_intern_string((const char[]){counted_mark, 0});
-    return duration_is_doubtful(weight_time(weight, time)) ? mark : "";
+    if (weight == WEIGHT_CALLS)
+        return "";
+    return g_intern_string((const char[]){notices_mark_time(sums, is_self, time), 0});
 }
 
 void export_add_notices(struct export_job *job, struct walk_summary summary)

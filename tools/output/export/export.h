@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/paths/call_tree.h"
+#include "analysis/profile.h"
 #include "output/text.h"
 
 /* What a profile measures, as chosen by --metric. */
@@ -54,9 +55,8 @@ extern const char *const weight_titles[]; /* "CPU time" */
 
 bool weight_is_recorded(enum weight weight, const struct trace *trace);
 struct short_text weight_text(enum weight weight, int64_t value);
-/* The mark of a doubtful time as a string, or "" if `time` needs no mark. `counted_mark` comes
- * first, unless it is 0. */
-const char *weight_mark(enum weight weight, struct duration time, char counted_mark);
+/* The mark of the self time or the total of `sums` as a string, which is "" if there is none. */
+const char *weight_mark(enum weight weight, const struct profile_sums *sums, bool is_self);
 
 /* The part of `time` that is on the weight's clock. Zero for calls. */
 static inline struct duration weight_time(enum weight weight, struct duration time)

@@ -42,7 +42,8 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
 
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *from = &tree->nodes[i];
-        const struct profile_sums sums = {.self = from->self, .counted = from->counted};
+        const struct profile_sums sums = {
+            .self = from->self, .total = from->branch, .counted = from->counted};
 
         flame->nodes[i] = (struct flame_node){
             .function = trace_function(tree->trace, from->function),
@@ -51,8 +52,8 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
             .end = from->end,
             .depth = from->depth,
             .self[SIDE_AFTER] = weight_value(weight, from->self, from->calls),
-            .self_mark = weight_mark(weight, from->self, notices_mark_counted(&sums, true)),
-            .total_mark = weight_mark(weight, from->branch, notices_mark_counted(&sums, false)),
+            .self_mark = weight_mark(weight, &sums, true),
+            .total_mark = weight_mark(weight, &sums, false),
         };
     }
     return add_up(flame);

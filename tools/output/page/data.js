@@ -133,9 +133,10 @@ function selfMeasure(clock, sums) {
 
 /** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
 function totalMeasure(clock, sums) {
-  return {ns: totalTime(clock, sums),
-    error_ns: onClock(clock, sums.total_error_ns, sums.wait_total_error_ns),
-    idle_ns: clock === "wall" ? sums.idle_total_ns : 0, mark: sums.counted_calls ? "*" : ""};
+  const ns = totalTime(clock, sums);
+  const error_ns = onClock(clock, sums.total_error_ns, sums.wait_total_error_ns);
+  return {ns, error_ns, idle_ns: clock === "wall" ? sums.idle_total_ns : 0,
+    mark: sums.counted_calls && ns >= error_ns ? "*" : ""};
 }
 
 /**

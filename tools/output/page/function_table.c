@@ -41,7 +41,7 @@ static void add_function(struct function_table *functions, uint32_t id)
     put_integer(functions->table, "estimated_calls", (int64_t)row.sums.estimated_calls);
     put_integer(functions->table, "counted_calls", (int64_t)row.sums.counted.calls);
     put_integer(functions->table, "holds_counted",
-                notices_mark_counted(&row.sums, true) == MARK_HOLDS_COUNTED);
+                notices_mark_time(&row.sums, true, row.sums.self) == MARK_HOLDS_COUNTED);
     put_integer(functions->table, "error_ns", duration_error_ns(row.sums.self));
     put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
     put_integer(functions->table, "wait_error_ns", row.sums.self.wait_error_ns);

@@ -13,9 +13,9 @@ enum {
     /* Roughly the width of the numeric columns when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
     IDLE_PLACES_NAMED = 3,
-    /* A counted function is named above the table if it has this part of the time. */
-    COUNTED_NAMED_DIVISOR = 100,
-    COUNTED_NAMED = 5,
+    /* A counted function is named above the table if it surely has this part of the CPU time. */
+    COUNTED_NAMED_DIVISOR = 20,
+    COUNTED_NAMED = 3,
 };
 
 struct layout {
@@ -142,13 +142,13 @@ static bool column(const struct layout *layout, const char *title, enum column_t
 }
 
 /* A module or a file is marked only if some of its time fell to another, and a thread never is. */
-static char mark_counted(const struct profile_row *row, enum measure measure)
+static char mark_time(const struct profile_row *row, enum measure measure, struct duration time)
 {
     struct profile_sums sums = row->sums;
 
     if (!row->function && sums.counted.own_most_ns == 0)
         sums.counted.calls = 0;
-    return notices_mark_counted(&sums, measure_is_self(measure));
+    return notices_mark_time(&sums, measure_is_self(measure), time);
 }
 
 static char mark_of(const struct layout *layout, const struct profile_row *row,
@@ -156,11 +156,12 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
 {
     enum measure first = layout->shows[MEASURE_SELF] ? MEASURE_SELF : MEASURE_TOTAL;
     enum measure_kind kind = measure_kinds[measure];
+    char mark = mark_time(row, measure, time);
 
     if (kind == KIND_CPU_SPLIT && row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
         return MARK_FEW_TICKS;
-    if (measure != MEASURE_CALLS && kind != KIND_WAIT && mark_counted(row, measure))
-        return mark_counted(row, measure);
+    if (measure != MEASURE_CALLS && kind != KIND_WAIT && mark && mark != MARK_DOUBTFUL)
+        return mark;
     if ((measure == MEASURE_CPU || measure == first) &&
         row->sums.estimated_calls > row->sums.counted.calls + row->sums.earlier_calls)
         return MARK_ESTIMATED;
@@ -203,9 +204,10 @@ static void write_spread(const struct layout *layout, const struct profile_row *
 
     for (int i = 0; i < 3; i++) {
         if (column(layout, (const char *[]){"Min", "Mean", "Max"}[i], type_of(report->sort))) {
-            cell_mark_doubt(layout->table, measure_row(report->sort, report->profile, row).time);
             if (report->sort != MEASURE_CALLS)
-                cell_mark(layout->table, mark_counted(row, report->sort));
+                cell_mark(layout->table,
+                          mark_time(row, report->sort,
+                                    measure_row(report->sort, report->profile, row).time));
             table_integer(layout->table, (int64_t[]){spread.min, spread.mean, spread.max}[i]);
         }
     }
@@ -233,8 +235,7 @@ static void write_row(const struct layout *layout, guint index)
         if (percentiles[i].is_in_report && column(layout, percentiles[i].title, COLUMN_DURATION)) {
             int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
 
-            cell_mark_doubt(table, row->sums.total);
-            cell_mark(table, mark_counted(row, MEASURE_TOTAL));
+            cell_mark(table, mark_time(row, MEASURE_TOTAL, row->sums.total));
             cell_integer(table, ns, ns >= 0);
         }
     }
@@ -332,40 +333,44 @@ static void note_idle_threads(const struct report *report, struct table *table)
         table_note(table, "%s", notice);
 }
 
-static int compare_totals(const void *a, const void *b)
+/* The least CPU time that the row's Total may stand for. */
+static int64_t least_total_ns(const struct profile_row *row)
+{
+    struct duration cpu = duration_cpu(row->sums.total);
+
+    return cpu.wall_ns - duration_error_ns(cpu);
+}
+
+static int compare_least_totals(const void *a, const void *b)
 {
     const struct profile_row *const *left = a, *const *right = b;
 
-    return COMPARE((*right)->sums.total.wall_ns, (*left)->sums.total.wall_ns);
+    return COMPARE(least_total_ns(*right), least_total_ns(*left));
 }
 
 /* A counted function has little self time, so its row may be low or not shown. The note names those
- * whose counted calls took long. */
+ * whose counted calls surely took long. */
 static void note_large_counted(const struct report *report, struct table *table)
 {
     const struct profile *profile = report->profile;
-    int64_t base_ns = MAX(profile->summary.share_base_ns, 1);
+    int64_t large_ns = profile->summary.cpu_ns / COUNTED_NAMED_DIVISOR;
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
 
     for (guint i = 0; i < profile->rows->len && report->rows == ROWS_BY_FUNCTION; i++) {
-        if (report_row(report, i)->sums.counted.own_ns > base_ns / COUNTED_NAMED_DIVISOR)
-            g_ptr_array_add(rows, (void *)report_row(report, i));
-    }
-    g_ptr_array_sort(rows, compare_totals);
-    for (guint i = 0; i < MIN(rows->len, COUNTED_NAMED); i++) {
-        const struct profile_row *row = rows->pdata[i];
-        struct duration total = row->sums.total;
+        const struct profile_row *row = report_row(report, i);
 
-        g_string_append_printf(list, "%s%s %s %s (%s)", i ? ", " : "",
-                               profile_row_name(profile, row),
-                               2 * duration_error_ns(total) > total.wall_ns ? "perhaps" : "about",
-                               text_duration(total.wall_ns).text,
-                               text_percent((double)total.wall_ns / (double)base_ns).text);
+        if (MIN(row->sums.counted.own_ns, least_total_ns(row)) > large_ns)
+            g_ptr_array_add(rows, (void *)row);
     }
+    g_ptr_array_sort(rows, compare_least_totals);
+    for (guint i = 0; i < MIN(rows->len, COUNTED_NAMED); i++)
+        g_string_append_printf(list, "%s%s over %s", i ? ", " : "",
+                               profile_row_name(profile, rows->pdata[i]),
+                               text_duration(least_total_ns(rows->pdata[i])).text);
     if (rows->len > 0)
-        table_note(table, "Counted functions with a large Total: %s%s.", list->str,
-                   rows->len > COUNTED_NAMED ? " and more; --sort total ranks them" : "");
+        table_note(table, "Counted, with a large Total: %s%s.", list->str,
+                   rows->len > COUNTED_NAMED ? " and more (--sort total)" : "");
 }
 
 void report_write_for_people(const struct report *report, struct table *table, FILE *stream)
