@@ -108,7 +108,7 @@ def test_a_running_program_has_its_counts(dwell, terminal):  # noqa: F811
         terminal.top(trace)
         terminal.expect("running for")
         terminal.press("a")
-        terminal.expect(rf"\* +{37 * LEAF_CALLS:,} +leaf")
+        terminal.expect(rf"s\* .*[*~] +{37 * LEAF_CALLS:,} +leaf")
 
 
 def test_live_counts_never_run_ahead(dwell):

@@ -9,10 +9,12 @@ from collections import Counter
 import pytest
 
 import harness
+import page_data
 import machine
 from mounts import CONTAINER, await_true, child_of, mounted, obey
 from own_counts import differences
 from scenarios import PRIVATE_MOUNTS
+from test_top import terminal  # noqa: F401
 
 NO_BUDGET = ["--budget", "0"]
 CASES = ["many_threads", "short_lived_threads", "destructors", "threads_leave_by_system_call",
@@ -187,6 +189,14 @@ def test_a_view_without_deleted_calls_says_so(program, dwell, command):
     result = dwell.run(*command, trace)
     assert "counts are only of the part" in " ".join((result.stdout + result.stderr).split())
     assert "counts are only" not in dwell.run("report", trace).stdout
+
+
+def test_the_page_and_top_say_that_they_lack_deleted_calls(program, dwell, terminal):  # noqa: F811
+    trace = dwell.record(program, "runs_for_long", options=KEEP_LITTLE)
+    page = page_data.unpack(page_data.write_page(dwell, trace))
+    assert "counts are only of the part" in str(page)
+    terminal.top(trace)
+    terminal.expect("counts are only of the part")
 
 
 def test_keep_last_counts_while_the_program_runs(program, dwell):

@@ -237,6 +237,16 @@ static void nested_calls_are_not_taken_for_bias(void)
     assert_covers(total, true_ns);
 }
 
+/* Too short to be told from nothing, or too long for the caller. */
+static void an_estimate_without_a_lower_bound_is_doubtful(void)
+{
+    g_autoptr(Trace) trace = NULL;
+
+    g_assert_true(duration_is_doubtful(sums_of_last(10, (const uint64_t[]){10, 10, 15}).total));
+    trace = finish(run_loop(10 * LEAF_NS));
+    g_assert_true(duration_is_doubtful(sums_of(trace, (struct query){0}, LEAF).total));
+}
+
 /* The leaf's row, after `timed_calls` and then a batch without a sample. */
 static struct profile_sums sums_without_sample(int timed_calls, uint32_t outermost_share)
 {
@@ -392,6 +402,7 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/cold", errors_cover_cold_samples);
     g_test_add_func("/counted/bias", the_bias_of_most_samples_is_taken_out);
     g_test_add_func("/counted/nested", nested_calls_are_not_taken_for_bias);
+    g_test_add_func("/counted/doubtful", an_estimate_without_a_lower_bound_is_doubtful);
     g_test_add_func("/counted/room", an_estimate_fits_in_its_caller);
     g_test_add_func("/counted/interrupt", one_interrupted_sample_does_little_harm);
     g_test_add_func("/counted/no-sample", timed_calls_stand_in_for_samples);

@@ -183,7 +183,8 @@ void counted_add_timed(struct counted *counted, uint32_t caller, uint32_t group,
                  &(struct pair){.calls[BY_TIMED_CALLS] = calls, .timed = total});
 }
 
-/* The CPU time of all counted calls of a group, and its bounds, in nanoseconds. */
+/* The CPU time of all counted calls of a group, and its bounds, in nanoseconds. `least` may be
+ * below zero, so that a time that could be nothing has an error larger than itself. */
 struct estimate {
     double cpu, least, most;
 };
@@ -244,7 +245,8 @@ static struct estimate estimate_group(const struct division *division, const str
         each.cpu = (double)duration_cpu_ns(all->timed) / timed_calls;
         each.most = 2 * each.cpu + BIAS_NS;
     }
-    return (struct estimate){fmin(calls * each.cpu, room_ns), fmax(calls * each.least, 0),
+    return (struct estimate){fmin(calls * each.cpu, room_ns),
+                             CLAMP(calls * each.least, -division->whole_ns, division->whole_ns),
                              fmin(calls * each.most, division->whole_ns)};
 }
 
@@ -284,7 +286,7 @@ static void share_time(const struct division *division, const struct pair *pair,
     }
     cpu = self + callees;
     /* If even the least does not fit, the samples say nothing. */
-    error = fmax(most - cpu, least > cpu ? cpu : cpu - least);
+    error = fmax(most - cpu, least > cpu ? least : cpu - least);
     share->total = (struct duration){llround(cpu), 0, llround(error) * 1000, llround(most_wait)};
     share->own_ns = llround(self);
     share->own_most_ns = llround(fmax(most - callees, self) + most_wait);
