@@ -11,7 +11,7 @@
 /* More than the drain's tick, since counted calls are charged once in each. */
 #define DEBT_NS_MAX (250 * NS_PER_MS)
 
-enum { WHOLE_HUNDREDTHS = 10000, ONE_CORE = 16 };
+enum { WHOLE_HUNDREDTHS = 10000, ONE_CORE = 16, OWN_TIME_DIVISOR = 4 };
 
 static INHERITED _Atomic uint64_t timed_account, all_account;
 static PER_PROCESS struct {
@@ -19,9 +19,11 @@ static PER_PROCESS struct {
     uint64_t measured_ns, cpu_ns;
 } cores;
 
+/* The part of the cost that falls on the program's thread makes time pass too, but earns nothing.
+ */
 uint64_t budget_time_to_earn(uint64_t cost)
 {
-    return cost * WHOLE_HUNDREDTHS / MAX(settings.budget_hundredths, 1);
+    return cost * WHOLE_HUNDREDTHS / MAX(settings.budget_hundredths, 1) + cost / OWN_TIME_DIVISOR;
 }
 
 /* Returns whether the account is in debt. */

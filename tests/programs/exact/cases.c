@@ -173,12 +173,14 @@ static void vforks(void)
         pid_t child;
 
         work(ROUNDS);
+        // NOLINTBEGIN(clang-analyzer-*fork): shells do call functions in a vfork child.
         if ((child = vfork()) == 0) {
             work(ROUNDS);
             if (i % 2)
                 exec_case("plain");
             _exit(0);
         }
+        // NOLINTEND(clang-analyzer-*fork)
         await_success(child);
     }
 }
@@ -223,9 +225,9 @@ static void changes_user(void)
 static void killed(void)
 {
     add(DOUBTFUL, WORKERS);
-    srand((unsigned)getpid());
+    srandom((unsigned)getpid());
     start_workers(work_until_stopped);
-    await_branches((uint64_t)rand() % 1000000);
+    await_branches((uint64_t)random() % 1000000);
     raise(SIGKILL);
 }
 
