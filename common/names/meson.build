@@ -1,1 +1,1 @@
-common_sources += files('mangling.c', 'short_name.c')
+common_sources += files('mangling.c', 'rust_name.c', 'short_name.c')

@@ -1,6 +1,7 @@
 #include "common/names/short_name.h"
 
 #include "common/names/mangling.h"
+#include "common/names/rust_name.h"
 
 #include <libiberty/demangle.h>
 #include <string.h>
@@ -102,8 +103,10 @@ void dwell_add_short_name(struct text *name, const char *symbol)
 {
     const char *end = symbol + dwell_length_without_suffix(symbol);
     const struct text before = *name;
-    const char *rest = dwell_is_cxx_symbol(symbol) ? add_cxx_name(name, symbol, end) : NULL;
+    const char *rest = dwell_add_rust_name(name, symbol);
 
+    if (!rest && dwell_is_cxx_symbol(symbol))
+        rest = add_cxx_name(name, symbol, end);
     rest = rest ? rest : add_gfortran_name(name, symbol);
     rest = rest ? rest : add_flang_name(name, symbol);
     if (!rest || rest > end) {

@@ -8,6 +8,15 @@ static const struct {
     const char *symbol, *name;
 } cases[] = {
     {"_ZN2ns5parseEv", "ns::parse"},
+    {"_RNvNtCs1a_4core6option13expect_failed", "core::option::expect_failed"},
+    {"_RNvMs3_NtCs1a_5alloc7raw_vecINtB5_6RawVecTOhFUKCOhEuEE8grow_oneCs2_3std",
+     "alloc::raw_vec::RawVec::grow_one"},
+    {"_RNvXs1g_NtCs1a_4core3fmtReNtB6_5Debug3fmt", "<&str as core::fmt::Debug>::fmt"},
+    {"_RNCINvC3app3runAhj10_DNtB4_4Taskp3OutuEL_Kb1_Es_0.llvm.12", "app::run::{closure#1}"},
+    {"_ZN3std2io5Write9write_all17had4d5f6a304342a8E", "std::io::Write::write_all"},
+    {"_ZN3app27Map$LT$fn$LP$$RP$.$GT$K$GT$3get17had4d5f6a304342a8E.llvm.9", "app::Map::get"},
+    {"_ZN42_$LT$app..Map$LT$K$GT$$u20$as$u20$Drop$GT$4drop17h7a8a7afaa1437d50E",
+     "<app::Map as Drop>::drop"},
     {"_ZL6hiddeni", "hidden"},
     {"_ZN2ns4listIiE3addERKi", "ns::list::add"},
     {"_ZNKR2ns3box3getEv", "ns::box::get"},
@@ -236,6 +245,23 @@ static void only_suffixes_of_compilers_are_dropped(void)
     }
 }
 
+static void rust_names_are_full_on_request_and_bad_ones_stay_mangled(void)
+{
+    static const char *const pairs[][2] = {
+        {"_RINvC3app3runhE.llvm.1", "app::run::<u8>"},
+        {"_ZN3app12Map$LT$K$GT$3get17had4d5f6a304342a8E", "app::Map<K>::get"},
+        {"_RNvB_3run", "_RNvB_3run"}, /* It refers to itself. */
+        {"_RNvC3app99run", "_RNvC3app99run"},
+        {"_Read", "_Read"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autofree char *full = name_full(pairs[i][0]);
+
+        g_assert_cmpstr(full, ==, pairs[i][1]);
+    }
+}
+
 #define ADD(test) g_test_add_func("/names/" #test, test)
 
 int main(int count, char **words)
@@ -250,6 +276,7 @@ int main(int count, char **words)
     ADD(a_long_symbol_gets_both_names);
     ADD(a_cut_symbol_is_not_read_past_its_end);
     ADD(full_names_have_arguments_and_parameters);
+    ADD(rust_names_are_full_on_request_and_bad_ones_stay_mangled);
     ADD(only_suffixes_of_compilers_are_dropped);
     return g_test_run();
 }

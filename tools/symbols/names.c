@@ -1,6 +1,7 @@
 #include "symbols/names.h"
 
 #include "common/names/mangling.h"
+#include "common/names/rust_name.h"
 #include "common/names/short_name.h"
 
 #include <glib.h>
@@ -64,8 +65,39 @@ static bool fits_the_stack(const char *simple)
     return templates * references <= SAVED_TEMPLATES_MAX;
 }
 
+static bool print_rust_name(GString *name, const char *symbol)
+{
+    struct printer printer = {.name = name};
+
+    if (setjmp(printer.too_long))
+        return false;
+    return rust_demangle_callback(symbol, DMGL_NO_OPTS, add_piece, &printer);
+}
+
+/* NULL for a symbol of another language. */
+static char *demangle_rust(const char *symbol)
+{
+    TEXT(unused, 1);
+    const char *suffix = dwell_add_rust_name(&unused, symbol);
+
+    if (!suffix)
+        return NULL;
+
+    g_autofree char *mangled = g_strndup(symbol, (size_t)(suffix - symbol));
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    if (!print_rust_name(name, mangled))
+        return name_without_suffix(symbol);
+    g_string_append_len(name, suffix, MAX(name_suffix(symbol) - suffix, 0));
+    return g_string_free(g_steal_pointer(&name), FALSE);
+}
+
 static char *demangle(const char *symbol, int options)
 {
+    char *rust_name = demangle_rust(symbol);
+
+    if (rust_name)
+        return rust_name;
     if (!dwell_is_cxx_symbol(symbol))
         return name_short(symbol);
 
