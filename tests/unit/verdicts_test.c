@@ -21,6 +21,8 @@ struct program {
     double first_slower, all_slower, more_calls, first_sleeps, all_sleep;
     double variation;       /* Of its work and its sleep from run to run, either way. */
     double sleep_variation; /* Of its sleep alone. */
+    double callees;         /* The time of each function's callees. */
+    double elapsed;         /* The time of a run, as a part of PROGRAM_NS. */
 };
 
 struct experiment {
@@ -76,6 +78,7 @@ static void add_run(struct samples *samples, const struct experiment *experiment
     struct sampled_run *run =
         samples_add_run(samples, side, (struct walk_summary){.cost_ps = llround(9000 * speed)});
 
+    run->summary.share_base_ns = llround(PROGRAM_NS * program.elapsed * speed);
     run->realtime = (struct span){place * 1000, place * 1000 + 900};
     for (uint32_t i = 0; i < experiment->functions; i++) {
         double cpu_ns = size_ns * (1 + program.all_slower + (i == 0) * program.first_slower) *
@@ -87,9 +90,11 @@ static void add_run(struct samples *samples, const struct experiment *experiment
         struct sample sample = {
             .calls = llround(CALLS * (1 + program.more_calls)), .self = time, .total = time};
 
+        sample.total.wall_ns += llround(size_ns * program.callees * speed);
         run->summary.cpu_ns += llround(cpu_ns);
         run->summary.runnable_ns += machine.hides_load ? 0 : llround(runnable_ns);
         sampled_run_add(run, i, sample);
+        sample.total = sample.self;
         sampled_run_add(run, experiment->functions, sample);
     }
 }
@@ -412,6 +417,27 @@ static void sleep_that_is_added_on_a_crowded_machine_never_passes(void)
     }
 }
 
+/* The result for a worker whose sleep goes from 4 to 6, while its callees took 6 before. */
+static enum gate_result check_worker(double callees, double elapsed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct outcome outcome = compare(
+        random, (struct experiment){
+                    .machines = {{.noise = 0.01}, {.noise = 0.01}},
+                    .programs = {{.first_sleeps = 4, .callees = 6, .elapsed = 1},
+                                 {.first_sleeps = 6, .callees = callees, .elapsed = elapsed}}});
+
+    return gate_check_row(&outcome.rows[0], LIMIT);
+}
+
+static void more_waiting_fails_only_if_the_total_or_the_run_takes_longer(void)
+{
+    g_assert_cmpint(check_worker(2, 0.8), ==, GATE_PASSED);
+    g_assert_cmpint(check_worker(4, 1), ==, GATE_PASSED);
+    g_assert_cmpint(check_worker(6, 1), ==, GATE_FAILED);
+    g_assert_cmpint(check_worker(4, 1.2), ==, GATE_FAILED);
+}
+
 #define ADD(test) g_test_add_func("/verdicts/" #test, test)
 
 int main(int argc, char **argv)
@@ -434,6 +460,7 @@ int main(int argc, char **argv)
     ADD(work_turned_into_sleep_is_the_same_wall_time);
     ADD(change_within_the_hooks_error_needs_more_calls);
     ADD(advised_number_of_runs_is_enough);
+    ADD(more_waiting_fails_only_if_the_total_or_the_run_takes_longer);
     ADD(turns_are_found_by_their_times);
     return g_test_run();
 }

@@ -121,7 +121,8 @@ const char *diff_describe_doubt(enum doubt doubt)
         [DOUBT_NOISE] = "The runs vary too much to prove the change.",
         [DOUBT_DRIFT] = "The runs did not take turns, so the change may be the machine's.",
         [DOUBT_HOOKS] =
-            "The change is within the error of the correction for the tracer's own cost."};
+            "The change is within the error of the correction for the tracer's own cost.",
+        [DOUBT_SPARE] = "It waits more, but neither its total nor the run takes longer for that."};
 
     return texts[doubt];
 }

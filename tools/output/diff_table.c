@@ -60,8 +60,8 @@ static const char *verdict_word(const struct diff *diff, const struct diff_row *
         return verdict_names[row->verdict];
     if (!row->matters)
         return "small";
-    if (row->doubt == DOUBT_DRIFT)
-        return "drift";
+    if (row->doubt == DOUBT_DRIFT || row->doubt == DOUBT_SPARE)
+        return doubt_names[row->doubt];
     return looks_changed(diff, row) || row->doubt != DOUBT_NONE ? "noise"
                                                                 : verdict_names[row->verdict];
 }
@@ -132,7 +132,7 @@ static void write_findings(struct table *table, const struct diff *diff, const G
                            bool is_tested, const struct gate *gate)
 {
     guint findings = 0;
-    bool has_hook_error = false, has_drift = false, has_by_cpu = false;
+    bool has_hook_error = false, has_drift = false, has_spare = false, has_by_cpu = false;
 
     for (guint i = 0; i < lines->len; i++) {
         const struct diff_row *row = g_array_index(lines, struct line, i).row;
@@ -140,6 +140,7 @@ static void write_findings(struct table *table, const struct diff *diff, const G
         has_hook_error |= row->doubt == DOUBT_HOOKS;
         has_by_cpu |= row->is_by_cpu && diff_is_finding(row);
         has_drift |= row->doubt == DOUBT_DRIFT;
+        has_spare |= row->doubt == DOUBT_SPARE;
         if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED &&
             !(gate && g_array_index(lines, struct line, i).priority == PRIORITY_FAILED))
             write_finding(table, diff, row);
@@ -155,6 +156,8 @@ static void write_findings(struct table *table, const struct diff *diff, const G
                    "Threads had to wait for a core, so changes in work were measured by CPU time.");
     if (has_drift)
         table_note(table, "drift: %s", diff_describe_doubt(DOUBT_DRIFT));
+    if (has_spare)
+        table_note(table, "spare: %s", diff_describe_doubt(DOUBT_SPARE));
     if (has_hook_error)
         table_note(table, "~ %s %s", diff_describe_doubt(DOUBT_HOOKS),
                    trace_is_only_patched(diff->sides[SIDE_AFTER].trace)

@@ -17,4 +17,4 @@ const char *const metric_names[] = {"self",
                                     NULL};
 const char *const verdict_names[] = {"untested", "same",    "slower", "faster",
                                      "new",      "removed", NULL};
-const char *const doubt_names[] = {NULL, "noise", "drift", "hooks"};
+const char *const doubt_names[] = {NULL, "noise", "drift", "hooks", "spare"};

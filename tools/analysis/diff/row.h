@@ -49,6 +49,7 @@ enum doubt {
     DOUBT_NOISE, /* The difference between the sides could be chance. */
     DOUBT_DRIFT, /* The runs did not take turns, and the machine may have caused it. */
     DOUBT_HOOKS, /* It is within the error of the correction for the hooks. */
+    DOUBT_SPARE, /* It is more waiting, which makes neither the total nor the run longer. */
 };
 
 extern const char *const doubt_names[]; /* NULL for DOUBT_NONE. */

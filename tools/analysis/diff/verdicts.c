@@ -236,6 +236,55 @@ static bool may_be_drift(const struct test_context *context, const struct candid
                context->min_effect;
 }
 
+static double *elapsed_times(const struct samples *samples, enum side side, uint32_t row,
+                             int metric)
+{
+    double *times = g_new(double, samples->runs[side]->len);
+
+    (void)row, (void)metric;
+    for (guint i = 0; i < samples->runs[side]->len; i++)
+        times[i] = (double)walk_untraced_elapsed_ns(&samples_run(samples, side, i)->summary);
+    return times;
+}
+
+/* Whether the row is judged by wall time, and its CPU time adds less than the minimum effect. */
+static bool may_only_wait_more(const struct test_context *context,
+                               const struct candidate *candidate)
+{
+    const struct samples *samples = context->samples;
+    int cpu = candidate->metric | METRIC_CPU;
+
+    return context->has_cpu_time && !(candidate->metric & (METRIC_CPU | METRIC_SHARE)) &&
+           !candidate->row->is_by_cpu &&
+           samples_median(samples, SIDE_AFTER, candidate->number, cpu) -
+                   samples_median(samples, SIDE_BEFORE, candidate->number, cpu) <=
+               context->min_effect *
+                   samples_median(samples, SIDE_BEFORE, candidate->number, candidate->metric);
+}
+
+/* Whether a rise in waiting mostly shows in neither the row's total nor the run, as when a worker
+ * finishes sooner and waits longer for work. The total is taken at the top of its interval, so that
+ * noise in the callees cannot excuse a longer sleep. */
+static bool is_spare_time(const struct test_context *context, const struct candidate *candidate)
+{
+    const struct samples *samples = context->samples;
+    uint32_t number = candidate->number;
+    int metric = candidate->metric, total = metric | METRIC_TOTAL;
+    double half = candidate->row->effect / 2;
+
+    if (half <= 0 || !may_only_wait_more(context, candidate))
+        return false;
+
+    g_autofree double *elapsed = elapsed_times(samples, SIDE_BEFORE, number, metric);
+    double total_rise = measure(context, samples_values, number, total).change.high *
+                        samples_median(samples, SIDE_BEFORE, number, total);
+    double delay_ns = measure(context, elapsed_times, number, metric).change.estimate *
+                      median_of(elapsed, samples->runs[SIDE_BEFORE]->len);
+
+    return total_rise < half * samples_median(samples, SIDE_BEFORE, number, metric) &&
+           delay_ns < half * (double)time_before(candidate).wall_ns;
+}
+
 static enum doubt find_doubt(const struct test_context *context, const struct candidate *candidate,
                              struct measurement measured)
 {
@@ -245,6 +294,8 @@ static enum doubt find_doubt(const struct test_context *context, const struct ca
                        row->is_by_cpu ? candidate->metric | METRIC_CPU : candidate->metric);
     double size = isfinite(row->effect) ? fabs(row->effect) * before : diff_change(row);
 
+    if (is_spare_time(context, candidate))
+        return DOUBT_SPARE;
     if (row->p_value > SIGNIFICANCE)
         return DOUBT_NOISE;
     if (calls_confirm(context, candidate))
