@@ -48,7 +48,8 @@ def test_one_run_a_side_gives_changes_but_no_verdict(pipeline, dwell):
     assert (result["new_name"]["verdict"], result["new_name"]["before"]) == ("new", None)
     assert (result["old_name"]["verdict"], result["old_name"]["after"]) == ("removed", None)
     table = " ".join(dwell.run("diff", before, after).stdout.split())
-    assert f"--repeat {compare(before, after)['runs_needed']}" in table
+    needed = compare(before, after)["runs_needed"]
+    assert f"{needed} runs a side in turns, with 'dwell record --append'" in " ".join(table.split())
 
 
 def test_trace_is_the_same_as_itself(pipeline, dwell):
@@ -158,7 +159,7 @@ def test_gate_looks_only_at_what_is_selected(pipeline, dwell):
 
 
 def test_gate_does_not_pass_with_too_few_runs(pipeline, dwell):
-    assert "--repeat" in gate(dwell, pipeline(runs=3), pipeline(runs=3), status=1)
+    assert "in turns" in gate(dwell, pipeline(runs=3), pipeline(runs=3), status=1)
 
 
 @pytest.mark.timing

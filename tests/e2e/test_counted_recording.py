@@ -49,6 +49,9 @@ def test_an_empty_trace_has_its_real_cause(dwell):
 
     assert "bare is stripped" in complaint(stripped, 1)
     assert "add --patch 'bare'" in complaint("env", stripped, 1)
+    assert "add --patch 'bare'" in complaint(stripped, 1, options=["--time", "*"])
+    asked = complaint(stripped, 1, options=["--patch", "bar?"])
+    assert "bare has no symbols, debug file or exports" in asked and "add --patch" not in asked
     assert "system directory" in complaint("true") and "--patch 'true'" in complaint("true")
     assert "statically linked" in complaint(counted.hot("-static"), 1)
     assert "--no-patch was given" in complaint(counted.hot(), 1, options=["--no-patch"])

@@ -142,6 +142,11 @@ def test_a_view_says_which_calls_it_lacks(trace, dwell, command):
     assert "--time leaf" in said and "--time knows_its_caller" not in said
 
 
+def test_calls_speaks_of_counting_only_where_it_matters(trace, dwell):
+    assert "only counted" in words(dwell.run("calls", "loop", trace).stdout)
+    assert "only counted" not in words(dwell.run("calls", "slow", trace).stdout)
+
+
 def test_calls_counts_what_it_cannot_list(trace):
     [row] = trace.json("calls", "leaf")["rows"]
     [annotated] = trace.json("annotate", "leaf")["functions"]

@@ -1,4 +1,5 @@
 /* dwell calls: how long did each call take? */
+#include "analysis/profile.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/function_argument.h"
@@ -23,6 +24,24 @@ static const struct cli_option options[] = {
     {0},
 };
 
+/* Whether any of the functions was only counted, or has callees that were. */
+static bool meets_counted_calls(const struct call_statistics *statistics)
+{
+    g_autoptr(Profile) profile = profile_create(statistics->trace, NULL, &query, ROWS_BY_FUNCTION);
+
+    for (guint i = 0; i < profile->rows->len; i++) {
+        const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
+
+        if (row->sums.counted.calls == 0 && row->sums.counted.held_most_ns == 0)
+            continue;
+        for (guint j = 0; j < statistics->functions->len; j++) {
+            if (g_array_index(statistics->functions, uint32_t, j) == row->function->id)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Returns false if no call matches `pattern`. */
 static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
 {
@@ -39,7 +58,13 @@ static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
 
     if (statistics->functions->len == 0)
         return false;
-    reading_give_notices(stream, format, trace, &query, &statistics->ranked->summary);
+
+    struct walk_summary summary = statistics->ranked->summary;
+
+    if (summary.counted_functions > 0 && format_is_for_people(format) &&
+        !meets_counted_calls(statistics))
+        summary.counted_functions = 0;
+    reading_give_notices(stream, format, trace, &query, &summary);
     (format == FORMAT_JSON ? calls_write_json : calls_write_text)(stream, statistics, &query);
     return true;
 }

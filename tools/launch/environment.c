@@ -218,6 +218,7 @@ static bool collect_filters(struct recording *recording, char **given_files, GEr
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
         add_patterns(recording, filters[i], recording->patterns);
     add_patterns(recording, DWELL_SETTING_PATCH, recording->patch_patterns);
+    recording->module_patterns = recording->patch_patterns->len;
     add_patterns(recording, DWELL_SETTING_TIME, recording->patch_patterns);
     set(recording, DWELL_SETTING_EXCLUDE_FROM, NULL);
     for (char **file = given_files ? given_files : inherited_files; *file; file++) {

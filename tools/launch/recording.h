@@ -23,6 +23,7 @@ struct recording {
     char **environment;        /* The program's environment, with every setting in it. */
     GPtrArray *patterns;       /* The patterns of all filters, to report those that never match. */
     GPtrArray *patch_patterns; /* The same for --patch and --time. */
+    guint module_patterns;     /* The first so many of those are from --patch. */
     const char *shown_directory; /* The trace's path as the user wrote it. */
     char *directory;             /* The trace's absolute path. */
 

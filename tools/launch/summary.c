@@ -1,6 +1,7 @@
 #include "launch/summary.h"
 
 #include "cli/messages.h"
+#include "common/base/pattern.h"
 #include "common/launch/system_path.h"
 #include "output/text.h"
 #include "trace/directory.h"
@@ -111,11 +112,26 @@ static void report_untraced(const GPtrArray *sentences)
 
 #define HOOKS_ADVICE "build with -finstrument-functions (see 'dwell flags'), or use --libcalls"
 
-static char *explain_unpatched(const struct module *module)
+static bool was_asked_for(const struct recording *recording, const struct module *module)
+{
+    for (guint i = 0; i < recording->module_patterns; i++) {
+        const char *pattern = recording->patch_patterns->pdata[i];
+
+        if (pattern_matches(pattern, module->file_name) || pattern_matches(pattern, module->path))
+            return true;
+    }
+    return false;
+}
+
+static char *explain_unpatched(const struct recording *recording, const struct module *module)
 {
     uint32_t reason = patch_reason(module);
     g_autofree char *quoted = g_shell_quote(module->file_name);
 
+    if (reason == DWELL_PATCH_NO_SYMBOLS && was_asked_for(recording, module))
+        return g_strdup_printf("%s has no symbols, debug file or exports; install its debug "
+                               "package, record a build that is not stripped, or use --libcalls",
+                               module->name);
     if (reason == DWELL_PATCH_NO_SYMBOLS)
         return g_strdup_printf("%s is stripped; record a build that is not, or add --patch %s to "
                                "use its debug file or its exports",
@@ -129,13 +145,13 @@ static char *explain_unpatched(const struct module *module)
 }
 
 /* Why no code that ran was patched or had hooks. */
-static char *explain_untraced_code(const struct tally *tally)
+static char *explain_untraced_code(const struct recording *recording, const struct tally *tally)
 {
     if (tally->forbids_patching)
         return g_strdup(
             "--no-patch was given, and no code that ran has hooks; leave it out, " HOOKS_ADVICE);
     if (tally->unpatched)
-        return explain_unpatched(tally->unpatched);
+        return explain_unpatched(recording, tally->unpatched);
     if (!tally->last || !dwell_belongs_to_system(tally->last->program))
         return g_strdup(
             "no function ran that was patched or has hooks; 'dwell info' lists the modules");
@@ -160,7 +176,7 @@ static char *explain_emptiness(const struct recording *recording, const struct t
         return g_strdup("the filters left out every function that ran");
     if (tally->is_running)
         return g_strdup("the program has left processes running, which may still make some");
-    return explain_untraced_code(tally);
+    return explain_untraced_code(recording, tally);
 }
 
 static void report_emptiness(const struct recording *recording, const struct tally *tally)

@@ -207,9 +207,9 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
         note_drift(notes, diff);
     else
         text_list_add(notes,
-                      "Untested: to tell a change from noise, record %u runs a side with "
-                      "'dwell record --repeat %u'.",
-                      runs_needed, runs_needed);
+                      "Untested: to tell a change from noise, record %u runs a side in turns, with "
+                      "'dwell record --append'.",
+                      runs_needed);
     return notes;
 }
 

@@ -101,7 +101,7 @@ GPtrArray *gate_doubts(const struct gate *gate, char *const *paths)
     else if (gate->has_too_few_runs)
         text_list_add(texts,
                       "There are too few runs for a test, with %u before and %u after. Record "
-                      "each side with --repeat %u.",
+                      "%u runs a side in turns, with 'dwell record --append'.",
                       diff->sides[SIDE_BEFORE].summary.runs, diff->sides[SIDE_AFTER].summary.runs,
                       MAX(diff->runs_needed, gate->tree ? gate->tree->runs_needed : 0));
     for (enum side side = 0; side < SIDES; side++) {
