@@ -78,6 +78,19 @@ def test_a_total_within_its_error_is_marked_and_not_named(dwell, terminal):  # n
     terminal.expect(r"s~ .* leaf")
 
 
+def test_the_cost_of_counting_is_given_where_it_is_large(dwell):
+    tiny = dwell.record(counted.hot("-DLEAF_STEPS=0", "-DSLOW_STEPS=0"), 2000, options=COUNTING)
+    report = tiny.report()
+    counted_calls = sum(row["estimated_calls"] for row in report["rows"])
+    said = re.search(r"counting added about ([\d.]+) ms, which is still in these times",
+                     words(dwell.run("report", tiny).stdout))
+
+    assert float(said[1]) * 1e6 == pytest.approx(counted_calls, rel=0.01)
+    assert report["main"]["total_error_ns"] >= 0.99 * counted_calls
+    large = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=COUNTING)
+    assert "counting added" not in words(dwell.run("report", large).stdout)
+
+
 def test_nothing_is_marked_if_every_call_was_timed(dwell):
     trace = dwell.record(counted.hot(), 3, options=[*COUNTING, "--time", "leaf", "--exclude",
                                                     "knows_its_caller"])

@@ -92,6 +92,7 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     }
     summary.cpu_ns = duration_cpu_ns(all.traced);
     summary.hooks_ns = query->raw ? all.hooks_ns : MIN(all.hooks_ns, summary.overhead_ns);
+    summary.counting_ns = all.counting_ps / 1000;
     summary.runnable_ns = all.runnable_ns;
     summary.cost_ps = (int64_t)(all.cost_ps / MAX(all.steps, 1));
     summary.cost_error_ps = (int64_t)(all.cost_error_ps / MAX(all.steps, 1));

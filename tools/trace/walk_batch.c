@@ -35,6 +35,7 @@ void walk_take_batch(struct walk *walk, struct cursor in)
                           .has_sample = stored.has_sample};
     int64_t error_ps = walk->hook_error_ps ? (int64_t)batch.calls * STUB_COST_PS : 0;
 
+    cold->sums.counting_ps += (int64_t)batch.calls * STUB_COST_PS;
     walk->top->self.cpu_error_ps += error_ps;
     walk->clock.cpu_error_ps += error_ps;
     if (visibility == VISIBILITY_SHOWN && cold->visitor->counted)

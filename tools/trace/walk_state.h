@@ -19,7 +19,8 @@ enum walk_phase { WALK_CLOSED, WALK_HIDDEN, WALK_SHOWN };
 /* What the walked blocks add to the summary. */
 struct walk_sums {
     int64_t overhead_ns, hooks_ns, runnable_ns;
-    struct duration traced;               /* Charged to some call, and not to the root. */
+    struct duration traced; /* Charged to some call, and not to the root. */
+    int64_t counting_ps;
     double steps, cost_ps, cost_error_ps; /* The last two are weighted by steps. */
     bool is_unfinished;                   /* The recording of the thread ends inside a call. */
 };
@@ -33,6 +34,7 @@ static inline void walk_sums_add(struct walk_sums *sums, const struct walk_sums 
     sums->is_unfinished |= more->is_unfinished;
     sums->steps += more->steps;
     sums->cost_ps += more->cost_ps;
+    sums->counting_ps += more->counting_ps;
     sums->cost_error_ps += more->cost_error_ps;
 }
 

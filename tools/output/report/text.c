@@ -34,6 +34,9 @@ static void count_things(GString *line, int64_t count, const char *singular, con
     g_string_append_printf(line, ", %s", quantity);
 }
 
+/* The cost of counting is given once it is this part of the CPU time. */
+enum { COUNTING_DIVISOR = 20 };
+
 void report_write_heading(const struct report *report, struct table *table)
 {
     const struct profile *profile = report->profile;
@@ -54,6 +57,10 @@ void report_write_heading(const struct report *report, struct table *table)
     else
         g_string_append_printf(line, ". The tracer's own %s is taken out",
                                text_duration(summary->overhead_ns).text);
+    if (trace_has_wall_time(profile->trace) && !report->query->raw &&
+        summary->counting_ns > summary->cpu_ns / COUNTING_DIVISOR)
+        g_string_append_printf(line, "; counting added about %s, which is still in these times",
+                               text_duration(summary->counting_ns).text);
     table_note(table, "%s.", line->str);
     if (report->ranks)
         table_note(table, "Each row is --sort %s over %u ranks.", measure_names[report->sort],
