@@ -113,7 +113,7 @@ bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint6
     if (settings.features & DWELL_FEATURE_USER_SYS && !clock_is_sandboxed &&
         os_clock_ns(CLOCK_MONOTONIC_COARSE) != clock->sampled_jiffy_ns)
         return false;
-    clock->has_unread_gap = true;
+    atomic_store_explicit(&clock->has_unread_gap, true, memory_order_relaxed);
     return true;
 }
 
@@ -129,7 +129,7 @@ static void adjust_eagerness(struct thread_clock *clock, uint64_t wait_ns)
     else if (clock->eager_reads > 0)
         clock->eager_reads--;
     clock->reads_since_wait = was_hidden ? 0 : MIN(clock->reads_since_wait + 1, SUSPECT_READS);
-    clock->has_unread_gap = false;
+    atomic_store_explicit(&clock->has_unread_gap, false, memory_order_relaxed);
 }
 
 static uint64_t usual_read_limit_ns(const struct thread_clock *clock)

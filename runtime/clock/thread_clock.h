@@ -48,7 +48,7 @@ struct thread_clock {
      * slow path makes a long gap. So a first gap below `leaving_gap` causes no reading. */
     struct moment armed;
     uint64_t leaving_gap;
-    bool has_unread_gap;
+    _Atomic bool has_unread_gap; /* Set without the lock. It is a hint, and needs no ordering. */
     uint32_t eager_reads, reads_since_wait;
 
     /* For coarse_clock.h, in a sandbox. */

@@ -26,7 +26,7 @@ def lacks(what):
 
 def skip_if_refused(result):
     if result.returncode == EXIT_SKIP:
-        lacks((result.stdout or result.stderr.partition("\n")[0]).strip())
+        lacks(result.stdout.strip())
 
 
 def require(*command):

@@ -45,6 +45,7 @@ __attribute__((unused)) static char **program_arguments;
 HELPER __attribute__((noreturn)) void give_up(const char *what, int status)
 {
     printf("failed: %s (%s)\n", what, strerror(errno));
+    (void)fflush(stdout);
     _exit(status);
 }
 
