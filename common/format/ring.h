@@ -137,9 +137,26 @@ struct dwell_counter {
     uint32_t noted;   /* The same, but raised only after the note is in the ring. */
     uint64_t address;
     uint32_t thread; /* As in a chunk's header. 0 in a counter that is not in use. */
-    uint32_t outermost_share : 32 - DWELL_COUNTER_SERIAL_BITS;
-    uint32_t serial : DWELL_COUNTER_SERIAL_BITS; /* Counts the thread's counters. */
+    /* The low DWELL_COUNTER_SERIAL_BITS count the thread's counters. The rest is the
+     * outermost_share of the calls that are being counted. */
+    uint32_t label;
 };
+
+static inline uint32_t dwell_counter_label(uint32_t serial, uint32_t outermost_share)
+{
+    return outermost_share << DWELL_COUNTER_SERIAL_BITS |
+           (serial & ((1U << DWELL_COUNTER_SERIAL_BITS) - 1));
+}
+
+static inline uint32_t dwell_counter_serial(const struct dwell_counter *counter)
+{
+    return dwell_counter_label(__atomic_load_n(&counter->label, __ATOMIC_RELAXED), 0);
+}
+
+static inline uint32_t dwell_counter_share(const struct dwell_counter *counter)
+{
+    return __atomic_load_n(&counter->label, __ATOMIC_RELAXED) >> DWELL_COUNTER_SERIAL_BITS;
+}
 
 static inline uint32_t dwell_countdown_count(uint64_t countdown)
 {
@@ -157,7 +174,8 @@ static inline struct dwell_counter_note dwell_counter_note(const struct dwell_co
     return (struct dwell_counter_note){
         {dwell_note_what(DWELL_NOTE_COUNTED, counter->address),
          dwell_slot_when(dwell_batch_pack(batch), 0)},
-        {dwell_note_what(DWELL_NOTE_COUNTED_FROM, counter->serial), count - batch.calls}};
+        {dwell_note_what(DWELL_NOTE_COUNTED_FROM, dwell_counter_serial(counter)),
+         count - batch.calls}};
 }
 
 /* A chunk with this `thread` holds counters, of any threads, in place of its slots. */

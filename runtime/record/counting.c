@@ -86,6 +86,12 @@ static void arm(struct counters *counters, uint32_t number, uint32_t seen)
         counters_arm(counters, number, &counters->stats[number].counter->countdown, seen);
 }
 
+static void set_share(struct dwell_counter *counter, uint32_t share)
+{
+    __atomic_store_n(&counter->label, dwell_counter_label(dwell_counter_serial(counter), share),
+                     __ATOMIC_RELAXED);
+}
+
 static bool has_counter(const struct counters *counters, uint32_t number)
 {
     const struct dwell_counter *counter = counters ? counters->stats[number].counter : NULL;
@@ -128,8 +134,9 @@ void counting_add_call(uint32_t number, uintptr_t address)
         return;
     }
     /* The first calls are noted at once, so that the trace has them in their order. */
-    if (counter->claimed < JUDGED_CALLS ||
-        dwell_countdown_count(counter->countdown) - counter->claimed >= LONG_COUNTDOWN)
+    if (__atomic_load_n(&counter->claimed, __ATOMIC_RELAXED) < JUDGED_CALLS ||
+        counter_count(counter) - __atomic_load_n(&counter->claimed, __ATOMIC_RELAXED) >=
+            LONG_COUNTDOWN)
         note_batch(counter, false);
 }
 
@@ -185,14 +192,14 @@ static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t t
         stats->outermost_time /= 2;
     }
     stats->judged = now;
-    stats->judged_count = stats->counter ? dwell_countdown_count(stats->counter->countdown) : 0;
+    stats->judged_count = stats->counter ? counter_count(stats->counter) : 0;
     stats->revocations = (uint16_t)revocations();
 }
 
 /* Judges a counted function by how often it was called. */
 static void judge_counted_calls(struct call_stats *stats, uint64_t now)
 {
-    uint32_t count = dwell_countdown_count(stats->counter->countdown);
+    uint32_t count = counter_count(stats->counter);
     uint64_t cost = cost_of(count - stats->judged_count);
     enum budget_state budget = budget_charge(now, 0, cost);
     bool is_cold = now - stats->judged > budget_time_to_earn(cost) * COLD_DIVISOR;
@@ -225,7 +232,7 @@ static bool take_counted_call(struct counters *counters, uint32_t number, uintpt
     note_batch(counter, !is_inner && stats->period != 0);
     if (!counter_restart(counter, LONG_COUNTDOWN, is_inner))
         return false;
-    counter->outermost_share = stats->is_counted ? 0 : DWELL_SHARE_WHOLE;
+    set_share(counter, stats->is_counted ? 0 : DWELL_SHARE_WHOLE);
     if (stats->is_counted)
         arm(counters, number, seen);
     return is_inner;
@@ -242,9 +249,9 @@ void counting_end_counted_call(uint32_t number)
     counters_disarm(counters, number);
     if (!mode_is_recording() || !has_counter(counters, number))
         return;
-    if (stats->warm_ups == 0 || stats->counter->outermost_share == 0)
+    if (stats->warm_ups == 0 || dwell_counter_share(stats->counter) == 0)
         note_batch(stats->counter, false);
-    stats->counter->outermost_share = stats->outermost_share;
+    set_share(stats->counter, stats->outermost_share);
     if (stats->period && stats->opened && now - stats->opened > cost_of(2 * OVERSPENT_TINY_COSTS)) {
         stats->period = 0;
         forget_recent_calls(stats);

@@ -123,11 +123,6 @@ static void list(struct counters *counters, uint32_t number)
         atomic_store(&counters->listed[atomic_fetch_add(&counters->listed_count, 1)], number);
 }
 
-static uint32_t count_of(const struct dwell_counter *counter)
-{
-    return dwell_countdown_count(__atomic_load_n(&counter->countdown, __ATOMIC_RELAXED));
-}
-
 static uint64_t countdown_word(uint32_t count, int32_t countdown)
 {
     return (uint64_t)(count + (uint32_t)MAX(countdown, 0)) << 32 | (uint32_t)countdown;
@@ -144,13 +139,12 @@ void counters_provide(struct thread *thread, struct call_stats *stats, uintptr_t
             return;
         stats->counter = counters->next++;
         stats->counter->address = address;
-        stats->counter->outermost_share = DWELL_SHARE_WHOLE;
-        stats->counter->serial = ++counters->last_serial & SERIAL_MAX;
+        stats->counter->label = dwell_counter_label(++counters->last_serial, DWELL_SHARE_WHOLE);
         stats->judged_count = 0;
     }
     /* The counter of a thread that has ended passes to the next, closed and with all its calls
      * noted. An open counter never reads 0, as one does whose chunk has been retired. */
-    stats->counter->countdown = countdown_word(count_of(stats->counter), -1);
+    stats->counter->countdown = countdown_word(counter_count(stats->counter), -1);
     stats->counter->thread = thread->serial;
     list(counters, (uint32_t)(stats - counters->stats));
 }
@@ -207,14 +201,14 @@ static void raise_to(uint32_t *word, uint32_t count)
 
 bool counter_claim(struct dwell_counter *counter, bool has_sample, struct dwell_counter_note *note)
 {
-    uint32_t count = count_of(counter);
+    uint32_t count = counter_count(counter);
     int32_t calls = (int32_t)(count - __atomic_load_n(&counter->noted, __ATOMIC_RELAXED));
 
     if (calls <= 0)
         return false;
     *note = dwell_counter_note(counter,
                                (struct dwell_batch){(uint32_t)MIN(calls, DWELL_BATCH_CALLS_MAX),
-                                                    counter->outermost_share, has_sample},
+                                                    dwell_counter_share(counter), has_sample},
                                count);
     raise_to(&counter->claimed, count);
     /* If the session was parked during those loads, the drain has noted the calls. */
@@ -248,7 +242,7 @@ static struct dwell_counter *listed_counter(const struct counters *counters, uin
 
 static bool is_ahead_of(const struct dwell_counter *counter, const uint32_t *count)
 {
-    return count_of(counter) != __atomic_load_n(count, __ATOMIC_RELAXED);
+    return counter_count(counter) != __atomic_load_n(count, __ATOMIC_RELAXED);
 }
 
 bool counters_have_news(const struct thread *thread)

@@ -73,6 +73,11 @@ void counters_provide(struct thread *thread, struct call_stats *stats, uintptr_t
 void counters_arm(struct counters *counters, uint32_t number, void *countdown,
                   uint32_t revocations);
 
+static inline uint32_t counter_count(const struct dwell_counter *counter)
+{
+    return dwell_countdown_count(__atomic_load_n(&counter->countdown, __ATOMIC_RELAXED));
+}
+
 static inline void counters_disarm(struct counters *counters, uint32_t number)
 {
     atomic_store_explicit(&counters->countdowns[number], NULL, memory_order_relaxed);

@@ -62,8 +62,9 @@ static void add_counter_chunk(GByteArray *file)
         struct dwell_chunk_header header;
         struct dwell_counter counters[2];
     } chunk = {{.thread = DWELL_COUNTER_CHUNK},
-               {{UINT64_C(9000) << 32 | 5, 3200, 0, FUNCTION + 16, 1, DWELL_SHARE_WHOLE, 0},
-                {UINT64_C(7) << 32, 0, 0, FUNCTION, 2, 0, 0}}};
+               {{UINT64_C(9000) << 32 | 5, 3200, 0, FUNCTION + 16, 1,
+                 dwell_counter_label(0, DWELL_SHARE_WHOLE)},
+                {UINT64_C(7) << 32, 0, 0, FUNCTION, 2, 0}}};
 
     g_byte_array_append(file, (const void *)SEPARATOR, strlen(SEPARATOR));
     g_byte_array_append(file, (const void *)&chunk, sizeof chunk);

@@ -101,7 +101,8 @@ static void add_counters(struct dwell_encoder *encoder, const struct tail *tail,
 
         for (; left > 0; left -= DWELL_BATCH_CALLS_MAX) {
             struct dwell_batch batch = {(uint32_t)MIN(left, DWELL_BATCH_CALLS_MAX),
-                                        MIN(counter->outermost_share, DWELL_SHARE_WHOLE), false};
+                                        MIN(dwell_counter_share(counter), DWELL_SHARE_WHOLE),
+                                        false};
             struct dwell_counter_note note =
                 dwell_counter_note(counter, batch, count - (uint32_t)left + batch.calls);
 

@@ -151,7 +151,9 @@ void repair_enter(struct dwell_encoder *encoder, struct dwell_slot slot, struct 
                                   .epoch = encoder->track->epoch};
     uint32_t number;
 
-    if (ahead.next < ahead.end && slot_is_note(ahead.next->what, DWELL_NOTE_SITE)) {
+    /* A hook may be filling the next slot just now. Pairs with the release in slot_store(). */
+    if (ahead.next < ahead.end &&
+        slot_is_note(__atomic_load_n(&ahead.next->what, __ATOMIC_ACQUIRE), DWELL_NOTE_SITE)) {
         origin.caller = dwell_slot_address(ahead.next->what);
         origin.hook = ahead.next->when;
     }
