@@ -133,10 +133,8 @@ static bool tick(struct schedule *next, uint64_t now_ns)
     pool_ensure_spare();
     answer_request();
     store_heartbeat();
-    if (modules_any_patched()) {
-        budget_measure_cores(now_ns);
-        counters_revoke(false);
-    }
+    if (modules_any_patched())
+        budget_measure_load(now_ns, counters_revoke(false));
     if (now_ns >= next->watch_ns) {
         collect_from_slow_threads(&drain.main.writer);
         if (ring_files_are_outside_trace() && consumer_is_working())

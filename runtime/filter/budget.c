@@ -16,6 +16,7 @@ enum { WHOLE_HUNDREDTHS = 10000, ONE_CORE = 16, OWN_TIME_DIVISOR = 4 };
 static INHERITED _Atomic uint64_t timed_account, all_account;
 static PER_PROCESS struct {
     _Atomic uint32_t busy; /* In units of which ONE_CORE make a core. */
+    _Atomic uint32_t threads;
     uint64_t measured_ns, cpu_ns;
 } cores;
 
@@ -26,11 +27,15 @@ uint64_t budget_time_to_earn(uint64_t cost)
     return cost * WHOLE_HUNDREDTHS / MAX(settings.budget_hundredths, 1) + cost / OWN_TIME_DIVISOR;
 }
 
+static uint32_t busy_cores(void)
+{
+    return MAX(atomic_load_explicit(&cores.busy, memory_order_relaxed), ONE_CORE);
+}
+
 /* Returns whether the account is in debt. */
 static bool charge(_Atomic uint64_t *account, uint64_t now, uint64_t cost)
 {
-    uint64_t time = budget_time_to_earn(cost) * ONE_CORE /
-                    MAX(atomic_load_explicit(&cores.busy, memory_order_relaxed), ONE_CORE);
+    uint64_t time = budget_time_to_earn(cost) * ONE_CORE / busy_cores();
     uint64_t earned = atomic_load_explicit(account, memory_order_relaxed), next;
 
     do {
@@ -52,7 +57,13 @@ enum budget_state budget_charge(uint64_t now, uint64_t timed_cost, uint64_t coun
     return is_short ? BUDGET_SHORT : BUDGET_AMPLE;
 }
 
-void budget_measure_cores(uint64_t now_ns)
+uint32_t budget_threads_per_core(void)
+{
+    return MAX(atomic_load_explicit(&cores.threads, memory_order_relaxed) * ONE_CORE / busy_cores(),
+               1);
+}
+
+void budget_measure_load(uint64_t now_ns, uint32_t counting_threads)
 {
     uint64_t cpu_ns = os_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
@@ -61,6 +72,7 @@ void budget_measure_cores(uint64_t now_ns)
             &cores.busy,
             (uint32_t)((cpu_ns - cores.cpu_ns) * ONE_CORE / (now_ns - cores.measured_ns)),
             memory_order_relaxed);
+    atomic_store_explicit(&cores.threads, counting_threads, memory_order_relaxed);
     cores.measured_ns = now_ns;
     cores.cpu_ns = cpu_ns;
 }

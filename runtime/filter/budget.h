@@ -18,5 +18,7 @@ enum budget_state {
 enum budget_state budget_charge(uint64_t now, uint64_t timed_cost, uint64_t counted_cost);
 /* How long one core takes to earn `cost`. */
 uint64_t budget_time_to_earn(uint64_t cost);
+/* How many threads that count calls share one core's budget. At least 1. */
+uint32_t budget_threads_per_core(void);
 /* For the drain, now and then: sees how many cores the process has kept busy. */
-void budget_measure_cores(uint64_t now_ns);
+void budget_measure_load(uint64_t now_ns, uint32_t counting_threads);

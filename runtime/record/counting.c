@@ -23,7 +23,9 @@ enum {
     /* A function switches stacks if this part of its calls seem to. A jump can make one seem to. */
     SWITCH_DIVISOR = 16,
     /* At this count the sums of recent calls are halved. */
-    RECENT_CALLS = 8 * JUDGED_CALLS,
+    RECENT_CALLS = 1024,
+    /* How often a function is called is judged over this many calls. */
+    RATE_CALLS = 128,
     /* A counted function has one call timed in about this much of its time. */
     SAMPLE_INTERVAL_NS = 300000,
     /* The code that times a call has gone cold by then, so this many are timed before the sample.
@@ -33,8 +35,11 @@ enum {
     PERIOD_MAX = 1 << 15,
     /* The countdown within a timed call, and during a pause. */
     LONG_COUNTDOWN = 1 << 16,
-    PAUSED_CALLS_MAX = 64,
+    PAUSED_CALLS_MAX = 32,
 };
+
+/* By function: some thread has counted it. It is a hint, and needs no ordering. */
+static INHERITED _Atomic bool was_hot[NUMBERS_MAX];
 
 static uint32_t revocations(void)
 {
@@ -86,6 +91,18 @@ static void arm(struct counters *counters, uint32_t number, uint32_t seen)
         counters_arm(counters, number, &counters->stats[number].counter->countdown, seen);
 }
 
+/* How long a thread takes to earn that with its part of the budget. */
+static uint64_t time_to_earn(uint64_t cost)
+{
+    return budget_time_to_earn(cost) * budget_threads_per_core();
+}
+
+/* A number below `limit`, for which the clock's noise is random enough. */
+static uint32_t random_below(uint64_t now, uint32_t limit)
+{
+    return (uint32_t)((now * UINT64_C(0x9e3779b97f4a7c15) >> 32) * limit >> 32);
+}
+
 static void set_share(struct dwell_counter *counter, uint32_t share)
 {
     __atomic_store_n(&counter->label, dwell_counter_label(dwell_counter_serial(counter), share),
@@ -134,7 +151,7 @@ void counting_add_call(uint32_t number, uintptr_t address)
         return;
     }
     /* The first calls are noted at once, so that the trace has them in their order. */
-    if (__atomic_load_n(&counter->claimed, __ATOMIC_RELAXED) < JUDGED_CALLS ||
+    if (__atomic_load_n(&counter->claimed, __ATOMIC_RELAXED) < RATE_CALLS ||
         counter_count(counter) - __atomic_load_n(&counter->claimed, __ATOMIC_RELAXED) >=
             LONG_COUNTDOWN)
         note_batch(counter, false);
@@ -157,32 +174,55 @@ static uint16_t period_for(const struct call_stats *stats)
     return (uint16_t)MAX(MIN(period, PERIOD_MAX), PERIOD_MIN);
 }
 
-/* The time of the recent timed calls. `opened` is when a call in progress began, or 0. */
-static uint64_t recent_time(const struct call_stats *stats, uint64_t now, uint64_t opened)
+/* The time of the recent timed calls. Within one long call, it goes by the latest of them. */
+static uint64_t recent_time(const struct counters *counters, uint32_t number, uint64_t now)
 {
-    if (opened && opened < stats->judged)
-        return (now - stats->judged) * stats->calls / JUDGED_CALLS;
-    return stats->outermost_time + (opened ? now - opened : 0);
+    const struct call_stats *stats = &counters->stats[number];
+    uint64_t open_time =
+        counting_is_open(counters, number) ? counting_open_time(counters, stats, now) : 0;
+    uint64_t passed = now - stats->judged;
+
+    passed -= MIN(counters->overhead - stats->judged_overhead, passed);
+    if (open_time > passed)
+        return passed * stats->calls / ((stats->calls - 1U) % RATE_CALLS + 1);
+    return stats->outermost_time + open_time;
+}
+
+static void note_judged(const struct counters *counters, struct call_stats *stats, uint64_t now)
+{
+    stats->judged = now;
+    stats->judged_overhead = counters->overhead;
+    stats->judged_count = stats->counter ? counter_count(stats->counter) : 0;
+    stats->revocations = (uint16_t)revocations();
 }
 
 /* Judges a function by its recent timed calls. */
-static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t time)
+static void judge_timed_calls(struct counters *counters, uint32_t number, uint64_t now)
 {
-    uint64_t cost = cost_of(JUDGED_CALLS);
-    enum budget_state budget = budget_charge(now, cost, 0);
-    bool is_hot = now - stats->judged < budget_time_to_earn(cost) * HOT_DIVISOR;
+    struct call_stats *stats = &counters->stats[number];
+    enum budget_state budget = budget_charge(now, cost_of(JUDGED_CALLS), 0);
+    bool has_rate = stats->calls % RATE_CALLS == 0;
+    bool is_hot =
+        (has_rate && now - stats->judged < time_to_earn(cost_of(RATE_CALLS)) * HOT_DIVISOR) ||
+        (!stats->counter && atomic_load_explicit(&was_hot[number], memory_order_relaxed));
     uint64_t tiny = cost_of(budget == BUDGET_OVERSPENT ? OVERSPENT_TINY_COSTS : TINY_COSTS);
+    uint64_t time = recent_time(counters, number, now);
 
+    counters->call_cost = cost_of(1) / COLD_FACTOR;
     if (stats->period) {
         stats->period = period_for(stats);
     } else if ((budget == BUDGET_OVERSPENT || (budget == BUDGET_SHORT && is_hot)) &&
-               time < stats->calls * tiny && stats->switches < stats->calls / SWITCH_DIVISOR) {
+               time < stats->calls * tiny && stats->switches * SWITCH_DIVISOR < stats->calls) {
         stats->is_counted = true;
         stats->period = time < stats->outermost_calls * tiny ? period_for(stats) : 0;
         /* Each moment lies within as many calls as the recursion is deep. */
         stats->outermost_share =
             (uint16_t)(DWELL_SHARE_WHOLE * stats->calls / MAX(stats->depth_sum, stats->calls));
         forget_recent_calls(stats);
+        note_judged(counters, stats, now);
+        atomic_store_explicit(&was_hot[number], true, memory_order_relaxed);
+    } else if (has_rate) {
+        note_judged(counters, stats, now);
     }
     if (stats->calls >= RECENT_CALLS) {
         stats->calls /= 2;
@@ -191,27 +231,38 @@ static void judge_timed_calls(struct call_stats *stats, uint64_t now, uint64_t t
         stats->depth_sum /= 2;
         stats->outermost_time /= 2;
     }
-    stats->judged = now;
-    stats->judged_count = stats->counter ? counter_count(stats->counter) : 0;
-    stats->revocations = (uint16_t)revocations();
 }
 
 /* Judges a counted function by how often it was called. */
-static void judge_counted_calls(struct call_stats *stats, uint64_t now)
+static void judge_counted_calls(const struct counters *counters, struct call_stats *stats,
+                                uint64_t now)
 {
-    uint32_t count = counter_count(stats->counter);
-    uint64_t cost = cost_of(count - stats->judged_count);
+    uint64_t cost = cost_of(counter_count(stats->counter) - stats->judged_count);
     enum budget_state budget = budget_charge(now, 0, cost);
-    bool is_cold = now - stats->judged > budget_time_to_earn(cost) * COLD_DIVISOR;
+    bool is_cold = now - stats->judged > time_to_earn(cost) * COLD_DIVISOR;
 
     if (budget == BUDGET_AMPLE || (budget == BUDGET_SHORT && is_cold)) {
         stats->is_counted = false;
         stats->period = 0;
         forget_recent_calls(stats);
     }
-    stats->judged = now;
-    stats->judged_count = count;
-    stats->revocations = (uint16_t)revocations();
+    note_judged(counters, stats, now);
+}
+
+/* The length varies, so that the samples cannot fall in step with the program. */
+static uint32_t random_countdown(const struct call_stats *stats, uint64_t now)
+{
+    return stats->period / 2 + random_below(now, stats->period);
+}
+
+/* Judges a counted function after a revocation. Returns whether to take a sample too, which only
+ * about one thread for each core does. */
+static bool judge_and_choose_sample(const struct counters *counters, struct call_stats *stats)
+{
+    uint64_t now = clock_counter();
+
+    judge_counted_calls(counters, stats, now);
+    return stats->period == 0 || random_below(now, budget_threads_per_core()) == 0;
 }
 
 /* Returns whether the call has been counted. */
@@ -223,8 +274,15 @@ static bool take_counted_call(struct counters *counters, uint32_t number, uintpt
     bool is_inner = counting_is_open(counters, number) && stack < stats->open_stack;
 
     counters_disarm(counters, number);
-    if (stats->revocations != (uint16_t)seen)
-        judge_counted_calls(stats, clock_counter());
+    if (stats->revocations != (uint16_t)seen && !judge_and_choose_sample(counters, stats) &&
+        !is_inner) {
+        note_batch(counter, false);
+        set_share(counter, stats->outermost_share);
+        if (!counter_restart(counter, random_countdown(stats, stats->judged >> 1), 1))
+            return false;
+        arm(counters, number, seen);
+        return true;
+    }
     is_inner &= stats->is_counted;
     if (!is_inner && stats->period != 0 && stats->warm_ups++ < WARM_UPS)
         return false;
@@ -252,18 +310,14 @@ void counting_end_counted_call(uint32_t number)
     if (stats->warm_ups == 0 || dwell_counter_share(stats->counter) == 0)
         note_batch(stats->counter, false);
     set_share(stats->counter, stats->outermost_share);
-    if (stats->period && stats->opened && now - stats->opened > cost_of(2 * OVERSPENT_TINY_COSTS)) {
+    if (stats->period &&
+        counting_open_time(counters, stats, now) > cost_of(2 * OVERSPENT_TINY_COSTS)) {
         stats->period = 0;
         forget_recent_calls(stats);
     }
     if (stats->period == 0 || stats->warm_ups != 0)
         return;
-    /* The length varies, so that the samples cannot fall in step with the program. */
-    counter_restart(
-        stats->counter,
-        stats->period / 2 +
-            (uint32_t)((now * UINT64_C(0x9e3779b97f4a7c15) >> 48) * stats->period >> 16),
-        0);
+    counter_restart(stats->counter, random_countdown(stats, now), 0);
     arm(counters, number, seen);
 }
 
@@ -273,11 +327,11 @@ static bool take_paused_call(struct counters *counters, uint32_t number, uint32_
     struct call_stats *stats = &counters->stats[number];
 
     if (stats->revocations != (uint16_t)seen)
-        stats->paused_countdown = 0;
+        stats->paused_calls = 0;
     stats->revocations = (uint16_t)seen;
-    if (++stats->paused_countdown > PAUSED_CALLS_MAX) {
-        stats->paused_countdown = INT32_MAX;
-        counters_arm(counters, number, &stats->paused_countdown, seen);
+    if (stats->paused_calls == PAUSED_CALLS_MAX || ++stats->paused_calls == PAUSED_CALLS_MAX) {
+        counters->paused_countdown = INT32_MAX;
+        counters_arm(counters, number, &counters->paused_countdown, seen);
         return true;
     }
     return false;
@@ -311,11 +365,6 @@ bool counting_takes_call_slowly(uint32_t number, uintptr_t address, uintptr_t st
         if (++stats->calls % JUDGED_CALLS != 0)
             return false;
     }
-
-    uint64_t now = clock_counter();
-
-    judge_timed_calls(
-        stats, now,
-        recent_time(stats, now, counting_is_open(counters, number) ? stats->opened : 0));
+    judge_timed_calls(counters, number, clock_counter());
     return false;
 }

@@ -12,6 +12,9 @@
  * are not tiny, as in a recursive descent, or if a sample was not, the period is 0 and all of those
  * are timed. So a function keeps its true total, however many calls lie within it.
  *
+ * A function is hot if this thread calls it often, or if another has counted it and this one has
+ * not yet. So each of many threads does not have to learn that.
+ *
  * A function that switches stacks stays TIMED, since its events show when the switches happen.
  *
  * During a pause, a function that is called often gets a countdown that counts for nothing. */
@@ -20,7 +23,7 @@
 #include "process/mode.h"
 #include "thread/counters.h"
 
-enum { JUDGED_CALLS = 128 };
+enum { JUDGED_CALLS = 16 };
 
 /* `stack` is that of the call's events in all of these, and a `number` of 0 is always timed. */
 
@@ -48,6 +51,14 @@ static inline bool counting_is_open(const struct counters *counters, uint32_t nu
     return index <= counters->open_count && counters->open_numbers[index] == number;
 }
 
+/* The time of the open call so far, without what the tracer and other threads took from it. */
+static inline uint64_t counting_open_time(const struct counters *counters,
+                                          const struct call_stats *stats, uint64_t now)
+{
+    return stats->opened ? (uint64_t)MAX((int64_t)(now - counters->overhead - stats->opened), 0)
+                         : 0;
+}
+
 /* Call these two just after recording the entry and the exit of a timed call. */
 static inline void counting_note_entry(uint32_t number, uintptr_t stack)
 {
@@ -57,13 +68,14 @@ static inline void counting_note_entry(uint32_t number, uintptr_t stack)
     if (number == 0 || !counters)
         return;
     stats = &counters->stats[number];
+    counters->overhead += counters->call_cost;
     if (counting_is_open(counters, number) && stack < stats->open_stack) {
         stats->depth_sum += ++stats->depth;
         return;
     }
     stats->depth_sum += stats->depth = 1;
     stats->open_stack = stack;
-    stats->opened = mode_is_recording() ? own_writer->last_counter : 0;
+    stats->opened = mode_is_recording() ? own_writer->last_counter - counters->overhead : 0;
     counters->open_count = stats->open_index = MIN(counters->open_count + 1, OPEN_CALLS_MAX - 1);
     counters->open_numbers[stats->open_index] = number;
 }
@@ -83,7 +95,7 @@ static inline void counting_note_exit(uint32_t number, uintptr_t stack)
     }
     counters->open_count = stats->open_index - 1U;
     stats->outermost_calls++;
-    stats->outermost_time += stats->opened ? own_writer->last_counter - stats->opened : 0;
+    stats->outermost_time += counting_open_time(counters, stats, own_writer->last_counter);
     if (stats->is_counted)
         counting_end_counted_call(number);
 }

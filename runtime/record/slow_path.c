@@ -130,6 +130,12 @@ static void flush_counters_if_due(struct thread *thread)
     }
 }
 
+static void add_overhead(const struct thread *thread, uint64_t ns)
+{
+    if (thread->writer->counters)
+        thread->writer->counters->overhead += clock_ns_to_counts(MIN(ns, 60 * NS_PER_S));
+}
+
 bool slow_path_enter(struct slow_path *path, uint64_t counter)
 {
     struct moment now;
@@ -147,6 +153,7 @@ bool slow_path_enter(struct slow_path *path, uint64_t counter)
     thread = path->thread;
     reading = read_clocks(thread, now, counter, was_delayed);
     path->since_ns = reading.until_ns;
+    add_overhead(thread, reading.cause == DWELL_WAIT_OTHER ? 0 : reading.wait_ns);
     flush_counters_if_due(thread);
     paused_stack_reopen(thread, &reading);
     vfork_end_child_frames(thread);
@@ -195,6 +202,7 @@ static void put_anchor_and_event(struct slow_path *path, const struct event *eve
     stall_ns = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
     if (stall_ns)
         now = clock_now();
+    add_overhead(thread, now.ns - MIN(path->since_ns, now.ns));
     ring_put(&thread->ring, anchor_note(now.counter), now.ns);
     if (stall_ns)
         ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_STALLED, 0), stall_ns);

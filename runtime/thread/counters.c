@@ -1,12 +1,12 @@
 #include "thread/counters.h"
 
 #include "process/message.h"
+#include "process/mode.h"
 #include "ring/pool.h"
 #include "thread/threads.h"
 
 enum {
     NUMBERS_MIN = 1 << 16,
-    NUMBERS_MAX = 1 << 18,
     /* A thread takes this many counters at a time, so that it shares no cache line. */
     GROUP_COUNTERS = 6,
     CHUNK_COUNTERS = DWELL_CHUNK_SLOTS * sizeof(struct dwell_slot) / sizeof(struct dwell_counter),
@@ -303,20 +303,27 @@ void counters_unwind(struct counters *counters, uintptr_t stack)
         counters_disarm(counters, counters->open_numbers[counters->open_count--]);
 }
 
-void counters_revoke(bool is_strict)
+uint32_t counters_revoke(bool is_strict)
 {
+    uint32_t threads = 0;
+
     if (number_count == 0)
-        return;
+        return 0;
     atomic_fetch_add(&counters_revocations, 1);
     /* Pairs with counters_arm(). */
     if (is_strict)
         os_barrier_all_threads();
+    else if (pause_is_on())
+        return 0;
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         struct counters *counters = counters_of(thread);
 
         /* An idle thread costs one load. The exchange pairs with the release in counters_arm(). */
         if (counters && atomic_load(&counters->is_armed) &&
-            atomic_exchange(&counters->is_armed, false))
+            atomic_exchange(&counters->is_armed, false)) {
             counters_disarm_all(counters);
+            threads++;
+        }
     }
+    return threads;
 }

@@ -19,7 +19,7 @@
 struct call_stats {
     /* The outermost timed call in progress, if `open_numbers` confirms it. */
     uintptr_t open_stack;
-    uint64_t opened; /* 0 if that was during a pause. */
+    uint64_t opened; /* Less the thread's `overhead`. 0 if that was during a pause. */
     uint16_t open_index, depth;
     /* Recent timed calls. */
     uint16_t calls, outermost_calls;
@@ -29,16 +29,16 @@ struct call_stats {
     uint16_t outermost_share;
     uint64_t outermost_time;
     /* When the function was last judged, and the count and the revocations then. */
-    uint64_t judged;
+    uint64_t judged, judged_overhead;
     uint32_t judged_count;
     uint16_t revocations;
     bool is_counted, is_listed;
     uint8_t warm_ups; /* Calls that have been timed since the countdown ran out, before a sample. */
-    uint32_t paused_countdown; /* What the stub counts down during a pause. */
+    uint8_t paused_calls; /* Since the last revocation. */
     struct dwell_counter *counter;
 };
 
-enum { OPEN_CALLS_MAX = 1024, COUNTER_NOTE_SLOTS = 2 };
+enum { NUMBERS_MAX = 1 << 18, OPEN_CALLS_MAX = 1024, COUNTER_NOTE_SLOTS = 2 };
 
 struct counters {
     _Alignas(64) _Atomic(void *) *countdowns;
@@ -47,6 +47,10 @@ struct counters {
     _Atomic uint32_t *listed, listed_count;
     _Atomic bool is_armed; /* Some countdown has been set since the last revocation. */
     uint32_t flushed_revocations, last_serial;
+    uint32_t paused_countdown; /* What all stubs count down during a pause. */
+    /* The time that the thread has spent in timing calls or waiting for a core, and what each timed
+     * call adds to that. */
+    uint64_t overhead, call_cost;
     struct dwell_chunk *chunk; /* The counters from `next` to `end` are this thread's to use. */
     struct dwell_counter *next, *end;
     /* The functions that have a timed call in progress, outermost first, from index 1. */
@@ -110,5 +114,6 @@ void counters_flush_own(struct thread *thread);
 void counters_unwind(struct counters *counters, uintptr_t stack);
 
 /* For the drain. Sends each function's next call on every thread to the runtime. If `is_strict`, no
- * thread is then still about to undo that. */
-void counters_revoke(bool is_strict);
+ * thread is then still about to undo that. Otherwise the countdowns of a pause stay. Returns how
+ * many threads had any. */
+uint32_t counters_revoke(bool is_strict);
