@@ -44,7 +44,8 @@ static inline uintptr_t calls_event_caller(uintptr_t return_address, uintptr_t s
             ? site_at(*(const uintptr_t *)stack)
             : NULL;
 
-    return unlikely(frameless && !(settings.features & DWELL_FEATURE_CALL_SITES))
+    return unlikely(frameless && !(settings.features & DWELL_FEATURE_CALL_SITES) &&
+                    site_is_readable(frameless))
                ? frameless->return_address
                : return_address;
 }

@@ -95,3 +95,9 @@ const struct call_site *sites_add(const struct call_site *key)
     hash_table_add(&sites_by_key, site_hash(key), index + 1);
     return &dwell_call_sites[index];
 }
+
+bool site_is_readable(const struct call_site *site)
+{
+    /* Pairs with the store in write_group(). */
+    return atomic_load(&is_written[(size_t)(site - dwell_call_sites) / GROUP_LANDINGS]);
+}

@@ -48,6 +48,9 @@ static inline const struct call_site *sites_find(const struct call_site *key)
 /* NULL when there are no more. */
 const struct call_site *sites_add(const struct call_site *key);
 
+/* Whether the site's memory can be read. One that was found from an arbitrary word may not be. */
+bool site_is_readable(const struct call_site *site);
+
 static inline const void *site_landing(const struct call_site *site)
 {
     return dwell_landings[site - dwell_call_sites];
