@@ -44,9 +44,10 @@ static uint32_t entry_count(void)
 
 void mappings_add(void *memory, size_t bytes)
 {
-    uint32_t index;
+    /* Pairs with the release in mappings_remove(). */
+    uint32_t index = atomic_load_explicit(&used_count, memory_order_acquire);
 
-    for (index = entry_count(); index > 0; index--) {
+    for (index = MIN(index, MAPPINGS_MAX); index > 0; index--) {
         if (take_entry(index - 1, (uintptr_t)memory, bytes))
             return;
     }
@@ -57,8 +58,11 @@ void mappings_add(void *memory, size_t bytes)
 
 void mappings_remove(void *memory)
 {
-    uint32_t index = entry_count();
+    /* The kernel orders one thread's last use of an address before another's next mapping of it,
+     * but a race detector cannot see that. Pairs with the acquire in mappings_add(). */
+    uint32_t index = atomic_fetch_add_explicit(&used_count, 0, memory_order_release);
 
+    index = MIN(index, MAPPINGS_MAX);
     while (index > 0 && LOAD(ours[index - 1].start) != (uintptr_t)memory)
         index--;
     if (index > 0) {
