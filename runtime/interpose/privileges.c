@@ -4,6 +4,7 @@
 #include "interpose/next.h"
 #include "os/credentials.h"
 #include "session/session.h"
+#include "store/identity.h"
 #include "store/ring_files.h"
 #include "store/store.h"
 
@@ -90,7 +91,7 @@ static bool hand_over_credentials(void)
 static bool must_update_drain(int result)
 {
     return result == 0 && (session_is_running() || session_has_stopped()) &&
-           session_is_own_process();
+           identity_is_own_process();
 }
 
 /* Each thread has its own ids, and glibc changes only those of the threads that it made. */
@@ -131,12 +132,12 @@ static void prepare_for_user(uid_t real, uid_t uid, uid_t saved)
 {
     if (uid == (uid_t)-1 || uid == 0 || os_user() != 0)
         return;
-    if (session_is_own_process() || !session_is_current())
+    if (identity_is_own_process() || !session_is_current())
         session_start_drain_early();
-    store_admit_user(uid, session_is_own_process());
+    store_admit_user(uid, identity_is_own_process());
     /* Whoever owns the ring files can write to the process's memory, or crash it. So they change
      * owner only when the process gives up root for good. */
-    if (session_is_own_process() && os_gives_up_root(real, saved))
+    if (identity_is_own_process() && os_gives_up_root(real, saved))
         ring_files_admit_user(uid);
 }
 

@@ -45,7 +45,7 @@ bool session_open(void)
 void session_note_fork(void)
 {
     /* Traced code may have run in the child before this handler did. */
-    if (session_is_current() && session_is_own_process())
+    if (session_is_current() && identity_is_own_process())
         return;
     /* Emulators may not wipe memory on fork. */
     memset(session, 0, sizeof *session);
@@ -113,14 +113,9 @@ static void await_grace(void)
     }
 }
 
-bool session_is_own_process(void)
-{
-    return os_pid() == identity_get()->facts.pid;
-}
-
 static void start_drain(void)
 {
-    if (current_state() == IDLE && session_is_own_process() &&
+    if (current_state() == IDLE && identity_is_own_process() &&
         drain_start(session->ending_count > 0)) {
         session->has_had_drain = true;
         change_state(IDLE, RUNNING);
@@ -197,7 +192,7 @@ static void park_and_save_header(void)
 
 static bool lock_own_session(uint64_t *signals)
 {
-    if (!session || current_state() == FORKED || !session_is_own_process())
+    if (!session || current_state() == FORKED || !identity_is_own_process())
         return false;
     *signals = os_block_signals();
     os_lock(&session->lock);

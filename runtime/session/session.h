@@ -22,10 +22,8 @@ bool session_open(void);
 /* The child's handler for fork(). A child made in another way finds out at its first event. */
 void session_note_fork(void);
 
-/* These four may be called at any time. This one is false while the state is FORKED. */
+/* These three may be called at any time. The first is false while the state is FORKED. */
 bool session_is_current(void);
-/* False then too, and also in a vfork child, which shares our memory but not our threads. */
-bool session_is_own_process(void);
 bool session_is_running(void);
 bool session_has_stopped(void);
 /* Brings the session to RUNNING. Returns false if recording cannot go on. */

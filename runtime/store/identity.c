@@ -89,6 +89,11 @@ const struct identity *identity_get(void)
     return &identity;
 }
 
+bool identity_is_own_process(void)
+{
+    return os_pid() == identity.facts.pid;
+}
+
 const char *identity_add_name(struct text *path, uint64_t number, const char *suffix)
 {
     text_add_hex(path, identity.facts.run, 16);

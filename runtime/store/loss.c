@@ -4,6 +4,7 @@
 #include "process/mode.h"
 #include "process/settings.h"
 #include "store/header.h"
+#include "store/identity.h"
 #include "store/ring_files.h"
 #include "store/store.h"
 
@@ -83,7 +84,9 @@ bool loss_has_unsaved_events(void)
 
 void loss_report(void)
 {
-    if (atomic_load_explicit(&must_report, memory_order_relaxed) &&
+    /* A child of a stopped process never starts a recording of its own, so it keeps the flag as it
+     * was at the fork. */
+    if (atomic_load_explicit(&must_report, memory_order_relaxed) && identity_is_own_process() &&
         atomic_exchange(&must_report, false))
         message_say("recording to ", settings.values[DWELL_SETTING_OUTPUT],
                     " has stopped: ", dwell_loss_text(atomic_load(&first_loss)),

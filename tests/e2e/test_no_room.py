@@ -1,12 +1,14 @@
 """When the trace cannot be written, the program runs on and everyone is told."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import harness
 import machine
+from mounts import await_true
 from readers import assert_readers_warn
 from scenarios import MANY, PRIVATE_MOUNTS, TINY_RING
 
@@ -69,6 +71,14 @@ def test_many_processes_on_a_full_disk_give_one_message(build, dwell):
     result = run_on_disk(dwell, "size=128k", *harness.launcher("disk/trace", preload=True),
                          build("processes/forks.c"), "fork_from_many_threads")
     assert_unharmed_and_told(result, "fork_from_many_threads", True, "disk", "space")
+
+
+def test_children_do_not_repeat_what_their_parent_has_yet_to_say(build, dwell):
+    case = "fork_after_room_ran_out"
+    with dwell.running(build("processes/forks.c"), case, preload=True) as (process, trace):
+        await_true(lambda: any(trace.path.glob("*.lost")))
+        result = subprocess.CompletedProcess(case, 0, *process.communicate())
+    assert_unharmed_and_told(result, case, True, "limit")
 
 
 def test_unwritable_directory(program, dwell, preload):

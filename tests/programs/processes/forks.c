@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 static void in_child(void)
@@ -91,6 +92,29 @@ static void fork_from_many_threads(void)
     run_threads(fork_repeatedly, 8);
 }
 
+static void *step_once(void *argument)
+{
+    step();
+    return argument;
+}
+
+/* The drain runs out of room as it saves a thread that has ended. The process forks at the end of
+ * its input, and has made no call in between. */
+static void fork_after_room_ran_out(void)
+{
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}) == 0);
+    run_threads(step_once, 1);
+    REQUIRE(getchar() == EOF);
+    for (int i = 0; i < 3; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            steps(1000);
+            _exit(0);
+        }
+        await_success(child);
+    }
+}
+
 static void traced_fork_handlers(void)
 {
     pthread_atfork(step, step, step);
@@ -146,4 +170,4 @@ static void tracer_has_no_children(void)
 MAIN(CASE(plain_fork), CASE(fork_without_handlers), CASE(raw_clone), CASE(clone_with_own_stack),
      CASE(child_returns_from_main), CASE(fork_from_many_threads), CASE(traced_fork_handlers),
      CASE(vfork_child_makes_calls), CASE(daemon_outlives_parent), CASE(same_pid_twice),
-     CASE(tracer_has_no_children))
+     CASE(tracer_has_no_children), CASE(fork_after_room_ran_out))
