@@ -1,7 +1,7 @@
 runtime_sources = []
 # Each folder uses only those before it.
 foreach folder : ['os', 'modules', 'plan', 'process', 'clock', 'store', 'filter', 'ring', 'thread',
-    'drain', 'session', 'record', 'trampoline', 'patch', 'libcalls', 'interpose']
+    'drain', 'session', 'record', 'trampoline', 'patch', 'libcalls', 'sampler', 'interpose']
   subdir(folder)
 endforeach
 runtime_includes = [shared_headers, include_directories('.')]

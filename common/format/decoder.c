@@ -199,6 +199,31 @@ bool dwell_decode_batch(const struct dwell_decoder *decoder, struct cursor in, u
            rest >> 1 <= DWELL_SHARE_WHOLE;
 }
 
+bool dwell_decode_frames(struct cursor in, struct dwell_sample *sample)
+{
+    for (uint64_t address = 0; cursor_left(&in) > 0 && !in.failed;) {
+        uint64_t first = cursor_varint(&in);
+
+        if (sample->frame_count == DWELL_SAMPLE_FRAMES_MAX)
+            return false;
+        address += dwell_unzigzag(first >> 1);
+        sample->frames[sample->frame_count++] =
+            (struct dwell_sample_frame){address, first & 1 ? (uint32_t)cursor_varint(&in) : 0};
+    }
+    return !in.failed;
+}
+
+bool dwell_decode_sample(struct cursor in, struct dwell_sample *sample)
+{
+    uint64_t kind = cursor_varint(&in);
+    uint64_t ticks = cursor_varint(&in);
+
+    sample->kind = (enum dwell_sample_kind)(kind % DWELL_SAMPLE_KINDS);
+    sample->weight_ns = (int64_t)(uint32_t)ticks * DWELL_TICK_NS;
+    sample->epoch = (uint32_t)cursor_varint(&in);
+    return !in.failed && kind < DWELL_SAMPLE_KINDS;
+}
+
 void dwell_decoder_release(struct dwell_decoder *decoder)
 {
     for (size_t i = 0; i < DWELL_STREAM_COUNT; i++)

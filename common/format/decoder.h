@@ -52,6 +52,19 @@ bool dwell_decode_suspended(struct dwell_decoder *decoder, struct dwell_track *t
 bool dwell_decode_batch(const struct dwell_decoder *decoder, struct cursor in, uint32_t *origin,
                         struct dwell_batch *batch);
 
+/* A sample, as its extensions are read. Zeroed, it has no frames. */
+struct dwell_sample {
+    enum dwell_sample_kind kind;
+    uint32_t epoch, frame_count;
+    int64_t weight_ns;
+    struct dwell_sample_frame frames[DWELL_SAMPLE_FRAMES_MAX]; /* Innermost first. */
+};
+
+/* Read the bytes of a DWELL_EXTENSION_FRAMES and of a DWELL_EXTENSION_SAMPLE. They return false if
+ * those are damaged. */
+bool dwell_decode_frames(struct cursor in, struct dwell_sample *sample);
+bool dwell_decode_sample(struct cursor in, struct dwell_sample *sample);
+
 struct gap {
     int64_t total_ns;
     int64_t parts_ns[DWELL_GAP_PARTS];

@@ -65,6 +65,7 @@ enum dwell_feature {
     DWELL_FEATURE_LISTED = 1 << 9,      /* The run's list file names the process. */
     DWELL_FEATURE_COARSE_CPU = 1 << 10, /* Its CPU clock moves in steps. */
     DWELL_FEATURE_PATCH = 1 << 11,      /* --no-patch was not given. */
+    DWELL_FEATURE_SAMPLE = 1 << 12,     /* --sample was given. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
@@ -249,8 +250,32 @@ enum dwell_extension {
     /* Calls that were only counted. Varints: the origin, the calls, and (the share that is not
      * outermost << 1 | has_sample). See struct dwell_batch in ring.h. */
     DWELL_EXTENSION_BATCH,
+    /* More frames of the next sample, innermost first. Each has a varint of (the zigzag of its
+     * address minus the one before << 1 | has_calls), and then `calls` if it has any. The first
+     * address of each such extension is relative to 0. */
+    DWELL_EXTENSION_FRAMES,
+    DWELL_EXTENSION_SAMPLE, /* Varints: its kind, its weight in ticks, and the epoch. */
 };
 enum { DWELL_EXTENSION_SHIFT = 8 };
+
+/* A sample is a thread's stack at one moment. */
+enum dwell_sample_kind {
+    DWELL_SAMPLE_USER,   /* It stands for `weight` of CPU time in user mode. */
+    DWELL_SAMPLE_SYSTEM, /* The same in the kernel. */
+    /* The thread is blocked there. It has been for up to `weight` of the step before, and stays so
+     * for all the waiting of the next. One with no frames only ends that step. */
+    DWELL_SAMPLE_BLOCKED,
+    DWELL_SAMPLE_KINDS,
+};
+
+enum { DWELL_SAMPLE_FRAMES_MAX = 127 };
+
+struct dwell_sample_frame {
+    /* An address within the instruction that was running, or within a call. It is that of the
+     * .dynsym entry for an indirect function, and 0 for a frame that is not to be shown. */
+    uint64_t address;
+    uint32_t calls; /* How many open calls it holds. More than one are inlined or tail calls. */
+};
 
 /* Only these ops stand for a hook that ran, and so have its cost. */
 static inline int dwell_op_is_event(uint32_t op)
@@ -267,6 +292,7 @@ enum dwell_block_flag {
      * it may be charged to the wrong stack. */
     DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
     DWELL_BLOCK_BATCHES = 1 << 5, /* The block has batches, and its head has `counted_calls`. */
+    DWELL_BLOCK_SAMPLES = 1 << 6,
 };
 
 /* The upper half of the flags counts the frames at the block's start that a forked child

@@ -67,7 +67,15 @@ enum dwell_note {
      * the count `when`. The encoder drops the calls that an earlier batch had, so it does no harm
      * to note calls twice. */
     DWELL_NOTE_COUNTED_FROM,
+    /* A sample with a weight of `when` ns. `value` is the number of its frames, shifted by
+     * DWELL_SAMPLE_KIND_BITS, and its kind. The frames follow in the same chunk. */
+    DWELL_NOTE_SAMPLE,
+    /* A frame at the address `value`. It holds the open calls whose stack pointers are at most
+     * `when`, and which no frame before it holds. */
+    DWELL_NOTE_FRAME,
 };
+
+enum { DWELL_SAMPLE_KIND_BITS = 2 };
 
 enum dwell_wait_cause {
     DWELL_WAIT_OTHER,     /* The thread blocked or yielded, or nothing is known. */

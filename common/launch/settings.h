@@ -18,6 +18,8 @@
     X(BUDGET, "budget", "PERCENT", false,                                                          \
       "CPU time that timing patched calls may add (default: 5)")                                   \
     X(TIME, "time", "PATTERN", true, "Time every call of these patched functions")                 \
+    X(SAMPLE, "sample", NULL, false, "Take samples in a build with hooks too")                     \
+    X(NO_SAMPLE, "no-sample", NULL, false, "Take no samples, even where code is patched")          \
     X(THROTTLE, "throttle", NULL, false, "Count tiny hot functions, but time only a sample")       \
     X(LIBCALLS, "libcalls", NULL, false, "Also record calls into libraries that were not rebuilt") \
     X(LIBCALLS_ONLY, "libcalls-only", "PATTERN", true, "The same, for these libraries or names")   \

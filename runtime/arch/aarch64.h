@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/auxv.h>
+#include <sys/ifunc.h>
 #include <sys/mman.h>
 
 #define ARCH_CLOCK_SOURCE "arch_sys_counter"
@@ -58,6 +59,45 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 static inline uintptr_t arch_context_stack(const ucontext_t *context)
 {
     return context->uc_mcontext.sp;
+}
+
+static inline struct arch_registers arch_context_registers(const ucontext_t *context)
+{
+    return (struct arch_registers){context->uc_mcontext.pc, arch_context_stack(context),
+                                   context->uc_mcontext.regs[29], context->uc_mcontext.regs[30]};
+}
+
+static inline uintptr_t arch_plain_address(uintptr_t address)
+{
+    register uintptr_t x30 __asm__("x30") = address;
+
+    __asm__("hint 7" : "+r"(x30)); /* xpaclri */
+    return x30;
+}
+
+static inline void arch_call_on_stack(void (*work)(void *, void *), void *first, void *second,
+                                      void *top)
+{
+    register void *x0 __asm__("x0") = first;
+    register void *x1 __asm__("x1") = second;
+    register uintptr_t x2 __asm__("x2") = (uintptr_t)work;
+    register void *x3 __asm__("x3") = top;
+
+    __asm__ volatile("mov x19, sp; mov sp, x3; blr x2; mov sp, x19"
+                     : "+r"(x0), "+r"(x1), "+r"(x2), "+r"(x3)
+                     :
+                     : "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15",
+                       "x16", "x17", "x18", "x19", "x30", "cc", "memory");
+}
+
+#define ARCH_SIGNAL_RETURN ((uintptr_t)0)
+
+static inline uintptr_t arch_resolve_ifunc(uintptr_t resolver)
+{
+    const __ifunc_arg_t features = {sizeof features, getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};
+
+    return ((uintptr_t(*)(uint64_t, const __ifunc_arg_t *))resolver)(
+        features._hwcap | _IFUNC_ARG_HWCAP, &features);
 }
 
 static inline void *arch_thread_pointer(void **middle)

@@ -9,6 +9,11 @@
  *   arch_syscall()       returns -errno on failure, and leaves errno alone
  *   ARCH_JUMP_STACK_WORD where a jmp_buf is expected to hold the stack pointer
  *   arch_context_stack() the stack pointer saved in a ucontext_t
+ *   arch_context_registers() those of a ucontext_t that unwinding needs
+ *   arch_plain_address() a return address without its signature
+ *   arch_call_on_stack() calls a function on another stack, given its top
+ *   ARCH_SIGNAL_RETURN   the code that a signal handler returns to, or 0 if the kernel has its own
+ *   arch_resolve_ifunc() calls the resolver of an indirect function as the loader would
  *   arch_thread_pointer() makes a thread pointer in the middle of zeroed memory
  *   arch_code_protection() what a module's GNU property makes the loader add to PROT_EXEC
  *   ARCH_GOT_RELOCATION, ARCH_PLT_RELOCATION */
@@ -18,6 +23,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
+
+/* `link` is the register that holds the return address, or 0 if there is none. */
+struct arch_registers {
+    uintptr_t address, stack, frame, link;
+};
 
 #if defined(__x86_64__)
 #include "arch/x86_64.h"

@@ -61,6 +61,38 @@ static inline uintptr_t arch_context_stack(const ucontext_t *context)
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }
 
+static inline struct arch_registers arch_context_registers(const ucontext_t *context)
+{
+    return (struct arch_registers){(uintptr_t)context->uc_mcontext.gregs[REG_RIP],
+                                   arch_context_stack(context),
+                                   (uintptr_t)context->uc_mcontext.gregs[REG_RBP], 0};
+}
+
+static inline uintptr_t arch_plain_address(uintptr_t address)
+{
+    return address;
+}
+
+static inline void arch_call_on_stack(void (*work)(void *, void *), void *first, void *second,
+                                      void *top)
+{
+    __asm__ volatile("mov %%rsp, %%rbx; mov %3, %%rsp; call *%2; mov %%rbx, %%rsp"
+                     : "+D"(first), "+S"(second), "+a"(work), "+d"(top)
+                     :
+                     : "rbx", "rcx", "r8", "r9", "r10", "r11", "cc", "memory");
+}
+
+static __attribute__((naked, unused)) void arch_signal_return(void)
+{
+    __asm__("mov $15, %rax; syscall");
+}
+#define ARCH_SIGNAL_RETURN ((uintptr_t)arch_signal_return)
+
+static inline uintptr_t arch_resolve_ifunc(uintptr_t resolver)
+{
+    return ((uintptr_t(*)(void))resolver)();
+}
+
 static inline void *arch_thread_pointer(void **middle)
 {
     *middle = middle;

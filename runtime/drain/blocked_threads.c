@@ -50,16 +50,33 @@ bool blocked_threads_flush_counters(struct thread *thread)
     return is_done;
 }
 
-void blocked_threads_note_counted_calls(struct thread *thread)
+static void take_ring(struct thread *thread)
 {
-    if (!counters_have_news(thread))
-        return;
     atomic_store(&thread->writer->slow_gap, 0);
     /* Pairs with append_fill(), as in blocked_threads_resume(). */
     os_barrier_all_threads();
     thread_take_position(thread);
+}
+
+void blocked_threads_note_counted_calls(struct thread *thread)
+{
+    if (!counters_have_news(thread))
+        return;
+    take_ring(thread);
     counters_flush(thread, false, make_room_from_position);
     thread_give_position(thread);
+}
+
+bool blocked_threads_open_ring(struct thread *thread)
+{
+    struct reading reading;
+
+    take_ring(thread);
+    if (paused_stack_is_pending(thread) || !make_room_from_position(thread))
+        return false;
+    reading = thread_clock_read(&thread->clock, os_now_ns(), true, false);
+    thread_put_reading(thread, &reading);
+    return true;
 }
 
 static bool has_missed_pause(const struct thread *thread, uint64_t now_ns)

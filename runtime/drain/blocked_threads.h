@@ -18,3 +18,6 @@ bool blocked_threads_watch(struct thread *thread);
 bool blocked_threads_flush_counters(struct thread *thread);
 /* With the thread's lock held, notes what an idle thread has counted, as far as there is room. */
 void blocked_threads_note_counted_calls(struct thread *thread);
+/* With the thread's lock held, notes the time up to now, and makes room for a sample. Returns false
+ * if there is none. Call thread_give_position() afterwards. */
+bool blocked_threads_open_ring(struct thread *thread);

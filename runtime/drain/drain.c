@@ -11,7 +11,7 @@
  *   1. It does what threads are waiting for: a drain_call(), and chunks for the pool. This is
  *      repeated after each block of step 4.
  *   2. It wakes or starts helpers if several rings are ready.
- *   3. Once in TICK_PERIOD_NS, it does the periodic work of tick().
+ *   3. Once in TICK_PERIOD_NS, it does the periodic work of tick(). It also lets the sampler work.
  *   4. It saves one block from each ring that has one ready.
  *   5. If no ring had, it sleeps on the wake futex until the next poll or tick.
  *
@@ -67,6 +67,13 @@ static PER_PROCESS struct drain {
 /* The cores that were allowed at the start, before the program could pin its threads. */
 static INHERITED cpu_set_t cores;
 static INHERITED uint32_t core_count;
+
+static INHERITED uint64_t (*serve_sampler)(uint64_t now_ns);
+
+void drain_set_sampler(uint64_t (*serve)(uint64_t now_ns))
+{
+    serve_sampler = serve;
+}
 
 void drain_prepare(void)
 {
@@ -133,6 +140,7 @@ static bool tick(struct schedule *next, uint64_t now_ns)
     pool_ensure_spare();
     answer_request();
     store_heartbeat();
+    module_writer_add_sampled_images();
     if (modules_any_patched())
         budget_measure_load(now_ns, counters_revoke(false));
     if (now_ns >= next->watch_ns) {
@@ -157,7 +165,7 @@ static void serve(void)
 
     for (;;) {
         uint32_t wake_count = consumer_wake_count();
-        uint64_t now_ns;
+        uint64_t now_ns, sleep_ns;
 
         serve_threads();
         if (atomic_load(&drain.must_finish))
@@ -167,6 +175,12 @@ static void serve(void)
         now_ns = os_now_ns();
         if (now_ns >= next.tick_ns && !tick(&next, now_ns))
             return;
+        sleep_ns = now_ns < polling_until_ns ? POLL_PERIOD_NS : next.tick_ns - now_ns;
+        if (serve_sampler) {
+            uint64_t due_ns = serve_sampler(now_ns);
+
+            sleep_ns = MIN(sleep_ns, due_ns - now_ns);
+        }
         /* This comes before the rings are checked. A thread that seals a chunk after that check
          * then sees whether it must wake the drain. */
         consumer_set_polling(now_ns < polling_until_ns);
@@ -175,8 +189,7 @@ static void serve(void)
                 ring_block_chunks() >= POLLING_BLOCK_CHUNKS ? now_ns + POLLING_NS : 0;
             continue;
         }
-        consumer_sleep(wake_count,
-                       now_ns < polling_until_ns ? POLL_PERIOD_NS : next.tick_ns - now_ns);
+        consumer_sleep(wake_count, sleep_ns);
     }
 }
 
@@ -209,6 +222,7 @@ static int run(void *unused __attribute__((unused)))
         serve();
         helpers_stop();
         supply_and_flush(&drain.main.writer);
+        module_writer_add_sampled_images();
     }
     /* If recording has stopped, the chunks stay: threads may still be writing to them, and readers
      * want their events. */

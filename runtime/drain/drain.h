@@ -10,6 +10,9 @@
 
 /* Once, at the start: notes which cores the drain may run on. */
 void drain_prepare(void);
+/* Has the main drain thread call `serve` in each round. It returns the time by which it wants to be
+ * called again, which is later than `now_ns`. */
+void drain_set_sampler(uint64_t (*serve)(uint64_t now_ns));
 
 /* With the session's lock held: */
 

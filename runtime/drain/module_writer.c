@@ -91,6 +91,14 @@ void module_writer_update(void *unused __attribute__((unused)))
     write_patches();
 }
 
+void module_writer_add_sampled_images(void)
+{
+    for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
+        if (atomic_load_explicit(&module->is_in_samples, memory_order_relaxed))
+            write_image_once(module);
+    }
+}
+
 void module_writer_add_images(const struct dwell_origin *origins, size_t count)
 {
     struct module *last = NULL;

@@ -10,3 +10,5 @@
 void module_writer_update(void *unused);
 /* Writes the images, if they are missing, of the modules that hold the functions of a block. */
 void module_writer_add_images(const struct dwell_origin *origins, size_t count);
+/* The same for the modules that samples have met. */
+void module_writer_add_sampled_images(void);

@@ -66,21 +66,6 @@ EXPORT int setcontext(const ucontext_t *wanted)
     return NEXT(setcontext)(wanted);
 }
 
-EXPORT int sigaltstack(const stack_t *restrict wanted, stack_t *restrict old)
-{
-    int result = NEXT(sigaltstack)(wanted, old);
-    struct slow_path path;
-
-    if (result == 0 && wanted && session_own_thread() && slow_path_enter(&path, 0)) {
-        path.thread->altstack_start = (uintptr_t)wanted->ss_sp;
-        path.thread->altstack_bytes = wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size;
-        slow_path_put(&path, DWELL_NOTE_ALTSTACK, path.thread->altstack_start,
-                      path.thread->altstack_bytes);
-        slow_path_leave(&path, NULL);
-    }
-    return result;
-}
-
 /* Ends the open calls now, so that they are not charged for the exit handlers. */
 EXPORT void exit(int status)
 {

@@ -17,6 +17,7 @@
 #include "process/mode.h"
 #include "record/hooks.h"
 #include "record/slow_path.h"
+#include "sampler/blocked.h"
 #include "session/session.h"
 #include "thread/threads.h"
 #include "trampoline/calls.h"
@@ -89,7 +90,9 @@ EXPORT int dlclose(void *handle)
     int result;
 
     loader_run_locked_work();
+    blocked_begin_unloading();
     result = NEXT(dlclose)(handle);
+    blocked_end_unloading();
     if (result == 0)
         loader_run_locked_work();
     return result;

@@ -19,6 +19,7 @@
 #include "record/hooks.h"
 #include "record/slow_path.h"
 #include "record/unwind.h"
+#include "sampler/sampler.h"
 #include "session/attach.h"
 #include "session/session.h"
 #include "store/identity.h"
@@ -128,6 +129,7 @@ __attribute__((constructor)) void runtime_start(void)
         __register_atfork(slow_path_before_fork, slow_path_after_fork, session_note_fork, NULL);
         (void)at_quick_exit(end_by_exit);
         loading_start();
+        sampler_start();
         mode_set(recording_mode());
         if (settings.starts_paused) {
             pause_switch(true);

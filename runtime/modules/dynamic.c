@@ -69,10 +69,26 @@ static bool is_wanted(const struct dynamic *dynamic, size_t index, const struct 
     return !dynamic->versions || !(dynamic->versions[index] & VERSION_HIDDEN);
 }
 
-static size_t search_gnu_hash(const struct dynamic *dynamic, const struct search *search)
+static const uint32_t *find_buckets(const uint32_t *table)
+{
+    return table + 4 + (size_t)table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
+}
+
+size_t dynamic_symbol_count(const struct dynamic *dynamic)
 {
     const uint32_t *table = dynamic->gnu_hash;
-    const uint32_t *buckets = table + 4 + (size_t)table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
+    size_t last = 0;
+
+    for (size_t i = 0; table && i < table[0]; i++)
+        last = find_buckets(table)[i] > last ? find_buckets(table)[i] : last;
+    while (last != 0 && !(find_buckets(table)[table[0] + last - table[1]] & 1))
+        last++;
+    return last ? last + 1 : 0;
+}
+
+static size_t search_gnu_hash(const struct dynamic *dynamic, const struct search *search)
+{
+    const uint32_t *table = dynamic->gnu_hash, *buckets = find_buckets(table);
     uint32_t hash = 5381;
 
     for (const char *next = search->name; *next; next++)

@@ -37,6 +37,9 @@ const ElfW(Sym) *
 /* The address of the default version of a function that is not an ifunc, or NULL. */
 void *dynamic_find_function(const struct dynamic *dynamic, const char *name);
 
+/* How many symbols there are, or 0 if the module has no GNU hash table. */
+size_t dynamic_symbol_count(const struct dynamic *dynamic);
+
 /* A slot of the GOT that the loader fills with a function's address. */
 struct import {
     void **slot;

@@ -27,13 +27,18 @@ uint32_t os_tick_ns(void)
     return (uint32_t)MAX(resolution.tv_nsec, 1);
 }
 
-bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns)
+clockid_t os_cpu_clock_id(uint32_t tid, enum os_cpu_clock clock)
 {
     enum { PER_THREAD = 4, ID_SHIFT = 3 };
+
+    return (clockid_t)(~tid << ID_SHIFT | PER_THREAD | clock);
+}
+
+bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns)
+{
     struct timespec time = {0};
 
-    /* This is how the kernel encodes the id of a thread's CPU clock. A tid of 0 is the caller. */
-    if (os_call(clock_gettime, (int)(~tid << ID_SHIFT | PER_THREAD | clock), &time) < 0)
+    if (os_call(clock_gettime, os_cpu_clock_id(tid, clock), &time) < 0)
         return false;
     *ns = to_ns(time);
     return true;

@@ -126,6 +126,16 @@ bool os_is_readable(uintptr_t address, size_t bytes)
     return os_call(process_vm_readv, os_tid(), &here, 1, &there, 1) != -EFAULT;
 }
 
+bool os_read_word(uintptr_t address, uintptr_t *word)
+{
+    uintptr_t found = 0;
+    const struct iovec here = {&found, sizeof found}, there = {(void *)address, sizeof found};
+    bool is_read = os_call(process_vm_readv, os_tid(), &here, 1, &there, 1) == sizeof found;
+
+    *word = found;
+    return is_read;
+}
+
 void *dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes)
 {
     void *grown;

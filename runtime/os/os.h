@@ -58,6 +58,8 @@ int os_protect(uintptr_t address, size_t bytes, int protection);
 int os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place));
 /* Tests up to eight bytes, without the risk of a fault. */
 bool os_is_readable(uintptr_t address, size_t bytes);
+/* Reads a word that another thread may unmap at any time. */
+bool os_read_word(uintptr_t address, uintptr_t *word);
 /* Zeroes the PER_PROCESS variables. */
 void os_reset_process_state(void);
 size_t os_page_bytes(void);
@@ -129,6 +131,8 @@ extern int (*os_clock_gettime)(clockid_t clock, struct timespec *time);
 uint64_t os_clock_ns(clockid_t clock);
 /* The period of the kernel's tick. */
 uint32_t os_tick_ns(void);
+/* The kernel's id of a thread's CPU clock. A tid of 0 is the caller. */
+clockid_t os_cpu_clock_id(uint32_t tid, enum os_cpu_clock clock);
 /* Fails for a thread that has ended, or is not of this process. */
 bool os_cpu_ns(uint32_t tid, enum os_cpu_clock clock, uint64_t *ns);
 /* Whether the CPU clock moves only at the kernel's ticks. */
@@ -156,7 +160,8 @@ uint32_t os_tid(void);
 bool os_thread_exists(uint32_t tid);
 void os_own_name(char name[16]);
 void os_set_own_name(const char *name);
-/* Reads a file in /proc, and so needs a descriptor. */
+/* These two read a file in /proc, and so need a descriptor. */
+long os_read_thread_file(uint32_t tid, const char *name, char *text, size_t capacity);
 void os_thread_name(uint32_t tid, char name[16]);
 /* Whether a debugger or the like is attached. It needs a descriptor too. */
 bool os_is_being_debugged(void);
@@ -172,6 +177,7 @@ uint64_t os_random(void);
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
 void os_signal_stack(stack_t *stack);
+bool os_set_signal_stack(const stack_t *stack);
 /* Whether SIGHUP, SIGINT, SIGQUIT or SIGTERM is pending, or arrives within the timeout. Signals
  * must be blocked, and the signal stays pending. */
 bool os_await_termination_signal(uint64_t timeout_ns);

@@ -27,6 +27,11 @@ void os_signal_stack(stack_t *stack)
     os_call(sigaltstack, 0, stack);
 }
 
+bool os_set_signal_stack(const stack_t *stack)
+{
+    return os_call(sigaltstack, stack, 0) == 0;
+}
+
 /* A blocked signal stays pending even if the program ignores it, so those are left out. */
 static uint64_t without_ignored(uint64_t signals)
 {

@@ -45,16 +45,21 @@ void os_set_own_name(const char *name)
     os_call(prctl, PR_SET_NAME, name);
 }
 
-void os_thread_name(uint32_t tid, char name[16])
+long os_read_thread_file(uint32_t tid, const char *name, char *text, size_t capacity)
 {
     TEXT(path, 48);
-    char found[17] = "";
-    long length;
 
     text_add(&path, "/proc/self/task/");
     text_add_decimal(&path, tid);
-    text_add(&path, "/comm");
-    length = os_read_text(path.start, found, sizeof found);
+    text_add_all(&path, "/", name, NULL);
+    return os_read_text(path.start, text, capacity);
+}
+
+void os_thread_name(uint32_t tid, char name[16])
+{
+    char found[17] = "";
+    long length = os_read_thread_file(tid, "comm", found, sizeof found);
+
     if (length > 0) {
         found[length - 1] = '\0';
         memcpy(name, found, 16);

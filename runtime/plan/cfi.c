@@ -115,6 +115,10 @@ static void set_rule(struct cfi_row *row, uint64_t number, enum cfi_rule rule, u
     } else if (rule != CFI_IN_REGISTER) {
         row->has_saved_others = true;
     }
+    if (number == CFI_FRAME_POINTER) {
+        row->frame_rule = rule;
+        row->frame_offset = (int32_t)offset;
+    }
 }
 
 static void restore_rule(struct cfi_entry *entry, uint64_t number)
@@ -123,6 +127,8 @@ static void restore_rule(struct cfi_entry *entry, uint64_t number)
 
     if (number == CFI_RETURN_ADDRESS)
         set_rule(&entry->row, number, first->return_rule, (uint64_t)first->return_offset);
+    else if (number == CFI_FRAME_POINTER)
+        set_rule(&entry->row, number, first->frame_rule, (uint64_t)first->frame_offset);
 }
 
 static void run_register_op(struct cfi_entry *entry, uint8_t op)

@@ -22,8 +22,9 @@ enum cfi_rule { CFI_IN_REGISTER, CFI_IN_FRAME, CFI_ELSEWHERE };
 struct cfi_row {
     int32_t cfa_offset;
     int32_t return_offset; /* From the CFA, if the rule is CFI_IN_FRAME. */
+    int32_t frame_offset;  /* The same for the frame pointer. */
     uint8_t cfa_register;  /* Or CFI_EXPRESSION or CFI_UNKNOWN. */
-    uint8_t return_rule;
+    uint8_t return_rule, frame_rule;
     bool has_saved_others; /* Some other register has had a rule. */
 };
 

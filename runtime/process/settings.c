@@ -60,6 +60,7 @@ static uint32_t read_features(void)
         {DWELL_SETTING_THROTTLE, DWELL_FEATURE_THROTTLE},
         {DWELL_SETTING_LIBCALLS, DWELL_FEATURE_LIBCALLS},
         {DWELL_SETTING_LIBCALLS_ONLY, DWELL_FEATURE_LIBCALLS},
+        {DWELL_SETTING_SAMPLE, DWELL_FEATURE_SAMPLE},
         {DWELL_SETTING_USER_SYS, DWELL_FEATURE_USER_SYS},
         {DWELL_SETTING_CALL_SITES, DWELL_FEATURE_CALL_SITES},
         {DWELL_SETTING_UNWIND, DWELL_FEATURE_UNWIND},
@@ -103,6 +104,8 @@ enum dwell_setting settings_read(char *const *environment)
         return DWELL_SETTING_BUDGET;
     settings.clock = clock ? (enum dwell_clock)dwell_parse_clock(clock) : DWELL_CLOCK_AUTO;
     settings.features = read_features();
+    /* Samples divide CPU time, so they need that clock. */
+    settings.may_sample = !is_on(DWELL_SETTING_NO_SAMPLE) && settings.clock < DWELL_CLOCK_WALL;
     settings.starts_paused = is_on(DWELL_SETTING_PAUSED);
     settings.ring_chunks =
         (uint32_t)MAX(MIN(buffer_bytes / DWELL_CHUNK_BYTES, RING_CHUNKS_MAX), RING_CHUNKS_MIN);

@@ -9,7 +9,7 @@ extern struct settings {
     const char *values[DWELL_SETTING_COUNT];
     enum dwell_clock clock;
     uint32_t features;
-    bool starts_paused;
+    bool starts_paused, may_sample;
     uint32_t budget_hundredths; /* Of a percent. */
     uint64_t keep_last_bytes;
     uint32_t ring_chunks;

@@ -21,6 +21,13 @@ enum {
     SAMPLE_PERIOD_CHUNKS = 37,
 };
 
+static INHERITED void (*start_sampling)(struct thread *thread);
+
+void slow_path_set_sampler(void (*start)(struct thread *thread))
+{
+    start_sampling = start;
+}
+
 /* Returns the calling thread's state, locked, once the session is running. Sets `was_delayed` if it
  * had to wait for that. */
 static struct thread *lock_thread(bool *was_delayed)
@@ -160,6 +167,8 @@ bool slow_path_enter(struct slow_path *path, uint64_t counter)
     if (thread->ring.chunk || thread_make_room(thread, 0))
         thread_put_reading(thread, &reading);
     save_inherited_stack(thread);
+    if (!thread->sampling.was_started && start_sampling)
+        start_sampling(thread);
     return true;
 }
 

@@ -29,6 +29,8 @@ void slow_path_leave(struct slow_path *path, const struct event *event);
 /* Runs `work` with signals blocked and no lock held, and counts its time as the tracer's. */
 void slow_path_run_as_overhead(void (*work)(void *data), void *data);
 
+/* Has each thread call `start` on its slow path, until that says that it has started. */
+void slow_path_set_sampler(void (*start)(struct thread *thread));
 /* For attach_start(): a thread calls it as it ends, with its struct thread. */
 void slow_path_end_thread(void *data);
 /* The parent's handlers for fork(). The first lets the drain catch up with this thread, so that the

@@ -87,6 +87,13 @@ static struct counters *counters_of(const struct thread *thread)
     return __atomic_load_n(&thread->writer->counters, __ATOMIC_ACQUIRE);
 }
 
+bool counters_are_armed(const struct thread *thread)
+{
+    const struct counters *counters = counters_of(thread);
+
+    return counters && atomic_load_explicit(&counters->is_armed, memory_order_relaxed);
+}
+
 /* A chunk reads as zeros once the session has been parked. */
 static bool holds_counters(const struct dwell_chunk *chunk)
 {

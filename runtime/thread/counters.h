@@ -110,6 +110,9 @@ bool counters_flush(struct thread *thread, bool is_final, bool (*make_room)(stru
 /* The same for the thread itself, on the slow path. */
 void counters_flush_own(struct thread *thread);
 
+/* Whether the thread has counted a call since the last revocation. Any thread may ask. */
+bool counters_are_armed(const struct thread *thread);
+
 /* Forgets the open calls below `stack`, which a jump has left. */
 void counters_unwind(struct counters *counters, uintptr_t stack);
 

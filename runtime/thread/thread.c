@@ -52,6 +52,15 @@ void thread_put_reading(struct thread *thread, const struct reading *reading)
                  reading->system_ticks);
 }
 
+void thread_note_signal_stack(struct thread *thread, const stack_t *stack)
+{
+    thread->altstack_start = (uintptr_t)stack->ss_sp;
+    thread->altstack_bytes = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
+    if (thread_make_room(thread, 1))
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_ALTSTACK, thread->altstack_start),
+                 thread->altstack_bytes);
+}
+
 void thread_close_chunk(struct thread *thread)
 {
     thread_take_position(thread);

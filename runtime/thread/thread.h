@@ -16,6 +16,7 @@
 #include "clock/thread_clock.h"
 #include "ring/ring.h"
 #include "thread/calibration.h"
+#include "thread/sampling.h"
 #include "thread/writer.h"
 
 enum thread_state { THREAD_FREE, THREAD_ACTIVE, THREAD_ENDING };
@@ -59,6 +60,7 @@ struct thread {
     bool is_saved_for_fork; /* The encoder's track is up to date, and a child may copy it. */
 
     struct ring ring;
+    struct sampling sampling;
 
     /* Written by the drain. A forked child also fills in its track, before its first chunk. */
     struct encoding encoding;
@@ -84,6 +86,7 @@ void thread_begin_chunk(struct thread *thread, uint32_t number);
 bool thread_make_room(struct thread *thread, uint32_t slots);
 /* Adds a reading of the clocks as notes, which may use the chunk's spare slots. */
 void thread_put_reading(struct thread *thread, const struct reading *reading);
+void thread_note_signal_stack(struct thread *thread, const stack_t *stack);
 /* Notes the time up to now, and seals the open chunk. The thread or the drain calls it from outside
  * the slow path. */
 void thread_close_chunk(struct thread *thread);

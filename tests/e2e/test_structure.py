@@ -12,7 +12,8 @@ LAYERS = {
     "common": ["base", "names", "format", "launch"],
     "runtime": ["arch", "os", "modules", "plan",
                 "process", "clock", "store", "filter", "ring", "thread",
-                "drain", "session", "record", "trampoline", "patch", "libcalls", "interpose"],
+                "drain", "session", "record", "trampoline", "patch", "libcalls", "sampler",
+                "interpose"],
     "tools": ["symbols", "trace", "analysis", "output", "cli", "launch", "top", "cmd"],
 }
 GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "plan/zydis_path.h", "dwell.h"}
@@ -25,7 +26,7 @@ WRAPPERS = set("""
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
     setregid setresgid setgroups vfork clone pidfd_spawn pidfd_spawnp system popen dlsym
     dlvsym capset mlockall wait waitpid wait3 wait4 waitid sched_yield backtrace
-    _dl_find_object dlopen dlmopen""".split())
+    _dl_find_object dlopen dlmopen sigaction""".split())
 
 
 def symbols(*options):

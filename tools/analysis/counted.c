@@ -1,7 +1,7 @@
 #include "analysis/counted.h"
 
-#include "analysis/pair_map.h"
 #include "common/base/compare.h"
+#include "trace/pair_map.h"
 
 #include <math.h>
 
@@ -195,6 +195,7 @@ struct division {
     double bias_ns;  /* What each sample is known to be too long by. */
     counted_find_room *find_room;
     const void *context;
+    bool is_sampled; /* The walk has given counted calls their time. */
 };
 
 /* The standard error of a weighted mean covers the spread that the samples show. A further term
@@ -287,7 +288,7 @@ static void share_time(const struct division *division, const struct pair *pair,
     cpu = self + callees;
     /* If even the least does not fit, the samples say nothing. */
     error = fmax(most - cpu, least > cpu ? least : cpu - least);
-    share->total = (struct duration){llround(cpu), 0, llround(error) * 1000, llround(most_wait)};
+    share->total = (struct duration){llround(cpu), 0, llround(error) * 1000, llround(most_wait), 0};
     share->own_ns = llround(self);
     share->own_most_ns = llround(fmax(most - callees, self) + most_wait);
 }
@@ -317,7 +318,8 @@ static void divide_group(const struct division *division, const struct group *gr
             continue;
         share.calls = MIN((uint64_t)(part * (double)all.calls[BY_BATCHES]), left);
         left -= share.calls;
-        share_time(division, &pairs[i], &all, evidence, &share);
+        if (!division->is_sampled)
+            share_time(division, &pairs[i], &all, evidence, &share);
         g_array_append_val(division->shares, share);
     }
     if (left == 0)
@@ -393,7 +395,10 @@ GArray *counted_divide(struct counted *counted, const struct walk_summary *summa
     g_autoptr(GArray) groups = list_groups(sorted);
     struct division division = {g_array_new(false, false, sizeof(struct counted_share)),
                                 summary->has_times ? whole_ns : 0,
-                                find_bias_ns(groups, (double)summary->cpu_ns), find_room, context};
+                                find_bias_ns(groups, (double)summary->cpu_ns),
+                                find_room,
+                                context,
+                                summary->samples > 0};
 
     for (guint i = 0; i < groups->len; i++)
         divide_group(&division, &g_array_index(groups, struct group, i));

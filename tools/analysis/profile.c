@@ -77,12 +77,12 @@ static inline void on_leave(struct walk *walk, struct call *call)
 
     profile_sums_count(sums, walk, call);
     sums->calls_made += call->tag;
-    call[-1].tag++;
+    call[-1].tag += !(call->flags & CALL_FROM_SAMPLES);
 }
 
 WALK_DEFINE_LOOP(profile_loop, on_enter, on_leave)
 
-static void on_sampled(struct walk *walk, struct call *call, uint64_t user, uint64_t system)
+static void on_ticked(struct walk *walk, struct call *call, uint64_t user, uint64_t system)
 {
     struct profile_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
 
@@ -144,7 +144,8 @@ static void merge(void *result, void *state)
 
 static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter, on_leave),
                                                .reserve = reserve,
-                                               .sampled = on_sampled,
+                                               .ticked = on_ticked,
+                                               .divides = true,
                                                .counted = on_counted,
                                                .batch_timed = on_batch_timed,
                                                .create = create,

@@ -62,7 +62,8 @@ static inline void profile_sums_count(struct profile_sums *sums, const struct wa
     struct duration total = call_total(walk, call);
     int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 
-    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & (CALL_ESTIMATED | CALL_INHERITED))) {
+    if (G_UNLIKELY(total.wait_ns != 0 ||
+                   call->flags & (CALL_ESTIMATED | CALL_INHERITED | CALL_FROM_SAMPLES))) {
         profile_sums_count_slowly(sums, walk, call);
         return;
     }

@@ -127,6 +127,8 @@ static bool check_patching(const struct recording *recording, GError **error)
                            budget);
     if (is_on(recording, DWELL_SETTING_NO_PATCH) && get(recording, DWELL_SETTING_PATCH))
         return !cli_misuse(error, "--patch changes code, which --no-patch forbids; give only one");
+    if (is_on(recording, DWELL_SETTING_SAMPLE) && is_on(recording, DWELL_SETTING_NO_SAMPLE))
+        return !cli_misuse(error, "--sample and --no-sample contradict each other; give only one");
     return true;
 }
 

@@ -93,6 +93,7 @@ bool block_index_add(struct trace *trace, struct process *process, const struct 
     thread->calls += block->calls + block->counted_calls;
     thread->counted_calls += block->counted_calls;
     thread->events += block->events;
+    thread->has_samples |= (block->flags & DWELL_BLOCK_SAMPLES) != 0;
     memcpy(thread->name, block->thread_name, sizeof block->thread_name);
     warn_about_block(trace, process, block);
     return true;

@@ -1,6 +1,7 @@
 /* A length of the program's time, and how far it may be from what the untraced program takes. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,6 +10,7 @@ struct duration {
     int64_t wall_ns, wait_ns;
     int64_t cpu_error_ps;  /* From the hooks that ran within it. */
     int64_t wait_error_ns; /* From other threads' hooks, and from preemption. */
+    int64_t variance_us2;  /* Of the CPU time that samples stand for. 0 if all was measured. */
 };
 
 static inline void duration_add(struct duration *sum, struct duration more)
@@ -17,13 +19,15 @@ static inline void duration_add(struct duration *sum, struct duration more)
     sum->wait_ns += more.wait_ns;
     sum->cpu_error_ps += more.cpu_error_ps;
     sum->wait_error_ns += more.wait_error_ns;
+    sum->variance_us2 += more.variance_us2;
 }
 
 static inline struct duration duration_between(struct duration start, struct duration end)
 {
     return (struct duration){end.wall_ns - start.wall_ns, end.wait_ns - start.wait_ns,
                              end.cpu_error_ps - start.cpu_error_ps,
-                             end.wait_error_ns - start.wait_error_ns};
+                             end.wait_error_ns - start.wait_error_ns,
+                             end.variance_us2 - start.variance_us2};
 }
 
 static inline int64_t duration_cpu_ns(struct duration duration)
@@ -35,7 +39,8 @@ static inline int64_t duration_cpu_ns(struct duration duration)
 static inline struct duration duration_cpu(struct duration duration)
 {
     return (struct duration){.wall_ns = duration_cpu_ns(duration),
-                             .cpu_error_ps = duration.cpu_error_ps};
+                             .cpu_error_ps = duration.cpu_error_ps,
+                             .variance_us2 = duration.variance_us2};
 }
 
 static inline struct duration duration_wait(struct duration duration)
@@ -43,9 +48,22 @@ static inline struct duration duration_wait(struct duration duration)
     return duration_between(duration_cpu(duration), duration);
 }
 
+static inline bool duration_is_sampled(struct duration duration)
+{
+    return duration.variance_us2 > 0;
+}
+
+/* The part of the error that comes from the number of samples: 2.5 standard deviations. */
+static inline int64_t duration_sampling_error_ns(struct duration duration)
+{
+    return duration_is_sampled(duration) ? (int64_t)(2500 * sqrt((double)duration.variance_us2))
+                                         : 0;
+}
+
 static inline int64_t duration_error_ns(struct duration duration)
 {
-    return duration.cpu_error_ps / 1000 + duration.wait_error_ns;
+    return duration.cpu_error_ps / 1000 + duration.wait_error_ns +
+           duration_sampling_error_ns(duration);
 }
 
 /* Whether the error exceeds the time itself. Every view marks such a time. */

@@ -15,7 +15,7 @@ enum function_kind {
     FUNCTION_LIBCALL,
     FUNCTION_REGION,
     FUNCTION_UNWOUND, /* An uninstrumented caller from --unwind: not counted or timed. */
-    FUNCTION_UNKNOWN, /* The root, and frames whose entry lies in a damaged block. */
+    FUNCTION_UNKNOWN, /* The root, frames lost to damage, and sampled code without a symbol. */
 };
 
 enum { FUNCTION_ROOT = 0 };

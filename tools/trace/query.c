@@ -65,6 +65,15 @@ enum visibility query_visibility(const struct query *query, struct trace *trace,
     return VISIBILITY_SHOWN;
 }
 
+struct query query_without_filters(const struct query *query)
+{
+    struct query all = *query;
+
+    all.functions = all.modules = all.hidden = NULL;
+    all.hidden_ids = NULL;
+    return all;
+}
+
 bool query_selects_thread(const struct query *query, const struct thread *thread)
 {
     return (!query->has_rank || thread->process->facts.rank == query->rank) &&

@@ -41,6 +41,8 @@ enum visibility {
 bool function_matches(struct trace *trace, const struct function *function, const char *pattern);
 enum visibility query_visibility(const struct query *query, struct trace *trace,
                                  const struct function *function);
+/* The same query, but showing every function. */
+struct query query_without_filters(const struct query *query);
 bool query_selects_thread(const struct query *query, const struct thread *thread);
 /* The query's range, within the trace's. */
 struct span query_range(const struct query *query, const struct trace *trace);

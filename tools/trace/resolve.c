@@ -1,7 +1,10 @@
 #include "trace/resolve.h"
 
+#include <string.h>
+
 /* A cache key has a link-time address in this many bits, and the module above them. */
 enum { ADDRESS_BITS = 40 };
+enum source { FROM_EVENT, FROM_UNWINDING, FROM_SAMPLE, SOURCES };
 
 static uint32_t intern_without_module(struct trace *trace, enum function_kind kind,
                                       const char *name)
@@ -76,30 +79,72 @@ static uint32_t resolve_unmapped(struct trace *trace, const struct process *proc
     return intern_without_module(trace, FUNCTION_INSTRUMENTED, name);
 }
 
-uint32_t resolve_function(struct trace *trace, GHashTable *known, const struct process *process,
-                          const struct dwell_origin *origin)
+/* Samples give any address in a function, so all code without a symbol counts as one function. The
+ * cold part of a function is no call of its own. */
+static uint32_t resolve_sampled_code(struct trace *trace, const struct process *process,
+                                     struct module *module, uint64_t address)
 {
-    const struct mapping *mapping = process_find_mapping(process, origin->address, origin->epoch);
-    uint64_t address, key;
+    struct image *image = module_image(trace, module);
+    g_autofree char *name = NULL;
+    struct symbol symbol;
+    const char *cold;
+    uint64_t start;
+
+    if (!image || !image_find_symbol(image, address, &symbol) || symbol.is_import) {
+        name = g_strdup_printf("(%s)", module->name);
+        return function_intern(trace,
+                               (struct function){.kind = FUNCTION_UNKNOWN,
+                                                 .symbol = name,
+                                                 .module_name = module->name,
+                                                 .module = module},
+                               "");
+    }
+    cold = strstr(symbol.name, ".cold");
+    name = cold ? g_strndup(symbol.name, (gsize)(cold - symbol.name)) : NULL;
+    if (name && !symbol.is_ambiguous && module_find_symbol(trace, module, name, &start))
+        address = start;
+    return resolve_code(trace, process, module, address, false);
+}
+
+static uint32_t resolve_mapped(struct trace *trace, GHashTable *known,
+                               const struct process *process, struct code_address code,
+                               enum source source)
+{
+    /* GLib hashes only the low half of a pointer, so the module is mixed into that half. */
+    uint64_t key = ((uint64_t)code.module->index * SOURCES + source) << ADDRESS_BITS | code.address;
+    bool has_key = code.address >> ADDRESS_BITS == 0;
     uint32_t id;
 
-    if (!mapping)
-        return resolve_unmapped(trace, process, origin->address);
-    address = origin->address - mapping->bias;
-    if (address >> ADDRESS_BITS)
-        return resolve_code(trace, process, mapping->module, address, origin->is_unwound);
-    /* GLib hashes only the low half of a pointer, so the module is mixed into that half. */
-    key = ((uint64_t)mapping->module->index << 1 | origin->is_unwound) << ADDRESS_BITS | address;
     key ^= key >> ADDRESS_BITS << 8;
-    id = GPOINTER_TO_UINT(g_hash_table_lookup(known, GSIZE_TO_POINTER(key)));
-    if (id == 0) {
-        id = resolve_code(trace, process, mapping->module, address, origin->is_unwound);
+    id = has_key ? GPOINTER_TO_UINT(g_hash_table_lookup(known, GSIZE_TO_POINTER(key))) : 0;
+    if (id != 0)
+        return id;
+    id = source == FROM_SAMPLE
+             ? resolve_sampled_code(trace, process, code.module, code.address)
+             : resolve_code(trace, process, code.module, code.address, source == FROM_UNWINDING);
+    if (has_key)
         g_hash_table_insert(known, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(id));
-    }
     return id;
 }
 
-static struct code_address locate(const struct process *process, uint64_t address, uint32_t epoch)
+uint32_t resolve_function(struct trace *trace, GHashTable *known, const struct process *process,
+                          const struct dwell_origin *origin)
+{
+    struct code_address code = resolve_address(process, origin->address, origin->epoch);
+
+    return code.module ? resolve_mapped(trace, known, process, code,
+                                        origin->is_unwound ? FROM_UNWINDING : FROM_EVENT)
+                       : resolve_unmapped(trace, process, origin->address);
+}
+
+uint32_t resolve_sampled(struct trace *trace, GHashTable *known, const struct process *process,
+                         struct code_address code)
+{
+    return code.module ? resolve_mapped(trace, known, process, code, FROM_SAMPLE)
+                       : intern_without_module(trace, FUNCTION_UNKNOWN, "(generated code)");
+}
+
+struct code_address resolve_address(const struct process *process, uint64_t address, uint32_t epoch)
 {
     const struct mapping *mapping = process_find_mapping(process, address, epoch);
 
@@ -110,6 +155,6 @@ static struct code_address locate(const struct process *process, uint64_t addres
 uint32_t resolve_site(struct trace *trace, const struct process *process,
                       const struct dwell_origin *origin)
 {
-    return site_intern(trace, (struct site){locate(process, origin->caller, origin->epoch),
-                                            locate(process, origin->hook, origin->epoch)});
+    return site_intern(trace, (struct site){resolve_address(process, origin->caller, origin->epoch),
+                                            resolve_address(process, origin->hook, origin->epoch)});
 }

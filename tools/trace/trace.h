@@ -128,6 +128,7 @@ struct thread {
     struct span span;
     uint64_t calls, counted_calls; /* The first includes the second. */
     uint64_t events, missing_blocks;
+    bool has_samples;
     GArray *blocks; /* struct block_entry, in order */
 };
 

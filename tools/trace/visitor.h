@@ -7,7 +7,9 @@
  * A walk goes through a thread in block ranges, which are runs of consecutive blocks. A visitor
  * sees a call in several pieces if the call was open at either end of a block range, or was
  * suspended. Each piece has an enter and a leave, pieces nest, and their times add up. Only the
- * first piece is CALL_NEW, and only the last is CALL_ENDED. */
+ * first piece is CALL_NEW, and only the last is CALL_ENDED.
+ *
+ * A visitor that `divides` also sees the functions that only samples show: see walk_divide.h. */
 #pragma once
 
 #include "trace/duration.h"
@@ -18,14 +20,15 @@ enum call_flag {
     CALL_VISIBILITY = 3,
 
     /* Known on entering: */
-    CALL_NEW = 1 << 2,         /* The call began with this piece: count it. */
-    CALL_OUTERMOST = 1 << 3,   /* No caller is of the same group, so it adds to the total. */
-    CALL_ESTIMATED = 1 << 4,   /* Not timed, under --throttle: its self time is an estimate. */
-    CALL_RESUMED = 1 << 5,     /* It continues the piece suspended under walk->context. */
-    CALL_SURCHARGED = 1 << 10, /* Private: it went through the trampoline, which costs extra. */
-    CALL_UNTIMED = 1 << 11,    /* Its entry has no time, so start_ns is an earlier event's. */
-    CALL_INHERITED = 1 << 14,  /* A call of the parent, open at the fork and seen in the child. */
-    CALL_SAMPLE = 1 << 15,     /* It was timed to stand for a batch of counted calls. */
+    CALL_NEW = 1 << 2,           /* The call began with this piece: count it. */
+    CALL_OUTERMOST = 1 << 3,     /* No caller is of the same group, so it adds to the total. */
+    CALL_ESTIMATED = 1 << 4,     /* Not timed, under --throttle: its self time is an estimate. */
+    CALL_RESUMED = 1 << 5,       /* It continues the piece suspended under walk->context. */
+    CALL_SURCHARGED = 1 << 10,   /* Private: it went through the trampoline, which costs extra. */
+    CALL_UNTIMED = 1 << 11,      /* Its entry has no time, so start_ns is an earlier event's. */
+    CALL_FROM_SAMPLES = 1 << 12, /* Only its function and its times mean anything. */
+    CALL_INHERITED = 1 << 14,    /* A call of the parent, open at the fork and seen in the child. */
+    CALL_SAMPLE = 1 << 15,       /* It was timed to stand for a batch of counted calls. */
 
     /* Known on leaving: */
     CALL_ENDED = 1 << 6,
@@ -55,6 +58,7 @@ struct batch {
     bool has_sample;          /* The next entry is a call of the function, from the same caller. */
     /* In batch_timed(): the thread's CPU time since the function's last sample, or 0 if unknown. */
     int64_t span_ns;
+    int64_t error_ps; /* What counting them has added to the error of the innermost call. */
 };
 
 struct walk {
@@ -85,6 +89,8 @@ struct walk {
     struct walk_cold *cold;
 };
 
+struct dwell_sample;
+
 typedef void walk_callback(struct walk *walk, struct call *call);
 
 struct visitor {
@@ -102,12 +108,21 @@ struct visitor {
     /* The thread was off the CPU for `wait_ns` of the true time from `since_ns` to now. */
     void (*waited)(struct walk *walk, int64_t since_ns, int64_t wait_ns);
     /* Kernel ticks that fell in `call`'s self time, under --user-sys. */
-    void (*sampled)(struct walk *walk, struct call *call, uint64_t user, uint64_t system);
+    void (*ticked)(struct walk *walk, struct call *call, uint64_t user, uint64_t system);
     /* A batch of a function that is shown. */
     void (*counted)(struct walk *walk, const struct batch *batch);
     /* Follows the leave() of a call that stands for `batch`, which counted() has had. It also comes
      * for an omitted function, whose time is still in the self time of shown ones. */
     void (*batch_timed)(struct walk *walk, const struct batch *batch, struct call *sample);
+    /* A sample as the trace has it, within walk->top. A visitor that divides gets none. */
+    void (*sample)(struct walk *walk, const struct dwell_sample *sample);
+
+    /* Has walk_trace() divide self times by samples, if there are any. There is then no
+     * batch_timed(), and ticked() gets the ticks of samples. It needs create() and merge(). */
+    bool divides;
+    /* While dividing: `time` of the self time of `call`, which is shown, was spent at `code`. */
+    void (*sampled_code)(struct walk *walk, struct call *call, struct code_address code,
+                         struct duration time);
 
     /* With these, walk_trace() uses every core. create() makes the state of one worker thread.
      * merge() adds that state to the result and frees it, and is called under a lock. */

@@ -1,6 +1,7 @@
 #include "trace/walk.h"
 
 #include "trace/event_curve.h"
+#include "trace/walk_divide.h"
 #include "trace/walk_idle.h"
 #include "trace/walk_parallel.h"
 
@@ -121,6 +122,18 @@ static void rank_counted(struct walk_summary *summary, struct trace *trace, cons
     }
 }
 
+static bool needs_division(const GArray *tasks, const struct query *query,
+                           const struct visitor *visitor)
+{
+    bool has_samples = false;
+
+    for (guint i = 0; i < tasks->len; i++)
+        has_samples |= g_array_index(tasks, struct task, i).thread->has_samples;
+    /* Dividing moves no time between threads, so it matters to their sums only under a filter. */
+    return has_samples && visitor->divides &&
+           (query->grouping != GROUP_BY_NOTHING || query->functions || query->modules);
+}
+
 struct walk_summary walk_trace(struct trace *trace, const struct run *run,
                                const struct query *query, const struct visitor *visitor,
                                void *result)
@@ -130,10 +143,17 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
                                    ? g_new0(bool, trace->threads->len + 1)
                                    : tasks_find_idle_threads(tasks, trace, query);
     g_autoptr(GArray) counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    g_autoptr(SampleIndex) samples =
+        needs_division(tasks, query, visitor) ? sample_index_create(tasks, trace, query) : NULL;
     struct walk_summary summary;
 
-    tasks_run(tasks, trace, query, visitor, result, is_idle, counted_calls);
+    if (samples)
+        walk_divide(tasks, samples, query, visitor, result, is_idle, counted_calls);
+    else
+        tasks_run(tasks, trace, query, visitor, result, is_idle, counted_calls);
     summary = summarise(tasks, trace, run, query, is_idle);
+    summary.samples = samples ? samples->count : 0;
+    summary.sampled_ns = samples ? (int64_t)MIN(samples->weight_ns, (double)TRACE_TIME_NS_MAX) : 0;
     rank_counted(&summary, trace, counted_calls);
     return summary;
 }

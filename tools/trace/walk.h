@@ -35,6 +35,10 @@ struct walk_summary {
      * number of those calls. */
     guint counted_functions;
     uint32_t most_counted[MOST_COUNTED];
+    /* The samples that self times were divided by, and the CPU time that they stand for. Both are 0
+     * unless the visitor divides. */
+    uint64_t samples;
+    int64_t sampled_ns;
     bool has_earlier_calls; /* Set by a profile: see the query's counts_earlier_calls. */
 };
 

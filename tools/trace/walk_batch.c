@@ -32,12 +32,13 @@ void walk_take_batch(struct walk *walk, struct cursor in)
                           .group = origin->group,
                           .calls = stored.calls,
                           .outermost_calls = count_outermost(walk, origin->group, stored),
-                          .has_sample = stored.has_sample};
-    int64_t error_ps = walk->hook_error_ps ? (int64_t)batch.calls * STUB_COST_PS : 0;
+                          .has_sample = stored.has_sample,
+                          .error_ps =
+                              walk->hook_error_ps ? (int64_t)stored.calls * STUB_COST_PS : 0};
 
     cold->sums.counting_ps += (int64_t)batch.calls * STUB_COST_PS;
-    walk->top->self.cpu_error_ps += error_ps;
-    walk->clock.cpu_error_ps += error_ps;
+    walk->top->self.cpu_error_ps += batch.error_ps;
+    walk->clock.cpu_error_ps += batch.error_ps;
     if (visibility == VISIBILITY_SHOWN && cold->visitor->counted)
         cold->visitor->counted(walk, &batch);
     if (visibility == VISIBILITY_FOLDED)

@@ -43,20 +43,27 @@ static struct walk_origin describe_function(struct walk *walk, uint32_t id)
     return described;
 }
 
+struct walk_origin walk_describe(struct walk *walk, uint32_t id)
+{
+    struct walk_cold *cold = walk->cold;
+
+    walk_reserve_functions(walk, id + 1);
+    if (cold->by_function[id].function == 0) {
+        struct walk_origin described = describe_function(walk, id);
+
+        walk_reserve_functions(walk, described.group + 1);
+        cold->by_function[id] = described;
+    }
+    return cold->by_function[id];
+}
+
 struct walk_origin walk_resolve(struct walk *walk, const struct dwell_origin *origin)
 {
     struct walk_cold *cold = walk->cold;
     const struct process *process = walk->thread->process;
-    uint32_t id = resolve_function(walk->trace, cold->reader->known_functions, process, origin);
-    struct walk_origin resolved;
+    struct walk_origin resolved = walk_describe(
+        walk, resolve_function(walk->trace, cold->reader->known_functions, process, origin));
 
-    walk_reserve_functions(walk, id + 1);
-    if (cold->by_function[id].function == 0) {
-        resolved = describe_function(walk, id);
-        walk_reserve_functions(walk, resolved.group + 1);
-        cold->by_function[id] = resolved;
-    }
-    resolved = cold->by_function[id];
     if (origin->caller)
         resolved.site = resolve_site(walk->trace, process, origin);
     if (cold->phase == WALK_HIDDEN)

@@ -11,6 +11,7 @@ struct walk_origin {
 
 /* Grows the walk's tables by function to hold the ids below `needed`. */
 void walk_reserve_functions(struct walk *walk, uint32_t needed);
+struct walk_origin walk_describe(struct walk *walk, uint32_t id);
 struct walk_origin walk_resolve(struct walk *walk, const struct dwell_origin *origin);
 /* The origin of "f (in child)", given that of f. */
 struct walk_origin walk_rename_inherited(struct walk *walk, struct walk_origin origin);

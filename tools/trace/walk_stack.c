@@ -15,6 +15,8 @@ void walk_push_checked(struct walk *walk, struct walk_origin origin, uint32_t fl
             return;
         }
         walk->stack = g_renew(struct call, walk->stack, 2 * (depth + 1));
+        /* walk_push() leaves the variance of `entered` at 0. */
+        memset(walk->stack + depth + 1, 0, (depth + 1) * sizeof *walk->stack);
         walk->stack_end = walk->stack + 2 * depth + 1;
     }
     if (!(flags & CALL_NEW))
@@ -28,14 +30,34 @@ void walk_pop_checked(struct walk *walk, uint64_t count, uint32_t how)
         walk_pop(walk, walk->top, how, walk->cold->visitor->leave);
 }
 
+struct call *walk_owning_call(const struct walk *walk)
+{
+    struct call *call = walk->top;
+
+    while ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
+        call--;
+    return call;
+}
+
+bool walk_shows_instant(const struct walk *walk)
+{
+    const struct call *call = walk_owning_call(walk);
+
+    if (walk->cold->phase == WALK_HIDDEN)
+        return false;
+    if (call == walk->stack)
+        return !walk->query->functions && !walk->query->modules;
+    return (call->flags & CALL_VISIBILITY) == VISIBILITY_SHOWN;
+}
+
 static bool is_main(const struct walk *walk, uint32_t function)
 {
     return strcmp(trace_function(walk->trace, function)->symbol, "main") == 0;
 }
 
-static void push_inherited(struct walk *walk, struct walk_origin origin)
+void walk_push_inherited(struct walk *walk, struct walk_origin origin, uint32_t flags)
 {
-    walk_push_checked(walk, origin, CALL_INHERITED);
+    walk_push_checked(walk, origin, flags | CALL_INHERITED);
     if (walk->top->flags & CALL_VISIBILITY ||
         (is_main(walk, origin.function) && walk->top->flags & CALL_OUTERMOST))
         return;
@@ -114,7 +136,7 @@ void walk_begin_showing(struct walk *walk)
 
         origin.site = walk->stack[i].site;
         if (walk->stack[i].flags & CALL_INHERITED)
-            push_inherited(walk, origin);
+            walk_push_inherited(walk, origin, 0);
         else
             walk_push_checked(walk, origin, 0);
     }

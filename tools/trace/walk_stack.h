@@ -13,7 +13,14 @@ void walk_close_blocks(struct walk *walk, uint32_t how);
 
 /* For the slow path. Unlike walk_push() and walk_pop(), these check the ends of the stack. */
 void walk_push_checked(struct walk *walk, struct walk_origin origin, uint32_t flags);
+void walk_push_inherited(struct walk *walk, struct walk_origin origin, uint32_t flags);
 void walk_pop_checked(struct walk *walk, uint64_t count, uint32_t how);
+
+/* The call that owns the present moment: the innermost that is not folded, or the root. */
+struct call *walk_owning_call(const struct walk *walk);
+/* An instant, such as a mark, is shown if the call that made it is. One outside all calls matches
+ * no filter by function or module. */
+bool walk_shows_instant(const struct walk *walk);
 
 /* The case of walk_pop() for an inherited call or a sample, which is not inlined. */
 void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how);

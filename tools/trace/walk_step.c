@@ -135,27 +135,20 @@ static void enter(struct walk *walk, uint64_t number, uint32_t flags)
     walk_push_checked(walk, walk->origins[number], flags);
 }
 
-/* The call that owns the present moment: the innermost that is not folded, or the root. */
-static struct call *owning_call(const struct walk *walk)
+static void take_sample(struct walk *walk, enum dwell_extension kind, struct cursor in)
 {
-    struct call *call = walk->top;
+    struct walk_cold *cold = walk->cold;
 
-    while ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
-        call--;
-    return call;
-}
-
-/* An instant, such as a mark, is shown if the call that made it is. One outside all calls matches
- * no filter by function or module. */
-static bool shows_instant(const struct walk *walk)
-{
-    const struct call *call = owning_call(walk);
-
-    if (walk->cold->phase == WALK_HIDDEN)
-        return false;
-    if (call == walk->stack)
-        return !walk->query->functions && !walk->query->modules;
-    return (call->flags & CALL_VISIBILITY) == VISIBILITY_SHOWN;
+    if (!cold->visitor->sample)
+        return;
+    if (kind == DWELL_EXTENSION_FRAMES) {
+        cold->is_damaged |= !dwell_decode_frames(in, &cold->sample);
+        return;
+    }
+    cold->is_damaged |= !dwell_decode_sample(in, &cold->sample);
+    if (!cold->is_damaged && cold->phase == WALK_SHOWN && walk->top != walk->stack)
+        cold->visitor->sample(walk, &cold->sample);
+    cold->sample.frame_count = 0;
 }
 
 static void take_extension(struct walk *walk, struct cursor *args)
@@ -169,18 +162,20 @@ static void take_extension(struct walk *walk, struct cursor *args)
     bytes[length] = '\0';
     if (kind == DWELL_EXTENSION_BATCH)
         walk_take_batch(walk, cursor_over(bytes, length));
-    else if (kind == DWELL_EXTENSION_MARK && walk->cold->visitor->mark && shows_instant(walk))
+    else if (kind == DWELL_EXTENSION_FRAMES || kind == DWELL_EXTENSION_SAMPLE)
+        take_sample(walk, kind, cursor_over(bytes, length));
+    else if (kind == DWELL_EXTENSION_MARK && walk->cold->visitor->mark && walk_shows_instant(walk))
         walk->cold->visitor->mark(walk, bytes);
 }
 
-static void take_samples(struct walk *walk, struct cursor *args)
+static void take_ticks(struct walk *walk, struct cursor *args)
 {
     uint64_t user = cursor_varint(args) & UINT32_MAX;
     uint64_t system = cursor_varint(args) & UINT32_MAX;
-    struct call *call = owning_call(walk);
+    struct call *call = walk_owning_call(walk);
 
-    if (walk->cold->visitor->sampled && call != walk->stack && !(call->flags & CALL_VISIBILITY))
-        walk->cold->visitor->sampled(walk, call, user, system);
+    if (walk->cold->visitor->ticked && call != walk->stack && !(call->flags & CALL_VISIBILITY))
+        walk->cold->visitor->ticked(walk, call, user, system);
 }
 
 static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
@@ -211,7 +206,7 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
         take_extension(walk, args);
         break;
     case DWELL_OP_SAMPLES:
-        take_samples(walk, args);
+        take_ticks(walk, args);
         break;
     case DWELL_OP_ENTER_WIDE:
         enter(walk, cursor_varint(args), entry_flags);

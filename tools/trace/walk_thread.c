@@ -76,6 +76,7 @@ static void set_up_block(struct walk *walk, const struct block_entry *entry)
     }
     if (cold->visitor->reserve)
         cold->visitor->reserve(walk, trace_function_count(walk->trace));
+    cold->sample.frame_count = 0;
     walk->op = reader->block.ops;
     walk->ops_end = reader->block.ops + reader->block.header.steps;
     walk->ticks = reader->block.ticks;

@@ -4,6 +4,7 @@
 #include "common/format/encode/coroutines.h"
 #include "common/format/encode/origins.h"
 #include "common/format/encode/repair.h"
+#include "common/format/encode/samples.h"
 #include "common/format/encode/steps.h"
 #include "common/format/encode/switches.h"
 #include "common/format/encode/track.h"
@@ -74,14 +75,6 @@ static void take_stall(struct dwell_encoder *encoder, uint64_t ticks)
     parts[DWELL_GAP_TRACER_WAIT] += ticks;
 }
 
-static void put_extension(struct dwell_encoder *encoder, enum dwell_extension kind,
-                          const void *bytes, size_t length)
-{
-    steps_add_argument(encoder, (uint64_t)kind << DWELL_EXTENSION_SHIFT | length);
-    if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], bytes, length))
-        encoder->failed = true;
-}
-
 static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_last)
 {
     size_t length;
@@ -95,7 +88,7 @@ static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_las
     for (length = 0; length < encoder->text_bytes - 1 && encoder->text[length];)
         length++;
     steps_add(encoder, DWELL_OP_EXTENSION);
-    put_extension(encoder, DWELL_EXTENSION_MARK, encoder->text, length);
+    steps_add_extension(encoder, DWELL_EXTENSION_MARK, encoder->text, length);
     encoder->text_bytes = 0;
 }
 
@@ -114,7 +107,7 @@ static void take_batch(struct dwell_encoder *encoder, uint64_t address, struct d
     end = dwell_put_varint(end, batch.calls);
     end = dwell_put_varint(end, nested_share << 1 | batch.has_sample);
     steps_add_before_gap(encoder, DWELL_OP_EXTENSION);
-    put_extension(encoder, DWELL_EXTENSION_BATCH, bytes, (size_t)(end - bytes));
+    steps_add_extension(encoder, DWELL_EXTENSION_BATCH, bytes, (size_t)(end - bytes));
     encoder->block.flags |= DWELL_BLOCK_BATCHES;
     encoder->block.counted_calls += batch.calls;
 }
@@ -189,6 +182,9 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         break;
     case DWELL_NOTE_COUNTED:
         take_batch(encoder, value, batches_drop_repeats(encoder, dwell_batch_unpack(stack), ahead));
+        break;
+    case DWELL_NOTE_SAMPLE:
+        samples_take(encoder, value, to_ticks(slot.when), ahead);
         break;
     default:
         break;

@@ -84,3 +84,11 @@ void steps_add_argument(struct dwell_encoder *encoder, uint64_t value)
 {
     put_varint(encoder, &encoder->streams[DWELL_STREAM_ARGS], value);
 }
+
+void steps_add_extension(struct dwell_encoder *encoder, enum dwell_extension kind,
+                         const void *bytes, size_t length)
+{
+    steps_add_argument(encoder, (uint64_t)kind << DWELL_EXTENSION_SHIFT | length);
+    if (!dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], bytes, length))
+        encoder->failed = true;
+}

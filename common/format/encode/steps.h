@@ -17,4 +17,7 @@ void steps_close_gap(struct dwell_encoder *encoder);
 /* Adds a step that takes no time, and leaves the open gap for a later step. */
 void steps_add_before_gap(struct dwell_encoder *encoder, uint32_t op);
 void steps_add_argument(struct dwell_encoder *encoder, uint64_t value);
+/* Adds the arguments of a DWELL_OP_EXTENSION. */
+void steps_add_extension(struct dwell_encoder *encoder, enum dwell_extension kind,
+                         const void *bytes, size_t length);
 void put_varint(struct dwell_encoder *encoder, struct dwell_buffer *buffer, uint64_t value);

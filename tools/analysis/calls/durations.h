@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "analysis/pair_map.h"
 #include "trace/call_joiner.h"
+#include "trace/pair_map.h"
 
 enum { DURATION_PRECISION_BITS = 6 };
 

@@ -107,7 +107,8 @@ static struct duration median_time(const struct samples *samples, enum side side
     return (struct duration){
         wall_ns, wall_ns - cpu_ns,
         median_field(samples, side, row, time + offsetof(struct duration, cpu_error_ps)),
-        median_field(samples, side, row, time + offsetof(struct duration, wait_error_ns))};
+        median_field(samples, side, row, time + offsetof(struct duration, wait_error_ns)),
+        median_field(samples, side, row, time + offsetof(struct duration, variance_us2))};
 }
 
 void samples_summarise(const struct samples *samples, uint32_t row, int metric,

@@ -1,7 +1,7 @@
 #include "analysis/order/order_edges.h"
 
-#include "analysis/pair_map.h"
 #include "common/base/compare.h"
+#include "trace/pair_map.h"
 
 /* A call's tag is the id of the nearest chosen function on the stack, which may be its own. */
 struct counter {

@@ -7,8 +7,8 @@
  * counted.h. */
 #pragma once
 
-#include "analysis/pair_map.h"
 #include "analysis/profile.h"
+#include "trace/pair_map.h"
 
 struct call_edge {
     uint32_t caller, callee; /* Function ids. */

@@ -219,7 +219,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     struct call_node *node = &tree->nodes[call->tag];
     struct duration total = call_total(walk, call);
 
-    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & CALL_INHERITED)) {
+    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & (CALL_INHERITED | CALL_FROM_SAMPLES))) {
         leave_slowly(node, walk, call);
         return;
     }
@@ -269,8 +269,11 @@ struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
                                    const struct query *query, enum recursion recursion)
 {
     static const struct visitor visitor = {WALK_VISIT(tree_loop, on_enter, on_leave),
-                                           .counted = on_counted, .batch_timed = on_batch_timed,
-                                           .create = create_part, .merge = merge_part};
+                                           .counted = on_counted,
+                                           .batch_timed = on_batch_timed,
+                                           .divides = true,
+                                           .create = create_part,
+                                           .merge = merge_part};
     struct call_tree *tree = call_tree_new(trace, recursion);
 
     call_tree_finish(tree, walk_trace(trace, run, query, &visitor, tree));

@@ -16,7 +16,7 @@
 #pragma once
 
 #include "analysis/counted.h"
-#include "analysis/pair_map.h"
+#include "trace/pair_map.h"
 
 enum recursion {
     RECURSION_FOLDED,

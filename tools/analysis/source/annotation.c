@@ -3,9 +3,9 @@
 #include "analysis/source/annotation.h"
 
 #include "analysis/choice.h"
-#include "analysis/pair_map.h"
 #include "analysis/walking.h"
 #include "common/base/compare.h"
+#include "trace/pair_map.h"
 
 /* A checkpoint is a place where a function's own time is cut: its entry, its return, or a call from
  * one site. A segment is the own time between two consecutive checkpoints. */

@@ -1,4 +1,4 @@
-#include "analysis/pair_map.h"
+#include "trace/pair_map.h"
 
 #include "common/base/compare.h"
 

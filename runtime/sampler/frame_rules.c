@@ -1,0 +1,116 @@
+#include "sampler/frame_rules.h"
+
+#include "common/base/search.h"
+#include "modules/modules.h"
+#include "os/os.h"
+#include "sampler/indirect.h"
+
+#include <dlfcn.h>
+
+enum { CACHE_BITS = 10, RULE_WORDS = sizeof(struct frame_rule) / sizeof(uint64_t) };
+
+/* The head of .eh_frame_hdr as linkers write it. Offsets are from the head, except for `frames`. */
+struct table {
+    uint8_t version, encodings[3];
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t start, entry;
+    } functions[];
+};
+
+union rule_words {
+    struct frame_rule rule;
+    uint64_t words[RULE_WORDS];
+};
+
+/* Threads write entries without a lock, so `check` is a hash of the key and the words. It shows
+ * whether they belong together, and so no access needs an order. */
+static INHERITED struct entry {
+    _Atomic uint64_t check, words[RULE_WORDS];
+} cache[1 << CACHE_BITS];
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static uint64_t check_of(uint64_t key, const union rule_words *found)
+{
+    for (size_t i = 0; i < RULE_WORDS; i++)
+        key = mix(key, found->words[i]);
+    return key;
+}
+
+static uintptr_t function_start(const void *table, size_t index)
+{
+    return (uintptr_t)table + (uintptr_t)((const struct table *)table)->functions[index].start;
+}
+
+static bool find_entry(const struct dl_find_object *object, uintptr_t address,
+                       struct cfi_entry *entry)
+{
+    static const uint8_t usual[] = {1, 0x1b, 0x03, 0x3b};
+    const struct table *table = object->dlfo_eh_frame;
+    const uint8_t *frames, *found, *end = object->dlfo_map_end;
+
+    if (!table || memcmp(table, usual, sizeof usual) != 0 || table->count == 0)
+        return false;
+    frames = (const uint8_t *)&table->frames + table->frames;
+    found = (const uint8_t *)table +
+            table->functions[search_last_up_to(address, table, table->count, function_start)].entry;
+    /* Where segments lie apart, the loader gives only the one with the code. */
+    end = end > found ? end : (const uint8_t *)UINTPTR_MAX;
+
+    struct cfi cfi = {frames, (size_t)(end - frames), (uintptr_t)frames, {0}};
+
+    return cfi_read(&cfi, (size_t)(found - frames), entry) && entry->start <= address &&
+           address < entry->end;
+}
+
+static struct frame_rule read_rule(uintptr_t address)
+{
+    struct module *module = modules_find(address, UINT32_MAX);
+    struct frame_rule rule = {.row.cfa_register = CFI_UNKNOWN};
+    struct dl_find_object object;
+    struct cfi_entry entry;
+
+    if (_dl_find_object((void *)address, &object) != 0)
+        return rule;
+    if (module) {
+        rule.is_in_runtime = module_is_runtime(module);
+        rule.is_patched = module->is_to_be_patched;
+        if (!rule.is_in_runtime)
+            atomic_store_explicit(&module->is_in_samples, true, memory_order_relaxed);
+    }
+    if (!find_entry(&object, address, &entry) || entry.common.is_signal_frame)
+        return rule;
+    rule.row = *cfi_row_at(&entry, address);
+    rule.function = entry.start;
+
+    const ElfW(Sym) *symbol = indirect_find(entry.start);
+
+    /* glibc's gettimeofday() chooses code of the vDSO. */
+    if (symbol && module && module_covers(module, (uintptr_t)symbol)) {
+        rule.name = (uintptr_t)symbol;
+        rule.function = module->record.bias + symbol->st_value;
+    }
+    return rule;
+}
+
+struct frame_rule frame_rules_find(uintptr_t address)
+{
+    uint64_t key = mix(mix(0, modules_epoch() + UINT64_C(1)), address);
+    struct entry *entry = &cache[key >> (64 - CACHE_BITS)];
+    union rule_words found;
+
+    for (size_t i = 0; i < RULE_WORDS; i++)
+        found.words[i] = atomic_load_explicit(&entry->words[i], memory_order_relaxed);
+    if (atomic_load_explicit(&entry->check, memory_order_relaxed) == check_of(key, &found))
+        return found.rule;
+    found.rule = read_rule(address);
+    for (size_t i = 0; i < RULE_WORDS; i++)
+        atomic_store_explicit(&entry->words[i], found.words[i], memory_order_relaxed);
+    atomic_store_explicit(&entry->check, check_of(key, &found), memory_order_relaxed);
+    return found.rule;
+}

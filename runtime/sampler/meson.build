@@ -1,0 +1,2 @@
+runtime_sources += files('blocked.c', 'frame_rules.c', 'indirect.c', 'perf_timers.c', 'sample.c',
+  'sampler.c', 'signal_stack.c')

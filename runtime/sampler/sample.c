@@ -1,0 +1,139 @@
+#include "sampler/sample.h"
+
+#include "filter/exclude.h"
+#include "os/sampling.h"
+#include "patch/patched_modules.h"
+#include "record/exclusion.h"
+#include "sampler/frame_rules.h"
+#include "trampoline/calls.h"
+
+enum { PAGE_BYTES_MIN = 4096, ADDRESS_BITS = 48 };
+
+struct unwinding {
+    struct arch_registers registers;
+    bool is_own;
+    uintptr_t readable_page;
+};
+
+/* Unwind tables can be wrong, so no address is trusted. */
+static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t *word)
+{
+    if (!unwinding->is_own)
+        return os_read_word(address, word);
+    if (address % sizeof *word != 0 ||
+        (address / PAGE_BYTES_MIN + 1 != unwinding->readable_page && !os_probe_word(address)))
+        return false;
+    unwinding->readable_page = address / PAGE_BYTES_MIN + 1;
+    *word = *(const uintptr_t *)address;
+    return true;
+}
+
+/* Moves the registers to the caller's frame. Returns false if that cannot be found. */
+static bool step(struct unwinding *unwinding, const struct cfi_row *row)
+{
+    struct arch_registers *registers = &unwinding->registers;
+    uintptr_t base = row->cfa_register == CFI_STACK_POINTER   ? registers->stack
+                     : row->cfa_register == CFI_FRAME_POINTER ? registers->frame
+                                                              : 0;
+    uintptr_t cfa = base + (uintptr_t)row->cfa_offset, caller = registers->link;
+
+    if (base == 0 || cfa < registers->stack || row->return_rule == CFI_ELSEWHERE ||
+        (row->return_rule == CFI_IN_FRAME &&
+         !read_word(unwinding, cfa + (uintptr_t)row->return_offset, &caller)))
+        return false;
+    if (row->frame_rule == CFI_ELSEWHERE ||
+        (row->frame_rule == CFI_IN_FRAME &&
+         !read_word(unwinding, cfa + (uintptr_t)row->frame_offset, &registers->frame)))
+        registers->frame = 0;
+    *registers = (struct arch_registers){arch_plain_address(caller), cfa, registers->frame, 0};
+    return caller != 0 && registers->address >> ADDRESS_BITS == 0;
+}
+
+/* A PLT has an expression for its CFA, or no rule at all. It has just been called. */
+static struct cfi_row guess_first_row(const struct frame_rule *rule)
+{
+    const struct cfi_row called = {.cfa_register = CFI_STACK_POINTER,
+                                   .cfa_offset = CFI_CALL_BYTES,
+                                   .return_rule = CFI_CALL_BYTES ? CFI_IN_FRAME : CFI_IN_REGISTER,
+                                   .return_offset = -CFI_CALL_BYTES};
+
+    return rule->row.cfa_register == CFI_EXPRESSION && !rule->row.has_saved_others ? called
+                                                                                   : rule->row;
+}
+
+static bool is_hidden(const struct unwinding *unwinding, const struct frame_rule *rule,
+                      uintptr_t address)
+{
+    address = rule->function ? rule->function : address;
+    if (rule->is_in_runtime || !(settings.features & DWELL_FEATURE_FILTER))
+        return rule->is_in_runtime;
+    if (!unwinding->is_own)
+        exclude_prepare_address((void *)address);
+    return exclusion_applies(address);
+}
+
+/* Gives the frame's own return address, and returns whether a timed call had replaced that. */
+static bool leave_landing(struct unwinding *unwinding)
+{
+    const struct call_site *site = site_at(unwinding->registers.address);
+
+    if (site &&
+        !read_word(unwinding, (uintptr_t)&site->return_address, &unwinding->registers.address))
+        unwinding->registers.address = 0;
+    return site != NULL;
+}
+
+static void unwind(struct sample *sample, struct unwinding *unwinding)
+{
+    uintptr_t address = unwinding->registers.address;
+
+    for (sample->count = 0; sample->count < DWELL_SAMPLE_FRAMES_MAX;) {
+        struct frame_rule rule = frame_rules_find(address);
+        struct cfi_row row = sample->count == 0 ? guess_first_row(&rule) : rule.row;
+        struct sample_frame *frame = &sample->frames[sample->count++];
+
+        *frame = (struct sample_frame){rule.name ? rule.name : address, 0, rule.is_patched};
+        if (is_hidden(unwinding, &rule, address))
+            *frame = (struct sample_frame){0};
+        if (!step(unwinding, &row))
+            return;
+        /* Only a landing shows that a patched call is timed, but any frame may have run a hook. */
+        if (leave_landing(unwinding) || modules_any_instrumented())
+            frame->limit = calls_event_stack(unwinding->registers.stack);
+        if (unwinding->registers.address == 0)
+            return;
+        address = unwinding->registers.address - 1;
+    }
+}
+
+bool sample_unwind_own(struct sample *sample, struct arch_registers registers)
+{
+    uint32_t pushed_bytes = 0;
+    uintptr_t original = patched_modules_original_address(registers.address, &pushed_bytes);
+
+    if (original) {
+        registers.address = original;
+        registers.stack += pushed_bytes;
+    }
+    if (sites_hold_frame(registers.address) || frame_rules_find(registers.address).is_in_runtime)
+        return false;
+    unwind(sample, &(struct unwinding){.registers = registers, .is_own = true});
+    return true;
+}
+
+void sample_unwind_blocked(struct sample *sample, struct arch_registers registers)
+{
+    unwind(sample, &(struct unwinding){.registers = registers});
+}
+
+void sample_put(struct thread *thread, const struct sample *sample, uint32_t first,
+                enum dwell_sample_kind kind, uint64_t weight_ns)
+{
+    ring_put(&thread->ring,
+             dwell_note_what(DWELL_NOTE_SAMPLE,
+                             (sample->count - first) << DWELL_SAMPLE_KIND_BITS | kind),
+             weight_ns);
+    for (uint32_t i = first; i < sample->count; i++)
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_FRAME, sample->frames[i].address),
+                 sample->frames[i].limit);
+}

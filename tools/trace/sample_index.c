@@ -1,0 +1,268 @@
+#include "trace/sample_index.h"
+
+#include "common/base/compare.h"
+#include "trace/sample_frames.h"
+#include "trace/walk_loop.h"
+
+enum {
+    OWN_POOL_SAMPLES_MIN = 8,
+    /* A call is brief if it could have missed a sample. */
+    BRIEF_NS_MAX = 10000000,
+};
+
+/* An open call that a sample has fallen in. The call's tag is 1 if it has one of these. */
+struct sampled_call {
+    uint32_t path, route;
+    uint64_t context;
+    bool has_route; /* The stack was followed up to its caller. */
+};
+
+struct worker {
+    struct sample_index *index;
+    GArray *calls; /* struct sampled_call, by depth, starting with the root. */
+    struct sample_frames frames;
+    bool has_waits;
+};
+
+struct job {
+    struct sample_index *index;
+    bool has_waits;
+};
+
+static guint hash_place(const void *key)
+{
+    const struct sample_sum *sum = key;
+
+    return (guint)sum->code.address * 31 + sum->path * UINT32_C(0x9e3779b1) + sum->thread->index;
+}
+
+static gboolean equal_places(const void *first, const void *second)
+{
+    const struct sample_sum *a = first, *b = second;
+
+    return a->thread == b->thread && a->path == b->path && a->code.module == b->code.module &&
+           a->code.address == b->code.address;
+}
+
+WALK_INLINE void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
+{
+    call->tag = 0;
+}
+
+static void end_sampled_call(struct walk *walk, const struct call *call)
+{
+    struct worker *worker = walk->state;
+    struct sampled_call sampled =
+        g_array_index(worker->calls, struct sampled_call, worker->calls->len - 1);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&worker->index->lock);
+
+    g_array_set_size(worker->calls, worker->calls->len - 1);
+    if (sampled.has_route)
+        routes_add(worker->index->routes,
+                   (struct routed_call){call[-1].function, call->function, walk->thread->index,
+                                        call->start_ns},
+                   sampled.route, duration_cpu_ns(call_total(walk, call)) < BRIEF_NS_MAX);
+}
+
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+{
+    if (G_UNLIKELY(call->tag != 0))
+        end_sampled_call(walk, call);
+}
+
+WALK_DEFINE_LOOP(index_loop, on_enter, on_leave)
+
+/* Gives a path to each open call that has none yet. */
+static void add_calls(struct worker *worker, const struct walk *walk)
+{
+    const struct sample_frames *frames = &worker->frames;
+    struct paths *paths = &worker->index->paths;
+    guint next_group = frames->groups->len - 1;
+
+    for (struct call *call = walk->stack + worker->calls->len; call <= walk->top; call++) {
+        uint32_t caller_depth = worker->calls->len - 1;
+        struct sampled_call sampled =
+            g_array_index(worker->calls, struct sampled_call, caller_depth);
+        const struct frame_group *group;
+
+        while ((group = sample_frames_group(frames, next_group))->depth < caller_depth)
+            next_group--;
+        sampled.has_route = group->depth == caller_depth;
+        if (sampled.has_route) {
+            const uint32_t *route = sample_frames_functions(frames, group);
+
+            sampled.route = paths_add_sampled(paths, 0, route, group->count);
+            sampled.path = paths_add_sampled(paths, sampled.path, route, group->count);
+        }
+        sampled.path = paths_add(paths, sampled.path, call->function,
+                                 call->flags & CALL_INHERITED ? PATH_INHERITED : PATH_TIMED);
+        sampled.context = sample_context(sampled.context, call->function);
+        g_array_append_val(worker->calls, sampled);
+        call->tag = 1;
+    }
+}
+
+static struct sample_sum *find_sum(struct worker *worker, const struct walk *walk)
+{
+    struct sample_index *index = worker->index;
+    const struct frame_group *below = sample_frames_group(&worker->frames, 0);
+    const struct sampled_call *holder =
+        &g_array_index(worker->calls, struct sampled_call, worker->calls->len - 1);
+    struct sample_sum wanted = {
+        .thread = walk->thread,
+        .holder = holder->path,
+        .path = paths_add_sampled(&index->paths, holder->path,
+                                  sample_frames_functions(&worker->frames, below), below->count),
+        .code = worker->frames.code,
+        .context = holder->context,
+        .first_ns = INT64_MAX};
+    struct sample_sum *sum = g_hash_table_lookup(index->sums_by_place, &wanted);
+
+    if (!sum) {
+        sum = g_memdup2(&wanted, sizeof wanted);
+        g_hash_table_add(index->sums_by_place, sum);
+        g_ptr_array_add(index->sums, sum);
+    }
+    return sum;
+}
+
+static void on_sample(struct walk *walk, const struct dwell_sample *sample)
+{
+    struct worker *worker = walk->state;
+    double weight_ns = (double)sample->weight_ns;
+    struct sample_sum *sum;
+
+    worker->has_waits |= sample->kind == DWELL_SAMPLE_BLOCKED;
+    if (sample->kind == DWELL_SAMPLE_BLOCKED || sample->weight_ns == 0)
+        return;
+    sample_frames_resolve(&worker->frames, walk, sample);
+    g_mutex_lock(&worker->index->lock);
+    add_calls(worker, walk);
+    sum = find_sum(worker, walk);
+    sum->count++;
+    sum->system_count += sample->kind == DWELL_SAMPLE_SYSTEM;
+    sum->weight_ns += weight_ns;
+    sum->square_ns2 += weight_ns * weight_ns;
+    sum->first_ns = MIN(sum->first_ns, walk->now_ns);
+    g_mutex_unlock(&worker->index->lock);
+}
+
+static void *create_worker(void *result)
+{
+    struct worker *worker = g_new0(struct worker, 1);
+
+    worker->index = ((struct job *)result)->index;
+    worker->calls = g_array_set_size(g_array_new(false, true, sizeof(struct sampled_call)), 1);
+    sample_frames_init(&worker->frames);
+    return worker;
+}
+
+static void merge_worker(void *result, void *state)
+{
+    g_autofree struct worker *worker = state;
+
+    ((struct job *)result)->has_waits |= worker->has_waits;
+    g_array_unref(worker->calls);
+    sample_frames_deinit(&worker->frames);
+}
+
+static uint32_t take_pool(struct sample_index *index, GHashTable *pools, void *key)
+{
+    guint pool = GPOINTER_TO_UINT(g_hash_table_lookup(pools, key));
+
+    if (pool == 0) {
+        pool = g_array_set_size(index->pools, index->pools->len + 1)->len - 1;
+        g_hash_table_insert(pools, key, GUINT_TO_POINTER(pool));
+    }
+    return pool;
+}
+
+static void fill_pools(struct sample_index *index)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < index->sums->len; i++) {
+        const struct sample_sum *sum = index->sums->pdata[i];
+        void *key = GSIZE_TO_POINTER(sum->context);
+
+        g_hash_table_insert(
+            counts, key,
+            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) + sum->count));
+    }
+    for (guint i = 0; i < index->sums->len; i++) {
+        struct sample_sum *sum = index->sums->pdata[i];
+        void *key = GSIZE_TO_POINTER(sum->context);
+        struct pool *pool;
+
+        sum->pool =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) >= OWN_POOL_SAMPLES_MIN
+                ? take_pool(index, index->pools_by_context, key)
+                : take_pool(index, index->pools_by_function,
+                            GUINT_TO_POINTER(paths_node(&index->paths, sum->holder)->function));
+        pool = &g_array_index(index->pools, struct pool, sum->pool);
+        pool->count += sum->count;
+        pool->weight_ns += sum->weight_ns;
+        pool->callee_weight_ns += sum->path != sum->holder ? sum->weight_ns : 0;
+        index->count += sum->count;
+        index->weight_ns += sum->weight_ns;
+    }
+}
+
+static int compare_sums(const void *first, const void *second)
+{
+    const struct sample_sum *a = *(struct sample_sum *const *)first;
+    const struct sample_sum *b = *(struct sample_sum *const *)second;
+
+    return a->thread != b->thread ? COMPARE(a->thread->index, b->thread->index)
+                                  : COMPARE(a->first_ns, b->first_ns);
+}
+
+struct sample_index *sample_index_create(const GArray *tasks, struct trace *trace,
+                                         const struct query *query)
+{
+    static const struct visitor visitor = {WALK_VISIT(index_loop, on_enter, on_leave),
+                                           .sample = on_sample, .create = create_worker,
+                                           .merge = merge_worker};
+    g_autoptr(SampleIndex) index = g_new(struct sample_index, 1);
+    /* All of the tasks, so that threads are cut into the same block ranges as in the main walk. */
+    g_autoptr(GArray) own_tasks = g_array_copy((GArray *)tasks);
+    struct query all = query_without_filters(query);
+    struct job job = {index, false};
+
+    *index = (struct sample_index){
+        .trace = trace,
+        .routes = routes_create(),
+        .sums = g_ptr_array_new_with_free_func(g_free),
+        .pools = g_array_set_size(g_array_new(false, true, sizeof(struct pool)), 1),
+        .sums_by_place = g_hash_table_new(hash_place, equal_places),
+        .pools_by_context = g_hash_table_new(NULL, NULL),
+        .pools_by_function = g_hash_table_new(NULL, NULL)};
+    paths_init(&index->paths);
+    all.progress = NULL;
+    tasks_run(own_tasks, trace, &all, &visitor, &job, NULL, NULL);
+    g_ptr_array_sort(index->sums, compare_sums);
+    routes_finish(index->routes);
+    fill_pools(index);
+    return index->count > 0 || job.has_waits ? g_steal_pointer(&index) : NULL;
+}
+
+void sample_index_destroy(struct sample_index *index)
+{
+    g_hash_table_unref(index->pools_by_function);
+    g_hash_table_unref(index->pools_by_context);
+    g_hash_table_unref(index->sums_by_place);
+    g_array_unref(index->pools);
+    g_ptr_array_unref(index->sums);
+    routes_destroy(index->routes);
+    paths_deinit(&index->paths);
+    g_free(index);
+}
+
+uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
+                                uint32_t function)
+{
+    void *pool = g_hash_table_lookup(index->pools_by_context, GSIZE_TO_POINTER(context));
+
+    return GPOINTER_TO_UINT(
+        pool ? pool : g_hash_table_lookup(index->pools_by_function, GUINT_TO_POINTER(function)));
+}

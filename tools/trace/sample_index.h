@@ -1,0 +1,61 @@
+/* All samples of CPU time that a query selects, gathered in a walk of their own.
+ *
+ * A sample's holder is the innermost timed call. Holders are put in pools, each of which is divided
+ * by its own samples. A path of timed calls with enough samples is a pool by itself, so that the
+ * parts of a large node in a tree add up to it. The other paths that end in one function share a
+ * pool, so that their time is divided although most of them have no sample. */
+#pragma once
+
+#include "trace/sample_paths.h"
+#include "trace/sample_routes.h"
+#include "trace/walk_parallel.h"
+
+/* The samples of one thread with the same stack and address. */
+struct sample_sum {
+    const struct thread *thread;
+    uint32_t holder, path; /* Paths. They are equal if the time is the holder's own. */
+    struct code_address code;
+
+    uint64_t context; /* See sample_context(). */
+    uint32_t pool;
+    uint64_t count, system_count;
+    double weight_ns, square_ns2;
+    int64_t first_ns;
+};
+
+struct pool {
+    uint64_t count;
+    double weight_ns, callee_weight_ns; /* The second is that of samples below the holder. */
+    /* The self CPU time of its calls, and the part that goes to callees. walk_divide() sums them.
+     */
+    int64_t self_ns, callee_ns;
+};
+
+typedef struct sample_index {
+    struct trace *trace;
+    uint64_t count;
+    double weight_ns;
+    struct paths paths;
+    struct routes *routes;
+    GPtrArray *sums; /* By thread, and then by the time of their first sample. */
+    GArray *pools;   /* The first is that of calls without samples. */
+
+    /* Private. */
+    GHashTable *sums_by_place, *pools_by_context, *pools_by_function;
+    GMutex lock;
+} SampleIndex;
+
+/* Stands for a path of timed calls. That of the root is 0. */
+static inline uint64_t sample_context(uint64_t caller_context, uint32_t function)
+{
+    return (caller_context ^ caller_context >> 31 ^ function) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+}
+
+/* `tasks` are as from tasks_plan(). Returns NULL if they have no sample of any kind. */
+struct sample_index *sample_index_create(const GArray *tasks, struct trace *trace,
+                                         const struct query *query);
+void sample_index_destroy(struct sample_index *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleIndex, sample_index_destroy)
+
+uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
+                                uint32_t function);

@@ -1,0 +1,21 @@
+/* Which functions lie between a timed call and its timed caller, as far as samples have seen.
+ *
+ * Such a list is a route, and is kept as a path. A long call takes the route that its own samples
+ * show. Any other takes that of the next brief call between the same two functions that had a
+ * sample, so that each route gets about its share of their time. */
+#pragma once
+
+#include "trace/trace.h"
+
+struct routed_call {
+    uint32_t caller, callee; /* Functions. */
+    guint thread;            /* Its index. */
+    int64_t start_ns;
+};
+
+struct routes *routes_create(void);
+void routes_destroy(struct routes *routes);
+void routes_add(struct routes *routes, struct routed_call call, uint32_t route, bool is_brief);
+/* Call it after the last routes_add(). Any thread may then call routes_find(). */
+void routes_finish(struct routes *routes);
+uint32_t routes_find(const struct routes *routes, struct routed_call call);

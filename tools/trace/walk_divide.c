@@ -1,0 +1,268 @@
+#include "trace/walk_divide.h"
+
+#include "trace/sample_frames.h"
+#include "trace/walk_loop.h"
+#include "trace/walk_samples.h"
+#include "trace/walk_thread.h"
+
+enum {
+    ENTRY_FLAGS = CALL_NEW | CALL_ESTIMATED | CALL_RESUMED | CALL_UNTIMED,
+    EXIT_FLAGS = CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED | CALL_SUSPENDED,
+};
+
+struct job {
+    struct sample_index *index;
+    const struct query *query;
+    const struct visitor *visitor;
+    void *result;
+};
+
+/* A call of the first walk has the length of its route as its tag. */
+struct worker {
+    const struct job *job;
+    struct walk *divided; /* The visitor's walk. */
+    GArray *contexts;     /* uint64_t for each open call, starting with the root. */
+    struct pool *pools;   /* Has only the times. */
+    struct sample_frames blocked;
+    bool is_blocked;          /* The next step's waiting belongs to those frames. */
+    int64_t last_wait_ns;     /* The waiting of the latest step that had any, */
+    int64_t last_wait_end_ns; /* and when that step ended. */
+};
+
+static struct walk *follow(const struct walk *walk)
+{
+    struct walk *divided = ((struct worker *)walk->state)->divided;
+
+    divided->now_ns = walk->now_ns;
+    divided->clock = walk->clock;
+    divided->context = walk->context;
+    return divided;
+}
+
+static uint32_t push_route(struct walk *divided, const struct paths *paths, uint32_t route)
+{
+    const struct path_node *node = paths_node(paths, route);
+
+    if (route != 0) {
+        push_route(divided, paths, node->parent);
+        walk_push_sampled(divided, node->function, PATH_SAMPLED);
+    }
+    return node->depth;
+}
+
+static void on_enter(struct walk *walk, struct call *call)
+{
+    struct worker *worker = walk->state;
+    const struct sample_index *index = worker->job->index;
+    struct walk *divided = follow(walk);
+    struct walk_origin origin = walk_describe(divided, call->function);
+    struct routed_call routed = {call[-1].function, call->function, walk->thread->index,
+                                 call->start_ns};
+    uint64_t context = sample_context(
+        g_array_index(worker->contexts, uint64_t, worker->contexts->len - 1), call->function);
+
+    worker->is_blocked = false;
+    g_array_append_val(worker->contexts, context);
+    call->tag = push_route(divided, &index->paths, routes_find(index->routes, routed));
+    origin.flags &= CALL_VISIBILITY;
+    origin.site = call->site;
+    if (call->flags & CALL_INHERITED)
+        walk_push_inherited(divided, origin, 0);
+    else
+        walk_push_checked(divided, origin, call->flags & ENTRY_FLAGS);
+}
+
+/* Returns the part of the call's self time that goes to callees. */
+static int64_t take_share(struct worker *worker, const struct call *call, uint64_t context)
+{
+    const struct sample_index *index = worker->job->index;
+    uint32_t number = sample_index_find_pool(index, context, call->function);
+    const struct pool *pool = &g_array_index(index->pools, struct pool, number);
+    int64_t self_ns = MAX(duration_cpu_ns(call->self), 0), share_ns;
+
+    if (number == 0)
+        return 0;
+    share_ns = MIN(llround((double)self_ns * (pool->callee_weight_ns / pool->weight_ns)), self_ns);
+    worker->pools[number].self_ns += self_ns;
+    worker->pools[number].callee_ns += share_ns;
+    return share_ns;
+}
+
+static void on_leave(struct walk *walk, struct call *call)
+{
+    struct worker *worker = walk->state;
+    struct walk *divided = follow(walk);
+    guint depth = worker->contexts->len - 1;
+
+    worker->is_blocked = false;
+    divided->top->entered = call->entered;
+    duration_add(&divided->top->self, call->self);
+    divided->top->self.wall_ns -=
+        take_share(worker, call, g_array_index(worker->contexts, uint64_t, depth));
+    g_array_set_size(worker->contexts, depth);
+    walk_pop_checked(divided, 1, call->flags & EXIT_FLAGS);
+    walk_pop_checked(divided, call->tag, 0);
+}
+
+WALK_DEFINE_LOOP(divide_loop, on_enter, on_leave)
+
+static void on_reserve(struct walk *walk, uint32_t count)
+{
+    struct walk *divided = follow(walk);
+
+    divided->thread = walk->thread;
+    divided->is_idle = walk->is_idle;
+    if (divided->cold->visitor->reserve)
+        divided->cold->visitor->reserve(divided, count);
+}
+
+/* Moves waiting from the innermost call to the frames where the thread was blocked. */
+static void give_wait(struct walk *walk, int64_t wait_ns)
+{
+    struct worker *worker = walk->state;
+    const struct frame_group *group = sample_frames_group(&worker->blocked, 0);
+    const struct duration wait = {.wall_ns = wait_ns, .wait_ns = wait_ns};
+    struct walk *divided = follow(walk);
+
+    if (wait_ns == 0 || group->count == 0)
+        return;
+    divided->top->self = duration_between(wait, divided->top->self);
+    divided->clock = duration_between(wait, walk->clock);
+    for (uint32_t i = 0; i < group->count; i++)
+        walk_push_sampled(divided, sample_frames_functions(&worker->blocked, group)[i],
+                          PATH_SAMPLED);
+    divided->top->self = wait;
+    divided->clock = walk->clock;
+    walk_pop_checked(divided, group->count, 0);
+}
+
+static void on_sample(struct walk *walk, const struct dwell_sample *sample)
+{
+    struct worker *worker = walk->state;
+
+    worker->is_blocked = sample->kind == DWELL_SAMPLE_BLOCKED;
+    if (!worker->is_blocked)
+        return;
+    sample_frames_resolve(&worker->blocked, walk, sample);
+    on_reserve(walk, trace_function_count(walk->trace));
+    if (worker->last_wait_end_ns == walk->now_ns)
+        give_wait(walk, MIN(MIN(worker->last_wait_ns, sample->weight_ns), walk->top->self.wait_ns));
+    worker->last_wait_ns = 0;
+}
+
+static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
+{
+    struct worker *worker = walk->state;
+    struct walk *divided = follow(walk);
+
+    if (divided->cold->visitor->waited)
+        divided->cold->visitor->waited(divided, since_ns, wait_ns);
+    if (worker->is_blocked)
+        give_wait(walk, wait_ns);
+    worker->last_wait_ns = worker->is_blocked ? 0 : wait_ns;
+    worker->last_wait_end_ns = walk->now_ns;
+    worker->is_blocked = false;
+}
+
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    struct walk *divided = follow(walk);
+
+    /* The time of counting goes with the samples, and so must its error. */
+    divided->top->self.cpu_error_ps -= batch->error_ps;
+    if (divided->cold->visitor->counted &&
+        (walk_describe(divided, batch->function).flags & CALL_VISIBILITY) == VISIBILITY_SHOWN)
+        divided->cold->visitor->counted(divided, batch);
+}
+
+static void on_mark(struct walk *walk, const char *text)
+{
+    struct walk *divided = follow(walk);
+
+    if (divided->cold->visitor->mark && walk_shows_instant(divided))
+        divided->cold->visitor->mark(divided, text);
+}
+
+static void on_begin(struct walk *walk)
+{
+    struct walk *divided = follow(walk);
+
+    if (divided->cold->visitor->begin)
+        divided->cold->visitor->begin(divided);
+}
+
+static void on_end(struct walk *walk)
+{
+    struct walk *divided = follow(walk);
+
+    if (divided->cold->visitor->end)
+        divided->cold->visitor->end(divided);
+}
+
+static struct walk *create_divided(const struct job *job)
+{
+    void *state = job->visitor->create(job->result);
+    struct walk *divided = walk_create(job->index->trace, job->query, job->visitor, state);
+
+    divided->cold->phase = WALK_SHOWN;
+    return divided;
+}
+
+static void merge_divided(const struct job *job, struct walk *divided)
+{
+    job->visitor->merge(job->result, divided->state);
+    walk_destroy(divided);
+}
+
+static void *create_worker(void *result)
+{
+    struct worker *worker = g_new0(struct worker, 1);
+
+    worker->job = result;
+    worker->divided = create_divided(worker->job);
+    worker->contexts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
+    worker->pools = g_new0(struct pool, worker->job->index->pools->len);
+    sample_frames_init(&worker->blocked);
+    return worker;
+}
+
+static void merge_worker(void *result, void *state)
+{
+    const struct job *job = result;
+    g_autofree struct worker *worker = state;
+
+    for (guint i = 0; i < job->index->pools->len; i++) {
+        struct pool *pool = &g_array_index(job->index->pools, struct pool, i);
+
+        pool->self_ns += worker->pools[i].self_ns;
+        pool->callee_ns += worker->pools[i].callee_ns;
+    }
+    merge_divided(job, worker->divided);
+    sample_frames_deinit(&worker->blocked);
+    g_array_unref(worker->contexts);
+    g_free(worker->pools);
+}
+
+void walk_divide(GArray *tasks, struct sample_index *index, const struct query *query,
+                 const struct visitor *visitor, void *result, const bool *is_idle,
+                 GArray *counted_calls)
+{
+    static const struct visitor divider = {WALK_VISIT(divide_loop, on_enter, on_leave),
+                                           .reserve = on_reserve,
+                                           .begin = on_begin,
+                                           .end = on_end,
+                                           .mark = on_mark,
+                                           .waited = on_waited,
+                                           .counted = on_counted,
+                                           .sample = on_sample,
+                                           .create = create_worker,
+                                           .merge = merge_worker};
+    struct job job = {index, query, visitor, result};
+    const struct query all = query_without_filters(query);
+    struct walk *last;
+
+    tasks_run(tasks, index->trace, &all, &divider, &job, is_idle, counted_calls);
+    last = create_divided(&job);
+    walk_samples(last, index);
+    merge_divided(&job, last);
+}
