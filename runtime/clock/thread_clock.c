@@ -97,7 +97,6 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
     if (atomic_load_explicit(&recorded_wall.word, memory_order_relaxed) & 1)
         stopwatch_set_running(&clock->recorded_cpu, 0, false);
     thread_clock_read(clock, os_now_ns(), true, true);
-    clock->eager_reads = 0;
     clock->coarse = (struct coarse_clock){0};
     /* The thread's first slow path began before this reading. Letting it read from its own start
      * makes the time spent starting the drain count as the runtime's. */
@@ -118,18 +117,20 @@ bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint6
 }
 
 /* A wait is hidden if it fell in a gap that was not long. It may then be charged to the wrong gap,
- * so if that happens often, every gap that is not short gets a reading. */
-static void adjust_eagerness(struct thread_clock *clock, uint64_t wait_ns)
+ * so if that happens often, every gap that is not short gets a reading. A long wait in one piece,
+ * as of a server's thread for its next request, fits in no such gap. */
+static void adjust_eagerness(struct thread_clock *clock, const struct reading *reading,
+                             uint64_t switches)
 {
-    bool was_hidden = !clock_is_sandboxed && wait_ns > SUSPECT_WAIT_NS &&
-                      (clock->has_unread_gap || wait_ns < LONG_GAP_NS);
+    bool was_hidden =
+        !clock_is_sandboxed && reading->wait_ns > SUSPECT_WAIT_NS &&
+        ((reading->covers_unread_gap && switches > 1) || reading->wait_ns < LONG_GAP_NS);
 
     if (was_hidden && (clock->reads_since_wait < SUSPECT_READS || clock->eager_reads > 0))
         clock->eager_reads = EAGER_READS;
     else if (clock->eager_reads > 0)
         clock->eager_reads--;
     clock->reads_since_wait = was_hidden ? 0 : MIN(clock->reads_since_wait + 1, SUSPECT_READS);
-    atomic_store_explicit(&clock->has_unread_gap, false, memory_order_relaxed);
 }
 
 static uint64_t usual_read_limit_ns(const struct thread_clock *clock)
@@ -164,7 +165,8 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
     clock->read_until_ns = reading.until_ns;
     if (reading.has_cpu) {
         reading.wait_ns = account_for_wait(clock, wait_ns, reading.until_ns);
-        adjust_eagerness(clock, reading.wait_ns);
+        reading.covers_unread_gap = clock->has_unread_gap;
+        atomic_store_explicit(&clock->has_unread_gap, false, memory_order_relaxed);
     }
     if (reading.has_cpu && settings.features & DWELL_FEATURE_USER_SYS)
         read_ticks(clock, &reading);
@@ -177,21 +179,31 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
     return reading;
 }
 
-/* Whether the thread could have run during its wait. It could unless it blocked or yielded: a wait
- * without any context switch was caused by the hypervisor or an interrupt. */
-static bool was_runnable(struct thread_clock *clock)
+/* The calling thread's context switches since it last asked. */
+static struct os_switches take_switches(struct thread_clock *clock)
 {
-    struct os_switches switches = clock_is_sandboxed ? (struct os_switches){0} : os_own_switches();
-    bool has_blocked = switches.blocked != clock->blockings;
+    struct os_switches before = clock->switches;
 
-    clock->blockings = switches.blocked;
-    return !has_blocked && !clock->has_yielded && switches.blocked + switches.preempted > 0;
+    if (!clock_is_sandboxed)
+        clock->switches = os_own_switches();
+    return (struct os_switches){clock->switches.blocked - before.blocked,
+                                clock->switches.preempted - before.preempted};
 }
 
 void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading)
 {
-    if (reading->wait_ns > 0 && was_runnable(clock))
-        reading->cause = reading->was_extended ? DWELL_WAIT_TURN_OVER : DWELL_WAIT_PREEMPTED;
+    struct os_switches switches = {0};
+
+    if (reading->wait_ns > 0) {
+        switches = take_switches(clock);
+        /* The thread could have run unless it blocked or yielded: a wait without any context switch
+         * was caused by the hypervisor or an interrupt. A sandbox counts no switches at all. */
+        if (switches.blocked == 0 && !clock->has_yielded &&
+            clock->switches.blocked + clock->switches.preempted > 0)
+            reading->cause = reading->was_extended ? DWELL_WAIT_TURN_OVER : DWELL_WAIT_PREEMPTED;
+    }
+    if (reading->has_cpu)
+        adjust_eagerness(clock, reading, switches.blocked + switches.preempted);
 }
 
 uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
@@ -223,7 +235,7 @@ uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, 
     /* This updates the count of switches. If the runtime blocked, the program's next wait would
      * otherwise look like blocking too. */
     if (stall_ns > 0)
-        was_runnable(clock);
+        take_switches(clock);
     return stall_ns;
 }
 

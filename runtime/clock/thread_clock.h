@@ -14,7 +14,8 @@
  * short, or whenever the thread next takes the slow path. Under --user-sys, a kernel tick ends the
  * deferral too. Under --clock exact, every event takes the slow path.
  *
- * The thread is in one of two states, which adjust_eagerness() changes after each reading:
+ * The thread is in one of two states, which adjust_eagerness() changes after each of its own
+ * readings:
  *
  *   lazy    As above. The thread turns eager when two readings within SUSPECT_READS find a wait
  *           that was hidden in gaps that were not long.
@@ -39,8 +40,8 @@ struct thread_clock {
     uint64_t paused_ns;            /* Paused time that is already accounted for. */
     uint64_t read_until_ns, read_cost_ns;
 
-    uint64_t blockings; /* Voluntary context switches, as of the last wait found. */
-    bool has_yielded;   /* Since the last slow path. */
+    struct os_switches switches; /* As of the last wait found. */
+    bool has_yielded;            /* Since the last slow path. */
 
     /* The limits described above, in counts. */
     uint64_t short_gap, tolerated_gap, read_deadline;
@@ -68,7 +69,7 @@ struct reading {
     uint64_t wait_ns, paused_ns;
     uint64_t user_ticks, system_ticks;
     bool has_cpu;
-    bool was_extended;
+    bool was_extended, covers_unread_gap;
     enum dwell_wait_cause cause;
 };
 
@@ -80,8 +81,8 @@ bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint6
  * CPU during the reading and `may_extend` is set, the reading covers that time too. */
 struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
                                  bool may_extend);
-/* Finds out whether the reading's wait was a preemption. Only for the thread itself. It makes a
- * system call only if there was a wait. */
+/* Finds out whether the reading's wait was a preemption, and whether it was hidden. Only for the
+ * thread itself. It makes a system call only if there was a wait. */
 void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading);
 /* The wall time at which the thread left the program's code for the slow path. `counter` is what
  * the hook read then, or 0 if that is not known. */
