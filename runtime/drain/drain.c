@@ -142,7 +142,7 @@ static bool tick(struct schedule *next, uint64_t now_ns)
     store_heartbeat();
     module_writer_add_sampled_images();
     if (modules_any_patched())
-        budget_measure_load(now_ns, counters_revoke(false));
+        budget_measure_load(now_ns, counters_revoke_in_turn(budget_turns()));
     if (now_ns >= next->watch_ns) {
         collect_from_slow_threads(&drain.main.writer);
         if (ring_files_are_outside_trace() && consumer_is_working())

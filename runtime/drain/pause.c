@@ -41,7 +41,7 @@ void pause_switch(bool is_paused)
     threads_alert();
     if (!is_paused)
         mode_set(recording_mode());
-    counters_revoke(true);
+    counters_revoke();
     if (!is_paused) {
         blocked_threads_resume();
         loss_stop_on_error(store_append(DWELL_RECORD_PAUSE, &pause, sizeof pause, NULL));

@@ -57,7 +57,7 @@ void supply_and_flush(struct block_writer *writer)
             os_unlock(&thread->lock);
     }
     threads_alert();
-    counters_revoke(true);
+    counters_revoke();
     /* Both barriers pair with append_fill(). After this one, the cursor shows the claim of every
      * hook that can still fill a slot. */
     os_barrier_all_threads();

@@ -7,11 +7,13 @@
 
 #define SAVED_NS_MAX NS_PER_S
 /* A process begins with this much saved, so that a short one has every call timed. */
-#define SAVED_NS_AT_START (160 * NS_PER_MS)
+#define SAVED_NS_AT_START (300 * NS_PER_MS)
 /* More than the drain's tick, since counted calls are charged once in each. */
 #define DEBT_NS_MAX (250 * NS_PER_MS)
 
 enum { WHOLE_HUNDREDTHS = 10000, ONE_CORE = 16, OWN_TIME_DIVISOR = 4 };
+/* Judging all of a thread's functions costs as much as timing a call of each, with cold caches. */
+enum { THREADS_IN_TURN = 4, TURNS_MAX = 10 };
 
 static INHERITED _Atomic uint64_t timed_account, all_account;
 static PER_PROCESS struct {
@@ -61,6 +63,11 @@ uint32_t budget_threads_per_core(void)
 {
     return MAX(atomic_load_explicit(&cores.threads, memory_order_relaxed) * ONE_CORE / busy_cores(),
                1);
+}
+
+uint32_t budget_turns(void)
+{
+    return MAX(MIN(budget_threads_per_core() / THREADS_IN_TURN, TURNS_MAX), 1);
 }
 
 void budget_measure_load(uint64_t now_ns, uint32_t counting_threads)

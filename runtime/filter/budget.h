@@ -20,5 +20,7 @@ enum budget_state budget_charge(uint64_t now, uint64_t timed_cost, uint64_t coun
 uint64_t budget_time_to_earn(uint64_t cost);
 /* How many threads that count calls share one core's budget. At least 1. */
 uint32_t budget_threads_per_core(void);
+/* Over how many of the drain's ticks those threads take turns to judge their functions again. */
+uint32_t budget_turns(void);
 /* For the drain, now and then: sees how many cores the process has kept busy. */
 void budget_measure_load(uint64_t now_ns, uint32_t counting_threads);

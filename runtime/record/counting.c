@@ -12,11 +12,11 @@ enum {
     DRAIN_CALL_PS = 10000,
     /* Calls that are timed within a budget are far apart, so they miss the caches, and cost this
      * many times what was measured in a loop. */
-    COLD_FACTOR = 2,
+    COLD_FACTOR = 4,
     /* A call is tiny if it is shorter than so many times the cost of timing it. The second holds
      * while the budget is overspent. A function with longer calls is never given up. */
-    TINY_COSTS = 30,
-    OVERSPENT_TINY_COSTS = 70,
+    TINY_COSTS = 16,
+    OVERSPENT_TINY_COSTS = 37,
     /* A function is hot if timing it takes this part of the budget, and cold below the second. */
     HOT_DIVISOR = 100,
     COLD_DIVISOR = 400,
@@ -27,7 +27,7 @@ enum {
     /* How often a function is called is judged over this many calls. */
     RATE_CALLS = 128,
     /* A counted function has one call timed in about this much of its time. */
-    SAMPLE_INTERVAL_NS = 300000,
+    SAMPLE_INTERVAL_NS = 1000000,
     /* The code that times a call has gone cold by then, so this many are timed before the sample.
      */
     WARM_UPS = 2,
@@ -38,13 +38,9 @@ enum {
     PAUSED_CALLS_MAX = 32,
 };
 
-/* By function: some thread has counted it. It is a hint, and needs no ordering. */
+/* By function: some thread has counted it, or found it frequent during a pause. It is a hint, and
+ * needs no ordering. */
 static INHERITED _Atomic bool was_hot[NUMBERS_MAX];
-
-static uint32_t revocations(void)
-{
-    return atomic_load_explicit(&counters_revocations, memory_order_relaxed);
-}
 
 /* What it costs to time so many calls, in counts. */
 static uint64_t cost_of(uint64_t calls)
@@ -193,18 +189,23 @@ static void note_judged(const struct counters *counters, struct call_stats *stat
     stats->judged = now;
     stats->judged_overhead = counters->overhead;
     stats->judged_count = stats->counter ? counter_count(stats->counter) : 0;
-    stats->revocations = (uint16_t)revocations();
+    stats->revocations = (uint16_t)counters_revocations(counters);
+}
+
+static bool is_hot_elsewhere(const struct call_stats *stats, uint32_t number)
+{
+    return !stats->counter && atomic_load_explicit(&was_hot[number], memory_order_relaxed);
 }
 
 /* Judges a function by its recent timed calls. */
 static void judge_timed_calls(struct counters *counters, uint32_t number, uint64_t now)
 {
     struct call_stats *stats = &counters->stats[number];
-    enum budget_state budget = budget_charge(now, cost_of(JUDGED_CALLS), 0);
+    enum budget_state budget = budget_charge(now, cost_of(MIN(stats->calls, JUDGED_CALLS)), 0);
     bool has_rate = stats->calls % RATE_CALLS == 0;
     bool is_hot =
         (has_rate && now - stats->judged < time_to_earn(cost_of(RATE_CALLS)) * HOT_DIVISOR) ||
-        (!stats->counter && atomic_load_explicit(&was_hot[number], memory_order_relaxed));
+        is_hot_elsewhere(stats, number);
     uint64_t tiny = cost_of(budget == BUDGET_OVERSPENT ? OVERSPENT_TINY_COSTS : TINY_COSTS);
     uint64_t time = recent_time(counters, number, now);
 
@@ -256,13 +257,13 @@ static uint32_t random_countdown(const struct call_stats *stats, uint64_t now)
 }
 
 /* Judges a counted function after a revocation. Returns whether to take a sample too, which only
- * about one thread for each core does. */
+ * about one thread for each core does in a tick. */
 static bool judge_and_choose_sample(const struct counters *counters, struct call_stats *stats)
 {
     uint64_t now = clock_counter();
 
     judge_counted_calls(counters, stats, now);
-    return stats->period == 0 || random_below(now, budget_threads_per_core()) == 0;
+    return stats->period == 0 || random_below(now, budget_threads_per_core()) < budget_turns();
 }
 
 /* Returns whether the call has been counted. */
@@ -298,8 +299,8 @@ static bool take_counted_call(struct counters *counters, uint32_t number, uintpt
 
 void counting_end_counted_call(uint32_t number)
 {
-    uint32_t seen = revocations();
     struct counters *counters = own_writer->counters;
+    uint32_t seen = counters_revocations(counters);
     struct call_stats *stats = &counters->stats[number];
     uint64_t now = own_writer->last_counter;
 
@@ -329,9 +330,14 @@ static bool take_paused_call(struct counters *counters, uint32_t number, uint32_
     if (stats->revocations != (uint16_t)seen)
         stats->paused_calls = 0;
     stats->revocations = (uint16_t)seen;
-    if (stats->paused_calls == PAUSED_CALLS_MAX || ++stats->paused_calls == PAUSED_CALLS_MAX) {
-        counters->paused_countdown = INT32_MAX;
-        counters_arm(counters, number, &counters->paused_countdown, seen);
+    stats->paused_calls += stats->paused_calls < PAUSED_CALLS_MAX;
+    if (stats->paused_calls >=
+        (is_hot_elsewhere(stats, number) ? HINTED_CALLS : PAUSED_CALLS_MAX)) {
+        uint32_t *countdown = &counters->paused_countdowns[number % PAUSED_COUNTDOWNS];
+
+        atomic_store_explicit(&was_hot[number], true, memory_order_relaxed);
+        *countdown = INT32_MAX;
+        counters_arm(counters, number, countdown, seen);
         return true;
     }
     return false;
@@ -339,8 +345,8 @@ static bool take_paused_call(struct counters *counters, uint32_t number, uint32_
 
 bool counting_takes_call_slowly(uint32_t number, uintptr_t address, uintptr_t stack)
 {
-    uint32_t seen = revocations();
     struct counters *counters = own_writer->counters;
+    uint32_t seen = counters ? counters_revocations(counters) : 0;
     struct call_stats *stats;
 
     /* The mode is read after the revocations, which follow each change of it. */
@@ -365,6 +371,7 @@ bool counting_takes_call_slowly(uint32_t number, uintptr_t address, uintptr_t st
         if (++stats->calls % JUDGED_CALLS != 0)
             return false;
     }
-    judge_timed_calls(counters, number, clock_counter());
+    if (stats->calls != HINTED_CALLS || is_hot_elsewhere(stats, number))
+        judge_timed_calls(counters, number, clock_counter());
     return false;
 }

@@ -5,7 +5,8 @@
  *   TIMED   -> COUNTED  Its calls are tiny, and either it is hot and the budget is short, or the
  *                       budget is overspent. filter/budget.h has those words.
  *   COUNTED -> TIMED    It is no longer hot, or the budget is ample again. This is judged at its
- *                       first call after each revocation, which the drain makes at every tick.
+ *                       first call after each revocation, which the drain makes at every tick, or
+ *                       in turns if many threads share a core.
  *
  * The stub of a COUNTED function counts down, and then sends calls here until one has been timed as
  * a sample. Calls within a timed call of the same function are only counted. If the outermost calls
@@ -13,7 +14,7 @@
  * are timed. So a function keeps its true total, however many calls lie within it.
  *
  * A function is hot if this thread calls it often, or if another has counted it and this one has
- * not yet. So each of many threads does not have to learn that.
+ * not yet. So each of many threads does not have to learn that, and judges after HINTED_CALLS.
  *
  * A function that switches stacks stays TIMED, since its events show when the switches happen.
  *
@@ -23,7 +24,7 @@
 #include "process/mode.h"
 #include "thread/counters.h"
 
-enum { JUDGED_CALLS = 16 };
+enum { JUDGED_CALLS = 16, HINTED_CALLS = 4 };
 
 /* `stack` is that of the call's events in all of these, and a `number` of 0 is always timed. */
 
@@ -39,7 +40,8 @@ static inline bool counting_takes_call(uint32_t number, uintptr_t address, uintp
 
     if (number == 0 ||
         likely(counters && mode_is_recording() && !counters->stats[number].is_counted &&
-               ++counters->stats[number].calls % JUDGED_CALLS != 0))
+               ++counters->stats[number].calls % JUDGED_CALLS != 0 &&
+               counters->stats[number].calls != HINTED_CALLS))
         return false;
     return counting_takes_call_slowly(number, address, stack);
 }

@@ -120,12 +120,12 @@ static void vfork_end_child_frames(struct thread *thread)
     thread->vfork_child_gone_ns = thread->vfork_stack = 0;
 }
 
-/* Counted calls are noted at least once in a tick, to give them their place in time, and before the
+/* Counted calls are noted after each revocation, to give them their place in time, and before the
  * epoch in which their addresses hold is over. */
 static void flush_counters_if_due(struct thread *thread)
 {
     struct counters *counters = thread->writer->counters;
-    uint32_t revocations = atomic_load_explicit(&counters_revocations, memory_order_relaxed);
+    uint32_t revocations = counters ? counters_revocations(counters) : 0;
 
     if (counters &&
         (counters->flushed_revocations != revocations || thread->noted_epoch != modules_epoch())) {
@@ -161,6 +161,7 @@ bool slow_path_enter(struct slow_path *path, uint64_t counter)
     reading = read_clocks(thread, now, counter, was_delayed);
     path->since_ns = reading.until_ns;
     add_overhead(thread, reading.cause == DWELL_WAIT_OTHER ? 0 : reading.wait_ns);
+    counters_prefetch(thread->writer->counters, reading.wait_ns);
     flush_counters_if_due(thread);
     paused_stack_reopen(thread, &reading);
     vfork_end_child_frames(thread);

@@ -7,11 +7,15 @@
 
 enum {
     NUMBERS_MIN = 1 << 16,
-    /* A thread takes this many counters at a time, so that it shares no cache line. */
-    GROUP_COUNTERS = 6,
+    /* A thread takes this many counters at a time, so that they lie in few pages, and no prefetch
+     * takes another thread's. */
+    GROUP_COUNTERS = 186,
     CHUNK_COUNTERS = DWELL_CHUNK_SLOTS * sizeof(struct dwell_slot) / sizeof(struct dwell_counter),
     /* The countdown of a closed counter. Stubs that come late take it lower still. */
     CLOSED = INT32_MIN / 2,
+    /* After a shorter wait, the caches still hold the thread's counters. */
+    COLD_WAIT_NS = 100000,
+    CACHE_LINE_BYTES = 64,
     SERIAL_MAX = (1 << DWELL_COUNTER_SERIAL_BITS) - 1,
 };
 
@@ -19,7 +23,7 @@ static_assert(CHUNK_COUNTERS % GROUP_COUNTERS == 0, "groups fill a chunk");
 
 static INHERITED _Atomic(void *) no_countdowns[NUMBERS_MAX];
 THREAD_LOCAL _Atomic(void *) *own_countdowns = no_countdowns;
-INHERITED _Atomic uint32_t counters_revocations;
+INHERITED _Atomic uint32_t counters_shared_revocations;
 static INHERITED uint32_t number_count;
 static INHERITED _Atomic uint32_t last_number;
 
@@ -116,6 +120,8 @@ static bool take_group(struct counters *counters)
         counters->next = (struct dwell_counter *)supply.chunk->slots + supply.taken;
         counters->end = counters->next + GROUP_COUNTERS;
         supply.taken += GROUP_COUNTERS;
+        if (counters->last_serial / GROUP_COUNTERS < PREFETCHED_GROUPS)
+            counters->first_groups[counters->last_serial / GROUP_COUNTERS] = counters->next;
     }
     os_unlock(&supply.lock);
     return number != 0;
@@ -160,7 +166,7 @@ void counters_arm(struct counters *counters, uint32_t number, void *countdown, u
 {
     list(counters, number);
     /* Set before, in case a signal handler jumps away, and after, in case the drain has just
-     * cleared it. The release pairs with the exchange in counters_revoke(). */
+     * cleared it. The release pairs with the exchange in revoke_thread(). */
     atomic_store_explicit(&counters->is_armed, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&counters->countdowns[number], countdown, memory_order_relaxed);
@@ -168,7 +174,7 @@ void counters_arm(struct counters *counters, uint32_t number, void *countdown, u
     /* Pairs with the barrier in counters_revoke(): either the drain sees the countdown, or this
      * thread sees the revocation. */
     atomic_signal_fence(memory_order_seq_cst);
-    if (atomic_load_explicit(&counters_revocations, memory_order_relaxed) != revocations)
+    if (counters_revocations(counters) != revocations)
         counters_disarm(counters, number);
 }
 
@@ -303,6 +309,27 @@ void counters_flush_own(struct thread *thread)
     counters_flush(thread, false, wait_for_room);
 }
 
+static void prefetch(const void *start, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)start + at, 1, 2);
+}
+
+void counters_prefetch(const struct counters *counters, uint64_t wait_ns)
+{
+    uint32_t count, numbers;
+
+    if (!counters || wait_ns < COLD_WAIT_NS)
+        return;
+    count = MIN(counters->last_serial, PREFETCHED_GROUPS * GROUP_COUNTERS);
+    /* The functions that all threads call tend to have the first numbers. */
+    numbers = MIN(atomic_load_explicit(&last_number, memory_order_relaxed), 2 * count);
+    prefetch(counters->countdowns, numbers * sizeof *own_countdowns);
+    for (uint32_t i = 0; i < count; i += GROUP_COUNTERS)
+        prefetch(counters->first_groups[i / GROUP_COUNTERS],
+                 MIN(count - i, GROUP_COUNTERS) * sizeof(struct dwell_counter));
+}
+
 void counters_unwind(struct counters *counters, uintptr_t stack)
 {
     while (counters->open_count > 0 &&
@@ -310,26 +337,42 @@ void counters_unwind(struct counters *counters, uintptr_t stack)
         counters_disarm(counters, counters->open_numbers[counters->open_count--]);
 }
 
-uint32_t counters_revoke(bool is_strict)
+static void revoke_thread(struct counters *counters)
 {
-    uint32_t threads = 0;
+    /* The exchange pairs with the release in counters_arm(). */
+    if (counters && atomic_load(&counters->is_armed) && atomic_exchange(&counters->is_armed, false))
+        counters_disarm_all(counters);
+}
 
+void counters_revoke(void)
+{
     if (number_count == 0)
-        return 0;
-    atomic_fetch_add(&counters_revocations, 1);
+        return;
+    atomic_fetch_add(&counters_shared_revocations, 1);
     /* Pairs with counters_arm(). */
-    if (is_strict)
-        os_barrier_all_threads();
-    else if (pause_is_on())
+    os_barrier_all_threads();
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        revoke_thread(counters_of(thread));
+}
+
+uint32_t counters_revoke_in_turn(uint32_t turns)
+{
+    static PER_PROCESS uint32_t first_turn;
+    uint32_t turn = first_turn++, threads = 0;
+
+    if (pause_is_on()) {
+        atomic_fetch_add(&counters_shared_revocations, 1);
         return 0;
+    }
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         struct counters *counters = counters_of(thread);
 
-        /* An idle thread costs one load. The exchange pairs with the release in counters_arm(). */
-        if (counters && atomic_load(&counters->is_armed) &&
-            atomic_exchange(&counters->is_armed, false)) {
-            counters_disarm_all(counters);
-            threads++;
+        if (!counters)
+            continue;
+        threads += atomic_load(&counters->is_armed);
+        if (turn++ % turns == 0) {
+            atomic_fetch_add(&counters->revocations, 1);
+            revoke_thread(counters);
         }
     }
     return threads;

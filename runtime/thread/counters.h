@@ -38,28 +38,44 @@ struct call_stats {
     struct dwell_counter *counter;
 };
 
-enum { NUMBERS_MAX = 1 << 18, OPEN_CALLS_MAX = 1024, COUNTER_NOTE_SLOTS = 2 };
+enum {
+    NUMBERS_MAX = 1 << 18,
+    OPEN_CALLS_MAX = 1024,
+    COUNTER_NOTE_SLOTS = 2,
+    PAUSED_COUNTDOWNS = 32,
+    PREFETCHED_GROUPS = 4
+};
 
 struct counters {
     _Alignas(64) _Atomic(void *) *countdowns;
     struct call_stats *stats;
     /* The numbers whose countdown has ever been set. */
     _Atomic uint32_t *listed, listed_count;
-    _Atomic bool is_armed; /* Some countdown has been set since the last revocation. */
+    _Atomic bool is_armed;        /* Some countdown has been set since the last revocation. */
+    _Atomic uint32_t revocations; /* Those of this thread alone. */
     uint32_t flushed_revocations, last_serial;
-    uint32_t paused_countdown; /* What all stubs count down during a pause. */
+    /* What stubs count down during a pause. With only one, each call would wait for the last. */
+    uint32_t paused_countdowns[PAUSED_COUNTDOWNS];
     /* The time that the thread has spent in timing calls or waiting for a core, and what each timed
      * call adds to that. */
     uint64_t overhead, call_cost;
     struct dwell_chunk *chunk; /* The counters from `next` to `end` are this thread's to use. */
     struct dwell_counter *next, *end;
+    const struct dwell_counter *first_groups[PREFETCHED_GROUPS];
     /* The functions that have a timed call in progress, outermost first, from index 1. */
     uint32_t open_count, open_numbers[OPEN_CALLS_MAX];
 };
 
 /* What stubs read. It is all NULL for a thread that has no counters. */
 extern THREAD_LOCAL _Atomic(void *) *own_countdowns;
-extern _Atomic uint32_t counters_revocations;
+extern _Atomic uint32_t counters_shared_revocations;
+
+/* It changes whenever the thread's countdowns are revoked. */
+static inline uint32_t counters_revocations(const struct counters *counters)
+{
+    return atomic_load_explicit(&counters_shared_revocations, memory_order_relaxed) +
+           atomic_load_explicit(&counters->revocations, memory_order_relaxed);
+}
 
 /* Before the first call, sizes the tables for a program with so many functions. */
 void counters_prepare(size_t functions);
@@ -113,10 +129,18 @@ void counters_flush_own(struct thread *thread);
 /* Whether the thread has counted a call since the last revocation. Any thread may ask. */
 bool counters_are_armed(const struct thread *thread);
 
+/* For a thread that has waited, while others may have taken its place in the caches. Its stubs
+ * would otherwise fetch one line at a time. `counters` may be NULL. */
+void counters_prefetch(const struct counters *counters, uint64_t wait_ns);
+
 /* Forgets the open calls below `stack`, which a jump has left. */
 void counters_unwind(struct counters *counters, uintptr_t stack);
 
-/* For the drain. Sends each function's next call on every thread to the runtime. If `is_strict`, no
- * thread is then still about to undo that. Otherwise the countdowns of a pause stay. Returns how
- * many threads had any. */
-uint32_t counters_revoke(bool is_strict);
+/* For the drain: */
+
+/* Sends each function's next call on every thread to the runtime. No thread is then still about to
+ * undo that. */
+void counters_revoke(void);
+/* Does so, without that promise, for the next one of every `turns` threads. The countdowns of a
+ * pause stay. Returns how many threads have any. */
+uint32_t counters_revoke_in_turn(uint32_t turns);

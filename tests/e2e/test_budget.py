@@ -39,6 +39,21 @@ def test_a_function_is_timed_again_when_its_phase_is_over(dwell, case):
     assert sum(line.endswith(" tiny") for line in lines) == 400
 
 
+@pytest.mark.timing
+def test_threads_learn_from_another_what_to_count(dwell):
+    """None of them makes enough calls to find the function hot by itself."""
+    tiny = run(dwell, "hot_before_threads").report("--thread", "brief")["tiny"]
+    assert tiny["estimated_calls"] > tiny["calls"] / 2
+
+
+@pytest.mark.timing
+def test_each_of_many_threads_times_a_function_again(dwell):
+    trace = run(dwell, "hot_then_rare_on_threads")
+    assert trace.report()["tiny"]["estimated_calls"] > 2_000_000
+    at_the_end = trace.report("--from", "3.3s")["tiny"]
+    assert (at_the_end["estimated_calls"], at_the_end["calls"] > 0) == (0, True)
+
+
 def test_a_recursion_keeps_its_total_with_its_inner_calls_only_counted(dwell):
     report = run(dwell, "recursion", "--budget=0").report()
     assert report["descend"]["estimated_calls"] > 0.99 * report["descend"]["calls"]

@@ -1,6 +1,8 @@
 /* Work of several shapes, for the choice of what is timed. */
 #include "patching.h"
 
+#include <pthread.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 enum { HOT_CALLS = 3000000, SLOW_CALLS = 400, SLOW_NS = 200000, DESCENTS = 50, DESCENT_DEPTH = 15 };
@@ -106,5 +108,56 @@ static void recursion(void)
     TELL_CALLS(descend, DESCENTS * ((2L << DESCENT_DEPTH) - 1));
 }
 
+enum { THREADS = 48, THREAD_CALLS = 100 };
+
+static void on_threads(void *(*work)(void *))
+{
+    pthread_t threads[THREADS];
+
+    for (int i = 0; i < THREADS; i++) {
+        if (pthread_create(&threads[i], NULL, work, NULL) != 0)
+            abort();
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void *call_briefly(void *unused)
+{
+    prctl(PR_SET_NAME, "brief");
+    call_tiny(THREAD_CALLS);
+    return unused;
+}
+
+static void hot_before_threads(void)
+{
+    long calls = 0;
+
+    for (long end = now_ns() + 300000000; now_ns() < end; calls += HOT_CALLS)
+        call_tiny(HOT_CALLS);
+    on_threads(call_briefly);
+    TELL_CALLS(tiny, calls + THREADS * THREAD_CALLS);
+}
+
+static void call_until(long end_ns, long calls)
+{
+    while (now_ns() < end_ns) {
+        call_tiny(calls);
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    }
+}
+
+static void *go_from_hot_to_rare(void *unused)
+{
+    call_until(now_ns() + 400000000, 10000);
+    call_until(now_ns() + 3200000000, 1);
+    return unused;
+}
+
+static void hot_then_rare_on_threads(void)
+{
+    on_threads(go_from_hot_to_rare);
+}
+
 MAIN(CASE(beside_longer_calls), CASE(mostly_idle), CASE(hot_then_slow), CASE(hot_then_rare),
-     CASE(recursion))
+     CASE(recursion), CASE(hot_before_threads), CASE(hot_then_rare_on_threads))
