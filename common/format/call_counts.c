@@ -22,7 +22,7 @@ uint64_t dwell_count_calls(const uint16_t *ops, uint32_t steps, struct cursor ar
     static const uint8_t arguments[DWELL_OP_ENTER] = {[DWELL_OP_ABANDON] = 1,
                                                       [DWELL_OP_SUSPEND] = 2,
                                                       [DWELL_OP_REOPEN] = 2,
-                                                      [DWELL_OP_SAMPLES] = 2};
+                                                      [DWELL_OP_KERNEL_TICKS] = 2};
     uint64_t counted = 0;
 
     for (const uint16_t *op = ops; op < ops + steps; op++) {

@@ -236,13 +236,13 @@ enum dwell_gap_part {
 enum dwell_op {
     DWELL_OP_EXIT,
     DWELL_OP_NOTHING,
-    DWELL_OP_ABANDON,    /* count: frames left by a jump, an exception or exit() */
-    DWELL_OP_SUSPEND,    /* context, count: frames that will be reopened */
-    DWELL_OP_REOPEN,     /* context or 0, origin: a frame that is not a new call */
-    DWELL_OP_EXTENSION,  /* kind << DWELL_EXTENSION_SHIFT | length, bytes */
-    DWELL_OP_SAMPLES,    /* kernel ticks in user mode, and in the kernel */
-    DWELL_OP_ENTER_WIDE, /* origin */
-    DWELL_OP_ENTER,      /* Plus the origin. */
+    DWELL_OP_ABANDON,      /* count: frames left by a jump, an exception or exit() */
+    DWELL_OP_SUSPEND,      /* context, count: frames that will be reopened */
+    DWELL_OP_REOPEN,       /* context or 0, origin: a frame that is not a new call */
+    DWELL_OP_EXTENSION,    /* kind << DWELL_EXTENSION_SHIFT | length, bytes */
+    DWELL_OP_KERNEL_TICKS, /* kernel ticks in user mode, and in the kernel */
+    DWELL_OP_ENTER_WIDE,   /* origin */
+    DWELL_OP_ENTER,        /* Plus the origin. */
 };
 
 enum dwell_extension {

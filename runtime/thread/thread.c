@@ -48,7 +48,7 @@ void thread_put_reading(struct thread *thread, const struct reading *reading)
         ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_WAITED, reading->cause),
                  reading->wait_ns);
     if (reading->user_ticks || reading->system_ticks)
-        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_SAMPLES, reading->user_ticks),
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_KERNEL_TICKS, reading->user_ticks),
                  reading->system_ticks);
 }
 

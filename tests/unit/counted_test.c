@@ -24,23 +24,23 @@ static void step(struct synthetic *thread, uint64_t work_ns, enum dwell_slot_kin
                     STACK_TOP - depth * FRAME_BYTES);
 }
 
-/* The loop makes a batch of calls, with a sample that seems to take `sample_ns`. */
-static void run_batch(struct synthetic *thread, uint64_t sample_ns)
+/* The loop makes a batch of calls, with a spot check that seems to take `check_ns`. */
+static void run_batch(struct synthetic *thread, uint64_t check_ns)
 {
     synthetic_pass(thread, (uint64_t)BATCH_CALLS * (LEAF_NS + LOOP_NS), 0);
     synthetic_batch(thread, LEAF, (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, true});
     step(thread, 0, DWELL_SLOT_ENTER, LEAF);
-    step(thread, sample_ns, DWELL_SLOT_EXIT, LEAF);
+    step(thread, check_ns, DWELL_SLOT_EXIT, LEAF);
 }
 
-static struct synthetic *run_loop(uint64_t sample_ns)
+static struct synthetic *run_loop(uint64_t check_ns)
 {
     struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
 
     step(thread, 0, DWELL_SLOT_ENTER, MAIN);
     step(thread, 0, DWELL_SLOT_ENTER, LOOP);
     for (int i = 1; i <= BATCHES; i++) {
-        run_batch(thread, sample_ns);
+        run_batch(thread, check_ns);
         if (i % 30 == 0)
             synthetic_end_block(thread);
     }
@@ -123,7 +123,7 @@ static void assert_covers(struct duration time, int64_t true_ns)
     g_assert_cmpint(ABS(time.wall_ns - true_ns), <=, duration_error_ns(time));
 }
 
-static void a_total_is_estimated_from_samples(void)
+static void a_total_is_estimated_from_checks(void)
 {
     g_autoptr(Trace) trace = finish(run_loop(LEAF_NS));
     struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
@@ -135,12 +135,12 @@ static void a_total_is_estimated_from_samples(void)
     g_assert_cmpint(sums_of(trace, (struct query){0}, MAIN).counted.held_ns, ==, 0);
 }
 
-static void errors_cover_biased_samples(void)
+static void errors_cover_biased_checks(void)
 {
     char *only_loop[] = {"*100010", NULL};
 
-    for (uint64_t sample_ns = LEAF_NS - 20; sample_ns <= LEAF_NS + 20; sample_ns += 10) {
-        g_autoptr(Trace) trace = finish(run_loop(sample_ns));
+    for (uint64_t check_ns = LEAF_NS - 20; check_ns <= LEAF_NS + 20; check_ns += 10) {
+        g_autoptr(Trace) trace = finish(run_loop(check_ns));
         struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
         struct profile_sums loop = sums_of(trace, (struct query){0}, LOOP);
 
@@ -162,7 +162,7 @@ static void an_estimate_fits_in_its_caller(void)
     assert_covers(leaf.total, TRUE_LEAF_NS);
 }
 
-static void one_interrupted_sample_does_little_harm(void)
+static void one_interrupted_check_does_little_harm(void)
 {
     struct synthetic *thread = run_loop(LEAF_NS);
 
@@ -175,8 +175,9 @@ static void one_interrupted_sample_does_little_harm(void)
                     TRUE_LEAF_NS * 12 / 10);
 }
 
-/* The loop has room for what the samples claim, but calls that were timed in a row were short. */
-static void errors_cover_cold_samples(void)
+/* The loop has room for what the spot checks claim, but calls that were timed in a row were short.
+ */
+static void errors_cover_cold_checks(void)
 {
     struct synthetic *thread = run_loop(LEAF_NS + 100);
 
@@ -196,7 +197,7 @@ static void errors_cover_cold_samples(void)
 enum { SIBLINGS = 3 };
 
 /* The row of the last of some counted functions, of which one call each takes `round_ns`. */
-static struct profile_sums sums_of_last(uint64_t round_ns, const uint64_t sample_ns[SIBLINGS])
+static struct profile_sums sums_of_last(uint64_t round_ns, const uint64_t check_ns[SIBLINGS])
 {
     struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
 
@@ -208,7 +209,7 @@ static struct profile_sums sums_of_last(uint64_t round_ns, const uint64_t sample
             synthetic_batch(thread, LEAF + k,
                             (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, true});
             step(thread, 0, DWELL_SLOT_ENTER, LEAF + k);
-            step(thread, sample_ns[k], DWELL_SLOT_EXIT, LEAF + k);
+            step(thread, check_ns[k], DWELL_SLOT_EXIT, LEAF + k);
         }
     }
 
@@ -217,8 +218,8 @@ static struct profile_sums sums_of_last(uint64_t round_ns, const uint64_t sample
     return sums_of(trace, (struct query){0}, LEAF + SIBLINGS - 1);
 }
 
-/* Each takes 4 ns, but the samples of most seem to take 30. */
-static void the_bias_of_most_samples_is_taken_out(void)
+/* Each takes 4 ns, but the spot checks of most seem to take 30. */
+static void the_bias_of_most_checks_is_taken_out(void)
 {
     const int64_t true_ns = (int64_t)BATCHES * BATCH_CALLS * 4;
     struct duration total = sums_of_last(12, (const uint64_t[]){4, 30, 30}).total;
@@ -247,8 +248,8 @@ static void an_estimate_without_a_lower_bound_is_doubtful(void)
     g_assert_true(duration_is_doubtful(sums_of(trace, (struct query){0}, LEAF).total));
 }
 
-/* The leaf's row, after `timed_calls` and then a batch without a sample. */
-static struct profile_sums sums_without_sample(int timed_calls, uint32_t outermost_share)
+/* The leaf's row, after `timed_calls` and then a batch without a spot check. */
+static struct profile_sums sums_without_check(int timed_calls, uint32_t outermost_share)
 {
     struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
 
@@ -266,21 +267,21 @@ static struct profile_sums sums_without_sample(int timed_calls, uint32_t outermo
     return sums_of(trace, (struct query){0}, LEAF);
 }
 
-static void timed_calls_stand_in_for_samples(void)
+static void timed_calls_stand_in_for_checks(void)
 {
-    struct profile_sums timeless = sums_without_sample(0, DWELL_SHARE_WHOLE);
+    struct profile_sums timeless = sums_without_check(0, DWELL_SHARE_WHOLE);
 
-    g_assert_cmpint(sums_without_sample(5, DWELL_SHARE_WHOLE).total.wall_ns, ==,
+    g_assert_cmpint(sums_without_check(5, DWELL_SHARE_WHOLE).total.wall_ns, ==,
                     (5 + BATCH_CALLS) * LEAF_NS);
-    g_assert_cmpint(sums_without_sample(5, DWELL_SHARE_WHOLE / 4).total.wall_ns, ==,
+    g_assert_cmpint(sums_without_check(5, DWELL_SHARE_WHOLE / 4).total.wall_ns, ==,
                     (5 + BATCH_CALLS / 4) * LEAF_NS);
-    g_assert_cmpint(sums_without_sample(5, 0).total.wall_ns, ==, 5 * LEAF_NS);
+    g_assert_cmpint(sums_without_check(5, 0).total.wall_ns, ==, 5 * LEAF_NS);
     g_assert_true(profile_sums_lack_time(&timeless));
     assert_covers(timeless.total, BATCH_CALLS * LEAF_NS);
 }
 
 /* The last batch comes when no call is open, as at the end of a thread. */
-static void paths_have_every_call_under_the_caller_of_the_samples(void)
+static void paths_have_every_call_under_the_caller_of_the_checks(void)
 {
     struct synthetic *thread = run_loop(LEAF_NS);
 
@@ -397,16 +398,16 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/counts", counts_are_exact);
     g_test_add_func("/counted/no-time", batches_take_no_time);
     g_test_add_func("/counted/filters", filters_apply_to_batches);
-    g_test_add_func("/counted/total", a_total_is_estimated_from_samples);
-    g_test_add_func("/counted/errors", errors_cover_biased_samples);
-    g_test_add_func("/counted/cold", errors_cover_cold_samples);
-    g_test_add_func("/counted/bias", the_bias_of_most_samples_is_taken_out);
+    g_test_add_func("/counted/total", a_total_is_estimated_from_checks);
+    g_test_add_func("/counted/errors", errors_cover_biased_checks);
+    g_test_add_func("/counted/cold", errors_cover_cold_checks);
+    g_test_add_func("/counted/bias", the_bias_of_most_checks_is_taken_out);
     g_test_add_func("/counted/nested", nested_calls_are_not_taken_for_bias);
     g_test_add_func("/counted/doubtful", an_estimate_without_a_lower_bound_is_doubtful);
     g_test_add_func("/counted/room", an_estimate_fits_in_its_caller);
-    g_test_add_func("/counted/interrupt", one_interrupted_sample_does_little_harm);
-    g_test_add_func("/counted/no-sample", timed_calls_stand_in_for_samples);
-    g_test_add_func("/counted/paths", paths_have_every_call_under_the_caller_of_the_samples);
+    g_test_add_func("/counted/interrupt", one_interrupted_check_does_little_harm);
+    g_test_add_func("/counted/no-check", timed_calls_stand_in_for_checks);
+    g_test_add_func("/counted/paths", paths_have_every_call_under_the_caller_of_the_checks);
     g_test_add_func("/counted/wait", a_batch_leaves_a_wait_where_it_was);
     g_test_add_func("/counted/counters", counters_of_a_killed_process_count_once);
     g_test_add_func("/counted/percentages", percentages_are_parsed);

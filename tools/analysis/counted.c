@@ -8,21 +8,23 @@
 /* A timed call lacks the overlap with its neighbours that a counted call has. So the mean of such
  * calls may be off by this much, however many there are. */
 static const double BIAS_NS = 20;
-/* No more is taken out of a sample. Beyond this, nested calls are the likelier cause of a misfit.
+/* No more is taken out of a spot check. Beyond this, nested calls are the likelier cause of a
+ * misfit.
  */
 static const double KNOWN_BIAS_NS_MAX = 30;
-/* A group tells of the bias if it has this many samples. */
-static const double BIAS_SAMPLES_MIN = 16;
+/* A group tells of the bias if it has this many spot checks. */
+static const double BIAS_CHECKS_MIN = 16;
 static const double STANDARD_ERRORS = 3;
-/* One interrupt in a sample would count once for each call of its batch. So a sample stands for at
- * most this many times the CPU time in which its batch was made, and the excess is only error. */
+/* One interrupt in a spot check would count once for each call of its batch. So a spot check stands
+ * for at most this many times the CPU time in which its batch was made, and the excess is only
+ * error. */
 static const double SPANS_MAX = 16;
 
 /* What says who made a group's calls, from the best evidence to the worst. */
-enum evidence { BY_SAMPLES, BY_TIMED_CALLS, BY_BATCHES, EVIDENCES };
+enum evidence { BY_CHECKS, BY_TIMED_CALLS, BY_BATCHES, EVIDENCES };
 
-/* Sums over samples, with weight w and CPU time x. */
-struct sample_sums {
+/* Sums over spot checks, with weight w and CPU time x. */
+struct check_sums {
     double count, w, wx, ww, wwx, wwxx;
     /* These are weighted too. `own` is the part of x that is in the caller's self time. */
     double own, excess, wait, error;
@@ -34,7 +36,7 @@ struct pair {
     uint32_t caller, group;
     uint64_t calls[EVIDENCES];
     uint64_t outermost_calls;
-    struct sample_sums samples;
+    struct check_sums checks;
     struct duration timed;
 };
 
@@ -105,7 +107,7 @@ static struct pair *find_pair(struct counted *counted, uint32_t caller, uint32_t
     return &g_array_index(counted->pairs, struct pair, *number - 1);
 }
 
-static void add_samples(struct sample_sums *sums, struct sample_sums more)
+static void add_checks(struct check_sums *sums, struct check_sums more)
 {
     sums->count += more.count;
     sums->w += more.w;
@@ -125,7 +127,7 @@ static void add_pair(struct pair *pair, const struct pair *more)
     for (enum evidence i = 0; i < EVIDENCES; i++)
         pair->calls[i] += more->calls[i];
     pair->outermost_calls += more->outermost_calls;
-    add_samples(&pair->samples, more->samples);
+    add_checks(&pair->checks, more->checks);
     duration_add(&pair->timed, more->timed);
 }
 
@@ -134,35 +136,35 @@ void counted_add_batch(struct counted *counted, uint32_t caller, const struct ba
     struct pair *pair = find_pair(counted, caller, batch->group);
 
     pair->calls[BY_BATCHES] += batch->calls;
-    pair->calls[BY_SAMPLES] += batch->has_sample ? batch->calls : 0;
+    pair->calls[BY_CHECKS] += batch->has_spot_check ? batch->calls : 0;
     pair->outermost_calls += batch->outermost_calls;
 }
 
-void counted_add_sample(struct counted *counted, uint32_t caller, const struct walk *walk,
-                        const struct batch *batch, const struct call *sample)
+void counted_add_spot_check(struct counted *counted, uint32_t caller, const struct walk *walk,
+                            const struct batch *batch, const struct call *check)
 {
-    struct duration total = call_total(walk, sample);
+    struct duration total = call_total(walk, check);
     double w = batch->outermost_calls, whole = (double)duration_cpu_ns(total);
     double span = (double)batch->span_ns - whole;
     double most = w > 0 && span > 0 ? SPANS_MAX * span / w : INFINITY;
     double x = fmin(whole, most);
-    bool is_held = call_holder(sample) == counted_caller(sample - 1);
-    /* BIAS_NS covers the sample's own hook. */
+    bool is_held = call_holder(check) == counted_caller(check - 1);
+    /* BIAS_NS covers the spot check's own hook. */
     int64_t error_ps = MAX(total.cpu_error_ps - walk->hook_error_ps, 0);
 
-    add_samples(&find_pair(counted, caller, batch->group)->samples,
-                (struct sample_sums){
-                    .count = w > 0,
-                    .w = w,
-                    .wx = w * x,
-                    .ww = w * w,
-                    .wwx = w * w * x,
-                    .wwxx = w * w * x * x,
-                    .own = is_held ? w * fmin((double)duration_cpu_ns(sample->self), x) : 0,
-                    .excess = w * (whole - x),
-                    .wait = w * (double)total.wait_ns,
-                    .error = w * (double)error_ps,
-                    .cpu = w > 0 ? whole : 0});
+    add_checks(
+        &find_pair(counted, caller, batch->group)->checks,
+        (struct check_sums){.count = w > 0,
+                            .w = w,
+                            .wx = w * x,
+                            .ww = w * w,
+                            .wwx = w * w * x,
+                            .wwxx = w * w * x * x,
+                            .own = is_held ? w * fmin((double)duration_cpu_ns(check->self), x) : 0,
+                            .excess = w * (whole - x),
+                            .wait = w * (double)total.wait_ns,
+                            .error = w * (double)error_ps,
+                            .cpu = w > 0 ? whole : 0});
 }
 
 void counted_merge(struct counted *counted, const struct counted *more, const uint32_t *callers)
@@ -192,15 +194,15 @@ struct estimate {
 struct division {
     GArray *shares;
     double whole_ns; /* The most that any function can take. */
-    double bias_ns;  /* What each sample is known to be too long by. */
+    double bias_ns;  /* What each spot check is known to be too long by. */
     counted_find_room *find_room;
     const void *context;
     bool is_sampled; /* The walk has given counted calls their time. */
 };
 
-/* The standard error of a weighted mean covers the spread that the samples show. A further term
- * covers rare long calls that no sample has met. */
-static double error_of_mean(const struct sample_sums *sums)
+/* The standard error of a weighted mean covers the spread that the spot checks show. A further term
+ * covers rare long calls that no spot check has met. */
+static double error_of_mean(const struct check_sums *sums)
 {
     double mean = sums->wx / sums->w;
     double squares = fmax(sums->wwxx - 2 * mean * sums->wwx + mean * mean * sums->ww, 0);
@@ -212,34 +214,34 @@ static double error_of_mean(const struct sample_sums *sums)
 
 static double outermost_calls(const struct pair *all)
 {
-    return fmax((double)all->outermost_calls, all->samples.w);
+    return fmax((double)all->outermost_calls, all->checks.w);
 }
 
-static double sample_mean(const struct pair *all)
+static double check_mean(const struct pair *all)
 {
-    return all->samples.wx / all->samples.w;
+    return all->checks.wx / all->checks.w;
 }
 
-/* How much longer the samples took than the group's other timed calls, as in cold code. */
-static double lead_of_samples_ns(const struct pair *all)
+/* How much longer the spot checks took than the group's other timed calls, as in cold code. */
+static double lead_of_checks_ns(const struct pair *all)
 {
-    double others = (double)all->calls[BY_TIMED_CALLS] - all->samples.count;
-    double others_ns = fmax((double)duration_cpu_ns(all->timed) - all->samples.cpu, 0);
+    double others = (double)all->calls[BY_TIMED_CALLS] - all->checks.count;
+    double others_ns = fmax((double)duration_cpu_ns(all->timed) - all->checks.cpu, 0);
 
-    return others >= BIAS_SAMPLES_MIN ? sample_mean(all) - others_ns / others : 0;
+    return others >= BIAS_CHECKS_MIN ? check_mean(all) - others_ns / others : 0;
 }
 
 static struct estimate estimate_group(const struct division *division, const struct pair *all)
 {
-    const struct sample_sums *samples = &all->samples;
+    const struct check_sums *checks = &all->checks;
     double calls = outermost_calls(all), timed_calls = (double)all->calls[BY_TIMED_CALLS];
     double room_ns = fmax(division->whole_ns - (double)all->timed.wall_ns, 0);
     struct estimate each = {.most = calls > 0 ? division->whole_ns / calls : 0};
 
-    if (samples->w > 0) {
-        double mean = fmax(sample_mean(all) - division->bias_ns, 0);
+    if (checks->w > 0) {
+        double mean = fmax(check_mean(all) - division->bias_ns, 0);
         double error =
-            error_of_mean(samples) + BIAS_NS + fmax(division->bias_ns, lead_of_samples_ns(all));
+            error_of_mean(checks) + BIAS_NS + fmax(division->bias_ns, lead_of_checks_ns(all));
 
         each = (struct estimate){mean, mean - error, mean + error};
     } else if (timed_calls > 0) {
@@ -260,7 +262,7 @@ static double fraction(double part, double whole, double otherwise)
 static void share_time(const struct division *division, const struct pair *pair,
                        const struct pair *all, enum evidence evidence, struct counted_share *share)
 {
-    const struct sample_sums *own = &pair->samples, *every = &all->samples;
+    const struct check_sums *own = &pair->checks, *every = &all->checks;
     struct estimate group = estimate_group(division, all);
     double of_calls = fraction(
         own->w, every->w, fraction((double)pair->calls[evidence], (double)all->calls[evidence], 0));
@@ -269,7 +271,8 @@ static void share_time(const struct division *division, const struct pair *pair,
     double self = cpu * fraction(own->own, own->wx, 1), callees = cpu - self;
     double least = group.least * fmin(of_calls, of_time);
     double most = fmin(group.most * fmax(of_calls, of_time) + own->excess, division->whole_ns);
-    /* A function that is only counted is tiny, so a wait in a sample is chance. It is only error.
+    /* A function that is only counted is tiny, so a wait in a spot check is chance. It is only
+     * error.
      */
     double most_wait = fmin(own->wait, division->whole_ns), error;
 
@@ -282,11 +285,12 @@ static void share_time(const struct division *division, const struct pair *pair,
         self = fmin(self, self_room);
         callees = fmin(callees, total_room - self_room);
         most_wait = fmin(most_wait, (double)room.total.wait_ns);
-        /* The fewer samples there are, the more calls may have come from callers without one. */
+        /* The fewer spot checks there are, the more calls may have come from callers without one.
+         */
         most = fmin(most, total_room + most / sqrt(fmax(every->count, 1)));
     }
     cpu = self + callees;
-    /* If even the least does not fit, the samples say nothing. */
+    /* If even the least does not fit, the spot checks say nothing. */
     error = fmax(most - cpu, least > cpu ? least : cpu - least);
     share->total = (struct duration){llround(cpu), 0, llround(error) * 1000, llround(most_wait), 0};
     share->own_ns = llround(self);
@@ -303,7 +307,7 @@ struct group {
 static void divide_group(const struct division *division, const struct group *group)
 {
     const struct pair *pairs = group->pairs, all = group->all;
-    enum evidence evidence = BY_SAMPLES;
+    enum evidence evidence = BY_CHECKS;
     uint64_t left;
     guint first = division->shares->len, largest = 0;
 
@@ -314,7 +318,7 @@ static void divide_group(const struct division *division, const struct group *gr
         struct counted_share share = {.caller = pairs[i].caller, .group = pairs[i].group};
         double part = fraction((double)pairs[i].calls[evidence], (double)all.calls[evidence], 0);
 
-        if (part == 0 && pairs[i].samples.w == 0)
+        if (part == 0 && pairs[i].checks.w == 0)
             continue;
         share.calls = MIN((uint64_t)(part * (double)all.calls[BY_BATCHES]), left);
         left -= share.calls;
@@ -357,28 +361,28 @@ static int compare_means(const void *a, const void *b)
 {
     const struct pair *const *left = a, *const *right = b;
 
-    return COMPARE(sample_mean(*left), sample_mean(*right));
+    return COMPARE(check_mean(*left), check_mean(*right));
 }
 
 /* The median counted call is a leaf or nearly so, and takes about the program's CPU time for each
- * counted call, or less. If its samples take longer, timing has added the difference to all. */
+ * counted call, or less. If its spot checks take longer, timing has added the difference to all. */
 static double find_bias_ns(const GArray *groups, double cpu_ns)
 {
-    g_autoptr(GPtrArray) sampled = g_ptr_array_new();
+    g_autoptr(GPtrArray) checked = g_ptr_array_new();
     double calls = 0, quicker = 0, median_ns = 0;
 
     for (guint i = 0; i < groups->len; i++) {
         struct pair *all = &g_array_index(groups, struct group, i).all;
 
-        if (all->samples.count >= BIAS_SAMPLES_MIN) {
-            g_ptr_array_add(sampled, all);
+        if (all->checks.count >= BIAS_CHECKS_MIN) {
+            g_ptr_array_add(checked, all);
             calls += outermost_calls(all);
         }
     }
-    g_ptr_array_sort(sampled, compare_means);
-    for (guint i = 0; i < sampled->len && quicker < calls / 2; i++) {
-        quicker += outermost_calls(sampled->pdata[i]);
-        median_ns = sample_mean(sampled->pdata[i]);
+    g_ptr_array_sort(checked, compare_means);
+    for (guint i = 0; i < checked->len && quicker < calls / 2; i++) {
+        quicker += outermost_calls(checked->pdata[i]);
+        median_ns = check_mean(checked->pdata[i]);
     }
     return calls > 0 ? CLAMP(median_ns - cpu_ns / calls, 0, KNOWN_BIAS_NS_MAX) : 0;
 }

@@ -1,8 +1,8 @@
 /* Estimates who made the calls that were only counted, and how long they took.
  *
  * A function's count is exact. It is divided among callers in proportion to the batches whose
- * samples they called. Its time is the count of outermost calls times the mean of the samples, each
- * weighted by its batch. Without a sample, its timed calls stand in for both.
+ * spot checks they called. Its time is the count of outermost calls times the mean of the spot
+ * checks, each weighted by its batch. Without a spot check, its timed calls stand in for both.
  *
  * That time was measured as the self time of timed callers, and stays there. So an estimate adds to
  * the function's total and to the errors of both self times, and never exceeds what the caller has.
@@ -44,11 +44,11 @@ static inline struct duration counted_self(struct duration self, const struct co
     return self;
 }
 
-/* The call that the batch or the sample at `top` counts as made by: the innermost one that is shown
- * and is no sample, or the root. */
+/* The call that the batch or the spot check at `top` counts as made by: the innermost one that is
+ * shown and is no spot check, or the root. */
 static inline const struct call *counted_caller(const struct call *top)
 {
-    while (top->flags & (CALL_SAMPLE | CALL_VISIBILITY))
+    while (top->flags & (CALL_SPOT_CHECK | CALL_VISIBILITY))
         top--;
     return top;
 }
@@ -58,8 +58,8 @@ void counted_destroy(struct counted *counted);
 
 /* For a visitor's counted() and batch_timed(). */
 void counted_add_batch(struct counted *counted, uint32_t caller, const struct batch *batch);
-void counted_add_sample(struct counted *counted, uint32_t caller, const struct walk *walk,
-                        const struct batch *batch, const struct call *sample);
+void counted_add_spot_check(struct counted *counted, uint32_t caller, const struct walk *walk,
+                            const struct batch *batch, const struct call *check);
 /* Adds `more` to `counted`. `callers` renumbers its callers, or is NULL. */
 void counted_merge(struct counted *counted, const struct counted *more, const uint32_t *callers);
 

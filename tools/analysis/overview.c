@@ -93,13 +93,13 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     durations_add_batch(worker->durations, batch);
 }
 
-static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
 {
     const struct worker *worker = worker_of(walk);
 
-    counted_add_sample(worker->tree->counted, link_of(worker, counted_caller(sample - 1))->node,
-                       walk, batch, sample);
-    call_graph_add_sample(worker->graph, walk, batch, sample);
+    counted_add_spot_check(worker->tree->counted, link_of(worker, counted_caller(check - 1))->node,
+                           walk, batch, check);
+    call_graph_add_spot_check(worker->graph, walk, batch, check);
 }
 
 static void on_mark(struct walk *walk, const char *text)

@@ -101,12 +101,13 @@ static void on_counted(struct walk *walk, const struct batch *batch)
         counted_add_batch(tally->counted, counted_caller(walk->top)->group, batch);
 }
 
-static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
 {
     struct tally *tally = walk->state;
 
     if (!tally->is_by_thread)
-        counted_add_sample(tally->counted, counted_caller(sample - 1)->group, walk, batch, sample);
+        counted_add_spot_check(tally->counted, counted_caller(check - 1)->group, walk, batch,
+                               check);
 }
 
 static void reserve(struct walk *walk, uint32_t count)
@@ -313,10 +314,10 @@ const char *profile_row_name(const struct profile *profile, const struct profile
 
 int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row)
 {
-    const struct profile_sums *sample =
+    const struct profile_sums *ticked =
         row->sums.user_ticks + row->sums.system_ticks > 0 ? &row->sums : &profile->all;
-    double ticks = (double)(sample->user_ticks + sample->system_ticks);
+    double ticks = (double)(ticked->user_ticks + ticked->system_ticks);
 
-    return (int64_t)((double)duration_cpu_ns(row->sums.self) * (double)sample->system_ticks /
+    return (int64_t)((double)duration_cpu_ns(row->sums.self) * (double)ticked->system_ticks /
                      MAX(ticks, 1));
 }

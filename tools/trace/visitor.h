@@ -28,7 +28,7 @@ enum call_flag {
     CALL_UNTIMED = 1 << 11,      /* Its entry has no time, so start_ns is an earlier event's. */
     CALL_FROM_SAMPLES = 1 << 12, /* Only its function and its times mean anything. */
     CALL_INHERITED = 1 << 14,    /* A call of the parent, open at the fork and seen in the child. */
-    CALL_SAMPLE = 1 << 15,       /* It was timed to stand for a batch of counted calls. */
+    CALL_SPOT_CHECK = 1 << 15,   /* It was timed to stand for a batch of counted calls. */
 
     /* Known on leaving: */
     CALL_ENDED = 1 << 6,
@@ -55,8 +55,9 @@ struct batch {
     uint32_t function, group;
     uint32_t calls;
     uint32_t outermost_calls; /* How many of them add to the group's total. */
-    bool has_sample;          /* The next entry is a call of the function, from the same caller. */
-    /* In batch_timed(): the thread's CPU time since the function's last sample, or 0 if unknown. */
+    bool has_spot_check;      /* The next entry is a call of the function, from the same caller. */
+    /* In batch_timed(): the thread's CPU time since the function's last spot check, or 0 if
+     * unknown. */
     int64_t span_ns;
     int64_t error_ps; /* What counting them has added to the error of the innermost call. */
 };
@@ -113,7 +114,7 @@ struct visitor {
     void (*counted)(struct walk *walk, const struct batch *batch);
     /* Follows the leave() of a call that stands for `batch`, which counted() has had. It also comes
      * for an omitted function, whose time is still in the self time of shown ones. */
-    void (*batch_timed)(struct walk *walk, const struct batch *batch, struct call *sample);
+    void (*batch_timed)(struct walk *walk, const struct batch *batch, struct call *check);
     /* A sample as the trace has it, within walk->top. A visitor that divides gets none. */
     void (*sample)(struct walk *walk, const struct dwell_sample *sample);
 
@@ -157,14 +158,16 @@ static inline struct call *call_caller(const struct walk *walk, const struct cal
     return &walk->stack[call[-1].shown_depth];
 }
 
-/* The call whose self time has the time of the counted calls that `sample` stands for. It may be
- * the root, or omitted. A caller that is itself a sample was only counted for nearly all of them.
+/* The call whose self time has the time of the counted calls that `check` stands for. It may be
+ * the root, or omitted. A caller that is itself a spot check was only counted for nearly all of
+ * them.
  */
-static inline const struct call *call_holder(const struct call *sample)
+static inline const struct call *call_holder(const struct call *check)
 {
-    const struct call *holder = sample - 1;
+    const struct call *holder = check - 1;
 
-    while (holder->flags & CALL_SAMPLE || (holder->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
+    while (holder->flags & CALL_SPOT_CHECK ||
+           (holder->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED)
         holder--;
     return holder;
 }

@@ -32,7 +32,7 @@ void walk_take_batch(struct walk *walk, struct cursor in)
                           .group = origin->group,
                           .calls = stored.calls,
                           .outermost_calls = count_outermost(walk, origin->group, stored),
-                          .has_sample = stored.has_sample,
+                          .has_spot_check = stored.has_sample,
                           .error_ps =
                               walk->hook_error_ps ? (int64_t)stored.calls * STUB_COST_PS : 0};
 
@@ -46,28 +46,28 @@ void walk_take_batch(struct walk *walk, struct cursor in)
     if (batch.function >= cold->counted_calls->len)
         g_array_set_size(cold->counted_calls, batch.function + 1);
     g_array_index(cold->counted_calls, uint64_t, batch.function) += batch.calls;
-    if (batch.has_sample) {
-        cold->unsampled = batch;
+    if (batch.has_spot_check) {
+        cold->unchecked = batch;
         walk_set_fast_limit(walk);
     }
 }
 
-uint32_t walk_begin_sample(struct walk *walk, const struct walk_origin *origin)
+uint32_t walk_begin_spot_check(struct walk *walk, const struct walk_origin *origin)
 {
     struct walk_cold *cold = walk->cold;
 
-    if (cold->unsampled.calls == 0 || cold->unsampled.function != origin->function)
+    if (cold->unchecked.calls == 0 || cold->unchecked.function != origin->function)
         return 0;
-    g_array_append_val(cold->sampled, cold->unsampled);
-    cold->unsampled.calls = 0;
+    g_array_append_val(cold->checked, cold->unchecked);
+    cold->unchecked.calls = 0;
     walk_set_fast_limit(walk);
-    return CALL_SAMPLE;
+    return CALL_SPOT_CHECK;
 }
 
-/* The CPU time since the function's last sample in this block, or 0 if there was none. */
+/* The CPU time since the function's last spot check in this block, or 0 if there was none. */
 static int64_t take_span_ns(struct walk *walk, uint32_t function)
 {
-    GArray *ends = walk->cold->sample_ends;
+    GArray *ends = walk->cold->check_ends;
     int64_t now_ns = duration_cpu_ns(duration_between(walk->cold->clock_at_block, walk->clock));
     int64_t last_ns;
 
@@ -77,26 +77,26 @@ static int64_t take_span_ns(struct walk *walk, uint32_t function)
     return last_ns > 0 ? now_ns - last_ns : 0;
 }
 
-void walk_end_sample(struct walk *walk, struct call *call, uint32_t how)
+void walk_end_spot_check(struct walk *walk, struct call *call, uint32_t how)
 {
     struct walk_cold *cold = walk->cold;
-    struct batch batch = g_array_index(cold->sampled, struct batch, cold->sampled->len - 1);
+    struct batch batch = g_array_index(cold->checked, struct batch, cold->checked->len - 1);
 
-    g_array_set_size(cold->sampled, cold->sampled->len - 1);
+    g_array_set_size(cold->checked, cold->checked->len - 1);
     batch.span_ns = take_span_ns(walk, batch.function);
     if (how & CALL_ENDED && !(call->flags & CALL_ESTIMATED) && cold->visitor->batch_timed)
         cold->visitor->batch_timed(walk, &batch, call);
 }
 
-void walk_forget_samples(struct walk *walk)
+void walk_forget_spot_checks(struct walk *walk)
 {
-    GArray *sampled = walk->cold->sampled;
+    GArray *checked = walk->cold->checked;
 
-    for (struct call *call = walk->top; sampled->len > 0 && call != walk->stack; call--) {
-        g_array_set_size(sampled, sampled->len - ((call->flags & CALL_SAMPLE) != 0));
-        call->flags &= ~(uint32_t)CALL_SAMPLE;
+    for (struct call *call = walk->top; checked->len > 0 && call != walk->stack; call--) {
+        g_array_set_size(checked, checked->len - ((call->flags & CALL_SPOT_CHECK) != 0));
+        call->flags &= ~(uint32_t)CALL_SPOT_CHECK;
     }
-    g_array_set_size(sampled, 0);
-    g_array_set_size(walk->cold->sample_ends, 0);
-    walk->cold->unsampled.calls = 0;
+    g_array_set_size(checked, 0);
+    g_array_set_size(walk->cold->check_ends, 0);
+    walk->cold->unchecked.calls = 0;
 }

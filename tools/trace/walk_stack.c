@@ -70,12 +70,12 @@ void walk_push_inherited(struct walk *walk, struct walk_origin origin, uint32_t 
 void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how)
 {
     if (!(call->flags & CALL_VISIBILITY)) {
-        walk->open_calls[call->group] -= (call->flags & (CALL_OUTERMOST | CALL_SAMPLE)) != 0;
+        walk->open_calls[call->group] -= (call->flags & (CALL_OUTERMOST | CALL_SPOT_CHECK)) != 0;
         call->flags |= how;
         walk->cold->visitor->leave(walk, call);
     }
-    if (call->flags & CALL_SAMPLE)
-        walk_end_sample(walk, call, how);
+    if (call->flags & CALL_SPOT_CHECK)
+        walk_end_spot_check(walk, call, how);
 }
 
 /* How many frames inherited from a fork are still open at the start of `block`. Only a forked child

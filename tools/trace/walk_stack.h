@@ -22,7 +22,7 @@ struct call *walk_owning_call(const struct walk *walk);
  * no filter by function or module. */
 bool walk_shows_instant(const struct walk *walk);
 
-/* The case of walk_pop() for an inherited call or a sample, which is not inlined. */
+/* The case of walk_pop() for an inherited call or a spot check, which is not inlined. */
 void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how);
 
 /* `call` is the free frame above the top. */
@@ -60,11 +60,11 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
 /* `call` is the top. */
 WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, walk_callback *leave)
 {
-    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED | CALL_SAMPLE)))) {
+    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED | CALL_SPOT_CHECK)))) {
         walk->open_calls[call->group]--;
         call->flags |= how;
         leave(walk, call);
-    } else if (!(call->flags & CALL_VISIBILITY) || call->flags & CALL_SAMPLE) {
+    } else if (!(call->flags & CALL_VISIBILITY) || call->flags & CALL_SPOT_CHECK) {
         walk_leave_rare(walk, call, how);
     } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
         duration_add(&call[-1].self, call->self);

@@ -55,11 +55,11 @@ struct walk_cold {
     bool is_damaged;
     int64_t block_end_ns;
     struct duration clock_at_block;
-    double event_rate;          /* Per nanosecond. */
-    uint32_t hook_cost_ps;      /* Set even for a raw query, which leaves the cost in. */
-    struct batch unsampled;     /* The batch whose sample is the next entry. No calls if none. */
-    GArray *sampled;            /* struct batch, for each open call that is a CALL_SAMPLE. */
-    GArray *sample_ends;        /* int64_t by function: the CPU clock at its last sample, or 0. */
+    double event_rate;      /* Per nanosecond. */
+    uint32_t hook_cost_ps;  /* Set even for a raw query, which leaves the cost in. */
+    struct batch unchecked; /* The batch whose spot check is the next entry. No calls if none. */
+    GArray *checked;        /* struct batch, for each open call that is a CALL_SPOT_CHECK. */
+    GArray *check_ends;     /* int64_t by function: the CPU clock at its last spot check, or 0. */
     struct dwell_sample sample; /* The frames that have been read of the next. */
 
     /* Since walk_begin_showing(): */
@@ -74,13 +74,13 @@ struct walk_cold {
 enum { WALK_STEP_NS_MAX = DWELL_TICKS_UNTIMED * DWELL_TICK_NS };
 
 /* Makes the inner loop stop before it can cross the next edge of the query's range, or enter a
- * sample. */
+ * spot check. */
 static inline void walk_set_fast_limit(struct walk *walk)
 {
     const struct walk_cold *cold = walk->cold;
 
     walk->fast_limit_ns =
         (cold->phase == WALK_HIDDEN ? cold->range.start_ns : cold->range.end_ns) - WALK_STEP_NS_MAX;
-    if (cold->unsampled.calls > 0)
+    if (cold->unchecked.calls > 0)
         walk->fast_limit_ns = INT64_MIN;
 }

@@ -131,7 +131,7 @@ static void enter(struct walk *walk, uint64_t number, uint32_t flags)
         return;
     }
     if (flags & CALL_NEW)
-        flags |= walk_begin_sample(walk, &walk->origins[number]);
+        flags |= walk_begin_spot_check(walk, &walk->origins[number]);
     walk_push_checked(walk, walk->origins[number], flags);
 }
 
@@ -205,7 +205,7 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
     case DWELL_OP_EXTENSION:
         take_extension(walk, args);
         break;
-    case DWELL_OP_SAMPLES:
+    case DWELL_OP_KERNEL_TICKS:
         take_ticks(walk, args);
         break;
     case DWELL_OP_ENTER_WIDE:

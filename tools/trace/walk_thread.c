@@ -24,9 +24,9 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
                           .cold = g_new0(struct walk_cold, 1)};
     walk->cold->visitor = visitor;
     walk->cold->origins = g_array_new(FALSE, FALSE, sizeof(struct walk_origin));
-    walk->cold->sampled = g_array_new(FALSE, FALSE, sizeof(struct batch));
+    walk->cold->checked = g_array_new(FALSE, FALSE, sizeof(struct batch));
     walk->cold->counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    walk->cold->sample_ends = g_array_new(FALSE, TRUE, sizeof(int64_t));
+    walk->cold->check_ends = g_array_new(FALSE, TRUE, sizeof(int64_t));
     walk_reserve_functions(walk, 1);
     return walk;
 }
@@ -34,9 +34,9 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
 void walk_destroy(struct walk *walk)
 {
     g_array_unref(walk->cold->origins);
-    g_array_unref(walk->cold->sampled);
+    g_array_unref(walk->cold->checked);
     g_array_unref(walk->cold->counted_calls);
-    g_array_unref(walk->cold->sample_ends);
+    g_array_unref(walk->cold->check_ends);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);
@@ -116,7 +116,7 @@ static void walk_block(struct walk *walk, guint block)
     if (!cold->is_damaged) {
         set_up_block(walk, entry);
         cold->visitor->loop(walk);
-        walk_forget_samples(walk);
+        walk_forget_spot_checks(walk);
         count_hooks(walk, entry);
     }
     if (cold->is_damaged) {

@@ -147,8 +147,8 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
     case DWELL_NOTE_PAUSED:
         steps_open_gap(encoder)->parts[DWELL_GAP_PAUSED] += to_ticks(slot.when);
         break;
-    case DWELL_NOTE_SAMPLES:
-        steps_add(encoder, DWELL_OP_SAMPLES);
+    case DWELL_NOTE_KERNEL_TICKS:
+        steps_add(encoder, DWELL_OP_KERNEL_TICKS);
         steps_add_argument(encoder, value);
         steps_add_argument(encoder, slot.when);
         break;

@@ -89,7 +89,8 @@ static struct usage measure(const struct dwell_encoder *encoder, size_t gap, siz
                 add_usage(&own, calls[depth]);
             calls[depth] = (struct usage){0};
             depth -= depth > 0;
-        } else if (op != DWELL_OP_NOTHING && op != DWELL_OP_EXTENSION && op != DWELL_OP_SAMPLES) {
+        } else if (op != DWELL_OP_NOTHING && op != DWELL_OP_EXTENSION &&
+                   op != DWELL_OP_KERNEL_TICKS) {
             break;
         }
         add_usage(&calls[depth], step);

@@ -23,7 +23,7 @@ WALK_INLINE void count_enter(struct walk *walk, struct call *call)
 
 WALK_DEFINE_LOOP(count_loop, count_enter, walk_ignore)
 
-/* The caller of a batch's sample stands for the callers of all its calls. */
+/* The caller of a batch's spot check stands for the callers of all its calls. */
 static void count_batch(struct walk *walk, const struct batch *batch)
 {
     struct counter *counter = walk->state;

@@ -163,10 +163,10 @@ void call_graph_add_batch(struct call_graph *graph, const struct walk *walk,
     counted_add_batch(graph->counted, counted_caller(walk->top)->function, batch);
 }
 
-void call_graph_add_sample(struct call_graph *graph, const struct walk *walk,
-                           const struct batch *batch, const struct call *sample)
+void call_graph_add_spot_check(struct call_graph *graph, const struct walk *walk,
+                               const struct batch *batch, const struct call *check)
 {
-    counted_add_sample(graph->counted, counted_caller(sample - 1)->function, walk, batch, sample);
+    counted_add_spot_check(graph->counted, counted_caller(check - 1)->function, walk, batch, check);
 }
 
 void call_graph_merge(struct call_graph *graph, struct call_graph *part)
@@ -207,9 +207,9 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     call_graph_add_batch(walk->state, walk, batch);
 }
 
-static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
 {
-    call_graph_add_sample(walk->state, walk, batch, sample);
+    call_graph_add_spot_check(walk->state, walk, batch, check);
 }
 
 struct call_graph *call_graph_create(struct trace *trace, const struct run *run,

@@ -54,8 +54,8 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary);
 /* For the visitor's counted() and batch_timed(). */
 void call_graph_add_batch(struct call_graph *graph, const struct walk *walk,
                           const struct batch *batch);
-void call_graph_add_sample(struct call_graph *graph, const struct walk *walk,
-                           const struct batch *batch, const struct call *sample);
+void call_graph_add_spot_check(struct call_graph *graph, const struct walk *walk,
+                               const struct batch *batch, const struct call *check);
 /* Destroys `part`. */
 void call_graph_merge(struct call_graph *graph, struct call_graph *part);
 uint32_t call_graph_add_edge(struct call_graph *graph, uint32_t caller, uint32_t callee);

@@ -246,11 +246,11 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     counted_add_batch(tree->counted, counted_caller(walk->top)->tag, batch);
 }
 
-static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *sample)
+static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
 {
     const struct call_tree *tree = walk->state;
 
-    counted_add_sample(tree->counted, counted_caller(sample - 1)->tag, walk, batch, sample);
+    counted_add_spot_check(tree->counted, counted_caller(check - 1)->tag, walk, batch, check);
 }
 
 static void *create_part(void *result)
