@@ -18,8 +18,8 @@ from .programs import CACHE
 from .release_builds import RELEASE_BUILDS
 from .table import verdicts
 
-SECTIONS = ["patch", "record", "modes", "user-sys", "accuracy", "tune", "diff", "gate", "commands",
-            "libcalls", "build", "processes", "order", "shapes", "scale"]
+SECTIONS = ["patch", "sampling", "record", "modes", "user-sys", "accuracy", "tune", "diff", "gate",
+            "commands", "libcalls", "build", "processes", "order", "shapes", "scale"]
 
 
 def load(section: str) -> ModuleType:
@@ -46,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true",
                         help="check that the sections run, at sizes whose figures mean nothing")
     parser.add_argument("--workload", action="append", default=[], choices=RELEASE_BUILDS,
-                        help="in `patch`, measure only this program; may be repeated")
+                        help="in `patch` and `sampling`, measure only this program; may be repeated")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - {*SECTIONS, *parts}:
         parser.error(f"no section is named {name}; choose from {', '.join(SECTIONS + parts)}")

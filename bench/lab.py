@@ -34,7 +34,7 @@ def calls_in(trace: Path) -> int:
     report = dwell_json("report", trace)
     if report["lost_events"] or not report["complete"] or not report["rows"]:
         raise ValueError(f"{trace} is empty or not complete")
-    return sum(row["calls"] for row in report["rows"])
+    return sum(row["calls"] or 0 for row in report["rows"])
 
 
 def remove(path: Path) -> None:

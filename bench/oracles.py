@@ -53,3 +53,20 @@ def inclusive_shares(lab: Lab, command: Command, runs: int) -> dict[str, float]:
                    for sample in script.split("\n\n") if sample.strip()]
     samples = Counter(symbol for stack in stacks for symbol in stack)
     return {symbol: count / len(stacks) for symbol, count in samples.items()}
+
+
+def sampled_places(lab: Lab, command: Command) -> Counter[tuple[str, int]]:
+    """perf's samples by symbol and offset. One in the kernel counts where it left user mode."""
+    data = lab.trace(["perf", "record", "-e", "cpu-clock", "-F", 3999, "--no-buildid-cache", "-g",
+                      "--user-callchains", "-o", lab.output, *command], "perf")
+    script = output_of(["perf", "script", "-F", "ip,sym,symoff", "--max-stack", 1, "--no-inline",
+                        "--no-demangle", "-i", data])
+    return Counter((symbol, int(offset or "0", 16)) for symbol, offset in
+                   re.findall(r"^\s*\w+ (\S+?)(?:\+0x(\w+))?$", script, re.MULTILINE))
+
+
+def source_lines(program: Path, addresses: list[int]) -> list[tuple[str, int]]:
+    """The name of the file and the line of each address, or line 0."""
+    places = output_of(["llvm-addr2line", "-e", program, *map(hex, addresses)]).splitlines()
+    return [(Path(file).name, int(line.split()[0].replace("?", "0")))
+            for file, _, line in (place.rpartition(":") for place in places)]

@@ -71,6 +71,7 @@ SERVER = Workload("Server, 64 threads", "server_main.c", SQLITE.extra)
 FIBONACCI = Workload("Fibonacci", "fibonacci.c")
 STEADY = Workload("Calls of one length", "steady.c")
 SPAWN = Workload("Short processes", "spawn.c")
+WITHOUT_PERF = Workload("A launcher", "without_perf.c")
 
 
 def peer_library(name: str) -> Path:

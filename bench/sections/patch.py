@@ -52,7 +52,7 @@ def run_times(lab: Lab, title: str, launcher: Command) -> None:
         command = [*launcher, *build.lasting(run_s(lab))]
         trace = lab.trace([*lab.dwell(), *command])
         calls = calls_in(trace)
-        untimed = sum(row["estimated_calls"] for row in dwell_json("report", trace)["rows"])
+        untimed = sum(row["estimated_calls"] or 0 for row in dwell_json("report", trace)["rows"])
         ours = slowdowns(lab, command, {"default": lab.dwell(), "paused": lab.dwell("--paused")}, 7)
         # uftrace patches only the program that it starts.
         theirs = None if launcher else unless_failing(lab, lambda: slowdowns(
@@ -152,7 +152,7 @@ def counts_row(lab: Lab, build: ReleaseBuild) -> list[object]:
     # Of several names for one address the report shows one, and files may use the same name.
     ours: Counter[str] = Counter()
     for row in dwell_json("report", trace)["rows"]:
-        ours[row["symbol"]] += row["calls"]
+        ours[row["symbol"]] += row["calls"] or 0
     left_alone = START_FILES | {each["symbol"] for each in patching["exceptions"]
                                 if not each["counted"]}
     skipped = {address for address, symbol in symbols if symbol in left_alone or ".cold" in symbol}
