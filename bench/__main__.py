@@ -46,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true",
                         help="check that the sections run, at sizes whose figures mean nothing")
     parser.add_argument("--workload", action="append", default=[], choices=RELEASE_BUILDS,
-                        help="in `patch` and `sampling`, measure only this program; may be repeated")
+                        help="of the release builds, measure only this one; may be repeated")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - {*SECTIONS, *parts}:
         parser.error(f"no section is named {name}; choose from {', '.join(SECTIONS + parts)}")
