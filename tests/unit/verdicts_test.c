@@ -63,7 +63,7 @@ static double preemption_ns(GRand *random, double cpu_ns, double load)
 }
 
 /* `place` counts the runs of both sides. */
-static void add_run(struct samples *samples, const struct experiment *experiment, enum side side,
+static void add_run(struct run_table *table, const struct experiment *experiment, enum side side,
                     guint place, GRand *random)
 {
     struct machine machine = experiment->machines[side];
@@ -75,8 +75,8 @@ static void add_run(struct samples *samples, const struct experiment *experiment
     double size_ns = PROGRAM_NS / experiment->functions *
                      (1 + program.variation * g_rand_double_range(random, -1, 1));
     double sleep_ns = size_ns * (1 + program.sleep_variation * g_rand_double_range(random, -1, 1));
-    struct sampled_run *run =
-        samples_add_run(samples, side, (struct walk_summary){.cost_ps = llround(9000 * speed)});
+    struct run_figures *run =
+        run_table_add_run(table, side, (struct walk_summary){.cost_ps = llround(9000 * speed)});
 
     run->summary.share_base_ns = llround(PROGRAM_NS * program.elapsed * speed);
     run->realtime = (struct span){place * 1000, place * 1000 + 900};
@@ -87,15 +87,15 @@ static void add_run(struct samples *samples, const struct experiment *experiment
         double wait_ns =
             sleep_ns * (program.all_sleep + (i == 0) * program.first_sleeps) + runnable_ns;
         struct duration time = {.wall_ns = llround(cpu_ns + wait_ns), .wait_ns = llround(wait_ns)};
-        struct sample sample = {
+        struct figures figures = {
             .calls = llround(CALLS * (1 + program.more_calls)), .self = time, .total = time};
 
-        sample.total.wall_ns += llround(size_ns * program.callees * speed);
+        figures.total.wall_ns += llround(size_ns * program.callees * speed);
         run->summary.cpu_ns += llround(cpu_ns);
         run->summary.runnable_ns += machine.hides_load ? 0 : llround(runnable_ns);
-        sampled_run_add(run, i, sample);
-        sample.total = sample.self;
-        sampled_run_add(run, experiment->functions, sample);
+        run_figures_add(run, i, figures);
+        figures.total = figures.self;
+        run_figures_add(run, experiment->functions, figures);
     }
 }
 
@@ -104,22 +104,22 @@ static struct outcome compare(GRand *random, struct experiment experiment)
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     struct outcome outcome = {0};
     struct drift drift;
-    g_auto(Samples) samples;
+    g_auto(RunTable) table;
 
     experiment.runs = experiment.runs ? experiment.runs : 10;
     experiment.functions = experiment.functions ? experiment.functions : FUNCTIONS_MAX;
-    samples_init(&samples);
+    run_table_init(&table);
     for (guint i = 0; i < 2 * experiment.runs; i++)
-        add_run(&samples, &experiment, experiment.is_in_batches ? i / experiment.runs : i % 2, i,
+        add_run(&table, &experiment, experiment.is_in_batches ? i / experiment.runs : i % 2, i,
                 random);
-    drift_init(&drift, &samples, experiment.is_said_to_be_steady ? 0 : NAN);
+    drift_init(&drift, &table, experiment.is_said_to_be_steady ? 0 : NAN);
     g_assert_true(drift_took_turns(&drift) != experiment.is_in_batches);
 
-    struct test_context context = {&samples, &drift, 0.05, true};
+    struct test_context context = {&table, &drift, 0.05, true};
     for (uint32_t i = 0; i <= experiment.functions; i++) {
         struct candidate candidate = {&outcome.rows[i], i, experiment.metric, experiment.error_ns};
 
-        samples_summarise(&samples, i, experiment.metric, candidate.row->sides);
+        run_table_summarise(&table, i, experiment.metric, candidate.row->sides);
         candidate.row->share = i < experiment.functions ? 1.0 / experiment.functions : 1;
         candidate.row->matters = true;
         g_assert_true(verdict_presume(candidate.row));
@@ -373,17 +373,17 @@ static void advised_number_of_runs_is_enough(void)
 static guint count_turns(const char *order)
 {
     struct drift drift;
-    g_auto(Samples) samples;
+    g_auto(RunTable) table;
 
-    samples_init(&samples);
+    run_table_init(&table);
     for (int i = 0; order[i]; i++) {
         for (enum side side = 0; side < SIDES; side++) {
             if (order[i] == "ba"[side] || order[i] == 'x')
-                samples_add_run(&samples, side, (struct walk_summary){0})->realtime =
+                run_table_add_run(&table, side, (struct walk_summary){0})->realtime =
                     (struct span){(int64_t)i * 10 + side, (int64_t)i * 10 + 9};
         }
     }
-    drift_init(&drift, &samples, NAN);
+    drift_init(&drift, &table, NAN);
 
     guint count = drift.turns->len;
     drift_clear(&drift);

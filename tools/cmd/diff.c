@@ -115,7 +115,7 @@ const struct command diff_command = {
         "Lists functions by their change in self wall time, or in --metric, largest first. Total "
         "and Calls are changes too. Cause is the largest part of the change: the number of calls, "
         "or CPU time or waiting per call.\n\n"
-        "Each run of a trace is one sample. With enough of them, such as 10 a side, a function is "
+        "Each run is one observation. With enough of them, such as 10 a side, a function is "
         "slower or faster if its change is more than noise. Otherwise it is untested. Let the runs "
         "of the two sides take turns, with 'dwell record --append', so that the machine's speed "
         "cannot differ between them.\n\n"

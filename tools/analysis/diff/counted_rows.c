@@ -19,7 +19,7 @@ static struct diff_row *row_of(const struct counted_rows_input *input, enum side
 }
 
 static void read_run_again(const struct counted_rows_input *input, enum side side, guint index,
-                           struct sampled_run *run)
+                           struct run_figures *run)
 {
     struct diff_trace *own = &input->sides[side];
     struct query query = own->query;
@@ -29,19 +29,19 @@ static void read_run_again(const struct counted_rows_input *input, enum side sid
     g_autoptr(Profile) profile =
         profile_create(own->trace, own->runs->pdata[index], &query, ROWS_BY_FUNCTION);
 
-    for (guint i = 0; i < run->samples->len; i++) {
-        struct sample *sample = &g_array_index(run->samples, struct sample, i);
+    for (guint i = 0; i < run->rows->len; i++) {
+        struct figures *figures = &g_array_index(run->rows, struct figures, i);
 
-        *sample = g_array_index(input->rows, struct diff_row, i).is_counted
-                      ? (struct sample){sample->calls, sample->total, sample->total,
-                                        sample->idle_total_ns, sample->idle_total_ns}
-                      : (struct sample){0};
+        *figures = g_array_index(input->rows, struct diff_row, i).is_counted
+                       ? (struct figures){figures->calls, figures->total, figures->total,
+                                          figures->idle_total_ns, figures->idle_total_ns}
+                       : (struct figures){0};
     }
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
 
-        sampled_run_add(run, pairing_find(input->pairing, side, row->function->id),
-                        sample_of(&row->sums));
+        run_figures_add(run, pairing_find(input->pairing, side, row->function->id),
+                        figures_of(&row->sums));
     }
 }
 
@@ -65,7 +65,7 @@ bool counted_rows_settle(const struct counted_rows_input *input)
                 g_hash_table_add(own->query.hidden_ids, GUINT_TO_POINTER(function));
         }
         for (guint i = 0; i < own->runs->len; i++)
-            read_run_again(input, side, i, samples_run(input->samples, side, i));
+            read_run_again(input, side, i, run_table_run(input->table, side, i));
     }
     return has_any;
 }

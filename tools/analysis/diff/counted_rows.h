@@ -8,19 +8,19 @@
 #pragma once
 
 #include "analysis/diff/pairing.h"
-#include "analysis/diff/samples.h"
+#include "analysis/diff/run_table.h"
 
 struct counted_rows_input {
     struct diff_trace *sides;
-    GArray *rows; /* struct diff_row, by pair number, as the samples are. */
+    GArray *rows; /* struct diff_row, by pair number, as the table is. */
     struct pairing *pairing;
-    struct samples *samples;
+    struct run_table *table;
     GHashTable *counted[SIDES]; /* The ids of the functions that counted_rows_include() chose. */
 };
 
 /* Whether `row` of the profile of one run makes its function a counted one. */
 bool counted_rows_include(const struct diff_options *options, const struct profile *profile,
                           const struct profile_row *row);
-/* Marks the counted rows, hides their functions in each side's query, and reads the samples again.
+/* Marks the counted rows, hides their functions in each side's query, and reads the runs again.
  * Returns whether there are any. */
 bool counted_rows_settle(const struct counted_rows_input *input);

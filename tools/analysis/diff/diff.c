@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-/* Adds a side's runs to the samples, by function id, and returns the profile_sums of all those
- * runs, also by id. Functions that the query omits are sampled too, because row_sum.c estimates the
+/* Adds a side's runs to the table, by function id, and returns the profile_sums of all those
+ * runs, also by id. Functions that the query omits are added too, because row_sum.c estimates the
  * workload from them. The ids of counted functions are added to `counted`. */
-static GArray *sample_side(struct diff *diff, struct samples *samples, enum side side,
-                           GHashTable *counted)
+static GArray *read_side(struct diff *diff, struct run_table *table, enum side side,
+                         GHashTable *counted)
 {
     struct diff_trace *own = &diff->sides[side];
     GArray *sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
@@ -28,9 +28,9 @@ static GArray *sample_side(struct diff *diff, struct samples *samples, enum side
         if (profile->rows->len == 0)
             continue;
 
-        struct sampled_run *sampled = samples_add_run(samples, side, profile->summary);
-        sampled->realtime = (struct span){run->realtime_ns,
-                                          run->realtime_ns + run->span.end_ns - run->span.start_ns};
+        struct run_figures *added = run_table_add_run(table, side, profile->summary);
+        added->realtime = (struct span){run->realtime_ns,
+                                        run->realtime_ns + run->span.end_ns - run->span.start_ns};
         g_ptr_array_add(own->runs, run);
         own->summary.runs++;
         own->summary.has_earlier_calls |= profile->summary.has_earlier_calls;
@@ -41,27 +41,27 @@ static GArray *sample_side(struct diff *diff, struct samples *samples, enum side
         for (guint j = 0; j < profile->rows->len; j++) {
             const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, j);
 
-            sampled_run_add(sampled, row->function->id, sample_of(&row->sums));
+            run_figures_add(added, row->function->id, figures_of(&row->sums));
             if (counted_rows_include(&diff->options, profile, row))
                 g_hash_table_add(counted, GUINT_TO_POINTER(row->function->id));
             profile_sums_add(&g_array_index(sums, struct profile_sums, row->function->id),
                              &row->sums);
         }
     }
-    samples_median_summary(samples, side, &own->summary);
+    run_table_median_summary(table, side, &own->summary);
     return sums;
 }
 
-static void renumber_samples(struct samples *samples, struct pairing *pairing, enum side side)
+static void renumber_rows(struct run_table *table, struct pairing *pairing, enum side side)
 {
-    for (guint i = 0; i < samples->runs[side]->len; i++) {
-        struct sampled_run *run = samples_run(samples, side, i);
-        g_autoptr(GArray) by_function = run->samples;
+    for (guint i = 0; i < table->runs[side]->len; i++) {
+        struct run_figures *run = run_table_run(table, side, i);
+        g_autoptr(GArray) by_function = run->rows;
 
-        run->samples = g_array_new(FALSE, TRUE, sizeof(struct sample));
+        run->rows = g_array_new(FALSE, TRUE, sizeof(struct figures));
         for (uint32_t id = 1; id < by_function->len; id++) {
-            sampled_run_add(run, pairing_find(pairing, side, id),
-                            g_array_index(by_function, struct sample, id));
+            run_figures_add(run, pairing_find(pairing, side, id),
+                            g_array_index(by_function, struct figures, id));
         }
     }
 }
@@ -71,7 +71,7 @@ static uint64_t mean_count(uint64_t sum, guint runs)
     return (sum + runs - 1) / runs;
 }
 
-/* Names the rows of one side, and sets the counts that the samples lack to their means over the
+/* Names the rows of one side, and sets the counts that the table lacks to their means over the
  * runs. Clones of a function share a row, which is named after the first of them. */
 static void fill_side(struct diff *diff, enum side side, const GArray *sums)
 {
@@ -116,14 +116,14 @@ static bool is_replaced(const struct diff_row *row)
            row->verdict == VERDICT_FASTER;
 }
 
-static void judge(struct diff *diff, struct samples *samples)
+static void judge(struct diff *diff, struct run_table *table)
 {
     struct tester *tester = &diff->tester;
     int metric = diff->options.metric;
     uint32_t count = diff->rows->len;
     /* The two sums follow the functions. */
-    struct idle_rule idle = idle_rule_make(samples, count + 2, diff->query, &diff->options);
-    struct row_sum_input input = {diff->rows, samples, &idle, metric,
+    struct idle_rule idle = idle_rule_make(table, count + 2, diff->query, &diff->options);
+    struct row_sum_input input = {diff->rows, table, &idle, metric,
                                   diff->options.min_share *
                                       (double)diff->sides[SIDE_BEFORE].summary.cpu_ns};
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
@@ -135,7 +135,7 @@ static void judge(struct diff *diff, struct samples *samples)
     for (uint32_t i = 0; i < count; i++)
         tester_nominate(tester, candidates, &rows[i], idle_leave_out(&idle, &rows[i], i), metric);
     tester_nominate(tester, candidates, &diff->whole, count, row_sum_metric(metric));
-    diff->is_tested = tester_run(tester, samples, candidates, &diff->runs_needed);
+    diff->is_tested = tester_run(tester, table, candidates, &diff->runs_needed);
     for (uint32_t i = 0; diff->is_tested && i <= count; i++)
         verdict_close(i < count ? &rows[i] : &diff->whole);
 
@@ -144,7 +144,7 @@ static void judge(struct diff *diff, struct samples *samples)
     row_sum_make(&input, is_replaced, &diff->replaced, count + 1);
     tester_nominate(tester, candidates, &diff->replaced, count + 1, row_sum_metric(metric));
     if (diff->is_tested)
-        tester_run(tester, samples, candidates, &runs_needed);
+        tester_run(tester, table, candidates, &runs_needed);
 }
 
 int diff_compare_rows(const void *first, const void *second, void *context)
@@ -161,26 +161,26 @@ int diff_compare_rows(const void *first, const void *second, void *context)
 }
 
 /* Leaves `rows` indexed by pair number, with empty rows for the functions that the query hides. */
-static void make_rows(struct diff *diff, struct samples *samples)
+static void make_rows(struct diff *diff, struct run_table *table)
 {
     g_autoptr(GHashTable) counted_before = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) counted_after = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) before = sample_side(diff, samples, SIDE_BEFORE, counted_before);
-    g_autoptr(GArray) after = sample_side(diff, samples, SIDE_AFTER, counted_after);
+    g_autoptr(GArray) before = read_side(diff, table, SIDE_BEFORE, counted_before);
+    g_autoptr(GArray) after = read_side(diff, table, SIDE_AFTER, counted_after);
 
     pairing_init(diff->pairing, diff->sides[SIDE_BEFORE].trace, diff->sides[SIDE_AFTER].trace);
     g_array_set_size(diff->rows, diff->pairing->count);
     for (enum side side = 0; side < SIDES; side++) {
-        renumber_samples(samples, diff->pairing, side);
+        renumber_rows(table, diff->pairing, side);
         fill_side(diff, side, side == SIDE_BEFORE ? before : after);
     }
     diff->has_counted_rows = counted_rows_settle(&(struct counted_rows_input){
-        diff->sides, diff->rows, diff->pairing, samples, {counted_before, counted_after}});
+        diff->sides, diff->rows, diff->pairing, table, {counted_before, counted_after}});
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
 
         if (is_shown(diff, row))
-            samples_summarise(samples, i, diff->options.metric, row->sides);
+            run_table_summarise(table, i, diff->options.metric, row->sides);
         else
             *row = (struct diff_row){0};
     }
@@ -220,7 +220,7 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
 {
     struct diff *diff = g_new0(struct diff, 1);
     struct tester *tester = &diff->tester;
-    g_auto(Samples) samples;
+    g_auto(RunTable) table;
 
     diff->sides[SIDE_BEFORE].trace = before;
     diff->sides[SIDE_AFTER].trace = after;
@@ -234,15 +234,15 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
         .options = diff->options,
         .summaries = {&diff->sides[SIDE_BEFORE].summary, &diff->sides[SIDE_AFTER].summary},
         .has_cpu_time = diff_has_cpu_time(diff)};
-    samples_init(&samples);
+    run_table_init(&table);
 
-    make_rows(diff, &samples);
+    make_rows(diff, &table);
     tester->has_counted_rows = diff->has_counted_rows;
-    drift_init(&tester->drift, &samples, options->max_drift);
+    drift_init(&tester->drift, &table, options->max_drift);
     diff->took_turns = drift_took_turns(&tester->drift);
     diff->drift = tester->drift.hooks;
     diff->drift_limit = fmax(tester->drift.high, -tester->drift.low);
-    judge(diff, &samples);
+    judge(diff, &table);
     sort_rows(diff);
     find_namesakes(diff);
     return diff;

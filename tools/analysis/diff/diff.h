@@ -1,9 +1,9 @@
 /* Compares two traces function by function: what changed, and whether it is more than noise.
  *
- * Each run is one sample, and every figure is the median over the runs of its side. A run that
+ * Each run is one observation, and every figure is the median over the runs of its side. A run that
  * never called a function counts as 0. The steps are:
  *
- *   samples.h       profile every run of both traces
+ *   run_table.h     profile every run of both traces
  *   pairing.h       match the functions of one trace with those of the other
  *   counted_rows.h  give the time of counted functions to their callers in every run
  *   drift.h         estimate how much the machine's speed differed between the sides

@@ -19,9 +19,9 @@ struct builder {
     const struct diff *diff;
     GArray *paths;
     struct pair_map links; /* From a path and a pair number to the child. */
-    struct samples samples;
+    struct run_table table;
     struct diff_node *nodes;
-    uint32_t *numbers;       /* The row of the samples by which each node is tested. */
+    uint32_t *numbers;       /* The row of the table by which each node is tested. */
     double *largest_changes; /* In each node's branch. */
 };
 
@@ -42,10 +42,10 @@ static void add_run(struct builder *builder, enum side side, guint index)
     const struct diff_trace *own = &builder->diff->sides[side];
     g_autoptr(CallTree) tree =
         call_tree_create(own->trace, own->runs->pdata[index], &own->query, RECURSION_FOLDED);
-    struct sampled_run *run = samples_add_run(&builder->samples, side, tree->summary);
+    struct run_figures *run = run_table_add_run(&builder->table, side, tree->summary);
     g_autofree uint32_t *path_numbers = g_new0(uint32_t, tree->count);
 
-    sampled_run_add(run, 0, (struct sample){.total = tree->nodes[0].total});
+    run_figures_add(run, 0, (struct figures){.total = tree->nodes[0].total});
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *node = &tree->nodes[i];
 
@@ -53,9 +53,9 @@ static void add_run(struct builder *builder, enum side side, guint index)
                                      pairing_find(builder->diff->pairing, side, node->function));
         g_array_index(builder->paths, struct path, path_numbers[i]).functions[side] =
             node->function;
-        sampled_run_add(run, path_numbers[i],
-                        (struct sample){node->calls, node->self, node->total,
-                                        MIN(node->idle_ns, node->self.wait_ns), node->idle_ns});
+        run_figures_add(run, path_numbers[i],
+                        (struct figures){node->calls, node->self, node->total,
+                                         MIN(node->idle_ns, node->self.wait_ns), node->idle_ns});
     }
 }
 
@@ -81,14 +81,14 @@ static struct diff_node *make_nodes(const struct diff *diff, const GArray *paths
 static void sum_branches(struct builder *builder)
 {
     double *largest = builder->largest_changes = g_new0(double, builder->paths->len);
-    struct idle_rule idle = idle_rule_make(&builder->samples, builder->paths->len,
+    struct idle_rule idle = idle_rule_make(&builder->table, builder->paths->len,
                                            builder->diff->query, &builder->diff->options);
 
     builder->numbers = g_new0(uint32_t, builder->paths->len);
     for (uint32_t i = builder->paths->len; i-- > 0;) {
         struct diff_node *node = &builder->nodes[i], *parent = &builder->nodes[node->parent];
 
-        samples_summarise(&builder->samples, i, builder->diff->options.metric, node->row.sides);
+        run_table_summarise(&builder->table, i, builder->diff->options.metric, node->row.sides);
         if (i == 0)
             break;
         builder->numbers[i] = idle_leave_out(&idle, &node->row, i);
@@ -111,7 +111,7 @@ static void judge(struct builder *builder, struct diff_tree *tree)
     for (uint32_t i = 1; i < tree->count; i++)
         tester_nominate(&diff->tester, candidates, &builder->nodes[i].row, builder->numbers[i],
                         diff->options.metric);
-    tree->is_tested = tester_run(&diff->tester, &builder->samples, candidates, &tree->runs_needed);
+    tree->is_tested = tester_run(&diff->tester, &builder->table, candidates, &tree->runs_needed);
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
         verdict_close(&builder->nodes[i].row);
 }
@@ -134,7 +134,7 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     struct builder builder = {.diff = diff, .paths = g_array_set_size(paths, 1)};
 
     pair_map_init(&builder.links);
-    samples_init(&builder.samples);
+    run_table_init(&builder.table);
     for (enum side side = 0; side < SIDES; side++) {
         for (guint i = 0; i < diff->sides[side].runs->len; i++)
             add_run(&builder, side, i);
@@ -146,7 +146,7 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     tree->nodes = builder.nodes = make_nodes(diff, paths);
     sum_branches(&builder);
     judge(&builder, tree);
-    samples_clear(&builder.samples);
+    run_table_clear(&builder.table);
     put_in_preorder((struct node_array){tree->nodes, tree->count, sizeof *tree->nodes,
                                         offsetof(struct diff_node, parent),
                                         offsetof(struct diff_node, end)},

@@ -7,9 +7,9 @@
  * their cost. */
 #pragma once
 
-#include "analysis/diff/samples.h"
+#include "analysis/diff/run_table.h"
 
-/* A run of each side, one made right after the other. They are indices into the samples. */
+/* A run of each side, one made right after the other. They are indices into the table. */
 struct turn {
     guint runs[SIDES];
 };
@@ -24,7 +24,7 @@ struct drift {
 };
 
 /* `max_drift` is a fraction, or NAN to estimate the drift from the cost of the hooks. */
-void drift_init(struct drift *drift, const struct samples *samples, double max_drift);
+void drift_init(struct drift *drift, const struct run_table *table, double max_drift);
 void drift_clear(struct drift *drift);
 
 static inline bool drift_took_turns(const struct drift *drift)

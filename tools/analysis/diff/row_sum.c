@@ -9,16 +9,16 @@ int row_sum_metric(int metric)
 /* The factor by which the workload grew: the median growth in calls of the larger functions. */
 static double find_workload(const struct row_sum_input *input)
 {
-    const struct samples *samples = input->samples;
+    const struct run_table *table = input->table;
     g_autofree double *factors = g_new(double, input->rows->len);
     guint count = 0;
 
     for (uint32_t i = 1; i < input->rows->len; i++) {
-        double before = samples_median(samples, SIDE_BEFORE, i, METRIC_CALLS);
-        double after = samples_median(samples, SIDE_AFTER, i, METRIC_CALLS);
+        double before = run_table_median(table, SIDE_BEFORE, i, METRIC_CALLS);
+        double after = run_table_median(table, SIDE_AFTER, i, METRIC_CALLS);
 
         if (before > 0 && after > 0 &&
-            samples_median(samples, SIDE_BEFORE, i, METRIC_CPU) >= input->large_cpu_ns)
+            run_table_median(table, SIDE_BEFORE, i, METRIC_CPU) >= input->large_cpu_ns)
             factors[count++] = after / before;
     }
     return count > 0 ? median_of(factors, count) : 1;
@@ -27,12 +27,12 @@ static double find_workload(const struct row_sum_input *input)
 void row_sum_make(const struct row_sum_input *input, bool (*includes)(const struct diff_row *),
                   struct diff_row *sum, uint32_t number)
 {
-    struct samples *samples = input->samples;
+    struct run_table *table = input->table;
     bool is_per_call = metric_form(input->metric) == METRIC_PER_CALL;
     double workload = is_per_call ? find_workload(input) : 1;
     int64_t delay_ns = input->idle->delays_ns[SIDE_AFTER];
     /* For each run after, how much of the delay has been counted so far. */
-    g_autofree int64_t *delays_ns = g_new0(int64_t, samples->runs[SIDE_AFTER]->len);
+    g_autofree int64_t *delays_ns = g_new0(int64_t, table->runs[SIDE_AFTER]->len);
 
     for (uint32_t i = 0; i < input->rows->len; i++) {
         const struct diff_row *row = &g_array_index(input->rows, struct diff_row, i);
@@ -40,11 +40,11 @@ void row_sum_make(const struct row_sum_input *input, bool (*includes)(const stru
 
         for (enum side side = 0; includes(row) && !row->is_counted && side < SIDES; side++) {
             sum->sides[side].sums.calls_made += row->sides[side].sums.calls_made;
-            for (guint j = 0; j < samples->runs[side]->len; j++) {
-                struct sampled_run *run = samples_run(samples, side, j);
-                struct sample sample = sampled_run_get(run, i);
-                double scale = !is_per_call || sample.calls == 0 ? 1
-                               : calls_before > 0 ? calls_before / (double)sample.calls
+            for (guint j = 0; j < table->runs[side]->len; j++) {
+                struct run_figures *run = run_table_run(table, side, j);
+                struct figures figures = run_figures_get(run, i);
+                double scale = !is_per_call || figures.calls == 0 ? 1
+                               : calls_before > 0 ? calls_before / (double)figures.calls
                                                   : 1 / workload;
                 int64_t idle_ns = idle_wait_ns(input->idle, run, i, 0);
 
@@ -56,13 +56,13 @@ void row_sum_make(const struct row_sum_input *input, bool (*includes)(const stru
                     delays_ns[j] += counted_ns;
                     idle_ns -= counted_ns;
                 }
-                sample.self.wall_ns = llround((double)(sample.self.wall_ns - idle_ns) * scale);
-                sample.self.wait_ns = llround((double)(sample.self.wait_ns - idle_ns) * scale);
-                sample = (struct sample){
-                    .calls = sample.calls, .self = sample.self, .total = sample.self};
-                sampled_run_add(run, number, sample);
+                figures.self.wall_ns = llround((double)(figures.self.wall_ns - idle_ns) * scale);
+                figures.self.wait_ns = llround((double)(figures.self.wait_ns - idle_ns) * scale);
+                figures = (struct figures){
+                    .calls = figures.calls, .self = figures.self, .total = figures.self};
+                run_figures_add(run, number, figures);
             }
         }
     }
-    samples_summarise(samples, number, row_sum_metric(input->metric), sum->sides);
+    run_table_summarise(table, number, row_sum_metric(input->metric), sum->sides);
 }

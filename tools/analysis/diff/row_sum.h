@@ -8,7 +8,7 @@
 
 struct row_sum_input {
     const GArray *rows; /* struct diff_row, by pair number */
-    struct samples *samples;
+    struct run_table *table;
     const struct idle_rule *idle;
     int metric;
     double large_cpu_ns; /* Functions with this much CPU time before show the workload's size. */
@@ -16,7 +16,7 @@ struct row_sum_input {
 
 /* The metric in which a sum is compared. It is always self time, because total times overlap. */
 int row_sum_metric(int metric);
-/* Adds up the rows that `includes` accepts, run by run. The result goes into the samples as row
+/* Adds up the rows that `includes` accepts, run by run. The result goes into the table as row
  * `number`, and its medians into `sum`. Under a per-call metric, each row's time is first scaled to
  * the number of calls that it had before. */
 void row_sum_make(const struct row_sum_input *input, bool (*includes)(const struct diff_row *),

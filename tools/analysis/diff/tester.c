@@ -96,10 +96,10 @@ void tester_set_share_bases(struct tester *tester, const struct diff_row *whole)
     }
 }
 
-bool tester_run(const struct tester *tester, const struct samples *samples,
+bool tester_run(const struct tester *tester, const struct run_table *table,
                 const GArray *candidates, guint *runs_needed)
 {
-    struct test_context context = {samples, &tester->drift, tester->options.min_effect,
+    struct test_context context = {table, &tester->drift, tester->options.min_effect,
                                    tester->has_cpu_time};
 
     return verdicts_reach(&context, candidates, runs_needed);

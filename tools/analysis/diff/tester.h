@@ -18,9 +18,9 @@ struct tester {
 /* `whole` is the sum of all rows. Call this before nominating any row. */
 void tester_set_share_bases(struct tester *tester, const struct diff_row *whole);
 /* Fills in what is known of `row` without a test. If the row needs a test, appends a struct
- * candidate to `candidates`. `number` is the row's number in the samples. */
+ * candidate to `candidates`. `number` is the row's number in the table. */
 void tester_nominate(const struct tester *tester, GArray *candidates, struct diff_row *row,
                      uint32_t number, int metric);
 /* See verdicts_reach(). */
-bool tester_run(const struct tester *tester, const struct samples *samples,
+bool tester_run(const struct tester *tester, const struct run_table *table,
                 const GArray *candidates, guint *runs_needed);

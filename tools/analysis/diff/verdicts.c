@@ -67,15 +67,15 @@ static double relative_spread(struct series series)
     return median > 0 ? series_spread(series) / median : 0;
 }
 
-/* Returns one quantity of a row for each run, as samples_values() does. */
-typedef double *run_values(const struct samples *samples, enum side side, uint32_t row, int metric);
+/* Returns one quantity of a row for each run, as run_table_values() does. */
+typedef double *run_values(const struct run_table *table, enum side side, uint32_t row, int metric);
 
 static struct measurement measure(const struct test_context *context, run_values *values_of,
                                   uint32_t row, int metric)
 {
-    GArray *const *runs = context->samples->runs;
-    g_autofree double *old = values_of(context->samples, SIDE_BEFORE, row, metric);
-    g_autofree double *new = values_of(context->samples, SIDE_AFTER, row, metric);
+    GArray *const *runs = context->table->runs;
+    g_autofree double *old = values_of(context->table, SIDE_BEFORE, row, metric);
+    g_autofree double *new = values_of(context->table, SIDE_AFTER, row, metric);
     g_auto(Series) before = series_of(old, runs[SIDE_BEFORE]->len);
     g_auto(Series) after = series_of(new, runs[SIDE_AFTER]->len);
     struct change change = compare_groups(before, after);
@@ -88,13 +88,13 @@ static struct measurement measure(const struct test_context *context, run_values
 }
 
 /* For each run, the part of the row's wall time that it spent on the CPU. */
-static double *cpu_fractions(const struct samples *samples, enum side side, uint32_t row,
+static double *cpu_fractions(const struct run_table *table, enum side side, uint32_t row,
                              int metric)
 {
-    double *fractions = samples_values(samples, side, row, metric | METRIC_CPU);
-    g_autofree double *walls = samples_values(samples, side, row, metric);
+    double *fractions = run_table_values(table, side, row, metric | METRIC_CPU);
+    g_autofree double *walls = run_table_values(table, side, row, metric);
 
-    for (guint i = 0; i < samples->runs[side]->len; i++)
+    for (guint i = 0; i < table->runs[side]->len; i++)
         fractions[i] /= walls[i];
     return fractions;
 }
@@ -125,15 +125,15 @@ static struct duration time_before(const struct candidate *candidate)
 
 /* For each run, a lower bound on the time that the row was blocked: its waiting, less all the time
  * that any thread of the run waited for a core. */
-static double *blocked_times(const struct samples *samples, enum side side, uint32_t row,
+static double *blocked_times(const struct run_table *table, enum side side, uint32_t row,
                              int metric)
 {
-    double *times = samples_values(samples, side, row, metric);
-    g_autofree double *cpus = samples_values(samples, side, row, metric | METRIC_CPU);
-    g_autofree double *calls = samples_values(samples, side, row, METRIC_CALLS);
+    double *times = run_table_values(table, side, row, metric);
+    g_autofree double *cpus = run_table_values(table, side, row, metric | METRIC_CPU);
+    g_autofree double *calls = run_table_values(table, side, row, METRIC_CALLS);
 
-    for (guint i = 0; i < samples->runs[side]->len; i++) {
-        double runnable_ns = (double)samples_run(samples, side, i)->summary.runnable_ns /
+    for (guint i = 0; i < table->runs[side]->len; i++) {
+        double runnable_ns = (double)run_table_run(table, side, i)->summary.runnable_ns /
                              (metric & METRIC_PER_CALL ? fmax(calls[i], 1) : 1);
 
         times[i] -= fmin(cpus[i] + runnable_ns, times[i]);
@@ -146,12 +146,12 @@ static double *blocked_times(const struct samples *samples, enum side side, uint
  * time. */
 static double rise_in_blocking(const struct test_context *context, uint32_t row, int metric)
 {
-    const struct samples *samples = context->samples;
-    g_autofree double *before = blocked_times(samples, SIDE_BEFORE, row, metric);
-    g_autofree double *after = blocked_times(samples, SIDE_AFTER, row, metric);
-    double blocked = median_of(before, samples->runs[SIDE_BEFORE]->len);
-    double rise = median_of(after, samples->runs[SIDE_AFTER]->len) - blocked;
-    double cpu = samples_median(samples, SIDE_BEFORE, row, metric | METRIC_CPU);
+    const struct run_table *table = context->table;
+    g_autofree double *before = blocked_times(table, SIDE_BEFORE, row, metric);
+    g_autofree double *after = blocked_times(table, SIDE_AFTER, row, metric);
+    double blocked = median_of(before, table->runs[SIDE_BEFORE]->len);
+    double rise = median_of(after, table->runs[SIDE_AFTER]->len) - blocked;
+    double cpu = run_table_median(table, SIDE_BEFORE, row, metric | METRIC_CPU);
 
     return rise > 0 && has_changed(context, measure(context, blocked_times, row, metric))
                ? rise / fmax(cpu + blocked, 1)
@@ -169,7 +169,7 @@ static struct measurement measure_row(const struct test_context *context,
 {
     uint32_t number = candidate->number;
     int metric = candidate->metric;
-    struct measurement requested = measure(context, samples_values, number, metric);
+    struct measurement requested = measure(context, run_table_values, number, metric);
 
     if (!context->has_cpu_time || metric & (METRIC_CPU | METRIC_SHARE))
         return requested;
@@ -178,7 +178,7 @@ static struct measurement measure_row(const struct test_context *context,
     if (fraction.largest < BLOCKED_CPU_FRACTION || isnan(fraction.change.estimate))
         return requested;
 
-    struct measurement cpu = measure(context, samples_values, number, metric | METRIC_CPU);
+    struct measurement cpu = measure(context, run_table_values, number, metric | METRIC_CPU);
     double blocking = context->drift->was_busy ? rise_in_blocking(context, number, metric) : 0;
 
     candidate->row->is_by_cpu = context->drift->was_busy && !has_changed(context, fraction) &&
@@ -236,14 +236,14 @@ static bool may_be_drift(const struct test_context *context, const struct candid
                context->min_effect;
 }
 
-static double *elapsed_times(const struct samples *samples, enum side side, uint32_t row,
+static double *elapsed_times(const struct run_table *table, enum side side, uint32_t row,
                              int metric)
 {
-    double *times = g_new(double, samples->runs[side]->len);
+    double *times = g_new(double, table->runs[side]->len);
 
     (void)row, (void)metric;
-    for (guint i = 0; i < samples->runs[side]->len; i++)
-        times[i] = (double)walk_untraced_elapsed_ns(&samples_run(samples, side, i)->summary);
+    for (guint i = 0; i < table->runs[side]->len; i++)
+        times[i] = (double)walk_untraced_elapsed_ns(&run_table_run(table, side, i)->summary);
     return times;
 }
 
@@ -251,15 +251,15 @@ static double *elapsed_times(const struct samples *samples, enum side side, uint
 static bool may_only_wait_more(const struct test_context *context,
                                const struct candidate *candidate)
 {
-    const struct samples *samples = context->samples;
+    const struct run_table *table = context->table;
     int cpu = candidate->metric | METRIC_CPU;
 
     return context->has_cpu_time && !(candidate->metric & (METRIC_CPU | METRIC_SHARE)) &&
            !candidate->row->is_by_cpu &&
-           samples_median(samples, SIDE_AFTER, candidate->number, cpu) -
-                   samples_median(samples, SIDE_BEFORE, candidate->number, cpu) <=
+           run_table_median(table, SIDE_AFTER, candidate->number, cpu) -
+                   run_table_median(table, SIDE_BEFORE, candidate->number, cpu) <=
                context->min_effect *
-                   samples_median(samples, SIDE_BEFORE, candidate->number, candidate->metric);
+                   run_table_median(table, SIDE_BEFORE, candidate->number, candidate->metric);
 }
 
 /* Whether a rise in waiting mostly shows in neither the row's total nor the run, as when a worker
@@ -267,7 +267,7 @@ static bool may_only_wait_more(const struct test_context *context,
  * noise in the callees cannot excuse a longer sleep. */
 static bool is_spare_time(const struct test_context *context, const struct candidate *candidate)
 {
-    const struct samples *samples = context->samples;
+    const struct run_table *table = context->table;
     uint32_t number = candidate->number;
     int metric = candidate->metric, total = metric | METRIC_TOTAL;
     double half = candidate->row->effect / 2;
@@ -275,13 +275,13 @@ static bool is_spare_time(const struct test_context *context, const struct candi
     if (half <= 0 || !may_only_wait_more(context, candidate))
         return false;
 
-    g_autofree double *elapsed = elapsed_times(samples, SIDE_BEFORE, number, metric);
-    double total_rise = measure(context, samples_values, number, total).change.high *
-                        samples_median(samples, SIDE_BEFORE, number, total);
+    g_autofree double *elapsed = elapsed_times(table, SIDE_BEFORE, number, metric);
+    double total_rise = measure(context, run_table_values, number, total).change.high *
+                        run_table_median(table, SIDE_BEFORE, number, total);
     double delay_ns = measure(context, elapsed_times, number, metric).change.estimate *
-                      median_of(elapsed, samples->runs[SIDE_BEFORE]->len);
+                      median_of(elapsed, table->runs[SIDE_BEFORE]->len);
 
-    return total_rise < half * samples_median(samples, SIDE_BEFORE, number, metric) &&
+    return total_rise < half * run_table_median(table, SIDE_BEFORE, number, metric) &&
            delay_ns < half * (double)time_before(candidate).wall_ns;
 }
 
@@ -290,8 +290,8 @@ static enum doubt find_doubt(const struct test_context *context, const struct ca
 {
     const struct diff_row *row = candidate->row;
     double before =
-        samples_median(context->samples, SIDE_BEFORE, candidate->number,
-                       row->is_by_cpu ? candidate->metric | METRIC_CPU : candidate->metric);
+        run_table_median(context->table, SIDE_BEFORE, candidate->number,
+                         row->is_by_cpu ? candidate->metric | METRIC_CPU : candidate->metric);
     double size = isfinite(row->effect) ? fabs(row->effect) * before : diff_change(row);
 
     if (is_spare_time(context, candidate))
@@ -342,7 +342,7 @@ bool verdicts_reach(const struct test_context *context, const GArray *candidates
                     guint *runs_needed)
 {
     const struct candidate *all = (const struct candidate *)candidates->data;
-    GArray *const *runs = context->samples->runs;
+    GArray *const *runs = context->table->runs;
     guint count = candidates->len;
     g_autofree struct measurement *measured = g_new(struct measurement, count);
     g_autofree double *p_values = g_new(double, count);

@@ -14,14 +14,14 @@
 
 struct candidate {
     struct diff_row *row; /* With its sides filled in. */
-    uint32_t number;      /* The row's number in the samples. */
+    uint32_t number;      /* The row's number in the table. */
     int metric;
     double error; /* Of the correction for the hooks, in the metric's unit. */
 };
 
 /* What all rows of one comparison are tested with. */
 struct test_context {
-    const struct samples *samples;
+    const struct run_table *table;
     const struct drift *drift;
     double min_effect;
     bool has_cpu_time;
