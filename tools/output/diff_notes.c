@@ -46,11 +46,11 @@ const char *diff_cause(const struct diff *diff, const struct diff_row *row)
     double change = diff_is_finding(row) ? row->effect : diff_change(row) / before->value;
     double more_calls = (double)after->sums.calls / (double)MAX(before->sums.calls, 1) - 1;
 
-    if (form == METRIC_CALLS || !before->function || !after->function)
+    if (form == METRIC_CALLS || (!diff_has_both_sides(row) && !row->has_no_calls))
         return "calls";
     if (form == METRIC_SHARE && own_time_change(diff, row) / change < 0.5)
         return "others";
-    if (form != METRIC_PER_CALL && more_calls / change > 0.5)
+    if (form != METRIC_PER_CALL && !row->has_no_calls && more_calls / change > 0.5)
         return "calls";
     if (!diff_has_cpu_time(diff))
         return "time";
@@ -81,7 +81,8 @@ static char *describe_cause(const struct diff *diff, const struct diff_row *row)
         return g_strdup_printf(": called %s often, from %s times to %s", amount,
                                text_count((int64_t)row->sides[SIDE_BEFORE].sums.calls).text,
                                text_count((int64_t)row->sides[SIDE_AFTER].sums.calls).text);
-    return g_strdup_printf(": %s %s per call", amount, strcmp(cause, "CPU") ? cause : "CPU time");
+    return g_strdup_printf(": %s %s%s", amount, strcmp(cause, "CPU") ? cause : "CPU time",
+                           row->has_no_calls ? "" : " per call");
 }
 
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name)
@@ -195,14 +196,23 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     note_idle_threads(notes, diff);
     if (before->has_earlier_calls || after->has_earlier_calls)
         text_list_add(notes, "%s", NOTICE_EARLIER_CALLS);
-    if (diff->has_counted_rows)
+    if (diff->undersampled.name && diff->ignores_samples)
+        text_list_add(notes, "Some runs have few samples or none, so those of all runs are "
+                             "ignored. What only samples show is in its callers' self time.");
+    else if (diff->undersampled.name)
         text_list_add(notes,
-                      "Some functions were only counted in some runs (%c), so their time is in "
-                      "their callers' self time in all runs. %s To compare them closely, record "
-                      "both sides with --time NAME.",
-                      MARK_ESTIMATED,
-                      tree ? "They have no paths."
-                           : "Their own rows have exact calls and an estimated total.");
+                      "%s has too few samples to show a small change. Longer runs have more.",
+                      diff->undersampled.name);
+    if (diff->has_counted_rows)
+        text_list_add(
+            notes,
+            "Some functions were only counted in some runs (%c), so their time is in "
+            "their callers' self time in all runs. %s To compare them closely, record %s.",
+            MARK_ESTIMATED,
+            tree ? "They have no paths."
+                 : "Their own rows have exact calls and an estimated total.",
+            diff->ignores_samples ? "longer runs, with samples on both sides"
+                                  : "both sides with --time NAME");
     if (is_tested)
         note_drift(notes, diff);
     else

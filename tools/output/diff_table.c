@@ -82,13 +82,13 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
         cell_mark(table, row->is_counted ? MARK_ESTIMATED : 0);
         if (diff_side_leaves_out(side, diff->options.metric))
             table_decorate(table, STYLE_PLAIN, MARK_IDLE);
-        write_value(table, diff, side->value, side->function);
+        write_value(table, diff, side->value, side->function || is_paired(row));
     }
     write_value(table, diff, diff_change(row), true);
     table_real(table, is_paired(row) ? diff_change(row) / before->value : NAN);
     table_integer(table, metric_time(other, after->sums.self, after->sums.total).wall_ns -
                              metric_time(other, before->sums.self, before->sums.total).wall_ns);
-    table_integer(table, (int64_t)(after->sums.calls - before->sums.calls));
+    cell_integer(table, (int64_t)(after->sums.calls - before->sums.calls), !row->has_no_calls);
     table_text(table, has_cause ? diff_cause(diff, row) : "");
     table_decorate(table, styles[row->verdict], row->doubt == DOUBT_HOOKS ? '~' : 0);
     table_text(table, verdict_word(diff, row));

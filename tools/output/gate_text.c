@@ -62,7 +62,7 @@ static char *advise(const struct gate *gate, const struct diff_row *row)
     if (row->is_counted)
         return advise_timing(row->sides[diff_named_side(row)].function);
     if (row->doubt == DOUBT_HOOKS ||
-        (metric != METRIC_CALLS &&
+        (metric != METRIC_CALLS && !diff_is_sampled(row, metric) &&
          duration_is_doubtful(metric_time(metric, sums->self, sums->total))))
         return g_strdup(
             trace_is_only_patched(gate->diff->sides[SIDE_AFTER].trace)
@@ -91,6 +91,16 @@ static char *describe_undecided(const struct gate *gate, const struct diff_row *
                            advice);
 }
 
+static char *describe_lack_of_samples(const struct diff *diff)
+{
+    g_autofree char *label = diff_row_label(diff, &diff->whole);
+    g_autofree char *change = diff_describe_change(diff, &diff->whole, label);
+
+    return g_strdup_printf("%s. That would be above the limit for %s, which has too few samples to "
+                           "tell. Record longer runs, with samples on both sides.",
+                           change, diff->undersampled.name);
+}
+
 GPtrArray *gate_doubts(const struct gate *gate, char *const *paths)
 {
     GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
@@ -110,6 +120,8 @@ GPtrArray *gate_doubts(const struct gate *gate, char *const *paths)
     }
     for (guint i = 0; i < gate->undecided->len; i++)
         g_ptr_array_add(texts, describe_undecided(gate, gate->undecided->pdata[i]));
+    if (gate->lacks_samples)
+        g_ptr_array_add(texts, describe_lack_of_samples(diff));
     return texts;
 }
 

@@ -21,6 +21,7 @@ struct query {
     int32_t rank;
     struct span range;       /* An end of 0 means no end. */
     bool raw;                /* Leave the tracer's own cost in. */
+    bool ignores_samples;    /* Leave the self times of timed calls undivided. */
     bool ranks_idle_threads; /* Treat threads that only wait like any other. */
     /* Name a frame that a forked child inherited "f (in child)". For views that add up stacks. */
     bool names_inherited_frames;

@@ -130,7 +130,7 @@ static bool needs_division(const GArray *tasks, const struct query *query,
     for (guint i = 0; i < tasks->len; i++)
         has_samples |= g_array_index(tasks, struct task, i).thread->has_samples;
     /* Dividing moves no time between threads, so it matters to their sums only under a filter. */
-    return has_samples && visitor->divides &&
+    return has_samples && visitor->divides && !query->ignores_samples &&
            (query->grouping != GROUP_BY_NOTHING || query->functions || query->modules);
 }
 

@@ -7,6 +7,8 @@ bool counted_rows_include(const struct diff_options *options, const struct profi
     double least_ns =
         options->min_share * options->min_effect / 2 * (double)profile->summary.cpu_ns;
 
+    if (profile->summary.samples > 0 && row->sums.calls == 0)
+        return metric_form(options->metric) == METRIC_PER_CALL;
     return options->metric != METRIC_CALLS && !profile_sums_lack_time(&row->sums) &&
            (double)row->sums.counted.own_most_ns > least_ns;
 }
@@ -45,7 +47,7 @@ static void read_run_again(const struct counted_rows_input *input, enum side sid
     }
 }
 
-bool counted_rows_settle(const struct counted_rows_input *input)
+void counted_rows_settle(const struct counted_rows_input *input)
 {
     bool has_any = false;
     GHashTableIter each;
@@ -67,5 +69,4 @@ bool counted_rows_settle(const struct counted_rows_input *input)
         for (guint i = 0; i < own->runs->len; i++)
             read_run_again(input, side, i, run_table_run(input->table, side, i));
     }
-    return has_any;
 }

@@ -14,13 +14,12 @@ static GArray *read_side(struct diff *diff, struct run_table *table, enum side s
 {
     struct diff_trace *own = &diff->sides[side];
     GArray *sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
-    struct query query = *diff->query;
+    struct query query = own->query;
 
     query.functions = query.modules = NULL;
     query.counts_earlier_calls = diff->options.metric == METRIC_CALLS;
-    own->query = *diff->query;
-    own->runs = g_ptr_array_new();
-    own->summary.is_raw = query.raw;
+    g_ptr_array_set_size(own->runs, 0);
+    own->summary = (struct walk_summary){.is_raw = query.raw};
     for (guint i = 0; i < own->trace->runs->len; i++) {
         struct run *run = own->trace->runs->pdata[i];
         g_autoptr(Profile) profile = profile_create(own->trace, run, &query, ROWS_BY_FUNCTION);
@@ -33,6 +32,7 @@ static GArray *read_side(struct diff *diff, struct run_table *table, enum side s
                                         run->realtime_ns + run->span.end_ns - run->span.start_ns};
         g_ptr_array_add(own->runs, run);
         own->summary.runs++;
+        diff->tester.has_counted_calls |= profile->summary.counted_functions > 0;
         own->summary.has_earlier_calls |= profile->summary.has_earlier_calls;
         own->summary.processes += profile->summary.processes;
         own->summary.threads += profile->summary.threads;
@@ -139,6 +139,12 @@ static void judge(struct diff *diff, struct run_table *table)
     for (uint32_t i = 0; diff->is_tested && i <= count; i++)
         verdict_close(i < count ? &rows[i] : &diff->whole);
 
+    for (uint32_t i = 0; i < count; i++) {
+        sampled_row_settle(&rows[i], &diff->whole, diff->sides, metric);
+        if (rows[i].is_undersampled)
+            undersampled_add(&diff->undersampled, diff_row_name(diff, &rows[i]), rows[i].share);
+    }
+
     /* Which rows `replaced` sums depends on their verdicts, so it is tested after them, alone. */
     g_array_set_size(candidates, 0);
     row_sum_make(&input, is_replaced, &diff->replaced, count + 1);
@@ -160,26 +166,62 @@ int diff_compare_rows(const void *first, const void *second, void *context)
                                     b->sides[side].function);
 }
 
+static bool has_samples(const struct trace *trace)
+{
+    for (guint i = 0; i < trace->threads->len; i++) {
+        if (((const struct thread *)trace->threads->pdata[i])->has_samples)
+            return true;
+    }
+    return false;
+}
+
+/* Calls read_side() for both sides: with their samples if those suffice, and otherwise without. */
+static void read_sides(struct diff *diff, struct run_table *table, GHashTable *const *counted,
+                       GArray **sums)
+{
+    bool may_divide =
+        diff->options.metric != METRIC_CALLS &&
+        (has_samples(diff->sides[SIDE_BEFORE].trace) || has_samples(diff->sides[SIDE_AFTER].trace));
+
+    for (enum side side = 0; side < SIDES; side++) {
+        diff->sides[side].query.ignores_samples = !may_divide;
+        sums[side] = read_side(diff, table, side, counted[side]);
+    }
+    diff->is_divided = may_divide && samples_suffice(table);
+    diff->ignores_samples = may_divide && !diff->is_divided;
+    for (enum side side = 0; side < SIDES && diff->ignores_samples; side++) {
+        undersampled_add_side(&diff->undersampled, table, diff->sides, side, sums[side]);
+        g_array_set_size(table->runs[side], 0);
+        g_hash_table_remove_all(counted[side]);
+        g_array_unref(sums[side]);
+        diff->sides[side].query.ignores_samples = true;
+        sums[side] = read_side(diff, table, side, counted[side]);
+    }
+}
+
 /* Leaves `rows` indexed by pair number, with empty rows for the functions that the query hides. */
 static void make_rows(struct diff *diff, struct run_table *table)
 {
     g_autoptr(GHashTable) counted_before = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) counted_after = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) before = read_side(diff, table, SIDE_BEFORE, counted_before);
-    g_autoptr(GArray) after = read_side(diff, table, SIDE_AFTER, counted_after);
+    GArray *sums[SIDES];
 
+    read_sides(diff, table, (GHashTable *[]){counted_before, counted_after}, sums);
     pairing_init(diff->pairing, diff->sides[SIDE_BEFORE].trace, diff->sides[SIDE_AFTER].trace);
     g_array_set_size(diff->rows, diff->pairing->count);
     for (enum side side = 0; side < SIDES; side++) {
         renumber_rows(table, diff->pairing, side);
-        fill_side(diff, side, side == SIDE_BEFORE ? before : after);
+        fill_side(diff, side, sums[side]);
+        g_array_unref(sums[side]);
     }
-    diff->has_counted_rows = counted_rows_settle(&(struct counted_rows_input){
+    counted_rows_settle(&(struct counted_rows_input){
         diff->sides, diff->rows, diff->pairing, table, {counted_before, counted_after}});
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
 
-        if (is_shown(diff, row))
+        row->may_be_missed = row->has_no_calls = diff->is_divided && !run_table_has_calls(table, i);
+        diff->has_counted_rows |= row->is_counted && !row->has_no_calls;
+        if (is_shown(diff, row) && !(row->is_counted && row->has_no_calls))
             run_table_summarise(table, i, diff->options.metric, row->sides);
         else
             *row = (struct diff_row){0};
@@ -224,6 +266,10 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
 
     diff->sides[SIDE_BEFORE].trace = before;
     diff->sides[SIDE_AFTER].trace = after;
+    for (enum side side = 0; side < SIDES; side++) {
+        diff->sides[side].query = *query;
+        diff->sides[side].runs = g_ptr_array_new();
+    }
     diff->options = *options;
     if (!trace_has_wall_time(before) || !trace_has_wall_time(after))
         diff->options.metric = METRIC_CALLS;
@@ -231,13 +277,10 @@ struct diff *diff_create(struct trace *before, struct trace *after, const struct
     diff->query = query;
     diff->pairing = g_new0(struct pairing, 1);
     *tester = (struct tester){
-        .options = diff->options,
-        .summaries = {&diff->sides[SIDE_BEFORE].summary, &diff->sides[SIDE_AFTER].summary},
-        .has_cpu_time = diff_has_cpu_time(diff)};
+        .options = diff->options, .sides = diff->sides, .has_cpu_time = diff_has_cpu_time(diff)};
     run_table_init(&table);
 
     make_rows(diff, &table);
-    tester->has_counted_rows = diff->has_counted_rows;
     drift_init(&tester->drift, &table, options->max_drift);
     diff->took_turns = drift_took_turns(&tester->drift);
     diff->drift = tester->drift.hooks;
@@ -278,7 +321,7 @@ struct diff_causes diff_find_causes(const struct diff *diff, const struct diff_r
     struct duration after = metric_time(diff->options.metric, new->self, new->total);
     double change_ns = (double)(after.wall_ns - before.wall_ns);
     double wait_ns = (double)(after.wait_ns - before.wait_ns);
-    double calls_ns = change_ns;
+    double calls_ns = row->has_no_calls ? 0 : change_ns;
 
     if (old->calls > 0)
         calls_ns = (double)before.wall_ns * ((double)new->calls / (double)old->calls - 1);

@@ -4,6 +4,7 @@
  * never called a function counts as 0. The steps are:
  *
  *   run_table.h     profile every run of both traces
+ *   sampled_rows.h  read them again without their samples, if some have too few
  *   pairing.h       match the functions of one trace with those of the other
  *   counted_rows.h  give the time of counted functions to their callers in every run
  *   drift.h         estimate how much the machine's speed differed between the sides
@@ -17,6 +18,7 @@
 #pragma once
 
 #include "analysis/diff/pairing.h"
+#include "analysis/diff/sampled_rows.h"
 #include "analysis/diff/tester.h"
 
 typedef struct diff {
@@ -25,6 +27,9 @@ typedef struct diff {
     GArray *rows;                /* struct diff_row, by falling absolute change in the metric */
     guint runs_needed;           /* How many runs each side needs for a test. */
     bool is_tested, has_counted_rows;
+    bool is_divided;      /* Samples divide the times of every run. */
+    bool ignores_samples; /* Some runs have samples, but not every run has enough. */
+    struct undersampled undersampled;
 
     /* Sums of the self time of many rows. They show changes that no single function does. */
     struct diff_row whole; /* Every row, without the waiting of idle threads. */

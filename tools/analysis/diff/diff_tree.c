@@ -10,7 +10,7 @@
 /* A node's identity. Nodes are large, so they are allocated only after the call trees of all runs
  * have been read and freed. */
 struct path {
-    uint32_t parent;
+    uint32_t parent, pair;
     uint32_t functions[SIDES]; /* 0 where it is absent. */
 };
 
@@ -30,7 +30,7 @@ static uint32_t find_child(struct builder *builder, uint32_t parent, uint32_t pa
     uint64_t *link = pair_map_at(&builder->links, parent, pair);
 
     if (*link == 0) {
-        struct path child = {.parent = parent};
+        struct path child = {.parent = parent, .pair = pair};
 
         *link = g_array_append_val(builder->paths, child)->len - 1;
     }
@@ -77,6 +77,28 @@ static struct diff_node *make_nodes(const struct diff *diff, const GArray *paths
     return nodes;
 }
 
+/* Samples also say which counted functions lie on a path, so any path may be missed, unless it ends
+ * in a function that only one side calls. */
+static void find_sampled_paths(const struct builder *builder)
+{
+    const struct path *paths = (const struct path *)builder->paths->data;
+    g_autofree bool(*is_seen)[SIDES] = g_malloc0_n(builder->diff->pairing->count, sizeof *is_seen);
+    g_autofree bool *is_called = g_new0(bool, builder->diff->pairing->count);
+
+    for (uint32_t i = 1; i < builder->paths->len; i++) {
+        is_called[paths[i].pair] |= run_table_has_calls(&builder->table, i);
+        for (enum side side = 0; side < SIDES; side++)
+            is_seen[paths[i].pair][side] |= paths[i].functions[side] != FUNCTION_ROOT;
+    }
+    for (uint32_t i = 1; i < builder->paths->len; i++) {
+        struct diff_row *row = &builder->nodes[i].row;
+        const bool *sides = is_seen[paths[i].pair];
+
+        row->has_no_calls = !is_called[paths[i].pair];
+        row->may_be_missed = row->has_no_calls || (sides[SIDE_BEFORE] && sides[SIDE_AFTER]);
+    }
+}
+
 /* Sums each branch from the leaves up. */
 static void sum_branches(struct builder *builder)
 {
@@ -112,8 +134,10 @@ static void judge(struct builder *builder, struct diff_tree *tree)
         tester_nominate(&diff->tester, candidates, &builder->nodes[i].row, builder->numbers[i],
                         diff->options.metric);
     tree->is_tested = tester_run(&diff->tester, &builder->table, candidates, &tree->runs_needed);
-    for (uint32_t i = 1; tree->is_tested && i < tree->count; i++)
+    for (uint32_t i = 1; tree->is_tested && i < tree->count; i++) {
         verdict_close(&builder->nodes[i].row);
+        sampled_row_settle(&builder->nodes[i].row, &diff->whole, diff->sides, diff->options.metric);
+    }
 }
 
 static int compare_siblings(const void *first, const void *second, void *context)
@@ -144,6 +168,8 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     tree->diff = diff;
     tree->count = paths->len;
     tree->nodes = builder.nodes = make_nodes(diff, paths);
+    if (diff->is_divided)
+        find_sampled_paths(&builder);
     sum_branches(&builder);
     judge(&builder, tree);
     run_table_clear(&builder.table);

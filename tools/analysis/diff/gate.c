@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* A row with this share of the program does not pass merely because nothing was proven. */
-static const double LARGE_SHARE = 0.1;
-
 enum gate_result gate_check_row(const struct diff_row *row, double limit)
 {
     if (row->effect > limit && row->verdict == VERDICT_SLOWER)
@@ -12,14 +9,21 @@ enum gate_result gate_check_row(const struct diff_row *row, double limit)
     /* This change passed the test for noise, so it counts even in a small row. */
     if (row->effect > limit && (row->doubt == DOUBT_HOOKS || row->doubt == DOUBT_DRIFT))
         return GATE_UNDECIDED;
-    /* An estimate is noisy, and the same time is tested as measured in the rows of the callers. */
-    if (row->is_counted || row->doubt == DOUBT_SPARE)
+    /* An estimate is noisy, and the same time is tested as measured, in its callers or the whole.
+     */
+    if (row->is_counted || row->is_undersampled || row->doubt == DOUBT_SPARE)
         return GATE_PASSED;
 
     double effect = row->verdict == VERDICT_UNTESTED
                         ? diff_change(row) / row->sides[SIDE_BEFORE].value
                         : row->cautious_effect;
     return row->share >= LARGE_SHARE && effect > limit ? GATE_UNDECIDED : GATE_PASSED;
+}
+
+bool gate_suspects(const struct diff_row *whole, struct undersampled undersampled, double limit)
+{
+    return undersampled.name && whole->low > 0 &&
+           whole->cautious_effect > limit * undersampled.share;
 }
 
 static void add_result(struct gate *gate, const struct diff_row *row, enum gate_result result)
@@ -96,6 +100,10 @@ struct gate *gate_create(const struct diff *diff, const struct diff_tree *tree, 
     check_rows(gate);
     check_new_functions(gate);
     add_result(gate, &diff->whole, gate_check_row(&diff->whole, limit));
+    gate->lacks_samples =
+        gate->result == GATE_PASSED && gate_suspects(&diff->whole, diff->undersampled, limit);
+    if (gate->lacks_samples)
+        gate->result = GATE_UNDECIDED;
     return gate;
 }
 

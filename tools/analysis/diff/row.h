@@ -76,7 +76,7 @@ struct diff_trace {
     struct trace *trace;
     struct walk_summary summary; /* Times are medians over the runs; `runs` counts them. */
     GPtrArray *runs;             /* The runs that have events which the query selects. */
-    struct query query; /* The diff's query, which also hides the functions of counted rows. */
+    struct query query; /* The diff's query, which may also hide functions and ignore samples. */
 };
 
 /* A function or a path, on one side. All zero where it is absent. */
@@ -112,8 +112,11 @@ struct diff_row {
     double share;   /* Of the program, on the side where that is larger. Idle threads have none. */
     bool matters;   /* Large enough to be tested. With enough runs, the others are all "same". */
     bool is_by_cpu; /* CPU time stood in for wall time, because the machine was busy. */
-    bool has_namesake; /* Another function's row has the same name. */
-    bool is_counted;   /* Its times are estimates, and are also in its callers' rows. */
+    bool has_namesake;    /* Another function's row has the same name. */
+    bool is_counted;      /* Its times are estimates, and are also in its callers' rows. */
+    bool has_no_calls;    /* Only samples have seen it. */
+    bool may_be_missed;   /* A side may lack it only because no sample fell in it. */
+    bool is_undersampled; /* See sampled_rows.h. */
     /* NAN unless it was tested: */
     double p_value;           /* Corrected for the number of tests: see correct_p_values(). */
     double effect, low, high; /* The change as a fraction, and its 95% interval. */
@@ -134,6 +137,21 @@ static inline bool diff_is_finding(const struct diff_row *row)
 static inline enum side diff_named_side(const struct diff_row *row)
 {
     return row->sides[SIDE_AFTER].function ? SIDE_AFTER : SIDE_BEFORE;
+}
+
+static inline bool diff_has_both_sides(const struct diff_row *row)
+{
+    return row->sides[SIDE_BEFORE].function && row->sides[SIDE_AFTER].function;
+}
+
+/* Whether samples gave the row its time in most runs of a side. */
+static inline bool diff_is_sampled(const struct diff_row *row, int metric)
+{
+    const struct profile_sums *old = &row->sides[SIDE_BEFORE].sums,
+                              *new = &row->sides[SIDE_AFTER].sums;
+
+    return duration_is_sampled(metric_time(metric, old->self, old->total)) ||
+           duration_is_sampled(metric_time(metric, new->self, new->total));
 }
 
 /* False for a sum of rows, and for a function that the query hides. */

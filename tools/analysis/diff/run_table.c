@@ -83,6 +83,37 @@ double run_table_median(const struct run_table *table, enum side side, uint32_t 
     return median_of(values, table->runs[side]->len);
 }
 
+double run_table_sampling_variance(const struct run_table *table, enum side side, uint32_t row,
+                                   int metric)
+{
+    guint count = table->runs[side]->len;
+    double sum = 0;
+
+    for (guint i = 0; i < count && metric != METRIC_CALLS; i++) {
+        const struct run_figures *run = run_table_run(table, side, i);
+        struct figures figures = run_figures_get(run, row);
+        struct duration time = metric_time(metric, figures.self, figures.total);
+        /* Samples only divide a measured time, so a row that has all of it does not vary. */
+        double rest = 1 - (double)duration_cpu_ns(time) / (double)MAX(run->summary.cpu_ns, 1);
+
+        if (time.wall_ns > 0)
+            sum += (double)time.variance_us2 * 1e6 * fmax(rest, 0) *
+                   pow(run_value(run, row, metric) / (double)time.wall_ns, 2);
+    }
+    return sum / MAX(count, 1) / MAX(count, 1);
+}
+
+bool run_table_has_calls(const struct run_table *table, uint32_t row)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        for (guint i = 0; i < table->runs[side]->len; i++) {
+            if (run_figures_get(run_table_run(table, side, i), row).calls > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static int64_t median_field(const struct run_table *table, enum side side, uint32_t row,
                             size_t offset)
 {
@@ -136,7 +167,8 @@ void run_table_median_summary(const struct run_table *table, enum side side,
         offsetof(struct walk_summary, share_base_ns), offsetof(struct walk_summary, cost_ps),
         offsetof(struct walk_summary, cost_error_ps), offsetof(struct walk_summary, cpu_ns),
         offsetof(struct walk_summary, hooks_ns),      offsetof(struct walk_summary, idle_ns),
-        offsetof(struct walk_summary, runnable_ns)};
+        offsetof(struct walk_summary, runnable_ns),   offsetof(struct walk_summary, samples),
+        offsetof(struct walk_summary, sampled_ns)};
     guint count = table->runs[side]->len;
     g_autofree double *values = g_new(double, count);
 

@@ -46,9 +46,13 @@ static inline struct run_figures *run_table_run(const struct run_table *table, e
 /* The metric in each run, newly allocated. NAN for a time per call where there was no call. */
 double *run_table_values(const struct run_table *table, enum side side, uint32_t row, int metric);
 double run_table_median(const struct run_table *table, enum side side, uint32_t row, int metric);
+/* The variance that the number of samples gives to the mean of those values. */
+double run_table_sampling_variance(const struct run_table *table, enum side side, uint32_t row,
+                                   int metric);
+bool run_table_has_calls(const struct run_table *table, uint32_t row);
 /* Sets the calls, times, errors and value of both sides to their medians. */
 void run_table_summarise(const struct run_table *table, uint32_t row, int metric,
                          struct diff_side *sides);
-/* Sets each time and cost in `summary` to its median over the side's runs. */
+/* Sets each time, cost and number of samples in `summary` to its median over the side's runs. */
 void run_table_median_summary(const struct run_table *table, enum side side,
                               struct walk_summary *summary);

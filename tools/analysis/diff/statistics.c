@@ -11,7 +11,8 @@ enum {
     TRIMMED_ONE_IN = 5,     /* compare_pairs() drops one value in this many at each end. */
 };
 
-static const double Z_95_PERCENT = 1.959964;
+/* A variance from 20 values is off by more than this factor in about one case of 100. */
+static const double VARIANCE_FACTOR_MAX = 2.5;
 
 static int compare_values(const void *a, const void *b)
 {
@@ -249,6 +250,44 @@ struct change compare_pairs(const double *before, const double *after, guint cou
            reach = error * student_95_percent(remaining - 1);
     return change_of_contrasts(mean, mean - reach, mean + reach,
                                mean == 0 ? 1 : student_tails(mean / error, remaining - 1));
+}
+
+static double mean_of(struct series series)
+{
+    double sum = 0;
+
+    for (guint i = 0; i < series.count; i++)
+        sum += series.values[i];
+    return sum / series.count;
+}
+
+static double variance_of_mean(struct series series)
+{
+    double mean = mean_of(series), squares = 0;
+
+    for (guint i = 0; i < series.count; i++)
+        squares += pow(series.values[i] - mean, 2);
+    return squares / (series.count - 1) / series.count;
+}
+
+bool compare_means(struct series before, struct series after, double known_variance,
+                   struct change *change)
+{
+    if (known_variance <= 0 || before.count < 2 || after.count < 2)
+        return false;
+
+    double variance = variance_of_mean(before) + variance_of_mean(after);
+    double old = mean_of(before), new = mean_of(after);
+    double estimate = contrast(old, new);
+    double error = sqrt(fmax(variance, known_variance)) / (fabs(old) + fabs(new));
+
+    if (variance > VARIANCE_FACTOR_MAX * known_variance ||
+        variance < known_variance / VARIANCE_FACTOR_MAX)
+        return false;
+    *change = change_of_contrasts(estimate, estimate - Z_95_PERCENT * error,
+                                  estimate + Z_95_PERCENT * error,
+                                  fmax(erfc(fabs(estimate) / error / G_SQRT2), DBL_EPSILON));
+    return true;
 }
 
 static int compare_pointed_values(const void *a, const void *b)

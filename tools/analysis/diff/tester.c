@@ -1,5 +1,7 @@
 #include "analysis/diff/tester.h"
 
+#include "analysis/diff/sampled_rows.h"
+
 #include <float.h>
 
 /* The least denominator of a share of CPU time. Without it, a few microseconds would be a large
@@ -23,13 +25,13 @@ static double error_from_counting_ns(const struct diff_row *row, enum side side,
 static double error_of(const struct tester *tester, const struct diff_row *row, enum side side,
                        int metric)
 {
-    const struct walk_summary *summary = tester->summaries[side];
+    const struct walk_summary *summary = &tester->sides[side].summary;
     const struct profile_sums *sums = &row->sides[side].sums;
     uint64_t timed_calls = sums->calls - MIN(sums->counted.calls, sums->calls);
     double hooks = summary->is_raw ? 0 : (double)(timed_calls + sums->calls_made);
     double error_ns = hooks * (double)summary->cost_error_ps / 1000;
 
-    if (tester->has_counted_rows)
+    if (tester->has_counted_calls)
         error_ns = fmax(error_ns, error_from_counting_ns(row, side, metric));
 
     switch (metric_form(metric)) {
@@ -72,9 +74,12 @@ void tester_nominate(const struct tester *tester, GArray *candidates, struct dif
     struct candidate candidate = {row, number, metric,
                                   fmax(error_of(tester, row, SIDE_BEFORE, metric),
                                        error_of(tester, row, SIDE_AFTER, metric))};
+    bool is_scant = sampled_row_is_scant(row, tester->sides, metric);
 
     row->share = share_of(tester, row, metric, false);
-    row->matters = share_of(tester, row, metric, true) >= fmax(tester->options.min_share, DBL_MIN);
+    row->matters = !is_scant &&
+                   share_of(tester, row, metric, true) >= fmax(tester->options.min_share, DBL_MIN);
+    row->may_be_missed &= is_scant;
     if (verdict_presume(row))
         g_array_append_val(candidates, candidate);
 }
@@ -87,7 +92,7 @@ void tester_set_share_bases(struct tester *tester, const struct diff_row *whole)
     for (enum side side = 0; side < SIDES; side++) {
         const struct profile_sums *sums = &whole->sides[side].sums;
         int64_t cpu_ns = duration_cpu_ns(sums->self);
-        int64_t wall_ns = MIN(sums->self.wall_ns, tester->summaries[side]->share_base_ns);
+        int64_t wall_ns = MIN(sums->self.wall_ns, tester->sides[side].summary.share_base_ns);
 
         tester->all_cpu_ns[side] = (double)cpu_ns;
         tester->all[side] = metric == METRIC_CALLS

@@ -8,8 +8,8 @@
 
 struct tester {
     struct diff_options options;
-    const struct walk_summary *summaries[SIDES];
-    bool has_cpu_time, has_counted_rows;
+    const struct diff_trace *sides;
+    bool has_cpu_time, has_counted_calls;
     struct drift drift;
     /* The denominators of a row's share: the whole program in the metric, and its CPU time. */
     double all[SIDES], all_cpu_ns[SIDES];

@@ -15,7 +15,7 @@ static const double BLOCKED_CPU_FRACTION = 0.2;
 bool verdict_presume(struct diff_row *row)
 {
     row->p_value = row->effect = row->low = row->high = row->cautious_effect = NAN;
-    if (!row->sides[SIDE_BEFORE].function != !row->sides[SIDE_AFTER].function)
+    if (diff_has_function(row) && !diff_has_both_sides(row) && !row->may_be_missed)
         row->verdict = row->sides[SIDE_AFTER].function ? VERDICT_NEW : VERDICT_REMOVED;
     return row->matters && row->verdict == VERDICT_UNTESTED;
 }
@@ -67,6 +67,12 @@ static double relative_spread(struct series series)
     return median > 0 ? series_spread(series) / median : 0;
 }
 
+static double sampling_variance(const struct test_context *context, uint32_t row, int metric)
+{
+    return run_table_sampling_variance(context->table, SIDE_BEFORE, row, metric) +
+           run_table_sampling_variance(context->table, SIDE_AFTER, row, metric);
+}
+
 /* Returns one quantity of a row for each run, as run_table_values() does. */
 typedef double *run_values(const struct run_table *table, enum side side, uint32_t row, int metric);
 
@@ -78,12 +84,18 @@ static struct measurement measure(const struct test_context *context, run_values
     g_autofree double *new = values_of(context->table, SIDE_AFTER, row, metric);
     g_auto(Series) before = series_of(old, runs[SIDE_BEFORE]->len);
     g_auto(Series) after = series_of(new, runs[SIDE_AFTER]->len);
-    struct change change = compare_groups(before, after);
+    double sampling = values_of == run_table_values ? sampling_variance(context, row, metric) : 0;
+    double spread = 0;
+    struct change change;
 
-    if (drift_took_turns(context->drift))
-        change = combine(change, compare_turns(context->drift->turns, old, new));
-    return (struct measurement){change, rank_test_floor(before.count, after.count),
-                                fmax(relative_spread(before), relative_spread(after)),
+    /* A spread that sampling explains says nothing about the machine. */
+    if (!compare_means(before, after, sampling, &change)) {
+        spread = fmax(relative_spread(before), relative_spread(after));
+        change = compare_groups(before, after);
+        if (drift_took_turns(context->drift))
+            change = combine(change, compare_turns(context->drift->turns, old, new));
+    }
+    return (struct measurement){change, rank_test_floor(before.count, after.count), spread,
                                 fmax(series_quantile(before, 1), series_quantile(after, 1)), NAN};
 }
 
@@ -158,6 +170,25 @@ static double rise_in_blocking(const struct test_context *context, uint32_t row,
                : 0;
 }
 
+/* Whether the row's waiting may be little more than its callees' waiting for a core. Samples give
+ * the callees their CPU time, but leave that waiting with the timed call. */
+static bool waits_for_callees(const struct test_context *context, const struct candidate *candidate)
+{
+    const struct run_table *table = context->table;
+    int metric = candidate->metric;
+
+    if (sampling_variance(context, candidate->number, metric) == 0)
+        return false;
+    for (enum side side = 0; side < SIDES; side++) {
+        g_autofree double *blocked = blocked_times(table, side, candidate->number, metric);
+
+        if (median_of(blocked, table->runs[side]->len) >
+            run_table_median(table, side, candidate->number, metric | METRIC_CPU))
+            return false;
+    }
+    return context->drift->was_busy;
+}
+
 /* Measures a row's change, by CPU time if that is the better measure of its wall time.
  *
  * On a busy machine, code waits for a core in proportion to its CPU time, but erratically. CPU time
@@ -175,13 +206,15 @@ static struct measurement measure_row(const struct test_context *context,
         return requested;
 
     struct measurement fraction = measure(context, cpu_fractions, number, metric);
-    if (fraction.largest < BLOCKED_CPU_FRACTION || isnan(fraction.change.estimate))
+    bool is_callees = waits_for_callees(context, candidate);
+    if ((fraction.largest < BLOCKED_CPU_FRACTION && !is_callees) || isnan(fraction.change.estimate))
         return requested;
 
     struct measurement cpu = measure(context, run_table_values, number, metric | METRIC_CPU);
     double blocking = context->drift->was_busy ? rise_in_blocking(context, number, metric) : 0;
 
-    candidate->row->is_by_cpu = context->drift->was_busy && !has_changed(context, fraction) &&
+    candidate->row->is_by_cpu = context->drift->was_busy &&
+                                (is_callees || !has_changed(context, fraction)) &&
                                 blocking <= context->min_effect;
     if (candidate->row->is_by_cpu)
         return cpu;

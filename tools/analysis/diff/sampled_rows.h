@@ -1,0 +1,37 @@
+/* Decides how far a comparison can rely on samples.
+ *
+ * Samples divide measured time among functions. That is precise only with many of them, so:
+ *
+ *   - If any run has few samples or none, all runs are read without theirs. What only samples show
+ *     is then part of its caller's measured time on both sides.
+ *   - A row that rests on a handful of samples is not tested, and is neither new nor removed.
+ *   - A large row may have too few to rule out a slowdown. It is then called undersampled, and the
+ *     gate looks at the measured time of the whole program in its place.
+ *
+ * The noise of sampling is part of the spread between runs, so it is never added to an error. */
+#pragma once
+
+#include "analysis/diff/run_table.h"
+
+/* A row with this share of the program does not pass the gate merely because nothing was proven. */
+static const double LARGE_SHARE = 0.1;
+
+/* The smallest of the large functions that are undersampled. */
+struct undersampled {
+    const char *name; /* NULL if there is none. */
+    double share;
+};
+
+/* Whether every run has enough samples to be divided by them. */
+bool samples_suffice(const struct run_table *table);
+/* For runs whose samples will be ignored. `sums` has the profile_sums of a side's runs by id. */
+void undersampled_add_side(struct undersampled *least, const struct run_table *table,
+                           const struct diff_trace *sides, enum side side, const GArray *sums);
+void undersampled_add(struct undersampled *least, const char *name, double share);
+
+/* Whether a row rests on a handful of samples. */
+bool sampled_row_is_scant(const struct diff_row *row, const struct diff_trace *sides, int metric);
+/* For a row that was tested: marks it if it is undersampled, and lowers its cautious effect to what
+ * the measured time of `whole` leaves room for. */
+void sampled_row_settle(struct diff_row *row, const struct diff_row *whole,
+                        const struct diff_trace *sides, int metric);
