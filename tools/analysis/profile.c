@@ -6,6 +6,7 @@
 struct tally {
     bool is_by_thread;
     GArray *sums;
+    GArray *codes;                 /* The profile's own. One worker alone is given sampled code. */
     struct profile_sums *by_group; /* Indexed by call->group. By thread, every group is 0. */
     struct counted *counted;       /* A caller is its group. */
 };
@@ -90,6 +91,13 @@ static void on_ticked(struct walk *walk, struct call *call, uint64_t user, uint6
     sums->system_ticks += system;
 }
 
+static void on_sampled_code(struct walk *walk, struct call *call, struct code_address code,
+                            struct duration time)
+{
+    g_array_append_vals(((struct tally *)walk->state)->codes,
+                        &(struct code_time){call->function, code, time}, 1);
+}
+
 static void on_counted(struct walk *walk, const struct batch *batch)
 {
     struct tally *tally = walk->state;
@@ -124,6 +132,7 @@ static void *create(void *result)
     struct tally *tally = g_new0(struct tally, 1);
 
     tally->is_by_thread = ((struct tally *)result)->is_by_thread;
+    tally->codes = ((struct tally *)result)->codes;
     tally->sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
     tally->counted = counted_create();
     return tally;
@@ -147,6 +156,7 @@ static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter
                                                .reserve = reserve,
                                                .ticked = on_ticked,
                                                .divides = true,
+                                               .sampled_code = on_sampled_code,
                                                .counted = on_counted,
                                                .batch_timed = on_batch_timed,
                                                .create = create,
@@ -281,6 +291,7 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
     grouped.grouping = groupings[rows];
     profile->trace = trace;
     profile->rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
+    profile->codes = tally.codes = g_array_new(FALSE, FALSE, sizeof(struct code_time));
     profile->summary = walk_trace(trace, run, &grouped, &profile_visitor, &tally);
     if (!counted_is_empty(tally.counted))
         add_counted(&tally, &profile->summary);
@@ -303,6 +314,7 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
 
 void profile_destroy(struct profile *profile)
 {
+    g_array_unref(profile->codes);
     g_array_unref(profile->rows);
     g_free(profile);
 }

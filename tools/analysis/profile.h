@@ -33,11 +33,19 @@ struct profile_row {
     struct profile_sums sums;
 };
 
+/* A part of a function's self time that samples found at one address. */
+struct code_time {
+    uint32_t function;
+    struct code_address code;
+    struct duration time;
+};
+
 typedef struct profile {
     struct trace *trace;
     struct walk_summary summary;
     GArray *rows;            /* struct profile_row, in no particular order */
     struct profile_sums all; /* Of the rows together; its total means nothing. */
+    GArray *codes;           /* struct code_time. An address can have several. */
 } Profile;
 
 /* `run` may be NULL for all runs. The query's grouping is ignored. */

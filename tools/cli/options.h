@@ -58,7 +58,7 @@ extern const char *const table_format_names_with_markdown[];
 #define OUTPUT_OPTION(path) \
     {"output", 'o', OPTION_FILE, &(path), "FILE", "Write to FILE, once it is whole", NULL}
 
-/* These fill a struct query. QUERY_OPTIONS is all but IDLE_OPTION. */
+/* These fill a struct query. QUERY_OPTIONS is all but IDLE_OPTION and INLINED_OPTION. */
 #define FUNCTION_OPTIONS(query) \
     {"function", 'f', OPTION_LIST, &(query).functions, "PATTERN", \
      "Show only the functions that match", NULL}, \
@@ -79,6 +79,9 @@ extern const char *const table_format_names_with_markdown[];
 #define IDLE_OPTION(query) \
     {"idle", 0, OPTION_FLAG, &(query).ranks_idle_threads, NULL, \
      "Rank threads that only wait like any other", NULL}
+#define INLINED_OPTION(query) \
+    {"inlined", 0, OPTION_FLAG, &(query).shows_inlined, NULL, \
+     "Show inlined functions too, with the time that samples find in them", NULL}
 #define QUERY_OPTIONS(query) \
     FUNCTION_OPTIONS(query), THREAD_OPTIONS(query), RANGE_OPTIONS(query), RAW_OPTION(query)
 /* clang-format on */

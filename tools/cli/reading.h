@@ -31,6 +31,8 @@ void reading_say_doubts(struct trace *trace, const struct walk_summary *summary)
 void reading_give_notices(FILE *stream, enum table_format format, struct trace *trace,
                           const struct query *query, const struct walk_summary *summary);
 
+/* Why a walk has found no samples, and how to get some. It ends a sentence. */
+const char *reading_advise_on_samples(const struct trace *trace);
 /* Says on stderr if the trace holds no calls, for a command whose result would not show that. */
 void reading_say_if_empty(const struct trace *trace);
 /* Prints the trace's problems and warnings on stderr. */

@@ -28,6 +28,7 @@ static const struct cli_option options[] = {
     {"limit", 'n', OPTION_COUNT, &limit, "N", "Show N rows, or with 0 all (default: 20 in a table)",
      NULL},
     QUERY_OPTIONS(query),
+    INLINED_OPTION(query),
     IDLE_OPTION(query),
     FORMAT_OPTION_WITH_MARKDOWN(format),
     OUTPUT_OPTION(output),

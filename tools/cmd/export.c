@@ -27,6 +27,7 @@ static const struct cli_option options[] = {
     {"fold", 0, OPTION_FLAG, &wants_folded, NULL, "Show each recursion as one level of a stack",
      NULL},
     {"diff", 0, OPTION_FLAG, &wants_diff, NULL, "Compare two traces, as svg or folded", NULL},
+    INLINED_OPTION(query),
     QUERY_OPTIONS(query),
     {0},
 };
@@ -47,6 +48,7 @@ static int check_usage(char **arguments, GError **error)
         {"metric", weight != UNSET, !(traits & EXPORT_IS_TIMELINE)},
         {"min-duration", min_duration_ns != UNSET, traits & EXPORT_IS_TIMELINE},
         {"limit", limit != UNSET, export_formats[format].default_limit > 0},
+        {"inlined", query.shows_inlined, !(traits & EXPORT_IS_TIMELINE)},
         {"fold", wants_folded, traits & EXPORT_HAS_STACKS},
         {"diff", wants_diff, traits & EXPORT_COMPARES},
     };

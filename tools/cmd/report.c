@@ -1,14 +1,16 @@
 /* dwell report: where did the time go? */
 #include "cli/command.h"
 #include "cli/destination.h"
+#include "cli/messages.h"
 #include "cli/reading.h"
 #include "output/report/data.h"
+#include "output/report/lines.h"
 #include "output/report/text.h"
 
-enum { BY_RANK = ROWS_BY_PROGRAM + 1, UNSET = -1, ROWS_FOR_PEOPLE = 30 };
+enum { BY_RANK = ROWS_BY_PROGRAM + 1, BY_LINE, UNSET = -1, ROWS_FOR_PEOPLE = 30 };
 
-static const char *const row_kinds[] = {"function", "module",  "file", "thread",
-                                        "process",  "program", "rank", NULL};
+static const char *const row_kinds[] = {"function", "module", "file", "thread", "process",
+                                        "program",  "rank",   "line", NULL};
 
 static struct query query;
 static int by, sort = UNSET, limit = UNSET, format;
@@ -26,6 +28,7 @@ static const struct cli_option options[] = {
      "Show C++ names with template arguments and parameters, uncut", NULL},
     {"wide", 'w', OPTION_FLAG, &is_wide, NULL, "Show every column, however wide the table gets",
      NULL},
+    INLINED_OPTION(query),
     IDLE_OPTION(query),
     QUERY_OPTIONS(query),
     FORMAT_OPTION(format),
@@ -49,6 +52,10 @@ static bool settle_options(const struct trace *trace, GError **error)
         cli_misuse(error, "--percentiles is for functions, not for --by %s", row_kinds[by]);
     else if (by == BY_RANK && sort == MEASURE_NAME)
         cli_misuse(error, "--by rank compares a number, so it cannot take --sort name");
+    else if (by == BY_LINE && !trace_has_wall_time(trace))
+        cli_fail(error, "--by line needs a trace that was recorded without --clock=none");
+    else if (by == BY_LINE && !report_lines_have(sort))
+        cli_misuse(error, "--by line cannot take --sort %s", measure_names[sort]);
     else if (measure_needs(sort, trace))
         cli_fail(error, "--sort %s needs a trace that was recorded %s", measure_names[sort],
                  measure_needs(sort, trace));
@@ -65,7 +72,9 @@ static void write_report(struct report *report, FILE *stream)
     if (format == FORMAT_TABLE)
         report_write_heading(report, table);
     reading_give_notices(stream, format, report->profile->trace, &query, &report->profile->summary);
-    if (format == FORMAT_TABLE)
+    if (by == BY_LINE)
+        report_write_lines(report, limit, table, format);
+    else if (format == FORMAT_TABLE)
         report_write_for_people(report, table, stream);
     else
         report_write_for_programs(report, table);
@@ -87,7 +96,7 @@ static int run(char **arguments, GError **error)
         return cli_fail(error, "no calls here were made by a rank of an MPI or Slurm job; try "
                                "--by process");
 
-    enum profile_rows rows = ranks ? ROWS_BY_FUNCTION : (enum profile_rows)by;
+    enum profile_rows rows = by >= BY_RANK ? ROWS_BY_FUNCTION : (enum profile_rows)by;
     g_autoptr(Profile) profile = profile_create(trace, NULL, &query, rows);
     g_autoptr(Durations) durations =
         has_percentiles ? durations_create(trace, NULL, &query, (struct durations_options){0})
@@ -102,6 +111,8 @@ static int run(char **arguments, GError **error)
                             .is_wide = is_wide};
 
     write_report(&report, destination->stream);
+    if (by == BY_LINE && profile->summary.samples == 0 && !query.shows_inlined)
+        cli_say("no time here has a line; %s", reading_advise_on_samples(trace));
     reading_finish(trace, &query);
     return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
 }
@@ -127,6 +138,7 @@ const struct command report_command = {
              "Rank libc's functions by user time, after record --libcalls --user-sys."},
             {"dwell report --by thread --from 2s --to 3s",
              "See what each thread did in one second."},
+            {"dwell report --by line", "Rank the lines of the source, by samples."},
             {"dwell report --by rank", "Find the functions in which MPI ranks are out of balance."},
             {0},
         },

@@ -22,6 +22,7 @@ static const struct cli_option options[] = {
     {"all", 'a', OPTION_FLAG, &wants_all, NULL, "Leave out no branch for being small", NULL},
     {"depth", 'd', OPTION_COUNT, &depth, "N", "Show only N levels", NULL},
     {"no-fold", 0, OPTION_FLAG, &wants_unfolded, NULL, "Show every level of a recursion", NULL},
+    INLINED_OPTION(query),
     IDLE_OPTION(query),
     QUERY_OPTIONS(query),
     FORMAT_OPTION(format),

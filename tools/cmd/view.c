@@ -15,6 +15,7 @@ static const struct cli_option options[] = {
     {"output", 'o', OPTION_FILE, &output, "FILE", "Write to FILE, and open no browser", NULL},
     {"diff", 0, OPTION_FLAG, &is_diff, NULL, "Compare two traces, BEFORE and AFTER", NULL},
     {"metric", 0, OPTION_CHOICE, &metric, "METRIC", "What --diff compares", metric_names},
+    INLINED_OPTION(query),
     IDLE_OPTION(query),
     QUERY_OPTIONS(query),
     {0},

@@ -4,79 +4,45 @@
 
 #include <dwarf.h>
 
-enum { SCOPES_MAX = 256, ORIGIN_HOPS_MAX = 4 };
-
-/* The function that contains an address, followed by those inlined there, innermost last. */
-struct inlining {
-    Dwarf_Die unit;
-    Dwarf_Die functions[SCOPES_MAX];
-    int count;
-};
-
-/* Replaces `scope` with its child that covers `address`. */
-static bool descend(Dwarf_Die *scope, uint64_t address)
+struct code_source image_find_source(struct image *image, uint64_t address)
 {
-    if (dwarf_child(scope, scope) != 0)
-        return false;
-    do {
-        if (dwarf_tag(scope) != DW_TAG_subprogram && dwarf_haspc(scope, address) == 1)
-            return true;
-    } while (dwarf_siblingof(scope, scope) == 0);
-    return false;
+    struct code_source source;
+
+    debug_data_lock(image_debug_data(image));
+    source = inlining_find(image_inlinings(image), address);
+    debug_data_unlock(image_debug_data(image));
+    return source;
 }
 
-static bool find_inlining(struct debug_data *data, uint64_t address, struct inlining *inlining)
+uint64_t image_find_out_of_line(struct image *image, const struct source_function *function)
 {
-    Dwarf_Die scope;
+    uint64_t address;
 
-    if (!debug_data_find_subprogram(data, address, &inlining->unit, &scope))
-        return false;
-    inlining->functions[0] = scope;
-    inlining->count = 1;
-    while (inlining->count < SCOPES_MAX && descend(&scope, address))
-        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
-            inlining->functions[inlining->count++] = scope;
-    return true;
+    debug_data_lock(image_debug_data(image));
+    address = inlining_find_out_of_line(image_inlinings(image), function);
+    debug_data_unlock(image_debug_data(image));
+    return address;
 }
 
-static uint64_t origin_of(Dwarf_Die die)
+static bool is_copy_of(const struct inlining *copy, const struct function_text *function)
 {
-    Dwarf_Attribute origin;
-
-    for (int hops = 0; hops < ORIGIN_HOPS_MAX && dwarf_attr(&die, DW_AT_abstract_origin, &origin);
-         hops++)
-        dwarf_formref_die(&origin, &die);
-    return dwarf_dieoffset(&die);
-}
-
-static bool is_copy_of(struct debug_data *data, Dwarf_Die *die,
-                       const struct function_text *function)
-{
-    struct source_line definition =
-        debug_data_read_place(data, die, DW_AT_decl_file, DW_AT_decl_line);
+    struct source_line definition = copy->function->definition;
 
     if (!definition.file)
-        return origin_of(*die) == function->origin;
+        return copy->function == function->origin;
     return definition.line == function->definition.line &&
            g_strcmp0(definition.file, function->definition.file) == 0;
 }
 
-static int find_call_line(struct debug_data *data, uint64_t address,
-                          const struct function_text *function, bool is_inlined_only)
+static int find_call_line(struct code_source source, const struct function_text *function,
+                          bool is_inlined_only)
 {
-    struct inlining inlining;
+    struct source_line place = source.line;
 
-    if (!find_inlining(data, address, &inlining))
-        return 0;
-
-    struct source_line place =
-        debug_data_read_row(data, &inlining.unit, dwarf_getsrc_die(&inlining.unit, address));
-    for (int i = inlining.count - 1; i >= 0; i--) {
-        Dwarf_Die *die = &inlining.functions[i];
-
-        if (is_copy_of(data, die, function) && !(is_inlined_only && i == inlining.count - 1))
+    for (const struct inlining *copy = source.innermost; copy; copy = copy->outer) {
+        if (is_copy_of(copy, function) && !(is_inlined_only && copy == source.innermost))
             return g_strcmp0(place.file, function->definition.file) == 0 ? place.line : 0;
-        place = debug_data_read_place(data, die, DW_AT_call_file, DW_AT_call_line);
+        place = copy->call;
     }
     return 0;
 }
@@ -84,16 +50,10 @@ static int find_call_line(struct debug_data *data, uint64_t address,
 int image_find_call_line(struct image *image, uint64_t address,
                          const struct function_text *function, bool is_inlined_only)
 {
-    struct debug_data *data = image_debug_data(image);
-    int line;
-
-    debug_data_lock(data);
-    line = find_call_line(data, address, function, is_inlined_only);
-    debug_data_unlock(data);
-    return line;
+    return find_call_line(image_find_source(image, address), function, is_inlined_only);
 }
 
-static int find_last_line(struct debug_data *data, Dwarf_Die *unit, Dwarf_Die *subprogram,
+static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subprogram,
                           const struct function_text *function)
 {
     int last = function->definition.line;
@@ -109,32 +69,54 @@ static int find_last_line(struct debug_data *data, Dwarf_Die *unit, Dwarf_Die *s
         /* The row's own line may be that of an inlined function further down the file. */
         if (dwarf_lineno(row, &line) == 0 && line > last && dwarf_lineaddr(row, &address) == 0 &&
             dwarf_haspc(subprogram, address) == 1) {
-            line = find_call_line(data, address, function, false);
+            line = find_call_line(inlining_find(image_inlinings(image), address), function, false);
             last = MAX(last, line);
         }
     }
     return last;
 }
 
-bool image_find_function_text(struct image *image, uint64_t address, struct function_text *text)
+/* GCC gives a lambda no definition, so the first line of its code will do. */
+static struct source_line find_inlined_definition(struct image *image,
+                                                  const struct source_function *inlined)
+{
+    struct code_source source = image_find_source(image, inlined->seen_at);
+
+    for (; source.innermost && source.innermost->function != inlined;
+         source.innermost = source.innermost->outer)
+        source.line = source.innermost->call;
+    return inlined->definition.file ? inlined->definition : source.line;
+}
+
+bool image_find_function_text(struct image *image, uint64_t address,
+                              const struct source_function *inlined, struct function_text *text)
 {
     struct debug_data *data = image_debug_data(image);
+    const struct inlining *copy = inlined ? NULL : image_find_source(image, address).innermost;
     struct source_line definition;
     Dwarf_Die unit, subprogram;
     Dwarf_Attribute file;
 
-    *text = (struct function_text){0};
-    if (!image_find_definition(image, address, &definition))
+    while (copy && copy->outer)
+        copy = copy->outer;
+    *text = (struct function_text){.origin = copy ? copy->function : inlined};
+    if (inlined)
+        definition = find_inlined_definition(image, inlined);
+    else
+        image_find_definition(image, address, &definition);
+    if (!text->origin || !definition.file)
         return false;
     debug_data_lock(data);
-    if (debug_data_find_subprogram(data, address, &unit, &subprogram)) {
+    if (debug_data_find_subprogram(data, inlined ? inlined->seen_at : address, &unit,
+                                   &subprogram)) {
+        Dwarf_Die origin = text->origin->die;
+
         text->definition = definition;
         text->directory = unit_directory(&unit);
         text->module_path = debug_data_original_path(data);
-        text->origin = origin_of(subprogram);
-        text->last_line = find_last_line(data, &unit, &subprogram, text);
-        text->has_digest = source_digest_find(
-            dwarf_attr_integrate(&subprogram, DW_AT_decl_file, &file), text->digest);
+        text->last_line = find_last_line(image, &unit, &subprogram, text);
+        text->has_digest =
+            source_digest_find(dwarf_attr_integrate(&origin, DW_AT_decl_file, &file), text->digest);
     }
     debug_data_unlock(data);
     return text->definition.file != NULL;

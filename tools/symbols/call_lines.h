@@ -5,20 +5,27 @@
 #pragma once
 
 #include "symbols/image.h"
+#include "symbols/inlining.h"
 #include "symbols/source_digest.h"
 
 struct function_text {
     struct source_line definition;
     const char *directory;   /* Where it was compiled. May be NULL. */
     const char *module_path; /* Where its module was when it was recorded. */
-    uint64_t origin;         /* The offset of the DIE that its copies in one unit refer to. */
-    int last_line;           /* The last line that has code. */
+    const struct source_function *origin;
+    int last_line; /* The last line that has code. */
     bool has_digest;
     uint8_t digest[SOURCE_DIGEST_BYTES]; /* The MD5 of the file that was compiled. */
 };
 
-/* For the function at `address`. Returns false without debug data. */
-bool image_find_function_text(struct image *image, uint64_t address, struct function_text *text);
+struct code_source image_find_source(struct image *image, uint64_t address);
+/* An address in an out-of-line copy of `function` in the unit where it was seen, or 0. */
+uint64_t image_find_out_of_line(struct image *image, const struct source_function *function);
+
+/* For `inlined` or, if that is NULL, the function at `address`. Returns false without debug data.
+ */
+bool image_find_function_text(struct image *image, uint64_t address,
+                              const struct source_function *inlined, struct function_text *text);
 
 /* The line of `function` that the code at `address` belongs to, or at which that code was inlined.
  * With `is_inlined_only`, only the second case counts. Returns 0 if there is no such line. */

@@ -9,11 +9,6 @@
 
 enum { SCOPE_DEPTH_MAX = 64 };
 
-struct code_range {
-    uint64_t start, end;
-    Dwarf_Die die;
-};
-
 struct debug_data {
     Elf *elf;
     char *original_path;
@@ -51,7 +46,7 @@ static int compare_ranges(const void *first, const void *second)
     return COMPARE(a->start, b->start);
 }
 
-static bool find_range(GArray *ranges, uint64_t address, Dwarf_Die *die)
+static bool find_range(const GArray *ranges, uint64_t address, Dwarf_Die *die)
 {
     guint count = count_up_to(ranges, &(struct code_range){.start = address}, compare_ranges);
 
@@ -194,11 +189,11 @@ static GArray *list_subprograms(Dwarf_Die *unit)
     return ranges;
 }
 
-bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
-                                Dwarf_Die *subprogram)
+const GArray *debug_data_list_subprograms(struct debug_data *data, uint64_t address,
+                                          Dwarf_Die *unit)
 {
     if (!find_range(data->units, address, unit))
-        return false;
+        return NULL;
 
     GArray *ranges = g_hash_table_lookup(data->subprograms, unit->cu);
 
@@ -206,7 +201,15 @@ bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf
         ranges = list_subprograms(unit);
         g_hash_table_insert(data->subprograms, unit->cu, ranges);
     }
-    return find_range(ranges, address, subprogram);
+    return ranges;
+}
+
+bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
+                                Dwarf_Die *subprogram)
+{
+    const GArray *ranges = debug_data_list_subprograms(data, address, unit);
+
+    return ranges && find_range(ranges, address, subprogram);
 }
 
 const char *unit_directory(Dwarf_Die *unit)

@@ -8,7 +8,13 @@
 #include "symbols/source_line.h"
 
 #include <elfutils/libdw.h>
+#include <glib.h>
 #include <stdbool.h>
+
+struct code_range {
+    uint64_t start, end;
+    Dwarf_Die die;
+};
 
 /* `elf` must outlive the result. `original_path` is where the module was when it was recorded. */
 struct debug_data *debug_data_create(Elf *elf, const char *original_path);
@@ -23,7 +29,11 @@ void debug_data_unlock(struct debug_data *data);
 
 /* The rest needs the lock. Paths live as long as `data`. */
 
-/* The DW_TAG_subprogram whose code covers `address`, and its unit. */
+/* The unit that covers `address`, and a struct code_range for each part of its functions, by
+ * address. Returns NULL if there is no such unit. */
+const GArray *debug_data_list_subprograms(struct debug_data *data, uint64_t address,
+                                          Dwarf_Die *unit);
+/* The DW_TAG_subprogram whose code covers `address`, and its unit, which is set even without. */
 bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
                                 Dwarf_Die *subprogram);
 /* Where the function at `address` is defined. `file` is NULL if that is not known. */

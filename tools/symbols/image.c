@@ -3,6 +3,7 @@
 #include "common/base/compare.h"
 #include "symbols/debug_data.h"
 #include "symbols/elf_file.h"
+#include "symbols/inlining.h"
 #include "symbols/sorted.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ struct image {
     struct symbol_table dynamic;
     GArray *functions; /* struct symbol, by address, with the preferred name first. */
     struct debug_data *debug_data;
+    struct inlining_index *inlinings;
     GMutex lock; /* Guards `strings` and the reading of `dynamic`, once the image is open. */
     GStringChunk *strings;
 };
@@ -128,6 +130,7 @@ struct image *image_open(const char *path, const char *original_path, GError **e
     image->elf = elf;
     image->build_id = elf_file_build_id(elf);
     image->debug_data = debug_data_create(elf, original_path ? original_path : path);
+    image->inlinings = inlining_index_create(image->debug_data);
     image->dynamic = find_table(elf, SHT_DYNSYM);
     image->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     image->strings = g_string_chunk_new(4096);
@@ -145,6 +148,7 @@ void image_close(struct image *image)
 {
     if (!image)
         return;
+    inlining_index_destroy(image->inlinings);
     debug_data_destroy(image->debug_data);
     elf_end(image->elf);
     g_array_unref(image->functions);
@@ -162,6 +166,11 @@ const char *image_build_id(const struct image *image)
 struct debug_data *image_debug_data(struct image *image)
 {
     return image->debug_data;
+}
+
+struct inlining_index *image_inlinings(struct image *image)
+{
+    return image->inlinings;
 }
 
 static int compare_to_address(const void *symbol, const void *address)

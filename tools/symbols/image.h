@@ -41,5 +41,6 @@ GArray *image_list_symbols(struct image *image);
 /* Where the function at `address` is defined. */
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found);
 
-/* For the other files of this folder: see debug_data.h. */
+/* For the other files of this folder: see debug_data.h and inlining.h. */
 struct debug_data *image_debug_data(struct image *image);
+struct inlining_index *image_inlinings(struct image *image);

@@ -1,6 +1,7 @@
 #include "trace/function.h"
 
 #include "common/base/compare.h"
+#include "symbols/inlining.h"
 #include "symbols/names.h"
 
 #include <string.h>
@@ -227,6 +228,8 @@ struct source_line function_source(struct trace *trace, const struct function *f
     struct function *stored = (struct function *)function;
     struct image *image;
 
+    if (function->inlined)
+        return function->inlined->definition;
     if (!function->module || function->kind == FUNCTION_LIBCALL)
         return (struct source_line){0};
     image = module_image(trace, function->module);
@@ -239,6 +242,12 @@ struct source_line function_source(struct trace *trace, const struct function *f
     return stored->source;
 }
 
+bool functions_are_namesakes(struct trace *trace, uint32_t a, uint32_t b)
+{
+    return a == b || g_str_equal(function_name(trace, trace_function(trace, a)),
+                                 function_name(trace, trace_function(trace, b)));
+}
+
 int function_compare(struct trace *trace, const struct function *a, const struct function *b)
 {
     int order = a == b ? 0 : strcmp(function_name(trace, a), function_name(trace, b));
@@ -249,6 +258,8 @@ int function_compare(struct trace *trace, const struct function *a, const struct
         order = strcmp(a->symbol, b->symbol);
     if (order == 0 && a != b)
         order = g_strcmp0(function_source(trace, a).file, function_source(trace, b).file);
+    if (order == 0 && a->inlined && b->inlined)
+        order = COMPARE(a->inlined->definition.line, b->inlined->definition.line);
     if (order == 0)
         order = (int)a->kind - (int)b->kind;
     return order ? order : COMPARE(a->address, b->address);

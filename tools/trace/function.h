@@ -28,6 +28,8 @@ struct function {
     struct module *module;   /* The build that it was first met in. NULL for regions. */
     uint64_t address;        /* Link-time, in that build. */
     bool has_symbol;
+    /* Set if it has no copy out of line. Its address is then 0, and its symbol is from DWARF. */
+    const struct source_function *inlined;
 
     /* Private: found on first use. */
     const char *name;
@@ -48,6 +50,8 @@ bool function_can_be_timed(const struct function *function);
 const char *function_name(struct trace *trace, const struct function *function);
 /* `file` is NULL without debug data. Reads DWARF, so ask only for what is shown. */
 struct source_line function_source(struct trace *trace, const struct function *function);
+/* Whether an inlined function may be the one that a hook names, which can be in another module. */
+bool functions_are_namesakes(struct trace *trace, uint32_t a, uint32_t b);
 /* A total order by name, module, symbol and file, for breaking ties. */
 int function_compare(struct trace *trace, const struct function *a, const struct function *b);
 

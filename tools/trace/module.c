@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/format/verify.h"
+#include "symbols/names.h"
 #include "trace/records.h"
 
 #include <string.h>
@@ -49,6 +50,7 @@ void module_destroy(void *data)
 {
     struct module *module = data;
 
+    g_clear_pointer(&module->namesakes, g_hash_table_unref);
     g_clear_pointer(&module->addresses, g_hash_table_unref);
     g_clear_pointer(&module->image, image_close);
     g_ptr_array_unref(module->image_paths);
@@ -196,4 +198,34 @@ bool module_find_symbol(struct trace *trace, struct module *module, const char *
     }
     *address = image ? GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, name)) : 0;
     return *address != 0;
+}
+
+static GHashTable *index_short_names(struct image *image)
+{
+    GHashTable *namesakes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GArray) symbols = image_list_symbols(image);
+
+    for (guint i = 0; i < symbols->len; i++) {
+        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+        g_autofree char *name = name_short(symbol->name);
+        GArray *list = g_hash_table_lookup(namesakes, name);
+
+        if (!list) {
+            list = g_array_new(FALSE, FALSE, sizeof *symbol);
+            g_hash_table_insert(namesakes, g_steal_pointer(&name), list);
+        }
+        g_array_append_vals(list, symbol, 1);
+    }
+    return namesakes;
+}
+
+const GArray *module_find_namesakes(struct trace *trace, struct module *module, const char *name)
+{
+    struct image *image = module_image(trace, module);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&module->lock);
+
+    if (image && !module->namesakes)
+        module->namesakes = index_short_names(image);
+    return image ? g_hash_table_lookup(module->namesakes, name) : NULL;
 }

@@ -12,8 +12,10 @@ void module_destroy(void *module);
 /* Gives the modules their final names, once the processes are sorted into runs. */
 void modules_assign_names(struct trace *trace);
 
-/* These two are thread-safe. Returns NULL if no file has the module's symbols. */
+/* These are thread-safe. Returns NULL if no file has the module's symbols. */
 struct image *module_image(struct trace *trace, struct module *module);
 /* Finds the link-time address of a function that the module defines. */
 bool module_find_symbol(struct trace *trace, struct module *module, const char *name,
                         uint64_t *address);
+/* The struct symbol of each function with the short name `name`, by address, or NULL. */
+const GArray *module_find_namesakes(struct trace *trace, struct module *module, const char *name);

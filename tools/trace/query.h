@@ -23,6 +23,7 @@ struct query {
     bool raw;                /* Leave the tracer's own cost in. */
     bool ignores_samples;    /* Leave the self times of timed calls undivided. */
     bool ranks_idle_threads; /* Treat threads that only wait like any other. */
+    bool shows_inlined;      /* Treat the inlined functions that samples find like any other. */
     /* Name a frame that a forked child inherited "f (in child)". For views that add up stacks. */
     bool names_inherited_frames;
     /* A profile's calls include those of patched functions that --keep-last dropped. */

@@ -1,10 +1,13 @@
 #include "trace/resolve.h"
 
+#include "symbols/call_lines.h"
+#include "trace/out_of_line.h"
+
 #include <string.h>
 
 /* A cache key has a link-time address in this many bits, and the module above them. */
 enum { ADDRESS_BITS = 40 };
-enum source { FROM_EVENT, FROM_UNWINDING, FROM_SAMPLE, SOURCES };
+enum source { FROM_EVENT, FROM_UNWINDING, FROM_SAMPLE, FROM_INLINING, SOURCES };
 
 static uint32_t intern_without_module(struct trace *trace, enum function_kind kind,
                                       const char *name)
@@ -54,7 +57,7 @@ static uint32_t resolve_code(struct trace *trace, const struct process *process,
     function.address = symbol.address;
     if (symbol.is_libcall)
         function.kind = FUNCTION_LIBCALL;
-    else if (symbol.is_import)
+    else if (symbol.is_import && process)
         follow_import(trace, process, &function);
     if (!symbol.is_ambiguous || symbol.is_libcall)
         return function_intern(trace, function, "");
@@ -81,8 +84,7 @@ static uint32_t resolve_unmapped(struct trace *trace, const struct process *proc
 
 /* Samples give any address in a function, so all code without a symbol counts as one function. The
  * cold part of a function is no call of its own. */
-static uint32_t resolve_sampled_code(struct trace *trace, const struct process *process,
-                                     struct module *module, uint64_t address)
+static uint32_t resolve_sampled_code(struct trace *trace, struct module *module, uint64_t address)
 {
     struct image *image = module_image(trace, module);
     g_autofree char *name = NULL;
@@ -103,27 +105,32 @@ static uint32_t resolve_sampled_code(struct trace *trace, const struct process *
     name = cold ? g_strndup(symbol.name, (gsize)(cold - symbol.name)) : NULL;
     if (name && !symbol.is_ambiguous && module_find_symbol(trace, module, name, &start))
         address = start;
-    return resolve_code(trace, process, module, address, false);
+    return resolve_code(trace, NULL, module, address, false);
+}
+
+/* Returns NULL if `number` is too large for a key. */
+static void *cache_key(const struct module *module, enum source source, uint64_t number)
+{
+    uint64_t key = ((uint64_t)module->index * SOURCES + source) << ADDRESS_BITS | number;
+
+    /* GLib hashes only the low half of a pointer, so the module is mixed into that half. */
+    return number >> ADDRESS_BITS ? NULL : GSIZE_TO_POINTER(key ^ key >> ADDRESS_BITS << 8);
 }
 
 static uint32_t resolve_mapped(struct trace *trace, GHashTable *known,
                                const struct process *process, struct code_address code,
                                enum source source)
 {
-    /* GLib hashes only the low half of a pointer, so the module is mixed into that half. */
-    uint64_t key = ((uint64_t)code.module->index * SOURCES + source) << ADDRESS_BITS | code.address;
-    bool has_key = code.address >> ADDRESS_BITS == 0;
-    uint32_t id;
+    void *key = cache_key(code.module, source, code.address);
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
 
-    key ^= key >> ADDRESS_BITS << 8;
-    id = has_key ? GPOINTER_TO_UINT(g_hash_table_lookup(known, GSIZE_TO_POINTER(key))) : 0;
     if (id != 0)
         return id;
     id = source == FROM_SAMPLE
-             ? resolve_sampled_code(trace, process, code.module, code.address)
+             ? resolve_sampled_code(trace, code.module, code.address)
              : resolve_code(trace, process, code.module, code.address, source == FROM_UNWINDING);
-    if (has_key)
-        g_hash_table_insert(known, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(id));
+    if (key)
+        g_hash_table_insert(known, key, GUINT_TO_POINTER(id));
     return id;
 }
 
@@ -137,11 +144,70 @@ uint32_t resolve_function(struct trace *trace, GHashTable *known, const struct p
                        : resolve_unmapped(trace, process, origin->address);
 }
 
-uint32_t resolve_sampled(struct trace *trace, GHashTable *known, const struct process *process,
-                         struct code_address code)
+uint32_t resolve_sampled(struct trace *trace, GHashTable *known, struct code_address code)
 {
-    return code.module ? resolve_mapped(trace, known, process, code, FROM_SAMPLE)
+    return code.module ? resolve_mapped(trace, known, NULL, code, FROM_SAMPLE)
                        : intern_without_module(trace, FUNCTION_UNKNOWN, "(generated code)");
+}
+
+static uint32_t intern_inlined(struct trace *trace, struct module *module,
+                               const struct source_function *inlined)
+{
+    struct source_line definition = inlined->definition;
+    /* Overloads without a linkage name differ only in their lines. */
+    g_autofree char *place = definition.file
+                                 ? g_strdup_printf("%s:%d", definition.file, definition.line)
+                                 : g_strdup_printf("%" G_GINT64_MODIFIER "x", inlined->offset);
+
+    return function_intern(trace,
+                           (struct function){.kind = FUNCTION_INSTRUMENTED,
+                                             .symbol = inlined->symbol,
+                                             .module_name = module->name,
+                                             .module = module,
+                                             .has_symbol = true,
+                                             .inlined = inlined},
+                           place);
+}
+
+static uint32_t resolve_source_function(struct trace *trace, GHashTable *known,
+                                        struct module *module,
+                                        const struct source_function *inlined)
+{
+    void *key = cache_key(module, FROM_INLINING, inlined->number);
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
+    uint64_t address;
+
+    if (id != 0)
+        return id;
+    address = out_of_line_find(trace, module, inlined);
+    id = address ? resolve_sampled_code(trace, module, address)
+                 : intern_inlined(trace, module, inlined);
+    g_hash_table_insert(known, key, GUINT_TO_POINTER(id));
+    return id;
+}
+
+void resolve_inlined(struct trace *trace, GHashTable *known, struct code_address code,
+                     GArray *frames)
+{
+    struct image *image = code.module ? module_image(trace, code.module) : NULL;
+    struct code_source source = {0};
+    struct code_frame frame = {resolve_sampled(trace, known, code), {0}};
+    uint32_t outermost = frame.function;
+
+    if (image && trace_function(trace, outermost)->kind == FUNCTION_INSTRUMENTED)
+        source = image_find_source(image, code.address);
+    g_array_set_size(frames, 0);
+    frame.line = source.line;
+    for (const struct inlining *copy = source.innermost; copy && copy->outer; copy = copy->outer) {
+        /* GCC splits a function in two, and may then inline the one part in the other. */
+        if (copy->function == copy->outer->function)
+            continue;
+        frame.function = resolve_source_function(trace, known, code.module, copy->function);
+        g_array_prepend_val(frames, frame);
+        frame.line = copy->call;
+    }
+    frame.function = outermost;
+    g_array_prepend_val(frames, frame);
 }
 
 struct code_address resolve_address(const struct process *process, uint64_t address, uint32_t epoch)

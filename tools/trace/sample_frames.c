@@ -7,12 +7,14 @@ void sample_frames_init(struct sample_frames *frames)
 {
     frames->functions = g_array_new(false, false, sizeof(uint32_t));
     frames->groups = g_array_new(false, false, sizeof(struct frame_group));
+    frames->inlined = g_array_new(false, false, sizeof(struct code_frame));
 }
 
 void sample_frames_deinit(struct sample_frames *frames)
 {
     g_array_unref(frames->functions);
     g_array_unref(frames->groups);
+    g_array_unref(frames->inlined);
 }
 
 /* Not by id, since a frame that a child has inherited may have its own. */
@@ -48,12 +50,32 @@ struct stretch {
     uint32_t depth, calls;
 };
 
+/* Adds the functions that are inlined at `code`. An inlined function with hooks is a timed call
+ * already, so if the frame holds `calls` of those, only what lies within them is added. */
+static void add_inlined(struct sample_frames *frames, const struct walk *walk,
+                        struct code_address code, const struct call *innermost, uint32_t calls)
+{
+    guint first = frames->functions->len;
+
+    resolve_inlined(walk->trace, walk->cold->reader->known_functions, code, frames->inlined);
+    for (guint i = 1; i < frames->inlined->len; i++) {
+        uint32_t function = g_array_index(frames->inlined, struct code_frame, i).function;
+
+        g_array_append_val(frames->functions, function);
+        for (uint32_t j = 0; j < calls && code.module->is_instrumented; j++) {
+            if (functions_are_namesakes(walk->trace, (innermost - j)->function, function))
+                g_array_set_size(frames->functions, first);
+        }
+    }
+}
+
 static void add_group(struct sample_frames *frames, const struct walk *walk, uint32_t epoch,
                       struct stretch stretch)
 {
     const struct process *process = walk->thread->process;
     struct frame_group group = {stretch.depth, frames->functions->len, 0};
     struct code_address last = {0};
+    guint last_start = group.first; /* Where the functions of the innermost frame begin. */
 
     for (const struct dwell_sample_frame *frame = stretch.end; frame-- > stretch.first;) {
         struct code_address code = resolve_address(process, frame->address, epoch);
@@ -62,24 +84,28 @@ static void add_group(struct sample_frames *frames, const struct walk *walk, uin
         if (frame->address == 0)
             continue;
         function = trace_function(
-            walk->trace,
-            resolve_sampled(walk->trace, walk->cold->reader->known_functions, process, code));
+            walk->trace, resolve_sampled(walk->trace, walk->cold->reader->known_functions, code));
         /* Code without a name is part of a caller in the same module, as a PLT is. */
         if (function->kind == FUNCTION_UNKNOWN && frame + 1 < stretch.end &&
             code.module == last.module)
             continue;
         last = code;
+        last_start = frames->functions->len;
         if (frame + 1 < stretch.end ||
             !is_own_frame(walk, walk->stack + stretch.depth, stretch.calls, function))
             g_array_append_val(frames->functions, function->id);
+        if (walk->query->shows_inlined)
+            add_inlined(frames, walk, code, walk->stack + stretch.depth,
+                        frame + 1 < stretch.end ? 0 : stretch.calls);
     }
-    group.count = frames->functions->len - group.first;
     if (frames->groups->len == 0)
         frames->code = last;
     /* Two timed calls can seem to share a frame, and the outer one's own then comes after them. */
-    else if (group.count > 0 && sample_frames_functions(frames, &group)[group.count - 1] ==
-                                    walk->stack[stretch.depth + 1].function)
-        group.count--;
+    else if (last_start < frames->functions->len &&
+             g_array_index(frames->functions, uint32_t, last_start) ==
+                 walk->stack[stretch.depth + 1].function)
+        g_array_set_size(frames->functions, last_start);
+    group.count = frames->functions->len - group.first;
     g_array_append_val(frames->groups, group);
 }
 

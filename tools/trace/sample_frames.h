@@ -1,7 +1,8 @@
 /* Sets the frames of a sample against the calls that a walk has open.
  *
  * The frames of timed calls are dropped. What remains are the functions below the innermost timed
- * call, and those between one timed call and the next. */
+ * call, and those between one timed call and the next. If the query shows inlined functions, each
+ * frame also gives those that are inlined where it is. */
 #pragma once
 
 #include "trace/visitor.h"
@@ -16,6 +17,7 @@ struct sample_frames {
     GArray *functions; /* uint32_t */
     GArray *groups;    /* Innermost first. The first is that of walk->top, and may be empty. */
     struct code_address code; /* Where the innermost function was. Its module may be NULL. */
+    GArray *inlined;          /* Private. */
 };
 
 void sample_frames_init(struct sample_frames *frames);

@@ -282,7 +282,7 @@ static struct annotation *finish_subject(struct trace *trace, struct subject *su
     struct checkpoint *checkpoints = (struct checkpoint *)subject->checkpoints->data;
 
     if (image)
-        image_find_function_text(image, function->address, &annotation->text);
+        image_find_function_text(image, function->address, function->inlined, &annotation->text);
     checkpoints[CHECKPOINT_ENTRY].part.line = annotation->text.definition.line;
     annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
     for (guint i = FIRST_CALL_CHECKPOINT; i < subject->checkpoints->len; i++) {

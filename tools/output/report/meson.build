@@ -1,1 +1,1 @@
-tool_sources += files('data.c', 'measures.c', 'names.c', 'report.c', 'text.c')
+tool_sources += files('data.c', 'lines.c', 'measures.c', 'names.c', 'report.c', 'text.c')

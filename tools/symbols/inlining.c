@@ -1,0 +1,176 @@
+#include "symbols/inlining.h"
+
+#include "symbols/debug_data.h"
+#include "symbols/scoped_name.h"
+
+#include <dwarf.h>
+
+enum { SCOPES_MAX = 512, ORIGIN_HOPS_MAX = 4 };
+
+/* Of its inlining, only `outer` is set until a lookup reaches it. */
+struct copy {
+    struct inlining inlining;
+    Dwarf_Die die;
+};
+
+struct copy_range {
+    uint64_t start, end;
+    struct copy *copy;
+};
+
+struct inlining_index {
+    struct debug_data *data;
+    GHashTable *sources;   /* struct code_source, by address. */
+    GHashTable *ranges;    /* For each subprogram, struct copy_range with outer copies first. */
+    GHashTable *functions; /* struct source_function, by the DIE that its copies refer to. */
+    GPtrArray *owned;
+};
+
+struct inlining_index *inlining_index_create(struct debug_data *data)
+{
+    struct inlining_index *index = g_new(struct inlining_index, 1);
+
+    *index = (struct inlining_index){
+        data, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        g_hash_table_new_full(NULL, NULL, NULL, g_free), g_ptr_array_new_with_free_func(g_free)};
+    return index;
+}
+
+void inlining_index_destroy(struct inlining_index *index)
+{
+    g_hash_table_unref(index->sources);
+    g_hash_table_unref(index->ranges);
+    g_hash_table_unref(index->functions);
+    g_ptr_array_unref(index->owned);
+    g_free(index);
+}
+
+static struct copy *add_copy(struct inlining_index *index, GArray *ranges, Dwarf_Die *die,
+                             const struct copy *outer)
+{
+    struct copy *copy = g_new(struct copy, 1);
+    Dwarf_Addr base, start, end;
+
+    *copy = (struct copy){{.outer = outer ? &outer->inlining : NULL}, *die};
+    g_ptr_array_add(index->owned, copy);
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        g_array_append_vals(ranges, &(struct copy_range){start, end, copy}, 1);
+    return copy;
+}
+
+static void add_inlined(struct inlining_index *index, GArray *ranges, Dwarf_Die *scope,
+                        const struct copy *outer, int depth)
+{
+    Dwarf_Die die;
+
+    if (depth > SCOPES_MAX || dwarf_child(scope, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+
+        if (tag == DW_TAG_inlined_subroutine)
+            add_inlined(index, ranges, &die, add_copy(index, ranges, &die, outer), depth + 1);
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                 tag == DW_TAG_catch_block)
+            add_inlined(index, ranges, &die, outer, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static struct copy *find_innermost(struct inlining_index *index, Dwarf_Die *subprogram,
+                                   uint64_t address)
+{
+    GArray *ranges = g_hash_table_lookup(index->ranges, subprogram->addr);
+
+    if (!ranges) {
+        ranges = g_array_new(FALSE, FALSE, sizeof(struct copy_range));
+        add_inlined(index, ranges, subprogram, add_copy(index, ranges, subprogram, NULL), 0);
+        g_hash_table_insert(index->ranges, subprogram->addr, ranges);
+    }
+    for (guint i = ranges->len; i-- > 0;) {
+        const struct copy_range *range = &g_array_index(ranges, struct copy_range, i);
+
+        if (address >= range->start && address < range->end)
+            return range->copy;
+    }
+    return NULL;
+}
+
+static Dwarf_Die origin_of(Dwarf_Die die)
+{
+    Dwarf_Attribute origin;
+
+    for (int hops = 0; hops < ORIGIN_HOPS_MAX && dwarf_attr(&die, DW_AT_abstract_origin, &origin);
+         hops++)
+        dwarf_formref_die(&origin, &die);
+    return die;
+}
+
+static const struct source_function *find_function(struct inlining_index *index, Dwarf_Die *copy,
+                                                   uint64_t address)
+{
+    Dwarf_Die origin = origin_of(*copy);
+    struct source_function *function = g_hash_table_lookup(index->functions, origin.addr);
+
+    if (function)
+        return function;
+    function = g_new(struct source_function, 1);
+    *function = (struct source_function){
+        .number = g_hash_table_size(index->functions),
+        .definition = debug_data_read_place(index->data, &origin, DW_AT_decl_file, DW_AT_decl_line),
+        .seen_at = address,
+        .offset = dwarf_dieoffset(&origin),
+        .die = origin};
+
+    char *symbol = scoped_name_find(&origin, &function->is_symbol_vague);
+    function->symbol = symbol;
+    g_ptr_array_add(index->owned, symbol);
+    g_hash_table_insert(index->functions, origin.addr, function);
+    return function;
+}
+
+static struct code_source read_source(struct inlining_index *index, uint64_t address)
+{
+    Dwarf_Die unit = {0}, subprogram;
+    struct copy *innermost = debug_data_find_subprogram(index->data, address, &unit, &subprogram)
+                                 ? find_innermost(index, &subprogram, address)
+                                 : NULL;
+    struct code_source source = {innermost ? &innermost->inlining : NULL, {0}};
+
+    if (unit.addr)
+        source.line = debug_data_read_row(index->data, &unit, dwarf_getsrc_die(&unit, address));
+    for (struct copy *copy = innermost; copy && !copy->inlining.function;
+         copy = (struct copy *)copy->inlining.outer) {
+        copy->inlining.function = find_function(index, &copy->die, address);
+        copy->inlining.call =
+            debug_data_read_place(index->data, &copy->die, DW_AT_call_file, DW_AT_call_line);
+    }
+    return source;
+}
+
+struct code_source inlining_find(struct inlining_index *index, uint64_t address)
+{
+    struct code_source *source = g_hash_table_lookup(index->sources, GSIZE_TO_POINTER(address));
+
+    if (!source) {
+        source = g_new(struct code_source, 1);
+        *source = read_source(index, address);
+        g_hash_table_insert(index->sources, GSIZE_TO_POINTER(address), source);
+    }
+    return *source;
+}
+
+uint64_t inlining_find_out_of_line(struct inlining_index *index,
+                                   const struct source_function *function)
+{
+    Dwarf_Die unit;
+    const GArray *ranges = debug_data_list_subprograms(index->data, function->seen_at, &unit);
+
+    for (guint i = 0; ranges && i < ranges->len; i++) {
+        const struct code_range *range = &g_array_index(ranges, struct code_range, i);
+
+        if (origin_of(range->die).addr == function->die.addr)
+            return range->start;
+    }
+    return 0;
+}
