@@ -1,6 +1,7 @@
 #include "libcalls/code.h"
 
 #include "arch/code.h"
+#include "modules/code.h"
 #include "modules/dynamic.h"
 #include "modules/modules.h"
 #include "os/os.h"
@@ -17,29 +18,9 @@ enum {
     CALLS_BEFORE_HOOK_MAX = 4,
 };
 
-static struct span segment_code(const struct module *module, const ElfW(Phdr) * segment)
-{
-    uintptr_t start = module->record.bias + segment->p_vaddr;
-    bool is_code = segment->p_type == PT_LOAD && segment->p_flags == (PF_R | PF_X);
-
-    return (struct span){start, is_code ? start + segment->p_filesz : start};
-}
-
 static struct span stubs_of(const struct module *module)
 {
     return (struct span){(uintptr_t)module->stubs, (uintptr_t)module->stubs_end};
-}
-
-/* At most `bytes` of code from `address` on. Empty if there is none. */
-static struct span code_at(const struct module *module, uintptr_t address, size_t bytes)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        struct span code = segment_code(module, &module->segments[i]);
-
-        if (span_holds(code, address, 1))
-            return (struct span){address, address + MIN(bytes, code.end - address)};
-    }
-    return (struct span){address, address};
 }
 
 struct hook_search {
@@ -74,12 +55,13 @@ static bool calls_hook_through_slot(const struct module *module, struct span cod
 
 bool code_is_instrumented(const struct module *module, uintptr_t address, size_t bytes)
 {
-    struct span code = code_at(module, address, bytes);
+    struct span code = module_code_at(module, address, bytes);
     unsigned calls = 0;
 
     for (uintptr_t at = code.start; at < code.end && calls < CALLS_BEFORE_HOOK_MAX; at++) {
         uintptr_t callee = arch_direct_call(at, code);
-        struct span entry = callee ? code_at(module, callee, PLT_ENTRY_BYTES) : (struct span){0};
+        struct span entry =
+            callee ? module_code_at(module, callee, PLT_ENTRY_BYTES) : (struct span){0};
 
         if (entry.start == entry.end)
             continue;
@@ -140,10 +122,10 @@ static void search_segment(const struct module *module, struct span code, struct
 
     if (pointers < calls && module_covers(module, code.start) &&
         code.end - code.start > SMALL_CODE_BYTES + pointers * CODE_PER_POINTER_BYTES) {
-        search.code = code_at(module, init, plt_bytes);
+        search.code = module_code_at(module, init, plt_bytes);
         if (init > code.start && init < code.end)
             arch_find_slot_uses(&search);
-        search.code = code_at(module, code.start, plt_bytes);
+        search.code = module_code_at(module, code.start, plt_bytes);
     }
     arch_find_slot_uses(&search);
 }
@@ -165,10 +147,12 @@ const void *code_redirect_calls(const struct module *module, const struct route 
         *number_of(&work, routes[i].slot) = (uint32_t)i + 1;
     for (size_t i = 0; i <= module->segment_count; i++) {
         /* Some of a patched module's calls have moved to its stubs. */
-        struct span code = i < module->segment_count ? segment_code(module, &module->segments[i])
-                                                     : stubs_of(module);
+        struct span code =
+            i < module->segment_count ? module_segment_code(module, i) : stubs_of(module);
 
-        if (code.start == code.end)
+        /* Code that the program may write must stay writable. */
+        if (code.start == code.end ||
+            (i < module->segment_count && module->segments[i].p_flags & PF_W))
             continue;
         work.pages = (struct span){code.start & ~(os_page_bytes() - 1), code.end};
         work.is_writable = false;

@@ -55,25 +55,6 @@ static inline bool module_covers(const struct module *module, uintptr_t address)
     return address >= module->record.start && address < module->record.end;
 }
 
-static inline bool segment_holds_code(const ElfW(Phdr) * segment)
-{
-    return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X);
-}
-
-/* Whether these bytes of a loaded module are code that can be read. */
-static inline bool module_has_code(const struct module *module, uintptr_t address, size_t bytes)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const ElfW(Phdr) *segment = &module->segments[i];
-        uintptr_t offset = address - module->record.bias - segment->p_vaddr;
-
-        if (segment_holds_code(segment) && offset <= segment->p_filesz &&
-            bytes <= segment->p_filesz - offset)
-            return true;
-    }
-    return false;
-}
-
 /* Whether its functions record themselves, by hooks or by patches. */
 static inline bool module_has_own_events(const struct module *module)
 {

@@ -2,6 +2,7 @@
 
 #include "arch/code.h"
 #include "common/base/search.h"
+#include "modules/code.h"
 #include "modules/modules.h"
 #include "plan/cfi.h"
 

@@ -2,6 +2,7 @@
 
 #include "arch/code.h"
 #include "common/base/search.h"
+#include "modules/code.h"
 #include "thread/counters.h"
 #include "trampoline/near_memory.h"
 #include "trampoline/trampoline.h"
@@ -92,13 +93,6 @@ enum dwell_patch_reason stubs_write(struct patched_module *patched)
     return DWELL_PATCH_NONE;
 }
 
-static struct span segment_span(const struct module *module, const ElfW(Phdr) * segment)
-{
-    uintptr_t start = module->record.bias + segment->p_vaddr;
-
-    return (struct span){start, start + segment->p_filesz};
-}
-
 bool stubs_can_replace(const struct patched_module *patched, size_t index)
 {
     const struct moved_code *moved = &patched->plan.functions[index].moved;
@@ -115,11 +109,11 @@ static bool protect_code(const struct module *module, bool is_writable)
     bool is_done = true;
 
     for (size_t i = 0; i < module->segment_count; i++) {
-        struct span code = segment_span(module, &module->segments[i]);
+        struct span code = module_segment_code(module, i);
         uintptr_t start = code.start & ~(os_page_bytes() - 1);
         int access = is_writable || module->segments[i].p_flags & PF_W ? PROT_WRITE : 0;
 
-        if (!segment_holds_code(&module->segments[i]))
+        if (code.start == code.end)
             continue;
         if (!is_writable)
             __builtin___clear_cache((char *)code.start, (char *)code.end);

@@ -1,6 +1,7 @@
 #include "trampoline/sites.h"
 
 #include "arch/code.h"
+#include "modules/code.h"
 #include "modules/modules.h"
 #include "process/message.h"
 
