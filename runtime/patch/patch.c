@@ -22,6 +22,7 @@ struct job {
     enum patch_choice choice;
     bool has_run, is_debugged;
     struct plan plan;
+    struct patched_module *patched;
 };
 
 static bool has_symbols(const struct elf_file *file)
@@ -49,29 +50,101 @@ static void find_plan(void *data)
     elf_file_close(&code);
 }
 
-/* Makes the stubs, unless that returns a reason. */
-static enum dwell_patch_reason make_stubs(struct job *job, struct patched_module **made)
-{
-    enum dwell_patch_reason reason;
-    struct patched_module *patched;
+/* Each of the steps below returns why the module is left alone, or DWELL_PATCH_NONE. */
 
+/* Sets `job->patched`, which then owns the plan. */
+static enum dwell_patch_reason take_plan(struct job *job)
+{
     job->plan.reason = DWELL_PATCH_UNREADABLE;
     os_run_with_descriptors(find_plan, job);
-    if (job->plan.reason != DWELL_PATCH_NONE || job->plan.count == 0 ||
-        !(patched = patched_modules_take_empty(job->module))) {
-        reason =
-            job->plan.count > 0 && !job->plan.reason ? DWELL_PATCH_NO_MEMORY : job->plan.reason;
+    if (job->plan.reason)
+        return job->plan.reason;
+    if (job->plan.count == 0)
+        return DWELL_PATCH_NO_SYMBOLS;
+    if (!(job->patched = patched_modules_take_empty(job->module)))
+        return DWELL_PATCH_NO_MEMORY;
+    job->patched->module = job->module;
+    job->patched->plan = job->plan;
+    job->patched->keeps_calls = job->is_debugged;
+    return DWELL_PATCH_NONE;
+}
+
+static enum dwell_patch_reason make_stubs(struct job *job)
+{
+    enum dwell_patch_reason reason = take_plan(job);
+
+    if (reason) {
         plan_release(&job->plan);
-        return reason ? reason : DWELL_PATCH_NO_SYMBOLS;
-    }
-    patched->module = job->module;
-    patched->plan = job->plan;
-    patched->keeps_calls = job->is_debugged;
-    *made = patched;
-    if ((reason = sites_prepare()) || (reason = stubs_map(patched)))
         return reason;
-    treatments_choose(patched);
-    return stubs_write(patched);
+    }
+    if ((reason = sites_prepare()) || (reason = stubs_map(job->patched)))
+        return reason;
+    treatments_choose(job->patched);
+    return stubs_write(job->patched);
+}
+
+static enum dwell_patch_reason apply(struct job *job)
+{
+    enum dwell_patch_reason reason = DWELL_PATCH_NONE;
+
+    if (job->has_run && !__libc_single_threaded)
+        return DWELL_PATCH_MAY_BE_RUNNING;
+    /* libunwind calls much of libc from within the hooks. */
+    if (settings.features & DWELL_FEATURE_UNWIND && module_covers(job->module, (uintptr_t)os_clone))
+        return DWELL_PATCH_USED_BY_RUNTIME;
+    if ((job->patched = patched_modules_find_reusable(job->module)))
+        job->patched->module = job->module;
+    else if ((reason = make_stubs(job)))
+        return reason;
+    counters_prepare(job->patched->plan.count);
+    modules_note_patching();
+    job->module->stubs = job->patched->stubs;
+    job->module->stubs_end = job->patched->stubs + job->patched->stub_bytes;
+    return stubs_write_jumps(job->patched);
+}
+
+static void undo(struct job *job)
+{
+    if (job->patched) {
+        stubs_unmap(job->patched);
+        job->module->stubs = job->module->stubs_end = NULL;
+    }
+    job->patched = NULL;
+    job->module->is_to_be_patched = false;
+}
+
+/* Tells the trace, and if need be the user. */
+static void report(const struct job *job, enum dwell_patch_reason reason)
+{
+    struct module *module = job->module;
+
+    /* A stripped library is no news. */
+    if (reason == DWELL_PATCH_NO_SYMBOLS && job->choice != PATCH_CHOICE_ASKED &&
+        !(module->record.flags & DWELL_MODULE_MAIN))
+        return;
+    if (!reason && arch_has_shadow_stack())
+        reason = DWELL_PATCH_SHADOW_STACK;
+    treatments_describe(module, job->patched, reason);
+    if (reason == DWELL_PATCH_NO_RIGHT || reason == DWELL_PATCH_NO_MEMORY ||
+        reason == DWELL_PATCH_SHADOW_STACK)
+        message_say(module->path, " cannot be timed: ", dwell_patch_reason_text(reason), ".", NULL);
+    /* The symbols are saved now, since the file may be gone by the first call. */
+    session_run_on_drain(module_writer_update, NULL);
+}
+
+static void run_job(void *data)
+{
+    struct job *job = data;
+    enum dwell_patch_reason reason;
+
+    job->module->is_to_be_patched = true;
+    if (patch_choice_has_patterns() && !session_run_on_drain(patch_choice_prepare, job->module))
+        return;
+    if (exclude_covers_module(job->module))
+        return;
+    if ((reason = apply(job)))
+        undo(job);
+    report(job, reason);
 }
 
 static bool still_has_jumps(const struct patched_module *patched)
@@ -81,58 +154,6 @@ static bool still_has_jumps(const struct patched_module *patched)
     while (index < patched->plan.count && patched->functions[index].treatment == PATCH_NONE)
         index++;
     return index == patched->plan.count || !stubs_can_replace(patched, index);
-}
-
-static enum dwell_patch_reason apply(struct job *job, struct patched_module **patched)
-{
-    enum dwell_patch_reason reason = DWELL_PATCH_NONE;
-
-    if (job->has_run && !__libc_single_threaded)
-        return DWELL_PATCH_MAY_BE_RUNNING;
-    /* libunwind calls much of libc from within the hooks. */
-    if (settings.features & DWELL_FEATURE_UNWIND && module_covers(job->module, (uintptr_t)os_clone))
-        return DWELL_PATCH_USED_BY_RUNTIME;
-    if ((*patched = patched_modules_find_reusable(job->module)))
-        (*patched)->module = job->module;
-    else if ((reason = make_stubs(job, patched)))
-        return reason;
-    counters_prepare((*patched)->plan.count);
-    modules_note_patching();
-    job->module->stubs = (*patched)->stubs;
-    job->module->stubs_end = (*patched)->stubs + (*patched)->stub_bytes;
-    return stubs_write_jumps(*patched);
-}
-
-static void run_job(void *data)
-{
-    struct job *job = data;
-    struct module *module = job->module;
-    struct patched_module *patched = NULL;
-    enum dwell_patch_reason reason;
-
-    module->is_to_be_patched = true;
-    if (patch_choice_has_patterns() && !session_run_on_drain(patch_choice_prepare, module))
-        return;
-    if (exclude_covers_module(module))
-        return;
-    reason = apply(job, &patched);
-    if (reason && patched) {
-        stubs_unmap(patched);
-        module->stubs = module->stubs_end = NULL;
-    }
-    module->is_to_be_patched = reason == DWELL_PATCH_NONE;
-    /* A stripped library is no news. */
-    if (reason == DWELL_PATCH_NO_SYMBOLS && job->choice != PATCH_CHOICE_ASKED &&
-        !(module->record.flags & DWELL_MODULE_MAIN))
-        return;
-    patched = reason ? NULL : patched;
-    reason = !reason && arch_has_shadow_stack() ? DWELL_PATCH_SHADOW_STACK : reason;
-    treatments_describe(module, patched, reason);
-    if (reason == DWELL_PATCH_NO_RIGHT || reason == DWELL_PATCH_NO_MEMORY ||
-        reason == DWELL_PATCH_SHADOW_STACK)
-        message_say(module->path, " cannot be timed: ", dwell_patch_reason_text(reason), ".", NULL);
-    /* The symbols are saved now, since the file may be gone by the first call. */
-    session_run_on_drain(module_writer_update, NULL);
 }
 
 void patch_module(struct module *module, bool has_run)
