@@ -1,30 +1,9 @@
-/* Decides, for each thread, which patched functions are timed and which are only counted.
- *
- * A function begins TIMED, and is judged after every JUDGED_CALLS timed calls:
- *
- *   TIMED   -> COUNTED  Its calls are tiny, and either it is hot and the budget is short, or the
- *                       budget is overspent. filter/budget.h has those words.
- *   COUNTED -> TIMED    It is no longer hot, or the budget is ample again. This is judged at its
- *                       first call after each revocation, which the drain makes at every tick, or
- *                       in turns if many threads share a core.
- *
- * The stub of a COUNTED function counts down, and then sends calls here until one has been timed as
- * a sample. Calls within a timed call of the same function are only counted. If the outermost calls
- * are not tiny, as in a recursive descent, or if a sample was not, the period is 0 and all of those
- * are timed. So a function keeps its true total, however many calls lie within it.
- *
- * A function is hot if this thread calls it often, or if another has counted it and this one has
- * not yet. So each of many threads does not have to learn that, and judges after HINTED_CALLS.
- *
- * A function that switches stacks stays TIMED, since its events show when the switches happen.
- *
- * During a pause, a function that is called often gets a countdown that counts for nothing. */
+/* Counts the patched calls that reach the runtime and are not to be timed, notes what stubs have
+ * counted, and gives them new countdowns. record/judging.h says which calls those are. */
 #pragma once
 
 #include "process/mode.h"
-#include "thread/counters.h"
-
-enum { JUDGED_CALLS = 16, HINTED_CALLS = 4 };
+#include "record/judging.h"
 
 /* `stack` is that of the call's events in all of these, and a `number` of 0 is always timed. */
 
@@ -46,21 +25,6 @@ static inline bool counting_takes_call(uint32_t number, uintptr_t address, uintp
     return counting_takes_call_slowly(number, address, stack);
 }
 
-static inline bool counting_is_open(const struct counters *counters, uint32_t number)
-{
-    uint32_t index = counters->stats[number].open_index;
-
-    return index <= counters->open_count && counters->open_numbers[index] == number;
-}
-
-/* The time of the open call so far, without what the tracer and other threads took from it. */
-static inline uint64_t counting_open_time(const struct counters *counters,
-                                          const struct call_stats *stats, uint64_t now)
-{
-    return stats->opened ? (uint64_t)MAX((int64_t)(now - counters->overhead - stats->opened), 0)
-                         : 0;
-}
-
 /* Call these two just after recording the entry and the exit of a timed call. */
 static inline void counting_note_entry(uint32_t number, uintptr_t stack)
 {
@@ -71,7 +35,7 @@ static inline void counting_note_entry(uint32_t number, uintptr_t stack)
         return;
     stats = &counters->stats[number];
     counters->overhead += counters->call_cost;
-    if (counting_is_open(counters, number) && stack < stats->open_stack) {
+    if (counters_is_open(counters, number) && stack < stats->open_stack) {
         stats->depth_sum += ++stats->depth;
         return;
     }
@@ -87,7 +51,7 @@ static inline void counting_note_exit(uint32_t number, uintptr_t stack)
     struct counters *counters = own_writer->counters;
     struct call_stats *stats;
 
-    if (number == 0 || !counters || !counting_is_open(counters, number))
+    if (number == 0 || !counters || !counters_is_open(counters, number))
         return;
     stats = &counters->stats[number];
     stats->switches += stack != stats->open_stack && stats->depth == 1;
@@ -97,7 +61,7 @@ static inline void counting_note_exit(uint32_t number, uintptr_t stack)
     }
     counters->open_count = stats->open_index - 1U;
     stats->outermost_calls++;
-    stats->outermost_time += counting_open_time(counters, stats, own_writer->last_counter);
+    stats->outermost_time += counters_open_time(counters, stats, own_writer->last_counter);
     if (stats->is_counted)
         counting_end_counted_call(number);
 }

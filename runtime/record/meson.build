@@ -1,2 +1,2 @@
-runtime_sources += files('api.c', 'append.c', 'calibrate.c', 'counting.c', 'exclusion.c', 'hooks.c', 'mark.c',
-  'paused_calls.c', 'slow_path.c', 'unwind.c')
+runtime_sources += files('api.c', 'append.c', 'calibrate.c', 'counting.c', 'exclusion.c', 'hooks.c',
+  'judging.c', 'mark.c', 'paused_calls.c', 'slow_path.c', 'unwind.c')

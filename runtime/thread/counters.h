@@ -8,7 +8,7 @@
  * Only the thread and its signal handlers write here, except that the drain may set entries of
  * `countdowns` to NULL at any time, and may note a counter's calls or close it. A thread can be
  * stopped, or jump away, between any two steps of noting a batch. So whoever is in doubt notes the
- * calls again, and the encoder drops those that it has had. record/counting.h makes the decisions.
+ * calls again, and the encoder drops those that it has had. record/judging.h makes the decisions.
  */
 #pragma once
 
@@ -101,6 +101,22 @@ static inline uint32_t counter_count(const struct dwell_counter *counter)
 static inline void counters_disarm(struct counters *counters, uint32_t number)
 {
     atomic_store_explicit(&counters->countdowns[number], NULL, memory_order_relaxed);
+}
+
+/* Whether the function has a timed call in progress. */
+static inline bool counters_is_open(const struct counters *counters, uint32_t number)
+{
+    uint32_t index = counters->stats[number].open_index;
+
+    return index <= counters->open_count && counters->open_numbers[index] == number;
+}
+
+/* The time of the open call so far, without what the tracer and other threads took from it. */
+static inline uint64_t counters_open_time(const struct counters *counters,
+                                          const struct call_stats *stats, uint64_t now)
+{
+    return stats->opened ? (uint64_t)MAX((int64_t)(now - counters->overhead - stats->opened), 0)
+                         : 0;
 }
 
 /* Restarts the countdown, and counts `calls` more. Returns false if the counter is closed. */
