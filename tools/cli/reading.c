@@ -106,18 +106,9 @@ void reading_give_notices(FILE *stream, enum table_format format, struct trace *
         reading_say_doubts(trace, summary);
 }
 
-static bool has_samples(const struct trace *trace)
-{
-    for (guint i = 0; i < trace->threads->len; i++) {
-        if (((const struct thread *)trace->threads->pdata[i])->has_samples)
-            return true;
-    }
-    return false;
-}
-
 const char *reading_advise_on_samples(const struct trace *trace)
 {
-    if (has_samples(trace))
+    if (trace_has_samples(trace))
         return "no sample fell in what was selected";
     return "this trace has no samples, so record with --sample, for a second of CPU time or more";
 }
@@ -180,7 +171,7 @@ void reading_finish(struct trace *trace, const struct query *query)
     };
 
     reading_warn(trace);
-    if (query->shows_inlined && !has_samples(trace))
+    if (query->shows_inlined && !trace_has_samples(trace))
         cli_say("--inlined adds nothing; %s", reading_advise_on_samples(trace));
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         for (char **pattern = filters[i].patterns; pattern && *pattern; pattern++) {

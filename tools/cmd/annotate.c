@@ -1,4 +1,5 @@
 /* dwell annotate: which lines of this function took the time? */
+#include "analysis/source/annotate.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/function_argument.h"
@@ -9,11 +10,16 @@
 
 static struct query query;
 static int format;
+static bool shows_all;
 static char *output, *lines;
 static char **source_maps;
 
 static const struct cli_option options[] = {
     {"lines", 'l', OPTION_TEXT, &lines, "FIRST-LAST", "Show only these lines, and their sum", NULL},
+    {"all", 'a', OPTION_FLAG, &shows_all, NULL, "Show cold lines too, which are otherwise folded",
+     NULL},
+    {"inlined", 0, OPTION_FLAG, &query.shows_inlined, NULL,
+     "Add the copies of the function that are inlined in others", NULL},
     {"source-map", 0, OPTION_LIST, &source_maps, "OLD=NEW",
      "Look in directory NEW for sources that were in OLD", NULL},
     QUERY_OPTIONS(query),
@@ -36,7 +42,8 @@ static bool parse_range(const char *text, struct line_range *range)
 
 static int run(char **arguments, GError **error)
 {
-    struct annotation_view view = {.format = format, .lines = lines, .source_maps = source_maps};
+    struct annotation_view view = {
+        .format = format, .lines = lines, .source_maps = source_maps, .shows_all = shows_all};
 
     if (lines && !parse_range(lines, &view.range))
         return cli_misuse(error, "--lines takes a line or a range such as 1673-1678, not '%s'",
@@ -48,15 +55,18 @@ static int run(char **arguments, GError **error)
     g_autoptr(Trace) trace = reading_open(arguments + 1, &query, error);
     if (!trace)
         return STATUS_FAILED;
-    if (!(trace->features & DWELL_FEATURE_CALL_SITES))
-        return cli_fail(error, "this trace does not say where calls were made; record it with "
-                               "'dwell record --call-sites'");
+    if (!(trace->features & DWELL_FEATURE_CALL_SITES) &&
+        !(trace_has_samples(trace) && trace_has_wall_time(trace)))
+        return cli_fail(error,
+                        "this trace has neither samples nor call sites; record with --sample "
+                        "for a second of CPU time or more, or with --call-sites");
 
     g_autoptr(Destination) destination = destination_open(output, error);
     if (!destination)
         return STATUS_FAILED;
 
-    g_autoptr(GPtrArray) annotations = annotations_create(trace, &query, arguments[0]);
+    struct walk_summary summary;
+    g_autoptr(GPtrArray) annotations = annotate_functions(trace, &query, arguments[0], &summary);
     if (annotations->len == 0)
         return function_argument_fail(trace, arguments[0], error);
 
@@ -66,8 +76,6 @@ static int run(char **arguments, GError **error)
     cli_say_each(notes);
     if (!has_any)
         return STATUS_FAILED;
-
-    struct walk_summary summary = walk_summarise(trace, &query);
 
     reading_give_notices(destination->stream, format, trace, &query, &summary);
     annotation_view_write(destination->stream, trace, annotations, &view, &summary);
@@ -80,13 +88,16 @@ const struct command annotate_command = {
     .summary = "Show which lines of a function took the time",
     .usage = "FUNCTION [TRACE...]",
     .description =
-        "Prints a function's source with the calls and the time of each line that calls, inlined "
-        "callees included. Above such a line is the function's own time since the call before. "
-        "Together they add up to the function's total.\n\n"
-        "It needs a program built with -g and a trace recorded with --call-sites.",
+        "Prints a function's source with the time that samples found on each line. Time in inlined "
+        "code counts for the line that it was inlined at, and the inlined function is named. The "
+        "hottest lines come first, and cold stretches are folded.\n\n"
+        "After record --call-sites, each line also has its calls and their time. Above such a line "
+        "is the own time since the call before that samples do not place. Together they add up to "
+        "the function's total.\n\n"
+        "It needs a program built with -g, and a trace with samples or call sites.",
     .examples =
         (const struct example[]){
-            {"dwell annotate render", "All of render."},
+            {"dwell annotate render", "Where render's own time goes."},
             {"dwell annotate render --lines 1673-1678", "One loop in it, and its sum."},
             {"dwell annotate render --source-map /build/app=.", "With sources that have moved."},
             {0},

@@ -10,6 +10,7 @@ struct annotation_view {
     const char *lines;       /* The argument of --lines, or NULL. */
     struct line_range range; /* The same, parsed. */
     char **source_maps;      /* "OLD=NEW" */
+    bool shows_all;          /* Do not fold cold lines. */
 };
 
 /* Removes the annotations that have no lines to show, and adds a sentence to `notes` for each that

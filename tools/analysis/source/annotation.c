@@ -1,235 +1,51 @@
-/* Each thread is walked in order, since own time runs from one call site to the next. Sums are
- * held by site during the walk, and by line after it. */
 #include "analysis/source/annotation.h"
 
-#include "analysis/choice.h"
-#include "analysis/walking.h"
 #include "common/base/compare.h"
-#include "trace/pair_map.h"
 
-/* A checkpoint is a place where a function's own time is cut: its entry, its return, or a call from
- * one site. A segment is the own time between two consecutive checkpoints. */
-enum { CHECKPOINT_UNKNOWN, CHECKPOINT_ENTRY, CHECKPOINT_RETURN, FIRST_CALL_CHECKPOINT };
-
-/* The lines of the parts, and whether a callee is inlined, are found after the walk. */
-struct checkpoint {
-    uint32_t site;
-    struct annotation_part part;
-};
-
-struct segment {
-    uint32_t from, to;
-    struct annotation_part part;
-};
-
-/* A function that is being annotated. */
-struct subject {
-    struct annotation *annotation;
-    GArray *checkpoints, *segments;
-    struct pair_map checkpoint_numbers; /* By site and callee. */
-    struct pair_map segment_numbers;    /* By their checkpoints; the index plus 1. */
-    guint innermost;                    /* Its latest open frame, plus 1. */
-};
-
-/* An open call of a subject. */
-struct frame {
-    struct subject *subject;
-    guint outer; /* What the subject's `innermost` was before. */
-    uint32_t depth, checkpoint;
-    struct duration since;     /* The walk's clocks at that checkpoint. */
-    struct duration recursion; /* Time in recursive calls within the current callee. */
-};
-
-/* A call's tag is the index, plus 1, of the frame that its callees belong to. That is the call's
- * own frame or, for a region, the frame of the function around it. Other calls have the tag 0. */
-struct annotator {
-    struct choice chosen, regions;
-    GHashTable *subjects; /* By function id. */
-    GArray *frames;
-};
-
-static struct frame *frame_at(const struct annotator *annotator, guint tag)
+static bool is_subject(struct trace *trace, const struct function *function, const void *pattern)
 {
-    return &g_array_index(annotator->frames, struct frame, tag - 1);
+    return function->kind == FUNCTION_INSTRUMENTED && function_matches(trace, function, pattern);
 }
 
-static void free_subject(void *data)
+static void free_annotation(void *data)
 {
-    struct subject *subject = data;
+    struct annotation *annotation = data;
 
-    g_array_unref(subject->checkpoints);
-    g_array_unref(subject->segments);
-    pair_map_deinit(&subject->checkpoint_numbers);
-    pair_map_deinit(&subject->segment_numbers);
-    g_free(subject);
+    g_array_unref(annotation->parts);
+    g_free(annotation);
 }
 
-static struct subject *find_subject(struct annotator *annotator, uint32_t function)
+struct annotations annotations_begin(struct trace *trace, const char *pattern)
 {
-    struct subject *subject = g_hash_table_lookup(annotator->subjects, GUINT_TO_POINTER(function));
-
-    if (subject)
-        return subject;
-    subject = g_new0(struct subject, 1);
-    subject->annotation = g_new0(struct annotation, 1);
-    subject->annotation->function = trace_function(annotator->chosen.trace, function);
-    subject->checkpoints = g_array_set_size(g_array_new(false, true, sizeof(struct checkpoint)),
-                                            FIRST_CALL_CHECKPOINT);
-    subject->segments = g_array_new(false, false, sizeof(struct segment));
-    pair_map_init(&subject->checkpoint_numbers);
-    pair_map_init(&subject->segment_numbers);
-    g_hash_table_insert(annotator->subjects, GUINT_TO_POINTER(function), subject);
-    return subject;
+    return (struct annotations){{.trace = trace, .test = is_subject, .context = pattern},
+                                g_ptr_array_new_with_free_func(free_annotation),
+                                g_hash_table_new(NULL, NULL)};
 }
 
-static void add_own_time(struct frame *frame, uint32_t to, struct duration now)
+struct annotation *annotations_look_up(const struct annotations *annotations, uint32_t function)
 {
-    struct subject *subject = frame->subject;
-    uint64_t *number = pair_map_at(&subject->segment_numbers, frame->checkpoint, to);
-
-    if (*number == 0) {
-        struct segment segment = {.from = frame->checkpoint, .to = to, .part.kind = PART_OWN};
-
-        *number = g_array_append_val(subject->segments, segment)->len;
-    }
-
-    struct annotation_part *own =
-        &g_array_index(subject->segments, struct segment, *number - 1).part;
-    own->count++;
-    duration_add(&own->time, duration_between(frame->since, now));
-    frame->checkpoint = to;
+    return g_hash_table_lookup(annotations->by_function, GUINT_TO_POINTER(function));
 }
 
-static void begin_callee(struct annotator *annotator, struct frame *frame, const struct walk *walk,
-                         const struct call *call)
+struct annotation *annotations_find(struct annotations *annotations, uint32_t id)
 {
-    struct subject *subject = frame->subject;
-    const struct call *made = &walk->stack[frame->depth + 1];
+    struct trace *trace = annotations->chosen.trace;
+    const struct function *function = trace_function(trace, id);
+    struct annotation *annotation = annotations_look_up(annotations, id);
 
-    /* The site is that of the first real call above the frame, even if the query hides that
-     * call. */
-    while (choice_has(&annotator->regions, made->function))
-        made++;
+    if (annotation)
+        return annotation;
 
-    uint64_t *number = pair_map_at(&subject->checkpoint_numbers, made->site, call->function);
-    if (*number == 0) {
-        struct checkpoint checkpoint = {
-            made->site, {.kind = PART_CALL, .callee = trace_function(walk->trace, call->function)}};
+    struct image *image = function->module ? module_image(trace, function->module) : NULL;
 
-        *number = g_array_append_val(subject->checkpoints, checkpoint)->len - 1;
-    }
-    if (call->flags & CALL_NEW || walk->clock.wall_ns > frame->since.wall_ns)
-        add_own_time(frame, (uint32_t)*number, walk->clock);
-    frame->checkpoint = (uint32_t)*number;
-    frame->recursion = (struct duration){0};
-}
-
-static void end_callee(struct frame *frame, const struct walk *walk, const struct call *call)
-{
-    struct annotation_part *calls =
-        &g_array_index(frame->subject->checkpoints, struct checkpoint, frame->checkpoint).part;
-
-    calls->count += (call->flags & CALL_NEW) != 0;
-    duration_add(&calls->time, duration_between(frame->recursion, call_total(walk, call)));
-    frame->since = walk->clock;
-}
-
-static void on_enter(struct walk *walk, struct call *call)
-{
-    struct annotator *annotator = walk->state;
-    uint32_t callers_tag = call_caller(walk, call)->tag;
-
-    call->tag = 0;
-    if (callers_tag != 0 && choice_has(&annotator->regions, call->function))
-        call->tag = callers_tag;
-    else if (callers_tag != 0)
-        begin_callee(annotator, frame_at(annotator, callers_tag), walk, call);
-
-    if (choice_has(&annotator->chosen, call->function)) {
-        struct subject *subject = find_subject(annotator, call->function);
-        struct frame frame = {.subject = subject,
-                              .outer = subject->innermost,
-                              .depth = (uint32_t)(call - walk->stack),
-                              .checkpoint =
-                                  call->flags & CALL_NEW ? CHECKPOINT_ENTRY : CHECKPOINT_UNKNOWN,
-                              .since = walk->clock};
-
-        call->tag = subject->innermost = g_array_append_val(annotator->frames, frame)->len;
-    }
-}
-
-static void close_frame(struct annotator *annotator, const struct walk *walk,
-                        const struct call *call)
-{
-    struct frame *frame = frame_at(annotator, call->tag);
-    struct annotation *annotation = frame->subject->annotation;
-    bool has_returned =
-        (call->flags & (CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED)) == CALL_ENDED;
-
-    if (has_returned || walk->clock.wall_ns > frame->since.wall_ns)
-        add_own_time(frame, has_returned ? CHECKPOINT_RETURN : CHECKPOINT_UNKNOWN, walk->clock);
-    annotation->calls += (call->flags & CALL_NEW) != 0;
-    if (frame->outer)
-        duration_add(&frame_at(annotator, frame->outer)->recursion, call_total(walk, call));
-    else
-        duration_add(call->flags & CALL_INHERITED ? &annotation->forked : &annotation->total,
-                     call_total(walk, call));
-    frame->subject->innermost = frame->outer;
-    g_array_set_size(annotator->frames, call->tag - 1);
-}
-
-static void on_leave(struct walk *walk, struct call *call)
-{
-    struct annotator *annotator = walk->state;
-    uint32_t callers_tag = call_caller(walk, call)->tag;
-
-    if (call->tag == callers_tag)
-        return;
-    if (call->tag != 0)
-        close_frame(annotator, walk, call);
-    if (callers_tag != 0)
-        end_callee(frame_at(annotator, callers_tag), walk, call);
-}
-
-WALK_DEFINE_LOOP(annotate_loop, on_enter, on_leave)
-
-static void on_counted(struct walk *walk, const struct batch *batch)
-{
-    struct annotator *annotator = walk->state;
-    uint32_t callers_tag = walk->stack[walk->top->shown_depth].tag;
-
-    if (callers_tag != 0)
-        frame_at(annotator, callers_tag)->subject->annotation->counted_calls_made += batch->calls;
-    if (choice_has(&annotator->chosen, batch->function)) {
-        struct annotation *annotation = find_subject(annotator, batch->function)->annotation;
-
-        annotation->calls += batch->calls;
-        annotation->counted_calls += batch->calls;
-    }
-}
-
-/* The address is a return address, so the call is just before it. */
-static int line_before(struct trace *trace, struct code_address code,
-                       const struct function_text *function, bool is_inlined_only)
-{
-    struct image *image = code.module ? module_image(trace, code.module) : NULL;
-
-    return image ? image_find_call_line(image, code.address - 1, function, is_inlined_only) : 0;
-}
-
-/* Finds the line of a call. An inlined callee runs its entry hook within the annotated function's
- * code, so the hook's address gives the line. For any other callee, the return address does. */
-static void locate_call(struct trace *trace, const struct function_text *text, uint32_t site_id,
-                        struct annotation_part *call)
-{
-    const struct site *site = site_id != 0 ? trace_site(trace, site_id) : NULL;
-
-    if (!site || !text->definition.file)
-        return;
-    call->line = line_before(trace, site->hook, text, true);
-    call->is_inlined = call->line != 0;
-    if (!call->is_inlined)
-        call->line = line_before(trace, site->caller, text, false);
+    annotation = g_new0(struct annotation, 1);
+    annotation->function = function;
+    annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
+    if (image)
+        image_find_function_text(image, function->address, function->inlined, &annotation->text);
+    g_hash_table_insert(annotations->by_function, GUINT_TO_POINTER(id), annotation);
+    g_ptr_array_add(annotations->list, annotation);
+    return annotation;
 }
 
 static int compare_places(const void *a, const void *b, void *trace)
@@ -242,6 +58,8 @@ static int compare_places(const void *a, const void *b, void *trace)
         return COMPARE(left->kind, right->kind);
     if (left->kind == PART_OWN)
         return COMPARE(left->from_line, right->from_line);
+    if (!left->callee || !right->callee)
+        return COMPARE(left->callee != NULL, right->callee != NULL);
     return function_compare(trace, left->callee, right->callee);
 }
 
@@ -274,42 +92,6 @@ static void merge_parts(struct trace *trace, GArray *parts)
     g_array_sort_with_data(g_array_set_size(parts, count), compare_parts, trace);
 }
 
-static struct annotation *finish_subject(struct trace *trace, struct subject *subject)
-{
-    struct annotation *annotation = subject->annotation;
-    const struct function *function = annotation->function;
-    struct image *image = function->module ? module_image(trace, function->module) : NULL;
-    struct checkpoint *checkpoints = (struct checkpoint *)subject->checkpoints->data;
-
-    if (image)
-        image_find_function_text(image, function->address, function->inlined, &annotation->text);
-    checkpoints[CHECKPOINT_ENTRY].part.line = annotation->text.definition.line;
-    annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
-    for (guint i = FIRST_CALL_CHECKPOINT; i < subject->checkpoints->len; i++) {
-        locate_call(trace, &annotation->text, checkpoints[i].site, &checkpoints[i].part);
-        annotation->text.last_line = MAX(annotation->text.last_line, checkpoints[i].part.line);
-        g_array_append_val(annotation->parts, checkpoints[i].part);
-    }
-    checkpoints[CHECKPOINT_RETURN].part.line = annotation->text.last_line;
-    for (guint i = 0; i < subject->segments->len; i++) {
-        struct segment *segment = &g_array_index(subject->segments, struct segment, i);
-
-        segment->part.line = checkpoints[segment->to].part.line;
-        segment->part.from_line = checkpoints[segment->from].part.line;
-        g_array_append_val(annotation->parts, segment->part);
-    }
-    merge_parts(trace, annotation->parts);
-    return annotation;
-}
-
-static void free_annotation(void *data)
-{
-    struct annotation *annotation = data;
-
-    g_array_unref(annotation->parts);
-    g_free(annotation);
-}
-
 static int compare_annotations(const void *a, const void *b, void *trace)
 {
     const struct annotation *left = *(void *const *)a, *right = *(void *const *)b;
@@ -318,39 +100,22 @@ static int compare_annotations(const void *a, const void *b, void *trace)
     return order != 0 ? order : function_compare(trace, left->function, right->function);
 }
 
-static bool is_region(G_GNUC_UNUSED struct trace *trace, const struct function *function,
-                      G_GNUC_UNUSED const void *context)
+GPtrArray *annotations_end(struct annotations *annotations)
 {
-    return function->kind == FUNCTION_REGION;
-}
+    struct trace *trace = annotations->chosen.trace;
 
-static bool is_subject(struct trace *trace, const struct function *function, const void *pattern)
-{
-    return function->kind == FUNCTION_INSTRUMENTED && function_matches(trace, function, pattern);
-}
+    for (guint i = 0; i < annotations->list->len; i++) {
+        struct annotation *annotation = annotations->list->pdata[i];
 
-GPtrArray *annotations_create(struct trace *trace, const struct query *query, const char *pattern)
-{
-    static const struct visitor visitor = {WALK_VISIT(annotate_loop, on_enter, on_leave),
-                                           .counted = on_counted};
-    g_autoptr(GHashTable) subjects = g_hash_table_new_full(NULL, NULL, NULL, free_subject);
-    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
-    struct annotator annotator = {{.trace = trace, .test = is_subject, .context = pattern},
-                                  {.trace = trace, .test = is_region},
-                                  subjects,
-                                  frames};
-    GPtrArray *annotations = g_ptr_array_new_with_free_func(free_annotation);
-    GHashTableIter iter;
-    void *subject;
-
-    walk_in_order(trace, query, &visitor, &annotator);
-    choice_deinit(&annotator.chosen);
-    choice_deinit(&annotator.regions);
-    g_hash_table_iter_init(&iter, subjects);
-    while (g_hash_table_iter_next(&iter, NULL, &subject))
-        g_ptr_array_add(annotations, finish_subject(trace, subject));
-    g_ptr_array_sort_with_data(annotations, compare_annotations, trace);
-    return annotations;
+        merge_parts(trace, annotation->parts);
+        for (guint j = 0; j < annotation->parts->len; j++)
+            duration_add(&annotation->sum,
+                         g_array_index(annotation->parts, struct annotation_part, j).time);
+    }
+    g_ptr_array_sort_with_data(annotations->list, compare_annotations, trace);
+    g_hash_table_unref(annotations->by_function);
+    choice_deinit(&annotations->chosen);
+    return annotations->list;
 }
 
 static bool is_within(struct line_range range, int line)
@@ -373,7 +138,12 @@ struct range_sums annotation_sum(const struct annotation *annotation, struct lin
         if (part->kind == PART_CALL && (ends_within || sums.is_whole)) {
             sums.calls += part->count;
             duration_add(&sums.in_calls, part->time);
-        } else if (part->kind == PART_OWN && (runs_down_within || sums.is_whole)) {
+        } else if (part->kind == PART_UNTIMED && sums.is_whole) {
+            duration_add(&sums.in_calls, part->time);
+        } else if (part->kind == PART_SAMPLED && ends_within) {
+            duration_add(&sums.own, part->time);
+            duration_add(&sums.sampled, part->time);
+        } else if ((part->kind == PART_OWN && runs_down_within) || sums.is_whole) {
             duration_add(&sums.own, part->time);
         } else if (part->kind == PART_OWN || part->line == 0) {
             duration_add(&sums.uncertain, part->time);

@@ -1,1 +1,2 @@
-tool_sources += files('annotation.c', 'code_times.c', 'line_profile.c', 'source_file.c')
+tool_sources += files('annotate.c', 'annotation.c', 'code_times.c', 'line_profile.c',
+  'sampled_parts.c', 'site_parts.c', 'source_file.c')

@@ -1,0 +1,25 @@
+#include "analysis/source/annotate.h"
+
+#include "analysis/source/sampled_parts.h"
+#include "analysis/source/site_parts.h"
+
+GPtrArray *annotate_functions(struct trace *trace, const struct query *query, const char *pattern,
+                              struct walk_summary *summary)
+{
+    struct annotations annotations = annotations_begin(trace, pattern);
+    struct query whole_functions = *query;
+
+    whole_functions.shows_inlined = false;
+    if (trace->features & DWELL_FEATURE_CALL_SITES)
+        site_parts_add(&annotations, &whole_functions);
+    if (trace_has_samples(trace) && trace_has_wall_time(trace)) {
+        g_autoptr(Profile) profile =
+            profile_create(trace, NULL, &whole_functions, ROWS_BY_FUNCTION);
+
+        sampled_parts_add(&annotations, profile, query);
+        *summary = profile->summary;
+    } else {
+        *summary = walk_summarise(trace, query);
+    }
+    return annotations_end(&annotations);
+}
