@@ -116,10 +116,12 @@ static void widen_ticks(const uint8_t *restrict packed, uint8_t *restrict wide, 
 
 bool dwell_decode_head(struct cursor *in, struct dwell_block *header)
 {
-    header->counted_calls = 0;
+    header->counted_calls = header->samples = 0;
     return cursor_copy(in, header, offsetof(struct dwell_block, counted_calls)) &&
-           (!(header->flags & DWELL_BLOCK_BATCHES) ||
-            cursor_copy(in, &header->counted_calls, sizeof header->counted_calls));
+           (!(header->flags & (DWELL_BLOCK_BATCHES | DWELL_BLOCK_SAMPLES)) ||
+            cursor_copy(in, &header->counted_calls, sizeof header->counted_calls)) &&
+           (!(header->flags & DWELL_BLOCK_SAMPLES) ||
+            cursor_copy(in, &header->samples, sizeof header->samples));
 }
 
 bool dwell_decode_block(struct dwell_decoder *decoder, struct cursor in, size_t head_bytes,

@@ -66,6 +66,7 @@ enum dwell_feature {
     DWELL_FEATURE_COARSE_CPU = 1 << 10, /* Its CPU clock moves in steps. */
     DWELL_FEATURE_PATCH = 1 << 11,      /* --no-patch was not given. */
     DWELL_FEATURE_SAMPLE = 1 << 12,     /* --sample was given. */
+    DWELL_FEATURE_NO_SAMPLE = 1 << 13,  /* --no-sample was given. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
@@ -292,7 +293,7 @@ enum dwell_block_flag {
      * it may be charged to the wrong stack. */
     DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
     DWELL_BLOCK_BATCHES = 1 << 5, /* The block has batches, and its head has `counted_calls`. */
-    DWELL_BLOCK_SAMPLES = 1 << 6,
+    DWELL_BLOCK_SAMPLES = 1 << 6, /* It has samples, and its head has `samples`. */
 };
 
 /* The upper half of the flags counts the frames at the block's start that a forked child
@@ -338,8 +339,9 @@ struct dwell_block {
         uint32_t raw_bytes;
     } streams[DWELL_STREAM_COUNT];
     uint64_t counted_calls; /* In batches. A head without DWELL_BLOCK_BATCHES may end before it. */
+    uint64_t samples;       /* Of CPU time. A head without DWELL_BLOCK_SAMPLES may end before it. */
 };
-static_assert(sizeof(struct dwell_block) == 152, "file format");
+static_assert(sizeof(struct dwell_block) == 160, "file format");
 
 /* An origin is what was called, and from where. Ops refer to origins by their number in the
  * block. */

@@ -26,8 +26,9 @@ static bool is_wanted(const struct elf_file *file, const ElfW(Shdr) * section,
     if (starts_with(name, ".debug") || starts_with(name, ".zdebug"))
         return wants_debug_data;
     return section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM ||
-           section->sh_type == SHT_STRTAB || section->sh_type == SHT_SYMTAB_SHNDX ||
-           section->sh_type == SHT_NOTE || starts_with(name, ".gnu_debug");
+           section->sh_type == SHT_GNU_versym || section->sh_type == SHT_STRTAB ||
+           section->sh_type == SHT_SYMTAB_SHNDX || section->sh_type == SHT_NOTE ||
+           starts_with(name, ".gnu_debug");
 }
 
 /* Gives the sections their places after `offset`, and returns the end of the last. */

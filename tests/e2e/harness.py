@@ -122,10 +122,11 @@ class Report(dict):
         return [row for row in self["rows"] if row["name"] == name]
 
     def calls(self):
-        """Calls by name. Rows that share a name are added up."""
+        """Calls by name. Rows that share a name are added up. Those only sampled are left out."""
         counts = {}
         for row in self["rows"]:
-            counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
+            if row["calls"] is not None:
+                counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
         return counts
 
 

@@ -36,6 +36,7 @@ struct pair {
     uint32_t caller, group;
     uint64_t calls[EVIDENCES];
     uint64_t outermost_calls;
+    int64_t counting_ps;
     struct check_sums checks;
     struct duration timed;
 };
@@ -53,6 +54,7 @@ void counted_sums_add(struct counted_sums *sums, const struct counted_sums *more
     sums->own_most_ns += more->own_most_ns;
     sums->held_ns += more->held_ns;
     sums->held_most_ns += more->held_most_ns;
+    sums->has_callees |= more->has_callees;
 }
 
 void counted_sums_add_own(struct counted_sums *sums, const struct counted_share *share)
@@ -65,6 +67,7 @@ void counted_sums_add_own(struct counted_sums *sums, const struct counted_share 
 void counted_sums_add_held(struct counted_sums *sums, const struct counted_share *share,
                            struct duration self)
 {
+    sums->has_callees = true;
     if (!share->is_held)
         return;
     sums->held_ns = MIN(sums->held_ns + share->own_ns, self.wall_ns);
@@ -127,6 +130,7 @@ static void add_pair(struct pair *pair, const struct pair *more)
     for (enum evidence i = 0; i < EVIDENCES; i++)
         pair->calls[i] += more->calls[i];
     pair->outermost_calls += more->outermost_calls;
+    pair->counting_ps += more->counting_ps;
     add_checks(&pair->checks, more->checks);
     duration_add(&pair->timed, more->timed);
 }
@@ -138,6 +142,7 @@ void counted_add_batch(struct counted *counted, uint32_t caller, const struct ba
     pair->calls[BY_BATCHES] += batch->calls;
     pair->calls[BY_CHECKS] += batch->has_spot_check ? batch->calls : 0;
     pair->outermost_calls += batch->outermost_calls;
+    pair->counting_ps += batch->error_ps;
 }
 
 void counted_add_spot_check(struct counted *counted, uint32_t caller, const struct walk *walk,
@@ -297,6 +302,17 @@ static void share_time(const struct division *division, const struct pair *pair,
     share->own_most_ns = llround(fmax(most - callees, self) + most_wait);
 }
 
+/* Samples have found the stubs' time in the function that was counted, so it is that one's error.
+ */
+static void share_cost(const struct pair *all, struct counted_share *share)
+{
+    double calls = (double)all->calls[BY_BATCHES];
+    double cost_ps = (double)all->counting_ps * fraction((double)share->calls, calls, 0);
+
+    share->self_error_ps = llround(cost_ps);
+    share->total.cpu_error_ps = llround(cost_ps * fraction((double)all->outermost_calls, calls, 0));
+}
+
 /* The pairs of one group, and their sum. */
 struct group {
     const struct pair *pairs;
@@ -322,7 +338,9 @@ static void divide_group(const struct division *division, const struct group *gr
             continue;
         share.calls = MIN((uint64_t)(part * (double)all.calls[BY_BATCHES]), left);
         left -= share.calls;
-        if (!division->is_sampled)
+        if (division->is_sampled)
+            share_cost(&all, &share);
+        else
             share_time(division, &pairs[i], &all, evidence, &share);
         g_array_append_val(division->shares, share);
     }
@@ -402,7 +420,7 @@ GArray *counted_divide(struct counted *counted, const struct walk_summary *summa
                                 find_bias_ns(groups, (double)summary->cpu_ns),
                                 find_room,
                                 context,
-                                summary->samples > 0};
+                                summary->is_divided};
 
     for (guint i = 0; i < groups->len; i++)
         divide_group(&division, &g_array_index(groups, struct group, i));

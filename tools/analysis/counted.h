@@ -7,6 +7,9 @@
  * That time was measured as the self time of timed callers, and stays there. So an estimate adds to
  * the function's total and to the errors of both self times, and never exceeds what the caller has.
  *
+ * A walk that is divided by samples has given that time to the function already, and shows each
+ * batch where the samples show the function. Then only the counts and their cost are shared out.
+ *
  * The analysis chooses what number stands for a caller, such as its function or its node in a tree.
  * 0 must be the root. */
 #pragma once
@@ -18,9 +21,10 @@ struct counted_share {
     uint32_t caller, group;
     uint64_t calls; /* 0 if the group is omitted. Its time is in the caller's all the same. */
     struct duration total;
-    int64_t own_ns;      /* The part of `total` that is in the caller's self time. */
-    int64_t own_most_ns; /* What that part may be at most. */
-    bool is_held;        /* False if nothing says how long they took. */
+    int64_t self_error_ps; /* What counting cost, if samples have put that in its self time. */
+    int64_t own_ns;        /* The part of `total` that is in the caller's self time. */
+    int64_t own_most_ns;   /* What that part may be at most. */
+    bool is_held;          /* False if nothing says how long they took. */
 };
 
 /* What counted calls mean for the figures of a function or a path. */
@@ -28,6 +32,7 @@ struct counted_sums {
     uint64_t calls;                /* Its own calls that were only counted. */
     int64_t own_ns, own_most_ns;   /* Their time that is in its callers' self time. */
     int64_t held_ns, held_most_ns; /* The time of counted callees that is in its self time. */
+    bool has_callees;              /* It made calls that were only counted. */
 };
 
 void counted_sums_add(struct counted_sums *sums, const struct counted_sums *more);

@@ -17,7 +17,15 @@ struct link {
     struct profile_sums sums;
 };
 
+/* Samples put frames between timed calls, which would shift those in a timeline. So with samples,
+ * paths and single calls each have a walk of their own. */
+struct job {
+    struct overview *overview;
+    bool wants_paths, wants_calls;
+};
+
 struct worker {
+    struct job job;
     struct pair_map numbers; /* From a node and a function to a link. */
     GArray *links;           /* The first stands for the root. */
     struct call_tree *tree;
@@ -45,23 +53,34 @@ static uint32_t add_link(struct worker *worker, uint32_t parent, const struct ca
     return g_array_append_val(worker->links, link)->len - 1;
 }
 
-WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+WALK_INLINE void enter_link(struct worker *worker, const struct walk *walk, struct call *call)
 {
-    struct worker *worker = worker_of(walk);
     uint32_t parent = link_of(worker, call_caller(walk, call))->node;
     uint64_t *number = pair_map_at(&worker->numbers, parent, call->function);
 
     if (G_UNLIKELY(*number == 0))
         *number = add_link(worker, parent, call);
     call->tag = (uint32_t)*number;
-    durations_enter(worker->durations, walk, call);
+}
+
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+{
+    struct worker *worker = worker_of(walk);
+
+    if (worker->job.wants_paths)
+        enter_link(worker, walk, call);
+    if (worker->job.wants_calls)
+        durations_enter(worker->durations, walk, call);
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
     const struct worker *worker = worker_of(walk);
 
-    profile_sums_count(&link_of(worker, call)->sums, walk, call);
+    if (worker->job.wants_paths)
+        profile_sums_count(&link_of(worker, call)->sums, walk, call);
+    if (!worker->job.wants_calls)
+        return;
     durations_leave(worker->durations, walk, call);
     timeline_leave(worker->timeline, walk, call);
 }
@@ -87,16 +106,21 @@ static void on_counted(struct walk *walk, const struct batch *batch)
 {
     const struct worker *worker = worker_of(walk);
 
+    if (worker->job.wants_calls)
+        durations_add_batch(worker->durations, batch);
+    if (!worker->job.wants_paths)
+        return;
     counted_add_batch(worker->tree->counted, link_of(worker, counted_caller(walk->top))->node,
                       batch);
     call_graph_add_batch(worker->graph, walk, batch);
-    durations_add_batch(worker->durations, batch);
 }
 
 static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
 {
     const struct worker *worker = worker_of(walk);
 
+    if (!worker->job.wants_paths)
+        return;
     counted_add_spot_check(worker->tree->counted, link_of(worker, counted_caller(check - 1))->node,
                            walk, batch, check);
     call_graph_add_spot_check(worker->graph, walk, batch, check);
@@ -104,12 +128,14 @@ static void on_batch_timed(struct walk *walk, const struct batch *batch, struct 
 
 static void on_mark(struct walk *walk, const char *text)
 {
-    timeline_mark(worker_of(walk)->timeline, walk, text);
+    if (worker_of(walk)->job.wants_calls)
+        timeline_mark(worker_of(walk)->timeline, walk, text);
 }
 
 static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
 {
-    timeline_wait(worker_of(walk)->timeline, walk, since_ns, wait_ns);
+    if (worker_of(walk)->job.wants_calls)
+        timeline_wait(worker_of(walk)->timeline, walk, since_ns, wait_ns);
 }
 
 static struct durations *new_durations(void)
@@ -119,9 +145,11 @@ static struct durations *new_durations(void)
 
 static void *create_worker(void *result)
 {
-    const struct overview *overview = result;
+    const struct job *job = result;
+    const struct overview *overview = job->overview;
     struct worker *worker = g_new(struct worker, 1);
 
+    worker->job = *job;
     pair_map_init(&worker->numbers);
     worker->links = g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
     worker->tree = call_tree_new(overview->graph->trace, RECURSION_FOLDED);
@@ -133,7 +161,7 @@ static void *create_worker(void *result)
 
 static void merge_worker(void *result, void *state)
 {
-    struct overview *overview = result;
+    struct overview *overview = ((struct job *)result)->overview;
     g_autofree struct worker *worker = state;
 
     for (guint i = 1; i < worker->links->len; i++) {
@@ -141,7 +169,9 @@ static void merge_worker(void *result, void *state)
         struct call_node *node = &worker->tree->nodes[link->node];
 
         node->calls += link->sums.calls;
+        node->seen |= link->sums.seen;
         duration_add(&node->self, link->sums.self);
+        node->total.variance_us2 += link->sums.total.variance_us2;
         profile_sums_add(&call_graph_edge(overview->graph, link->caller, node->function)->sums,
                          &link->sums);
     }
@@ -168,6 +198,7 @@ static void weigh_by_width(struct call_tree *tree)
     for (uint32_t i = tree->count; i-- > 0;) {
         struct call_node *node = &tree->nodes[i];
 
+        node->branch.variance_us2 = node->total.variance_us2;
         node->total = node->branch;
         if (i > 0)
             duration_add(&tree->nodes[node->parent].branch, node->branch);
@@ -214,6 +245,7 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
                                            .waited = on_waited,
                                            .counted = on_counted,
                                            .batch_timed = on_batch_timed,
+                                           .divides = true,
                                            .create = create_worker,
                                            .merge = merge_worker};
     struct overview *overview = g_new(struct overview, 1);
@@ -223,7 +255,17 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
                                   .durations = new_durations(),
                                   .timeline = timeline_new(trace, query)};
 
-    struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, overview);
+    bool has_samples = false;
+    struct query undivided = *query;
+
+    for (guint i = 0; i < trace->threads->len; i++)
+        has_samples |= ((const struct thread *)trace->threads->pdata[i])->has_samples;
+    undivided.ignores_samples = true;
+    if (has_samples)
+        walk_trace(trace, NULL, &undivided, &visitor, &(struct job){overview, false, true});
+
+    struct walk_summary summary =
+        walk_trace(trace, NULL, query, &visitor, &(struct job){overview, true, !has_samples});
     call_graph_finish(overview->graph, summary);
     durations_finish(overview->durations, summary);
     forget_details(overview);

@@ -1,4 +1,5 @@
-/* Everything that the HTML page shows of a trace, collected in a single walk. */
+/* Everything that the HTML page shows of a trace, collected in one walk, or two if it has samples.
+ */
 #pragma once
 
 #include "analysis/calls/durations.h"

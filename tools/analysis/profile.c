@@ -25,12 +25,15 @@ void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more
     sums->user_ticks += more->user_ticks;
     sums->system_ticks += more->system_ticks;
     counted_sums_add(&sums->counted, &more->counted);
+    sums->seen |= more->seen;
 }
 
 void profile_sums_add_share(struct profile_sums *sums, const struct counted_share *share)
 {
-    struct profile_sums more = {
-        .calls = share->calls, .estimated_calls = share->calls, .total = share->total};
+    struct profile_sums more = {.calls = share->calls,
+                                .estimated_calls = share->calls,
+                                .self.cpu_error_ps = share->self_error_ps,
+                                .total = share->total};
 
     counted_sums_add_own(&more.counted, share);
     more.self = counted_self(more.self, &more.counted);
@@ -45,6 +48,30 @@ void profile_sums_hold_share(struct profile_sums *sums, const struct counted_sha
     sums->self.cpu_error_ps += (sums->counted.held_most_ns - before_ns) * 1000;
 }
 
+/* The error is at most `room_ns`. */
+static void doubt_unsampled(struct duration *time, const struct walk_summary *summary,
+                            int64_t room_ns)
+{
+    double deviation_ns = (double)MAX(room_ns, 0) / DURATION_DEVIATIONS;
+
+    if (summary->samples > 0)
+        deviation_ns = fmin(deviation_ns, (double)summary->sampled_ns / (double)summary->samples);
+    if (!duration_is_sampled(*time))
+        time->variance_us2 = duration_variance_us2(deviation_ns * deviation_ns);
+}
+
+void profile_sums_doubt_unsampled(struct profile_sums *sums, const struct walk_summary *summary)
+{
+    if (!summary->is_divided)
+        return;
+    if (sums->counted.calls > 0 || profile_sums_lack_calls(sums)) {
+        doubt_unsampled(&sums->self, summary, summary->cpu_ns - duration_cpu_ns(sums->self));
+        doubt_unsampled(&sums->total, summary, summary->cpu_ns - duration_cpu_ns(sums->total));
+    } else if (sums->counted.has_callees) {
+        doubt_unsampled(&sums->self, summary, duration_cpu_ns(sums->self));
+    }
+}
+
 void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *walk,
                                const struct call *call)
 {
@@ -57,6 +84,7 @@ void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *wal
         total = call_total(walk, call);
     }
     sums->calls += (call->flags & CALL_NEW) != 0;
+    sums->seen |= call_seen(call);
     sums->estimated_calls += (call->flags & CALL_ESTIMATED) != 0;
     duration_add(&sums->self, call->self);
     duration_add(&sums->total, total);
@@ -238,6 +266,7 @@ static void add_group_rows(struct profile *profile, const struct query *query, c
             row.function = function;
         else
             row.label = query_group_name(query, profile->trace, function);
+        profile_sums_doubt_unsampled(&row.sums, &profile->summary);
         g_array_append_val(profile->rows, row);
     }
 }

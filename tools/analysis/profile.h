@@ -12,6 +12,14 @@ enum profile_rows {
     ROWS_BY_PROGRAM, /* Processes, grouped by the name of their program. */
 };
 
+/* What shows that a function ran, other than its count of calls. */
+enum { SEEN_IN_EVENTS = 1, SEEN_IN_SAMPLES = 2 };
+
+static inline uint8_t call_seen(const struct call *call)
+{
+    return call->flags & CALL_FROM_SAMPLES ? SEEN_IN_SAMPLES : SEEN_IN_EVENTS;
+}
+
 struct profile_sums {
     uint64_t calls;
     uint64_t calls_made;
@@ -22,6 +30,7 @@ struct profile_sums {
     int64_t inherited_ns; /* The part of `total` from forked children, which count no call. */
     uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
     struct counted_sums counted;       /* The fields above include their calls, time and errors. */
+    uint8_t seen;
 };
 
 struct profile_row {
@@ -71,11 +80,11 @@ static inline void profile_sums_count(struct profile_sums *sums, const struct wa
     int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 
     if (G_UNLIKELY(total.wait_ns != 0 ||
-                   call->flags & (CALL_ESTIMATED | CALL_INHERITED | CALL_FROM_SAMPLES))) {
+                   (call->flags & (CALL_NEW | CALL_ESTIMATED | CALL_INHERITED)) != CALL_NEW)) {
         profile_sums_count_slowly(sums, walk, call);
         return;
     }
-    sums->calls += (call->flags & CALL_NEW) != 0;
+    sums->calls++;
     sums->self.wall_ns += call->self.wall_ns;
     sums->self.cpu_error_ps += call->self.cpu_error_ps;
     sums->total.wall_ns += total.wall_ns & outermost;
@@ -88,6 +97,22 @@ void profile_sums_add_share(struct profile_sums *sums, const struct counted_shar
 /* Adds counted calls to the sums of their caller. */
 void profile_sums_hold_share(struct profile_sums *sums, const struct counted_share *share);
 
+/* Gives the error of one sample to a time that samples would have told, but that none fell in. Call
+ * it last, since these errors do not add up. */
+void profile_sums_doubt_unsampled(struct profile_sums *sums, const struct walk_summary *summary);
+
+/* Whether only samples have seen it, so that its number of calls is not known. */
+static inline bool profile_sums_lack_calls(const struct profile_sums *sums)
+{
+    return sums->calls == 0 && sums->seen == SEEN_IN_SAMPLES;
+}
+
+/* Whether samples have told `time`, which is the self time or the total of `sums`. */
+static inline bool profile_sums_is_sampled(const struct profile_sums *sums, struct duration time)
+{
+    return duration_is_sampled(time) || profile_sums_lack_calls(sums);
+}
+
 /* The calls that the times are of. */
 static inline uint64_t profile_sums_kept_calls(const struct profile_sums *sums)
 {
@@ -98,7 +123,7 @@ static inline uint64_t profile_sums_kept_calls(const struct profile_sums *sums)
 static inline bool profile_sums_lack_time(const struct profile_sums *sums)
 {
     return sums->counted.calls > 0 && sums->counted.calls == profile_sums_kept_calls(sums) &&
-           sums->total.wall_ns == 0;
+           sums->total.wall_ns == 0 && !duration_is_sampled(sums->total);
 }
 
 static inline bool profile_sums_are_empty(const struct profile_sums *sums)

@@ -27,8 +27,11 @@ static const struct cli_option options[] = {
 /* Whether any of the functions was only counted, or has callees that were. */
 static bool meets_counted_calls(const struct call_statistics *statistics)
 {
-    g_autoptr(Profile) profile = profile_create(statistics->trace, NULL, &query, ROWS_BY_FUNCTION);
+    g_autoptr(Profile) profile = NULL;
+    struct query undivided = query;
 
+    undivided.ignores_samples = true;
+    profile = profile_create(statistics->trace, NULL, &undivided, ROWS_BY_FUNCTION);
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
 
@@ -40,6 +43,32 @@ static bool meets_counted_calls(const struct call_statistics *statistics)
         }
     }
     return false;
+}
+
+static bool is_only_sampled(struct trace *trace, const char *pattern)
+{
+    g_autoptr(Profile) profile =
+        trace->samples > 0 ? profile_create(trace, NULL, &query, ROWS_BY_FUNCTION) : NULL;
+
+    for (guint i = 0; profile && i < profile->rows->len; i++) {
+        const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
+
+        if (profile_sums_lack_calls(&row->sums) && function_matches(trace, row->function, pattern))
+            return true;
+    }
+    return false;
+}
+
+static int fail_without_calls(struct trace *trace, const char *pattern, GError **error)
+{
+    if (!is_only_sampled(trace, pattern))
+        return function_argument_fail(trace, pattern, error);
+    reading_warn(trace);
+    return cli_fail(
+        error,
+        "'%s' was only seen in samples, so none of its calls was timed; 'dwell tree "
+        "--callers' shows who calls it, and recording with --libcalls or --patch can time it",
+        pattern);
 }
 
 /* Returns false if no call matches `pattern`. */
@@ -87,7 +116,7 @@ static int run(char **arguments, GError **error)
     if (!destination)
         return STATUS_FAILED;
     if (!write_calls(destination->stream, trace, arguments[0]))
-        return function_argument_fail(trace, arguments[0], error);
+        return fail_without_calls(trace, arguments[0], error);
     reading_finish(trace, &query);
     return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
 }

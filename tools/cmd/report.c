@@ -122,10 +122,12 @@ const struct command report_command = {
     .summary = "Show where the time went",
     .usage = "[TRACE...]",
     .description =
-        "Self is the wall time in a function's own code and in untraced code that it calls. It is "
+        "Self is the wall time in a function's own code, and without samples also in untraced code "
+        "that it calls. It is "
         "CPU plus Wait. Total adds its traced callees, and under recursion counts only the "
         "outermost call. Mean is Total per call. Share is the column on its left as a part of the "
-        "elapsed time, or of all CPU time. The tracer's own cost is taken out of all of them. "
+        "elapsed time, or of all CPU time, and +/- is its error. The tracer's own cost is taken "
+        "out of all of them. "
         "Threads that only wait while another works rank last, and are in no share.\n\n"
         "Several traces are summed. CSV and JSON list every row, with times in nanoseconds. A "
         "PATTERN is a name in which * and ? are wildcards.",

@@ -11,11 +11,11 @@
 enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5 };
 
 struct tally {
-    int64_t calls, counted_calls, elapsed_ns;
+    int64_t calls, counted_calls, samples, elapsed_ns;
     int runs, processes, threads;
     bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
     bool has_resumed_thread; /* Such a thread has a stack, even if it made no call. */
-    bool forbids_patching, could_patch;
+    bool forbids_patching, could_patch, wants_samples;
     const struct process *last; /* A script or `env` comes before the program that is meant. */
     const struct module
         *unpatched; /* A module that the runtime could not patch, if possible a program. */
@@ -42,6 +42,7 @@ static void tally_process(struct tally *tally, const struct process *process)
 
         tally->calls += (int64_t)thread->calls;
         tally->counted_calls += (int64_t)thread->counted_calls;
+        tally->samples += (int64_t)thread->samples;
     }
     for (guint i = 0; i < process->mappings->len; i++) {
         const struct module *module = g_array_index(process->mappings, struct mapping, i).module;
@@ -53,6 +54,7 @@ static void tally_process(struct tally *tally, const struct process *process)
             tally->unpatched = module;
     }
     tally->last = process;
+    tally->wants_samples |= process_wants_samples(process);
     tally->forbids_patching |= !(process->facts.features & DWELL_FEATURE_PATCH);
     tally->has_hooks |= process_has_hooks(process);
 }
@@ -208,10 +210,13 @@ static void report_tally(const struct recording *recording, const struct tally *
                          const struct trace *trace)
 {
     g_autofree char *calls = text_quantity(tally->calls, "call", "calls");
+    g_autofree char *samples = text_quantity(tally->samples, "sample", "samples");
     g_autoptr(GString) line = g_string_new(NULL);
 
     g_string_printf(line, "recorded %s to %s (%s", calls, recording->shown_directory,
                     text_duration(tally->elapsed_ns).text);
+    if (tally->wants_samples)
+        g_string_append_printf(line, ", %s", tally->samples > 0 ? samples : "no samples");
     append_count(line, tally->runs, "runs");
     append_count(line, tally->processes > tally->runs ? tally->processes : 0, "processes");
     append_count(line, tally->threads > tally->processes ? tally->threads : 0, "threads");

@@ -63,6 +63,12 @@ void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t b
     table_real(table, (double)(time_ns - idle_ns) / (double)base_ns);
 }
 
+void cell_share_error(struct table *table, struct duration time, int64_t base_ns)
+{
+    table_decorate(table, STYLE_DIM, 0);
+    table_real(table, (double)duration_error_ns(time) / (double)base_ns);
+}
+
 void columns_errors(struct table *table)
 {
     table_column(table, "error_ns", NULL, COLUMN_DURATION);
@@ -88,9 +94,11 @@ void cells_blank(struct table *table, int count)
         table_text(table, "");
 }
 
-void columns_sums(struct table *table, const struct trace *trace)
+void columns_sums(struct table *table, const struct trace *trace,
+                  const struct walk_summary *summary)
 {
     column_wall(table, trace, "share", "Share", COLUMN_PERCENT);
+    table_column(table, NULL, summary->is_divided ? SHARE_ERROR_TITLE : NULL, COLUMN_PERCENT);
     column_wall(table, trace, "wall_total_ns", "Total", COLUMN_DURATION);
     column_cpu(table, trace, "cpu_total_ns", "Total CPU");
     column_wall(table, trace, "wall_self_ns", "Self", COLUMN_DURATION);
@@ -109,9 +117,10 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
         cell_share(table, sums->total.wall_ns, sums->idle_total_ns, summary->share_base_ns);
     else
         table_null(table);
+    cell_share_error(table, sums->total, summary->share_base_ns);
     cells_time_of_sums(table, trace, sums, false, sums->total);
     cells_time_of_sums(table, trace, sums, true, sums->self);
-    table_integer(table, (int64_t)sums->calls);
+    cell_integer(table, (int64_t)sums->calls, !profile_sums_lack_calls(sums));
 }
 
 void cells_sums_errors(struct table *table, const struct trace *trace,
@@ -121,6 +130,18 @@ void cells_sums_errors(struct table *table, const struct trace *trace,
         cells_errors(table, trace, sums->self, sums->total);
     else
         cells_null(table, ERROR_COLUMNS);
+}
+
+void columns_sampled(struct table *table)
+{
+    table_column(table, "self_sampled", NULL, COLUMN_BOOLEAN);
+    table_column(table, "total_sampled", NULL, COLUMN_BOOLEAN);
+}
+
+void cells_sampled(struct table *table, const struct profile_sums *sums)
+{
+    table_integer(table, sums && profile_sums_is_sampled(sums, sums->self));
+    table_integer(table, sums && profile_sums_is_sampled(sums, sums->total));
 }
 
 void columns_function(struct table *table)

@@ -33,16 +33,20 @@ void cell_mark_doubt(struct table *table, struct duration duration);
 /* `time_ns` as a share of `base_ns`, without `idle_ns`, the part that idle threads spent
  * waiting. */
 void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t base_ns);
+/* The error of a share. People see it only if the walk had samples. */
+#define SHARE_ERROR_TITLE "+/-"
+void cell_share_error(struct table *table, struct duration time, int64_t base_ns);
 /* Two cells: wall and CPU time. */
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration);
 void cells_null(struct table *table, int count);
 /* Empty cells, for spacing in the formats for people. */
 void cells_blank(struct table *table, int count);
 
-/* Share, total and self time on both clocks, and calls. `sums` is NULL for a frame that was only
- * found by unwinding, which has no times. */
-enum { SUMS_COLUMNS = 6 };
-void columns_sums(struct table *table, const struct trace *trace);
+/* Share and its error, total and self time on both clocks, and calls. `sums` is NULL for a frame
+ * that was only found by unwinding, which has no times. */
+enum { SUMS_COLUMNS = 7 };
+void columns_sums(struct table *table, const struct trace *trace,
+                  const struct walk_summary *summary);
 void cells_sums(struct table *table, const struct trace *trace, const struct walk_summary *summary,
                 const struct profile_sums *sums);
 
@@ -53,6 +57,10 @@ void cells_errors(struct table *table, const struct trace *trace, struct duratio
                   struct duration total);
 void cells_sums_errors(struct table *table, const struct trace *trace,
                        const struct profile_sums *sums);
+
+/* For CSV and JSON only: whether self and total time come from samples. `sums` may be NULL. */
+void columns_sampled(struct table *table);
+void cells_sampled(struct table *table, const struct profile_sums *sums);
 
 /* For CSV and JSON only: name, symbol and module. */
 enum { FUNCTION_COLUMNS = 3 };

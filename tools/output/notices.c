@@ -41,6 +41,8 @@ char notices_mark_time(const struct profile_sums *sums, bool is_self, struct dur
 {
     bool is_doubtful = duration_is_doubtful(time);
 
+    if (profile_sums_is_sampled(sums, time))
+        return is_doubtful ? MARK_DOUBTFUL : MARK_ESTIMATED;
     if (sums->counted.calls > 0 && (is_self || !is_doubtful))
         return MARK_ESTIMATED;
     if (is_self && sums->counted.held_most_ns > sums->self.wall_ns / HELD_DIVISOR)
@@ -77,11 +79,32 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
     }
     if (others > 0)
         g_string_append_printf(names, " and %s", more);
-    text_list_add(notices,
-                  "Some calls of %s were only counted (%c), in their callers' self time (%c). "
-                  "Lists and timelines lack them%s%s.",
-                  names->str, MARK_ESTIMATED, MARK_HOLDS_COUNTED,
+    g_string_append(names, " were only counted");
+    /* With samples, a list of calls has no marks and a profile holds nothing in callers. */
+    if (!summary->is_divided && (summary->wants_samples || trace->samples == 0))
+        g_string_append_printf(names, " (%c), in their callers' self time (%c)", MARK_ESTIMATED,
+                               MARK_HOLDS_COUNTED);
+    text_list_add(notices, "Some calls of %s. Lists and timelines lack them%s%s.", names->str,
                   options->len ? ": record with" : ": 'dwell info' says why", options->str);
+}
+
+/* With fewer samples, even a function with a quarter of the time may be off by half. */
+enum { USEFUL_SAMPLES_MIN = 100 };
+/* Even the slowest kernel tick gives samples within this CPU time, if any are taken. */
+enum { SURELY_SAMPLED_NS = 200000000 };
+
+static void add_few_samples(GPtrArray *notices, const struct walk_summary *summary)
+{
+    g_autofree char *samples = text_quantity((int64_t)summary->samples, "sample", "samples");
+
+    if (summary->samples == 0 && summary->cpu_ns / MAX(summary->threads, 1) >= SURELY_SAMPLED_NS)
+        text_list_add(notices, "No samples could be taken, as under gVisor, so the time of "
+                               "libraries is in their callers' self time.");
+    else if (summary->samples < USEFUL_SAMPLES_MIN)
+        text_list_add(notices,
+                      "The run is too short to divide by samples: %s of CPU time gave %s. "
+                      "'dwell record --repeat N' pools the samples of N runs.",
+                      text_duration(summary->cpu_ns).text, summary->samples ? samples : "none");
 }
 
 static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summary)
@@ -178,6 +201,8 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
         add_distortion(notices, trace, summary);
     if (summary->counted_functions > 0)
         add_counted(notices, trace, summary);
+    if (summary->wants_samples)
+        add_few_samples(notices, summary);
     add_busy_machine(notices, summary);
     if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
@@ -230,25 +255,48 @@ char *notice_of_idle_threads(const struct walk_summary *summary, const char *whe
                            text_duration(summary->idle_ns).text, MARK_IDLE);
 }
 
+char *notice_of_samples(const struct walk_summary *summary)
+{
+    g_autofree char *samples = text_quantity((int64_t)summary->samples, "sample", "samples");
+
+    if (summary->samples == 0)
+        return NULL;
+    return g_strdup_printf("The times of counted and untraced functions come from %s (%c), and "
+                           "some may be within their error (%c).",
+                           samples, MARK_ESTIMATED, MARK_DOUBTFUL);
+}
+
 const char *notices_advise_on_cost(const struct trace *trace)
 {
     return trace_is_only_patched(trace) ? "Calls this short cannot be timed more closely."
                                         : "'dwell tune' says what to leave untraced.";
 }
 
-void notices_explain_marks(struct table *table, const struct trace *trace)
+void notices_explain_marks(struct table *table, const struct trace *trace,
+                           const struct walk_summary *summary)
 {
-    if (table_has_mark(table, MARK_DOUBTFUL))
+    bool has_estimates = table_has_mark(table, MARK_ESTIMATED);
+
+    if (table_has_mark(table, MARK_DOUBTFUL) && summary->is_divided)
+        table_note(
+            table,
+            "%c Within its error: it has too few samples, or its calls are too short to time.",
+            MARK_DOUBTFUL);
+    else if (table_has_mark(table, MARK_DOUBTFUL))
         table_note(table, "%c Within the error of %staking out the tracer's cost. %s",
-                   MARK_DOUBTFUL, trace->counted_calls > 0 ? "sampling, or of " : "",
+                   MARK_DOUBTFUL, trace->counted_calls > 0 ? "spot checks, or of " : "",
                    notices_advise_on_cost(trace));
-    if (table_has_mark(table, MARK_ESTIMATED) && trace->features & DWELL_FEATURE_THROTTLE)
-        table_note(table, "%c Estimated from a sample of its calls, under --throttle.",
+    if (has_estimates && trace->features & DWELL_FEATURE_THROTTLE)
+        table_note(table, "%c Estimated from spot checks of its calls, under --throttle.",
                    MARK_ESTIMATED);
-    if (table_has_mark(table, MARK_ESTIMATED) && trace->counted_calls > 0)
+    if (has_estimates && summary->is_divided)
+        table_note(table,
+                   "%c From samples. A function that only samples have seen has no count of calls.",
+                   MARK_ESTIMATED);
+    else if (has_estimates && trace->counted_calls > 0)
         table_note(table,
                    "%c Some calls were only counted. Self has only the timed ones; other times, "
-                   "and who made the calls, are estimated from a sample.",
+                   "and who made the calls, are estimated from spot checks.",
                    MARK_ESTIMATED);
     if (table_has_mark(table, MARK_HOLDS_COUNTED))
         table_note(table, "%c Includes the time of callees that were only counted.",

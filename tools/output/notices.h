@@ -8,14 +8,15 @@
     "Calls of patched functions are counted over the whole run, but times are of the part that "   \
     "--keep-last kept."
 
-/* MARK_DOUBTFUL follows a time that is within the error of subtracting the tracer's cost. MARK_IDLE
- * follows a share that leaves out the waiting of idle threads. */
+/* MARK_DOUBTFUL follows a time that is smaller than its error. MARK_IDLE follows a share that
+ * leaves out the waiting of idle threads. */
 enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
 /* Follows a time that was measured with too few of the kernel's ticks. */
 enum { MARK_FEW_TICKS = '?' };
 
-/* MARK_ESTIMATED follows a time of a function whose calls were not all timed. MARK_HOLDS_COUNTED
- * follows a self time of which a fair part is that of counted callees. */
+/* MARK_ESTIMATED follows a time that comes from samples, or is of a function whose calls were not
+ * all timed. Without samples, MARK_HOLDS_COUNTED follows a self time of which a fair part is that
+ * of counted callees. */
 enum { MARK_ESTIMATED = '*', MARK_HOLDS_COUNTED = '^' };
 
 /* The mark of `time`, which is the self time or the total of `sums` on some clock, or 0. */
@@ -38,8 +39,12 @@ char **notices_wrap(const GPtrArray *notices, int width);
  * functions that they waited in, or is NULL. */
 char *notice_of_idle_threads(const struct walk_summary *summary, const char *where);
 
+/* Says what MARK_ESTIMATED means, for a view that has no footnotes. NULL if it has no samples. */
+char *notice_of_samples(const struct walk_summary *summary);
+
 /* Adds a footnote for each mark of a time that some cell has, but for MARK_FEW_TICKS. Call it after
  * the last row. */
-void notices_explain_marks(struct table *table, const struct trace *trace);
+void notices_explain_marks(struct table *table, const struct trace *trace,
+                           const struct walk_summary *summary);
 /* What makes the tracer's cost smaller, as a sentence. */
 const char *notices_advise_on_cost(const struct trace *trace);

@@ -65,7 +65,7 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     bool has_cpu = trace_has_cpu_time(profile->trace);
 
     add_identity(object, profile->trace, row);
-    json_add_integer(object, "calls", (int64_t)sums->calls);
+    json_add_optional(object, "calls", (int64_t)sums->calls, !profile_sums_lack_calls(sums));
     json_add_optional(object, "wall_self_ns", sums->self.wall_ns, has_wall);
     json_add_optional(object, "wall_total_ns", sums->total.wall_ns, has_wall);
     json_add_optional(object, "cpu_self_ns", duration_cpu_ns(sums->self), has_cpu);
@@ -80,6 +80,8 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     json_add_optional(object, "inherited_ns", sums->inherited_ns, has_wall);
     json_add_optional(object, "counted_self_ns", sums->counted.own_ns, has_wall);
     json_add_optional(object, "counted_callees_ns", sums->counted.held_ns, has_wall);
+    json_add_boolean(object, "self_sampled", profile_sums_is_sampled(sums, sums->self));
+    json_add_boolean(object, "total_sampled", profile_sums_is_sampled(sums, sums->total));
     if (profile->trace->features & DWELL_FEATURE_KEEP_LAST)
         json_add_integer(object, "earlier_calls", (int64_t)sums->earlier_calls);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
@@ -109,6 +111,7 @@ json_object *summary_json(struct trace *trace, const struct walk_summary *summar
     json_add_integer(object, "share_base_ns", summary->share_base_ns);
     json_add_optional(object, "cpu_share_base_ns", summary->cpu_ns, trace_has_cpu_time(trace));
     json_add_optional(object, "idle_threads", summary->idle_threads, trace_has_cpu_time(trace));
+    json_add_integer(object, "samples", (int64_t)summary->samples);
     json_add_text(object, "clock", dwell_clock_names[trace->clock]);
     json_object_object_add(object, "problems", text_json_list(trace->problems));
     json_object_object_add(object, "warnings", text_json_list(trace->warnings));

@@ -11,11 +11,7 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
 {
     const struct call_node *node = &tree->nodes[index];
     const struct function *function = trace_function(tree->trace, node->function);
-    struct profile_sums sums = {.calls = node->calls,
-                                .counted = node->counted,
-                                .self = counted_self(node->self, &node->counted),
-                                .total = node->total,
-                                .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns)};
+    struct profile_sums sums = call_tree_sums(tree, node);
     bool is_untimed = function->kind == FUNCTION_UNWOUND;
     /* In an inverted tree, a caller's row has the times of the function at the top of its branch,
      * so even an untimed caller has times. */
@@ -36,6 +32,7 @@ static void write_node(struct table *table, const struct call_tree *tree, uint32
     cells_sums_errors(table, tree->trace, known);
     cell_integer(table, node->forked_ns, trace_has_wall_time(tree->trace));
     table_integer(table, (int64_t)node->counted.calls);
+    cells_sampled(table, known);
     table_decorate(table, is_untimed ? STYLE_DIM : STYLE_PLAIN, 0);
     table_text(table, label);
 }
@@ -48,16 +45,17 @@ static void tree_write(struct table *table, const struct call_tree *tree)
     table_column(table, "parent", NULL, COLUMN_ID);
     table_column(table, "depth", NULL, COLUMN_ID);
     columns_function(table);
-    columns_sums(table, tree->trace);
+    columns_sums(table, tree->trace, &tree->summary);
     table_column(table, "recursive", NULL, COLUMN_BOOLEAN);
     table_column(table, "untimed", NULL, COLUMN_BOOLEAN);
     columns_errors(table);
     table_column(table, "forked_ns", NULL, COLUMN_DURATION);
     table_column(table, "counted_calls", NULL, COLUMN_COUNT);
+    columns_sampled(table);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (uint32_t i = 1; i < tree->count; i++)
         write_node(table, tree, i);
-    notices_explain_marks(table, tree->trace);
+    notices_explain_marks(table, tree->trace, &tree->summary);
 }
 
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
@@ -106,7 +104,7 @@ static void write_entries(struct table *table, const struct call_graph *graph, c
 {
     bool is_first = true;
 
-    columns_sums(table, graph->trace);
+    columns_sums(table, graph->trace, &graph->summary);
     columns_errors(table);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (guint i = 0; i < graph->functions->len; i++) {
@@ -125,9 +123,10 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
     table_column(table, "caller_symbol", NULL, COLUMN_TEXT);
     table_column(table, "caller_module", NULL, COLUMN_TEXT);
     columns_function(table);
-    columns_sums(table, graph->trace);
+    columns_sums(table, graph->trace, &graph->summary);
     columns_errors(table);
     table_column(table, "counted_calls", NULL, COLUMN_COUNT);
+    columns_sampled(table);
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         bool has_caller = edge->caller != FUNCTION_ROOT;
@@ -142,6 +141,7 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
         cells_function(table, graph->trace, trace_function(graph->trace, edge->callee));
         write_edge_sums(table, graph, edge->callee, &edge->sums);
         table_integer(table, (int64_t)edge->sums.counted.calls);
+        cells_sampled(table, &edge->sums);
     }
 }
 
@@ -274,6 +274,6 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
         write_entries(table, graph, is_shown);
     else
         write_edges(table, graph, is_shown);
-    notices_explain_marks(table, graph->trace);
+    notices_explain_marks(table, graph->trace, &graph->summary);
     note_left_out(table, view, left_out, "function", "functions");
 }

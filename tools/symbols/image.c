@@ -12,6 +12,7 @@ struct symbol_table {
     Elf *elf;
     Elf_Data *data; /* NULL if there is no such table. */
     GElf_Shdr header;
+    Elf_Data *versions; /* Only .dynsym has them. In the other table they are part of the names. */
 };
 
 struct image {
@@ -51,16 +52,28 @@ static const char *read_symbol(struct image *image, const struct symbol_table *t
     return name ? name : "";
 }
 
+/* Whether the name is kept only for old programs, as cfree is. */
+static bool is_old_version(const struct symbol_table *table, uint64_t index, const GElf_Sym *symbol)
+{
+    enum { VERSION_HIDDEN = 0x8000 };
+    const char *name = elf_strptr(table->elf, table->header.sh_link, symbol->st_name);
+    GElf_Versym version;
+
+    if (table->versions && gelf_getversym(table->versions, (int)index, &version))
+        return version & VERSION_HIDDEN;
+    return name && strchr(name, '@') && !strstr(name, "@@");
+}
+
 /* Ranks the names of one function; the lowest is preferred. A programmer's name beats a compiler's,
- * a public name beats a private one, and a definition beats a weak alias. An indirect function
- * ranks last, since its address is really that of its resolver. */
-static uint8_t rank_name(const char *name, const GElf_Sym *symbol)
+ * a public name beats a private one, the default version beats an old one, and a definition beats a
+ * weak alias. An indirect function ranks last, since its address is really that of its resolver. */
+static uint8_t rank_name(const char *name, const GElf_Sym *symbol, bool is_old)
 {
     int binding = GELF_ST_BIND(symbol->st_info);
 
-    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 4 |
-           (strchr(name, '.') != NULL) << 3 | (name[0] == '_' && name[1] != 'Z') << 2 |
-           (binding == STB_LOCAL) << 1 | (binding == STB_WEAK);
+    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 5 |
+           (strchr(name, '.') != NULL) << 4 | (name[0] == '_' && name[1] != 'Z') << 3 |
+           is_old << 2 | (binding == STB_LOCAL) << 1 | (binding == STB_WEAK);
 }
 
 static void add_functions(struct image *image, const struct symbol_table *table)
@@ -78,7 +91,7 @@ static void add_functions(struct image *image, const struct symbol_table *table)
         struct symbol entry = {.address = symbol.st_value,
                                .size = is_import ? 0 : symbol.st_size,
                                .name = name,
-                               .rank = rank_name(name, &symbol),
+                               .rank = rank_name(name, &symbol, is_old_version(table, i, &symbol)),
                                .is_import = is_import};
 
         g_array_append_val(image->functions, entry);
@@ -132,6 +145,7 @@ struct image *image_open(const char *path, const char *original_path, GError **e
     image->debug_data = debug_data_create(elf, original_path ? original_path : path);
     image->inlinings = inlining_index_create(image->debug_data);
     image->dynamic = find_table(elf, SHT_DYNSYM);
+    image->dynamic.versions = find_table(elf, SHT_GNU_versym).data;
     image->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     image->strings = g_string_chunk_new(4096);
     g_mutex_init(&image->lock);

@@ -136,6 +136,8 @@ static int draw_notices(const struct activity *activity, int top, int lines)
     const struct walk_summary *summary = &activity->graph->summary;
     g_autoptr(GPtrArray) notices = notices_create(activity->trace, summary);
 
+    if (summary->samples > 0)
+        g_ptr_array_add(notices, notice_of_samples(summary));
     if (summary->idle_threads > 0)
         g_ptr_array_add(notices, notice_of_idle_threads(summary, NULL));
 
@@ -184,8 +186,10 @@ static void draw_figures(const struct monitor *monitor, const struct profile_sum
         text_percent((double)(sorted.value - sorted.idle_ns) / (double)MAX(whole, 1)).text);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
         struct measurement cell = figure_of(figure, sums);
-        struct short_text shown = figure == FIGURE_CALLS ? describe_calls(activity, sums->calls)
-                                                         : text_duration(cell.value);
+        struct short_text shown = figure != FIGURE_CALLS ? text_duration(cell.value)
+                                  : profile_sums_lack_calls(sums)
+                                      ? (struct short_text){"-"}
+                                      : describe_calls(activity, sums->calls);
 
         if (is_shown(monitor, figure))
             put(style, "%*s%c", width_of(figure) - 1, shown.text, mark_of(figure, sums));

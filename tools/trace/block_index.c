@@ -63,7 +63,8 @@ bool block_index_add(struct trace *trace, struct process *process, const struct 
     struct thread *thread;
 
     if (block->start_ns > block->end_ns || block->end_ns > TRACE_TIME_NS_MAX ||
-        block->counted_calls > (uint64_t)block->steps * DWELL_BATCH_CALLS_MAX)
+        block->counted_calls > (uint64_t)block->steps * DWELL_BATCH_CALLS_MAX ||
+        block->samples > block->steps)
         return false;
     thread = find_thread(trace, process, block->thread);
     entry.span = (struct span){(int64_t)block->start_ns, (int64_t)block->end_ns};
@@ -93,6 +94,7 @@ bool block_index_add(struct trace *trace, struct process *process, const struct 
     thread->calls += block->calls + block->counted_calls;
     thread->counted_calls += block->counted_calls;
     thread->events += block->events;
+    thread->samples += block->samples;
     thread->has_samples |= (block->flags & DWELL_BLOCK_SAMPLES) != 0;
     memcpy(thread->name, block->thread_name, sizeof block->thread_name);
     warn_about_block(trace, process, block);

@@ -53,11 +53,20 @@ static inline bool duration_is_sampled(struct duration duration)
     return duration.variance_us2 > 0;
 }
 
-/* The part of the error that comes from the number of samples: 2.5 standard deviations. */
+/* The limit keeps sums from overflowing, whatever the trace holds. */
+static inline int64_t duration_variance_us2(double variance_ns2)
+{
+    return (int64_t)ceil(fmin(variance_ns2 / 1e6, 1e15));
+}
+
+#define DURATION_DEVIATIONS 2.5
+
+/* The part of the error that comes from the number of samples: so many standard deviations. */
 static inline int64_t duration_sampling_error_ns(struct duration duration)
 {
-    return duration_is_sampled(duration) ? (int64_t)(2500 * sqrt((double)duration.variance_us2))
-                                         : 0;
+    return duration_is_sampled(duration)
+               ? (int64_t)(DURATION_DEVIATIONS * 1000 * sqrt((double)duration.variance_us2))
+               : 0;
 }
 
 static inline int64_t duration_error_ns(struct duration duration)

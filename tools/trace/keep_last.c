@@ -53,15 +53,6 @@ static int64_t choose_start(const struct process *process)
     return start_ns;
 }
 
-static bool is_patched(const struct process *process)
-{
-    for (guint i = 0; i < process->mappings->len; i++) {
-        if (g_array_index(process->mappings, struct mapping, i).module->is_patched)
-            return true;
-    }
-    return false;
-}
-
 /* Lists the calls of the block's first steps as earlier calls, and takes those that were only
  * counted off the thread's counts. */
 static void add_earlier_calls(const struct dwell_decoder *block, uint32_t steps,
@@ -115,7 +106,7 @@ static void uncount_before(struct block_reader *reader, struct thread *thread,
 void keep_last_choose_start(struct trace *trace, struct process *process)
 {
     int64_t start_ns = choose_start(process);
-    bool keeps_calls = is_patched(process);
+    bool keeps_calls = process_is_patched(process);
     struct block_reader *reader = block_reader_take(trace);
 
     if (start_ns < process->kept_from_ns)

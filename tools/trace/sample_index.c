@@ -102,6 +102,24 @@ static void add_calls(struct worker *worker, const struct walk *walk)
     }
 }
 
+/* Notes the route of each function below the holder that may have been counted. */
+static void add_counted_routes(struct worker *worker, const struct walk *walk)
+{
+    const struct frame_group *below = sample_frames_group(&worker->frames, 0);
+    const uint32_t *functions = sample_frames_functions(&worker->frames, below);
+    uint32_t route = 0;
+
+    for (uint32_t i = 0; i < below->count; i++) {
+        const struct module *module = trace_function(walk->trace, functions[i])->module;
+        struct routed_call call = {walk->top->function, functions[i], walk->thread->index,
+                                   walk->now_ns};
+
+        if (module && module->is_patched)
+            routes_add(worker->index->routes, call, route, true);
+        route = paths_add(&worker->index->paths, route, functions[i], PATH_SAMPLED);
+    }
+}
+
 static struct sample_sum *find_sum(struct worker *worker, const struct walk *walk)
 {
     struct sample_index *index = worker->index;
@@ -138,6 +156,7 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     sample_frames_resolve(&worker->frames, walk, sample);
     g_mutex_lock(&worker->index->lock);
     add_calls(worker, walk);
+    add_counted_routes(worker, walk);
     sum = find_sum(worker, walk);
     sum->count++;
     sum->system_count += sample->kind == DWELL_SAMPLE_SYSTEM;

@@ -2,7 +2,8 @@
  *
  * Such a list is a route, and is kept as a path. A long call takes the route that its own samples
  * show. Any other takes that of the next brief call between the same two functions that had a
- * sample, so that each route gets about its share of their time. */
+ * sample, so that each route gets about its share of their time. A counted call that a sample has
+ * found is such a brief call, and a batch of counted calls finds its route in the same way. */
 #pragma once
 
 #include "trace/trace.h"

@@ -52,6 +52,23 @@ bool trace_is_only_patched(const struct trace *trace)
     return is_patched;
 }
 
+bool process_is_patched(const struct process *process)
+{
+    for (guint i = 0; i < process->mappings->len; i++) {
+        if (g_array_index(process->mappings, struct mapping, i).module->is_patched)
+            return true;
+    }
+    return false;
+}
+
+bool process_wants_samples(const struct process *process)
+{
+    uint32_t features = process->facts.features;
+
+    return process->facts.clock < DWELL_CLOCK_WALL && !(features & DWELL_FEATURE_NO_SAMPLE) &&
+           (features & DWELL_FEATURE_SAMPLE || process_is_patched(process));
+}
+
 static int64_t overlap_ns(struct span a, struct span b)
 {
     return MAX(MIN(a.end_ns, b.end_ns) - MAX(a.start_ns, b.start_ns), 0);

@@ -129,8 +129,9 @@ struct thread {
     struct span span;
     uint64_t calls, counted_calls; /* The first includes the second. */
     uint64_t events, missing_blocks;
-    bool has_samples;
-    GArray *blocks; /* struct block_entry, in order */
+    uint64_t samples; /* Of CPU time. */
+    bool has_samples; /* Of CPU time or of waits. */
+    GArray *blocks;   /* struct block_entry, in order */
 };
 
 typedef struct trace {
@@ -138,6 +139,7 @@ typedef struct trace {
     GPtrArray *modules;
     struct span span;
     uint64_t calls, counted_calls; /* The first includes the second. */
+    uint64_t samples;              /* Of CPU time. */
     uint64_t events, lost_events;
     uint64_t event_bytes;   /* On disk, without names. */
     enum dwell_clock clock; /* The least detailed of its processes. */
@@ -189,6 +191,9 @@ static inline bool trace_has_cpu_time(const struct trace *trace)
 
 /* Whether some module is patched, and none has hooks. */
 bool trace_is_only_patched(const struct trace *trace);
+bool process_is_patched(const struct process *process);
+/* Whether it was recorded so as to have samples. It may have none all the same. */
+bool process_wants_samples(const struct process *process);
 
 /* Both are thread-safe, and drop a message that is already listed. */
 void trace_add_problem(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);

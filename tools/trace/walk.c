@@ -122,16 +122,29 @@ static void rank_counted(struct walk_summary *summary, struct trace *trace, cons
     }
 }
 
-static bool needs_division(const GArray *tasks, const struct query *query,
-                           const struct visitor *visitor)
+/* Dividing moves no time between threads, so it matters to their sums only under a filter. */
+static bool may_divide(const struct query *query, const struct visitor *visitor)
 {
-    bool has_samples = false;
-
-    for (guint i = 0; i < tasks->len; i++)
-        has_samples |= g_array_index(tasks, struct task, i).thread->has_samples;
-    /* Dividing moves no time between threads, so it matters to their sums only under a filter. */
-    return has_samples && visitor->divides && !query->ignores_samples &&
+    return visitor->divides && !query->ignores_samples &&
            (query->grouping != GROUP_BY_NOTHING || query->functions || query->modules);
+}
+
+static bool has_samples(const GArray *tasks)
+{
+    for (guint i = 0; i < tasks->len; i++) {
+        if (g_array_index(tasks, struct task, i).thread->has_samples)
+            return true;
+    }
+    return false;
+}
+
+static bool wants_samples(const GArray *tasks)
+{
+    for (guint i = 0; i < tasks->len; i++) {
+        if (process_wants_samples(g_array_index(tasks, struct task, i).thread->process))
+            return true;
+    }
+    return false;
 }
 
 struct walk_summary walk_trace(struct trace *trace, const struct run *run,
@@ -143,8 +156,9 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
                                    ? g_new0(bool, trace->threads->len + 1)
                                    : tasks_find_idle_threads(tasks, trace, query);
     g_autoptr(GArray) counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    g_autoptr(SampleIndex) samples =
-        needs_division(tasks, query, visitor) ? sample_index_create(tasks, trace, query) : NULL;
+    g_autoptr(SampleIndex) samples = may_divide(query, visitor) && has_samples(tasks)
+                                         ? sample_index_create(tasks, trace, query)
+                                         : NULL;
     struct walk_summary summary;
 
     if (samples)
@@ -152,6 +166,8 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
     else
         tasks_run(tasks, trace, query, visitor, result, is_idle, counted_calls);
     summary = summarise(tasks, trace, run, query, is_idle);
+    summary.is_divided = samples != NULL;
+    summary.wants_samples = samples || (may_divide(query, visitor) && wants_samples(tasks));
     summary.samples = samples ? samples->count : 0;
     summary.sampled_ns = samples ? (int64_t)MIN(samples->weight_ns, (double)TRACE_TIME_NS_MAX) : 0;
     rank_counted(&summary, trace, counted_calls);

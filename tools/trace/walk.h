@@ -39,6 +39,8 @@ struct walk_summary {
      * unless the visitor divides. */
     uint64_t samples;
     int64_t sampled_ns;
+    bool wants_samples;     /* It would have been divided by any samples that were taken. */
+    bool is_divided;        /* It had samples, though perhaps only of waits. */
     bool has_earlier_calls; /* Set by a profile: see the query's counts_earlier_calls. */
 };
 

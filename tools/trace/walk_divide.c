@@ -166,13 +166,23 @@ static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
 
 static void on_counted(struct walk *walk, const struct batch *batch)
 {
+    const struct sample_index *index = ((struct worker *)walk->state)->job->index;
     struct walk *divided = follow(walk);
+    enum visibility visibility = walk_describe(divided, batch->function).flags & CALL_VISIBILITY;
+    struct routed_call routed = {walk->top->function, batch->function, walk->thread->index,
+                                 walk->now_ns};
+    uint32_t depth;
 
     /* The time of counting goes with the samples, and so must its error. */
     divided->top->self.cpu_error_ps -= batch->error_ps;
-    if (divided->cold->visitor->counted &&
-        (walk_describe(divided, batch->function).flags & CALL_VISIBILITY) == VISIBILITY_SHOWN)
+    divided->clock.cpu_error_ps -= batch->error_ps;
+    depth = push_route(divided, &index->paths, routes_find(index->routes, routed));
+    divided->clock = walk->clock;
+    if (visibility == VISIBILITY_FOLDED)
+        divided->top->self.cpu_error_ps += batch->error_ps;
+    else if (visibility == VISIBILITY_SHOWN && divided->cold->visitor->counted)
         divided->cold->visitor->counted(divided, batch);
+    walk_pop_checked(divided, depth, 0);
 }
 
 static void on_mark(struct walk *walk, const char *text)

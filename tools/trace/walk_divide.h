@@ -5,7 +5,7 @@
  *
  *   1. A call's self time lacks the share that its pool's samples give to callees. Its total stays
  *      as it was measured. After the last block, walk_samples.h hands out what was taken.
- *   2. A call lies within the functions of its route: see sample_routes.h.
+ *   2. A call or a batch lies within the functions of its route: see sample_routes.h.
  *   3. A wait that a sample has found within a counted call goes to that function, at once.
  *
  * So self times still add up exactly, but only over the whole walk. */

@@ -35,12 +35,11 @@ struct progress {
     int64_t given_ns[2];
 };
 
-/* The limit keeps sums from overflowing, whatever the trace holds. */
 static int64_t variance_us2(const struct pool *pool, double square_ns2)
 {
-    double scale = (double)pool->self_ns / pool->weight_ns / 1000;
+    double scale = (double)pool->self_ns / pool->weight_ns;
 
-    return (int64_t)ceil(fmin(square_ns2 * scale * scale, 1e15));
+    return duration_variance_us2(square_ns2 * scale * scale);
 }
 
 /* Rounds what has been given so far, so that the shares add up exactly. */

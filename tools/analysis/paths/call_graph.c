@@ -94,6 +94,8 @@ static void hold_shares(struct call_graph *graph, const struct counted_room *roo
         double part =
             (double)edge->sums.self.wall_ns / (double)MAX(rooms[edge->callee].self.wall_ns, 1);
 
+        if (!all->has_callees)
+            continue;
         profile_sums_hold_share(
             &edge->sums,
             &(struct counted_share){.own_ns = llround(part * (double)all->held_ns),
@@ -144,6 +146,7 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
 
         profile_sums_add(&callee->sums, &edge->sums);
         profile_sums_add(&graph->all, &edge->sums);
+        profile_sums_doubt_unsampled(&edge->sums, &summary);
         g_ptr_array_add(callee->callers, edge);
         if (edge->caller != FUNCTION_ROOT) {
             struct graph_function *caller = find_function(graph, edge->caller);
@@ -153,8 +156,13 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
         }
     }
     g_array_sort_with_data(graph->functions, compare_functions, graph->trace);
-    for (guint i = 0; i < graph->functions->len; i++)
-        graph->places[g_array_index(graph->functions, struct graph_function, i).function] = i;
+    for (guint i = 0; i < graph->functions->len; i++) {
+        struct graph_function *function =
+            &g_array_index(graph->functions, struct graph_function, i);
+
+        graph->places[function->function] = i;
+        profile_sums_doubt_unsampled(&function->sums, &summary);
+    }
 }
 
 void call_graph_add_batch(struct call_graph *graph, const struct walk *walk,
@@ -216,8 +224,11 @@ struct call_graph *call_graph_create(struct trace *trace, const struct run *run,
                                      const struct query *query)
 {
     static const struct visitor visitor = {WALK_VISIT(graph_loop, walk_ignore, on_leave),
-                                           .counted = on_counted, .batch_timed = on_batch_timed,
-                                           .create = create_part, .merge = merge_part};
+                                           .counted = on_counted,
+                                           .batch_timed = on_batch_timed,
+                                           .divides = true,
+                                           .create = create_part,
+                                           .merge = merge_part};
     struct call_graph *graph = call_graph_new(trace);
 
     call_graph_finish(graph, walk_trace(trace, run, query, &visitor, graph));

@@ -88,6 +88,7 @@ uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, uint32_t functi
 void call_node_add(struct call_node *to, const struct call_node *from)
 {
     to->is_recursive |= from->is_recursive;
+    to->seen |= from->seen;
     to->calls += from->calls;
     duration_add(&to->self, from->self);
     duration_add(&to->total, from->total);
@@ -148,8 +149,10 @@ static void add_counted(struct call_tree *tree)
     for (guint i = 0; i < shares->len; i++) {
         const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
         struct call_node *caller = &tree->nodes[share->caller];
-        struct call_node more = {
-            .calls = share->calls, .total = share->total, .outermost = share->total};
+        struct call_node more = {.calls = share->calls,
+                                 .self.cpu_error_ps = share->self_error_ps,
+                                 .total = share->total,
+                                 .outermost = share->total};
 
         counted_sums_add_held(&caller->counted, share, caller->self);
         if (share->calls == 0)
@@ -172,6 +175,8 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
         struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
 
         duration_add(&node->branch, node->self);
+        /* Samples move time within a timed call, but leave its total as it was measured. */
+        node->branch.variance_us2 = node->total.variance_us2;
         duration_add(&parent->branch, node->branch);
         if (node->parent == 0) {
             duration_add(&parent->total, node->total);
@@ -183,6 +188,19 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
                                         offsetof(struct call_node, parent),
                                         offsetof(struct call_node, end)},
                     compare_siblings, tree);
+}
+
+struct profile_sums call_tree_sums(const struct call_tree *tree, const struct call_node *node)
+{
+    struct profile_sums sums = {.calls = node->calls,
+                                .counted = node->counted,
+                                .self = counted_self(node->self, &node->counted),
+                                .total = node->total,
+                                .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns),
+                                .seen = node->seen};
+
+    profile_sums_doubt_unsampled(&sums, &tree->summary);
+    return sums;
 }
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
@@ -201,6 +219,7 @@ static void leave_slowly(struct call_node *node, const struct walk *walk, const 
     bool is_inherited = call->flags & CALL_INHERITED;
 
     node->calls += (call->flags & CALL_NEW) != 0;
+    node->seen |= call_seen(call);
     duration_add(&node->self, call->self);
     if (is_inherited)
         total = call_inherited_total(walk, call);
@@ -219,7 +238,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     struct call_node *node = &tree->nodes[call->tag];
     struct duration total = call_total(walk, call);
 
-    if (G_UNLIKELY(total.wait_ns != 0 || call->flags & (CALL_INHERITED | CALL_FROM_SAMPLES))) {
+    if (G_UNLIKELY(total.wait_ns != 0 || (call->flags & (CALL_NEW | CALL_INHERITED)) != CALL_NEW)) {
         leave_slowly(node, walk, call);
         return;
     }
@@ -228,7 +247,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     int64_t last = --node->open == 0 ? -1 : 0;
     int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
 
-    node->calls += (call->flags & CALL_NEW) != 0;
+    node->calls++;
     node->self.wall_ns += call->self.wall_ns;
     node->self.cpu_error_ps += call->self.cpu_error_ps;
     node->total.wall_ns += total.wall_ns & last;

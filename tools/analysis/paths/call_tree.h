@@ -11,11 +11,11 @@
  * It exceeds its parent's only in a forked child, and under mutual recursion siblings can overlap.
  * Use `branch` where parts must add up, as in a flame graph.
  *
- * Counted calls are divided among nodes by estimate: see counted.h. Their time is in their node's
- * total, and in its parent's self time. */
+ * Counted calls are divided among nodes by estimate: see counted.h. Without samples, their time is
+ * in their node's total, and in its parent's self time. */
 #pragma once
 
-#include "analysis/counted.h"
+#include "analysis/profile.h"
 #include "trace/pair_map.h"
 
 enum recursion {
@@ -33,6 +33,7 @@ struct call_node {
     uint32_t depth;    /* 0 in the root. */
     uint32_t open;     /* Private: how many of its calls are open in the walk. */
     bool is_recursive; /* Deeper calls were folded into it. */
+    uint8_t seen;      /* As in struct profile_sums. */
     uint64_t calls;
     struct duration self, total;
     struct duration outermost; /* The part of `total` with no call of its function further out. */
@@ -71,6 +72,9 @@ struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
                                    const struct query *query, enum recursion recursion);
 void call_tree_destroy(struct call_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_destroy)
+
+/* A node's figures, with all their errors. */
+struct profile_sums call_tree_sums(const struct call_tree *tree, const struct call_node *node);
 
 /* To build a tree in a walk shared with other analyses: make one for the result and one for each
  * worker, add to the nodes that call_tree_link() finds, merge and finish. */

@@ -90,6 +90,7 @@ static void form_group(struct inversion *inversion, uint32_t parent, struct path
         struct path_cursor cursor = cursors[i];
 
         node->calls += cursor.origin->calls;
+        node->seen |= cursor.origin->seen;
         counted_sums_add(&node->counted, &cursor.origin->counted);
         duration_add(&node->self, cursor.origin->self);
         duration_add(&node->total, cursor.origin->outermost);

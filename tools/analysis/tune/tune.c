@@ -282,7 +282,12 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
                              const struct tune_options *options)
 {
     struct tuning *tuning = g_new0(struct tuning, 1);
-    g_autoptr(Profile) profile = profile_create(trace, NULL, query, ROWS_BY_FUNCTION);
+    /* Only functions with hooks can be left out, and each is judged with what it calls untraced. */
+    struct query undivided = *query;
+
+    undivided.ignores_samples = true;
+
+    g_autoptr(Profile) profile = profile_create(trace, NULL, &undivided, ROWS_BY_FUNCTION);
 
     tuning->trace = trace;
     tuning->summary = profile->summary;
@@ -292,7 +297,7 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
     tuning->symbols = g_ptr_array_new();
     tuning->gcc_functions = g_ptr_array_new_with_free_func(g_free);
     tuning->gcc_files = g_ptr_array_new_with_free_func(g_free);
-    add_rows(tuning, profile, query, options->kept);
+    add_rows(tuning, profile, &undivided, options->kept);
     g_array_sort_with_data(tuning->rows, compare_by_cost, trace);
     tuning->plain_ns = estimate_plain_ns(profile);
     tuning->budget_ns = options->budget * tuning->plain_ns;

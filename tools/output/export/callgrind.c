@@ -76,7 +76,8 @@ static void write_call(struct callgrind *out, const struct call_edge *edge, int 
 {
     int callee_line = write_function(out, edge->callee, true);
 
-    /* A call that began before the range is not counted, but the format forbids a count of 0. */
+    /* A call that began before the range, or that only samples have seen, is not counted. But the
+     * format forbids a count of 0. */
     fprintf(out->job->stream, "calls=%" PRIu64 " %d\n%d", MAX(edge->sums.calls, 1), callee_line,
             caller_line);
     write_costs(out, edge->sums.total, edge->sums.calls);

@@ -63,6 +63,11 @@ static double share(const struct dot *dot, int64_t value, int64_t idle_ns)
     return (double)(value - (dot->job->weight == WEIGHT_WALL ? idle_ns : 0)) / dot->whole;
 }
 
+static struct short_text describe_calls(const struct profile_sums *sums)
+{
+    return profile_sums_lack_calls(sums) ? (struct short_text){"sampled"} : text_calls(sums->calls);
+}
+
 static void write_node(const struct dot *dot, const struct graph_function *node)
 {
     const struct function *function = trace_function(dot->job->trace, node->function);
@@ -80,12 +85,12 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
     }
     if (weight != WEIGHT_CALLS)
         fprintf(stream, "\\ntotal %s%s (%s)\\nself %s%s (%s)", text_duration(total).text,
-                weight_mark(weight, &node->sums, false),
+                weight_mark(weight, &node->sums, false).text,
                 text_percent(share(dot, total, node->sums.idle_total_ns)).text,
-                text_duration(self).text, weight_mark(weight, &node->sums, true),
+                text_duration(self).text, weight_mark(weight, &node->sums, true).text,
                 text_percent(share(dot, self, node->sums.idle_self_ns)).text);
     fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n",
-            text_calls(node->sums.calls).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),
+            describe_calls(&node->sums).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),
             (int)(10 + 8 * heat));
 }
 
@@ -96,10 +101,10 @@ static void write_edge(const struct dot *dot, const struct call_edge *edge)
     FILE *stream = dot->job->stream;
 
     fprintf(stream, "  n%u -> n%u [label=\" %s", dot->numbers[edge->caller],
-            dot->numbers[edge->callee], text_calls(edge->sums.calls).text);
+            dot->numbers[edge->callee], describe_calls(&edge->sums).text);
     if (weight != WEIGHT_CALLS && total > 0)
         fprintf(stream, "\\n %s%s", text_duration(total).text,
-                weight_mark(weight, &edge->sums, false));
+                weight_mark(weight, &edge->sums, false).text);
     fprintf(stream, "\", penwidth=%d];\n",
             (int)(1 + 4 * MIN(share(dot, total, edge->sums.idle_total_ns), 1)));
 }

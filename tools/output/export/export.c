@@ -20,18 +20,26 @@ struct short_text weight_text(enum weight weight, int64_t value)
     return weight == WEIGHT_CALLS ? text_count(value) : text_duration(value);
 }
 
-const char *weight_mark(enum weight weight, const struct profile_sums *sums, bool is_self)
+struct short_text weight_mark(enum weight weight, const struct profile_sums *sums, bool is_self)
 {
     struct duration time = weight_time(weight, is_self ? sums->self : sums->total);
+    struct short_text mark = {{0}};
 
-    if (weight == WEIGHT_CALLS)
-        return "";
-    return g_intern_string((const char[]){notices_mark_time(sums, is_self, time), 0});
+    if (weight != WEIGHT_CALLS)
+        mark.text[0] = notices_mark_time(sums, is_self, time);
+    if (duration_is_sampled(time))
+        g_snprintf(mark.text + 1, sizeof mark.text - 1, " +/- %s",
+                   text_duration(duration_error_ns(time)).text);
+    return mark;
 }
 
 void export_add_notices(struct export_job *job, struct walk_summary summary)
 {
+    char *samples = notice_of_samples(&summary);
+
     g_ptr_array_extend_and_steal(job->notices, notices_create(job->trace, &summary));
+    if (samples)
+        g_ptr_array_add(job->notices, samples);
 }
 
 struct call_tree *export_call_tree(struct export_job *job)

@@ -55,8 +55,8 @@ extern const char *const weight_titles[]; /* "CPU time" */
 
 bool weight_is_recorded(enum weight weight, const struct trace *trace);
 struct short_text weight_text(enum weight weight, int64_t value);
-/* The mark of the self time or the total of `sums` as a string, which is "" if there is none. */
-const char *weight_mark(enum weight weight, const struct profile_sums *sums, bool is_self);
+/* The mark of the self time or the total of `sums` or "". That of a sampled time has its error. */
+struct short_text weight_mark(enum weight weight, const struct profile_sums *sums, bool is_self);
 
 /* The part of `time` that is on the weight's clock. Zero for calls. */
 static inline struct duration weight_time(enum weight weight, struct duration time)

@@ -42,9 +42,11 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
 
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *from = &tree->nodes[i];
-        const struct profile_sums sums = {
-            .self = from->self, .total = from->branch, .counted = from->counted};
+        struct profile_sums sums = call_tree_sums(tree, from);
+        int64_t variance_us2 = sums.total.variance_us2;
 
+        sums.total = from->branch;
+        sums.total.variance_us2 = variance_us2;
         flame->nodes[i] = (struct flame_node){
             .function = trace_function(tree->trace, from->function),
             .label = g_string_chunk_insert_const(flame->labels, labels[from->function]),
@@ -52,8 +54,10 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
             .end = from->end,
             .depth = from->depth,
             .self[SIDE_AFTER] = weight_value(weight, from->self, from->calls),
-            .self_mark = weight_mark(weight, &sums, true),
-            .total_mark = weight_mark(weight, &sums, false),
+            .self_mark =
+                g_string_chunk_insert_const(flame->labels, weight_mark(weight, &sums, true).text),
+            .total_mark =
+                g_string_chunk_insert_const(flame->labels, weight_mark(weight, &sums, false).text),
         };
     }
     return add_up(flame);

@@ -107,6 +107,7 @@ void info_write_json(FILE *stream, const struct profile *profile)
 
     json_add_integer(info, "calls", (int64_t)trace->calls);
     json_add_integer(info, "counted_calls", (int64_t)trace->counted_calls);
+    json_add_integer(info, "samples", (int64_t)trace->samples);
     json_add_integer(info, "event_bytes", (int64_t)trace->event_bytes);
     json_add_integer(info, "hook_cost_ps", profile->summary.cost_ps);
     json_object_object_add(info, "options", text_json_list(options));

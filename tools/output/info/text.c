@@ -87,6 +87,8 @@ static void write_facts(const struct writer *writer, const struct walk_summary *
     if (trace->counted_calls > 0)
         write_fact(writer, "Counted", "%s of the calls were only counted, and have no events",
                    text_count((int64_t)trace->counted_calls).text);
+    write_fact(writer, "Samples", "%s",
+               trace->samples > 0 ? text_count((int64_t)trace->samples).text : "none were taken");
     if (trace->calls > 0)
         write_fact(writer, "Size", "%s of events, %.2f bytes a call",
                    text_size((int64_t)trace->event_bytes).text,

@@ -20,11 +20,13 @@
  * @typedef {Span & {thread: number}} ThreadSpan
  * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number, total_error_ns: number,
  *   wait_error_ns: number, wait_total_error_ns: number, idle_self_ns: number,
- *   idle_total_ns: number, counted_calls: number, holds_counted: number}} TracedFunction
+ *   idle_total_ns: number, counted_calls: number, holds_counted: number,
+ *   lacks_calls: number, self_sampled: number, total_sampled: number}} TracedFunction
  * @typedef {{ns: number, error_ns: number, idle_ns: number, mark: string}} Measure
  * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number,
- *   error_ns: number, counted_calls: number}} CallPath
- * @typedef {Times & {caller: number, callee: number, calls: number}} Edge
+ *   error_ns: number, counted_calls: number, lacks_calls: number, is_sampled: number}} CallPath
+ * @typedef {Times & {caller: number, callee: number, calls: number, lacks_calls: number,
+ *   is_sampled: number}} Edge
  * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
  *   bars: number[]}} Durations
  * @typedef {ThreadSpan & Times & {row: number}} SlowCall
@@ -46,7 +48,8 @@
  *   top_down: Columns<CallPath>, bottom_up: Columns<CallPath>, edges: Columns<Edge>,
  *   durations: Columns<Durations>, slowest: Columns<SlowCall>, timeline: TimelineData,
  *   tick_ns: number, detailed_functions: number, omitted_functions: number,
- *   omitted_paths: number, omitted_edges: number, idle_notice: string | null}} TraceData
+ *   omitted_paths: number, omitted_edges: number, idle_notice: string | null,
+ *   samples_notice: string | null, is_divided: boolean}} TraceData
  *
  * @typedef {Identity & {verdict: string, finding: string | null,
  *   before: number | null, after: number | null}} Pair
@@ -126,17 +129,21 @@ function totalTime(clock, sums) {
 
 /** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
 function selfMeasure(clock, sums) {
-  return {ns: selfTime(clock, sums), error_ns: onClock(clock, sums.error_ns, sums.wait_error_ns),
-    idle_ns: clock === "wall" ? sums.idle_self_ns : 0,
-    mark: sums.counted_calls ? "*" : sums.holds_counted ? "^" : ""};
+  const ns = selfTime(clock, sums);
+  const error_ns = onClock(clock, sums.error_ns, sums.wait_error_ns);
+  const unsampledMark = sums.counted_calls ? "*" : sums.holds_counted ? "^" : "";
+  const sampledMark = clock !== "wait" && ns >= error_ns ? "*" : "";
+  return {ns, error_ns, idle_ns: clock === "wall" ? sums.idle_self_ns : 0,
+    mark: sums.self_sampled ? sampledMark : unsampledMark};
 }
 
 /** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
 function totalMeasure(clock, sums) {
   const ns = totalTime(clock, sums);
   const error_ns = onClock(clock, sums.total_error_ns, sums.wait_total_error_ns);
+  const isEstimate = sums.total_sampled ? clock !== "wait" : sums.counted_calls > 0;
   return {ns, error_ns, idle_ns: clock === "wall" ? sums.idle_total_ns : 0,
-    mark: sums.counted_calls && ns >= error_ns ? "*" : ""};
+    mark: isEstimate && ns >= error_ns ? "*" : ""};
 }
 
 /**

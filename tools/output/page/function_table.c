@@ -42,6 +42,11 @@ static void add_function(struct function_table *functions, uint32_t id)
     put_integer(functions->table, "counted_calls", (int64_t)row.sums.counted.calls);
     put_integer(functions->table, "holds_counted",
                 notices_mark_time(&row.sums, true, row.sums.self) == MARK_HOLDS_COUNTED);
+    put_integer(functions->table, "lacks_calls", profile_sums_lack_calls(&row.sums));
+    put_integer(functions->table, "self_sampled",
+                profile_sums_is_sampled(&row.sums, row.sums.self));
+    put_integer(functions->table, "total_sampled",
+                profile_sums_is_sampled(&row.sums, row.sums.total));
     put_integer(functions->table, "error_ns", duration_error_ns(row.sums.self));
     put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
     put_integer(functions->table, "wait_error_ns", row.sums.self.wait_error_ns);

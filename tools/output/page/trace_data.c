@@ -18,6 +18,8 @@ static void add_flame(json_object *table, struct function_table *functions,
                       const struct call_tree *tree)
 {
     for (const struct call_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+        struct profile_sums sums = {.calls = node->calls, .seen = node->seen};
+
         put_integer(table, "row", function_table_row(functions, node->function));
         put_integer(table, "depth", node->depth);
         put_integer(table, "calls", (int64_t)node->calls);
@@ -25,6 +27,8 @@ static void add_flame(json_object *table, struct function_table *functions,
         put_integer(table, "wait_ns", node->branch.wait_ns);
         put_integer(table, "error_ns", duration_error_ns(node->branch));
         put_integer(table, "counted_calls", (int64_t)node->counted.calls);
+        put_integer(table, "lacks_calls", profile_sums_lack_calls(&sums));
+        put_integer(table, "is_sampled", profile_sums_is_sampled(&sums, node->branch));
         put_integer(table, "is_recursive", node->is_recursive);
     }
 }
@@ -43,6 +47,8 @@ static guint add_edges(json_object *table, struct function_table *functions)
         put_integer(table, "calls", (int64_t)edge->sums.calls);
         put_integer(table, "wall_ns", edge->sums.total.wall_ns);
         put_integer(table, "wait_ns", edge->sums.total.wait_ns);
+        put_integer(table, "lacks_calls", profile_sums_lack_calls(&edge->sums));
+        put_integer(table, "is_sampled", profile_sums_is_sampled(&edge->sums, edge->sums.total));
     }
     return edges->len - count;
 }
@@ -114,6 +120,7 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     const struct call_graph *graph = overview->graph;
     g_autofree uint32_t *rows = g_new0(uint32_t, trace_function_count(trace));
     g_autofree char *idle_notice = notice_of_idle_threads(&graph->summary, NULL);
+    g_autofree char *samples_notice = notice_of_samples(&graph->summary);
     json_object *data = json_object_new_object();
     struct function_table functions = {
         .graph = graph, .table = json_add_object(data, "functions"), .rows = rows};
@@ -130,5 +137,7 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     json_add_integer(data, "calls", (int64_t)graph->all.calls);
     json_object_object_add(data, "facts", document_facts(trace, &graph->summary));
     json_add_text(data, "idle_notice", idle_notice);
+    json_add_text(data, "samples_notice", samples_notice);
+    json_add_boolean(data, "is_divided", graph->summary.is_divided);
     document_write(stream, data, query);
 }

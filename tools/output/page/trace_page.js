@@ -46,7 +46,8 @@ class TracePage {
       b: () => this.direction.chooseNext(),
     });
     this.showSummary();
-    showNotices([...noticesOf(data.facts), ...(data.idle_notice ? [data.idle_notice] : [])]);
+    showNotices([...noticesOf(data.facts),
+      ...[data.samples_notice, data.idle_notice].flatMap((notice) => notice ?? [])]);
     this.shell.start();
   }
 
@@ -99,12 +100,12 @@ class TracePage {
         clock === "wall" ? nodes[i].wait_ns > nodes[i].wall_ns / 2 : clock === "wait"),
       details: (i) => [
         ...(has_wall ? timeLines(nodes[i], has_cpu) : []),
-        ...(has_wall && nodes[i].wall_ns < nodes[i].error_ns ?
-          [["Error", `±${formatTime(nodes[i].error_ns)}`]] : []),
+        ...(has_wall && (nodes[i].is_sampled || nodes[i].wall_ns < nodes[i].error_ns) ?
+          [[nodes[i].is_sampled ? "Sampled" : "Error", `±${formatTime(nodes[i].error_ns)}`]] : []),
         ["Of the graph", formatPercent(timeOf(clock, nodes[i]) / timeOf(clock, nodes[0]))],
-        ...(i ? [["Calls", formatCount(nodes[i].calls)]] : []),
-        ...(nodes[i].counted_calls ?
-          [["Only counted", `${formatCount(nodes[i].counted_calls)}, drawn as the caller`]] : []),
+        ...(i && !nodes[i].lacks_calls ? [["Calls", formatCount(nodes[i].calls)]] : []),
+        ...(nodes[i].counted_calls ? [["Only counted", formatCount(nodes[i].counted_calls) +
+          (this.data.is_divided ? "" : ", drawn as the caller")]] : []),
         ...(nodes[i].is_recursive ? [["Recursion", "folded"]] : [])],
       format: has_wall ? formatTime : (calls) => quantity(calls, "call"),
     });
@@ -135,7 +136,8 @@ class TracePage {
       ...timeColumn("Self CPU", selfMeasure, "cpu"),
       ...timeColumn("Self waiting", selfMeasure, "wait"),
       ...timeColumn(totalTitle[clock], totalMeasure, clock),
-      numberColumn("Calls", (row) => functions[row].calls, formatCount),
+      numberColumn("Calls", (row) => functions[row].lacks_calls ? -1 : functions[row].calls,
+        (calls) => calls < 0 ? "–" : formatCount(calls)),
       textColumn("Module", (row) => functions[row].module, ".text.muted.spare"),
     ];
   }
@@ -155,7 +157,8 @@ class TracePage {
     return {title: "Share", key, cell: (row) => {
       const {idle_ns} = selfMeasure(clock, this.functions[row]);
       const waiting = clock === "cpu" ? 0 : this.functions[row].wait_self_ns - idle_ns;
-      const isRough = this.functions[row].estimated_calls > 0 || this.isUncertain(row);
+      const isRough = this.functions[row].estimated_calls > 0 || this.isUncertain(row) ||
+        this.functions[row].self_sampled > 0;
       return make("div.share",
         meter(["running", (key(row) - waiting) / most], ["waiting", waiting / most]),
         make("span", (isRough ? "~" : "") + formatPercent(key(row) / base) + (idle_ns ? "+" : "")));
@@ -168,16 +171,21 @@ class TracePage {
     const times = smallTable(["", ...this.clocks.map((clock) => CLOCK_NAMES[clock])],
       ["Self", ...this.clocks.map((clock) => measureCell(selfMeasure(clock, chosen)))],
       ["Total", ...this.clocks.map((clock) => measureCell(totalMeasure(clock, chosen)))]);
-    const calls = make("p", `${quantity(chosen.calls, "call")}. `, make("span.muted", sentences(
-      chosen.counted_calls > 0 ? `${formatCount(chosen.counted_calls)} were only counted. Self ` +
-        "and the durations below lack them; Total and the callers are estimated from a sample." :
+    const count = chosen.lacks_calls ? "Seen only in samples" : quantity(chosen.calls, "call");
+    const lacking = this.data.is_divided ? "The durations below lack them." :
+      "Self and the durations below lack them; Total and the callers come from spot checks.";
+    const calls = make("p", `${count}. `, make("span.muted", sentences(
+      chosen.counted_calls > 0 ?
+        `${formatCount(chosen.counted_calls)} were only counted. ${lacking}` :
         chosen.estimated_calls > 0 &&
         `${formatCount(chosen.estimated_calls)} have estimated times.`,
       chosen.holds_counted > 0 && "Self includes callees that were only counted.",
-      this.isUncertain(row) && !chosen.counted_calls && !chosen.holds_counted &&
+      chosen.self_sampled > 0 && `Self comes from samples, ±${formatTime(chosen.error_ns)}.`,
+      this.isUncertain(row) && !(chosen.counted_calls || chosen.holds_counted ||
+        chosen.self_sampled) &&
         "Self time is within the error of the correction for tracing, " +
         `±${formatTime(chosen.error_ns)}.`,
-      chosen.wall_total_ns < chosen.total_error_ns &&
+      (chosen.total_sampled > 0 || chosen.wall_total_ns < chosen.total_error_ns) &&
         `Total time can be ${formatTime(chosen.total_error_ns)} from the untraced program's.`)));
     return [
       identitySection(chosen, ...(this.facts.has_wall ? [times] : []), calls),
@@ -193,8 +201,9 @@ class TracePage {
     const links = [...edges].sort((a, b) => timeOf(clock, b) - timeOf(clock, a)).map((edge) => {
       const row = otherEnd(edge);
       return {label: row < 0 ? "(no traced caller)" : this.functions[row].name,
-        remark: quantity(edge.calls, "call"),
-        value: this.facts.has_wall ? formatTime(timeOf(clock, edge)) : "",
+        remark: edge.lacks_calls ? "sampled" : quantity(edge.calls, "call"),
+        value: this.facts.has_wall ?
+          formatTime(timeOf(clock, edge)) + (edge.is_sampled ? "*" : "") : "",
         follow: row < 0 ? undefined : () => this.shell.choose(row)};
     });
     const remark = this.data.omitted_edges > 0 ? "The smallest may be left out." :

@@ -12,6 +12,7 @@ enum {
     TICKS_TRUSTED = 25,
     /* Roughly the width of the numeric columns when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
+    SHARE_ERROR_WIDTH = 6,
     IDLE_PLACES_NAMED = 3,
     /* A counted function is named above the table if it surely has this part of the CPU time. */
     COUNTED_NAMED_DIVISOR = 20,
@@ -45,6 +46,8 @@ void report_write_heading(const struct report *report, struct table *table)
 
     g_string_append(line, " elapsed");
     count_things(line, (int64_t)profile->all.calls, "call", "calls");
+    if (summary->samples > 0)
+        count_things(line, (int64_t)summary->samples, "sample", "samples");
     count_things(line, summary->threads, "thread", "threads");
     if (summary->processes > 1)
         count_things(line, summary->processes, "process", "processes");
@@ -119,7 +122,9 @@ static void choose_measures(struct layout *layout, int spare_width)
     for (int i = 0; i < MEASURE_COLUMNS; i++)
         shows[i] = !measure_needs(i, trace) && !report->ranks;
     if (!report->is_wide) {
-        shows[MEASURE_CPU_TOTAL] &= spare_width >= 0 && !shows[MEASURE_USER];
+        shows[MEASURE_CPU_TOTAL] &=
+            spare_width >= (report->profile->summary.is_divided ? SHARE_ERROR_WIDTH : 0) &&
+            !shows[MEASURE_USER];
         shows[MEASURE_CPU] &= !shows[MEASURE_USER];
         shows[MEASURE_MEAN] &=
             report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER] && !report->durations;
@@ -180,12 +185,21 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
                : 0;
 }
 
+static bool is_known(enum measure measure, const struct profile_sums *sums)
+{
+    if (measure == MEASURE_CALLS)
+        return !profile_sums_lack_calls(sums);
+    return !profile_sums_lack_time(sums) &&
+           (measure_kinds[measure] != KIND_WALL_PER_CALL || profile_sums_kept_calls(sums) > 0);
+}
+
 static void write_measure(const struct layout *layout, const struct profile_row *row,
                           enum measure measure)
 {
     const struct profile *profile = layout->report->profile;
     struct measurement cell = measure_row(measure, profile, row);
-    char mark = mark_of(layout, row, measure, cell.time);
+    char mark = is_known(measure, &row->sums) ? mark_of(layout, row, measure, cell.time) : 0;
+    int64_t base_ns = measure_share_base_ns(measure, &profile->summary);
 
     if (column(layout, measure_titles[measure], type_of(measure))) {
         table_decorate(layout->table,
@@ -193,15 +207,14 @@ static void write_measure(const struct layout *layout, const struct profile_row 
                        : cell.value ? STYLE_PLAIN
                                     : STYLE_DIM,
                        mark);
-        cell_integer(layout->table, cell.value,
-                     (measure_kinds[measure] != KIND_WALL_PER_CALL ||
-                      profile_sums_kept_calls(&row->sums) > 0) &&
-                         (measure == MEASURE_CALLS || !profile_sums_lack_time(&row->sums)));
+        cell_integer(layout->table, cell.value, is_known(measure, &row->sums));
     }
-    if (layout->shows_share && measure == layout->share_of &&
-        column(layout, "Share", COLUMN_PERCENT))
-        cell_share(layout->table, cell.value, cell.idle_ns,
-                   measure_share_base_ns(measure, &profile->summary));
+    if (!layout->shows_share || measure != layout->share_of)
+        return;
+    if (column(layout, "Share", COLUMN_PERCENT))
+        cell_share(layout->table, cell.value, cell.idle_ns, base_ns);
+    if (profile->summary.is_divided && column(layout, SHARE_ERROR_TITLE, COLUMN_PERCENT))
+        cell_share_error(layout->table, cell.time, base_ns);
 }
 
 static void write_spread(const struct layout *layout, const struct profile_row *row)
@@ -242,7 +255,8 @@ static void write_row(const struct layout *layout, guint index)
         if (percentiles[i].is_in_report && column(layout, percentiles[i].title, COLUMN_DURATION)) {
             int64_t ns = report_percentile_ns(report, row, &percentiles[i]);
 
-            cell_mark(table, mark_time(row, MEASURE_TOTAL, row->sums.total));
+            if (ns >= 0)
+                cell_mark(table, mark_time(row, MEASURE_TOTAL, row->sums.total));
             cell_integer(table, ns, ns >= 0);
         }
     }
@@ -290,7 +304,8 @@ static void write_footnotes(const struct layout *layout)
     guint hidden = layout->report->profile->rows->len - layout->report->shown;
     g_autofree char *more = text_quantity(hidden, "more row", "more rows");
 
-    notices_explain_marks(layout->table, layout->report->profile->trace);
+    notices_explain_marks(layout->table, layout->report->profile->trace,
+                          &layout->report->profile->summary);
     if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
