@@ -10,7 +10,7 @@ EXPORTS = ["perfetto", "chrome", "speedscope", "pprof", "callgrind", "folded", "
 
 
 def busiest_function(trace: Path) -> str:
-    return str(max(dwell_json("report", trace)["rows"], key=itemgetter("calls"))["symbol"])
+    return str(dwell_json("report", "--sort", "calls", trace)["rows"][0]["symbol"])
 
 
 def readers(lab: Lab, trace: Path) -> dict[str, Command]:

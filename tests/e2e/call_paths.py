@@ -11,4 +11,5 @@ def tree_paths(trace, *options):
 
 
 def tree_calls(trace, *options):
-    return {path: row["calls"] for path, row in tree_paths(trace, *options).items()}
+    return {path: row["calls"] for path, row in tree_paths(trace, *options).items()
+            if row["calls"] is not None}

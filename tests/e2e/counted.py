@@ -6,6 +6,8 @@ LEAF_CALLS = 20011
 ROUNDS = 100
 # With no budget, counting begins at once, however slow the machine is.
 COUNTING = ["--budget", "0"]
+# Without samples, the time of counted calls is estimated from spot checks.
+ESTIMATING = [*COUNTING, "--no-sample"]
 
 
 def hot(*flags):

@@ -121,12 +121,15 @@ class Report(dict):
     def named(self, name):
         return [row for row in self["rows"] if row["name"] == name]
 
+    def traced(self):
+        """The rows, without the functions that only samples have seen."""
+        return [row for row in self["rows"] if row["calls"] is not None]
+
     def calls(self):
-        """Calls by name. Rows that share a name are added up. Those only sampled are left out."""
+        """Calls by name. Rows that share a name are added up."""
         counts = {}
-        for row in self["rows"]:
-            if row["calls"] is not None:
-                counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
+        for row in self.traced():
+            counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
         return counts
 
 

@@ -9,7 +9,7 @@ import pytest
 import counted
 import exports
 import page_data
-from counted import COUNTING, LEAF_CALLS, ROUNDS, words
+from counted import COUNTING, ESTIMATING, LEAF_CALLS, ROUNDS, words
 from test_top import terminal  # noqa: F401
 
 
@@ -18,10 +18,16 @@ def trace(module_dwell):
     return module_dwell.record(counted.hot(), ROUNDS, options=[*COUNTING, "--call-sites"])
 
 
+@pytest.fixture(scope="module")
+def unsampled(module_dwell):
+    return module_dwell.record(counted.hot(), ROUNDS, options=ESTIMATING)
+
+
 def by_name(rows):
     counts = Counter()
     for row in rows:
-        counts[row["name"]] += row["calls"]
+        if row["calls"] is not None and not row.get("lacks_calls"):
+            counts[row["name"]] += row["calls"]
     return counts
 
 
@@ -34,12 +40,12 @@ def test_counts_are_exact_and_self_times_add_up(trace):
     assert sum(row["wall_self_ns"] for row in report["rows"]) == report["main"]["wall_total_ns"]
     for kind in ("module", "file", "thread", "process"):
         rows = trace.report("--by", kind)["rows"]
-        assert sum(row["calls"] for row in rows) == sum(counted.calls().values())
+        assert sum(row["calls"] or 0 for row in rows) == sum(counted.calls().values())
         assert max(row["wall_total_ns"] for row in rows) == report["main"]["wall_total_ns"]
 
 
-def test_the_time_of_counted_calls_is_estimated_within_their_caller(trace):
-    report = trace.report()
+def test_the_time_of_counted_calls_is_estimated_within_their_caller(unsampled):
+    report = unsampled.report()
     leaf, loop = report["leaf"], report["loop"]
 
     assert loop["cpu_total_ns"] / 4 < leaf["cpu_total_ns"] <= loop["cpu_total_ns"]
@@ -50,7 +56,7 @@ def test_the_time_of_counted_calls_is_estimated_within_their_caller(trace):
 
 
 def test_a_large_counted_function_is_marked_and_named(dwell):
-    trace = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=COUNTING)
+    trace = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=ESTIMATING)
     table = dwell.run("report", trace).stdout
     lines = {line.split()[-1]: line for line in table.splitlines() if "%" in line}
 
@@ -64,12 +70,12 @@ def test_a_large_counted_function_is_marked_and_named(dwell):
 
 
 def test_a_total_within_its_error_is_marked_and_not_named(dwell, terminal):  # noqa: F811
-    trace = dwell.record(counted.hot("-DLEAF_STEPS=1", "-DSLOW_STEPS=1"), 300, options=COUNTING)
+    trace = dwell.record(counted.hot("-DLEAF_STEPS=1", "-DSLOW_STEPS=1"), 300, options=ESTIMATING)
     leaf = trace.report()["leaf"]
     table = dwell.run("report", trace).stdout
 
     assert leaf["wall_total_ns"] < leaf["total_error_ns"]
-    assert "large Total" not in table and "~ Within the error of sampling" in table
+    assert "large Total" not in table and "~ Within the error of spot checks" in table
     assert re.search(r"s\* +\S+% +[\d.]+ .?s~ .* leaf", table)
     assert re.search(r"s~ .* leaf", dwell.run("tree", "--all", trace).stdout)
     assert re.search(r"leaf\\ntotal [^*]*~",
@@ -115,7 +121,7 @@ def test_a_killed_program_keeps_its_counts(dwell):
 
 
 def test_a_running_program_has_its_counts(dwell, terminal):  # noqa: F811
-    with dwell.running(counted.hot(), 37, "wait", options=COUNTING) as (process, trace):
+    with dwell.running(counted.hot(), 37, "wait", options=ESTIMATING) as (process, trace):
         assert process.stdout.readline() == "ready\n"
         assert trace.report().calls() == counted.calls(37)
         terminal.top(trace)
@@ -133,7 +139,7 @@ def test_live_counts_never_run_ahead(dwell):
     assert trace.report().calls() == counted.calls(rounds)
 
 
-def test_trees_have_every_call(trace, dwell):
+def test_trees_have_every_call(trace):
     rows = trace.json("tree", "--all")["rows"]
     [leaf] = [row for row in rows if row["name"] == "leaf"]
 
@@ -141,7 +147,12 @@ def test_trees_have_every_call(trace, dwell):
     assert by_name(rows) == counted.calls()
     assert rows[leaf["parent"] - 1]["name"] == "loop"
     assert leaf["counted_calls"] == trace.report()["leaf"]["estimated_calls"]
-    assert re.search(r"\* .* leaf", dwell.run("tree", trace).stdout)
+
+
+def test_estimates_are_marked_in_trees_and_graphs(unsampled, dwell):
+    assert re.search(r"\* .* leaf", dwell.run("tree", unsampled).stdout)
+    assert re.search(rf"leaf\\ntotal [^*]*\* .*{ROUNDS * LEAF_CALLS:,} calls",
+                     exports.export(dwell, "graph.dot", unsampled)[0].read_text())
 
 
 @pytest.mark.parametrize("command", [
@@ -178,11 +189,12 @@ def test_exports_have_exact_counts(trace, dwell):
 
     assert folded == counted.calls()
     assert f"calls={ROUNDS * LEAF_CALLS} " in callgrind
-    assert re.search(rf"leaf\\ntotal [^*]*\* .*{ROUNDS * LEAF_CALLS:,} calls",
+    assert re.search(rf"leaf\\ntotal .*{ROUNDS * LEAF_CALLS:,} calls",
                      exports.export(dwell, "graph.dot", trace)[0].read_text())
 
 
-def test_the_page_has_the_figures_of_the_report(trace, dwell):
+def test_the_page_has_the_figures_of_the_report(unsampled, dwell):
+    trace = unsampled
     data = page_data.unpack(page_data.write_page(dwell, trace))
     rows = {row["name"]: row for row in page_data.rows(data["functions"])}
     leaf = trace.report()["leaf"]
@@ -211,6 +223,7 @@ def test_a_part_of_a_function_is_not_another_call_of_it(build, dwell):
     diff = trace.json("diff", trace)
 
     assert trace.report().calls() == {"main": 1, "check": 100, "check.part.0": 10, "scale": 3}
-    assert {row["name"]: row["after"]["calls"] for row in diff["rows"]} == trace.report().calls()
+    assert {row["name"]: row["after"]["calls"] for row in diff["rows"]
+            if row["after"]["calls"]} == trace.report().calls()
     assert set(trace.report("--function", "check").calls()) == {"check", "check.part.0"}
     assert "scale.constprop.1" in dwell.run("report", trace).stdout

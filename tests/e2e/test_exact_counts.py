@@ -163,7 +163,7 @@ def test_deleted_calls_have_no_time(program, dwell):
     trace = dwell.record(program, "runs_for_long", options=KEEP_LITTLE)
     whole, kept = trace.report(), trace.report("--to", "1000s")
     assert whole["main"]["calls"] == 1 and kept["main"]["calls"] == 0
-    for row in kept["rows"]:
+    for row in kept.traced():
         own = whole[row["name"]]
         assert own["calls"] - own["earlier_calls"] == row["calls"]
         assert own["estimated_calls"] - own["earlier_calls"] == row["estimated_calls"]
@@ -240,7 +240,7 @@ def test_calls_equal_callgrinds(build, dwell):
                 "--demangle=no", "--show-below-main=yes", f"--callgrind-out-file={output}",
                 program, 1)
     expected = callgrind_calls(program, output)
-    rows = dwell.record(program, 1, options=NO_BUDGET).report()["rows"]
+    rows = dwell.record(program, 1, options=NO_BUDGET).report().traced()
     assert sum(row["estimated_calls"] for row in rows) > 10_000 and len(rows) > 200
     assert {row["symbol"]: row["calls"] for row in rows} == {
         row["symbol"]: expected[row["symbol"]] for row in rows}

@@ -24,7 +24,7 @@ def known_calls(trace):
 
 
 def modules(trace):
-    return {row["module"] for row in trace.report()["rows"]}
+    return {row["module"] for row in trace.report().traced()}
 
 
 def test_the_program_and_its_own_libraries_are_patched(dwell, preload):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import json
 import os
 import pty
 import re
@@ -43,7 +44,8 @@ def test_csv_has_what_json_has(trace):
     rows = list(csv.DictReader(table(trace, "--format", "csv").splitlines()))
     report = trace.report()
     assert report["step"]["aliases"] == ["step_alias"]
-    assert rows == [{key: " ".join(value) if key == "aliases" else str(value)
+    assert rows == [{key: " ".join(value) if key == "aliases" else
+                     value if isinstance(value, str) else json.dumps(value)
                      for key, value in row.items()} for row in report["rows"]]
 
 
