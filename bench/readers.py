@@ -1,6 +1,5 @@
 """The commands that summarise a trace, as the sections on reading run them."""
 
-from operator import itemgetter
 from pathlib import Path
 
 from .lab import DWELL, Lab, dwell_json

@@ -255,17 +255,14 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
                                   .durations = new_durations(),
                                   .timeline = timeline_new(trace, query)};
 
-    bool has_samples = false;
     struct query undivided = *query;
 
-    for (guint i = 0; i < trace->threads->len; i++)
-        has_samples |= ((const struct thread *)trace->threads->pdata[i])->has_samples;
     undivided.ignores_samples = true;
-    if (has_samples)
+    if (trace->has_samples)
         walk_trace(trace, NULL, &undivided, &visitor, &(struct job){overview, false, true});
 
-    struct walk_summary summary =
-        walk_trace(trace, NULL, query, &visitor, &(struct job){overview, true, !has_samples});
+    struct walk_summary summary = walk_trace(trace, NULL, query, &visitor,
+                                             &(struct job){overview, true, !trace->has_samples});
     call_graph_finish(overview->graph, summary);
     durations_finish(overview->durations, summary);
     forget_details(overview);

@@ -81,7 +81,7 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
         g_string_append_printf(names, " and %s", more);
     g_string_append(names, " were only counted");
     /* With samples, a list of calls has no marks and a profile holds nothing in callers. */
-    if (!summary->is_divided && (summary->wants_samples || trace->samples == 0))
+    if (!summary->is_divided && (summary->wants_samples || !trace->has_samples))
         g_string_append_printf(names, " (%c), in their callers' self time (%c)", MARK_ESTIMATED,
                                MARK_HOLDS_COUNTED);
     text_list_add(notices, "Some calls of %s. Lists and timelines lack them%s%s.", names->str,

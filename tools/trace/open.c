@@ -146,6 +146,7 @@ static void add_up(struct trace *trace)
         trace->calls += thread->calls;
         trace->counted_calls += thread->counted_calls;
         trace->samples += thread->samples;
+        trace->has_samples |= thread->has_samples;
         trace->events += thread->events;
     }
 }

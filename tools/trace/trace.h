@@ -140,6 +140,7 @@ typedef struct trace {
     struct span span;
     uint64_t calls, counted_calls; /* The first includes the second. */
     uint64_t samples;              /* Of CPU time. */
+    bool has_samples;              /* Of CPU time or of waits. */
     uint64_t events, lost_events;
     uint64_t event_bytes;   /* On disk, without names. */
     enum dwell_clock clock; /* The least detailed of its processes. */

@@ -166,22 +166,13 @@ int diff_compare_rows(const void *first, const void *second, void *context)
                                     b->sides[side].function);
 }
 
-static bool has_samples(const struct trace *trace)
-{
-    for (guint i = 0; i < trace->threads->len; i++) {
-        if (((const struct thread *)trace->threads->pdata[i])->has_samples)
-            return true;
-    }
-    return false;
-}
-
 /* Calls read_side() for both sides: with their samples if those suffice, and otherwise without. */
 static void read_sides(struct diff *diff, struct run_table *table, GHashTable *const *counted,
                        GArray **sums)
 {
     bool may_divide =
         diff->options.metric != METRIC_CALLS &&
-        (has_samples(diff->sides[SIDE_BEFORE].trace) || has_samples(diff->sides[SIDE_AFTER].trace));
+        (diff->sides[SIDE_BEFORE].trace->has_samples || diff->sides[SIDE_AFTER].trace->has_samples);
 
     for (enum side side = 0; side < SIDES; side++) {
         diff->sides[side].query.ignores_samples = !may_divide;
