@@ -201,8 +201,6 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
         add_distortion(notices, trace, summary);
     if (summary->counted_functions > 0)
         add_counted(notices, trace, summary);
-    if (summary->wants_samples)
-        add_few_samples(notices, summary);
     add_busy_machine(notices, summary);
     if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
@@ -213,6 +211,8 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
     else if (lacks_earlier_calls(trace, summary->range))
         text_list_add(notices, "These counts are only of the part that --keep-last kept. A plain "
                                "'dwell report' adds the earlier calls.");
+    if (summary->wants_samples)
+        add_few_samples(notices, summary);
     return notices;
 }
 
