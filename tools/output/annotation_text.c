@@ -386,6 +386,6 @@ void annotation_write_text(FILE *stream, struct trace *trace, const struct annot
         table_note(table, "Cold lines are folded; --all shows them.");
     if (range.first > 0)
         annotation_note_range(table, trace, annotation, range);
-    notices_explain_marks(table, trace);
+    notices_explain_marks(table, trace, annotation->is_sampled);
     table_finish(table);
 }

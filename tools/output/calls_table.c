@@ -106,7 +106,7 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
             table, "The mean can be %s away from that of the untraced program.",
             text_duration(duration_error_ns(durations_sum(wall)) / (int64_t)MAX(wall->calls, 1))
                 .text);
-    notices_explain_marks(table, statistics->trace, &statistics->ranked->summary);
+    notices_explain_marks(table, statistics->trace, false);
     table_finish(table);
 }
 

@@ -272,12 +272,11 @@ const char *notices_advise_on_cost(const struct trace *trace)
                                         : "'dwell tune' says what to leave untraced.";
 }
 
-void notices_explain_marks(struct table *table, const struct trace *trace,
-                           const struct walk_summary *summary)
+void notices_explain_marks(struct table *table, const struct trace *trace, bool is_divided)
 {
     bool has_estimates = table_has_mark(table, MARK_ESTIMATED);
 
-    if (table_has_mark(table, MARK_DOUBTFUL) && summary->is_divided)
+    if (table_has_mark(table, MARK_DOUBTFUL) && is_divided)
         table_note(
             table,
             "%c Within its error: it has too few samples, or its calls are too short to time.",
@@ -289,10 +288,8 @@ void notices_explain_marks(struct table *table, const struct trace *trace,
     if (has_estimates && trace->features & DWELL_FEATURE_THROTTLE)
         table_note(table, "%c Estimated from spot checks of its calls, under --throttle.",
                    MARK_ESTIMATED);
-    if (has_estimates && summary->is_divided)
-        table_note(table,
-                   "%c From samples. A function that only samples have seen has no count of calls.",
-                   MARK_ESTIMATED);
+    if (has_estimates && is_divided)
+        table_note(table, "%c From samples.", MARK_ESTIMATED);
     else if (has_estimates && trace->counted_calls > 0)
         table_note(table,
                    "%c Some calls were only counted. Self has only the timed ones; other times, "

@@ -55,7 +55,7 @@ static void tree_write(struct table *table, const struct call_tree *tree)
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (uint32_t i = 1; i < tree->count; i++)
         write_node(table, tree, i);
-    notices_explain_marks(table, tree->trace, &tree->summary);
+    notices_explain_marks(table, tree->trace, tree->summary.is_divided);
 }
 
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
@@ -274,6 +274,6 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
         write_entries(table, graph, is_shown);
     else
         write_edges(table, graph, is_shown);
-    notices_explain_marks(table, graph->trace, &graph->summary);
+    notices_explain_marks(table, graph->trace, graph->summary.is_divided);
     note_left_out(table, view, left_out, "function", "functions");
 }

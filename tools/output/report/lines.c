@@ -141,7 +141,7 @@ void report_write_lines(const struct report *report, guint limit, struct table *
         (is_for_people ? write_for_people : write_for_programs)(
             report, table, &g_array_index(lines, struct line_row, i));
     }
-    notices_explain_marks(table, profile->trace);
+    notices_explain_marks(table, profile->trace, profile->summary.is_divided);
     if (shown < lines->len)
         table_note(table, "%s; --limit 0 shows all.", more);
 }

@@ -290,10 +290,10 @@ static bool shows_nameless(const struct report *report)
     return false;
 }
 
-static bool shows_timeless(const struct report *report)
+static bool shows_lacking(const struct report *report, bool (*lacks)(const struct profile_sums *))
 {
     for (guint i = 0; i < report->shown; i++) {
-        if (profile_sums_lack_time(&report_row(report, i)->sums))
+        if (lacks(&report_row(report, i)->sums))
             return trace_has_wall_time(report->profile->trace);
     }
     return false;
@@ -305,11 +305,13 @@ static void write_footnotes(const struct layout *layout)
     g_autofree char *more = text_quantity(hidden, "more row", "more rows");
 
     notices_explain_marks(layout->table, layout->report->profile->trace,
-                          &layout->report->profile->summary);
+                          layout->report->profile->summary.is_divided);
     if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
-    if (shows_timeless(layout->report))
+    if (layout->shows[MEASURE_CALLS] && shows_lacking(layout->report, profile_sums_lack_calls))
+        table_note(layout->table, "- Only samples have seen it, so its calls are not counted.");
+    if (shows_lacking(layout->report, profile_sums_lack_time))
         table_note(layout->table, "- None of its calls was timed, so its time is not known.");
     if (layout->report->sort == MEASURE_SELF && layout->report->durations &&
         !layout->shows[MEASURE_SELF])
