@@ -165,7 +165,7 @@ static void serve(void)
 
     for (;;) {
         uint32_t wake_count = consumer_wake_count();
-        uint64_t now_ns, sleep_ns;
+        uint64_t now_ns, sampler_ns, sleep_ns;
 
         serve_threads();
         if (atomic_load(&drain.must_finish))
@@ -173,14 +173,11 @@ static void serve(void)
         helpers_share_work(core_count);
         clock_refine();
         now_ns = os_now_ns();
+        /* Before the tick, whose revocation hides that threads are counting. */
+        sampler_ns = serve_sampler ? serve_sampler(now_ns) : UINT64_MAX;
         if (now_ns >= next.tick_ns && !tick(&next, now_ns))
             return;
         sleep_ns = now_ns < polling_until_ns ? POLL_PERIOD_NS : next.tick_ns - now_ns;
-        if (serve_sampler) {
-            uint64_t due_ns = serve_sampler(now_ns);
-
-            sleep_ns = MIN(sleep_ns, due_ns - now_ns);
-        }
         /* This comes before the rings are checked. A thread that seals a chunk after that check
          * then sees whether it must wake the drain. */
         consumer_set_polling(now_ns < polling_until_ns);
@@ -189,7 +186,7 @@ static void serve(void)
                 ring_block_chunks() >= POLLING_BLOCK_CHUNKS ? now_ns + POLLING_NS : 0;
             continue;
         }
-        consumer_sleep(wake_count, sleep_ns);
+        consumer_sleep(wake_count, MIN(sleep_ns, sampler_ns - now_ns));
     }
 }
 

@@ -1,6 +1,7 @@
 /* Passes the runtime on to the programs that this one starts, or notes why they cannot be traced.
  */
 #include "interpose/next.h"
+#include "interpose/signals.h"
 #include "process/environment.h"
 #include "session/session.h"
 #include "store/untraced.h"
@@ -33,6 +34,7 @@ EXPORT __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
         int result;                                                                                \
                                                                                                    \
         session_end(DWELL_ENDING_EXEC);                                                            \
+        signals_leave_handler();                                                                   \
         result = NEXT(name) call;                                                                  \
         session_cancel_end();                                                                      \
         untraced_cancel_launch(&launch);                                                           \

@@ -2,6 +2,7 @@
 #undef _FORTIFY_SOURCE
 
 #include "interpose/next.h"
+#include "interpose/signals.h"
 #include "modules/loader.h"
 #include "modules/modules.h"
 #include "os/jump_buffer.h"
@@ -19,6 +20,7 @@ EXPORT void *__cxa_begin_catch(void *exception);
     EXPORT void name(struct __jmp_buf_tag buffer[1], int value)                                    \
     {                                                                                              \
         hooks_note(DWELL_NOTE_JUMP, jump_buffer_stack(buffer));                                    \
+        signals_leave_handler();                                                                   \
         NEXT(name)(buffer, value);                                                                 \
         __builtin_unreachable();                                                                   \
     }
@@ -45,6 +47,7 @@ void *__cxa_begin_catch(void *exception)
     void *(*next)(void *) = NEXT(__cxa_begin_catch);
 
     hooks_note(DWELL_NOTE_CATCH, (uintptr_t)__builtin_dwarf_cfa());
+    signals_leave_handler();
     if (!next)
         next = find_begin_catch((uintptr_t)__builtin_return_address(0));
     return next(exception);

@@ -10,7 +10,8 @@
     X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid) X(setgroups) \
     X(vfork) X(clone) X(pidfd_spawn) X(pidfd_spawnp) X(system) X(popen) X(dlsym) X(dlvsym)        \
     X(capset) X(mlockall) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid) X(sched_yield) \
-    X(backtrace) X(dlopen) X(dlmopen) X(_dl_find_object) X(sigaction)
+    X(backtrace) X(dlopen) X(dlmopen) X(_dl_find_object) X(sigaction) X(sigsuspend) X(ppoll) \
+    X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2)
 /* clang-format on */
 
 enum wrapped {

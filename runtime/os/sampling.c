@@ -53,6 +53,13 @@ void os_forward_sample_signal(siginfo_t *info, void *context)
         handler(OS_SAMPLE_SIGNAL, info, context);
 }
 
+void os_unblock_sample_signal(void)
+{
+    const uint64_t set = OS_SAMPLE_BIT;
+
+    os_call(rt_sigprocmask, SIG_UNBLOCK, &set, 0, sizeof set);
+}
+
 /* Reads decimal or lower-case hex digits, and skips the character after them. */
 static uint64_t take_number(const char **text, unsigned base)
 {
@@ -65,7 +72,7 @@ static uint64_t take_number(const char **text, unsigned base)
     return number;
 }
 
-/* Since Linux 5.15 at the latest, a CPU timer's signal is sent on the way back to user mode. */
+/* Since Linux 5.16 at the latest, a CPU timer's signal is sent on the way back to user mode. */
 bool os_timers_spare_system_calls(void)
 {
     struct utsname names = {0};
@@ -74,11 +81,24 @@ bool os_timers_spare_system_calls(void)
 
     os_machine_names(&names);
     major = take_number(&release, 10);
-    return major > 5 || (major == 5 && take_number(&release, 10) >= 15);
+    return major > 5 || (major == 5 && take_number(&release, 10) >= 16);
 }
+
+static uint64_t soft_limit(int resource)
+{
+    struct rlimit limit = {0};
+
+    os_call(prlimit64, 0, resource, 0, &limit);
+    return limit.rlim_cur;
+}
+
+/* A count, which needs no ordering. */
+static PER_PROCESS _Atomic uint32_t timer_count;
 
 int os_cpu_timer_start(enum os_cpu_clock clock)
 {
+    /* Each timer holds a place in the user's queue of signals, which the program needs too. */
+    enum { QUEUE_DIVISOR = 8 };
     /* Shorter than any tick, which is when the kernel looks at such timers. */
     const struct itimerspec period = {{0, NS_PER_MS / 2}, {0, NS_PER_MS / 2}};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = OS_SAMPLE_SIGNAL};
@@ -86,8 +106,13 @@ int os_cpu_timer_start(enum os_cpu_clock clock)
     long status;
 
     event._sigev_un._tid = (pid_t)os_tid();
-    status = os_call(timer_create, os_cpu_clock_id(0, clock), &event, &id);
-    if (status == 0 && (status = os_call(timer_settime, id, 0, &period, 0)) < 0)
+    if (atomic_load_explicit(&timer_count, memory_order_relaxed) >=
+        soft_limit(RLIMIT_SIGPENDING) / QUEUE_DIVISOR)
+        return -EAGAIN;
+    if ((status = os_call(timer_create, os_cpu_clock_id(0, clock), &event, &id)) < 0)
+        return (int)status;
+    atomic_fetch_add_explicit(&timer_count, 1, memory_order_relaxed);
+    if ((status = os_call(timer_settime, id, 0, &period, 0)) < 0)
         os_cpu_timer_delete(id);
     return status < 0 ? (int)status : id;
 }
@@ -95,6 +120,7 @@ int os_cpu_timer_start(enum os_cpu_clock clock)
 void os_cpu_timer_delete(int id)
 {
     os_call(timer_delete, id);
+    atomic_fetch_sub_explicit(&timer_count, 1, memory_order_relaxed);
 }
 
 /* A seccomp filter may answer perf_event_open() by killing the process. So may the kernel, by
@@ -102,10 +128,9 @@ void os_cpu_timer_delete(int id)
 static bool may_use_perf(void)
 {
     enum { QUEUED_SIGNALS_MIN = 4096 };
-    struct rlimit limit = {0};
 
-    os_call(prlimit64, 0, RLIMIT_SIGPENDING, 0, &limit);
-    return os_call(prctl, PR_GET_SECCOMP) == 0 && limit.rlim_cur >= QUEUED_SIGNALS_MIN;
+    return os_call(prctl, PR_GET_SECCOMP) == 0 &&
+           soft_limit(RLIMIT_SIGPENDING) >= QUEUED_SIGNALS_MIN;
 }
 
 int os_perf_timer_start(uint32_t tid, uint64_t period_ns)
@@ -121,11 +146,13 @@ int os_perf_timer_start(uint32_t tid, uint64_t period_ns)
                   ? os_call(perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC)
                   : -EPERM;
 
-    if (fd >= 0 && (os_call(fcntl, fd, F_SETOWN_EX, &owner) < 0 ||
+    /* The drain needs descriptors for the trace too. */
+    if (fd >= 0 && ((uint64_t)fd >= soft_limit(RLIMIT_NOFILE) / 2 ||
+                    os_call(fcntl, fd, F_SETOWN_EX, &owner) < 0 ||
                     os_call(fcntl, fd, F_SETSIG, OS_SAMPLE_SIGNAL) < 0 ||
                     os_call(fcntl, fd, F_SETFL, O_ASYNC) < 0)) {
         os_close((int)fd);
-        return -ESRCH;
+        return -EAGAIN;
     }
     return (int)fd;
 }

@@ -7,6 +7,7 @@
 #include "os/os.h"
 
 enum { OS_SAMPLE_SIGNAL = 33 };
+#define OS_SAMPLE_BIT (UINT64_C(1) << (OS_SAMPLE_SIGNAL - 1))
 
 typedef void os_signal_handler(int signal, siginfo_t *info, void *context);
 
@@ -15,6 +16,7 @@ typedef void os_signal_handler(int signal, siginfo_t *info, void *context);
 bool os_claim_sample_signal(os_signal_handler *handler);
 /* Passes a signal that no timer has sent to the handler that it was meant for. */
 void os_forward_sample_signal(siginfo_t *info, void *context);
+void os_unblock_sample_signal(void);
 
 /* Whether a timer may count ticks in the kernel. An old kernel would interrupt system calls. */
 bool os_timers_spare_system_calls(void);
@@ -23,7 +25,8 @@ int os_cpu_timer_start(enum os_cpu_clock clock);
 void os_cpu_timer_delete(int id);
 
 /* Signals a thread after each `period_ns` of its CPU time, if it is then in user mode, with
- * POLL_IN. Returns a descriptor. Closing that ends the signals. */
+ * POLL_IN. Returns a descriptor. Closing that ends the signals. After -ESRCH or -EAGAIN, a later
+ * call may succeed. */
 int os_perf_timer_start(uint32_t tid, uint64_t period_ns);
 
 /* Whether the calling thread can read the word at `address`. Signals must be blocked. */

@@ -260,7 +260,7 @@ static void close_path(struct slow_path *path)
         put_second_anchor(armed);
 }
 
-void slow_path_leave(struct slow_path *path, const struct event *event)
+void slow_path_note_epoch(struct slow_path *path)
 {
     struct thread *thread = path->thread;
 
@@ -268,6 +268,13 @@ void slow_path_leave(struct slow_path *path, const struct event *event)
         thread->noted_epoch = modules_epoch();
         slow_path_put(path, DWELL_NOTE_EPOCH, 0, thread->noted_epoch);
     }
+}
+
+void slow_path_leave(struct slow_path *path, const struct event *event)
+{
+    struct thread *thread = path->thread;
+
+    slow_path_note_epoch(path);
     if (thread_make_room(thread, LEAVING_SLOTS))
         put_anchor_and_event(path, event);
     else

@@ -23,6 +23,8 @@ struct slow_path {
 bool slow_path_enter(struct slow_path *path, uint64_t counter);
 /* Adds a note that is not timed. */
 void slow_path_put(struct slow_path *path, enum dwell_note note, uint64_t value, uint64_t when);
+/* Call it before putting an address of code. slow_path_leave() does so for its event. */
+void slow_path_note_epoch(struct slow_path *path);
 /* Leaves the slow path, and records `event` unless it is NULL. */
 void slow_path_leave(struct slow_path *path, const struct event *event);
 

@@ -3,6 +3,7 @@
 #include "drain/blocked_threads.h"
 #include "os/sampling.h"
 #include "process/mode.h"
+#include "ring/consumer.h"
 #include "sampler/sample.h"
 #include "thread/counters.h"
 #include "thread/threads.h"
@@ -14,9 +15,12 @@
 
 /* With many threads, polls are made less often, so that they take this part of a core at most. */
 enum { COST_DIVISOR = 100 };
+/* The end of a sampled wait is found to within this part of its length. */
+enum { WAIT_DIVISOR = 32 };
 
 static PER_PROCESS struct {
-    uint64_t polled_ns, due_ns, until_ns;
+    uint64_t polled_ns, due_ns, until_ns, watch_ns;
+    _Atomic bool is_active; /* A hint, which needs no ordering. */
     /* Sequentially consistent: the drain sets `is_unwinding` and then reads `unloadings`, and an
      * unloading thread does the opposite. */
     _Atomic uint32_t is_unwinding;
@@ -35,7 +39,15 @@ void blocked_begin_unloading(void)
 
 void blocked_end_unloading(void)
 {
-    atomic_fetch_sub(&polls.unloadings, 1);
+    /* In a forked child, the count may have been zeroed since it was raised. */
+    if (atomic_fetch_sub(&polls.unloadings, 1) <= 0)
+        atomic_fetch_add(&polls.unloadings, 1);
+}
+
+void blocked_note_running(const struct thread *thread)
+{
+    if (!atomic_load_explicit(&polls.is_active, memory_order_relaxed) && counters_are_armed(thread))
+        consumer_wake();
 }
 
 static bool unwind_thread(const struct thread *thread, struct sample *sample)
@@ -56,9 +68,11 @@ static bool unwind_thread(const struct thread *thread, struct sample *sample)
  * timed. Returns the number of frames if a timed call has the wait already. */
 static uint32_t find_waiter(const struct sample *sample)
 {
-    for (uint32_t i = 0; i < sample->count && sample->frames[i].limit == 0; i++) {
-        if (sample->frames[i].is_patched)
+    for (uint32_t i = 0; i < sample->count; i++) {
+        if (sample->frames[i].may_be_counted)
             return i;
+        if (sample->frames[i].limit != 0)
+            break;
     }
     return sample->count;
 }
@@ -127,21 +141,30 @@ static bool needs_polling(const struct thread *thread, uint64_t now_ns)
            (now_ns < polls.until_ns || thread->sampling.is_sampled_blocked);
 }
 
+static void poll_threads(uint64_t now_ns)
+{
+    uint64_t before_ns = 0, after_ns = 0, shortest_wait_ns = UINT64_MAX;
+
+    os_cpu_ns(0, OS_CPU_PRECISE, &before_ns);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        if (counters_are_armed(thread))
+            polls.until_ns = now_ns + POLLING_NS;
+        if (!needs_polling(thread, now_ns))
+            continue;
+        poll_thread(thread);
+        if (thread->sampling.is_sampled_blocked)
+            shortest_wait_ns = MIN(shortest_wait_ns, now_ns - thread->sampling.ran_ns);
+    }
+    os_cpu_ns(0, OS_CPU_PRECISE, &after_ns);
+    polls.polled_ns = now_ns;
+    polls.due_ns = now_ns + MAX(POLL_PERIOD_NS, (after_ns - before_ns) * COST_DIVISOR);
+    polls.watch_ns = MAX(polls.due_ns, now_ns + shortest_wait_ns / WAIT_DIVISOR);
+    atomic_store_explicit(&polls.is_active, now_ns < polls.until_ns, memory_order_relaxed);
+}
+
 uint64_t blocked_poll(uint64_t now_ns)
 {
-    uint64_t before_ns = 0, after_ns = 0;
-
-    if (now_ns >= polls.due_ns) {
-        os_cpu_ns(0, OS_CPU_PRECISE, &before_ns);
-        for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-            if (counters_are_armed(thread))
-                polls.until_ns = now_ns + POLLING_NS;
-            if (needs_polling(thread, now_ns))
-                poll_thread(thread);
-        }
-        os_cpu_ns(0, OS_CPU_PRECISE, &after_ns);
-        polls.polled_ns = now_ns;
-        polls.due_ns = now_ns + MAX(POLL_PERIOD_NS, (after_ns - before_ns) * COST_DIVISOR);
-    }
-    return now_ns < polls.until_ns ? polls.due_ns : UINT64_MAX;
+    if (now_ns >= polls.due_ns)
+        poll_threads(now_ns);
+    return now_ns < polls.until_ns ? polls.due_ns : polls.watch_ns;
 }

@@ -5,10 +5,12 @@
  * where the thread is, and takes a sample in its place. */
 #pragma once
 
-#include <stdint.h>
+#include "thread/thread.h"
 
-/* For the drain. Returns when the next poll is due, or UINT64_MAX. */
+/* For the drain. Returns when the next poll is due. */
 uint64_t blocked_poll(uint64_t now_ns);
+/* For a thread's handler. Wakes the drain if that should be polling and is not. */
+void blocked_note_running(const struct thread *thread);
 
 /* Call these around anything that may unload a module, since the drain reads unwind tables. */
 void blocked_begin_unloading(void);

@@ -70,6 +70,11 @@ static bool find_entry(const struct dl_find_object *object, uintptr_t address,
 
 static struct frame_rule read_rule(uintptr_t address)
 {
+    static const struct cfi_row called = {.cfa_register = CFI_STACK_POINTER,
+                                          .cfa_offset = CFI_CALL_BYTES,
+                                          .return_rule =
+                                              CFI_CALL_BYTES ? CFI_IN_FRAME : CFI_IN_REGISTER,
+                                          .return_offset = -CFI_CALL_BYTES};
     struct module *module = modules_find(address, UINT32_MAX);
     struct frame_rule rule = {.row.cfa_register = CFI_UNKNOWN};
     struct dl_find_object object;
@@ -83,9 +88,16 @@ static struct frame_rule read_rule(uintptr_t address)
         if (!rule.is_in_runtime)
             atomic_store_explicit(&module->is_in_samples, true, memory_order_relaxed);
     }
-    if (!find_entry(&object, address, &entry) || entry.common.is_signal_frame)
+    /* A PLT has no entry, or an expression for its CFA. It has just been called. */
+    if (!find_entry(&object, address, &entry)) {
+        rule.row = called;
+        return rule;
+    }
+    if (entry.common.is_signal_frame)
         return rule;
     rule.row = *cfi_row_at(&entry, address);
+    if (rule.row.cfa_register == CFI_EXPRESSION && !rule.row.has_saved_others)
+        rule.row = called;
     rule.function = entry.start;
 
     const ElfW(Sym) *symbol = indirect_find(entry.start);

@@ -52,7 +52,7 @@ static void start(struct thread *thread)
 
     if (fd < 0) {
         atomic_store_explicit(&sampling->busy_ns, 0, memory_order_relaxed);
-        if (fd != -ESRCH)
+        if (fd != -ESRCH && fd != -EAGAIN)
             atomic_store_explicit(&is_refused, true, memory_order_relaxed);
         return;
     }
@@ -90,11 +90,6 @@ static void update_now(void *thread)
 
 void perf_timers_stop_own(struct thread *thread)
 {
-    uint64_t signals;
-
-    if (atomic_exchange_explicit(&thread->sampling.busy_ns, 0, memory_order_relaxed) == 0)
-        return;
-    signals = os_block_signals();
-    session_call_drain(update_now, thread);
-    os_restore_signals(signals);
+    if (atomic_exchange_explicit(&thread->sampling.busy_ns, 0, memory_order_relaxed) != 0)
+        session_call_drain(update_now, thread);
 }

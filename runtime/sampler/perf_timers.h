@@ -10,5 +10,6 @@
 void perf_timers_note_tick(struct sampling *sampling);
 /* For the drain. Starts or ends the thread's timer. */
 void perf_timers_update(struct thread *thread, uint64_t now_ns);
-/* Returns when the calling thread has no such timer, and will get none until its next tick. */
+/* Returns when the calling thread has no such timer, and will get none until its next tick.
+ * Signals must be blocked. */
 void perf_timers_stop_own(struct thread *thread);

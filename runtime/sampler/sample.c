@@ -7,7 +7,7 @@
 #include "sampler/frame_rules.h"
 #include "trampoline/calls.h"
 
-enum { PAGE_BYTES_MIN = 4096, ADDRESS_BITS = 48 };
+enum { PAGE_BYTES_MIN = 4096 };
 
 struct unwinding {
     struct arch_registers registers;
@@ -46,19 +46,7 @@ static bool step(struct unwinding *unwinding, const struct cfi_row *row)
          !read_word(unwinding, cfa + (uintptr_t)row->frame_offset, &registers->frame)))
         registers->frame = 0;
     *registers = (struct arch_registers){arch_plain_address(caller), cfa, registers->frame, 0};
-    return caller != 0 && registers->address >> ADDRESS_BITS == 0;
-}
-
-/* A PLT has an expression for its CFA, or no rule at all. It has just been called. */
-static struct cfi_row guess_first_row(const struct frame_rule *rule)
-{
-    const struct cfi_row called = {.cfa_register = CFI_STACK_POINTER,
-                                   .cfa_offset = CFI_CALL_BYTES,
-                                   .return_rule = CFI_CALL_BYTES ? CFI_IN_FRAME : CFI_IN_REGISTER,
-                                   .return_offset = -CFI_CALL_BYTES};
-
-    return rule->row.cfa_register == CFI_EXPRESSION && !rule->row.has_saved_others ? called
-                                                                                   : rule->row;
+    return true;
 }
 
 static bool is_hidden(const struct unwinding *unwinding, const struct frame_rule *rule,
@@ -72,37 +60,44 @@ static bool is_hidden(const struct unwinding *unwinding, const struct frame_rule
     return exclusion_applies(address);
 }
 
-/* Gives the frame's own return address, and returns whether a timed call had replaced that. */
-static bool leave_landing(struct unwinding *unwinding)
+/* Gives the frame's own return address. Returns the function whose timed call had replaced that, or
+ * 0. After a tail call, that may not be the frame's function. */
+static uintptr_t leave_landing(struct unwinding *unwinding)
 {
+    uintptr_t callee = 0;
     const struct call_site *site = site_at(unwinding->registers.address);
 
     if (site &&
-        !read_word(unwinding, (uintptr_t)&site->return_address, &unwinding->registers.address))
+        !(read_word(unwinding, (uintptr_t)&site->callee, &callee) &&
+          read_word(unwinding, (uintptr_t)&site->return_address, &unwinding->registers.address)))
         unwinding->registers.address = 0;
-    return site != NULL;
+    return callee;
 }
 
 static void unwind(struct sample *sample, struct unwinding *unwinding)
 {
     uintptr_t address = unwinding->registers.address;
+    struct frame_rule rule = frame_rules_find(address);
 
     for (sample->count = 0; sample->count < DWELL_SAMPLE_FRAMES_MAX;) {
-        struct frame_rule rule = frame_rules_find(address);
-        struct cfi_row row = sample->count == 0 ? guess_first_row(&rule) : rule.row;
         struct sample_frame *frame = &sample->frames[sample->count++];
+        uintptr_t timed;
 
         *frame = (struct sample_frame){rule.name ? rule.name : address, 0, rule.is_patched};
         if (is_hidden(unwinding, &rule, address))
             *frame = (struct sample_frame){0};
-        if (!step(unwinding, &row))
+        if (!step(unwinding, &rule.row))
             return;
-        /* Only a landing shows that a patched call is timed, but any frame may have run a hook. */
-        if (leave_landing(unwinding) || modules_any_instrumented())
-            frame->limit = calls_event_stack(unwinding->registers.stack);
-        if (unwinding->registers.address == 0)
-            return;
+        timed = leave_landing(unwinding);
+        frame->may_be_counted &= !timed || timed != rule.function;
         address = unwinding->registers.address - 1;
+        rule = frame_rules_find(address);
+        /* Only a landing shows that a patched call is timed, but any frame may have run a hook. */
+        if (timed || (rule.function && modules_any_instrumented()))
+            frame->limit = calls_event_stack(unwinding->registers.stack);
+        /* A word that is in no known function may be the program's data. */
+        if (!rule.function)
+            return;
     }
 }
 

@@ -9,9 +9,9 @@
 struct sample {
     uint32_t count;
     struct sample_frame {
-        uintptr_t address; /* See struct dwell_sample_frame. */
-        uintptr_t limit;   /* See DWELL_NOTE_FRAME. */
-        bool is_patched;   /* Its module is. */
+        uintptr_t address;   /* See struct dwell_sample_frame. */
+        uintptr_t limit;     /* See DWELL_NOTE_FRAME. */
+        bool may_be_counted; /* Its module is patched, and it is not known to be timed. */
     } frames[DWELL_SAMPLE_FRAMES_MAX];
 };
 

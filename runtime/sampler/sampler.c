@@ -1,5 +1,6 @@
 #include "sampler/sampler.h"
 
+#include "common/base/pattern.h"
 #include "drain/drain.h"
 #include "modules/modules.h"
 #include "os/sampling.h"
@@ -16,7 +17,10 @@
 
 #define UPDATE_PERIOD_NS (10 * NS_PER_MS)
 
-static INHERITED enum os_cpu_clock timer_clock;
+static INHERITED bool is_on, timers_spare_system_calls;
+static THREAD_LOCAL bool is_forbidden;
+/* Only the thread and its handler use it, so it needs no ordering. */
+static THREAD_LOCAL _Atomic uint32_t signal_count;
 
 /* The CPU time that a signal stands for. */
 struct weights {
@@ -33,21 +37,56 @@ static struct weights read_ticks(struct sampling *sampling)
     uint64_t all_ns = sampling->all_ns, user_ns = sampling->user_ns;
 
     os_cpu_ns(0, OS_CPU_TICKS_USER, &sampling->user_ns);
-    os_cpu_ns(0, timer_clock, &sampling->all_ns);
+    os_cpu_ns(0, sampling->clock, &sampling->all_ns);
     all_ns = sampling->all_ns - all_ns;
     user_ns = MIN(sampling->user_ns - user_ns, all_ns);
     return (struct weights){user_ns, all_ns - user_ns};
 }
 
+/* A wait for io_uring has the kernel send a timer's signal at once, and so fails with EINTR. */
+static bool has_io_uring(void)
+{
+    for (const struct module *module = modules_first_loaded(); module;
+         module = module->next_loaded) {
+        if (pattern_matches("liburing*", text_file_name(module->path)))
+            return true;
+    }
+    return false;
+}
+
+/* Gives the calling thread the timer that it should have now. */
+static void set_timer(struct sampling *sampling)
+{
+    enum os_cpu_clock clock =
+        timers_spare_system_calls && !has_io_uring() ? OS_CPU_TICKS_ALL : OS_CPU_TICKS_USER;
+
+    sampling->epoch = modules_epoch();
+    if (sampling->has_timer && sampling->clock == clock)
+        return;
+    sampling_delete_timer(sampling);
+    sampling->clock = clock;
+    read_ticks(sampling);
+    sampling->timer = os_cpu_timer_start(clock);
+    sampling->has_timer = sampling->timer >= 0;
+}
+
+/* A signal that was blocked for a while says nothing of where the time went. It is then one of a
+ * burst from the perf timer, or it stands for several ticks in user mode. */
 static struct weights weigh(struct sampling *sampling, const siginfo_t *info)
 {
     uint32_t period_ns = atomic_load_explicit(&sampling->perf_period_ns, memory_order_relaxed);
+    uint64_t last_ns = sampling->perf_signal_ns;
     struct weights weights;
 
-    if (info->si_code == POLL_IN)
-        return (struct weights){period_ns, 0};
+    if (info->si_code == POLL_IN) {
+        sampling->perf_signal_ns = os_now_ns();
+        return (struct weights){sampling->perf_signal_ns - last_ns > period_ns / 4 ? period_ns : 0,
+                                0};
+    }
     weights = read_ticks(sampling);
     perf_timers_note_tick(sampling);
+    if (weights.user_ns > (uint64_t)2 * clock_kernel_tick_ns)
+        return (struct weights){0};
     return period_ns ? (struct weights){0, weights.system_ns} : weights;
 }
 
@@ -66,10 +105,14 @@ static void take_sample(void *info, void *context)
     if (!thread || atomic_load(&thread->state) != THREAD_ACTIVE)
         return;
     weights = weigh(&thread->sampling, info);
+    if (thread->sampling.has_timer && thread->sampling.epoch != modules_epoch())
+        set_timer(&thread->sampling);
+    blocked_note_running(thread);
     if (weights.user_ns + weights.system_ns == 0 || !session_is_running() || !mode_is_recording() ||
         !sample_unwind_own(&sample, arch_context_registers(context)) ||
         !slow_path_enter(&path, counter))
         return;
+    slow_path_note_epoch(&path);
     if (thread_make_room(thread, sample.count + 1))
         sample_put(thread, &sample, 0,
                    weights.system_ns > weights.user_ns ? DWELL_SAMPLE_SYSTEM : DWELL_SAMPLE_USER,
@@ -79,35 +122,26 @@ static void take_sample(void *info, void *context)
 
 static void on_signal(int signal __attribute__((unused)), siginfo_t *info, void *context)
 {
+    atomic_fetch_add_explicit(&signal_count, 1, memory_order_relaxed);
     if (info->si_code != SI_TIMER && info->si_code != POLL_IN)
         os_forward_sample_signal(info, context);
     else if (signal_stack_work_top())
         arch_call_on_stack(take_sample, info, context, signal_stack_work_top());
 }
 
-static void delete_timer(struct sampling *sampling)
+/* A vfork child runs as its parent's thread, but has timers and handlers of its own. */
+static bool is_own(const struct thread *thread)
 {
-    if (sampling->has_timer)
-        os_cpu_timer_delete(sampling->timer);
-    sampling->has_timer = false;
+    return thread && thread->clock.tid == os_tid();
 }
 
 static void start_thread(struct thread *thread)
 {
-    struct sampling *sampling = &thread->sampling;
-
-    /* A vfork child runs as its parent's thread, but has timers and handlers of its own. */
-    if (!is_wanted() || thread->clock.tid != os_tid())
+    if (!is_wanted() || !is_own(thread))
         return;
-    sampling->was_started = true;
-    sampling->ticks = 0;
-    atomic_store_explicit(&sampling->busy_ns, 0, memory_order_relaxed);
-    delete_timer(sampling);
-    if (!signal_stack_start(thread) || !os_claim_sample_signal(on_signal))
-        return;
-    read_ticks(sampling);
-    sampling->timer = os_cpu_timer_start(timer_clock);
-    sampling->has_timer = sampling->timer >= 0;
+    thread->sampling.was_started = true;
+    if (!is_forbidden && signal_stack_start(thread) && os_claim_sample_signal(on_signal))
+        set_timer(&thread->sampling);
 }
 
 static uint64_t serve(uint64_t now_ns)
@@ -130,19 +164,36 @@ void sampler_start(void)
     /* A sandbox's timers interrupt system calls. */
     if (!settings.may_sample || clock_is_sandboxed || (modules_any_instrumented() && !is_wanted()))
         return;
-    timer_clock = os_timers_spare_system_calls() ? OS_CPU_TICKS_ALL : OS_CPU_TICKS_USER;
+    is_on = true;
+    timers_spare_system_calls = os_timers_spare_system_calls();
     indirect_resolve();
     slow_path_set_sampler(start_thread);
     drain_set_sampler(serve);
 }
 
-void sampler_check_signal_stack(const stack_t *stack)
+bool sampler_is_on(void)
+{
+    return is_on;
+}
+
+void sampler_forbid(bool is_now_forbidden)
 {
     struct thread *thread = session_own_thread();
+    uint64_t signals;
 
-    if (!thread || !thread->sampling.has_timer || stack->ss_flags & SS_DISABLE ||
-        signal_stack_is_safe(stack) || thread->clock.tid != os_tid())
+    if (!is_on || is_forbidden == is_now_forbidden)
         return;
-    delete_timer(&thread->sampling);
+    is_forbidden = is_now_forbidden;
+    if (!is_own(thread))
+        return;
+    signals = os_block_signals();
+    thread->sampling.was_started = false;
+    sampling_delete_timer(&thread->sampling);
     perf_timers_stop_own(thread);
+    os_restore_signals(signals);
+}
+
+uint32_t sampler_signal_count(void)
+{
+    return atomic_load_explicit(&signal_count, memory_order_relaxed);
 }

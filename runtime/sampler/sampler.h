@@ -6,10 +6,14 @@
  * the time in the kernel. Threads that are blocked are sampled by the drain (blocked.h). */
 #pragma once
 
-#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Once, when the first modules have been patched. */
 void sampler_start(void);
-/* Call it before the program sets its thread's signal stack. If that is not safe to use, the
- * thread takes no more samples. */
-void sampler_check_signal_stack(const stack_t *stack);
+/* Whether this process takes samples, or would if it loaded a module to patch. */
+bool sampler_is_on(void);
+/* Ends the calling thread's signals, or lets its next slow path start them again. */
+void sampler_forbid(bool is_now_forbidden);
+/* How many signals the calling thread's handler has had. */
+uint32_t sampler_signal_count(void);

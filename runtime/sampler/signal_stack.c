@@ -20,16 +20,36 @@ void *signal_stack_work_top(void)
     return own_stacks ? own_stacks + GUARD_BYTES + WORK_BYTES : NULL;
 }
 
-/* A local array is not safe, since programs leave it set after its function has returned. */
-bool signal_stack_is_safe(const stack_t *stack)
+/* What a sample takes of a signal stack. */
+static size_t sample_bytes(void)
 {
-    enum { FRAME_BYTES_MIN = 6 << 10, NEARBY_BYTES = 64 << 10 };
+    enum { USUAL_FRAME_BYTES = 5 << 10, HANDLER_BYTES = 512 };
     int host_errno = errno;
     size_t frame_bytes = getauxval(AT_MINSIGSTKSZ);
 
     errno = host_errno;
-    return stack->ss_size >= MAX(frame_bytes, FRAME_BYTES_MIN) &&
-           (uintptr_t)stack->ss_sp - (uintptr_t)__builtin_frame_address(0) > NEARBY_BYTES;
+    return (frame_bytes ? frame_bytes : USUAL_FRAME_BYTES) + HANDLER_BYTES;
+}
+
+/* A local array is not safe, since programs leave it set after its function has returned. Except in
+ * the main thread, the stack ends at the thread pointer. */
+bool signal_stack_is_safe(const stack_t *stack)
+{
+    const uintptr_t nearby_bytes = 64 << 10, here = (uintptr_t)__builtin_frame_address(0);
+
+    return stack->ss_flags & SS_DISABLE ||
+           (stack->ss_size >= sample_bytes() &&
+            (uintptr_t)stack->ss_sp - here >
+                MIN(nearby_bytes, (uintptr_t)__builtin_thread_pointer() - here));
+}
+
+bool signal_stack_has_room(void)
+{
+    stack_t stack = {0};
+
+    os_signal_stack(&stack);
+    return !(stack.ss_flags & SS_ONSTACK) ||
+           (uintptr_t)&stack - (uintptr_t)stack.ss_sp >= sample_bytes();
 }
 
 static char *map_stacks(void)
@@ -50,8 +70,7 @@ bool signal_stack_start(struct thread *thread)
     thread->sampling.stacks = own_stacks;
     os_signal_stack(&stack);
     if (!(stack.ss_flags & SS_DISABLE))
-        return own_stacks &&
-               (stack.ss_sp == signal_stack_own().ss_sp || signal_stack_is_safe(&stack));
+        return own_stacks && stack.ss_size >= sample_bytes();
     stack = signal_stack_own();
     if (!own_stacks || !os_set_signal_stack(&stack))
         return false;

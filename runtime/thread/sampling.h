@@ -1,18 +1,18 @@
 /* A thread's part of the state of runtime/sampler. It outlasts the thread, so that the next one to
- * use the struct finds the stack, and deletes the timers. */
+ * use the struct finds the stacks. */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "os/sampling.h"
 
 struct sampling {
     /* Written by the thread. */
     bool was_started, has_timer;
     int timer;
+    enum os_cpu_clock clock; /* The timer's, */
+    uint32_t epoch;          /* and the modules' epoch when that was chosen. */
     char *stacks;
     uint64_t all_ns, user_ns; /* Its clocks of kernel ticks, at the last tick. */
-    uint64_t ticks, switches;
+    uint64_t ticks, switches, perf_signal_ns;
 
     /* These are hints, and need no ordering. The thread writes the first and the drain the second.
      */
@@ -25,3 +25,19 @@ struct sampling {
     uint64_t polled_cpu_ns, ran_ns;   /* Its CPU clock, and a time before that last moved. */
     bool was_examined, is_sampled_blocked; /* In its present wait. */
 };
+
+static inline void sampling_delete_timer(struct sampling *sampling)
+{
+    if (sampling->has_timer)
+        os_cpu_timer_delete(sampling->timer);
+    sampling->has_timer = false;
+}
+
+/* For the drain, once the thread is gone. */
+static inline void sampling_reset(struct sampling *sampling)
+{
+    sampling_delete_timer(sampling);
+    sampling->was_started = sampling->is_sampled_blocked = false;
+    sampling->ticks = 0;
+    atomic_store_explicit(&sampling->busy_ns, 0, memory_order_relaxed);
+}

@@ -73,7 +73,8 @@ void thread_recycle(struct thread *thread)
     writer->paused.reopened = 0;
     writer->outermost_stack = 0;
     thread->named_ns = thread->altstack_bytes = thread->vfork_child_gone_ns = 0;
-    thread->is_saved_for_fork = thread->sampling.was_started = false;
+    thread->is_saved_for_fork = false;
+    sampling_reset(&thread->sampling);
     holes_free_chunks(&thread->ring.holes);
     dwell_track_reset(&thread->encoding.track);
     os_lock(&threads.lock);

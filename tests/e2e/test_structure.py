@@ -26,7 +26,8 @@ WRAPPERS = set("""
     posix_spawn posix_spawnp unshare setns chroot setuid seteuid setreuid setresuid setgid setegid
     setregid setresgid setgroups vfork clone pidfd_spawn pidfd_spawnp system popen dlsym
     dlvsym capset mlockall wait waitpid wait3 wait4 waitid sched_yield backtrace
-    _dl_find_object dlopen dlmopen sigaction""".split())
+    _dl_find_object dlopen dlmopen sigaction sigsuspend ppoll __ppoll_chk pselect epoll_pwait
+    epoll_pwait2""".split())
 
 
 def symbols(*options):
