@@ -114,7 +114,11 @@ def test_wrong_unwind_table_puts_no_data_on_the_disk(dwell):
     trace = record(dwell, build("wrong_table.c"), "holds_secrets", status=-signal.SIGKILL,
                    options=["--budget=0"])
     assert trace.report()["spin_over"]["cpu_self_ns"] > 0
-    assert not [stack for stack in stacks(trace) if any("0x" in name for name in stack)]
+    saved = b"".join(path.read_bytes() for path in trace.path.rglob("*") if path.is_file())
+    # A frame has the address before its return address, in six bytes.
+    for word in trace.result.stdout.split():
+        assert (int(word) - 1).to_bytes(6, "little") not in saved
+    assert {stack[-1] for stack in stacks(trace) if "spin_over" in stack} == {"spin_over"}
 
 
 @pytest.mark.timing

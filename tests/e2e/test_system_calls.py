@@ -9,6 +9,7 @@ import patched
 
 # glibc's clone() makes these for the runtime.
 THROUGH_LIBC = {"clone", "exit"}
+FROM_HANDLER = {"rt_sigreturn"}
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def test_it_lists_what_the_source_has_and_no_more(table):
     made = {name for path in sources
             for name in re.findall(r"(?:\bos_call\(|\bSYSTEM_CALL\(|\bSYS_)\s*([a-z_0-9]+)",
                                    path.read_text())} - {"name"}
-    assert set().union(*table.values()) == made | THROUGH_LIBC
+    assert set().union(*table.values()) == made | THROUGH_LIBC | FROM_HANDLER
 
 
 def calls_by_thread(directory, name, *command):
@@ -64,7 +65,7 @@ def patched_calls(directory, case):
 
 def test_patching_keeps_to_its_rows(table, tmp_path):
     rows = ["At the start", "While recording, and at exit", "At `dlopen`",
-            "To patch a module, at the start or at `dlopen`"]
+            "To patch a module, at the start or at `dlopen`", "To take samples, while recording"]
     assert set(patched_calls(tmp_path, "reloading_from_threads")) <= set().union(
         *(table[row] for row in rows))
 
