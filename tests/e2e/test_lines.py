@@ -125,6 +125,13 @@ def test_a_hidden_inlined_function_gives_its_time_to_the_calling_line(trace, dwe
     assert str(line("calls heavy")) in lines and str(line("in heavy")) not in lines
 
 
+def test_a_hidden_callee_gives_its_time_to_the_calling_line(trace):
+    rows = trace.json("annotate", "main", "--hide", "work")["rows"]
+
+    assert sum(row["cpu_ns"] for row in rows if row["line"] == line("calls both")) >= (
+        0.9 * trace.report()["work"]["cpu_total_ns"])
+
+
 def test_an_inlined_function_is_one_row(trace, dwell):
     plain, rows = trace.report(), trace.json("report", "--inlined")["rows"]
     [light] = [row for row in rows if row["name"] == "light"]

@@ -64,15 +64,13 @@ void annotation_note_range(struct table *table, struct trace *trace,
                    text_duration(sums.uncertain.wall_ns).text);
 }
 
-static void note_own_time(struct table *table, struct trace *trace,
-                          const struct annotation *annotation)
+static void note_own_time(struct table *table, const struct annotation *annotation)
 {
     if (annotation->is_sampled)
         table_note(table, "Shares are of its own CPU time, %s, inlined code included.%s",
                    text_duration(duration_cpu_ns(annotation->sum)).text,
-                   duration_cpu_ns(annotation->sum) < duration_cpu_ns(annotation->total) / 2 &&
-                           !(trace->features & DWELL_FEATURE_CALL_SITES)
-                       ? " Its callees took more: see 'dwell tree', or record with --call-sites."
+                   duration_cpu_ns(annotation->sum) < duration_cpu_ns(annotation->total) / 2
+                       ? " Its callees took more; --hide NAME puts one on the lines that call it."
                        : "");
     else
         table_note(table, "No sample fell in its own code. Record for longer, or with --repeat.");
@@ -91,7 +89,7 @@ void annotation_note_function(struct table *table, struct trace *trace,
     else
         table_note(table, "%s: %s", title, text_calls(annotation->calls).text);
     if (!annotation->has_sites && trace_has_samples(trace))
-        note_own_time(table, trace, annotation);
+        note_own_time(table, annotation);
     if (annotation->in_copies.wall_ns > annotation->sum.wall_ns / 100)
         table_note(table,
                    "Its copies that are inlined in others took %s more; --inlined adds them.",

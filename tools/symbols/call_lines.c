@@ -76,18 +76,6 @@ static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subpr
     return last;
 }
 
-/* GCC gives a lambda no definition, so the first line of its code will do. */
-static struct source_line find_inlined_definition(struct image *image,
-                                                  const struct source_function *inlined)
-{
-    struct code_source source = image_find_source(image, inlined->seen_at);
-
-    for (; source.innermost && source.innermost->function != inlined;
-         source.innermost = source.innermost->outer)
-        source.line = source.innermost->call;
-    return inlined->definition.file ? inlined->definition : source.line;
-}
-
 bool image_find_function_text(struct image *image, uint64_t address,
                               const struct source_function *inlined, struct function_text *text)
 {
@@ -101,7 +89,7 @@ bool image_find_function_text(struct image *image, uint64_t address,
         copy = copy->outer;
     *text = (struct function_text){.origin = copy ? copy->function : inlined};
     if (inlined)
-        definition = find_inlined_definition(image, inlined);
+        definition = inlined->source;
     else
         image_find_definition(image, address, &definition);
     if (!text->origin || !definition.file)

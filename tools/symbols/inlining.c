@@ -106,6 +106,11 @@ static Dwarf_Die origin_of(Dwarf_Die die)
     return die;
 }
 
+static struct source_line read_definition(struct inlining_index *index, Dwarf_Die *die)
+{
+    return debug_data_read_place(index->data, die, DW_AT_decl_file, DW_AT_decl_line);
+}
+
 static const struct source_function *find_function(struct inlining_index *index, Dwarf_Die *copy,
                                                    uint64_t address)
 {
@@ -114,17 +119,21 @@ static const struct source_function *find_function(struct inlining_index *index,
 
     if (function)
         return function;
+
+    struct scoped_name name = scoped_name_find(&origin);
+    struct source_line definition = read_definition(index, &origin);
+
     function = g_new(struct source_function, 1);
     *function = (struct source_function){
         .number = g_hash_table_size(index->functions),
-        .definition = debug_data_read_place(index->data, &origin, DW_AT_decl_file, DW_AT_decl_line),
+        .symbol = name.symbol,
+        .is_symbol_vague = name.is_vague,
+        .definition = definition,
+        .source = definition.file ? definition : read_definition(index, &name.scope),
         .seen_at = address,
         .offset = dwarf_dieoffset(&origin),
         .die = origin};
-
-    char *symbol = scoped_name_find(&origin, &function->is_symbol_vague);
-    function->symbol = symbol;
-    g_ptr_array_add(index->owned, symbol);
+    g_ptr_array_add(index->owned, name.symbol);
     g_hash_table_insert(index->functions, origin.addr, function);
     return function;
 }

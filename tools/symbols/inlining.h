@@ -19,6 +19,8 @@ struct source_function {
     const char *symbol;
     bool is_symbol_vague; /* It lacks template arguments, or the number of a lambda. */
     struct source_line definition;
+    struct source_line
+        source;       /* The same or, for a lambda that GCC gives none, that of its type. */
     uint64_t seen_at; /* An address in one of its copies. */
     uint64_t offset;  /* Of `die`. */
     Dwarf_Die die;

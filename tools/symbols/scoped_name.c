@@ -61,7 +61,7 @@ static void add_part(GString *name, Dwarf_Die *die, bool *is_vague)
     *is_vague |= own ? own[plain_length(own)] != '\0' : !is_namespace;
 }
 
-static void add_name(GString *name, Dwarf_Die *function, int nesting, bool *is_vague)
+static void add_name(GString *name, Dwarf_Die *function, int nesting, struct scoped_name *found)
 {
     Dwarf_Die declaration = declaration_of(*function), scope;
     bool has_scopes = dwarf_diecu(&declaration, &scope, NULL, NULL) != NULL;
@@ -70,11 +70,12 @@ static void add_name(GString *name, Dwarf_Die *function, int nesting, bool *is_v
                         scope.addr != declaration.addr;
          depth++) {
         if (dwarf_tag(&scope) == DW_TAG_subprogram && nesting < NESTED_FUNCTIONS_MAX)
-            add_name(g_string_truncate(name, 0), &scope, nesting + 1, is_vague);
+            add_name(g_string_truncate(name, 0), &scope, nesting + 1, found);
         else if (dwarf_tag(&scope) != DW_TAG_lexical_block)
-            add_part(name, &scope, is_vague);
+            add_part(name, &scope, &found->is_vague);
+        found->scope = scope;
     }
-    add_part(name, function, is_vague);
+    add_part(name, function, &found->is_vague);
 }
 
 static bool is_c(Dwarf_Die *die)
@@ -86,17 +87,23 @@ static bool is_c(Dwarf_Die *die)
            language == DW_LANG_C11;
 }
 
-char *scoped_name_find(Dwarf_Die *function, bool *is_vague)
+struct scoped_name scoped_name_find(Dwarf_Die *function)
 {
     const char *symbol = read_text(function, DW_AT_linkage_name);
     const char *own = read_text(function, DW_AT_name);
-    GString *name;
+    struct scoped_name found = {.scope = *function};
 
     symbol = symbol ? symbol : read_text(function, DW_AT_MIPS_linkage_name);
-    *is_vague = !symbol && !own;
-    if (symbol || !own || is_c(function))
-        return g_strdup(symbol ? symbol : own ? own : "(unnamed)");
-    name = g_string_new(NULL);
-    add_name(name, function, 0, is_vague);
-    return g_string_free(name, FALSE);
+    if (symbol || (own && is_c(function))) {
+        found.symbol = g_strdup(symbol ? symbol : own);
+    } else if (own) {
+        GString *name = g_string_new(NULL);
+
+        add_name(name, function, 0, &found);
+        found.symbol = g_string_free(name, FALSE);
+    } else {
+        found.symbol = g_strdup("(unnamed)");
+        found.is_vague = true;
+    }
+    return found;
 }

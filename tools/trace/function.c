@@ -229,7 +229,7 @@ struct source_line function_source(struct trace *trace, const struct function *f
     struct image *image;
 
     if (function->inlined)
-        return function->inlined->definition;
+        return function->inlined->source;
     if (!function->module || function->kind == FUNCTION_LIBCALL)
         return (struct source_line){0};
     image = module_image(trace, function->module);
@@ -259,7 +259,7 @@ int function_compare(struct trace *trace, const struct function *a, const struct
     if (order == 0 && a != b)
         order = g_strcmp0(function_source(trace, a).file, function_source(trace, b).file);
     if (order == 0 && a->inlined && b->inlined)
-        order = COMPARE(a->inlined->definition.line, b->inlined->definition.line);
+        order = COMPARE(a->inlined->source.line, b->inlined->source.line);
     if (order == 0)
         order = (int)a->kind - (int)b->kind;
     return order ? order : COMPARE(a->address, b->address);

@@ -153,7 +153,7 @@ uint32_t resolve_sampled(struct trace *trace, GHashTable *known, struct code_add
 static uint32_t intern_inlined(struct trace *trace, struct module *module,
                                const struct source_function *inlined)
 {
-    struct source_line definition = inlined->definition;
+    struct source_line definition = inlined->source;
     /* Overloads without a linkage name differ only in their lines. */
     g_autofree char *place = definition.file
                                  ? g_strdup_printf("%s:%d", definition.file, definition.line)

@@ -8,6 +8,7 @@ void sample_frames_init(struct sample_frames *frames)
     frames->functions = g_array_new(false, false, sizeof(uint32_t));
     frames->groups = g_array_new(false, false, sizeof(struct frame_group));
     frames->inlined = g_array_new(false, false, sizeof(struct code_frame));
+    frames->visibilities = g_array_new(false, true, sizeof(uint8_t));
 }
 
 void sample_frames_deinit(struct sample_frames *frames)
@@ -15,6 +16,7 @@ void sample_frames_deinit(struct sample_frames *frames)
     g_array_unref(frames->functions);
     g_array_unref(frames->groups);
     g_array_unref(frames->inlined);
+    g_array_unref(frames->visibilities);
 }
 
 /* Not by id, since a frame that a child has inherited may have its own. */
@@ -130,4 +132,55 @@ void sample_frames_resolve(struct sample_frames *frames, const struct walk *walk
     /* If the stack could not be followed up to a timed call, what was found hangs below that. */
     if (frames->groups->len == 0)
         add_group(frames, walk, sample->epoch, stretch);
+}
+
+static bool is_hidden(struct sample_frames *frames, struct trace *trace, const struct query *query,
+                      uint32_t function)
+{
+    uint8_t *known;
+
+    g_array_set_size(frames->visibilities, MAX(frames->visibilities->len, function + 1));
+    known = &g_array_index(frames->visibilities, uint8_t, function);
+    if (*known == 0)
+        *known = (uint8_t)(query_visibility(query, trace, trace_function(trace, function)) + 1);
+    return *known == VISIBILITY_FOLDED + 1;
+}
+
+/* A hidden function can have others inlined in it that keep their time. */
+static bool is_hidden_code(struct sample_frames *frames, const struct walk *walk,
+                           const struct query *query, struct code_address code)
+{
+    GHashTable *known = walk->cold->reader->known_functions;
+
+    if (!is_hidden(frames, walk->trace, query, resolve_sampled(walk->trace, known, code)))
+        return false;
+    if (!query->shows_inlined && !(code.module && code.module->is_instrumented))
+        return true;
+    resolve_inlined(walk->trace, known, code, frames->inlined);
+    for (guint i = 1; i < frames->inlined->len; i++) {
+        if (!is_hidden(frames, walk->trace, query,
+                       g_array_index(frames->inlined, struct code_frame, i).function))
+            return false;
+    }
+    return true;
+}
+
+void sample_frames_leave_hidden(struct sample_frames *frames, const struct walk *walk,
+                                const struct dwell_sample *sample, const struct query *query)
+{
+    bool is_outside = false; /* The frames within that of `code` have been passed. */
+
+    if (!query->hidden && !query->hidden_ids)
+        return;
+    for (uint32_t i = 0; i < sample->frame_count; i++) {
+        struct code_address code =
+            resolve_address(walk->thread->process, sample->frames[i].address, sample->epoch);
+
+        is_outside |= code.module == frames->code.module && code.address == frames->code.address;
+        if (is_outside && sample->frames[i].address != 0 &&
+            !is_hidden_code(frames, walk, query, code)) {
+            frames->code = code;
+            return;
+        }
+    }
 }

@@ -17,7 +17,10 @@ struct sample_frames {
     GArray *functions; /* uint32_t */
     GArray *groups;    /* Innermost first. The first is that of walk->top, and may be empty. */
     struct code_address code; /* Where the innermost function was. Its module may be NULL. */
-    GArray *inlined;          /* Private. */
+
+    /* Private. */
+    GArray *inlined;
+    GArray *visibilities; /* uint8_t by function: an enum visibility plus 1, or 0 if not known. */
 };
 
 void sample_frames_init(struct sample_frames *frames);
@@ -25,6 +28,11 @@ void sample_frames_deinit(struct sample_frames *frames);
 /* For a visitor's sample(), in a walk that shows every function. */
 void sample_frames_resolve(struct sample_frames *frames, const struct walk *walk,
                            const struct dwell_sample *sample);
+
+/* After sample_frames_resolve(): moves `code` out of the functions that `query` hides, to the call
+ * in the function that gets their time. */
+void sample_frames_leave_hidden(struct sample_frames *frames, const struct walk *walk,
+                                const struct dwell_sample *sample, const struct query *query);
 
 static inline const struct frame_group *sample_frames_group(const struct sample_frames *frames,
                                                             guint index)

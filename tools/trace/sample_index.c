@@ -19,13 +19,15 @@ struct sampled_call {
 
 struct worker {
     struct sample_index *index;
-    GArray *calls; /* struct sampled_call, by depth, starting with the root. */
+    const struct query *query; /* With its filters. */
+    GArray *calls;             /* struct sampled_call, by depth, starting with the root. */
     struct sample_frames frames;
     bool has_waits;
 };
 
 struct job {
     struct sample_index *index;
+    const struct query *query;
     bool has_waits;
 };
 
@@ -154,6 +156,7 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     if (sample->kind == DWELL_SAMPLE_BLOCKED || sample->weight_ns == 0)
         return;
     sample_frames_resolve(&worker->frames, walk, sample);
+    sample_frames_leave_hidden(&worker->frames, walk, sample, worker->query);
     g_mutex_lock(&worker->index->lock);
     add_calls(worker, walk);
     add_counted_routes(worker, walk);
@@ -171,6 +174,7 @@ static void *create_worker(void *result)
     struct worker *worker = g_new0(struct worker, 1);
 
     worker->index = ((struct job *)result)->index;
+    worker->query = ((struct job *)result)->query;
     worker->calls = g_array_set_size(g_array_new(false, true, sizeof(struct sampled_call)), 1);
     sample_frames_init(&worker->frames);
     return worker;
@@ -246,7 +250,7 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
     /* All of the tasks, so that threads are cut into the same block ranges as in the main walk. */
     g_autoptr(GArray) own_tasks = g_array_copy((GArray *)tasks);
     struct query all = query_without_filters(query);
-    struct job job = {index, false};
+    struct job job = {index, query, false};
 
     *index = (struct sample_index){
         .trace = trace,

@@ -58,7 +58,7 @@ int main(void)
 
     while (clock() < CLOCKS_PER_SEC / 3) {
         for (int i = 0; i < 10; i++)
-            value = elsewhere(work(value));
+            value = elsewhere(work(value)); /* calls both */
     }
     return value == 0;
 }
