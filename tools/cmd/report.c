@@ -52,6 +52,8 @@ static bool settle_options(const struct trace *trace, GError **error)
         cli_misuse(error, "--percentiles is for functions, not for --by %s", row_kinds[by]);
     else if (by == BY_RANK && sort == MEASURE_NAME)
         cli_misuse(error, "--by rank compares a number, so it cannot take --sort name");
+    else if (query.shows_inlined && sort == MEASURE_MEAN)
+        cli_misuse(error, "--inlined adds time that has no calls, so it cannot take --sort mean");
     else if (by == BY_LINE && !trace_has_wall_time(trace))
         cli_fail(error, "--by line needs a trace that was recorded without --clock=none");
     else if (by == BY_LINE && !report_lines_have(sort))

@@ -36,6 +36,21 @@ static void add_part(struct annotation *annotation, enum part_kind kind, struct 
         g_array_append_val(annotation->parts, part);
 }
 
+/* Until the parts are sorted, the calls come first. */
+static bool has_inlined_call(const struct annotation *annotation, const struct function *callee)
+{
+    for (guint i = 0; i < annotation->parts->len; i++) {
+        const struct annotation_part *part =
+            &g_array_index(annotation->parts, struct annotation_part, i);
+
+        if (part->kind != PART_CALL)
+            break;
+        if (part->is_inlined && part->callee == callee)
+            return true;
+    }
+    return false;
+}
+
 /* `index` is the annotated function's frame, or -1. `callee` is what to name if no frame follows.
  */
 static void add_sampled(const struct divider *divider, struct annotation *annotation, int index,
@@ -48,6 +63,9 @@ static void add_sampled(const struct divider *divider, struct annotation *annota
     if (index >= 0 &&
         g_strcmp0(frame_at(divider, index)->line.file, annotation->text.definition.file) == 0)
         part.line = frame_at(divider, index)->line.line;
+    /* What lies outside its hooks is its caller's, as in every report. */
+    if (has_inlined_call(annotation, part.callee))
+        part.callee = NULL;
     part.is_inlined = part.callee != NULL;
     annotation->text.last_line = MAX(annotation->text.last_line, part.line);
     annotation->is_sampled = true;

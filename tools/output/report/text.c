@@ -121,6 +121,8 @@ static void choose_measures(struct layout *layout, int spare_width)
 
     for (int i = 0; i < MEASURE_COLUMNS; i++)
         shows[i] = !measure_needs(i, trace) && !report->ranks;
+    /* The time of an inlined copy has no calls to be divided by. */
+    shows[MEASURE_MEAN] &= !report->query->shows_inlined;
     if (!report->is_wide) {
         shows[MEASURE_CPU_TOTAL] &=
             spare_width >= (report->profile->summary.is_divided ? SHARE_ERROR_WIDTH : 0) &&
@@ -316,6 +318,9 @@ static void write_footnotes(const struct layout *layout)
     if (layout->report->sort == MEASURE_SELF && layout->report->durations &&
         !layout->shows[MEASURE_SELF])
         table_note(layout->table, "Rows are in order of self time, which --wide shows.");
+    if (layout->report->query->shows_inlined && layout->report->profile->summary.samples > 0)
+        table_note(layout->table,
+                   "Times include a function's inlined copies. Calls do not, unless it has hooks.");
     if (layout->has_numbers)
         table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
     if (shows_nameless(layout->report))
