@@ -19,7 +19,8 @@ from .release_builds import RELEASE_BUILDS
 from .table import verdicts
 
 SECTIONS = ["patch", "sampling", "record", "modes", "user-sys", "accuracy", "tune", "diff", "gate",
-            "commands", "libcalls", "build", "processes", "order", "shapes", "scale"]
+            "sampled-diff", "commands", "libcalls", "build", "processes", "order", "shapes",
+            "scale"]
 
 
 def load(section: str) -> ModuleType:
@@ -39,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench", formatter_class=argparse.RawDescriptionHelpFormatter,
         description="Measure dwell against its targets. Use a quiet machine.",
-        epilog="sections:\n" + "\n".join(f"  {name:10} {summary(name)}" for name in SECTIONS)
+        epilog="sections:\n" + "\n".join(f"  {name:12} {summary(name)}" for name in SECTIONS)
         + "\n\nparts that can run alone:\n" + "\n".join(f"  {part}" for part in parts))
     parser.add_argument("sections", nargs="*", metavar="SECTION", default=SECTIONS,
                         help="what to measure; everything by default")

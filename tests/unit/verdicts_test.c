@@ -27,6 +27,7 @@ struct program {
 
 struct experiment {
     guint functions, runs;
+    guint samples; /* In a run of PROGRAM_NS. If not 0, they give the functions their times. */
     bool is_in_batches, is_said_to_be_steady;
     int metric;
     double error_ns;
@@ -99,6 +100,56 @@ static void add_run(struct run_table *table, const struct experiment *experiment
     }
 }
 
+/* Divides the run's CPU time by samples. All waiting goes to the last function, as to a timed
+ * caller. */
+static void divide_run(struct run_figures *run, const struct experiment *experiment, GRand *random)
+{
+    struct figures *rows = (struct figures *)run->rows->data;
+    struct walk_summary *summary = &run->summary;
+    guint counts[FUNCTIONS_MAX] = {0}, last = experiment->functions - 1;
+
+    summary->samples = llround(experiment->samples * (double)summary->cpu_ns / PROGRAM_NS);
+    summary->sampled_ns = summary->cpu_ns;
+    for (guint i = 0; i < summary->samples; i++) {
+        double place_ns = g_rand_double(random) * (double)summary->cpu_ns;
+        guint function = 0;
+
+        while (function < last && (place_ns -= (double)duration_cpu_ns(rows[function].self)) > 0)
+            function++;
+        counts[function]++;
+    }
+    for (guint i = 0; i <= last; i++) {
+        double each_ns = (double)summary->cpu_ns / (double)summary->samples;
+        int64_t wait_ns = i == last ? rows[last + 1].self.wait_ns : 0;
+
+        rows[i].self = rows[i].total =
+            (struct duration){.wall_ns = llround(counts[i] * each_ns) + wait_ns,
+                              .wait_ns = wait_ns,
+                              .variance_us2 = llround(counts[i] * each_ns * each_ns / 1e6)};
+    }
+}
+
+/* Applies the rules for samples to rows that were tested. Returns whether the gate suspects one. */
+static bool settle_samples(struct outcome *outcome, const struct run_table *table,
+                           const struct experiment *experiment)
+{
+    const struct diff_row *whole = &outcome->rows[experiment->functions];
+    struct diff_trace sides[SIDES] = {0};
+    struct undersampled undersampled = {0};
+
+    for (enum side side = 0; side < SIDES; side++) {
+        sides[side].summary.runs = experiment->runs;
+        run_table_median_summary(table, side, &sides[side].summary);
+    }
+    for (struct diff_row *row = outcome->rows; row < whole; row++) {
+        row->share = fmax(row->sides[SIDE_BEFORE].value / whole->sides[SIDE_BEFORE].value,
+                          row->sides[SIDE_AFTER].value / whole->sides[SIDE_AFTER].value);
+        if (sampled_row_settle(row, whole, sides, experiment->metric))
+            undersampled_add(&undersampled, "function", row->share);
+    }
+    return gate_suspects(whole, undersampled, LIMIT);
+}
+
 static struct outcome compare(GRand *random, struct experiment experiment)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
@@ -112,6 +163,8 @@ static struct outcome compare(GRand *random, struct experiment experiment)
     for (guint i = 0; i < 2 * experiment.runs; i++)
         add_run(&table, &experiment, experiment.is_in_batches ? i / experiment.runs : i % 2, i,
                 random);
+    for (guint i = 0; i < 2 * experiment.runs && experiment.samples > 0; i++)
+        divide_run(run_table_run(&table, i % 2, i / 2), &experiment, random);
     drift_init(&drift, &table, experiment.is_said_to_be_steady ? 0 : NAN);
     g_assert_true(drift_took_turns(&drift) != experiment.is_in_batches);
 
@@ -126,6 +179,8 @@ static struct outcome compare(GRand *random, struct experiment experiment)
         g_array_append_val(candidates, candidate);
     }
     outcome.is_tested = verdicts_reach(&context, candidates, &outcome.runs_needed);
+    if (experiment.samples > 0 && settle_samples(&outcome, &table, &experiment))
+        outcome.result = GATE_UNDECIDED;
     for (guint i = 0; i <= experiment.functions; i++) {
         outcome.changed += i < experiment.functions && diff_is_finding(&outcome.rows[i]);
         outcome.result = MAX(outcome.result, gate_check_row(&outcome.rows[i], LIMIT));
@@ -438,6 +493,84 @@ static void more_waiting_fails_only_if_the_total_or_the_run_takes_longer(void)
     g_assert_cmpint(check_worker(4, 1.2), ==, GATE_FAILED);
 }
 
+/* The first function has `share` of the program, and five others have the rest. */
+static struct experiment sampled(struct machine machine, guint samples, double share, double slower)
+{
+    double all = 6 * (1 - share) / 5, first = 6 * share;
+
+    return (struct experiment){
+        .functions = 6,
+        .samples = samples,
+        .machines = {machine, machine},
+        .programs = {{.all_slower = all - 1, .first_slower = first - all},
+                     {.all_slower = all - 1, .first_slower = first * (1 + slower) - all}}};
+}
+
+static int count_findings(struct experiment experiment)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int found = 0;
+
+    for (int trial = 0; trial < TRIALS; trial++)
+        found += compare(random, experiment).rows[0].verdict == VERDICT_SLOWER;
+    return found;
+}
+
+static void sampled_tenth_that_takes_a_fifth_longer_is_found(void)
+{
+    struct experiment experiment = sampled(IDLE, 1000, 0.1, 0.2);
+
+    g_assert_cmpint(count_findings(experiment), >=, TRIALS * 18 / 20);
+    g_assert_cmpint(count_findings(sampled(LOADED, 1000, 0.1, 0.2)), >=, TRIALS * 18 / 20);
+    /* The noise of sampling is no sign of drift. */
+    experiment.is_in_batches = true;
+    g_assert_cmpint(count_findings(experiment), >=, TRIALS * 18 / 20);
+}
+
+static void unchanged_program_passes_with_few_samples_and_with_many(void)
+{
+    assert_mostly_passes(sampled(IDLE, 50, 0.1, 0));
+    assert_mostly_passes(sampled(IDLE, 1000, 0.1, 0));
+    assert_mostly_passes(sampled(LOADED, 3000, 0.1, 0));
+}
+
+static void waiting_for_a_core_does_not_make_a_caller_large(void)
+{
+    assert_mostly_passes(sampled(LOADED, 1000, 0.7, 0));
+}
+
+static void large_sampled_function_that_got_slower_never_passes(void)
+{
+    g_assert_cmpint(repeat(sampled(IDLE, 50, 0.7, 0.14)).passed, ==, 0);
+    g_assert_cmpint(repeat(sampled(IDLE, 250, 0.3, 0.14)).passed, ==, 0);
+    assert_nearly_always_fails(sampled(IDLE, 3000, 0.3, 0.14));
+}
+
+/* A row that only the side after has, with this many samples in each of ten runs. */
+static struct diff_row nominate_one_sided(int samples, bool may_be_missed)
+{
+    static const struct function function = {.id = 1};
+    struct walk_summary summary = {.runs = 10, .samples = 100, .sampled_ns = 100000000};
+    struct diff_trace sides[SIDES] = {{.summary = summary}, {.summary = summary}};
+    struct tester tester = {.options = DIFF_OPTIONS_DEFAULT, .sides = sides, .all = {1e8, 1e8}};
+    struct duration time = {.wall_ns = samples * 1000000L, .variance_us2 = samples * 1000000L};
+    struct diff_row row = {.sides[SIDE_AFTER] = {&function, {.self = time, .total = time}},
+                           .may_be_missed = may_be_missed};
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+
+    tester_nominate(&tester, candidates, &row, 0, 0);
+    verdict_close(&row);
+    g_assert_cmpuint(candidates->len, ==, 0);
+    return row;
+}
+
+static void few_samples_on_one_side_are_not_a_new_function(void)
+{
+    g_assert_cmpint(nominate_one_sided(1, true).verdict, ==, VERDICT_SAME);
+    g_assert_cmpint(nominate_one_sided(3, true).verdict, ==, VERDICT_NEW);
+    g_assert_cmpint(nominate_one_sided(1, false).verdict, ==, VERDICT_NEW);
+}
+
 #define ADD(test) g_test_add_func("/verdicts/" #test, test)
 
 int main(int argc, char **argv)
@@ -462,5 +595,10 @@ int main(int argc, char **argv)
     ADD(advised_number_of_runs_is_enough);
     ADD(more_waiting_fails_only_if_the_total_or_the_run_takes_longer);
     ADD(turns_are_found_by_their_times);
+    ADD(sampled_tenth_that_takes_a_fifth_longer_is_found);
+    ADD(unchanged_program_passes_with_few_samples_and_with_many);
+    ADD(waiting_for_a_core_does_not_make_a_caller_large);
+    ADD(large_sampled_function_that_got_slower_never_passes);
+    ADD(few_samples_on_one_side_are_not_a_new_function);
     return g_test_run();
 }

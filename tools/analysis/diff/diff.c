@@ -140,8 +140,7 @@ static void judge(struct diff *diff, struct run_table *table)
         verdict_close(i < count ? &rows[i] : &diff->whole);
 
     for (uint32_t i = 0; i < count; i++) {
-        sampled_row_settle(&rows[i], &diff->whole, diff->sides, metric);
-        if (rows[i].is_undersampled)
+        if (sampled_row_settle(&rows[i], &diff->whole, diff->sides, metric))
             undersampled_add(&diff->undersampled, diff_row_name(diff, &rows[i]), rows[i].share);
     }
 

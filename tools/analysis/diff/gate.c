@@ -9,9 +9,9 @@ enum gate_result gate_check_row(const struct diff_row *row, double limit)
     /* This change passed the test for noise, so it counts even in a small row. */
     if (row->effect > limit && (row->doubt == DOUBT_HOOKS || row->doubt == DOUBT_DRIFT))
         return GATE_UNDECIDED;
-    /* An estimate is noisy, and the same time is tested as measured, in its callers or the whole.
+    /* An estimate is noisy, and the same time is tested as measured in the rows of the callers.
      */
-    if (row->is_counted || row->is_undersampled || row->doubt == DOUBT_SPARE)
+    if (row->is_counted || row->doubt == DOUBT_SPARE)
         return GATE_PASSED;
 
     double effect = row->verdict == VERDICT_UNTESTED

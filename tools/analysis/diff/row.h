@@ -112,15 +112,14 @@ struct diff_row {
     double share;   /* Of the program, on the side where that is larger. Idle threads have none. */
     bool matters;   /* Large enough to be tested. With enough runs, the others are all "same". */
     bool is_by_cpu; /* CPU time stood in for wall time, because the machine was busy. */
-    bool has_namesake;    /* Another function's row has the same name. */
-    bool is_counted;      /* Its times are estimates, and are also in its callers' rows. */
-    bool has_no_calls;    /* Only samples have seen it. */
-    bool may_be_missed;   /* A side may lack it only because no sample fell in it. */
-    bool is_undersampled; /* See sampled_rows.h. */
+    bool has_namesake;  /* Another function's row has the same name. */
+    bool is_counted;    /* Its times are estimates, and are also in its callers' rows. */
+    bool has_no_calls;  /* Only samples have seen it. */
+    bool may_be_missed; /* A side may lack it only because no sample fell in it. */
     /* NAN unless it was tested: */
     double p_value;           /* Corrected for the number of tests: see correct_p_values(). */
     double effect, low, high; /* The change as a fraction, and its 95% interval. */
-    double cautious_effect;   /* A high estimate of the change, for the gate. */
+    double cautious_effect;   /* A high estimate of the change, for the gate. See sampled_rows.h. */
 };
 
 static inline double diff_change(const struct diff_row *row)

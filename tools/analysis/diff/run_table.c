@@ -83,24 +83,16 @@ double run_table_median(const struct run_table *table, enum side side, uint32_t 
     return median_of(values, table->runs[side]->len);
 }
 
-double run_table_sampling_variance(const struct run_table *table, enum side side, uint32_t row,
-                                   int metric)
+double run_figures_sampling_error(const struct run_figures *run, uint32_t row, int metric)
 {
-    guint count = table->runs[side]->len;
-    double sum = 0;
+    struct figures figures = run_figures_get(run, row);
+    struct duration time = metric_time(metric, figures.self, figures.total);
+    /* Samples only divide a measured time, so a row that has all of it does not vary. */
+    double rest = 1 - (double)duration_cpu_ns(time) / (double)MAX(run->summary.cpu_ns, 1);
 
-    for (guint i = 0; i < count && metric != METRIC_CALLS; i++) {
-        const struct run_figures *run = run_table_run(table, side, i);
-        struct figures figures = run_figures_get(run, row);
-        struct duration time = metric_time(metric, figures.self, figures.total);
-        /* Samples only divide a measured time, so a row that has all of it does not vary. */
-        double rest = 1 - (double)duration_cpu_ns(time) / (double)MAX(run->summary.cpu_ns, 1);
-
-        if (time.wall_ns > 0)
-            sum += (double)time.variance_us2 * 1e6 * fmax(rest, 0) *
-                   pow(run_value(run, row, metric) / (double)time.wall_ns, 2);
-    }
-    return sum / MAX(count, 1) / MAX(count, 1);
+    if (metric == METRIC_CALLS || time.wall_ns <= 0)
+        return 0;
+    return 1000 * sqrt((double)time.variance_us2 * fmax(rest, 0)) / (double)time.wall_ns;
 }
 
 bool run_table_has_calls(const struct run_table *table, uint32_t row)

@@ -37,6 +37,9 @@ struct run_figures *run_table_add_run(struct run_table *table, enum side side,
 void run_figures_add(struct run_figures *run, uint32_t row, struct figures more);
 struct figures run_figures_get(const struct run_figures *run, uint32_t row);
 
+/* The standard deviation that the number of samples gives to a row's time, as a fraction of it. */
+double run_figures_sampling_error(const struct run_figures *run, uint32_t row, int metric);
+
 static inline struct run_figures *run_table_run(const struct run_table *table, enum side side,
                                                 guint index)
 {
@@ -46,9 +49,6 @@ static inline struct run_figures *run_table_run(const struct run_table *table, e
 /* The metric in each run, newly allocated. NAN for a time per call where there was no call. */
 double *run_table_values(const struct run_table *table, enum side side, uint32_t row, int metric);
 double run_table_median(const struct run_table *table, enum side side, uint32_t row, int metric);
-/* The variance that the number of samples gives to the mean of those values. */
-double run_table_sampling_variance(const struct run_table *table, enum side side, uint32_t row,
-                                   int metric);
 bool run_table_has_calls(const struct run_table *table, uint32_t row);
 /* Sets the calls, times, errors and value of both sides to their medians. */
 void run_table_summarise(const struct run_table *table, uint32_t row, int metric,

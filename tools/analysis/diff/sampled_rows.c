@@ -80,22 +80,36 @@ bool sampled_row_is_scant(const struct diff_row *row, const struct diff_trace *s
     return diff_is_sampled(row, metric) && count_samples(row, sides, metric) < TESTED_SAMPLES_MIN;
 }
 
-void sampled_row_settle(struct diff_row *row, const struct diff_row *whole,
+static double cpu_share(const struct diff_row *row, const struct diff_row *whole, enum side side,
+                        int metric)
+{
+    return (double)duration_cpu_ns(time_of(row, side, metric)) /
+           (double)MAX(duration_cpu_ns(whole->sides[side].sums.self), 1);
+}
+
+bool sampled_row_settle(struct diff_row *row, const struct diff_row *whole,
                         const struct diff_trace *sides, int metric)
 {
     /* The whole program's share never changes, so it says nothing about a part's. */
     if (!diff_is_sampled(row, metric) || metric & METRIC_SHARE || isnan(row->effect))
-        return;
-    metric |= row->is_by_cpu ? METRIC_CPU : 0;
+        return false;
+    /* A timed call has its callees' waiting for a core, which does not make it large. */
+    if (row->is_by_cpu) {
+        metric |= METRIC_CPU;
+        row->share = fmax(cpu_share(row, whole, SIDE_BEFORE, metric),
+                          cpu_share(row, whole, SIDE_AFTER, metric));
+    }
 
+    bool has_few = count_samples(row, sides, metric) < LARGE_ROW_SAMPLES_MIN;
     /* A row that has nearly all of its caller's time is precise however few its samples are. */
-    double widest = 2 * Z_95_PERCENT * sqrt(2 / LARGE_ROW_SAMPLES_MIN);
+    bool is_vague = row->high - row->low > 2 * Z_95_PERCENT * sqrt(2 / LARGE_ROW_SAMPLES_MIN);
     double room = whole->cautious_effect * (double)time_of(whole, SIDE_BEFORE, metric).wall_ns /
                   (double)MAX(time_of(row, SIDE_BEFORE, metric).wall_ns, 1);
 
-    row->is_undersampled =
-        count_samples(row, sides, metric) < LARGE_ROW_SAMPLES_MIN && row->high - row->low > widest;
-    /* If the program got faster, another function may have made the room. */
-    if (whole->high >= 0)
+    /* If the program got faster, another function may have made more room. */
+    if (has_few && is_vague)
+        row->cautious_effect = NAN;
+    else if (row->verdict != VERDICT_SLOWER && whole->high >= 0)
         row->cautious_effect = fmin(row->cautious_effect, fmax(room, row->effect));
+    return has_few;
 }

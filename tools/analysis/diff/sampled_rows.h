@@ -31,7 +31,8 @@ void undersampled_add(struct undersampled *least, const char *name, double share
 
 /* Whether a row rests on a handful of samples. */
 bool sampled_row_is_scant(const struct diff_row *row, const struct diff_trace *sides, int metric);
-/* For a row that was tested: marks it if it is undersampled, and lowers its cautious effect to what
- * the measured time of `whole` leaves room for. */
-void sampled_row_settle(struct diff_row *row, const struct diff_row *whole,
+/* For a row that was tested. Drops its cautious effect if that is mostly the noise of few samples.
+ * Otherwise, unless it is proven slower, lowers it to what the measured time of `whole` leaves
+ * room for. Returns whether the row is undersampled. */
+bool sampled_row_settle(struct diff_row *row, const struct diff_row *whole,
                         const struct diff_trace *sides, int metric);

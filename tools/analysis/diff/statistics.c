@@ -270,24 +270,26 @@ static double variance_of_mean(struct series series)
     return squares / (series.count - 1) / series.count;
 }
 
-bool compare_means(struct series before, struct series after, double known_variance,
-                   struct change *change)
+struct change compare_shares(struct series before, struct series after, double known_variance,
+                             struct change base)
 {
-    if (known_variance <= 0 || before.count < 2 || after.count < 2)
-        return false;
+    if (before.count < 2 || after.count < 2 || !isfinite(base.high))
+        return CHANGE_UNKNOWN;
 
     double variance = variance_of_mean(before) + variance_of_mean(after);
-    double old = mean_of(before), new = mean_of(after);
-    double estimate = contrast(old, new);
-    double error = sqrt(fmax(variance, known_variance)) / (fabs(old) + fabs(new));
 
-    if (variance > VARIANCE_FACTOR_MAX * known_variance ||
-        variance < known_variance / VARIANCE_FACTOR_MAX)
-        return false;
-    *change = change_of_contrasts(estimate, estimate - Z_95_PERCENT * error,
-                                  estimate + Z_95_PERCENT * error,
-                                  fmax(erfc(fabs(estimate) / error / G_SQRT2), DBL_EPSILON));
-    return true;
+    if (variance >= VARIANCE_FACTOR_MAX * known_variance ||
+        variance <= known_variance / VARIANCE_FACTOR_MAX)
+        return CHANGE_UNKNOWN;
+
+    double old = mean_of(before), new = mean_of(after);
+    double estimate = contrast(old, new *(1 + base.estimate));
+    double error = hypot(sqrt(fmax(variance, known_variance)) / (fabs(old) + fabs(new)),
+                         contrast(1 + base.low, 1 + base.high) / 2 / Z_95_PERCENT);
+
+    return change_of_contrasts(estimate, estimate - Z_95_PERCENT * error,
+                               estimate + Z_95_PERCENT * error,
+                               fmax(erfc(fabs(estimate) / error / G_SQRT2), DBL_EPSILON));
 }
 
 static int compare_pointed_values(const void *a, const void *b)

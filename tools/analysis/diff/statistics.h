@@ -12,7 +12,6 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
 
 static const double Z_95_PERCENT = 1.959964;
 
@@ -63,12 +62,14 @@ struct change compare_groups(struct series before, struct series after);
  * survive the correction for many rows. Pairs that hold a NAN are left out. */
 struct change compare_pairs(const double *before, const double *after, guint count);
 
-/* For values whose noise is known beforehand, as that of samples is. `known_variance` is that of
- * the difference between the two means. If the values vary about that much, there are no outliers
+/* For shares whose noise is known beforehand, as that of samples is. `known_variance` is that of
+ * the difference between the two means. If the shares vary about that much, there are no outliers
  * and the variance need not be guessed from a few values, so a z-test proves smaller changes than
- * the tests above. Otherwise this returns false, and leaves `change` alone. */
-bool compare_means(struct series before, struct series after, double known_variance,
-                   struct change *change);
+ * the tests above. Otherwise the result is CHANGE_UNKNOWN.
+ *
+ * `base` is the change in what they are shares of. The result is the change in the product. */
+struct change compare_shares(struct series before, struct series after, double known_variance,
+                             struct change base);
 
 /* Corrects for making many tests at once. Of 100 unchanged functions, about 5 would reach p <= 0.05
  * by chance. Holm's method multiplies the smallest of n p-values by n, the next by n - 1, and so

@@ -67,12 +67,6 @@ static double relative_spread(struct series series)
     return median > 0 ? series_spread(series) / median : 0;
 }
 
-static double sampling_variance(const struct test_context *context, uint32_t row, int metric)
-{
-    return run_table_sampling_variance(context->table, SIDE_BEFORE, row, metric) +
-           run_table_sampling_variance(context->table, SIDE_AFTER, row, metric);
-}
-
 /* Returns one quantity of a row for each run, as run_table_values() does. */
 typedef double *run_values(const struct run_table *table, enum side side, uint32_t row, int metric);
 
@@ -84,19 +78,67 @@ static struct measurement measure(const struct test_context *context, run_values
     g_autofree double *new = values_of(context->table, SIDE_AFTER, row, metric);
     g_auto(Series) before = series_of(old, runs[SIDE_BEFORE]->len);
     g_auto(Series) after = series_of(new, runs[SIDE_AFTER]->len);
-    double sampling = values_of == run_table_values ? sampling_variance(context, row, metric) : 0;
-    double spread = 0;
-    struct change change;
+    struct change change = compare_groups(before, after);
 
-    /* A spread that sampling explains says nothing about the machine. */
-    if (!compare_means(before, after, sampling, &change)) {
-        spread = fmax(relative_spread(before), relative_spread(after));
-        change = compare_groups(before, after);
-        if (drift_took_turns(context->drift))
-            change = combine(change, compare_turns(context->drift->turns, old, new));
-    }
-    return (struct measurement){change, rank_test_floor(before.count, after.count), spread,
+    if (drift_took_turns(context->drift))
+        change = combine(change, compare_turns(context->drift->turns, old, new));
+    return (struct measurement){change, rank_test_floor(before.count, after.count),
+                                fmax(relative_spread(before), relative_spread(after)),
                                 fmax(series_quantile(before, 1), series_quantile(after, 1)), NAN};
+}
+
+/* For each run, the CPU time that samples divide. It cancels out of a share. */
+static double *divided_times(const struct run_table *table, enum side side, uint32_t row,
+                             int metric)
+{
+    double *times = g_new(double, table->runs[side]->len);
+
+    (void)row;
+    for (guint i = 0; i < table->runs[side]->len; i++)
+        times[i] = metric & METRIC_SHARE
+                       ? 1
+                       : (double)MAX(run_table_run(table, side, i)->summary.cpu_ns, 1);
+    return times;
+}
+
+/* The row's metric as a part of divided_times(). Adds the variance that the number of samples gives
+ * to their mean. */
+static struct series sampled_shares(const struct run_table *table, enum side side, uint32_t row,
+                                    int metric, double *variance)
+{
+    g_autofree double *shares = run_table_values(table, side, row, metric);
+    g_autofree double *bases = divided_times(table, side, row, metric);
+    guint count = table->runs[side]->len;
+
+    for (guint i = 0; i < count; i++) {
+        double error = run_figures_sampling_error(run_table_run(table, side, i), row, metric);
+
+        shares[i] /= bases[i];
+        *variance += error > 0 ? pow(error * shares[i] / count, 2) : 0;
+    }
+    return series_of(shares, count);
+}
+
+/* A sampled time is a share of the run's measured CPU time. Only the share has the noise of
+ * sampling, and only the CPU time has the machine's, so each is compared by the test that suits it.
+ */
+static struct measurement measure_time(const struct test_context *context, uint32_t row, int metric)
+{
+    struct measurement measured = measure(context, run_table_values, row, metric);
+    double variance = 0;
+    g_auto(Series) before = sampled_shares(context->table, SIDE_BEFORE, row, metric, &variance);
+    g_auto(Series) after = sampled_shares(context->table, SIDE_AFTER, row, metric, &variance);
+
+    if (variance > 0) {
+        struct measurement base = measure(context, divided_times, row, metric);
+        struct change change = compare_shares(before, after, variance, base.change);
+
+        if (!isnan(change.estimate)) {
+            measured.change = change;
+            measured.spread = base.spread;
+        }
+    }
+    return measured;
 }
 
 /* For each run, the part of the row's wall time that it spent on the CPU. */
@@ -177,7 +219,7 @@ static bool waits_for_callees(const struct test_context *context, const struct c
     const struct run_table *table = context->table;
     int metric = candidate->metric;
 
-    if (sampling_variance(context, candidate->number, metric) == 0)
+    if (!context->drift->was_busy || !diff_is_sampled(candidate->row, metric))
         return false;
     for (enum side side = 0; side < SIDES; side++) {
         g_autofree double *blocked = blocked_times(table, side, candidate->number, metric);
@@ -186,7 +228,7 @@ static bool waits_for_callees(const struct test_context *context, const struct c
             run_table_median(table, side, candidate->number, metric | METRIC_CPU))
             return false;
     }
-    return context->drift->was_busy;
+    return true;
 }
 
 /* Measures a row's change, by CPU time if that is the better measure of its wall time.
@@ -200,7 +242,7 @@ static struct measurement measure_row(const struct test_context *context,
 {
     uint32_t number = candidate->number;
     int metric = candidate->metric;
-    struct measurement requested = measure(context, run_table_values, number, metric);
+    struct measurement requested = measure_time(context, number, metric);
 
     if (!context->has_cpu_time || metric & (METRIC_CPU | METRIC_SHARE))
         return requested;
@@ -210,7 +252,7 @@ static struct measurement measure_row(const struct test_context *context,
     if ((fraction.largest < BLOCKED_CPU_FRACTION && !is_callees) || isnan(fraction.change.estimate))
         return requested;
 
-    struct measurement cpu = measure(context, run_table_values, number, metric | METRIC_CPU);
+    struct measurement cpu = measure_time(context, number, metric | METRIC_CPU);
     double blocking = context->drift->was_busy ? rise_in_blocking(context, number, metric) : 0;
 
     candidate->row->is_by_cpu = context->drift->was_busy &&
