@@ -1,21 +1,24 @@
-"""dwell diff, when its runs timed different functions."""
+"""dwell diff, when its runs timed different functions, with samples and without."""
 
 import json
 
 import pytest
 
 import counted
+import harness
+import page_data
 from counted import COUNTING, LEAF_CALLS
 
 TIMING = ["--time", "leaf"]
 ROUNDS = 30
+UNSAMPLED = ["--no-sample"]
 
 
 def compare(dwell, before, after, *options, runs=8):
     """A side is a program, with the options to record it with. Gives diff's status and JSON."""
     for _ in range(runs):
         for name, (program, recording) in (("before", before), ("after", after)):
-            dwell.record(program, ROUNDS, options=["--append", *recording], output=name)
+            dwell.record(program, ROUNDS, options=["--append", *UNSAMPLED, *recording], output=name)
     result = dwell.run("diff", "--format", "json", "--metric", "self-cpu", *options, "before",
                        "after", status=None)
     diff = json.loads(result.stdout)
@@ -55,3 +58,41 @@ def test_a_counted_function_that_got_slower_fails(dwell, before):
 
     assert status == 3
     assert rows["loop"]["verdict"] == "slower" and rows["leaf"]["effect"] > 0.5
+
+
+def record_copying(dwell, name, *arguments, options=()):
+    """Long enough to have the samples that diff needs, even from the slowest tick."""
+    program = harness.build("counted/copying.c", flags=["-O2"], instrument=False)
+    dwell.record(program, *arguments, options=["--append", *COUNTING, *options], output=name)
+
+
+def rows_of(dwell, *arguments):
+    diff = json.loads(dwell.run("diff", "--format", "json", *arguments).stdout)
+    return {row["name"]: row for row in diff["rows"]}
+
+
+def test_samples_give_rows_only_while_every_run_has_enough(dwell):
+    record_copying(dwell, "before", 700)
+    record_copying(dwell, "after", 700, "fill")
+    rows = rows_of(dwell, "before", "after")
+    paths = rows_of(dwell, "--tree", "before", "after")
+
+    for view in (rows, paths):
+        assert (view["memcpy"]["verdict"], view["memset"]["verdict"]) == ("removed", "new")
+        assert view["memcpy"]["before"]["calls"] is None and view["leaf"]["before"]["calls"] > 0
+        assert view["memcpy"]["sampled"] and view["leaf"]["sampled"]
+    assert not rows["leaf"]["counted"] and rows["memcpy"]["cause"] == "CPU"
+    assert rows["move"]["before_value"] < rows["memcpy"]["before_value"]
+    assert "Times marked * come from" in counted.words(dwell.run("diff", "before", "after").stdout)
+
+    # A function without a count of calls has no time per call.
+    rows = rows_of(dwell, "--metric", "self-per-call", "before", "after")
+    assert "memcpy" not in rows and rows["leaf"]["sampled"]
+    assert rows["move"]["before_value"] == rows["move"]["before"]["wall_total_ns"]
+    assert set(rows_of(dwell, "--metric", "calls", "before", "after")).isdisjoint({"memcpy", "memset"})
+
+    record_copying(dwell, "after", 20, "fill", options=UNSAMPLED)
+    for view in (rows_of(dwell, "before", "after"), rows_of(dwell, "--tree", "before", "after")):
+        assert not any(row["sampled"] or row["verdict"] in ("new", "removed") for row in view.values())
+        assert view["move"]["before_value"] == view["move"]["before"]["wall_total_ns"]
+    assert "few samples or none" in counted.words(dwell.run("diff", "before", "after").stdout)

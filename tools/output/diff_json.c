@@ -90,8 +90,7 @@ json_object *diff_row_json(enum table_format format, const struct diff *diff,
         add_flat_sides(object);
     json_add_text(object, "doubt", doubt_names[row->doubt]);
     json_add_boolean(object, "counted", row->is_counted);
-    json_add_boolean(object, "sampled",
-                     row->has_no_calls || diff_is_sampled(row, diff->options.metric));
+    json_add_boolean(object, "sampled", diff_shows_samples(row, diff->options.metric));
     return object;
 }
 

@@ -138,6 +138,11 @@ char *diff_row_label(const struct diff *diff, const struct diff_row *row)
                              : g_strdup(diff_row_name(diff, row));
 }
 
+char diff_row_mark(const struct diff *diff, const struct diff_row *row)
+{
+    return row->is_counted || diff_shows_samples(row, diff->options.metric) ? MARK_ESTIMATED : 0;
+}
+
 static char *describe_metric(int metric)
 {
     if (metric == METRIC_CALLS)
@@ -177,6 +182,27 @@ static void note_idle_threads(GPtrArray *notes, const struct diff *diff)
     }
 }
 
+static void note_samples(GPtrArray *notes, const struct diff *diff)
+{
+    const char *name = diff->undersampled.name;
+    bool has_marks = false;
+
+    for (guint i = 0; i < diff->rows->len; i++)
+        has_marks |= diff_shows_samples(&g_array_index(diff->rows, struct diff_row, i),
+                                        diff->options.metric);
+    if (has_marks)
+        text_list_add(notes, "Times marked %c come from samples.", MARK_ESTIMATED);
+    if (name && diff->ignores_samples)
+        text_list_add(notes, "Some runs have few samples or none, so those of all runs are "
+                             "ignored. What only samples show is in its callers' self time.");
+    else if (name)
+        text_list_add(
+            notes, "%s has too few samples to show a small change. Longer runs have more.", name);
+    if (diff->is_divided && metric_form(diff->options.metric) == METRIC_PER_CALL)
+        text_list_add(notes, "Functions that only samples show have no count of calls, so they are "
+                             "in their callers' self time.");
+}
+
 GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
 {
     bool is_tested = tree ? tree->is_tested : diff->is_tested;
@@ -196,13 +222,7 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     note_idle_threads(notes, diff);
     if (before->has_earlier_calls || after->has_earlier_calls)
         text_list_add(notes, "%s", NOTICE_EARLIER_CALLS);
-    if (diff->undersampled.name && diff->ignores_samples)
-        text_list_add(notes, "Some runs have few samples or none, so those of all runs are "
-                             "ignored. What only samples show is in its callers' self time.");
-    else if (diff->undersampled.name)
-        text_list_add(notes,
-                      "%s has too few samples to show a small change. Longer runs have more.",
-                      diff->undersampled.name);
+    note_samples(notes, diff);
     if (diff->has_counted_rows)
         text_list_add(
             notes,

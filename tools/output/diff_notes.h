@@ -13,6 +13,8 @@ GPtrArray *diff_warnings(const struct diff *diff);
 
 /* The row's name, with its module and source line if another row has the same name. */
 char *diff_row_label(const struct diff *diff, const struct diff_row *row);
+/* What follows the row's values, or 0. */
+char diff_row_mark(const struct diff *diff, const struct diff_row *row);
 /* "parse is 12.0% slower (11.2% to 13.1%, p = 0.0004)" */
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name);
 /* The same as a sentence, with its cause: "...: more CPU time per call." */

@@ -79,7 +79,7 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
         diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && looks_changed(diff, row));
 
     for (const struct diff_side *side = before; side <= after; side++) {
-        cell_mark(table, row->is_counted ? MARK_ESTIMATED : 0);
+        cell_mark(table, diff_row_mark(diff, row));
         if (diff_side_leaves_out(side, diff->options.metric))
             table_decorate(table, STYLE_PLAIN, MARK_IDLE);
         write_value(table, diff, side->value, side->function || is_paired(row));

@@ -153,6 +153,12 @@ static inline bool diff_is_sampled(const struct diff_row *row, int metric)
            duration_is_sampled(metric_time(metric, new->self, new->total));
 }
 
+/* Whether views mark its figures as coming from samples. */
+static inline bool diff_shows_samples(const struct diff_row *row, int metric)
+{
+    return row->has_no_calls || diff_is_sampled(row, metric);
+}
+
 /* False for a sum of rows, and for a function that the query hides. */
 static inline bool diff_has_function(const struct diff_row *row)
 {

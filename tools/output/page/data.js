@@ -51,10 +51,11 @@
  *   omitted_paths: number, omitted_edges: number, idle_notice: string | null,
  *   samples_notice: string | null, is_divided: boolean}} TraceData
  *
- * @typedef {Identity & {verdict: string, finding: string | null,
- *   before: number | null, after: number | null}} Pair
+ * @typedef {Identity & {verdict: string, finding: string | null, mark: string,
+ *   lacks_calls: number, before: number | null, after: number | null}} Pair
  * @typedef {{row: number, name: string | null, depth: number, before_wall_ns: number,
- *   before_wait_ns: number, after_wall_ns: number, after_wait_ns: number}} PairedPath
+ *   before_wait_ns: number, after_wall_ns: number, after_wait_ns: number,
+ *   is_sampled: number}} PairedPath
  * @typedef {{facts: Facts, sums: Columns<Sums>}} DiffSide
  * @typedef {{before: DiffSide, after: DiffSide, pairs: Columns<Pair>, paths: Columns<PairedPath>,
  *   metric: string, unit: "ns" | "share" | "calls", verdict: string, notes: string[],

@@ -38,12 +38,15 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     put_identity(pairs->table, pairs->diff->sides[named].trace, row->sides[named].function);
     put_text(pairs->table, "verdict", verdict_names[row->verdict]);
     put_text(pairs->table, "finding", finding);
+    put_text(pairs->table, "mark", (char[]){diff_row_mark(pairs->diff, row), 0});
+    put_integer(pairs->table, "lacks_calls", row->has_no_calls);
     pairs->count++;
     for (enum side side = 0; side < SIDES; side++) {
         const struct diff_side *figures = &row->sides[side];
         struct profile_sums sums = diff_side_all_sums(figures);
 
-        put_real(pairs->table, side_names[side], figures->function ? figures->value : NAN);
+        put_real(pairs->table, side_names[side],
+                 figures->function || row->may_be_missed ? figures->value : NAN);
         put_sums(pairs->sums[side], &sums);
         if (figures->function)
             g_hash_table_insert(pairs->rows, (void *)figures->function,
@@ -109,6 +112,7 @@ static void add_flame(json_object *data, const struct pairs *pairs, bool has_tim
         put_integer(table, "row", (int64_t)GPOINTER_TO_UINT(found) - 1);
         put_text(table, "name", found ? NULL : diff_row_name(pairs->diff, row));
         put_integer(table, "depth", tree->nodes[i].depth);
+        put_integer(table, "is_sampled", diff_shows_samples(row, METRIC_TOTAL));
         put_integer(table, "before_wall_ns", before[i].wall_ns);
         put_integer(table, "before_wait_ns", before[i].wait_ns);
         put_integer(table, "after_wall_ns", after[i].wall_ns);

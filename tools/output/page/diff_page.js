@@ -62,7 +62,8 @@ class DiffPage {
       colour: (i) => changeColour(this.width(i, "before"), this.width(i, "after")),
       details: (i) => {
         const [before, after] = [this.width(i, "before"), this.width(i, "after")];
-        return [["Before", formatWidth(before)], ["After", formatWidth(after)],
+        const mark = paths[i].is_sampled ? "*" : "";
+        return [["Before", formatWidth(before) + mark], ["After", formatWidth(after) + mark],
           ["Change", formatChange(after - before, formatWidth)],
           ["Relative", formatChange(after / before - 1, formatPercent)]];
       },
@@ -83,12 +84,15 @@ class DiffPage {
     const ratio = (row) => change(row) / (pairs[row].before ?? 0) || 0;
     /** @param {number} row */
     const moreCalls = (row) => this.sums.after[row].calls - this.sums.before[row].calls;
+    const calls = numberColumn("More calls", moreCalls, (more) => formatChange(more, formatCount),
+      ".wide");
     /** @param {number} row @param {string} text */
     const tinted = (row, text) => make(`span.${pairs[row].verdict}`, text);
     /** @param {string} title @param {Side} side @returns {Column} */
     const sideColumn = (title, side) => ({title, style: ".wide",
       key: (row) => pairs[row][side] ?? -1,
-      cell: (row) => pairs[row][side] === null ? "–" : formatValue(pairs[row][side] ?? 0)});
+      cell: (row) => pairs[row][side] === null ? "–" :
+        formatValue(pairs[row][side] ?? 0) + pairs[row].mark});
     return [
       textColumn("Function", (row) => pairs[row].name, ".name"),
       sideColumn("Before", "before"),
@@ -97,7 +101,7 @@ class DiffPage {
         cell: (row) => tinted(row, formatChange(change(row), formatValue))},
       {title: "Relative", key: ratio,
         cell: (row) => tinted(row, formatChange(ratio(row), formatPercent))},
-      numberColumn("More calls", moreCalls, (calls) => formatChange(calls, formatCount), ".wide"),
+      {...calls, cell: (row) => pairs[row].lacks_calls ? "–" : calls.cell(row)},
       {title: "Verdict", style: ".text", key: (row) => pairs[row].verdict,
         cell: (row) => make(`span.verdict.${pairs[row].verdict}`, pairs[row].verdict)},
       textColumn("Module", (row) => pairs[row].module, ".text.muted.spare"),
@@ -113,7 +117,8 @@ class DiffPage {
       return [label, format(before), format(after), formatChange(after - before, format)];
     };
     const figures = smallTable(["", "Before", "After", "Change"],
-      line("Calls", (sums) => sums.calls, formatCount),
+      pair.lacks_calls ? ["Calls", "–", "–", "–"] :
+        line("Calls", (sums) => sums.calls, formatCount),
       ...this.clocks.map((clock) =>
         line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums))),
       ...this.clocks.map((clock) =>
