@@ -95,14 +95,17 @@ def try_group(folder: Path, setting: Setting, program: Command) -> list[Outcome]
     outcomes = [compare(version, traces[UNCHANGED, old], traces[version, new])
                 for version, old, new in product(setting.slower, copies, copies)]
     outcomes += [compare(UNCHANGED, traces[version, old], traces[version, new])
-                 for version, old, new in product((UNCHANGED, TARGET), copies, copies) if old != new]
+                 for version, old, new in product((UNCHANGED, TARGET), copies, copies)
+                 if old != new]
     remove(folder)
     return outcomes
 
 
 def naming_cell(setting: Setting, outcomes: list[Outcome]) -> str:
     found = sum(outcome.changed.get("tenth") == "slower" for outcome in outcomes)
-    return judge(str(found), found >= len(outcomes) * 18 / 20) if setting is SETTINGS[0] else str(found)
+    if setting is not SETTINGS[0]:
+        return str(found)
+    return judge(str(found), found >= len(outcomes) * 18 / 20)
 
 
 def status_cell(version: Version, outcomes: list[Outcome]) -> str:

@@ -82,17 +82,22 @@ def test_samples_give_rows_only_while_every_run_has_enough(dwell):
         assert view["memcpy"]["before"]["calls"] is None and view["leaf"]["before"]["calls"] > 0
         assert view["memcpy"]["sampled"] and view["leaf"]["sampled"]
     assert not rows["leaf"]["counted"] and rows["memcpy"]["cause"] == "CPU"
-    assert rows["move"]["before_value"] < rows["memcpy"]["before_value"]
+    assert rows["move"]["before"]["cpu_self_ns"] < rows["memcpy"]["before"]["cpu_self_ns"]
     assert "Times marked * come from" in counted.words(dwell.run("diff", "before", "after").stdout)
+
+    page = page_data.unpack(page_data.write_page(dwell, "--diff", "before", "after"))
+    marks = {row["name"]: (row["mark"], row["lacks_calls"])
+             for row in page_data.rows(page["pairs"])}
+    assert (marks["memcpy"], marks["leaf"]) == (("*", 1), ("*", 0))
 
     # A function without a count of calls has no time per call.
     rows = rows_of(dwell, "--metric", "self-per-call", "before", "after")
     assert "memcpy" not in rows and rows["leaf"]["sampled"]
-    assert rows["move"]["before_value"] == rows["move"]["before"]["wall_total_ns"]
-    assert set(rows_of(dwell, "--metric", "calls", "before", "after")).isdisjoint({"memcpy", "memset"})
+    assert rows["move"]["before"]["wall_self_ns"] == rows["move"]["before"]["wall_total_ns"]
+    assert "memcpy" not in rows_of(dwell, "--metric", "calls", "before", "after")
 
     record_copying(dwell, "after", 20, "fill", options=UNSAMPLED)
     for view in (rows_of(dwell, "before", "after"), rows_of(dwell, "--tree", "before", "after")):
-        assert not any(row["sampled"] or row["verdict"] in ("new", "removed") for row in view.values())
+        assert not any(row["sampled"] or row["verdict"] != "untested" for row in view.values())
         assert view["move"]["before_value"] == view["move"]["before"]["wall_total_ns"]
     assert "few samples or none" in counted.words(dwell.run("diff", "before", "after").stdout)

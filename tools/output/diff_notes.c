@@ -46,11 +46,11 @@ const char *diff_cause(const struct diff *diff, const struct diff_row *row)
     double change = diff_is_finding(row) ? row->effect : diff_change(row) / before->value;
     double more_calls = (double)after->sums.calls / (double)MAX(before->sums.calls, 1) - 1;
 
-    if (form == METRIC_CALLS || (!diff_has_both_sides(row) && !row->has_no_calls))
+    if (form == METRIC_CALLS || (!diff_has_both_sides(row) && !diff_lacks_calls(row)))
         return "calls";
     if (form == METRIC_SHARE && own_time_change(diff, row) / change < 0.5)
         return "others";
-    if (form != METRIC_PER_CALL && !row->has_no_calls && more_calls / change > 0.5)
+    if (form != METRIC_PER_CALL && !diff_lacks_calls(row) && more_calls / change > 0.5)
         return "calls";
     if (!diff_has_cpu_time(diff))
         return "time";
@@ -82,7 +82,7 @@ static char *describe_cause(const struct diff *diff, const struct diff_row *row)
                                text_count((int64_t)row->sides[SIDE_BEFORE].sums.calls).text,
                                text_count((int64_t)row->sides[SIDE_AFTER].sums.calls).text);
     return g_strdup_printf(": %s %s%s", amount, strcmp(cause, "CPU") ? cause : "CPU time",
-                           row->has_no_calls ? "" : " per call");
+                           diff_lacks_calls(row) ? "" : " per call");
 }
 
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name)

@@ -7,8 +7,9 @@ bool counted_rows_include(const struct diff_options *options, const struct profi
     double least_ns =
         options->min_share * options->min_effect / 2 * (double)profile->summary.cpu_ns;
 
-    if (profile->summary.samples > 0 && row->sums.calls == 0)
-        return metric_form(options->metric) == METRIC_PER_CALL;
+    if (profile->summary.is_divided)
+        return metric_form(options->metric) == METRIC_PER_CALL &&
+               profile_sums_lack_calls(&row->sums);
     return options->metric != METRIC_CALLS && !profile_sums_lack_time(&row->sums) &&
            (double)row->sums.counted.own_most_ns > least_ns;
 }
@@ -34,10 +35,10 @@ static void read_run_again(const struct counted_rows_input *input, enum side sid
     for (guint i = 0; i < run->rows->len; i++) {
         struct figures *figures = &g_array_index(run->rows, struct figures, i);
 
-        *figures = g_array_index(input->rows, struct diff_row, i).is_counted
-                       ? (struct figures){figures->calls, figures->total, figures->total,
-                                          figures->idle_total_ns, figures->idle_total_ns}
-                       : (struct figures){0};
+        figures->self = figures->total;
+        figures->idle_self_ns = figures->idle_total_ns;
+        if (!g_array_index(input->rows, struct diff_row, i).is_counted)
+            *figures = (struct figures){0};
     }
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);

@@ -209,11 +209,10 @@ static void make_rows(struct diff *diff, struct run_table *table)
     for (uint32_t i = 0; i < diff->rows->len; i++) {
         struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
 
-        row->may_be_missed = row->has_no_calls = diff->is_divided && !run_table_has_calls(table, i);
-        diff->has_counted_rows |= row->is_counted && !row->has_no_calls;
-        if (is_shown(diff, row) && !(row->is_counted && row->has_no_calls))
-            run_table_summarise(table, i, diff->options.metric, row->sides);
-        else
+        run_table_summarise(table, i, diff->options.metric, row->sides);
+        row->may_be_missed = diff_lacks_calls(row);
+        diff->has_counted_rows |= row->is_counted && !diff_lacks_calls(row);
+        if (!is_shown(diff, row) || (row->is_counted && diff_lacks_calls(row)))
             *row = (struct diff_row){0};
     }
 }
@@ -311,7 +310,7 @@ struct diff_causes diff_find_causes(const struct diff *diff, const struct diff_r
     struct duration after = metric_time(diff->options.metric, new->self, new->total);
     double change_ns = (double)(after.wall_ns - before.wall_ns);
     double wait_ns = (double)(after.wait_ns - before.wait_ns);
-    double calls_ns = row->has_no_calls ? 0 : change_ns;
+    double calls_ns = diff_lacks_calls(row) ? 0 : change_ns;
 
     if (old->calls > 0)
         calls_ns = (double)before.wall_ns * ((double)new->calls / (double)old->calls - 1);

@@ -55,7 +55,8 @@ static void add_run(struct builder *builder, enum side side, guint index)
             node->function;
         run_figures_add(run, path_numbers[i],
                         (struct figures){node->calls, node->self, node->total,
-                                         MIN(node->idle_ns, node->self.wait_ns), node->idle_ns});
+                                         MIN(node->idle_ns, node->self.wait_ns), node->idle_ns,
+                                         node->seen});
     }
 }
 
@@ -83,10 +84,8 @@ static void find_sampled_paths(const struct builder *builder)
 {
     const struct path *paths = (const struct path *)builder->paths->data;
     g_autofree bool(*is_seen)[SIDES] = g_malloc0_n(builder->diff->pairing->count, sizeof *is_seen);
-    g_autofree bool *is_called = g_new0(bool, builder->diff->pairing->count);
 
     for (uint32_t i = 1; i < builder->paths->len; i++) {
-        is_called[paths[i].pair] |= run_table_has_calls(&builder->table, i);
         for (enum side side = 0; side < SIDES; side++)
             is_seen[paths[i].pair][side] |= paths[i].functions[side] != FUNCTION_ROOT;
     }
@@ -94,8 +93,7 @@ static void find_sampled_paths(const struct builder *builder)
         struct diff_row *row = &builder->nodes[i].row;
         const bool *sides = is_seen[paths[i].pair];
 
-        row->has_no_calls = !is_called[paths[i].pair];
-        row->may_be_missed = row->has_no_calls || (sides[SIDE_BEFORE] && sides[SIDE_AFTER]);
+        row->may_be_missed = diff_lacks_calls(row) || (sides[SIDE_BEFORE] && sides[SIDE_AFTER]);
     }
 }
 
@@ -168,9 +166,9 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     tree->diff = diff;
     tree->count = paths->len;
     tree->nodes = builder.nodes = make_nodes(diff, paths);
+    sum_branches(&builder);
     if (diff->is_divided)
         find_sampled_paths(&builder);
-    sum_branches(&builder);
     judge(&builder, tree);
     run_table_clear(&builder.table);
     put_in_preorder((struct node_array){tree->nodes, tree->count, sizeof *tree->nodes,

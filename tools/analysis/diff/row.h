@@ -114,7 +114,6 @@ struct diff_row {
     bool is_by_cpu; /* CPU time stood in for wall time, because the machine was busy. */
     bool has_namesake;  /* Another function's row has the same name. */
     bool is_counted;    /* Its times are estimates, and are also in its callers' rows. */
-    bool has_no_calls;  /* Only samples have seen it. */
     bool may_be_missed; /* A side may lack it only because no sample fell in it. */
     /* NAN unless it was tested: */
     double p_value;           /* Corrected for the number of tests: see correct_p_values(). */
@@ -143,6 +142,13 @@ static inline bool diff_has_both_sides(const struct diff_row *row)
     return row->sides[SIDE_BEFORE].function && row->sides[SIDE_AFTER].function;
 }
 
+/* Whether only samples have seen it, on either side. */
+static inline bool diff_lacks_calls(const struct diff_row *row)
+{
+    return (row->sides[SIDE_BEFORE].sums.seen | row->sides[SIDE_AFTER].sums.seen) ==
+           SEEN_IN_SAMPLES;
+}
+
 /* Whether samples gave the row its time in most runs of a side. */
 static inline bool diff_is_sampled(const struct diff_row *row, int metric)
 {
@@ -156,7 +162,7 @@ static inline bool diff_is_sampled(const struct diff_row *row, int metric)
 /* Whether views mark its figures as coming from samples. */
 static inline bool diff_shows_samples(const struct diff_row *row, int metric)
 {
-    return row->has_no_calls || diff_is_sampled(row, metric);
+    return diff_lacks_calls(row) || diff_is_sampled(row, metric);
 }
 
 /* False for a sum of rows, and for a function that the query hides. */

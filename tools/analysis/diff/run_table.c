@@ -37,6 +37,7 @@ void run_figures_add(struct run_figures *run, uint32_t row, struct figures more)
 
     struct figures *figures = &g_array_index(run->rows, struct figures, row);
     figures->calls += more.calls;
+    figures->seen |= more.seen | (more.calls > 0 ? SEEN_IN_EVENTS : 0);
     duration_add(&figures->self, more.self);
     duration_add(&figures->total, more.total);
     figures->idle_self_ns += more.idle_self_ns;
@@ -95,17 +96,6 @@ double run_figures_sampling_error(const struct run_figures *run, uint32_t row, i
     return 1000 * sqrt((double)time.variance_us2 * fmax(rest, 0)) / (double)time.wall_ns;
 }
 
-bool run_table_has_calls(const struct run_table *table, uint32_t row)
-{
-    for (enum side side = 0; side < SIDES; side++) {
-        for (guint i = 0; i < table->runs[side]->len; i++) {
-            if (run_figures_get(run_table_run(table, side, i), row).calls > 0)
-                return true;
-        }
-    }
-    return false;
-}
-
 static int64_t median_field(const struct run_table *table, enum side side, uint32_t row,
                             size_t offset)
 {
@@ -148,6 +138,8 @@ void run_table_summarise(const struct run_table *table, uint32_t row, int metric
         sums->idle_total_ns =
             median_field(table, side, row, offsetof(struct figures, idle_total_ns));
         sides[side].value = run_table_median(table, side, row, metric);
+        for (guint i = 0; i < table->runs[side]->len; i++)
+            sums->seen |= run_figures_get(run_table_run(table, side, i), row).seen;
     }
 }
 

@@ -9,13 +9,14 @@
 struct figures {
     uint64_t calls;
     struct duration self, total;
-    int64_t idle_self_ns, idle_total_ns; /* As in struct profile_sums. */
+    int64_t idle_self_ns, idle_total_ns; /* These and `seen` are as in struct profile_sums. */
+    uint8_t seen;
 };
 
 static inline struct figures figures_of(const struct profile_sums *sums)
 {
-    return (struct figures){sums->calls, sums->self, sums->total, sums->idle_self_ns,
-                            sums->idle_total_ns};
+    return (struct figures){sums->calls,        sums->self,          sums->total,
+                            sums->idle_self_ns, sums->idle_total_ns, sums->seen};
 }
 
 struct run_figures {
@@ -49,7 +50,6 @@ static inline struct run_figures *run_table_run(const struct run_table *table, e
 /* The metric in each run, newly allocated. NAN for a time per call where there was no call. */
 double *run_table_values(const struct run_table *table, enum side side, uint32_t row, int metric);
 double run_table_median(const struct run_table *table, enum side side, uint32_t row, int metric);
-bool run_table_has_calls(const struct run_table *table, uint32_t row);
 /* Sets the calls, times, errors and value of both sides to their medians. */
 void run_table_summarise(const struct run_table *table, uint32_t row, int metric,
                          struct diff_side *sides);
