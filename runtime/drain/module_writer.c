@@ -93,7 +93,8 @@ void module_writer_update(void *unused __attribute__((unused)))
 
 void module_writer_add_sampled_images(void)
 {
-    for (struct module *module = modules_first_loaded(); module; module = module->next_loaded) {
+    /* A library may have been unloaded since its sample. */
+    for (struct module *module = modules_newest(); module; module = module->older) {
         if (atomic_load_explicit(&module->is_in_samples, memory_order_relaxed))
             write_image_once(module);
     }

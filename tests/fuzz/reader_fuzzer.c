@@ -56,6 +56,33 @@ static void add_batches(struct synthetic *thread)
     }
 }
 
+/* Two timed calls, with other frames below, between and above them. */
+static void add_samples(struct synthetic *thread)
+{
+    const uintptr_t outer = STACK - 8192, inner = outer - 64;
+    const struct {
+        uintptr_t address, limit;
+    } frames[] = {{FUNCTION + 4096, 0}, {FUNCTION + 17, 0},    {FUNCTION + 1, inner}, {0, 0},
+                  {FUNCTION + 18, 0},   {FUNCTION + 19, outer}};
+
+    synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, FUNCTION + 16, 1), outer);
+    synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, FUNCTION, 2), inner);
+    for (uint32_t i = 0; i < 2 * DWELL_SAMPLE_KINDS; i++) {
+        uint32_t first = i / 2;
+
+        synthetic_pass(thread, 4000, 2000);
+        synthetic_note(thread, DWELL_NOTE_SAMPLE,
+                       (G_N_ELEMENTS(frames) - first) << DWELL_SAMPLE_KIND_BITS |
+                           i % DWELL_SAMPLE_KINDS,
+                       2000);
+        for (size_t at = first; at < G_N_ELEMENTS(frames); at++)
+            synthetic_note(thread, DWELL_NOTE_FRAME, frames[at].address, frames[at].limit);
+    }
+    synthetic_pass(thread, 4000, 2000);
+    synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, FUNCTION, 2), inner);
+    synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, FUNCTION + 16, 1), outer);
+}
+
 static void add_counter_chunk(GByteArray *file)
 {
     const struct {
@@ -70,7 +97,7 @@ static void add_counter_chunk(GByteArray *file)
     g_byte_array_append(file, (const void *)&chunk, sizeof chunk);
 }
 
-static void write_seed(const char *corpus, uint32_t flags)
+static void write_seed(const char *corpus, uint32_t flags, bool has_samples)
 {
     const struct {
         struct dwell_module record;
@@ -82,7 +109,7 @@ static void write_seed(const char *corpus, uint32_t flags)
     } patch = {{.module_start = FUNCTION, .functions = 2, .patched = 2, .exception_count = 1},
                {16, DWELL_PATCH_READS_RETURN_ADDRESS}};
     struct synthetic *thread = synthetic_create(9000);
-    g_autofree char *path = g_strdup_printf("%s/seed-%u", corpus, flags);
+    g_autofree char *path = g_strdup_printf("%s/seed-%u-%d", corpus, flags, has_samples);
 
     thread->flags = flags;
     synthetic_record(thread, DWELL_RECORD_MODULE, &module, sizeof module);
@@ -94,11 +121,15 @@ static void write_seed(const char *corpus, uint32_t flags)
                      sizeof(struct dwell_span));
     add_every_kind_of_slot(thread);
     add_batches(thread);
+    if (has_samples)
+        add_samples(thread);
     synthetic_end_block(thread);
     add_every_kind_of_slot(thread);
     synthetic_finish(thread);
     add_every_kind_of_slot(thread);
     add_batches(thread);
+    if (has_samples)
+        add_samples(thread);
     g_byte_array_append(thread->file, (const void *)SEPARATOR, strlen(SEPARATOR));
     g_byte_array_append(thread->file, (const void *)&thread->chunk, sizeof thread->chunk);
     g_byte_array_append(thread->file, (const void *)thread->slots->data,
@@ -116,9 +147,10 @@ static void remove_directory(void)
 /* The last argument is the corpus. */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    write_seed((*argv)[*argc - 1], 0);
+    write_seed((*argv)[*argc - 1], 0, false);
+    write_seed((*argv)[*argc - 1], 0, true);
     write_seed((*argv)[*argc - 1],
-               DWELL_BLOCK_SITES | DWELL_BLOCK_ESTIMATES | DWELL_BLOCK_DISCOUNTS);
+               DWELL_BLOCK_SITES | DWELL_BLOCK_ESTIMATES | DWELL_BLOCK_DISCOUNTS, false);
     directory = g_dir_make_tmp("dwell-fuzz-XXXXXX", NULL);
     return atexit(remove_directory);
 }
