@@ -86,8 +86,11 @@ static void unwind(struct sample *sample, struct unwinding *unwinding)
         *frame = (struct sample_frame){rule.name ? rule.name : address, 0, rule.is_patched};
         if (is_hidden(unwinding, &rule, address))
             *frame = (struct sample_frame){0};
-        if (!step(unwinding, &rule.row))
+        if (!step(unwinding, &rule.row)) {
+            /* Code that is not patched may be part of its caller, which is not known. */
+            frame->may_be_counted = frame->may_be_counted && patched_modules_cover(rule.function);
             return;
+        }
         timed = leave_landing(unwinding);
         frame->may_be_counted &= !timed || timed != rule.function;
         address = unwinding->registers.address - 1;
