@@ -147,16 +147,19 @@ static void start_thread(struct thread *thread)
 static uint64_t serve(uint64_t now_ns)
 {
     static PER_PROCESS uint64_t update_ns;
+    uint64_t poll_ns;
 
     if (!is_wanted())
         return UINT64_MAX;
-    if (now_ns >= update_ns) {
-        update_ns = now_ns + UPDATE_PERIOD_NS;
-        os_claim_sample_signal(on_signal);
-        for (struct thread *thread = threads_first(); thread; thread = thread->next)
-            perf_timers_update(thread, now_ns);
-    }
-    return blocked_poll(now_ns);
+    poll_ns = blocked_poll(now_ns);
+    /* The drain may have been woken for an update, so one that is too soon is only put off. */
+    if (now_ns < update_ns)
+        return MIN(update_ns, poll_ns);
+    update_ns = now_ns + UPDATE_PERIOD_NS;
+    os_claim_sample_signal(on_signal);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        perf_timers_update(thread, now_ns);
+    return poll_ns;
 }
 
 void sampler_start(void)

@@ -8,6 +8,7 @@ import pytest
 import emulation
 import harness
 import test_sampler
+from scenarios import facts
 from test_sampler import TICKS_ONLY, assert_sampled, build, check_harmless, record
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -35,6 +36,19 @@ def test_ticks_alone(dwell, source, case):
     ("signals.c", "waits_for_all_signals", 10), ("processes.c", "execs_again", 300)])
 def test_many_rounds(dwell, source, case, rounds, under):
     check_harmless(dwell, source, case, rounds, under=under)
+
+
+@each_timer
+def test_weights_stay_right_when_the_drain_restarts(dwell, under):
+    report = record(dwell, build("processes.c"), "restarts_drain_midway", under=under).report()
+    assert 0.8 < report["memchr"]["cpu_self_ns"] / report["memrchr"]["cpu_self_ns"] < 1.25
+
+
+@pytest.mark.timing
+def test_waits_of_ten_milliseconds_are_found(dwell):
+    trace = record(dwell, build("waits.c"), "short_waits", options=["--budget=0"])
+    waited_ns = sum(ns for _, ns in facts(trace.result.stderr, "waited"))
+    assert trace.report()["first"]["wait_self_ns"] > 0.8 * waited_ns
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

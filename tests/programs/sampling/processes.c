@@ -62,6 +62,19 @@ static void unshares(void)
     be_sampled();
 }
 
+/* All in one timed call, so that only the weights of the samples keep the two halves equal. */
+static void restarts_drain_midway(void)
+{
+    FOR_CPU_MS(10 * WORK_MS)
+    found = memrchr(haystack, needle, sizeof haystack);
+    for (int i = 0; i < 10; i++) {
+        REQUIRE(execl("/no/such/program", "program", NULL) < 0);
+        step();
+        FOR_CPU_MS(WORK_MS)
+        found = memchr(haystack, needle, sizeof haystack);
+    }
+}
+
 static void *search_once(void *argument)
 {
     search();
@@ -97,4 +110,5 @@ static void is_killed(void)
 }
 
 MAIN(CASE(fails_to_exec), CASE(execs_again), CASE(starts_children), CASE(becomes_daemon),
-     CASE(unshares), CASE(short_threads), CASE(pauses), CASE(is_killed))
+     CASE(unshares), CASE(restarts_drain_midway), CASE(short_threads), CASE(pauses),
+     CASE(is_killed))

@@ -61,4 +61,14 @@ static void after_idling(void)
     first(WAIT_NS);
 }
 
-MAIN(CASE(one_after_another), CASE(caller_waits_after_long_wait), CASE(after_idling))
+static void short_waits(void)
+{
+    for (int i = 0; i < 30; i++) {
+        get_counted();
+        first(10L * NS_PER_MS);
+        found = NULL;
+    }
+}
+
+MAIN(CASE(short_waits), CASE(one_after_another), CASE(caller_waits_after_long_wait),
+     CASE(after_idling))
