@@ -14,7 +14,7 @@ enum {
     JUDGED_TICKS = 8,
     SWITCHES_MAX = 32,
     /* The period is random, so that it cannot be in step with the program. */
-    PERIOD_NS_MIN = 950000,
+    PERIOD_NS_MIN = 1350000,
     PERIOD_SPREAD_NS = 100000,
 };
 

@@ -70,6 +70,12 @@ static void set_timer(struct sampling *sampling)
     sampling->has_timer = sampling->timer >= 0;
 }
 
+/* Both timers sample user mode, so a signal of either stands for the mean time between two. */
+static uint64_t share_with_perf(uint64_t user_ns, uint32_t period_ns)
+{
+    return period_ns ? user_ns * period_ns / (period_ns + clock_kernel_tick_ns) : user_ns;
+}
+
 /* A signal that was blocked for a while says nothing of where the time went. It is then one of a
  * burst from the perf timer, or it stands for several ticks in user mode. */
 static struct weights weigh(struct sampling *sampling, const siginfo_t *info)
@@ -80,14 +86,15 @@ static struct weights weigh(struct sampling *sampling, const siginfo_t *info)
 
     if (info->si_code == POLL_IN) {
         sampling->perf_signal_ns = os_now_ns();
-        return (struct weights){sampling->perf_signal_ns - last_ns > period_ns / 4 ? period_ns : 0,
-                                0};
+        if (period_ns == 0 || sampling->perf_signal_ns - last_ns <= period_ns / 4)
+            return (struct weights){0};
+        return (struct weights){share_with_perf(clock_kernel_tick_ns, period_ns), 0};
     }
     weights = read_ticks(sampling);
     perf_timers_note_tick(sampling);
     if (weights.user_ns > (uint64_t)2 * clock_kernel_tick_ns)
         return (struct weights){0};
-    return period_ns ? (struct weights){0, weights.system_ns} : weights;
+    return (struct weights){share_with_perf(weights.user_ns, period_ns), weights.system_ns};
 }
 
 static void take_sample(void *info, void *context)

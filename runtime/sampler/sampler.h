@@ -2,8 +2,8 @@
  *
  * A thread's CPU timer signals it at each kernel tick that finds it running. The handler unwinds
  * the stack, and puts the sample in the thread's ring, between the events around it. A busy thread
- * may get a perf timer too (perf_timers.h). That sees only user mode, so ticks then stand only for
- * the time in the kernel. Threads that are blocked are sampled by the drain (blocked.h). */
+ * may get a perf timer too (perf_timers.h). That sees only user mode, so only ticks stand for the
+ * time in the kernel. Threads that are blocked are sampled by the drain (blocked.h). */
 #pragma once
 
 #include <stdbool.h>
