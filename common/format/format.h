@@ -249,7 +249,7 @@ enum dwell_op {
 enum dwell_extension {
     DWELL_EXTENSION_MARK, /* The text. */
     /* Calls that were only counted. Varints: the origin, the calls, and (the share that is not
-     * outermost << 1 | has_sample). See struct dwell_batch in ring.h. */
+     * outermost << 1 | has_spot_check). See struct dwell_batch in ring.h. */
     DWELL_EXTENSION_BATCH,
     /* More frames of the next sample, innermost first. Each has a varint of (the zigzag of its
      * address minus the one before << 1 | has_calls), and then `calls` if it has any. The first
@@ -266,6 +266,8 @@ enum dwell_sample_kind {
     /* The thread is blocked there. It has been for up to `weight` of the step before, and stays so
      * for all the waiting of the next. One with no frames only ends that step. */
     DWELL_SAMPLE_BLOCKED,
+    /* Like the first, but a stub was counting a call of the innermost function. */
+    DWELL_SAMPLE_COUNTING,
     DWELL_SAMPLE_KINDS,
 };
 

@@ -118,14 +118,14 @@ struct dwell_batch {
     /* How much of their time adds to the function's total, out of DWELL_SHARE_WHOLE. The rest lies
      * within other calls of the same function. It is 0 if one timed call holds them all. */
     uint32_t outermost_share;
-    /* The function's next entry was timed as a sample, so its duration stands for theirs. */
-    bool has_sample;
+    /* The function's next entry is a spot check, so its duration stands for theirs. */
+    bool has_spot_check;
 };
 
 static inline uint64_t dwell_batch_pack(struct dwell_batch batch)
 {
     return (uint64_t)batch.calls << 4 | (uint64_t)batch.outermost_share << 28 |
-           (uint64_t)batch.has_sample << 37;
+           (uint64_t)batch.has_spot_check << 37;
 }
 
 static inline struct dwell_batch dwell_batch_unpack(uint64_t packed)

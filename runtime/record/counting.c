@@ -6,8 +6,8 @@
 #include "store/loss.h"
 
 enum {
-    /* The code that times a call has gone cold by then, so this many are timed before the sample.
-     */
+    /* The code that times a call has gone cold by then, so this many are timed before a spot
+     * check. */
     WARM_UPS = 2,
     FIRST_CALLS = 128,
     /* The countdown within a timed call, and during a pause. */
@@ -27,11 +27,11 @@ static __attribute__((noinline)) void note_slowly(struct dwell_counter *counter,
 }
 
 /* Notes the calls that have been counted since the last note. */
-static void note_batch(struct dwell_counter *counter, bool has_sample)
+static void note_batch(struct dwell_counter *counter, bool has_spot_check)
 {
     struct dwell_counter_note note;
 
-    if (!counter_claim(counter, has_sample, &note))
+    if (!counter_claim(counter, has_spot_check, &note))
         return;
     if (append_if_room((struct event){note.batch.what, dwell_slot_stack(note.batch.when),
                                       note.from.what, note.from.when}))
@@ -147,7 +147,7 @@ void counting_end_counted_call(uint32_t number)
     if (stats->warm_ups == 0 || dwell_counter_share(stats->counter) == 0)
         note_batch(stats->counter, false);
     set_share(stats->counter, stats->outermost_share);
-    judge_sample(counters, stats, now);
+    judge_spot_check(counters, stats, now);
     if (stats->period == 0 || stats->warm_ups != 0)
         return;
     counter_restart(stats->counter, judge_countdown(stats, now), 0);

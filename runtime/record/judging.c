@@ -23,7 +23,7 @@ enum {
     /* How often a function is called is judged over this many calls. */
     RATE_CALLS = 128,
     /* A counted function has one call timed in about this much of its time. */
-    SAMPLE_INTERVAL_NS = 1000000,
+    SPOT_CHECK_INTERVAL_NS = 1000000,
     PERIOD_MIN = 16,
     PERIOD_MAX = 1 << 15,
     PAUSED_CALLS_MAX = 32,
@@ -67,7 +67,7 @@ static uint16_t period_for(const struct call_stats *stats)
 {
     /* Much of a tiny call's measured time is that of timing it. */
     uint64_t timing = MIN(cost_of(stats->outermost_calls), stats->outermost_time);
-    uint64_t period = clock_ns_to_counts(SAMPLE_INTERVAL_NS) * stats->outermost_calls /
+    uint64_t period = clock_ns_to_counts(SPOT_CHECK_INTERVAL_NS) * stats->outermost_calls /
                       MAX(stats->outermost_time - timing, 1);
 
     return (uint16_t)MAX(MIN(period, PERIOD_MAX), PERIOD_MIN);
@@ -165,7 +165,7 @@ uint32_t judge_countdown(const struct call_stats *stats, uint64_t now)
     return stats->period / 2 + random_below(now, stats->period);
 }
 
-void judge_sample(const struct counters *counters, struct call_stats *stats, uint64_t now)
+void judge_spot_check(const struct counters *counters, struct call_stats *stats, uint64_t now)
 {
     if (stats->period &&
         counters_open_time(counters, stats, now) > cost_of(2 * OVERSPENT_TINY_COSTS)) {

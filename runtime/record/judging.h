@@ -9,9 +9,9 @@
  *                       in turns if many threads share a core.
  *
  * The stub of a COUNTED function counts down, and then sends calls here until one has been timed as
- * a sample. Calls within a timed call of the same function are only counted. If the outermost calls
- * are not tiny, as in a recursive descent, or if a sample was not, the period is 0 and all of those
- * are timed. So a function keeps its true total, however many calls lie within it.
+ * a spot check. Calls within a timed call of the same function are only counted. If the outermost
+ * calls are not tiny, as in a recursive descent, or if a spot check was not, the period is 0 and
+ * all of those are timed. So a function keeps its true total, however many calls lie within it.
  *
  * A function is hot if this thread calls it often, or if another has counted it and this one has
  * not yet. So each of many threads does not have to learn that, and judges after HINTED_CALLS.
@@ -28,13 +28,13 @@ enum { JUDGED_CALLS = 16, HINTED_CALLS = 4 };
 /* Judges a function by its recent timed calls. */
 void judge_timed_calls(struct counters *counters, uint32_t number);
 /* Judges a counted function after a revocation, by how often it was called. Returns whether to take
- * a sample too, which only about one thread for each core does in a tick. */
+ * a spot check too, which only about one thread for each core does in a tick. */
 bool judge_counted_calls(const struct counters *counters, struct call_stats *stats);
 /* Judges a counted function by its timed call that ends `now`. */
-void judge_sample(const struct counters *counters, struct call_stats *stats, uint64_t now);
+void judge_spot_check(const struct counters *counters, struct call_stats *stats, uint64_t now);
 /* Returns whether the function is frequent. `seen` is the thread's revocations. */
 bool judge_paused_call(struct call_stats *stats, uint32_t number, uint32_t seen);
 
-/* How many calls to count before the next sample. It varies, so that the samples cannot fall in
- * step with the program. */
+/* How many calls to count before the next spot check. It varies, so that the spot checks cannot
+ * fall in step with the program. */
 uint32_t judge_countdown(const struct call_stats *stats, uint64_t now);

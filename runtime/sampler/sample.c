@@ -115,6 +115,7 @@ bool sample_unwind_own(struct sample *sample, struct arch_registers registers)
     }
     if (sites_hold_frame(registers.address) || frame_rules_find(registers.address).is_in_runtime)
         return false;
+    sample->is_counting = pushed_bytes != 0;
     unwind(sample, &(struct unwinding){.registers = registers, .is_own = true});
     return true;
 }

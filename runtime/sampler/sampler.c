@@ -97,6 +97,13 @@ static struct weights weigh(struct sampling *sampling, const siginfo_t *info)
     return (struct weights){share_with_perf(weights.user_ns, period_ns), weights.system_ns};
 }
 
+static enum dwell_sample_kind kind_of(const struct sample *sample, struct weights weights)
+{
+    if (weights.system_ns > weights.user_ns)
+        return DWELL_SAMPLE_SYSTEM;
+    return sample->is_counting ? DWELL_SAMPLE_COUNTING : DWELL_SAMPLE_USER;
+}
+
 static void take_sample(void *info, void *context)
 {
     uint64_t counter = clock_counter();
@@ -121,8 +128,7 @@ static void take_sample(void *info, void *context)
         return;
     slow_path_note_epoch(&path);
     if (thread_make_room(thread, sample.count + 1))
-        sample_put(thread, &sample, 0,
-                   weights.system_ns > weights.user_ns ? DWELL_SAMPLE_SYSTEM : DWELL_SAMPLE_USER,
+        sample_put(thread, &sample, 0, kind_of(&sample, weights),
                    weights.user_ns + weights.system_ns);
     slow_path_leave(&path, NULL);
 }

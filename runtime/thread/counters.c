@@ -212,7 +212,8 @@ static void raise_to(uint32_t *word, uint32_t count)
         __atomic_store_n(word, count, __ATOMIC_RELEASE);
 }
 
-bool counter_claim(struct dwell_counter *counter, bool has_sample, struct dwell_counter_note *note)
+bool counter_claim(struct dwell_counter *counter, bool has_spot_check,
+                   struct dwell_counter_note *note)
 {
     uint32_t count = counter_count(counter);
     int32_t calls = (int32_t)(count - __atomic_load_n(&counter->noted, __ATOMIC_RELAXED));
@@ -221,7 +222,7 @@ bool counter_claim(struct dwell_counter *counter, bool has_sample, struct dwell_
         return false;
     *note = dwell_counter_note(counter,
                                (struct dwell_batch){(uint32_t)MIN(calls, DWELL_BATCH_CALLS_MAX),
-                                                    dwell_counter_share(counter), has_sample},
+                                                    dwell_counter_share(counter), has_spot_check},
                                count);
     raise_to(&counter->claimed, count);
     /* If the session was parked during those loads, the drain has noted the calls. */

@@ -33,7 +33,8 @@ struct call_stats {
     uint32_t judged_count;
     uint16_t revocations;
     bool is_counted, is_listed;
-    uint8_t warm_ups; /* Calls that have been timed since the countdown ran out, before a sample. */
+    uint8_t
+        warm_ups; /* Calls that have been timed since the countdown ran out, before a spot check. */
     uint8_t paused_calls; /* Since the last revocation. */
     struct dwell_counter *counter;
 };
@@ -123,7 +124,8 @@ static inline uint64_t counters_open_time(const struct counters *counters,
 bool counter_restart(struct dwell_counter *counter, uint32_t countdown, uint32_t calls);
 /* Makes the note of the calls that may be in none yet, and returns false if there are none. Call
  * counter_confirm() once the note is in the ring. */
-bool counter_claim(struct dwell_counter *counter, bool has_sample, struct dwell_counter_note *note);
+bool counter_claim(struct dwell_counter *counter, bool has_spot_check,
+                   struct dwell_counter_note *note);
 void counter_confirm(struct dwell_counter *counter, const struct dwell_counter_note *note);
 
 /* With the thread's lock held: */

@@ -6,6 +6,8 @@
 
 enum {
     OWN_POOL_SAMPLES_MIN = 8,
+    /* A pool with so many samples loses half the time that they find in stubs. */
+    HALF_TRUSTED_SAMPLES = 8,
     /* A call is brief if it could have missed a sample. */
     BRIEF_NS_MAX = 10000000,
 };
@@ -164,6 +166,7 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     sum->count++;
     sum->system_count += sample->kind == DWELL_SAMPLE_SYSTEM;
     sum->weight_ns += weight_ns;
+    sum->counting_ns += sample->kind == DWELL_SAMPLE_COUNTING && !walk->query->raw ? weight_ns : 0;
     sum->square_ns2 += weight_ns * weight_ns;
     sum->first_ns = MIN(sum->first_ns, walk->now_ns);
     g_mutex_unlock(&worker->index->lock);
@@ -225,9 +228,31 @@ static void fill_pools(struct sample_index *index)
         pool = &g_array_index(index->pools, struct pool, sum->pool);
         pool->count += sum->count;
         pool->weight_ns += sum->weight_ns;
-        pool->callee_weight_ns += sum->path != sum->holder ? sum->weight_ns : 0;
         index->count += sum->count;
         index->weight_ns += sum->weight_ns;
+    }
+}
+
+/* Gives the tracer what samples found in stubs. Less is taken on the word of a few samples, since
+ * they could otherwise wipe out a time that was measured. */
+static void take_out_counting(struct sample_index *index)
+{
+    g_autofree double *taken_ns = g_new0(double, index->pools->len);
+    struct pool *pools = (struct pool *)index->pools->data;
+
+    for (guint i = 0; i < index->sums->len; i++) {
+        struct sample_sum *sum = index->sums->pdata[i];
+        struct pool *pool = &pools[sum->pool];
+        double part_ns = floor(sum->counting_ns * (double)pool->count /
+                               (double)(pool->count + HALF_TRUSTED_SAMPLES));
+
+        taken_ns[sum->pool] += part_ns;
+        sum->weight_ns -= part_ns;
+        pool->callee_weight_ns += sum->path != sum->holder ? sum->weight_ns : 0;
+    }
+    for (guint i = 1; i < index->pools->len; i++) {
+        pools[i].counting_share = taken_ns[i] / pools[i].weight_ns;
+        pools[i].weight_ns -= taken_ns[i];
     }
 }
 
@@ -266,6 +291,7 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
     g_ptr_array_sort(index->sums, compare_sums);
     routes_finish(index->routes);
     fill_pools(index);
+    take_out_counting(index);
     return index->count > 0 || job.has_waits ? g_steal_pointer(&index) : NULL;
 }
 

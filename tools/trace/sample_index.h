@@ -20,16 +20,28 @@ struct sample_sum {
     uint32_t pool;
     uint64_t count, system_count;
     double weight_ns, square_ns2;
+    double counting_ns; /* The weight of those in a stub. */
     int64_t first_ns;
 };
 
 struct pool {
     uint64_t count;
     double weight_ns, callee_weight_ns; /* The second is that of samples below the holder. */
-    /* The self CPU time of its calls, and the part that goes to callees. walk_divide() sums them.
-     */
-    int64_t self_ns, callee_ns;
+    /* The part of its calls' time that went on counting. The other fields lack that. */
+    double counting_share;
+    /* Its calls' self time on a core or waiting for one, and the part of that which goes to
+     * callees. walk_divide() sums them. */
+    struct duration self, callees;
 };
+
+/* A part, from 0 to 1, of the CPU time and of the waiting in `whole`. */
+static inline struct duration pool_part(struct duration whole, double part)
+{
+    int64_t wait_ns = llround((double)whole.wait_ns * part);
+
+    return (struct duration){.wall_ns = llround((double)duration_cpu_ns(whole) * part) + wait_ns,
+                             .wait_ns = wait_ns};
+}
 
 typedef struct sample_index {
     struct trace *trace;

@@ -93,7 +93,7 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     }
     summary.cpu_ns = duration_cpu_ns(all.traced);
     summary.hooks_ns = query->raw ? all.hooks_ns : MIN(all.hooks_ns, summary.overhead_ns);
-    summary.counting_ns = all.counting_ps / 1000;
+    summary.counting_ns = MAX(all.counting_ps / 1000, 0);
     summary.runnable_ns = all.runnable_ns;
     summary.cost_ps = (int64_t)(all.cost_ps / MAX(all.steps, 1));
     summary.cost_error_ps = (int64_t)(all.cost_error_ps / MAX(all.steps, 1));
@@ -122,11 +122,9 @@ static void rank_counted(struct walk_summary *summary, struct trace *trace, cons
     }
 }
 
-/* Dividing moves no time between threads, so it matters to their sums only under a filter. */
 static bool may_divide(const struct query *query, const struct visitor *visitor)
 {
-    return visitor->divides && !query->ignores_samples &&
-           (query->grouping != GROUP_BY_NOTHING || query->functions || query->modules);
+    return visitor->divides && !query->ignores_samples;
 }
 
 static bool has_samples(const GArray *tasks)

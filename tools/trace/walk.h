@@ -23,7 +23,7 @@ struct walk_summary {
     int64_t share_base_ns; /* Elapsed time without that cost, and without idle threads. */
     int64_t cpu_ns;        /* Of all traced calls, shown or not: the base of CPU shares. */
     int64_t hooks_ns;      /* What the hooks alone cost, whether or not it was removed. */
-    int64_t counting_ns;   /* About what counting calls cost. It is never removed. */
+    int64_t counting_ns;   /* About what counting calls cost, less what samples removed. */
     int64_t runnable_ns;   /* Waiting for a core after being preempted, in hooks too. */
     int64_t idle_ns;       /* The waiting of idle threads. */
     int64_t cost_ps;       /* Of one hook, on average; a call has two. */

@@ -10,7 +10,7 @@ enum { STUB_COST_PS = 1000 };
 static uint32_t count_outermost(const struct walk *walk, uint32_t group, struct dwell_batch batch)
 {
     if (walk->query->grouping != GROUP_BY_FUNCTION &&
-        (!batch.has_sample || walk->open_calls[group] > 0))
+        (!batch.has_spot_check || walk->open_calls[group] > 0))
         return 0;
     return (uint32_t)(((uint64_t)batch.calls * batch.outermost_share + DWELL_SHARE_WHOLE / 2) /
                       DWELL_SHARE_WHOLE);
@@ -32,7 +32,7 @@ void walk_take_batch(struct walk *walk, struct cursor in)
                           .group = origin->group,
                           .calls = stored.calls,
                           .outermost_calls = count_outermost(walk, origin->group, stored),
-                          .has_spot_check = stored.has_sample,
+                          .has_spot_check = stored.has_spot_check,
                           .error_ps =
                               walk->hook_error_ps ? (int64_t)stored.calls * STUB_COST_PS : 0};
 

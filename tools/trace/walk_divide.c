@@ -17,24 +17,36 @@ struct job {
     void *result;
 };
 
+struct open_call {
+    uint64_t context;
+    int64_t runnable_ns; /* The part of its self time that it has waited for a core. */
+};
+
 /* A call of the first walk has the length of its route as its tag. */
 struct worker {
     const struct job *job;
-    struct walk *divided; /* The visitor's walk. */
-    GArray *contexts;     /* uint64_t for each open call, starting with the root. */
-    struct pool *pools;   /* Has only the times. */
+    struct walk *divided;     /* The visitor's walk. */
+    GArray *calls;            /* struct open_call, starting with the root. */
+    struct pool *pools;       /* Has only the times. */
+    struct duration counting; /* What has been taken out of the clock in this block range. */
     struct sample_frames blocked;
     bool is_blocked;          /* The next step's waiting belongs to those frames. */
     int64_t last_wait_ns;     /* The waiting of the latest step that had any, */
     int64_t last_wait_end_ns; /* and when that step ended. */
 };
 
+static struct open_call *innermost(const struct worker *worker)
+{
+    return &g_array_index(worker->calls, struct open_call, worker->calls->len - 1);
+}
+
 static struct walk *follow(const struct walk *walk)
 {
-    struct walk *divided = ((struct worker *)walk->state)->divided;
+    const struct worker *worker = walk->state;
+    struct walk *divided = worker->divided;
 
     divided->now_ns = walk->now_ns;
-    divided->clock = walk->clock;
+    divided->clock = duration_between(worker->counting, walk->clock);
     divided->context = walk->context;
     return divided;
 }
@@ -58,11 +70,10 @@ static void on_enter(struct walk *walk, struct call *call)
     struct walk_origin origin = walk_describe(divided, call->function);
     struct routed_call routed = {call[-1].function, call->function, walk->thread->index,
                                  call->start_ns};
-    uint64_t context = sample_context(
-        g_array_index(worker->contexts, uint64_t, worker->contexts->len - 1), call->function);
+    struct open_call open = {sample_context(innermost(worker)->context, call->function), 0};
 
     worker->is_blocked = false;
-    g_array_append_val(worker->contexts, context);
+    g_array_append_val(worker->calls, open);
     call->tag = push_route(divided, &index->paths, routes_find(index->routes, routed));
     origin.flags &= CALL_VISIBILITY;
     origin.site = call->site;
@@ -72,34 +83,43 @@ static void on_enter(struct walk *walk, struct call *call)
         walk_push_checked(divided, origin, call->flags & ENTRY_FLAGS);
 }
 
-/* Returns the part of the call's self time that goes to callees. */
-static int64_t take_share(struct worker *worker, const struct call *call, uint64_t context)
+/* Returns the part of the call's self time that goes to callees or to the tracer. Code waits for a
+ * core in proportion to its CPU time, so that waiting is divided too. */
+static struct duration take_share(struct worker *worker, const struct call *call)
 {
     const struct sample_index *index = worker->job->index;
-    uint32_t number = sample_index_find_pool(index, context, call->function);
+    const struct open_call *open = innermost(worker);
+    uint32_t number = sample_index_find_pool(index, open->context, call->function);
     const struct pool *pool = &g_array_index(index->pools, struct pool, number);
-    int64_t self_ns = MAX(duration_cpu_ns(call->self), 0), share_ns;
+    int64_t wait_ns = MIN(open->runnable_ns, call->self.wait_ns);
+    struct duration self = {.wall_ns = MAX(duration_cpu_ns(call->self), 0) + wait_ns,
+                            .wait_ns = wait_ns};
+    struct duration counting, share;
 
     if (number == 0)
-        return 0;
-    share_ns = MIN(llround((double)self_ns * (pool->callee_weight_ns / pool->weight_ns)), self_ns);
-    worker->pools[number].self_ns += self_ns;
-    worker->pools[number].callee_ns += share_ns;
-    return share_ns;
+        return (struct duration){0};
+    counting = pool_part(self, pool->counting_share);
+    self = duration_between(counting, self);
+    share = pool_part(self, pool->callee_weight_ns / pool->weight_ns);
+    duration_add(&worker->counting, counting);
+    duration_add(&worker->pools[number].self, self);
+    duration_add(&worker->pools[number].callees, share);
+    duration_add(&share, counting);
+    return share;
 }
 
 static void on_leave(struct walk *walk, struct call *call)
 {
     struct worker *worker = walk->state;
+    struct duration share = take_share(worker, call);
     struct walk *divided = follow(walk);
-    guint depth = worker->contexts->len - 1;
 
     worker->is_blocked = false;
-    divided->top->entered = call->entered;
-    duration_add(&divided->top->self, call->self);
-    divided->top->self.wall_ns -=
-        take_share(worker, call, g_array_index(worker->contexts, uint64_t, depth));
-    g_array_set_size(worker->contexts, depth);
+    /* The walk moves the start of such a call along with the clock. */
+    if (call->flags & CALL_ESTIMATED)
+        divided->top->entered = duration_between(call_total(walk, call), divided->clock);
+    duration_add(&divided->top->self, duration_between(share, call->self));
+    g_array_set_size(worker->calls, worker->calls->len - 1);
     walk_pop_checked(divided, 1, call->flags & EXIT_FLAGS);
     walk_pop_checked(divided, call->tag, 0);
 }
@@ -127,12 +147,12 @@ static void give_wait(struct walk *walk, int64_t wait_ns)
     if (wait_ns == 0 || group->count == 0)
         return;
     divided->top->self = duration_between(wait, divided->top->self);
-    divided->clock = duration_between(wait, walk->clock);
+    divided->clock = duration_between(wait, divided->clock);
     for (uint32_t i = 0; i < group->count; i++)
         walk_push_sampled(divided, sample_frames_functions(&worker->blocked, group)[i],
                           PATH_SAMPLED);
     divided->top->self = wait;
-    divided->clock = walk->clock;
+    follow(walk);
     walk_pop_checked(divided, group->count, 0);
 }
 
@@ -159,7 +179,9 @@ static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
         divided->cold->visitor->waited(divided, since_ns, wait_ns);
     if (worker->is_blocked)
         give_wait(walk, wait_ns);
-    worker->last_wait_ns = worker->is_blocked ? 0 : wait_ns;
+    else
+        innermost(worker)->runnable_ns += walk->cold->step_runnable_ns;
+    worker->last_wait_ns = worker->is_blocked ? 0 : wait_ns - walk->cold->step_runnable_ns;
     worker->last_wait_end_ns = walk->now_ns;
     worker->is_blocked = false;
 }
@@ -177,7 +199,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     divided->top->self.cpu_error_ps -= batch->error_ps;
     divided->clock.cpu_error_ps -= batch->error_ps;
     depth = push_route(divided, &index->paths, routes_find(index->routes, routed));
-    divided->clock = walk->clock;
+    follow(walk);
     if (visibility == VISIBILITY_FOLDED)
         divided->top->self.cpu_error_ps += batch->error_ps;
     else if (visibility == VISIBILITY_SHOWN && divided->cold->visitor->counted)
@@ -203,10 +225,16 @@ static void on_begin(struct walk *walk)
 
 static void on_end(struct walk *walk)
 {
+    struct worker *worker = walk->state;
     struct walk *divided = follow(walk);
+    struct walk_sums *sums = &walk->cold->sums;
 
     if (divided->cold->visitor->end)
         divided->cold->visitor->end(divided);
+    sums->overhead_ns += worker->counting.wall_ns;
+    sums->traced = duration_between(worker->counting, sums->traced);
+    sums->counting_ps -= duration_cpu_ns(worker->counting) * 1000;
+    worker->counting = (struct duration){0};
 }
 
 static struct walk *create_divided(const struct job *job)
@@ -230,7 +258,7 @@ static void *create_worker(void *result)
 
     worker->job = result;
     worker->divided = create_divided(worker->job);
-    worker->contexts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
+    worker->calls = g_array_set_size(g_array_new(false, true, sizeof(struct open_call)), 1);
     worker->pools = g_new0(struct pool, worker->job->index->pools->len);
     sample_frames_init(&worker->blocked);
     return worker;
@@ -244,12 +272,12 @@ static void merge_worker(void *result, void *state)
     for (guint i = 0; i < job->index->pools->len; i++) {
         struct pool *pool = &g_array_index(job->index->pools, struct pool, i);
 
-        pool->self_ns += worker->pools[i].self_ns;
-        pool->callee_ns += worker->pools[i].callee_ns;
+        duration_add(&pool->self, worker->pools[i].self);
+        duration_add(&pool->callees, worker->pools[i].callees);
     }
     merge_divided(job, worker->divided);
     sample_frames_deinit(&worker->blocked);
-    g_array_unref(worker->contexts);
+    g_array_unref(worker->calls);
     g_free(worker->pools);
 }
 

@@ -32,12 +32,12 @@ static void move_to(struct walk *walk, const struct paths *paths, GArray *open, 
 /* How much of a pool has been handed out: to callees, and to the holder itself. */
 struct progress {
     double weight_ns[2];
-    int64_t given_ns[2];
+    struct duration given[2];
 };
 
 static int64_t variance_us2(const struct pool *pool, double square_ns2)
 {
-    double scale = (double)pool->self_ns / pool->weight_ns;
+    double scale = (double)pool->self.wall_ns / pool->weight_ns;
 
     return duration_variance_us2(square_ns2 * scale * scale);
 }
@@ -48,14 +48,14 @@ static struct duration take_share(const struct sample_sum *sum, const struct poo
 {
     bool is_own = sum->path == sum->holder;
     double weight_ns = is_own ? pool->weight_ns - pool->callee_weight_ns : pool->callee_weight_ns;
-    int64_t whole_ns = is_own ? pool->self_ns - pool->callee_ns : pool->callee_ns;
-    int64_t before_ns = progress->given_ns[is_own];
+    struct duration whole = is_own ? duration_between(pool->callees, pool->self) : pool->callees;
+    struct duration before = progress->given[is_own], share;
 
     progress->weight_ns[is_own] += sum->weight_ns;
-    progress->given_ns[is_own] =
-        llround((double)whole_ns * fmin(progress->weight_ns[is_own] / weight_ns, 1));
-    return (struct duration){.wall_ns = progress->given_ns[is_own] - before_ns,
-                             .variance_us2 = variance_us2(pool, sum->square_ns2)};
+    progress->given[is_own] = pool_part(whole, fmin(progress->weight_ns[is_own] / weight_ns, 1));
+    share = duration_between(before, progress->given[is_own]);
+    share.variance_us2 = variance_us2(pool, sum->square_ns2);
+    return share;
 }
 
 static void tell_visitor(struct walk *walk, const struct sample_sum *sum, struct duration time)

@@ -55,11 +55,12 @@ struct walk_cold {
     bool is_damaged;
     int64_t block_end_ns;
     struct duration clock_at_block;
-    double event_rate;      /* Per nanosecond. */
-    uint32_t hook_cost_ps;  /* Set even for a raw query, which leaves the cost in. */
-    struct batch unchecked; /* The batch whose spot check is the next entry. No calls if none. */
-    GArray *checked;        /* struct batch, for each open call that is a CALL_SPOT_CHECK. */
-    GArray *check_ends;     /* int64_t by function: the CPU clock at its last spot check, or 0. */
+    double event_rate;        /* Per nanosecond. */
+    uint32_t hook_cost_ps;    /* Set even for a raw query, which leaves the cost in. */
+    struct batch unchecked;   /* The batch whose spot check is the next entry. No calls if none. */
+    GArray *checked;          /* struct batch, for each open call that is a CALL_SPOT_CHECK. */
+    GArray *check_ends;       /* int64_t by function: the CPU clock at its last spot check, or 0. */
+    int64_t step_runnable_ns; /* In waited(): the part of the wait that was for a core. */
     struct dwell_sample sample; /* The frames that have been read of the next. */
 
     /* Since walk_begin_showing(): */

@@ -102,6 +102,7 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
     charge(walk, cpu_ns,
            (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .wait_error_ns = error_ns},
            cost);
+    cold->step_runnable_ns = parts_ns[DWELL_GAP_RUNNABLE];
     if (wait_ns > 0 && cold->visitor->waited && cold->phase == WALK_SHOWN)
         cold->visitor->waited(walk, walk->now_ns - gap.total_ns, wait_ns);
 }

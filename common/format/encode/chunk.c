@@ -105,7 +105,7 @@ static void take_batch(struct dwell_encoder *encoder, uint64_t address, struct d
         return;
     end = dwell_put_varint(bytes, origins_add(encoder, &origin));
     end = dwell_put_varint(end, batch.calls);
-    end = dwell_put_varint(end, nested_share << 1 | batch.has_sample);
+    end = dwell_put_varint(end, nested_share << 1 | batch.has_spot_check);
     steps_add_before_gap(encoder, DWELL_OP_EXTENSION);
     steps_add_extension(encoder, DWELL_EXTENSION_BATCH, bytes, (size_t)(end - bytes));
     encoder->block.flags |= DWELL_BLOCK_BATCHES;
