@@ -12,6 +12,7 @@ enum {
     TICKS_TRUSTED = 25,
     /* Roughly the width of the numeric columns when Total CPU is among them. */
     NUMBERS_WIDTH = 78,
+    TOTAL_CPU_WIDTH = 11,
     SHARE_ERROR_WIDTH = 6,
     IDLE_PLACES_NAMED = 3,
     /* A counted function is named above the table if it surely has this part of the CPU time. */
@@ -124,10 +125,13 @@ static void choose_measures(struct layout *layout, int spare_width)
     /* The time of an inlined copy has no calls to be divided by. */
     shows[MEASURE_MEAN] &= !report->query->shows_inlined;
     if (!report->is_wide) {
-        shows[MEASURE_CPU_TOTAL] &=
-            spare_width >= (report->profile->summary.is_divided ? SHARE_ERROR_WIDTH : 0) &&
-            !shows[MEASURE_USER];
-        shows[MEASURE_CPU] &= !shows[MEASURE_USER];
+        bool is_divided = report->profile->summary.is_divided;
+
+        spare_width -= is_divided ? SHARE_ERROR_WIDTH : 0;
+        shows[MEASURE_CPU_TOTAL] &= spare_width >= 0 && !shows[MEASURE_USER];
+        /* Samples add the columns of errors and modules, and most sampled rows never wait. */
+        shows[MEASURE_CPU] &=
+            (spare_width + TOTAL_CPU_WIDTH >= 0 || !is_divided) && !shows[MEASURE_USER];
         shows[MEASURE_MEAN] &=
             report->rows == ROWS_BY_FUNCTION && !shows[MEASURE_USER] && !report->durations;
         for (int i = 0; i < MEASURE_COLUMNS && report->durations; i++)
