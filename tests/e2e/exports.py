@@ -241,7 +241,7 @@ def read_pprof(path):
     """Gives, by sample type, the value of each stack, root first."""
     profile = Message(gzip.decompress(path.read_bytes()), type=1, sample=2, mapping=3, location=4,
                       function=5, string=6, time=9, duration=10, period_type=11, period=12,
-                      default=14)
+                      comment=13, default=14)
     strings = [string.decode("utf-8") for string in profile["string"]]
     assert strings[0] == ""
     functions, names = {}, {}
