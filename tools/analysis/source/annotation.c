@@ -40,7 +40,8 @@ struct annotation *annotations_find(struct annotations *annotations, uint32_t id
 
     annotation = g_new0(struct annotation, 1);
     annotation->function = function;
-    annotation->parts = g_array_new(false, false, sizeof(struct annotation_part));
+    /* Sized, so that its data is never NULL. */
+    annotation->parts = g_array_sized_new(false, false, sizeof(struct annotation_part), 1);
     if (image)
         image_find_function_text(image, function->address, function->inlined, &annotation->text);
     g_hash_table_insert(annotations->by_function, GUINT_TO_POINTER(id), annotation);
