@@ -58,7 +58,7 @@ class Outcome:
 
 def calibrate(lab: Lab) -> tuple[list[int], str]:
     """The arguments for the right length of a call and share of memcpy(), and what they give."""
-    rounds, steps, copies = lab.size(20_000_000, 3_000_000), 10, 1000
+    rounds, steps, copies = lab.size(20_000_000, 1_000_000), 10, 1000
     for attempt in range(3):
         rows = report_rows(lab.trace([*lab.dwell(), PROGRAM.plain(), rounds, steps, copies]))
         # compute() is seven times tenth(), and its time is measured.
@@ -82,14 +82,14 @@ def compare(version: Version, before: Path, after: Path) -> Outcome:
                     if row["verdict"] not in ("same", "untested")})
 
 
-def try_group(folder: Path, setting: Setting, program: Command) -> list[Outcome]:
+def try_group(folder: Path, setting: Setting, program: Command, runs: int) -> list[Outcome]:
     """Records every copy of every version in turns."""
     copies = range(COPIES)
     traces = {(version, copy): folder / f"{index}-{copy}" for copy in copies
               for index, version in enumerate((UNCHANGED, *setting.slower))}
     launcher = [] if setting.has_perf else [WITHOUT_PERF.plain()]
     folder.mkdir()
-    for _, ((version, _), trace) in product(range(RUNS), traces.items()):
+    for _, ((version, _), trace) in product(range(runs), traces.items()):
         cost_of([*launcher, DWELL, "record", "--append", "-o", trace, "--", *program, version.part,
                  version.percent_slower])
     outcomes = [compare(version, traces[UNCHANGED, old], traces[version, new])
@@ -125,7 +125,8 @@ def run(lab: Lab) -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = [(setting, pool.submit(
             try_group, lab.scratch / f"group-{index}", setting,
-            [PROGRAM.plain(), round(lab.size(setting.run_s, 0.005) * 1e9 / ROUND_NS), *arguments]))
+            [PROGRAM.plain(), round(lab.size(setting.run_s, 0.005) * 1e9 / ROUND_NS), *arguments],
+            lab.size(RUNS, 1)))
             for index, (setting, _) in enumerate(product(SETTINGS, range(groups)))]
     for setting, job in jobs:
         for outcome in job.result():
