@@ -110,6 +110,8 @@ const char *reading_advise_on_samples(const struct trace *trace)
 {
     if (trace_has_samples(trace))
         return "no sample fell in what was selected";
+    if (!trace_has_cpu_time(trace))
+        return "samples need the CPU clock, so record with --sample and without --clock";
     return "this trace has no samples, so record with --sample, for a second of CPU time or more";
 }
 

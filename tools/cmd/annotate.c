@@ -57,9 +57,8 @@ static int run(char **arguments, GError **error)
         return STATUS_FAILED;
     if (!(trace->features & DWELL_FEATURE_CALL_SITES) &&
         !(trace_has_samples(trace) && trace_has_wall_time(trace)))
-        return cli_fail(error,
-                        "this trace has neither samples nor call sites; record with --sample "
-                        "for a second of CPU time or more, or with --call-sites");
+        return cli_fail(error, "lines come from samples, or from 'dwell record --call-sites'; %s",
+                        reading_advise_on_samples(trace));
 
     g_autoptr(Destination) destination = destination_open(output, error);
     if (!destination)
