@@ -85,7 +85,8 @@ def test_a_total_within_its_error_is_marked_and_not_named(dwell, terminal):  # n
 
 
 def test_the_cost_of_counting_is_given_where_it_is_large(dwell):
-    tiny = dwell.record(counted.hot("-DLEAF_STEPS=0", "-DSLOW_STEPS=0"), 2000, options=COUNTING)
+    tiny = dwell.record(counted.hot("-DLEAF_STEPS=0", "-DSLOW_STEPS=0"), 2000,
+                        options=[*COUNTING, "--no-sample"])
     report = tiny.report()
     counted_calls = sum(row["estimated_calls"] for row in report["rows"])
     said = re.search(r"counting added about ([\d.]+) ms, which is still in these times",
@@ -95,6 +96,17 @@ def test_the_cost_of_counting_is_given_where_it_is_large(dwell):
     assert report["main"]["total_error_ns"] >= 0.99 * counted_calls
     large = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=COUNTING)
     assert "counting added" not in words(dwell.run("report", large).stdout)
+
+
+def test_samples_take_the_cost_of_counting_out_of_every_sum(dwell):
+    tiny = dwell.record(counted.hot("-DLEAF_STEPS=0", "-DSLOW_STEPS=0"), 10000, options=COUNTING)
+    report = tiny.report()
+    [measured] = tiny.json("calls", "main")["rows"]
+    [thread] = tiny.json("report", "--by", "thread")["rows"]
+
+    assert report["main"]["cpu_total_ns"] < 0.95 * measured["cpu"]["sum_ns"]
+    assert report["main"]["cpu_total_ns"] == thread["cpu_self_ns"] == report["cpu_share_base_ns"]
+    assert report["main"]["cpu_total_ns"] == sum(row["cpu_self_ns"] for row in report["rows"])
 
 
 def test_nothing_is_marked_if_every_call_was_timed(dwell):

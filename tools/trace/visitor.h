@@ -121,7 +121,8 @@ struct visitor {
     /* Has walk_trace() divide self times by samples, if there are any. There is then no
      * batch_timed(), and ticked() gets the ticks of samples. It needs create() and merge(). */
     bool divides;
-    /* While dividing: `time` of the self time of `call`, which is shown, was spent at `code`. */
+    /* While dividing: `time` of the self CPU time of `call`, which is shown, was spent at `code`.
+     */
     void (*sampled_code)(struct walk *walk, struct call *call, struct code_address code,
                          struct duration time);
 

@@ -68,7 +68,7 @@ static void tell_visitor(struct walk *walk, const struct sample_sum *sum, struct
     if (visitor->ticked && sum->thread->process->facts.features & DWELL_FEATURE_USER_SYS)
         visitor->ticked(walk, call, sum->count - sum->system_count, sum->system_count);
     if (visitor->sampled_code)
-        visitor->sampled_code(walk, call, sum->code, time);
+        visitor->sampled_code(walk, call, sum->code, duration_cpu(time));
 }
 
 /* The holder's self time is in doubt only if some of it went to callees. It is then so by its own
