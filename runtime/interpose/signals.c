@@ -69,44 +69,41 @@ void signals_leave_handler(void)
         os_unblock_sample_signal();
 }
 
-/* For the calls that wait with a mask of their own. If a sample comes just before the signal that
- * ends the wait, the old mask is back before that signal is delivered. */
-static void deliver_overtaken_signal(const sigset_t *mask, uint32_t samples)
+/* For the calls that wait with a mask of their own. If a tick's signal came just before the one
+ * that ends the wait, the old mask would be back before that one was delivered. */
+static void hold_ticks(const sigset_t *mask, bool is_waiting)
 {
-    while (mask && samples != sampler_signal_count()) {
-        samples = sampler_signal_count();
-        os_deliver_signals(mask);
-        errno = EINTR;
-    }
+    if (mask)
+        sampler_hold_ticks(is_waiting);
 }
 
-#define WRAP_WAIT(name, parameters, arguments)                                                     \
+#define WRAP_WAIT(name, parameters, ...)                                                           \
     EXPORT int name parameters                                                                     \
     {                                                                                              \
-        uint32_t samples = sampler_signal_count();                                                 \
-        int result = NEXT(name) arguments;                                                         \
+        int result;                                                                                \
                                                                                                    \
-        if (result < 0 && errno == EINTR)                                                          \
-            deliver_overtaken_signal(mask, samples);                                               \
+        hold_ticks(mask, true);                                                                    \
+        result = NEXT(name)(__VA_ARGS__);                                                          \
+        hold_ticks(mask, false);                                                                   \
         return result;                                                                             \
     }
 
-WRAP_WAIT(sigsuspend, (const sigset_t *mask), (mask))
+WRAP_WAIT(sigsuspend, (const sigset_t *mask), mask)
 WRAP_WAIT(ppoll,
           (struct pollfd * fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask),
-          (fds, count, timeout, mask))
+          fds, count, timeout, mask)
 WRAP_WAIT(__ppoll_chk,
           (struct pollfd * fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask,
            size_t bytes),
-          (fds, count, timeout, mask, bytes))
+          fds, count, timeout, mask, bytes)
 WRAP_WAIT(pselect,
           (int count, fd_set *restrict reading, fd_set *restrict writing, fd_set *restrict failing,
            const struct timespec *restrict timeout, const sigset_t *restrict mask),
-          (count, reading, writing, failing, timeout, mask))
+          count, reading, writing, failing, timeout, mask)
 WRAP_WAIT(epoll_pwait,
-          (int fd, struct epoll_event *events, int count, int timeout, const sigset_t *mask),
-          (fd, events, count, timeout, mask))
+          (int fd, struct epoll_event *events, int count, int timeout, const sigset_t *mask), fd,
+          events, count, timeout, mask)
 WRAP_WAIT(epoll_pwait2,
           (int fd, struct epoll_event *events, int count, const struct timespec *timeout,
            const sigset_t *mask),
-          (fd, events, count, timeout, mask))
+          fd, events, count, timeout, mask)

@@ -176,8 +176,6 @@ uint64_t os_random(void);
 /* Blocks all signals, and returns the mask to restore. */
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
-/* Runs the handlers of the pending signals that are not in `mask`. */
-void os_deliver_signals(const sigset_t *mask);
 void os_signal_stack(stack_t *stack);
 bool os_set_signal_stack(const stack_t *stack);
 /* Whether SIGHUP, SIGINT, SIGQUIT or SIGTERM is pending, or arrives within the timeout. Signals

@@ -95,12 +95,19 @@ static uint64_t soft_limit(int resource)
 /* A count, which needs no ordering. */
 static PER_PROCESS _Atomic uint32_t timer_count;
 
-int os_cpu_timer_start(enum os_cpu_clock clock)
+int os_cpu_timer_set(int id, uint64_t first_ns)
+{
+    /* The period is shorter than any tick, which is when the kernel looks at such timers. */
+    const struct itimerspec times = {{0, NS_PER_MS / 2},
+                                     {(time_t)(first_ns / NS_PER_S), (long)(first_ns % NS_PER_S)}};
+
+    return (int)os_call(timer_settime, id, TIMER_ABSTIME, &times, 0);
+}
+
+int os_cpu_timer_start(enum os_cpu_clock clock, uint64_t first_ns)
 {
     /* Each timer holds a place in the user's queue of signals, which the program needs too. */
     enum { QUEUE_DIVISOR = 8 };
-    /* Shorter than any tick, which is when the kernel looks at such timers. */
-    const struct itimerspec period = {{0, NS_PER_MS / 2}, {0, NS_PER_MS / 2}};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = OS_SAMPLE_SIGNAL};
     int id = 0;
     long status;
@@ -112,7 +119,7 @@ int os_cpu_timer_start(enum os_cpu_clock clock)
     if ((status = os_call(timer_create, os_cpu_clock_id(0, clock), &event, &id)) < 0)
         return (int)status;
     atomic_fetch_add_explicit(&timer_count, 1, memory_order_relaxed);
-    if ((status = os_call(timer_settime, id, 0, &period, 0)) < 0)
+    if ((status = os_cpu_timer_set(id, first_ns)) < 0)
         os_cpu_timer_delete(id);
     return status < 0 ? (int)status : id;
 }

@@ -20,8 +20,10 @@ void os_unblock_sample_signal(void);
 
 /* Whether a timer may count ticks in the kernel. An old kernel would interrupt system calls. */
 bool os_timers_spare_system_calls(void);
-/* Signals the calling thread at each tick of its clock, with SI_TIMER. Returns the timer's id. */
-int os_cpu_timer_start(enum os_cpu_clock clock);
+/* Signals the calling thread at each tick of its clock, with SI_TIMER, once that reads
+ * `first_ns`. Returns the timer's id. */
+int os_cpu_timer_start(enum os_cpu_clock clock, uint64_t first_ns);
+int os_cpu_timer_set(int id, uint64_t first_ns);
 void os_cpu_timer_delete(int id);
 
 /* Signals a thread after each `period_ns` of its CPU time, if it is then in user mode, with

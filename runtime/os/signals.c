@@ -22,13 +22,6 @@ void os_restore_signals(uint64_t mask)
     os_call(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
-void os_deliver_signals(const sigset_t *mask)
-{
-    struct timespec no_time = {0};
-
-    os_call(ppoll, 0, 0, &no_time, mask, sizeof(uint64_t));
-}
-
 void os_signal_stack(stack_t *stack)
 {
     os_call(sigaltstack, 0, stack);

@@ -16,11 +16,10 @@
 #include "thread/threads.h"
 
 #define UPDATE_PERIOD_NS (10 * NS_PER_MS)
+#define HOLD_NS (30 * NS_PER_MS)
 
 static INHERITED bool is_on, timers_spare_system_calls;
 static THREAD_LOCAL bool is_forbidden;
-/* Only the thread and its handler use it, so it needs no ordering. */
-static THREAD_LOCAL _Atomic uint32_t signal_count;
 
 /* The CPU time that a signal stands for. */
 struct weights {
@@ -66,7 +65,7 @@ static void set_timer(struct sampling *sampling)
     sampling_delete_timer(sampling);
     sampling->clock = clock;
     read_ticks(sampling);
-    sampling->timer = os_cpu_timer_start(clock);
+    sampling->timer = os_cpu_timer_start(clock, sampling->all_ns + 1);
     sampling->has_timer = sampling->timer >= 0;
 }
 
@@ -135,7 +134,6 @@ static void take_sample(void *info, void *context)
 
 static void on_signal(int signal __attribute__((unused)), siginfo_t *info, void *context)
 {
-    atomic_fetch_add_explicit(&signal_count, 1, memory_order_relaxed);
     if (info->si_code != SI_TIMER && info->si_code != POLL_IN)
         os_forward_sample_signal(info, context);
     else if (signal_stack_work_top())
@@ -209,7 +207,11 @@ void sampler_forbid(bool is_now_forbidden)
     os_restore_signals(signals);
 }
 
-uint32_t sampler_signal_count(void)
+/* Only for a while, since a signal handler may jump out of the wait. */
+void sampler_hold_ticks(bool is_held)
 {
-    return atomic_load_explicit(&signal_count, memory_order_relaxed);
+    const struct thread *thread = session_own_thread();
+
+    if (thread && thread->sampling.has_timer)
+        os_cpu_timer_set(thread->sampling.timer, thread->sampling.all_ns + (is_held ? HOLD_NS : 1));
 }

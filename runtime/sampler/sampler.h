@@ -7,7 +7,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Once, when the first modules have been patched. */
 void sampler_start(void);
@@ -15,5 +14,5 @@ void sampler_start(void);
 bool sampler_is_on(void);
 /* Ends the calling thread's signals, or lets its next slow path start them again. */
 void sampler_forbid(bool is_now_forbidden);
-/* How many signals the calling thread's handler has had. */
-uint32_t sampler_signal_count(void);
+/* Puts off the signals of the calling thread's ticks, or ends that. */
+void sampler_hold_ticks(bool is_held);

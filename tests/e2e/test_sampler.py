@@ -11,9 +11,10 @@ from scenarios import facts
 # With so short a queue of signals, the runtime uses no perf timer.
 TICKS_ONLY = ["prlimit", "--sigpending=4000"]
 CASES = {
-    "signals.c": ["short_waits", "ring_waits", "waits_for_all_signals", "own_profiler",
-                  "resets_every_handler", "blocks_all_signals", "starts_untraced_thread",
-                  "changes_ids", "cancels_threads", "timer_with_thread", "few_queued_signals"],
+    "signals.c": ["short_waits", "one_signal_for_each_wait", "ring_waits", "waits_for_all_signals",
+                  "own_profiler", "resets_every_handler", "blocks_all_signals",
+                  "starts_untraced_thread", "changes_ids", "cancels_threads", "timer_with_thread",
+                  "few_queued_signals"],
     "stacks.c": ["full_thread_stack", "full_fiber_stack", "full_signal_stack",
                  "asks_for_signal_stack", "stale_signal_stack", "signal_stack_beside_thread_stack",
                  "jumps_out_of_handler", "execs_in_handler"],

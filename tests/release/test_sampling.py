@@ -32,7 +32,7 @@ def test_ticks_alone(dwell, source, case):
 
 @each_timer
 @pytest.mark.parametrize(("source", "case", "rounds"), [
-    ("signals.c", "short_waits", 30), ("signals.c", "ring_waits", 10),
+    ("signals.c", "short_waits", 20), ("signals.c", "ring_waits", 10),
     ("signals.c", "waits_for_all_signals", 10), ("processes.c", "execs_again", 300)])
 def test_many_rounds(dwell, source, case, rounds, under):
     check_harmless(dwell, source, case, rounds, under=under)

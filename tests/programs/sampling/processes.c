@@ -15,7 +15,7 @@ static void fails_to_exec(void)
 /* Most of an exec is spent in the kernel, where a tick must not reach the next program. */
 static void execs_again(void)
 {
-    int left = program_arguments[2] ? atoi(program_arguments[2]) : 10;
+    int left = rounds_or(10);
     char next[16];
 
     if (left == 0) {
@@ -37,7 +37,7 @@ static void starts_children(void)
     for (int i = 0; i < 5; i++) {
         REQUIRE(posix_spawnp(&child, "true", NULL, NULL, arguments, environ) == 0);
         await_success(child);
-        if ((child = vfork()) == 0)
+        if ((child = vfork()) == 0) // NOLINT(clang-analyzer-*fork)
             _exit(execvp("true", arguments));
         await_success(child);
     }

@@ -66,6 +66,11 @@ HELPER sigset_t all_ones(void)
     return set;
 }
 
+HELPER int rounds_or(int usual)
+{
+    return program_arguments[2] ? (int)strtol(program_arguments[2], NULL, 10) : usual;
+}
+
 HELPER int count_lines(const char *path, const char *start)
 {
     char line[512];

@@ -25,7 +25,7 @@ static void count_signal(int signal)
 /* A thread that often sleeps loses its perf timer, so the waits come in bursts. */
 static void between_work(void (*wait)(void))
 {
-    int bursts = program_arguments[2] ? atoi(program_arguments[2]) : 1;
+    int bursts = rounds_or(1);
 
     prctl(PR_SET_TIMERSLACK, 1);
     for (int burst = 0; burst < bursts; burst++) {
@@ -68,6 +68,31 @@ static void short_waits(void)
 {
     handle(SIGALRM, count_signal, 0);
     between_work(wait_in_every_way);
+}
+
+static void take_queued_signals(void)
+{
+    enum { QUEUED = 10 };
+    sigset_t none, own;
+
+    sigemptyset(&none);
+    sigemptyset(&own);
+    sigaddset(&own, SIGRTMAX);
+    sigprocmask(SIG_BLOCK, &own, NULL);
+    for (int i = 0; i < QUEUED; i++)
+        REQUIRE(sigqueue(getpid(), SIGRTMAX, (union sigval){0}) == 0);
+    for (int i = 0; i < QUEUED; i++) {
+        int before = handled;
+
+        sigsuspend(&none);
+        REQUIRE(handled == before + 1);
+    }
+}
+
+static void one_signal_for_each_wait(void)
+{
+    handle(SIGRTMAX, count_signal, 0);
+    between_work(take_queued_signals);
 }
 
 static int ring;
@@ -249,6 +274,7 @@ static void few_queued_signals(void)
     be_sampled();
 }
 
-MAIN(CASE(short_waits), CASE(ring_waits), CASE(waits_for_all_signals), CASE(own_profiler),
-     CASE(resets_every_handler), CASE(blocks_all_signals), CASE(starts_untraced_thread),
-     CASE(changes_ids), CASE(cancels_threads), CASE(timer_with_thread), CASE(few_queued_signals))
+MAIN(CASE(short_waits), CASE(one_signal_for_each_wait), CASE(ring_waits),
+     CASE(waits_for_all_signals), CASE(own_profiler), CASE(resets_every_handler),
+     CASE(blocks_all_signals), CASE(starts_untraced_thread), CASE(changes_ids),
+     CASE(cancels_threads), CASE(timer_with_thread), CASE(few_queued_signals))
