@@ -143,6 +143,12 @@ def test_filters_keep_the_times(trace, report):
         0.9 * report["tiny"]["cpu_self_ns"])
 
 
+def test_a_thread_has_no_error_from_samples(trace):
+    [thread] = trace.report("--by", "thread")["rows"]
+
+    assert not thread["self_sampled"] and not thread["total_sampled"]
+
+
 def test_exports_agree_with_the_report(trace, report, dwell):
     def export(name, *options):
         return exports.export(dwell, name, *options, trace)[0]

@@ -297,7 +297,9 @@ static void share_time(const struct division *division, const struct pair *pair,
     cpu = self + callees;
     /* If even the least does not fit, the spot checks say nothing. */
     error = fmax(most - cpu, least > cpu ? least : cpu - least);
-    share->total = (struct duration){llround(cpu), 0, llround(error) * 1000, llround(most_wait), 0};
+    share->total = (struct duration){.wall_ns = llround(cpu),
+                                     .cpu_error_ps = llround(error) * 1000,
+                                     .wait_error_ns = llround(most_wait)};
     share->own_ns = llround(self);
     share->own_most_ns = llround(fmax(most - callees, self) + most_wait);
 }

@@ -172,6 +172,7 @@ static void merge_worker(void *result, void *state)
         node->seen |= link->sums.seen;
         duration_add(&node->self, link->sums.self);
         node->total.variance_us2 += link->sums.total.variance_us2;
+        node->total.wait_variance_us2 += link->sums.total.wait_variance_us2;
         profile_sums_add(&call_graph_edge(overview->graph, link->caller, node->function)->sums,
                          &link->sums);
     }
@@ -198,7 +199,7 @@ static void weigh_by_width(struct call_tree *tree)
     for (uint32_t i = tree->count; i-- > 0;) {
         struct call_node *node = &tree->nodes[i];
 
-        node->branch.variance_us2 = node->total.variance_us2;
+        duration_copy_variance(&node->branch, node->total);
         node->total = node->branch;
         if (i > 0)
             duration_add(&tree->nodes[node->parent].branch, node->branch);

@@ -300,6 +300,9 @@ static void add_thread_rows(struct profile *profile, enum profile_rows rows, con
         row = &g_array_index(profile->rows, struct profile_row, place - 1);
         row->members += g_hash_table_add(counted, thread->process);
         profile_sums_add(&row->sums, &g_array_index(sums, struct profile_sums, i));
+        /* Samples move no time between threads, so their errors cancel unless a filter is on. */
+        if (row->sums.self.wall_ns == row->sums.total.wall_ns)
+            duration_copy_variance(&row->sums.self, row->sums.total);
     }
 }
 

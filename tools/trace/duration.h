@@ -8,9 +8,10 @@
 /* CPU time is wall minus wait. All fields add up. */
 struct duration {
     int64_t wall_ns, wait_ns;
-    int64_t cpu_error_ps;  /* From the hooks that ran within it. */
-    int64_t wait_error_ns; /* From other threads' hooks, and from preemption. */
-    int64_t variance_us2;  /* Of the CPU time that samples stand for. 0 if all was measured. */
+    int64_t cpu_error_ps;      /* From the hooks that ran within it. */
+    int64_t wait_error_ns;     /* From other threads' hooks, and from preemption. */
+    int64_t variance_us2;      /* Of the time that samples stand for. 0 if all was measured. */
+    int64_t wait_variance_us2; /* The part of that which the CPU time does not have. */
 };
 
 static inline void duration_add(struct duration *sum, struct duration more)
@@ -20,14 +21,15 @@ static inline void duration_add(struct duration *sum, struct duration more)
     sum->cpu_error_ps += more.cpu_error_ps;
     sum->wait_error_ns += more.wait_error_ns;
     sum->variance_us2 += more.variance_us2;
+    sum->wait_variance_us2 += more.wait_variance_us2;
 }
 
 static inline struct duration duration_between(struct duration start, struct duration end)
 {
-    return (struct duration){end.wall_ns - start.wall_ns, end.wait_ns - start.wait_ns,
-                             end.cpu_error_ps - start.cpu_error_ps,
-                             end.wait_error_ns - start.wait_error_ns,
-                             end.variance_us2 - start.variance_us2};
+    return (struct duration){
+        end.wall_ns - start.wall_ns,           end.wait_ns - start.wait_ns,
+        end.cpu_error_ps - start.cpu_error_ps, end.wait_error_ns - start.wait_error_ns,
+        end.variance_us2 - start.variance_us2, end.wait_variance_us2 - start.wait_variance_us2};
 }
 
 static inline int64_t duration_cpu_ns(struct duration duration)
@@ -40,12 +42,18 @@ static inline struct duration duration_cpu(struct duration duration)
 {
     return (struct duration){.wall_ns = duration_cpu_ns(duration),
                              .cpu_error_ps = duration.cpu_error_ps,
-                             .variance_us2 = duration.variance_us2};
+                             .variance_us2 = duration.variance_us2 - duration.wait_variance_us2};
 }
 
 static inline struct duration duration_wait(struct duration duration)
 {
     return duration_between(duration_cpu(duration), duration);
+}
+
+static inline void duration_copy_variance(struct duration *to, struct duration from)
+{
+    to->variance_us2 = from.variance_us2;
+    to->wait_variance_us2 = from.wait_variance_us2;
 }
 
 static inline bool duration_is_sampled(struct duration duration)

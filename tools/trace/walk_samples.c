@@ -35,11 +35,15 @@ struct progress {
     struct duration given[2];
 };
 
-static int64_t variance_us2(const struct pool *pool, double square_ns2)
+static void add_variance(struct duration *time, const struct pool *pool, double square_ns2)
 {
     double scale = (double)pool->self.wall_ns / pool->weight_ns;
+    double cpu_scale = (double)duration_cpu_ns(pool->self) / pool->weight_ns;
+    int64_t variance_us2 = duration_variance_us2(square_ns2 * scale * scale);
 
-    return duration_variance_us2(square_ns2 * scale * scale);
+    time->variance_us2 += variance_us2;
+    time->wait_variance_us2 +=
+        variance_us2 - duration_variance_us2(square_ns2 * cpu_scale * cpu_scale);
 }
 
 /* Rounds what has been given so far, so that the shares add up exactly. */
@@ -54,7 +58,7 @@ static struct duration take_share(const struct sample_sum *sum, const struct poo
     progress->weight_ns[is_own] += sum->weight_ns;
     progress->given[is_own] = pool_part(whole, fmin(progress->weight_ns[is_own] / weight_ns, 1));
     share = duration_between(before, progress->given[is_own]);
-    share.variance_us2 = variance_us2(pool, sum->square_ns2);
+    add_variance(&share, pool, sum->square_ns2);
     return share;
 }
 
@@ -81,9 +85,9 @@ static void doubt_holder(struct call *holder, const struct sample_sum *sum, cons
     if (pool->callee_weight_ns == 0)
         return;
     if (progress->weight_ns[false] + progress->weight_ns[true] == 0)
-        holder->self.variance_us2 += variance_us2(pool, mean_ns * mean_ns);
+        add_variance(&holder->self, pool, mean_ns * mean_ns);
     if (sum->path == sum->holder)
-        holder->self.variance_us2 += variance_us2(pool, sum->square_ns2);
+        add_variance(&holder->self, pool, sum->square_ns2);
 }
 
 void walk_samples(struct walk *walk, const struct sample_index *index)

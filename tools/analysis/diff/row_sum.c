@@ -59,7 +59,7 @@ void row_sum_make(const struct row_sum_input *input, bool (*includes)(const stru
                 figures.self.wall_ns = llround((double)(figures.self.wall_ns - idle_ns) * scale);
                 figures.self.wait_ns = llround((double)(figures.self.wait_ns - idle_ns) * scale);
                 /* Samples move time between rows, so their errors cancel in a sum. */
-                figures.self.variance_us2 = 0;
+                duration_copy_variance(&figures.self, (struct duration){0});
                 figures = (struct figures){
                     .calls = figures.calls, .self = figures.self, .total = figures.self};
                 run_figures_add(run, number, figures);

@@ -119,10 +119,12 @@ static struct duration median_time(const struct run_table *table, enum side side
     int64_t cpu_ns = llround(run_table_median(table, side, row, metric | METRIC_CPU));
 
     return (struct duration){
-        wall_ns, wall_ns - cpu_ns,
+        wall_ns,
+        wall_ns - cpu_ns,
         median_field(table, side, row, time + offsetof(struct duration, cpu_error_ps)),
         median_field(table, side, row, time + offsetof(struct duration, wait_error_ns)),
-        median_field(table, side, row, time + offsetof(struct duration, variance_us2))};
+        median_field(table, side, row, time + offsetof(struct duration, variance_us2)),
+        median_field(table, side, row, time + offsetof(struct duration, wait_variance_us2))};
 }
 
 void run_table_summarise(const struct run_table *table, uint32_t row, int metric,

@@ -176,7 +176,7 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
 
         duration_add(&node->branch, node->self);
         /* Samples move time within a timed call, but leave its total as it was measured. */
-        node->branch.variance_us2 = node->total.variance_us2;
+        duration_copy_variance(&node->branch, node->total);
         duration_add(&parent->branch, node->branch);
         if (node->parent == 0) {
             duration_add(&parent->total, node->total);

@@ -141,6 +141,7 @@ static struct duration find_rest(struct duration total, struct duration lines)
     rest.cpu_error_ps = MAX(rest.cpu_error_ps, 0);
     rest.wait_error_ns = MAX(rest.wait_error_ns, 0);
     rest.variance_us2 = ABS(rest.variance_us2);
+    rest.wait_variance_us2 = ABS(rest.wait_variance_us2);
     return rest;
 }
 

@@ -43,10 +43,10 @@ struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, 
     for (uint32_t i = 1; i < tree->count; i++) {
         const struct call_node *from = &tree->nodes[i];
         struct profile_sums sums = call_tree_sums(tree, from);
-        int64_t variance_us2 = sums.total.variance_us2;
+        struct duration branch = from->branch;
 
-        sums.total = from->branch;
-        sums.total.variance_us2 = variance_us2;
+        duration_copy_variance(&branch, sums.total);
+        sums.total = branch;
         flame->nodes[i] = (struct flame_node){
             .function = trace_function(tree->trace, from->function),
             .label = g_string_chunk_insert_const(flame->labels, labels[from->function]),

@@ -27,6 +27,12 @@ void put_sums(json_object *table, const struct profile_sums *sums)
     put_integer(table, "wait_total_ns", sums->total.wait_ns);
 }
 
+/* The page takes the rest of the error for that of the CPU time. */
+static int64_t waiting_error_ns(struct duration time)
+{
+    return duration_error_ns(time) - duration_error_ns(duration_cpu(time));
+}
+
 static void add_function(struct function_table *functions, uint32_t id)
 {
     const struct call_graph *graph = functions->graph;
@@ -49,8 +55,8 @@ static void add_function(struct function_table *functions, uint32_t id)
                 profile_sums_is_sampled(&row.sums, row.sums.total));
     put_integer(functions->table, "error_ns", duration_error_ns(row.sums.self));
     put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
-    put_integer(functions->table, "wait_error_ns", row.sums.self.wait_error_ns);
-    put_integer(functions->table, "wait_total_error_ns", row.sums.total.wait_error_ns);
+    put_integer(functions->table, "wait_error_ns", waiting_error_ns(row.sums.self));
+    put_integer(functions->table, "wait_total_error_ns", waiting_error_ns(row.sums.total));
     put_integer(functions->table, "idle_self_ns", row.sums.idle_self_ns);
     put_integer(functions->table, "idle_total_ns", row.sums.idle_total_ns);
     put_integer(functions->table, "is_listed", is_listed);

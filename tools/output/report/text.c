@@ -178,7 +178,8 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
 
     if (kind == KIND_CPU_SPLIT && row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
         return MARK_FEW_TICKS;
-    if (measure != MEASURE_CALLS && kind != KIND_WAIT && mark && mark != MARK_DOUBTFUL)
+    if (measure != MEASURE_CALLS && (kind != KIND_WAIT || duration_is_sampled(time)) && mark &&
+        mark != MARK_DOUBTFUL)
         return mark;
     if ((measure == MEASURE_CPU || measure == first) &&
         row->sums.estimated_calls > row->sums.counted.calls + row->sums.earlier_calls)
