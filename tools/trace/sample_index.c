@@ -228,13 +228,23 @@ static void fill_pools(struct sample_index *index)
         pool = &g_array_index(index->pools, struct pool, sum->pool);
         pool->count += sum->count;
         pool->weight_ns += sum->weight_ns;
+        pool->counting_ns += sum->counting_ns;
         index->count += sum->count;
         index->weight_ns += sum->weight_ns;
     }
 }
 
-/* Gives the tracer what samples found in stubs. Less is taken on the word of a few samples, since
- * they could otherwise wipe out a time that was measured. */
+/* How much of what a pool's samples found in stubs is the tracer's. A few samples must not wipe out
+ * a time that was measured. Nor is all of it added time where calls are so short that the processor
+ * runs them beside the stub, which costs a little less than an empty call. */
+static double tracers_part(const struct pool *pool)
+{
+    const double share_max = 0.45;
+
+    return fmin((double)pool->count / (double)(pool->count + HALF_TRUSTED_SAMPLES),
+                share_max * pool->weight_ns / fmax(pool->counting_ns, 1));
+}
+
 static void take_out_counting(struct sample_index *index)
 {
     g_autofree double *taken_ns = g_new0(double, index->pools->len);
@@ -243,8 +253,7 @@ static void take_out_counting(struct sample_index *index)
     for (guint i = 0; i < index->sums->len; i++) {
         struct sample_sum *sum = index->sums->pdata[i];
         struct pool *pool = &pools[sum->pool];
-        double part_ns = floor(sum->counting_ns * (double)pool->count /
-                               (double)(pool->count + HALF_TRUSTED_SAMPLES));
+        double part_ns = floor(sum->counting_ns * tracers_part(pool));
 
         taken_ns[sum->pool] += part_ns;
         sum->weight_ns -= part_ns;

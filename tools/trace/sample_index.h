@@ -27,7 +27,8 @@ struct sample_sum {
 struct pool {
     uint64_t count;
     double weight_ns, callee_weight_ns; /* The second is that of samples below the holder. */
-    /* The part of its calls' time that went on counting. The other fields lack that. */
+    double counting_ns;                 /* That of samples in stubs. */
+    /* The part of its calls' time that went on counting. `weight_ns` and `self` lack that. */
     double counting_share;
     /* Its calls' self time on a core or waiting for one, and the part of that which goes to
      * callees. walk_divide() sums them. */
