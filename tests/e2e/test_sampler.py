@@ -131,3 +131,10 @@ def test_waits_go_to_the_function_that_blocked(dwell, case):
     assert len(waits) == 2
     for function, waited_ns in waits:
         assert report[function]["wait_self_ns"] > waited_ns / 2
+
+
+def test_a_thread_that_cannot_be_sampled_keeps_its_time_and_is_named(dwell):
+    report = record(dwell, build("stacks.c"), "one_thread_unsampled").report()
+
+    assert any("could not be sampled" in warning for warning in report["warnings"])
+    assert 0 < report["memchr"]["cpu_self_ns"] < report["be_sampled"]["cpu_self_ns"] / 2

@@ -8,6 +8,8 @@ enum {
     OWN_POOL_SAMPLES_MIN = 8,
     /* A pool with so many samples loses half the time that they find in stubs. */
     HALF_TRUSTED_SAMPLES = 8,
+    /* A thread that runs for so many kernel ticks and has no sample could not be sampled. */
+    UNSAMPLED_TICKS_MIN = 25,
     /* A call is brief if it could have missed a sample. */
     BRIEF_NS_MAX = 10000000,
 };
@@ -274,6 +276,25 @@ static int compare_sums(const void *first, const void *second)
                                   : COMPARE(a->first_ns, b->first_ns);
 }
 
+static void find_unsampled_threads(struct sample_index *index, const GArray *tasks)
+{
+    for (guint i = 0; i < tasks->len; i++) {
+        const struct task *task = &g_array_index(tasks, struct task, i);
+        const struct process *process = task->thread->process;
+
+        index->is_unsampled[task->thread->index] =
+            !task->thread->has_samples &&
+            (!process_wants_samples(process) ||
+             duration_cpu_ns(task->sums.traced) >
+                 (int64_t)process->facts.kernel_tick_ns * UNSAMPLED_TICKS_MIN);
+        if (index->is_unsampled[task->thread->index] && process_wants_samples(process))
+            trace_add_warning(index->trace,
+                              "thread %s of %s could not be sampled, so its timed calls keep the "
+                              "time of counted functions and libraries",
+                              task->thread->name, process->name);
+    }
+}
+
 struct sample_index *sample_index_create(const GArray *tasks, struct trace *trace,
                                          const struct query *query)
 {
@@ -289,6 +310,7 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
     *index = (struct sample_index){
         .trace = trace,
         .routes = routes_create(),
+        .is_unsampled = g_new0(bool, trace->threads->len),
         .sums = g_ptr_array_new_with_free_func(g_free),
         .pools = g_array_set_size(g_array_new(false, true, sizeof(struct pool)), 1),
         .sums_by_place = g_hash_table_new(hash_place, equal_places),
@@ -299,6 +321,7 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
     tasks_run(own_tasks, trace, &all, &visitor, &job, NULL, NULL);
     g_ptr_array_sort(index->sums, compare_sums);
     routes_finish(index->routes);
+    find_unsampled_threads(index, own_tasks);
     fill_pools(index);
     take_out_counting(index);
     return index->count > 0 || job.has_waits ? g_steal_pointer(&index) : NULL;
@@ -311,6 +334,7 @@ void sample_index_destroy(struct sample_index *index)
     g_hash_table_unref(index->sums_by_place);
     g_array_unref(index->pools);
     g_ptr_array_unref(index->sums);
+    g_free(index->is_unsampled);
     routes_destroy(index->routes);
     paths_deinit(&index->paths);
     g_free(index);

@@ -50,8 +50,9 @@ typedef struct sample_index {
     double weight_ns;
     struct paths paths;
     struct routes *routes;
-    GPtrArray *sums; /* By thread, and then by the time of their first sample. */
-    GArray *pools;   /* The first is that of calls without samples. */
+    GPtrArray *sums;    /* By thread, and then by the time of their first sample. */
+    GArray *pools;      /* The first is that of calls without samples. */
+    bool *is_unsampled; /* By thread. The calls of such a thread are in no pool. */
 
     /* Private. */
     GHashTable *sums_by_place, *pools_by_context, *pools_by_function;

@@ -96,7 +96,7 @@ static struct duration take_share(struct worker *worker, const struct call *call
                             .wait_ns = wait_ns};
     struct duration counting, share;
 
-    if (number == 0)
+    if (number == 0 || index->is_unsampled[worker->divided->thread->index])
         return (struct duration){0};
     counting = pool_part(self, pool->counting_share);
     self = duration_between(counting, self);

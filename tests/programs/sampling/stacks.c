@@ -206,6 +206,23 @@ static void unblocks_signals(void)
     execl("/usr/bin/env", "env", "--default-signal", "true", NULL);
 }
 
-MAIN(CASE(full_thread_stack), CASE(full_fiber_stack), CASE(full_signal_stack),
-     CASE(asks_for_signal_stack), CASE(stale_signal_stack), CASE(signal_stack_beside_thread_stack),
-     CASE(jumps_out_of_handler), CASE(execs_in_handler), CASE(unblocks_signals))
+static void *work_with_local_signal_stack(void *argument)
+{
+    char room[1 << 15];
+
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL) == 0);
+    for (int i = 0; i < 5; i++)
+        be_sampled();
+    return argument;
+}
+
+static void one_thread_unsampled(void)
+{
+    be_sampled();
+    join(start_thread(work_with_local_signal_stack, NULL));
+}
+
+MAIN(CASE(one_thread_unsampled), CASE(full_thread_stack), CASE(full_fiber_stack),
+     CASE(full_signal_stack), CASE(asks_for_signal_stack), CASE(stale_signal_stack),
+     CASE(signal_stack_beside_thread_stack), CASE(jumps_out_of_handler), CASE(execs_in_handler),
+     CASE(unblocks_signals))
