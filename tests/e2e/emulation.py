@@ -1,6 +1,5 @@
 """Makes the harness build for AArch64 and run under qemu-user. The native dwell reads traces."""
 
-import fcntl
 import re
 import shutil
 from pathlib import Path
@@ -41,15 +40,13 @@ def fetch_libraries():
 
 
 def build_runtime():
-    FOLDER.mkdir(exist_ok=True)
-    with open(FOLDER / ".lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with harness.locked(FOLDER):
         prefix = fetch_libraries()
         paths = FOLDER / "libraries.ini"
         paths.write_text(f"[binaries]\nc = ['{TARGET}-gcc', '-B{prefix}/lib/{TARGET}', "
                          f"'-I{prefix}/include']\n")
         if not (FOLDER / "build" / "build.ninja").exists():
-            harness.run("meson", "setup", "--werror", "--cross-file",
+            harness.run("meson", "setup", "--werror", "-Ddebug=false", "--cross-file",
                         harness.ROOT / "tests" / "aarch64.ini", "--cross-file", paths,
                         FOLDER / "build", harness.ROOT)
         harness.run("ninja", "-C", FOLDER / "build", timeout=harness.COMPILE_TIMEOUT_S)

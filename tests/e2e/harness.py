@@ -60,6 +60,15 @@ def start(*command, env=None, **popen_options):
                             **(pipes | popen_options))
 
 
+@contextlib.contextmanager
+def locked(folder):
+    """Makes the folder, and keeps other workers from building in it meanwhile."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=False,
           instrument=True, unnamed_section=None):
     """Compiles and links sources, named relative to tests/programs/, and returns the result.
@@ -77,9 +86,7 @@ def build(*sources, compiler="gcc", flags=("-O2",), link=(), name=None, shared=F
     name = name or (f"lib{paths[0].stem}.so" if shared else paths[0].stem)
 
     output = BUILD / "test-programs" / _fingerprint(command, paths) / name
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with open(output.parent / ".lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(output.parent):
         done = output.with_name(f".{name}.done")
         if not done.exists():
             run(*command, "-o", output, cwd=output.parent, timeout=COMPILE_TIMEOUT_S)

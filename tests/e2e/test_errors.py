@@ -35,11 +35,13 @@ def trace(build, module_dwell):
 def test_totals_are_within_their_error_of_the_plain_build(compiler, build, dwell):
     plain = plain_times(build, compiler)
     program = build(SOURCE, compiler=compiler)
-    reports = [dwell.record(program).report() for _ in range(3)]
-    sort, work = (min((report[name] for report in reports), key=lambda row: row["cpu_total_ns"])
-                  for name in ("sort_all", "long_work"))
+    traces = [dwell.record(program) for _ in range(3)]
+    sort = min((each.report()["sort_all"] for each in traces), key=lambda row: row["cpu_total_ns"])
     assert abs(sort["cpu_total_ns"] - plain["sort_all"]) <= sort["total_error_ns"]
-    assert work["cpu_total_ns"] == pytest.approx(plain["long_work"], rel=0.1)
+    # It has no hooks inside, so it is its own plain build, at the speed that the machine had then.
+    work, own_ns = min(((each.report()["long_work"], measured(each.result.stdout)["long_work"])
+                        for each in traces), key=lambda pair: pair[1])
+    assert work["cpu_total_ns"] == pytest.approx(own_ns, rel=0.02)
     assert work["total_error_ns"] < 100 + work["wait_total_ns"]
 
 

@@ -1,5 +1,7 @@
 """Recording, liveness and the last calls of a killed process do not depend on the file system."""
 
+import contextlib
+import fcntl
 import json
 import os
 import shutil
@@ -147,6 +149,17 @@ def test_record_takes_the_rings_of_a_killed_program_into_the_trace(build, dwell)
     assert shared_files(trace) == [] and len(list(trace.path.glob("*.rings"))) == 1
 
 
+@pytest.fixture
+def left_in_shared_memory(killed):
+    """Any recording on the machine would move the rings into the trace, unless they are locked."""
+    with contextlib.ExitStack() as files:
+        for path in shared_files(killed):
+            with contextlib.suppress(FileNotFoundError):
+                fcntl.flock(files.enter_context(open(path)), fcntl.LOCK_EX)
+        yield
+
+
+@pytest.mark.usefixtures("left_in_shared_memory")
 def test_a_killed_process_is_whole_in_a_copy_and_in_a_moved_trace(killed, dwell):
     copy = harness.Trace(shutil.copytree(killed, dwell.directory / "copy"))
     assert copy.report()["step"]["calls"] == FIRST_STEPS + 100

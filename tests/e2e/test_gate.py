@@ -1,12 +1,11 @@
 """dwell diff --fail-above near its limit, and what it writes. The program's functions take a given
-CPU time, so the right answers hold on a busy machine too."""
+CPU time, so the right answers about CPU time hold on a busy machine too."""
 
 import json
 
 import pytest
 
 VARIED = [95, 96, 97, 98, 99, 101, 102, 103, 104, 105]
-METRICS = ["self", "self-cpu"]
 
 
 @pytest.fixture
@@ -30,16 +29,16 @@ def gate_json(dwell, sides, *options, status):
     return json.loads(gate(dwell, sides, "--format", "json", *options, status=status).stdout)
 
 
+@pytest.mark.parametrize("metric", [pytest.param("self", marks=pytest.mark.timing), "self-cpu"])
 @pytest.mark.parametrize("second", [0, 1], ids=["one hot function", "two"])
-def test_slowdown_of_all_the_work_is_not_drift(record, dwell, second):
+def test_slowdown_of_all_the_work_is_not_drift(record, dwell, second, metric):
     sides = record([(50 * size, 50 * size * second) for size in VARIED],
                    [(57 * size, 57 * size * second) for size in VARIED])
+    result = gate_json(dwell, sides, "--metric", metric, status=3)
 
-    for metric in METRICS:
-        result = gate_json(dwell, sides, "--metric", metric, status=3)
-        assert result["took_turns"]
-        assert result["regressions"][0].split()[0] in ("first", "second")
-        assert result["whole"]["effect"] == pytest.approx(0.14, abs=0.02)
+    assert result["took_turns"]
+    assert result["regressions"][0].split()[0] in ("first", "second")
+    assert result["whole"]["effect"] == pytest.approx(0.14, abs=0.02)
 
 
 def test_neighbours_are_compared_while_the_machine_slows_down(record, dwell):

@@ -6,6 +6,8 @@ import pytest
 
 import machine
 
+pytestmark = pytest.mark.timing
+
 
 @pytest.fixture
 def gate(dwell, build):
@@ -28,7 +30,6 @@ def test_a_new_sleep_in_an_idle_thread_delays_the_program(gate, dwell):
     dwell.run("diff", "--fail-above", 10, "--metric", "self-per-call", "before", "after", status=3)
 
 
-@pytest.mark.timing
 def test_a_thread_that_waits_too_little_to_stay_idle_is_no_regression(gate):
     result = gate((45000, 0), (25000, 0), status=0)
 
@@ -43,21 +44,19 @@ def regressions(dwell, *options):
     return [text.split()[0] for text in json.loads(result.stdout)["regressions"]]
 
 
-@pytest.mark.timing
-@pytest.mark.parametrize("options", [[], ["--tree"], ["--metric", "total-per-call"]])
-def test_a_thread_that_waits_for_a_slower_one_is_not_blamed(options, gate, dwell):
+def test_a_thread_that_waits_for_a_slower_one_is_not_blamed(gate, dwell):
     result = gate((60000, 0), (160000, 0), status=3)
     first, main = result["rows"]
 
     assert (first["name"], first["verdict"], first["cause"]) == ("serve", "slower", "waiting")
     assert main["after_value"] < 20e6 < 160e6 < main["after"]["wall_self_ns"]
-    assert "only waited" in dwell.run("diff", *options, "before", "after").stdout
-    assert "main" not in regressions(dwell, *options)
-    assert "main" in regressions(dwell, *options, "--idle")
+    for options in [], ["--tree"], ["--metric", "total-per-call"]:
+        assert "only waited" in dwell.run("diff", *options, "before", "after").stdout, options
+        assert "main" not in regressions(dwell, *options), options
+        assert "main" in regressions(dwell, *options, "--idle"), options
     assert "main" in regressions(dwell, "--metric", "total", "--function", "main")
 
 
-@pytest.mark.timing
 def test_a_longer_sleep_in_an_idle_thread_is_blamed_if_it_delays_the_program(gate, dwell):
     first = gate((60000, 30000), (60000, 130000), status=3)["rows"][0]
 

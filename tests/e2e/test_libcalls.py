@@ -162,16 +162,14 @@ def test_gdb_shows_the_whole_stack(dwell):
 
 
 def test_versions_are_honoured(dwell):
-    def versioned(name, number, script, *flags):
-        path = harness.BUILD / "test-programs" / f"version{number}.map"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(script)
+    def versioned(name, number, *flags):
+        path = harness.PROGRAMS / "libcalls" / f"version{number}.map"
         return harness.build("libcalls/versioned.c", shared=True, instrument=False, name=name,
                              flags=[f"-DVERSION={number}", f"-Wl,--version-script={path}",
                                     f"-Wl,-soname,{name}", *flags])
 
-    other = versioned("libother.so", 1, "V1 { answer; };")
-    wanted = versioned("libwanted.so", 2, "V0 {}; V2 { answer; } V0;", "-DWITH_OLD")
+    other = versioned("libother.so", 1)
+    wanted = versioned("libwanted.so", 2, "-DWITH_OLD")
     program = harness.build("libcalls/asking.c",
                             link=["-Wl,--no-as-needed", library("-Wl,-soname,libother.so"), wanted])
     trace = record(dwell, program, env={"LD_LIBRARY_PATH": f"{other.parent}:{wanted.parent}"})

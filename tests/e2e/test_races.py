@@ -11,7 +11,8 @@ BUSY = {"main": 1, "work": 24, "leaf": 24 * 30_000}
 
 @pytest.fixture(scope="module")
 def programs():
-    harness.run("ninja", "-C", harness.BUILD, "sanitized", timeout=600)
+    with harness.locked(harness.BUILD):
+        harness.run("ninja", "-C", harness.BUILD, "sanitized", timeout=harness.COMPILE_TIMEOUT_S)
     return harness.BUILD / "tests"
 
 

@@ -39,6 +39,12 @@ def state_of(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
+def is_stalled(pid):
+    """The drain waits for the disk, and no other thread runs."""
+    states = {state_of(f"{pid}/task/{task}") for task in os.listdir(f"/proc/{pid}/task")}
+    return "D" in states and "R" not in states
+
+
 @pytest.mark.parametrize(("case", "number", "preload", "status"), [
     ("has_no_handler", signal.SIGINT, False, -signal.SIGINT),
     ("has_no_handler", signal.SIGHUP, True, -signal.SIGHUP),
@@ -54,7 +60,9 @@ def test_a_signal_ends_a_program_that_waits_for_the_disk(build, inside, case, nu
         assert process.stdout.readline() == "waiting\n"
         program = process.pid if preload else child_of(process.pid)
         with frozen(inside):
-            time.sleep(0.5)
+            await_true(lambda: is_stalled(program))
+            # A thread watches for signals only after it has waited for 0.1 s.
+            time.sleep(0.4)
             process.send_signal(number)
             # The kernel holds the drain, and so the process, until the disk thaws.
             await_true(lambda: state_of(program) == "Z")

@@ -4,31 +4,16 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
-
-UNTRACED static long cpu_us(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-UNTRACED static void spend(const char *us)
-{
-    for (long end = cpu_us() + strtol(us, NULL, 10); cpu_us() < end;)
-        continue;
-}
 
 NOINLINE static void first(const char *us)
 {
-    spend(us);
+    spend_us(strtol(us, NULL, 10));
 }
 
 NOINLINE static void second(const char *us)
 {
-    spend(us);
+    spend_us(strtol(us, NULL, 10));
 }
 
 NOINLINE static void *park(void *unused)

@@ -11,10 +11,15 @@ UNTRACED static long setting(const char *name, long fallback)
     return text ? strtol(text, NULL, 10) : fallback;
 }
 
+UNTRACED static void spend_units(long units)
+{
+    spend_us(100 * units);
+}
+
 #define STAGE(name, units)                                                                         \
     NOINLINE static void name(void)                                                                \
     {                                                                                              \
-        work((units)*setting("ALL", 1));                                                           \
+        spend_units((units)*setting("ALL", 1));                                                    \
     }
 
 STAGE(parse, setting("PARSE", 10))
@@ -28,14 +33,14 @@ STAGE(extra, setting("EXTRA", 0))
 
 NOINLINE static void fetch(void)
 {
-    work(10);
+    spend_units(10);
     if (setting("SLEEP_MS", 0) > 0)
         usleep(setting("SLEEP_MS", 0) * 1000);
 }
 
 NOINLINE static void copy(long units)
 {
-    work(units * setting("ALL", 1));
+    spend_units(units * setting("ALL", 1));
 }
 
 NOINLINE static void load(void)

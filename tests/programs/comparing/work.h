@@ -1,5 +1,7 @@
 #pragma once
 
+#include <time.h>
+
 #define UNTRACED __attribute__((no_instrument_function))
 #define NOINLINE __attribute__((noinline))
 
@@ -12,4 +14,19 @@ UNTRACED static inline void work(long units)
         value *= value;
         __asm__ volatile("" : "+r"(value));
     }
+}
+
+UNTRACED static inline long cpu_us(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Takes that much CPU time, whatever the speed of the machine. */
+UNTRACED static inline void spend_us(long us)
+{
+    for (long end = cpu_us() + us; cpu_us() < end;)
+        continue;
 }
