@@ -26,12 +26,17 @@ test('kept_plans', executable('kept_plans_test', 'unit/kept_plans_test.c',
 if get_option('fuzzers')
   foreach name : ['kept_plan', 'planner']
     executable(name + '_fuzzer', 'fuzz' / name + '_fuzzer.c', dependencies: plan_dependency,
-      link_args: '-fsanitize=fuzzer')
+      link_args: '-fsanitize=fuzzer', build_by_default: false)
   endforeach
+  # Sanitizers are slow to compile, so this leaves out the layers that the fuzzers do not reach.
+  fuzzed_library = static_library('dwellfuzzed', analysis_and_below, common_sources,
+    decoder_sources, '../tools/output/text.c', '../tools/output/text_shorten.c',
+    include_directories: tool_includes, dependencies: tool_dependencies, build_by_default: false)
   foreach name : ['reader', 'text']
     executable(name + '_fuzzer', 'fuzz' / name + '_fuzzer.c',
       include_directories: test_includes, dependencies: tool_dependencies,
-      link_with: [test_library, tool_library], link_args: '-fsanitize=fuzzer')
+      link_with: [test_library, fuzzed_library], link_args: '-fsanitize=fuzzer',
+      build_by_default: false)
   endforeach
 endif
 
@@ -39,8 +44,8 @@ endif
 sanitized_runtime = static_library('sanitized_runtime',
   'unit/sanitized_drain.c', runtime_sources, common_sources,
   include_directories: runtime_includes, dependencies: [demangler, dependency('libzstd')],
-  override_options: 'b_sanitize=thread', c_args: cc.get_supported_arguments('-Wno-tsan'),
-  build_by_default: false)
+  override_options: ['b_sanitize=thread', 'optimization=1'],
+  c_args: cc.get_supported_arguments('-Wno-tsan'), build_by_default: false)
 sanitized = []
 # The runtime does not patch its own module, so `host` loads the code that is to be patched.
 foreach name, folder : {'busy_threads': 'ring', 'switching': 'ring', 'lifetimes': 'threads',

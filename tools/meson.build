@@ -18,6 +18,8 @@ tool_sources = []
 subdir('symbols')
 subdir('trace')
 subdir('analysis')
+# For the fuzzers.
+analysis_and_below = tool_sources
 subdir('output')
 subdir('cli')
 

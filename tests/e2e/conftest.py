@@ -15,7 +15,8 @@ os.environ["XDG_CACHE_HOME"] = str(harness.BUILD / "cache")
 
 def pytest_addoption(parser):
     parser.addoption("--full-matrix", action="store_true",
-                     help="run each scenario with every compiler, set of flags and launcher")
+                     help="run each scenario with every compiler, set of flags and launcher, "
+                          "and the cases that are marked full_matrix")
 
 
 def pytest_configure():
@@ -32,6 +33,11 @@ def pytest_generate_tests(metafunc):
         pairs = [(scenario, variant)
                  for scenario in marker.args for variant in scenario.variants(full)]
         metafunc.parametrize(("scenario", "variant"), pairs, ids=str)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("full_matrix"):
+        items[:] = [item for item in items if not item.get_closest_marker("full_matrix")]
 
 
 @pytest.fixture(params=[False, True], ids=["record", "preload"])

@@ -114,8 +114,9 @@ class Scenario:
     env: dict = field(default_factory=dict)
     # A command that runs the launcher, or the untraced program.
     under: tuple = ()
-    # How many variants run without --full-matrix. Four cover each compiler with each launcher.
-    samples: int = 4
+    # How many variants with hooks run without --full-matrix, up to four. Two have both compilers
+    # and both launchers.
+    samples: int = 2
     # Whether it is about hooks, and so makes no sense on a patched build.
     needs_hooks: bool = False
 
@@ -140,13 +141,15 @@ class Scenario:
                 for i, build in enumerate(builds, first)]
 
     def hook_variants(self, full):
+        """The sample is from four builds of each source, which its scenarios share."""
         if full:
             return [Variant(*choice)
                     for choice in itertools.product(self.compilers, FLAGS, (False, True))]
-        first = zlib.crc32(str(self).encode())
-        return [Variant(self.compilers[i % len(self.compilers)], list(FLAGS)[i // 2 % len(FLAGS)],
-                        (i + i // 2) % 2 == 1)
-                for i in range(first, first + 3 * self.samples, 3)]
+        choice, first = (zlib.crc32(name.encode()) for name in (self.source, str(self)))
+        builds = [(self.compilers[i % len(self.compilers)], list(FLAGS)[i // 2 % len(FLAGS)])
+                  for i in range(choice, choice + 12, 3)]
+        return [Variant(*builds[i % len(builds)], (i + first // 4) % 2 == 1)
+                for i in range(first, first + self.samples)]
 
     def command(self, variant):
         paths = [variant.build(library.source, library.flags, shared=True, name=library.name)

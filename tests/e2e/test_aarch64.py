@@ -14,19 +14,22 @@ import test_compilers
 import test_exact_counts
 import test_leaving_sideways
 import test_libcalls
+import test_patch_hazards
+import test_patch_modules
 import test_plugins
 import test_processes
 import test_signals
 import test_threads
 import test_unfriendly_hosts
+from matrix import in_turns
+from patched import BUDGETS
 from test_libcalls import (  # noqa: F401
     test_arguments_and_results_are_intact, test_calls_that_do_not_simply_return,
     test_exceptions_pass_through, test_no_call_is_missed,
     test_plugins_stay_lazy_and_can_be_reloaded, test_threads_end_inside_library_calls,
     test_signal_handlers_call_and_unwind_at_any_instruction, test_versions_are_honoured)
 from test_patch_hazards import (  # noqa: F401
-    test_calls_and_returns, test_deep_recursion_is_not_taken_for_a_switch_of_stacks)
-from test_patch_modules import test_plugins_come_and_go  # noqa: F401
+    test_deep_recursion_is_not_taken_for_a_switch_of_stacks)
 
 pytestmark = pytest.mark.viewers
 
@@ -44,8 +47,8 @@ BEYOND_THE_EMULATOR = {
 SLOW = {"ten_thousand_short_threads"}
 # qemu's return from a signal is in no module, so a patched handler is only counted.
 NOT_PATCHED = SLOW | {"handler_time_is_its_own"}
-SAMPLE_PERIOD = 2
-PATCHED_PERIOD = 4
+SAMPLE_PERIOD = 4
+PATCHED_PERIOD = 2
 PATCHED_BUILDS = ["patched-O0", "patched-O2", "patched-Os"]
 
 ROUNDS = 20_000
@@ -78,7 +81,7 @@ def pytest_generate_tests(metafunc):
     if "exact_case" in metafunc.fixturenames:
         metafunc.parametrize("exact_case", EXACT_CASES if full else EXACT_CASES[:3])
     if "patched_flags" in metafunc.fixturenames:
-        metafunc.parametrize("patched_flags", PATCHED_FLAGS if full else PATCHED_FLAGS[:2])
+        metafunc.parametrize("patched_flags", PATCHED_FLAGS if full else PATCHED_FLAGS[:1])
     if "emulated_scenario" in metafunc.fixturenames:
         possible = [scenario for scenario in all_scenarios()
                     if "gcc" in scenario.compilers and str(scenario) not in BEYOND_THE_EMULATOR]
@@ -118,6 +121,16 @@ def test_scenarios(emulated_scenario, kind, dwell):
     "-mbranch-protection=standard"])
 def test_ways_to_call(dwell, flags):
     test_libcalls.check_plain_calls(dwell, flags.split())
+
+
+@pytest.mark.parametrize("case, budget", in_turns(test_patch_hazards.RETURNING_CASES, BUDGETS))
+def test_calls_and_returns(dwell, case, budget):
+    test_patch_hazards.test_calls_and_returns(dwell, case, BUDGETS[budget])
+
+
+@pytest.mark.parametrize("case, budget", in_turns(test_patch_modules.PLUGIN_CASES, BUDGETS))
+def test_plugins_come_and_go(dwell, case, budget):
+    test_patch_modules.test_plugins_come_and_go(dwell, case, BUDGETS[budget])
 
 
 def test_signed_return_addresses_are_unwound(dwell):

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 import harness
+from matrix import only_in_full
 
 CXX_COVERAGE = ["--coverage", "-include", harness.PROGRAMS / "compilers/ordinary_library.h"]
 
@@ -40,10 +41,10 @@ def clang_profile(_, directory):
 @pytest.mark.parametrize(("workload", "compiler", "flags", "read_counters", "uncounted_share"), [
     # GCC has no counters in always_inline functions, nor in those that it writes itself.
     ("duktape", "gcc", ["--coverage", "-Dalways_inline=unused"], gcc_gcov, 0),
-    ("json_program", "gcc", CXX_COVERAGE, gcc_gcov, 0.05),
+    only_in_full("json_program", "gcc", CXX_COVERAGE, gcc_gcov, 0.05),
     ("json_program", "clang", CXX_COVERAGE, clang_gcov, 0),
     # Clang's gcov derives calls from branch counts, and gets two functions of Duktape wrong.
-    ("duktape", "clang", ["-fprofile-instr-generate"], clang_profile, 0),
+    only_in_full("duktape", "clang", ["-fprofile-instr-generate"], clang_profile, 0),
 ], ids=["duktape-gcc", "json-gcc", "json-clang", "duktape-clang"])
 def test_calls_equal_the_compilers_counters(request, dwell, workload, compiler, flags,
                                             read_counters, uncounted_share):

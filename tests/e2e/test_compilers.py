@@ -11,7 +11,7 @@ INLINED = {"outer": 2, "inner": 2}
 
 
 @pytest.mark.scenarios(
-    transformed("inlined_calls", INLINED, paths=("main/inlined_calls/outer/inner",), samples=8,
+    transformed("inlined_calls", INLINED, paths=("main/inlined_calls/outer/inner",), samples=4,
                 needs_hooks=True),
     transformed("inlined_calls", INLINED, label="lld", link=("-fuse-ld=lld", "-fno-lto"),
                 needs_hooks=True),

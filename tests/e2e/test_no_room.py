@@ -13,7 +13,7 @@ from readers import assert_readers_warn
 from scenarios import MANY, PRIVATE_MOUNTS, TINY_RING
 
 CASE = "runs_for_long"
-STEPS = 100 * MANY
+STEPS = 50 * MANY
 # Mounts a disk with the options $1, fills $2 bytes, and runs the rest. The disk ends with the
 # script, so its free bytes and its trace are copied out first.
 ON_OWN_DISK = """
@@ -54,7 +54,7 @@ def assert_start_is_kept(dwell, trace):
 
 
 def test_disk_that_fills_up(program, dwell, preload):
-    result = run_on_disk(dwell, "size=2m", *harness.launcher("disk/trace", preload=preload),
+    result = run_on_disk(dwell, "size=1m", *harness.launcher("disk/trace", preload=preload),
                          program, CASE)
     assert_unharmed_and_told(result, CASE, preload, "disk", "space")
     assert int((dwell.directory / "free").read_text()) > 0

@@ -14,7 +14,7 @@ OWN_JUMPS = Library("sideways/own_jumps.c", "libownjumps.so", ("-fno-lto",), lin
 
 
 @machine.x86_only
-@pytest.mark.scenarios(*(dataclasses.replace(scenario, libraries=(OWN_JUMPS,), samples=2)
+@pytest.mark.scenarios(*(dataclasses.replace(scenario, libraries=(OWN_JUMPS,))
                          for scenario in JUMPS.args if "longjmp" in scenario.case))
 def test_jumps_with_unknown_mangling(scenario, variant, dwell):
     check(scenario, variant, dwell)

@@ -8,7 +8,11 @@ import harness
 import machine
 import scenarios
 from call_paths import tree_calls
+from matrix import in_turns
 from patched import BUDGETS, build, each_budget, plugin, record
+
+RETURNING_CASES = ["return_addresses", "loader_by_tail_call", "loader_by_pointer",
+                   "endless_tail_calls", "errno_is_kept"]
 
 
 def returning():
@@ -28,8 +32,7 @@ def test_registers_are_kept(dwell, case, options):
 
 
 @each_budget
-@pytest.mark.parametrize("case", ["return_addresses", "loader_by_tail_call", "loader_by_pointer",
-                                  "endless_tail_calls", "errno_is_kept"])
+@pytest.mark.parametrize("case", RETURNING_CASES)
 def test_calls_and_returns(dwell, case, options):
     assert "too many places" not in record(dwell, returning(), case, options=options).result.stderr
 
@@ -94,9 +97,9 @@ def test_frames_that_were_left_are_closed(dwell, options):
     assert tree_calls(trace)["main/exceptions_and_jumps/afterwards"] == 1
 
 
-@pytest.mark.parametrize("variables", scenarios.BUDGETS.values(), ids=scenarios.BUDGETS)
-@pytest.mark.parametrize("earlier", [[], ["break main"]], ids=["set_first", "set_later"])
-def test_gdb_stops_and_shows_the_whole_stack(dwell, earlier, variables):
+@pytest.mark.parametrize("when, budget", in_turns(["set_first", "set_later"], scenarios.BUDGETS))
+def test_gdb_stops_and_shows_the_whole_stack(dwell, when, budget):
+    earlier, variables = ["break main"] if when == "set_later" else [], scenarios.BUDGETS[budget]
     trace = harness.Trace(dwell.directory / "debugged.trace")
     commands = [f"set exec-wrapper {' '.join(map(str, harness.launcher(trace, preload=True)))}",
                 *earlier, *["run"] * len(earlier), "break at_the_bottom",

@@ -9,6 +9,7 @@ from patched import build, each_budget, plugin, record
 ROUNDS = 3000
 HOST = {"main": 1, "ordinary": 1, "step": ROUNDS}
 PLUGIN = {"plugin_run": 1, "work": ROUNDS}
+PLUGIN_CASES = ["reloading", "reloading_from_threads", "locked"]
 
 
 def host(*flags, using=None, **options):
@@ -93,7 +94,7 @@ def test_time_overrules_the_budget_for_the_functions_that_it_names(dwell):
 
 
 @each_budget
-@pytest.mark.parametrize("case", ["reloading", "reloading_from_threads", "locked"])
+@pytest.mark.parametrize("case", PLUGIN_CASES)
 def test_plugins_come_and_go(dwell, case, options):
     record(dwell, host(), case, *two_plugins(), options=options)
 

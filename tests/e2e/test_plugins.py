@@ -58,7 +58,7 @@ def test_calls_go_to_the_library_that_was_loaded_then(scenario, variant, dwell):
 
 
 @pytest.mark.scenarios(
-    host("mostly_untraced_host", ONE_RUN, libraries=(FIRST,), instrument=False, samples=2,
+    host("mostly_untraced_host", ONE_RUN, libraries=(FIRST,), instrument=False,
          env={"DWELL_NO_PATCH": "1"}))
 def test_share_is_of_the_hosts_elapsed_time(scenario, variant, dwell):
     report = check(scenario, variant, dwell).report()

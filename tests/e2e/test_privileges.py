@@ -13,7 +13,7 @@ import machine
 from mounts import shared_files
 from scenarios import MANY, Scenario, check
 
-confined = partial(Scenario, "hosts/confined.c", samples=2)
+confined = partial(Scenario, "hosts/confined.c")
 # Root may lock any amount, by a capability.
 LOCK_LIMIT = ("prlimit", f"--memlock={8 << 20}",
               *(["setpriv", "--bounding-set=-ipc_lock"] if os.geteuid() == 0 else []))

@@ -18,8 +18,8 @@ threads = partial(Scenario, SOURCE)
 @pytest.mark.scenarios(
     threads("ten_thousand_short_threads", {"brief": 10_000, "step": 30_000}, threads=10_001,
             samples=1),
-    threads("thousand_threads_at_once", {"idle": 1000, "step": 2000}, threads=1001, samples=2),
-    threads("sixteen_busy_threads", {"busy": 16, "step": 16 * MANY}, env=TINY_RING, samples=2),
+    threads("thousand_threads_at_once", {"idle": 1000, "step": 2000}, threads=1001),
+    threads("sixteen_busy_threads", {"busy": 16, "step": 16 * MANY}, env=TINY_RING),
     threads("smallest_stack", {"use_half_the_stack": 1, "busy": 1, "step": MANY}, env=TINY_RING),
     threads("thread_data_destructors", {"own_data": 20, "destroy_data": 80, "step": 80_000},
             threads=21),
@@ -28,8 +28,7 @@ threads = partial(Scenario, SOURCE)
     threads("threads_alive_at_exit", {"never_end": 4, "step": 4000}, threads=5),
     threads("threads_busy_at_exit", {"never_rest": 1}, env=TINY_RING),
     threads("errno_is_kept", {"step": 2 * MANY}, env=TINY_RING),
-    threads("million_frames", {"go_deep": 1, "descend": 1_000_000, "step": 1}, apart=("descend",),
-            samples=2),
+    threads("million_frames", {"go_deep": 1, "descend": 1_000_000, "step": 1}, apart=("descend",)),
 )
 def test_threads(scenario, variant, dwell):
     check(scenario, variant, dwell)
@@ -37,7 +36,7 @@ def test_threads(scenario, variant, dwell):
 
 @pytest.mark.timing
 @pytest.mark.scenarios(threads("real_time_thread", {"fill_ring": 1, "step": MANY}, env=TINY_RING,
-                               under=ONE_CORE, samples=2))
+                               under=ONE_CORE))
 def test_waiting_for_the_drain_is_not_the_programs_time(scenario, variant, dwell):
     trace = check(scenario, variant, dwell)
     corrected, raw = (trace.report(*options)["fill_ring"] for options in ([], ["--raw"]))

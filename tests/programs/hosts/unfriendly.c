@@ -44,7 +44,7 @@ static void runs_for_long(void)
 {
     /* Irregular calls, which do not compress to nothing. */
     unsigned state = 1;
-    for (int i = 0; i < 100 * MANY; i++) {
+    for (int i = 0; i < 50 * MANY; i++) {
         state = state * 1664525 + 1013904223;
         for (volatile unsigned spins = state >> 26; spins > 0;)
             spins--;
