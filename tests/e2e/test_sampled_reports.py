@@ -227,7 +227,8 @@ def test_a_build_with_hooks_is_sampled_on_request(dwell):
 
     assert_covers(report["memcpy"], "self", told(trace, "memcpy"))
     assert sum(row["wall_self_ns"] for row in report["rows"]) == report["main"]["wall_total_ns"]
-    assert {row["name"] for row in trace.json("tune")["rows"]} <= report.calls().keys()
+    advice = trace.json("tune", "-o", dwell.directory / "advice")
+    assert {row["name"] for row in advice["rows"]} <= report.calls().keys()
     assert record(dwell, "libraries", 2, options=[], instrument=True).report()["samples"] == 0
 
 
