@@ -23,7 +23,7 @@ Places = Counter[tuple[str, int]]
 def common_name(symbol: str) -> str:
     """perf gives glibc's inner names, such as __memmove_avx_unaligned_erms for memcpy."""
     name = re.sub(r"(\.cold|@+GLIBC).*", "", symbol)
-    name = re.sub(r"^__(GI_+)?(libc_|ieee754_)?|_(avx|evex|sse|ssse|fma|erms).*", "", name)
+    name = re.sub(r"^__(GI_+)?(libc_|ieee754_)?|_(avx|evex|sse|ssse|fma|erms|finite).*", "", name)
     return {"memmove": "memcpy", "cfree": "free"}.get(name, name)
 
 
@@ -64,14 +64,17 @@ def compare(build: ReleaseBuild, trace: Path, places: Places) -> tuple[float, fl
     """The overlap by function and by line, and whether each error bar covers perf's share."""
     self_ns: Counter[str] = Counter()
     error_ns: Counter[str] = Counter()
+    counts = by_function(places)
     for row in dwell_json("report", trace)["rows"]:
-        self_ns[common_name(row["symbol"])] += row["cpu_self_ns"]
-        error_ns[common_name(row["symbol"])] += row["error_ns"]
-    ours, theirs = shares(self_ns), shares(by_function(places))
+        # Of several symbols for one function, the two tools may choose different ones.
+        name = max(map(common_name, [row["symbol"], *row["aliases"]]), key=counts.__getitem__)
+        self_ns[name] += row["cpu_self_ns"]
+        error_ns[name] += row["error_ns"]
+    ours, theirs = shares(self_ns), shares(counts)
     covers = [abs(ours.get(name, 0) - theirs.get(name, 0)) <= error_ns[name] / self_ns.total()
               for name in ours | theirs
               if max(ours.get(name, 0), theirs.get(name, 0)) >= CHECKED_SHARE]
-    return overlap(self_ns, by_function(places)), line_overlap(build, trace, places), covers
+    return overlap(self_ns, counts), line_overlap(build, trace, places), covers
 
 
 def agreement(lab: Lab) -> None:

@@ -52,19 +52,39 @@ static uintptr_t function_address(const void *functions, size_t index)
     return ((const struct patched_function *)functions)[index].address;
 }
 
-bool patched_modules_cover(uintptr_t address)
+/* The last patched function that begins at or before `address` in its module, or NULL. */
+static const struct patched_function *find_function(uintptr_t address,
+                                                    const struct moved_code **moved)
 {
     FOR_EACH_PATCHED (patched) {
-        const struct patched_function *function;
+        size_t index;
 
         if (!atomic_load(&patched->stub_bytes) || !patched->module->is_loaded ||
             !module_covers(patched->module, address))
             continue;
-        function = &patched->functions[search_last_up_to(address, patched->functions,
-                                                         patched->plan.count, function_address)];
-        return function->address == address && function->treatment;
+        index =
+            search_last_up_to(address, patched->functions, patched->plan.count, function_address);
+        *moved = &patched->plan.functions[index].moved;
+        return patched->functions[index].treatment ? &patched->functions[index] : NULL;
     }
-    return false;
+    return NULL;
+}
+
+bool patched_modules_cover(uintptr_t address)
+{
+    const struct moved_code *moved;
+    const struct patched_function *function = find_function(address, &moved);
+
+    return function && function->address == address;
+}
+
+bool patched_modules_end_moved_call(uintptr_t address)
+{
+    const struct moved_code *moved;
+    const struct patched_function *function = find_function(address, &moved);
+
+    return function && address == function->address + moved->start + moved->bytes &&
+           moved_code_has_call(moved);
 }
 
 uintptr_t patched_modules_original_address(uintptr_t address, uint32_t *pushed_bytes)

@@ -7,7 +7,7 @@
 #include "session/session.h"
 
 /* A thread that blocks the signal stops being busy after this long, so few signals can queue up. */
-#define BUSY_NS (200 * NS_PER_MS)
+#define BUSY_NS (500 * NS_PER_MS)
 
 enum {
     /* A thread is busy if it leaves its core at most SWITCHES_MAX times in JUDGED_TICKS. */
@@ -23,16 +23,18 @@ static INHERITED _Atomic bool is_refused;
 
 void perf_timers_note_tick(struct sampling *sampling)
 {
-    struct os_switches switches;
-    uint64_t last = sampling->switches;
-
     /* --user-sys counts ticks, so all its samples must be ticks. */
-    if (sampling->ticks++ % JUDGED_TICKS != 0 || settings.features & DWELL_FEATURE_USER_SYS ||
+    if (settings.features & DWELL_FEATURE_USER_SYS ||
         atomic_load_explicit(&is_refused, memory_order_relaxed))
         return;
-    switches = os_own_switches();
-    sampling->switches = switches.blocked + switches.preempted;
-    if (sampling->ticks == 1 || sampling->switches - last > SWITCHES_MAX)
+    if (sampling->ticks++ % JUDGED_TICKS == 0) {
+        struct os_switches switches = os_own_switches();
+        uint64_t last = sampling->switches;
+
+        sampling->switches = switches.blocked + switches.preempted;
+        sampling->is_busy = sampling->ticks > 1 && sampling->switches - last <= SWITCHES_MAX;
+    }
+    if (!sampling->is_busy)
         return;
     atomic_store_explicit(&sampling->busy_ns, os_now_ns(), memory_order_relaxed);
     if (atomic_load_explicit(&sampling->perf_period_ns, memory_order_relaxed) == 0)

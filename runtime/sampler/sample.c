@@ -115,7 +115,8 @@ bool sample_unwind_own(struct sample *sample, struct arch_registers registers)
     }
     if (sites_hold_frame(registers.address) || frame_rules_find(registers.address).is_in_runtime)
         return false;
-    sample->is_counting = pushed_bytes != 0;
+    /* The processor mispredicts the return of a moved call, and samples find that delay there. */
+    sample->is_counting = pushed_bytes != 0 || patched_modules_end_moved_call(registers.address);
     unwind(sample, &(struct unwinding){.registers = registers, .is_own = true});
     return true;
 }

@@ -8,7 +8,7 @@
 
 struct sample {
     uint32_t count;
-    bool is_counting; /* The thread was in a stub, and not in the instructions that it has moved. */
+    bool is_counting; /* The thread was spending time that a stub adds. */
     struct sample_frame {
         uintptr_t address;   /* See struct dwell_sample_frame. */
         uintptr_t limit;     /* See DWELL_NOTE_FRAME. */

@@ -13,6 +13,7 @@ struct sampling {
     char *stacks;
     uint64_t all_ns, user_ns; /* Its clocks of kernel ticks, at the last tick. */
     uint64_t ticks, switches, perf_signal_ns;
+    bool is_busy; /* When its switches were last judged. */
 
     /* These are hints, and need no ordering. The thread writes the first and the drain the second.
      */
