@@ -78,12 +78,12 @@ bool patched_modules_cover(uintptr_t address)
     return function && function->address == address;
 }
 
-bool patched_modules_end_moved_call(uintptr_t address)
+bool patched_modules_follow_moved_call(uintptr_t address, size_t bytes)
 {
     const struct moved_code *moved;
     const struct patched_function *function = find_function(address, &moved);
 
-    return function && address == function->address + moved->start + moved->bytes &&
+    return function && address - (function->address + moved->start + moved->bytes) < bytes &&
            moved_code_has_call(moved);
 }
 

@@ -8,6 +8,8 @@
 #include "trampoline/calls.h"
 
 enum { PAGE_BYTES_MIN = 4096 };
+/* A sample shows a delay at the instruction that has it, or at the next. */
+enum { SKID_BYTES = 8 };
 
 struct unwinding {
     struct arch_registers registers;
@@ -115,8 +117,9 @@ bool sample_unwind_own(struct sample *sample, struct arch_registers registers)
     }
     if (sites_hold_frame(registers.address) || frame_rules_find(registers.address).is_in_runtime)
         return false;
-    /* The processor mispredicts the return of a moved call, and samples find that delay there. */
-    sample->is_counting = pushed_bytes != 0 || patched_modules_end_moved_call(registers.address);
+    /* The processor mispredicts the return of a moved call, which delays what follows that. */
+    sample->is_counting =
+        pushed_bytes != 0 || patched_modules_follow_moved_call(registers.address, SKID_BYTES);
     unwind(sample, &(struct unwinding){.registers = registers, .is_own = true});
     return true;
 }
