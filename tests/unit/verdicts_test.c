@@ -554,8 +554,9 @@ static struct diff_row nominate_one_sided(int samples, bool may_be_missed)
     struct diff_trace sides[SIDES] = {{.summary = summary}, {.summary = summary}};
     struct tester tester = {.options = DIFF_OPTIONS_DEFAULT, .sides = sides, .all = {1e8, 1e8}};
     struct duration time = {.wall_ns = samples * 1000000L, .variance_us2 = samples * 1000000L};
-    struct diff_row row = {.sides[SIDE_AFTER] = {&function, {.self = time, .total = time}},
-                           .may_be_missed = may_be_missed};
+    struct diff_row row = {
+        .sides[SIDE_AFTER] = {.function = &function, .sums = {.self = time, .total = time}},
+        .may_be_missed = may_be_missed};
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
     tester_nominate(&tester, candidates, &row, 0, 0);
