@@ -1,1 +1,2 @@
-common_sources += files('program_file.c', 'settings.c', 'system_path.c', 'untraced.c')
+common_sources += files('args_spec.c', 'program_file.c', 'settings.c', 'system_path.c',
+  'untraced.c')
