@@ -190,6 +190,11 @@ static void serve(void)
     }
 }
 
+void drain_recycle_threads(void *unused __attribute__((unused)))
+{
+    collect_from_ended_threads(&drain.main.writer);
+}
+
 static void announce_stage(enum stage stage)
 {
     atomic_store(&drain.stage, stage);

@@ -33,3 +33,5 @@ void drain_await_removal(void);
 bool drain_take_credentials(const struct credentials *credentials);
 /* Drops the capabilities that the program's main thread has dropped. */
 void drain_follow_capabilities(void);
+/* On the drain: saves and recycles the threads that have ended. */
+void drain_recycle_threads(void *unused);

@@ -1,6 +1,7 @@
 /* The slow path, and its uses when a thread forks or ends. */
 #include "record/slow_path.h"
 
+#include "drain/drain.h"
 #include "filter/cache.h"
 #include "modules/modules.h"
 #include "process/mode.h"
@@ -19,6 +20,8 @@ enum {
     LEAVING_SLOTS = 4,
     /* Under --throttle, every call is timed in one chunk out of this many. */
     SAMPLE_PERIOD_CHUNKS = 37,
+    /* Each keeps mappings and a timer until it is recycled, and a process can have only so many. */
+    ENDED_THREADS_MAX = 128,
 };
 
 static INHERITED void (*start_sampling)(struct thread *thread);
@@ -317,7 +320,12 @@ void slow_path_end_thread(void *data)
         thread->named_ns = 0;
         close_path(&path);
     }
-    atomic_store(&thread->state, THREAD_ENDING);
+    if (thread_end(thread) >= ENDED_THREADS_MAX) {
+        uint64_t signals = os_block_signals();
+
+        session_call_drain(drain_recycle_threads, NULL);
+        os_restore_signals(signals);
+    }
 }
 
 void slow_path_before_fork(void)

@@ -14,6 +14,7 @@ static PER_PROCESS struct {
     struct writer *next_writer;
     uint32_t writers_left, last_serial;
     _Atomic uint32_t alerts;
+    _Atomic uint32_t ending; /* How many are THREAD_ENDING. A hint, which needs no ordering. */
 } threads;
 
 struct thread *threads_first(void)
@@ -63,11 +64,20 @@ struct thread *thread_create(void)
     return thread;
 }
 
+uint32_t thread_end(struct thread *thread)
+{
+    /* Pairs with the drain's loads of the state. */
+    uint32_t is_new = atomic_exchange(&thread->state, THREAD_ENDING) != THREAD_ENDING;
+
+    return atomic_fetch_add_explicit(&threads.ending, is_new, memory_order_relaxed);
+}
+
 void thread_recycle(struct thread *thread)
 {
     struct writer *writer = thread->writer;
 
-    atomic_store(&thread->state, THREAD_FREE);
+    if (atomic_exchange(&thread->state, THREAD_FREE) == THREAD_ENDING)
+        atomic_fetch_sub_explicit(&threads.ending, 1, memory_order_relaxed);
     atomic_store_explicit(&writer->slow_gap, 0, memory_order_relaxed);
     writer->paused.state = 0;
     writer->paused.reopened = 0;

@@ -87,7 +87,7 @@ static void short_threads(void)
 
     for (int i = 0; i < THREADS; i++)
         join(start_thread(search_once, NULL));
-    REQUIRE(count_lines("/proc/self/maps", "") < THREADS);
+    REQUIRE(count_lines("/proc/self/maps", "") < THREADS / 2);
     join(start_thread(be_sampled_in_thread, NULL));
     for (int i = 0; count_lines("/proc/self/timers", "ID:") > 1; i++) {
         REQUIRE(i < TRIES);
