@@ -55,7 +55,7 @@ foreach name, folder : {'busy_threads': 'ring', 'switching': 'ring', 'lifetimes'
         c_args: name == 'host' ? [] : '-finstrument-functions',
         include_directories: shared_headers, build_by_default: false)],
     dependencies: dependency('threads'),
-    link_args: runtime_layout + '-Wl,--wrap=dwell_resize_memory',
+    link_args: runtime_layout + '-Wl,--wrap=dwell_resize_memory,--wrap=os_claim_sample_signal',
     override_options: 'b_sanitize=thread', export_dynamic: true, build_by_default: false)
 endforeach
 alias_target('sanitized', sanitized)

@@ -1,10 +1,15 @@
 /* Linked with the runtime's sources and a traced program, under ThreadSanitizer. The sanitizer can
  * follow only threads that pthread_create() made, so the drain becomes one of those. */
+#include "os/sampling.h"
 #include "record/hooks.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+void __tsan_init(void);
 
 struct launch {
     int (*run)(void *);
@@ -55,6 +60,41 @@ void *__wrap_dwell_resize_memory(void *memory, size_t old_bytes __attribute__((u
         return realloc(memory, new_bytes);
     free(memory);
     return NULL;
+}
+
+static os_signal_handler *sample_handler;
+
+static __attribute__((no_sanitize("thread"))) bool are_in_one_module(void *first, void *second)
+{
+    struct dl_find_object found;
+
+    return _dl_find_object(first, &found) == 0 && second >= found.dlfo_map_start &&
+           second < found.dlfo_map_end;
+}
+
+/* The sanitizer may hold a lock while it or libc runs, and the handler's own accesses would take
+ * that lock again. */
+static __attribute__((no_sanitize("thread"))) void sample_if_safe(int signal, siginfo_t *info,
+                                                                  void *context)
+{
+#ifdef __x86_64__
+    void *code = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+#else
+    void *code = (void *)((ucontext_t *)context)->uc_mcontext.pc;
+#endif
+
+    if (!are_in_one_module(code, (void *)__tsan_init) && !are_in_one_module(code, (void *)getpid))
+        sample_handler(signal, info, context);
+}
+
+bool __real_os_claim_sample_signal(os_signal_handler *handler);
+bool __wrap_os_claim_sample_signal(os_signal_handler *handler);
+
+__attribute__((no_sanitize("thread"))) bool
+__wrap_os_claim_sample_signal(os_signal_handler *handler)
+{
+    sample_handler = handler;
+    return __real_os_claim_sample_signal(sample_if_safe);
 }
 
 __attribute__((constructor)) static void replace_clone(void)
