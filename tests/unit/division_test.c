@@ -8,6 +8,13 @@ enum { HOLDERS = 4, FRAME_BYTES = 64, PERIOD_NS = 1000000, SEEDS = 100, BATCH_CA
 #define STACK_TOP UINT64_C(0x7ffd00000000)
 
 static char *directory;
+static guint cores = 2;
+
+/* Takes the place of GLib's, so that a test can choose the number of workers. */
+guint g_get_num_processors(void)
+{
+    return cores;
+}
 
 static uint64_t stack_of(uint64_t function)
 {
@@ -154,6 +161,66 @@ static void with_only_samples_of_waits_it_may_have_all_cpu_time(void)
     assert_counted_error(0, 10 * (int64_t)PERIOD_NS);
 }
 
+static void a_range_that_begins_in_a_sampled_wait_keeps_its_function(void)
+{
+    g_autoptr(Trace) trace = make_counted_trace(0);
+    g_autoptr(Profile) profile = profile_create(
+        trace, NULL, &(struct query){.range.start_ns = 15 * (int64_t)PERIOD_NS}, ROWS_BY_FUNCTION);
+
+    g_assert_cmpint(sums_of(profile, "(generated code)").self.wait_ns, ==, 10 * (int64_t)PERIOD_NS);
+}
+
+/* CALLEE is then "(libother.so)". */
+static void add_library(struct synthetic *thread)
+{
+    const struct {
+        struct dwell_module facts;
+        char path[16];
+    } module = {{.start = CALLEE, .end = CALLEE + 0x1000}, "/libother.so"};
+
+    synthetic_record(thread, DWELL_RECORD_MODULE, &module, sizeof module);
+}
+
+/* A call through untraced code, with enough callees to be cut into pieces. It has one sample. */
+static struct trace *make_long_trace(void)
+{
+    enum { BLOCKS = 8, BLOCK_CALLS = 40000 };
+    const uint64_t brief = dwell_call_what(DWELL_SLOT_ENTER, COUNTED, 3);
+    struct synthetic *thread = synthetic_create(0);
+
+    add_library(thread);
+    event(thread, DWELL_SLOT_ENTER, MAIN);
+    event(thread, DWELL_SLOT_ENTER, HOLDER);
+    synthetic_note(thread, DWELL_NOTE_SAMPLE, 3 << DWELL_SAMPLE_KIND_BITS | DWELL_SAMPLE_USER,
+                   PERIOD_NS);
+    synthetic_note(thread, DWELL_NOTE_FRAME, HOLDER, stack_of(HOLDER));
+    synthetic_note(thread, DWELL_NOTE_FRAME, CALLEE, 0);
+    synthetic_note(thread, DWELL_NOTE_FRAME, MAIN, stack_of(MAIN));
+    for (int call = 1; call <= BLOCKS * BLOCK_CALLS; call++) {
+        synthetic_event(thread, brief, stack_of(HOLDER) - FRAME_BYTES);
+        synthetic_pass(thread, 200, 0);
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, COUNTED, 3),
+                        stack_of(HOLDER) - FRAME_BYTES);
+        if (call % BLOCK_CALLS == 0)
+            synthetic_end_block(thread);
+    }
+    event(thread, DWELL_SLOT_EXIT, HOLDER);
+    return finish(thread);
+}
+
+static void a_long_call_keeps_its_route_on_any_number_of_cores(void)
+{
+    g_autoptr(Trace) trace = make_long_trace();
+
+    for (cores = 1; cores <= 2; cores++) {
+        g_autoptr(CallTree) tree =
+            call_tree_create(trace, NULL, &(struct query){0}, RECURSION_FOLDED);
+
+        g_assert_cmpuint(tree->count, ==, 5);
+        g_assert_cmpint(tree->nodes[2].total.wall_ns, ==, tree->nodes[1].total.wall_ns);
+    }
+}
+
 int main(int argc, char **argv)
 {
     int status;
@@ -163,6 +230,8 @@ int main(int argc, char **argv)
     g_test_add_func("/division/random", sums_add_up_and_errors_cover_the_truth);
     g_test_add_func("/division/no-sample", a_counted_function_without_a_sample_is_no_exact_zero);
     g_test_add_func("/division/only-waits", with_only_samples_of_waits_it_may_have_all_cpu_time);
+    g_test_add_func("/division/range", a_range_that_begins_in_a_sampled_wait_keeps_its_function);
+    g_test_add_func("/division/cores", a_long_call_keeps_its_route_on_any_number_of_cores);
     status = g_test_run();
     synthetic_remove(directory);
     g_free(directory);

@@ -108,7 +108,7 @@ void reading_give_notices(FILE *stream, enum table_format format, struct trace *
 
 const char *reading_advise_on_samples(const struct trace *trace)
 {
-    if (trace_has_samples(trace))
+    if (trace->has_samples)
         return "no sample fell in what was selected";
     if (!trace_has_cpu_time(trace))
         return "samples need the CPU clock, so record with --sample and without --clock";
@@ -173,7 +173,7 @@ void reading_finish(struct trace *trace, const struct query *query)
     };
 
     reading_warn(trace);
-    if (query->shows_inlined && !trace_has_samples(trace))
+    if (query->shows_inlined && !trace->has_samples)
         cli_say("--inlined adds nothing; %s", reading_advise_on_samples(trace));
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         for (char **pattern = filters[i].patterns; pattern && *pattern; pattern++) {

@@ -56,7 +56,7 @@ static int run(char **arguments, GError **error)
     if (!trace)
         return STATUS_FAILED;
     if (!(trace->features & DWELL_FEATURE_CALL_SITES) &&
-        !(trace_has_samples(trace) && trace_has_wall_time(trace)))
+        !(trace->has_samples && trace_has_wall_time(trace)))
         return cli_fail(error, "lines come from samples, or from 'dwell record --call-sites'; %s",
                         reading_advise_on_samples(trace));
 

@@ -38,7 +38,7 @@ void annotation_note_range(struct table *table, struct trace *trace,
         table_note(table, "Lines %d-%d: %s.", range.first, range.last, text_calls(sums.calls).text);
         return;
     }
-    if (!annotation->has_sites && trace_has_samples(trace)) {
+    if (!annotation->has_sites && trace->has_samples) {
         note_sampled_range(table, annotation, range, sums);
         return;
     }
@@ -88,7 +88,7 @@ void annotation_note_function(struct table *table, struct trace *trace,
         table_note(table, "%s: %s, %s", title, text_calls(annotation->calls).text, time);
     else
         table_note(table, "%s: %s", title, text_calls(annotation->calls).text);
-    if (!annotation->has_sites && trace_has_samples(trace))
+    if (!annotation->has_sites && trace->has_samples)
         note_own_time(table, annotation);
     if (annotation->in_copies.wall_ns > annotation->sum.wall_ns / 100)
         table_note(table,

@@ -78,7 +78,7 @@ static json_object *annotation_json(struct trace *trace, const struct annotation
                       trace_has_wall_time(trace));
     json_add_optional(object, "forked_ns", annotation->forked.wall_ns, trace_has_wall_time(trace));
     json_add_optional(object, "inlined_elsewhere_ns", annotation->in_copies.wall_ns,
-                      trace_has_samples(trace));
+                      trace->has_samples);
     if (range.first > 0) {
         struct range_sums sums = annotation_sum(annotation, range);
         json_object *lines = json_add_object(object, "lines");

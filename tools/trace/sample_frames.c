@@ -19,7 +19,7 @@ void sample_frames_deinit(struct sample_frames *frames)
     g_array_unref(frames->visibilities);
 }
 
-/* Not by id, since a frame that a child has inherited may have its own. */
+/* Compares names, since a frame that a forked child has inherited may have an id of its own. */
 static bool is_call_of(const struct walk *walk, const struct call *call,
                        const struct function *function)
 {
@@ -47,7 +47,7 @@ static bool is_own_frame(const struct walk *walk, const struct call *innermost, 
 
 /* The frames from `first` up to `end` lie below the timed call at `depth`. The last of them holds
  * `calls` timed calls. */
-struct stretch {
+struct frame_range {
     const struct dwell_sample_frame *first, *end;
     uint32_t depth, calls;
 };
@@ -72,14 +72,14 @@ static void add_inlined(struct sample_frames *frames, const struct walk *walk,
 }
 
 static void add_group(struct sample_frames *frames, const struct walk *walk, uint32_t epoch,
-                      struct stretch stretch)
+                      struct frame_range range)
 {
     const struct process *process = walk->thread->process;
-    struct frame_group group = {stretch.depth, frames->functions->len, 0};
+    struct frame_group group = {range.depth, frames->functions->len, 0};
     struct code_address last = {0};
     guint last_start = group.first; /* Where the functions of the innermost frame begin. */
 
-    for (const struct dwell_sample_frame *frame = stretch.end; frame-- > stretch.first;) {
+    for (const struct dwell_sample_frame *frame = range.end; frame-- > range.first;) {
         struct code_address code = resolve_address(process, frame->address, epoch);
         const struct function *function;
 
@@ -88,24 +88,24 @@ static void add_group(struct sample_frames *frames, const struct walk *walk, uin
         function = trace_function(
             walk->trace, resolve_sampled(walk->trace, walk->cold->reader->known_functions, code));
         /* Code without a name is part of a caller in the same module, as a PLT is. */
-        if (function->kind == FUNCTION_UNKNOWN && frame + 1 < stretch.end &&
+        if (function->kind == FUNCTION_UNKNOWN && frame + 1 < range.end &&
             code.module == last.module)
             continue;
         last = code;
         last_start = frames->functions->len;
-        if (frame + 1 < stretch.end ||
-            !is_own_frame(walk, walk->stack + stretch.depth, stretch.calls, function))
+        if (frame + 1 < range.end ||
+            !is_own_frame(walk, walk->stack + range.depth, range.calls, function))
             g_array_append_val(frames->functions, function->id);
         if (walk->query->shows_inlined)
-            add_inlined(frames, walk, code, walk->stack + stretch.depth,
-                        frame + 1 < stretch.end ? 0 : stretch.calls);
+            add_inlined(frames, walk, code, walk->stack + range.depth,
+                        frame + 1 < range.end ? 0 : range.calls);
     }
     if (frames->groups->len == 0)
         frames->code = last;
-    /* Two timed calls can seem to share a frame, and the outer one's own then comes after them. */
+    /* If the last frame is that of the next timed call, it is no function between the two. */
     else if (last_start < frames->functions->len &&
              g_array_index(frames->functions, uint32_t, last_start) ==
-                 walk->stack[stretch.depth + 1].function)
+                 walk->stack[range.depth + 1].function)
         g_array_set_size(frames->functions, last_start);
     group.count = frames->functions->len - group.first;
     g_array_append_val(frames->groups, group);
@@ -115,23 +115,23 @@ void sample_frames_resolve(struct sample_frames *frames, const struct walk *walk
                            const struct dwell_sample *sample)
 {
     const struct dwell_sample_frame *end = sample->frames + sample->frame_count;
-    struct stretch stretch = {sample->frames, sample->frames, (uint32_t)(walk->top - walk->stack),
-                              0};
+    struct frame_range range = {sample->frames, sample->frames, (uint32_t)(walk->top - walk->stack),
+                                0};
 
     g_array_set_size(frames->functions, 0);
     g_array_set_size(frames->groups, 0);
-    while (stretch.end < end && stretch.depth > 0) {
-        stretch.calls = MIN(stretch.end->calls, stretch.depth);
-        stretch.end++;
-        if (stretch.calls == 0)
+    while (range.end < end && range.depth > 0) {
+        range.calls = MIN(range.end->calls, range.depth);
+        range.end++;
+        if (range.calls == 0)
             continue;
-        add_group(frames, walk, sample->epoch, stretch);
-        stretch.first = stretch.end;
-        stretch.depth -= stretch.calls;
+        add_group(frames, walk, sample->epoch, range);
+        range.first = range.end;
+        range.depth -= range.calls;
     }
     /* If the stack could not be followed up to a timed call, what was found hangs below that. */
     if (frames->groups->len == 0)
-        add_group(frames, walk, sample->epoch, stretch);
+        add_group(frames, walk, sample->epoch, range);
 }
 
 static bool is_hidden(struct sample_frames *frames, struct trace *trace, const struct query *query,

@@ -55,6 +55,13 @@ WALK_INLINE void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
     call->tag = 0;
 }
 
+/* The other pieces of a call may have no sample, so a piece counts as brief however long it is. */
+static bool is_brief(const struct walk *walk, const struct call *call)
+{
+    return !(call->flags & CALL_NEW && call->flags & CALL_ENDED) ||
+           duration_cpu_ns(call_total(walk, call)) < BRIEF_NS_MAX;
+}
+
 static void end_sampled_call(struct walk *walk, const struct call *call)
 {
     struct worker *worker = walk->state;
@@ -65,9 +72,8 @@ static void end_sampled_call(struct walk *walk, const struct call *call)
     g_array_set_size(worker->calls, worker->calls->len - 1);
     if (sampled.has_route)
         routes_add(worker->index->routes,
-                   (struct routed_call){call[-1].function, call->function, walk->thread->index,
-                                        call->start_ns},
-                   sampled.route, duration_cpu_ns(call_total(walk, call)) < BRIEF_NS_MAX);
+                   routed_call_make(walk, call - 1, call->function, call->start_ns), sampled.route,
+                   is_brief(walk, call));
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
@@ -117,8 +123,7 @@ static void add_counted_routes(struct worker *worker, const struct walk *walk)
 
     for (uint32_t i = 0; i < below->count; i++) {
         const struct module *module = trace_function(walk->trace, functions[i])->module;
-        struct routed_call call = {walk->top->function, functions[i], walk->thread->index,
-                                   walk->now_ns};
+        struct routed_call call = routed_call_make(walk, walk->top, functions[i], walk->now_ns);
 
         if (module && module->is_patched)
             routes_add(worker->index->routes, call, route, true);
@@ -236,9 +241,9 @@ static void fill_pools(struct sample_index *index)
     }
 }
 
-/* How much of what a pool's samples found in stubs is the tracer's. A few samples must not wipe out
- * a time that was measured. Nor is all of it added time where calls are so short that the processor
- * runs them beside the stub, which costs a little less than an empty call. */
+/* The part of a pool's samples in stubs that is taken out as the tracer's time. It is small if the
+ * pool has few samples, so that they cannot wipe out a measured time. It is also capped: a stub
+ * runs in parallel with a very short call, and then adds less time than its samples suggest. */
 static double tracers_part(const struct pool *pool)
 {
     const double share_max = 0.45;
@@ -302,7 +307,7 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
                                            .sample = on_sample, .create = create_worker,
                                            .merge = merge_worker};
     g_autoptr(SampleIndex) index = g_new(struct sample_index, 1);
-    /* All of the tasks, so that threads are cut into the same block ranges as in the main walk. */
+    /* Threads without samples too, so that all are cut into the block ranges of the main walk. */
     g_autoptr(GArray) own_tasks = g_array_copy((GArray *)tasks);
     struct query all = query_without_filters(query);
     struct job job = {index, query, false};

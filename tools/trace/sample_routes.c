@@ -6,7 +6,7 @@
 struct seen_call {
     guint thread;
     uint32_t route;
-    int64_t start_ns;
+    int64_t start_ns, depth;
 };
 
 /* The calls between two functions that had a sample. */
@@ -53,7 +53,7 @@ void routes_add(struct routes *routes, struct routed_call call, uint32_t route, 
 {
     uint64_t key = key_of(call);
     struct pair *pair = g_hash_table_lookup(routes->pairs, &key);
-    struct seen_call seen = {call.thread, route, call.start_ns};
+    struct seen_call seen = {call.thread, route, call.start_ns, call.depth};
 
     if (!pair) {
         pair = g_new(struct pair, 1);
@@ -69,8 +69,10 @@ static int compare_calls(const void *first, const void *second)
 {
     const struct seen_call *a = first, *b = second;
 
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
-                                  : COMPARE(a->start_ns, b->start_ns);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
+                                      : COMPARE(a->depth, b->depth);
 }
 
 static gboolean finish_pair(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
@@ -93,8 +95,8 @@ uint32_t routes_find(const struct routes *routes, struct routed_call call)
 {
     uint64_t key = key_of(call);
     const struct pair *pair = g_hash_table_lookup(routes->pairs, &key);
-    const struct seen_call own = {call.thread, 0, call.start_ns};
-    const struct seen_call before = {call.thread, 0, call.start_ns - 1};
+    const struct seen_call own = {call.thread, 0, call.start_ns, call.depth};
+    const struct seen_call before = {call.thread, 0, call.start_ns, own.depth - 1};
     guint index;
 
     if (!pair)

@@ -6,13 +6,22 @@
  * found is such a brief call, and a batch of counted calls finds its route in the same way. */
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/visitor.h"
 
 struct routed_call {
     uint32_t caller, callee; /* Functions. */
     guint thread;            /* Its index. */
+    uint32_t depth;          /* The caller's. Nested pieces begin at the same time. */
     int64_t start_ns;
 };
+
+static inline struct routed_call routed_call_make(const struct walk *walk,
+                                                  const struct call *caller, uint32_t callee,
+                                                  int64_t start_ns)
+{
+    return (struct routed_call){caller->function, callee, walk->thread->index,
+                                (uint32_t)(caller - walk->stack), start_ns};
+}
 
 struct routes *routes_create(void);
 void routes_destroy(struct routes *routes);

@@ -176,15 +176,6 @@ static inline bool trace_has_wall_time(const struct trace *trace)
     return trace->clock != DWELL_CLOCK_NONE;
 }
 
-static inline bool trace_has_samples(const struct trace *trace)
-{
-    for (guint i = 0; i < trace->threads->len; i++) {
-        if (((const struct thread *)trace->threads->pdata[i])->has_samples)
-            return true;
-    }
-    return false;
-}
-
 static inline bool trace_has_cpu_time(const struct trace *trace)
 {
     return trace->clock < DWELL_CLOCK_WALL;

@@ -40,6 +40,7 @@ static struct open_call *innermost(const struct worker *worker)
     return &g_array_index(worker->calls, struct open_call, worker->calls->len - 1);
 }
 
+/* Sets the clocks of the visitor's walk from those of `walk`, and returns it. */
 static struct walk *follow(const struct walk *walk)
 {
     const struct worker *worker = walk->state;
@@ -68,8 +69,7 @@ static void on_enter(struct walk *walk, struct call *call)
     const struct sample_index *index = worker->job->index;
     struct walk *divided = follow(walk);
     struct walk_origin origin = walk_describe(divided, call->function);
-    struct routed_call routed = {call[-1].function, call->function, walk->thread->index,
-                                 call->start_ns};
+    struct routed_call routed = routed_call_make(walk, call - 1, call->function, call->start_ns);
     struct open_call open = {sample_context(innermost(worker)->context, call->function), 0};
 
     worker->is_blocked = false;
@@ -115,7 +115,7 @@ static void on_leave(struct walk *walk, struct call *call)
     struct walk *divided = follow(walk);
 
     worker->is_blocked = false;
-    /* The walk moves the start of such a call along with the clock. */
+    /* The first walk moves the start of an estimated call along with its clock: see charge(). */
     if (call->flags & CALL_ESTIMATED)
         divided->top->entered = duration_between(call_total(walk, call), divided->clock);
     duration_add(&divided->top->self, duration_between(share, call->self));
@@ -191,8 +191,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     const struct sample_index *index = ((struct worker *)walk->state)->job->index;
     struct walk *divided = follow(walk);
     enum visibility visibility = walk_describe(divided, batch->function).flags & CALL_VISIBILITY;
-    struct routed_call routed = {walk->top->function, batch->function, walk->thread->index,
-                                 walk->now_ns};
+    struct routed_call routed = routed_call_make(walk, walk->top, batch->function, walk->now_ns);
     uint32_t depth;
 
     /* The time of counting goes with the samples, and so must its error. */

@@ -9,6 +9,9 @@ enum {
     FRAME_WEIGHT = 32,   /* Where a thread is cut, each open frame costs this many. */
     TASK_WEIGHT_MIN = 250000,
     TASKS_PER_WORKER = 16,
+    /* What samples say of a call depends on its pieces. So a walk that takes samples is cut as if
+     * for this many workers, and gives the same result on every machine. */
+    SAMPLE_WORKERS = 16,
 };
 
 struct job {
@@ -151,9 +154,10 @@ void tasks_run(GArray *tasks, struct trace *trace, const struct query *query,
     uint64_t weight = cut_tasks(&job, tasks, UINT64_MAX);
     uint64_t cores = visitor->create ? g_get_num_processors() : 1;
     uint64_t workers = CLAMP(weight / TASK_WEIGHT_MIN, 1, cores);
+    uint64_t cut_for = visitor->sample ? SAMPLE_WORKERS : workers;
 
-    if (workers > 1)
-        cut_tasks(&job, tasks, MAX(weight / (workers * TASKS_PER_WORKER), TASK_WEIGHT_MIN));
+    if (cut_for > 1)
+        cut_tasks(&job, tasks, MAX(weight / (cut_for * TASKS_PER_WORKER), TASK_WEIGHT_MIN));
     for (uint64_t i = 1; i < workers; i++) {
         GThread *helper = g_thread_try_new("walk", work, &job, NULL);
 

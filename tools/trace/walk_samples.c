@@ -75,8 +75,8 @@ static void tell_visitor(struct walk *walk, const struct sample_sum *sum, struct
         visitor->sampled_code(walk, call, sum->code, duration_cpu(time));
 }
 
-/* The holder's self time is in doubt only if some of it went to callees. It is then so by its own
- * samples, and by one more, since it may have had none by chance. */
+/* The holder's self time stays a measured one unless some of it went to callees. It then gets the
+ * variance of its own samples, and that of one more, since it may have had none by chance. */
 static void doubt_holder(struct call *holder, const struct sample_sum *sum, const struct pool *pool,
                          const struct progress *progress)
 {

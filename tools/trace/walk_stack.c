@@ -157,4 +157,5 @@ void walk_close_blocks(struct walk *walk, uint32_t how)
             cold->visitor->end(walk);
     }
     cold->phase = WALK_CLOSED;
+    g_clear_pointer(&cold->hidden_wait, g_free);
 }

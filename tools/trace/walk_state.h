@@ -62,6 +62,9 @@ struct walk_cold {
     GArray *check_ends;       /* int64_t by function: the CPU clock at its last spot check, or 0. */
     int64_t step_runnable_ns; /* In waited(): the part of the wait that was for a core. */
     struct dwell_sample sample; /* The frames that have been read of the next. */
+    /* While hidden: the latest sample of a wait, or NULL, and when it was taken. */
+    struct dwell_sample *hidden_wait;
+    int64_t hidden_wait_ns;
 
     /* Since walk_begin_showing(): */
     int64_t shown_since_ns, paused_ns;

@@ -107,6 +107,18 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
         cold->visitor->waited(walk, walk->now_ns - gap.total_ns, wait_ns);
 }
 
+/* A wait is sampled only once, so a range that begins within it needs the sample from before. */
+static void enter_range(struct walk *walk)
+{
+    struct walk_cold *cold = walk->cold;
+    bool is_in_sampled_wait = cold->hidden_wait && cold->hidden_wait_ns == walk->now_ns;
+
+    walk->now_ns = MAX(walk->now_ns, cold->range.start_ns);
+    walk_begin_showing(walk);
+    if (is_in_sampled_wait && walk->top != walk->stack)
+        cold->visitor->sample(walk, cold->hidden_wait);
+}
+
 /* Passes the part of the gap that lies within the query's range. Returns false if the range ends
  * first. */
 static bool pass_within_range(struct walk *walk, struct gap gap, int64_t cost)
@@ -114,10 +126,8 @@ static bool pass_within_range(struct walk *walk, struct gap gap, int64_t cost)
     struct walk_cold *cold = walk->cold;
     int64_t end_ns = walk->now_ns + gap.total_ns;
 
-    if (cold->phase == WALK_HIDDEN && end_ns >= cold->range.start_ns) {
-        walk->now_ns = MAX(walk->now_ns, cold->range.start_ns);
-        walk_begin_showing(walk);
-    }
+    if (cold->phase == WALK_HIDDEN && end_ns >= cold->range.start_ns)
+        enter_range(walk);
     cold->is_past_range = end_ns >= cold->range.end_ns;
     if (cold->is_past_range)
         end_ns = MAX(cold->range.end_ns, walk->now_ns);
@@ -149,6 +159,11 @@ static void take_sample(struct walk *walk, enum dwell_extension kind, struct cur
     cold->is_damaged |= !dwell_decode_sample(in, &cold->sample);
     if (!cold->is_damaged && cold->phase == WALK_SHOWN && walk->top != walk->stack)
         cold->visitor->sample(walk, &cold->sample);
+    if (cold->phase == WALK_HIDDEN && cold->sample.kind == DWELL_SAMPLE_BLOCKED) {
+        g_free(cold->hidden_wait);
+        cold->hidden_wait = g_memdup2(&cold->sample, sizeof cold->sample);
+        cold->hidden_wait_ns = walk->now_ns;
+    }
     cold->sample.frame_count = 0;
 }
 

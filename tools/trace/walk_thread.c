@@ -37,6 +37,7 @@ void walk_destroy(struct walk *walk)
     g_array_unref(walk->cold->checked);
     g_array_unref(walk->cold->counted_calls);
     g_array_unref(walk->cold->check_ends);
+    g_free(walk->cold->hidden_wait);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);

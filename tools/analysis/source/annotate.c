@@ -12,7 +12,7 @@ GPtrArray *annotate_functions(struct trace *trace, const struct query *query, co
     whole_functions.shows_inlined = false;
     if (trace->features & DWELL_FEATURE_CALL_SITES)
         site_parts_add(&annotations, &whole_functions);
-    if (trace_has_samples(trace) && trace_has_wall_time(trace)) {
+    if (trace->has_samples && trace_has_wall_time(trace)) {
         g_autoptr(Profile) profile =
             profile_create(trace, NULL, &whole_functions, ROWS_BY_FUNCTION);
 

@@ -1,15 +1,5 @@
 #include "analysis/source/code_times.h"
 
-/* Samples also divide the waiting for a core, but that says nothing about a line. */
-static struct duration without_waiting(struct duration time)
-{
-    double share = (double)duration_cpu_ns(time) / (double)MAX(time.wall_ns, 1);
-
-    return (struct duration){.wall_ns = MAX(duration_cpu_ns(time), 0),
-                             .variance_us2 =
-                                 (int64_t)ceil((double)time.variance_us2 * fmin(share * share, 1))};
-}
-
 /* Takes `time` out of `rest`. `sampled_ns` is what the function's addresses have yet to take. It
  * can be more than is left, since samples stand for calls in which they did not fall. */
 static void take_time(struct duration *time, struct duration *rest, int64_t sampled_ns)
@@ -39,10 +29,8 @@ struct code_times *code_times_create(const struct profile *profile)
     }
 
     struct code_time *codes = (struct code_time *)times->codes->data;
-    for (guint i = 0; i < times->codes->len; i++) {
-        codes[i].time = without_waiting(codes[i].time);
+    for (guint i = 0; i < times->codes->len; i++)
         sampled_ns[codes[i].function] += codes[i].time.wall_ns;
-    }
     for (guint i = 0; i < times->codes->len; i++) {
         uint32_t function = codes[i].function;
         int64_t asked_ns = codes[i].time.wall_ns;
