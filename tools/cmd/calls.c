@@ -4,7 +4,11 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
-#include "output/calls_table.h"
+#include "output/calls/csv.h"
+#include "output/calls/json.h"
+#include "output/calls/text.h"
+
+#include <errno.h>
 
 enum { SORT_BY_WALL, SORT_BY_CPU, SLOWEST_MAX = 1000 };
 
@@ -72,7 +76,7 @@ static int fail_without_calls(struct trace *trace, const char *pattern, GError *
 }
 
 /* Returns false if no call matches `pattern`. */
-static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
+static bool write_calls(FILE *stream, struct trace *trace, const char *pattern, char *const *paths)
 {
     if (format == FORMAT_CSV) {
         struct walk_summary summary = walk_summarise_start(trace, &query);
@@ -94,7 +98,8 @@ static bool write_calls(FILE *stream, struct trace *trace, const char *pattern)
         !meets_counted_calls(statistics))
         summary.counted_functions = 0;
     reading_give_notices(stream, format, trace, &query, &summary);
-    (format == FORMAT_JSON ? calls_write_json : calls_write_text)(stream, statistics, &query);
+    (format == FORMAT_JSON ? calls_write_json : calls_write_text)(
+        stream, statistics, &(struct invocation){program_invocation_name, paths});
     return true;
 }
 
@@ -104,7 +109,9 @@ static int run(char **arguments, GError **error)
         return cli_misuse(error, "--slowest is at most %d; --format csv lists every call",
                           SLOWEST_MAX);
 
-    g_autoptr(Trace) trace = reading_open(arguments + 1, &query, error);
+    g_autofree char *first = reading_choose(arguments[1], error);
+    char *const *paths = arguments[1] ? arguments + 1 : (char *const[]){first, NULL};
+    g_autoptr(Trace) trace = first ? reading_open(paths, &query, error) : NULL;
     if (!trace)
         return STATUS_FAILED;
     if (!trace_has_wall_time(trace))
@@ -115,7 +122,7 @@ static int run(char **arguments, GError **error)
     g_autoptr(Destination) destination = destination_open(output, error);
     if (!destination)
         return STATUS_FAILED;
-    if (!write_calls(destination->stream, trace, arguments[0]))
+    if (!write_calls(destination->stream, trace, arguments[0], paths))
         return fail_without_calls(trace, arguments[0], error);
     reading_finish(trace, &query);
     return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
@@ -127,7 +134,8 @@ const struct command calls_command = {
     .usage = "FUNCTION [TRACE...]",
     .description =
         "Gives percentiles of a function's durations, within 1%, a histogram, and the slowest "
-        "calls with their time, thread, stack and callees. FUNCTION is a name, a symbol or a "
+        "calls. For each of those it shows where the time went, beside a usual call, and the "
+        "command that replays it. FUNCTION is a name, a symbol or a "
         "pattern, and each function that matches gets its own part.\n\n"
         "With --format csv it lists every call instead: thread by thread, as they ended.",
     .examples =

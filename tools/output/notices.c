@@ -53,9 +53,7 @@ char notices_mark_time(const struct profile_sums *sums, bool is_self, struct dur
 char *notices_time_option(const struct function *function)
 {
     g_autofree char *name = name_short(function->symbol);
-    g_autofree char *printable = text_printable(name);
-    bool is_plain = !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:.")];
-    g_autofree char *word = is_plain ? g_strdup(name) : g_shell_quote(printable);
+    g_autofree char *word = text_shell_word(name);
 
     return function_can_be_timed(function) ? g_strconcat("--time ", word, NULL) : NULL;
 }

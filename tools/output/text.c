@@ -159,6 +159,24 @@ char *text_markdown(const char *text)
     return g_string_free(result, FALSE);
 }
 
+char *text_shell_word(const char *text)
+{
+    GString *word;
+
+    if (*text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_:./+-")])
+        return g_strdup(text);
+    if (text_is_printable(text))
+        return g_shell_quote(text);
+    word = g_string_new("$'");
+    for (; *text; text++) {
+        if (g_ascii_isprint(*text) && !strchr("\\'!", *text))
+            g_string_append_c(word, *text);
+        else
+            g_string_append_printf(word, "\\%03o", (unsigned char)*text);
+    }
+    return g_string_free(g_string_append_c(word, '\''), false);
+}
+
 bool text_is_near(const char *typed, const char *name, int typos)
 {
     for (; *typed && *typed == *name; typed++)

@@ -35,6 +35,8 @@ int text_width(const char *printable);
 int text_first_width(const char *printable); /* Of its first character. */
 /* Printable text that Markdown shows as it is, also in a table's cell. */
 char *text_markdown(const char *text);
+/* Printable text that a shell reads as the one word `text`. */
+char *text_shell_word(const char *text);
 /* Whether `typed` is at most `typos` edits from `name`. An edit adds, drops or changes a letter, or
  * swaps two neighbours. */
 bool text_is_near(const char *typed, const char *name, int typos);

@@ -24,7 +24,6 @@ struct fragment {
  * so they are stored in less space than a fragment. */
 struct idle_frame {
     uint32_t function, depth;
-    uint32_t callee; /* 0 if callees are not listed. */
 };
 
 struct call_joiner {
@@ -114,17 +113,14 @@ static void emit(struct call_joiner *joiner, struct fragment *fragment)
     g_free(fragment);
 }
 
-/* Starts a fragment for a piece whose earlier pieces this joiner has not seen. */
-static struct fragment *new_continuation(const struct walk *walk, const struct call *call)
+/* Takes over `piece`, which has no earlier pieces that this joiner has seen. */
+static struct fragment *new_fragment(const struct walk *walk, const struct call *call,
+                                     struct whole_call piece)
 {
     struct fragment *fragment = g_new(struct fragment, 1);
 
-    *fragment = (struct fragment){
-        .call = {.function = call->function,
-                 .depth = (uint32_t)(call - walk->stack),
-                 .span = {call->start_ns, call->start_ns}},
-        .head = boundary_at(walk, call, call->flags & CALL_RESUMED),
-    };
+    *fragment = (struct fragment){.call = piece,
+                                  .head = boundary_at(walk, call, call->flags & CALL_RESUMED)};
     return fragment;
 }
 
@@ -136,7 +132,8 @@ void call_joiner_enter(struct call_joiner *joiner, const struct walk *walk, cons
         struct boundary boundary = boundary_at(walk, call, true);
 
         before = take_suspended(joiner, &boundary);
-        before = before ? before : new_continuation(walk, call);
+        /* The context is known only now, so an empty fragment keeps it. */
+        before = before ? before : new_fragment(walk, call, whole_call_from_piece(walk, call));
     }
     g_ptr_array_add(joiner->open, before);
 }
@@ -148,14 +145,11 @@ static bool are_equal(struct duration a, struct duration b)
 
 /* Whether the piece is an idle frame that can be stored with the fragment `above`. */
 static bool is_idle_below(const struct fragment *above, const struct walk *walk,
-                          const struct call *call, struct callee_list callees)
+                          const struct call *call)
 {
     struct duration total = call_total(walk, call);
 
-    if (call->flags & CALL_ENDING_FLAGS || !are_equal(call->self, (struct duration){0}) ||
-        callees.count > 1 ||
-        (callees.count == 1 &&
-         (callees.items->calls > 0 || !are_equal(callees.items->total, total))))
+    if (call->flags & CALL_ENDING_FLAGS || !are_equal(call->self, (struct duration){0}))
         return false;
     return !(above->call.flags & CALL_NEW) && above->head.owner == walk->thread &&
            above->call.span.start_ns == call->start_ns && above->call.span.end_ns == walk->now_ns &&
@@ -163,16 +157,15 @@ static bool is_idle_below(const struct fragment *above, const struct walk *walk,
 }
 
 static bool add_idle_frame(struct call_joiner *joiner, const struct walk *walk,
-                           const struct call *call, struct callee_list callees)
+                           const struct call *call)
 {
     const GPtrArray *unjoined = joiner->unjoined;
     struct fragment *above = unjoined->len > 0 ? unjoined->pdata[unjoined->len - 1] : NULL;
 
-    if (!above || !is_idle_below(above, walk, call, callees))
+    if (!above || !is_idle_below(above, walk, call))
         return false;
 
-    struct idle_frame idle_frame = {call->function, (uint32_t)(call - walk->stack),
-                                    callees.count > 0 ? callees.items->function : 0};
+    struct idle_frame idle_frame = {call->function, (uint32_t)(call - walk->stack)};
 
     if (!above->idle_frames)
         above->idle_frames = g_array_new(false, false, sizeof idle_frame);
@@ -180,27 +173,23 @@ static bool add_idle_frame(struct call_joiner *joiner, const struct walk *walk,
     return true;
 }
 
-void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call,
-                       struct callee_list callees)
+void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call)
 {
     /* Unwound frames have no beginning to wait for, and appear with every call into a plugin,
      * so they are not held. */
     bool is_unwound = trace_function(walk->trace, call->function)->kind == FUNCTION_UNWOUND;
-    struct fragment *fragment;
+    struct fragment *fragment = NULL;
+    struct whole_call piece = whole_call_from_piece(walk, call);
 
-    if (call->flags & CALL_NEW) {
-        fragment = g_new0(struct fragment, 1);
-        fragment->call = whole_call_from_piece(walk, call, callees);
-    } else {
+    if (!(call->flags & CALL_NEW)) {
         fragment = g_ptr_array_remove_index(joiner->open, joiner->open->len - 1);
-        if (!fragment && !is_unwound && add_idle_frame(joiner, walk, call, callees))
+        if (!fragment && !is_unwound && add_idle_frame(joiner, walk, call))
             return;
-
-        struct whole_call piece = whole_call_from_piece(walk, call, callees);
-
-        fragment = fragment ? fragment : new_continuation(walk, call);
-        whole_call_extend(&fragment->call, &piece);
     }
+    if (fragment)
+        whole_call_extend(&fragment->call, &piece);
+    else
+        fragment = new_fragment(walk, call, piece);
     fragment->tail = boundary_at(walk, call, call->flags & CALL_SUSPENDED);
     if ((fragment->call.flags & CALL_NEW && call->flags & CALL_ENDED) || is_unwound)
         emit(joiner, fragment);
@@ -301,17 +290,15 @@ static void join_idle_frames(struct call_joiner *joiner, GHashTable *stacks, str
         const struct idle_frame *idle_frame = &g_array_index(idle_frames, struct idle_frame, i);
         struct boundary boundary = {above->head.owner, idle_frame->depth, idle_frame->function,
                                     false};
-        struct callee_time callee = {.function = idle_frame->callee, .total = above->call.total};
         struct fragment *fragment = g_new(struct fragment, 1);
 
         *fragment = (struct fragment){.call = {.function = idle_frame->function,
                                                .depth = idle_frame->depth,
+                                               .thread = above->call.thread,
                                                .span = above->call.span,
                                                .total = above->call.total},
                                       .head = boundary,
                                       .tail = boundary};
-        whole_call_add_callees(&fragment->call,
-                               (struct callee_list){&callee, idle_frame->callee != 0});
         join(joiner, stacks, fragment);
     }
 }

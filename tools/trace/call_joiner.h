@@ -17,8 +17,8 @@ void call_joiner_destroy(struct call_joiner *joiner);
 void call_joiner_enter(struct call_joiner *joiner, const struct walk *walk,
                        const struct call *call);
 /* On leaving a piece that is not a whole call. */
-void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call,
-                       struct callee_list callees);
+void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk,
+                       const struct call *call);
 /* At the end of each block range. */
 void call_joiner_end_range(struct call_joiner *joiner);
 /* Takes what `part` still holds. */

@@ -45,6 +45,11 @@ static inline struct duration duration_cpu(struct duration duration)
                              .variance_us2 = duration.variance_us2 - duration.wait_variance_us2};
 }
 
+static inline struct duration duration_on_clock(struct duration duration, bool by_cpu)
+{
+    return by_cpu ? duration_cpu(duration) : duration;
+}
+
 static inline struct duration duration_wait(struct duration duration)
 {
     return duration_between(duration_cpu(duration), duration);

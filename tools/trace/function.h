@@ -48,6 +48,12 @@ bool function_can_be_timed(const struct function *function);
 
 /* Demangled and short. A part keeps its suffix, as in "parse.part.0". */
 const char *function_name(struct trace *trace, const struct function *function);
+
+static inline const char *function_name_by_id(struct trace *trace, uint32_t id)
+{
+    return function_name(trace, trace_function(trace, id));
+}
+
 /* `file` is NULL without debug data. Reads DWARF, so ask only for what is shown. */
 struct source_line function_source(struct trace *trace, const struct function *function);
 /* Whether an inlined function may be the one that a hook names, which can be in another module. */

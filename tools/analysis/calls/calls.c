@@ -1,73 +1,62 @@
 #include "analysis/calls/calls.h"
 
+#include "analysis/calls/breakdown_walk.h"
 #include "analysis/choice.h"
 #include "analysis/compare.h"
 
-/* A worker's state. The callees of all open chosen calls are on one stack, `callees`. The tag of a
- * chosen call is the index at which its own callees begin, plus 1. Other calls have the tag 0. */
+/* A worker's state. The tag of a call says whether it is chosen. */
 struct collector {
     struct choice choice;
     struct durations *ranked, *other; /* By the clock of the options, and by the other. */
     struct durations *both;           /* Calls that never waited: the same on both clocks. */
-    struct callee_time *callees;
-    uint32_t *shadowed; /* For each callee, what `places` held before it was pushed. */
-    uint32_t count, capacity;
-    uint32_t *places; /* By function id: its topmost entry in `callees`, plus 1. */
-    uint32_t place_count;
+    struct selection selection;
+    struct call_joiner *joiner;
+    GArray *was_counted;
 };
 
-static struct callee_time *push_callee(struct collector *collector, uint32_t function)
+static void note_counted(struct collector *collector, uint32_t function)
 {
-    if (collector->count == collector->capacity) {
-        collector->capacity *= 2;
-        collector->callees = g_renew(struct callee_time, collector->callees, collector->capacity);
-        collector->shadowed = g_renew(uint32_t, collector->shadowed, collector->capacity);
-    }
-    collector->shadowed[collector->count] = collector->places[function];
-    collector->callees[collector->count] = (struct callee_time){.function = function};
-    collector->places[function] = ++collector->count;
-    return &collector->callees[collector->count - 1];
+    if (function >= collector->was_counted->len)
+        g_array_set_size(collector->was_counted, function + 1);
+    g_array_index(collector->was_counted, bool, function) = true;
+}
+
+static void collect_joined(void *context, struct whole_call *call)
+{
+    struct collector *collector = context;
+
+    durations_add_call(collector->ranked, call);
+    durations_add_call(collector->other, call);
+    selection_offer(&collector->selection, call);
+    whole_call_clear(call);
 }
 
 WALK_INLINE void collect_enter(struct walk *walk, struct call *call)
 {
     struct collector *collector = walk->state;
 
-    call->tag = choice_has(&collector->choice, call->function) ? collector->count + 1 : 0;
-    if (G_UNLIKELY(!(call->flags & CALL_NEW)) && call->tag != 0)
-        durations_enter(collector->ranked, walk, call);
+    call->tag = choice_has(&collector->choice, call->function);
+    if (G_UNLIKELY(!(call->flags & CALL_NEW)) && call->tag)
+        call_joiner_enter(collector->joiner, walk, call);
 }
 
 WALK_INLINE void collect_leave(struct walk *walk, struct call *call)
 {
     struct collector *collector = walk->state;
-    uint32_t callers_tag = call_caller(walk, call)->tag;
 
-    if (call->tag != 0) {
-        uint32_t first = call->tag - 1;
-        struct callee_list callees = {collector->callees + first, collector->count - first};
-
-        if (G_LIKELY(call_is_whole(call) && call_total(walk, call).wait_ns == 0)) {
-            durations_leave_with(collector->both, walk, call, callees);
-        } else {
-            durations_leave_with(collector->ranked, walk, call, callees);
-            if (call_is_whole(call))
-                durations_leave(collector->other, walk, call);
-        }
-        while (collector->count > first) {
-            uint32_t top = --collector->count;
-
-            collector->places[collector->callees[top].function] = collector->shadowed[top];
-        }
+    if (!call->tag)
+        return;
+    if (G_UNLIKELY(!call_is_whole(call))) {
+        call_joiner_leave(collector->joiner, walk, call);
+        return;
     }
-    if (callers_tag != 0) {
-        uint32_t place = collector->places[call->function];
-        struct callee_time *callee = place >= callers_tag ? &collector->callees[place - 1]
-                                                          : push_callee(collector, call->function);
-
-        callee->calls += (call->flags & CALL_NEW) != 0;
-        duration_add(&callee->total, call_total(walk, call));
+    if (G_LIKELY(call_total(walk, call).wait_ns == 0)) {
+        durations_leave(collector->both, walk, call);
+    } else {
+        durations_leave(collector->ranked, walk, call);
+        durations_leave(collector->other, walk, call);
     }
+    selection_leave(&collector->selection, walk, call);
 }
 
 WALK_DEFINE_LOOP(collect_loop, collect_enter, collect_leave)
@@ -79,17 +68,14 @@ static void collect_reserve(struct walk *walk, uint32_t count)
     durations_reserve(collector->ranked, count);
     durations_reserve(collector->other, count);
     durations_reserve(collector->both, count);
-    if (count > collector->place_count) {
-        collector->places = g_renew(uint32_t, collector->places, count);
-        while (collector->place_count < count)
-            collector->places[collector->place_count++] = 0;
-    }
+    selection_reserve(&collector->selection, count);
 }
 
 static void collect_batch(struct walk *walk, const struct batch *batch)
 {
     struct collector *collector = walk->state;
 
+    note_counted(collector, batch->function);
     if (choice_has(&collector->choice, batch->function))
         durations_add_batch(collector->both, batch);
 }
@@ -98,12 +84,11 @@ static void collect_end(struct walk *walk)
 {
     struct collector *collector = walk->state;
 
-    durations_end_range(collector->ranked);
+    call_joiner_end_range(collector->joiner);
 }
 
 static void *create_collector(void *result)
 {
-    enum { FIRST_CAPACITY = 64 };
     const struct collector *whole = result;
     struct collector *collector = g_new(struct collector, 1);
 
@@ -112,11 +97,9 @@ static void *create_collector(void *result)
         .ranked = durations_new(whole->ranked->options),
         .other = durations_new(whole->other->options),
         .both = durations_new(whole->ranked->options),
-        .callees = g_new(struct callee_time, FIRST_CAPACITY),
-        .shadowed = g_new(uint32_t, FIRST_CAPACITY),
-        .capacity = FIRST_CAPACITY,
+        .joiner = call_joiner_create(collect_joined, collector),
+        .was_counted = g_array_new(false, true, sizeof(bool)),
     };
-    collector->ranked->other_clock = collector->other;
     return collector;
 }
 
@@ -128,11 +111,69 @@ static void merge_collector(void *result, void *state)
     durations_merge(whole->other, collector->other);
     durations_add(whole->other, collector->both);
     durations_merge(whole->ranked, collector->both);
+    selection_add(&whole->selection, &collector->selection);
+    selection_deinit(&collector->selection);
+    call_joiner_merge(whole->joiner, collector->joiner);
+    call_joiner_destroy(collector->joiner);
+    for (uint32_t id = 0; id < collector->was_counted->len; id++) {
+        if (g_array_index(collector->was_counted, bool, id))
+            note_counted(whole, id);
+    }
+    g_array_unref(collector->was_counted);
     choice_deinit(&collector->choice);
-    g_free(collector->callees);
-    g_free(collector->shadowed);
-    g_free(collector->places);
     g_free(collector);
+}
+
+const struct whole_call *call_statistics_usual(const struct call_statistics *statistics,
+                                               uint32_t function)
+{
+    const struct function_durations *sums = durations_of(statistics->ranked, function);
+
+    if (sums->calls < 2 || !sums->slowest)
+        return NULL;
+
+    const struct whole_call *usual = selection_nearest(
+        &statistics->selection, function, durations_percentile_ns(sums, 0.5), statistics->by_cpu);
+
+    /* A call has one breakdown, which is found by the call's address. */
+    for (guint i = 0; i < sums->slowest->len; i++) {
+        if (whole_call_compare(usual, &g_array_index(sums->slowest, struct whole_call, i)) == 0)
+            return &g_array_index(sums->slowest, struct whole_call, i);
+    }
+    return usual;
+}
+
+bool call_statistics_was_counted(const struct call_statistics *statistics, uint32_t function)
+{
+    return function < statistics->was_counted->len &&
+           g_array_index(statistics->was_counted, bool, function);
+}
+
+const struct breakdown *call_statistics_breakdown(const struct call_statistics *statistics,
+                                                  const struct whole_call *call)
+{
+    return g_hash_table_lookup(statistics->breakdowns, call);
+}
+
+static void break_down(struct call_statistics *statistics)
+{
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+
+    for (guint i = 0; i < statistics->functions->len; i++) {
+        uint32_t id = g_array_index(statistics->functions, uint32_t, i);
+        const GArray *slowest = durations_of(statistics->ranked, id)->slowest;
+        const struct whole_call *usual = call_statistics_usual(statistics, id);
+
+        if (usual)
+            g_ptr_array_add(calls, (void *)usual);
+        for (guint rank = 0; slowest && rank < slowest->len; rank++) {
+            struct whole_call *call = &g_array_index(slowest, struct whole_call, rank);
+
+            if (call != usual)
+                g_ptr_array_add(calls, call);
+        }
+    }
+    statistics->breakdowns = breakdowns_create(statistics->trace, statistics->query, calls);
 }
 
 static int compare_functions(const void *a, const void *b, void *context)
@@ -157,18 +198,26 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
                                            .merge = merge_collector};
     struct collector whole = {
         .choice = choice_by_pattern(trace, pattern),
+        .was_counted = g_array_new(false, true, sizeof(bool)),
         .ranked = durations_new(options),
         .other = durations_new((struct durations_options){.by_cpu = !options.by_cpu})};
     struct call_statistics *statistics = g_new(struct call_statistics, 1);
 
+    whole.joiner = call_joiner_create(collect_joined, &whole);
+
     struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, &whole);
 
-    whole.ranked->other_clock = whole.other;
+    call_joiner_finish(whole.joiner);
+    call_joiner_destroy(whole.joiner);
     durations_finish(whole.ranked, summary);
     durations_finish(whole.other, summary);
 
     *statistics = (struct call_statistics){
         .trace = trace,
+        .query = query,
+        .by_cpu = options.by_cpu,
+        .selection = whole.selection,
+        .was_counted = whole.was_counted,
         .ranked = whole.ranked,
         .other = whole.other,
         .wall = options.by_cpu ? whole.other : whole.ranked,
@@ -181,6 +230,7 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
         if (durations_of(whole.ranked, id))
             g_array_append_val(statistics->functions, id);
     g_array_sort_with_data(statistics->functions, compare_functions, statistics);
+    break_down(statistics);
     return statistics;
 }
 
@@ -188,6 +238,9 @@ void call_statistics_destroy(struct call_statistics *statistics)
 {
     durations_destroy(statistics->ranked);
     durations_destroy(statistics->other);
+    selection_deinit(&statistics->selection);
+    g_hash_table_unref(statistics->breakdowns);
+    g_array_unref(statistics->was_counted);
     g_array_unref(statistics->functions);
     g_free(statistics);
 }

@@ -24,11 +24,11 @@ WALK_INLINE void list_leave(struct walk *walk, struct call *call)
     struct lister *lister = walk->state;
 
     if (call->tag && call_is_whole(call)) {
-        struct whole_call whole = whole_call_from_piece(walk, call, (struct callee_list){0});
+        struct whole_call whole = whole_call_from_piece(walk, call);
 
         lister->sink(lister->context, &whole);
     } else if (call->tag) {
-        call_joiner_leave(lister->joiner, walk, call, (struct callee_list){0});
+        call_joiner_leave(lister->joiner, walk, call);
     }
 }
 

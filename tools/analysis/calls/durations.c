@@ -12,9 +12,7 @@ static bool is_slower(const struct durations *durations, const struct whole_call
 {
     if (measure(durations, a) != measure(durations, b))
         return measure(durations, a) > measure(durations, b);
-    if (a->span.start_ns != b->span.start_ns)
-        return a->span.start_ns < b->span.start_ns;
-    return a->thread != b->thread ? a->thread->index < b->thread->index : a->depth < b->depth;
+    return whole_call_compare(a, b) < 0;
 }
 
 /* Stores the call if it is among the slowest, and otherwise clears it. */
@@ -66,28 +64,22 @@ static void add_call(void *context, struct whole_call *call)
     rank(durations, call);
 }
 
-static void add_joined_call(void *context, struct whole_call *call)
+void durations_add_call(struct durations *durations, const struct whole_call *call)
 {
-    struct durations *durations = context;
+    struct whole_call copy = whole_call_copy(call);
 
-    if (durations->other_clock) {
-        struct whole_call bare = *call;
-
-        bare.callees = (struct callee_list){0};
-        add_call(durations->other_clock, &bare);
-    }
-    add_call(durations, call);
+    add_call(durations, &copy);
 }
 
 void durations_leave_slowly(struct durations *durations, const struct walk *walk,
-                            const struct call *call, struct callee_list callees)
+                            const struct call *call)
 {
     if (!call_is_whole(call)) {
-        call_joiner_leave(durations->joiner, walk, call, callees);
+        call_joiner_leave(durations->joiner, walk, call);
     } else if (call->flags & CALL_ESTIMATED) {
         durations->functions[call->function].untimed_calls++;
     } else {
-        struct whole_call whole = whole_call_from_piece(walk, call, callees);
+        struct whole_call whole = whole_call_from_piece(walk, call);
 
         add_call(durations, &whole);
     }
@@ -98,7 +90,7 @@ struct durations *durations_new(struct durations_options options)
     struct durations *durations = g_new0(struct durations, 1);
 
     durations->options = options;
-    durations->joiner = call_joiner_create(add_joined_call, durations);
+    durations->joiner = call_joiner_create(add_call, durations);
     pair_map_init(&durations->counts);
     return durations;
 }
@@ -237,6 +229,22 @@ int64_t durations_percentile_ns(const struct function_durations *function, doubl
         bucket++;
     int64_t middle_ns = bucket->low_ns + (bucket->high_ns - bucket->low_ns) / 2;
     return CLAMP(middle_ns, function->min_ns, function->max_ns);
+}
+
+GArray *durations_histogram(const struct function_durations *sums)
+{
+    GArray *histogram = g_array_new(false, false, sizeof(struct duration_bucket));
+    struct duration_bucket octave = {0, 1, 0};
+
+    for (size_t i = 0; i < sums->bucket_count; i++) {
+        while (sums->buckets[i].low_ns > octave.high_ns) {
+            if (i > 0)
+                g_array_append_val(histogram, octave);
+            octave = (struct duration_bucket){octave.high_ns + 1, 2 * octave.high_ns + 1, 0};
+        }
+        octave.calls += sums->buckets[i].calls;
+    }
+    return g_array_append_vals(histogram, &octave, sums->bucket_count > 0);
 }
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)

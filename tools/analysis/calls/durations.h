@@ -35,8 +35,6 @@ struct function_durations {
 typedef struct durations {
     struct walk_summary summary;
 
-    struct durations *other_clock; /* If set, calls joined from pieces are added to it too. */
-
     /* Private. */
     struct durations_options options;
     struct function_durations *functions; /* By id. */
@@ -58,6 +56,8 @@ const struct function_durations *durations_of(const struct durations *durations,
 void durations_forget_slowest(struct durations *durations, uint32_t function);
 /* The least duration that `fraction` of the calls did not exceed: 0.5 gives the median. */
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction);
+/* A histogram whose buckets double in width, with no empty buckets at either end. */
+GArray *durations_histogram(const struct function_durations *sums);
 
 static inline struct duration durations_sum(const struct function_durations *function)
 {
@@ -78,13 +78,15 @@ void durations_add(struct durations *durations, const struct durations *more);
 void durations_merge(struct durations *durations, struct durations *part);
 void durations_finish(struct durations *durations, struct walk_summary summary);
 void durations_leave_slowly(struct durations *durations, const struct walk *walk,
-                            const struct call *call, struct callee_list callees);
+                            const struct call *call);
+/* For a call that another joiner has made whole. */
+void durations_add_call(struct durations *durations, const struct whole_call *call);
 
 /* The part of a call's total that is on the chosen clock. */
 WALK_INLINE struct duration durations_measure(const struct durations *durations,
                                               struct duration total)
 {
-    return durations->options.by_cpu ? duration_cpu(total) : total;
+    return duration_on_clock(total, durations->options.by_cpu);
 }
 
 /* Buckets are numbered like floating-point numbers: an exponent, and then the leading
@@ -111,9 +113,8 @@ WALK_INLINE void durations_enter(struct durations *durations, const struct walk 
         call_joiner_enter(durations->joiner, walk, call);
 }
 
-/* If the call is among the slowest, a copy of `callees` is stored with it. */
-WALK_INLINE void durations_leave_with(struct durations *durations, const struct walk *walk,
-                                      const struct call *call, struct callee_list callees)
+WALK_INLINE void durations_leave(struct durations *durations, const struct walk *walk,
+                                 const struct call *call)
 {
     const struct function_durations *sums = &durations->functions[call->function];
     struct duration time = durations_measure(durations, call_total(walk, call));
@@ -124,11 +125,5 @@ WALK_INLINE void durations_leave_with(struct durations *durations, const struct 
     if (G_LIKELY(call_is_whole(call) && !(call->flags & CALL_ESTIMATED) && !is_slow))
         durations_count(durations, call->function, time);
     else
-        durations_leave_slowly(durations, walk, call, callees);
-}
-
-WALK_INLINE void durations_leave(struct durations *durations, const struct walk *walk,
-                                 const struct call *call)
-{
-    durations_leave_with(durations, walk, call, (struct callee_list){0});
+        durations_leave_slowly(durations, walk, call);
 }

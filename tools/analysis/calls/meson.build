@@ -1,1 +1,2 @@
-tool_sources += files('calls.c', 'calls_list.c', 'calls_stack.c', 'durations.c')
+tool_sources += files('breakdown.c', 'breakdown_walk.c', 'calls.c', 'calls_list.c',
+  'calls_stack.c', 'durations.c', 'explanation.c', 'selection.c')

@@ -1,0 +1,1 @@
+tool_sources += files('csv.c', 'json.c', 'locating.c', 'slow_call.c', 'text.c')
