@@ -7,12 +7,17 @@
 #define DECLARE(name) extern const struct command name##_command;
 DWELL_COMMANDS(DECLARE)
 
+extern const struct command plan_values_command;
+
 #define ADDRESS(name) &name##_command,
 static const struct command *const commands[] = {DWELL_COMMANDS(ADDRESS) NULL};
 
-int main(int count G_GNUC_UNUSED, char **words)
+static const struct command *const hidden[] = {&plan_values_command, NULL};
+
+int main(int count, char **words)
 {
     /* Only the character set follows the locale. Numbers and messages are the same everywhere. */
     setlocale(LC_CTYPE, "");
-    return commands_run(commands, words);
+    return commands_run(count > 1 && g_str_equal(words[1], hidden[0]->name) ? hidden : commands,
+                        words);
 }

@@ -17,6 +17,7 @@ tool_dependencies = [
 tool_sources = []
 subdir('symbols')
 subdir('trace')
+subdir('values')
 subdir('analysis')
 # For the fuzzers.
 analysis_and_below = tool_sources

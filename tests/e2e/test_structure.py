@@ -14,7 +14,7 @@ LAYERS = {
                 "process", "clock", "store", "filter", "ring", "thread",
                 "drain", "session", "record", "trampoline", "patch", "libcalls", "sampler",
                 "interpose"],
-    "tools": ["symbols", "trace", "analysis", "output", "cli", "launch", "top", "cmd"],
+    "tools": ["symbols", "trace", "values", "analysis", "output", "cli", "launch", "top", "cmd"],
 }
 GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "plan/zydis_path.h", "dwell.h"}
 
@@ -84,7 +84,7 @@ def test_cmd_holds_one_file_for_each_command():
     listing = harness.run(harness.DWELL, "--help").stdout.split("Commands:")[1].split("\n\n")[0]
     expected = {f"{name}.c" for name in re.findall(r"^  (\w+)", listing, re.MULTILINE)}
     found = {path.name for path in (harness.ROOT / "tools/cmd").iterdir()}
-    assert found == expected | {"meson.build"}
+    assert found == expected | {"plan_values.c", "meson.build"}
     assert not [path for path, included in includes("tools") if included.parts[1] == "cmd"]
 
 

@@ -2,6 +2,9 @@
 commands = ['record', 'report', 'diff', 'tree', 'replay', 'calls', 'annotate', 'order', 'tune',
   'export', 'view', 'top', 'info', 'flags', 'pause', 'resume']
 
+# The runtime runs this one. The help, the manual pages and completion leave it out.
+program_sources += files('plan_values.c')
+
 command_list = ''
 foreach command : commands
   program_sources += files(command + '.c')

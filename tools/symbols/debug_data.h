@@ -1,4 +1,4 @@
-/* The DWARF of one image. Private to this folder.
+/* The DWARF of one image.
  *
  * Nothing is read until it is needed. The address ranges of all compilation units are indexed by
  * the first lock, and the functions of a unit by the first lookup in it. libdw is not thread-safe,

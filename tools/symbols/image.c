@@ -92,6 +92,8 @@ static void add_functions(struct image *image, const struct symbol_table *table)
                                .size = is_import ? 0 : symbol.st_size,
                                .name = name,
                                .rank = rank_name(name, &symbol, is_old_version(table, i, &symbol)),
+                               .is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+                               .is_indirect = type == STT_GNU_IFUNC,
                                .is_import = is_import};
 
         g_array_append_val(image->functions, entry);
@@ -175,6 +177,13 @@ void image_close(struct image *image)
 const char *image_build_id(const struct image *image)
 {
     return image->build_id;
+}
+
+unsigned image_machine(const struct image *image)
+{
+    GElf_Ehdr header;
+
+    return gelf_getehdr(image->elf, &header) ? header.e_machine : EM_NONE;
 }
 
 struct debug_data *image_debug_data(struct image *image)

@@ -21,11 +21,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_close)
 
 /* In lower-case hex, or NULL. */
 const char *image_build_id(const struct image *image);
+/* The ELF header's e_machine. */
+unsigned image_machine(const struct image *image);
 
 struct symbol {
     const char *name; /* Mangled, and without a version. */
     uint64_t address, size;
-    uint8_t rank;      /* Of the names of one function, the lowest is preferred. */
+    uint8_t rank; /* Of the names of one function, the lowest is preferred. */
+    bool is_local;
+    bool is_indirect;  /* The address is that of an IFUNC's resolver. */
     bool is_ambiguous; /* Another function of this image has the same name. */
     bool is_import;    /* The PLT stub that stands for a function of another module. */
     bool is_libcall;   /* The address is that of a .dynsym entry, which has the name. */
@@ -41,6 +45,6 @@ GArray *image_list_symbols(struct image *image);
 /* Where the function at `address` is defined. */
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found);
 
-/* For the other files of this folder: see debug_data.h and inlining.h. */
+/* See debug_data.h and inlining.h. */
 struct debug_data *image_debug_data(struct image *image);
 struct inlining_index *image_inlinings(struct image *image);

@@ -1,0 +1,91 @@
+#include "values/libc_specs.h"
+
+#include <string.h>
+
+/* Parameters have the names that they have in glibc's debug data, so that a spec and its columns
+ * are the same with or without that. */
+static const char *const specs[] = {
+    "accept:int fd,void *addr,void *len,int return",
+    "accept4:int fd,void *addr,void *addr_len,int flags,int return",
+    "access:char *file,int type,int return",
+    "aligned_alloc:size_t alignment,size_t bytes,void *return",
+    "bind:int fd,void *addr,socklen_t len,int return",
+    "calloc:size_t n,size_t elem_size,void *return",
+    "chdir:char *path,int return",
+    "close:int fd,int return",
+    "connect:int fd,void *addr,socklen_t len,int return",
+    "dup:int fd,int return",
+    "dup2:int fd,int fd2,int return",
+    "epoll_ctl:int epfd,int op,int fd,void *event,int return",
+    "epoll_wait:int epfd,void *events,int maxevents,int timeout,int return",
+    "execve:char *path,char **argv,char **envp,int return",
+    "fclose:void *fp,int return",
+    "fcntl:int fd,int cmd,int return",
+    "fdatasync:int fd,int return",
+    "fflush:void *fp,int return",
+    "fopen:char *filename,char *mode,void *return",
+    "fprintf:void *stream,char *format,int return",
+    "fputs:char *str,void *fp,int return",
+    "fread:void *buf,size_t size,size_t count,void *fp,size_t return",
+    "free:void *mem",
+    "fstat:int fd,void *buf,int return",
+    "fsync:int fd,int return",
+    "ftruncate:int fd,off_t length,int return",
+    "fwrite:void *buf,size_t size,size_t count,void *fp,size_t return",
+    "getaddrinfo:char *name,char *service,void *hints,void *pai,int return",
+    "ioctl:int fd,unsigned long request,int return",
+    "kill:pid_t pid,int sig,int return",
+    "listen:int fd,int n,int return",
+    "lseek:int fd,off_t offset,int whence,off_t return",
+    "lstat:char *file,void *buf,int return",
+    "madvise:void *addr,size_t len,int advice,int return",
+    "malloc:size_t bytes,void *return",
+    "mkdir:char *path,mode_t mode,int return",
+    "mmap:void *addr,size_t len,int prot,int flags,int fd,off_t offset,void *return",
+    "mprotect:void *addr,size_t len,int prot,int return",
+    "munmap:void *addr,size_t len,int return",
+    "nanosleep:void *req,void *rem,int return",
+    "open:char *file,int oflag,int return",
+    "openat:int fd,char *file,int oflag,int return",
+    "opendir:char *name,void *return",
+    "poll:void *fds,unsigned long nfds,int timeout,int return",
+    "posix_memalign:void *memptr,size_t alignment,size_t size,int return",
+    "pread:int fd,void *buf,size_t count,off_t offset,ssize_t return",
+    "printf:char *format,int return",
+    "pthread_cond_wait:void *cond,void *mutex,int return",
+    "pthread_mutex_lock:void *mutex,int return",
+    "pthread_mutex_unlock:void *mutex,int return",
+    "puts:char *str,int return",
+    "pwrite:int fd,void *buf,size_t count,off_t offset,ssize_t return",
+    "read:int fd,void *buf,size_t nbytes,ssize_t return",
+    "readv:int fd,void *iov,int iovcnt,ssize_t return",
+    "realloc:void *oldmem,size_t bytes,void *return",
+    "recv:int fd,void *buf,size_t len,int flags,ssize_t return",
+    "recvfrom:int fd,void *buf,size_t len,int flags,void *addr,void *addrlen,ssize_t return",
+    "recvmsg:int fd,void *msg,int flags,ssize_t return",
+    "rename:char *old,char *new,int return",
+    "rmdir:char *path,int return",
+    "select:int nfds,void *readfds,void *writefds,void *exceptfds,void *timeout,int return",
+    "send:int fd,void *buf,size_t len,int flags,ssize_t return",
+    "sendmsg:int fd,void *msg,int flags,ssize_t return",
+    "sendto:int fd,void *buf,size_t len,int flags,void *addr,socklen_t addrlen,ssize_t return",
+    "sleep:unsigned seconds,unsigned return",
+    "socket:int domain,int type,int protocol,int return",
+    "stat:char *file,void *buf,int return",
+    "strdup:char *s,char *return",
+    "system:char *line,int return",
+    "unlink:char *name,int return",
+    "usleep:unsigned useconds,int return",
+    "waitpid:pid_t pid,void *stat_loc,int options,pid_t return",
+    "write:int fd,void *buf,size_t nbytes,ssize_t return",
+    "writev:int fd,void *iov,int iovcnt,ssize_t return",
+};
+
+struct value_spec *libc_spec_find(const char *function)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
+        if (g_str_has_prefix(specs[i], function) && specs[i][strlen(function)] == ':')
+            return value_spec_parse(specs[i], NULL);
+    }
+    return NULL;
+}

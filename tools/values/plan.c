@@ -1,0 +1,324 @@
+#include "values/plan.h"
+
+#include "common/base/pattern.h"
+#include "common/base/text.h"
+#include "common/names/short_name.h"
+#include "symbols/debug_data.h"
+#include "trace/trace.h"
+#include "values/definitions.h"
+#include "values/expression.h"
+#include "values/libc_specs.h"
+
+#include <string.h>
+
+/* A pattern may match many functions. What fits one of them is not reported for the others. */
+struct outcome {
+    bool has_fitted;
+    char *note;
+};
+
+struct request {
+    struct value_spec *spec;
+    bool matches; /* The function at hand. */
+    struct outcome whole, *expressions;
+};
+
+struct planner {
+    struct image *image;
+    const char *file_name;
+    bool is_libc;
+    const struct convention *convention;
+    struct definitions *definitions; /* NULL until the debug data is locked. */
+    GArray *requests;
+    GArray *values; /* struct dwell_value */
+    GString *strings;
+    GHashTable *string_offsets;
+    struct outcome limit;
+};
+
+/* All names of one function, the preferred one first. */
+struct names {
+    const struct symbol *symbols;
+    guint count;
+};
+
+#define FOR_EACH_REQUEST(request, planner)                                                         \
+    for (struct request * (request) = (struct request *)(planner)->requests->data;                 \
+         (request) < (struct request *)(planner)->requests->data + (planner)->requests->len;       \
+         (request)++)
+
+static G_GNUC_PRINTF(2, 3) void note(struct outcome *outcome, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (!outcome->note)
+        outcome->note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static void report(struct outcome *outcome, GPtrArray *notes)
+{
+    if (outcome->note && !outcome->has_fitted)
+        g_ptr_array_add(notes, g_strdup(outcome->note));
+    g_free(outcome->note);
+}
+
+static uint32_t add_string(struct planner *planner, const char *string)
+{
+    void *offset;
+
+    if (!g_hash_table_lookup_extended(planner->string_offsets, string, NULL, &offset)) {
+        offset = GSIZE_TO_POINTER(planner->strings->len);
+        g_hash_table_insert(planner->string_offsets, g_strdup(string), offset);
+        g_string_append_len(planner->strings, string, (gssize)strlen(string) + 1);
+    }
+    return GPOINTER_TO_SIZE(offset);
+}
+
+/* Of two values with one name, the later one counts. So `f:buf@size` can refine `f`. */
+static void add_value(GArray *chosen, struct planned_value value, bool replaces)
+{
+    for (guint i = 0; i < chosen->len; i++) {
+        struct planned_value *namesake = &g_array_index(chosen, struct planned_value, i);
+
+        if (g_str_equal(namesake->name, value.name)) {
+            planned_value_clear(replaces ? namesake : &value);
+            *namesake = replaces ? value : *namesake;
+            return;
+        }
+    }
+    g_array_append_val(chosen, value);
+}
+
+static void choose_values(struct request *request, const GArray *variables, const char *function,
+                          GArray *chosen)
+{
+    const GPtrArray *expressions = request->spec->expressions;
+    bool has_result = false;
+
+    for (guint i = 0; i < expressions->len; i++) {
+        const struct expression *expression = expressions->pdata[i];
+        struct planned_value value;
+        g_autofree char *complaint = expression_plan(expression, variables, &value);
+
+        if (complaint) {
+            note(&request->expressions[i], "cannot record '%s' of %s: %s", expression->text,
+                 function, complaint);
+            continue;
+        }
+        request->expressions[i].has_fitted = true;
+        has_result |= value.value.is_return;
+        add_value(chosen, value, expression->length != NULL);
+    }
+    for (guint i = 0; i < variables->len; i++) {
+        const struct variable *variable = &g_array_index(variables, struct variable, i);
+
+        if (g_str_equal(variable->name, RESULT_NAME) ? !has_result : expressions->len == 0)
+            add_value(chosen, expression_plan_variable(variable), false);
+    }
+}
+
+/* Adds the arguments and then the results. If there are too many, the last arguments give way. */
+static void add_function(struct planner *planner, uint64_t address, const char *function,
+                         const GArray *chosen)
+{
+    guint room[2] = {0}; /* For arguments, and for results. */
+
+    for (guint i = 0; i < chosen->len; i++)
+        room[1] += g_array_index(chosen, struct planned_value, i).value.is_return;
+    room[1] = MIN(room[1], DWELL_FUNCTION_VALUES_MAX);
+    room[0] = DWELL_FUNCTION_VALUES_MAX - room[1];
+    if (chosen->len > DWELL_FUNCTION_VALUES_MAX)
+        note(&planner->limit, "only %d of the %u values of %s are recorded",
+             DWELL_FUNCTION_VALUES_MAX, chosen->len, function);
+    for (int is_return = 0; is_return <= 1; is_return++) {
+        for (guint i = 0; i < chosen->len && room[is_return] > 0; i++) {
+            const struct planned_value *planned = &g_array_index(chosen, struct planned_value, i);
+            struct dwell_value value = planned->value;
+
+            if (value.is_return != is_return)
+                continue;
+            value.function = address;
+            value.name = add_string(planner, planned->name);
+            value.labels = add_string(planner, planned->labels);
+            g_array_append_val(planner->values, value);
+            room[is_return]--;
+        }
+    }
+}
+
+static GArray *find_signature(struct planner *planner, struct names names)
+{
+    struct debug_data *data = image_debug_data(planner->image);
+    struct symbol symbol = names.symbols[0];
+
+    for (guint i = 0; i < names.count; i++)
+        symbol.is_local &= names.symbols[i].is_local;
+    if (!planner->definitions)
+        planner->definitions = definitions_create(debug_data_lock(data));
+
+    GArray *variables =
+        signature_from_debug_data(data, planner->definitions, planner->convention, &symbol);
+
+    for (guint i = 0; planner->is_libc && !variables && i < names.count; i++) {
+        g_autoptr(ValueSpec) spec = libc_spec_find(names.symbols[i].name);
+
+        if (spec)
+            variables = signature_from_spec(spec->given, planner->convention, &symbol);
+    }
+    return variables;
+}
+
+static void plan_function(struct planner *planner, struct names names, const char *function)
+{
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(struct planned_value));
+    g_autoptr(GArray) variables = NULL;
+
+    g_array_set_clear_func(chosen, planned_value_clear);
+    /* Types that one spec gives hold for the others too. */
+    FOR_EACH_REQUEST (request, planner) {
+        if (request->matches && request->spec->given->len > 0 && !variables)
+            variables =
+                signature_from_spec(request->spec->given, planner->convention, names.symbols);
+    }
+    if (!variables)
+        variables = find_signature(planner, names);
+    FOR_EACH_REQUEST (request, planner) {
+        if (!request->matches)
+            continue;
+        request->whole.has_fitted |= variables != NULL;
+        if (variables)
+            choose_values(request, variables, function, chosen);
+        else
+            note(&request->whole,
+                 "%s in %s has no debug data for its arguments; build it with -g, install its "
+                 "debug file, or give the types, as in --args '%s:char *name,int size,long return'",
+                 function, planner->file_name, function);
+    }
+    add_function(planner, names.symbols->address, function, chosen);
+}
+
+/* Code that was moved out of a function is jumped to, not called. */
+static bool is_cold_part(const char *symbol)
+{
+    return strstr(symbol + dwell_length_without_suffix(symbol), ".cold") != NULL;
+}
+
+static void consider_function(struct planner *planner, struct names names)
+{
+    g_autofree char *function = NULL;
+
+    FOR_EACH_REQUEST (request, planner)
+        request->matches = false;
+    for (const struct symbol *symbol = names.symbols; symbol < names.symbols + names.count;
+         symbol++) {
+        TEXT(name, DWELL_SHORT_NAME_BYTES);
+
+        dwell_add_short_name(&name, symbol->name);
+        FOR_EACH_REQUEST (request, planner) {
+            if ((!pattern_matches(request->spec->pattern, symbol->name) &&
+                 !pattern_matches(request->spec->pattern, name.start)) ||
+                is_cold_part(symbol->name))
+                continue;
+            /* The symbol's address is that of the code that makes the choice. */
+            if (symbol->is_indirect) {
+                note(&request->whole,
+                     "cannot record the values of %s: %s chooses its code as the program starts",
+                     name.start, planner->file_name);
+                continue;
+            }
+            request->matches = true;
+            function = function ? function : g_strdup(name.start);
+        }
+    }
+    if (function)
+        plan_function(planner, names, function);
+}
+
+static void consider_all(struct planner *planner)
+{
+    g_autoptr(GArray) list = image_list_symbols(planner->image);
+    const struct symbol *symbols = (const struct symbol *)list->data;
+
+    for (guint first = 0, end = 0; first < list->len; first = end) {
+        while (end < list->len && symbols[end].address == symbols[first].address)
+            end++;
+        consider_function(planner, (struct names){&symbols[first], end - first});
+    }
+    if (planner->definitions) {
+        definitions_destroy(planner->definitions);
+        debug_data_unlock(image_debug_data(planner->image));
+    }
+}
+
+static GBytes *make_plan(struct planner *planner, GPtrArray *notes)
+{
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(struct dwell_value));
+    g_autoptr(GString) strings = g_string_new(NULL);
+    g_autoptr(GHashTable) offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GByteArray *bytes = g_byte_array_new();
+
+    planner->values = values;
+    planner->strings = strings;
+    planner->string_offsets = offsets;
+    add_string(planner, "");
+    consider_all(planner);
+    FOR_EACH_REQUEST (request, planner) {
+        report(&request->whole, notes);
+        for (guint i = 0; i < request->spec->expressions->len; i++)
+            report(&request->expressions[i], notes);
+    }
+    report(&planner->limit, notes);
+
+    struct dwell_value_plan head = {DWELL_VALUE_PLAN_MAGIC, values->len, strings->len};
+
+    g_byte_array_append(bytes, (const guint8 *)&head, sizeof head);
+    g_byte_array_append(bytes, (const guint8 *)values->data,
+                        values->len * sizeof(struct dwell_value));
+    g_byte_array_append(bytes, (const guint8 *)strings->str, strings->len);
+    return g_byte_array_free_to_bytes(bytes);
+}
+
+static void clear_request(void *data)
+{
+    struct request *request = data;
+
+    value_spec_destroy(request->spec);
+    g_free(request->expressions);
+}
+
+GBytes *value_plan_make(const char *module_path, char *const *specs, GPtrArray *notes,
+                        GError **error)
+{
+    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(struct request));
+
+    g_array_set_clear_func(requests, clear_request);
+    for (; *specs; specs++) {
+        struct request request = {.spec = value_spec_parse(*specs, error)};
+
+        if (!request.spec)
+            return NULL;
+        request.expressions = g_new0(struct outcome, request.spec->expressions->len);
+        g_array_append_val(requests, request);
+    }
+
+    g_autoptr(Image) image = image_open(module_path, NULL, error);
+
+    if (!image)
+        return NULL;
+
+    const char *file_name = text_file_name(module_path);
+    struct planner planner = {.image = image,
+                              .file_name = file_name,
+                              .is_libc = pattern_matches("libc.so*", file_name) ||
+                                         pattern_matches("libc-2.*.so", file_name),
+                              .convention = convention_find(image_machine(image)),
+                              .requests = requests};
+
+    if (planner.convention)
+        return make_plan(&planner, notes);
+    g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED, "%s is not for x86-64 or AArch64",
+                module_path);
+    return NULL;
+}
