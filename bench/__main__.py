@@ -18,8 +18,8 @@ from .programs import CACHE
 from .release_builds import RELEASE_BUILDS
 from .table import verdicts
 
-SECTIONS = ["patch", "sampling", "record", "modes", "user-sys", "accuracy", "tune", "diff", "gate",
-            "sampled-diff", "commands", "libcalls", "build", "processes", "order", "shapes",
+SECTIONS = ["patch", "sampling", "record", "modes", "user-sys", "waits", "accuracy", "tune", "diff",
+            "gate", "sampled-diff", "commands", "libcalls", "build", "processes", "order", "shapes",
             "scale"]
 
 

@@ -67,6 +67,7 @@ enum dwell_feature {
     DWELL_FEATURE_PATCH = 1 << 11,      /* --no-patch was not given. */
     DWELL_FEATURE_SAMPLE = 1 << 12,     /* --sample was given. */
     DWELL_FEATURE_NO_SAMPLE = 1 << 13,  /* --no-sample was given. */
+    DWELL_FEATURE_RUN_DELAY = 1 << 20,  /* The kernel told how long woken threads waited. */
 };
 
 enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
@@ -225,12 +226,13 @@ enum { DWELL_TICKS_UNTIMED = 14, DWELL_TICKS_GAP = 15 };
  * has_parts). With parts, a bit mask of these follows, and then the ticks of each part in the mask.
  * The rest of the gap is the program's CPU time. */
 enum dwell_gap_part {
-    DWELL_GAP_WAIT,        /* The program was off the CPU. */
+    DWELL_GAP_WAIT,        /* The program was blocked, or off the CPU for an unknown cause. */
     DWELL_GAP_TRACER,      /* The tracer ran. */
     DWELL_GAP_TRACER_WAIT, /* The tracer waited. */
     DWELL_GAP_PAUSED,
-    DWELL_GAP_RUNNABLE, /* The program waited for a core. DWELL_GAP_WAIT does not include this. */
+    DWELL_GAP_RUNNABLE,        /* The program was preempted, and waited for a core. */
     DWELL_GAP_TRACER_RUNNABLE, /* A hook waited for a core. */
+    DWELL_GAP_WAKEUP,          /* The program waited for a core, after it had blocked or yielded. */
     DWELL_GAP_PARTS,
 };
 
@@ -256,6 +258,8 @@ enum dwell_extension {
      * address of each such extension is relative to 0. */
     DWELL_EXTENSION_FRAMES,
     DWELL_EXTENSION_SAMPLE, /* Varints: its kind, its weight in ticks, and the epoch. */
+    /* A varint: the ticks of a recent DWELL_GAP_WAIT whose DWELL_GAP_WAKEUP could not be read. */
+    DWELL_EXTENSION_UNSPLIT_WAIT,
 };
 enum { DWELL_EXTENSION_SHIFT = 8 };
 

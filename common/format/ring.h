@@ -44,7 +44,7 @@ enum dwell_note {
     /* The program has run until `when`, in ns. If `value` is 1, the thread may be past that time
      * already. */
     DWELL_NOTE_TIME,
-    DWELL_NOTE_WAITED,       /* It was off the CPU for `when` ns more, by the cause `value`. */
+    DWELL_NOTE_WAITED,       /* It was off the CPU for `when` ns more: see dwell_wait_cause. */
     DWELL_NOTE_PAUSED,       /* Recording was paused for `when` ns of the latest gap. */
     DWELL_NOTE_KERNEL_TICKS, /* `value` kernel ticks in user mode, and `when` in the kernel. */
     DWELL_NOTE_ANCHOR,       /* The tracer has run until `when`; value is scale << 20 | counter. */
@@ -77,11 +77,15 @@ enum dwell_note {
 
 enum { DWELL_SAMPLE_KIND_BITS = 2 };
 
+/* The low bits of the `value` of a DWELL_NOTE_WAITED. The rest is how many ns of the wait are known
+ * to be a DWELL_GAP_WAKEUP. */
 enum dwell_wait_cause {
     DWELL_WAIT_OTHER,     /* The thread blocked or yielded, or nothing is known. */
     DWELL_WAIT_PREEMPTED, /* All of the wait was for a core. */
     DWELL_WAIT_TURN_OVER, /* The same, and the time slice ended as the tracer read the CPU clock. */
+    DWELL_WAIT_UNSETTLED, /* Like the first, but the drain has not read the thread's run delay. */
 };
+enum { DWELL_WAIT_CAUSE_BITS = 2 };
 
 static inline uint64_t dwell_call_what(enum dwell_slot_kind kind, uintptr_t address,
                                        uintptr_t return_address)

@@ -4,7 +4,7 @@
 
 enum { PAIRING_TRIES = 3, RATE_PAIRING_TRIES = 8 };
 
-INHERITED bool clock_has_cycle_counter, clock_is_sandboxed;
+INHERITED bool clock_has_cycle_counter, clock_is_sandboxed, clock_has_run_delay;
 INHERITED uint32_t clock_kernel_tick_ns;
 INHERITED _Atomic uint64_t clock_scale_word = (UINT64_C(1) << DWELL_SCALE_BITS) / DWELL_TICK_NS;
 
@@ -52,6 +52,8 @@ void clock_start(void)
                               (source == OS_CLOCK_SOURCE_COUNTER ||
                                (source == OS_CLOCK_SOURCE_UNKNOWN && clock_is_sandboxed));
     clock_kernel_tick_ns = clock_is_sandboxed ? DWELL_CPU_STEP_NS : os_tick_ns();
+    clock_has_run_delay = settings.clock < DWELL_CLOCK_WALL && !clock_is_sandboxed &&
+                          os_read_run_delay(os_tid(), &(struct os_run_delay){0});
     /* The first reading is slow, since it faults the code in, so it is thrown away. */
     clock_now();
     base = pair_clocks(RATE_PAIRING_TRIES);
@@ -60,7 +62,8 @@ void clock_start(void)
 uint32_t clock_features(void)
 {
     return (clock_has_cycle_counter ? DWELL_FEATURE_CYCLE_COUNTER : 0) |
-           (clock_is_sandboxed ? DWELL_FEATURE_COARSE_CPU : 0);
+           (clock_is_sandboxed ? DWELL_FEATURE_COARSE_CPU : 0) |
+           (clock_has_run_delay ? DWELL_FEATURE_RUN_DELAY : 0);
 }
 
 void clock_refine(void)

@@ -9,6 +9,8 @@ extern bool clock_has_cycle_counter;
 /* Set under a sandbox's kernel, such as gVisor. There the CPU clock moves in steps, a system call
  * can take tens of microseconds, and at first even reading the wall clock takes a system call. */
 extern bool clock_is_sandboxed;
+/* Whether CPU time is recorded, and the kernel tells how long threads wait on run queues. */
+extern bool clock_has_run_delay;
 /* The period at which the kernel charges user and system time. */
 extern uint32_t clock_kernel_tick_ns;
 /* Read it with clock_scale(). Any recent value is good enough, so it needs no ordering. */

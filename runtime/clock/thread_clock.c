@@ -91,6 +91,21 @@ static void read_ticks(struct thread_clock *clock, struct reading *reading)
     clock->jiffy_noticed_ns = 0;
 }
 
+/* The calling thread's context switches since it last asked, in which it waited for `wait_ns`. */
+static struct os_switches take_switches(struct thread_clock *clock, uint64_t wait_ns)
+{
+    struct os_switches before = clock->switches, taken;
+
+    if (!clock_is_sandboxed)
+        clock->switches = os_own_switches();
+    taken = (struct os_switches){clock->switches.blocked - before.blocked,
+                                 clock->switches.preempted - before.preempted};
+    clock->totals.switches = clock->switches.blocked + clock->switches.preempted;
+    if (taken.blocked == 0 && taken.preempted > 0)
+        clock->totals.runnable_ns += wait_ns;
+    return taken;
+}
+
 void thread_clock_start(struct thread_clock *clock, uint32_t tid)
 {
     *clock = (struct thread_clock){.tid = tid, .reads_since_wait = SUSPECT_READS};
@@ -98,6 +113,9 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
         stopwatch_set_running(&clock->recorded_cpu, 0, false);
     thread_clock_read(clock, os_now_ns(), true, true);
     clock->coarse = (struct coarse_clock){0};
+    take_switches(clock, 0);
+    /* The thread also waited for a core before it first ran. */
+    clock->totals.untraced_switches = clock->totals.switches + 1;
     /* The thread's first slow path began before this reading. Letting it read from its own start
      * makes the time spent starting the drain count as the runtime's. */
     clock->read_until_ns = 0;
@@ -119,12 +137,11 @@ bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint6
 /* A wait is hidden if it fell in a gap that was not long. It may then be charged to the wrong gap,
  * so if that happens often, every gap that is not short gets a reading. A long wait in one piece,
  * as of a server's thread for its next request, fits in no such gap. */
-static void adjust_eagerness(struct thread_clock *clock, const struct reading *reading,
-                             uint64_t switches)
+static void adjust_eagerness(struct thread_clock *clock, const struct reading *reading)
 {
     bool was_hidden =
         !clock_is_sandboxed && reading->wait_ns > SUSPECT_WAIT_NS &&
-        ((reading->covers_unread_gap && switches > 1) || reading->wait_ns < LONG_GAP_NS);
+        ((reading->covers_unread_gap && reading->switches > 1) || reading->wait_ns < LONG_GAP_NS);
 
     if (was_hidden && (clock->reads_since_wait < SUSPECT_READS || clock->eager_reads > 0))
         clock->eager_reads = EAGER_READS;
@@ -179,31 +196,21 @@ struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, 
     return reading;
 }
 
-/* The calling thread's context switches since it last asked. */
-static struct os_switches take_switches(struct thread_clock *clock)
-{
-    struct os_switches before = clock->switches;
-
-    if (!clock_is_sandboxed)
-        clock->switches = os_own_switches();
-    return (struct os_switches){clock->switches.blocked - before.blocked,
-                                clock->switches.preempted - before.preempted};
-}
-
 void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading)
 {
-    struct os_switches switches = {0};
-
     if (reading->wait_ns > 0) {
-        switches = take_switches(clock);
-        /* The thread could have run unless it blocked or yielded: a wait without any context switch
-         * was caused by the hypervisor or an interrupt. A sandbox counts no switches at all. */
-        if (switches.blocked == 0 && !clock->has_yielded &&
-            clock->switches.blocked + clock->switches.preempted > 0)
+        struct os_switches switches = take_switches(clock, reading->wait_ns);
+
+        reading->switches = switches.blocked + switches.preempted;
+        /* The thread could have run unless it blocked: a wait without any context switch was caused
+         * by the hypervisor or an interrupt. A sandbox counts no switches at all. */
+        reading->is_runnable =
+            switches.blocked == 0 && (clock_has_run_delay || clock->totals.switches > 0);
+        if (reading->is_runnable && !clock->has_yielded)
             reading->cause = reading->was_extended ? DWELL_WAIT_TURN_OVER : DWELL_WAIT_PREEMPTED;
     }
     if (reading->has_cpu)
-        adjust_eagerness(clock, reading, switches.blocked + switches.preempted);
+        adjust_eagerness(clock, reading);
 }
 
 uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
@@ -234,8 +241,12 @@ uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, 
     stall_ns = account_for_wait(clock, wait_ns, now_ns);
     /* This updates the count of switches. If the runtime blocked, the program's next wait would
      * otherwise look like blocking too. */
-    if (stall_ns > 0)
-        take_switches(clock);
+    if (stall_ns > 0) {
+        struct os_switches switches = take_switches(clock, stall_ns);
+
+        if (switches.blocked > 0)
+            clock->totals.untraced_switches += switches.blocked + switches.preempted;
+    }
     return stall_ns;
 }
 

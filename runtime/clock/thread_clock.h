@@ -32,6 +32,13 @@
 
 extern struct stopwatch recorded_wall;
 
+/* What a thread knows of its own run delay, as sums over its life. */
+struct switch_totals {
+    uint64_t switches;
+    uint64_t runnable_ns;       /* The waits in which it left its core but did not block. */
+    uint64_t untraced_switches; /* Before its first event, or where the runtime blocked. */
+};
+
 /* What is known about one thread's CPU clock. */
 struct thread_clock {
     uint32_t tid;
@@ -41,6 +48,7 @@ struct thread_clock {
     uint64_t read_until_ns, read_cost_ns;
 
     struct os_switches switches; /* As of the last wait found. */
+    struct switch_totals totals; /* The same. */
     bool has_yielded;            /* Since the last slow path. */
 
     /* The limits described above, in counts. */
@@ -71,8 +79,12 @@ struct reading {
     bool has_cpu;
     bool was_extended, covers_unread_gap;
     enum dwell_wait_cause cause;
+    /* These two are known only in the thread's own readings. */
+    bool is_runnable; /* All of the wait was for a core. */
+    uint64_t switches;
 };
 
+/* Only for the thread itself. */
 void thread_clock_start(struct thread_clock *clock, uint32_t tid);
 /* Whether an event after a gap that is not short can skip the slow path. Safe in signal
  * handlers. */
@@ -81,8 +93,8 @@ bool thread_clock_can_defer_read(struct thread_clock *clock, uint64_t gap, uint6
  * CPU during the reading and `may_extend` is set, the reading covers that time too. */
 struct reading thread_clock_read(struct thread_clock *clock, uint64_t until_ns, bool needs_cpu,
                                  bool may_extend);
-/* Finds out whether the reading's wait was a preemption, and whether it was hidden. Only for the
- * thread itself. It makes a system call only if there was a wait. */
+/* Finds out whether the thread blocked in the reading's wait, and whether it was hidden. Only for
+ * the thread itself. It makes a system call only if there was a wait. */
 void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading);
 /* The wall time at which the thread left the program's code for the slow path. `counter` is what
  * the hook read then, or 0 if that is not known. */

@@ -4,6 +4,7 @@
 #include "common/format/call_counts.h"
 #include "drain/module_writer.h"
 #include "drain/overlap.h"
+#include "drain/run_delays.h"
 #include "drain/sample.h"
 #include "drain/throttle.h"
 #include "modules/modules.h"
@@ -165,6 +166,7 @@ static bool save_block(struct block_writer *writer, struct thread *thread, uint3
     uint32_t first = atomic_load_explicit(&thread->ring.released, memory_order_relaxed);
     uint32_t fenced_ps = atomic_load_explicit(&thread->calibration.fenced_ps, memory_order_relaxed);
 
+    run_delays_settle(thread);
     dwell_encoder_begin(encoder, &thread->encoding.track,
                         block_flags() | (fenced_ps ? DWELL_BLOCK_DISCOUNTS : 0));
     for (uint32_t i = 0; i < count && !encoder->failed; i++)

@@ -4,6 +4,7 @@
  * has not taken the slow path since a pause. */
 #include "drain/blocked_threads.h"
 
+#include "drain/run_delays.h"
 #include "process/mode.h"
 #include "process/settings.h"
 #include "ring/pool.h"
@@ -126,6 +127,7 @@ static void for_each_blocked_thread(void (*work)(struct thread *thread))
 void blocked_threads_prepare_resume(void)
 {
     for_each_blocked_thread(take_chunk_if_needed);
+    for_each_blocked_thread(run_delays_skip_pause);
 }
 
 void blocked_threads_resume(void)

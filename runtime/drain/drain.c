@@ -11,7 +11,8 @@
  *   1. It does what threads are waiting for: a drain_call(), and chunks for the pool. This is
  *      repeated after each block of step 4.
  *   2. It wakes or starts helpers if several rings are ready.
- *   3. Once in TICK_PERIOD_NS, it does the periodic work of tick(). It also lets the sampler work.
+ *   3. Once in TICK_PERIOD_NS, it does the periodic work of tick(). It also settles run delays,
+ *      and lets the sampler work.
  *   4. It saves one block from each ring that has one ready.
  *   5. If no ring had, it sleeps on the wake futex until the next poll or tick.
  *
@@ -26,6 +27,7 @@
 #include "drain/module_writer.h"
 #include "drain/pause.h"
 #include "drain/recent.h"
+#include "drain/run_delays.h"
 #include "drain/supply.h"
 #include "filter/budget.h"
 #include "modules/modules.h"
@@ -140,6 +142,8 @@ static bool tick(struct schedule *next, uint64_t now_ns)
     pool_ensure_spare();
     answer_request();
     store_heartbeat();
+    /* A thread that is only ever preempted does not ask, and its errors would add up. */
+    run_delay_ask();
     module_writer_add_sampled_images();
     if (modules_any_patched())
         budget_measure_load(now_ns, counters_revoke_in_turn(budget_turns()));
@@ -165,7 +169,7 @@ static void serve(void)
 
     for (;;) {
         uint32_t wake_count = consumer_wake_count();
-        uint64_t now_ns, sampler_ns, sleep_ns;
+        uint64_t now_ns, due_ns, sleep_ns;
 
         serve_threads();
         if (atomic_load(&drain.must_finish))
@@ -173,8 +177,13 @@ static void serve(void)
         helpers_share_work(core_count);
         clock_refine();
         now_ns = os_now_ns();
+        due_ns = run_delays_serve(now_ns);
         /* Before the tick, whose revocation hides that threads are counting. */
-        sampler_ns = serve_sampler ? serve_sampler(now_ns) : UINT64_MAX;
+        if (serve_sampler) {
+            uint64_t sampler_ns = serve_sampler(now_ns);
+
+            due_ns = MIN(due_ns, sampler_ns);
+        }
         if (now_ns >= next.tick_ns && !tick(&next, now_ns))
             return;
         sleep_ns = now_ns < polling_until_ns ? POLL_PERIOD_NS : next.tick_ns - now_ns;
@@ -186,7 +195,7 @@ static void serve(void)
                 ring_block_chunks() >= POLLING_BLOCK_CHUNKS ? now_ns + POLLING_NS : 0;
             continue;
         }
-        consumer_sleep(wake_count, MIN(sleep_ns, sampler_ns - now_ns));
+        consumer_sleep(wake_count, MIN(sleep_ns, due_ns - now_ns));
     }
 }
 

@@ -1,2 +1,2 @@
 runtime_sources += files('block_writer.c', 'blocked_threads.c', 'collect.c', 'drain.c', 'helpers.c',
-  'module_writer.c', 'overlap.c', 'pause.c', 'recent.c', 'supply.c', 'throttle.c')
+  'module_writer.c', 'overlap.c', 'pause.c', 'recent.c', 'run_delays.c', 'supply.c', 'throttle.c')

@@ -160,9 +160,15 @@ uint32_t os_tid(void);
 bool os_thread_exists(uint32_t tid);
 void os_own_name(char name[16]);
 void os_set_own_name(const char *name);
-/* These two read a file in /proc, and so need a descriptor. */
+/* These three read a file in /proc, and so need a descriptor. */
 long os_read_thread_file(uint32_t tid, const char *name, char *text, size_t capacity);
 void os_thread_name(uint32_t tid, char name[16]);
+/* How long the thread has waited on run queues, and how often it has got a core. Returns false if
+ * the kernel does not say. */
+struct os_run_delay {
+    uint64_t ns, arrivals;
+};
+bool os_read_run_delay(uint32_t tid, struct os_run_delay *delay);
 /* Whether a debugger or the like is attached. It needs a descriptor too. */
 bool os_is_being_debugged(void);
 /* Whether the main thread has ended, and only `count` others are left. */

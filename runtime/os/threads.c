@@ -66,6 +66,24 @@ void os_thread_name(uint32_t tid, char name[16])
     }
 }
 
+bool os_read_run_delay(uint32_t tid, struct os_run_delay *delay)
+{
+    enum { CPU_TIME, DELAY, ARRIVALS, FIELDS };
+    uint64_t fields[FIELDS] = {0};
+    char line[FIELDS * sizeof "18446744073709551615"];
+    long length = os_read_thread_file(tid, "schedstat", line, sizeof line);
+
+    for (long i = 0, field = 0; i < length && field < FIELDS; i++) {
+        if (line[i] >= '0' && line[i] <= '9')
+            fields[field] = fields[field] * 10 + (uint64_t)(line[i] - '0');
+        else
+            field++;
+    }
+    *delay = (struct os_run_delay){fields[DELAY], fields[ARRIVALS]};
+    /* A kernel that does not keep the sums may give zeros. */
+    return delay->arrivals > 0;
+}
+
 bool os_is_being_debugged(void)
 {
     static const char field[] = "\nTracerPid:\t";

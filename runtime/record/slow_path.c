@@ -170,6 +170,8 @@ bool slow_path_enter(struct slow_path *path, uint64_t counter)
     vfork_end_child_frames(thread);
     if (thread->ring.chunk || thread_make_room(thread, 0))
         thread_put_reading(thread, &reading);
+    if (reading.wait_ns > 0 && !reading.is_runnable)
+        run_delay_ask();
     save_inherited_stack(thread);
     if (!thread->sampling.was_started && start_sampling)
         start_sampling(thread);
@@ -213,8 +215,10 @@ static void put_anchor_and_event(struct slow_path *path, const struct event *eve
         plan_chunk_timing(thread);
     now = clock_now();
     stall_ns = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
-    if (stall_ns)
+    if (stall_ns) {
+        run_delay_tell(&thread->run_delay, &thread->clock, NULL, 0);
         now = clock_now();
+    }
     add_overhead(thread, now.ns - MIN(path->since_ns, now.ns));
     ring_put(&thread->ring, anchor_note(now.counter), now.ns);
     if (stall_ns)
@@ -318,6 +322,7 @@ void slow_path_end_thread(void *data)
         }
         ring_seal(&thread->ring);
         thread->named_ns = 0;
+        run_delay_finish(&thread->run_delay);
         close_path(&path);
     }
     if (thread_end(thread) >= ENDED_THREADS_MAX) {

@@ -1,1 +1,1 @@
-runtime_sources += files('counters.c', 'paused_stack.c', 'thread.c', 'threads.c')
+runtime_sources += files('counters.c', 'paused_stack.c', 'run_delay.c', 'thread.c', 'threads.c')

@@ -39,14 +39,31 @@ void thread_give_position(struct thread *thread)
                           memory_order_relaxed);
 }
 
+static void put_wait(struct thread *thread, const struct reading *reading)
+{
+    uint64_t value = reading->cause;
+    struct listed_wait *listed = NULL;
+
+    if (reading->is_runnable && reading->cause == DWELL_WAIT_OTHER) {
+        /* The thread yielded. */
+        value |= reading->wait_ns << DWELL_WAIT_CAUSE_BITS;
+    } else if (!reading->is_runnable && reading->wait_ns > 0 && clock_has_run_delay) {
+        listed = (struct listed_wait *)thread->ring.position;
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_NOTHING, 0), 0);
+        value = DWELL_WAIT_UNSETTLED;
+    }
+    ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_WAITED, value), reading->wait_ns);
+    if (reading->wait_ns > 0)
+        run_delay_tell(&thread->run_delay, &thread->clock, listed, reading->switches);
+}
+
 void thread_put_reading(struct thread *thread, const struct reading *reading)
 {
     ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_TIME, 0), reading->until_ns);
     if (reading->paused_ns)
         ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_PAUSED, 0), reading->paused_ns);
     if (reading->has_cpu)
-        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_WAITED, reading->cause),
-                 reading->wait_ns);
+        put_wait(thread, reading);
     if (reading->user_ticks || reading->system_ticks)
         ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_KERNEL_TICKS, reading->user_ticks),
                  reading->system_ticks);

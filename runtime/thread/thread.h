@@ -16,6 +16,7 @@
 #include "clock/thread_clock.h"
 #include "ring/ring.h"
 #include "thread/calibration.h"
+#include "thread/run_delay.h"
 #include "thread/sampling.h"
 #include "thread/writer.h"
 
@@ -61,6 +62,7 @@ struct thread {
 
     struct ring ring;
     struct sampling sampling;
+    struct run_delay run_delay;
 
     /* Written by the drain. A forked child also fills in its track, before its first chunk. */
     struct encoding encoding;

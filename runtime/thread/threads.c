@@ -59,8 +59,11 @@ struct thread *thread_create(void)
     if (!thread)
         return NULL;
     thread_clock_start(&thread->clock, os_tid());
+    run_delay_start(&thread->run_delay, &thread->clock);
     /* Publishes the clock. Pairs with the drain's loads of the state. */
     atomic_store(&thread->state, THREAD_ACTIVE);
+    /* The delay so far must be read before the first wait, or that would get a share of it. */
+    run_delay_ask();
     return thread;
 }
 

@@ -18,6 +18,8 @@ EXIT_NOT_FOUND = 127
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason=LACKS + "x86-64")
 root_only = pytest.mark.skipif(os.geteuid() != 0, reason=LACKS + "root")
+with_run_delay = pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"),
+                                    reason=LACKS + "/proc/self/schedstat")
 
 
 def lacks(what):

@@ -134,7 +134,8 @@ def test_only_a_wide_table_passes_100_columns(build, dwell):
     trace = dwell.record(build("cli/overloads.cc"), options=["--libcalls"])
     narrow, wide = table(trace, "--percentiles"), table(trace, "--percentiles", "--wide")
     assert "Module" in titles(narrow) and max(map(len, narrow.splitlines())) <= 100
-    assert set(titles(wide)) - set(titles(narrow)) == {"Self", "Share", "CPU", "Wait", "Mean"}
+    assert set(titles(wide)) - set(titles(narrow)) == {
+        "Self", "Share", "CPU", "Wait", "Blocked", "Runnable", "Mean"}
     assert "Total" in titles(narrow) and "in order of self time" in narrow
 
 

@@ -132,10 +132,10 @@ static void on_mark(struct walk *walk, const char *text)
         timeline_mark(worker_of(walk)->timeline, walk, text);
 }
 
-static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
+static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
 {
     if (worker_of(walk)->job.wants_calls)
-        timeline_wait(worker_of(walk)->timeline, walk, since_ns, wait_ns);
+        timeline_wait(worker_of(walk)->timeline, walk, since_ns, wait);
 }
 
 static struct durations *new_durations(void)

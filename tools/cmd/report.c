@@ -45,7 +45,7 @@ static bool settle_options(const struct trace *trace, GError **error)
 {
     if (sort == UNSET)
         sort = trace_has_wall_time(trace) ? MEASURE_SELF : MEASURE_CALLS;
-    query.ranks_idle_threads |= sort == MEASURE_WAIT;
+    query.ranks_idle_threads |= kind_is_wait(measure_kinds[sort]);
     if (limit == UNSET)
         limit = format == FORMAT_TABLE ? ROWS_FOR_PEOPLE : 0;
     if (has_percentiles && by != ROWS_BY_FUNCTION)

@@ -117,6 +117,18 @@ static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summ
                   text_duration(summary->runnable_ns).text, text_duration(running_ns).text);
 }
 
+char *notice_of_unsplit_waits(const struct walk_summary *summary)
+{
+    enum { UNSPLIT_DIVISOR = 20 };
+
+    if (summary->unsplit_ns <= summary->wait_ns / UNSPLIT_DIVISOR)
+        return NULL;
+    return g_strdup_printf(
+        "%s of waiting counts as blocked, but some may have been for a core: the "
+        "kernel could not be asked in time, as when a thread ends right after it.",
+        text_duration(summary->unsplit_ns).text);
+}
+
 bool notices_cpu_time_is_coarse(const struct trace *trace, int64_t time_ns)
 {
     return trace_has_cpu_time(trace) && trace->features & DWELL_FEATURE_COARSE_CPU &&

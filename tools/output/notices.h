@@ -8,6 +8,9 @@
     "Calls of patched functions are counted over the whole run, but times are of the part that "   \
     "--keep-last kept."
 
+/* How a trace must have been recorded, for its waits to be split. */
+#define NOTICE_SPLIT_NEEDS "in format 2, where the kernel gives /proc/self/schedstat"
+
 /* MARK_DOUBTFUL follows a time that is smaller than its error. MARK_IDLE follows a share that
  * leaves out the waiting of idle threads. */
 enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
@@ -38,6 +41,9 @@ char **notices_wrap(const GPtrArray *notices, int width);
 /* Explains how idle threads are ranked, or returns NULL if there are none. `where` names the
  * functions that they waited in, or is NULL. */
 char *notice_of_idle_threads(const struct walk_summary *summary, const char *where);
+
+/* For a view that shows blocked and runnable time. NULL unless a fair part of them is in doubt. */
+char *notice_of_unsplit_waits(const struct walk_summary *summary);
 
 /* Says what MARK_ESTIMATED means, for a view that has no footnotes. NULL if it has no samples. */
 char *notice_of_samples(const struct walk_summary *summary);

@@ -39,6 +39,18 @@ void duration_add_json(json_object *object, const struct trace *trace, const cha
                       trace_has_cpu_time(trace));
 }
 
+void wait_add_json(json_object *object, const struct trace *trace, const char *infix,
+                   struct duration duration)
+{
+    g_autofree char *blocked = g_strdup_printf("blocked%s_ns", infix);
+    g_autofree char *runnable = g_strdup_printf("runnable%s_ns", infix);
+
+    json_add_optional(object, g_intern_string(blocked), duration_blocked_ns(duration),
+                      trace_splits_waits(trace));
+    json_add_optional(object, g_intern_string(runnable), duration_runnable_ns(duration),
+                      trace_splits_waits(trace));
+}
+
 static void add_identity(json_object *object, struct trace *trace, const struct profile_row *row)
 {
     if (row->function) {
@@ -82,6 +94,8 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     json_add_optional(object, "counted_callees_ns", sums->counted.held_ns, has_wall);
     json_add_boolean(object, "self_sampled", profile_sums_is_sampled(sums, sums->self));
     json_add_boolean(object, "total_sampled", profile_sums_is_sampled(sums, sums->total));
+    wait_add_json(object, profile->trace, "_self", sums->self);
+    wait_add_json(object, profile->trace, "_total", sums->total);
     if (profile->trace->features & DWELL_FEATURE_KEEP_LAST)
         json_add_integer(object, "earlier_calls", (int64_t)sums->earlier_calls);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {
@@ -111,6 +125,7 @@ json_object *summary_json(struct trace *trace, const struct walk_summary *summar
     json_add_integer(object, "share_base_ns", summary->share_base_ns);
     json_add_optional(object, "cpu_share_base_ns", summary->cpu_ns, trace_has_cpu_time(trace));
     json_add_optional(object, "idle_threads", summary->idle_threads, trace_has_cpu_time(trace));
+    json_add_optional(object, "unsplit_wait_ns", summary->unsplit_ns, trace_splits_waits(trace));
     json_add_integer(object, "samples", (int64_t)summary->samples);
     json_add_text(object, "clock", dwell_clock_names[trace->clock]);
     json_object_object_add(object, "problems", text_json_list(trace->problems));

@@ -140,7 +140,7 @@ void call_joiner_enter(struct call_joiner *joiner, const struct walk *walk, cons
 
 static bool are_equal(struct duration a, struct duration b)
 {
-    return a.wall_ns == b.wall_ns && a.wait_ns == b.wait_ns;
+    return a.wall_ns == b.wall_ns && a.wait_ns == b.wait_ns && a.runnable_ns == b.runnable_ns;
 }
 
 /* Whether the piece is an idle frame that can be stored with the fragment `above`. */

@@ -10,6 +10,7 @@ struct duration {
     int64_t wall_ns, wait_ns;
     int64_t cpu_error_ps;      /* From the hooks that ran within it. */
     int64_t wait_error_ns;     /* From other threads' hooks, and from preemption. */
+    int64_t runnable_ns;       /* The part of the wait that was for a core. */
     int64_t variance_us2;      /* Of the time that samples stand for. 0 if all was measured. */
     int64_t wait_variance_us2; /* The part of that which the CPU time does not have. */
 };
@@ -20,16 +21,20 @@ static inline void duration_add(struct duration *sum, struct duration more)
     sum->wait_ns += more.wait_ns;
     sum->cpu_error_ps += more.cpu_error_ps;
     sum->wait_error_ns += more.wait_error_ns;
+    sum->runnable_ns += more.runnable_ns;
     sum->variance_us2 += more.variance_us2;
     sum->wait_variance_us2 += more.wait_variance_us2;
 }
 
 static inline struct duration duration_between(struct duration start, struct duration end)
 {
-    return (struct duration){
-        end.wall_ns - start.wall_ns,           end.wait_ns - start.wait_ns,
-        end.cpu_error_ps - start.cpu_error_ps, end.wait_error_ns - start.wait_error_ns,
-        end.variance_us2 - start.variance_us2, end.wait_variance_us2 - start.wait_variance_us2};
+    return (struct duration){end.wall_ns - start.wall_ns,
+                             end.wait_ns - start.wait_ns,
+                             end.cpu_error_ps - start.cpu_error_ps,
+                             end.wait_error_ns - start.wait_error_ns,
+                             end.runnable_ns - start.runnable_ns,
+                             end.variance_us2 - start.variance_us2,
+                             end.wait_variance_us2 - start.wait_variance_us2};
 }
 
 static inline int64_t duration_cpu_ns(struct duration duration)
@@ -53,6 +58,46 @@ static inline struct duration duration_on_clock(struct duration duration, bool b
 static inline struct duration duration_wait(struct duration duration)
 {
     return duration_between(duration_cpu(duration), duration);
+}
+
+/* The wait in two: for a core, and asleep or blocked. Show them only if trace_splits_waits(). */
+static inline int64_t duration_runnable_ns(struct duration duration)
+{
+    /* A median or an estimate need not fit into the wait. */
+    int64_t ns = duration.runnable_ns < duration.wait_ns ? duration.runnable_ns : duration.wait_ns;
+
+    return ns > 0 ? ns : 0;
+}
+
+static inline int64_t duration_blocked_ns(struct duration duration)
+{
+    return duration.wait_ns - duration_runnable_ns(duration);
+}
+
+/* `ns` of the wait, with that part of its error. */
+static inline struct duration duration_part_of_wait(struct duration duration, int64_t ns)
+{
+    double part = duration.wait_ns > 0 ? (double)ns / (double)duration.wait_ns : 0;
+    int64_t variance_us2 = llround(part * (double)duration.wait_variance_us2);
+
+    return (struct duration){.wall_ns = ns,
+                             .wait_ns = ns,
+                             .wait_error_ns = llround(part * (double)duration.wait_error_ns),
+                             .variance_us2 = variance_us2,
+                             .wait_variance_us2 = variance_us2};
+}
+
+static inline struct duration duration_blocked(struct duration duration)
+{
+    return duration_part_of_wait(duration, duration_blocked_ns(duration));
+}
+
+static inline struct duration duration_runnable(struct duration duration)
+{
+    struct duration part = duration_part_of_wait(duration, duration_runnable_ns(duration));
+
+    part.runnable_ns = part.wait_ns;
+    return part;
 }
 
 static inline void duration_copy_variance(struct duration *to, struct duration from)

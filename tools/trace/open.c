@@ -135,6 +135,8 @@ static void add_up(struct trace *trace)
 
         trace->lost_events += process->lost_events;
         trace->features |= process->facts.features;
+        trace->lacks_run_delay |=
+            process->threads->len > 0 && !(process->facts.features & DWELL_FEATURE_RUN_DELAY);
         if (i > 0 && process->facts.clock != trace->clock)
             trace_add_warning(trace, "this trace mixes modes of --clock; only the times that all "
                                      "of them have are shown");

@@ -41,7 +41,8 @@ static inline struct duration pool_part(struct duration whole, double part)
     int64_t wait_ns = llround((double)whole.wait_ns * part);
 
     return (struct duration){.wall_ns = llround((double)duration_cpu_ns(whole) * part) + wait_ns,
-                             .wait_ns = wait_ns};
+                             .wait_ns = wait_ns,
+                             .runnable_ns = llround((double)whole.runnable_ns * part)};
 }
 
 typedef struct sample_index {

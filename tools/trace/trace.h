@@ -145,6 +145,7 @@ typedef struct trace {
     uint64_t event_bytes;   /* On disk, without names. */
     enum dwell_clock clock; /* The least detailed of its processes. */
     uint32_t features;      /* enum dwell_feature, of any process */
+    bool lacks_run_delay;   /* In any process. */
     GHashTable *matched;    /* The recording filters that matched something. */
 
     /* Messages for the user. A walk can add to both lists, so read them after it. */
@@ -179,6 +180,12 @@ static inline bool trace_has_wall_time(const struct trace *trace)
 static inline bool trace_has_cpu_time(const struct trace *trace)
 {
     return trace->clock < DWELL_CLOCK_WALL;
+}
+
+/* Whether waits can be split into blocked and runnable time. */
+static inline bool trace_splits_waits(const struct trace *trace)
+{
+    return trace_has_cpu_time(trace) && !trace->lacks_run_delay;
 }
 
 /* Whether some module is patched, and none has hooks. */

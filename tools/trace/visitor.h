@@ -106,8 +106,8 @@ struct visitor {
     void (*begin)(struct walk *walk);
     void (*end)(struct walk *walk);
     void (*mark)(struct walk *walk, const char *text);
-    /* The thread was off the CPU for `wait_ns` of the true time from `since_ns` to now. */
-    void (*waited)(struct walk *walk, int64_t since_ns, int64_t wait_ns);
+    /* The thread was off the CPU for `wait` of the true time from `since_ns` to now. */
+    void (*waited)(struct walk *walk, int64_t since_ns, struct duration wait);
     /* Kernel ticks that fell in `call`'s self time, under --user-sys. */
     void (*ticked)(struct walk *walk, struct call *call, uint64_t user, uint64_t system);
     /* A batch of a function that is shown. */

@@ -95,6 +95,8 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     summary.hooks_ns = query->raw ? all.hooks_ns : MIN(all.hooks_ns, summary.overhead_ns);
     summary.counting_ns = MAX(all.counting_ps / 1000, 0);
     summary.runnable_ns = all.runnable_ns;
+    summary.wait_ns = all.traced.wait_ns;
+    summary.unsplit_ns = all.unsplit_ns;
     summary.cost_ps = (int64_t)(all.cost_ps / MAX(all.steps, 1));
     summary.cost_error_ps = (int64_t)(all.cost_error_ps / MAX(all.steps, 1));
     return summary;

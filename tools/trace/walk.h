@@ -25,6 +25,8 @@ struct walk_summary {
     int64_t hooks_ns;      /* What the hooks alone cost, whether or not it was removed. */
     int64_t counting_ns;   /* About what counting calls cost, less what samples removed. */
     int64_t runnable_ns;   /* Waiting for a core after being preempted, in hooks too. */
+    int64_t wait_ns;       /* Of all traced calls, shown or not. */
+    int64_t unsplit_ns;    /* Waits that count as blocked, since their run delay is not known. */
     int64_t idle_ns;       /* The waiting of idle threads. */
     int64_t cost_ps;       /* Of one hook, on average; a call has two. */
     int64_t cost_error_ps;

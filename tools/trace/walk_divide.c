@@ -19,7 +19,7 @@ struct job {
 
 struct open_call {
     uint64_t context;
-    int64_t runnable_ns; /* The part of its self time that it has waited for a core. */
+    int64_t preempted_ns; /* The part of its self time that it has waited after preemptions. */
 };
 
 /* A call of the first walk has the length of its route as its tag. */
@@ -30,9 +30,9 @@ struct worker {
     struct pool *pools;       /* Has only the times. */
     struct duration counting; /* What has been taken out of the clock in this block range. */
     struct sample_frames blocked;
-    bool is_blocked;          /* The next step's waiting belongs to those frames. */
-    int64_t last_wait_ns;     /* The waiting of the latest step that had any, */
-    int64_t last_wait_end_ns; /* and when that step ended. */
+    bool is_blocked;           /* The next step's waiting belongs to those frames. */
+    struct duration last_wait; /* The blocking wait of the latest step that had any, */
+    int64_t last_wait_end_ns;  /* and when that step ended. */
 };
 
 static struct open_call *innermost(const struct worker *worker)
@@ -91,9 +91,10 @@ static struct duration take_share(struct worker *worker, const struct call *call
     const struct open_call *open = innermost(worker);
     uint32_t number = sample_index_find_pool(index, open->context, call->function);
     const struct pool *pool = &g_array_index(index->pools, struct pool, number);
-    int64_t wait_ns = MIN(open->runnable_ns, call->self.wait_ns);
+    int64_t wait_ns = MIN(open->preempted_ns, call->self.runnable_ns);
     struct duration self = {.wall_ns = MAX(duration_cpu_ns(call->self), 0) + wait_ns,
-                            .wait_ns = wait_ns};
+                            .wait_ns = wait_ns,
+                            .runnable_ns = wait_ns};
     struct duration counting, share;
 
     if (number == 0 || index->is_unsampled[worker->divided->thread->index])
@@ -136,15 +137,19 @@ static void on_reserve(struct walk *walk, uint32_t count)
         divided->cold->visitor->reserve(divided, count);
 }
 
+static struct duration wait_of(int64_t wait_ns, int64_t runnable_ns)
+{
+    return (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .runnable_ns = runnable_ns};
+}
+
 /* Moves waiting from the innermost call to the frames where the thread was blocked. */
-static void give_wait(struct walk *walk, int64_t wait_ns)
+static void give_wait(struct walk *walk, struct duration wait)
 {
     struct worker *worker = walk->state;
     const struct frame_group *group = sample_frames_group(&worker->blocked, 0);
-    const struct duration wait = {.wall_ns = wait_ns, .wait_ns = wait_ns};
     struct walk *divided = follow(walk);
 
-    if (wait_ns == 0 || group->count == 0)
+    if (wait.wait_ns <= 0 || group->count == 0)
         return;
     divided->top->self = duration_between(wait, divided->top->self);
     divided->clock = duration_between(wait, divided->clock);
@@ -165,23 +170,31 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
         return;
     sample_frames_resolve(&worker->blocked, walk, sample);
     on_reserve(walk, trace_function_count(walk->trace));
-    if (worker->last_wait_end_ns == walk->now_ns)
-        give_wait(walk, MIN(MIN(worker->last_wait_ns, sample->weight_ns), walk->top->self.wait_ns));
-    worker->last_wait_ns = 0;
+    if (worker->last_wait_end_ns == walk->now_ns) {
+        struct duration last = worker->last_wait;
+        int64_t ns = MIN(MIN(last.wait_ns, sample->weight_ns), walk->top->self.wait_ns);
+
+        /* The thread is still blocked, so any wait for a core came before. */
+        give_wait(walk, wait_of(ns, MAX(ns - duration_blocked_ns(last), 0)));
+    }
+    worker->last_wait = (struct duration){0};
 }
 
-static void on_waited(struct walk *walk, int64_t since_ns, int64_t wait_ns)
+static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
 {
     struct worker *worker = walk->state;
+    int64_t preempted_ns = walk->cold->step_preempted_ns;
     struct walk *divided = follow(walk);
 
     if (divided->cold->visitor->waited)
-        divided->cold->visitor->waited(divided, since_ns, wait_ns);
+        divided->cold->visitor->waited(divided, since_ns, wait);
     if (worker->is_blocked)
-        give_wait(walk, wait_ns);
+        give_wait(walk, wait_of(wait.wait_ns, wait.runnable_ns));
     else
-        innermost(worker)->runnable_ns += walk->cold->step_runnable_ns;
-    worker->last_wait_ns = worker->is_blocked ? 0 : wait_ns - walk->cold->step_runnable_ns;
+        innermost(worker)->preempted_ns += preempted_ns;
+    worker->last_wait = worker->is_blocked
+                            ? (struct duration){0}
+                            : wait_of(wait.wait_ns - preempted_ns, wait.runnable_ns - preempted_ns);
     worker->last_wait_end_ns = walk->now_ns;
     worker->is_blocked = false;
 }

@@ -40,6 +40,7 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     call->entered.wait_ns = walk->clock.wait_ns;
     call->entered.cpu_error_ps = walk->clock.cpu_error_ps;
     call->entered.wait_error_ns = walk->clock.wait_error_ns;
+    call->entered.runnable_ns = walk->clock.runnable_ns;
     call->self = (struct duration){0};
     if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
         if (flags & CALL_SURCHARGED) {

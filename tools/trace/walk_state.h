@@ -18,7 +18,7 @@ enum walk_phase { WALK_CLOSED, WALK_HIDDEN, WALK_SHOWN };
 
 /* What the walked blocks add to the summary. */
 struct walk_sums {
-    int64_t overhead_ns, hooks_ns, runnable_ns;
+    int64_t overhead_ns, hooks_ns, runnable_ns, unsplit_ns;
     struct duration traced; /* Charged to some call, and not to the root. */
     int64_t counting_ps;
     double steps, cost_ps, cost_error_ps; /* The last two are weighted by steps. */
@@ -30,6 +30,7 @@ static inline void walk_sums_add(struct walk_sums *sums, const struct walk_sums 
     sums->overhead_ns += more->overhead_ns;
     sums->hooks_ns += more->hooks_ns;
     sums->runnable_ns += more->runnable_ns;
+    sums->unsplit_ns += more->unsplit_ns;
     duration_add(&sums->traced, more->traced);
     sums->is_unfinished |= more->is_unfinished;
     sums->steps += more->steps;
@@ -55,12 +56,12 @@ struct walk_cold {
     bool is_damaged;
     int64_t block_end_ns;
     struct duration clock_at_block;
-    double event_rate;        /* Per nanosecond. */
-    uint32_t hook_cost_ps;    /* Set even for a raw query, which leaves the cost in. */
-    struct batch unchecked;   /* The batch whose spot check is the next entry. No calls if none. */
-    GArray *checked;          /* struct batch, for each open call that is a CALL_SPOT_CHECK. */
-    GArray *check_ends;       /* int64_t by function: the CPU clock at its last spot check, or 0. */
-    int64_t step_runnable_ns; /* In waited(): the part of the wait that was for a core. */
+    double event_rate;      /* Per nanosecond. */
+    uint32_t hook_cost_ps;  /* Set even for a raw query, which leaves the cost in. */
+    struct batch unchecked; /* The batch whose spot check is the next entry. No calls if none. */
+    GArray *checked;        /* struct batch, for each open call that is a CALL_SPOT_CHECK. */
+    GArray *check_ends;     /* int64_t by function: the CPU clock at its last spot check, or 0. */
+    int64_t step_preempted_ns;  /* In waited(): the part of the wait that followed a preemption. */
     struct dwell_sample sample; /* The frames that have been read of the next. */
     /* While hidden: the latest sample of a wait, or NULL, and when it was taken. */
     struct dwell_sample *hidden_wait;

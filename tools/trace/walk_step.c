@@ -77,15 +77,18 @@ static void charge(struct walk *walk, int64_t cpu_ns, struct duration wait, int6
 static void pass(struct walk *walk, struct gap gap, int64_t cost)
 {
     const int64_t *parts_ns = gap.parts_ns;
-    int64_t wait_ns = parts_ns[DWELL_GAP_WAIT] + parts_ns[DWELL_GAP_RUNNABLE];
+    int64_t runnable_ns = parts_ns[DWELL_GAP_RUNNABLE] + parts_ns[DWELL_GAP_WAKEUP];
+    int64_t wait_ns = parts_ns[DWELL_GAP_WAIT] + runnable_ns;
     int64_t tracer_wait_ns = parts_ns[DWELL_GAP_TRACER_WAIT] + parts_ns[DWELL_GAP_TRACER_RUNNABLE];
     int64_t cpu_ns = gap.total_ns - wait_ns - tracer_wait_ns - parts_ns[DWELL_GAP_PAUSED];
     struct walk_cold *cold = walk->cold;
 
-    if (walk->query->raw)
+    if (walk->query->raw) {
         wait_ns += tracer_wait_ns;
-    else
+        runnable_ns += parts_ns[DWELL_GAP_TRACER_RUNNABLE];
+    } else {
         cpu_ns -= parts_ns[DWELL_GAP_TRACER];
+    }
     walk->now_ns += gap.total_ns;
     cold->paused_ns += parts_ns[DWELL_GAP_PAUSED];
     if (walk->thread->process->facts.clock == DWELL_CLOCK_NONE) {
@@ -96,15 +99,18 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
         cold->sums.runnable_ns +=
             parts_ns[DWELL_GAP_RUNNABLE] + parts_ns[DWELL_GAP_TRACER_RUNNABLE];
 
-    int64_t error_ns = wait_error_ns(walk, gap.total_ns, parts_ns[DWELL_GAP_WAIT]) +
-                       runnable_error_ns(walk, cpu_ns, parts_ns[DWELL_GAP_RUNNABLE]);
+    struct duration wait = {
+        .wall_ns = wait_ns,
+        .wait_ns = wait_ns,
+        .wait_error_ns = wait_error_ns(walk, gap.total_ns,
+                                       parts_ns[DWELL_GAP_WAIT] + parts_ns[DWELL_GAP_WAKEUP]) +
+                         runnable_error_ns(walk, cpu_ns, parts_ns[DWELL_GAP_RUNNABLE]),
+        .runnable_ns = runnable_ns};
 
-    charge(walk, cpu_ns,
-           (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .wait_error_ns = error_ns},
-           cost);
-    cold->step_runnable_ns = parts_ns[DWELL_GAP_RUNNABLE];
+    charge(walk, cpu_ns, wait, cost);
+    cold->step_preempted_ns = parts_ns[DWELL_GAP_RUNNABLE];
     if (wait_ns > 0 && cold->visitor->waited && cold->phase == WALK_SHOWN)
-        cold->visitor->waited(walk, walk->now_ns - gap.total_ns, wait_ns);
+        cold->visitor->waited(walk, walk->now_ns - gap.total_ns, wait);
 }
 
 /* A wait is sampled only once, so a range that begins within it needs the sample from before. */
@@ -167,6 +173,17 @@ static void take_sample(struct walk *walk, enum dwell_extension kind, struct cur
     cold->sample.frame_count = 0;
 }
 
+static void take_unsplit_wait(struct walk *walk, struct cursor in)
+{
+    uint64_t ticks = cursor_varint(&in);
+    int64_t *sum_ns = &walk->cold->sums.unsplit_ns;
+    /* The limit keeps the sum from overflowing, whatever the trace holds. */
+    int64_t room_ns = walk->thread->span.end_ns - walk->thread->span.start_ns - *sum_ns;
+
+    if (walk->cold->phase == WALK_SHOWN && room_ns > 0)
+        *sum_ns += (int64_t)MIN(ticks, (uint64_t)room_ns / DWELL_TICK_NS) * DWELL_TICK_NS;
+}
+
 static void take_extension(struct walk *walk, struct cursor *args)
 {
     char bytes[1 << DWELL_EXTENSION_SHIFT];
@@ -180,6 +197,8 @@ static void take_extension(struct walk *walk, struct cursor *args)
         walk_take_batch(walk, cursor_over(bytes, length));
     else if (kind == DWELL_EXTENSION_FRAMES || kind == DWELL_EXTENSION_SAMPLE)
         take_sample(walk, kind, cursor_over(bytes, length));
+    else if (kind == DWELL_EXTENSION_UNSPLIT_WAIT)
+        take_unsplit_wait(walk, cursor_over(bytes, length));
     else if (kind == DWELL_EXTENSION_MARK && walk->cold->visitor->mark && walk_shows_instant(walk))
         walk->cold->visitor->mark(walk, bytes);
 }

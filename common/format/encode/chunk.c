@@ -142,7 +142,8 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
             pass_time_until(encoder, slot.when);
         break;
     case DWELL_NOTE_WAITED:
-        waits_place(encoder, to_ticks(slot.when), value);
+        waits_place(encoder, to_ticks(slot.when), value % (1 << DWELL_WAIT_CAUSE_BITS),
+                    to_ticks(value >> DWELL_WAIT_CAUSE_BITS));
         break;
     case DWELL_NOTE_PAUSED:
         steps_open_gap(encoder)->parts[DWELL_GAP_PAUSED] += to_ticks(slot.when);

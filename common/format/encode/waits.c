@@ -1,5 +1,7 @@
 #include "common/format/encode/waits.h"
 
+#include "common/format/encode/steps.h"
+
 enum {
     /* Below the shortest time that a thread can be off the CPU, with a margin for rounding. */
     WAIT_GAP_TICKS_MIN = 1500 / DWELL_TICK_NS,
@@ -136,8 +138,27 @@ static void add_runnable_wait(struct dwell_encoder *encoder, size_t gap, uint64_
     parts[DWELL_GAP_TRACER_RUNNABLE] += hooks_ticks;
 }
 
-void waits_place(struct dwell_encoder *encoder, uint64_t ticks, uint64_t cause)
+static void add_blocking_wait(struct dwell_gap *gap, uint64_t ticks, double wakeup_share)
 {
+    uint64_t wakeup_ticks = wakeup_share < 1 ? (uint64_t)(wakeup_share * (double)ticks) : ticks;
+
+    gap->parts[DWELL_GAP_WAKEUP] += wakeup_ticks;
+    gap->parts[DWELL_GAP_WAIT] += ticks - wakeup_ticks;
+}
+
+static void note_unsplit(struct dwell_encoder *encoder, uint64_t ticks)
+{
+    uint8_t bytes[DWELL_VARINT_BYTES_MAX];
+
+    steps_add_before_gap(encoder, DWELL_OP_EXTENSION);
+    steps_add_extension(encoder, DWELL_EXTENSION_UNSPLIT_WAIT, bytes,
+                        (size_t)(dwell_put_varint(bytes, ticks) - bytes));
+}
+
+void waits_place(struct dwell_encoder *encoder, uint64_t ticks, enum dwell_wait_cause cause,
+                 uint64_t wakeup_ticks)
+{
+    const uint64_t all_ticks = ticks;
     struct dwell_gap *gaps = encoder->gaps.data;
     size_t count = gap_count(encoder);
 
@@ -156,12 +177,14 @@ void waits_place(struct dwell_encoder *encoder, uint64_t ticks, uint64_t cause)
         if (longest == count)
             break;
         room = room < ticks ? room : ticks;
-        if (cause != DWELL_WAIT_OTHER)
+        if (cause == DWELL_WAIT_PREEMPTED || cause == DWELL_WAIT_TURN_OVER)
             add_runnable_wait(encoder, longest, room, cause == DWELL_WAIT_TURN_OVER);
         else
-            gaps[longest].parts[DWELL_GAP_WAIT] += room;
+            add_blocking_wait(&gaps[longest], room, (double)wakeup_ticks / (double)all_ticks);
         ticks -= room;
     }
     encoder->unread_gap = count - encoder->gap_is_open;
     encoder->read_ticks = encoder->gap_is_open ? running_ticks(&gaps[count - 1]) : 0;
+    if (cause == DWELL_WAIT_UNSETTLED)
+        note_unsplit(encoder, all_ticks - ticks);
 }

@@ -12,5 +12,6 @@
 
 #include "common/format/encoder.h"
 
-/* Places a wait of `ticks`. `cause` is an enum dwell_wait_cause. */
-void waits_place(struct dwell_encoder *encoder, uint64_t ticks, uint64_t cause);
+/* Places a wait of `ticks`, of which `wakeup_ticks` came after the thread was woken. */
+void waits_place(struct dwell_encoder *encoder, uint64_t ticks, enum dwell_wait_cause cause,
+                 uint64_t wakeup_ticks);

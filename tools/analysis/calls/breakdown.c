@@ -198,9 +198,13 @@ static void divide(struct breakdown *breakdown)
         struct duration *from = &breakdown_node(breakdown, samples[i].holder)->self;
         struct duration share = take_share(&holdings[samples[i].holder], &samples[i]);
         int64_t wait_ns = CLAMP(from->wait_ns, 0, samples[i].wait_ns);
+        /* The sampled wait is blocked time, as far as there is any. */
+        int64_t runnable_ns = CLAMP(wait_ns - duration_blocked_ns(*from), 0, wait_ns);
         struct duration rest;
 
-        duration_add(&share, (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns});
+        duration_add(
+            &share,
+            (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .runnable_ns = runnable_ns});
         rest = duration_between(share, *from);
         duration_copy_variance(&rest, *from);
         *from = rest;

@@ -206,14 +206,14 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     worker->blocked_node = node;
 }
 
-static void on_waited(struct walk *walk, G_GNUC_UNUSED int64_t since_ns, int64_t wait_ns)
+static void on_waited(struct walk *walk, G_GNUC_UNUSED int64_t since_ns, struct duration wait)
 {
     struct worker *worker = walk->state;
     const struct call *holder = find_holder(walk);
 
     if (holder && worker->is_blocked)
-        breakdown_add_sample(worker->breakdown, holder->tag, worker->blocked_node, 0, wait_ns);
-    worker->last_wait_ns = worker->is_blocked ? 0 : wait_ns;
+        breakdown_add_sample(worker->breakdown, holder->tag, worker->blocked_node, 0, wait.wait_ns);
+    worker->last_wait_ns = worker->is_blocked ? 0 : wait.wait_ns;
     worker->last_wait_end_ns = walk->now_ns;
     worker->is_blocked = false;
 }

@@ -109,6 +109,7 @@ static void take_out(struct duration *time, int64_t idle_ns)
 
     time->wall_ns -= idle_ns;
     time->wait_ns -= idle_ns;
+    time->runnable_ns -= llround(part * (double)time->runnable_ns);
     time->wait_error_ns -= llround(part * (double)time->wait_error_ns);
 }
 

@@ -57,7 +57,11 @@ void row_sum_make(const struct row_sum_input *input, bool (*includes)(const stru
                     idle_ns -= counted_ns;
                 }
                 figures.self.wall_ns = llround((double)(figures.self.wall_ns - idle_ns) * scale);
-                figures.self.wait_ns = llround((double)(figures.self.wait_ns - idle_ns) * scale);
+                double kept_ns = (double)(figures.self.wait_ns - idle_ns) * scale;
+
+                figures.self.runnable_ns = llround((double)figures.self.runnable_ns * kept_ns /
+                                                   (double)MAX(figures.self.wait_ns, 1));
+                figures.self.wait_ns = llround(kept_ns);
                 /* Samples move time between rows, so their errors cancel in a sum. */
                 duration_copy_variance(&figures.self, (struct duration){0});
                 figures = (struct figures){

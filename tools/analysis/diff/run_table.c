@@ -123,6 +123,7 @@ static struct duration median_time(const struct run_table *table, enum side side
         wall_ns - cpu_ns,
         median_field(table, side, row, time + offsetof(struct duration, cpu_error_ps)),
         median_field(table, side, row, time + offsetof(struct duration, wait_error_ns)),
+        median_field(table, side, row, time + offsetof(struct duration, runnable_ns)),
         median_field(table, side, row, time + offsetof(struct duration, variance_us2)),
         median_field(table, side, row, time + offsetof(struct duration, wait_variance_us2))};
 }
@@ -154,7 +155,8 @@ void run_table_median_summary(const struct run_table *table, enum side side,
         offsetof(struct walk_summary, cost_error_ps), offsetof(struct walk_summary, cpu_ns),
         offsetof(struct walk_summary, hooks_ns),      offsetof(struct walk_summary, idle_ns),
         offsetof(struct walk_summary, runnable_ns),   offsetof(struct walk_summary, samples),
-        offsetof(struct walk_summary, sampled_ns)};
+        offsetof(struct walk_summary, sampled_ns),    offsetof(struct walk_summary, wait_ns),
+        offsetof(struct walk_summary, unsplit_ns)};
     guint count = table->runs[side]->len;
     g_autofree double *values = g_new(double, count);
 

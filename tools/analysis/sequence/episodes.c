@@ -39,6 +39,7 @@ static bool absorb(struct episode *earlier, const struct episode *later, int64_t
         return false;
     earlier->span.end_ns = end_ns;
     earlier->wait_ns += later->wait_ns;
+    earlier->runnable_ns += later->runnable_ns;
     earlier->paused_ns += later->paused_ns;
     earlier->marks += later->marks;
     return true;

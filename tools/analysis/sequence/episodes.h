@@ -10,6 +10,7 @@ struct episode {
     uint32_t thread;
     struct span span;
     int64_t wait_ns, paused_ns;
+    int64_t runnable_ns; /* The part of the wait that was for a core. */
     uint64_t marks;
     char *text; /* Of the first mark. */
 };

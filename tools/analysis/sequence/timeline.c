@@ -108,13 +108,15 @@ void timeline_begin(struct timeline *timeline, const struct walk *walk)
 }
 
 void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t since_ns,
-                   int64_t wait_ns)
+                   struct duration wait)
 {
-    struct episode wait = {
-        .thread = walk->thread->index, .span = {since_ns, walk->now_ns}, .wait_ns = wait_ns};
+    struct episode episode = {.thread = walk->thread->index,
+                              .span = {since_ns, walk->now_ns},
+                              .wait_ns = wait.wait_ns,
+                              .runnable_ns = wait.runnable_ns};
 
     if (is_drawn(timeline, walk))
-        episodes_add(&timeline->waits, wait, NULL);
+        episodes_add(&timeline->waits, episode, NULL);
 }
 
 void timeline_mark(struct timeline *timeline, const struct walk *walk, const char *text)

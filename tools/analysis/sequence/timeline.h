@@ -59,7 +59,7 @@ void timeline_finish(struct timeline *timeline);
 
 void timeline_begin(struct timeline *timeline, const struct walk *walk);
 void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t since_ns,
-                   int64_t wait_ns);
+                   struct duration wait);
 void timeline_mark(struct timeline *timeline, const struct walk *walk, const char *text);
 void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
                            const struct call *call);

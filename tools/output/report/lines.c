@@ -20,7 +20,7 @@ bool report_lines_have(enum measure measure)
 {
     enum measure_kind kind = measure_kinds[measure];
 
-    return measure == MEASURE_NAME || kind == KIND_WALL || kind == KIND_CPU || kind == KIND_WAIT;
+    return measure == MEASURE_NAME || kind == KIND_WALL || kind == KIND_CPU || kind_is_wait(kind);
 }
 
 static int compare_lines(const void *first, const void *second, void *data)
@@ -68,6 +68,8 @@ static void add_columns(const struct report *report, struct table *table, bool i
     table_column(table, "idle_self_ns", NULL, COLUMN_DURATION);
     table_column(table, "error_ns", NULL, COLUMN_DURATION);
     table_column(table, "sampled", NULL, COLUMN_BOOLEAN);
+    table_column(table, "blocked_self_ns", NULL, COLUMN_DURATION);
+    table_column(table, "runnable_self_ns", NULL, COLUMN_DURATION);
     if (report->has_full_names)
         table_column(table, "full_name", NULL, COLUMN_TEXT);
 }
@@ -88,6 +90,8 @@ static void write_for_programs(const struct report *report, struct table *table,
     cell_integer(table, sums->idle_self_ns, trace_has_cpu_time(trace));
     table_integer(table, duration_error_ns(sums->self));
     table_integer(table, duration_is_sampled(sums->self));
+    cell_integer(table, duration_blocked_ns(sums->self), trace_splits_waits(trace));
+    cell_integer(table, duration_runnable_ns(sums->self), trace_splits_waits(trace));
     if (report->has_full_names) {
         g_autofree char *name = name_function(report, line->row.function);
 

@@ -1,5 +1,7 @@
 #include "output/report/measures.h"
 
+#include "output/notices.h"
+
 #define NAME(id, name, title, kind) name,
 #define TITLE(id, name, title, kind) title,
 #define KIND(id, name, title, kind) kind,
@@ -30,6 +32,10 @@ struct measurement measure_row(enum measure measure, const struct profile *profi
         return of_time(duration_cpu(sums->total), 0);
     case MEASURE_WAIT:
         return of_time(duration_wait(sums->self), 0);
+    case MEASURE_BLOCKED:
+        return of_time(duration_blocked(sums->self), 0);
+    case MEASURE_RUNNABLE:
+        return of_time(duration_runnable(sums->self), 0);
     case MEASURE_USER:
         return (struct measurement){duration_cpu_ns(sums->self) -
                                         profile_row_system_ns(profile, row),
@@ -66,5 +72,7 @@ const char *measure_needs(enum measure measure, const struct trace *trace)
         return "with --user-sys";
     if (!trace_has_wall_time(trace))
         return "without --clock=none";
-    return kind_needs_cpu_clock(kind) && !trace_has_cpu_time(trace) ? "without --clock=wall" : NULL;
+    if (kind_needs_cpu_clock(kind) && !trace_has_cpu_time(trace))
+        return "without --clock=wall";
+    return kind == KIND_WAIT_SPLIT && !trace_splits_waits(trace) ? NOTICE_SPLIT_NEEDS : NULL;
 }

@@ -13,13 +13,19 @@ enum measure_kind {
     KIND_WALL,
     KIND_WALL_PER_CALL,
     KIND_WAIT,
+    KIND_WAIT_SPLIT, /* Blocked or runnable time. */
     KIND_CPU,
     KIND_CPU_SPLIT, /* User or system time. */
 };
 
+static inline bool kind_is_wait(enum measure_kind kind)
+{
+    return kind == KIND_WAIT || kind == KIND_WAIT_SPLIT;
+}
+
 static inline bool kind_needs_cpu_clock(enum measure_kind kind)
 {
-    return kind == KIND_WAIT || kind == KIND_CPU || kind == KIND_CPU_SPLIT;
+    return kind_is_wait(kind) || kind == KIND_CPU || kind == KIND_CPU_SPLIT;
 }
 
 /* X(id, key of --sort, title, kind), in the order of the table's columns. */
@@ -29,6 +35,8 @@ static inline bool kind_needs_cpu_clock(enum measure_kind kind)
     X(CPU, "cpu", "CPU", KIND_CPU)                                                                 \
     X(CPU_TOTAL, "total-cpu", "Total CPU", KIND_CPU)                                               \
     X(WAIT, "wait", "Wait", KIND_WAIT)                                                             \
+    X(BLOCKED, "blocked", "Blocked", KIND_WAIT_SPLIT)                                              \
+    X(RUNNABLE, "runnable", "Runnable", KIND_WAIT_SPLIT)                                           \
     X(USER, "user", "User", KIND_CPU_SPLIT)                                                        \
     X(SYS, "sys", "Sys", KIND_CPU_SPLIT)                                                           \
     X(CALLS, "calls", "Calls", KIND_COUNT)                                                         \

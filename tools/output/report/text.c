@@ -112,6 +112,12 @@ static enum column_type type_of(enum measure measure)
     return measure_kinds[measure] == KIND_COUNT ? COLUMN_COUNT : COLUMN_DURATION;
 }
 
+/* Whether the question is why something waited, or the rows leave room for the answer. */
+static bool wants_split_wait(const struct report *report)
+{
+    return kind_is_wait(measure_kinds[report->sort]) || report->rows == ROWS_BY_THREAD;
+}
+
 /* Every measure that the trace has is shown, unless a rule here drops it. Without --wide,
  * columns that are easily worked out from the others are dropped to leave room for the names. */
 static void choose_measures(struct layout *layout, int spare_width)
@@ -140,6 +146,10 @@ static void choose_measures(struct layout *layout, int spare_width)
         shows[MEASURE_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_CPU_TOTAL] &= report->rows < ROWS_BY_THREAD;
         shows[MEASURE_SELF] &= !report->durations;
+        shows[MEASURE_BLOCKED] = shows[MEASURE_RUNNABLE] &= wants_split_wait(report);
+        shows[MEASURE_WAIT] &= !shows[MEASURE_BLOCKED];
+        shows[MEASURE_CPU_TOTAL] &= !shows[MEASURE_BLOCKED];
+        shows[MEASURE_MEAN] &= !shows[MEASURE_BLOCKED];
     }
     if (report->sort < MEASURE_COLUMNS && !report->ranks)
         shows[report->sort] = true;
@@ -178,7 +188,7 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
 
     if (kind == KIND_CPU_SPLIT && row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
         return MARK_FEW_TICKS;
-    if (measure != MEASURE_CALLS && (kind != KIND_WAIT || duration_is_sampled(time)) && mark &&
+    if (measure != MEASURE_CALLS && (!kind_is_wait(kind) || duration_is_sampled(time)) && mark &&
         mark != MARK_DOUBTFUL)
         return mark;
     if ((measure == MEASURE_CPU || measure == first) &&
@@ -306,6 +316,19 @@ static bool shows_lacking(const struct report *report, bool (*lacks)(const struc
     return false;
 }
 
+static void note_split_waits(const struct layout *layout)
+{
+    const struct report *report = layout->report;
+    const char *needs = measure_needs(MEASURE_BLOCKED, report->profile->trace);
+    g_autofree char *doubt = notice_of_unsplit_waits(&report->profile->summary);
+
+    if (doubt && (layout->shows[MEASURE_BLOCKED] || measure_kinds[report->sort] == KIND_WAIT_SPLIT))
+        table_note(layout->table, "%s", doubt);
+    if (needs && layout->shows[MEASURE_WAIT] && wants_split_wait(report))
+        table_note(layout->table,
+                   "To split Wait into Blocked and Runnable, a trace must be recorded %s.", needs);
+}
+
 static void write_footnotes(const struct layout *layout)
 {
     guint hidden = layout->report->profile->rows->len - layout->report->shown;
@@ -313,6 +336,7 @@ static void write_footnotes(const struct layout *layout)
 
     notices_explain_marks(layout->table, layout->report->profile->trace,
                           layout->report->profile->summary.is_divided);
+    note_split_waits(layout);
     if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
