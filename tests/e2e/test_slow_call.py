@@ -40,6 +40,17 @@ def test_the_dominant_callee_is_followed_down(trace):
     assert parts["handle"]["usual"]["wall_ns"] == row["usual"]["wall_ns"]
 
 
+def test_the_wait_is_split(trace, dwell):
+    _, call = marked_call(trace)
+    if call["blocked_ns"] is None:
+        pytest.skip("the kernel gives no run delay")
+    part, row = parts_of(call)["read_disk"], trace.report()["read_disk"]
+    assert part["blocked_ns"] == row["blocked_total_ns"] > 150_000_000
+    assert part["runnable_ns"] == row["runnable_total_ns"]
+    assert call["cpu_ns"] + call["blocked_ns"] + call["runnable_ns"] == call["wall_ns"]
+    assert re.search("Blocked +Runnable", dwell.run("calls", "read_disk", trace).stdout)
+
+
 def test_the_usual_call_is_a_real_one_near_the_median(trace, dwell):
     row, _ = marked_call(trace)
     listed = csv.DictReader(dwell.run("calls", "handle", "--format", "csv", trace).stdout.split())

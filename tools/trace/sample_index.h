@@ -45,6 +45,20 @@ static inline struct duration pool_part(struct duration whole, double part)
                              .runnable_ns = llround((double)whole.runnable_ns * part)};
 }
 
+/* Adds the variance of some samples, by the sum of their squared weights. They are among samples of
+ * `weight_ns` that divide `whole`. */
+static inline void pool_add_variance(struct duration *time, struct duration whole, double weight_ns,
+                                     double square_ns2)
+{
+    double scale = (double)whole.wall_ns / weight_ns;
+    double cpu_scale = (double)duration_cpu_ns(whole) / weight_ns;
+    int64_t variance_us2 = duration_variance_us2(square_ns2 * scale * scale);
+
+    time->variance_us2 += variance_us2;
+    time->wait_variance_us2 +=
+        variance_us2 - duration_variance_us2(square_ns2 * cpu_scale * cpu_scale);
+}
+
 typedef struct sample_index {
     struct trace *trace;
     uint64_t count;

@@ -37,13 +37,7 @@ struct progress {
 
 static void add_variance(struct duration *time, const struct pool *pool, double square_ns2)
 {
-    double scale = (double)pool->self.wall_ns / pool->weight_ns;
-    double cpu_scale = (double)duration_cpu_ns(pool->self) / pool->weight_ns;
-    int64_t variance_us2 = duration_variance_us2(square_ns2 * scale * scale);
-
-    time->variance_us2 += variance_us2;
-    time->wait_variance_us2 +=
-        variance_us2 - duration_variance_us2(square_ns2 * cpu_scale * cpu_scale);
+    pool_add_variance(time, pool->self, pool->weight_ns, square_ns2);
 }
 
 /* Rounds what has been given so far, so that the shares add up exactly. */

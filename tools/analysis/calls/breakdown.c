@@ -160,26 +160,48 @@ static void sum_totals(struct breakdown *breakdown)
     }
 }
 
-/* A holder's measured self time, and all the samples that it is divided by. */
+/* What is left of a holder's self time, and all the samples that it is divided by. */
 struct holding {
     struct duration self;
     uint64_t count;
     double weight_ns;
 };
 
-/* The part of a holder's self time that some of its samples stand for. */
-static struct duration take_share(const struct holding *holding, const struct sampled_time *sampled)
+static void move_time(struct breakdown *breakdown, const struct sampled_time *sampled,
+                      struct duration time)
 {
-    struct duration share = {0};
+    struct duration *from = &breakdown_node(breakdown, sampled->holder)->self;
+    struct duration rest = duration_between(time, *from);
 
-    if (holding->count >= DIVIDING_SAMPLES_MIN) {
-        struct duration cpu = {.wall_ns = MAX(duration_cpu_ns(holding->self), 0)};
-        double scale = (double)cpu.wall_ns / holding->weight_ns;
+    duration_copy_variance(&rest, *from);
+    *from = rest;
+    duration_add(&breakdown_node(breakdown, sampled->node)->self, time);
+}
 
-        share = pool_part(cpu, sampled->weight_ns / holding->weight_ns);
-        share.variance_us2 = duration_variance_us2(sampled->square_ns2 * scale * scale);
-    }
-    return share;
+/* The wait is blocked time, as far as the holder has any. */
+static void move_wait(struct breakdown *breakdown, const struct sampled_time *sampled)
+{
+    struct duration self = breakdown_node(breakdown, sampled->holder)->self;
+    int64_t wait_ns = CLAMP(self.wait_ns, 0, sampled->wait_ns);
+    int64_t runnable_ns = CLAMP(wait_ns - duration_blocked_ns(self), 0, wait_ns);
+
+    move_time(
+        breakdown, sampled,
+        (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .runnable_ns = runnable_ns});
+}
+
+/* Code waits for a core in proportion to its CPU time, so that waiting is divided too. */
+static void move_share(struct breakdown *breakdown, const struct sampled_time *sampled,
+                       const struct holding *holding)
+{
+    int64_t runnable_ns = duration_runnable_ns(holding->self);
+    struct duration whole = {.wall_ns = MAX(duration_cpu_ns(holding->self), 0) + runnable_ns,
+                             .wait_ns = runnable_ns,
+                             .runnable_ns = runnable_ns};
+    struct duration share = pool_part(whole, sampled->weight_ns / holding->weight_ns);
+
+    pool_add_variance(&share, whole, holding->weight_ns, sampled->square_ns2);
+    move_time(breakdown, sampled, share);
 }
 
 static void divide(struct breakdown *breakdown)
@@ -190,25 +212,14 @@ static void divide(struct breakdown *breakdown)
     for (guint i = 0; i < breakdown->samples->len; i++) {
         struct holding *holding = &holdings[samples[i].holder];
 
+        move_wait(breakdown, &samples[i]);
         holding->self = breakdown_node(breakdown, samples[i].holder)->self;
         holding->count += samples[i].count;
         holding->weight_ns += samples[i].weight_ns;
     }
     for (guint i = 0; i < breakdown->samples->len; i++) {
-        struct duration *from = &breakdown_node(breakdown, samples[i].holder)->self;
-        struct duration share = take_share(&holdings[samples[i].holder], &samples[i]);
-        int64_t wait_ns = CLAMP(from->wait_ns, 0, samples[i].wait_ns);
-        /* The sampled wait is blocked time, as far as there is any. */
-        int64_t runnable_ns = CLAMP(wait_ns - duration_blocked_ns(*from), 0, wait_ns);
-        struct duration rest;
-
-        duration_add(
-            &share,
-            (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .runnable_ns = runnable_ns});
-        rest = duration_between(share, *from);
-        duration_copy_variance(&rest, *from);
-        *from = rest;
-        duration_add(&breakdown_node(breakdown, samples[i].node)->self, share);
+        if (holdings[samples[i].holder].count >= DIVIDING_SAMPLES_MIN)
+            move_share(breakdown, &samples[i], &holdings[samples[i].holder]);
     }
 }
 

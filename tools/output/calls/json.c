@@ -37,6 +37,7 @@ static json_object *clock_json(const struct durations *durations, uint32_t id)
 static void add_total(json_object *object, const struct trace *trace, struct duration total)
 {
     duration_add_json(object, trace, "", total);
+    wait_add_json(object, trace, "", total);
     json_add_integer(object, "total_error_ns", duration_error_ns(total));
 }
 

@@ -5,7 +5,7 @@
 #include "output/cells.h"
 #include "output/notices.h"
 
-enum { LABEL_WIDTH = 10, STACK_END_SHOWN = 20, MARKS_SHOWN = 10 };
+enum { LABEL_WIDTH = 10, STACK_END_SHOWN = 20, MARKS_SHOWN = 10, WAIT_SHOWN_DIVISOR = 100 };
 
 /* A line with a label, whose text wraps below itself. */
 static G_GNUC_PRINTF(3, 4) void write_fact(FILE *stream, const char *label, const char *format, ...)
@@ -99,6 +99,12 @@ static char *describe_function(struct trace *trace, const struct part *part)
     return g_string_free(text, false);
 }
 
+static void write_time_cell(struct table *table, struct duration time, bool is_known)
+{
+    cell_mark(table, notices_mark_time(&(struct profile_sums){0}, false, time));
+    cell_integer(table, time.wall_ns, is_known);
+}
+
 static void write_part(struct table *table, const struct call_statistics *statistics,
                        const struct part *part)
 {
@@ -109,11 +115,12 @@ static void write_part(struct table *table, const struct call_statistics *statis
         part->kind == PART_FUNCTION ? describe_function(statistics->trace, part) : NULL;
     g_autofree char *label =
         indented_label(function ? function : labels[part->kind], part->depth + 1);
-    struct duration usual = duration_on_clock(part->usual.time, statistics->by_cpu);
 
     cells_duration(table, statistics->trace, part->slow.time);
-    cell_mark(table, notices_mark_time(&(struct profile_sums){0}, false, usual));
-    cell_integer(table, usual.wall_ns, part->knows_usual);
+    write_time_cell(table, duration_blocked(part->slow.time), true);
+    write_time_cell(table, duration_runnable(part->slow.time), true);
+    write_time_cell(table, duration_on_clock(part->usual.time, statistics->by_cpu),
+                    part->knows_usual);
     table_decorate(table, part->is_dominant ? STYLE_BOLD : STYLE_PLAIN, 0);
     table_text(table, label);
 }
@@ -125,10 +132,16 @@ static void write_parts(FILE *stream, const struct call_statistics *statistics,
     g_autoptr(Table) table = table_create(stream, FORMAT_TABLE);
     g_autoptr(GArray) parts = explanation_create(statistics, call);
     const char *usual_title = statistics->by_cpu ? "Usual CPU" : "Usual";
+    bool shows_waits = trace_splits_waits(statistics->trace) &&
+                       call->total.wait_ns > call->total.wall_ns / WAIT_SHOWN_DIVISOR;
+    g_autofree char *unsplit =
+        shows_waits ? notice_of_unsplit_waits(&statistics->ranked->summary) : NULL;
     unsigned marks;
 
     table_column(table, NULL, "Wall", COLUMN_DURATION);
     column_cpu(table, statistics->trace, NULL, "CPU");
+    table_column(table, NULL, shows_waits ? "Blocked" : NULL, COLUMN_DURATION);
+    table_column(table, NULL, shows_waits ? "Runnable" : NULL, COLUMN_DURATION);
     table_column(table, NULL,
                  call_statistics_usual(statistics, call->function) ? usual_title : NULL,
                  COLUMN_DURATION);
@@ -139,6 +152,8 @@ static void write_parts(FILE *stream, const struct call_statistics *statistics,
     if (marks & ~*explained)
         notices_explain_marks(table, statistics->trace, statistics->trace->has_samples);
     *explained |= marks;
+    if (unsplit)
+        table_note(table, "%s", unsplit);
     table_finish(table);
 }
 
