@@ -32,14 +32,9 @@ program_sources = []
 subdir('launch')
 subdir('top')
 subdir('cmd')
-# The runtime is found from here when installed, wherever the prefix has moved to.
-runtime_from_program = run_command('realpath', '-sm',
-  '--relative-to', get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
 # A sanitizer must come first in every allocation.
 allocator = get_option('b_sanitize') == 'none' ? files('allocator.c') : []
 dwell = executable('dwell', 'main.c', allocator, program_sources,
-  c_args: '-DDWELL_LIBDIR_FROM_BINDIR="@0@"'.format(runtime_from_program),
   link_with: tool_library, include_directories: tool_includes, dependencies: tool_dependencies,
   install: true)
 

@@ -38,6 +38,16 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
     return 0;
 }
 
+/* Returns the start of the next `bytes`, or NULL if there are fewer. */
+static inline const void *cursor_take(struct cursor *cursor, size_t bytes)
+{
+    cursor->failed |= bytes > cursor_left(cursor);
+    if (bytes > cursor_left(cursor))
+        return NULL;
+    cursor->next += bytes;
+    return cursor->next - bytes;
+}
+
 static inline bool cursor_copy(struct cursor *cursor, void *out, size_t bytes)
 {
     if (bytes > cursor_left(cursor)) {

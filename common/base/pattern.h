@@ -13,3 +13,12 @@ static inline bool pattern_matches(const char *pattern, const char *name)
 {
     return pattern_bytes_match(pattern, strlen(pattern), name);
 }
+
+static inline bool pattern_has_wildcard(const char *pattern, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (pattern[i] == '*' || pattern[i] == '?')
+            return true;
+    }
+    return false;
+}

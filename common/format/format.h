@@ -147,6 +147,7 @@ enum dwell_record_type {
     /* Begins a blocks file, with each function's calls in all earlier ones. Its body has varints
      * for each: the zigzag of its address minus the one before, its epoch, and its calls. */
     DWELL_RECORD_EARLIER_CALLS,
+    DWELL_RECORD_VARIABLE, /* struct dwell_variable, in value_plan.h */
 };
 
 /* The head is the part that readers need at once: all of most records, but not a block's streams.
@@ -260,8 +261,19 @@ enum dwell_extension {
     DWELL_EXTENSION_SAMPLE, /* Varints: its kind, its weight in ticks, and the epoch. */
     /* A varint: the ticks of a recent DWELL_GAP_WAIT whose DWELL_GAP_WAKEUP could not be read. */
     DWELL_EXTENSION_UNSPLIT_WAIT,
+    /* An argument of the next entry, or what the last exit returned. A varint has the number of its
+     * variable and its form. A varint of the number follows, or the bytes of the text. */
+    DWELL_EXTENSION_VALUE,
 };
 enum { DWELL_EXTENSION_SHIFT = 8 };
+
+enum dwell_value_form {
+    DWELL_FORM_UNKNOWN,
+    DWELL_FORM_NUMBER, /* For a string, the address of text that could not be read. */
+    DWELL_FORM_TEXT,
+    DWELL_FORM_CUT_TEXT,
+};
+enum { DWELL_FORM_BITS = 2 };
 
 /* A sample is a thread's stack at one moment. */
 enum dwell_sample_kind {
@@ -300,6 +312,7 @@ enum dwell_block_flag {
     DWELL_BLOCK_UNSEEN_SWITCHES = 1 << 4,
     DWELL_BLOCK_BATCHES = 1 << 5, /* The block has batches, and its head has `counted_calls`. */
     DWELL_BLOCK_SAMPLES = 1 << 6, /* It has samples, and its head has `samples`. */
+    DWELL_BLOCK_VALUES = 1 << 7,
 };
 
 /* The upper half of the flags counts the frames at the block's start that a forked child

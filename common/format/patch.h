@@ -26,7 +26,8 @@
     X(MAY_BE_RUNNING, "another thread may have been running it already")                           \
     X(NO_RIGHT, "the process may not change or make code")                                         \
     X(NO_MEMORY, "there is no free memory within reach")                                           \
-    X(SANITIZER, "it is part of a sanitizer")
+    X(SANITIZER, "it is part of a sanitizer")                                                      \
+    X(EXCLUDED, "it is excluded")
 
 enum dwell_patch_reason {
 #define DWELL_PATCH_REASON_ID(id, text) DWELL_PATCH_##id,

@@ -73,6 +73,8 @@ enum dwell_note {
     /* A frame at the address `value`. It holds the open calls whose stack pointers are at most
      * `when`, and which no frame before it holds. */
     DWELL_NOTE_FRAME,
+    DWELL_NOTE_VALUE, /* A struct dwell_value_note. Any text follows in the same chunk. */
+    DWELL_NOTE_BYTES, /* Eight more bytes of that text. */
 };
 
 enum { DWELL_SAMPLE_KIND_BITS = 2 };
@@ -136,6 +138,29 @@ static inline struct dwell_batch dwell_batch_unpack(uint64_t packed)
 {
     return (struct dwell_batch){packed >> 4 & DWELL_BATCH_CALLS_MAX,
                                 packed >> 28 & (2 * DWELL_SHARE_WHOLE - 1), packed >> 37 & 1};
+}
+
+enum { DWELL_VARIABLES_MAX = 1 << 24 };
+
+/* An argument or a return value. The low 48 bits of `number` are the note's `value`, and all the
+ * rest takes the place of the stack pointer. */
+struct dwell_value_note {
+    uint64_t number; /* For text, its length. */
+    uint32_t variable;
+    enum dwell_value_form form;
+};
+
+static inline uint64_t dwell_value_note_pack(struct dwell_value_note note)
+{
+    return note.number >> 48 << 4 | (uint64_t)note.form << 20 | (uint64_t)note.variable << 24;
+}
+
+static inline struct dwell_value_note dwell_value_note_unpack(struct dwell_slot slot)
+{
+    uint64_t packed = dwell_slot_stack(slot.when);
+
+    return (struct dwell_value_note){packed >> 4 << 48 | dwell_slot_address(slot.what),
+                                     (uint32_t)(packed >> 24), packed >> 20 & 3};
 }
 
 enum { DWELL_COUNTER_SERIAL_BITS = 23 };

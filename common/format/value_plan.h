@@ -1,6 +1,6 @@
 /* A value plan says where the arguments and return values of some functions of one module are, and
  * what they mean. `dwell plan-values` makes it from the module's debug data. The runtime follows
- * it, and copies it into the trace for the readers.
+ * it, and describes each value in the trace as a struct dwell_variable.
  *
  * A plan is a struct dwell_value_plan, then its values, and then its strings, each with a NUL. */
 #pragma once
@@ -74,3 +74,16 @@ struct dwell_value_plan {
     uint32_t value_count;
     uint32_t string_bytes;
 };
+
+/* The head of a DWELL_RECORD_VARIABLE. Its name and its labels follow, each with a NUL. */
+struct dwell_variable {
+    uint64_t function; /* Its address in the process. */
+    uint32_t epoch;
+    uint32_t number;
+    uint32_t reason; /* An enum dwell_patch_reason. Unless that is NONE, it has no values. */
+    uint8_t type;    /* enum dwell_value_type */
+    uint8_t bits;
+    uint8_t is_return;
+    uint8_t unused;
+};
+static_assert(sizeof(struct dwell_variable) == 24, "file format");

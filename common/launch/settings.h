@@ -18,6 +18,7 @@
     X(BUDGET, "budget", "PERCENT", false,                                                          \
       "CPU time that timing patched calls may add (default: 5)")                                   \
     X(TIME, "time", "PATTERN", true, "Time every call of these patched functions")                 \
+    X(ARGS, "args", "PATTERN", true, "Record these functions' arguments and return values")        \
     X(SAMPLE, "sample", NULL, false, "Take samples in a build with hooks too")                     \
     X(NO_SAMPLE, "no-sample", NULL, false, "Take no samples, even where code is patched")          \
     X(THROTTLE, "throttle", NULL, false, "Count tiny hot functions, but time only a sample")       \

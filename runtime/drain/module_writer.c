@@ -1,6 +1,7 @@
 /* Decides when each module's record and image are written. */
 #include "drain/module_writer.h"
 
+#include "filter/captures.h"
 #include "filter/exclude.h"
 #include "filter/recording_mode.h"
 #include "modules/coroutines.h"
@@ -68,6 +69,47 @@ static void write_patches(void)
     }
 }
 
+static void write_variable(const struct captures *all, const struct capture *capture,
+                           uint32_t index)
+{
+    enum { STRING_BYTES_MAX = 4000 };
+    const struct dwell_value *value = &capture->values[index];
+    const struct dwell_variable variable = {.function = capture->address,
+                                            .epoch = all->module->record.epoch,
+                                            .number = capture->first_variable + index,
+                                            .reason = capture->reason,
+                                            .type = value->type,
+                                            .bits = value->place.bits,
+                                            .is_return = value->is_return};
+    const char *name = all->strings + value->name, *labels = all->strings + value->labels;
+    size_t label_bytes = MIN(strlen(labels), STRING_BYTES_MAX);
+    TEXT(head, sizeof variable + (size_t)2 * (STRING_BYTES_MAX + 1));
+
+    while (label_bytes > 0 && labels[label_bytes] != ' ' && labels[label_bytes] != '\0')
+        label_bytes--;
+    text_add_bytes(&head, (const char *)&variable, sizeof variable);
+    text_add_bytes(&head, name, MIN(strlen(name), STRING_BYTES_MAX));
+    text_add_bytes(&head, "", 1);
+    text_add_bytes(&head, labels, label_bytes);
+    loss_stop_on_error(store_append(DWELL_RECORD_VARIABLE, head.start, head.length, ""));
+}
+
+static void write_variables(void)
+{
+    static PER_PROCESS const struct captures *described;
+    const struct captures *newest = captures_newest();
+
+    for (const struct captures *all = newest; all != described; all = all->older) {
+        for (const struct capture *capture = all->items; capture < all->items + all->count;
+             capture++) {
+            for (int i = 0; i < capture->argument_count + capture->has_return_value; i++)
+                write_variable(all, capture, (uint32_t)i);
+        }
+        write_image_once(all->module);
+    }
+    described = newest;
+}
+
 void module_writer_update(void *unused __attribute__((unused)))
 {
     struct module *newest = modules_newest();
@@ -89,6 +131,7 @@ void module_writer_update(void *unused __attribute__((unused)))
     }
     written = newest;
     write_patches();
+    write_variables();
 }
 
 void module_writer_add_sampled_images(void)

@@ -1,6 +1,7 @@
 #include "filter/patch_choice.h"
 
 #include "common/launch/system_path.h"
+#include "filter/captures.h"
 #include "filter/exclude.h"
 #include "filter/patterns.h"
 #include "modules/imports.h"
@@ -20,15 +21,16 @@ enum patch_choice patch_choice_of(const struct module *module)
     if (start == UNKNOWN)
         start = modules_any_instrumented() ? WITH_HOOKS : WITHOUT_HOOKS;
     /* The vDSO has no path. */
-    if (!(settings.features & DWELL_FEATURE_PATCH) ||
-        module->record.flags & DWELL_MODULE_INSTRUMENTED || module_is_runtime(module) ||
+    if (!(settings.features & DWELL_FEATURE_PATCH) || module_is_runtime(module) ||
         imports_is_loader(module) || *module->path != '/')
         return PATCH_CHOICE_NO;
-    if (patterns_match_module(&asked_modules, module, false))
-        return PATCH_CHOICE_ASKED;
-    return start == WITHOUT_HOOKS && !dwell_belongs_to_system(module->path)
-               ? PATCH_CHOICE_IF_IT_HAS_SYMBOLS
-               : PATCH_CHOICE_NO;
+    if (!(module->record.flags & DWELL_MODULE_INSTRUMENTED)) {
+        if (patterns_match_module(&asked_modules, module, false))
+            return PATCH_CHOICE_ASKED;
+        if (start == WITHOUT_HOOKS && !dwell_belongs_to_system(module->path))
+            return PATCH_CHOICE_IF_IT_HAS_SYMBOLS;
+    }
+    return captures_are_wanted() ? PATCH_CHOICE_ONLY_FOR_VALUES : PATCH_CHOICE_NO;
 }
 
 bool patch_choice_has_patterns(void)
@@ -41,8 +43,10 @@ void patch_choice_prepare(void *data)
 {
     struct module *module = data;
 
-    patterns_match_module(&asked_modules, module, true);
     exclude_prepare_module(module);
+    if (!module->is_to_be_patched)
+        return;
+    patterns_match_module(&asked_modules, module, true);
     /* Pairs with the load below. */
     if (!exclude_covers_module(module))
         atomic_store(&module->always_timed, patterns_find_functions(&timed_functions, module));

@@ -8,6 +8,7 @@ bool patch_choice_start(void);
 
 enum patch_choice {
     PATCH_CHOICE_NO,
+    PATCH_CHOICE_ONLY_FOR_VALUES,
     PATCH_CHOICE_IF_IT_HAS_SYMBOLS,
     PATCH_CHOICE_ASKED, /* By --patch. */
 };

@@ -36,10 +36,8 @@ void patterns_add(const char *text, size_t length, void *data)
 {
     struct patterns *list = data;
     struct pattern pattern = {text, length, false};
-    bool is_glob = false;
+    bool is_glob = pattern_has_wildcard(text, length);
 
-    for (size_t i = 0; i < length; i++)
-        is_glob |= text[i] == '*' || text[i] == '?';
     list->ran_out_of_memory |=
         !dwell_buffer_append(is_glob ? &list->globs : &list->names, &pattern, sizeof pattern);
 }
@@ -47,11 +45,17 @@ void patterns_add(const char *text, size_t length, void *data)
 bool patterns_finish(struct patterns *list, enum dwell_setting setting)
 {
     const char *rest = settings.values[setting], *item;
-    size_t length, count;
+    size_t length;
 
     while ((item = text_next_item(&rest, DWELL_LIST_SEPARATORS, &length)))
         patterns_add(item, length, list);
-    count = list->names.bytes / sizeof(struct pattern);
+    return patterns_index(list);
+}
+
+bool patterns_index(struct patterns *list)
+{
+    size_t count = list->names.bytes / sizeof(struct pattern);
+
     if (list->ran_out_of_memory || (count > 0 && !hash_table_init(&list->names_by_hash, count)))
         return false;
     for (uint32_t i = 1; i <= count; i++)
@@ -159,9 +163,14 @@ static struct function_set *index_addresses(const struct dwell_buffer *found)
     return set;
 }
 
+bool function_set_is_empty(const struct function_set *set)
+{
+    return !set || set == &no_functions;
+}
+
 bool function_set_has(const struct function_set *set, uint64_t address)
 {
-    if (!set || set == &no_functions)
+    if (function_set_is_empty(set))
         return false;
     FOR_EACH_CANDIDATE (number, &set->table, address) {
         if (set->addresses[number - 1] == address)

@@ -17,7 +17,9 @@ struct patterns {
 
 /* The text must outlive the list, which is a struct patterns. */
 void patterns_add(const char *text, size_t length, void *list);
-/* Adds those of a setting, and completes the list. Returns false if there was no memory. */
+/* Completes the list. Returns false if there was no memory. */
+bool patterns_index(struct patterns *list);
+/* The same, after adding those of a setting. */
 bool patterns_finish(struct patterns *list, enum dwell_setting setting);
 
 static inline bool patterns_exist(const struct patterns *list)
@@ -31,5 +33,6 @@ bool patterns_match_module(struct patterns *list, const struct module *module, b
 
 /* Only for the drain, since it opens the module's file and notes the matches. Never NULL. */
 struct function_set *patterns_find_functions(struct patterns *list, const struct module *module);
+bool function_set_is_empty(const struct function_set *set);
 /* `address` is in the module's file, and `set` may be NULL. */
 bool function_set_has(const struct function_set *set, uint64_t address);

@@ -2,6 +2,7 @@
 
 #include "clock/clock.h"
 #include "filter/cache.h"
+#include "filter/captures.h"
 #include "modules/coroutines.h"
 #include "process/settings.h"
 
@@ -10,7 +11,7 @@ enum hook_mode recording_mode(void)
     bool has_sites = settings.features & DWELL_FEATURE_CALL_SITES;
 
     if (!clock_has_cycle_counter || settings.features & DWELL_FEATURE_UNWIND ||
-        (has_sites && filter_cache) || coroutines_exist())
+        (has_sites && (filter_cache || captures_are_wanted())) || coroutines_exist())
         return HOOKS_GENERAL;
     if (has_sites)
         return HOOKS_SITES;

@@ -3,6 +3,7 @@
 #include "drain/drain.h"
 #include "drain/pause.h"
 #include "filter/cache.h"
+#include "filter/captures.h"
 #include "filter/exclude.h"
 #include "filter/patch_choice.h"
 #include "filter/recording_mode.h"
@@ -25,7 +26,7 @@
 #include "store/identity.h"
 #include "store/loss.h"
 #include "store/store.h"
-#include "trampoline/sites.h"
+#include "trampoline/calls.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -61,7 +62,7 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
     const char *failure;
     int status;
 
-    if (!filter_cache_start() || !patch_choice_start() || !session_open())
+    if (!filter_cache_start() || !patch_choice_start() || !captures_start() || !session_open())
         return dwell_loss_text(DWELL_LOSS_MEMORY);
     if (!loader_start())
         return "this loader's list of libraries cannot be read";
@@ -122,6 +123,7 @@ __attribute__((constructor)) void runtime_start(void)
     if (start_or_warn(os_now_ns())) {
         drain_prepare();
         calibrate_set_calls(hooks_call_empty_function, libcalls_call_empty_function);
+        hooks_set_real_caller(calls_real_return_address);
         attach_start(slow_path_end_thread);
         /* Not pthread_atfork(), whose handlers are removed when our destructor runs. The
          * destructors of other libraries run later, and may fork. */

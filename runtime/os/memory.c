@@ -126,14 +126,17 @@ bool os_is_readable(uintptr_t address, size_t bytes)
     return os_call(process_vm_readv, os_tid(), &here, 1, &there, 1) != -EFAULT;
 }
 
-bool os_read_word(uintptr_t address, uintptr_t *word)
+size_t os_read_memory(uintptr_t address, void *data, size_t bytes)
 {
-    uintptr_t found = 0;
-    const struct iovec here = {&found, sizeof found}, there = {(void *)address, sizeof found};
-    bool is_read = os_call(process_vm_readv, os_tid(), &here, 1, &there, 1) == sizeof found;
+    enum { PAGE_BYTES_MIN = 4096 };
+    /* The kernel promises a partial read only of whole pieces. */
+    size_t first = MIN(bytes, PAGE_BYTES_MIN - address % PAGE_BYTES_MIN);
+    const struct iovec here = {data, bytes};
+    const struct iovec there[] = {{(void *)address, first},
+                                  {(void *)(address + first), bytes - first}};
+    long found = os_call(process_vm_readv, os_tid(), &here, 1, there, COUNT_OF(there));
 
-    *word = found;
-    return is_read;
+    return (size_t)MAX(found, 0);
 }
 
 void *dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes)

@@ -58,8 +58,8 @@ int os_protect(uintptr_t address, size_t bytes, int protection);
 int os_replace_code(char *place, size_t bytes, void (*write)(char *copy, const char *place));
 /* Tests up to eight bytes, without the risk of a fault. */
 bool os_is_readable(uintptr_t address, size_t bytes);
-/* Reads a word that another thread may unmap at any time. */
-bool os_read_word(uintptr_t address, uintptr_t *word);
+/* Reads up to 4 KB that may be unmapped, even meanwhile. Returns how many bytes were there. */
+size_t os_read_memory(uintptr_t address, void *data, size_t bytes);
 /* Zeroes the PER_PROCESS variables. */
 void os_reset_process_state(void);
 size_t os_page_bytes(void);
@@ -214,6 +214,12 @@ bool os_detach_descriptors(void);
  * process has other threads, that takes a new thread, so `work` must not use thread-local storage.
  * If the thread cannot be made, `work` does not run. */
 void os_run_with_descriptors(void (*work)(void *data), void *data);
+
+/* Other programs (spawn.c). These need descriptors, and signals must be blocked. */
+
+int os_make_memory_file(void);
+/* Runs a program with an empty environment, and waits for it. The host gets no SIGCHLD. */
+void os_run_program(const char *const *arguments, int output, int errors);
 
 /* Futexes (threads.c). The word may be in a file that other processes map. A wait may end early. */
 

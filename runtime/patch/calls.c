@@ -4,6 +4,7 @@
 #include "patch/function.h"
 #include "patch/return_address.h"
 #include "record/counting.h"
+#include "trampoline/values.h"
 
 static __attribute__((noinline)) uint32_t give_number(struct patched_function *function)
 {
@@ -28,28 +29,64 @@ static __attribute__((noinline)) const struct call_site *add_site(struct call_si
     return kind == RETURN_ADDRESS_GENERATED ? NULL : sites_add(&key);
 }
 
+/* NULL if the return address must stay. */
+static inline const struct call_site *find_site(struct call_site key)
+{
+    const struct call_site *site = sites_find(&key);
+
+    if (unlikely(!site))
+        site = add_site(key);
+    return likely(site && !site->is_refused) ? site : NULL;
+}
+
+/* Returns the landing, or NULL. */
+static __attribute__((noinline)) const void *
+enter_with_values(const struct patched_function *function, uintptr_t return_address,
+                  uintptr_t stack, const uint64_t *saved)
+{
+    const struct capture *capture = function->capture;
+    /* The function's state lies beside its stub, and so within 2 GB. */
+    struct call_site key = calls_site_key(
+        function->address, (uint32_t)((uintptr_t)&function->capture - function->address),
+        return_address);
+    const struct call_site *site;
+
+    key.has_capture = true;
+    site = !capture->has_hooks || capture->has_return_value ? find_site(key) : NULL;
+    if (!site && !capture->has_hooks) {
+        counting_add_call(0, function->address);
+        return NULL;
+    }
+    if (site && site->outer)
+        calls_end(site_at(return_address), site->outer, stack);
+    values_record_arguments(capture, saved, stack);
+    if (!capture->has_hooks)
+        calls_record_entry(function->address, site->return_address, stack);
+    return site ? site_landing(site) : NULL;
+}
+
 struct call_target patch_enter(struct patched_function *function, uintptr_t *return_address,
-                               uintptr_t stack)
+                               uintptr_t stack, const uint64_t *saved)
 {
     struct call_target next = {function->stub + ARCH_PATCH_RESUME_OFFSET, NULL};
     uint32_t number = __atomic_load_n(&function->number, __ATOMIC_RELAXED);
     const struct call_site *site = NULL;
 
+    if (unlikely(function->capture)) {
+        next.landing = enter_with_values(function, *return_address, stack, saved);
+        return next;
+    }
     if (unlikely(number == 0 && function->treatment != PATCH_ALWAYS_TIMED))
         number = give_number(function);
     /* A thread that can get no counters must not ask at each call, which takes system calls. */
     if (unlikely(!own_writer->counters) &&
         (own_writer->cannot_count || current_mode() == HOOKS_STOPPED))
         number = 0;
-    if (unlikely(function->treatment == PATCH_ONLY_COUNTED)) {
+    if (unlikely(function->treatment == PATCH_ONLY_COUNTED))
         calls_restore_return_address(return_address, stack);
-    } else {
-        struct call_site key = calls_site_key(function->address, number, *return_address);
-
-        if (unlikely(!(site = sites_find(&key))))
-            site = add_site(key);
-    }
-    if (unlikely(!site || site->is_refused)) {
+    else
+        site = find_site(calls_site_key(function->address, number, *return_address));
+    if (unlikely(!site)) {
         counting_add_call(number, function->address);
     } else if (!counting_takes_call(number, function->address, calls_event_stack(stack))) {
         next.landing = calls_enter(site, *return_address, stack);

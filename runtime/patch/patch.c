@@ -21,6 +21,7 @@ struct job {
     struct module *module;
     enum patch_choice choice;
     bool has_run, is_debugged;
+    struct captures *captures;
     struct plan plan;
     struct patched_module *patched;
 };
@@ -40,9 +41,11 @@ static void find_plan(void *data)
     job->is_debugged = os_is_being_debugged();
     if (has_symbols(&code)) {
         plan_find(job->module, &code, &code, &job->plan);
-    } else if (job->choice != PATCH_CHOICE_ASKED) {
+    } else if (job->choice != PATCH_CHOICE_ASKED && !job->captures) {
         job->plan.reason = DWELL_PATCH_NO_SYMBOLS;
     } else if (elf_file_open(job->module, &debug)) {
+        if (job->choice != PATCH_CHOICE_ASKED)
+            job->choice = PATCH_CHOICE_ONLY_FOR_VALUES;
         elf_file_prefer_debug_file(job->module, &debug);
         plan_find(job->module, &code, &debug, &job->plan);
         elf_file_close(&debug);
@@ -65,7 +68,8 @@ static enum dwell_patch_reason take_plan(struct job *job)
         return DWELL_PATCH_NO_MEMORY;
     job->patched->module = job->module;
     job->patched->plan = job->plan;
-    job->patched->keeps_calls = job->is_debugged;
+    job->patched->is_only_for_values = job->choice == PATCH_CHOICE_ONLY_FOR_VALUES;
+    job->patched->keeps_calls = job->is_debugged || job->patched->is_only_for_values;
     return DWELL_PATCH_NONE;
 }
 
@@ -79,7 +83,7 @@ static enum dwell_patch_reason make_stubs(struct job *job)
     }
     if ((reason = sites_prepare()) || (reason = stubs_map(job->patched)))
         return reason;
-    treatments_choose(job->patched);
+    treatments_choose(job->patched, job->captures);
     return stubs_write(job->patched);
 }
 
@@ -96,8 +100,11 @@ static enum dwell_patch_reason apply(struct job *job)
         job->patched->module = job->module;
     else if ((reason = make_stubs(job)))
         return reason;
-    counters_prepare(job->patched->plan.count);
-    modules_note_patching();
+    job->module->is_to_be_patched = !job->patched->is_only_for_values;
+    if (job->module->is_to_be_patched) {
+        counters_prepare(job->patched->plan.count);
+        modules_note_patching();
+    }
     job->module->stubs = job->patched->stubs;
     job->module->stubs_end = job->patched->stubs + job->patched->stub_bytes;
     return stubs_write_jumps(job->patched);
@@ -118,13 +125,19 @@ static void report(const struct job *job, enum dwell_patch_reason reason)
 {
     struct module *module = job->module;
 
+    for (uint32_t i = 0; job->captures && reason && i < job->captures->count; i++)
+        job->captures->items[i].reason = (uint8_t)reason;
+    if (job->captures)
+        captures_publish(job->captures);
     /* A stripped library is no news. */
     if (reason == DWELL_PATCH_NO_SYMBOLS && job->choice != PATCH_CHOICE_ASKED &&
         !(module->record.flags & DWELL_MODULE_MAIN))
         return;
     if (!reason && arch_has_shadow_stack())
         reason = DWELL_PATCH_SHADOW_STACK;
-    treatments_describe(module, job->patched, reason);
+    if (job->patched ? !job->patched->is_only_for_values
+                     : job->choice != PATCH_CHOICE_ONLY_FOR_VALUES)
+        treatments_describe(module, job->patched, reason);
     if (reason == DWELL_PATCH_NO_RIGHT || reason == DWELL_PATCH_NO_MEMORY ||
         reason == DWELL_PATCH_SHADOW_STACK)
         message_say(module->path, " cannot be timed: ", dwell_patch_reason_text(reason), ".", NULL);
@@ -132,15 +145,29 @@ static void report(const struct job *job, enum dwell_patch_reason reason)
     session_run_on_drain(module_writer_update, NULL);
 }
 
+static struct captures *plan_captures(struct module *module)
+{
+    struct capture_request request = {module, module_has_own_events(module), false};
+
+    return captures_are_wanted() && session_run_on_drain(captures_match, &request) &&
+                   request.has_match
+               ? captures_plan(&request)
+               : NULL;
+}
+
 static void run_job(void *data)
 {
     struct job *job = data;
     enum dwell_patch_reason reason;
 
-    job->module->is_to_be_patched = true;
+    job->module->is_to_be_patched = job->choice != PATCH_CHOICE_ONLY_FOR_VALUES;
     if (patch_choice_has_patterns() && !session_run_on_drain(patch_choice_prepare, job->module))
         return;
     if (exclude_covers_module(job->module))
+        return;
+    /* Stubs that are used again still have their captures. */
+    if (!patched_modules_find_reusable(job->module) &&
+        !(job->captures = plan_captures(job->module)) && !job->module->is_to_be_patched)
         return;
     if ((reason = apply(job)))
         undo(job);

@@ -142,7 +142,7 @@ enum dwell_patch_reason stubs_write_jumps(const struct patched_module *patched)
     bool may_write = protect_code(patched->module, true);
 
     /* Nearly every page gets a jump, and copying them all at once is faster. */
-    if (may_write)
+    if (may_write && !patched->is_only_for_values)
         os_prefault((void *)first, patched->functions[patched->plan.count - 1].address - first);
     for (size_t i = 0; i < patched->plan.count && may_write; i++) {
         if (patched->functions[i].treatment != PATCH_NONE)

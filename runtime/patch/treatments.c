@@ -65,24 +65,47 @@ static enum dwell_patch_reason find_reason(const struct patched_module *patched,
     return planned->reason;
 }
 
-void treatments_choose(struct patched_module *patched)
+static void choose(struct patched_module *patched, size_t index, struct capture *capture,
+                   const struct runtime_callees *callees)
+{
+    struct patched_function *function = &patched->functions[index];
+    enum dwell_patch_reason reason = find_reason(patched, index, callees);
+
+    function->reason = (uint8_t)reason;
+    /* Every function with hooks reads its return address, to pass it to them. */
+    if (capture && capture->has_hooks && reason == DWELL_PATCH_READS_RETURN_ADDRESS)
+        reason = DWELL_PATCH_NONE;
+    if (reason == DWELL_PATCH_NONE && arch_has_shadow_stack())
+        reason = DWELL_PATCH_SHADOW_STACK;
+    if (capture)
+        capture->reason = (uint8_t)reason;
+    if (reason == DWELL_PATCH_NONE) {
+        function->capture = capture;
+        function->treatment =
+            capture || patch_choice_is_always_timed(patched->module, function->address)
+                ? PATCH_ALWAYS_TIMED
+                : PATCH_BUDGETED;
+    } else if (function->reason <= DWELL_PATCH_READS_RETURN_ADDRESS &&
+               !patched->is_only_for_values) {
+        function->treatment = PATCH_ONLY_COUNTED;
+    }
+}
+
+void treatments_choose(struct patched_module *patched, struct captures *captures)
 {
     struct runtime_callees callees = {0};
 
     find_runtime_callees(patched->module, &callees);
     for (size_t i = 0; i < patched->plan.count; i++) {
-        struct patched_function *function = &patched->functions[i];
+        uintptr_t address = patched->functions[i].address;
+        struct capture *capture = captures_find(captures, address);
 
-        if (settings.features & DWELL_FEATURE_FILTER && exclude_covers(function->address))
-            continue;
-        function->reason = (uint8_t)find_reason(patched, i, &callees);
-        if (function->reason == DWELL_PATCH_READS_RETURN_ADDRESS ||
-            (function->reason == DWELL_PATCH_NONE && arch_has_shadow_stack()))
-            function->treatment = PATCH_ONLY_COUNTED;
-        else if (function->reason == DWELL_PATCH_NONE)
-            function->treatment = patch_choice_is_always_timed(patched->module, function->address)
-                                      ? PATCH_ALWAYS_TIMED
-                                      : PATCH_BUDGETED;
+        if (settings.features & DWELL_FEATURE_FILTER && exclude_covers(address)) {
+            if (capture)
+                capture->reason = DWELL_PATCH_EXCLUDED;
+        } else if (capture || !patched->is_only_for_values) {
+            choose(patched, i, capture, &callees);
+        }
     }
 }
 

@@ -6,19 +6,6 @@
 #include "store/loss.h"
 #include "thread/thread.h"
 
-/* A program may recover from a stack overflow, but not while signals are blocked. So read as deep
- * as the slow path will go, to take any fault before blocking them. A read, unlike a write, cannot
- * harm what lies beyond the stack. */
-static __attribute__((noinline)) void touch_stack(void)
-{
-    enum { SLOW_PATH_STACK_BYTES = 1536 };
-    char room[SLOW_PATH_STACK_BYTES];
-    const volatile char *deepest;
-
-    __asm__("" : "=r"(deepest) : "0"(room));
-    (void)*deepest;
-}
-
 static void append_on_slow_path(struct event event, uint64_t counter)
 {
     struct slow_path path;
@@ -47,7 +34,7 @@ void append_slowly(uint64_t what, uintptr_t stack, uint64_t counter, uint64_t cu
     }
     if (writer != &idle_writer)
         cancel_claim(writer, event, cursor);
-    touch_stack();
+    slow_path_touch_stack();
     append_on_slow_path(event, counter);
 }
 
@@ -71,7 +58,7 @@ void append_check_late_fill(uint64_t what, uintptr_t stack, struct dwell_slot *s
 
     if (own_writer->is_scratch)
         return;
-    touch_stack();
+    slow_path_touch_stack();
     signals = os_block_signals();
     if (was_hole(slot))
         append_on_slow_path((struct event){what, stack, site, hook}, 0);

@@ -29,6 +29,13 @@ static INHERITED struct {
     size_t count;
 } early;
 
+static INHERITED uintptr_t (*find_real_caller)(uintptr_t caller);
+
+void hooks_set_real_caller(uintptr_t (*find)(uintptr_t caller))
+{
+    find_real_caller = find;
+}
+
 ALWAYS_INLINE struct event call_event(enum dwell_slot_kind kind, uintptr_t address,
                                       uintptr_t caller, uintptr_t stack, uintptr_t hook,
                                       bool has_sites)
@@ -73,6 +80,8 @@ static void record_generally(uintptr_t address, uintptr_t caller, uintptr_t stac
                                     settings.features & DWELL_FEATURE_CALL_SITES);
     uint64_t action = filter_cache ? filter_cache_peek(address) : ACTION_TIME;
 
+    if (event.site)
+        event.site = dwell_note_what(DWELL_NOTE_SITE, find_real_caller(caller));
     if (kind == DWELL_SLOT_ENTER && coroutines_exist())
         note_coroutine_body(address, caller, stack, hook);
     if (action >= ACTION_UNKNOWN)

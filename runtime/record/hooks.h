@@ -13,6 +13,8 @@ void runtime_start(void);
 
 /* Does what an empty instrumented function does, so that the hooks can be timed. */
 void hooks_call_empty_function(void);
+/* Under --args, a function with hooks may return to a landing. `find` gives its call site. */
+void hooks_set_real_caller(uintptr_t (*find)(uintptr_t caller));
 /* Records the calls that were made while the loader was still at work. */
 void hooks_replay_early_calls(void);
 

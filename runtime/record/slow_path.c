@@ -146,6 +146,16 @@ static void add_overhead(const struct thread *thread, uint64_t ns)
         thread->writer->counters->overhead += clock_ns_to_counts(MIN(ns, 60 * NS_PER_S));
 }
 
+__attribute__((noinline)) void slow_path_touch_stack(void)
+{
+    enum { SLOW_PATH_STACK_BYTES = 1536 };
+    char room[SLOW_PATH_STACK_BYTES];
+    const volatile char *deepest;
+
+    __asm__("" : "=r"(deepest) : "0"(room));
+    (void)*deepest;
+}
+
 bool slow_path_enter(struct slow_path *path, uint64_t counter)
 {
     struct moment now;

@@ -18,6 +18,10 @@ struct slow_path {
     uint32_t first_chunk; /* How many chunks the ring had sealed on entry. */
 };
 
+/* A program may recover from a stack overflow, but not while signals are blocked. So read as deep
+ * as the slow path will go, to take any fault before blocking them. A read, unlike a write, cannot
+ * harm what lies beyond the stack. */
+void slow_path_touch_stack(void);
 /* `counter` is when the program stopped running, or 0 for now. Returns false, with nothing held, if
  * there is no recording. */
 bool slow_path_enter(struct slow_path *path, uint64_t counter);

@@ -21,7 +21,7 @@ struct unwinding {
 static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t *word)
 {
     if (!unwinding->is_own)
-        return os_read_word(address, word);
+        return os_read_memory(address, word, sizeof *word) == sizeof *word;
     if (address % sizeof *word != 0 ||
         (address / PAGE_BYTES_MIN + 1 != unwinding->readable_page && !os_probe_word(address)))
         return false;

@@ -2,6 +2,7 @@
 #include "session/session.h"
 
 #include "drain/drain.h"
+#include "filter/captures.h"
 #include "modules/modules.h"
 #include "process/mode.h"
 #include "process/settings.h"
@@ -276,7 +277,7 @@ void session_start_drain_early(void)
 {
     uint64_t signals = os_block_signals();
 
-    if (own_thread || modules_any_instrumented() || modules_any_patched() ||
+    if (own_thread || modules_any_instrumented() || modules_any_patched() || captures_newest() ||
         settings.features & DWELL_FEATURE_LIBCALLS)
         session_await_running();
     os_restore_signals(signals);

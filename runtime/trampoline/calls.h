@@ -52,6 +52,7 @@ static inline uintptr_t calls_event_caller(uintptr_t return_address, uintptr_t s
 
 /* Ends the calls of `site` and its outer sites, up to `survivor`. */
 void calls_end(const struct call_site *site, const struct call_site *survivor, uintptr_t stack);
+uintptr_t calls_real_return_address(uintptr_t address);
 void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack);
 
 static inline void calls_record_entry(uintptr_t callee, uintptr_t caller, uintptr_t stack)

@@ -14,10 +14,13 @@ struct call_site {
     uintptr_t callee;         /* The address in its events. */
     /* After a tail call, the site of the function that made it, which returns with this one. */
     const struct call_site *outer;
-    uint16_t depth;   /* How many such there are. */
+    uint8_t depth;    /* How many such there are. */
+    bool has_capture; /* Its values are recorded. */
     bool is_refused;  /* Its landing is not to be used: see patch/return_address.h. */
     bool ends_signal; /* For unwinders: see arch_ends_signal(). */
-    uint32_t number;  /* The function's number in thread/counters.h, or 0. */
+    /* The function's number in thread/counters.h, or 0. With `has_capture`, it is instead the
+     * signed distance from the callee to a pointer to its struct capture. */
+    uint32_t number;
 };
 
 extern struct call_site dwell_call_sites[LANDINGS] __attribute__((visibility("hidden")));
@@ -39,7 +42,8 @@ static inline const struct call_site *sites_find(const struct call_site *key)
         const struct call_site *site = &dwell_call_sites[number - 1];
 
         if (likely(site->return_address == key->return_address && site->callee == key->callee &&
-                   site->outer == key->outer && site->number == key->number))
+                   site->outer == key->outer && site->number == key->number &&
+                   site->has_capture == key->has_capture))
             return site;
     }
     return NULL;

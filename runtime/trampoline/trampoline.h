@@ -57,17 +57,17 @@ extern char dwell_landings[LANDINGS][LANDING_BYTES] __attribute__((visibility("h
 /* Where each landing goes, and what that calls. */
 struct call_site;
 extern const char trampoline_return[];
-void calls_exit(const struct call_site *site, uintptr_t stack);
+void calls_exit(const struct call_site *site, uintptr_t stack, const uint64_t *saved);
 
 /* The two trampolines, and what each calls. `stack` is the caller's stack pointer. The return
- * address may be changed. */
+ * address may be changed. `saved` is for registers.h. */
 struct route;
 extern const char trampoline_of_libcalls[];
 struct call_target libcalls_enter(struct route *route, uintptr_t *return_address, uintptr_t stack);
 struct patched_function;
 extern const char trampoline_of_patches[];
 struct call_target patch_enter(struct patched_function *function, uintptr_t *return_address,
-                               uintptr_t stack);
+                               uintptr_t stack, const uint64_t *saved);
 
 /* Finds which registers the trampolines must save. */
 void trampoline_prepare(void);

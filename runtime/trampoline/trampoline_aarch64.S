@@ -66,6 +66,7 @@
     msr fpsr, x9
 .endm
 
+/* registers.h reads this frame. */
 .macro open_frame
     stp x29, x30, [sp, -FRAME_BYTES]!
     .cfi_def_cfa_offset FRAME_BYTES
@@ -155,6 +156,7 @@ function trampoline_enter
     mov x0, x16
     add x1, x29, 8
     add x2, x29, FRAME_BYTES
+    mov x3, sp
     blr x17
     mov x17, x0
     mov x16, x1
@@ -173,6 +175,7 @@ function trampoline_return
     open_frame
     mov x0, x16
     add x1, x29, FRAME_BYTES
+    mov x2, sp
     bl calls_exit
     close_frame
     ret

@@ -30,7 +30,7 @@
     \move .Lat(%rsp), %\name
 .endm
 
-/* rax has been pushed. The two words below rbp are spare. */
+/* registers.h reads this frame. rax has been pushed. The two words below rbp are spare. */
 .macro open_frame
     push %rbp
     .cfi_adjust_cfa_offset 8
@@ -57,6 +57,7 @@
     .cfi_def_cfa_offset 16
     open_frame
     mov \argument, %rdi
+    mov %rsp, %rcx
     call \handler
     mov %rax, -8(%rbp)
     mov %rdx, -16(%rbp)
@@ -98,6 +99,7 @@ function trampoline_return
     open_frame
     mov %rax, %rdi
     mov %rdx, %rsi
+    mov %rsp, %rdx
     call calls_exit
     close_frame
     ret

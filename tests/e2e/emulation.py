@@ -50,6 +50,9 @@ def build_runtime():
                         harness.ROOT / "tests" / "aarch64.ini", "--cross-file", paths,
                         FOLDER / "build", harness.ROOT)
         harness.run("ninja", "-C", FOLDER / "build", timeout=harness.COMPILE_TIMEOUT_S)
+        # The runtime looks for dwell there, to plan values.
+        if not (FOLDER / "build" / "tools").exists():
+            (FOLDER / "build" / "tools").symlink_to(harness.DWELL.parent)
 
 
 def is_foreign(word):

@@ -30,6 +30,7 @@ from test_libcalls import (  # noqa: F401
     test_signal_handlers_call_and_unwind_at_any_instruction, test_versions_are_honoured)
 from test_patch_hazards import (  # noqa: F401
     test_deep_recursion_is_not_taken_for_a_switch_of_stacks)
+from test_values import caller, test_replay_shows_arguments_and_return_values  # noqa: F401
 
 pytestmark = pytest.mark.viewers
 

@@ -2,6 +2,8 @@
 
 #include "cli/messages.h"
 #include "common/format/format.h"
+#include "common/launch/args_spec.h"
+#include "values/spec.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -127,6 +129,8 @@ static bool check_patching(const struct recording *recording, GError **error)
                            budget);
     if (is_on(recording, DWELL_SETTING_NO_PATCH) && get(recording, DWELL_SETTING_PATCH))
         return !cli_misuse(error, "--patch changes code, which --no-patch forbids; give only one");
+    if (is_on(recording, DWELL_SETTING_NO_PATCH) && get(recording, DWELL_SETTING_ARGS))
+        return !cli_misuse(error, "--args changes code, which --no-patch forbids; give only one");
     if (is_on(recording, DWELL_SETTING_SAMPLE) && is_on(recording, DWELL_SETTING_NO_SAMPLE))
         return !cli_misuse(error, "--sample and --no-sample contradict each other; give only one");
     return true;
@@ -209,6 +213,19 @@ static void add_patterns(const struct recording *recording, enum dwell_setting s
         add_pattern(*pattern, strlen(*pattern), all);
 }
 
+static bool add_args_patterns(struct recording *recording, GError **error)
+{
+    g_auto(GStrv) specs = split_list(get(recording, DWELL_SETTING_ARGS));
+
+    for (char **spec = specs; *spec; spec++) {
+        if (**spec && !value_spec_check(*spec, error))
+            return false;
+        add_pattern(*spec, dwell_args_pattern_length(*spec, strlen(*spec)),
+                    recording->patch_patterns);
+    }
+    return true;
+}
+
 static bool collect_filters(struct recording *recording, char **given_files, GError **error)
 {
     static const enum dwell_setting filters[] = {DWELL_SETTING_EXCLUDE, DWELL_SETTING_MODULE,
@@ -261,6 +278,6 @@ bool recording_configure(struct recording *recording, GError **error)
     }
     set_directory(recording);
     return collect_filters(recording, values[DWELL_SETTING_EXCLUDE_FROM].list, error) &&
-           check_values(recording, error) && check_patching(recording, error) &&
-           preload_runtime(recording, error);
+           add_args_patterns(recording, error) && check_values(recording, error) &&
+           check_patching(recording, error) && preload_runtime(recording, error);
 }

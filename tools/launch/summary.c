@@ -7,6 +7,7 @@
 #include "trace/directory.h"
 #include "trace/open.h"
 #include "trace/untraced.h"
+#include "trace/values.h"
 
 enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5 };
 
@@ -200,6 +201,17 @@ static void report_unmatched(const GPtrArray *patterns, const struct trace *trac
         cli_say("%d more patterns matched nothing", count - PATTERNS_SHOWN);
 }
 
+static void report_missing_values(struct trace *trace)
+{
+    g_autoptr(GPtrArray) missing = variables_explain_missing(trace);
+
+    for (guint i = 0; i < MIN(missing->len, PATTERNS_SHOWN); i++)
+        cli_say("%s", (const char *)missing->pdata[i]);
+    if (missing->len > PATTERNS_SHOWN)
+        cli_say("'dwell info' lists %u more functions without values",
+                missing->len - PATTERNS_SHOWN);
+}
+
 static void append_count(GString *line, int count, const char *plural)
 {
     if (count > 1)
@@ -258,5 +270,6 @@ void recording_summarise(struct recording *recording)
     if (trace && tally.runs > 0 && !tally.is_running) {
         report_unmatched(recording->patterns, trace);
         report_unmatched(recording->patch_patterns, trace);
+        report_missing_values(trace);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "output/bytes.h"
 #include "output/cells.h"
+#include "output/values.h"
 
 #include <string.h>
 
@@ -156,6 +157,8 @@ static void append_call(struct writer *writer, const struct replay_line *line)
     if (line->kind == LINE_EXIT)
         bytes_add(text, "} ", 2);
     bytes_add(text, name->str, name->len);
+    if (line->values.bytes > 0)
+        values_append_text(text, line->values);
     if (line->calls > 1 && !is_unwound)
         g_string_append_printf(text, " x%s", text_count((int64_t)line->calls).text);
     append_note(writer, is_unwound ? "untimed" : beginning_of(line));
@@ -271,6 +274,8 @@ static bool write_row(void *context, const struct thread *thread, const struct r
     table_integer(table, is_unwound);
     table_text(table, is_mark || is_unwound ? NULL : beginning_of(line));
     table_text(table, is_mark || is_unwound ? NULL : ending_of(line));
+    if (writer->trace->has_values)
+        table_json(table, line->values.bytes > 0 ? values_json(line->values) : NULL);
     return !ferror(writer->stream);
 }
 
@@ -291,6 +296,8 @@ void replay_write_rows(FILE *stream, enum table_format format, struct trace *tra
     table_column(table, "untimed", NULL, COLUMN_BOOLEAN);
     table_column(table, "beginning", NULL, COLUMN_TEXT);
     table_column(table, "ending", NULL, COLUMN_TEXT);
+    if (trace->has_values)
+        table_column(table, "values", NULL, COLUMN_TEXT);
     replay_trace(trace, query, options, write_row, &(struct row_writer){stream, table, trace});
     table_field(table, "complete", json_object_new_boolean(trace_is_complete(trace)));
     table_finish(table);

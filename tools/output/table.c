@@ -357,9 +357,22 @@ static void put_json_cell(struct table *table, json_object *value)
         table_text(table, items->str);
     } else if (!value || json_object_is_type(value, json_type_string)) {
         table_text(table, json_object_get_string(value));
+    } else if (json_object_is_type(value, json_type_object)) {
+        table_text(table, text_from_json(value));
     } else {
         put_cell(table, text_from_json(value));
     }
+}
+
+void table_json(struct table *table, json_object *value)
+{
+    if (begin_cell(table)) {
+        if (table->format == FORMAT_JSON)
+            put_cell(table, text_from_json(value));
+        else
+            put_json_cell(table, value);
+    }
+    json_object_put(value);
 }
 
 void table_json_row(struct table *table, json_object *row)

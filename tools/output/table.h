@@ -56,6 +56,8 @@ void table_column(struct table *table, const char *key, const char *title, unsig
 void table_text(struct table *table, const char *text); /* NULL is null. */
 void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);
+/* Any value, which may be NULL, in a column of any type. It frees `value`. */
+void table_json(struct table *table, json_object *value);
 void table_null(struct table *table);
 /* For people, the next cell gets this style, and `mark` after it unless that is 0. */
 void table_decorate(struct table *table, enum style style, char mark);

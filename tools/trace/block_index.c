@@ -77,6 +77,7 @@ bool block_index_add(struct trace *trace, struct process *process, const struct 
     entry.inherited_depth = block->flags >> DWELL_BLOCK_INHERITED_SHIFT;
     entry.next_chunk = block->next_chunk;
     entry.is_checkpoint = block->flags & DWELL_BLOCK_CHECKPOINT;
+    entry.has_values = block->flags & DWELL_BLOCK_VALUES;
     if (thread->blocks->len == 0) {
         thread->span.start_ns = entry.span.start_ns;
         thread->missing_blocks = process->kept_from_ns ? 0 : entry.number;

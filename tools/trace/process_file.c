@@ -28,6 +28,7 @@ static struct process *process_create(struct trace *trace, const char *file)
     process->pauses = g_array_new(FALSE, FALSE, sizeof(struct span));
     process->earlier_calls = g_array_new(FALSE, FALSE, sizeof(struct earlier_calls));
     process->regions = g_ptr_array_new();
+    process->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     process->blocks_files = g_ptr_array_new_with_free_func(close_blocks_file);
     process->threads = g_ptr_array_new();
     process->threads_by_serial = g_hash_table_new(NULL, NULL);
@@ -43,6 +44,7 @@ void process_destroy(void *data)
     g_array_unref(process->pauses);
     g_array_unref(process->earlier_calls);
     g_ptr_array_unref(process->regions);
+    g_hash_table_unref(process->variables);
     g_ptr_array_unref(process->threads);
     g_hash_table_unref(process->threads_by_serial);
     g_free(process);

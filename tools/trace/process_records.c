@@ -5,6 +5,7 @@
 #include "common/format/verify.h"
 #include "trace/block_index.h"
 #include "trace/module.h"
+#include "trace/values.h"
 
 static const char *intern_string(struct trace *trace, const char *text)
 {
@@ -121,6 +122,8 @@ static bool take_record(struct trace *trace, struct process *process, struct rec
         return take_patch(process, in);
     case DWELL_RECORD_EARLIER_CALLS:
         return take_earlier_calls(process, records);
+    case DWELL_RECORD_VARIABLE:
+        return variables_add(trace, process, in);
     case DWELL_RECORD_REGION:
         return take_region(trace, process, in);
     case DWELL_RECORD_PAUSE:

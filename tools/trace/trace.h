@@ -101,6 +101,7 @@ struct process {
     GArray *pauses;        /* struct span */
     GArray *earlier_calls; /* Of a patched process. A function may be listed more than once. */
     GPtrArray *regions;    /* Names by number, with holes. */
+    GHashTable *variables; /* struct recorded_variable, by number. */
     GPtrArray *threads;
 
     /* Private. */
@@ -118,7 +119,7 @@ struct block_entry {
     uint64_t offset, body_checksum;
     uint32_t head_bytes, body_bytes, calls, events;
     uint32_t number, steps, next_chunk, start_depth, min_depth, inherited_depth;
-    bool is_checkpoint;
+    bool is_checkpoint, has_values;
 };
 
 struct thread {
@@ -141,6 +142,7 @@ typedef struct trace {
     uint64_t calls, counted_calls; /* The first includes the second. */
     uint64_t samples;              /* Of CPU time. */
     bool has_samples;              /* Of CPU time or of waits. */
+    bool has_values;               /* Of the program's arguments: see values.h. */
     uint64_t events, lost_events;
     uint64_t event_bytes;   /* On disk, without names. */
     enum dwell_clock clock; /* The least detailed of its processes. */

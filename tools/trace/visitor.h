@@ -118,6 +118,9 @@ struct visitor {
     /* A sample as the trace has it, within walk->top. A visitor that divides gets none. */
     void (*sample)(struct walk *walk, const struct dwell_sample *sample);
 
+    /* Lets enter() and leave() use walk_values.h. It slows the walk of blocks that have values. */
+    bool wants_values;
+
     /* Has walk_trace() divide self times by samples, if there are any. There is then no
      * batch_timed(), and ticked() gets the ticks of samples. It needs create() and merge(). */
     bool divides;

@@ -67,6 +67,12 @@ struct walk_cold {
     struct dwell_sample *hidden_wait;
     int64_t hidden_wait_ns;
 
+    /* For walk_values.h: */
+    bool has_values; /* Some event of the current block may have one that the visitor wants. */
+    GByteArray *arguments; /* Since the last event. */
+    const struct recorded_variable *last_argument;
+    GByteArray *return_value;
+
     /* Since walk_begin_showing(): */
     int64_t shown_since_ns, paused_ns;
     struct duration clock_when_shown;

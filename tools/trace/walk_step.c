@@ -4,6 +4,7 @@
 #include "trace/walk_batch.h"
 #include "trace/walk_stack.h"
 #include "trace/walk_state.h"
+#include "trace/walk_values.h"
 
 /* At most this much of a gap goes through a function's carry, so that shifting by the fraction bits
  * cannot overflow. */
@@ -199,6 +200,8 @@ static void take_extension(struct walk *walk, struct cursor *args)
         take_sample(walk, kind, cursor_over(bytes, length));
     else if (kind == DWELL_EXTENSION_UNSPLIT_WAIT)
         take_unsplit_wait(walk, cursor_over(bytes, length));
+    else if (kind == DWELL_EXTENSION_VALUE && walk->cold->has_values)
+        walk_values_take(walk, cursor_over(bytes, length));
     else if (kind == DWELL_EXTENSION_MARK && walk->cold->visitor->mark && walk_shows_instant(walk))
         walk->cold->visitor->mark(walk, bytes);
 }
@@ -249,6 +252,8 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
     default:
         enter(walk, op - DWELL_OP_ENTER, entry_flags);
     }
+    if (walk->cold->has_values && dwell_op_is_event(op))
+        g_byte_array_set_size(walk->cold->arguments, 0);
 }
 
 bool walk_slow_step(struct walk *walk)

@@ -6,6 +6,8 @@
 #include "trace/walk_batch.h"
 #include "trace/walk_stack.h"
 #include "trace/walk_state.h"
+#include "trace/walk_step.h"
+#include "trace/walk_values.h"
 
 enum { STACK_FRAMES_MIN = 64 };
 
@@ -27,6 +29,8 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
     walk->cold->checked = g_array_new(FALSE, FALSE, sizeof(struct batch));
     walk->cold->counted_calls = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     walk->cold->check_ends = g_array_new(FALSE, TRUE, sizeof(int64_t));
+    walk->cold->arguments = g_byte_array_new();
+    walk->cold->return_value = g_byte_array_new();
     walk_reserve_functions(walk, 1);
     return walk;
 }
@@ -38,6 +42,8 @@ void walk_destroy(struct walk *walk)
     g_array_unref(walk->cold->counted_calls);
     g_array_unref(walk->cold->check_ends);
     g_free(walk->cold->hidden_wait);
+    g_byte_array_unref(walk->cold->arguments);
+    g_byte_array_unref(walk->cold->return_value);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);
@@ -111,12 +117,19 @@ static void walk_block(struct walk *walk, guint block)
     if (cold->phase != WALK_CLOSED &&
         (entry[-1].number + 1 != entry->number || (entry->is_checkpoint && !cold->stack_is_known)))
         walk_close_blocks(walk, 0);
+    if (cold->phase == WALK_CLOSED && cold->visitor->wants_values)
+        walk_values_open(walk, block);
     if (cold->phase == WALK_CLOSED)
         walk_open_blocks(walk, block);
+    cold->has_values = cold->visitor->wants_values && walk_values_are_near(walk, block);
     cold->is_damaged = !block_read(cold->reader, entry, DWELL_DECODE_ALL);
     if (!cold->is_damaged) {
         set_up_block(walk, entry);
-        cold->visitor->loop(walk);
+        /* The inner loop does not keep the place in the block that values are found by. */
+        if (!cold->has_values)
+            cold->visitor->loop(walk);
+        while (cold->has_values && walk_slow_step(walk))
+            continue;
         walk_forget_spot_checks(walk);
         count_hooks(walk, entry);
     }

@@ -8,6 +8,7 @@
 #include "common/format/encode/steps.h"
 #include "common/format/encode/switches.h"
 #include "common/format/encode/track.h"
+#include "common/format/encode/values.h"
 #include "common/format/encode/waits.h"
 
 #include <string.h>
@@ -186,6 +187,9 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         break;
     case DWELL_NOTE_SAMPLE:
         samples_take(encoder, value, to_ticks(slot.when), ahead);
+        break;
+    case DWELL_NOTE_VALUE:
+        values_take(encoder, slot, ahead);
         break;
     default:
         break;

@@ -1,10 +1,10 @@
-/* A packed line is a sequence of varints. A mark's text follows them. */
+/* A packed line is a sequence of varints. Its values or a mark's text follow them. */
 #include "analysis/sequence/line_queue.h"
 
 #include "common/base/buffer.h"
 #include "common/base/cursor.h"
 
-enum { LINE_BYTES_MAX = 7 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };
+enum { LINE_BYTES_MAX = 8 * DWELL_VARINT_BYTES_MAX, BATCH_BYTES = 4096 };
 
 static uint8_t *pack(uint8_t *out, const struct replay_line *line, int64_t previous_ns)
 {
@@ -15,6 +15,7 @@ static uint8_t *pack(uint8_t *out, const struct replay_line *line, int64_t previ
     out = dwell_put_varint(out, line->calls);
     if (line->kind == LINE_MARK)
         return out;
+    out = dwell_put_varint(out, line->values.bytes);
     out = dwell_put_varint(out, (uint64_t)line->total.wall_ns);
     return dwell_put_varint(out, (uint64_t)line->total.wait_ns);
 }
@@ -30,12 +31,15 @@ void line_queue_add(struct line_queue *queue, const struct replay_line *lines, s
 
         end = pack(end, line, queue->added_ns);
         queue->added_ns = line->time_ns;
-        if (end - batch >= BATCH_BYTES || line->kind == LINE_MARK || i + 1 == count) {
+        if (end - batch >= BATCH_BYTES || line->kind == LINE_MARK || line->values.data ||
+            i + 1 == count) {
             g_byte_array_append(queue->bytes, batch, end - batch);
             end = batch;
         }
         if (line->kind == LINE_MARK)
             g_byte_array_append(queue->bytes, (const uint8_t *)line->text, strlen(line->text) + 1);
+        else if (line->values.data)
+            g_byte_array_append(queue->bytes, line->values.data, line->values.bytes);
     }
 }
 
@@ -61,9 +65,12 @@ const struct replay_line *line_queue_take(struct line_queue *queue)
     line->calls = cursor_varint(&in);
     if (line->kind == LINE_MARK) {
         line->text = (char *)cursor_string(&in);
+        line->values = (struct values){0};
     } else {
+        line->values.bytes = cursor_varint(&in);
         line->total.wall_ns = (int64_t)cursor_varint(&in);
         line->total.wait_ns = (int64_t)cursor_varint(&in);
+        line->values.data = cursor_take(&in, line->values.bytes);
     }
     queue->taken_bytes = in.next - bytes->data;
     return line;

@@ -2,6 +2,7 @@
  * every thread, so the queue packs each line into a few bytes. */
 #pragma once
 
+#include "trace/values.h"
 #include "trace/walk.h"
 
 enum line_kind {
@@ -21,7 +22,8 @@ struct replay_line {
         struct duration total; /* Not in an entry. */
         char *text;            /* Of a mark. */
     };
-    uint64_t calls; /* How many were folded into it. */
+    struct values values; /* The arguments of an entry, and the return value of an exit. */
+    uint64_t calls;       /* How many were folded into it. */
     uint32_t function;
     uint32_t depth : 26; /* From 0, counting shown calls. */
     uint32_t kind : LINE_KIND_BITS;
@@ -36,7 +38,7 @@ struct line_queue {
     struct replay_line line; /* The latest that was taken. */
 };
 
-/* The texts of marks are copied. */
+/* Values and the texts of marks are copied. */
 void line_queue_add(struct line_queue *queue, const struct replay_line *lines, size_t count);
 /* NULL if it is empty. The line lives until the next use of the queue. */
 const struct replay_line *line_queue_take(struct line_queue *queue);

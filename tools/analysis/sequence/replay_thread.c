@@ -7,6 +7,8 @@
  * An open call is settled once it is too long to be dropped and cannot be folded. */
 #include "analysis/sequence/replay_thread.h"
 
+#include "trace/walk_values.h"
+
 #include <string.h>
 
 #define NO_LINE UINT64_MAX
@@ -60,6 +62,18 @@ static struct replay_line *add_line(struct thread_replay *replay)
     return line_at(replay, replay->end++);
 }
 
+/* A line owns its values. */
+static void add_values(struct replay_line *line, struct values more)
+{
+    if (more.bytes == 0)
+        return;
+
+    char *data = g_realloc((void *)line->values.data, line->values.bytes + more.bytes);
+
+    memcpy(data + line->values.bytes, more.data, more.bytes);
+    line->values = (struct values){data, line->values.bytes + more.bytes};
+}
+
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
 {
     struct thread_replay *replay = walk->state;
@@ -80,6 +94,18 @@ WALK_INLINE void on_enter(struct walk *walk, struct call *call)
                                              .depth = depth - 1,
                                              .kind = LINE_ENTRY,
                                              .flags = call->flags & SHOWN_FLAGS};
+    if (walk->trace->has_values)
+        add_values(line_at(replay, replay->end - 1), walk_arguments(walk, call));
+}
+
+static void free_lines(const struct thread_replay *replay, uint64_t first, uint64_t end)
+{
+    for (uint64_t i = first; i < end; i++) {
+        const struct replay_line *line = line_at(replay, i);
+
+        if (line->kind == LINE_MARK || line->values.data)
+            g_free(line->kind == LINE_MARK ? line->text : (void *)line->values.data);
+    }
 }
 
 /* `earlier` may already be several calls folded together. Its first line says how many. */
@@ -89,7 +115,8 @@ static bool has_same_shape(const struct replay_line *earlier, const struct repla
     for (size_t i = 0; i < count; i++) {
         if (earlier[i].function != later[i].function || earlier[i].kind != later[i].kind ||
             earlier[i].flags != later[i].flags || later[i].kind == LINE_MARK ||
-            earlier[i].calls != later[i].calls * earlier->calls)
+            earlier[i].calls != later[i].calls * earlier->calls ||
+            !values_equal(earlier[i].values, later[i].values))
             return false;
     }
     return true;
@@ -111,6 +138,7 @@ static bool fold(struct thread_replay *replay, uint64_t earlier_entry, uint64_t 
     }
     if (count > 1)
         earlier[count - 1].time_ns = later[count - 1].time_ns;
+    free_lines(replay, entry, replay->end);
     replay->end = entry;
     return true;
 }
@@ -120,14 +148,7 @@ static bool is_foldable(const struct thread_replay *replay, const struct frame *
     return replay->options->folds && replay->calls - frame->calls_before <= FOLDED_CALLS_MAX;
 }
 
-static void free_marks(const struct thread_replay *replay, uint64_t first, uint64_t end)
-{
-    for (uint64_t i = first; i < end; i++)
-        if (line_at(replay, i)->kind == LINE_MARK)
-            g_free(line_at(replay, i)->text);
-}
-
-static void close_frame(struct thread_replay *replay, uint32_t depth, const struct walk *walk,
+static void close_frame(struct thread_replay *replay, uint32_t depth, struct walk *walk,
                         const struct call *call)
 {
     struct frame *frame = &replay->frames[depth], *caller = frame - 1;
@@ -142,7 +163,7 @@ static void close_frame(struct thread_replay *replay, uint32_t depth, const stru
 
     replay->settled = MIN(replay->settled, depth - 1);
     if (!was_settled && line.total.wall_ns < replay->options->min_duration_ns) {
-        free_marks(replay, frame->entry, replay->end);
+        free_lines(replay, frame->entry, replay->end);
         replay->end = frame->entry;
         return;
     }
@@ -150,7 +171,10 @@ static void close_frame(struct thread_replay *replay, uint32_t depth, const stru
         replay->end--;
         line.kind = LINE_CALL;
         line.time_ns = call->start_ns;
+        line.values = line_at(replay, replay->end)->values;
     }
+    if (walk->trace->has_values)
+        add_values(&line, walk_return_value(walk, call));
     *add_line(replay) = line;
 
     if (!is_foldable(replay, frame)) {
@@ -190,7 +214,7 @@ struct thread_replay *thread_replay_create(struct trace *trace, const struct que
                                            const struct thread *thread)
 {
     static const struct visitor visitor = {WALK_VISIT(replay_loop, on_enter, on_leave),
-                                           .mark = on_mark};
+                                           .mark = on_mark, .wants_values = true};
     struct thread_replay *replay = g_new(struct thread_replay, 1);
 
     *replay = (struct thread_replay){
@@ -210,7 +234,7 @@ struct thread_replay *thread_replay_create(struct trace *trace, const struct que
 
 static void drop_lines_before(struct thread_replay *replay, uint64_t number)
 {
-    free_marks(replay, replay->first, number);
+    free_lines(replay, replay->first, number);
     memmove(replay->lines, line_at(replay, number), (replay->end - number) * sizeof *replay->lines);
     replay->first = number;
 }

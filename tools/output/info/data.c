@@ -110,6 +110,7 @@ void info_write_json(FILE *stream, const struct profile *profile)
     json_add_integer(info, "samples", (int64_t)trace->samples);
     json_add_integer(info, "event_bytes", (int64_t)trace->event_bytes);
     json_add_integer(info, "hook_cost_ps", profile->summary.cost_ps);
+    json_add_boolean(info, "has_values", trace->has_values);
     json_object_object_add(info, "options", text_json_list(options));
     for (guint i = 0; i < trace->runs->len; i++)
         json_object_array_add(runs, run_json(trace->runs->pdata[i]));

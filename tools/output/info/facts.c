@@ -19,6 +19,8 @@ GPtrArray *info_list_options(const struct trace *trace)
         if (trace->features & known[i].feature)
             g_ptr_array_add(options, (char *)known[i].option);
     }
+    if (trace->has_values)
+        g_ptr_array_add(options, "--args");
     return options;
 }
 

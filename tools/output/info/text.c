@@ -5,6 +5,7 @@
 #include "output/info/patches.h"
 #include "output/table.h"
 #include "output/text_shorten.h"
+#include "trace/values.h"
 
 #include <string.h>
 
@@ -64,6 +65,13 @@ static void write_settings(const struct writer *writer)
         g_autofree char *brief = text_shorten(printable, FILTER_WIDTH);
 
         write_fact(writer, "Filters", "%s", writer->limit == G_MAXUINT ? printable : brief);
+    }
+    if (trace->has_values) {
+        g_autoptr(GPtrArray) missing = variables_explain_missing(writer->trace);
+
+        write_fact(writer, "Values", "%s",
+                   "The trace holds the program's own data: arguments and return values");
+        write_sentences(writer, "Values", missing);
     }
     if (first)
         write_fact(writer, "Machine", "%s: %s", first->hostname, first->machine);
