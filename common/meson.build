@@ -1,6 +1,6 @@
 # What both the runtime and the tools link. Each folder uses only those before it.
 common_sources = []
-foreach folder : ['base', 'names', 'format', 'launch']
+foreach folder : ['base', 'names', 'format', 'launch', 'snapshot']
   subdir(folder)
 endforeach
 demangler = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')

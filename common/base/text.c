@@ -74,3 +74,10 @@ const char *text_file_name(const char *path)
         path = slash + 1;
     return path;
 }
+
+bool text_ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string), suffix_length = strlen(suffix);
+
+    return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
+}

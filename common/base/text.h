@@ -28,3 +28,4 @@ void text_add_hex(struct text *text, uint64_t number, unsigned digits);
 const char *text_next_item(const char **list, const char *separators, size_t *length);
 /* The part of `path` after its last slash. */
 const char *text_file_name(const char *path);
+bool text_ends_with(const char *string, const char *suffix);

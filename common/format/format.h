@@ -45,7 +45,8 @@ enum {
     DWELL_IMAGE_KEY_BYTES = 48,
     DWELL_IMAGE_PIECE_BYTES = 1 << 20,
     /* A stem begins the name of each of a process's files: its run and a random number, in hex. */
-    DWELL_STEM_BYTES = 16 + 1 + 16,
+    DWELL_RUN_BYTES = 16,
+    DWELL_STEM_BYTES = DWELL_RUN_BYTES + 1 + 16,
     /* No code lies this low, so such an address is the number of a region's name. */
     DWELL_REGION_LIMIT = 1 << 15,
 };
@@ -70,7 +71,12 @@ enum dwell_feature {
     DWELL_FEATURE_RUN_DELAY = 1 << 20,  /* The kernel told how long woken threads waited. */
 };
 
-enum dwell_ending { DWELL_ENDING_NONE, DWELL_ENDING_EXIT, DWELL_ENDING_EXEC };
+enum dwell_ending {
+    DWELL_ENDING_NONE,
+    DWELL_ENDING_EXIT,
+    DWELL_ENDING_EXEC,
+    DWELL_ENDING_SNAPSHOT, /* The file is a snapshot's, and the process ran on. */
+};
 
 enum dwell_loss {
     DWELL_LOSS_NONE,
@@ -104,7 +110,12 @@ static inline const char *dwell_loss_text(uint32_t loss)
 }
 
 /* Another process asks for a pause by writing `request`. The drain clears it when done. */
-enum dwell_request { DWELL_REQUEST_NONE, DWELL_REQUEST_PAUSE, DWELL_REQUEST_RESUME };
+enum dwell_request {
+    DWELL_REQUEST_NONE,
+    DWELL_REQUEST_PAUSE,
+    DWELL_REQUEST_RESUME,
+    DWELL_REQUEST_UPDATE, /* For a snapshot: put each thread's counts and time in its ring. */
+};
 
 struct dwell_outcome {
     uint64_t end_ns;

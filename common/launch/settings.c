@@ -73,6 +73,42 @@ bool dwell_parse_percent(const char *text, uint32_t *hundredths)
     return true;
 }
 
+bool dwell_apply_time_unit(double number, const char *unit, uint64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"", 0},    {"ns", 1},   {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
+                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        if (strcmp(unit, units[i].name) == 0 && (*unit || number == 0)) {
+            number = number * units[i].ns + 0.5;
+            *ns = (uint64_t)(number < 0x1p62 ? number : 0x1p62);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool dwell_parse_duration(const char *text, uint64_t *ns)
+{
+    double number;
+    const char *unit = take_number(text, &number);
+
+    return unit > text + (*text == '.') && dwell_apply_time_unit(number, unit, ns);
+}
+
+bool dwell_parse_count(const char *text, uint32_t *count)
+{
+    double number;
+
+    if (*take_number(text, &number) || strchr(text, '.') || number < 1 || number > UINT32_MAX)
+        return false;
+    *count = (uint32_t)number;
+    return true;
+}
+
 const char *dwell_find_variable(char *const *environment, const char *name)
 {
     size_t length = strlen(name);

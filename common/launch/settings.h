@@ -29,6 +29,8 @@
     X(UNWIND, "unwind", NULL, false, "Record the uninstrumented callers above traced code")        \
     X(PAUSED, "paused", NULL, false, "Record nothing until resumed")                               \
     X(KEEP_LAST, "keep-last", "SIZE", false, "Keep only the newest SIZE bytes of events")          \
+    X(SNAPSHOT_IF, "snapshot-if", "RULE", true, "Save what is kept when 'FUNCTION>TIME' holds")    \
+    X(MAX_SNAPSHOTS, "max-snapshots", "N", false, "Save at most N in a run (default: 5)")          \
     X(BUFFER, "buffer", "SIZE", false, "Let a thread's ring grow to SIZE (default: 5M)")
 
 enum dwell_setting {
@@ -55,6 +57,12 @@ bool dwell_parse_size(const char *text, uint64_t *bytes);
 /* Reads a percentage from 0 up, such as 5, 0.5 or 150%, in hundredths of a percent. Further
  * decimals are dropped, and a value that does not fit becomes UINT32_MAX. */
 bool dwell_parse_percent(const char *text, uint32_t *hundredths);
+/* Reads a time such as 10ms or 1.5s. Only 0 needs no unit. */
+bool dwell_parse_duration(const char *text, uint64_t *ns);
+/* The same for a number that has been read already, and the text after it. */
+bool dwell_apply_time_unit(double number, const char *unit, uint64_t *ns);
+/* Reads a whole number from 1 up. */
+bool dwell_parse_count(const char *text, uint32_t *count);
 
 /* Like getenv(), on the given environment. */
 const char *dwell_find_variable(char *const *environment, const char *name);

@@ -6,6 +6,7 @@
 #include "drain/overlap.h"
 #include "drain/run_delays.h"
 #include "drain/sample.h"
+#include "drain/slow_calls.h"
 #include "drain/throttle.h"
 #include "modules/modules.h"
 #include "process/settings.h"
@@ -157,7 +158,7 @@ static void add_chunk(struct block_writer *writer, const struct dwell_chunk *chu
     if (has_probe && !encoder->failed)
         overlap_learn(&probe, fenced_ps);
     if (encoder->block.flags & DWELL_BLOCK_ESTIMATES && !encoder->failed)
-        throttle_learn(sample, &writer->throttle_scratch);
+        throttle_learn(sample, &writer->scratch);
 }
 
 static bool save_block(struct block_writer *writer, struct thread *thread, uint32_t count)
@@ -175,23 +176,24 @@ static bool save_block(struct block_writer *writer, struct thread *thread, uint3
         overlap_put_discounts(encoder, fenced_ps);
     if (encoder->block.flags & DWELL_BLOCK_ESTIMATES)
         throttle_put_estimates(encoder);
+    if (slow_calls_are_wanted())
+        slow_calls_scan_block(thread, encoder, &writer->scratch);
     if (!write_block(writer, &thread->ring, count))
         return false;
     ring_release(&thread->ring, count, encoder);
     return true;
 }
 
-/* A claim makes this drain thread the ring's one consumer, and hands it the encoder's track. */
-static bool claim(struct thread *thread)
+bool block_writer_claim(struct thread *thread)
 {
-    /* Pairs with the release in unclaim(). */
+    /* Pairs with the release in block_writer_unclaim(). */
     return consumer_is_working() &&
            !atomic_exchange_explicit(&thread->encoding.is_claimed, true, memory_order_acquire);
 }
 
-static void unclaim(struct thread *thread)
+void block_writer_unclaim(struct thread *thread)
 {
-    /* Pairs with the acquire in claim(). */
+    /* Pairs with the acquire in block_writer_claim(). */
     atomic_store_explicit(&thread->encoding.is_claimed, false, memory_order_release);
 }
 
@@ -200,12 +202,12 @@ bool block_writer_save(struct block_writer *writer, struct thread *thread, uint3
     uint32_t backlog;
     bool has_saved;
 
-    if (ring_backlog(&thread->ring) < least_chunks || !claim(thread))
+    if (ring_backlog(&thread->ring) < least_chunks || !block_writer_claim(thread))
         return false;
     backlog = ring_backlog(&thread->ring);
     has_saved =
         backlog >= least_chunks && save_block(writer, thread, MIN(backlog, ring_block_chunks()));
-    unclaim(thread);
+    block_writer_unclaim(thread);
     if (has_saved)
         atomic_fetch_add_explicit(&bytes_since_stacks, writer->record.bytes, memory_order_relaxed);
     return has_saved;
@@ -236,9 +238,9 @@ void block_writer_repeat_stacks(struct block_writer *writer)
     atomic_store_explicit(&bytes_since_stacks, 0, memory_order_relaxed);
     for (struct thread *thread = threads_first(); thread && bytes < limit / 4;
          thread = thread->next) {
-        if (atomic_load(&thread->state) == THREAD_ACTIVE && claim(thread)) {
+        if (atomic_load(&thread->state) == THREAD_ACTIVE && block_writer_claim(thread)) {
             bytes += repeat_stack(writer, thread);
-            unclaim(thread);
+            block_writer_unclaim(thread);
         }
     }
 }

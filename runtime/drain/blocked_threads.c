@@ -13,12 +13,10 @@
 #include "thread/threads.h"
 
 /* Unlike thread_make_room(), it never waits: the drain would wait for itself. */
-static bool make_room_from_position(struct thread *thread)
+static bool begin_next_chunk(struct thread *thread)
 {
     uint32_t number;
 
-    if (ring_has_room(&thread->ring, PAUSED_STACK_BATCH_SLOTS))
-        return true;
     if (ring_backlog(&thread->ring) + 1 >= settings.ring_chunks ||
         !((number = pool_try_take()) || (pool_grow() == 0 && (number = pool_try_take()))))
         return false;
@@ -33,6 +31,11 @@ static bool make_room_from_position(struct thread *thread)
     thread_begin_chunk(thread, number);
     thread_give_position(thread);
     return true;
+}
+
+static bool make_room_from_position(struct thread *thread)
+{
+    return ring_has_room(&thread->ring, PAUSED_STACK_BATCH_SLOTS) || begin_next_chunk(thread);
 }
 
 static bool try_to_make_room(struct thread *thread)
@@ -78,6 +81,20 @@ bool blocked_threads_open_ring(struct thread *thread)
     reading = thread_clock_read(&thread->clock, os_now_ns(), true, false);
     thread_put_reading(thread, &reading);
     return true;
+}
+
+void blocked_threads_update(struct thread *thread, bool seals)
+{
+    if (thread->ring.chunk)
+        blocked_threads_note_counted_calls(thread);
+    /* A paused thread has no time to add, and gets its calls at the resume. */
+    if (pause_is_on() || !os_thread_exists(thread->clock.tid))
+        take_ring(thread);
+    else
+        blocked_threads_open_ring(thread);
+    if (seals && thread->ring.chunk)
+        begin_next_chunk(thread);
+    thread_give_position(thread);
 }
 
 static bool has_missed_pause(const struct thread *thread, uint64_t now_ns)

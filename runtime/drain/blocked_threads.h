@@ -21,3 +21,6 @@ void blocked_threads_note_counted_calls(struct thread *thread);
 /* With the thread's lock held, notes the time up to now, and makes room for a sample. Returns false
  * if there is none. Call thread_give_position() afterwards. */
 bool blocked_threads_open_ring(struct thread *thread);
+/* With the thread's lock held, adds its counted calls and its time until now to its ring. The
+ * thread may be running. With `seals`, it then gets a new chunk, so that the last can be saved. */
+void blocked_threads_update(struct thread *thread, bool seals);

@@ -12,7 +12,7 @@
  *      repeated after each block of step 4.
  *   2. It wakes or starts helpers if several rings are ready.
  *   3. Once in TICK_PERIOD_NS, it does the periodic work of tick(). It also settles run delays,
- *      and lets the sampler work.
+ *      lets the sampler work, and looks for slow calls under --snapshot-if.
  *   4. It saves one block from each ring that has one ready.
  *   5. If no ring had, it sleeps on the wake futex until the next poll or tick.
  *
@@ -28,6 +28,7 @@
 #include "drain/pause.h"
 #include "drain/recent.h"
 #include "drain/run_delays.h"
+#include "drain/snapshots.h"
 #include "drain/supply.h"
 #include "filter/budget.h"
 #include "modules/modules.h"
@@ -98,14 +99,17 @@ static void serve_threads(void)
     block_writer_repeat_stacks(&drain.main.writer);
 }
 
-/* Carries out `dwell pause` or `dwell resume`, which leave their request in the header. */
+/* Answers `dwell pause`, `resume` and `snapshot`, which leave their request in the header. */
 static void answer_request(void)
 {
     enum dwell_request request = header_read_request();
 
     if (request == DWELL_REQUEST_NONE)
         return;
-    pause_switch(request == DWELL_REQUEST_PAUSE);
+    if (request == DWELL_REQUEST_UPDATE)
+        snapshots_update_rings(&drain.main.writer);
+    else
+        pause_switch(request == DWELL_REQUEST_PAUSE);
     store_save_header();
     header_clear_request(request);
 }
@@ -115,12 +119,14 @@ void drain_follow_capabilities(void)
     if (!os_find_excess_capabilities(false))
         return;
     helpers_stop();
+    snapshots_await_thread();
     os_find_excess_capabilities(true);
 }
 
 bool drain_take_credentials(const struct credentials *credentials)
 {
     helpers_stop();
+    snapshots_await_thread();
     os_regain_root();
     store_follow_user(credentials->users[1]);
     return os_credentials_take(credentials);
@@ -136,7 +142,7 @@ static bool tick(struct schedule *next, uint64_t now_ns)
 {
     next->tick_ns = now_ns + TICK_PERIOD_NS;
     /* The program's last thread may have left by a raw system call, which no wrapper sees. */
-    if (os_only_threads_left(helpers_count() + 1))
+    if (os_only_threads_left(helpers_count() + snapshots_thread_count() + 1))
         return false;
     drain_follow_capabilities();
     pool_ensure_spare();
@@ -186,6 +192,7 @@ static void serve(void)
         }
         if (now_ns >= next.tick_ns && !tick(&next, now_ns))
             return;
+        snapshots_serve(&drain.main.writer, now_ns);
         sleep_ns = now_ns < polling_until_ns ? POLL_PERIOD_NS : next.tick_ns - now_ns;
         /* This comes before the rings are checked. A thread that seals a chunk after that check
          * then sees whether it must wake the drain. */
@@ -234,6 +241,7 @@ static int run(void *unused __attribute__((unused)))
         helpers_stop();
         supply_and_flush(&drain.main.writer);
         module_writer_add_sampled_images();
+        snapshots_finish();
     }
     /* If recording has stopped, the chunks stay: threads may still be writing to them, and readers
      * want their events. */

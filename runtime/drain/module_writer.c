@@ -4,9 +4,11 @@
 #include "filter/captures.h"
 #include "filter/exclude.h"
 #include "filter/recording_mode.h"
+#include "filter/snapshot_rules.h"
 #include "modules/coroutines.h"
 #include "modules/modules.h"
 #include "process/mode.h"
+#include "process/settings.h"
 #include "store/identity.h"
 #include "store/image.h"
 #include "store/loss.h"
@@ -123,6 +125,8 @@ void module_writer_update(void *unused __attribute__((unused)))
         loss_stop_on_error(store_append(DWELL_RECORD_MODULE, &module->record, sizeof module->record,
                                         module->path));
         exclude_prepare_module(module);
+        if (is_likely_to_have_events(module) || settings.features & DWELL_FEATURE_LIBCALLS)
+            snapshot_rules_prepare(module);
         if (!is_likely_to_have_events(module))
             continue;
         write_image_once(module);
@@ -140,6 +144,14 @@ void module_writer_add_sampled_images(void)
     for (struct module *module = modules_newest(); module; module = module->older) {
         if (atomic_load_explicit(&module->is_in_samples, memory_order_relaxed))
             write_image_once(module);
+    }
+}
+
+void module_writer_repeat_images(void)
+{
+    for (const struct module *module = modules_newest(); module; module = module->older) {
+        if (atomic_load(&module->has_image) && *module->path == '/')
+            image_write(module);
     }
 }
 

@@ -12,3 +12,6 @@ void module_writer_update(void *unused);
 void module_writer_add_images(const struct dwell_origin *origins, size_t count);
 /* The same for the modules that samples have met. */
 void module_writer_add_sampled_images(void);
+/* Writes the images that the process's folder lacks. After a change of user it cannot read those
+ * that were written before, and a snapshot needs them. */
+void module_writer_repeat_images(void);

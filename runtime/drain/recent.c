@@ -76,11 +76,7 @@ static void save_thread(struct thread *thread)
     if (copy->idle_rounds == 1 && thread->ring.chunk)
         blocked_threads_note_counted_calls(thread);
     chunk = thread->ring.chunk;
-    slots = chunk ? (uint32_t)(ring_claimed_end(&thread->ring,
-                                                atomic_load_explicit(&thread->writer->cursor,
-                                                                     memory_order_relaxed)) -
-                               chunk->slots)
-                  : 0;
+    slots = thread_claimed_slots(thread);
     serial = chunk ? thread->serial : 0;
     sealed = atomic_load_explicit(&thread->ring.sealed, memory_order_relaxed);
     os_unlock(&thread->lock);

@@ -2,6 +2,7 @@
 #include "drain/throttle.h"
 
 #include "filter/cache.h"
+#include "filter/snapshot_rules.h"
 
 #include <string.h>
 
@@ -43,6 +44,12 @@ static void stop_throttling(uint64_t address)
         filter_cache_set(address, ACTION_TIME);
 }
 
+static bool has_snapshot_rule(uint64_t address)
+{
+    return snapshot_rules_exist() &&
+           snapshot_rule_of_function(modules_find(address, UINT32_MAX), address);
+}
+
 static void learn_call(uint64_t address, int64_t self_ps, uint64_t total_ns)
 {
     struct function_stats *function = stats_entry(address);
@@ -62,7 +69,7 @@ static void learn_call(uint64_t address, int64_t self_ps, uint64_t total_ns)
         return;
     if (function->total_ns >= function->calls * TINY_TOTAL_NS)
         stop_throttling(address);
-    else if (filter_cache_peek(address) == ACTION_TIME)
+    else if (filter_cache_peek(address) == ACTION_TIME && !has_snapshot_rule(address))
         filter_cache_set(address, ACTION_COUNT);
 }
 

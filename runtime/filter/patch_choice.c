@@ -4,6 +4,7 @@
 #include "filter/captures.h"
 #include "filter/exclude.h"
 #include "filter/patterns.h"
+#include "filter/snapshot_rules.h"
 #include "modules/imports.h"
 #include "process/settings.h"
 
@@ -36,7 +37,7 @@ enum patch_choice patch_choice_of(const struct module *module)
 bool patch_choice_has_patterns(void)
 {
     return settings.features & DWELL_FEATURE_FILTER || patterns_exist(&asked_modules) ||
-           patterns_exist(&timed_functions);
+           patterns_exist(&timed_functions) || snapshot_rules_exist();
 }
 
 void patch_choice_prepare(void *data)
@@ -47,12 +48,15 @@ void patch_choice_prepare(void *data)
     if (!module->is_to_be_patched)
         return;
     patterns_match_module(&asked_modules, module, true);
+    if (exclude_covers_module(module))
+        return;
     /* Pairs with the load below. */
-    if (!exclude_covers_module(module))
-        atomic_store(&module->always_timed, patterns_find_functions(&timed_functions, module));
+    atomic_store(&module->always_timed, patterns_find_functions(&timed_functions, module));
+    snapshot_rules_prepare(module);
 }
 
 bool patch_choice_is_always_timed(const struct module *module, uintptr_t address)
 {
-    return function_set_has(atomic_load(&module->always_timed), address - module->record.bias);
+    return function_set_has(atomic_load(&module->always_timed), address - module->record.bias) ||
+           snapshot_rule_of_function(module, address);
 }

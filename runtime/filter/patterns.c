@@ -104,6 +104,11 @@ static bool matches_name(struct patterns *list, const char *name, bool notes_mat
     return has_matched;
 }
 
+bool patterns_match_name(struct patterns *list, const char *name)
+{
+    return matches_name(list, name, true);
+}
+
 bool patterns_match_module(struct patterns *list, const struct module *module, bool notes_matches)
 {
     bool has_matched = matches_name(list, text_file_name(module->path), notes_matches);

@@ -27,6 +27,8 @@ static inline bool patterns_exist(const struct patterns *list)
     return list->globs.bytes + list->names.bytes > 0;
 }
 
+/* Only for the drain, since it notes the matches. */
+bool patterns_match_name(struct patterns *list, const char *name);
 /* By the module's file name or path. With `notes_matches`, which is only for the drain, it writes
  * to the trace which patterns have matched. */
 bool patterns_match_module(struct patterns *list, const struct module *module, bool notes_matches);

@@ -7,6 +7,7 @@
 #include "filter/exclude.h"
 #include "filter/patch_choice.h"
 #include "filter/recording_mode.h"
+#include "filter/snapshot_rules.h"
 #include "interpose/loading.h"
 #include "interpose/next.h"
 #include "libcalls/libcalls.h"
@@ -66,7 +67,8 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
         return dwell_loss_text(DWELL_LOSS_MEMORY);
     if (!loader_start())
         return "this loader's list of libraries cannot be read";
-    if ((failure = exclude_start()) || (failure = unwind_start()))
+    if ((failure = exclude_start()) || (failure = snapshot_rules_start()) ||
+        (failure = unwind_start()))
         return failure;
     identity_learn(run, start_ns);
     status = store_start();

@@ -37,6 +37,7 @@ struct module {
 
     void *begin_catch; /* The __cxa_begin_catch that the module would call without us. */
     struct function_set *_Atomic exclusions, *_Atomic always_timed;
+    struct function_set **_Atomic snapshot_sets; /* One for each rule of --snapshot-if. */
     /* In the loader's order. A walk without the loader's lock may miss some modules. */
     struct module *_Atomic next_loaded;
     struct module *next_to_write; /* For the drain's module writer. */

@@ -1,5 +1,6 @@
 /* Operations on open files. */
 #include "common/format/format.h"
+#include "common/launch/disk_room.h"
 #include "common/launch/untraced.h"
 #include "os/syscall.h"
 
@@ -7,11 +8,8 @@
 #include <linux/magic.h>
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/statfs.h>
 
-/* A trace leaves this share of the disk free for others, up to the limit. */
-enum { RESERVE_DIVISOR = 20, RESERVE_BYTES_MAX = 128 << 20 };
 /* A copy goes in pieces, so that os_write_count() advances even on a slow disk. */
 enum { COPY_BYTES_MAX = 4 << 20 };
 
@@ -117,7 +115,12 @@ bool os_is_ready_for_writing(int fd)
 
 long dwell_system_call(long number, long a, long b, long c, long d)
 {
-    return arch_syscall(number, a, b, c, d, 0, 0);
+    long result = arch_syscall(number, a, b, c, d, 0, 0);
+
+    /* An exit may be waiting for a long copy into a snapshot. */
+    if (number == SYS_sendfile)
+        atomic_fetch_add_explicit(&write_count, 1, memory_order_relaxed);
+    return result;
 }
 
 int os_write_at(int fd, const void *data, size_t bytes, uint64_t offset)
@@ -178,16 +181,5 @@ int os_copy(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t
 
 int os_check_room(int fd, uint64_t bytes, uint64_t file_bytes)
 {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    struct statfs disk = {0};
-    uint64_t reserve_bytes;
-
-    os_call(prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
-    if (file_bytes > limit.rlim_cur)
-        return -EFBIG;
-    if (os_call(fstatfs, fd, &disk) < 0 || disk.f_blocks == 0)
-        return 0;
-    reserve_bytes =
-        MIN(disk.f_blocks * (uint64_t)disk.f_bsize / RESERVE_DIVISOR, RESERVE_BYTES_MAX);
-    return disk.f_bavail * (uint64_t)disk.f_bsize < reserve_bytes + bytes ? -ENOSPC : 0;
+    return dwell_check_room(fd, bytes, file_bytes);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { DEFAULT_BUFFER_BYTES = 5 << 20, RING_CHUNKS_MIN = 2, RING_CHUNKS_MAX = 1024 };
-enum { DEFAULT_BUDGET_HUNDREDTHS = 500 };
+enum { DEFAULT_BUDGET_HUNDREDTHS = 500, DEFAULT_MAX_SNAPSHOTS = 5 };
 
 INHERITED struct settings settings;
 
@@ -103,6 +103,10 @@ enum dwell_setting settings_read(char *const *environment)
     if (settings.values[DWELL_SETTING_BUDGET] &&
         !dwell_parse_percent(settings.values[DWELL_SETTING_BUDGET], &settings.budget_hundredths))
         return DWELL_SETTING_BUDGET;
+    settings.max_snapshots = DEFAULT_MAX_SNAPSHOTS;
+    if (settings.values[DWELL_SETTING_MAX_SNAPSHOTS] &&
+        !dwell_parse_count(settings.values[DWELL_SETTING_MAX_SNAPSHOTS], &settings.max_snapshots))
+        return DWELL_SETTING_MAX_SNAPSHOTS;
     settings.clock = clock ? (enum dwell_clock)dwell_parse_clock(clock) : DWELL_CLOCK_AUTO;
     settings.features = read_features();
     /* Samples divide CPU time, so they need that clock. */

@@ -12,6 +12,7 @@ extern struct settings {
     bool starts_paused, may_sample;
     uint32_t budget_hundredths; /* Of a percent. */
     uint64_t keep_last_bytes;
+    uint32_t max_snapshots;
     uint32_t ring_chunks;
     uint32_t queue_chunks; /* `ring_chunks`, rounded up to a power of two. */
 } settings;

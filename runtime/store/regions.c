@@ -58,3 +58,8 @@ uint32_t regions_look_up(const char *name)
 
     return number == 0 && names[OVERFLOW] ? OVERFLOW : number;
 }
+
+const char *regions_name(uint32_t number)
+{
+    return names[number];
+}

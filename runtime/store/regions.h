@@ -6,6 +6,8 @@
 
 /* The name's number, or 0 if the name must be added first. Any thread may call it. */
 uint32_t regions_look_up(const char *name);
+/* NULL for a number that no name has. */
+const char *regions_name(uint32_t number);
 
 /* Only for the drain, which is the only writer. regions_write() appends the names that the process
  * file lacks, which in a forked child is all of them. */

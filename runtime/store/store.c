@@ -263,6 +263,23 @@ void store_heartbeat(void)
     os_unlock(&store.lock);
 }
 
+void store_hold_blocks(uint64_t from_ns)
+{
+    os_lock(&store.lock);
+    segments_hold(store.directory, store.stem, from_ns);
+    os_unlock(&store.lock);
+}
+
+bool store_holds_nearly_all_it_may(void)
+{
+    bool is_nearly_full;
+
+    os_lock(&store.lock);
+    is_nearly_full = segments_hold_is_nearly_full();
+    os_unlock(&store.lock);
+    return is_nearly_full;
+}
+
 void store_admit_user(uint32_t uid, bool owns_process_file)
 {
     if (has_started && directory_admit_user(uid) && owns_process_file)

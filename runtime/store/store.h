@@ -45,6 +45,11 @@ void store_save_header(void);
 void store_set_rings_in_use(uint32_t places);
 void store_heartbeat(void);
 
+/* Keeps the blocks from this time on, even beyond --keep-last: see segments.h. */
+enum { STORE_HOLD_NOTHING = 0 };
+void store_hold_blocks(uint64_t from_ns);
+bool store_holds_nearly_all_it_may(void);
+
 /* Appends a record whose head is `head` followed by `text`, which may be NULL. This function and
  * the next return 0 or -errno, which the caller passes to loss_stop_on_error(). */
 __attribute__((warn_unused_result)) int store_append(enum dwell_record_type type, const void *head,

@@ -33,6 +33,15 @@ void thread_take_position(struct thread *thread)
             &thread->ring, atomic_load_explicit(&thread->writer->cursor, memory_order_relaxed));
 }
 
+uint32_t thread_claimed_slots(const struct thread *thread)
+{
+    uint64_t cursor = atomic_load_explicit(&thread->writer->cursor, memory_order_relaxed);
+
+    return thread->ring.chunk
+               ? (uint32_t)(ring_claimed_end(&thread->ring, cursor) - thread->ring.chunk->slots)
+               : 0;
+}
+
 void thread_give_position(struct thread *thread)
 {
     atomic_store_explicit(&thread->writer->cursor, ring_cursor(&thread->ring),

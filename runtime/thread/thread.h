@@ -16,6 +16,7 @@
 #include "clock/thread_clock.h"
 #include "ring/ring.h"
 #include "thread/calibration.h"
+#include "thread/call_watch.h"
 #include "thread/run_delay.h"
 #include "thread/sampling.h"
 #include "thread/writer.h"
@@ -32,6 +33,7 @@ struct recent_copy {
 struct encoding {
     _Atomic bool is_claimed; /* By the drain thread that is now using `track`. */
     struct dwell_track track;
+    struct call_watch watch;
 };
 
 struct thread {
@@ -79,6 +81,8 @@ uint32_t thread_chunks_worth_saving(const struct thread *thread);
 
 /* Moves the ring's position up to the hooks' cursor. Call it before adding to the ring. */
 void thread_take_position(struct thread *thread);
+/* How many slots of the open chunk the hooks have claimed, or 0 if none is open. */
+uint32_t thread_claimed_slots(const struct thread *thread);
 /* Sets the hooks' cursor to the ring's position. Call it after adding to the ring. */
 void thread_give_position(struct thread *thread);
 /* Opens a chunk from the pool, and writes its header and first notes. */

@@ -9,7 +9,7 @@ import harness
 
 # From the bottom up.
 LAYERS = {
-    "common": ["base", "names", "format", "launch"],
+    "common": ["base", "names", "format", "launch", "snapshot"],
     "runtime": ["arch", "os", "modules", "plan",
                 "process", "clock", "store", "filter", "ring", "thread",
                 "drain", "session", "record", "trampoline", "patch", "libcalls", "sampler",

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/messages.h"
+#include "common/launch/settings.h"
 #include "trace/trace.h"
 
 #include <getopt.h>
@@ -46,21 +47,10 @@ static bool parse_number(const char *text, double *number)
 
 static bool parse_duration(const char *text, int64_t *ns)
 {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"", 0},    {"ns", 1},   {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
-                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
     double number;
     const char *unit = take_number(text, &number);
 
-    for (size_t i = 0; unit && i < G_N_ELEMENTS(units); i++) {
-        if (g_str_equal(unit, units[i].name) && (*unit || number == 0)) {
-            *ns = llround(MIN(number * units[i].ns, 0x1p62));
-            return true;
-        }
-    }
-    return false;
+    return unit && dwell_apply_time_unit(number, unit, (uint64_t *)ns);
 }
 
 static bool parse_count(const char *text, int *count)

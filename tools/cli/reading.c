@@ -33,6 +33,9 @@ char *reading_choose(const char *path, GError **error)
         /* File times are coarse, so DIR.old can look as new as DIR. DIR wins the tie. */
         int64_t ns = modified_ns(name) - g_str_has_suffix(name, ".old");
 
+        /* A snapshot is newer than its recording only until that writes again. */
+        if (directory_is_snapshot(name))
+            ns += INT64_MIN;
         if ((!newest || ns > newest_ns) && directory_is_trace(name)) {
             g_free(newest);
             newest = g_strdup(name);

@@ -54,6 +54,8 @@ const struct command record_command = {
             {"dwell record --exclude 'std::*' -- ./app", "Leave out the standard library."},
             {"dwell record --libcalls --user-sys -- make -j2",
              "Time the library calls of every process of a build."},
+            {"dwell record --keep-last 20M --snapshot-if 'handle>50ms' -- ./server",
+             "Save what led up to each slow call."},
             {"mpirun -n 4 dwell record --append -- ./solver", "Record all ranks as one run."},
             {0},
         },

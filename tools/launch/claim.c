@@ -1,7 +1,9 @@
 #include "launch/claim.h"
 
 #include "cli/messages.h"
+#include "common/base/text.h"
 #include "common/format/format.h"
+#include "common/snapshot/files.h"
 #include "trace/directory.h"
 #include "trace/liveness.h"
 #include "trace/ring_copy.h"
@@ -99,7 +101,9 @@ static void remove_trace(const char *path, const GPtrArray *files)
     g_autofree char *marker = g_build_filename(path, DWELL_MARKER_NAME, NULL);
 
     for (guint i = 0; i < files->len; i++) {
-        if (!g_str_equal(files->pdata[i], marker))
+        if (directory_names_snapshot(text_file_name(files->pdata[i])))
+            files_remove_directory(AT_FDCWD, files->pdata[i]);
+        else if (!g_str_equal(files->pdata[i], marker))
             remove(files->pdata[i]);
     }
 
@@ -113,8 +117,7 @@ static void remove_trace(const char *path, const GPtrArray *files)
     unlink(marker);
 }
 
-/* Moves an earlier trace to PATH.old, in place of the trace that was there. */
-static bool rotate(const char *path, GError **error)
+bool claim_vacate(const char *path, GError **error)
 {
     g_autofree char *old_path = g_strconcat(path, ".old", NULL);
     g_autoptr(GPtrArray) files = list_replaceable(path, error);
@@ -169,7 +172,7 @@ static bool claim(struct recording *recording, GError **error)
     bool joins_other_ranks = earlier_runs == 0 && count_claims(claims, any_rank) > 0;
 
     if (!(recording->appends && directory_is_trace(recording->directory)) && !joins_other_ranks) {
-        if (!rotate(recording->directory, error))
+        if (!claim_vacate(recording->directory, error))
             return false;
         earlier_runs = 0;
     }

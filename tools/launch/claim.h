@@ -12,3 +12,6 @@
 /* Also numbers the runs. An error in the domain G_FILE_ERROR means that no trace can be written
  * there, so the program may run unrecorded. After any other error the program must not run. */
 bool recording_claim_directory(struct recording *recording, GError **error);
+/* Moves an earlier trace to PATH.old, in place of the trace that was there. Fails if `path` holds
+ * anything else. */
+bool claim_vacate(const char *path, GError **error);

@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "common/format/format.h"
 #include "common/launch/args_spec.h"
+#include "common/snapshot/rule.h"
 #include "values/spec.h"
 
 #include <stdlib.h>
@@ -247,6 +248,37 @@ static bool collect_filters(struct recording *recording, char **given_files, GEr
     return true;
 }
 
+/* Also collects the rules' patterns, to report those that never match. */
+static bool check_snapshots(struct recording *recording, GError **error)
+{
+    const char *rules = get(recording, DWELL_SETTING_SNAPSHOT_IF);
+    const char *limit = get(recording, DWELL_SETTING_MAX_SNAPSHOTS);
+    g_auto(GStrv) texts = split_list(rules);
+    struct dwell_rule rule;
+    uint32_t count;
+
+    for (char **text = texts; *text; text++) {
+        if (!**text)
+            continue;
+        if (!dwell_parse_rule(*text, strlen(*text), &rule))
+            return !cli_misuse(error,
+                               "--snapshot-if takes FUNCTION>TIME, in quotes and with a unit, such "
+                               "as 'parse>10ms', not '%s'",
+                               *text);
+        add_pattern(rule.pattern, rule.pattern_bytes, recording->patch_patterns);
+    }
+    if (limit && !dwell_parse_count(limit, &count))
+        return !cli_misuse(error, "--max-snapshots takes a number from 1 up, not '%s'", limit);
+    if (recording->values[DWELL_SETTING_MAX_SNAPSHOTS].text && !rules)
+        return !cli_misuse(error, "--max-snapshots limits --snapshot-if, which is not given");
+    if (rules && !get(recording, DWELL_SETTING_KEEP_LAST))
+        return !cli_misuse(error, "--snapshot-if saves what --keep-last keeps; add that option, as "
+                                  "in --keep-last 20M");
+    if (rules && g_strcmp0(get(recording, DWELL_SETTING_CLOCK), "none") == 0)
+        return !cli_misuse(error, "--snapshot-if needs times, which --clock=none leaves out");
+    return true;
+}
+
 static void set_directory(struct recording *recording)
 {
     const char *given = get(recording, DWELL_SETTING_OUTPUT);
@@ -279,5 +311,6 @@ bool recording_configure(struct recording *recording, GError **error)
     set_directory(recording);
     return collect_filters(recording, values[DWELL_SETTING_EXCLUDE_FROM].list, error) &&
            add_args_patterns(recording, error) && check_values(recording, error) &&
-           check_patching(recording, error) && preload_runtime(recording, error);
+           check_patching(recording, error) && check_snapshots(recording, error) &&
+           preload_runtime(recording, error);
 }

@@ -1,2 +1,2 @@
 program_sources += files('claim.c', 'environment.c', 'launcher.c', 'program.c', 'run_files.c',
-  'sentinel.c', 'summary.c')
+  'sentinel.c', 'snapshot.c', 'summary.c')

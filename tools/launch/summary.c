@@ -3,13 +3,14 @@
 #include "cli/messages.h"
 #include "common/base/pattern.h"
 #include "common/launch/system_path.h"
+#include "output/info/snapshots.h"
 #include "output/text.h"
 #include "trace/directory.h"
 #include "trace/open.h"
 #include "trace/untraced.h"
 #include "trace/values.h"
 
-enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5 };
+enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5, SNAPSHOTS_SHOWN = 10 };
 
 struct tally {
     int64_t calls, counted_calls, samples, elapsed_ns;
@@ -245,6 +246,20 @@ static void report_tally(const struct recording *recording, const struct tally *
             tally->is_running ? "; some processes are still running" : "");
 }
 
+static void report_snapshots(const struct recording *recording, struct trace *trace)
+{
+    g_autoptr(GPtrArray) sentences =
+        info_describe_snapshots(trace, recording->first_run, (uint64_t)recording->runs);
+
+    for (guint i = 0; i < MIN(sentences->len, SNAPSHOTS_SHOWN); i++)
+        cli_say("%s", (const char *)sentences->pdata[i]);
+    if (sentences->len > SNAPSHOTS_SHOWN)
+        cli_say("'dwell info --all' lists the other snapshots");
+    if (sentences->len == 0 && g_environ_getenv(recording->environment,
+                                                dwell_setting_variables[DWELL_SETTING_SNAPSHOT_IF]))
+        cli_say("no call met --snapshot-if, so there is no snapshot");
+}
+
 void recording_summarise(struct recording *recording)
 {
     struct dwell_untraced *program = &recording->inspection.result;
@@ -267,6 +282,8 @@ void recording_summarise(struct recording *recording)
     else
         report_emptiness(recording, &tally);
     report_untraced(untraced);
+    if (trace && tally.runs > 0)
+        report_snapshots(recording, trace);
     if (trace && tally.runs > 0 && !tally.is_running) {
         report_unmatched(recording->patterns, trace);
         report_unmatched(recording->patch_patterns, trace);

@@ -23,7 +23,7 @@ static void check_process(struct trace *trace, const struct process *process)
     if (process->ending == PROCESS_RUNNING)
         trace_add_problem(trace, "%s is still running%s", name,
                           process->is_paused ? ", with recording paused" : "");
-    if (process->ending < PROCESS_KILLED || process->ending == PROCESS_RUNNING ||
+    if (process->ending < PROCESS_KILLED || process->ending >= PROCESS_RUNNING ||
         (is_child_without_calls(process) && !process->end_was_seen))
         return;
     if (process->ending == PROCESS_UNKNOWN)

@@ -17,12 +17,7 @@
 
 enum { NS_PER_S = 1000000000 };
 
-/* A pid is unique only within one boot and one pid namespace. */
-struct pid_scope {
-    uint64_t boot, pid_namespace;
-};
-
-static struct pid_scope own_scope(void)
+struct pid_scope liveness_own_scope(void)
 {
     g_autofree char *boot_id = NULL;
     size_t bytes = 0;
@@ -42,9 +37,10 @@ static char *note_path(const char *directory, uint64_t run, struct pid_scope sco
 void liveness_note_end(const char *directory, uint64_t run, uint32_t pid, int wait_status)
 {
     g_autofree char *path =
-        note_path(directory, run, own_scope(), pid,
+        note_path(directory, run, liveness_own_scope(), pid,
                   WIFEXITED(wait_status) ? DWELL_EXITED_SUFFIX : DWELL_KILLED_SUFFIX);
-    g_autofree char *expected = note_path(directory, run, own_scope(), pid, DWELL_RUNNING_SUFFIX);
+    g_autofree char *expected =
+        note_path(directory, run, liveness_own_scope(), pid, DWELL_RUNNING_SUFFIX);
 
     if (rename(expected, path) < 0)
         directory_touch(path);
@@ -131,13 +127,14 @@ struct liveness liveness_check(const char *process_file)
     found.is_running = fcntl(records.fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     if (!records_read(&records, 0, &header, sizeof header))
         return found;
-    found.may_have_rings = !header.outcome.ending || header.rings_in_use;
+    found.may_have_rings =
+        !header.outcome.ending || header.rings_in_use & ~(uint32_t)DWELL_RINGS_IN_TRACE;
     records.next_offset = sizeof header;
     if (header.outcome.ending || !take_head(&records, DWELL_RECORD_PROCESS, &facts, sizeof facts) ||
         !take_head(&records, DWELL_RECORD_INSTANCE, &instance, sizeof instance))
         return found;
 
-    struct pid_scope scope = {instance.boot, facts.pid_namespace}, own = own_scope();
+    struct pid_scope scope = {instance.boot, facts.pid_namespace}, own = liveness_own_scope();
     bool is_here = scope.boot == own.boot && scope.pid_namespace == own.pid_namespace;
     bool is_gone = is_here && kill((pid_t)facts.pid, 0) < 0 && errno == ESRCH;
 

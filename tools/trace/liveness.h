@@ -12,11 +12,17 @@
 
 struct liveness {
     bool is_running;
-    bool may_have_rings;
-    bool is_copy; /* The file is a copy of the one that the process wrote. */
+    bool may_have_rings; /* In shared memory. */
+    bool is_copy;        /* The file is a copy of the one that the process wrote. */
     bool was_seen_to_exit, was_seen_killed;
 };
 
+/* A pid is unique only within one boot and one pid namespace. */
+struct pid_scope {
+    uint64_t boot, pid_namespace;
+};
+
+struct pid_scope liveness_own_scope(void);
 /* Call this before reading the file: a process that was gone by then has written all its data. */
 struct liveness liveness_check(const char *process_file);
 /* Records how `pid` ended, for the parent that has reaped it. The runtime inside that process sees

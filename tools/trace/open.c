@@ -9,6 +9,7 @@
 #include "trace/event_curve.h"
 #include "trace/function.h"
 #include "trace/process_file.h"
+#include "trace/snapshots.h"
 #include "trace/timeline.h"
 #include "trace/untraced.h"
 
@@ -28,6 +29,7 @@ static struct trace *trace_create(void)
     trace->image_paths =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     trace->matched = g_hash_table_new(g_str_hash, g_str_equal);
+    trace->snapshots = g_ptr_array_new_with_free_func(snapshot_destroy);
     trace->problems = g_ptr_array_new_with_free_func(g_free);
     trace->warnings = g_ptr_array_new_with_free_func(g_free);
     trace->function_store = function_store_create();
@@ -43,6 +45,7 @@ void trace_close(struct trace *trace)
     function_store_destroy(trace->function_store);
     g_ptr_array_unref(trace->warnings);
     g_ptr_array_unref(trace->problems);
+    g_ptr_array_unref(trace->snapshots);
     g_hash_table_unref(trace->matched);
     g_hash_table_unref(trace->image_paths);
     g_hash_table_unref(trace->modules_by_identity);
@@ -169,6 +172,7 @@ struct trace *trace_open(const char *const *directories, GError **error)
     timeline_place_processes(trace);
     endings_check(trace, paths);
     untraced_load(trace, paths);
+    snapshots_load(trace, paths);
     add_up(trace);
     trace->event_curve = event_curve_create(trace);
     modules_assign_names(trace);

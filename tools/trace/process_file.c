@@ -134,6 +134,8 @@ static bool read_header(struct trace *trace, struct records *records, const char
 static enum process_ending find_ending(const struct dwell_outcome *outcome,
                                        struct liveness liveness)
 {
+    if (outcome->ending == DWELL_ENDING_SNAPSHOT)
+        return PROCESS_SNAPSHOT;
     if (outcome->ending)
         return outcome->ending == DWELL_ENDING_EXEC ? PROCESS_EXECED : PROCESS_EXITED;
     if (liveness.is_running)
@@ -191,7 +193,8 @@ static void take_rings(struct trace *trace, struct process *process,
     }
     if (!header->outcome.loss)
         header->outcome.loss = rings->loss;
-    ring_tails_index(trace, process, rings->chunks, counters, liveness.is_running);
+    ring_tails_index(trace, process, rings->chunks, counters,
+                     liveness.is_running || header->outcome.ending == DWELL_ENDING_SNAPSHOT);
 }
 
 static void take_events(struct trace *trace, struct process *process,
@@ -204,7 +207,8 @@ static void take_events(struct trace *trace, struct process *process,
     process->kept_from_ns = (int64_t)header->outcome.kept_from_ns;
     process_records_load(trace, process, records, process->file, !is_final);
     blocks_bytes = take_blocks_files(trace, process, files->blocks, !is_final);
-    if (is_final && header->magic && !header->outcome.loss &&
+    if ((is_final || header->outcome.ending == DWELL_ENDING_SNAPSHOT) && header->magic &&
+        !header->outcome.loss &&
         (records->file_bytes != header->outcome.file_bytes ||
          blocks_bytes != header->outcome.blocks_bytes || header->request))
         trace_add_problem(trace, "%s is truncated or altered", files->process);

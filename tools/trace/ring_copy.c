@@ -2,6 +2,7 @@
 
 #include "common/base/compare.h"
 #include "common/format/shared_memory.h"
+#include "common/snapshot/chunks.h"
 #include "trace/liveness.h"
 #include "trace/records.h"
 
@@ -45,40 +46,19 @@ bool ring_copy_is_shared(const char *process_file)
     return shared != NULL;
 }
 
-static uint32_t filled_slots(const struct dwell_chunk *chunk)
-{
-    uint32_t count = DWELL_CHUNK_SLOTS;
-
-    if (chunk->header.thread == DWELL_COUNTER_CHUNK)
-        return count;
-    if (chunk->header.used_slots)
-        return MIN(chunk->header.used_slots, count);
-    while (count > 0 && chunk->slots[count - 1].what == 0)
-        count--;
-    return count;
-}
-
 /* Returns NULL if the chunk is free, or if the drain recycled it while it was being copied. */
-static struct chunk_copy *copy_chunk(int fd, off_t offset)
+static struct chunk_copy *copy_chunk(int fd, uint64_t offset)
 {
-    g_autofree struct dwell_chunk *chunk = NULL;
-    struct dwell_chunk_header before, after;
+    g_autofree struct dwell_chunk *chunk = g_new(struct dwell_chunk, 1);
+    int count = dwell_read_chunk(fd, offset, chunk);
     struct chunk_copy *copy;
-    uint32_t count;
 
-    if (pread(fd, &before, sizeof before, offset) != sizeof before || before.thread == 0)
+    if (count < 0)
         return NULL;
-    chunk = g_new0(struct dwell_chunk, 1);
-    if (pread(fd, chunk, sizeof *chunk, offset) < 0 ||
-        pread(fd, &after, sizeof after, offset) != sizeof after || after.thread != before.thread ||
-        after.number != before.number)
-        return NULL;
-    chunk->header = before;
-    count = filled_slots(chunk);
-    copy = g_malloc(sizeof *copy + count * sizeof *copy->slots);
-    copy->header = before;
-    copy->slot_count = count;
-    memcpy(copy->slots, chunk->slots, count * sizeof *copy->slots);
+    copy = g_malloc(sizeof *copy + (size_t)count * sizeof *copy->slots);
+    copy->header = chunk->header;
+    copy->slot_count = (uint32_t)count;
+    memcpy(copy->slots, chunk->slots, (size_t)count * sizeof *copy->slots);
     return copy;
 }
 
@@ -106,7 +86,7 @@ static bool add_file(struct ring_copy *copy, const char *path, struct dwell_ring
     if (head->loss != DWELL_LOSS_NONE)
         copy->loss = head->loss;
     for (uint64_t offset = 0; offset < bytes; offset += DWELL_CHUNK_BYTES) {
-        struct chunk_copy *chunk = copy_chunk(fd, (off_t)offset);
+        struct chunk_copy *chunk = copy_chunk(fd, offset);
 
         if (chunk)
             g_ptr_array_add(copy->chunks, chunk);
@@ -138,42 +118,24 @@ void ring_copy_add_recent(struct ring_copy *copy, const char *recent_file)
     add_file(copy, recent_file, &(struct dwell_rings_head){0});
 }
 
-enum {
-    CHUNK_COUNTERS = DWELL_CHUNK_SLOTS * sizeof(struct dwell_slot) / sizeof(struct dwell_counter)
-};
-
-/* The chunk is read twice, so that `claimed` is newer than the countdown, and so that a counter is
- * left out if it passed to another thread or function meanwhile. */
-static void add_chunk_counters(GArray *counters, int fd, off_t offset)
+static void add_chunk_counters(GArray *counters, int fd, uint64_t offset)
 {
-    g_autofree struct dwell_counter *older = g_new0(struct dwell_counter, 2 * CHUNK_COUNTERS);
-    struct dwell_counter *newer = older + CHUNK_COUNTERS;
-    const size_t bytes = CHUNK_COUNTERS * sizeof *older;
+    g_autofree struct dwell_counter *found = g_new(struct dwell_counter, 2 * DWELL_CHUNK_COUNTERS);
 
-    offset += (off_t)sizeof(struct dwell_chunk_header);
-    if (pread(fd, older, bytes, offset) < 0 || pread(fd, newer, bytes, offset) < 0)
-        return;
-    for (size_t i = 0; i < CHUNK_COUNTERS; i++) {
-        newer[i].countdown = older[i].countdown;
-        if (newer[i].thread != 0 && newer[i].thread == older[i].thread &&
-            newer[i].address == older[i].address)
-            g_array_append_val(counters, newer[i]);
-    }
+    g_array_append_vals(counters, found, (guint)dwell_read_counters(fd, offset, found));
 }
 
 /* Returns whether the file exists. */
 static bool add_counters(GArray *counters, const char *path)
 {
     uint64_t bytes;
-    uint32_t thread;
     int fd = path ? open_regular_file(path, &bytes) : -1;
 
     if (fd < 0)
         return false;
     for (uint64_t offset = 0; offset < bytes; offset += DWELL_CHUNK_BYTES) {
-        if (pread(fd, &thread, sizeof thread, (off_t)offset) == sizeof thread &&
-            thread == DWELL_COUNTER_CHUNK)
-            add_chunk_counters(counters, fd, (off_t)offset);
+        if (dwell_read_chunk_thread(fd, offset) == DWELL_COUNTER_CHUNK)
+            add_chunk_counters(counters, fd, offset);
     }
     close(fd);
     return true;

@@ -71,6 +71,7 @@ enum process_ending {
     PROCESS_KILLED,
     PROCESS_UNKNOWN, /* The trace is a copy, and may be older than the end. */
     PROCESS_RUNNING,
+    PROCESS_SNAPSHOT, /* It was running when this snapshot was taken. */
 };
 
 /* Calls of a function that were made before --keep-last's part of the run. */
@@ -149,6 +150,7 @@ typedef struct trace {
     uint32_t features;      /* enum dwell_feature, of any process */
     bool lacks_run_delay;   /* In any process. */
     GHashTable *matched;    /* The recording filters that matched something. */
+    GPtrArray *snapshots;   /* struct snapshot: see snapshots.h. */
 
     /* Messages for the user. A walk can add to both lists, so read them after it. */
     GPtrArray *problems; /* Why the trace is not complete. */

@@ -2,6 +2,7 @@
 
 #include "output/info/facts.h"
 #include "output/info/patches.h"
+#include "output/info/snapshots.h"
 #include "output/profile_json.h"
 #include "output/table.h"
 
@@ -112,6 +113,7 @@ void info_write_json(FILE *stream, const struct profile *profile)
     json_add_integer(info, "hook_cost_ps", profile->summary.cost_ps);
     json_add_boolean(info, "has_values", trace->has_values);
     json_object_object_add(info, "options", text_json_list(options));
+    info_add_snapshots_json(info, trace);
     for (guint i = 0; i < trace->runs->len; i++)
         json_object_array_add(runs, run_json(trace->runs->pdata[i]));
     for (guint i = 0; i < trace->modules->len; i++)

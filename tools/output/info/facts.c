@@ -1,6 +1,7 @@
 #include "output/info/facts.h"
 
-const char *const process_ending_names[] = {"exited", "execed", "killed", "unknown", "running"};
+const char *const process_ending_names[] = {"exited",  "execed",  "killed",
+                                            "unknown", "running", "snapshot"};
 
 GPtrArray *info_list_options(const struct trace *trace)
 {

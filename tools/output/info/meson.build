@@ -1,1 +1,1 @@
-tool_sources += files('data.c', 'facts.c', 'patches.c', 'text.c')
+tool_sources += files('data.c', 'facts.c', 'patches.c', 'snapshots.c', 'text.c')

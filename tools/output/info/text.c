@@ -3,6 +3,7 @@
 #include "common/launch/settings.h"
 #include "output/info/facts.h"
 #include "output/info/patches.h"
+#include "output/info/snapshots.h"
 #include "output/table.h"
 #include "output/text_shorten.h"
 #include "trace/values.h"
@@ -82,10 +83,12 @@ static void write_facts(const struct writer *writer, const struct walk_summary *
     const struct trace *trace = writer->trace;
     g_autofree char *lost =
         g_strdup_printf("%s were lost", text_count((int64_t)trace->lost_events).text);
+    g_autoptr(GPtrArray) snapshots = info_describe_snapshots(writer->trace, 0, UINT64_MAX);
 
     write_fact(writer, "Complete", "%s", trace_is_complete(trace) ? "yes" : "no");
     write_sentences(writer, "Problem", trace->problems);
     write_sentences(writer, "Warning", trace->warnings);
+    write_sentences(writer, "Snapshot", snapshots);
     write_fact(writer, "Elapsed", "%s", text_duration(summary->elapsed_ns).text);
     write_fact(writer, "Calls", "%s, in %s events; %s", text_count((int64_t)trace->calls).text,
                text_count((int64_t)trace->events).text,

@@ -1,0 +1,1 @@
+common_sources += files('chunks.c', 'files.c', 'process.c', 'rule.c', 'snapshot.c')
