@@ -185,6 +185,8 @@ static void analyse(struct trace *trace)
 
     profile_destroy(profile_create(trace, NULL, &everything, ROWS_BY_FUNCTION));
     profile_destroy(profile_create(trace, NULL, &part, ROWS_BY_MODULE));
+    profile_destroy(profile_create(trace, NULL, &(struct query){.under = shown, .hidden = hidden},
+                                   ROWS_BY_FUNCTION));
     profile_destroy(profile_create(trace, NULL, &everything, ROWS_BY_PROGRAM));
     call_tree_destroy(call_tree_create(trace, NULL, &part, RECURSION_FOLDED));
     call_graph_destroy(call_graph_create(trace, NULL, &everything));

@@ -119,6 +119,36 @@ static void sums_add_up_and_errors_cover_the_truth(void)
     g_assert_cmpint(misses, <=, SEEDS / 20);
 }
 
+/* One holder is called from two paths that have few samples each, and from only one of them does it
+ * spend its time in the callee. */
+static void no_time_moves_across_the_edge_of_under(void)
+{
+    enum { MATCH = HOLDER + 16 };
+    struct synthetic *thread = synthetic_create(0);
+    const uintptr_t inner_stack = stack_of(HOLDER) - FRAME_BYTES;
+
+    event(thread, DWELL_SLOT_ENTER, MAIN);
+    event(thread, DWELL_SLOT_ENTER, HOLDER);
+    sample(thread, DWELL_SAMPLE_USER, HOLDER, false);
+    synthetic_pass(thread, 3 * (uint64_t)PERIOD_NS, 0);
+    event(thread, DWELL_SLOT_EXIT, HOLDER);
+    event(thread, DWELL_SLOT_ENTER, MATCH);
+    synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, HOLDER, 3), inner_stack);
+    sample(thread, DWELL_SAMPLE_USER, HOLDER, true);
+    synthetic_pass(thread, PERIOD_NS, 0);
+    synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, HOLDER, 3), inner_stack);
+    event(thread, DWELL_SLOT_EXIT, MATCH);
+
+    g_autoptr(Trace) trace = finish(thread);
+    g_autoptr(Profile) profile = profile_create(
+        trace, NULL, &(struct query){.under = (char *[]){"0x100020", NULL}}, ROWS_BY_FUNCTION);
+
+    g_assert_cmpint(sums_of(profile, "(generated code)").self.wall_ns, ==, PERIOD_NS);
+    g_assert_cmpint(profile->all.self.wall_ns, ==, PERIOD_NS);
+    g_assert_cmpint(profile->summary.share_base_ns, ==, PERIOD_NS);
+    g_assert_cmpuint(profile->summary.samples, ==, 1);
+}
+
 /* A holder that runs for 10 ms and waits for 20, in which a function is counted. */
 static struct trace *make_counted_trace(int cpu_samples)
 {
@@ -232,6 +262,7 @@ int main(int argc, char **argv)
     g_test_add_func("/division/only-waits", with_only_samples_of_waits_it_may_have_all_cpu_time);
     g_test_add_func("/division/range", a_range_that_begins_in_a_sampled_wait_keeps_its_function);
     g_test_add_func("/division/cores", a_long_call_keeps_its_route_on_any_number_of_cores);
+    g_test_add_func("/division/under", no_time_moves_across_the_edge_of_under);
     status = g_test_run();
     synthetic_remove(directory);
     g_free(directory);

@@ -17,13 +17,41 @@ struct shape {
     uint32_t cost_ps;
 };
 
+/* The query --under names the first two functions. */
+static char *matches[] = {"0x100000", "0x100010", NULL};
+
+/* What a profile must have, by function. */
+struct expected {
+    guint open[FUNCTIONS_MAX];
+    struct duration since[FUNCTIONS_MAX];
+    struct profile_sums sums[FUNCTIONS_MAX];
+};
+
 struct model {
     struct synthetic *thread;
     GArray *stack; /* Function numbers. */
-    guint open[FUNCTIONS_MAX];
-    struct duration now, since[FUNCTIONS_MAX];
-    struct profile_sums sums[FUNCTIONS_MAX];
+    struct duration now;
+    struct expected all, under;
 };
+
+static bool is_under(const struct model *model)
+{
+    return model->all.open[0] + model->all.open[1] > 0;
+}
+
+static void expect_entry(struct expected *expected, guint function, struct duration now)
+{
+    expected->sums[function].calls++;
+    if (expected->open[function]++ == 0)
+        expected->since[function] = now;
+}
+
+static void expect_exit(struct expected *expected, guint function, struct duration now)
+{
+    if (--expected->open[function] == 0)
+        duration_add(&expected->sums[function].total,
+                     duration_between(expected->since[function], now));
+}
 
 static guint top_function(const struct model *model)
 {
@@ -46,9 +74,9 @@ static void emit(struct model *model, enum dwell_slot_kind kind)
 static void enter(struct model *model, guint function)
 {
     g_array_append_val(model->stack, function);
-    model->sums[function].calls++;
-    if (model->open[function]++ == 0)
-        model->since[function] = model->now;
+    expect_entry(&model->all, function, model->now);
+    if (is_under(model))
+        expect_entry(&model->under, function, model->now);
     emit(model, DWELL_SLOT_ENTER);
 }
 
@@ -56,10 +84,9 @@ static void pop(struct model *model)
 {
     guint function = top_function(model);
 
-    if (--model->open[function] == 0) {
-        model->sums[function].total.wall_ns += model->now.wall_ns - model->since[function].wall_ns;
-        model->sums[function].total.wait_ns += model->now.wait_ns - model->since[function].wait_ns;
-    }
+    if (is_under(model))
+        expect_exit(&model->under, function, model->now);
+    expect_exit(&model->all, function, model->now);
     g_array_set_size(model->stack, model->stack->len - 1);
 }
 
@@ -76,7 +103,9 @@ static void pass_time(struct model *model, GRand *random)
     synthetic_pass(model->thread, (uint64_t)passed.wall_ns, (uint64_t)passed.wait_ns);
     duration_add(&model->now, passed);
     if (model->stack->len > 0)
-        duration_add(&model->sums[top_function(model)].self, passed);
+        duration_add(&model->all.sums[top_function(model)].self, passed);
+    if (is_under(model))
+        duration_add(&model->under.sums[top_function(model)].self, passed);
 }
 
 static void jump(struct model *model, GRand *random, bool is_noted)
@@ -150,24 +179,22 @@ static void tear_down(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
     g_free(fixture->directory);
 }
 
-static const struct profile_sums *expected_sums(const struct model *model,
+static const struct profile_sums *expected_sums(const struct expected *model,
                                                 const struct profile_row *row)
 {
     return &model->sums[(g_ascii_strtoull(row->function->symbol, NULL, 16) - FIRST_ADDRESS) / 16];
 }
 
-static void matches_model(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
+static void assert_rows(const struct profile *profile, const struct expected *model)
 {
-    g_autoptr(Profile) profile =
-        profile_create(fixture->trace, NULL, &(struct query){.raw = true}, ROWS_BY_FUNCTION);
     guint called = 0;
 
     for (guint i = 0; i < FUNCTIONS_MAX; i++)
-        called += fixture->model->sums[i].calls > 0;
+        called += model->sums[i].calls > 0;
     g_assert_cmpuint(profile->rows->len, ==, called);
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *row = &g_array_index(profile->rows, struct profile_row, i);
-        const struct profile_sums *expected = expected_sums(fixture->model, row);
+        const struct profile_sums *expected = expected_sums(model, row);
 
         g_assert_cmpuint(row->sums.calls, ==, expected->calls);
         g_assert_cmpint(row->sums.self.wall_ns, ==, expected->self.wall_ns);
@@ -175,6 +202,23 @@ static void matches_model(struct fixture *fixture, const void *shape G_GNUC_UNUS
         g_assert_cmpint(row->sums.total.wall_ns, ==, expected->total.wall_ns);
         g_assert_cmpint(row->sums.total.wait_ns, ==, expected->total.wait_ns);
     }
+}
+
+static void matches_model(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
+{
+    struct query query = {.raw = true};
+    g_autoptr(Profile) all = profile_create(fixture->trace, NULL, &query, ROWS_BY_FUNCTION);
+
+    assert_rows(all, &fixture->model->all);
+    query.under = matches;
+
+    g_autoptr(Profile) under = profile_create(fixture->trace, NULL, &query, ROWS_BY_FUNCTION);
+
+    assert_rows(under, &fixture->model->under);
+    g_assert_cmpuint(under->all.calls, >, 0);
+    g_assert_cmpint(under->summary.share_base_ns, ==, under->all.self.wall_ns);
+    g_assert_cmpint(under->summary.cpu_ns, ==, duration_cpu_ns(under->all.self));
+    g_assert_null(under->summary.inexact);
     g_assert_true(trace_is_complete(fixture->trace));
     g_assert_cmpuint(fixture->trace->warnings->len, ==, 0);
 }
@@ -193,26 +237,27 @@ static void correction_adds_up(struct fixture *fixture, const void *data)
         g_assert_cmpint(duration_cpu_ns(row->sums.self), >=, 0);
         g_assert_cmpint(row->sums.self.wall_ns, <=, row->sums.total.wall_ns);
         g_assert_cmpint(row->sums.self.wall_ns, <=,
-                        expected_sums(fixture->model, row)->self.wall_ns);
+                        expected_sums(&fixture->model->all, row)->self.wall_ns);
         g_assert_cmpint(row->sums.self.wait_ns, ==,
-                        expected_sums(fixture->model, row)->self.wait_ns);
+                        expected_sums(&fixture->model->all, row)->self.wait_ns);
     }
     g_assert_cmpint(functions->all.self.wall_ns, ==, threads->all.total.wall_ns);
     g_assert_cmpfloat_with_epsilon((double)functions->summary.overhead_ns, whole_cost_ns,
                                    whole_cost_ns / 20);
 }
 
-static void ranges_add_up(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
+static void assert_ranges_add_up(struct fixture *fixture, char **under)
 {
     enum { PIECES = 7 };
     int64_t end_ns = fixture->trace->span.end_ns;
-    g_autoptr(Profile) whole =
-        profile_create(fixture->trace, NULL, &(struct query){.raw = true}, ROWS_BY_THREAD);
+    g_autoptr(Profile) whole = profile_create(
+        fixture->trace, NULL, &(struct query){.raw = true, .under = under}, ROWS_BY_THREAD);
     struct profile_sums pieces = {0};
 
     for (int64_t i = 0; i < PIECES; i++) {
         struct query query = {
             .raw = true,
+            .under = under,
             .range = {end_ns * i / PIECES, i + 1 < PIECES ? end_ns * (i + 1) / PIECES : 0}};
         g_autoptr(Profile) piece = profile_create(fixture->trace, NULL, &query, ROWS_BY_THREAD);
 
@@ -221,6 +266,12 @@ static void ranges_add_up(struct fixture *fixture, const void *shape G_GNUC_UNUS
     g_assert_cmpuint(pieces.calls, ==, whole->all.calls);
     g_assert_cmpint(pieces.self.wall_ns, ==, whole->all.self.wall_ns);
     g_assert_cmpint(pieces.total.wall_ns, ==, whole->all.total.wall_ns);
+}
+
+static void ranges_add_up(struct fixture *fixture, const void *shape G_GNUC_UNUSED)
+{
+    assert_ranges_add_up(fixture, NULL);
+    assert_ranges_add_up(fixture, matches);
 }
 
 static void no_altered_byte_passes(struct fixture *fixture, const void *shape G_GNUC_UNUSED)

@@ -39,6 +39,7 @@ struct pair {
     int64_t counting_ps;
     struct check_sums checks;
     struct duration timed;
+    bool matches; /* As in struct batch. */
 };
 
 struct counted {
@@ -131,6 +132,7 @@ static void add_pair(struct pair *pair, const struct pair *more)
         pair->calls[i] += more->calls[i];
     pair->outermost_calls += more->outermost_calls;
     pair->counting_ps += more->counting_ps;
+    pair->matches |= more->matches;
     add_checks(&pair->checks, more->checks);
     duration_add(&pair->timed, more->timed);
 }
@@ -143,6 +145,7 @@ void counted_add_batch(struct counted *counted, uint32_t caller, const struct ba
     pair->calls[BY_CHECKS] += batch->has_spot_check ? batch->calls : 0;
     pair->outermost_calls += batch->outermost_calls;
     pair->counting_ps += batch->error_ps;
+    pair->matches |= batch->matches;
 }
 
 void counted_add_spot_check(struct counted *counted, uint32_t caller, const struct walk *walk,
@@ -407,11 +410,25 @@ static double find_bias_ns(const GArray *groups, double cpu_ns)
     return calls > 0 ? CLAMP(median_ns - cpu_ns / calls, 0, KNOWN_BIAS_NS_MAX) : 0;
 }
 
-GArray *counted_divide(struct counted *counted, const struct walk_summary *summary,
+/* The counted calls of a function that matches `under` have their time in callers that the query
+ * omits, so the bases of shares lack it. `first` is the group's first share. */
+static void add_to_bases(struct walk_summary *summary, const GArray *shares, guint first)
+{
+    for (guint i = first; i < shares->len; i++) {
+        const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
+        int64_t time_ns = share->caller == 0 ? share->total.wall_ns : 0;
+
+        summary->share_base_ns += time_ns;
+        summary->cpu_ns += time_ns;
+    }
+}
+
+GArray *counted_divide(struct counted *counted, struct walk_summary *summary,
                        counted_find_room *find_room, const void *context)
 {
+    const int64_t cpu_ns = summary->untimed_match ? summary->whole_cpu_ns : summary->cpu_ns;
     /* The limit keeps sums of errors in picoseconds from overflowing, whatever the trace holds. */
-    const double whole_ns = fmin((double)MAX(summary->cpu_ns, summary->share_base_ns), 1e14);
+    const double whole_ns = fmin((double)MAX(cpu_ns, summary->share_base_ns), 1e14);
     g_autoptr(GArray) sorted = g_array_copy(counted->pairs);
 
     g_array_sort(sorted, compare_groups);
@@ -419,12 +436,18 @@ GArray *counted_divide(struct counted *counted, const struct walk_summary *summa
     g_autoptr(GArray) groups = list_groups(sorted);
     struct division division = {g_array_new(false, false, sizeof(struct counted_share)),
                                 summary->has_times ? whole_ns : 0,
-                                find_bias_ns(groups, (double)summary->cpu_ns),
+                                find_bias_ns(groups, (double)cpu_ns),
                                 find_room,
                                 context,
                                 summary->is_divided};
 
-    for (guint i = 0; i < groups->len; i++)
-        divide_group(&division, &g_array_index(groups, struct group, i));
+    for (guint i = 0; i < groups->len; i++) {
+        const struct group *group = &g_array_index(groups, struct group, i);
+        guint first = division.shares->len;
+
+        divide_group(&division, group);
+        if (group->all.matches)
+            add_to_bases(summary, division.shares, first);
+    }
     return division.shares;
 }

@@ -79,6 +79,7 @@ struct counted_room {
 };
 typedef struct counted_room counted_find_room(const void *context, uint32_t caller);
 
-/* Returns an array of struct counted_share. */
-GArray *counted_divide(struct counted *counted, const struct walk_summary *summary,
+/* Returns an array of struct counted_share. Under the query's `under`, it may add to the bases of
+ * shares in `summary`. */
+GArray *counted_divide(struct counted *counted, struct walk_summary *summary,
                        counted_find_room *find_room, const void *context);

@@ -26,6 +26,7 @@ void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more
     sums->system_ticks += more->system_ticks;
     counted_sums_add(&sums->counted, &more->counted);
     sums->seen |= more->seen;
+    sums->has_inexact_calls |= more->has_inexact_calls;
 }
 
 void profile_sums_add_share(struct profile_sums *sums, const struct counted_share *share)
@@ -197,7 +198,7 @@ static struct counted_room find_room(const void *sums, uint32_t group)
     return (struct counted_room){own->self, own->total};
 }
 
-static void add_counted(const struct tally *tally, const struct walk_summary *summary)
+static void add_counted(const struct tally *tally, struct walk_summary *summary)
 {
     struct profile_sums *sums = (void *)tally->sums->data;
 
@@ -246,11 +247,11 @@ static void add_earlier_calls(struct profile *profile, const struct query *query
     }
 }
 
-/* Earlier calls have no time and no thread. */
+/* Earlier calls have no time, no thread and no stack. */
 static bool takes_earlier_calls(const struct query *query, enum profile_rows rows)
 {
     return query->counts_earlier_calls && !query->range.start_ns && !query->range.end_ns &&
-           !query->threads && rows != ROWS_BY_THREAD;
+           !query->threads && !query->under && rows != ROWS_BY_THREAD;
 }
 
 static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
@@ -267,6 +268,8 @@ static void add_group_rows(struct profile *profile, const struct query *query, c
         else
             row.label = query_group_name(query, profile->trace, function);
         profile_sums_doubt_unsampled(&row.sums, &profile->summary);
+        row.sums.has_inexact_calls = row.function ? walk_count_is_inexact(&profile->summary, id)
+                                                  : profile->summary.inexact != NULL;
         g_array_append_val(profile->rows, row);
     }
 }
@@ -300,6 +303,7 @@ static void add_thread_rows(struct profile *profile, enum profile_rows rows, con
         row = &g_array_index(profile->rows, struct profile_row, place - 1);
         row->members += g_hash_table_add(counted, thread->process);
         profile_sums_add(&row->sums, &g_array_index(sums, struct profile_sums, i));
+        row->sums.has_inexact_calls = profile->summary.inexact != NULL;
         /* Samples move no time between threads, so their errors cancel unless a filter is on. */
         if (row->sums.self.wall_ns == row->sums.total.wall_ns)
             duration_copy_variance(&row->sums.self, row->sums.total);

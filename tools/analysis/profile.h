@@ -31,6 +31,7 @@ struct profile_sums {
     uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
     struct counted_sums counted;       /* The fields above include their calls, time and errors. */
     uint8_t seen;
+    bool has_inexact_calls; /* `calls` is an estimate, under --under. */
 };
 
 struct profile_row {
@@ -105,6 +106,11 @@ void profile_sums_doubt_unsampled(struct profile_sums *sums, const struct walk_s
 static inline bool profile_sums_lack_calls(const struct profile_sums *sums)
 {
     return sums->calls == 0 && sums->seen == SEEN_IN_SAMPLES;
+}
+
+static inline bool profile_sums_has_exact_calls(const struct profile_sums *sums)
+{
+    return !sums->has_inexact_calls && !profile_sums_lack_calls(sums);
 }
 
 /* Whether samples have told `time`, which is the self time or the total of `sums`. */

@@ -27,6 +27,18 @@ bool comparing_check(const struct diff *diff, char *const *paths, const struct q
             return false;
         }
     }
+    for (guint i = 0; diff->options.metric == METRIC_CALLS && i < diff->rows->len; i++) {
+        const struct diff_row *row = &g_array_index(diff->rows, struct diff_row, i);
+
+        if (diff_has_inexact_calls(row)) {
+            cli_fail(
+                error,
+                "--metric calls needs exact counts, but with --under that of %s is an estimate; "
+                "record with --time for it and for the function of --under, or with --time '*'",
+                diff_row_name(diff, row));
+            return false;
+        }
+    }
     return true;
 }
 

@@ -59,7 +59,11 @@ extern const char *const table_format_names_with_markdown[];
     {"output", 'o', OPTION_FILE, &(path), "FILE", "Write to FILE, once it is whole", NULL}
 
 /* These fill a struct query. QUERY_OPTIONS is all but IDLE_OPTION and INLINED_OPTION. */
+#define UNDER_OPTION(query) \
+    {"under", 0, OPTION_LIST, &(query).under, "PATTERN", \
+     "Read only the calls of matching functions, and all that they call", NULL}
 #define FUNCTION_OPTIONS(query) \
+    UNDER_OPTION(query), \
     {"function", 'f', OPTION_LIST, &(query).functions, "PATTERN", \
      "Show only the functions that match", NULL}, \
     {"module", 'm', OPTION_LIST, &(query).modules, "PATTERN", \

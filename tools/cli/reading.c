@@ -139,7 +139,14 @@ void reading_warn(const struct trace *trace)
     say_sentences("warning", trace->warnings);
 }
 
-enum filter { FILTER_FUNCTION, FILTER_HIDE, FILTER_MODULE, FILTER_THREAD, FILTER_PROCESS };
+enum filter {
+    FILTER_FUNCTION,
+    FILTER_UNDER,
+    FILTER_HIDE,
+    FILTER_MODULE,
+    FILTER_THREAD,
+    FILTER_PROCESS
+};
 
 static bool matches_something(struct trace *trace, enum filter filter, char *pattern)
 {
@@ -169,6 +176,7 @@ void reading_finish(struct trace *trace, const struct query *query)
         char **patterns;
     } filters[] = {
         [FILTER_FUNCTION] = {"function", query->functions},
+        [FILTER_UNDER] = {"under", query->under},
         [FILTER_HIDE] = {"hide", query->hidden},
         [FILTER_MODULE] = {"module", query->modules},
         [FILTER_THREAD] = {"thread", query->threads},

@@ -132,6 +132,11 @@ static int run(char **arguments, GError **error)
     /* Check again, since damage inside a block is found only when the block is read. */
     if (!check_gaps(trace, error))
         return STATUS_FAILED;
+    if (query.under) {
+        struct walk_summary summary = walk_summarise(trace, &query);
+
+        reading_say_doubts(trace, &summary);
+    }
     reading_finish(trace, &query);
     if (!wants_graph)
         explain(tally, trace, items);

@@ -26,6 +26,7 @@ static const struct cli_option options[] = {
      "What tracing may add to the program's time (default: 10)", NULL},
     {"limit", 'n', OPTION_COUNT, &limit, "N", "Show N rows, or with 0 all (default: 15 in a table)",
      NULL},
+    UNDER_OPTION(query),
     FORMAT_OPTION(format),
     {0},
 };
@@ -93,7 +94,7 @@ static void warn(const struct tuning *tuning)
     g_autoptr(GPtrArray) remarks = compiler == COMPILER_GCC ? tune_gcc_remarks(tuning) : NULL;
     g_autoptr(GPtrArray) warnings = tune_warnings(tuning, protected);
 
-    reading_warn(tuning->trace);
+    reading_finish(tuning->trace, &query);
     if (remarks)
         cli_say_each(remarks);
     cli_say_each(warnings);
@@ -118,7 +119,7 @@ static int run(char **arguments, GError **error)
 
     g_autoptr(Tuning) tuning = tuning_create(trace, &query, &chosen);
     if (tuning->rows->len == 0) {
-        reading_warn(trace);
+        reading_finish(trace, &query);
         return cli_fail(error, "this trace holds no calls; 'dwell info' may say why");
     }
     if (!(compiler == UNSET ? explain(tuning, error)

@@ -81,13 +81,14 @@ void annotation_note_function(struct table *table, struct trace *trace,
 {
     g_autofree char *title = function_describe(trace, annotation->function);
     g_autofree char *time = describe_time(trace, annotation->total);
+    struct short_text calls = notices_text_calls(annotation->calls, annotation->has_inexact_calls);
 
     if (annotation_is_only_sampled(annotation))
         table_note(table, "%s: only seen in samples, %s", title, time);
     else if (trace_has_wall_time(trace))
-        table_note(table, "%s: %s, %s", title, text_calls(annotation->calls).text, time);
+        table_note(table, "%s: %s, %s", title, calls.text, time);
     else
-        table_note(table, "%s: %s", title, text_calls(annotation->calls).text);
+        table_note(table, "%s: %s", title, calls.text);
     if (!annotation->has_sites && trace->has_samples)
         note_own_time(table, annotation);
     if (annotation->in_copies.wall_ns > annotation->sum.wall_ns / 100)

@@ -71,6 +71,8 @@ static json_object *annotation_json(struct trace *trace, const struct annotation
     json_add_text(object, "source_state", states[source->state]);
     json_add_optional(object, "calls", (int64_t)annotation->calls,
                       !annotation_is_only_sampled(annotation));
+    json_add_boolean(object, "calls_exact",
+                     !annotation->has_inexact_calls && !annotation_is_only_sampled(annotation));
     json_add_integer(object, "counted_calls", (int64_t)annotation->counted_calls);
     json_add_integer(object, "counted_calls_made", (int64_t)annotation->counted_calls_made);
     duration_add_json(object, trace, "_total", annotation->total);

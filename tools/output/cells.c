@@ -120,6 +120,7 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
     cell_share_error(table, sums->total, summary->share_base_ns);
     cells_time_of_sums(table, trace, sums, false, sums->total);
     cells_time_of_sums(table, trace, sums, true, sums->self);
+    cell_mark(table, notices_mark_calls(sums));
     cell_integer(table, (int64_t)sums->calls, !profile_sums_lack_calls(sums));
 }
 
@@ -132,16 +133,18 @@ void cells_sums_errors(struct table *table, const struct trace *trace,
         cells_null(table, ERROR_COLUMNS);
 }
 
-void columns_sampled(struct table *table)
+void columns_sampled(struct table *table, const struct walk_summary *summary)
 {
     table_column(table, "self_sampled", NULL, COLUMN_BOOLEAN);
     table_column(table, "total_sampled", NULL, COLUMN_BOOLEAN);
+    table_column(table, summary->is_under ? "calls_exact" : NULL, NULL, COLUMN_BOOLEAN);
 }
 
 void cells_sampled(struct table *table, const struct profile_sums *sums)
 {
     table_integer(table, sums && profile_sums_is_sampled(sums, sums->self));
     table_integer(table, sums && profile_sums_is_sampled(sums, sums->total));
+    table_integer(table, sums && profile_sums_has_exact_calls(sums));
 }
 
 void columns_function(struct table *table)

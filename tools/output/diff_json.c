@@ -81,9 +81,9 @@ json_object *diff_row_json(enum table_format format, const struct diff *diff,
     json_add_boolean(object, "matters", row->matters);
     json_add_text(object, "cause", diff_change(row) != 0 ? diff_cause(diff, row) : NULL);
     json_add_optional(object, "from_calls_ns", llround(causes.calls_ns),
-                      has_time && !diff_lacks_calls(row));
+                      has_time && diff_has_exact_calls(row));
     json_add_optional(object, "from_per_call_ns", llround(causes.per_call_ns),
-                      has_time && !diff_lacks_calls(row));
+                      has_time && diff_has_exact_calls(row));
     json_add_optional(object, "from_cpu_ns", llround(causes.cpu_ns), has_cpu);
     json_add_optional(object, "from_wait_ns", llround(causes.wait_ns), has_cpu);
     if (format == FORMAT_CSV)

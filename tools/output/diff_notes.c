@@ -50,7 +50,7 @@ const char *diff_cause(const struct diff *diff, const struct diff_row *row)
         return "calls";
     if (form == METRIC_SHARE && own_time_change(diff, row) / change < 0.5)
         return "others";
-    if (form != METRIC_PER_CALL && !diff_lacks_calls(row) && more_calls / change > 0.5)
+    if (form != METRIC_PER_CALL && diff_has_exact_calls(row) && more_calls / change > 0.5)
         return "calls";
     if (!diff_has_cpu_time(diff))
         return "time";
@@ -82,7 +82,7 @@ static char *describe_cause(const struct diff *diff, const struct diff_row *row)
                                text_count((int64_t)row->sides[SIDE_BEFORE].sums.calls).text,
                                text_count((int64_t)row->sides[SIDE_AFTER].sums.calls).text);
     return g_strdup_printf(": %s %s%s", amount, strcmp(cause, "CPU") ? cause : "CPU time",
-                           diff_lacks_calls(row) ? "" : " per call");
+                           diff_has_exact_calls(row) ? " per call" : "");
 }
 
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name)
@@ -214,10 +214,11 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     g_autofree char *runs = text_quantity(before->runs, "run", "runs");
 
     text_list_add(
-        notes, "%s, %s%s before and %u after%s. A run takes %s, then %s, %s the tracer's cost.",
+        notes, "%s, %s%s before and %u after%s. A run takes %s%s, then %s, %s the tracer's cost.",
         metric, before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
         is_tested && diff->took_turns ? ", in turns" : "",
         text_duration(walk_untraced_elapsed_ns(before)).text,
+        before->is_under ? " in what --under selects" : "",
         text_duration(walk_untraced_elapsed_ns(after)).text, before->is_raw ? "with" : "without");
     note_idle_threads(notes, diff);
     if (before->has_earlier_calls || after->has_earlier_calls)
@@ -229,8 +230,9 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
             "Some functions were only counted in some runs (%c), so their time is in "
             "their callers' self time in all runs. %s To compare them closely, record %s.",
             MARK_ESTIMATED,
-            tree ? "They have no paths."
-                 : "Their own rows have exact calls and an estimated total.",
+            tree               ? "They have no paths."
+            : before->is_under ? "Their own rows have an estimated total."
+                               : "Their own rows have exact calls and an estimated total.",
             diff->ignores_samples ? "longer runs, with samples on both sides"
                                   : "both sides with --time NAME");
     if (is_tested)

@@ -88,7 +88,8 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
     table_real(table, is_paired(row) ? diff_change(row) / before->value : NAN);
     table_integer(table, metric_time(other, after->sums.self, after->sums.total).wall_ns -
                              metric_time(other, before->sums.self, before->sums.total).wall_ns);
-    cell_integer(table, (int64_t)(after->sums.calls - before->sums.calls), !diff_lacks_calls(row));
+    cell_integer(table, (int64_t)(after->sums.calls - before->sums.calls),
+                 diff_has_exact_calls(row));
     table_text(table, has_cause ? diff_cause(diff, row) : "");
     table_decorate(table, styles[row->verdict], row->doubt == DOUBT_HOOKS ? '~' : 0);
     table_text(table, verdict_word(diff, row));

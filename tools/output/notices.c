@@ -47,7 +47,23 @@ char notices_mark_time(const struct profile_sums *sums, bool is_self, struct dur
         return MARK_ESTIMATED;
     if (is_self && sums->counted.held_most_ns > sums->self.wall_ns / HELD_DIVISOR)
         return MARK_HOLDS_COUNTED;
-    return is_doubtful ? MARK_DOUBTFUL : 0;
+    if (is_doubtful)
+        return MARK_DOUBTFUL;
+    return sums->has_inexact_calls ? MARK_ESTIMATED : 0;
+}
+
+char notices_mark_calls(const struct profile_sums *sums)
+{
+    return sums->has_inexact_calls && !profile_sums_lack_calls(sums) ? MARK_ESTIMATED : 0;
+}
+
+struct short_text notices_text_calls(uint64_t calls, bool is_inexact)
+{
+    struct short_text text = text_calls(calls);
+
+    if (is_inexact)
+        g_strlcat(text.text, (const char[]){MARK_ESTIMATED, '\0'}, sizeof text.text);
+    return text;
 }
 
 char *notices_time_option(const struct function *function)
@@ -84,6 +100,41 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
                                MARK_HOLDS_COUNTED);
     text_list_add(notices, "Some calls of %s. Lists and timelines lack them%s%s.", names->str,
                   options->len ? ": record with" : ": 'dwell info' says why", options->str);
+}
+
+static void add_untimed_match(GPtrArray *notices, struct trace *trace,
+                              const struct walk_summary *summary)
+{
+    const struct function *function = trace_function(trace, summary->untimed_match);
+    g_autofree char *name = text_printable(function_name(trace, function));
+    g_autofree char *option = function->module && function->module->is_patched && !function->inlined
+                                  ? notices_time_option(function)
+                                  : NULL;
+
+    text_list_add(notices, "%s has calls that were not timed. %s (%c).%s%s%s", name,
+                  summary->is_divided
+                      ? "Samples tell what ran under those, so the figures of its callees are "
+                        "estimates"
+                      : "What those called is missing here, so the figures of its callees are too "
+                        "low",
+                  MARK_ESTIMATED, option ? " Record with " : "", option ? option : "",
+                  option ? " to follow them all." : "");
+}
+
+static void add_under(GPtrArray *notices, struct trace *trace, const struct walk_summary *summary)
+{
+    if (summary->untimed_match)
+        add_untimed_match(notices, trace, summary);
+    else if (summary->inexact)
+        text_list_add(notices,
+                      "With --under, the counts of functions that were only counted are estimates "
+                      "(%c), and a rare callee may be missing. Recording with --time NAME makes a "
+                      "count exact.",
+                      MARK_ESTIMATED);
+    else if (summary->is_under && summary->share_base_ns == 0 && trace->has_samples &&
+             !summary->is_divided)
+        text_list_add(notices, "No timed call matches --under. Only report, tree and other sums "
+                               "have the functions that samples show.");
 }
 
 /* With fewer samples, even a function with a quarter of the time may be off by half. */
@@ -211,6 +262,7 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
         add_distortion(notices, trace, summary);
     if (summary->counted_functions > 0)
         add_counted(notices, trace, summary);
+    add_under(notices, trace, summary);
     add_busy_machine(notices, summary);
     if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
@@ -221,7 +273,7 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
     else if (lacks_earlier_calls(trace, summary->range))
         text_list_add(notices, "These counts are only of the part that --keep-last kept. A plain "
                                "'dwell report' adds the earlier calls.");
-    if (summary->wants_samples)
+    if (summary->wants_samples && (summary->cpu_ns > 0 || !summary->is_under))
         add_few_samples(notices, summary);
     return notices;
 }

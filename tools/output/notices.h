@@ -53,3 +53,7 @@ char *notice_of_samples(const struct walk_summary *summary);
 void notices_explain_marks(struct table *table, const struct trace *trace, bool is_divided);
 /* What makes the tracer's cost smaller, as a sentence. */
 const char *notices_advise_on_cost(const struct trace *trace);
+/* The mark of a count that is an estimate, or 0. */
+char notices_mark_calls(const struct profile_sums *sums);
+/* Like text_calls(), with that mark. */
+struct short_text notices_text_calls(uint64_t calls, bool is_inexact);

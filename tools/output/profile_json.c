@@ -96,6 +96,8 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
     json_add_boolean(object, "total_sampled", profile_sums_is_sampled(sums, sums->total));
     wait_add_json(object, profile->trace, "_self", sums->self);
     wait_add_json(object, profile->trace, "_total", sums->total);
+    if (profile->summary.is_under)
+        json_add_boolean(object, "calls_exact", profile_sums_has_exact_calls(sums));
     if (profile->trace->features & DWELL_FEATURE_KEEP_LAST)
         json_add_integer(object, "earlier_calls", (int64_t)sums->earlier_calls);
     if (profile->trace->features & DWELL_FEATURE_USER_SYS) {

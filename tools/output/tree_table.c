@@ -51,7 +51,7 @@ static void tree_write(struct table *table, const struct call_tree *tree)
     columns_errors(table);
     table_column(table, "forked_ns", NULL, COLUMN_DURATION);
     table_column(table, "counted_calls", NULL, COLUMN_COUNT);
-    columns_sampled(table);
+    columns_sampled(table, &tree->summary);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (uint32_t i = 1; i < tree->count; i++)
         write_node(table, tree, i);
@@ -126,7 +126,7 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
     columns_sums(table, graph->trace, &graph->summary);
     columns_errors(table);
     table_column(table, "counted_calls", NULL, COLUMN_COUNT);
-    columns_sampled(table);
+    columns_sampled(table, &graph->summary);
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         bool has_caller = edge->caller != FUNCTION_ROOT;

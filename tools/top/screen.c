@@ -169,7 +169,9 @@ static int mark_of(enum figure figure, const struct profile_sums *sums)
     char mark = notices_mark_time(sums, measure_is_self(figure_measures[figure]),
                                   figure_of(figure, sums).time);
 
-    return mark && figure != FIGURE_CALLS ? mark : ' ';
+    if (figure == FIGURE_CALLS)
+        mark = notices_mark_calls(sums);
+    return mark ? mark : ' ';
 }
 
 static void draw_figures(const struct monitor *monitor, const struct profile_sums *sums,

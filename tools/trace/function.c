@@ -143,7 +143,8 @@ uint32_t function_intern_inherited(struct trace *trace, uint32_t id)
                             .module_name = original->module_name,
                             .module = original->module,
                             .address = original->address,
-                            .has_symbol = original->has_symbol};
+                            .has_symbol = original->has_symbol,
+                            .is_inherited = true};
 
     g_mutex_lock(&trace->function_store->lock);
     copy.name = g_string_chunk_insert_const(trace->function_store->strings, name);

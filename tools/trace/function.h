@@ -28,6 +28,7 @@ struct function {
     struct module *module;   /* The build that it was first met in. NULL for regions. */
     uint64_t address;        /* Link-time, in that build. */
     bool has_symbol;
+    bool is_inherited; /* It is "f (in child)". */
     /* Set if it has no copy out of line. Its address is then 0, and its symbol is from DWARF. */
     const struct source_function *inlined;
 

@@ -35,6 +35,7 @@ static struct trace *trace_create(void)
     trace->function_store = function_store_create();
     trace->spare_readers = g_async_queue_new_full(block_reader_destroy);
     trace->strings = g_string_chunk_new(1 << 14);
+    trace->summary_sets = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     return trace;
 }
 
@@ -53,6 +54,7 @@ void trace_close(struct trace *trace)
     g_ptr_array_unref(trace->threads);
     g_ptr_array_unref(trace->processes);
     g_ptr_array_unref(trace->runs);
+    g_ptr_array_unref(trace->summary_sets);
     g_string_chunk_free(trace->strings);
     g_free(trace);
 }

@@ -7,7 +7,8 @@
 
 bool function_matches(struct trace *trace, const struct function *function, const char *pattern)
 {
-    g_autofree char *whole = function_is_part(function) ? name_short(function->symbol) : NULL;
+    g_autofree char *whole =
+        function_is_part(function) || function->is_inherited ? name_short(function->symbol) : NULL;
     g_autofree char *full_name = NULL;
 
     if (pattern_matches(pattern, function->symbol) || (whole && pattern_matches(pattern, whole)) ||
@@ -65,12 +66,19 @@ enum visibility query_visibility(const struct query *query, struct trace *trace,
     return VISIBILITY_SHOWN;
 }
 
+bool query_matches_under(const struct query *query, struct trace *trace,
+                         const struct function *function)
+{
+    return any_matches_function(query->under, trace, function);
+}
+
 struct query query_without_filters(const struct query *query)
 {
     struct query all = *query;
 
     all.functions = all.modules = all.hidden = NULL;
     all.hidden_ids = NULL;
+    all.shows_outside = true;
     return all;
 }
 

@@ -15,6 +15,7 @@ struct query {
     char **modules;         /* Show only the functions of these. */
     char **hidden;          /* Give these functions' self time to their callers. Callees stay. */
     GHashTable *hidden_ids; /* More of those, as a set of ids in one trace. May be NULL. */
+    char **under;           /* Show only the calls of these, and all that they call. */
     char **threads;         /* By name or tid. */
     char **processes;       /* By program name or pid. */
     bool has_rank;          /* Only the processes of `rank`. */
@@ -32,6 +33,10 @@ struct query {
 
     /* Called now and then during a long walk, never from two threads at once, and last with 1. */
     void (*progress)(double fraction);
+
+    /* Private to the walker. */
+    bool shows_outside;                /* `under` only sets CALL_UNDER, and omits nothing. */
+    const struct under_survey *survey; /* May be NULL. */
 };
 
 enum visibility {
@@ -43,6 +48,8 @@ enum visibility {
 bool function_matches(struct trace *trace, const struct function *function, const char *pattern);
 enum visibility query_visibility(const struct query *query, struct trace *trace,
                                  const struct function *function);
+bool query_matches_under(const struct query *query, struct trace *trace,
+                         const struct function *function);
 /* The same query, but showing every function. */
 struct query query_without_filters(const struct query *query);
 bool query_selects_thread(const struct query *query, const struct thread *thread);

@@ -131,6 +131,11 @@ static void add_counted_routes(struct worker *worker, const struct walk *walk)
     }
 }
 
+static uint32_t shared_key_of(const struct call *holder)
+{
+    return 2 * holder->function + ((holder->flags & CALL_UNDER) != 0);
+}
+
 static struct sample_sum *find_sum(struct worker *worker, const struct walk *walk)
 {
     struct sample_index *index = worker->index;
@@ -144,6 +149,7 @@ static struct sample_sum *find_sum(struct worker *worker, const struct walk *wal
                                   sample_frames_functions(&worker->frames, below), below->count),
         .code = worker->frames.code,
         .context = holder->context,
+        .shared_key = shared_key_of(walk->top),
         .first_ns = INT64_MAX};
     struct sample_sum *sum = g_hash_table_lookup(index->sums_by_place, &wanted);
 
@@ -230,8 +236,7 @@ static void fill_pools(struct sample_index *index)
         sum->pool =
             GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) >= OWN_POOL_SAMPLES_MIN
                 ? take_pool(index, index->pools_by_context, key)
-                : take_pool(index, index->pools_by_function,
-                            GUINT_TO_POINTER(paths_node(&index->paths, sum->holder)->function));
+                : take_pool(index, index->pools_by_function, GUINT_TO_POINTER(sum->shared_key));
         pool = &g_array_index(index->pools, struct pool, sum->pool);
         pool->count += sum->count;
         pool->weight_ns += sum->weight_ns;
@@ -346,10 +351,11 @@ void sample_index_destroy(struct sample_index *index)
 }
 
 uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
-                                uint32_t function)
+                                const struct call *call)
 {
     void *pool = g_hash_table_lookup(index->pools_by_context, GSIZE_TO_POINTER(context));
 
-    return GPOINTER_TO_UINT(
-        pool ? pool : g_hash_table_lookup(index->pools_by_function, GUINT_TO_POINTER(function)));
+    return GPOINTER_TO_UINT(pool ? pool
+                                 : g_hash_table_lookup(index->pools_by_function,
+                                                       GUINT_TO_POINTER(shared_key_of(call))));
 }

@@ -3,7 +3,8 @@
  * A sample's holder is the innermost timed call. Holders are put in pools, each of which is divided
  * by its own samples. A path of timed calls with enough samples is a pool by itself, so that the
  * parts of a large node in a tree add up to it. The other paths that end in one function share a
- * pool, so that their time is divided although most of them have no sample. */
+ * pool, so that their time is divided although most of them have no sample. They share two if
+ * the query has `under`, so that no time moves between the calls under a match and the rest. */
 #pragma once
 
 #include "trace/sample_paths.h"
@@ -16,8 +17,8 @@ struct sample_sum {
     uint32_t holder, path; /* Paths. They are equal if the time is the holder's own. */
     struct code_address code;
 
-    uint64_t context; /* See sample_context(). */
-    uint32_t pool;
+    uint64_t context;          /* See sample_context(). */
+    uint32_t pool, shared_key; /* The second finds the pool that its holder may share. */
     uint64_t count, system_count;
     double weight_ns, square_ns2;
     double counting_ns; /* The weight of those in a stub. */
@@ -87,4 +88,4 @@ void sample_index_destroy(struct sample_index *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleIndex, sample_index_destroy)
 
 uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
-                                uint32_t function);
+                                const struct call *call);

@@ -163,7 +163,8 @@ typedef struct trace {
     struct function_store *function_store;
     GAsyncQueue *spare_readers;
     GStringChunk *strings;
-    GMutex lock; /* Guards problems and warnings. */
+    GPtrArray *summary_sets; /* The hash tables that walk summaries point to. */
+    GMutex lock;             /* Guards problems, warnings and summary_sets. */
 } Trace;
 
 static inline bool module_is_traced(const struct module *module)

@@ -29,6 +29,10 @@ enum call_flag {
     CALL_FROM_SAMPLES = 1 << 12, /* Only its function and its times mean anything. */
     CALL_INHERITED = 1 << 14,    /* A call of the parent, open at the fork and seen in the child. */
     CALL_SPOT_CHECK = 1 << 15,   /* It was timed to stand for a batch of counted calls. */
+    /* Private, and only if the query has `under`: see walk_under.h. */
+    CALL_FILTERED = 1 << 24,
+    CALL_MATCHES = 1 << 25,
+    CALL_UNDER = 1 << 26,
 
     /* Known on leaving: */
     CALL_ENDED = 1 << 6,
@@ -56,6 +60,7 @@ struct batch {
     uint32_t calls;
     uint32_t outermost_calls; /* How many of them add to the group's total. */
     bool has_spot_check;      /* The next entry is a call of the function, from the same caller. */
+    bool matches;             /* The function matches the query's `under`. */
     /* In batch_timed(): the thread's CPU time since the function's last spot check, or 0 if
      * unknown. */
     int64_t span_ns;

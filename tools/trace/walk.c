@@ -4,6 +4,7 @@
 #include "trace/walk_divide.h"
 #include "trace/walk_idle.h"
 #include "trace/walk_parallel.h"
+#include "trace/walk_survey.h"
 
 enum { START_EVENTS = 8000000 };
 
@@ -91,7 +92,7 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
         summary.overhead_ns += runs[i].overhead_ns;
         summary.share_base_ns += share_base_ns(&runs[i], elapsed_ns);
     }
-    summary.cpu_ns = duration_cpu_ns(all.traced);
+    summary.cpu_ns = summary.whole_cpu_ns = duration_cpu_ns(all.traced);
     summary.hooks_ns = query->raw ? all.hooks_ns : MIN(all.hooks_ns, summary.overhead_ns);
     summary.counting_ns = MAX(all.counting_ps / 1000, 0);
     summary.runnable_ns = all.runnable_ns;
@@ -100,6 +101,47 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
     summary.cost_ps = (int64_t)(all.cost_ps / MAX(all.steps, 1));
     summary.cost_error_ps = (int64_t)(all.cost_error_ps / MAX(all.steps, 1));
     return summary;
+}
+
+static int64_t clamp_ns(double ns)
+{
+    return (int64_t)MIN(ns, (double)TRACE_TIME_NS_MAX);
+}
+
+static void narrow_to_under(struct walk_summary *summary, const GArray *tasks)
+{
+    struct under_sums all = {0};
+
+    summary->idle_threads = 0;
+    for (guint i = 0; i < tasks->len; i++) {
+        const struct under_sums *sums = &g_array_index(tasks, struct task, i).sums.under;
+
+        under_sums_add(&all, sums);
+        summary->idle_threads += sums->idle_ns > 0;
+    }
+    summary->is_under = true;
+    summary->share_base_ns = all.traced.wall_ns - all.idle_ns;
+    summary->cpu_ns = duration_cpu_ns(all.traced);
+    summary->idle_ns = all.idle_ns;
+    summary->overhead_ns = MIN(all.overhead_ns, summary->overhead_ns);
+    summary->hooks_ns = MIN(all.hooks_ps / 1000, summary->hooks_ns);
+    summary->counting_ns = MIN(all.counting_ps / 1000, summary->counting_ns);
+    summary->runnable_ns = all.runnable_ns;
+    summary->samples = all.samples;
+    summary->sampled_ns = clamp_ns(all.sampled_ns);
+}
+
+static void add_survey(struct walk_summary *summary, struct trace *trace, const struct query *query)
+{
+    g_autoptr(GHashTable) inexact = under_survey_list_inexact(query->survey, query);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = NULL;
+
+    summary->untimed_match = under_survey_find_untimed(query->survey);
+    if (g_hash_table_size(inexact) == 0)
+        return;
+    summary->inexact = inexact;
+    locker = g_mutex_locker_new(&trace->lock);
+    g_ptr_array_add(trace->summary_sets, g_steal_pointer(&inexact));
 }
 
 static void rank_counted(struct walk_summary *summary, struct trace *trace, const GArray *counts)
@@ -159,17 +201,24 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
     g_autoptr(SampleIndex) samples = may_divide(query, visitor) && has_samples(tasks)
                                          ? sample_index_create(tasks, trace, query)
                                          : NULL;
+    g_autoptr(UnderSurvey) survey = walk_survey(tasks, trace, samples, query);
+    struct query surveyed = *query;
     struct walk_summary summary;
 
+    surveyed.survey = survey;
     if (samples)
-        walk_divide(tasks, samples, query, visitor, result, is_idle, counted_calls);
+        walk_divide(tasks, samples, &surveyed, visitor, result, is_idle, counted_calls);
     else
-        tasks_run(tasks, trace, query, visitor, result, is_idle, counted_calls);
+        tasks_run(tasks, trace, &surveyed, visitor, result, is_idle, counted_calls);
     summary = summarise(tasks, trace, run, query, is_idle);
     summary.is_divided = samples != NULL;
     summary.wants_samples = samples || (may_divide(query, visitor) && wants_samples(tasks));
     summary.samples = samples ? samples->count : 0;
-    summary.sampled_ns = samples ? (int64_t)MIN(samples->weight_ns, (double)TRACE_TIME_NS_MAX) : 0;
+    summary.sampled_ns = samples ? clamp_ns(samples->weight_ns) : 0;
+    if (query->under)
+        narrow_to_under(&summary, tasks);
+    if (survey)
+        add_survey(&summary, trace, &surveyed);
     rank_counted(&summary, trace, counted_calls);
     return summary;
 }

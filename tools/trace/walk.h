@@ -44,12 +44,27 @@ struct walk_summary {
     bool wants_samples;     /* It would have been divided by any samples that were taken. */
     bool is_divided;        /* It had samples, though perhaps only of waits. */
     bool has_earlier_calls; /* Set by a profile: see the query's counts_earlier_calls. */
+
+    /* The query has `under`. The times above, but for elapsed_ns, and the samples are then those
+     * under its matches, and share_base_ns is summed over threads. */
+    bool is_under;
+    int64_t whole_cpu_ns;   /* cpu_ns as it is without `under`. */
+    uint32_t untimed_match; /* A matching function that had calls which were not timed, or 0. */
+    GHashTable *inexact;    /* The ids whose counts are estimates, or NULL. The trace owns it. */
 };
+
+/* Whether the number of a function's calls is an estimate: see under_survey.h. */
+static inline bool walk_count_is_inexact(const struct walk_summary *summary, uint32_t function)
+{
+    return summary->inexact && g_hash_table_contains(summary->inexact, GUINT_TO_POINTER(function));
+}
 
 /* Elapsed time without the tracer's cost. Unlike share_base_ns, this includes the time during which
  * only idle threads were alive. */
 static inline int64_t walk_untraced_elapsed_ns(const struct walk_summary *summary)
 {
+    if (summary->is_under)
+        return summary->share_base_ns + summary->idle_ns;
     return MAX(summary->share_base_ns,
                summary->idle_threads ? summary->elapsed_ns - summary->overhead_ns : 0);
 }

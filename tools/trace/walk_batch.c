@@ -1,6 +1,7 @@
 #include "trace/walk_batch.h"
 
 #include "trace/walk_state.h"
+#include "trace/walk_under.h"
 
 /* What a stub takes to count a call. It is not subtracted, so it is an error of the callers. */
 enum { STUB_COST_PS = 1000 };
@@ -16,6 +17,24 @@ static uint32_t count_outermost(const struct walk *walk, uint32_t group, struct 
                       DWELL_SHARE_WHOLE);
 }
 
+bool walk_show_batch(struct walk *walk, struct batch batch)
+{
+    struct walk_cold *cold = walk->cold;
+    enum visibility visibility = walk_describe(walk, batch.function).flags & CALL_VISIBILITY;
+
+    if (walk->query->under && !walk_under_batch(walk, &batch))
+        return false;
+    cold->sums.under.counting_ps += (int64_t)batch.calls * STUB_COST_PS;
+    if (visibility == VISIBILITY_SHOWN && cold->visitor->counted)
+        cold->visitor->counted(walk, &batch);
+    if (visibility == VISIBILITY_FOLDED)
+        return false;
+    if (batch.function >= cold->counted_calls->len)
+        g_array_set_size(cold->counted_calls, batch.function + 1);
+    g_array_index(cold->counted_calls, uint64_t, batch.function) += batch.calls;
+    return true;
+}
+
 void walk_take_batch(struct walk *walk, struct cursor in)
 {
     struct walk_cold *cold = walk->cold;
@@ -27,7 +46,6 @@ void walk_take_batch(struct walk *walk, struct cursor in)
         return;
 
     const struct walk_origin *origin = &walk->origins[number];
-    enum visibility visibility = origin->flags & CALL_VISIBILITY;
     struct batch batch = {.function = origin->function,
                           .group = origin->group,
                           .calls = stored.calls,
@@ -39,14 +57,7 @@ void walk_take_batch(struct walk *walk, struct cursor in)
     cold->sums.counting_ps += (int64_t)batch.calls * STUB_COST_PS;
     walk->top->self.cpu_error_ps += batch.error_ps;
     walk->clock.cpu_error_ps += batch.error_ps;
-    if (visibility == VISIBILITY_SHOWN && cold->visitor->counted)
-        cold->visitor->counted(walk, &batch);
-    if (visibility == VISIBILITY_FOLDED)
-        return;
-    if (batch.function >= cold->counted_calls->len)
-        g_array_set_size(cold->counted_calls, batch.function + 1);
-    g_array_index(cold->counted_calls, uint64_t, batch.function) += batch.calls;
-    if (batch.has_spot_check) {
+    if (walk_show_batch(walk, batch) && batch.has_spot_check) {
         cold->unchecked = batch;
         walk_set_fast_limit(walk);
     }

@@ -9,6 +9,9 @@
 
 /* Takes the bytes of a DWELL_EXTENSION_BATCH. */
 void walk_take_batch(struct walk *walk, struct cursor in);
+/* Applies the query's filters to a batch, and tells the visitor. Returns false if the batch is
+ * hidden, or outside `under`. */
+bool walk_show_batch(struct walk *walk, struct batch batch);
 /* Called before each entry on the slow path. Returns CALL_SPOT_CHECK if it is one, and otherwise 0.
  */
 uint32_t walk_begin_spot_check(struct walk *walk, const struct walk_origin *origin);

@@ -1,6 +1,7 @@
 #include "trace/walk_divide.h"
 
 #include "trace/sample_frames.h"
+#include "trace/walk_batch.h"
 #include "trace/walk_loop.h"
 #include "trace/walk_samples.h"
 #include "trace/walk_thread.h"
@@ -15,6 +16,7 @@ struct job {
     const struct query *query;
     const struct visitor *visitor;
     void *result;
+    GArray *counted_calls;
 };
 
 struct open_call {
@@ -49,6 +51,7 @@ static struct walk *follow(const struct walk *walk)
     divided->now_ns = walk->now_ns;
     divided->clock = duration_between(worker->counting, walk->clock);
     divided->context = walk->context;
+    divided->cold->paused_ns = walk->cold->paused_ns;
     return divided;
 }
 
@@ -75,7 +78,7 @@ static void on_enter(struct walk *walk, struct call *call)
     worker->is_blocked = false;
     g_array_append_val(worker->calls, open);
     call->tag = push_route(divided, &index->paths, routes_find(index->routes, routed));
-    origin.flags &= CALL_VISIBILITY;
+    origin.flags &= ~(uint32_t)CALL_SURCHARGED;
     origin.site = call->site;
     if (call->flags & CALL_INHERITED)
         walk_push_inherited(divided, origin, 0);
@@ -89,7 +92,7 @@ static struct duration take_share(struct worker *worker, const struct call *call
 {
     const struct sample_index *index = worker->job->index;
     const struct open_call *open = innermost(worker);
-    uint32_t number = sample_index_find_pool(index, open->context, call->function);
+    uint32_t number = sample_index_find_pool(index, open->context, call);
     const struct pool *pool = &g_array_index(index->pools, struct pool, number);
     int64_t wait_ns = MIN(open->preempted_ns, call->self.runnable_ns);
     struct duration self = {.wall_ns = MAX(duration_cpu_ns(call->self), 0) + wait_ns,
@@ -133,6 +136,7 @@ static void on_reserve(struct walk *walk, uint32_t count)
 
     divided->thread = walk->thread;
     divided->is_idle = walk->is_idle;
+    divided->cold->hook_cost_ps = walk->cold->hook_cost_ps;
     if (divided->cold->visitor->reserve)
         divided->cold->visitor->reserve(divided, count);
 }
@@ -186,8 +190,8 @@ static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
     int64_t preempted_ns = walk->cold->step_preempted_ns;
     struct walk *divided = follow(walk);
 
-    if (divided->cold->visitor->waited)
-        divided->cold->visitor->waited(divided, since_ns, wait);
+    divided->cold->step_preempted_ns = preempted_ns;
+    walk_show_wait(divided, since_ns, wait);
     if (worker->is_blocked)
         give_wait(walk, wait_of(wait.wait_ns, wait.runnable_ns));
     else
@@ -214,8 +218,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     follow(walk);
     if (visibility == VISIBILITY_FOLDED)
         divided->top->self.cpu_error_ps += batch->error_ps;
-    else if (visibility == VISIBILITY_SHOWN && divided->cold->visitor->counted)
-        divided->cold->visitor->counted(divided, batch);
+    walk_show_batch(divided, *batch);
     walk_pop_checked(divided, depth, 0);
 }
 
@@ -227,10 +230,12 @@ static void on_mark(struct walk *walk, const char *text)
         divided->cold->visitor->mark(divided, text);
 }
 
+/* The visitor's walk sums what is under the query's matches, and hands that back in on_end(). */
 static void on_begin(struct walk *walk)
 {
     struct walk *divided = follow(walk);
 
+    divided->cold->sums.under = walk->cold->sums.under;
     if (divided->cold->visitor->begin)
         divided->cold->visitor->begin(divided);
 }
@@ -246,6 +251,7 @@ static void on_end(struct walk *walk)
     sums->overhead_ns += worker->counting.wall_ns;
     sums->traced = duration_between(worker->counting, sums->traced);
     sums->counting_ps -= duration_cpu_ns(worker->counting) * 1000;
+    sums->under = divided->cold->sums.under;
     worker->counting = (struct duration){0};
 }
 
@@ -261,6 +267,7 @@ static struct walk *create_divided(const struct job *job)
 static void merge_divided(const struct job *job, struct walk *divided)
 {
     job->visitor->merge(job->result, divided->state);
+    tasks_add_counted_calls(job->counted_calls, divided);
     walk_destroy(divided);
 }
 
@@ -307,12 +314,20 @@ void walk_divide(GArray *tasks, struct sample_index *index, const struct query *
                                            .sample = on_sample,
                                            .create = create_worker,
                                            .merge = merge_worker};
-    struct job job = {index, query, visitor, result};
+    struct job job = {index, query, visitor, result, counted_calls};
     const struct query all = query_without_filters(query);
     struct walk *last;
 
-    tasks_run(tasks, index->trace, &all, &divider, &job, is_idle, counted_calls);
+    for (guint i = 0; i < index->pools->len; i++) {
+        struct pool *pool = &g_array_index(index->pools, struct pool, i);
+
+        pool->self = pool->callees = (struct duration){0};
+    }
+    tasks_run(tasks, index->trace, &all, &divider, &job, is_idle, NULL);
     last = create_divided(&job);
     walk_samples(last, index);
+    /* These pieces have no true times, so they say nothing about the tracer's cost. */
+    last->cold->sums.under.overhead_ns = 0;
+    under_sums_add(&g_array_index(tasks, struct task, 0).sums.under, &last->cold->sums.under);
     merge_divided(&job, last);
 }

@@ -40,6 +40,9 @@ static struct walk_origin describe_function(struct walk *walk, uint32_t id)
             group_intern(walk->trace, query_group_name(query, walk->trace, function), id);
     if (function->kind == FUNCTION_LIBCALL || (function->module && function->module->is_patched))
         described.flags |= CALL_SURCHARGED;
+    if (query->under)
+        described.flags |=
+            CALL_FILTERED | (query_matches_under(query, walk->trace, function) ? CALL_MATCHES : 0);
     return described;
 }
 

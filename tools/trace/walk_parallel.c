@@ -92,8 +92,12 @@ static void note_progress(struct job *job)
     g_mutex_unlock(&job->lock);
 }
 
-static void add_counts(GArray *sums, const GArray *more)
+void tasks_add_counted_calls(GArray *sums, const struct walk *walk)
 {
+    const GArray *more = walk->cold->counted_calls;
+
+    if (!sums)
+        return;
     g_array_set_size(sums, MAX(sums->len, more->len));
     for (guint i = 0; i < more->len; i++)
         g_array_index(sums, uint64_t, i) += g_array_index(more, uint64_t, i);
@@ -116,8 +120,7 @@ static void *work(void *data)
         task->sums = walk->cold->sums;
     }
     g_mutex_lock(&job->lock);
-    if (job->counted_calls)
-        add_counts(job->counted_calls, walk->cold->counted_calls);
+    tasks_add_counted_calls(job->counted_calls, walk);
     walk_destroy(walk);
     if (job->visitor->merge)
         job->visitor->merge(job->result, state);

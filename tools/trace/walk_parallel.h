@@ -17,5 +17,7 @@ GArray *tasks_plan(const struct trace *trace, const struct run *run, const struc
 void tasks_run(GArray *tasks, struct trace *trace, const struct query *query,
                const struct visitor *visitor, void *result, const bool *is_idle,
                GArray *counted_calls);
+/* Adds the counted calls that a walk has shown to `sums`, unless that is NULL. */
+void tasks_add_counted_calls(GArray *sums, const struct walk *walk);
 /* Ignores every call, for a walk that only needs the sums. */
 extern const struct visitor tasks_null_visitor;

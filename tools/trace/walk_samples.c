@@ -61,6 +61,10 @@ static void tell_visitor(struct walk *walk, const struct sample_sum *sum, struct
     const struct visitor *visitor = walk->cold->visitor;
     struct call *call = walk_owning_call(walk);
 
+    if (walk->top->flags & CALL_UNDER) {
+        walk->cold->sums.under.samples += sum->count;
+        walk->cold->sums.under.sampled_ns += sum->weight_ns;
+    }
     if (call == walk->stack || call->flags & CALL_VISIBILITY)
         return;
     if (visitor->ticked && sum->thread->process->facts.features & DWELL_FEATURE_USER_SYS)

@@ -20,7 +20,7 @@ void walk_push_checked(struct walk *walk, struct walk_origin origin, uint32_t fl
         walk->stack_end = walk->stack + 2 * depth + 1;
     }
     if (!(flags & CALL_NEW))
-        origin.flags &= CALL_VISIBILITY;
+        origin.flags &= ~(uint32_t)(CALL_NEW | CALL_SURCHARGED);
     walk_push(walk, walk->stack + depth + 1, &origin, flags, walk->cold->visitor->enter);
 }
 
@@ -43,7 +43,7 @@ bool walk_shows_instant(const struct walk *walk)
 {
     const struct call *call = walk_owning_call(walk);
 
-    if (walk->cold->phase == WALK_HIDDEN)
+    if (walk->cold->phase == WALK_HIDDEN || walk_is_outside(walk, walk->top))
         return false;
     if (call == walk->stack)
         return !walk->query->functions && !walk->query->modules;
@@ -70,10 +70,15 @@ void walk_push_inherited(struct walk *walk, struct walk_origin origin, uint32_t 
 void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how)
 {
     if (!(call->flags & CALL_VISIBILITY)) {
-        walk->open_calls[call->group] -= (call->flags & (CALL_OUTERMOST | CALL_SPOT_CHECK)) != 0;
+        walk->open_calls[call->group] -=
+            !(call->flags & CALL_INHERITED) || call->flags & CALL_OUTERMOST;
         call->flags |= how;
         walk->cold->visitor->leave(walk, call);
+    } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
+        duration_add(&call[-1].self, call->self);
     }
+    if (call->flags & CALL_MATCHES)
+        walk_under_leave(walk, call);
     if (call->flags & CALL_SPOT_CHECK)
         walk_end_spot_check(walk, call, how);
 }

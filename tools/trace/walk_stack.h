@@ -3,6 +3,7 @@
 
 #include "trace/walk_cost.h"
 #include "trace/walk_origin.h"
+#include "trace/walk_under.h"
 
 /* Starts a block range, with the calls that are open at the start of `block`, all hidden. */
 void walk_open_blocks(struct walk *walk, guint block);
@@ -19,10 +20,11 @@ void walk_pop_checked(struct walk *walk, uint64_t count, uint32_t how);
 /* The call that owns the present moment: the innermost that is not folded, or the root. */
 struct call *walk_owning_call(const struct walk *walk);
 /* An instant, such as a mark, is shown if the call that made it is. One outside all calls matches
- * no filter by function or module. */
+ * no filter by function, module or caller. */
 bool walk_shows_instant(const struct walk *walk);
 
-/* The case of walk_pop() for an inherited call or a spot check, which is not inlined. */
+/* The case of walk_pop() for an inherited call, a spot check or a match of `under`, which is not
+ * inlined. */
 void walk_leave_rare(struct walk *walk, struct call *call, uint32_t how);
 
 /* `call` is the free frame above the top. */
@@ -42,11 +44,13 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     call->entered.wait_error_ns = walk->clock.wait_error_ns;
     call->entered.runnable_ns = walk->clock.runnable_ns;
     call->self = (struct duration){0};
-    if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED))) {
+    if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED | CALL_FILTERED))) {
         if (flags & CALL_SURCHARGED) {
             walk->accounts[origin->function].carry -= walk->surcharge;
             walk->accounts[call[-1].function].carry -= walk->surcharge;
         }
+        if (flags & CALL_FILTERED)
+            flags = walk_under_enter(walk, call, flags);
         if (flags & CALL_VISIBILITY) {
             call->flags = flags;
             call->shown_depth = call[-1].shown_depth;
@@ -61,11 +65,13 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
 /* `call` is the top. */
 WALK_INLINE void walk_pop(struct walk *walk, struct call *call, uint32_t how, walk_callback *leave)
 {
-    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | CALL_INHERITED | CALL_SPOT_CHECK)))) {
+    const uint32_t rare = CALL_INHERITED | CALL_SPOT_CHECK | CALL_MATCHES;
+
+    if (G_LIKELY(!(call->flags & (CALL_VISIBILITY | rare)))) {
         walk->open_calls[call->group]--;
         call->flags |= how;
         leave(walk, call);
-    } else if (!(call->flags & CALL_VISIBILITY) || call->flags & CALL_SPOT_CHECK) {
+    } else if (call->flags & rare) {
         walk_leave_rare(walk, call, how);
     } else if ((call->flags & CALL_VISIBILITY) == VISIBILITY_FOLDED) {
         duration_add(&call[-1].self, call->self);

@@ -16,6 +16,27 @@
 
 enum walk_phase { WALK_CLOSED, WALK_HIDDEN, WALK_SHOWN };
 
+/* What the calls that are CALL_UNDER add to the summary. */
+struct under_sums {
+    struct duration traced;
+    int64_t idle_ns, overhead_ns, runnable_ns;
+    int64_t hooks_ps, counting_ps;
+    uint64_t samples;
+    double sampled_ns;
+};
+
+static inline void under_sums_add(struct under_sums *sums, const struct under_sums *more)
+{
+    duration_add(&sums->traced, more->traced);
+    sums->idle_ns += more->idle_ns;
+    sums->overhead_ns += more->overhead_ns;
+    sums->runnable_ns += more->runnable_ns;
+    sums->hooks_ps += more->hooks_ps;
+    sums->counting_ps += more->counting_ps;
+    sums->samples += more->samples;
+    sums->sampled_ns += more->sampled_ns;
+}
+
 /* What the walked blocks add to the summary. */
 struct walk_sums {
     int64_t overhead_ns, hooks_ns, runnable_ns, unsplit_ns;
@@ -23,6 +44,7 @@ struct walk_sums {
     int64_t counting_ps;
     double steps, cost_ps, cost_error_ps; /* The last two are weighted by steps. */
     bool is_unfinished;                   /* The recording of the thread ends inside a call. */
+    struct under_sums under;
 };
 
 static inline void walk_sums_add(struct walk_sums *sums, const struct walk_sums *more)
@@ -37,6 +59,7 @@ static inline void walk_sums_add(struct walk_sums *sums, const struct walk_sums 
     sums->cost_ps += more->cost_ps;
     sums->counting_ps += more->counting_ps;
     sums->cost_error_ps += more->cost_error_ps;
+    under_sums_add(&sums->under, &more->under);
 }
 
 struct walk_cold {
@@ -75,6 +98,7 @@ struct walk_cold {
 
     /* Since walk_begin_showing(): */
     int64_t shown_since_ns, paused_ns;
+    int64_t paused_before_match_ns; /* When the outermost call that is CALL_UNDER was entered. */
     struct duration clock_when_shown;
 
     struct walk_sums sums;

@@ -74,6 +74,17 @@ static void charge(struct walk *walk, int64_t cpu_ns, struct duration wait, int6
         duration_add(&payer->entered, duration_between(before, walk->clock));
 }
 
+void walk_show_wait(struct walk *walk, int64_t since_ns, struct duration wait)
+{
+    struct walk_cold *cold = walk->cold;
+
+    if (walk_is_outside(walk, walk->top))
+        return;
+    cold->sums.under.runnable_ns += cold->step_preempted_ns;
+    if (cold->visitor->waited)
+        cold->visitor->waited(walk, since_ns, wait);
+}
+
 /* Advances the clocks by a gap. `cost` is that of the hook which ends the step. */
 static void pass(struct walk *walk, struct gap gap, int64_t cost)
 {
@@ -110,8 +121,8 @@ static void pass(struct walk *walk, struct gap gap, int64_t cost)
 
     charge(walk, cpu_ns, wait, cost);
     cold->step_preempted_ns = parts_ns[DWELL_GAP_RUNNABLE];
-    if (wait_ns > 0 && cold->visitor->waited && cold->phase == WALK_SHOWN)
-        cold->visitor->waited(walk, walk->now_ns - gap.total_ns, wait);
+    if (wait_ns > 0 && cold->phase == WALK_SHOWN)
+        walk_show_wait(walk, walk->now_ns - gap.total_ns, wait);
 }
 
 /* A wait is sampled only once, so a range that begins within it needs the sample from before. */

@@ -34,6 +34,12 @@ static GArray *read_side(struct diff *diff, struct run_table *table, enum side s
         own->summary.runs++;
         diff->tester.has_counted_calls |= profile->summary.counted_functions > 0;
         own->summary.has_earlier_calls |= profile->summary.has_earlier_calls;
+        own->summary.is_under = profile->summary.is_under;
+        if (!own->summary.untimed_match && profile->summary.inexact) {
+            own->summary.untimed_match = profile->summary.untimed_match;
+            own->summary.inexact = profile->summary.inexact;
+            own->summary.is_divided = profile->summary.is_divided;
+        }
         own->summary.processes += profile->summary.processes;
         own->summary.threads += profile->summary.threads;
         own->summary.idle_threads += profile->summary.idle_threads;

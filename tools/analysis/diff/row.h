@@ -149,6 +149,17 @@ static inline bool diff_lacks_calls(const struct diff_row *row)
            SEEN_IN_SAMPLES;
 }
 
+static inline bool diff_has_inexact_calls(const struct diff_row *row)
+{
+    return row->sides[SIDE_BEFORE].sums.has_inexact_calls ||
+           row->sides[SIDE_AFTER].sums.has_inexact_calls;
+}
+
+static inline bool diff_has_exact_calls(const struct diff_row *row)
+{
+    return !diff_lacks_calls(row) && !diff_has_inexact_calls(row);
+}
+
 /* Whether samples gave the row its time in most runs of a side. */
 static inline bool diff_is_sampled(const struct diff_row *row, int metric)
 {

@@ -37,6 +37,7 @@ void run_figures_add(struct run_figures *run, uint32_t row, struct figures more)
 
     struct figures *figures = &g_array_index(run->rows, struct figures, row);
     figures->calls += more.calls;
+    figures->has_inexact_calls |= more.has_inexact_calls;
     figures->seen |= more.seen | (more.calls > 0 ? SEEN_IN_EVENTS : 0);
     duration_add(&figures->self, more.self);
     duration_add(&figures->total, more.total);
@@ -141,8 +142,12 @@ void run_table_summarise(const struct run_table *table, uint32_t row, int metric
         sums->idle_total_ns =
             median_field(table, side, row, offsetof(struct figures, idle_total_ns));
         sides[side].value = run_table_median(table, side, row, metric);
-        for (guint i = 0; i < table->runs[side]->len; i++)
-            sums->seen |= run_figures_get(run_table_run(table, side, i), row).seen;
+        for (guint i = 0; i < table->runs[side]->len; i++) {
+            struct figures figures = run_figures_get(run_table_run(table, side, i), row);
+
+            sums->seen |= figures.seen;
+            sums->has_inexact_calls |= figures.has_inexact_calls;
+        }
     }
 }
 

@@ -9,14 +9,20 @@
 struct figures {
     uint64_t calls;
     struct duration self, total;
-    int64_t idle_self_ns, idle_total_ns; /* These and `seen` are as in struct profile_sums. */
+    int64_t idle_self_ns, idle_total_ns; /* These and the rest are as in struct profile_sums. */
     uint8_t seen;
+    bool has_inexact_calls;
 };
 
 static inline struct figures figures_of(const struct profile_sums *sums)
 {
-    return (struct figures){sums->calls,        sums->self,          sums->total,
-                            sums->idle_self_ns, sums->idle_total_ns, sums->seen};
+    return (struct figures){sums->calls,
+                            sums->self,
+                            sums->total,
+                            sums->idle_self_ns,
+                            sums->idle_total_ns,
+                            sums->seen,
+                            sums->has_inexact_calls};
 }
 
 struct run_figures {

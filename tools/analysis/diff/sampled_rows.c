@@ -12,7 +12,11 @@ bool samples_suffice(const struct run_table *table)
 {
     for (enum side side = 0; side < SIDES; side++) {
         for (guint i = 0; i < table->runs[side]->len; i++) {
-            if (run_table_run(table, side, i)->summary.samples < RUN_SAMPLES_MIN)
+            const struct walk_summary *summary = &run_table_run(table, side, i)->summary;
+
+            /* Without samples, nothing is known of what runs under a function that is not timed. */
+            if (summary->samples < RUN_SAMPLES_MIN &&
+                !(summary->is_divided && summary->untimed_match))
                 return false;
         }
     }

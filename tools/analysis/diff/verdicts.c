@@ -281,7 +281,7 @@ static bool calls_confirm(const struct test_context *context, const struct candi
     double before = (double)candidate->row->sides[SIDE_BEFORE].sums.calls;
     double after = (double)candidate->row->sides[SIDE_AFTER].sums.calls;
 
-    return !(candidate->metric & METRIC_PER_CALL) &&
+    return !(candidate->metric & METRIC_PER_CALL) && !diff_has_inexact_calls(candidate->row) &&
            (candidate->row->effect > 0 ? after - before : before - after) >
                context->min_effect * before;
 }

@@ -144,6 +144,7 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
         struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         struct graph_function *callee = find_function(graph, edge->callee);
 
+        edge->sums.has_inexact_calls = walk_count_is_inexact(&summary, edge->callee);
         profile_sums_add(&callee->sums, &edge->sums);
         profile_sums_add(&graph->all, &edge->sums);
         profile_sums_doubt_unsampled(&edge->sums, &summary);

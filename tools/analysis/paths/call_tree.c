@@ -197,7 +197,9 @@ struct profile_sums call_tree_sums(const struct call_tree *tree, const struct ca
                                 .self = counted_self(node->self, &node->counted),
                                 .total = node->total,
                                 .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns),
-                                .seen = node->seen};
+                                .seen = node->seen,
+                                .has_inexact_calls =
+                                    walk_count_is_inexact(&tree->summary, node->function)};
 
     profile_sums_doubt_unsampled(&sums, &tree->summary);
     return sums;

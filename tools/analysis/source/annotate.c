@@ -21,5 +21,10 @@ GPtrArray *annotate_functions(struct trace *trace, const struct query *query, co
     } else {
         *summary = walk_summarise(trace, query);
     }
+    for (guint i = 0; i < annotations.list->len; i++) {
+        struct annotation *annotation = annotations.list->pdata[i];
+
+        annotation->has_inexact_calls = walk_count_is_inexact(summary, annotation->function->id);
+    }
     return annotations_end(&annotations);
 }

@@ -34,6 +34,7 @@ struct annotation {
     struct function_text text; /* Its file is NULL without debug data. */
     bool has_sites, is_sampled;
     uint64_t calls;
+    bool has_inexact_calls; /* As in struct profile_sums. */
     /* No part counts these: its own calls that were only counted, and about how many it made. */
     uint64_t counted_calls, counted_calls_made;
     struct duration forked; /* Time in forked children. The parts include it; `total` does not. */

@@ -255,6 +255,15 @@ static uint64_t predict_bytes(const struct tuning *tuning, struct forecast forec
         fixed + FUNCTION_BYTES * forecast.functions + per_call * (double)forecast.calls, bytes);
 }
 
+/* Under --under, the calls that were read stand for their share of the trace. */
+static uint64_t bytes_as_traced(const struct tuning *tuning, uint64_t calls)
+{
+    const struct trace *trace = tuning->trace;
+    double share = tuning->summary.is_under ? (double)calls / (double)MAX(trace->calls, 1) : 1;
+
+    return (uint64_t)((double)trace->event_bytes * share);
+}
+
 /* `way` is WAYS for the trace as it is. */
 static struct forecast predict(const struct tuning *tuning, enum tune_way way)
 {
@@ -274,7 +283,7 @@ static struct forecast predict(const struct tuning *tuning, enum tune_way way)
     }
     forecast.slowdown = 1 + cost_ns / tuning->plain_ns;
     forecast.event_bytes =
-        way == WAYS ? tuning->trace->event_bytes : predict_bytes(tuning, forecast);
+        way == WAYS ? bytes_as_traced(tuning, forecast.calls) : predict_bytes(tuning, forecast);
     return forecast;
 }
 

@@ -173,6 +173,9 @@ void calls_write_json(FILE *stream, const struct call_statistics *statistics,
 
         function_add_json(row, trace, trace_function(trace, id));
         json_add_integer(row, "calls", (int64_t)(sums->calls + sums->untimed_calls));
+        if (statistics->ranked->summary.is_under)
+            json_add_boolean(row, "calls_exact",
+                             !walk_count_is_inexact(&statistics->ranked->summary, id));
         json_add_integer(row, "untimed_calls", (int64_t)sums->untimed_calls);
         json_add_integer(row, "total_error_ns",
                          duration_error_ns(durations_sum(durations_of(statistics->wall, id))));

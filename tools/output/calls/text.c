@@ -42,7 +42,10 @@ static void write_percentiles(FILE *stream, const struct call_statistics *statis
     g_autofree char *title =
         function_describe(statistics->trace, trace_function(statistics->trace, id));
 
-    table_note(table, "%s: %s", title, text_calls(wall->calls + wall->untimed_calls).text);
+    table_note(table, "%s: %s", title,
+               notices_text_calls(wall->calls + wall->untimed_calls,
+                                  walk_count_is_inexact(&statistics->wall->summary, id))
+                   .text);
     if (wall->untimed_calls > 0)
         note_untimed(table, trace_function(statistics->trace, id), wall->untimed_calls);
     table_column(table, NULL, "Clock", COLUMN_TEXT);

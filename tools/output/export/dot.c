@@ -65,7 +65,8 @@ static double share(const struct dot *dot, int64_t value, int64_t idle_ns)
 
 static struct short_text describe_calls(const struct profile_sums *sums)
 {
-    return profile_sums_lack_calls(sums) ? (struct short_text){"sampled"} : text_calls(sums->calls);
+    return profile_sums_lack_calls(sums) ? (struct short_text){"sampled"}
+                                         : notices_text_calls(sums->calls, sums->has_inexact_calls);
 }
 
 static void write_node(const struct dot *dot, const struct graph_function *node)

@@ -21,7 +21,8 @@
  * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number, total_error_ns: number,
  *   wait_error_ns: number, wait_total_error_ns: number, idle_self_ns: number,
  *   idle_total_ns: number, counted_calls: number, holds_counted: number,
- *   lacks_calls: number, self_sampled: number, total_sampled: number}} TracedFunction
+ *   lacks_calls: number, inexact_calls: number, self_sampled: number,
+ *   total_sampled: number}} TracedFunction
  * @typedef {{ns: number, error_ns: number, idle_ns: number, mark: string}} Measure
  * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number,
  *   error_ns: number, counted_calls: number, lacks_calls: number, is_sampled: number}} CallPath

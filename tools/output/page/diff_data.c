@@ -39,7 +39,7 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     put_text(pairs->table, "verdict", verdict_names[row->verdict]);
     put_text(pairs->table, "finding", finding);
     put_text(pairs->table, "mark", (char[]){diff_row_mark(pairs->diff, row), 0});
-    put_integer(pairs->table, "lacks_calls", diff_lacks_calls(row));
+    put_integer(pairs->table, "lacks_calls", !diff_has_exact_calls(row));
     pairs->count++;
     for (enum side side = 0; side < SIDES; side++) {
         const struct diff_side *figures = &row->sides[side];

@@ -47,6 +47,7 @@ static json_object *filters_json(const struct query *query)
 {
     g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
 
+    add_patterns(options, "under", query->under);
     add_patterns(options, "function", query->functions);
     add_patterns(options, "module", query->modules);
     add_patterns(options, "hide", query->hidden);

@@ -49,6 +49,7 @@ static void add_function(struct function_table *functions, uint32_t id)
     put_integer(functions->table, "holds_counted",
                 notices_mark_time(&row.sums, true, row.sums.self) == MARK_HOLDS_COUNTED);
     put_integer(functions->table, "lacks_calls", profile_sums_lack_calls(&row.sums));
+    put_integer(functions->table, "inexact_calls", row.sums.has_inexact_calls);
     put_integer(functions->table, "self_sampled",
                 profile_sums_is_sampled(&row.sums, row.sums.self));
     put_integer(functions->table, "total_sampled",

@@ -12,10 +12,11 @@ const TABLE_BATCH = 100;
 
 /**
  * @param {string} title @param {(row: number) => number} key
- * @param {(value: number) => string} format @returns {Column}
+ * @param {(value: number, row: number) => string} format @returns {Column}
  */
 function numberColumn(title, key, format, style = "") {
-  return {title, style, key, cell: (row) => key(row) ? format(key(row)) : make("span.muted", "0")};
+  return {title, style, key,
+    cell: (row) => key(row) ? format(key(row), row) : make("span.muted", "0")};
 }
 
 /** @param {string} title @param {(row: number) => string} key @param {string} style */

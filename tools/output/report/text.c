@@ -43,10 +43,19 @@ void report_write_heading(const struct report *report, struct table *table)
 {
     const struct profile *profile = report->profile;
     const struct walk_summary *summary = &profile->summary;
-    g_autoptr(GString) line = g_string_new(text_duration(summary->elapsed_ns).text);
+    g_autoptr(GString) line = g_string_new(NULL);
 
-    g_string_append(line, " elapsed");
+    if (summary->is_under && trace_has_wall_time(profile->trace)) {
+        g_autofree char *patterns = g_strjoinv(" or ", report->query->under);
+        g_autofree char *printable = text_printable(patterns);
+
+        g_string_printf(line, "%s under %s in ", text_duration(summary->share_base_ns).text,
+                        printable);
+    }
+    g_string_append_printf(line, "%s elapsed", text_duration(summary->elapsed_ns).text);
     count_things(line, (int64_t)profile->all.calls, "call", "calls");
+    if (summary->inexact && profile->all.calls > 0)
+        g_string_append_c(line, MARK_ESTIMATED);
     if (summary->samples > 0)
         count_things(line, (int64_t)summary->samples, "sample", "samples");
     count_things(line, summary->threads, "thread", "threads");
@@ -69,7 +78,7 @@ void report_write_heading(const struct report *report, struct table *table)
     if (report->ranks)
         table_note(table, "Each row is --sort %s over %u ranks.", measure_names[report->sort],
                    report->ranks->count);
-    else if (summary->threads - summary->idle_threads > summary->runs &&
+    else if (summary->threads - summary->idle_threads > summary->runs && !summary->is_under &&
              report->rows != ROWS_BY_THREAD && trace_has_wall_time(profile->trace))
         table_note(table, "Times are summed over threads, so shares can pass 100%%.%s",
                    report->sort == MEASURE_SELF && trace_has_cpu_time(profile->trace)
@@ -176,6 +185,7 @@ static char mark_time(const struct profile_row *row, enum measure measure, struc
 
     if (!row->function && sums.counted.own_most_ns == 0)
         sums.counted.calls = 0;
+    sums.has_inexact_calls &= row->function != NULL;
     return notices_mark_time(&sums, measure_is_self(measure), time);
 }
 
@@ -188,6 +198,8 @@ static char mark_of(const struct layout *layout, const struct profile_row *row,
 
     if (kind == KIND_CPU_SPLIT && row->sums.user_ticks + row->sums.system_ticks < TICKS_TRUSTED)
         return MARK_FEW_TICKS;
+    if (row->sums.has_inexact_calls && (measure == MEASURE_CALLS || kind == KIND_WALL_PER_CALL))
+        return MARK_ESTIMATED;
     if (measure != MEASURE_CALLS && (!kind_is_wait(kind) || duration_is_sampled(time)) && mark &&
         mark != MARK_DOUBTFUL)
         return mark;
