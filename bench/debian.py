@@ -63,3 +63,15 @@ def lua() -> Path:
 def redis() -> Path:
     """Has src/redis-server, its clients and its tests. Its own flags are -O2 -g."""
     return built_source("redis", "make MALLOC=libc USE_SYSTEMD=no")
+
+
+def leveldb() -> Path:
+    """db_bench, with the flags of Debian's rules. It needs the headers of libgmock-dev."""
+    return built_source("leveldb", """
+        export CXXFLAGS='-O2 -g -DNDEBUG'
+        cmake -B out -DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF -DHAVE_SNAPPY=0 \\
+            -DHAVE_CRC32C=0 -DHAVE_TCMALLOC=0
+        make -C out leveldb
+        g++ $CXXFLAGS -DLEVELDB_PLATFORM_POSIX -I. -Iinclude -Iout/include -o db_bench \\
+            benchmarks/db_bench.cc util/histogram.cc util/testutil.cc out/libleveldb.a -pthread
+        """) / "db_bench"

@@ -1,7 +1,8 @@
 runtime_sources = []
 # Each folder uses only those before it.
 foreach folder : ['os', 'modules', 'plan', 'process', 'clock', 'store', 'filter', 'ring', 'thread',
-    'drain', 'session', 'record', 'trampoline', 'patch', 'libcalls', 'sampler', 'interpose']
+    'drain', 'session', 'record', 'trampoline', 'patch', 'libcalls', 'sampler', 'locks',
+    'interpose']
   subdir(folder)
 endforeach
 runtime_includes = [shared_headers, include_directories('.')]

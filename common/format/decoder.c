@@ -226,6 +226,22 @@ bool dwell_decode_sample(struct cursor in, struct dwell_sample *sample)
     return !in.failed && kind < DWELL_SAMPLE_KINDS;
 }
 
+bool dwell_decode_lock(struct cursor in, struct dwell_lock_event *event)
+{
+    const int64_t ticks_max = INT64_C(1) << 48;
+    uint64_t op = cursor_varint(&in);
+    int64_t ticks;
+
+    event->op = op < DWELL_LOCK_OPS ? (enum dwell_lock_op)op : DWELL_LOCK_OPS;
+    event->epoch = (uint32_t)cursor_varint(&in);
+    event->object = cursor_varint(&in);
+    event->site.address = cursor_varint(&in);
+    event->site.release_offset = (int32_t)dwell_unzigzag(cursor_varint(&in));
+    ticks = (int64_t)dwell_unzigzag(cursor_varint(&in));
+    event->ago_ns = ticks > -ticks_max && ticks < ticks_max ? ticks * DWELL_TICK_NS : 0;
+    return !in.failed;
+}
+
 void dwell_decoder_release(struct dwell_decoder *decoder)
 {
     for (size_t i = 0; i < DWELL_STREAM_COUNT; i++)

@@ -5,6 +5,7 @@
 
 #include "common/base/cursor.h"
 #include "common/format/encoder.h"
+#include "common/format/locks.h"
 
 #include <zstd.h>
 
@@ -64,6 +65,9 @@ struct dwell_sample {
  * those are damaged. */
 bool dwell_decode_frames(struct cursor in, struct dwell_sample *sample);
 bool dwell_decode_sample(struct cursor in, struct dwell_sample *sample);
+
+/* Reads the bytes of a DWELL_EXTENSION_LOCK. Returns false if they are damaged. */
+bool dwell_decode_lock(struct cursor in, struct dwell_lock_event *event);
 
 struct gap {
     int64_t total_ns;

@@ -69,6 +69,7 @@ enum dwell_feature {
     DWELL_FEATURE_SAMPLE = 1 << 12,     /* --sample was given. */
     DWELL_FEATURE_NO_SAMPLE = 1 << 13,  /* --no-sample was given. */
     DWELL_FEATURE_RUN_DELAY = 1 << 20,  /* The kernel told how long woken threads waited. */
+    DWELL_FEATURE_LOCKS = 1 << 21,
 };
 
 enum dwell_ending {
@@ -275,6 +276,9 @@ enum dwell_extension {
     /* An argument of the next entry, or what the last exit returned. A varint has the number of its
      * variable and its form. A varint of the number follows, or the bytes of the text. */
     DWELL_EXTENSION_VALUE,
+    /* See locks.h. Varints: the op, the epoch, the object, the site's address, and the zigzags of
+     * its release offset and of the ticks by which the event came before its step. */
+    DWELL_EXTENSION_LOCK,
 };
 enum { DWELL_EXTENSION_SHIFT = 8 };
 

@@ -75,6 +75,9 @@ enum dwell_note {
     DWELL_NOTE_FRAME,
     DWELL_NOTE_VALUE, /* A struct dwell_value_note. Any text follows in the same chunk. */
     DWELL_NOTE_BYTES, /* Eight more bytes of that text. */
+    /* An event of the lock at `value`. It has a time, and dwell_lock_pack() for a stack pointer. */
+    DWELL_NOTE_LOCK,
+    DWELL_NOTE_LOCK_SITE, /* Follows that: the address of its site, and when it happened, in ns. */
 };
 
 enum { DWELL_SAMPLE_KIND_BITS = 2 };

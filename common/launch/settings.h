@@ -24,6 +24,7 @@
     X(THROTTLE, "throttle", NULL, false, "Count tiny hot functions, but time only a sample")       \
     X(LIBCALLS, "libcalls", NULL, false, "Also record calls into libraries that were not rebuilt") \
     X(LIBCALLS_ONLY, "libcalls-only", "PATTERN", true, "The same, for these libraries or names")   \
+    X(LOCKS, "locks", NULL, false, "Record contention on mutexes and read-write locks")            \
     X(USER_SYS, "user-sys", NULL, false, "Split CPU time into user and system time")               \
     X(CALL_SITES, "call-sites", NULL, false, "Record where each call was made")                    \
     X(UNWIND, "unwind", NULL, false, "Record the uninstrumented callers above traced code")        \

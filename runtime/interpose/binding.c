@@ -3,6 +3,7 @@
 #include "filter/exclude.h"
 #include "interpose/fibers.h"
 #include "libcalls/libcalls.h"
+#include "locks/rebind.h"
 #include "modules/dynamic.h"
 #include "modules/imports.h"
 #include "modules/modules.h"
@@ -104,6 +105,8 @@ static void bind_module(struct module *module, bool has_run)
     }
     if (!module->other_namespace)
         fibers_bind(module);
+    if (settings.features & DWELL_FEATURE_LOCKS && !module->other_namespace)
+        rebind_locks(module);
     if (settings.features & DWELL_FEATURE_LIBCALLS && !module->other_namespace)
         libcalls_patch(module);
     imports_protect_again();

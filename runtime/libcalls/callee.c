@@ -14,40 +14,9 @@
 #include "store/loss.h"
 #include "store/store.h"
 
-enum { VERSION_NUMBER_MASK = 0x7fff };
-
 bool callee_may_be_routed(const char *name)
 {
     return *name && !name_is_hook_or_start(name);
-}
-
-static const void *advance(const void *entry, size_t bytes)
-{
-    return bytes ? (const char *)entry + bytes : NULL;
-}
-
-/* The version that a symbol has or needs, or NULL. */
-static const char *version_of(const struct dynamic *dynamic, size_t symbol)
-{
-    unsigned number = dynamic->versions ? dynamic->versions[symbol] & VERSION_NUMBER_MASK : 0;
-
-    if (number <= VER_NDX_GLOBAL)
-        return NULL;
-    for (const ElfW(Verneed) *file = dynamic_pointer(dynamic, DT_VERNEED); file;
-         file = advance(file, file->vn_next)) {
-        for (const ElfW(Vernaux) *needed = advance(file, file->vn_aux); needed;
-             needed = advance(needed, needed->vna_next)) {
-            if ((needed->vna_other & VERSION_NUMBER_MASK) == number)
-                return dynamic->strings + needed->vna_name;
-        }
-    }
-    for (const ElfW(Verdef) *defined = dynamic_pointer(dynamic, DT_VERDEF); defined;
-         defined = advance(defined, defined->vd_next)) {
-        if (defined->vd_ndx == number)
-            return dynamic->strings +
-                   ((const ElfW(Verdaux) *)advance(defined, defined->vd_aux))->vda_name;
-    }
-    return NULL;
 }
 
 struct definition {
@@ -56,19 +25,13 @@ struct definition {
     const ElfW(Sym) * symbol;
 };
 
-static bool has_version(const struct dynamic *dynamic, size_t symbol, const void *wanted)
-{
-    const char *version = wanted ? version_of(dynamic, symbol) : NULL;
-
-    return !version || strcmp(version, wanted) == 0;
-}
-
 static bool take_definition(struct module *candidate, void *data)
 {
     struct definition *found = data;
 
     found->module = candidate;
-    found->symbol = dynamic_find(&candidate->dynamic, found->name, has_version, found->version);
+    found->symbol =
+        dynamic_find(&candidate->dynamic, found->name, dynamic_has_version, found->version);
     return found->symbol != NULL;
 }
 
@@ -186,7 +149,7 @@ uintptr_t callee_resolve(const struct route *route, const void *target, bool is_
 {
     const struct dynamic *importer = &route->scope->module->dynamic;
     struct definition found = {.name = importer->strings + importer->symbols[route->symbol].st_name,
-                               .version = version_of(importer, route->symbol)};
+                               .version = dynamic_version(importer, route->symbol)};
 
     if (!find_definition(route, target, &found) || imports_is_loader(found.module) ||
         ELF64_ST_TYPE(found.symbol->st_info) == STT_OBJECT ||

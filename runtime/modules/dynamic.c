@@ -6,7 +6,7 @@
 
 #define MODULE_BYTES_MAX (UINT64_C(1) << 36)
 
-enum { VERSION_HIDDEN = 0x8000 };
+enum { VERSION_HIDDEN = 0x8000, VERSION_NUMBER_MASK = 0x7fff };
 
 uint64_t dynamic_value(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
 {
@@ -133,6 +133,41 @@ void *dynamic_find_function(const struct dynamic *dynamic, const char *name)
     if (!symbol || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         return NULL;
     return (void *)(dynamic->bias + symbol->st_value);
+}
+
+static const void *advance(const void *entry, size_t bytes)
+{
+    return bytes ? (const char *)entry + bytes : NULL;
+}
+
+const char *dynamic_version(const struct dynamic *dynamic, size_t symbol)
+{
+    unsigned number = dynamic->versions ? dynamic->versions[symbol] & VERSION_NUMBER_MASK : 0;
+
+    if (number <= VER_NDX_GLOBAL)
+        return NULL;
+    for (const ElfW(Verneed) *file = dynamic_pointer(dynamic, DT_VERNEED); file;
+         file = advance(file, file->vn_next)) {
+        for (const ElfW(Vernaux) *needed = advance(file, file->vn_aux); needed;
+             needed = advance(needed, needed->vna_next)) {
+            if ((needed->vna_other & VERSION_NUMBER_MASK) == number)
+                return dynamic->strings + needed->vna_name;
+        }
+    }
+    for (const ElfW(Verdef) *defined = dynamic_pointer(dynamic, DT_VERDEF); defined;
+         defined = advance(defined, defined->vd_next)) {
+        if (defined->vd_ndx == number)
+            return dynamic->strings +
+                   ((const ElfW(Verdaux) *)advance(defined, defined->vd_aux))->vda_name;
+    }
+    return NULL;
+}
+
+bool dynamic_has_version(const struct dynamic *dynamic, size_t symbol, const void *wanted)
+{
+    const char *version = wanted ? dynamic_version(dynamic, symbol) : NULL;
+
+    return !version || strcmp(version, wanted) == 0;
 }
 
 bool dynamic_next_import(const struct dynamic *dynamic, size_t *position, struct import *import)

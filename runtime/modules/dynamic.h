@@ -37,6 +37,11 @@ const ElfW(Sym) *
 /* The address of the default version of a function that is not an ifunc, or NULL. */
 void *dynamic_find_function(const struct dynamic *dynamic, const char *name);
 
+/* The version that a symbol has or needs, or NULL. */
+const char *dynamic_version(const struct dynamic *dynamic, size_t symbol);
+/* For dynamic_find(): whether a definition suits the version `wanted`, which may be NULL. */
+bool dynamic_has_version(const struct dynamic *dynamic, size_t symbol, const void *wanted);
+
 /* How many symbols there are, or 0 if the module has no GNU hash table. */
 size_t dynamic_symbol_count(const struct dynamic *dynamic);
 

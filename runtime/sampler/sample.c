@@ -1,55 +1,14 @@
 #include "sampler/sample.h"
 
 #include "filter/exclude.h"
-#include "os/sampling.h"
 #include "patch/patched_modules.h"
 #include "record/exclusion.h"
 #include "sampler/frame_rules.h"
+#include "sampler/unwinding.h"
 #include "trampoline/calls.h"
 
-enum { PAGE_BYTES_MIN = 4096 };
 /* A sample shows a delay at the instruction that has it, or at the next. */
 enum { SKID_BYTES = 8 };
-
-struct unwinding {
-    struct arch_registers registers;
-    bool is_own;
-    uintptr_t readable_page;
-};
-
-/* Unwind tables can be wrong, so no address is trusted. */
-static bool read_word(struct unwinding *unwinding, uintptr_t address, uintptr_t *word)
-{
-    if (!unwinding->is_own)
-        return os_read_memory(address, word, sizeof *word) == sizeof *word;
-    if (address % sizeof *word != 0 ||
-        (address / PAGE_BYTES_MIN + 1 != unwinding->readable_page && !os_probe_word(address)))
-        return false;
-    unwinding->readable_page = address / PAGE_BYTES_MIN + 1;
-    *word = *(const uintptr_t *)address;
-    return true;
-}
-
-/* Moves the registers to the caller's frame. Returns false if that cannot be found. */
-static bool step(struct unwinding *unwinding, const struct cfi_row *row)
-{
-    struct arch_registers *registers = &unwinding->registers;
-    uintptr_t base = row->cfa_register == CFI_STACK_POINTER   ? registers->stack
-                     : row->cfa_register == CFI_FRAME_POINTER ? registers->frame
-                                                              : 0;
-    uintptr_t cfa = base + (uintptr_t)row->cfa_offset, caller = registers->link;
-
-    if (base == 0 || cfa < registers->stack || row->return_rule == CFI_ELSEWHERE ||
-        (row->return_rule == CFI_IN_FRAME &&
-         !read_word(unwinding, cfa + (uintptr_t)row->return_offset, &caller)))
-        return false;
-    if (row->frame_rule == CFI_ELSEWHERE ||
-        (row->frame_rule == CFI_IN_FRAME &&
-         !read_word(unwinding, cfa + (uintptr_t)row->frame_offset, &registers->frame)))
-        registers->frame = 0;
-    *registers = (struct arch_registers){arch_plain_address(caller), cfa, registers->frame, 0};
-    return true;
-}
 
 static bool is_hidden(const struct unwinding *unwinding, const struct frame_rule *rule,
                       uintptr_t address)
@@ -57,23 +16,9 @@ static bool is_hidden(const struct unwinding *unwinding, const struct frame_rule
     address = rule->function ? rule->function : address;
     if (rule->is_in_runtime || !(settings.features & DWELL_FEATURE_FILTER))
         return rule->is_in_runtime;
-    if (!unwinding->is_own)
+    if (unwinding->access == STACK_OF_OTHER_THREAD)
         exclude_prepare_address((void *)address);
     return exclusion_applies(address);
-}
-
-/* Gives the frame's own return address. Returns the function whose timed call had replaced that, or
- * 0. After a tail call, that may not be the frame's function. */
-static uintptr_t leave_landing(struct unwinding *unwinding)
-{
-    uintptr_t callee = 0;
-    const struct call_site *site = site_at(unwinding->registers.address);
-
-    if (site &&
-        !(read_word(unwinding, (uintptr_t)&site->callee, &callee) &&
-          read_word(unwinding, (uintptr_t)&site->return_address, &unwinding->registers.address)))
-        unwinding->registers.address = 0;
-    return callee;
 }
 
 static void unwind(struct sample *sample, struct unwinding *unwinding)
@@ -88,12 +33,12 @@ static void unwind(struct sample *sample, struct unwinding *unwinding)
         *frame = (struct sample_frame){rule.name ? rule.name : address, 0, rule.is_patched};
         if (is_hidden(unwinding, &rule, address))
             *frame = (struct sample_frame){0};
-        if (!step(unwinding, &rule.row)) {
+        if (!unwinding_step(unwinding, &rule.row)) {
             /* Code that is not patched may be part of its caller, which is not known. */
             frame->may_be_counted = frame->may_be_counted && patched_modules_cover(rule.function);
             return;
         }
-        timed = leave_landing(unwinding);
+        timed = unwinding_leave_landing(unwinding);
         frame->may_be_counted &= !timed || timed != rule.function;
         address = unwinding->registers.address - 1;
         rule = frame_rules_find(address);
@@ -120,13 +65,13 @@ bool sample_unwind_own(struct sample *sample, struct arch_registers registers)
     /* The processor mispredicts the return of a moved call, which delays what follows that. */
     sample->is_counting =
         pushed_bytes != 0 || patched_modules_follow_moved_call(registers.address, SKID_BYTES);
-    unwind(sample, &(struct unwinding){.registers = registers, .is_own = true});
+    unwind(sample, &(struct unwinding){.registers = registers, .access = STACK_OWN});
     return true;
 }
 
 void sample_unwind_blocked(struct sample *sample, struct arch_registers registers)
 {
-    unwind(sample, &(struct unwinding){.registers = registers});
+    unwind(sample, &(struct unwinding){.registers = registers, .access = STACK_OF_OTHER_THREAD});
 }
 
 void sample_put(struct thread *thread, const struct sample *sample, uint32_t first,

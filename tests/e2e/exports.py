@@ -57,6 +57,8 @@ class Thread:
     process: str
     slices: list = field(default_factory=list)
     marks: list = field(default_factory=list)
+    locks: "Thread" = None  # Its track of waits for locks.
+    flows: dict = field(default_factory=dict)  # By id: the name and time of an end of an arrow.
     stack: list = field(default_factory=list)
     clocks: tuple = (0, 0)
 
@@ -140,8 +142,11 @@ class Message(defaultdict):
         names, at = {number: name for name, number in numbers.items()}, 0
         while at < len(data):
             key, at = _varint(data, at)
-            value, at = _varint(data, at)
-            assert key & 7 in (0, 2)
+            if key & 7 == 1:
+                value, at = int.from_bytes(data[at:at + 8], "little"), at + 8
+            else:
+                value, at = _varint(data, at)
+            assert key & 7 in (0, 1, 2)
             if key & 7 == 2:
                 assert at + value <= len(data)
                 value, at = data[at:at + value], at + value
@@ -177,14 +182,19 @@ class _PerfettoSequence:
     def take_event(self, packet, tracks):
         assert packet.one("flags") == 2
         event = Message(packet.one("event"), category_iid=3, annotation=4, type=9, name_iid=10,
-                        cpu=12, category=22, name=23, source_iid=34)
+                        cpu=12, category=22, name=23, source_iid=34, flow=47, ending_flow=48)
         thread = tracks[self.defaults.one("track")]
         assert [tracks[uuid] for uuid in self.defaults["counter"]] == [
             ("cpu", self.defaults.one("track")) for _ in event["cpu"]]
         self.wall += packet.one("timestamp")
         self.cpu += sum(event["cpu"])
         times = self.wall, self.cpu if event["cpu"] else None
-        if event.one("type") == 1:
+        for flow in event["flow"] + event["ending_flow"]:
+            assert flow != 0 and flow not in thread.flows
+            thread.flows[flow] = (event.text("name"), self.wall)
+        if event.one("type") == 1 and event["name"]:
+            thread.begin(event.text("name"), event.text("category"), *times)
+        elif event.one("type") == 1:
             (name,) = self.interned["name"][event.one("name_iid")]
             (category,) = self.interned["category"][event.one("category_iid")]
             begun = thread.begin(name, category, *times)
@@ -201,7 +211,7 @@ class _PerfettoSequence:
 
 
 def _describe_track(data, tracks, processes):
-    track = Message(data, uuid=1, process=3, thread=4, parent=5, counter=8)
+    track = Message(data, uuid=1, name=2, process=3, thread=4, parent=5, counter=8)
     uuid = track.one("uuid")
     assert uuid != 0 and uuid not in tracks
     if track["process"]:
@@ -212,6 +222,10 @@ def _describe_track(data, tracks, processes):
         thread = Message(track.one("thread"), pid=1, tid=2, name=5)
         tracks[uuid] = Thread(thread.one("pid"), thread.one("tid"), thread.text("name"),
                               processes[thread.one("pid")])
+    elif track["name"]:
+        parent = tracks[track.one("parent")]
+        parent.locks = Thread(parent.pid, -parent.tid, track.text("name"), parent.process)
+        tracks[uuid] = parent.locks
     else:
         assert Message(track.one("counter"), type=1, incremental=5) == {
             "type": [1], "incremental": [1]}

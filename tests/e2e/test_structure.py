@@ -13,7 +13,7 @@ LAYERS = {
     "runtime": ["arch", "os", "modules", "plan",
                 "process", "clock", "store", "filter", "ring", "thread",
                 "drain", "session", "record", "trampoline", "patch", "libcalls", "sampler",
-                "interpose"],
+                "locks", "interpose"],
     "tools": ["symbols", "trace", "values", "analysis", "output", "cli", "launch", "top", "cmd"],
 }
 GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "plan/zydis_path.h", "dwell.h"}

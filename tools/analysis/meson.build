@@ -3,6 +3,7 @@ tool_sources += files('activity.c', 'build_flags.c', 'choice.c', 'compare.c', 'c
 
 subdir('calls')
 subdir('diff')
+subdir('locks')
 subdir('order')
 subdir('paths')
 subdir('sequence')

@@ -17,6 +17,7 @@ struct tally {
     int runs, processes, threads;
     bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
     bool has_resumed_thread; /* Such a thread has a stack, even if it made no call. */
+    bool has_waits;          /* A thread may have no calls, but have waited for a lock. */
     bool forbids_patching, could_patch, wants_samples;
     const struct process *last; /* A script or `env` comes before the program that is meant. */
     const struct module
@@ -33,6 +34,7 @@ static void tally_process(struct tally *tally, const struct process *process)
     tally->processes += process->threads->len > 0;
     tally->threads += (int)process->threads->len;
     tally->has_libcalls |= process->facts.features & DWELL_FEATURE_LIBCALLS;
+    tally->has_waits |= process->facts.features & DWELL_FEATURE_LOCKS && process->threads->len > 0;
     tally->was_paused |= process->pauses->len > 0;
     tally->has_resumed_thread |=
         process->threads->len > 0 && process->pauses->len > 0 &&
@@ -281,6 +283,8 @@ void recording_summarise(struct recording *recording)
         report_tally(recording, &tally, trace);
     else
         report_emptiness(recording, &tally);
+    if (tally.calls == 0 && tally.has_waits)
+        cli_say("locks were recorded all the same; see 'dwell locks'");
     report_untraced(untraced);
     if (trace && tally.runs > 0)
         report_snapshots(recording, trace);

@@ -274,7 +274,8 @@ static void warn_of_features(GPtrArray *warnings, const struct trace *before,
         const char *option;
     } options[] = {{DWELL_FEATURE_THROTTLE, "throttle"}, {DWELL_FEATURE_LIBCALLS, "libcalls"},
                    {DWELL_FEATURE_USER_SYS, "user-sys"}, {DWELL_FEATURE_CALL_SITES, "call-sites"},
-                   {DWELL_FEATURE_UNWIND, "unwind"},     {DWELL_FEATURE_KEEP_LAST, "keep-last"}};
+                   {DWELL_FEATURE_UNWIND, "unwind"},     {DWELL_FEATURE_KEEP_LAST, "keep-last"},
+                   {DWELL_FEATURE_LOCKS, "locks"}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         if ((before->features ^ after->features) & options[i].feature)

@@ -18,11 +18,11 @@ struct symbol_table {
 struct image {
     Elf *elf;
     char *build_id;
-    struct symbol_table dynamic;
+    struct symbol_table full, dynamic;
     GArray *functions; /* struct symbol, by address, with the preferred name first. */
     struct debug_data *debug_data;
     struct inlining_index *inlinings;
-    GMutex lock; /* Guards `strings` and the reading of `dynamic`, once the image is open. */
+    GMutex lock; /* Guards `strings` and the reading of both tables, once the image is open. */
     GStringChunk *strings;
 };
 
@@ -140,20 +140,20 @@ struct image *image_open(const char *path, const char *original_path, GError **e
         return NULL;
 
     struct image *image = g_new0(struct image, 1);
-    struct symbol_table full = find_table(elf, SHT_SYMTAB);
 
     image->elf = elf;
     image->build_id = elf_file_build_id(elf);
     image->debug_data = debug_data_create(elf, original_path ? original_path : path);
     image->inlinings = inlining_index_create(image->debug_data);
+    image->full = find_table(elf, SHT_SYMTAB);
     image->dynamic = find_table(elf, SHT_DYNSYM);
     image->dynamic.versions = find_table(elf, SHT_GNU_versym).data;
     image->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     image->strings = g_string_chunk_new(4096);
     g_mutex_init(&image->lock);
-    if (!full.data && debug_data_separate_file(image->debug_data))
-        full = find_table(debug_data_separate_file(image->debug_data), SHT_SYMTAB);
-    add_functions(image, &full);
+    if (!image->full.data && debug_data_separate_file(image->debug_data))
+        image->full = find_table(debug_data_separate_file(image->debug_data), SHT_SYMTAB);
+    add_functions(image, &image->full);
     add_functions(image, &image->dynamic);
     g_array_sort(image->functions, compare_entries);
     remove_duplicates(image->functions);
@@ -274,6 +274,25 @@ GArray *image_list_symbols(struct image *image)
             g_array_append_val(symbols, symbol);
     }
     return symbols;
+}
+
+GArray *image_list_variables(struct image *image)
+{
+    const struct symbol_table *table = image->full.data ? &image->full : &image->dynamic;
+    GArray *variables = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    GElf_Sym symbol;
+    const char *name;
+
+    g_mutex_lock(&image->lock);
+    for (uint64_t i = 0; (name = read_symbol(image, table, i, &symbol)); i++) {
+        struct symbol entry = {.name = name, .address = symbol.st_value, .size = symbol.st_size};
+
+        if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size > 0 && *name)
+            g_array_append_val(variables, entry);
+    }
+    g_mutex_unlock(&image->lock);
+    g_array_sort(variables, compare_entries);
+    return variables;
 }
 
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found)

@@ -41,6 +41,8 @@ bool image_find_symbol(struct image *image, uint64_t address, struct symbol *sym
 const char **image_aliases(struct image *image, uint64_t address);
 /* Every defined function, aliases included, as struct symbol in address order. */
 GArray *image_list_symbols(struct image *image);
+/* The same for its variables. */
+GArray *image_list_variables(struct image *image);
 
 /* Where the function at `address` is defined. */
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found);

@@ -95,6 +95,7 @@ struct walk {
     struct walk_cold *cold;
 };
 
+struct dwell_lock_event;
 struct dwell_sample;
 
 typedef void walk_callback(struct walk *walk, struct call *call);
@@ -120,6 +121,8 @@ struct visitor {
     /* Follows the leave() of a call that stands for `batch`, which counted() has had. It also comes
      * for an omitted function, whose time is still in the self time of shown ones. */
     void (*batch_timed)(struct walk *walk, const struct batch *batch, struct call *check);
+    /* An event of --locks. It comes even if the filters leave out the calls that made it. */
+    void (*lock)(struct walk *walk, const struct dwell_lock_event *event, bool is_shown);
     /* A sample as the trace has it, within walk->top. A visitor that divides gets none. */
     void (*sample)(struct walk *walk, const struct dwell_sample *sample);
 

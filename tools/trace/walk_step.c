@@ -196,6 +196,18 @@ static void take_unsplit_wait(struct walk *walk, struct cursor in)
         *sum_ns += (int64_t)MIN(ticks, (uint64_t)room_ns / DWELL_TICK_NS) * DWELL_TICK_NS;
 }
 
+static void take_lock(struct walk *walk, struct cursor in)
+{
+    struct dwell_lock_event event;
+
+    if (!walk->cold->visitor->lock)
+        return;
+    if (!dwell_decode_lock(in, &event))
+        walk->cold->is_damaged = true;
+    else if (event.op < DWELL_LOCK_OPS)
+        walk->cold->visitor->lock(walk, &event, walk_shows_instant(walk));
+}
+
 static void take_extension(struct walk *walk, struct cursor *args)
 {
     char bytes[1 << DWELL_EXTENSION_SHIFT];
@@ -213,6 +225,8 @@ static void take_extension(struct walk *walk, struct cursor *args)
         take_unsplit_wait(walk, cursor_over(bytes, length));
     else if (kind == DWELL_EXTENSION_VALUE && walk->cold->has_values)
         walk_values_take(walk, cursor_over(bytes, length));
+    else if (kind == DWELL_EXTENSION_LOCK)
+        take_lock(walk, cursor_over(bytes, length));
     else if (kind == DWELL_EXTENSION_MARK && walk->cold->visitor->mark && walk_shows_instant(walk))
         walk->cold->visitor->mark(walk, bytes);
 }

@@ -2,6 +2,7 @@
  * tight loop, and stops at any other slot, which take_any_slot() handles. */
 #include "common/format/encode/batches.h"
 #include "common/format/encode/coroutines.h"
+#include "common/format/encode/locks.h"
 #include "common/format/encode/origins.h"
 #include "common/format/encode/repair.h"
 #include "common/format/encode/samples.h"
@@ -113,9 +114,10 @@ static void take_batch(struct dwell_encoder *encoder, uint64_t address, struct d
     encoder->block.counted_calls += batch.calls;
 }
 
-static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
+/* The notes that end or switch frames. */
+static void take_stack_note(struct dwell_encoder *encoder, struct dwell_slot slot,
+                            struct slots ahead)
 {
-    uint64_t value = dwell_slot_address(slot.what);
     uint64_t stack = dwell_slot_stack(slot.when);
 
     switch ((uint16_t)slot.what >> DWELL_SLOT_TAG_SHIFT) {
@@ -131,13 +133,24 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         switches_suspend(encoder, stack);
         break;
     case DWELL_NOTE_RESUME:
-        switches_resume(encoder, stack, value != 0, ahead);
+        switches_resume(encoder, stack, dwell_slot_address(slot.what) != 0, ahead);
         break;
     case DWELL_NOTE_LEAVE:
         /* If libc is patched, the calls that are ending the thread have yet to return. */
         encoder->track->began_midway = true;
         repair_abandon(encoder, 0);
         break;
+    default:
+        break;
+    }
+}
+
+static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
+{
+    uint64_t value = dwell_slot_address(slot.what);
+    uint64_t stack = dwell_slot_stack(slot.when);
+
+    switch ((uint16_t)slot.what >> DWELL_SLOT_TAG_SHIFT) {
     case DWELL_NOTE_TIME:
         if (value == 0 || to_ticks(slot.when) > encoder->track->now)
             pass_time_until(encoder, slot.when);
@@ -185,6 +198,10 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
     case DWELL_NOTE_COUNTED:
         take_batch(encoder, value, batches_drop_repeats(encoder, dwell_batch_unpack(stack), ahead));
         break;
+    case DWELL_NOTE_LOCK:
+        pass_time_of_event(encoder, slot);
+        locks_take(encoder, slot, ahead);
+        break;
     case DWELL_NOTE_SAMPLE:
         samples_take(encoder, value, to_ticks(slot.when), ahead);
         break;
@@ -218,6 +235,8 @@ static void take_any_slot(struct dwell_encoder *encoder, struct slots slots)
             coroutines_end_body(encoder);
         switches_before_exit(encoder, slot, ahead);
         repair_exit(encoder, slot);
+    } else if (note_is_timed(slot.what)) {
+        take_stack_note(encoder, slot, ahead);
     } else {
         take_note(encoder, slot, ahead);
     }

@@ -1,6 +1,6 @@
 #include "analysis/calls/durations.h"
 
-#include <math.h>
+#include "analysis/compare.h"
 
 static int64_t measure(const struct durations *durations, const struct whole_call *call)
 {
@@ -215,8 +215,7 @@ void durations_forget_slowest(struct durations *durations, uint32_t function)
 
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction)
 {
-    /* The last factor stops a rounding error from turning 0.9 * 100 into 91. */
-    uint64_t rank = (uint64_t)ceil(fraction * (double)function->calls * (1 - 1e-14));
+    uint64_t rank = percentile_rank(function->calls, fraction);
     uint64_t seen = 0;
 
     if (rank >= function->calls)

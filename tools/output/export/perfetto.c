@@ -1,9 +1,11 @@
 /* Perfetto's protobuf format. Each thread is one sequence of packets with its own interned names.
  * Wall and CPU time are written as differences from the previous event. */
+#include "analysis/locks/lock_timeline.h"
 #include "output/export/labels.h"
 #include "output/export/protobuf.h"
 #include "output/export/timeline.h"
 #include "output/export/tracks.h"
+#include "output/locks_table.h"
 
 /* Field numbers, each named after its message. */
 enum { TRACE_PACKET = 1 };
@@ -27,8 +29,17 @@ enum {
     EVENT_CATEGORY = 22,
     EVENT_NAME = 23,
     EVENT_SOURCE_IID = 34,
+    EVENT_FLOW = 47,
+    EVENT_ENDING_FLOW = 48,
 };
-enum { TRACK_UUID = 1, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
+enum {
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8
+};
 enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
 enum { COUNTER_TYPE = 1, COUNTER_IS_INCREMENTAL = 5 };
@@ -46,7 +57,7 @@ enum { TYPE_BEGIN = 1, TYPE_END = 2, TYPE_INSTANT = 3 };
 enum { TRACE_CLOCK = 6, SEQUENCE_CLOCK = 64 };
 enum { COUNTER_THREAD_TIME = 1 };
 
-enum track_kind { KIND_PROCESS = 1, KIND_THREAD, KIND_CPU_TIME, TRACK_KINDS };
+enum track_kind { KIND_PROCESS = 1, KIND_THREAD, KIND_CPU_TIME, KIND_LOCKS, TRACK_KINDS };
 
 /* The interning ids (iids) of a function. Its name and its source location have the same iid, and
  * the iid of its category is its kind plus 1. */
@@ -92,14 +103,15 @@ static void add_clock(GString *bytes, unsigned id)
     protobuf_close(bytes, clock);
 }
 
-static void start_sequence(struct perfetto *perfetto, const struct thread *thread)
+static void start_sequence(struct perfetto *perfetto, const struct thread *thread,
+                           enum track_kind kind)
 {
     GString *bytes = perfetto->bytes;
     size_t packet = open_packet(perfetto);
     size_t defaults = protobuf_open(bytes, PACKET_DEFAULTS);
     size_t event_defaults = protobuf_open(bytes, DEFAULTS_EVENT);
 
-    protobuf_number(bytes, EVENT_DEFAULTS_TRACK, track_uuid(KIND_THREAD, thread->index));
+    protobuf_number(bytes, EVENT_DEFAULTS_TRACK, track_uuid(kind, thread->index));
     if (perfetto->has_cpu_time)
         protobuf_number(bytes, EVENT_DEFAULTS_COUNTER_TRACK,
                         track_uuid(KIND_CPU_TIME, thread->index));
@@ -120,7 +132,7 @@ static void describe_track(struct perfetto *perfetto, const struct thread *threa
                            enum track_kind kind)
 {
     struct track *process = &perfetto->tracks->processes[thread->process->index];
-    const struct track *own = &perfetto->tracks->threads[thread->index];
+    struct track *own = &perfetto->tracks->threads[thread->index];
     GString *bytes = perfetto->bytes;
     size_t packet = open_packet(perfetto);
     size_t track = protobuf_open(bytes, PACKET_TRACK);
@@ -139,6 +151,11 @@ static void describe_track(struct perfetto *perfetto, const struct thread *threa
         protobuf_number(bytes, THREAD_PID, process->id);
         protobuf_number(bytes, THREAD_TID, own->id);
         protobuf_text(bytes, THREAD_NAME, own->name);
+        own->is_described = true;
+    } else if (kind == KIND_LOCKS) {
+        protobuf_number(bytes, TRACK_PARENT, track_uuid(KIND_THREAD, thread->index));
+        details = protobuf_open(bytes, TRACK_NAME);
+        bytes_add_text(bytes, "locks");
     } else {
         protobuf_number(bytes, TRACK_PARENT, track_uuid(KIND_THREAD, thread->index));
         details = protobuf_open(bytes, TRACK_COUNTER);
@@ -150,20 +167,28 @@ static void describe_track(struct perfetto *perfetto, const struct thread *threa
     protobuf_close(bytes, packet);
 }
 
-static void begin_thread(void *state, const struct thread *thread)
+/* Begins a sequence whose events go on the thread's track of this kind. */
+static void begin_track(struct perfetto *perfetto, const struct thread *thread,
+                        enum track_kind kind)
 {
-    struct perfetto *perfetto = state;
-
     perfetto->sequence++;
     perfetto->last_iid = perfetto->categories = 0;
     perfetto->latest = (struct instant){0};
-    perfetto->has_cpu_time = thread->process->facts.clock < DWELL_CLOCK_WALL;
-    start_sequence(perfetto, thread);
+    perfetto->has_cpu_time = kind == KIND_THREAD && thread->process->facts.clock < DWELL_CLOCK_WALL;
+    start_sequence(perfetto, thread, kind);
     if (!perfetto->tracks->processes[thread->process->index].is_described)
         describe_track(perfetto, thread, KIND_PROCESS);
-    describe_track(perfetto, thread, KIND_THREAD);
+    if (!perfetto->tracks->threads[thread->index].is_described)
+        describe_track(perfetto, thread, KIND_THREAD);
     if (perfetto->has_cpu_time)
         describe_track(perfetto, thread, KIND_CPU_TIME);
+    if (kind == KIND_LOCKS)
+        describe_track(perfetto, thread, KIND_LOCKS);
+}
+
+static void begin_thread(void *state, const struct thread *thread)
+{
+    begin_track(state, thread, KIND_THREAD);
 }
 
 static void add_entry(GString *bytes, unsigned table, uint32_t iid, const char *text, int line)
@@ -241,6 +266,15 @@ static void begin_slice(void *state, uint32_t function, struct instant when)
     close_event(perfetto, event, packet);
 }
 
+static void annotate(GString *bytes, const char *name, const char *text)
+{
+    size_t annotation = protobuf_open(bytes, EVENT_ANNOTATION);
+
+    protobuf_text(bytes, ANNOTATION_NAME, name);
+    protobuf_text(bytes, ANNOTATION_TEXT, text);
+    protobuf_close(bytes, annotation);
+}
+
 /* NULL for a plain return. */
 static const char *describe_ending(uint32_t flags)
 {
@@ -261,13 +295,8 @@ static void end_slice(void *state, G_GNUC_UNUSED uint32_t function, struct insta
     size_t packet = open_packet(perfetto);
     size_t event = open_event(perfetto, TYPE_END, when);
 
-    if (ending) {
-        size_t annotation = protobuf_open(perfetto->bytes, EVENT_ANNOTATION);
-
-        protobuf_text(perfetto->bytes, ANNOTATION_NAME, "ending");
-        protobuf_text(perfetto->bytes, ANNOTATION_TEXT, ending);
-        protobuf_close(perfetto->bytes, annotation);
-    }
+    if (ending)
+        annotate(perfetto->bytes, "ending", ending);
     close_event(perfetto, event, packet);
 }
 
@@ -280,6 +309,65 @@ static void write_mark(void *state, const char *text, struct instant when)
     protobuf_text(perfetto->bytes, EVENT_CATEGORY, "mark");
     protobuf_text(perfetto->bytes, EVENT_NAME, text);
     close_event(perfetto, event, packet);
+}
+
+static void write_lock_point(struct perfetto *perfetto, const struct lock_point *point)
+{
+    static const struct {
+        unsigned type, flow_field;
+        const char *of_lock, *of_condition;
+    } kinds[] = {
+        [POINT_BEGIN] = {TYPE_BEGIN, 0, "wait for", "wait on"},
+        [POINT_RELEASE] = {TYPE_INSTANT, EVENT_FLOW, "release", "signal"},
+        [POINT_WAKE] = {TYPE_INSTANT, EVENT_ENDING_FLOW, "acquire", "wake from"},
+        [POINT_END] = {TYPE_END},
+    };
+    const struct lock_wait *wait = point->wait;
+    bool is_condition = wait->kind == LOCK_CONDITION;
+    uint32_t function = point->kind == POINT_RELEASE ? wait->ended_by->function : wait->function;
+    struct trace *trace = perfetto->job->trace;
+    size_t packet = open_packet(perfetto);
+    size_t event =
+        open_event(perfetto, kinds[point->kind].type, (struct instant){point->when_ns, 0});
+
+    if (point->kind != POINT_END) {
+        g_autofree char *lock = lock_row_name(trace, wait->row);
+        g_autofree char *name = g_strjoin(
+            " ", is_condition ? kinds[point->kind].of_condition : kinds[point->kind].of_lock, lock,
+            NULL);
+
+        protobuf_text(perfetto->bytes, EVENT_CATEGORY, is_condition ? "condition" : "lock");
+        protobuf_text(perfetto->bytes, EVENT_NAME, name);
+        if (function != FUNCTION_ROOT)
+            annotate(perfetto->bytes, "function", lock_function_name(trace, function));
+    }
+    if (kinds[point->kind].flow_field)
+        protobuf_fixed64(perfetto->bytes, kinds[point->kind].flow_field, point->arrow);
+    close_event(perfetto, event, packet);
+}
+
+/* Waits have a track of their own, since they are timed apart from calls and need not nest in them.
+ */
+static void write_locks(struct perfetto *perfetto)
+{
+    struct export_job *job = perfetto->job;
+    g_autoptr(Locks) locks = locks_create(job->trace, job->query);
+    struct lock_timeline timeline =
+        lock_timeline_create(locks, job->query, job->min_duration_ns, (guint)job->limit);
+    g_autoptr(GArray) points = timeline.points;
+
+    for (guint i = 0; i < points->len; i++) {
+        const struct lock_point *point = &g_array_index(points, struct lock_point, i);
+
+        if (i == 0 || point->thread != point[-1].thread)
+            begin_track(perfetto, point->thread, KIND_LOCKS);
+        write_lock_point(perfetto, point);
+    }
+    job->is_empty &= points->len == 0;
+    if (timeline.too_short > 0)
+        text_list_add(job->notes,
+                      "left out %s waits for locks and conditions, those shorter than %s",
+                      text_count(timeline.too_short).text, text_duration(timeline.least_ns).text);
 }
 
 static bool has_failed(void *state)
@@ -297,5 +385,7 @@ void export_perfetto(struct export_job *job)
     struct perfetto perfetto = {.job = job, .tracks = tracks, .bytes = bytes, .interned = interned};
 
     timeline_write(job, PERFETTO_DEPTH_MAX, &consumer, &perfetto);
+    if (job->trace->features & DWELL_FEATURE_LOCKS)
+        write_locks(&perfetto);
     bytes_flush(bytes, job->stream);
 }

@@ -5,7 +5,7 @@
 #include "output/bytes.h"
 #include "output/text.h"
 
-enum { PROTOBUF_VARINT = 0, PROTOBUF_LENGTH = 2 };
+enum { PROTOBUF_VARINT = 0, PROTOBUF_FIXED64 = 1, PROTOBUF_LENGTH = 2 };
 
 /* A bare number, as in a packed list. */
 static inline void protobuf_varint(GString *bytes, uint64_t value)
@@ -19,6 +19,14 @@ static inline void protobuf_number(GString *bytes, unsigned field, uint64_t valu
 {
     protobuf_varint(bytes, field << 3 | PROTOBUF_VARINT);
     protobuf_varint(bytes, value);
+}
+
+static inline void protobuf_fixed64(GString *bytes, unsigned field, uint64_t value)
+{
+    uint64_t little = GUINT64_TO_LE(value);
+
+    protobuf_varint(bytes, field << 3 | PROTOBUF_FIXED64);
+    g_string_append_len(bytes, (const char *)&little, sizeof little);
 }
 
 /* Begins a nested message or a packed list. Pass the result to protobuf_close(). */

@@ -10,7 +10,7 @@
 struct track {
     uint32_t id;
     char *name;        /* Printable. */
-    bool is_described; /* For the exporter, which describes a process only once. */
+    bool is_described; /* For the exporter, which describes each only once. */
 };
 
 typedef struct tracks {

@@ -13,6 +13,7 @@ GPtrArray *info_list_options(const struct trace *trace)
         {DWELL_FEATURE_USER_SYS, "--user-sys"}, {DWELL_FEATURE_CALL_SITES, "--call-sites"},
         {DWELL_FEATURE_UNWIND, "--unwind"},     {DWELL_FEATURE_KEEP_LAST, "--keep-last"},
         {DWELL_FEATURE_SAMPLE, "--sample"},     {DWELL_FEATURE_NO_SAMPLE, "--no-sample"},
+        {DWELL_FEATURE_LOCKS, "--locks"},
     };
     GPtrArray *options = g_ptr_array_new();
 
