@@ -15,12 +15,13 @@ void walk_push_checked(struct walk *walk, struct walk_origin origin, uint32_t fl
             return;
         }
         walk->stack = g_renew(struct call, walk->stack, 2 * (depth + 1));
-        /* walk_push() leaves the variance of `entered` at 0. */
+        /* walk_push() does not set the variances. */
         memset(walk->stack + depth + 1, 0, (depth + 1) * sizeof *walk->stack);
         walk->stack_end = walk->stack + 2 * depth + 1;
     }
     if (!(flags & CALL_NEW))
         origin.flags &= ~(uint32_t)(CALL_NEW | CALL_SURCHARGED);
+    duration_copy_variance(&walk->stack[depth + 1].self, (struct duration){0});
     walk_push(walk, walk->stack + depth + 1, &origin, flags, walk->cold->visitor->enter);
 }
 

@@ -5,6 +5,14 @@
 #include "trace/walk_origin.h"
 #include "trace/walk_under.h"
 
+#include <string.h>
+
+/* Only a walk that is divided by samples has variances, and it never takes the inner loop. So that
+ * loop leaves them at 0, and sets only the start of a struct duration. */
+enum { WALK_MEASURED_BYTES = offsetof(struct duration, variance_us2) };
+static_assert(sizeof(struct duration) == WALK_MEASURED_BYTES + 2 * sizeof(int64_t),
+              "the variances are last");
+
 /* Starts a block range, with the calls that are open at the start of `block`, all hidden. */
 void walk_open_blocks(struct walk *walk, guint block);
 /* Enters the open calls, when the walk reaches the start of the query's range. */
@@ -43,7 +51,7 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     call->entered.cpu_error_ps = walk->clock.cpu_error_ps;
     call->entered.wait_error_ns = walk->clock.wait_error_ns;
     call->entered.runnable_ns = walk->clock.runnable_ns;
-    call->self = (struct duration){0};
+    memset(&call->self, 0, WALK_MEASURED_BYTES);
     if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED | CALL_FILTERED))) {
         if (flags & CALL_SURCHARGED) {
             walk->accounts[origin->function].carry -= walk->surcharge;
