@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import debian
-from .measure import TIMEOUT_S, Command, CommandFailed, cost_of, output_of
+from .measure import TIMEOUT_S, Command, CommandFailed, output_of
 
 
 def _tool(name: str) -> Path:
@@ -34,12 +34,17 @@ def redis_server(tracer: Command) -> Iterator[Path]:
                         raise CommandFailed("Redis did not start")
                     time.sleep(0.05)
                 yield socket
-                cost_of([_tool("cli"), "-s", socket, "shutdown"])
+                send(socket, "shutdown")
                 if server.wait(TIMEOUT_S) != 0:
                     raise CommandFailed(f"Redis ended with {server.returncode}")
             finally:
                 if server.poll() is None:
                     os.killpg(server.pid, signal.SIGKILL)
+
+
+def send(socket: Path, *words: str) -> str:
+    """Runs one command, and returns the answer."""
+    return output_of([_tool("cli"), "-s", socket, *words])
 
 
 def requests_per_second(socket: Path, requests: int, pipeline: int) -> float:

@@ -6,8 +6,8 @@ test_library = static_library('dwelltest',
   'unit/synthetic.c', '../runtime/os/jump_buffer.c',
   include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
 
-foreach name : ['fibers', 'correction', 'counted', 'division', 'gcc_name', 'jump_buffer', 'names',
-    'statistics', 'table', 'verdicts', 'walk']
+foreach name : ['fibers', 'correction', 'counted', 'division', 'gcc_name', 'histograms',
+    'jump_buffer', 'names', 'statistics', 'table', 'verdicts', 'walk']
   test(name, executable(name + '_test', 'unit' / name + '_test.c',
     include_directories: test_includes, dependencies: tool_dependencies,
     link_with: [test_library, tool_library], build_by_default: false),

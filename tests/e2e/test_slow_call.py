@@ -102,6 +102,8 @@ def test_the_replay_command_shows_just_that_call(build, dwell, name):
 def test_filters_apply_within_the_call(trace):
     _, call = marked_call(trace, "handle", "--hide", "query")
     assert call["path"] == ["handle", "find_row", "read_disk"]
+    _, call = marked_call(trace, "find_row", "--under", "query")
+    assert call["path"] == ["find_row", "read_disk"]
     _, call = marked_call(trace, "handle", "-f", "handle", "-f", "find_row")
     assert call["path"] == ["handle", "find_row"]
     assert call["parts"][2]["kind"] == "others" and call["parts"][2]["wall_ns"] > 199_000_000

@@ -4,6 +4,7 @@
 #include "cli/destination.h"
 #include "cli/function_argument.h"
 #include "cli/reading.h"
+#include "output/calls/by_value.h"
 #include "output/calls/csv.h"
 #include "output/calls/json.h"
 #include "output/calls/text.h"
@@ -11,15 +12,19 @@
 #include <errno.h>
 
 enum { SORT_BY_WALL, SORT_BY_CPU, SLOWEST_MAX = 1000 };
+enum { UNSET = -1, SLOWEST_SHOWN = 3, VALUES_FOR_PEOPLE = 30 };
 
 static const char *const sort_names[] = {"wall", "cpu", NULL};
 
 static struct query query;
-static int format, sort, slowest = 3;
-static char *output;
+static int format, sort, slowest = UNSET;
+static char *output, *by;
 
 static const struct cli_option options[] = {
-    {"slowest", 'n', OPTION_COUNT, &slowest, "N", "Show the N slowest calls (default: 3)", NULL},
+    {"by", 0, OPTION_TEXT, &by, "ARGUMENT", "One row for each value of ARGUMENT, or of 'return'",
+     NULL},
+    {"slowest", 'n', OPTION_COUNT, &slowest, "N",
+     "Show the N slowest calls (default: 3), or N values", NULL},
     {"sort", 's', OPTION_CHOICE, &sort, "CLOCK", "The clock of the histogram and the slowest calls",
      sort_names},
     QUERY_OPTIONS(query),
@@ -87,7 +92,9 @@ static bool write_calls(FILE *stream, struct trace *trace, const char *pattern, 
     }
 
     g_autoptr(CallStatistics) statistics = call_statistics_create(
-        trace, &query, pattern, (struct durations_options){slowest, sort == SORT_BY_CPU});
+        trace, &query, pattern,
+        (struct durations_options){slowest == UNSET ? SLOWEST_SHOWN : slowest,
+                                   sort == SORT_BY_CPU});
 
     if (statistics->functions->len == 0)
         return false;
@@ -103,9 +110,61 @@ static bool write_calls(FILE *stream, struct trace *trace, const char *pattern, 
     return true;
 }
 
+static bool write_groups(FILE *stream, struct trace *trace, const char *pattern)
+{
+    g_autoptr(ValueGroups) groups =
+        value_groups_create(trace, &query, pattern, by, sort == SORT_BY_CPU);
+    int usual_limit = format == FORMAT_TABLE ? VALUES_FOR_PEOPLE : 0;
+    struct walk_summary summary = groups->summary;
+
+    if (groups->count + groups->untimed_calls == 0)
+        return false;
+    /* The table lists no callees, and says itself which calls it lacks. */
+    if (groups->untimed_calls == 0)
+        summary.counted_functions = 0;
+    reading_give_notices(stream, format, trace, &query, &summary);
+    value_groups_write(stream, format, groups, slowest == UNSET ? usual_limit : slowest);
+    return true;
+}
+
+static bool has_function(struct trace *trace, const char *pattern)
+{
+    walk_summarise(trace, &query);
+    for (uint32_t id = 1; id < trace_function_count(trace); id++) {
+        if (function_matches(trace, trace_function(trace, id), pattern))
+            return true;
+    }
+    return false;
+}
+
+/* Returns STATUS_OK if the trace has the values that --by names. */
+static int check_variable(struct trace *trace, const char *pattern, GError **error)
+{
+    g_autoptr(GPtrArray) names = variables_names_matching(trace, pattern);
+    /* --args records the parameters and the return value by itself, but a field only if told. */
+    bool is_field = strpbrk(by, "-.[*") != NULL;
+    g_autofree char *spec = g_strconcat(pattern, is_field ? ":" : NULL, by, NULL);
+    g_autofree char *word = text_shell_word(spec);
+
+    if (g_ptr_array_find_with_equal_func(names, by, g_str_equal, NULL))
+        return STATUS_OK;
+    if (names->len == 0 && !has_function(trace, pattern))
+        return fail_without_calls(trace, pattern, error);
+    reading_warn(trace);
+    if (names->len == 0)
+        return cli_fail(error, "this trace has no values of '%s'; record with --args %s", pattern,
+                        word);
+    g_ptr_array_add(names, NULL);
+
+    g_autofree char *list = g_strjoinv("', '", (char **)names->pdata);
+
+    return cli_fail(error, "this trace has no '%s' of '%s', only '%s'%s%s", by, pattern, list,
+                    is_field ? "; record with --args " : "", is_field ? word : "");
+}
+
 static int run(char **arguments, GError **error)
 {
-    if (slowest > SLOWEST_MAX)
+    if (slowest > SLOWEST_MAX && !by)
         return cli_misuse(error, "--slowest is at most %d; --format csv lists every call",
                           SLOWEST_MAX);
 
@@ -119,10 +178,15 @@ static int run(char **arguments, GError **error)
     if (sort == SORT_BY_CPU && !trace_has_cpu_time(trace))
         return cli_fail(error, "this trace has no CPU time; record it without --clock=wall");
 
+    int status = by ? check_variable(trace, arguments[0], error) : STATUS_OK;
+    if (status != STATUS_OK)
+        return status;
+
     g_autoptr(Destination) destination = destination_open(output, error);
     if (!destination)
         return STATUS_FAILED;
-    if (!write_calls(destination->stream, trace, arguments[0], paths))
+    if (by ? !write_groups(destination->stream, trace, arguments[0])
+           : !write_calls(destination->stream, trace, arguments[0], paths))
         return fail_without_calls(trace, arguments[0], error);
     reading_finish(trace, &query);
     return destination_commit(destination, error) ? STATUS_OK : STATUS_FAILED;
@@ -137,10 +201,14 @@ const struct command calls_command = {
         "calls. For each of those it shows where the time went, beside a usual call, and the "
         "command that replays it. FUNCTION is a name, a symbol or a "
         "pattern, and each function that matches gets its own part.\n\n"
-        "With --format csv it lists every call instead: thread by thread, as they ended.",
+        "With --format csv it lists every call instead: thread by thread, as they ended.\n\n"
+        "After 'record --args', each call has its values. --by then groups the calls by one of "
+        "them, and gives the 30 values with the most time, or all for -n 0, CSV and JSON.",
     .examples =
         (const struct example[]){
             {"dwell calls handle_request", "Percentiles, and why the slowest calls were slow."},
+            {"dwell calls handle_request --by path",
+             "Which paths are slow, after 'record --args'."},
             {"dwell calls handle_request --format csv -o calls.csv", "Every call, for a plot."},
             {0},
         },

@@ -12,6 +12,7 @@
 
 struct column {
     const char *heading; /* Its key or its title. NULL if this format leaves it out. */
+    char *escaped;       /* The same as CSV or JSON has it. A key can come from the trace. */
     enum column_type type;
     bool is_signed;
 };
@@ -33,6 +34,11 @@ struct table {
     char mark;
 };
 
+static void clear_column(void *column)
+{
+    g_free(((struct column *)column)->escaped);
+}
+
 struct table *table_create(FILE *stream, enum table_format format)
 {
     struct table *table = g_new0(struct table, 1);
@@ -40,6 +46,7 @@ struct table *table_create(FILE *stream, enum table_format format)
     table->stream = stream;
     table->format = format;
     table->columns = g_array_new(FALSE, FALSE, sizeof(struct column));
+    g_array_set_clear_func(table->columns, clear_column);
     table->aligned = aligned_create(stream);
     table->fields = json_object_new_object();
     table->footnotes = g_ptr_array_new_with_free_func(g_free);
@@ -60,11 +67,40 @@ static bool is_number(const struct column *column)
     return column->type > COLUMN_NAME && column->type != COLUMN_BOOLEAN;
 }
 
+/* Tabs are not escaped, so that source lines retain their indentation. */
+static char *csv_field(const char *text)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, "\t", -1);
+    /* A spreadsheet would run a field that starts with one of these characters as a formula. */
+    GString *field = g_string_new(*text && strchr("=+-@\t", *text) ? "'" : "");
+
+    for (char **piece = pieces; *piece; piece++) {
+        g_autofree char *printable = text_printable(*piece);
+
+        g_string_append(g_string_append(field, piece == pieces ? "" : "\t"), printable);
+    }
+    if (strpbrk(text, ",\"")) {
+        g_string_replace(field, "\"", "\"\"", 0);
+        g_string_append_c(g_string_prepend_c(field, '"'), '"');
+    }
+    return g_string_free(field, FALSE);
+}
+
+/* For CSV and JSON. */
+static char *format_data(const struct table *table, const char *text)
+{
+    g_autoptr(json_object) string = table->format == FORMAT_JSON ? text_json(text) : NULL;
+
+    return string ? g_strdup(text_from_json(string)) : csv_field(text);
+}
+
 void table_column(struct table *table, const char *key, const char *title, unsigned type)
 {
-    struct column column = {format_is_for_people(table->format) ? title : key,
+    struct column column = {format_is_for_people(table->format) ? title : key, NULL,
                             type & ~COLUMN_SIGNED, type & COLUMN_SIGNED};
 
+    if (key && !format_is_for_people(table->format))
+        column.escaped = format_data(table, key);
     g_array_append_val(table->columns, column);
     if (title && table->format == FORMAT_TABLE)
         aligned_add_column(table->aligned, title, is_number(&column), column.type == COLUMN_NAME);
@@ -89,7 +125,7 @@ static void write_headings(const struct table *table)
         const struct column *column = &g_array_index(table->columns, struct column, i);
 
         if (column->heading && table->format == FORMAT_CSV) {
-            g_string_append_printf(line, "%s%s", line->len ? "," : "", column->heading);
+            g_string_append_printf(line, "%s%s", line->len ? "," : "", column->escaped);
         } else if (column->heading) {
             g_string_append_printf(line, "| %s ", column->heading);
             g_string_append(rule, is_number(column) ? "|--:" : "|---");
@@ -159,33 +195,14 @@ static void put_cell(struct table *table, const char *text)
     } else if (table->format == FORMAT_JSON) {
         const char *opening = table->rows ? ",\n{" : "\n{";
 
-        fprintf(table->stream, "%s\"%s\":%s", is_first ? opening : ",",
-                current_column(table)->heading, text);
+        fprintf(table->stream, "%s%s:%s", is_first ? opening : ",", current_column(table)->escaped,
+                text);
     } else {
         g_autofree char *mark = text_markdown((char[]){table->mark, 0});
 
         fprintf(table->stream, "| %s%s ", text, mark);
     }
     end_cell(table);
-}
-
-/* Tabs are not escaped, so that source lines retain their indentation. */
-static char *csv_field(const char *text)
-{
-    g_auto(GStrv) pieces = g_strsplit(text, "\t", -1);
-    /* A spreadsheet would run a field that starts with one of these characters as a formula. */
-    GString *field = g_string_new(*text && strchr("=+-@\t", *text) ? "'" : "");
-
-    for (char **piece = pieces; *piece; piece++) {
-        g_autofree char *printable = text_printable(*piece);
-
-        g_string_append(g_string_append(field, piece == pieces ? "" : "\t"), printable);
-    }
-    if (strpbrk(text, ",\"")) {
-        g_string_replace(field, "\"", "\"\"", 0);
-        g_string_append_c(g_string_prepend_c(field, '"'), '"');
-    }
-    return g_string_free(field, FALSE);
 }
 
 static char *markdown_code(const char *text)
@@ -202,15 +219,10 @@ static char *format_text(const struct table *table, const char *text)
 {
     if (table->format == FORMAT_TABLE)
         return text_printable(text);
-    if (table->format == FORMAT_CSV)
-        return csv_field(text);
     if (table->format == FORMAT_MARKDOWN)
         return current_column(table)->type == COLUMN_NAME ? markdown_code(text)
                                                           : text_markdown(text);
-
-    g_autoptr(json_object) string = text_json(text);
-
-    return g_strdup(text_from_json(string));
+    return format_data(table, text);
 }
 
 void table_null(struct table *table)

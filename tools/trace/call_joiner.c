@@ -173,7 +173,8 @@ static bool add_idle_frame(struct call_joiner *joiner, const struct walk *walk,
     return true;
 }
 
-void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call)
+void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call,
+                       struct values values)
 {
     /* Unwound frames have no beginning to wait for, and appear with every call into a plugin,
      * so they are not held. */
@@ -186,6 +187,7 @@ void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, cons
         if (!fragment && !is_unwound && add_idle_frame(joiner, walk, call))
             return;
     }
+    values_add(&piece.values, values);
     if (fragment)
         whole_call_extend(&fragment->call, &piece);
     else

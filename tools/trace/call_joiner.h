@@ -16,9 +16,9 @@ void call_joiner_destroy(struct call_joiner *joiner);
 /* On entering a piece that is not CALL_NEW. */
 void call_joiner_enter(struct call_joiner *joiner, const struct walk *walk,
                        const struct call *call);
-/* On leaving a piece that is not a whole call. */
-void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk,
-                       const struct call *call);
+/* On leaving a piece that is not a whole call. The call gets a copy of the values of each piece. */
+void call_joiner_leave(struct call_joiner *joiner, const struct walk *walk, const struct call *call,
+                       struct values values);
 /* At the end of each block range. */
 void call_joiner_end_range(struct call_joiner *joiner);
 /* Takes what `part` still holds. */

@@ -2,6 +2,7 @@
 
 #include "common/base/cursor.h"
 #include "trace/block.h"
+#include "trace/query.h"
 #include "trace/resolve.h"
 
 enum { HEAD_BYTES = offsetof(struct value, text) };
@@ -12,6 +13,13 @@ void values_append(GByteArray *list, const struct value *value)
     if (value->length > 0)
         g_byte_array_append(list, (const guint8 *)value->text, value->length);
     g_byte_array_append(list, (const guint8 *)"", 1);
+}
+
+void values_add(GByteArray **list, struct values more)
+{
+    if (more.bytes > 0)
+        *list =
+            g_byte_array_append(*list ? *list : g_byte_array_new(), more.data, (guint)more.bytes);
 }
 
 bool values_next(struct values *rest, struct value *value)
@@ -136,7 +144,8 @@ static GList *list_variables(const struct trace *trace)
     return g_list_sort(all, compare_variables);
 }
 
-GPtrArray *variables_names(struct trace *trace, uint32_t function)
+/* Of the functions that match `pattern`, or of `function` if that is NULL. */
+static GPtrArray *list_names(struct trace *trace, uint32_t function, const char *pattern)
 {
     g_autoptr(GList) all = list_variables(trace);
     struct block_reader *reader = block_reader_take(trace);
@@ -144,13 +153,29 @@ GPtrArray *variables_names(struct trace *trace, uint32_t function)
 
     for (const GList *item = all; item; item = item->next) {
         const struct recorded_variable *variable = item->data;
+        GHashTable *known = reader->known_functions;
+        bool is_wanted =
+            pattern
+                ? function_matches(trace,
+                                   trace_function(trace, variable_function(trace, known, variable)),
+                                   pattern)
+                : variable_belongs_to(trace, known, variable, function);
 
-        if (variable_belongs_to(trace, reader->known_functions, variable, function) &&
-            !g_ptr_array_find(names, variable->name, NULL))
+        if (is_wanted && !g_ptr_array_find(names, variable->name, NULL))
             g_ptr_array_add(names, (char *)variable->name);
     }
     block_reader_return(trace, reader);
     return names;
+}
+
+GPtrArray *variables_names(struct trace *trace, uint32_t function)
+{
+    return list_names(trace, function, NULL);
+}
+
+GPtrArray *variables_names_matching(struct trace *trace, const char *pattern)
+{
+    return list_names(trace, FUNCTION_ROOT, pattern);
 }
 
 GPtrArray *variables_explain_missing(struct trace *trace)

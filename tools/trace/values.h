@@ -37,6 +37,8 @@ struct values {
 };
 
 void values_append(GByteArray *list, const struct value *value);
+/* Appends to a list that is NULL until it has a value. */
+void values_add(GByteArray **list, struct values more);
 /* Takes the first value off the list, and returns false if there is none. */
 bool values_next(struct values *rest, struct value *value);
 /* Sets `value` to the one with this name. If there is none, it is unknown and has no variable. */
@@ -50,9 +52,10 @@ static inline bool values_equal(struct values a, struct values b)
     return a.bytes == b.bytes && (a.bytes == 0 || memcmp(a.data, b.data, a.bytes) == 0);
 }
 
+/* `list` may be NULL. */
 static inline struct values values_of(const GByteArray *list)
 {
-    return (struct values){list->data, list->len};
+    return list ? (struct values){list->data, list->len} : (struct values){0};
 }
 
 /* For a DWELL_FORM_NUMBER of the matching type. */
@@ -71,5 +74,7 @@ bool variable_belongs_to(struct trace *trace, GHashTable *known,
                          const struct recorded_variable *variable, uint32_t function);
 /* The names of the function's variables, each once, with "return" last. The trace owns them. */
 GPtrArray *variables_names(struct trace *trace, uint32_t function);
+/* The same for all functions that match a pattern. */
+GPtrArray *variables_names_matching(struct trace *trace, const char *pattern);
 /* A sentence for each function whose values were asked for, but could not be recorded. */
 GPtrArray *variables_explain_missing(struct trace *trace);

@@ -9,11 +9,14 @@ struct whole_call whole_call_copy(const struct whole_call *call)
     struct whole_call copy = *call;
 
     copy.stays = call->stays ? g_array_copy(call->stays) : NULL;
+    copy.values = NULL;
+    values_add(&copy.values, values_of(call->values));
     return copy;
 }
 
 void whole_call_clear(struct whole_call *call)
 {
+    g_clear_pointer(&call->values, g_byte_array_unref);
     g_clear_pointer(&call->stays, g_array_unref);
 }
 
@@ -57,6 +60,7 @@ void whole_call_extend(struct whole_call *call, struct whole_call *piece)
     call->span.end_ns = piece->span.end_ns;
     duration_add(&call->self, piece->self);
     duration_add(&call->total, piece->total);
+    values_add(&call->values, values_of(piece->values));
     whole_call_clear(piece);
 }
 

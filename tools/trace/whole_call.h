@@ -1,6 +1,7 @@
 /* One call from its beginning to its end. */
 #pragma once
 
+#include "trace/values.h"
 #include "trace/walk.h"
 
 enum { CALL_ENDING_FLAGS = CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED | CALL_SUSPENDED };
@@ -21,7 +22,8 @@ struct whole_call {
     const struct thread *thread; /* Where it began. */
     struct span span;            /* True time. */
     struct duration self, total;
-    GArray *stays; /* Private. NULL unless it was suspended. */
+    GByteArray *values; /* Those that a joiner was given, or NULL. */
+    GArray *stays;      /* Private. NULL unless it was suspended. */
 };
 
 /* To be called from a visitor's leave(). */

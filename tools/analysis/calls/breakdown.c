@@ -38,6 +38,8 @@ void breakdown_destroy(struct breakdown *breakdown)
 {
     g_array_unref(breakdown->nodes);
     g_array_unref(breakdown->marks);
+    g_clear_pointer(&breakdown->arguments, g_byte_array_unref);
+    g_clear_pointer(&breakdown->return_value, g_byte_array_unref);
     g_array_unref(breakdown->samples);
     pair_map_deinit(&breakdown->links);
     pair_map_deinit(&breakdown->sample_index);
@@ -70,6 +72,16 @@ uint32_t breakdown_find_child(const struct breakdown *breakdown, uint32_t parent
     while (child != 0 && breakdown_node(breakdown, child)->function != function)
         child = breakdown_node(breakdown, child)->next_sibling;
     return child;
+}
+
+struct value breakdown_value(const struct breakdown *breakdown, const char *variable)
+{
+    struct value value;
+
+    values_find(values_of(breakdown->arguments), variable, &value);
+    if (!value.variable)
+        values_find(values_of(breakdown->return_value), variable, &value);
+    return value;
 }
 
 static void add_samples(struct breakdown *breakdown, struct sampled_time more)

@@ -8,10 +8,12 @@
 #include "symbols/sorted.h"
 #include "trace/sample_frames.h"
 #include "trace/walk_parallel.h"
+#include "trace/walk_values.h"
 
 struct target {
     uint32_t function;
     struct stay stay;
+    int64_t call_end_ns;
     struct breakdown *breakdown;
 };
 
@@ -72,7 +74,8 @@ static const struct target *find_target(const struct job *job, const struct walk
         count > 0 ? &g_array_index(job->targets, struct target, count - 1) : NULL;
 
     if (found && found->function == call->function && found->stay.thread == walk->thread &&
-        found->stay.depth == wanted.stay.depth && call->start_ns < found->stay.span.end_ns)
+        found->stay.depth == wanted.stay.depth &&
+        call->start_ns < MAX(found->stay.span.end_ns, found->stay.span.start_ns + 1))
         return found;
     return NULL;
 }
@@ -86,20 +89,28 @@ static void open_piece(struct walk *walk, struct call *call)
     if (!piece.target)
         return;
     worker->breakdown = piece.breakdown = breakdown_create(call->function);
+    values_add(&piece.breakdown->arguments, walk_arguments(walk, call));
     worker->depth = piece.depth;
     g_array_append_val(worker->pieces, piece);
     call->tag = 0;
 }
 
-static void close_piece(struct walk *walk)
+static void close_piece(struct walk *walk, const struct call *call)
 {
     struct worker *worker = walk->state;
     GArray *pieces = worker->pieces;
     struct open_piece piece = g_array_index(pieces, struct open_piece, pieces->len - 1);
+    struct breakdown *whole = piece.target->breakdown;
 
-    g_mutex_lock(&worker->job->lock);
-    breakdown_add(piece.target->breakdown, 0, piece.breakdown);
-    g_mutex_unlock(&worker->job->lock);
+    /* Otherwise it is another call, which began in the same tick. */
+    if (call_is_whole(call) ? walk->now_ns == piece.target->call_end_ns
+                            : walk->now_ns <= piece.target->call_end_ns) {
+        g_mutex_lock(&worker->job->lock);
+        breakdown_add(whole, 0, piece.breakdown);
+        values_add(&whole->arguments, values_of(piece.breakdown->arguments));
+        values_add(&whole->return_value, walk_return_value(walk, call));
+        g_mutex_unlock(&worker->job->lock);
+    }
     worker->breakdown = NULL;
     if (g_array_set_size(pieces, pieces->len - 1)->len > 0) {
         const struct open_piece *outer = &g_array_index(pieces, struct open_piece, pieces->len - 1);
@@ -133,7 +144,7 @@ static void count_omitted(struct walk *walk, const struct call *call, bool is_pi
 
     duration_add(omitted, duration_between(call->self, total));
     if (is_piece)
-        close_piece(walk);
+        close_piece(walk, call);
     if (worker->breakdown) {
         omitted = &breakdown_node(worker->breakdown, call_caller(walk, call)->tag)->omitted;
         *omitted = duration_between(total, *omitted);
@@ -152,7 +163,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     if (G_UNLIKELY(walk->query->functions || walk->query->modules))
         count_omitted(walk, call, is_piece);
     else if (G_UNLIKELY(is_piece))
-        close_piece(walk);
+        close_piece(walk, call);
 }
 
 WALK_DEFINE_LOOP(breakdown_loop, on_enter, on_leave)
@@ -286,7 +297,8 @@ static void add_targets(struct job *job, const struct whole_call *call, struct b
 
     whole_call_list_stays(call, stays);
     for (guint i = 0; i < stays->len; i++) {
-        struct target target = {call->function, g_array_index(stays, struct stay, i), breakdown};
+        struct target target = {call->function, g_array_index(stays, struct stay, i),
+                                call->span.end_ns, breakdown};
 
         g_array_append_val(job->targets, target);
     }
@@ -302,6 +314,7 @@ GHashTable *breakdowns_create(struct trace *trace, const struct query *query,
                               const GPtrArray *calls)
 {
     static const struct visitor visitor = {WALK_VISIT(breakdown_loop, on_enter, on_leave),
+                                           .wants_values = true,
                                            .mark = on_mark,
                                            .waited = on_waited,
                                            .sample = on_sample,

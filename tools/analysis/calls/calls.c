@@ -47,7 +47,7 @@ WALK_INLINE void collect_leave(struct walk *walk, struct call *call)
     if (!call->tag)
         return;
     if (G_UNLIKELY(!call_is_whole(call))) {
-        call_joiner_leave(collector->joiner, walk, call);
+        call_joiner_leave(collector->joiner, walk, call, (struct values){0});
         return;
     }
     if (G_LIKELY(call_total(walk, call).wait_ns == 0)) {

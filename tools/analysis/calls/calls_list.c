@@ -1,38 +1,63 @@
 #include "analysis/calls/calls_list.h"
 
-#include "analysis/choice.h"
 #include "analysis/walking.h"
+#include "trace/walk_values.h"
 
+/* The values of all open chosen calls are on one stack. The tag of a chosen call is the place at
+ * which its own begin, plus 1. Other calls have the tag 0. */
 struct lister {
     struct choice choice;
     struct call_joiner *joiner;
-    whole_call_sink *sink;
-    void *context;
+    GByteArray *values;
+    const struct call_consumer *consumer;
+    void *state;
 };
 
 WALK_INLINE void list_enter(struct walk *walk, struct call *call)
 {
     struct lister *lister = walk->state;
 
-    call->tag = choice_has(&lister->choice, call->function);
-    if (call->tag && !(call->flags & CALL_NEW))
+    call->tag = choice_has(&lister->choice, call->function) ? lister->values->len + 1 : 0;
+    if (call->tag && call->flags & CALL_NEW)
+        values_add(&lister->values, walk_arguments(walk, call));
+    else if (call->tag)
         call_joiner_enter(lister->joiner, walk, call);
+}
+
+static void leave_chosen(struct walk *walk, const struct call *call)
+{
+    struct lister *lister = walk->state;
+    guint first = call->tag - 1;
+    struct values values = {0};
+
+    values_add(&lister->values, walk_return_value(walk, call));
+    if (lister->values->len > first)
+        values = (struct values){lister->values->data + first, lister->values->len - first};
+    if (call_is_whole(call)) {
+        struct whole_call whole = whole_call_from_piece(walk, call);
+
+        lister->consumer->take(lister->state, &whole, values);
+    } else {
+        call_joiner_leave(lister->joiner, walk, call, values);
+    }
+    g_byte_array_set_size(lister->values, first);
 }
 
 WALK_INLINE void list_leave(struct walk *walk, struct call *call)
 {
-    struct lister *lister = walk->state;
-
-    if (call->tag && call_is_whole(call)) {
-        struct whole_call whole = whole_call_from_piece(walk, call);
-
-        lister->sink(lister->context, &whole);
-    } else if (call->tag) {
-        call_joiner_leave(lister->joiner, walk, call);
-    }
+    if (call->tag)
+        leave_chosen(walk, call);
 }
 
 WALK_DEFINE_LOOP(list_loop, list_enter, list_leave)
+
+static void list_batch(struct walk *walk, const struct batch *batch)
+{
+    struct lister *lister = walk->state;
+
+    if (lister->consumer->counted && choice_has(&lister->choice, batch->function))
+        lister->consumer->counted(lister->state, batch);
+}
 
 static void list_end(struct walk *walk)
 {
@@ -41,16 +66,75 @@ static void list_end(struct walk *walk)
     call_joiner_end_range(lister->joiner);
 }
 
-void calls_list(struct trace *trace, const struct query *query, const char *pattern,
-                whole_call_sink *sink, void *context)
+static void list_joined(void *context, struct whole_call *call)
 {
-    static const struct visitor visitor = {WALK_VISIT(list_loop, list_enter, list_leave),
-                                           .end = list_end};
-    struct lister lister = {choice_by_pattern(trace, pattern), call_joiner_create(sink, context),
-                            sink, context};
+    const struct lister *lister = context;
 
-    walk_in_order(trace, query, &visitor, &lister);
-    call_joiner_finish(lister.joiner);
-    call_joiner_destroy(lister.joiner);
-    choice_deinit(&lister.choice);
+    lister->consumer->take(lister->state, call, values_of(call->values));
+    whole_call_clear(call);
+}
+
+static struct lister *lister_create(struct choice choice, const struct call_consumer *consumer,
+                                    void *state)
+{
+    struct lister *lister = g_new(struct lister, 1);
+
+    *lister = (struct lister){choice, call_joiner_create(list_joined, lister), g_byte_array_new(),
+                              consumer, state};
+    return lister;
+}
+
+static void lister_destroy(struct lister *lister)
+{
+    call_joiner_destroy(lister->joiner);
+    g_byte_array_unref(lister->values);
+    choice_deinit(&lister->choice);
+    g_free(lister);
+}
+
+static void *create_worker(void *result)
+{
+    const struct lister *whole = result;
+
+    return lister_create(whole->choice, whole->consumer, whole->consumer->create(whole->state));
+}
+
+static void merge_worker(void *result, void *state)
+{
+    struct lister *whole = result, *worker = state;
+
+    whole->consumer->merge(whole->state, worker->state);
+    call_joiner_merge(whole->joiner, worker->joiner);
+    lister_destroy(worker);
+}
+
+static const struct visitor visitor = {WALK_VISIT(list_loop, list_enter, list_leave),
+                                       .wants_values = true,
+                                       .counted = list_batch,
+                                       .end = list_end,
+                                       .create = create_worker,
+                                       .merge = merge_worker};
+
+void calls_list(struct trace *trace, const struct query *query, struct choice choice,
+                const struct call_consumer *consumer, void *state)
+{
+    struct lister *lister = lister_create(choice, consumer, state);
+
+    walk_in_order(trace, query, &visitor, lister);
+    call_joiner_finish(lister->joiner);
+    lister_destroy(lister);
+}
+
+struct walk_summary calls_gather(struct trace *trace, const struct query *query,
+                                 struct choice choice, const struct call_consumer *consumer,
+                                 void *result)
+{
+    struct lister *lister = lister_create(choice, consumer, result);
+    struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, lister);
+
+    lister->state = consumer->create(result);
+    call_joiner_finish(lister->joiner);
+    consumer->merge(result, lister->state);
+    lister_destroy(lister);
+    return summary;
 }

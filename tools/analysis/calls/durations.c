@@ -75,7 +75,7 @@ void durations_leave_slowly(struct durations *durations, const struct walk *walk
                             const struct call *call)
 {
     if (!call_is_whole(call)) {
-        call_joiner_leave(durations->joiner, walk, call);
+        call_joiner_leave(durations->joiner, walk, call, (struct values){0});
     } else if (call->flags & CALL_ESTIMATED) {
         durations->functions[call->function].untimed_calls++;
     } else {
@@ -167,8 +167,7 @@ void durations_merge(struct durations *durations, struct durations *part)
     durations_destroy(part);
 }
 
-/* The inverse of the numbering in durations_count(). */
-static struct duration_bucket describe_bucket(uint32_t number, uint64_t calls)
+struct duration_bucket duration_bucket_describe(uint32_t number, uint64_t calls)
 {
     unsigned shift = MAX(number >> DURATION_PRECISION_BITS, 1) - 1;
     uint64_t low = (uint64_t)(number - (shift << DURATION_PRECISION_BITS)) << shift;
@@ -188,7 +187,7 @@ void durations_finish(struct durations *durations, struct walk_summary summary)
         const struct pair_slot *slot = &g_array_index(counts, struct pair_slot, i);
         struct function_durations *sums = &durations->functions[pair_slot_first(slot)];
 
-        durations->buckets[i] = describe_bucket(pair_slot_second(slot), slot->value);
+        durations->buckets[i] = duration_bucket_describe(pair_slot_second(slot), slot->value);
         if (sums->bucket_count++ == 0)
             sums->buckets = &durations->buckets[i];
         sums->calls += slot->value;

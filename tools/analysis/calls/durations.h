@@ -91,19 +91,26 @@ WALK_INLINE struct duration durations_measure(const struct durations *durations,
 
 /* Buckets are numbered like floating-point numbers: an exponent, and then the leading
  * DURATION_PRECISION_BITS bits of the value. */
+WALK_INLINE uint32_t duration_bucket_number(int64_t time_ns)
+{
+    uint64_t value = (uint64_t)time_ns;
+    unsigned shift =
+        63 - DURATION_PRECISION_BITS - __builtin_clzll(value | 1 << DURATION_PRECISION_BITS);
+
+    return (shift << DURATION_PRECISION_BITS) + (uint32_t)(value >> shift);
+}
+
+struct duration_bucket duration_bucket_describe(uint32_t number, uint64_t calls);
+
 WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
                                  struct duration time)
 {
     struct function_durations *sums = &durations->functions[function];
-    uint64_t value = (uint64_t)time.wall_ns;
-    unsigned shift =
-        63 - DURATION_PRECISION_BITS - __builtin_clzll(value | 1 << DURATION_PRECISION_BITS);
-    uint32_t bucket = (shift << DURATION_PRECISION_BITS) + (uint32_t)(value >> shift);
 
     sums->min_ns = MIN(sums->min_ns, time.wall_ns);
     sums->sum_ns += time.wall_ns;
     sums->error_ps += time.cpu_error_ps + time.wait_error_ns * 1000;
-    ++*pair_map_at(&durations->counts, function, bucket);
+    ++*pair_map_at(&durations->counts, function, duration_bucket_number(time.wall_ns));
 }
 
 WALK_INLINE void durations_enter(struct durations *durations, const struct walk *walk,

@@ -1,15 +1,18 @@
 #include "output/calls/csv.h"
 
 #include "analysis/calls/calls_list.h"
+#include "output/calls/value_key.h"
 #include "output/cells.h"
+#include "output/values.h"
 
 struct listing {
     struct table *table;
     struct trace *trace;
+    const GPtrArray *variables; /* The names of the last columns. */
     bool has_rows;
 };
 
-static void list_call(void *context, struct whole_call *call)
+static void list_call(void *context, const struct whole_call *call, struct values values)
 {
     struct listing *listing = context;
     struct table *table = listing->table;
@@ -30,14 +33,20 @@ static void list_call(void *context, struct whole_call *call)
         cells_null(table, ERROR_COLUMNS);
     else
         cells_errors(table, listing->trace, call->self, call->total);
-    whole_call_clear(call);
+    for (guint i = 0; i < listing->variables->len; i++) {
+        struct value value;
+
+        values_find(values, listing->variables->pdata[i], &value);
+        table_json(table, value_json(&value));
+    }
 }
 
 bool calls_write_csv(FILE *stream, struct trace *trace, const struct query *query,
                      const char *pattern)
 {
     g_autoptr(Table) table = table_create(stream, FORMAT_CSV);
-    struct listing listing = {table, trace, false};
+    g_autoptr(GPtrArray) variables = variables_names_matching(trace, pattern);
+    struct listing listing = {table, trace, variables, false};
 
     table_column(table, "start_ns", NULL, COLUMN_DURATION);
     table_column(table, "thread", NULL, COLUMN_ID);
@@ -49,7 +58,10 @@ bool calls_write_csv(FILE *stream, struct trace *trace, const struct query *quer
     table_column(table, "finished", NULL, COLUMN_BOOLEAN);
     table_column(table, "name", NULL, COLUMN_TEXT);
     columns_errors(table);
-    calls_list(trace, query, pattern, list_call, &listing);
+    for (guint i = 0; i < variables->len; i++)
+        table_column(table, value_key(variables->pdata[i]), NULL, COLUMN_TEXT);
+    calls_list(trace, query, choice_by_pattern(trace, pattern),
+               &(struct call_consumer){.take = list_call}, &listing);
     if (listing.has_rows)
         table_finish(table);
     return listing.has_rows;

@@ -2,8 +2,10 @@
 
 #include "analysis/calls/calls_stack.h"
 #include "analysis/calls/explanation.h"
+#include "output/calls/value_key.h"
 #include "output/cells.h"
 #include "output/profile_json.h"
+#include "output/values.h"
 
 static json_object *clock_json(const struct durations *durations, uint32_t id)
 {
@@ -41,6 +43,19 @@ static void add_total(json_object *object, const struct trace *trace, struct dur
     json_add_integer(object, "total_error_ns", duration_error_ns(total));
 }
 
+static void add_values(json_object *object, const struct call_statistics *statistics,
+                       const struct whole_call *call)
+{
+    const struct breakdown *breakdown = call_statistics_breakdown(statistics, call);
+    g_autoptr(GPtrArray) names = variables_names(statistics->trace, call->function);
+
+    for (guint i = 0; i < names->len; i++) {
+        struct value value = breakdown_value(breakdown, names->pdata[i]);
+
+        json_object_object_add(object, value_key(names->pdata[i]), value_json(&value));
+    }
+}
+
 static json_object *call_json(const struct call_statistics *statistics,
                               const struct invocation *invocation, const struct whole_call *call)
 {
@@ -58,6 +73,7 @@ static json_object *call_json(const struct call_statistics *statistics,
     json_add_integer(object, "error_ns", duration_error_ns(call->self));
     json_add_boolean(object, "finished", whole_call_is_finished(call));
     json_add_text(object, "replay", replay);
+    add_values(object, statistics, call);
     return object;
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/calls/explanation.h"
 #include "output/cells.h"
 #include "output/notices.h"
+#include "output/values.h"
 
 enum { LABEL_WIDTH = 10, STACK_END_SHOWN = 20, MARKS_SHOWN = 10, WAIT_SHOWN_DIVISOR = 100 };
 
@@ -40,6 +41,23 @@ static void write_title(FILE *stream, const struct call_statistics *statistics,
     }
     fprintf(stream, "%s%s\n", whole_call_is_finished(call) ? "" : ", unfinished",
             has_colour ? text_style(STYLE_PLAIN) : "");
+}
+
+static void write_values(FILE *stream, const char *label, const struct call_statistics *statistics,
+                         const struct whole_call *call)
+{
+    const struct breakdown *breakdown = call_statistics_breakdown(statistics, call);
+    g_autoptr(GPtrArray) names = variables_names(statistics->trace, call->function);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint i = 0; i < names->len; i++) {
+        struct value value = breakdown_value(breakdown, names->pdata[i]);
+
+        g_string_append_printf(text, "%s%s=", i > 0 ? ", " : "", (const char *)names->pdata[i]);
+        value_append_text(text, &value);
+    }
+    if (names->len > 0)
+        write_fact(stream, label, "%s", text->str);
 }
 
 static void write_time(FILE *stream, const struct whole_call *call)
@@ -164,10 +182,14 @@ void slow_calls_write(FILE *stream, const struct call_statistics *statistics,
 
     for (guint i = 0; i < slowest->len; i++) {
         const struct whole_call *call = &g_array_index(slowest, struct whole_call, i);
+        const struct whole_call *usual = call_statistics_usual(statistics, call->function);
         g_autofree char *thread = thread_describe(call->thread);
         g_autofree char *replay = locating_replay_command(invocation, statistics->query, call);
 
         write_title(stream, statistics, call, i);
+        write_values(stream, "Values", statistics, call);
+        if (usual)
+            write_values(stream, "Usual", statistics, usual);
         write_time(stream, call);
         write_fact(stream, "Thread", "%s", thread);
         write_stack(stream, statistics, call);
