@@ -90,7 +90,7 @@ def test_views_agree_on_the_error_of_a_total(trace, dwell):
 
 @pytest.mark.timing
 @pytest.mark.parametrize("command, pattern", [
-    (["report", "-n", 0], r"s(~?) +\S+ \w+~? +1 .* {}$"),
+    (["report", "-n", 0], r"% +\S+ \w+~? +\S+ \w+~? +\S+ \w+(~?) .* +1 .* {}$"),
     (["tree", "--all"], r"% +\S+ \w+~? +\S+ \w+(~?) .* {}$"),
     (["calls", "{}"], r"^CPU +\S+ \w+(~?) "),
 ], ids=["report", "tree", "calls"])
