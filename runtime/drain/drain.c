@@ -150,7 +150,7 @@ static bool tick(struct schedule *next, uint64_t now_ns)
     store_heartbeat();
     /* A thread that is only ever preempted does not ask, and its errors would add up. */
     run_delay_ask();
-    module_writer_add_sampled_images();
+    module_writer_add_needed_images();
     if (modules_any_patched())
         budget_measure_load(now_ns, counters_revoke_in_turn(budget_turns()));
     if (now_ns >= next->watch_ns) {
@@ -240,7 +240,7 @@ static int run(void *unused __attribute__((unused)))
         serve();
         helpers_stop();
         supply_and_flush(&drain.main.writer);
-        module_writer_add_sampled_images();
+        module_writer_add_needed_images();
         snapshots_finish();
     }
     /* If recording has stopped, the chunks stay: threads may still be writing to them, and readers

@@ -138,11 +138,11 @@ void module_writer_update(void *unused __attribute__((unused)))
     write_variables();
 }
 
-void module_writer_add_sampled_images(void)
+void module_writer_add_needed_images(void)
 {
     /* A library may have been unloaded since its sample. */
     for (struct module *module = modules_newest(); module; module = module->older) {
-        if (atomic_load_explicit(&module->is_in_samples, memory_order_relaxed))
+        if (atomic_load_explicit(&module->needs_image, memory_order_relaxed))
             write_image_once(module);
     }
 }

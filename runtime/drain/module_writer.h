@@ -10,8 +10,8 @@
 void module_writer_update(void *unused);
 /* Writes the images, if they are missing, of the modules that hold the functions of a block. */
 void module_writer_add_images(const struct dwell_origin *origins, size_t count);
-/* The same for the modules that samples have met. */
-void module_writer_add_sampled_images(void);
+/* The same for the modules that samples and locks have met. */
+void module_writer_add_needed_images(void);
 /* Writes the images that the process's folder lacks. After a change of user it cannot read those
  * that were written before, and a snapshot needs them. */
 void module_writer_repeat_images(void);

@@ -70,7 +70,7 @@ void snapshots_update_rings(struct block_writer *writer)
         if (needs_blocks)
             save_backlog(writer, thread);
     }
-    module_writer_add_sampled_images();
+    module_writer_add_needed_images();
     store_heartbeat();
 }
 

@@ -11,6 +11,7 @@
 #include "interpose/loading.h"
 #include "interpose/next.h"
 #include "libcalls/libcalls.h"
+#include "locks/rebind.h"
 #include "modules/loader.h"
 #include "os/jump_buffer.h"
 #include "process/environment.h"
@@ -70,6 +71,9 @@ static const char *open_trace(uint64_t run, uint64_t start_ns)
     if ((failure = exclude_start()) || (failure = snapshot_rules_start()) ||
         (failure = unwind_start()))
         return failure;
+    /* A trace that claimed to have locks would say that none was contended. */
+    if (settings.features & DWELL_FEATURE_LOCKS && !rebind_start())
+        settings.features &= ~(uint32_t)DWELL_FEATURE_LOCKS;
     identity_learn(run, start_ns);
     status = store_start();
     if (status == -ENOTEMPTY)

@@ -14,7 +14,7 @@ static void ask_for_image(const void *object)
 
     last_object = object;
     if (module)
-        atomic_store_explicit(&module->is_in_samples, true, memory_order_relaxed);
+        atomic_store_explicit(&module->needs_image, true, memory_order_relaxed);
 }
 
 void events_put(enum dwell_lock_op op, const void *object, struct dwell_lock_site site,

@@ -9,29 +9,29 @@
 
 #include <string.h>
 
-static INHERITED enum { UNSTARTED, STARTED, FAILED } state;
-static INHERITED const struct module *libc;
+static INHERITED struct dynamic libc;
 
 /* The first module that defines the function, which is the one that the loader binds to. */
-static const struct module *find_definer(const char *name)
+static const struct link_map *find_definer(const char *name, struct dynamic *dynamic)
 {
-    const struct module *module = modules_first_loaded();
-
-    while (module && !dynamic_find(&module->dynamic, name, NULL, NULL))
-        module = module->next_loaded;
-    return module;
+    for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next) {
+        *dynamic = dynamic_read(link->l_addr, link->l_ld);
+        if (dynamic_find(dynamic, name, NULL, NULL))
+            return link;
+    }
+    return NULL;
 }
 
 /* The wrappers rely on the insides of glibc's locks, which another implementation need not keep. */
-static bool start(void)
+bool rebind_start(void)
 {
     for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + wrapper_count; wrapper++) {
-        const struct module *definer = find_definer(wrapper->name);
+        const struct link_map *definer = find_definer(wrapper->name, &libc);
 
         *wrapper->real = loader_find_in_libc(wrapper->name);
-        libc = modules_find((uintptr_t)*wrapper->real, UINT32_MAX);
-        if (!libc || definer != libc) {
-            message_say("locks cannot be recorded: ", definer ? definer->path : "the program",
+        if (!definer || dynamic_find_function(&libc, wrapper->name) != *wrapper->real) {
+            message_say("locks cannot be recorded: ",
+                        definer && *definer->l_name ? definer->l_name : "the program",
                         " has its own ", wrapper->name, ".", NULL);
             return false;
         }
@@ -64,21 +64,15 @@ static bool leads_to(const struct module *module, const struct import *import, c
     return *import->slot == real ||
            (import->is_call && module_covers(module, (uintptr_t)*import->slot) &&
             module->dynamic.symbols[import->symbol].st_shndx == SHN_UNDEF &&
-            !dynamic_find(&libc->dynamic, import->name, is_other_function, &binding));
+            !dynamic_find(&libc, import->name, is_other_function, &binding));
 }
 
 void rebind_locks(struct module *module)
 {
     struct import import;
 
-    if (state == UNSTARTED)
-        state = start() ? STARTED : FAILED;
-    if (state == FAILED)
-        return;
     takers_forget(module->record.start, module->record.end);
     for (size_t position = 0; dynamic_next_import(&module->dynamic, &position, &import);) {
-        if (*import.name != 'p' && *import.name != 'm' && *import.name != 'c')
-            continue;
         for (size_t i = 0; i < wrapper_count; i++) {
             if (strcmp(import.name, wrappers[i].name) == 0 &&
                 leads_to(module, &import, *wrappers[i].real))

@@ -4,6 +4,8 @@
 
 #include "modules/modules.h"
 
+/* Once, at the start. Returns false, and says why, if locks cannot be recorded. */
+bool rebind_start(void);
 /* Needs the loader's lock. Call it before libcalls_patch(), whose routes then lead to the wrappers.
  */
 void rebind_locks(struct module *module);

@@ -48,7 +48,7 @@ struct module {
     uint64_t patch_written_by; /* The start of the process whose file has that. */
     const char *stubs, *stubs_end;
     _Atomic bool has_image;
-    _Atomic bool is_in_samples; /* It needs an image for that. Any recent value will do. */
+    _Atomic bool needs_image; /* A sample or a lock is in it. Any recent value will do. */
 };
 
 static inline bool module_covers(const struct module *module, uintptr_t address)

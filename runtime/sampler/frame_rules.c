@@ -86,7 +86,7 @@ static struct frame_rule read_rule(uintptr_t address)
         rule.is_in_runtime = module_is_runtime(module);
         rule.is_patched = module->is_to_be_patched;
         if (!rule.is_in_runtime)
-            atomic_store_explicit(&module->is_in_samples, true, memory_order_relaxed);
+            atomic_store_explicit(&module->needs_image, true, memory_order_relaxed);
     }
     /* A PLT has no entry, or an expression for its CFA. It has just been called. */
     if (!find_entry(&object, address, &entry)) {

@@ -14,6 +14,7 @@ import test_compilers
 import test_exact_counts
 import test_leaving_sideways
 import test_libcalls
+import test_locks
 import test_patch_hazards
 import test_patch_modules
 import test_plugins
@@ -132,6 +133,11 @@ def test_calls_and_returns(dwell, case, budget):
 @pytest.mark.parametrize("case, budget", in_turns(test_patch_modules.PLUGIN_CASES, BUDGETS))
 def test_plugins_come_and_go(dwell, case, budget):
     test_patch_modules.test_plugins_come_and_go(dwell, case, BUDGETS[budget])
+
+
+def test_locks_are_found_behind_their_guards(dwell):
+    program = harness.build("locks/guards.cc", instrument=False, flags=["-O0", PROTECTED])
+    assert test_locks.answers(dwell.record(program, options=["--locks"])) == test_locks.GUARDS
 
 
 def test_signed_return_addresses_are_unwound(dwell):

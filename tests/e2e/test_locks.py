@@ -113,6 +113,8 @@ def test_waits_last_as_long_as_the_holds(kinds):
 def test_filters_choose_waits_and_keep_their_holders(kinds):
     assert answers(kinds, "--function", "want_*") == {
         name: KINDS[name] for name in ("wrapped", "table", "standard")}
+    assert answers(kinds, "--under", "consume") == {"guard": KINDS["guard"]}
+    assert answers(kinds, "--under", "run_waiter") == KINDS
     child = max(kinds.info()["processes"], key=lambda process: process["start_ns"])
     assert answers(kinds, "--process", child["pid"]) == {"forked": KINDS["forked"]}
     assert answers(kinds, "--hide", "hold_twice")["nested"] == ("want", "main", 1)
@@ -185,6 +187,24 @@ def test_without_debug_data_a_member_is_named_by_its_offset(build, dwell):
     found = answers(dwell.record(program, options=LOCKS))
     (member,) = set(found) - set(KINDS)
     assert re.fullmatch(r"cache\+\d+", member) and found["plain"] == KINDS["plain"]
+
+
+def test_a_stripped_program_has_offsets_for_names(build, dwell):
+    program = build("locks/kinds.c", instrument=False, flags=["-O2", "-s"])
+    rows = dwell.record(program, options=LOCKS).json("locks")["rows"]
+    assert len(rows) == len(KINDS)
+    for row in rows:
+        assert re.fullmatch(r"\w+ first used in kinds\+0x\w+", row["lock"])
+        assert names(row["waiters"]) != names(row["holders"])
+
+
+def test_another_implementation_of_locks_is_left_alone(build, dwell):
+    program = build(harness.WORKLOADS / "locks.c", instrument=False,
+                    link=["-Wl,--defsym=mtx_lock=main,--export-dynamic-symbol=mtx_lock"])
+    trace = dwell.record(program, "mutex", 1000, 2, options=LOCKS)
+    assert trace.result.stdout == "2000\n"
+    assert "locks cannot be recorded: the program has its own mtx_lock" in trace.result.stderr
+    assert "this trace has no locks" in dwell.run("locks", trace, status=None).stderr
 
 
 @pytest.fixture(scope="module")

@@ -57,7 +57,7 @@ const struct command locks_command = {
     .examples =
         (const struct example[]){
             {"dwell record --locks -- ./app && dwell locks", "Find the hot lock and its holder."},
-            {"dwell locks --function handle_request", "Only the waits of one function."},
+            {"dwell locks --under handle_request", "Only the waits within one function."},
             {0},
         },
     .options = options,

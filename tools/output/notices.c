@@ -263,7 +263,8 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
     if (summary->counted_functions > 0)
         add_counted(notices, trace, summary);
     add_under(notices, trace, summary);
-    add_busy_machine(notices, summary);
+    if (trace->calls > 0)
+        add_busy_machine(notices, summary);
     if (notices_cpu_time_is_coarse(trace, 0))
         add_coarse_cpu_clock(notices);
     add_gaps(notices, trace, summary->range);

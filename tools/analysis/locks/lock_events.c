@@ -9,6 +9,8 @@ struct block_range {
     GArray *events;
 };
 
+enum verdict { IS_JUDGED = 1, IS_SELECTED = 2, MATCHES_UNDER = 4 };
+
 struct collector {
     struct trace *trace;
     const struct query *query;
@@ -16,8 +18,8 @@ struct collector {
 
     /* Of a worker: */
     struct lock_sites *sites;
-    GArray *visibilities; /* uint8_t by function: an enum visibility plus 1, or 0 if not known. */
-    GArray *events;       /* Of the current range, or NULL. */
+    GArray *verdicts; /* uint8_t by function: bits of enum verdict. */
+    GArray *events;   /* Of the current range, or NULL. */
     bool selects_thread;
 };
 
@@ -31,16 +33,21 @@ static void begin_range(struct walk *walk)
     collector->selects_thread = query_selects_thread(collector->query, walk->thread);
 }
 
-static bool selects_function(struct collector *collector, uint32_t id)
+static uint8_t judge_function(struct collector *collector, uint32_t id)
 {
-    GArray *known = collector->visibilities;
-    uint8_t *visibility =
+    GArray *known = collector->verdicts;
+    uint8_t *verdict =
         &g_array_index(g_array_set_size(known, MAX(known->len, id + 1)), uint8_t, id);
+    const struct function *function = trace_function(collector->trace, id);
 
-    if (*visibility == 0)
-        *visibility = (uint8_t)(1 + query_visibility(collector->query, collector->trace,
-                                                     trace_function(collector->trace, id)));
-    return *visibility != 1 + VISIBILITY_OMITTED;
+    if (*verdict == 0) {
+        *verdict = IS_JUDGED;
+        if (query_visibility(collector->query, collector->trace, function) != VISIBILITY_OMITTED)
+            *verdict |= IS_SELECTED;
+        if (query_matches_under(collector->query, collector->trace, function))
+            *verdict |= MATCHES_UNDER;
+    }
+    return *verdict;
 }
 
 static void on_lock(struct walk *walk, const struct dwell_lock_event *found, bool is_shown)
@@ -53,9 +60,11 @@ static void on_lock(struct walk *walk, const struct dwell_lock_event *found, boo
                                .epoch = found->epoch,
                                .function = lock_sites_find_in_walk(collector->sites, walk, found),
                                .op = (uint8_t)found->op};
+    uint8_t verdict = judge_function(collector, event.function);
 
+    /* The walk knows only the timed calls, and the function may be inlined or counted. */
     event.is_selected =
-        is_shown && collector->selects_thread && selects_function(collector, event.function);
+        (is_shown || verdict & MATCHES_UNDER) && verdict & IS_SELECTED && collector->selects_thread;
     if (!collector->events) {
         struct block_range range = {walk->thread, walk->now_ns,
                                     g_array_new(false, false, sizeof event)};
@@ -72,7 +81,7 @@ static void *create_part(void *result)
 
     part->ranges = g_array_new(false, false, sizeof(struct block_range));
     part->sites = lock_sites_create(part->trace, part->query);
-    part->visibilities = g_array_new(false, true, sizeof(uint8_t));
+    part->verdicts = g_array_new(false, true, sizeof(uint8_t));
     return part;
 }
 
@@ -83,7 +92,7 @@ static void merge_part(void *result, void *state)
     g_array_append_vals(((struct collector *)result)->ranges, part->ranges->data,
                         part->ranges->len);
     g_array_unref(part->ranges);
-    g_array_unref(part->visibilities);
+    g_array_unref(part->verdicts);
     lock_sites_destroy(part->sites);
 }
 

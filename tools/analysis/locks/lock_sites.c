@@ -114,6 +114,11 @@ static const struct found_site *find(struct lock_sites *sites, const struct proc
     if (!found) {
         found = g_memdup2(&key, sizeof key);
         resolve(sites, found);
+        /* Code without a symbol is named by its offset, which tells one site from another. */
+        if (trace_function(sites->trace, found->frame.function)->kind == FUNCTION_UNKNOWN)
+            found->frame.function = resolve_function(
+                sites->trace, sites->known_functions, process,
+                &(struct dwell_origin){.address = site.address - 1, .epoch = epoch});
         g_hash_table_add(sites->found, found);
     }
     return found;
