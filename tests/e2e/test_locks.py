@@ -8,7 +8,7 @@ import re
 import pytest
 
 import harness
-from exports import export, read_perfetto
+from exports import export, read_perfetto, slices
 
 HOLD_NS = 10_000_000
 LOCKS = ["--locks"]
@@ -120,14 +120,20 @@ def test_filters_choose_waits_and_keep_their_holders(kinds):
     assert answers(kinds, "--hide", "hold_twice")["nested"] == ("want", "main", 1)
 
 
-def test_a_range_cuts_the_waits(kinds):
+@pytest.fixture(scope="module")
+def threads(module_dwell, kinds):
+    return read_perfetto(export(module_dwell, "x.pftrace", kinds)[0])
+
+
+def test_a_range_cuts_the_waits(kinds, threads):
     def waits_ns(*options):
         return {name: row["wait_ns"]
                 for name, row in by_name(kinds.json("locks", *options)["rows"]).items()}
 
-    middle = f"{kinds.json('locks')['elapsed_ns'] // 2}ns"
+    (wait,) = slices(threads, "wait for table")
+    middle = f"{wait.start + 1000}ns"
     before, after = waits_ns("--to", middle), waits_ns("--from", middle)
-    assert "forked" not in before and "nested" not in after
+    assert before["table"] == 1000 and "forked" not in before and "nested" not in after
     assert {name: before.get(name, 0) + after.get(name, 0) for name in KINDS} == waits_ns()
 
 
@@ -144,8 +150,7 @@ def test_the_table_and_csv_say_the_same(dwell, kinds):
             for name, row in rows.items()} == KINDS
 
 
-def test_perfetto_has_an_arrow_from_the_release_to_the_waiter(dwell, kinds):
-    threads = read_perfetto(export(dwell, "x.pftrace", kinds)[0])
+def test_perfetto_has_an_arrow_from_the_release_to_the_waiter(threads):
     tracks = [thread for thread in threads if thread.name == "locks"]
     (waiter,) = [track for track in tracks if track.slices and "table" in track.slices[0].name]
     ((arrow, (name, acquired_ns)),) = waiter.flows.items()
