@@ -241,10 +241,10 @@ enum { DWELL_TICKS_UNTIMED = 14, DWELL_TICKS_GAP = 15 };
 enum dwell_gap_part {
     DWELL_GAP_WAIT,        /* The program was blocked, or off the CPU for an unknown cause. */
     DWELL_GAP_TRACER,      /* The tracer ran. */
-    DWELL_GAP_TRACER_WAIT, /* The tracer waited. */
+    DWELL_GAP_TRACER_WAIT, /* The tracer was blocked. */
     DWELL_GAP_PAUSED,
     DWELL_GAP_RUNNABLE,        /* The program was preempted, and waited for a core. */
-    DWELL_GAP_TRACER_RUNNABLE, /* A hook waited for a core. */
+    DWELL_GAP_TRACER_RUNNABLE, /* The tracer waited for a core. */
     DWELL_GAP_WAKEUP,          /* The program waited for a core, after it had blocked or yielded. */
     DWELL_GAP_PARTS,
 };

@@ -48,13 +48,14 @@ enum dwell_note {
     DWELL_NOTE_PAUSED,       /* Recording was paused for `when` ns of the latest gap. */
     DWELL_NOTE_KERNEL_TICKS, /* `value` kernel ticks in user mode, and `when` in the kernel. */
     DWELL_NOTE_ANCHOR,       /* The tracer has run until `when`; value is scale << 20 | counter. */
-    DWELL_NOTE_STALLED,      /* The tracer was off the CPU for `when` ns before the anchor. */
-    DWELL_NOTE_EPOCH,        /* Addresses from here on belong to epoch `when`. */
-    DWELL_NOTE_SITE,         /* Follows an entry: `value` is its caller and `when` its hook. */
-    DWELL_NOTE_ALTSTACK,     /* The signal stack has `when` bytes from `value`. */
-    DWELL_NOTE_UNWOUND,      /* An uninstrumented caller of the next entry, outermost first. */
-    DWELL_NOTE_REOPEN, /* A frame entered while paused: `when` is its what, `value` its stack. */
-    DWELL_NOTE_TEXT,   /* Eight more bytes of a mark. `value` is 1 in the last such note. */
+    /* The tracer was off the CPU for `when` ns before the anchor: for a core, if `value` is 1. */
+    DWELL_NOTE_STALLED,
+    DWELL_NOTE_EPOCH,    /* Addresses from here on belong to epoch `when`. */
+    DWELL_NOTE_SITE,     /* Follows an entry: `value` is its caller and `when` its hook. */
+    DWELL_NOTE_ALTSTACK, /* The signal stack has `when` bytes from `value`. */
+    DWELL_NOTE_UNWOUND,  /* An uninstrumented caller of the next entry, outermost first. */
+    DWELL_NOTE_REOPEN,   /* A frame entered while paused: `when` is its what, `value` its stack. */
+    DWELL_NOTE_TEXT,     /* Eight more bytes of a mark. `value` is 1 in the last such note. */
     DWELL_NOTE_NOTHING,
     /* These have a stack pointer and a time too. The next entry is made by the coroutine body at
      * `value`. */

@@ -229,25 +229,27 @@ uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment
     return MIN(MAX(counted_ns, now.ns - delay_ns), now.ns);
 }
 
-uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns)
+struct reading thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns,
+                                       uint64_t now_ns)
 {
     int64_t wait_ns;
-    uint64_t stall_ns;
+    struct reading stall = {0};
 
     if (now_ns - since_ns < 2 * usual_read_limit_ns(clock) ||
         !read_unknown_wait(clock, now_ns, &wait_ns))
-        return 0;
+        return stall;
     clock->place = 0;
-    stall_ns = account_for_wait(clock, wait_ns, now_ns);
+    stall.wait_ns = account_for_wait(clock, wait_ns, now_ns);
     /* This updates the count of switches. If the runtime blocked, the program's next wait would
      * otherwise look like blocking too. */
-    if (stall_ns > 0) {
-        struct os_switches switches = take_switches(clock, stall_ns);
+    if (stall.wait_ns > 0) {
+        struct os_switches switches = take_switches(clock, stall.wait_ns);
 
+        stall.is_runnable = switches.blocked == 0 && clock_has_run_delay;
         if (switches.blocked > 0)
             clock->totals.untraced_switches += switches.blocked + switches.preempted;
     }
-    return stall_ns;
+    return stall;
 }
 
 uint64_t thread_clock_arm(struct thread_clock *clock, struct moment now)

@@ -100,8 +100,10 @@ void thread_clock_find_cause(struct thread_clock *clock, struct reading *reading
  * the hook read then, or 0 if that is not known. */
 uint64_t thread_clock_arrival_ns(const struct thread_clock *clock, struct moment now,
                                  uint64_t counter);
-/* How much of the tracer's own work since `since_ns` was spent off the CPU. */
-uint64_t thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns, uint64_t now_ns);
+/* How much of the tracer's own work since `since_ns` was spent off the CPU. Only `wait_ns` and
+ * `is_runnable` are set. */
+struct reading thread_clock_read_stall(struct thread_clock *clock, uint64_t since_ns,
+                                       uint64_t now_ns);
 /* Sets the limits for the next reading. Returns the shortest gap that must leave the fast path. */
 uint64_t thread_clock_arm(struct thread_clock *clock, struct moment now);
 /* Moves the deadline back by time that the runtime used, not the program. */

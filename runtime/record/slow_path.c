@@ -218,21 +218,22 @@ static void put_anchor_and_event(struct slow_path *path, const struct event *eve
 {
     struct thread *thread = path->thread;
     struct moment now;
-    uint64_t stall_ns;
+    struct reading stall;
 
     if (thread->ring.chunk->header.number != path->first_chunk ||
         thread->calibration.cost.timed_ps == 0)
         plan_chunk_timing(thread);
     now = clock_now();
-    stall_ns = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
-    if (stall_ns) {
+    stall = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
+    if (stall.wait_ns) {
         run_delay_tell(&thread->run_delay, &thread->clock, NULL, 0);
         now = clock_now();
     }
     add_overhead(thread, now.ns - MIN(path->since_ns, now.ns));
     ring_put(&thread->ring, anchor_note(now.counter), now.ns);
-    if (stall_ns)
-        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_STALLED, 0), stall_ns);
+    if (stall.wait_ns)
+        ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_STALLED, stall.is_runnable),
+                 stall.wait_ns);
     if (event)
         ring_put(&thread->ring, event->what, dwell_slot_when(event->stack, now.counter));
     if (event && event->site)

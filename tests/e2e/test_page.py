@@ -2,6 +2,7 @@
 
 import pytest
 
+import machine
 from browser import browser  # noqa: F401
 from page_data import HOSTILE_NAME, spans, unpack, write_page
 
@@ -130,6 +131,16 @@ def test_the_flame_graph_follows_the_clock_and_turns_over(page, whole_file, trac
     page.click("#flame-modes button", "Bottom up")
     assert page.share("knead") == share("knead", "self", "cpu")
     assert page.element(".frame", "knead").rect["y"] < page.element(".frame", "make_loaf").rect["y"]
+
+
+@machine.with_run_delay
+def test_a_function_says_why_it_waited(page, whole_file, trace):
+    row = trace.report()["minder"]
+    page.load(whole_file).click(".frame", "minder")
+    shown = [cell.split() for cell in page.texts("section[aria-label='Why it waited'] td")]
+    parts = [f"{part}_{time}_ns" for time in ("self", "total") for part in ("blocked", "runnable")]
+    assert [float(number) * UNITS_NS[unit] for number, unit in shown] == pytest.approx(
+        [row[part] for part in parts], rel=0.01)
 
 
 def test_a_click_zooms_and_chooses(page, baker_file):

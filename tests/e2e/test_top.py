@@ -8,6 +8,7 @@ import time
 import pytest
 
 import harness
+import machine
 
 
 class Terminal:
@@ -121,6 +122,14 @@ def test_keys_sort_filter_and_choose(finished, terminal):
     terminal.expect("Callers of knead")
     terminal.press("End")
     terminal.expect("Callers of (main|baker|minder)")
+
+
+@machine.with_run_delay
+def test_it_sorts_by_blocked_time(finished, terminal):
+    terminal.top(finished)
+    terminal.expect(r"waiting .* \(.* runnable\)")
+    terminal.press(*"sssss")
+    terminal.expect(r"Self CPU +Calls +\*Blocked +Runnable  Function")
 
 
 def test_any_size_of_window_will_do(finished, terminal):

@@ -30,13 +30,13 @@ def assert_split_as_told(trace, report):
 @pytest.mark.parametrize("case", ["lock", "crowd", "wake", "mixed", "yield", "brief", "server"])
 def test_known_waits_are_split(build, dwell, case):
     trace = dwell.record(build(SOURCE), case, 30)
-    assert_split_as_told(trace, trace.report("--raw"))
+    assert_split_as_told(trace, trace.report())
 
 
 @pytest.mark.timing
 def test_a_patched_build_under_a_bare_preload_is_split(build, dwell):
     trace = dwell.record(build(SOURCE, instrument=False), "wake", 30, preload=True)
-    assert_split_as_told(trace, trace.report("--raw"))
+    assert_split_as_told(trace, trace.report())
 
 
 @pytest.mark.parametrize("options", [[], ["--raw"], ["--by", "thread"], ["--from", "7ms"]])
@@ -65,6 +65,19 @@ def test_the_table_splits_a_wait_only_when_asked(build, dwell):
     assert first["name"] == "sleeps" and int(first["blocked_self_ns"]) > 5_000_000
 
 
+def test_diff_compares_either_part(build, dwell):
+    before, after = (dwell.record(build(SOURCE), "sleep", rounds) for rounds in (2, 8))
+    for part in ("blocked", "runnable"):
+        for time in ("self", "total"):
+            diff = after.json("diff", "--metric", f"{time}-{part}", before)
+            row = next(row for row in diff["rows"] if row["name"] == "sleeps")
+            assert diff["metric"] == f"{time}-{part}"
+            assert [row["before_value"], row["after_value"]] == [
+                trace.report()["sleeps"][f"{part}_{time}_ns"] for trace in (before, after)]
+    table = dwell.run("diff", "--metric", "self-blocked", before, after).stdout
+    assert "Self blocked time" in table
+
+
 def assert_not_split(dwell, trace):
     report = trace.report()
     assert report["unsplit_wait_ns"] is None and report["rows"]
@@ -73,6 +86,8 @@ def assert_not_split(dwell, trace):
         assert row["wait_self_ns"] is not None
     assert "schedstat" in dwell.run("report", "--sort", "blocked", trace, status=1).stderr
     assert "schedstat" in dwell.run("report", "--sort", "wait", trace).stdout
+    assert "schedstat" in dwell.run("diff", "--metric", "self-blocked", trace, trace,
+                                    status=1).stderr
     assert "Blocked" not in titles(dwell, "--wide", trace)
 
 

@@ -1,5 +1,6 @@
 #include "analysis/activity.h"
 #include "trace/open.h"
+#include "trace/thread_entry.h"
 
 #define RECENT_NS INT64_C(1000000000)
 
@@ -30,6 +31,7 @@ struct activity *activity_create(struct trace *trace, const struct query *query,
         }
     }
     activity->is_paused = has_paused && !has_recording;
+    trace_find_thread_entries(trace);
     for (guint i = 0; i < trace->threads->len; i++) {
         struct thread *thread = trace->threads->pdata[i];
 

@@ -3,17 +3,27 @@
 #include "cli/messages.h"
 #include "cli/reading.h"
 #include "output/diff_table.h"
+#include "output/notices.h"
 
-struct trace *comparing_open(char *path, struct query *query, int metric, GError **error)
+struct trace *comparing_open(char *path, struct query *query, int choice, GError **error)
 {
     g_autoptr(Trace) trace = reading_open((char *[]){path, NULL}, query, error);
+    int metric = metric_of_choice(choice);
 
     if (!trace || metric == METRIC_NOT_GIVEN || metric == METRIC_CALLS)
         return g_steal_pointer(&trace);
-    if (metric & METRIC_CPU ? trace_has_cpu_time(trace) : trace_has_wall_time(trace))
+
+    bool needs_cpu = metric & (METRIC_CPU | METRIC_WAIT_SPLIT);
+
+    if (needs_cpu ? !trace_has_cpu_time(trace) : !trace_has_wall_time(trace))
+        cli_fail(error,
+                 "--metric %s needs %s time, which %s does not hold; record it without --clock",
+                 metric_name(metric), needs_cpu ? "CPU" : "wall", path);
+    else if (metric & METRIC_WAIT_SPLIT && !trace_splits_waits(trace))
+        cli_fail(error, "--metric %s needs a trace that was recorded %s, and %s was not",
+                 metric_name(metric), NOTICE_SPLIT_NEEDS, path);
+    else
         return g_steal_pointer(&trace);
-    cli_fail(error, "--metric %s needs %s time, which %s does not hold; record it without --clock",
-             metric_names[metric], metric & METRIC_CPU ? "CPU" : "wall", path);
     return NULL;
 }
 

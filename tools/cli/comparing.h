@@ -7,9 +7,9 @@
 
 enum { METRIC_NOT_GIVEN = -1 };
 
-/* Opens one of the two traces. Fails if `metric` was given and needs a clock that the trace
+/* Opens one of the two traces. Fails if the --metric at index `choice` needs a clock that the trace
  * lacks. */
-struct trace *comparing_open(char *path, struct query *query, int metric, GError **error);
+struct trace *comparing_open(char *path, struct query *query, int choice, GError **error);
 /* Fails if either trace has no calls. `paths` are the paths of the two traces. */
 bool comparing_check(const struct diff *diff, char *const *paths, const struct query *query,
                      GError **error);

@@ -71,7 +71,8 @@ extern const char *const table_format_names_with_markdown[];
     {"hide", 0, OPTION_LIST, &(query).hidden, "PATTERN", \
      "Give the time of matching functions to their callers", NULL}
 #define THREAD_OPTIONS(query) \
-    {"thread", 0, OPTION_LIST, &(query).threads, "NAME|TID", "Read only these threads", NULL}, \
+    {"thread", 0, OPTION_LIST, &(query).threads, "NAME|TID", \
+     "Read only these threads, by name, entry function or id", NULL}, \
     {"process", 0, OPTION_LIST, &(query).processes, "NAME|PID", "Read only these processes", NULL}
 #define RANGE_OPTIONS(query) \
     {"from", 0, OPTION_DURATION, &(query).range.start_ns, "TIME", \

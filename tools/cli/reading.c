@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "output/notices.h"
 #include "trace/directory.h"
+#include "trace/thread_entry.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -84,7 +85,12 @@ struct trace *reading_open(char *const *paths, struct query *query, GError **err
         return NULL;
     if (query && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
         query->progress = show_progress;
-    return trace_open(paths[0] ? (const char *const *)paths : only, error);
+
+    struct trace *trace = trace_open(paths[0] ? (const char *const *)paths : only, error);
+
+    if (trace && query && query->threads)
+        trace_find_thread_entries(trace);
+    return trace;
 }
 
 void reading_streams_to(FILE *stream, struct query *query)

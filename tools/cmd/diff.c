@@ -39,7 +39,7 @@ static struct diff_options choose_options(void)
 {
     struct diff_options chosen = DIFF_OPTIONS_DEFAULT;
 
-    chosen.metric = MAX(metric, 0);
+    chosen.metric = metric_of_choice(MAX(metric, 0));
     if (effect_percent != UNSET)
         chosen.min_effect = effect_percent / 100;
     /* A limit below the smallest change that counts could otherwise never be exceeded. */

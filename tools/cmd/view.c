@@ -51,7 +51,7 @@ static bool write_diff(FILE *stream, char **paths, GError **error)
     if (!after)
         return false;
     if (metric != METRIC_NOT_GIVEN)
-        comparison.metric = metric;
+        comparison.metric = metric_of_choice(metric);
 
     g_autoptr(Diff) diff = diff_create(before, after, &query, &comparison);
     if (!comparing_check(diff, paths, &query, error))

@@ -1,6 +1,7 @@
 #include "output/cells.h"
 
 #include "output/notices.h"
+#include "trace/thread_entry.h"
 
 const struct percentile percentiles[] = {
     {"min_ns", "Min", 0, true},    {"median_ns", "Median", 0.5, true}, {"p90_ns", "p90", 0.9, true},
@@ -173,9 +174,21 @@ char *function_describe(struct trace *trace, const struct function *function)
     return g_strdup_printf("%s (%s, %s:%d)", name, function->module_name, file, source.line);
 }
 
+char *thread_label(const struct thread *thread)
+{
+    const char *name = *thread->name ? thread->name : thread->process->name;
+    const char *entry = thread_entry(thread);
+
+    if (!entry || g_str_equal(entry, name) || g_str_equal(entry, "main"))
+        return g_strdup(name);
+    return g_strdup_printf("%s: %s", name, entry);
+}
+
 char *thread_describe(const struct thread *thread)
 {
-    return g_strdup_printf("%s (%u)", thread->name, thread->tid);
+    g_autofree char *label = thread_label(thread);
+
+    return g_strdup_printf("%s (%u)", label, thread->tid);
 }
 
 char *indented_label(const char *name, uint32_t depth)

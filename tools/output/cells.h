@@ -69,7 +69,9 @@ void cells_function(struct table *table, struct trace *trace, const struct funct
 
 /* "parse (app, parse.c:12)" */
 char *function_describe(struct trace *trace, const struct function *function);
-/* "worker (4711)" */
+/* "server: accept_clients": its name, and its entry function unless that is main. */
+char *thread_label(const struct thread *thread);
+/* "server: accept_clients (4711)" */
 char *thread_describe(const struct thread *thread);
 
 /* `name`, indented for `depth`, which is 1 at the top. */

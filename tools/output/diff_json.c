@@ -100,7 +100,7 @@ void diff_write_fields(struct table *table, const struct diff *diff, bool is_tes
     g_autoptr(GPtrArray) warnings = diff_warnings(diff);
     json_object *object = json_object_new_object(), *whole = json_object_new_object();
 
-    json_add_text(object, "metric", metric_names[diff->options.metric]);
+    json_add_text(object, "metric", metric_name(diff->options.metric));
     json_add_boolean(object, "tested", is_tested);
     json_add_integer(object, "runs_needed", runs_needed);
     for (enum side side = 0; side < SIDES; side++)

@@ -148,8 +148,11 @@ static char *describe_metric(int metric)
     if (metric == METRIC_CALLS)
         return g_strdup("Calls");
     return g_strconcat(metric & METRIC_TOTAL ? "Total" : "Self",
-                       metric & METRIC_CPU ? " CPU" : " wall", " time",
-                       metric & METRIC_PER_CALL ? " per call" : "",
+                       metric & METRIC_CPU        ? " CPU"
+                       : metric & METRIC_BLOCKED  ? " blocked"
+                       : metric & METRIC_RUNNABLE ? " runnable"
+                                                  : " wall",
+                       " time", metric & METRIC_PER_CALL ? " per call" : "",
                        !(metric & METRIC_SHARE) ? ""
                        : metric & METRIC_CPU    ? " as a share of all CPU time"
                                                 : " as a share of elapsed time",
@@ -307,5 +310,11 @@ GPtrArray *diff_warnings(const struct diff *diff)
                       "which inlined calls are part of their callers",
                       trace_is_only_patched(before) ? "before" : "after");
     warn_of_features(warnings, before, after);
+    for (enum side side = 0; diff->options.metric & METRIC_WAIT_SPLIT && side < SIDES; side++) {
+        g_autofree char *unsplit = notice_of_unsplit_waits(&diff->sides[side].summary);
+
+        if (unsplit)
+            text_list_add(warnings, "in the trace from %s, %s", side_names[side], unsplit);
+    }
     return warnings;
 }

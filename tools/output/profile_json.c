@@ -2,6 +2,7 @@
 
 #include "common/launch/settings.h"
 #include "output/notices.h"
+#include "trace/thread_entry.h"
 
 static json_object *aliases_json(struct trace *trace, const struct function *function)
 {
@@ -108,6 +109,8 @@ json_object *profile_row_json(const struct profile *profile, const struct profil
         json_add_optional(object, "ticks", (int64_t)(sums->user_ticks + sums->system_ticks),
                           has_cpu);
     }
+    if (row->thread)
+        json_add_text(object, "entry", thread_entry(row->thread));
     return object;
 }
 

@@ -7,8 +7,9 @@
 
 enum { PAGE_ROWS = 10, KEY_ESCAPE = 27, KEY_RUBOUT = 127 };
 
-const enum measure figure_measures[] = {MEASURE_SELF, MEASURE_CPU, MEASURE_TOTAL, MEASURE_CPU_TOTAL,
-                                        MEASURE_CALLS};
+const enum measure figure_measures[] = {MEASURE_SELF,      MEASURE_CPU,   MEASURE_TOTAL,
+                                        MEASURE_CPU_TOTAL, MEASURE_CALLS, MEASURE_BLOCKED,
+                                        MEASURE_RUNNABLE};
 
 struct monitor *monitor_create(void)
 {

@@ -13,7 +13,16 @@
 enum pane { PANE_FUNCTIONS, PANE_CALLERS, PANE_THREADS, PANES };
 
 /* The table's columns of figures, in order. */
-enum figure { FIGURE_SELF, FIGURE_SELF_CPU, FIGURE_TOTAL, FIGURE_TOTAL_CPU, FIGURE_CALLS, FIGURES };
+enum figure {
+    FIGURE_SELF,
+    FIGURE_SELF_CPU,
+    FIGURE_TOTAL,
+    FIGURE_TOTAL_CPU,
+    FIGURE_CALLS,
+    FIGURE_BLOCKED,
+    FIGURE_RUNNABLE,
+    FIGURES
+};
 extern const enum measure figure_measures[FIGURES];
 
 typedef struct monitor {

@@ -1,5 +1,6 @@
 #include "top/screen.h"
 
+#include "output/cells.h"
 #include "output/notices.h"
 #include "output/text_shorten.h"
 
@@ -17,7 +18,8 @@ enum {
     CALLS_WIDTH = 14,
     SHARE_WIDTH = 7,
     NARROW_COLUMNS = 80, /* Below this, only two figures are shown. */
-    THREAD_WIDTH = 24,
+    RUNNABLE_AND_TRACER_WIDTH = 35,
+    THREAD_WIDTH_MIN = 15,
     ESCAPE_DELAY_MS = 50,
     PROGRESS_DELAY_US = 300000,
 };
@@ -126,16 +128,28 @@ static void draw_heading(const struct monitor *monitor)
         put(COLOR_PAIR(PAIR_WAITING), "  waiting %s",
             text_duration(activity->graph->all.self.wait_ns).text);
     }
+    if (trace_splits_waits(trace) && room() >= RUNNABLE_AND_TRACER_WIDTH)
+        put(COLOR_PAIR(PAIR_WAITING), " (%s runnable)",
+            text_duration(duration_runnable_ns(activity->graph->all.self)).text);
     if (summary->overhead_ns > 0)
         put(A_DIM, "  tracer %s", text_duration(summary->overhead_ns).text);
 }
 
-/* Draws at most `lines` lines of notices, and returns how many it drew. */
-static int draw_notices(const struct activity *activity, int top, int lines)
+static bool is_split_wait(enum figure figure)
 {
+    return measure_kinds[figure_measures[figure]] == KIND_WAIT_SPLIT;
+}
+
+/* Draws at most `lines` lines of notices, and returns how many it drew. */
+static int draw_notices(const struct monitor *monitor, int top, int lines)
+{
+    const struct activity *activity = monitor->activity;
     const struct walk_summary *summary = &activity->graph->summary;
     g_autoptr(GPtrArray) notices = notices_create(activity->trace, summary);
+    char *unsplit = is_split_wait(monitor->order) ? notice_of_unsplit_waits(summary) : NULL;
 
+    if (unsplit)
+        g_ptr_array_add(notices, unsplit);
     if (summary->samples > 0)
         g_ptr_array_add(notices, notice_of_samples(summary));
     if (summary->idle_threads > 0)
@@ -154,7 +168,11 @@ static int draw_notices(const struct activity *activity, int top, int lines)
 static bool is_shown(const struct monitor *monitor, enum figure figure)
 {
     enum figure companion = monitor->order == FIGURE_CALLS ? FIGURE_SELF : FIGURE_CALLS;
+    bool is_total = figure == FIGURE_TOTAL || figure == FIGURE_TOTAL_CPU;
 
+    /* The split of waiting takes the place of the totals, while it is sorted by. */
+    if (is_split_wait(monitor->order) ? is_total : is_split_wait(figure))
+        return false;
     return monitor_has_figure(monitor, figure) &&
            (COLS >= NARROW_COLUMNS || figure == monitor->order || figure == companion);
 }
@@ -219,6 +237,19 @@ static void draw_caller(const struct monitor *monitor, int row, const char *name
     put(style, " %s", name);
 }
 
+/* That of the longest label, within a third of the screen. */
+static int thread_width(const struct activity *activity)
+{
+    int width = 0;
+
+    for (guint i = 0; i < activity->threads->len && width < COLS / 3; i++) {
+        g_autofree char *label = thread_label(activity->threads->pdata[i]);
+
+        width = MAX(width, (int)strlen(label));
+    }
+    return MAX(MIN(width, COLS / 3), THREAD_WIDTH_MIN);
+}
+
 static void draw_thread(const struct monitor *monitor, int row, attr_t style)
 {
     const struct activity *activity = monitor->activity;
@@ -226,9 +257,12 @@ static void draw_thread(const struct monitor *monitor, int row, attr_t style)
     g_autoptr(GArray) stack = walk_final_stack(activity->trace, thread);
     int depth = (int)stack->len;
     int first = MAX(depth - monitor->skipped_frames, MIN(depth, 1));
+    int width = thread_width(activity);
+    g_autofree char *label = thread_label(thread);
+    g_autofree char *printable = text_printable(label);
+    g_autofree char *fitted = text_shorten(printable, width);
 
-    put(style, "%*u %s", SHARE_WIDTH, thread->tid, thread->name);
-    put(style, "%*s", MAX(THREAD_WIDTH - getcurx(stdscr), 1), "");
+    put(style, "%*u %s%*s", SHARE_WIDTH, thread->tid, fitted, width + 1 - text_width(fitted), "");
     if (depth == 0)
         put(style | A_DIM, "(no traced call is open)");
     for (int i = first; i > 0; i--) {
@@ -249,7 +283,8 @@ static void draw_thread(const struct monitor *monitor, int row, attr_t style)
 
 static void draw_title(const struct monitor *monitor, enum pane pane, attr_t style)
 {
-    static const char *const titles[] = {"Self", "Self CPU", "Total", "Total CPU", "Calls"};
+    static const char *const titles[] = {"Self",  "Self CPU", "Total",   "Total CPU",
+                                         "Calls", "Blocked",  "Runnable"};
     const struct activity *activity = monitor->activity;
 
     if (pane == PANE_CALLERS) {
@@ -257,9 +292,8 @@ static void draw_title(const struct monitor *monitor, enum pane pane, attr_t sty
         return;
     }
     if (pane == PANE_THREADS) {
-        put(style, "%*s %-*s%s, innermost first", SHARE_WIDTH, "TID",
-            THREAD_WIDTH - SHARE_WIDTH - 1, "Thread",
-            activity->is_running ? "Stack" : "Last stack");
+        put(style, "%*s %-*s%s, innermost first", SHARE_WIDTH, "TID", thread_width(activity) + 1,
+            "Thread", activity->is_running ? "Stack" : "Last stack");
         return;
     }
     put(style, "%*s", SHARE_WIDTH, "Share");
@@ -372,7 +406,7 @@ void screen_draw(const struct monitor *monitor)
 
     erase();
     if (lines >= 2) {
-        int top = HEADING_LINES + draw_notices(monitor->activity, HEADING_LINES, lines / 4);
+        int top = HEADING_LINES + draw_notices(monitor, HEADING_LINES, lines / 4);
 
         draw_heading(monitor);
         lines = bottom - top;

@@ -25,6 +25,7 @@ static struct thread *find_thread(struct trace *trace, struct process *process, 
     if (thread)
         return thread;
     thread = g_new0(struct thread, 1);
+    thread->trace = trace;
     thread->process = process;
     thread->serial = serial;
     thread->blocks = g_array_new(FALSE, FALSE, sizeof(struct block_entry));

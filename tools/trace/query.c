@@ -82,10 +82,19 @@ struct query query_without_filters(const struct query *query)
     return all;
 }
 
+/* The last part of a C++ name will do. */
+static bool selects_entry(char **patterns, const char *entry)
+{
+    const char *scope_end = entry && patterns ? g_strrstr(entry, "::") : NULL;
+
+    return entry && selects(patterns, entry, scope_end ? scope_end + 2 : entry);
+}
+
 bool query_selects_thread(const struct query *query, const struct thread *thread)
 {
     return (!query->has_rank || thread->process->facts.rank == query->rank) &&
-           selects_numbered(query->threads, thread->name, thread->tid) &&
+           (selects_numbered(query->threads, thread->name, thread->tid) ||
+            selects_entry(query->threads, thread->entry)) &&
            selects_numbered(query->processes, thread->process->name, thread->process->facts.pid);
 }
 

@@ -16,7 +16,7 @@ struct query {
     char **hidden;          /* Give these functions' self time to their callers. Callees stay. */
     GHashTable *hidden_ids; /* More of those, as a set of ids in one trace. May be NULL. */
     char **under;           /* Show only the calls of these, and all that they call. */
-    char **threads;         /* By name or tid. */
+    char **threads;         /* By name or tid, or by entry after trace_find_thread_entries(). */
     char **processes;       /* By program name or pid. */
     bool has_rank;          /* Only the processes of `rank`. */
     int32_t rank;

@@ -134,6 +134,10 @@ struct thread {
     uint64_t samples; /* Of CPU time. */
     bool has_samples; /* Of CPU time or of waits. */
     GArray *blocks;   /* struct block_entry, in order */
+
+    /* Private: see thread_entry.h. */
+    struct trace *trace;
+    const char *entry;
 };
 
 typedef struct trace {
@@ -160,6 +164,7 @@ typedef struct trace {
     GHashTable *modules_by_identity;
     GHashTable *image_paths; /* From a module key to the paths of its image files. */
     GArray *event_curve;
+    bool has_thread_entries;
     struct function_store *function_store;
     GAsyncQueue *spare_readers;
     GStringChunk *strings;

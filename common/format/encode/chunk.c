@@ -68,13 +68,13 @@ static void take_anchor(struct dwell_encoder *encoder, uint64_t value, uint64_t 
     encoder->fraction = FRACTION_MASK / 2;
 }
 
-static void take_stall(struct dwell_encoder *encoder, uint64_t ticks)
+static void take_stall(struct dwell_encoder *encoder, uint64_t ticks, bool is_runnable)
 {
     uint64_t *parts = steps_open_gap(encoder)->parts;
 
     ticks = ticks < parts[DWELL_GAP_TRACER] ? ticks : parts[DWELL_GAP_TRACER];
     parts[DWELL_GAP_TRACER] -= ticks;
-    parts[DWELL_GAP_TRACER_WAIT] += ticks;
+    parts[is_runnable ? DWELL_GAP_TRACER_RUNNABLE : DWELL_GAP_TRACER_WAIT] += ticks;
 }
 
 static void take_text(struct dwell_encoder *encoder, uint64_t bytes, bool is_last)
@@ -171,7 +171,7 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         take_anchor(encoder, value, slot.when);
         break;
     case DWELL_NOTE_STALLED:
-        take_stall(encoder, to_ticks(slot.when));
+        take_stall(encoder, to_ticks(slot.when), value != 0);
         break;
     case DWELL_NOTE_EPOCH:
         encoder->track->epoch = (uint32_t)slot.when;

@@ -13,6 +13,10 @@ enum metric {
     METRIC_PER_CALL = 1 << 2,
     METRIC_SHARE = 1 << 3,
     METRIC_CALLS = METRIC_PER_CALL | METRIC_SHARE, /* Call counts. Used with no other bit. */
+    /* A part of the wait. Used with no other bit than METRIC_TOTAL. */
+    METRIC_BLOCKED = 1 << 4,
+    METRIC_RUNNABLE = 1 << 5,
+    METRIC_WAIT_SPLIT = METRIC_BLOCKED | METRIC_RUNNABLE,
 };
 
 static inline int metric_form(int metric)
@@ -20,12 +24,16 @@ static inline int metric_form(int metric)
     return metric & (METRIC_PER_CALL | METRIC_SHARE);
 }
 
-/* Picks the time that `metric` is made from: self or total, and wall or CPU. */
+/* Picks the time that `metric` is made from: self or total, and all or a part. */
 static inline struct duration metric_time(int metric, struct duration self, struct duration total)
 {
     struct duration time = metric & METRIC_TOTAL ? total : self;
 
-    return metric & METRIC_CPU ? duration_cpu(time) : time;
+    if (metric & METRIC_CPU)
+        return duration_cpu(time);
+    if (metric & METRIC_WAIT_SPLIT)
+        return metric & METRIC_BLOCKED ? duration_blocked(time) : duration_runnable(time);
+    return time;
 }
 
 /* The denominator of a share metric, in nanoseconds. */
@@ -56,8 +64,12 @@ extern const char *const doubt_names[]; /* NULL for DOUBT_NONE. */
 
 /* Each is NULL-terminated, and indexed by its enum. */
 extern const char *const side_names[];
-extern const char *const metric_names[];
 extern const char *const verdict_names[];
+
+/* The choices of --metric, NULL-terminated, and the metric at each index. */
+extern const char *const metric_names[];
+int metric_of_choice(int index);
+const char *metric_name(int metric);
 
 struct diff_options {
     int metric;        /* enum metric */

@@ -34,6 +34,9 @@ static double error_of(const struct tester *tester, const struct diff_row *row, 
     if (tester->has_counted_calls)
         error_ns = fmax(error_ns, error_from_counting_ns(row, side, metric));
 
+    /* The error of the correction is in CPU time. */
+    if (metric & METRIC_WAIT_SPLIT)
+        return 0;
     switch (metric_form(metric)) {
     case METRIC_CALLS:
         return 0;

@@ -231,6 +231,11 @@ static bool waits_for_callees(const struct test_context *context, const struct c
     return true;
 }
 
+static bool is_wall_time(int metric)
+{
+    return !(metric & (METRIC_CPU | METRIC_SHARE | METRIC_WAIT_SPLIT));
+}
+
 /* Measures a row's change, by CPU time if that is the better measure of its wall time.
  *
  * On a busy machine, code waits for a core in proportion to its CPU time, but erratically. CPU time
@@ -244,7 +249,7 @@ static struct measurement measure_row(const struct test_context *context,
     int metric = candidate->metric;
     struct measurement requested = measure_time(context, number, metric);
 
-    if (!context->has_cpu_time || metric & (METRIC_CPU | METRIC_SHARE))
+    if (!context->has_cpu_time || !is_wall_time(metric))
         return requested;
 
     struct measurement fraction = measure(context, cpu_fractions, number, metric);
@@ -329,8 +334,7 @@ static bool may_only_wait_more(const struct test_context *context,
     const struct run_table *table = context->table;
     int cpu = candidate->metric | METRIC_CPU;
 
-    return context->has_cpu_time && !(candidate->metric & (METRIC_CPU | METRIC_SHARE)) &&
-           !candidate->row->is_by_cpu &&
+    return context->has_cpu_time && is_wall_time(candidate->metric) && !candidate->row->is_by_cpu &&
            run_table_median(table, SIDE_AFTER, candidate->number, cpu) -
                    run_table_median(table, SIDE_BEFORE, candidate->number, cpu) <=
                context->min_effect *

@@ -6,6 +6,7 @@
 #include "output/cells.h"
 #include "output/profile_json.h"
 #include "output/values.h"
+#include "trace/thread_entry.h"
 
 static json_object *clock_json(const struct durations *durations, uint32_t id)
 {
@@ -67,6 +68,7 @@ static json_object *call_json(const struct call_statistics *statistics,
     json_add_integer(object, "end_ns", call->span.end_ns);
     json_add_text(object, "time_of_day", time);
     json_add_integer(object, "thread", call->thread->tid);
+    json_add_text(object, "thread_entry", thread_entry(call->thread));
     json_add_integer(object, "process", call->thread->process->facts.pid);
     add_total(object, statistics->trace, call->total);
     duration_add_json(object, statistics->trace, "_self", call->self);

@@ -5,6 +5,7 @@
 #include "output/info/snapshots.h"
 #include "output/profile_json.h"
 #include "output/table.h"
+#include "trace/thread_entry.h"
 
 #include <inttypes.h>
 
@@ -59,6 +60,7 @@ static json_object *thread_json(struct trace *trace, const struct thread *thread
 
     json_add_integer(object, "tid", thread->tid);
     json_add_text(object, "name", thread->name);
+    json_add_text(object, "entry", thread_entry(thread));
     json_add_integer(object, "calls", (int64_t)thread->calls);
     json_object_object_add(object, "final_stack", stack_json(trace, thread));
     return object;
@@ -131,8 +133,9 @@ void info_write_json(FILE *stream, const struct profile *profile)
 
 void info_write_csv(FILE *stream, const struct trace *trace)
 {
-    static const char *const keys[] = {"run",    "host", "rank",   "pid",   "parent_pid", "program",
-                                       "ending", "tid",  "thread", "calls", "start_ns",   "end_ns"};
+    static const char *const keys[] = {"run",      "host",   "rank", "pid",    "parent_pid",
+                                       "program",  "ending", "tid",  "thread", "calls",
+                                       "start_ns", "end_ns", "entry"};
     g_autoptr(Table) table = table_create(stream, FORMAT_CSV);
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -151,6 +154,7 @@ void info_write_csv(FILE *stream, const struct trace *trace)
             json_add_integer(row, "calls", (int64_t)thread->calls);
             json_add_integer(row, "start_ns", thread->span.start_ns);
             json_add_integer(row, "end_ns", thread->span.end_ns);
+            json_add_text(row, "entry", thread_entry(thread));
             table_json_row(table, row);
         }
     }

@@ -7,6 +7,7 @@
 #include "output/table.h"
 #include "output/text_shorten.h"
 #include "trace/values.h"
+#include "trace/thread_entry.h"
 
 #include <string.h>
 
@@ -249,7 +250,8 @@ static void write_threads(const struct writer *writer)
 {
     static const struct heading headings[] = {
         {"PID", COLUMN_ID},          {"TID", COLUMN_ID},      {"Start", COLUMN_DURATION},
-        {"Lasted", COLUMN_DURATION}, {"Calls", COLUMN_COUNT}, {"Thread", COLUMN_NAME}};
+        {"Lasted", COLUMN_DURATION}, {"Calls", COLUMN_COUNT}, {"Thread", COLUMN_TEXT},
+        {"Entry", COLUMN_NAME}};
     const GPtrArray *threads = writer->trace->threads;
     struct table *table = begin_list(writer, headings);
 
@@ -262,6 +264,7 @@ static void write_threads(const struct writer *writer)
         table_integer(table, thread->span.end_ns - thread->span.start_ns);
         table_integer(table, (int64_t)thread->calls);
         table_text(table, thread->name);
+        table_text(table, thread_entry(thread));
     }
     end_list(writer, table, threads->len, "threads");
 }

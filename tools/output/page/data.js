@@ -22,7 +22,7 @@
  *   wait_error_ns: number, wait_total_error_ns: number, idle_self_ns: number,
  *   idle_total_ns: number, counted_calls: number, holds_counted: number,
  *   lacks_calls: number, inexact_calls: number, self_sampled: number,
- *   total_sampled: number}} TracedFunction
+ *   total_sampled: number, runnable_self_ns: number, runnable_total_ns: number}} TracedFunction
  * @typedef {{ns: number, error_ns: number, idle_ns: number, mark: string}} Measure
  * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number,
  *   error_ns: number, counted_calls: number, lacks_calls: number, is_sampled: number}} CallPath
@@ -35,7 +35,7 @@
  * @typedef {ThreadSpan & {name: string, tid: number, program: string, pid: number,
  *   run: number}} Thread
  * @typedef {SlowCall & {depth: number}} Slice
- * @typedef {ThreadSpan & {wait_ns: number, paused_ns: number}} Wait
+ * @typedef {ThreadSpan & {wait_ns: number, runnable_ns: number, paused_ns: number}} Wait
  * @typedef {ThreadSpan & {text: string, count: number}} Mark
  * @typedef {Span & {slice_ns_min: number, wait_cell_ns: number, mark_cell_ns: number,
  *   depth_limit: number, omitted_threads: number, lanes: Columns<Thread>, slices: Columns<Slice>,
@@ -44,13 +44,13 @@
  * @typedef {{program?: string, recorded_ms?: number, has_wall: boolean, has_cpu: boolean,
  *   elapsed_ns: number, overhead_ns: number, share_base_ns: number, runs: number,
  *   processes: number, threads: number, problems: string[], warnings: string[],
- *   notices: string[], cpu_share_base_ns: number | null}} Facts
+ *   notices: string[], cpu_share_base_ns: number | null, splits_waits: boolean}} Facts
  * @typedef {{facts: Facts, filters: string[], calls: number, functions: Columns<TracedFunction>,
  *   top_down: Columns<CallPath>, bottom_up: Columns<CallPath>, edges: Columns<Edge>,
  *   durations: Columns<Durations>, slowest: Columns<SlowCall>, timeline: TimelineData,
  *   tick_ns: number, detailed_functions: number, omitted_functions: number,
  *   omitted_paths: number, omitted_edges: number, idle_notice: string | null,
- *   samples_notice: string | null, is_divided: boolean}} TraceData
+ *   samples_notice: string | null, unsplit_notice: string | null, is_divided: boolean}} TraceData
  *
  * @typedef {Identity & {verdict: string, finding: string | null, mark: string,
  *   lacks_calls: number, before: number | null, after: number | null}} Pair

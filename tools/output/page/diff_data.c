@@ -149,7 +149,7 @@ void page_write_diff(FILE *stream, const struct diff *diff, const struct query *
         json_object_object_add(sides[side], "facts",
                                document_facts(diff->sides[side].trace, &diff->sides[side].summary));
     json_add_integer(data, "omitted_functions", diff->rows->len - pairs.count);
-    json_add_text(data, "metric", metric_names[diff->options.metric]);
+    json_add_text(data, "metric", metric_name(diff->options.metric));
     json_add_text(data, "unit", unit_of(diff->options.metric));
     json_add_text(data, "verdict", verdict_names[diff->whole.verdict]);
     json_object_object_add(data, "notes", text_json_list(notes));

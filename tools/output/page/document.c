@@ -24,6 +24,7 @@ json_object *document_facts(struct trace *trace, const struct walk_summary *summ
     }
     json_add_boolean(facts, "has_wall", trace_has_wall_time(trace));
     json_add_boolean(facts, "has_cpu", trace_has_cpu_time(trace));
+    json_add_boolean(facts, "splits_waits", trace_splits_waits(trace));
     return facts;
 }
 

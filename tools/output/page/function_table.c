@@ -58,6 +58,8 @@ static void add_function(struct function_table *functions, uint32_t id)
     put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
     put_integer(functions->table, "wait_error_ns", waiting_error_ns(row.sums.self));
     put_integer(functions->table, "wait_total_error_ns", waiting_error_ns(row.sums.total));
+    put_integer(functions->table, "runnable_self_ns", duration_runnable_ns(row.sums.self));
+    put_integer(functions->table, "runnable_total_ns", duration_runnable_ns(row.sums.total));
     put_integer(functions->table, "idle_self_ns", row.sums.idle_self_ns);
     put_integer(functions->table, "idle_total_ns", row.sums.idle_total_ns);
     put_integer(functions->table, "is_listed", is_listed);

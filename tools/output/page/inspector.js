@@ -31,6 +31,16 @@ function smallTable(...rows) {
     make("tr", ...cells.map((cell, column) => make(row && column ? "td" : "th", cell)))));
 }
 
+/** @param {TracedFunction} sums */
+function waitSection(sums) {
+  /** @param {number} wait_ns @param {number} runnable_ns */
+  const parts = (wait_ns, runnable_ns) =>
+    [formatTime(wait_ns - runnable_ns), formatTime(runnable_ns)];
+  return inspectorSection("Why it waited", smallTable(["", "Blocked", "Runnable"],
+    ["Self", ...parts(sums.wait_self_ns, sums.runnable_self_ns)],
+    ["Total", ...parts(sums.wait_total_ns, sums.runnable_total_ns)]));
+}
+
 /** @param {Link} link */
 function linkButton({label, remark, value, follow}) {
   const button = make("button.link", make("span.label", label), make("span.muted", remark),

@@ -53,6 +53,7 @@ class Lane {
     this.waits = waits;
     this.marks = marks;
     this.wait_ns = waits.reduce((sum, wait) => sum + wait.wait_ns, 0);
+    this.runnable_ns = waits.reduce((sum, wait) => sum + wait.runnable_ns, 0);
     this.paused_ns = waits.reduce((sum, wait) => sum + wait.paused_ns, 0);
     /** @type {Slice[][]} */
     this.levels = [];

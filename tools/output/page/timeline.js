@@ -11,6 +11,7 @@ class Timeline {
     this.shell = shell;
     this.data = data;
     this.hasCpu = facts.has_cpu;
+    this.splitsWaits = facts.splits_waits;
     this.lanes = makeLanes(data, facts);
     this.element = byId("timeline");
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline-canvas"));
@@ -179,6 +180,9 @@ class Timeline {
     }
     return wait && {title: wait.paused_ns > wait.wait_ns ? "Paused" : "Waiting",
       lines: [["For", formatTime(Math.max(wait.wait_ns, wait.paused_ns))],
+        ...(this.splitsWaits && wait.wait_ns > wait.paused_ns ?
+          [["Blocked", formatTime(wait.wait_ns - wait.runnable_ns)],
+            ["Runnable", formatTime(wait.runnable_ns)]] : []),
         ["Within", formatTime(wait.length_ns)], when(wait)]};
   }
 

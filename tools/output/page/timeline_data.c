@@ -1,5 +1,7 @@
 #include "output/page/timeline_data.h"
 
+#include "output/cells.h"
+
 /* A start is written as the time since the previous start, which takes fewer digits. */
 static void put_span(json_object *table, uint32_t thread, struct span span, int64_t *previous_ns)
 {
@@ -16,9 +18,10 @@ static void add_lanes(json_object *table, const GArray *lanes)
     for (guint i = 0; i < lanes->len; i++) {
         const struct lane *lane = &g_array_index(lanes, struct lane, i);
         const struct process *process = lane->thread->process;
+        g_autofree char *label = thread_label(lane->thread);
 
         put_span(table, lane->thread->index, lane->span, &previous_ns);
-        put_text(table, "name", lane->thread->name);
+        put_text(table, "name", label);
         put_integer(table, "tid", lane->thread->tid);
         put_text(table, "program", process->name);
         put_integer(table, "pid", process->facts.pid);
@@ -54,6 +57,7 @@ static void add_episodes(json_object *table, const GArray *episodes)
             put_integer(table, "count", (int64_t)episode->marks);
         } else {
             put_integer(table, "wait_ns", episode->wait_ns);
+            put_integer(table, "runnable_ns", episode->runnable_ns);
             put_integer(table, "paused_ns", episode->paused_ns);
         }
     }

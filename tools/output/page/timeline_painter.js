@@ -109,9 +109,12 @@ class TimelinePainter {
   /** @param {Lane} lane @param {number} y */
   paintTitle(lane, y) {
     const hidden = lane.levels.length - lane.shownLevels;
-    const waiting = lane.wait_ns / Math.max(lane.thread.length_ns - lane.paused_ns, 1);
+    const recorded_ns = Math.max(lane.thread.length_ns - lane.paused_ns, 1);
+    const waiting = lane.wait_ns / recorded_ns;
+    const runnable = this.timeline.splitsWaits ? lane.runnable_ns / recorded_ns : 0;
     const arrow = lane.levels.length <= COLLAPSED_LEVELS ? "" : hidden ? "▸ " : "▾ ";
     const remarks = [lane.remark, this.timeline.hasCpu && `${formatPercent(waiting)} waiting`,
+      runnable >= 0.01 && `${formatPercent(runnable)} runnable`,
       hidden > 0 && quantity(hidden, "more level")].filter(Boolean).join(" · ");
     this.context.font = `600 ${this.font}`;
     const x = this.text("ink", arrow + lane.thread.name, TIMELINE_MARGIN, y);

@@ -121,6 +121,7 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     g_autofree uint32_t *rows = g_new0(uint32_t, trace_function_count(trace));
     g_autofree char *idle_notice = notice_of_idle_threads(&graph->summary, NULL);
     g_autofree char *samples_notice = notice_of_samples(&graph->summary);
+    g_autofree char *unsplit_notice = notice_of_unsplit_waits(&graph->summary);
     json_object *data = json_object_new_object();
     struct function_table functions = {
         .graph = graph, .table = json_add_object(data, "functions"), .rows = rows};
@@ -138,6 +139,7 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     json_object_object_add(data, "facts", document_facts(trace, &graph->summary));
     json_add_text(data, "idle_notice", idle_notice);
     json_add_text(data, "samples_notice", samples_notice);
+    json_add_text(data, "unsplit_notice", unsplit_notice);
     json_add_boolean(data, "is_divided", graph->summary.is_divided);
     document_write(stream, data, query);
 }

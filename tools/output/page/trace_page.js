@@ -47,7 +47,8 @@ class TracePage {
     });
     this.showSummary();
     showNotices([...noticesOf(data.facts),
-      ...[data.samples_notice, data.idle_notice].flatMap((notice) => notice ?? [])]);
+      ...[data.samples_notice, data.idle_notice, data.unsplit_notice]
+        .flatMap((notice) => notice ?? [])]);
     this.shell.start();
   }
 
@@ -199,6 +200,7 @@ class TracePage {
         `Total time can be ${formatTime(chosen.total_error_ns)} from the untraced program's.`)));
     return [
       identitySection(chosen, ...(this.facts.has_wall ? [times] : []), calls),
+      ...(this.facts.splits_waits && chosen.wait_total_ns > 0 ? [waitSection(chosen)] : []),
       this.edgeSection("Callers", this.callers(row), (edge) => edge.caller),
       this.edgeSection("Callees", this.callees(row), (edge) => edge.callee),
       ...(this.facts.has_wall ? this.durationSections(row) : []),

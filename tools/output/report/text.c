@@ -3,6 +3,7 @@
 #include "common/base/compare.h"
 #include "output/notices.h"
 #include "output/report/names.h"
+#include "trace/thread_entry.h"
 
 #include <string.h>
 
@@ -24,7 +25,7 @@ struct layout {
     const struct report *report;
     struct table *table;
     GPtrArray *names;
-    bool shows[MEASURE_COLUMNS], shows_share, shows_module, shows_host, shows_rank;
+    bool shows[MEASURE_COLUMNS], shows_share, shows_module, shows_host, shows_rank, shows_pid;
     enum measure share_of; /* The column that Share follows and refers to. */
     bool has_numbers, has_columns;
 };
@@ -86,7 +87,7 @@ void report_write_heading(const struct report *report, struct table *table)
                        : "");
 }
 
-/* Shows the Module, Host and Rank columns where they tell rows apart. Returns the width of the
+/* Shows the Module, Host, Rank and PID columns where they tell rows apart. Returns the width of the
  * longest name, with its module. */
 static int choose_labels(struct layout *layout)
 {
@@ -94,6 +95,8 @@ static int choose_labels(struct layout *layout)
     const struct profile_row *first = report_row(report, 0);
     int name_width = 0, module_width = 0;
 
+    layout->shows_pid =
+        report->rows != ROWS_BY_THREAD || report->is_wide || report->profile->summary.processes > 1;
     for (guint i = 0; i < report->shown; i++) {
         const struct profile_row *row = report_row(report, i);
 
@@ -272,6 +275,8 @@ static void write_row(const struct layout *layout, guint index)
                                          "Thread",   "Program", "Program"};
     const struct report *report = layout->report;
     const struct profile_row *row = report_row(report, index);
+    enum column_type name_type =
+        report->has_full_names || report->is_wide ? COLUMN_TEXT : COLUMN_NAME;
     struct table *table = layout->table;
 
     for (int i = 0; i < MEASURE_COLUMNS; i++) {
@@ -295,7 +300,7 @@ static void write_row(const struct layout *layout, guint index)
         cell_integer(table, row->process->facts.rank, row->process->facts.rank >= 0);
     if (layout->shows_host && column(layout, "Host", COLUMN_NAME))
         table_text(table, row->process->hostname);
-    if (row->process && column(layout, "PID", COLUMN_ID))
+    if (row->process && layout->shows_pid && column(layout, "PID", COLUMN_ID))
         table_integer(table, row->process->facts.pid);
     if (report->rows == ROWS_BY_THREAD && column(layout, "TID", COLUMN_ID))
         table_integer(table, row->thread->tid);
@@ -303,9 +308,10 @@ static void write_row(const struct layout *layout, guint index)
         table_decorate(table, STYLE_DIM, 0);
         table_text(table, row->function->module_name);
     }
-    if (column(layout, labels[report->rows],
-               report->has_full_names || report->is_wide ? COLUMN_TEXT : COLUMN_NAME))
+    if (column(layout, labels[report->rows], row->thread ? COLUMN_TEXT : name_type))
         table_text(table, layout->names->pdata[index]);
+    if (row->thread && column(layout, "Entry", name_type))
+        table_text(table, thread_entry(row->thread));
 }
 
 static bool shows_nameless(const struct report *report)
