@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+import harness
 from page_data import unpack, write_page
 
 SOURCE = "threads/entries.cc"
@@ -78,12 +79,13 @@ def test_tables_have_the_label(trace, dwell, command):
     assert re.search("COMPACT:? +store::compact", dwell.run(*command, trace).stdout)
 
 
-def test_exports_and_the_page_have_the_label(trace, dwell, tmp_path):
+def test_exports_and_the_page_have_the_label(build, dwell, tmp_path):
+    trace = dwell.record(build(harness.WORKLOADS / "known_waits.c"), "crowd", 1)
+    labels = ["known_waits"] + ["known_waits: spins"] * 4
     dwell.run("export", "-o", tmp_path / "trace.json", trace)
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    assert {"POOLED: pooled", "READS"} <= {event["args"]["name"] for event in events
-                                           if event["name"] == "thread_name"}
-    assert "READS: reads" in unpack(write_page(dwell, trace))["timeline"]["lanes"]["name"]
+    assert [event["args"]["name"] for event in events if event["name"] == "thread_name"] == labels
+    assert unpack(write_page(dwell, trace))["timeline"]["lanes"]["name"] == labels
 
 
 def test_data_has_the_entry_apart_from_the_name(trace, dwell):
@@ -91,3 +93,11 @@ def test_data_has_the_entry_apart_from_the_name(trace, dwell):
     rows = csv.DictReader(dwell.run("info", "--format", "csv", trace).stdout.splitlines())
     assert ("READS", "reads") in {(thread["name"], thread["entry"]) for thread in threads}
     assert ("READS", "reads") in {(row["thread"], row["entry"]) for row in rows}
+
+
+def test_samples_move_no_time_between_threads(build, dwell):
+    trace = dwell.record(build(SOURCE, instrument=False), 20_000_000)
+    report = trace.report("--by", "thread")
+    assert report["samples"] > 0
+    for row in report["rows"]:
+        assert row["wall_self_ns"] == row["wall_total_ns"]

@@ -274,7 +274,7 @@ static void add_group_rows(struct profile *profile, const struct query *query, c
     }
 }
 
-static void add_thread_rows(struct profile *profile, enum profile_rows rows, const GArray *sums)
+static void add_thread_rows(struct profile *profile, const struct query *query, enum profile_rows rows, const GArray *sums)
 {
     g_autoptr(GHashTable) places = rows == ROWS_BY_PROGRAM
                                        ? g_hash_table_new(g_str_hash, g_str_equal)
@@ -304,9 +304,9 @@ static void add_thread_rows(struct profile *profile, enum profile_rows rows, con
         row->members += g_hash_table_add(counted, thread->process);
         profile_sums_add(&row->sums, &g_array_index(sums, struct profile_sums, i));
         row->sums.has_inexact_calls = profile->summary.inexact != NULL;
-        /* Samples move no time between threads, so their errors cancel unless a filter is on. */
-        if (row->sums.self.wall_ns == row->sums.total.wall_ns)
-            duration_copy_variance(&row->sums.self, row->sums.total);
+        /* Threads share pools of samples, so self times move between them. Totals are measured. */
+        if (profile->summary.is_divided && !query->functions && !query->modules)
+            row->sums.self = row->sums.total;
     }
 }
 
@@ -342,7 +342,7 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
     for (guint i = 0; i < sums->len; i++)
         profile_sums_add(&profile->all, &g_array_index(sums, struct profile_sums, i));
     if (tally.is_by_thread)
-        add_thread_rows(profile, rows, sums);
+        add_thread_rows(profile, query, rows, sums);
     else
         add_group_rows(profile, &grouped, sums);
     return profile;

@@ -40,31 +40,11 @@ static struct track process_track(struct numbering *numbering, const struct proc
     return (struct track){.id = id, .name = text_printable(name)};
 }
 
-static char *name_in_process(const struct thread *thread)
-{
-    return g_strdup_printf("%u %s", thread->process->index, thread->name);
-}
-
-/* The set of name_in_process() that several threads have. */
-static GHashTable *find_shared_names(const struct trace *trace)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GHashTable *shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    for (guint i = 0; i < trace->threads->len; i++) {
-        if (!g_hash_table_add(seen, name_in_process(trace->threads->pdata[i])))
-            g_hash_table_add(shared, name_in_process(trace->threads->pdata[i]));
-    }
-    return shared;
-}
-
 /* Queries in a viewer find a thread by the name that the program gave it, so such a name stays as
- * it is, if it tells the thread apart. The kernel's default is the start of the program's name. */
-static struct track thread_track(const struct thread *thread, uint32_t id, GHashTable *shared_names)
+ * it is. The kernel's default is the start of the program's name. */
+static struct track thread_track(const struct thread *thread, uint32_t id)
 {
-    g_autofree char *key = name_in_process(thread);
-    bool has_own_name = !g_hash_table_contains(shared_names, key) &&
-                        !g_str_has_prefix(thread->process->name, thread->name);
+    bool has_own_name = !g_str_has_prefix(thread->process->name, thread->name);
     g_autofree char *own = has_own_name ? g_strdup(thread->name) : thread_label(thread);
     g_autofree char *name =
         id == thread->tid ? g_strdup(own) : g_strdup_printf("%s (tid %u)", own, thread->tid);
@@ -75,7 +55,6 @@ static struct track thread_track(const struct thread *thread, uint32_t id, GHash
 struct tracks *tracks_create(const struct trace *trace)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) shared_names = find_shared_names(trace);
     g_autofree bool *has_main_thread = g_new0(bool, trace->processes->len + 1);
     struct numbering numbering = {taken, FIRST_SPARE_ID, false, trace->runs->len > 1};
     struct process **processes = (struct process **)trace->processes->pdata;
@@ -97,7 +76,7 @@ struct tracks *tracks_create(const struct trace *trace)
             is_main ? tracks->processes[process->index].id : take_id(&numbering, thread->tid);
 
         has_main_thread[process->index] |= is_main;
-        tracks->threads[i] = thread_track(thread, id, shared_names);
+        tracks->threads[i] = thread_track(thread, id);
     }
     return tracks;
 }

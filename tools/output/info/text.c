@@ -6,8 +6,8 @@
 #include "output/info/snapshots.h"
 #include "output/table.h"
 #include "output/text_shorten.h"
-#include "trace/values.h"
 #include "trace/thread_entry.h"
+#include "trace/values.h"
 
 #include <string.h>
 
