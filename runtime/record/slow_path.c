@@ -227,6 +227,9 @@ static void put_anchor_and_event(struct slow_path *path, const struct event *eve
     stall = thread_clock_read_stall(&thread->clock, path->since_ns, now.ns);
     if (stall.wait_ns) {
         run_delay_tell(&thread->run_delay, &thread->clock, NULL, 0);
+        /* Otherwise the runtime's delay would be shared with the program's next wait. */
+        if (!stall.is_runnable)
+            run_delay_ask();
         now = clock_now();
     }
     add_overhead(thread, now.ns - MIN(path->since_ns, now.ns));

@@ -274,7 +274,8 @@ static void add_group_rows(struct profile *profile, const struct query *query, c
     }
 }
 
-static void add_thread_rows(struct profile *profile, const struct query *query, enum profile_rows rows, const GArray *sums)
+static void add_thread_rows(struct profile *profile, const struct query *query,
+                            enum profile_rows rows, const GArray *sums)
 {
     g_autoptr(GHashTable) places = rows == ROWS_BY_PROGRAM
                                        ? g_hash_table_new(g_str_hash, g_str_equal)
