@@ -113,7 +113,8 @@ void thread_clock_start(struct thread_clock *clock, uint32_t tid)
         stopwatch_set_running(&clock->recorded_cpu, 0, false);
     thread_clock_read(clock, os_now_ns(), true, true);
     clock->coarse = (struct coarse_clock){0};
-    take_switches(clock, 0);
+    if (clock_has_run_delay)
+        take_switches(clock, 0);
     /* The thread also waited for a core before it first ran. */
     clock->totals.untraced_switches = clock->totals.switches + 1;
     /* The thread's first slow path began before this reading. Letting it read from its own start
