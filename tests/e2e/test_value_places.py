@@ -21,6 +21,7 @@ def plan(module, *specs, status=0):
     ("f:", "expected a parameter's name at the end"),
     ("f:a->", "expected a field's name at the end"),
     ("f:a[i]", "expected a number and ']'"),
+    ("f:(int)a", "expected the one cast that there is, (char *), at 'int)a'"),
     ("f:a+1", "expected ',' or the end at '+1'"),
     ("f:int a,b", "expected a type and a name, as in the first item, at 'b'"),
     ("f:struct s a", "expected an integer, floating-point or pointer type"),
@@ -36,7 +37,7 @@ def test_bad_syntax_is_refused(program, spec, complaint):
     ("counted:n", "there is no parameter 'n', only buffer, size"),
     ("counted:*buffer", "a pointer to an unknown type"),
     ("counted:size.x", "what comes before 'x' has no fields"),
-    ("counted:size@buffer", "what comes before '@' is not a pointer"),
+    ("counted:size@buffer", "only a pointer or an array can be shown as a string"),
     ("counted:return", "the function returns nothing"),
     ("_start", "_start in places has no debug data"),
 ])

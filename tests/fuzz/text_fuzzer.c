@@ -1,10 +1,11 @@
-/* Feeds the parsers of symbols, patterns and sizes, and the shortening of names. */
+/* Feeds the parsers of symbols, patterns, sizes and specs, and the shortening of names. */
 #include "common/base/pattern.h"
 #include "common/launch/settings.h"
 #include "output/text.h"
 #include "output/text_shorten.h"
 #include "symbols/gcc_name.h"
 #include "symbols/names.h"
+#include "values/spec.h"
 
 #include <glib.h>
 
@@ -44,6 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     g_free(name_full(symbol));
     dwell_split_patterns((const char *)data, bytes, try_pattern, name);
     dwell_parse_size(text, &size);
+    value_spec_check(text, NULL);
     g_free(name_short(text));
     try_shortening(text, (int)(bytes % 32));
     return 0;

@@ -132,6 +132,20 @@ static void remove_duplicates(GArray *functions)
     g_array_set_size(functions, count);
 }
 
+static void share_bindings(GArray *functions)
+{
+    struct symbol *entries = (struct symbol *)functions->data;
+
+    for (guint first = 0, end = 0; first < functions->len; first = end) {
+        bool is_local = true;
+
+        for (; end < functions->len && entries[end].address == entries[first].address; end++)
+            is_local &= entries[end].is_local;
+        for (guint i = first; i < end; i++)
+            entries[i].is_local = is_local;
+    }
+}
+
 struct image *image_open(const char *path, const char *original_path, GError **error)
 {
     Elf *elf = elf_file_open(path, error);
@@ -156,6 +170,7 @@ struct image *image_open(const char *path, const char *original_path, GError **e
     add_functions(image, &image->full);
     add_functions(image, &image->dynamic);
     g_array_sort(image->functions, compare_entries);
+    share_bindings(image->functions);
     remove_duplicates(image->functions);
     return image;
 }
@@ -293,6 +308,26 @@ GArray *image_list_variables(struct image *image)
     g_mutex_unlock(&image->lock);
     g_array_sort(variables, compare_entries);
     return variables;
+}
+
+GArray *image_list_code(struct image *image)
+{
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(struct code_section));
+    size_t file_bytes = 0;
+    const uint8_t *file = (const uint8_t *)elf_rawfile(image->elf, &file_bytes);
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+            !(header.sh_flags & SHF_EXECINSTR) || header.sh_offset > file_bytes ||
+            header.sh_size > file_bytes - header.sh_offset)
+            continue;
+
+        struct code_section code = {header.sh_addr, header.sh_size, file + header.sh_offset};
+
+        g_array_append_val(sections, code);
+    }
+    return sections;
 }
 
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found)

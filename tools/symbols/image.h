@@ -27,8 +27,8 @@ unsigned image_machine(const struct image *image);
 struct symbol {
     const char *name; /* Mangled, and without a version. */
     uint64_t address, size;
-    uint8_t rank; /* Of the names of one function, the lowest is preferred. */
-    bool is_local;
+    uint8_t rank;      /* Of the names of one function, the lowest is preferred. */
+    bool is_local;     /* The function has no global or weak name. */
     bool is_indirect;  /* The address is that of an IFUNC's resolver. */
     bool is_ambiguous; /* Another function of this image has the same name. */
     bool is_import;    /* The PLT stub that stands for a function of another module. */
@@ -43,6 +43,14 @@ const char **image_aliases(struct image *image, uint64_t address);
 GArray *image_list_symbols(struct image *image);
 /* The same for its variables. */
 GArray *image_list_variables(struct image *image);
+
+struct code_section {
+    uint64_t address, bytes;
+    const uint8_t *code;
+};
+
+/* A struct code_section for each section that holds instructions. */
+GArray *image_list_code(struct image *image);
 
 /* Where the function at `address` is defined. */
 bool image_find_definition(struct image *image, uint64_t address, struct source_line *found);

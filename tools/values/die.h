@@ -33,6 +33,14 @@ static inline bool die_follow(Dwarf_Die *die, unsigned name)
     return true;
 }
 
+/* The DIE that describes a function or parameter as the source has it. */
+static inline Dwarf_Die die_origin(Dwarf_Die die)
+{
+    for (int depth = 0; depth < DIE_DEPTH_MAX && die_follow(&die, DW_AT_abstract_origin); depth++)
+        continue;
+    return die;
+}
+
 /* It is "" if the DIE has none. */
 static inline const char *die_name(Dwarf_Die *die)
 {

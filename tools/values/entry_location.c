@@ -79,9 +79,9 @@ static struct dwell_place push_first(struct reading *reading, const Dwarf_Op *op
         reading->found.is_in_frame |= convention_is_stack_pointer(entry->convention, number);
         if (convention_passes_in(entry->convention, number))
             return place_add(place_at(DWELL_BASE_REGISTER, number), offset);
-    } else if (entry->is_gcc && op->atom == DW_OP_addr) {
+    } else if (entry->trusts_constants && op->atom == DW_OP_addr) {
         return place_at(DWELL_BASE_ADDRESS, op->number);
-    } else if (entry->is_gcc && pushes_constant(op, &number)) {
+    } else if (entry->trusts_constants && pushes_constant(op, &number)) {
         return place_at(DWELL_BASE_CONSTANT, number);
     }
     return (struct dwell_place){0};
@@ -116,7 +116,8 @@ static struct storage_part read_piece(struct reading *reading, const Dwarf_Op *o
         if (convention_passes_in(entry->convention, number))
             part.place = place_at(DWELL_BASE_REGISTER, number);
     } else if (op->atom == DW_OP_implicit_value) {
-        if (entry->is_gcc && dwarf_getlocation_implicit_value(&reading->attribute, op, &block) == 0)
+        if (entry->trusts_constants &&
+            dwarf_getlocation_implicit_value(&reading->attribute, op, &block) == 0)
             part.place = constant_of_block(&block);
     } else {
         part.is_in_memory = end[-1].atom != DW_OP_stack_value;
@@ -141,7 +142,6 @@ static void read_expression(struct reading *reading, const Dwarf_Op *ops, size_t
     const Dwarf_Op *first = ops, *end = ops + count;
     uint64_t offset = 0;
 
-    reading->found.exists = count > 0;
     for (const Dwarf_Op *op = ops; first < end; op++) {
         if (op < end && op->atom == DW_OP_bit_piece)
             return;
@@ -172,7 +172,6 @@ static void read_constant(struct reading *reading)
     else if (dwarf_formudata(&reading->attribute, &number) == 0)
         part.place = place_at(DWELL_BASE_CONSTANT, number);
     storage_add(&reading->found.storage, part);
-    reading->found.exists = true;
 }
 
 struct entry_location entry_location_find(const struct function_entry *entry, Dwarf_Die *parameter,
@@ -185,13 +184,12 @@ struct entry_location entry_location_find(const struct function_entry *entry, Dw
 
     if (!parameter->addr)
         return reading.found;
-    if (entry->is_gcc && dwarf_attr(parameter, DW_AT_const_value, &reading.attribute))
+    if (entry->trusts_constants && dwarf_attr(parameter, DW_AT_const_value, &reading.attribute))
         read_constant(&reading);
     if (!dwarf_attr(parameter, DW_AT_location, &reading.attribute))
         return reading.found;
     for (ptrdiff_t next = 0; (next = dwarf_getlocations(&reading.attribute, next, &base, &start,
                                                         &end, &ops, &count)) > 0;) {
-        reading.found.is_ever_known = true;
         if (start == entry->address || (start < entry->address && entry->address < end)) {
             read_expression(&reading, ops, count);
             break;

@@ -12,16 +12,12 @@ struct function_entry {
     const struct convention *convention;
     Dwarf_Die subprogram;
     uint64_t address;
-    /* GCC lists the state before any statement, even if it lasts for no instruction. LLVM does not,
-     * so its constants may be the results of assignments. */
-    bool is_gcc;
+    bool trusts_constants; /* Otherwise, one may be the result of an assignment. */
 };
 
 struct entry_location {
     struct storage storage;
-    bool exists;      /* There is one at the entry, though `storage` may not have it. */
     bool is_in_frame; /* It is in the stack frame, or among the stack arguments. */
-    bool is_ever_known;
     /* The argument register that the value is computed from, or -1. */
     int source_register;
 };

@@ -204,19 +204,22 @@ static void plan_object(struct object object, struct planned_value *planned)
     }
 }
 
-static char *plan_bytes(struct object text, struct object length, struct planned_value *planned)
+/* `length` is NULL if the text ends with a NUL. */
+static char *plan_text(struct object text, struct object *length, struct planned_value *planned)
 {
     look_through(&text, true);
-    look_through(&length, false);
     if (text.type.kind != TYPE_POINTER && text.type.kind != TYPE_ARRAY)
-        return g_strdup("what comes before '@' is not a pointer or an array");
-    if (length.type.kind != TYPE_SIGNED && length.type.kind != TYPE_UNSIGNED)
-        return g_strdup("what follows '@' is not an integer");
+        return g_strdup("only a pointer or an array can be shown as a string");
+    if (length) {
+        look_through(length, false);
+        if (length->type.kind != TYPE_SIGNED && length->type.kind != TYPE_UNSIGNED)
+            return g_strdup("what follows '@' is not an integer");
+        planned->value.length = read_scalar(length);
+    }
     planned->labels = g_strdup("");
-    planned->value.type = DWELL_VALUE_SIZED_STRING;
+    planned->value.type = length ? DWELL_VALUE_SIZED_STRING : DWELL_VALUE_C_STRING;
     planned->value.place =
         text.type.kind == TYPE_ARRAY ? storage_address(&text.storage) : read_scalar(&text);
-    planned->value.length = read_scalar(&length);
     return NULL;
 }
 
@@ -252,12 +255,12 @@ char *expression_plan(const struct expression *expression, const GArray *variabl
         complaint = find_object(counter, variables, &length);
     if (complaint)
         return complaint;
-    if (!counter)
-        plan_object(object, planned);
-    else if (g_str_equal(expression->variable, RESULT_NAME) !=
-             g_str_equal(counter->variable, RESULT_NAME))
+    if (counter && g_str_equal(expression->variable, RESULT_NAME) !=
+                       g_str_equal(counter->variable, RESULT_NAME))
         return g_strdup("'@' cannot join an argument and the return value");
-    else if ((complaint = plan_bytes(object, length, planned)))
+    if (!counter && !expression->is_text)
+        plan_object(object, planned);
+    else if ((complaint = plan_text(object, counter ? &length : NULL, planned)))
         return complaint;
     finish(planned, expression->variable, expression->text);
     return NULL;

@@ -1,8 +1,8 @@
 /* From a variable, or an expression over the variables of a function, to a value of the plan. */
 #pragma once
 
-#include "values/signature.h"
 #include "values/spec.h"
+#include "values/variable.h"
 
 struct planned_value {
     struct dwell_value value; /* Without its function, name and labels. */

@@ -1,5 +1,5 @@
-/* The types of the commonest functions of libc. They serve when its debug file is not installed,
- * and for functions that are written in assembly. */
+/* The types of the commonest functions of libc. They need no debug file, and cover functions that
+ * are written in assembly. */
 #pragma once
 
 #include "values/spec.h"

@@ -3,11 +3,10 @@
 #include "common/base/pattern.h"
 #include "common/base/text.h"
 #include "common/names/short_name.h"
-#include "symbols/debug_data.h"
 #include "trace/trace.h"
-#include "values/definitions.h"
 #include "values/expression.h"
 #include "values/libc_specs.h"
+#include "values/signature.h"
 
 #include <string.h>
 
@@ -27,8 +26,7 @@ struct planner {
     struct image *image;
     const char *file_name;
     bool is_libc;
-    const struct convention *convention;
-    struct definitions *definitions; /* NULL until the debug data is locked. */
+    struct signatures *signatures;
     GArray *requests;
     GArray *values; /* struct dwell_value */
     GString *strings;
@@ -76,7 +74,7 @@ static uint32_t add_string(struct planner *planner, const char *string)
     return GPOINTER_TO_SIZE(offset);
 }
 
-/* Of two values with one name, the later one counts. So `f:buf@size` can refine `f`. */
+/* A name has one value. `f:buf@size` replaces the `buf` of `f`, whichever comes first. */
 static void add_value(GArray *chosen, struct planned_value value, bool replaces)
 {
     for (guint i = 0; i < chosen->len; i++) {
@@ -109,7 +107,7 @@ static void choose_values(struct request *request, const GArray *variables, cons
         }
         request->expressions[i].has_fitted = true;
         has_result |= value.value.is_return;
-        add_value(chosen, value, expression->length != NULL);
+        add_value(chosen, value, expression->length || expression->is_text);
     }
     for (guint i = 0; i < variables->len; i++) {
         const struct variable *variable = &g_array_index(variables, struct variable, i);
@@ -148,42 +146,53 @@ static void add_function(struct planner *planner, uint64_t address, const char *
     }
 }
 
-static GArray *find_signature(struct planner *planner, struct names names)
+static GArray *find_in_libc_specs(struct planner *planner, struct names names)
 {
-    struct debug_data *data = image_debug_data(planner->image);
-    struct symbol symbol = names.symbols[0];
-
-    for (guint i = 0; i < names.count; i++)
-        symbol.is_local &= names.symbols[i].is_local;
-    if (!planner->definitions)
-        planner->definitions = definitions_create(debug_data_lock(data));
-
-    GArray *variables =
-        signature_from_debug_data(data, planner->definitions, planner->convention, &symbol);
-
-    for (guint i = 0; planner->is_libc && !variables && i < names.count; i++) {
+    for (guint i = 0; planner->is_libc && i < names.count; i++) {
         g_autoptr(ValueSpec) spec = libc_spec_find(names.symbols[i].name);
 
         if (spec)
-            variables = signature_from_spec(spec->given, planner->convention, &symbol);
+            return signatures_lay_out(planner->signatures, names.symbols, spec->given);
     }
-    return variables;
+    return NULL;
+}
+
+static bool follows_pointers(const struct value_spec *spec)
+{
+    for (guint i = 0; i < spec->expressions->len; i++) {
+        const struct expression *expression = spec->expressions->pdata[i];
+
+        if (expression->steps->len > 0 ||
+            (expression->length && expression->length->steps->len > 0))
+            return true;
+    }
+    return false;
+}
+
+/* Types that one spec gives hold for the others too. libc's debug file is slow to decompress, so
+ * it is opened only if it can tell more than dwell knows. */
+static GArray *find_signature(struct planner *planner, struct names names)
+{
+    bool needs_targets = false;
+
+    FOR_EACH_REQUEST (request, planner) {
+        if (request->matches && request->spec->given->len > 0)
+            return signatures_lay_out(planner->signatures, names.symbols, request->spec->given);
+        needs_targets |= request->matches && follows_pointers(request->spec);
+    }
+
+    GArray *variables = needs_targets ? NULL : find_in_libc_specs(planner, names);
+
+    variables = variables ? variables : signatures_find(planner->signatures, names.symbols);
+    return variables ? variables : find_in_libc_specs(planner, names);
 }
 
 static void plan_function(struct planner *planner, struct names names, const char *function)
 {
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(struct planned_value));
-    g_autoptr(GArray) variables = NULL;
+    g_autoptr(GArray) variables = find_signature(planner, names);
 
     g_array_set_clear_func(chosen, planned_value_clear);
-    /* Types that one spec gives hold for the others too. */
-    FOR_EACH_REQUEST (request, planner) {
-        if (request->matches && request->spec->given->len > 0 && !variables)
-            variables =
-                signature_from_spec(request->spec->given, planner->convention, names.symbols);
-    }
-    if (!variables)
-        variables = find_signature(planner, names);
     FOR_EACH_REQUEST (request, planner) {
         if (!request->matches)
             continue;
@@ -246,10 +255,6 @@ static void consider_all(struct planner *planner)
             end++;
         consider_function(planner, (struct names){&symbols[first], end - first});
     }
-    if (planner->definitions) {
-        definitions_destroy(planner->definitions);
-        debug_data_unlock(image_debug_data(planner->image));
-    }
 }
 
 static GBytes *make_plan(struct planner *planner, GPtrArray *notes)
@@ -264,6 +269,7 @@ static GBytes *make_plan(struct planner *planner, GPtrArray *notes)
     planner->string_offsets = offsets;
     add_string(planner, "");
     consider_all(planner);
+    signatures_destroy(planner->signatures);
     FOR_EACH_REQUEST (request, planner) {
         report(&request->whole, notes);
         for (guint i = 0; i < request->spec->expressions->len; i++)
@@ -313,10 +319,10 @@ GBytes *value_plan_make(const char *module_path, char *const *specs, GPtrArray *
                               .file_name = file_name,
                               .is_libc = pattern_matches("libc.so*", file_name) ||
                                          pattern_matches("libc-2.*.so", file_name),
-                              .convention = convention_find(image_machine(image)),
+                              .signatures = signatures_create(image),
                               .requests = requests};
 
-    if (planner.convention)
+    if (planner.signatures)
         return make_plan(&planner, notes);
     g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED, "%s is not for x86-64 or AArch64",
                 module_path);

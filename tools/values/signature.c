@@ -1,10 +1,23 @@
 #include "values/signature.h"
 
 #include "symbols/debug_data.h"
+#include "values/callers.h"
+#include "values/definitions.h"
 #include "values/die.h"
 #include "values/entry_location.h"
 
 #include <string.h>
+
+/* How far a result is followed through callers that return it. */
+enum { CALLER_DEPTH_MAX = 3 };
+
+struct signatures {
+    struct image *image;
+    const struct convention *convention;
+    struct callers *callers;
+    struct definitions *definitions; /* NULL until the debug data is locked. */
+    int caller_depth;
+};
 
 struct parameter {
     Dwarf_Die declared, concrete; /* The second has the location. It is zero if it is missing. */
@@ -16,43 +29,36 @@ struct parameter {
 struct function {
     struct function_entry entry;
     GArray *parameters;
-    bool has_locations; /* The compiler has followed the variables from the entry on. */
-    /* The convention holds for no argument, or perhaps not for all. */
-    bool is_changed, may_be_changed;
+    bool is_gcc;
+    bool has_locations;     /* The compiler has followed the variables from the entry on. */
+    bool is_unconventional; /* It follows another convention, or DWARF contradicts this one. */
+    bool is_changed;   /* The compiler may have dropped or replaced parameters, or the result. */
+    bool is_confirmed; /* DWARF shows each argument where the convention puts it. */
 };
 
-static void clear_variable(void *variable)
+struct signatures *signatures_create(struct image *image)
 {
-    g_free(((struct variable *)variable)->name);
+    const struct convention *convention = convention_find(image_machine(image));
+
+    if (!convention)
+        return NULL;
+
+    struct signatures *signatures = g_new0(struct signatures, 1);
+
+    signatures->image = image;
+    signatures->convention = convention;
+    signatures->callers = callers_create(image);
+    return signatures;
 }
 
-GArray *variables_create(void)
+void signatures_destroy(struct signatures *signatures)
 {
-    GArray *variables = g_array_new(FALSE, FALSE, sizeof(struct variable));
-
-    g_array_set_clear_func(variables, clear_variable);
-    return variables;
-}
-
-const struct variable *variables_find(const GArray *variables, const char *name)
-{
-    for (guint i = 0; i < variables->len; i++) {
-        if (g_str_equal(g_array_index(variables, struct variable, i).name, name))
-            return &g_array_index(variables, struct variable, i);
+    if (signatures->definitions) {
+        definitions_destroy(signatures->definitions);
+        debug_data_unlock(image_debug_data(signatures->image));
     }
-    return NULL;
-}
-
-/* A parameter without a name of its own, as in a pack, is called by its position. */
-static void add_variable(GArray *variables, const char *name, struct type type,
-                         struct storage storage)
-{
-    struct variable variable = {*name && !variables_find(variables, name)
-                                    ? g_strdup(name)
-                                    : g_strdup_printf("arg%u", variables->len + 1),
-                                type, storage};
-
-    g_array_append_val(variables, variable);
+    callers_destroy(signatures->callers);
+    g_free(signatures);
 }
 
 /* Any suffix marks a clone, except those that only make a name unique. */
@@ -71,34 +77,27 @@ static bool is_clone(const char *symbol)
     return false;
 }
 
-GArray *signature_from_spec(const GArray *given, const struct convention *convention,
-                            const struct symbol *symbol)
+GArray *signatures_lay_out(const struct signatures *signatures, const struct symbol *symbol,
+                           const GArray *given)
 {
     const struct variable *result = variables_find(given, RESULT_NAME);
     GArray *variables = variables_create();
     struct call_layout layout;
     struct storage returned = call_layout_begin(
-        &layout, convention, result ? result->type : (struct type){.kind = TYPE_VOID});
+        &layout, signatures->convention, result ? result->type : (struct type){.kind = TYPE_VOID});
 
     layout.is_lost = is_clone(symbol->name);
     for (guint i = 0; i < given->len; i++) {
         const struct variable *variable = &g_array_index(given, struct variable, i);
 
         if (variable != result)
-            add_variable(variables, variable->name, variable->type,
-                         call_layout_add(&layout, variable->type));
+            variables_add(variables, variable->name, variable->type,
+                          call_layout_add(&layout, variable->type));
     }
     if (result && result->type.kind != TYPE_VOID)
-        add_variable(variables, RESULT_NAME, result->type,
-                     layout.is_lost ? (struct storage){0} : returned);
+        variables_add(variables, RESULT_NAME, result->type,
+                      layout.is_lost ? (struct storage){0} : returned);
     return variables;
-}
-
-static Dwarf_Die origin_of(Dwarf_Die die)
-{
-    for (int depth = 0; depth < DIE_DEPTH_MAX && die_follow(&die, DW_AT_abstract_origin); depth++)
-        continue;
-    return die;
 }
 
 static GArray *list_parameters(Dwarf_Die *function)
@@ -126,7 +125,7 @@ static bool is_optional(Dwarf_Die *parameter)
 /* The order is that of the source. A clone's own list has another, and may have gaps. */
 static void find_parameters(struct function *function, struct definitions *definitions)
 {
-    Dwarf_Die origin = origin_of(function->entry.subprogram);
+    Dwarf_Die origin = die_origin(function->entry.subprogram);
     g_autoptr(GArray) declared = list_parameters(&origin);
     g_autoptr(GArray) concrete = list_parameters(&function->entry.subprogram);
     guint paired = 0;
@@ -135,8 +134,8 @@ static void find_parameters(struct function *function, struct definitions *defin
         struct parameter parameter = {.declared = g_array_index(declared, Dwarf_Die, i)};
 
         for (guint k = 0; k < concrete->len && !parameter.concrete.addr; k++) {
-            if (origin_of(g_array_index(concrete, Dwarf_Die, k)).addr ==
-                origin_of(parameter.declared).addr)
+            if (die_origin(g_array_index(concrete, Dwarf_Die, k)).addr ==
+                die_origin(parameter.declared).addr)
                 parameter.concrete = g_array_index(concrete, Dwarf_Die, k);
         }
         paired += parameter.concrete.addr != NULL;
@@ -147,7 +146,7 @@ static void find_parameters(struct function *function, struct definitions *defin
             entry_location_find(&function->entry, &parameter.concrete, &parameter.type);
         g_array_append_val(function->parameters, parameter);
     }
-    function->is_changed |= paired < concrete->len;
+    function->is_unconventional |= paired < concrete->len;
 }
 
 #define FOR_EACH_PARAMETER(each, function)                                                         \
@@ -156,14 +155,22 @@ static void find_parameters(struct function *function, struct definitions *defin
          &g_array_index((function)->parameters, struct parameter, (function)->parameters->len);    \
          (each)++)
 
-static const char *producer_of(Dwarf_Die *die)
+static const char *producer_of(Dwarf_Die *unit)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die unit;
-    const char *producer = dwarf_formstring(
-        dwarf_attr_integrate(dwarf_diecu(die, &unit, NULL, NULL), DW_AT_producer, &attribute));
+    const char *producer = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_producer, &attribute));
 
     return producer ? producer : "";
+}
+
+/* From release 8 on, GCC lists a variable's value before the first statement, even if it lasts for
+ * no instruction. It does not after link-time optimisation, whose producer is "GNU GIMPLE". */
+static bool lists_first_values(const char *producer)
+{
+    const char *release = g_str_has_prefix(producer, "GNU C") ? strchr(producer + 4, ' ') : NULL;
+
+    return release && g_ascii_strtoull(release, NULL, 10) >= 8 && !strstr(producer, " -gno-") &&
+           !strstr(producer, " -gstrict-dwarf") && !strstr(producer, " -fno-var-tracking");
 }
 
 /* GCC records its options, and the last level counts. LLVM marks the functions that it optimised;
@@ -172,11 +179,12 @@ static bool has_locations(struct function *function, const char *producer)
 {
     Dwarf_Die *subprogram = &function->entry.subprogram;
 
-    if (function->entry.is_gcc) {
+    if (function->is_gcc) {
         const char *level = g_strrstr(producer, " -O");
 
         return (level ? level[3] != '0' : function->is_changed) &&
-               !g_regex_match_simple(" -fno-var-tracking( |$)", producer, 0, 0);
+               !strstr(producer, " -fno-var-tracking ") &&
+               !g_str_has_suffix(producer, " -fno-var-tracking");
     }
     FOR_EACH_PARAMETER (parameter, function) {
         if (!parameter->location.is_in_frame && parameter->type.kind != TYPE_RECORD)
@@ -228,20 +236,17 @@ static struct storage lay_out(struct function *function, struct type result, boo
 {
     struct call_layout layout;
     struct storage returned = call_layout_begin(&layout, function->entry.convention, result);
-    bool is_confirmed = true;
 
+    function->is_confirmed = true;
     FOR_EACH_PARAMETER (parameter, function) {
         parameter->conventional = call_layout_add(&layout, parameter->type);
         /* Without a prototype, a float arrives as a double. */
         if (!is_prototyped && parameter->type.kind == TYPE_FLOAT && parameter->type.bytes < 8)
             parameter->conventional.count = parameter->location.storage.count = 0;
-        function->is_changed |= contradicts(function, parameter);
-        is_confirmed &= confirms(function, parameter);
+        function->is_unconventional |= !function->is_changed && contradicts(function, parameter);
+        function->is_confirmed &=
+            confirms(function, parameter) && !contradicts(function, parameter);
     }
-    /* No debug data says whether a result that no caller uses was dropped. */
-    if (function->is_changed || function->may_be_changed)
-        returned.count = 0;
-    function->is_changed |= function->may_be_changed && !is_confirmed;
     return returned;
 }
 
@@ -261,13 +266,14 @@ static struct storage choose_storage(const struct function *function,
 {
     const struct entry_location *location = &parameter->location;
 
-    if (function->is_changed || parameter->conventional.count == 0) {
+    if (function->is_unconventional || (function->is_changed && !function->is_confirmed) ||
+        parameter->conventional.count == 0) {
         bool is_trusted = function->has_locations && !shares_register(function, parameter);
 
         return is_trusted ? location->storage : (struct storage){0};
     }
     /* LLVM lets callers pass garbage for an argument that the function does not use. */
-    if (!function->entry.is_gcc && function->has_locations && location->source_register < 0 &&
+    if (!function->is_gcc && function->has_locations && location->source_register < 0 &&
         !location->is_in_frame)
         return (struct storage){0};
     return parameter->conventional;
@@ -276,7 +282,7 @@ static struct storage choose_storage(const struct function *function,
 /* Assemblers and -g1 name functions, but describe no types. */
 static bool is_described(struct function *function)
 {
-    Dwarf_Die *subprogram = &function->entry.subprogram, origin = origin_of(*subprogram), unit;
+    Dwarf_Die *subprogram = &function->entry.subprogram, origin = die_origin(*subprogram), unit;
 
     if (!dwarf_diecu(&origin, &unit, NULL, NULL) || dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)
         return false;
@@ -298,43 +304,91 @@ static bool begins_at(Dwarf_Die *subprogram, uint64_t address)
     return dwarf_ranges(subprogram, 0, &base, &start, &end) > 0 && start == address;
 }
 
-GArray *signature_from_debug_data(struct debug_data *data, struct definitions *definitions,
-                                  const struct convention *convention, const struct symbol *symbol)
+struct result_search {
+    struct signatures *signatures;
+    int result_register;
+};
+
+static bool returns_result(uint64_t address, void *data)
+{
+    struct result_search *search = data;
+    struct signatures *signatures = search->signatures;
+    struct symbol symbol;
+
+    if (signatures->caller_depth == CALLER_DEPTH_MAX ||
+        !image_find_symbol(signatures->image, address, &symbol))
+        return false;
+    signatures->caller_depth++;
+
+    g_autoptr(GArray) variables = signatures_find(signatures, &symbol);
+    const struct variable *result = variables ? variables_find(variables, RESULT_NAME) : NULL;
+
+    signatures->caller_depth--;
+    return result && result->type.kind != TYPE_RECORD &&
+           uses_register(&result->storage, search->result_register);
+}
+
+static bool keeps_result(struct signatures *signatures, const struct function *function,
+                         const struct symbol *symbol, const struct variable *result)
+{
+    struct result_search search = {signatures, (int)result->storage.parts[0].place.number};
+    bool is_float = result->type.kind == TYPE_FLOAT;
+
+    if (function->is_unconventional || !function->is_changed)
+        return !function->is_unconventional;
+    /* Of a struct, single fields may have been dropped. */
+    return result->storage.count == 1 && result->type.kind != TYPE_RECORD &&
+           (!function->is_gcc ||
+            callers_lose_result_register(signatures->callers, symbol, is_float)) &&
+           callers_use_result(signatures->callers, symbol->address, is_float, returns_result,
+                              &search);
+}
+
+GArray *signatures_find(struct signatures *signatures, const struct symbol *symbol)
 {
     g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(struct parameter));
-    struct function function = {{convention, .address = symbol->address}, .parameters = parameters};
+    struct function function = {{signatures->convention, .address = symbol->address},
+                                .parameters = parameters};
+    struct debug_data *data = image_debug_data(signatures->image);
     Dwarf_Die unit, *subprogram = &function.entry.subprogram;
 
+    if (!signatures->definitions)
+        signatures->definitions = definitions_create(debug_data_lock(data));
     if (!debug_data_find_subprogram(data, symbol->address, &unit, subprogram) ||
-        !begins_at(subprogram, symbol->address))
+        !begins_at(subprogram, symbol->address) || !dwarf_diecu(subprogram, &unit, NULL, NULL))
         return NULL;
 
     /* After link-time optimisation, only the origin has the function's own language. */
-    Dwarf_Die origin = origin_of(*subprogram);
+    Dwarf_Die origin = die_origin(*subprogram);
     int language = die_language(die_language(&origin) >= 0 ? &origin : subprogram);
-    const char *producer = producer_of(subprogram);
+    const char *producer = producer_of(&unit);
 
-    function.entry.is_gcc = g_str_has_prefix(producer, "GNU ");
-    function.is_changed =
-        is_clone(symbol->name) || !(language_is_c(language) || language_is_cxx(language)) ||
+    function.is_gcc = g_str_has_prefix(producer, "GNU ");
+    function.entry.trusts_constants = lists_first_values(producer);
+    function.is_changed = is_clone(symbol->name);
+    function.is_unconventional =
+        !(language_is_c(language) || language_is_cxx(language)) ||
         die_number(subprogram, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
-    find_parameters(&function, definitions);
+    find_parameters(&function, signatures->definitions);
     if (!is_described(&function))
         return NULL;
     function.has_locations = has_locations(&function, producer);
-    /* GCC renames a function that it changes. LLVM does not. */
-    function.may_be_changed = !function.entry.is_gcc && function.has_locations && symbol->is_local;
+    /* GCC renames a function that it changes. LLVM may change any whose calls it all sees. */
+    function.is_changed |= !function.is_gcc && function.has_locations && symbol->is_local &&
+                           callers_exist(signatures->callers, symbol->address, subprogram);
 
     GArray *variables = variables_create();
-    struct type result = type_of(subprogram, definitions);
-    struct storage returned =
-        lay_out(&function, result,
-                !language_is_c(language) || dwarf_hasattr_integrate(subprogram, DW_AT_prototyped));
+    struct variable result = {.type = type_of(subprogram, signatures->definitions)};
 
+    result.storage =
+        lay_out(&function, result.type,
+                !language_is_c(language) || dwarf_hasattr_integrate(subprogram, DW_AT_prototyped));
     FOR_EACH_PARAMETER (parameter, &function)
-        add_variable(variables, die_name(&parameter->declared), parameter->type,
-                     choose_storage(&function, parameter));
-    if (result.kind != TYPE_VOID)
-        add_variable(variables, RESULT_NAME, result, returned);
+        variables_add(variables, die_name(&parameter->declared), parameter->type,
+                      choose_storage(&function, parameter));
+    if (result.type.kind != TYPE_VOID)
+        variables_add(variables, RESULT_NAME, result.type,
+                      keeps_result(signatures, &function, symbol, &result) ? result.storage
+                                                                           : (struct storage){0});
     return variables;
 }

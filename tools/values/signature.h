@@ -5,25 +5,17 @@
 #pragma once
 
 #include "symbols/image.h"
-#include "values/convention.h"
+#include "values/variable.h"
 
-#define RESULT_NAME "return"
-
-struct variable {
-    char *name;
-    struct type type;
-    struct storage storage;
-};
+/* Returns NULL unless the image is for x86-64 or AArch64. From the first use of debug data on, the
+ * result holds debug_data_lock(), and types last as long as it does. */
+struct signatures *signatures_create(struct image *image);
+void signatures_destroy(struct signatures *signatures);
 
 /* Both return an array of struct variable. The result comes last, unless it is void. */
 
-/* Returns NULL if the debug data does not describe the function. It needs debug_data_lock().
- * `symbol` is the function's preferred name, and is local only if all of its names are. */
-GArray *signature_from_debug_data(struct debug_data *data, struct definitions *definitions,
-                                  const struct convention *convention, const struct symbol *symbol);
+/* Returns NULL if the debug data does not describe the function. */
+GArray *signatures_find(struct signatures *signatures, const struct symbol *symbol);
 /* For variables whose names and types a spec gives. */
-GArray *signature_from_spec(const GArray *given, const struct convention *convention,
-                            const struct symbol *symbol);
-
-GArray *variables_create(void);
-const struct variable *variables_find(const GArray *variables, const char *name);
+GArray *signatures_lay_out(const struct signatures *signatures, const struct symbol *symbol,
+                           const GArray *given);

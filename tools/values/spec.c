@@ -2,8 +2,8 @@
 
 #include "common/launch/args_spec.h"
 #include "trace/trace.h"
-#include "values/signature.h"
 #include "values/type_words.h"
+#include "values/variable.h"
 
 #include <string.h>
 
@@ -119,12 +119,16 @@ static char *without_spaces(const char *start, const char *end)
 }
 
 static const char *parse_expression(const char **rest, struct expression *expression,
-                                    bool may_have_length)
+                                    bool may_be_text)
 {
+    expression->is_text = may_be_text && take(rest, "(");
+    if (expression->is_text && !(take(rest, "char") && take(rest, "*") && take(rest, ")")))
+        return "the one cast that there is, (char *),";
+
     const char *start = *rest, *expected = parse_path(rest, expression);
 
     expression->text = without_spaces(start, *rest);
-    if (expected || !may_have_length || !take(rest, "@"))
+    if (expected || !may_be_text || !take(rest, "@"))
         return expected;
     expression->length = create_expression();
     return parse_expression(rest, expression->length, false);

@@ -15,7 +15,8 @@ struct step {
 
 /* A parameter, or the result, and the way from it to a value. */
 struct expression {
-    char *text; /* Without spaces. */
+    char *text;   /* Without spaces, a cast or a length. */
+    bool is_text; /* It is cast to `char *`. */
     char *variable;
     GArray *steps;             /* struct step, in the order in which they apply. */
     struct expression *length; /* What follows an `@`, or NULL. */

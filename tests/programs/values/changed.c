@@ -7,7 +7,7 @@ struct point {
     long x, y;
 };
 
-/* expect drops_first unused=~1 kept=2 flag=true return=~3 */
+/* expect drops_first unused=~1 kept=2 flag=true return=3 */
 static CALLED int drops_first(int unused, int kept, bool flag)
 {
     (void)unused;
@@ -15,20 +15,20 @@ static CALLED int drops_first(int unused, int kept, bool flag)
     return kept + 1;
 }
 
-/* expect gets_constants factor=~-7 name=~fixed real=~1.5 n=3 return=~-21 */
+/* expect gets_constants factor=~-7 name=~fixed real=~1.5 n=3 return=-21 */
 static CALLED int gets_constants(int factor, const char *name, double real, int n)
 {
     USE_POINTER(name), USE(real);
     return factor * n;
 }
 
-/* expect reads_one_field p->y=~20 n=4 return=~24 */
+/* expect reads_one_field p->y=~20 n=4 return=24 */
 static CALLED long reads_one_field(const struct point *p, int n)
 {
     return p->y + n;
 }
 
-/* expect takes_half p.x=~10 p.y=20 n=5 */
+/* expect takes_half p.x=~10 p.y=~20 n=5 */
 static CALLED void takes_half(struct point p, int n)
 {
     USE(p.y), USE(n);
@@ -87,8 +87,27 @@ static CALLED int stays_whole(int a, const char *name)
     return a + 1;
 }
 
+/* expect is_passed_on unused=~1 n=11 return=5.5 */
+static CALLED double is_passed_on(int unused, int n)
+{
+    (void)unused;
+    return n / 2.0;
+}
+
+CALLED double passes_on(int n)
+{
+    return is_passed_on(1, n);
+}
+
+/* expect is_called_back n=12 return=13 */
+static int is_called_back(int n)
+{
+    return n + 1;
+}
+
 int main(void)
 {
+    int (*volatile callback)(int) = is_called_back;
     struct point point = {10 + zero, 20 + zero};
 
     USE(drops_first(1 + zero, 2 + zero, !zero));
@@ -103,5 +122,7 @@ int main(void)
     shifts_stack(zero, 1 + zero, 2 + zero, 3 + zero, 4 + zero, 5 + zero, 6 + zero, 7 + zero,
                  8 + zero, 9 + zero, 10 + zero);
     USE(stays_whole(1 + zero, &"whole"[zero]));
+    USE(passes_on(11 + zero));
+    callback(12);
     return 0;
 }

@@ -33,8 +33,8 @@ CALLED enum color labels(bool flag, enum color color, enum color other, enum mas
     return (enum color)zero;
 }
 
-/* expect strings name=first alias=second buffer=* bytes=* size=3 return=irst list[1]=two
- * *name=102 */
+/* expect strings name=first alias=second buffer=* (char*)bytes=second size=3 return=irst
+ * list[1]=two *name=102 */
 CALLED const char *strings(const char *name, text alias, void *buffer, unsigned char *bytes,
                            int size, const char **list)
 {
