@@ -46,8 +46,10 @@ enum dwell_value_type {
     DWELL_VALUE_BOOLEAN,
     DWELL_VALUE_FLOAT, /* IEEE 754, of 32 or 64 bits. */
     DWELL_VALUE_POINTER,
-    DWELL_VALUE_C_STRING,     /* The place gives the address of text that ends with a NUL. */
-    DWELL_VALUE_SIZED_STRING, /* The same, but `length` gives the number of its bytes. */
+    /* The place gives the address of text that ends with a NUL, or after `length` if that has a
+     * base. */
+    DWELL_VALUE_C_STRING,
+    DWELL_VALUE_SIZED_STRING, /* The same, but only `length` ends it. */
     /* The place gives the address of a std::string of libc++, whose layout depends on its length.
      */
     DWELL_VALUE_LIBCXX_STRING,

@@ -75,8 +75,7 @@ static void read_text(const struct dwell_value *value, struct saved_registers re
 {
     uint64_t address = note->number, length = UINT64_MAX, found;
 
-    if ((value->type == DWELL_VALUE_SIZED_STRING &&
-         !evaluate(&value->length, registers, &length)) ||
+    if ((value->length.base != DWELL_BASE_NONE && !evaluate(&value->length, registers, &length)) ||
         (value->type == DWELL_VALUE_LIBCXX_STRING && !open_libcxx_string(&address, &length))) {
         *note = (struct dwell_value_note){.variable = note->variable};
         return;

@@ -68,7 +68,8 @@ def launcher(path, options=(), preload=False):
     variables = {"OUTPUT": str(path)}
     for option in options:
         name, value = re.fullmatch("--([^=]*)=?(.*)", option).groups()
-        variables[name.upper().replace("-", "_")] = value or "1"
+        name = name.upper().replace("-", "_")
+        variables[name] = f"{variables[name]};{value}" if name in variables else value or "1"
     return ["env", f"QEMU_SET_ENV=LD_PRELOAD={RUNTIME}",
             *(f"DWELL_{name}={value}" for name, value in variables.items())]
 

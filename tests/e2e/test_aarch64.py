@@ -22,7 +22,8 @@ import test_processes
 import test_signals
 import test_threads
 import test_unfriendly_hosts
-from matrix import in_turns
+import test_value_places
+from matrix import in_turns, only_in_full
 from patched import BUDGETS
 from test_libcalls import (  # noqa: F401
     test_arguments_and_results_are_intact, test_calls_that_do_not_simply_return,
@@ -215,3 +216,11 @@ def test_library_calls_of_a_patched_program(dwell, flags):
                             instrument=False)
     trace = test_libcalls.record(dwell, program, options=["--libcalls"])
     assert trace.report().calls() == {"main": 1, "pass_on": 100, "getppid": 100}
+
+
+@pytest.mark.parametrize(("name", "flags"), [
+    ("places", "-O0"), ("changed", "-O2"),
+    *(only_in_full(name, flags) for name in test_value_places.SOURCES
+      for flags in ("-O0 -gdwarf-4", "-O3", "-Os", "-O2 -flto"))])
+def test_values_are_right_or_unknown(dwell, name, flags):
+    test_value_places.test_values_are_right_or_unknown(dwell, harness.build, name, "gcc", flags)

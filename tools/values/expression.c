@@ -105,29 +105,29 @@ static char *apply_step(struct object *object, const struct step *step)
     return complaint || !step->field ? complaint : apply_field(object, step->field);
 }
 
-static char *complain_of_variable(const char *name, const GArray *variables)
+static char *complain_of_formal(const char *name, const GArray *formals)
 {
     GString *complaint = g_string_new(NULL);
-    guint count = variables->len - (variables_find(variables, RESULT_NAME) != NULL);
+    guint count = formals->len - (formals_find(formals, RESULT_NAME) != NULL);
 
     if (g_str_equal(name, RESULT_NAME))
         return g_string_free(g_string_assign(complaint, "the function returns nothing"), FALSE);
     g_string_printf(complaint, "there is no parameter '%s'", name);
     for (guint i = 0; i < count; i++)
         g_string_append_printf(complaint, "%s%s", i == 0 ? ", only " : ", ",
-                               g_array_index(variables, struct variable, i).name);
+                               g_array_index(formals, struct formal, i).name);
     return g_string_free(complaint, FALSE);
 }
 
-static char *find_object(const struct expression *expression, const GArray *variables,
+static char *find_object(const struct expression *expression, const GArray *formals,
                          struct object *object)
 {
-    const struct variable *variable = variables_find(variables, expression->variable);
+    const struct formal *formal = formals_find(formals, expression->formal);
     char *complaint = NULL;
 
-    if (!variable)
-        return complain_of_variable(expression->variable, variables);
-    *object = (struct object){variable->type, variable->storage, 0};
+    if (!formal)
+        return complain_of_formal(expression->formal, formals);
+    *object = (struct object){formal->type, formal->storage, 0};
     for (guint i = 0; i < expression->steps->len && !complaint; i++)
         complaint = apply_step(object, &g_array_index(expression->steps, struct step, i));
     return complaint;
@@ -223,46 +223,46 @@ static char *plan_text(struct object text, struct object *length, struct planned
     return NULL;
 }
 
-static void finish(struct planned_value *planned, const char *variable, const char *name)
+static void finish(struct planned_value *planned, const char *formal, const char *name)
 {
     struct dwell_value *value = &planned->value;
 
     if (value->place.base == DWELL_BASE_NONE ||
         (value->type == DWELL_VALUE_SIZED_STRING && value->length.base == DWELL_BASE_NONE))
         value->place = value->length = (struct dwell_place){.base = DWELL_BASE_NONE};
-    value->is_return = g_str_equal(variable, RESULT_NAME);
-    planned->name = g_strdup(name);
+    value->is_return = g_str_equal(formal, RESULT_NAME);
+    planned->name = g_strdup(value->is_return ? RESULT_NAME : name);
 }
 
-struct planned_value expression_plan_variable(const struct variable *variable)
+struct planned_value expression_plan_formal(const struct formal *formal)
 {
     struct planned_value planned = {0};
 
-    plan_object((struct object){variable->type, variable->storage, 0}, &planned);
-    finish(&planned, variable->name, variable->name);
+    plan_object((struct object){formal->type, formal->storage, 0}, &planned);
+    finish(&planned, formal->name, formal->name);
     return planned;
 }
 
-char *expression_plan(const struct expression *expression, const GArray *variables,
+char *expression_plan(const struct expression *expression, const GArray *formals,
                       struct planned_value *planned)
 {
     const struct expression *counter = expression->length;
     struct object object = {0}, length = {0};
-    char *complaint = find_object(expression, variables, &object);
+    char *complaint = find_object(expression, formals, &object);
 
     *planned = (struct planned_value){0};
     if (!complaint && counter)
-        complaint = find_object(counter, variables, &length);
+        complaint = find_object(counter, formals, &length);
     if (complaint)
         return complaint;
-    if (counter && g_str_equal(expression->variable, RESULT_NAME) !=
-                       g_str_equal(counter->variable, RESULT_NAME))
+    if (counter &&
+        g_str_equal(expression->formal, RESULT_NAME) != g_str_equal(counter->formal, RESULT_NAME))
         return g_strdup("'@' cannot join an argument and the return value");
     if (!counter && !expression->is_text)
         plan_object(object, planned);
     else if ((complaint = plan_text(object, counter ? &length : NULL, planned)))
         return complaint;
-    finish(planned, expression->variable, expression->text);
+    finish(planned, expression->formal, expression->text);
     return NULL;
 }
 

@@ -74,7 +74,7 @@ static uint32_t add_string(struct planner *planner, const char *string)
     return GPOINTER_TO_SIZE(offset);
 }
 
-/* A name has one value. `f:buf@size` replaces the `buf` of `f`, whichever comes first. */
+/* A name has one value. `buf@size` replaces `buf`, and `return->id` replaces `return`. */
 static void add_value(GArray *chosen, struct planned_value value, bool replaces)
 {
     for (guint i = 0; i < chosen->len; i++) {
@@ -89,16 +89,15 @@ static void add_value(GArray *chosen, struct planned_value value, bool replaces)
     g_array_append_val(chosen, value);
 }
 
-static void choose_values(struct request *request, const GArray *variables, const char *function,
+static void choose_values(struct request *request, const GArray *formals, const char *function,
                           GArray *chosen)
 {
     const GPtrArray *expressions = request->spec->expressions;
-    bool has_result = false;
 
     for (guint i = 0; i < expressions->len; i++) {
         const struct expression *expression = expressions->pdata[i];
         struct planned_value value;
-        g_autofree char *complaint = expression_plan(expression, variables, &value);
+        g_autofree char *complaint = expression_plan(expression, formals, &value);
 
         if (complaint) {
             note(&request->expressions[i], "cannot record '%s' of %s: %s", expression->text,
@@ -106,44 +105,48 @@ static void choose_values(struct request *request, const GArray *variables, cons
             continue;
         }
         request->expressions[i].has_fitted = true;
-        has_result |= value.value.is_return;
-        add_value(chosen, value, expression->length || expression->is_text);
+        add_value(chosen, value,
+                  expression->length || expression->is_text || expression->steps->len > 0);
     }
-    for (guint i = 0; i < variables->len; i++) {
-        const struct variable *variable = &g_array_index(variables, struct variable, i);
+    for (guint i = 0; i < formals->len; i++) {
+        const struct formal *formal = &g_array_index(formals, struct formal, i);
 
-        if (g_str_equal(variable->name, RESULT_NAME) ? !has_result : expressions->len == 0)
-            add_value(chosen, expression_plan_variable(variable), false);
+        if (g_str_equal(formal->name, RESULT_NAME) || expressions->len == 0)
+            add_value(chosen, expression_plan_formal(formal), false);
     }
 }
 
-/* Adds the arguments and then the results. If there are too many, the last arguments give way. */
+static void append_value(struct planner *planner, uint64_t address,
+                         const struct planned_value *planned)
+{
+    struct dwell_value value = planned->value;
+
+    value.function = address;
+    value.name = add_string(planner, planned->name);
+    value.labels = add_string(planner, planned->labels);
+    g_array_append_val(planner->values, value);
+}
+
+/* Adds the arguments, as many as there is room for, and then the result. */
 static void add_function(struct planner *planner, uint64_t address, const char *function,
                          const GArray *chosen)
 {
-    guint room[2] = {0}; /* For arguments, and for results. */
+    const struct planned_value *values = (const void *)chosen->data, *result = NULL;
 
     for (guint i = 0; i < chosen->len; i++)
-        room[1] += g_array_index(chosen, struct planned_value, i).value.is_return;
-    room[1] = MIN(room[1], DWELL_FUNCTION_VALUES_MAX);
-    room[0] = DWELL_FUNCTION_VALUES_MAX - room[1];
+        result = values[i].value.is_return ? &values[i] : result;
     if (chosen->len > DWELL_FUNCTION_VALUES_MAX)
         note(&planner->limit, "only %d of the %u values of %s are recorded",
              DWELL_FUNCTION_VALUES_MAX, chosen->len, function);
-    for (int is_return = 0; is_return <= 1; is_return++) {
-        for (guint i = 0; i < chosen->len && room[is_return] > 0; i++) {
-            const struct planned_value *planned = &g_array_index(chosen, struct planned_value, i);
-            struct dwell_value value = planned->value;
-
-            if (value.is_return != is_return)
-                continue;
-            value.function = address;
-            value.name = add_string(planner, planned->name);
-            value.labels = add_string(planner, planned->labels);
-            g_array_append_val(planner->values, value);
-            room[is_return]--;
+    for (guint i = 0, count = result != NULL; i < chosen->len && count < DWELL_FUNCTION_VALUES_MAX;
+         i++) {
+        if (&values[i] != result) {
+            append_value(planner, address, &values[i]);
+            count++;
         }
     }
+    if (result)
+        append_value(planner, address, result);
 }
 
 static GArray *find_in_libc_specs(struct planner *planner, struct names names)
@@ -181,24 +184,24 @@ static GArray *find_signature(struct planner *planner, struct names names)
         needs_targets |= request->matches && follows_pointers(request->spec);
     }
 
-    GArray *variables = needs_targets ? NULL : find_in_libc_specs(planner, names);
+    GArray *formals = needs_targets ? NULL : find_in_libc_specs(planner, names);
 
-    variables = variables ? variables : signatures_find(planner->signatures, names.symbols);
-    return variables ? variables : find_in_libc_specs(planner, names);
+    formals = formals ? formals : signatures_find(planner->signatures, names.symbols);
+    return formals ? formals : find_in_libc_specs(planner, names);
 }
 
 static void plan_function(struct planner *planner, struct names names, const char *function)
 {
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(struct planned_value));
-    g_autoptr(GArray) variables = find_signature(planner, names);
+    g_autoptr(GArray) formals = find_signature(planner, names);
 
     g_array_set_clear_func(chosen, planned_value_clear);
     FOR_EACH_REQUEST (request, planner) {
         if (!request->matches)
             continue;
-        request->whole.has_fitted |= variables != NULL;
-        if (variables)
-            choose_values(request, variables, function, chosen);
+        request->whole.has_fitted |= formals != NULL;
+        if (formals)
+            choose_values(request, formals, function, chosen);
         else
             note(&request->whole,
                  "%s in %s has no debug data for its arguments; build it with -g, install its "

@@ -33,6 +33,7 @@ static const struct form {
     {0x3f400000, 0x3d000000, {VECTOR | READ, READ}, FLOW_ONWARD},  /* str */
     {0x3f400000, 0x3d400000, {VECTOR | WRITE, READ}, FLOW_ONWARD}, /* ldr */
     {0x7f3efc00, 0x1e220000, {VECTOR | WRITE, READ}, FLOW_ONWARD}, /* scvtf */
+    {0x7f3e0000, 0x1e020000, {VECTOR | WRITE, READ}, FLOW_ONWARD}, /* scvtf, with a scale. */
     {0x7f3efc00, 0x1e380000, {WRITE, VECTOR | READ}, FLOW_ONWARD}, /* fcvtzs */
     {0xff207c00, 0x1e204000, {VECTOR | WRITE, VECTOR | READ}, FLOW_ONWARD}, /* fmov, fcvt */
     {0xff20fc00, 0x1e202000, {0, VECTOR | READ}, FLOW_ONWARD},              /* fcmp */

@@ -80,24 +80,24 @@ static bool is_clone(const char *symbol)
 GArray *signatures_lay_out(const struct signatures *signatures, const struct symbol *symbol,
                            const GArray *given)
 {
-    const struct variable *result = variables_find(given, RESULT_NAME);
-    GArray *variables = variables_create();
+    const struct formal *result = formals_find(given, RESULT_NAME);
+    GArray *formals = formals_create();
     struct call_layout layout;
     struct storage returned = call_layout_begin(
         &layout, signatures->convention, result ? result->type : (struct type){.kind = TYPE_VOID});
 
     layout.is_lost = is_clone(symbol->name);
     for (guint i = 0; i < given->len; i++) {
-        const struct variable *variable = &g_array_index(given, struct variable, i);
+        const struct formal *formal = &g_array_index(given, struct formal, i);
 
-        if (variable != result)
-            variables_add(variables, variable->name, variable->type,
-                          call_layout_add(&layout, variable->type));
+        if (formal != result)
+            formals_add(formals, formal->name, formal->type,
+                        call_layout_add(&layout, formal->type));
     }
     if (result && result->type.kind != TYPE_VOID)
-        variables_add(variables, RESULT_NAME, result->type,
-                      layout.is_lost ? (struct storage){0} : returned);
-    return variables;
+        formals_add(formals, RESULT_NAME, result->type,
+                    layout.is_lost ? (struct storage){0} : returned);
+    return formals;
 }
 
 static GArray *list_parameters(Dwarf_Die *function)
@@ -320,8 +320,8 @@ static bool returns_result(uint64_t address, void *data)
         return false;
     signatures->caller_depth++;
 
-    g_autoptr(GArray) variables = signatures_find(signatures, &symbol);
-    const struct variable *result = variables ? variables_find(variables, RESULT_NAME) : NULL;
+    g_autoptr(GArray) formals = signatures_find(signatures, &symbol);
+    const struct formal *result = formals ? formals_find(formals, RESULT_NAME) : NULL;
 
     signatures->caller_depth--;
     return result && result->type.kind != TYPE_RECORD &&
@@ -329,7 +329,7 @@ static bool returns_result(uint64_t address, void *data)
 }
 
 static bool keeps_result(struct signatures *signatures, const struct function *function,
-                         const struct symbol *symbol, const struct variable *result)
+                         const struct symbol *symbol, const struct formal *result)
 {
     struct result_search search = {signatures, (int)result->storage.parts[0].place.number};
     bool is_float = result->type.kind == TYPE_FLOAT;
@@ -377,18 +377,18 @@ GArray *signatures_find(struct signatures *signatures, const struct symbol *symb
     function.is_changed |= !function.is_gcc && function.has_locations && symbol->is_local &&
                            callers_exist(signatures->callers, symbol->address, subprogram);
 
-    GArray *variables = variables_create();
-    struct variable result = {.type = type_of(subprogram, signatures->definitions)};
+    GArray *formals = formals_create();
+    struct formal result = {.type = type_of(subprogram, signatures->definitions)};
 
     result.storage =
         lay_out(&function, result.type,
                 !language_is_c(language) || dwarf_hasattr_integrate(subprogram, DW_AT_prototyped));
     FOR_EACH_PARAMETER (parameter, &function)
-        variables_add(variables, die_name(&parameter->declared), parameter->type,
-                      choose_storage(&function, parameter));
+        formals_add(formals, die_name(&parameter->declared), parameter->type,
+                    choose_storage(&function, parameter));
     if (result.type.kind != TYPE_VOID)
-        variables_add(variables, RESULT_NAME, result.type,
-                      keeps_result(signatures, &function, symbol, &result) ? result.storage
-                                                                           : (struct storage){0});
-    return variables;
+        formals_add(formals, RESULT_NAME, result.type,
+                    keeps_result(signatures, &function, symbol, &result) ? result.storage
+                                                                         : (struct storage){0});
+    return formals;
 }

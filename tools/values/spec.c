@@ -2,8 +2,8 @@
 
 #include "common/launch/args_spec.h"
 #include "trace/trace.h"
+#include "values/formal.h"
 #include "values/type_words.h"
-#include "values/variable.h"
 
 #include <string.h>
 
@@ -54,7 +54,7 @@ static void destroy_expression(void *data)
     if (expression->length)
         destroy_expression(expression->length);
     g_array_unref(expression->steps);
-    g_free(expression->variable);
+    g_free(expression->formal);
     g_free(expression->text);
     g_free(expression);
 }
@@ -87,7 +87,7 @@ static const char *parse_path(const char **rest, struct expression *expression)
 
     while (take(rest, "*"))
         stars++;
-    if (g_ascii_isdigit(*skip_spaces(*rest)) || !(expression->variable = take_word(rest)))
+    if (g_ascii_isdigit(*skip_spaces(*rest)) || !(expression->formal = take_word(rest)))
         return "a parameter's name";
     for (;;) {
         struct step step = {.kind = take(rest, "->")  ? STEP_ARROW
@@ -147,7 +147,7 @@ static const char *parse_type(const char **rest, GArray *given)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     const char *next = *rest, *name = NULL;
-    struct variable variable = {0};
+    struct formal formal = {0};
     unsigned stars = 0;
 
     for (;;) {
@@ -165,25 +165,24 @@ static const char *parse_type(const char **rest, GArray *given)
         *rest = next;
         return "a parameter's name";
     }
-    if (!type_from_words((char **)words->pdata, words->len - 1, stars, &variable.type) ||
-        (variable.type.kind == TYPE_VOID &&
-         !g_str_equal(words->pdata[words->len - 1], RESULT_NAME)))
+    if (!type_from_words((char **)words->pdata, words->len - 1, stars, &formal.type) ||
+        (formal.type.kind == TYPE_VOID && !g_str_equal(words->pdata[words->len - 1], RESULT_NAME)))
         return "an integer, floating-point or pointer type, and a name,";
     *rest = name;
-    if (variables_find(given, words->pdata[words->len - 1]))
+    if (formals_find(given, words->pdata[words->len - 1]))
         return "a name that is not taken";
-    variable.name = g_strdup(words->pdata[words->len - 1]);
-    g_array_append_val(given, variable);
+    formal.name = g_strdup(words->pdata[words->len - 1]);
+    g_array_append_val(given, formal);
     return NULL;
 }
 
 static const char *parse_items(const char **rest, struct value_spec *spec)
 {
-    bool has_types = has_type(*rest);
+    bool has_types = has_type(*rest), has_result = false;
 
     do {
         struct expression *expression = create_expression();
-        const char *expected = NULL;
+        const char *start = *rest, *expected = NULL;
 
         g_ptr_array_add(spec->expressions, expression);
         if (has_type(*rest) != has_types)
@@ -193,9 +192,13 @@ static const char *parse_items(const char **rest, struct value_spec *spec)
             expected = parse_type(rest, spec->given);
         if (expected || (expected = parse_expression(rest, expression, true)))
             return expected;
+        if (g_str_equal(expression->formal, RESULT_NAME) && has_result) {
+            *rest = start;
+            return "no second return value";
+        }
+        has_result |= g_str_equal(expression->formal, RESULT_NAME);
         if (has_types &&
-            g_array_index(spec->given, struct variable, spec->given->len - 1).type.kind ==
-                TYPE_VOID)
+            g_array_index(spec->given, struct formal, spec->given->len - 1).type.kind == TYPE_VOID)
             g_ptr_array_set_size(spec->expressions, (int)spec->expressions->len - 1);
     } while (take(rest, ","));
     return *skip_spaces(*rest) ? "',' or the end" : NULL;
@@ -209,7 +212,7 @@ struct value_spec *value_spec_parse(const char *text, GError **error)
 
     spec->pattern = g_strndup(text, length);
     spec->expressions = g_ptr_array_new_with_free_func(destroy_expression);
-    spec->given = variables_create();
+    spec->given = formals_create();
     if (length == 0)
         expected = "a function's name or a pattern";
     else if (take(&rest, ":"))

@@ -17,7 +17,7 @@ struct step {
 struct expression {
     char *text;   /* Without spaces, a cast or a length. */
     bool is_text; /* It is cast to `char *`. */
-    char *variable;
+    char *formal;
     GArray *steps;             /* struct step, in the order in which they apply. */
     struct expression *length; /* What follows an `@`, or NULL. */
 };
@@ -25,7 +25,7 @@ struct expression {
 typedef struct value_spec {
     char *pattern;
     GPtrArray *expressions; /* If there are none, the spec asks for all parameters. */
-    GArray *given;          /* A struct variable for each item that has a type. */
+    GArray *given;          /* A struct formal for each item that has a type. */
 } ValueSpec;
 
 /* The error is a DWELL_ERROR_USAGE that quotes the spec. */

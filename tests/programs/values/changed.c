@@ -7,7 +7,7 @@ struct point {
     long x, y;
 };
 
-/* expect drops_first unused=~1 kept=2 flag=true return=3 */
+/* expect drops_first unused=~1 kept=2 flag=1 return=3 */
 static CALLED int drops_first(int unused, int kept, bool flag)
 {
     (void)unused;
@@ -102,6 +102,7 @@ CALLED double passes_on(int n)
 /* expect is_called_back n=12 return=13 */
 static int is_called_back(int n)
 {
+    USE(n);
     return n + 1;
 }
 

@@ -29,7 +29,7 @@ struct Order : Counted, Named, virtual Shared {
     }
 
     /* expect shop::Order::ship this->id=17 this->name=named this->count=3 this->shared=?
-     * state=closed amount=5 return=true */
+     * state=250 amount=5 return=1 */
     CALLED bool ship(State state, const int &amount)
     {
         USE(state), USE(amount), USE(id);

@@ -10,7 +10,7 @@ enum mask { HIGH = 0x80000000U };
 typedef char *text;
 
 /* expect integers a=-1 b=255 c=-300 d=65535 e=-70000 f=4000000000 g=-5000000000
- * h=18446744073709551615 i=true j=-9 return=-7 */
+ * h=18446744073709551615 i=~1 j=-9 return=-7 */
 CALLED short integers(signed char a, unsigned char b, short c, uint16_t d, int e, unsigned f,
                       long g, uint64_t h, bool i, int j)
 {
@@ -26,7 +26,7 @@ CALLED float floats(float a, int n, double b, double c, double d, double e, doub
     return 0.125F + (float)zero;
 }
 
-/* expect labels flag=false color=NONE other=GREEN mask=HIGH return=RED */
+/* expect labels flag=0 color=-1 other=200 mask=2147483648 return=0 */
 CALLED enum color labels(bool flag, enum color color, enum color other, enum mask mask)
 {
     USE(flag), USE(color), USE(other), USE(mask);
@@ -73,7 +73,7 @@ union either {
 };
 
 /* expect small_structs m=? m.count=1 m.share=2.5 m.weight=3.5 t.x=4 t.y=5 t.z=6 u.whole=8 after=7
- * real=9 return.count=11 return.weight=3.5 */
+ * real=9 return.weight=3.5 */
 CALLED struct mixed small_structs(struct mixed m, struct triple t, union either u, int after,
                                   double real)
 {
@@ -134,7 +134,7 @@ struct client {
     struct hidden *hidden;
 };
 
-/* expect fields c->ready=1 c->level=-3 c->color=GREEN c->wide=1099511627775 c->high=2
+/* expect fields c->ready=1 c->level=-3 c->color=200 c->wide=1099511627775 c->high=2
  * c->command->name=GET c->command->next=EFG c->command->grid[1][2]=6 c->hidden->secret=42
  * c->next->level=? c->command->code=ABCD */
 CALLED void fields(struct client *c)

@@ -1,5 +1,6 @@
 /* A comment that starts with "expect" names a function and the values of its one call. `?` must be
- * unknown, `*` is any known value, and one after `~` may be unknown, but must not be wrong. */
+ * unknown, and `*` is any known value. One after `~` may be unknown in an optimised build, and
+ * one after `x86:` on AArch64, but neither may be wrong. */
 #pragma once
 
 #define CALLED __attribute__((noinline))
