@@ -21,15 +21,15 @@ ALL_MARKS = {"~", "x86:", ""}
 
 def expectations(source):
     """{function: {expression: value}}, from the comments that places.h describes."""
-    found = {}
-    for comment in re.findall(r"/\* expect (.*?)\*/", (harness.PROGRAMS / source).read_text(), re.S):
+    found, text = {}, (harness.PROGRAMS / source).read_text()
+    for comment in re.findall(r"/\* expect (.*?)\*/", text, re.DOTALL):
         function, *pairs = shlex.split(re.sub(r"\n *\* ", " ", comment))
         found[function] = dict(pair.split("=", 1) for pair in pairs)
     return found
 
 
 def record(dwell, program, *specs):
-    """{function: {name: value}}. A call with callees has a row for its entry and one for its exit."""
+    """{function: {name: value}}. A call with callees has rows for its entry and its exit."""
     trace = dwell.record(program, options=[f"--args={spec}" for spec in specs])
     text = dwell.run("replay", "--no-fold", "--format", "csv", trace).stdout
     found = {}

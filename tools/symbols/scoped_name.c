@@ -1,6 +1,7 @@
 #include "symbols/scoped_name.h"
 
-#include <dwarf.h>
+#include "symbols/die.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -78,15 +79,6 @@ static void add_name(GString *name, Dwarf_Die *function, int nesting, struct sco
     add_part(name, function, &found->is_vague);
 }
 
-static bool is_c(Dwarf_Die *die)
-{
-    Dwarf_Die unit;
-    int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
-
-    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-           language == DW_LANG_C11;
-}
-
 struct scoped_name scoped_name_find(Dwarf_Die *function)
 {
     const char *symbol = read_text(function, DW_AT_linkage_name);
@@ -94,7 +86,7 @@ struct scoped_name scoped_name_find(Dwarf_Die *function)
     struct scoped_name found = {.scope = *function};
 
     symbol = symbol ? symbol : read_text(function, DW_AT_MIPS_linkage_name);
-    if (symbol || (own && is_c(function))) {
+    if (symbol || (own && language_is_c(die_language(function)))) {
         found.symbol = g_strdup(symbol ? symbol : own);
     } else if (own) {
         GString *name = g_string_new(NULL);

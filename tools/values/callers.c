@@ -1,6 +1,6 @@
 #include "values/callers.h"
 
-#include "values/die.h"
+#include "symbols/die.h"
 #include "values/result_register.h"
 
 #include <elf.h>

@@ -1,7 +1,7 @@
 #include "values/definitions.h"
 
+#include "symbols/die.h"
 #include "symbols/scoped_name.h"
-#include "values/die.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "values/entry_location.h"
 
-#include "values/die.h"
+#include "symbols/die.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "values/expression.h"
 
-#include "values/die.h"
+#include "symbols/die.h"
 #include "values/library_types.h"
 
 /* libstdc++'s old string keeps its length, its capacity and a count before its text. */

@@ -1,8 +1,8 @@
 #include "values/library_types.h"
 
 #include "common/base/pattern.h"
+#include "symbols/die.h"
 #include "values/definitions.h"
-#include "values/die.h"
 
 /* In libc++'s other namespaces, the layouts differ. */
 static const struct {

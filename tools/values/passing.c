@@ -1,6 +1,6 @@
 #include "values/passing.h"
 
-#include "values/die.h"
+#include "symbols/die.h"
 #include "values/library_types.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "values/signature.h"
 
 #include "symbols/debug_data.h"
+#include "symbols/die.h"
 #include "values/callers.h"
 #include "values/definitions.h"
-#include "values/die.h"
 #include "values/entry_location.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "values/type.h"
 
+#include "symbols/die.h"
 #include "values/definitions.h"
-#include "values/die.h"
 
 #include <inttypes.h>
 

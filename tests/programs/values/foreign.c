@@ -4,7 +4,8 @@
 #ifdef __x86_64__
 __attribute__((ms_abi))
 #endif
-CALLED void windows(int a, int b)
+CALLED void
+windows(int a, int b)
 {
     USE(a), USE(b);
 }

@@ -3,14 +3,22 @@
 
 #include <unistd.h>
 
-namespace std {
-inline namespace __1 {
-template <typename> struct char_traits {};
-template <typename> struct allocator {};
-template <typename, typename, typename> struct basic_string {
+namespace std
+{
+inline namespace __1
+{
+template <typename>
+struct char_traits {
+};
+template <typename>
+struct allocator {
+};
+template <typename, typename, typename>
+struct basic_string {
     unsigned long words[3];
 };
-template <typename, typename> struct basic_string_view {
+template <typename, typename>
+struct basic_string_view {
     const char *text;
     unsigned long length;
 };
