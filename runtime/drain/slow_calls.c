@@ -227,7 +227,7 @@ static void take_steps(struct scan *scan)
 /* Returns whether a rule applies to any origin. */
 static bool find_rules(struct scan *scan, size_t origins)
 {
-    const struct module *module = NULL;
+    struct module *module = NULL;
     bool has_any = false;
 
     for (size_t i = 0; i < origins; i++) {
@@ -240,6 +240,9 @@ static bool find_rules(struct scan *scan, size_t origins)
             if (!module || !module_covers(module, origin->address) ||
                 origin->epoch != origin[-1].epoch)
                 module = modules_find(origin->address, origin->epoch);
+            /* A module can have events although it was not known to have hooks. */
+            if (module && !origin->is_unwound)
+                snapshot_rules_prepare(module);
             scan->rules[i] = snapshot_rule_of_function(module, origin->address);
         }
         has_any |= scan->rules[i] != NULL;
@@ -316,12 +319,26 @@ static bool has_events(const struct dwell_chunk *chunk, uint32_t slots)
     return false;
 }
 
+/* Takes only what the thread no longer writes: a slot that is still to be filled stays empty. */
+static void copy_chunk(struct dwell_chunk *copy, const struct dwell_chunk *chunk, uint32_t slots)
+{
+    copy->header =
+        (struct dwell_chunk_header){.number = chunk->header.number, .tid = chunk->header.tid};
+    for (uint32_t i = 0; i < slots; i++) {
+        /* Pairs with the release in slot_store(). */
+        uint64_t what = __atomic_load_n(&chunk->slots[i].what, __ATOMIC_ACQUIRE);
+
+        copy->slots[i] = (struct dwell_slot){what, what ? chunk->slots[i].when : 0};
+    }
+}
+
 /* Encodes the chunk on a track of its own and throws the steps away. Saving it would make a small
  * block for each look, and those would crowd out what --keep-last keeps. */
 static void scan_copy(struct call_watch *watch, const struct dwell_chunk *chunk, uint32_t slots,
                       uint64_t now_ns)
 {
     static PER_PROCESS struct {
+        struct dwell_chunk *chunk;
         struct dwell_encoder encoder;
         struct dwell_track track;
         struct call_watch watch;
@@ -329,13 +346,16 @@ static void scan_copy(struct call_watch *watch, const struct dwell_chunk *chunk,
     } copy;
     uint64_t oldest_ns;
 
+    if (!copy.chunk && !(copy.chunk = os_map(sizeof *copy.chunk)))
+        return;
+    copy_chunk(copy.chunk, chunk, slots);
     dwell_track_reset(&copy.track);
     copy.track.began_midway = true;
     copy.watch.open.bytes = copy.watch.suspended.bytes = 0;
     copy.watch.reported_ns = watch->reported_ns;
     dwell_encoder_begin(&copy.encoder, &copy.track,
                         settings.features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0);
-    dwell_encoder_add(&copy.encoder, &chunk->header, chunk->slots, slots);
+    dwell_encoder_add(&copy.encoder, &copy.chunk->header, copy.chunk->slots, slots);
     scan_steps(&copy.watch, &copy.encoder, &copy.scratch);
     oldest_ns = oldest_start_ns(&copy.watch, now_ns);
     watch->reported_ns = copy.watch.reported_ns;

@@ -5,6 +5,7 @@
 #include "store/regions.h"
 
 static INHERITED struct dwell_buffer rules; /* By limit, lowest first. */
+static PER_PROCESS struct os_lock lock;     /* Guards which patterns have matched. */
 
 static size_t rule_count(void)
 {
@@ -58,13 +59,17 @@ void snapshot_rules_prepare(struct module *module)
 {
     struct function_set **sets;
 
-    if (!snapshot_rules_exist() || atomic_load(&module->snapshot_sets) ||
-        !(sets = arena_alloc(rule_count() * sizeof(struct function_set *))))
+    if (!snapshot_rules_exist() || atomic_load(&module->snapshot_sets))
         return;
-    for (size_t i = 0; i < rule_count(); i++)
-        sets[i] = patterns_find_functions(&rule_at(i)->pattern, module);
-    /* Pairs with the load below. */
-    atomic_store(&module->snapshot_sets, sets);
+    os_lock(&lock);
+    if (!atomic_load(&module->snapshot_sets) &&
+        (sets = arena_alloc(rule_count() * sizeof(struct function_set *)))) {
+        for (size_t i = 0; i < rule_count(); i++)
+            sets[i] = patterns_find_functions(&rule_at(i)->pattern, module);
+        /* Pairs with the loads here and below. */
+        atomic_store(&module->snapshot_sets, sets);
+    }
+    os_unlock(&lock);
 }
 
 const struct snapshot_rule *snapshot_rule_of_function(const struct module *module,
@@ -82,7 +87,6 @@ const struct snapshot_rule *snapshot_rule_of_function(const struct module *modul
 /* Tries every rule, so that none is wrongly reported as having matched nothing. */
 const struct snapshot_rule *snapshot_rule_of_region(uint32_t number)
 {
-    static PER_PROCESS struct os_lock lock;
     const struct snapshot_rule *found = NULL;
     const char *name = regions_name(number);
 

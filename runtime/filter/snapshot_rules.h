@@ -13,7 +13,7 @@ struct snapshot_rule {
 /* Reads the rules, while the process has one thread. Returns NULL, or the reason for a failure. */
 const char *snapshot_rules_start(void);
 bool snapshot_rules_exist(void);
-/* For the drain: works out which of the module's functions the rules apply to. */
+/* For the drain's threads: works out, once, which of the module's functions the rules apply to. */
 void snapshot_rules_prepare(struct module *module);
 
 /* These give the rule with the lowest limit that applies, or NULL. `module` may be NULL. */

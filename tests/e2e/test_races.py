@@ -42,6 +42,13 @@ def test_threads_that_ask_the_drain_what_is_excluded(record):
     assert calls == {"main": 1, "leaf": BUSY["leaf"]}
 
 
+def test_threads_whose_slow_calls_are_watched(record, tmp_path):
+    report = record("busy_threads", 6, 30_000, 4, DWELL_KEEP_LAST="64K",
+                    DWELL_SNAPSHOT_IF="work>1us")
+    assert report["complete"]
+    assert harness.Trace(tmp_path / "sanitized.trace" / "snapshot-1").report()["complete"]
+
+
 @pytest.mark.parametrize("case, steps", [("sixteen_busy_threads", 16 * MANY),
                                          ("threads_alive_at_exit", 4000), ("names_change", 1001)])
 def test_threads_at_the_edges_of_their_lives(record, case, steps):

@@ -15,6 +15,7 @@ struct launch {
     int (*run)(void *);
     void *argument;
     _Atomic uint32_t *tid;
+    _Atomic uint32_t *started_tid; /* Unlike `tid`, it stays set if the thread ends at once. */
 };
 
 static void *run_as_clone(void *data)
@@ -23,7 +24,8 @@ static void *run_as_clone(void *data)
 
     free(data);
     atomic_store(launch.tid, os_tid());
-    os_wake_all(launch.tid);
+    atomic_store(launch.started_tid, os_tid());
+    os_wake_all(launch.started_tid);
     launch.run(launch.argument);
     atomic_store(launch.tid, 0);
     os_wake_all(launch.tid);
@@ -34,20 +36,20 @@ static int clone_by_pthread(int (*run)(void *), void *stack __attribute__((unuse
                             int flags __attribute__((unused)), void *argument, ...)
 {
     struct launch *launch = malloc(sizeof *launch);
-    _Atomic uint32_t *tid;
+    _Atomic uint32_t *tid, started_tid = 0;
     pthread_t thread;
     va_list rest;
 
     va_start(rest, argument);
     tid = va_arg(rest, void *);
     va_end(rest);
-    *launch = (struct launch){run, argument, tid};
+    *launch = (struct launch){run, argument, tid, &started_tid};
     if (pthread_create(&thread, NULL, run_as_clone, launch) != 0)
         return -1;
     pthread_detach(thread);
-    while (atomic_load(tid) == 0)
-        os_wait(tid, 0, NS_PER_MS);
-    return (int)atomic_load(tid);
+    while (atomic_load(&started_tid) == 0)
+        os_wait(&started_tid, 0, NS_PER_MS);
+    return (int)atomic_load(&started_tid);
 }
 
 void *__wrap_dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes);
