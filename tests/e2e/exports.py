@@ -46,6 +46,7 @@ class Slice:
     cpu_end: int = None
     source: tuple = field(default=None, compare=False)
     ending: str = field(default=None, compare=False)
+    values: dict = field(default=None, compare=False)
 
 
 @dataclass
@@ -111,7 +112,9 @@ def read_chrome(path):
         elif event["ph"] == "B":
             threads[pid, tid].begin(name, event.get("cat", "function"), *times)
         elif event["ph"] == "E":
-            assert threads[pid, tid].end(*times).name == name
+            ended = threads[pid, tid].end(*times)
+            ended.values = event.get("args", {})
+            assert ended.name == name
         else:
             assert event["ph"] == "i"
             threads[pid, tid].mark(name, *times)
@@ -203,8 +206,9 @@ class _PerfettoSequence:
                 begun.source = self.interned["source"][iid]
         elif event.one("type") == 2:
             ended = thread.end(*times)
-            for annotation in event["annotation"]:
-                ended.ending = Message(annotation, value=6, name=10).text("value")
+            annotations = [Message(each, value=6, name=10) for each in event["annotation"]]
+            ended.values = {each.text("name"): each.text("value") for each in annotations}
+            ended.ending = ended.values.pop("ending", None)
         else:
             assert event.one("type") == 3
             thread.mark(event.text("name"), *times)

@@ -6,7 +6,9 @@ import json
 
 import pytest
 
+import exports
 import harness
+import page_data
 
 
 @pytest.fixture(params=[False, True], ids=["patched", "hooks"])
@@ -15,7 +17,7 @@ def caller(build, request):
 
 
 def record(dwell, caller, case, *specs, options=(), **more):
-    asked = [word for spec in specs for word in ("--args", spec)]
+    asked = [f"--args={spec}" for spec in specs]
     return dwell.record(caller, case, options=[*asked, *options], **more)
 
 
@@ -37,6 +39,22 @@ def test_replay_shows_arguments_and_return_values(dwell, caller):
     assert shown[first + 1:first + 8] == [
         "add_by_tail_call(one=7) {", "add(left=7, right=100) = 107", "} add_by_tail_call = 107",
         "fibonacci(n=2) {", "fibonacci(n=1) = 1", "fibonacci(n=0) = 0", "} fibonacci = 1"]
+
+
+def test_timeline_exports_have_each_calls_values(dwell, caller):
+    trace = record(dwell, caller, "few", "fibonacci")
+    expected = [{"n": 2, "return": 1}, {"n": 1, "return": 1}, {"n": 0, "return": 0}]
+    chrome = exports.read_chrome(exports.export(dwell, "out.json", trace)[0])
+    assert [one.values for one in exports.slices(chrome, "fibonacci")] == expected
+    perfetto = exports.read_perfetto(exports.export(dwell, "out.pftrace", trace)[0])
+    assert [one.values for one in exports.slices(perfetto, "fibonacci")] == [
+        {name: str(value) for name, value in call.items()} for call in expected]
+
+
+def test_the_page_has_the_values_of_slices_and_slowest_calls(dwell, caller):
+    data = page_data.unpack(page_data.write_page(dwell, record(dwell, caller, "few", "fibonacci")))
+    for table in data["timeline"]["slices"], data["slowest"]:
+        assert sorted(filter(None, table["values"])) == ["(n=0) = 0", "(n=1) = 1", "(n=2) = 1"]
 
 
 def test_nothing_is_recorded_unless_asked_for(dwell, caller):

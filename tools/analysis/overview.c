@@ -246,6 +246,7 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
                                            .waited = on_waited,
                                            .counted = on_counted,
                                            .batch_timed = on_batch_timed,
+                                           .wants_values = true,
                                            .divides = true,
                                            .create = create_worker,
                                            .merge = merge_worker};

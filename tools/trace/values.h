@@ -1,7 +1,7 @@
 /* The arguments and return values that `record --args` saved.
  *
- * A visitor that sets `wants_values` gets them from walk_arguments() and walk_return_value(), in
- * walk_values.h. A call may lack some or all of them, as when it was inlined, never returned, or
+ * A visitor that sets `wants_values` gets them from the functions in walk_values.h.
+ * A call may lack some or all of them, as when it was inlined, never returned, or
  * was interrupted by a signal just as they were saved. Those are unknown. */
 #pragma once
 

@@ -95,6 +95,7 @@ struct walk_cold {
     GByteArray *arguments; /* Since the last event. */
     const struct recorded_variable *last_argument;
     GByteArray *return_value;
+    GByteArray *open_arguments; /* Of open calls, each followed by a struct open_call. */
 
     /* Since walk_begin_showing(): */
     int64_t shown_since_ns, paused_ns;

@@ -278,7 +278,7 @@ static void take_op(struct walk *walk, uint32_t op, uint32_t entry_flags)
         enter(walk, op - DWELL_OP_ENTER, entry_flags);
     }
     if (walk->cold->has_values && dwell_op_is_event(op))
-        g_byte_array_set_size(walk->cold->arguments, 0);
+        walk_values_pass_event(walk, op != DWELL_OP_EXIT);
 }
 
 bool walk_slow_step(struct walk *walk)

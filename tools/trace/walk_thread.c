@@ -31,6 +31,7 @@ struct walk *walk_create(struct trace *trace, const struct query *query,
     walk->cold->check_ends = g_array_new(FALSE, TRUE, sizeof(int64_t));
     walk->cold->arguments = g_byte_array_new();
     walk->cold->return_value = g_byte_array_new();
+    walk->cold->open_arguments = g_byte_array_new();
     walk_reserve_functions(walk, 1);
     return walk;
 }
@@ -44,6 +45,7 @@ void walk_destroy(struct walk *walk)
     g_free(walk->cold->hidden_wait);
     g_byte_array_unref(walk->cold->arguments);
     g_byte_array_unref(walk->cold->return_value);
+    g_byte_array_unref(walk->cold->open_arguments);
     g_free(walk->cold->by_function);
     g_free(walk->cold);
     g_free(walk->open_calls);

@@ -93,6 +93,7 @@ void walk_values_open(struct walk *walk, guint block)
     struct cursor bytes;
 
     g_byte_array_set_size(walk->cold->arguments, 0);
+    g_byte_array_set_size(walk->cold->open_arguments, 0);
     while (after_last_event != steps.op && !dwell_op_is_event(after_last_event[-1]))
         after_last_event--;
     while (steps.op != steps.end) {
@@ -137,10 +138,10 @@ struct values walk_return_value(struct walk *walk, const struct call *call)
     struct walk_cold *cold = walk->cold;
     guint block = cold->next_block - 1;
 
+    g_byte_array_set_size(cold->return_value, 0);
     if (!cold->has_values ||
         (call->flags & (CALL_ENDED | CALL_ABANDONED | CALL_UNFINISHED)) != CALL_ENDED)
         return (struct values){0};
-    g_byte_array_set_size(cold->return_value, 0);
     if (!find_return_value(walk, call,
                            (struct steps){walk->op, walk->ops_end, cold->reader->block.args})) {
         struct block_reader *reader = block_reader_take(walk->trace);
@@ -149,4 +150,57 @@ struct values walk_return_value(struct walk *walk, const struct call *call)
         block_reader_return(walk->trace, reader);
     }
     return values_of(cold->return_value);
+}
+
+struct open_call {
+    ptrdiff_t depth;
+    int64_t start_ns;
+    uint32_t function, argument_bytes;
+};
+
+/* Drops the calls that are deeper than `depth`, and returns the innermost that is left. */
+static struct open_call unwind_open_calls(GByteArray *open, ptrdiff_t depth)
+{
+    struct open_call last;
+
+    while (open->len > 0) {
+        memcpy(&last, open->data + open->len - sizeof last, sizeof last);
+        if (last.depth <= depth)
+            return last;
+        g_byte_array_set_size(open, open->len - sizeof last - last.argument_bytes);
+    }
+    return (struct open_call){0};
+}
+
+void walk_values_pass_event(struct walk *walk, bool is_entry)
+{
+    GByteArray *open = walk->cold->open_arguments;
+    struct values arguments = is_entry ? walk_arguments(walk, walk->top) : (struct values){0};
+    struct open_call call = {walk->top - walk->stack, walk->top->start_ns, walk->top->function,
+                             (uint32_t)arguments.bytes};
+
+    unwind_open_calls(open, call.depth - is_entry);
+    if (arguments.bytes > 0) {
+        g_byte_array_append(open, arguments.data, (guint)arguments.bytes);
+        g_byte_array_append(open, (const guint8 *)&call, sizeof call);
+    }
+    g_byte_array_set_size(walk->cold->arguments, 0);
+}
+
+struct values walk_all_values(struct walk *walk, const struct call *call)
+{
+    GByteArray *open = walk->cold->open_arguments, *all = walk->cold->return_value;
+
+    if (!walk->cold->has_values)
+        return (struct values){0};
+
+    struct open_call last = unwind_open_calls(open, call - walk->stack);
+
+    walk_return_value(walk, call);
+    /* A call that ended in a block without values is still listed. */
+    if (last.depth == call - walk->stack && last.start_ns == call->start_ns &&
+        last.function == call->function)
+        g_byte_array_prepend(all, open->data + open->len - sizeof last - last.argument_bytes,
+                             last.argument_bytes);
+    return values_of(all);
 }

@@ -12,6 +12,8 @@
  */
 struct values walk_arguments(struct walk *walk, const struct call *call);
 struct values walk_return_value(struct walk *walk, const struct call *call);
+/* For leave(): all that the piece has of both. */
+struct values walk_all_values(struct walk *walk, const struct call *call);
 
 /* The rest is private to this folder. */
 
@@ -21,3 +23,5 @@ void walk_values_open(struct walk *walk, guint block);
 bool walk_values_are_near(const struct walk *walk, guint block);
 /* The bytes of a DWELL_EXTENSION_VALUE. */
 void walk_values_take(struct walk *walk, struct cursor in);
+/* After each entry and exit of a block that has values. */
+void walk_values_pass_event(struct walk *walk, bool is_entry);

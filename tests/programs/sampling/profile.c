@@ -155,7 +155,7 @@ KEPT void run_rare(intptr_t rounds)
 
 int main(int argc, char **argv)
 {
-    intptr_t rounds = argc > 2 ? atoi(argv[2]) : 0;
+    intptr_t rounds = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     int64_t copy_ns = 0;
 
     if (argc > 1 && strcmp(argv[1], "rare") == 0) {

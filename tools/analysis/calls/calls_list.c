@@ -3,12 +3,9 @@
 #include "analysis/walking.h"
 #include "trace/walk_values.h"
 
-/* The values of all open chosen calls are on one stack. The tag of a chosen call is the place at
- * which its own begin, plus 1. Other calls have the tag 0. */
 struct lister {
     struct choice choice;
     struct call_joiner *joiner;
-    GByteArray *values;
     const struct call_consumer *consumer;
     void *state;
 };
@@ -17,22 +14,16 @@ WALK_INLINE void list_enter(struct walk *walk, struct call *call)
 {
     struct lister *lister = walk->state;
 
-    call->tag = choice_has(&lister->choice, call->function) ? lister->values->len + 1 : 0;
-    if (call->tag && call->flags & CALL_NEW)
-        values_add(&lister->values, walk_arguments(walk, call));
-    else if (call->tag)
+    call->tag = choice_has(&lister->choice, call->function);
+    if (call->tag && !(call->flags & CALL_NEW))
         call_joiner_enter(lister->joiner, walk, call);
 }
 
 static void leave_chosen(struct walk *walk, const struct call *call)
 {
     struct lister *lister = walk->state;
-    guint first = call->tag - 1;
-    struct values values = {0};
+    struct values values = walk_all_values(walk, call);
 
-    values_add(&lister->values, walk_return_value(walk, call));
-    if (lister->values->len > first)
-        values = (struct values){lister->values->data + first, lister->values->len - first};
     if (call_is_whole(call)) {
         struct whole_call whole = whole_call_from_piece(walk, call);
 
@@ -40,7 +31,6 @@ static void leave_chosen(struct walk *walk, const struct call *call)
     } else {
         call_joiner_leave(lister->joiner, walk, call, values);
     }
-    g_byte_array_set_size(lister->values, first);
 }
 
 WALK_INLINE void list_leave(struct walk *walk, struct call *call)
@@ -79,15 +69,13 @@ static struct lister *lister_create(struct choice choice, const struct call_cons
 {
     struct lister *lister = g_new(struct lister, 1);
 
-    *lister = (struct lister){choice, call_joiner_create(list_joined, lister), g_byte_array_new(),
-                              consumer, state};
+    *lister = (struct lister){choice, call_joiner_create(list_joined, lister), consumer, state};
     return lister;
 }
 
 static void lister_destroy(struct lister *lister)
 {
     call_joiner_destroy(lister->joiner);
-    g_byte_array_unref(lister->values);
     choice_deinit(&lister->choice);
     g_free(lister);
 }

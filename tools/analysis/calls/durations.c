@@ -1,6 +1,7 @@
 #include "analysis/calls/durations.h"
 
 #include "analysis/compare.h"
+#include "trace/walk_values.h"
 
 static int64_t measure(const struct durations *durations, const struct whole_call *call)
 {
@@ -71,16 +72,16 @@ void durations_add_call(struct durations *durations, const struct whole_call *ca
     add_call(durations, &copy);
 }
 
-void durations_leave_slowly(struct durations *durations, const struct walk *walk,
-                            const struct call *call)
+void durations_leave_slowly(struct durations *durations, struct walk *walk, const struct call *call)
 {
     if (!call_is_whole(call)) {
-        call_joiner_leave(durations->joiner, walk, call, (struct values){0});
+        call_joiner_leave(durations->joiner, walk, call, walk_all_values(walk, call));
     } else if (call->flags & CALL_ESTIMATED) {
         durations->functions[call->function].untimed_calls++;
     } else {
         struct whole_call whole = whole_call_from_piece(walk, call);
 
+        values_add(&whole.values, walk_all_values(walk, call));
         add_call(durations, &whole);
     }
 }

@@ -77,7 +77,7 @@ void durations_add(struct durations *durations, const struct durations *more);
 /* Like durations_add(), but also takes the unjoined pieces. Destroys `part`. */
 void durations_merge(struct durations *durations, struct durations *part);
 void durations_finish(struct durations *durations, struct walk_summary summary);
-void durations_leave_slowly(struct durations *durations, const struct walk *walk,
+void durations_leave_slowly(struct durations *durations, struct walk *walk,
                             const struct call *call);
 /* For a call that another joiner has made whole. */
 void durations_add_call(struct durations *durations, const struct whole_call *call);
@@ -120,7 +120,7 @@ WALK_INLINE void durations_enter(struct durations *durations, const struct walk 
         call_joiner_enter(durations->joiner, walk, call);
 }
 
-WALK_INLINE void durations_leave(struct durations *durations, const struct walk *walk,
+WALK_INLINE void durations_leave(struct durations *durations, struct walk *walk,
                                  const struct call *call)
 {
     const struct function_durations *sums = &durations->functions[call->function];

@@ -1,5 +1,7 @@
 #include "analysis/sequence/slices.h"
 
+#include "trace/walk_values.h"
+
 /* The minimum durations to choose from are 0 and then 10, 20, 50, 100 ns and so on. */
 enum { THRESHOLDS = 1 + 3 * 17 };
 
@@ -190,7 +192,8 @@ WALK_INLINE void slice_leave(struct walk *walk, struct call *call)
         slicer->counts.too_short++;
     } else {
         catch_up(slicer, now.wall_ns);
-        slicer->consumer->end(slicer->state, call->function, now, call->flags);
+        slicer->consumer->end(slicer->state, call->function, now, call->flags,
+                              walk_all_values(walk, call));
         slicer->counts.shown++;
         slicer->begun--;
     }
@@ -237,8 +240,8 @@ struct slice_counts slices_walk(struct trace *trace, const struct query *query,
                                 void *state)
 {
     static const struct visitor visitor = {WALK_VISIT(slice_loop, slice_enter, slice_leave),
-                                           .mark = slice_mark, .begin = begin_range,
-                                           .end = end_range};
+                                           .wants_values = true, .mark = slice_mark,
+                                           .begin = begin_range, .end = end_range};
     struct slicer slicer = {.consumer = consumer, .state = state, .limits = limits};
     struct query raw = *query;
 

@@ -8,6 +8,7 @@
  * enough. Memory therefore grows with the depth of the stack, not with the trace. */
 #pragma once
 
+#include "trace/values.h"
 #include "trace/walk.h"
 
 struct slice_limits {
@@ -31,7 +32,8 @@ struct slice_consumer {
     void (*thread)(void *state, const struct thread *thread);
     void (*begin)(void *state, uint32_t function, struct instant when);
     /* `flags` are enum call_flag. */
-    void (*end)(void *state, uint32_t function, struct instant when, uint32_t flags);
+    void (*end)(void *state, uint32_t function, struct instant when, uint32_t flags,
+                struct values values);
     void (*mark)(void *state, const char *text, struct instant when);
     /* Called between blocks. True stops the walk. */
     bool (*has_failed)(void *state);

@@ -1,6 +1,7 @@
 #include "analysis/sequence/timeline.h"
 
 #include "common/base/compare.h"
+#include "trace/walk_values.h"
 
 static int64_t length_ns(struct span span)
 {
@@ -89,6 +90,9 @@ struct timeline *timeline_fork(const struct timeline *timeline)
 
 void timeline_destroy(struct timeline *timeline)
 {
+    for (guint i = 0; i < timeline->slices->len; i++)
+        g_clear_pointer(&g_array_index(timeline->slices, struct slice, i).values,
+                        g_byte_array_unref);
     g_array_unref(timeline->lanes);
     g_array_unref(timeline->slices);
     g_array_unref(timeline->waits.list);
@@ -141,6 +145,8 @@ static guint drop_short_slices(struct timeline *timeline)
         cut += is_cut;
         if (is_cut || length_ns(slices[i].span) >= timeline->slice_ns_min)
             slices[remaining++] = slices[i];
+        else
+            g_clear_pointer(&slices[i].values, g_byte_array_unref);
     }
     g_array_set_size(timeline->slices, remaining);
     return remaining - cut;
@@ -163,8 +169,7 @@ static void thin_slices(struct timeline *timeline)
     timeline->next_thinning = timeline->slices->len + TIMELINE_SLICES_MAX / 2;
 }
 
-void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
-                           const struct call *call)
+void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const struct call *call)
 {
     ptrdiff_t depth = call - walk->stack;
     struct slice slice = {
@@ -180,6 +185,7 @@ void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
     timeline->is_too_deep |= depth > TIMELINE_DEPTH_MAX;
     if (depth > TIMELINE_DEPTH_MAX || !is_drawn(timeline, walk) || call->flags & CALL_ESTIMATED)
         return;
+    values_add(&slice.values, walk_all_values(walk, call));
     if (g_array_append_val(timeline->slices, slice)->len > timeline->next_thinning)
         thin_slices(timeline);
 }
@@ -187,6 +193,7 @@ void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
 void timeline_merge(struct timeline *timeline, struct timeline *part)
 {
     g_array_append_vals(timeline->slices, part->slices->data, part->slices->len);
+    g_array_set_size(part->slices, 0);
     timeline->slice_ns_min = MAX(timeline->slice_ns_min, part->slice_ns_min);
     timeline->is_too_deep |= part->is_too_deep;
     thin_slices(timeline);
@@ -223,6 +230,7 @@ static void join_cut_slices(GArray *slices)
             call->function == piece->function && call->span.end_ns >= piece->span.start_ns) {
             call->span.end_ns = piece->span.end_ns;
             duration_add(&call->total, piece->total);
+            values_add(&call->values, values_of(piece->values));
             piece->span.end_ns = piece->span.start_ns;
         } else {
             call = piece;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/sequence/episodes.h"
+#include "trace/values.h"
 #include "trace/whole_call.h"
 
 enum {
@@ -25,6 +26,7 @@ struct slice {
     bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a block range. */
     struct span span;
     struct duration total;
+    GByteArray *values; /* Or NULL. The timeline owns them. */
 };
 
 struct lane {
@@ -61,10 +63,9 @@ void timeline_begin(struct timeline *timeline, const struct walk *walk);
 void timeline_wait(struct timeline *timeline, const struct walk *walk, int64_t since_ns,
                    struct duration wait);
 void timeline_mark(struct timeline *timeline, const struct walk *walk, const char *text);
-void timeline_leave_slowly(struct timeline *timeline, const struct walk *walk,
-                           const struct call *call);
+void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const struct call *call);
 
-WALK_INLINE void timeline_leave(struct timeline *timeline, const struct walk *walk,
+WALK_INLINE void timeline_leave(struct timeline *timeline, struct walk *walk,
                                 const struct call *call)
 {
     if (G_UNLIKELY(!call_is_whole(call) || walk->now_ns - call->start_ns >= timeline->slice_ns_min))

@@ -5,7 +5,7 @@
 #include "output/export/labels.h"
 #include "output/export/timeline.h"
 #include "output/export/tracks.h"
-#include "output/json_values.h"
+#include "output/values.h"
 
 /* Times are microseconds. */
 enum { TIME_DECIMALS = 3 };
@@ -93,11 +93,18 @@ static void begin_slice(void *state, uint32_t function, struct instant when)
 }
 
 static void end_slice(void *state, uint32_t function, struct instant when,
-                      G_GNUC_UNUSED uint32_t flags)
+                      G_GNUC_UNUSED uint32_t flags, struct values values)
 {
     struct chrome *chrome = state;
 
-    bytes_add_text(chrome->bytes, ",\n{\"ph\":\"E\",\"name\":");
+    bytes_add_text(chrome->bytes, ",\n{\"ph\":\"E\",");
+    /* Viewers add the args of a slice's end to the slice. */
+    if (values.bytes > 0) {
+        g_autoptr(json_object) args = values_json(values);
+
+        g_string_append_printf(chrome->bytes, "\"args\":%s,", text_from_json(args));
+    }
+    bytes_add_text(chrome->bytes, "\"name\":");
     finish_slice_event(chrome, function, when);
 }
 

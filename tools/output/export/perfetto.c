@@ -6,6 +6,7 @@
 #include "output/export/timeline.h"
 #include "output/export/tracks.h"
 #include "output/locks_table.h"
+#include "output/values.h"
 
 /* Field numbers, each named after its message. */
 enum { TRACE_PACKET = 1 };
@@ -275,6 +276,18 @@ static void annotate(GString *bytes, const char *name, const char *text)
     protobuf_close(bytes, annotation);
 }
 
+/* Viewers add the annotations of a slice's end to the slice. */
+static void annotate_values(GString *bytes, struct values values)
+{
+    for (struct value value; values_next(&values, &value);) {
+        g_autofree char *name = text_printable(value.variable->name);
+        g_autoptr(GString) text = g_string_new(NULL);
+
+        value_append_text(text, &value);
+        annotate(bytes, name, text->str);
+    }
+}
+
 /* NULL for a plain return. */
 static const char *describe_ending(uint32_t flags)
 {
@@ -288,7 +301,7 @@ static const char *describe_ending(uint32_t flags)
 }
 
 static void end_slice(void *state, G_GNUC_UNUSED uint32_t function, struct instant when,
-                      uint32_t flags)
+                      uint32_t flags, struct values values)
 {
     struct perfetto *perfetto = state;
     const char *ending = describe_ending(flags);
@@ -297,6 +310,7 @@ static void end_slice(void *state, G_GNUC_UNUSED uint32_t function, struct insta
 
     if (ending)
         annotate(perfetto->bytes, "ending", ending);
+    annotate_values(perfetto->bytes, values);
     close_event(perfetto, event, packet);
 }
 
@@ -320,7 +334,7 @@ static void write_lock_point(struct perfetto *perfetto, const struct lock_point 
         [POINT_BEGIN] = {TYPE_BEGIN, 0, "wait for", "wait on"},
         [POINT_RELEASE] = {TYPE_INSTANT, EVENT_FLOW, "release", "signal"},
         [POINT_WAKE] = {TYPE_INSTANT, EVENT_ENDING_FLOW, "acquire", "wake from"},
-        [POINT_END] = {TYPE_END},
+        [POINT_END] = {.type = TYPE_END},
     };
     const struct lock_wait *wait = point->wait;
     bool is_condition = wait->kind == LOCK_CONDITION;

@@ -2,6 +2,7 @@
 
 #include "output/bytes.h"
 #include "output/text.h"
+#include "output/values.h"
 
 #include <printbuf.h>
 
@@ -57,4 +58,15 @@ void put_text(json_object *table, const char *column, const char *cell)
     g_autofree char *printable = cell ? text_printable(cell) : NULL;
 
     put_json(table, column, text_json(printable));
+}
+
+void put_values(json_object *table, const struct trace *trace, struct values values)
+{
+    if (!trace->has_values)
+        return;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    values_append_text(text, values);
+    put_text(table, "values", text->str);
 }

@@ -4,7 +4,10 @@
 #pragma once
 
 #include "output/json_values.h"
+#include "trace/values.h"
 
 void put_json(json_object *table, const char *column, json_object *cell); /* Frees `cell`. */
 void put_integer(json_object *table, const char *column, int64_t cell);
 void put_text(json_object *table, const char *column, const char *cell);
+/* A column "values" of a call's values as text, unless the trace has none. */
+void put_values(json_object *table, const struct trace *trace, struct values values);

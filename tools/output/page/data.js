@@ -30,7 +30,7 @@
  *   is_sampled: number}} Edge
  * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
  *   bars: number[]}} Durations
- * @typedef {ThreadSpan & Times & {row: number}} SlowCall
+ * @typedef {ThreadSpan & Times & {row: number, values?: string}} SlowCall
  *
  * @typedef {ThreadSpan & {name: string, tid: number, program: string, pid: number,
  *   run: number}} Thread

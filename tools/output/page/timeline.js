@@ -172,7 +172,8 @@ class Timeline {
     const when = (span) => ["At", formatMoment(span.start_ns, this.view.length_ns / 1000)];
     if (slice) {
       const {name} = this.shell.identities[slice.row];
-      return {title: name, lines: [...timeLines(slice, this.hasCpu), when(slice)]};
+      return {title: name + (slice.values ?? ""),
+        lines: [...timeLines(slice, this.hasCpu), when(slice)]};
     }
     if (mark) {
       const others = mark.count > 1 ? [["Marks here", formatCount(mark.count)]] : [];

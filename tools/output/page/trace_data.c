@@ -74,7 +74,8 @@ static json_object *histogram_json(const struct function_durations *durations)
     return bars;
 }
 
-static void add_slowest(json_object *table, int64_t row, const GArray *calls)
+static void add_slowest(json_object *table, const struct trace *trace, int64_t row,
+                        const GArray *calls)
 {
     for (guint i = 0; calls && i < calls->len; i++) {
         const struct whole_call *call = &g_array_index(calls, struct whole_call, i);
@@ -85,6 +86,7 @@ static void add_slowest(json_object *table, int64_t row, const GArray *calls)
         put_integer(table, "length_ns", call->span.end_ns - call->span.start_ns);
         put_integer(table, "wall_ns", call->total.wall_ns);
         put_integer(table, "wait_ns", call->total.wait_ns);
+        put_values(table, trace, values_of(call->values));
     }
 }
 
@@ -108,7 +110,8 @@ static void add_durations(json_object *data, struct function_table *functions,
         put_integer(table, "p99_ns", durations_percentile_ns(durations, 0.99));
         put_integer(table, "max_ns", durations->max_ns);
         put_json(table, "bars", histogram_json(durations));
-        add_slowest(slowest, function_table_row(functions, function), durations->slowest);
+        add_slowest(slowest, graph->trace, function_table_row(functions, function),
+                    durations->slowest);
     }
     json_add_integer(data, "detailed_functions", DETAILED_FUNCTIONS_MAX);
     json_add_integer(data, "tick_ns", DWELL_TICK_NS);

@@ -235,7 +235,8 @@ class TracePage {
     }
     const links = this.slowest(row).map((call) => {
       const lane = this.timeline.laneOf(call.thread);
-      return {label: `at ${formatMoment(call.start_ns, this.data.timeline.length_ns / 1e4)}`,
+      const moment = formatMoment(call.start_ns, this.data.timeline.length_ns / 1e4);
+      return {label: `at ${moment} ${call.values ?? ""}`.trimEnd(),
         remark: lane ? `${lane.thread.name} ${lane.thread.tid}` : "",
         value: formatTime(call.wall_ns),
         follow: lane && (() => {
