@@ -175,7 +175,9 @@ def test_a_view_says_which_calls_it_lacks(trace, dwell, command):
     said = words(result.stdout + result.stderr)
 
     assert "calls of leaf and knows_its_caller were only counted" in said
-    assert "--time leaf" in said and "--time knows_its_caller" not in said
+    # Samples give a profile the time of those calls.
+    assert ("--time leaf" in said) == (command[0] not in ("tree", "annotate"))
+    assert "--time knows_its_caller" not in said
 
 
 def test_calls_speaks_of_counting_only_where_it_matters(trace, dwell):

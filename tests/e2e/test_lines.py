@@ -103,6 +103,15 @@ def test_a_function_that_is_only_inlined_can_be_annotated(trace):
     assert sum(row["cpu_ns"] for row in result["rows"]) == pytest.approx(
         trace.report("--inlined")["light"]["cpu_self_ns"], rel=0.01)
     assert max(result["rows"], key=lambda row: row["cpu_ns"])["line"] == line("in light")
+    assert result["functions"][0]["wall_total_ns"] == (
+        trace.report("--inlined")["light"]["wall_total_ns"])
+
+
+@pytest.mark.parametrize("options", [[], ["--graph"]], ids=" ".join)
+def test_the_callers_of_an_inlined_function_need_an_option(trace, dwell, options):
+    said = dwell.run("tree", *options, "--callers", "light", trace, status=1).stderr
+
+    assert "add --inlined" in said
 
 
 def test_lines_add_up_to_each_self_time(trace):

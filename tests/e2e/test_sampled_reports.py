@@ -149,6 +149,22 @@ def test_a_thread_has_no_error_from_samples(trace):
     assert not thread["self_sampled"] and not thread["total_sampled"]
 
 
+def test_the_share_of_the_whole_has_no_error_from_counting(trace, report, dwell):
+    table = dwell.run("report", "--sort", "total-cpu", "--function", "main", trace).stdout
+
+    assert report["main"]["total_error_ns"] > 0
+    assert re.search(r" 100\.0% +0\.0% .* main", table)
+
+
+def test_libc_has_no_internal_aliases(trace):
+    assert not [row for row in trace.report("--inlined")["rows"] if "__GI_" in row["name"]]
+
+
+def test_a_list_of_counts_gives_no_run_time_that_holds_counting(trace, dwell):
+    assert "A run takes" in words(dwell.run("diff", trace, trace).stdout)
+    assert "A run takes" not in words(dwell.run("diff", "--metric", "calls", trace, trace).stdout)
+
+
 def test_exports_agree_with_the_report(trace, report, dwell):
     def export(name, *options):
         return exports.export(dwell, name, *options, trace)[0]

@@ -119,6 +119,32 @@ static void sums_add_up_and_errors_cover_the_truth(void)
     g_assert_cmpint(misses, <=, SEEDS / 20);
 }
 
+/* The callee has `found` of the holder's 100 samples. */
+static double share_error_with(int found)
+{
+    struct synthetic *thread = synthetic_create(0);
+
+    event(thread, DWELL_SLOT_ENTER, MAIN);
+    event(thread, DWELL_SLOT_ENTER, HOLDER);
+    for (int i = 0; i < 100; i++)
+        sample(thread, DWELL_SAMPLE_USER, HOLDER, i < found);
+    synthetic_pass(thread, 100 * (uint64_t)PERIOD_NS, 0);
+    event(thread, DWELL_SLOT_EXIT, HOLDER);
+
+    g_autoptr(Trace) trace = finish(thread);
+    g_autoptr(Profile) profile = profile_create(trace, NULL, &(struct query){0}, ROWS_BY_FUNCTION);
+
+    return walk_share_error(&profile->summary, sums_of(profile, "(generated code)").self,
+                            profile->summary.cpu_ns);
+}
+
+static void the_error_of_a_share_is_binomial(void)
+{
+    g_assert_cmpfloat_with_epsilon(share_error_with(10), DURATION_DEVIATIONS * 0.03, 1e-3);
+    g_assert_cmpfloat_with_epsilon(share_error_with(90), DURATION_DEVIATIONS * 0.03, 1e-3);
+    g_assert_cmpfloat_with_epsilon(share_error_with(100), DURATION_DEVIATIONS * 0.01, 1e-3);
+}
+
 /* One holder is called from two paths that have few samples each, and from only one of them does it
  * spend its time in the callee. */
 static void no_time_moves_across_the_edge_of_under(void)
@@ -258,6 +284,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     directory = g_dir_make_tmp("dwell-division-XXXXXX", NULL);
     g_test_add_func("/division/random", sums_add_up_and_errors_cover_the_truth);
+    g_test_add_func("/division/share-error", the_error_of_a_share_is_binomial);
     g_test_add_func("/division/no-sample", a_counted_function_without_a_sample_is_no_exact_zero);
     g_test_add_func("/division/only-waits", with_only_samples_of_waits_it_may_have_all_cpu_time);
     g_test_add_func("/division/range", a_range_that_begins_in_a_sampled_wait_keeps_its_function);

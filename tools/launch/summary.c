@@ -15,11 +15,12 @@ enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5, SNAPSHOTS_SHOWN = 10 };
 struct tally {
     int64_t calls, counted_calls, samples, elapsed_ns;
     int runs, processes, threads;
-    bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks, is_running;
+    bool has_hooks, has_libcalls, was_paused, has_loss, has_untraced_hooks;
     bool has_resumed_thread; /* Such a thread has a stack, even if it made no call. */
     bool has_waits;          /* A thread may have no calls, but have waited for a lock. */
     bool forbids_patching, could_patch, wants_samples;
-    const struct process *last; /* A script or `env` comes before the program that is meant. */
+    const struct process *last;    /* A script or `env` comes before the program that is meant. */
+    const struct process *running; /* The last of those that have not ended. */
     const struct module
         *unpatched; /* A module that the runtime could not patch, if possible a program. */
 };
@@ -40,7 +41,8 @@ static void tally_process(struct tally *tally, const struct process *process)
         process->threads->len > 0 && process->pauses->len > 0 &&
         g_array_index(process->pauses, struct span, 0).end_ns < process->span.end_ns;
     tally->has_loss |= process->loss != DWELL_LOSS_NONE || process->lost_events > 0;
-    tally->is_running |= process->ending == PROCESS_RUNNING;
+    if (process->ending == PROCESS_RUNNING)
+        tally->running = process;
     for (guint i = 0; i < process->threads->len; i++) {
         const struct thread *thread = process->threads->pdata[i];
 
@@ -180,7 +182,7 @@ static char *explain_emptiness(const struct recording *recording, const struct t
     if (recording->patterns->len > 0 &&
         (tally->has_hooks || tally->has_libcalls || tally->could_patch))
         return g_strdup("the filters left out every function that ran");
-    if (tally->is_running)
+    if (tally->running)
         return g_strdup("the program has left processes running, which may still make some");
     return explain_untraced_code(recording, tally);
 }
@@ -243,9 +245,11 @@ static void report_tally(const struct recording *recording, const struct tally *
     if (tally->counted_calls > 0)
         g_string_append_printf(line, "; %s of them were only counted",
                                text_count(tally->counted_calls).text);
-    cli_say("%s%s%s", line->str,
-            tally->has_loss || tally->has_untraced_hooks ? "; some data is missing" : "",
-            tally->is_running ? "; some processes are still running" : "");
+    cli_say("%s%s", line->str,
+            tally->has_loss || tally->has_untraced_hooks ? "; some data is missing" : "");
+    if (tally->running)
+        cli_say("%s (pid %u) is still running, and adds its calls to the trace until it ends",
+                tally->running->name, tally->running->facts.pid);
 }
 
 static void report_snapshots(const struct recording *recording, struct trace *trace)
@@ -288,7 +292,7 @@ void recording_summarise(struct recording *recording)
     report_untraced(untraced);
     if (trace && tally.runs > 0)
         report_snapshots(recording, trace);
-    if (trace && tally.runs > 0 && !tally.is_running) {
+    if (trace && tally.runs > 0 && !tally.running) {
         report_unmatched(recording->patterns, trace);
         report_unmatched(recording->patch_patterns, trace);
         report_missing_values(trace);

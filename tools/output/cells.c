@@ -64,10 +64,11 @@ void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t b
     table_real(table, (double)(time_ns - idle_ns) / (double)base_ns);
 }
 
-void cell_share_error(struct table *table, struct duration time, int64_t base_ns)
+void cell_share_error(struct table *table, const struct walk_summary *summary, struct duration time,
+                      int64_t base_ns)
 {
     table_decorate(table, STYLE_DIM, 0);
-    table_real(table, (double)duration_error_ns(time) / (double)base_ns);
+    table_real(table, walk_share_error(summary, time, base_ns));
 }
 
 void columns_errors(struct table *table)
@@ -118,7 +119,7 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
         cell_share(table, sums->total.wall_ns, sums->idle_total_ns, summary->share_base_ns);
     else
         table_null(table);
-    cell_share_error(table, sums->total, summary->share_base_ns);
+    cell_share_error(table, summary, sums->total, summary->share_base_ns);
     cells_time_of_sums(table, trace, sums, false, sums->total);
     cells_time_of_sums(table, trace, sums, true, sums->self);
     cell_mark(table, notices_mark_calls(sums));

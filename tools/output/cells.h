@@ -35,7 +35,8 @@ void cell_mark_doubt(struct table *table, struct duration duration);
 void cell_share(struct table *table, int64_t time_ns, int64_t idle_ns, int64_t base_ns);
 /* The error of a share. People see it only if the walk had samples. */
 #define SHARE_ERROR_TITLE "+/-"
-void cell_share_error(struct table *table, struct duration time, int64_t base_ns);
+void cell_share_error(struct table *table, const struct walk_summary *summary, struct duration time,
+                      int64_t base_ns);
 /* Two cells: wall and CPU time. */
 void cells_duration(struct table *table, const struct trace *trace, struct duration duration);
 void cells_null(struct table *table, int count);

@@ -206,6 +206,23 @@ static void note_samples(GPtrArray *notes, const struct diff *diff)
                              "in their callers' self time.");
 }
 
+static char *describe_lengths(const struct diff *diff)
+{
+    const struct walk_summary *before = &diff->sides[SIDE_BEFORE].summary;
+    const struct walk_summary *after = &diff->sides[SIDE_AFTER].summary;
+
+    /* Counts are read without samples, which alone tell what counting has cost. */
+    if (diff->options.metric == METRIC_CALLS &&
+        (diff->sides[SIDE_BEFORE].trace->counted_calls > 0 ||
+         diff->sides[SIDE_AFTER].trace->counted_calls > 0))
+        return g_strdup("");
+    return g_strdup_printf(" A run takes %s%s, then %s, %s the tracer's cost.",
+                           text_duration(walk_untraced_elapsed_ns(before)).text,
+                           before->is_under ? " in what --under selects" : "",
+                           text_duration(walk_untraced_elapsed_ns(after)).text,
+                           before->is_raw ? "with" : "without");
+}
+
 GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
 {
     bool is_tested = tree ? tree->is_tested : diff->is_tested;
@@ -215,14 +232,11 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *metric = describe_metric(diff->options.metric);
     g_autofree char *runs = text_quantity(before->runs, "run", "runs");
+    g_autofree char *lengths = describe_lengths(diff);
 
-    text_list_add(
-        notes, "%s, %s%s before and %u after%s. A run takes %s%s, then %s, %s the tracer's cost.",
-        metric, before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
-        is_tested && diff->took_turns ? ", in turns" : "",
-        text_duration(walk_untraced_elapsed_ns(before)).text,
-        before->is_under ? " in what --under selects" : "",
-        text_duration(walk_untraced_elapsed_ns(after)).text, before->is_raw ? "with" : "without");
+    text_list_add(notes, "%s, %s%s before and %u after%s.%s", metric,
+                  before->runs > 1 || after->runs > 1 ? "medians of " : "", runs, after->runs,
+                  is_tested && diff->took_turns ? ", in turns" : "", lengths);
     note_idle_threads(notes, diff);
     if (before->has_earlier_calls || after->has_earlier_calls)
         text_list_add(notes, "%s", NOTICE_EARLIER_CALLS);

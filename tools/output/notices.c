@@ -93,9 +93,16 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
     }
     if (others > 0)
         g_string_append_printf(names, " and %s", more);
+    /* A profile has their time already. Timing the most called function would distort the run. */
+    if (summary->is_divided) {
+        text_list_add(notices, "Some calls of %s were only counted.", names->str);
+        return;
+    }
+    if (trace->has_samples && others > 0)
+        g_string_assign(options, " --time NAME for one that you need");
     g_string_append(names, " were only counted");
     /* With samples, a list of calls has no marks and a profile holds nothing in callers. */
-    if (!summary->is_divided && (summary->wants_samples || !trace->has_samples))
+    if (summary->wants_samples || !trace->has_samples)
         g_string_append_printf(names, " (%c), in their callers' self time (%c)", MARK_ESTIMATED,
                                MARK_HOLDS_COUNTED);
     text_list_add(notices, "Some calls of %s. Lists and timelines lack them%s%s.", names->str,
@@ -324,9 +331,8 @@ char *notice_of_samples(const struct walk_summary *summary)
 
     if (summary->samples == 0)
         return NULL;
-    return g_strdup_printf("The times of counted and untraced functions come from %s (%c), and "
-                           "some may be within their error (%c).",
-                           samples, MARK_ESTIMATED, MARK_DOUBTFUL);
+    return g_strdup_printf("%c marks an estimate from %s, and %c a time within its error.",
+                           MARK_ESTIMATED, samples, MARK_DOUBTFUL);
 }
 
 const char *notices_advise_on_cost(const struct trace *trace)

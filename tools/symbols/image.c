@@ -65,15 +65,17 @@ static bool is_old_version(const struct symbol_table *table, uint64_t index, con
 }
 
 /* Ranks the names of one function; the lowest is preferred. A programmer's name beats a compiler's,
- * a public name beats a private one, the default version beats an old one, and a definition beats a
- * weak alias. An indirect function ranks last, since its address is really that of its resolver. */
+ * a public name beats a private one and that an internal alias, the default version beats an old
+ * one, and a definition beats a weak alias. An indirect function ranks last, since its address is
+ * really that of its resolver. */
 static uint8_t rank_name(const char *name, const GElf_Sym *symbol, bool is_old)
 {
     int binding = GELF_ST_BIND(symbol->st_info);
 
-    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 5 |
-           (strchr(name, '.') != NULL) << 4 | (name[0] == '_' && name[1] != 'Z') << 3 |
-           is_old << 2 | (binding == STB_LOCAL) << 1 | (binding == STB_WEAK);
+    return (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 6 |
+           (strchr(name, '.') != NULL) << 5 | g_str_has_prefix(name, GLIBC_INTERNAL_PREFIX) << 4 |
+           (name[0] == '_' && name[1] != 'Z') << 3 | is_old << 2 | (binding == STB_LOCAL) << 1 |
+           (binding == STB_WEAK);
 }
 
 static void add_functions(struct image *image, const struct symbol_table *table)

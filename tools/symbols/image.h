@@ -24,6 +24,9 @@ const char *image_build_id(const struct image *image);
 /* The ELF header's e_machine. */
 unsigned image_machine(const struct image *image);
 
+/* glibc calls its own functions by aliases that begin with this. */
+#define GLIBC_INTERNAL_PREFIX "__GI_"
+
 struct symbol {
     const char *name; /* Mangled, and without a version. */
     uint64_t address, size;

@@ -201,7 +201,9 @@ bool function_can_be_timed(const struct function *function)
 
 static char *find_name(const struct function *function)
 {
-    g_autofree char *name = name_short(function->symbol);
+    bool is_internal = g_str_has_prefix(function->symbol, GLIBC_INTERNAL_PREFIX);
+    g_autofree char *name =
+        name_short(function->symbol + (is_internal ? strlen(GLIBC_INTERNAL_PREFIX) : 0));
 
     return function_is_part(function) ? g_strconcat(name, name_suffix(function->symbol), NULL)
                                       : g_steal_pointer(&name);

@@ -64,6 +64,7 @@ typedef struct sample_index {
     struct trace *trace;
     uint64_t count;
     double weight_ns;
+    struct duration variance; /* That of all samples. walk_samples() sums it. */
     struct paths paths;
     struct routes *routes;
     GPtrArray *sums;    /* By thread, and then by the time of their first sample. */

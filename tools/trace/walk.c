@@ -92,6 +92,7 @@ static struct walk_summary summarise(const GArray *tasks, const struct trace *tr
         summary.overhead_ns += runs[i].overhead_ns;
         summary.share_base_ns += share_base_ns(&runs[i], elapsed_ns);
     }
+    summary.errors.cpu_error_ps = all.traced.cpu_error_ps;
     summary.cpu_ns = summary.whole_cpu_ns = duration_cpu_ns(all.traced);
     summary.hooks_ns = query->raw ? all.hooks_ns : MIN(all.hooks_ns, summary.overhead_ns);
     summary.counting_ns = MAX(all.counting_ps / 1000, 0);
@@ -212,6 +213,8 @@ struct walk_summary walk_trace(struct trace *trace, const struct run *run,
         tasks_run(tasks, trace, &surveyed, visitor, result, is_idle, counted_calls);
     summary = summarise(tasks, trace, run, query, is_idle);
     summary.is_divided = samples != NULL;
+    if (samples)
+        duration_copy_variance(&summary.errors, samples->variance);
     summary.wants_samples = samples || (may_divide(query, visitor) && wants_samples(tasks));
     summary.samples = samples ? samples->count : 0;
     summary.sampled_ns = samples ? clamp_ns(samples->weight_ns) : 0;
@@ -246,4 +249,35 @@ struct walk_summary walk_summarise_start(struct trace *trace, const struct query
         return walk_summarise(trace, query);
     summary.range = query_range(query, trace);
     return summary;
+}
+
+/* Samples divide a measured time, so a part is the more certain the more of them it has. One sample
+ * stays in doubt, since the rest may have had none by chance. */
+static int64_t variance_of_part(int64_t part_us2, int64_t all_us2, uint64_t samples)
+{
+    double part = (double)part_us2, all = fmax((double)all_us2, 1);
+
+    return all_us2 == 0
+               ? part_us2
+               : llround(fmin(part, fmax(part * (1 - part / all), all / (double)MAX(samples, 1))));
+}
+
+double walk_share_error(const struct walk_summary *summary, struct duration time, int64_t base_ns)
+{
+    struct duration all = summary->errors;
+    double share = fmin((double)time.wall_ns / (double)MAX(base_ns, 1), 1);
+    bool is_base_a_sum =
+        base_ns == summary->cpu_ns || summary->threads - summary->idle_threads <= summary->runs;
+
+    if (summary->is_under)
+        return (double)duration_error_ns(time) / (double)base_ns;
+    time.variance_us2 =
+        variance_of_part(duration_cpu(time).variance_us2, duration_cpu(all).variance_us2,
+                         summary->samples) +
+        variance_of_part(time.wait_variance_us2, all.wait_variance_us2, summary->samples);
+    /* An error of the part is then one of the base too, and so is that of the rest. */
+    if (is_base_a_sum)
+        time.cpu_error_ps = llround((1 - share) * (double)time.cpu_error_ps +
+                                    share * (double)MAX(all.cpu_error_ps - time.cpu_error_ps, 0));
+    return (double)duration_error_ns(time) / (double)base_ns;
 }

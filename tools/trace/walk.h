@@ -41,6 +41,7 @@ struct walk_summary {
      * unless the visitor divides. */
     uint64_t samples;
     int64_t sampled_ns;
+    struct duration errors; /* Has only the errors of all traced time, and of all samples. */
     bool wants_samples;     /* It would have been divided by any samples that were taken. */
     bool is_divided;        /* It had samples, though perhaps only of waits. */
     bool has_earlier_calls; /* Set by a profile: see the query's counts_earlier_calls. */
@@ -52,6 +53,9 @@ struct walk_summary {
     uint32_t untimed_match; /* A matching function that had calls which were not timed, or 0. */
     GHashTable *inexact;    /* The ids whose counts are estimates, or NULL. The trace owns it. */
 };
+
+/* The error of `time` as a share of `base_ns`, in points of that share. */
+double walk_share_error(const struct walk_summary *summary, struct duration time, int64_t base_ns);
 
 /* Whether the number of a function's calls is an estimate: see under_survey.h. */
 static inline bool walk_count_is_inexact(const struct walk_summary *summary, uint32_t function)

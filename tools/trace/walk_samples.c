@@ -88,11 +88,12 @@ static void doubt_holder(struct call *holder, const struct sample_sum *sum, cons
         add_variance(&holder->self, pool, sum->square_ns2);
 }
 
-void walk_samples(struct walk *walk, const struct sample_index *index)
+void walk_samples(struct walk *walk, struct sample_index *index)
 {
     g_autofree struct progress *progress = g_new0(struct progress, index->pools->len);
     g_autoptr(GArray) open = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
 
+    index->variance = (struct duration){0};
     for (guint i = 0; i < index->sums->len; i++) {
         const struct sample_sum *sum = index->sums->pdata[i];
         const struct pool *pool = &g_array_index(index->pools, struct pool, sum->pool);
@@ -108,6 +109,7 @@ void walk_samples(struct walk *walk, const struct sample_index *index)
         move_to(walk, &index->paths, open, sum->holder);
         doubt_holder(walk->top, sum, pool, &progress[sum->pool]);
         time = take_share(sum, pool, &progress[sum->pool]);
+        add_variance(&index->variance, pool, sum->square_ns2);
         move_to(walk, &index->paths, open, sum->path);
         tell_visitor(walk, sum, time);
         if (sum->path == sum->holder)

@@ -172,7 +172,7 @@ static void take_sums(struct annotation *annotation, const struct profile_sums *
         annotation->total = sums->total;
 }
 
-void sampled_parts_add(struct annotations *annotations, const struct profile *profile,
+bool sampled_parts_add(struct annotations *annotations, const struct profile *profile,
                        const struct query *query)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
@@ -198,4 +198,5 @@ void sampled_parts_add(struct annotations *annotations, const struct profile *pr
         if (annotation)
             add_rest(annotation, &rows[i].sums, times->unsampled[rows[i].function->id]);
     }
+    return divider.takes_copies && annotations->list->len > 0;
 }

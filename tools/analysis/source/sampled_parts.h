@@ -8,6 +8,7 @@
 #include "analysis/source/annotation.h"
 
 /* `profile` is by function, and shows no inlined functions. A function's copies that are inlined in
- * others count if `query` shows inlined functions, or if nothing else is to be annotated. */
-void sampled_parts_add(struct annotations *annotations, const struct profile *profile,
+ * others count if `query` shows inlined functions, or if nothing else is to be annotated. Returns
+ * whether they did. */
+bool sampled_parts_add(struct annotations *annotations, const struct profile *profile,
                        const struct query *query);

@@ -81,17 +81,19 @@ static unsigned rgb(double red, double green, double blue)
     return (unsigned)red << 16 | (unsigned)green << 8 | (unsigned)blue;
 }
 
-/* The colour depends only on the function: orange for instrumented functions, blue for library
- * calls, green for regions and grey for the rest. */
+/* The colour depends only on the function: orange for traced code, blue for other libraries,
+ * green for regions and grey for the rest. */
 static unsigned plain_colour(const struct flame_node *node)
 {
     double shade = (double)(g_str_hash(node->label) * 2654435761U >> 24) / 255;
+    unsigned own = rgb(250, 145 + 70 * shade, 90 + 25 * shade),
+             library = rgb(140, 185 + 25 * shade, 240);
 
     switch (node->function ? node->function->kind : FUNCTION_UNKNOWN) {
     case FUNCTION_INSTRUMENTED:
-        return rgb(250, 145 + 70 * shade, 90 + 25 * shade);
+        return !node->function->module || module_is_traced(node->function->module) ? own : library;
     case FUNCTION_LIBCALL:
-        return rgb(140, 185 + 25 * shade, 240);
+        return library;
     case FUNCTION_REGION:
         return rgb(150 + 30 * shade, 215, 150);
     default:
@@ -229,7 +231,8 @@ static void write_heading(const struct picture *picture, int height)
         fputs(" in one run. Red frames grew and blue ones shrank, not counting their callees.",
               job->stream);
     else
-        fprintf(job->stream, ": %s over all threads.",
+        fprintf(job->stream,
+                ": %s over all threads. Orange is traced code, and blue other libraries.",
                 weight_text(job->weight, picture->flame->nodes[0].total[SIDE_AFTER]).text);
     fputs(" Frames too narrow to see are left out.</text>\n", job->stream);
 }

@@ -101,10 +101,11 @@ static void write_facts(const struct writer *writer, const struct walk_summary *
                    text_count((int64_t)trace->counted_calls).text);
     write_fact(writer, "Samples", "%s",
                trace->samples > 0 ? text_count((int64_t)trace->samples).text : "none were taken");
-    if (trace->calls > 0)
-        write_fact(writer, "Size", "%s of events, %.2f bytes a call",
+    if (trace->calls > trace->counted_calls)
+        write_fact(writer, "Size", "%s of events, %.2f bytes a %s",
                    text_size((int64_t)trace->event_bytes).text,
-                   (double)trace->event_bytes / (double)trace->calls);
+                   (double)trace->event_bytes / (double)(trace->calls - trace->counted_calls),
+                   trace->counted_calls > 0 ? "timed call" : "call");
     if (trace->calls > 0 && trace_has_wall_time(trace))
         write_fact(writer, "Overhead", "%s in all; %s took %.1f ns",
                    text_duration(summary->overhead_ns).text,

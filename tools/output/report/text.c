@@ -162,6 +162,10 @@ static void choose_measures(struct layout *layout, int spare_width)
         shows[MEASURE_WAIT] &= !shows[MEASURE_BLOCKED];
         shows[MEASURE_CPU_TOTAL] &= !shows[MEASURE_BLOCKED];
         shows[MEASURE_MEAN] &= !shows[MEASURE_BLOCKED];
+        /* A column that is shown only as the key takes the place of another. */
+        shows[MEASURE_WAIT] &=
+            !is_divided || report->sort >= MEASURE_COLUMNS || shows[report->sort];
+        shows[MEASURE_MEAN] &= !is_divided || spare_width + 2 * TOTAL_CPU_WIDTH >= 0;
     }
     if (report->sort < MEASURE_COLUMNS && !report->ranks)
         shows[report->sort] = true;
@@ -239,14 +243,18 @@ static void write_measure(const struct layout *layout, const struct profile_row 
                        : cell.value ? STYLE_PLAIN
                                     : STYLE_DIM,
                        mark);
-        cell_integer(layout->table, cell.value, is_known(measure, &row->sums));
+        if (measure == MEASURE_MEAN && cell.value == 0 && is_known(measure, &row->sums) &&
+            row->sums.total.wall_ns > row->sums.inherited_ns)
+            table_text(layout->table, "<1 ns");
+        else
+            cell_integer(layout->table, cell.value, is_known(measure, &row->sums));
     }
     if (!layout->shows_share || measure != layout->share_of)
         return;
     if (column(layout, "Share", COLUMN_PERCENT))
         cell_share(layout->table, cell.value, cell.idle_ns, base_ns);
     if (profile->summary.is_divided && column(layout, SHARE_ERROR_TITLE, COLUMN_PERCENT))
-        cell_share_error(layout->table, cell.time, base_ns);
+        cell_share_error(layout->table, &profile->summary, cell.time, base_ns);
 }
 
 static void write_spread(const struct layout *layout, const struct profile_row *row)
