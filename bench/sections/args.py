@@ -1,6 +1,9 @@
 """The cost of recording two integer arguments."""
 
+from pathlib import Path
+
 from ..lab import Lab
+from ..measure import Command
 from ..programs import Workload
 from ..table import at_most, duration, print_table, ratio_of
 
@@ -10,9 +13,10 @@ TWO_INTEGERS = Workload("Two integers", "two_integers.c")
 def run(lab: Lab) -> None:
     calls = lab.size(20_000_000, 100_000)
     rows = []
-    for title, program, timing, uftrace in (
-            ("Release", TWO_INTEGERS.plain(), ["--time", "add"], lab.uftrace_patching()),
-            ("With hooks", TWO_INTEGERS.instrumented(), [], lab.uftrace())):
+    builds: list[tuple[str, Path, list[str], Command]] = [
+        ("Release", TWO_INTEGERS.plain(), ["--time", "add"], lab.uftrace_patching()),
+        ("With hooks", TWO_INTEGERS.instrumented(), [], lab.uftrace())]
+    for title, program, timing, uftrace in builds:
         tracers = {"plain": [], "timed": lab.dwell(*timing), "args": lab.dwell("--args", "add"),
                    "uftrace": [*uftrace, "-A", "add@arg1/i32,arg2"]}
         costs = lab.race({f"{name} {count}": [*tracer, program, count]

@@ -17,4 +17,5 @@ OWN_JUMPS = Library("sideways/own_jumps.c", "libownjumps.so", ("-fno-lto",), lin
 @pytest.mark.scenarios(*(dataclasses.replace(scenario, libraries=(OWN_JUMPS,))
                          for scenario in JUMPS.args if "longjmp" in scenario.case))
 def test_jumps_with_unknown_mangling(scenario, variant, dwell):
-    check(scenario, variant, dwell)
+    trace = check(scenario, variant, dwell)
+    assert len(trace.json("tree", "--no-fold")["rows"]) < 1000, "abandoned frames pile up"

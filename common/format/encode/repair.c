@@ -266,7 +266,13 @@ static void abandon_by_next_call(struct dwell_encoder *encoder, struct slots ahe
             continue;
         if (kind == DWELL_SLOT_ENTER) {
             uint64_t entry = dwell_stack_height(track, dwell_slot_stack(slot->when));
+            uint32_t owner = depth_of_owner(track, entry);
 
+            /* A function that calls setjmp() is never inlined, so this is no recursion within it.
+             */
+            if (owner > 0 && frame_height(track, owner) == entry &&
+                same_call(track_frames(track)[owner].what, slot->what))
+                repair_abandon(encoder, owner - 1);
             abandon_but_for_regions(encoder, depth_at_height(track, entry));
             abandon_before_entry(encoder, *slot, (struct slots){slot + 1, ahead.end});
             abandon_but_for_regions(encoder, find_live_depth(track, 0, ahead, 0));
