@@ -277,7 +277,7 @@ def test_times_that_were_not_recorded_are_not_offered(page, dwell, program, cloc
 def test_an_empty_selection_says_so(page, dwell, trace):
     page.load(write_page(dwell, "--thread", "absent", trace))
     assert page.text("#flame") == "There is nothing to draw."
-    assert "--thread 'absent'" in page.text("#subtitle")
+    assert "--thread absent" in page.text("#subtitle")
 
 
 def test_an_incomplete_trace_says_so(page, dwell, program):

@@ -82,6 +82,20 @@ def test_a_small_timeline_has_every_call_wait_and_mark(dwell, bakery):
     assert waited_ns == report["wait_for_oven"]["wait_self_ns"] > 0
 
 
+def test_a_range_flags_the_calls_that_it_cuts(dwell, busy):
+    def calls(*options):
+        data = unpack(write_page(dwell, *options, busy))
+        return [row | {"name": data["functions"]["name"][row["row"]]}
+                for row in spans(data["timeline"]["slices"])]
+
+    whole = calls()
+    assert {call["cuts"] for call in whole} == {0}
+    first, second = [call for call in whole if call["name"] == "nap"][100:102]
+    cut = calls(f"--from={first['start_ns'] + 999}ns", f"--to={second['start_ns'] + 999}ns")
+    assert [(call["name"], call["cuts"]) for call in cut if call["cuts"]] == [
+        ("main", 3), ("nap", 1), ("nap", 2)]
+
+
 def test_hidden_functions_leave_no_empty_level(dwell, bakery):
     data = unpack(write_page(dwell, "--hide", "ba*", bakery))
     knead = data["functions"]["name"].index("knead")

@@ -167,6 +167,10 @@ struct trace *trace_open(const char *const *directories, GError **error)
         if (!list_trace(*directory, paths, error))
             return NULL;
     }
+
+    g_autofree char *absolute = g_canonicalize_filename(directories[0], NULL);
+
+    trace->path = g_string_chunk_insert(trace->strings, absolute);
     g_ptr_array_sort(paths, compare_file_names);
     index_images(trace, paths);
     if (!load_processes(trace, paths, error))

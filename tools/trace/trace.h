@@ -141,6 +141,7 @@ struct thread {
 };
 
 typedef struct trace {
+    const char *path;                      /* Of its first directory, and absolute. */
     GPtrArray *runs, *processes, *threads; /* Each in order of start. */
     GPtrArray *modules;
     struct span span;

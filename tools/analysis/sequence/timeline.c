@@ -169,6 +169,13 @@ static void thin_slices(struct timeline *timeline)
     timeline->next_thinning = timeline->slices->len + TIMELINE_SLICES_MAX / 2;
 }
 
+static uint8_t cuts_of(const struct call *call)
+{
+    bool is_finished = (call->flags & (CALL_ENDED | CALL_UNFINISHED)) == CALL_ENDED;
+
+    return (call->flags & CALL_NEW ? 0 : SLICE_LACKS_START) | (is_finished ? 0 : SLICE_LACKS_END);
+}
+
 void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const struct call *call)
 {
     ptrdiff_t depth = call - walk->stack;
@@ -176,6 +183,7 @@ void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const s
         .thread = walk->thread->index,
         .function = call->function,
         .depth = (uint16_t)depth,
+        .cuts = cuts_of(call),
         .is_cut_at_start = !(call->flags & CALL_NEW) && call->start_ns == timeline->range_start_ns,
         .is_cut_at_end = !(call->flags & (CALL_ENDED | CALL_SUSPENDED)),
         .span = {call->start_ns, walk->now_ns},
@@ -229,6 +237,7 @@ static void join_cut_slices(GArray *slices)
         if (piece->is_cut_at_start && call && call->thread == piece->thread &&
             call->function == piece->function && call->span.end_ns >= piece->span.start_ns) {
             call->span.end_ns = piece->span.end_ns;
+            call->cuts = (call->cuts & SLICE_LACKS_START) | (piece->cuts & SLICE_LACKS_END);
             duration_add(&call->total, piece->total);
             values_add(&call->values, values_of(piece->values));
             piece->span.end_ns = piece->span.start_ns;

@@ -18,11 +18,15 @@ enum {
     TIMELINE_DEPTH_MAX = 200,
 };
 
+/* A slice is only a part of its call if a range, a suspension or the recording's end cuts it. */
+enum slice_cut { SLICE_LACKS_START = 1, SLICE_LACKS_END = 2 };
+
 /* A call, or one turn of a call that was suspended. */
 struct slice {
     uint32_t thread; /* Its index in the trace. */
     uint32_t function;
     uint16_t depth;                      /* When finished, how many slices enclose it. */
+    uint8_t cuts;                        /* enum slice_cut */
     bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a block range. */
     struct span span;
     struct duration total;

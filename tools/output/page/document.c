@@ -31,7 +31,7 @@ json_object *document_facts(struct trace *trace, const struct walk_summary *summ
 static void add_patterns(GPtrArray *options, const char *option, char **patterns)
 {
     for (; patterns && *patterns; patterns++) {
-        g_autofree char *quoted = g_shell_quote(*patterns);
+        g_autofree char *quoted = text_shell_word(*patterns);
 
         text_list_add(options, "--%s %s", option, quoted);
     }
@@ -43,21 +43,46 @@ static void add_time(GPtrArray *options, const char *option, int64_t time_ns)
         text_list_add(options, "--%s %.10gs", option, (double)time_ns / 1e9);
 }
 
-/* The options that narrowed what was read, as they would be typed. */
-static json_object *filters_json(const struct query *query)
+static void add_flag(GPtrArray *options, const char *option, bool is_given)
 {
-    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+    if (is_given)
+        text_list_add(options, "--%s", option);
+}
 
+/* Adds the options of the query but its range, as they would be typed. */
+static void add_query(GPtrArray *options, const struct query *query)
+{
     add_patterns(options, "under", query->under);
     add_patterns(options, "function", query->functions);
     add_patterns(options, "module", query->modules);
     add_patterns(options, "hide", query->hidden);
     add_patterns(options, "thread", query->threads);
     add_patterns(options, "process", query->processes);
+    add_flag(options, "raw", query->raw);
+    add_flag(options, "idle", query->ranks_idle_threads);
+    add_flag(options, "inlined", query->shows_inlined);
+}
+
+void document_add_command(json_object *data, const struct trace *trace, const struct query *query)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *name = g_path_get_basename(trace->path);
+    g_autofree char *quoted_name = text_shell_word(name);
+
+    g_ptr_array_add(words, g_strdup("dwell view"));
+    g_ptr_array_add(words, text_shell_word(trace->path));
+    add_query(words, query);
+    json_object_object_add(data, "command", text_json_list(words));
+    json_add_text(data, "quoted_name", quoted_name);
+}
+
+static json_object *filters_json(const struct query *query)
+{
+    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+
+    add_query(options, query);
     add_time(options, "from", query->range.start_ns);
     add_time(options, "to", query->range.end_ns);
-    if (query->raw)
-        g_ptr_array_add(options, g_strdup("--raw"));
     return text_json_list(options);
 }
 

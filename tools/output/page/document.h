@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+/* Adds what the page needs to offer a command for another range of the same trace. */
+void document_add_command(json_object *data, const struct trace *trace, const struct query *query);
 /* What the page's heading and notices show about one trace: `Facts` in data.js. */
 json_object *document_facts(struct trace *trace, const struct walk_summary *summary);
 /* Adds the filters of `query` to `data`, writes the page, and frees `data`. */

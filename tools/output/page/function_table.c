@@ -1,6 +1,12 @@
 #include "output/page/function_table.h"
 
 #include "output/notices.h"
+#include "symbols/names.h"
+
+static const char *unless_same(const char *text, const char *name)
+{
+    return g_strcmp0(text, name) == 0 ? NULL : text;
+}
 
 void put_identity(json_object *table, struct trace *trace, const struct function *function)
 {
@@ -10,8 +16,12 @@ void put_identity(json_object *table, struct trace *trace, const struct function
                                         [FUNCTION_UNWOUND] = "host",
                                         [FUNCTION_UNKNOWN] = "function"};
     struct source_line source = function_source(trace, function);
+    const char *name = function_name(trace, function);
+    g_autofree char *full_name = function->has_symbol ? name_full(function->symbol) : NULL;
 
-    put_text(table, "name", function_name(trace, function));
+    put_text(table, "name", name);
+    put_text(table, "full_name", unless_same(full_name, name));
+    put_text(table, "symbol", unless_same(function->symbol, name));
     put_text(table, "kind", kinds[function->kind]);
     put_text(table, "module", function->module_name);
     put_text(table, "file", source.file);

@@ -39,6 +39,7 @@ static void add_slices(json_object *table, struct function_table *functions, con
         put_span(table, slice->thread, slice->span, &previous_ns);
         put_integer(table, "row", function_table_row(functions, slice->function));
         put_integer(table, "depth", slice->depth);
+        put_integer(table, "cuts", slice->cuts);
         put_values(table, functions->graph->trace, values_of(slice->values));
         put_integer(table, "wall_ns", slice->total.wall_ns);
         put_integer(table, "wait_ns", slice->total.wait_ns);

@@ -84,6 +84,8 @@ static void add_slowest(json_object *table, const struct trace *trace, int64_t r
         put_integer(table, "thread", call->thread->index);
         put_integer(table, "start_ns", call->span.start_ns);
         put_integer(table, "length_ns", call->span.end_ns - call->span.start_ns);
+        put_integer(table, "depth", call->depth - 1);
+        put_integer(table, "cuts", whole_call_is_finished(call) ? 0 : SLICE_LACKS_END);
         put_integer(table, "wall_ns", call->total.wall_ns);
         put_integer(table, "wait_ns", call->total.wait_ns);
         put_values(table, trace, values_of(call->values));
@@ -135,6 +137,7 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     add_flame(json_add_object(data, "bottom_up"), &functions, overview->inverted);
     add_durations(data, &functions, overview->durations);
     timeline_data_add(data, &functions, overview->timeline);
+    document_add_command(data, trace, query);
     json_add_integer(data, "omitted_edges", add_edges(json_add_object(data, "edges"), &functions));
     json_add_integer(data, "omitted_paths", overview->omitted_paths);
     json_add_integer(data, "omitted_functions", graph->functions->len - functions.count);
