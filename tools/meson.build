@@ -31,11 +31,13 @@ tool_library = static_library('dwelltool', tool_sources, common_sources, decoder
 program_sources = []
 subdir('launch')
 subdir('top')
+subdir('serve')
 subdir('cmd')
 # A sanitizer must come first in every allocation.
 allocator = get_option('b_sanitize') == 'none' ? files('allocator.c') : []
 dwell = executable('dwell', 'main.c', allocator, program_sources,
-  link_with: tool_library, include_directories: tool_includes, dependencies: tool_dependencies,
+  link_with: tool_library, include_directories: tool_includes,
+  dependencies: [tool_dependencies, dependency('libevent_extra'), dependency('libevent_core')],
   install: true)
 
 # dwell writes its own manual pages and completion, so a cross build has none.

@@ -14,7 +14,8 @@ LAYERS = {
                 "process", "clock", "store", "filter", "ring", "thread",
                 "drain", "session", "record", "trampoline", "patch", "libcalls", "sampler",
                 "locks", "interpose"],
-    "tools": ["symbols", "trace", "values", "analysis", "output", "cli", "launch", "top", "cmd"],
+    "tools": ["symbols", "trace", "values", "analysis", "output", "cli", "launch", "top", "serve",
+              "cmd"],
 }
 GENERATED_OR_PUBLIC = {"commands.h", "cmd/commands.h", "plan/zydis_path.h", "dwell.h"}
 

@@ -200,3 +200,14 @@ char **options_parse(const struct cli_option *options, char **words, bool stop_a
             return NULL;
     }
 }
+
+bool options_check_source_maps(char *const *maps, GError **error)
+{
+    for (; maps && *maps; maps++) {
+        if (!strchr(*maps, '=')) {
+            cli_misuse(error, "--source-map takes OLD=NEW, not '%s'", *maps);
+            return false;
+        }
+    }
+    return true;
+}

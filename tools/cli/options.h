@@ -42,6 +42,8 @@ struct cli_option {
 char **options_parse(const struct cli_option *options, char **words, bool stop_at_argument,
                      GError **error);
 
+bool options_check_source_maps(char *const *maps, GError **error);
+
 /* The option's help, with its choices. */
 char *option_describe(const struct cli_option *option);
 
@@ -57,6 +59,9 @@ extern const char *const table_format_names_with_markdown[];
      table_format_names_with_markdown}
 #define OUTPUT_OPTION(path) \
     {"output", 'o', OPTION_FILE, &(path), "FILE", "Write to FILE, once it is whole", NULL}
+#define SOURCE_MAP_OPTION(maps) \
+    {"source-map", 0, OPTION_LIST, &(maps), "OLD=NEW", \
+     "Look in directory NEW for sources that were in OLD", NULL}
 
 /* These fill a struct query. QUERY_OPTIONS is all but IDLE_OPTION and INLINED_OPTION. */
 #define UNDER_OPTION(query) \

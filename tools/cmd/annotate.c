@@ -6,8 +6,6 @@
 #include "cli/reading.h"
 #include "output/annotation_table.h"
 
-#include <string.h>
-
 static struct query query;
 static int format;
 static bool shows_all;
@@ -20,8 +18,7 @@ static const struct cli_option options[] = {
      NULL},
     {"inlined", 0, OPTION_FLAG, &query.shows_inlined, NULL,
      "Add the copies of the function that are inlined in others", NULL},
-    {"source-map", 0, OPTION_LIST, &source_maps, "OLD=NEW",
-     "Look in directory NEW for sources that were in OLD", NULL},
+    SOURCE_MAP_OPTION(source_maps),
     QUERY_OPTIONS(query),
     FORMAT_OPTION(format),
     OUTPUT_OPTION(output),
@@ -48,15 +45,13 @@ static int run(char **arguments, GError **error)
     if (lines && !parse_range(lines, &view.range))
         return cli_misuse(error, "--lines takes a line or a range such as 1673-1678, not '%s'",
                           lines);
-    for (char **map = source_maps; map && *map; map++)
-        if (!strchr(*map, '='))
-            return cli_misuse(error, "--source-map takes OLD=NEW, not '%s'", *map);
+    if (!options_check_source_maps(source_maps, error))
+        return STATUS_USAGE;
 
     g_autoptr(Trace) trace = reading_open(arguments + 1, &query, error);
     if (!trace)
         return STATUS_FAILED;
-    if (!(trace->features & DWELL_FEATURE_CALL_SITES) &&
-        !(trace->has_samples && trace_has_wall_time(trace)))
+    if (!annotate_can_find_lines(trace))
         return cli_fail(error, "lines come from samples, or from 'dwell record --call-sites'; %s",
                         reading_advise_on_samples(trace));
 

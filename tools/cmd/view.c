@@ -5,14 +5,20 @@
 #include "cli/destination.h"
 #include "cli/reading.h"
 #include "output/page/page.h"
+#include "serve/trace_server.h"
 
 static struct query query;
 static int metric = METRIC_NOT_GIVEN;
-static bool is_diff;
+static int port;
+static bool is_diff, serves;
 static char *output;
+static char **source_maps;
 
 static const struct cli_option options[] = {
     {"output", 'o', OPTION_FILE, &output, "FILE", "Write to FILE, and open no browser", NULL},
+    {"serve", 0, OPTION_FLAG, &serves, NULL, "Serve the page, with every call at hand", NULL},
+    {"port", 0, OPTION_COUNT, &port, "N", "The port of --serve (default: any free one)", NULL},
+    SOURCE_MAP_OPTION(source_maps),
     {"diff", 0, OPTION_FLAG, &is_diff, NULL, "Compare two traces, BEFORE and AFTER", NULL},
     {"metric", 0, OPTION_CHOICE, &metric, "METRIC", "What --diff compares", metric_names},
     INLINED_OPTION(query),
@@ -30,13 +36,41 @@ static char *default_output(const char *trace_path)
     return g_strconcat(name, is_diff ? ".diff.html" : ".html", NULL);
 }
 
-static bool write_trace(FILE *stream, char **paths, GError **error)
+static struct trace *open_trace(char *path, GError **error)
 {
-    g_autoptr(Trace) trace = reading_open(paths, &query, error);
+    g_autoptr(Trace) trace = reading_open((char *[]){path, NULL}, &query, error);
+
+    query.names_inherited_frames = true;
+    if (!trace)
+        return NULL;
+    if (serves && trace_is_running(trace))
+        return g_steal_pointer(&trace);
+    if (trace->threads->len == 0)
+        cli_fail(error, "%s holds no calls; 'dwell info' says what was traced", path);
+    else if (query.range.start_ns >= trace->span.end_ns)
+        cli_fail(error, "--from is past the end of this trace, which lasts %s",
+                 text_duration(trace->span.end_ns).text);
+    else
+        return g_steal_pointer(&trace);
+    reading_warn(trace);
+    return NULL;
+}
+
+static int serve(char *path, GError **error)
+{
+    struct trace *trace = open_trace(path, error);
+
+    if (trace)
+        trace_server_run(trace, &(struct serve_options){path, &query, port, source_maps}, error);
+    return STATUS_FAILED;
+}
+
+static bool write_trace(FILE *stream, char *path, GError **error)
+{
+    g_autoptr(Trace) trace = open_trace(path, error);
 
     if (!trace)
         return false;
-    query.names_inherited_frames = true;
     page_write_trace(stream, trace, &query);
     reading_finish(trace, &query);
     return true;
@@ -71,16 +105,26 @@ static int run(char **arguments, GError **error)
         return cli_misuse(error, "name one trace, or compare two with --diff");
     if (!is_diff && metric != METRIC_NOT_GIVEN)
         return cli_misuse(error, "--metric needs --diff");
+    if (serves && (is_diff || output))
+        return cli_misuse(error, "--serve goes with neither --diff nor -o");
+    if (!serves && (port || source_maps))
+        return cli_misuse(error, "--port and --source-map need --serve");
+    if (port > G_MAXUINT16)
+        return cli_misuse(error, "--port takes a number up to %d", G_MAXUINT16);
+    if (!options_check_source_maps(source_maps, error))
+        return STATUS_USAGE;
 
     g_autofree char *last = reading_choose(arguments[is_diff], error);
     if (!last)
         return STATUS_FAILED;
+    if (serves)
+        return serve(last, error);
 
     g_autofree char *path = output ? g_strdup(output) : default_output(last);
     g_autoptr(Destination) destination = destination_open(path, error);
     if (!destination ||
         !(is_diff ? write_diff(destination->stream, arguments, error)
-                  : write_trace(destination->stream, (char *[]){last, NULL}, error)) ||
+                  : write_trace(destination->stream, last, error)) ||
         !destination_commit(destination, error))
         return STATUS_FAILED;
     if (!output) {
@@ -92,17 +136,21 @@ static int run(char **arguments, GError **error)
 
 const struct command view_command = {
     .name = "view",
-    .summary = "Write a trace as one HTML page",
+    .summary = "Show a trace as an HTML page",
     .usage = "[TRACE | --diff BEFORE AFTER]",
     .description =
         "Writes a page with a flame graph, a timeline and a table of functions. It needs no "
         "network and no server, so it can be attached to a bug report.\n\n"
         "Without -o, the page is named after the trace, as in dwell.trace.html, and is opened "
-        "with $BROWSER, or with xdg-open if there is a display.",
+        "with $BROWSER, or with xdg-open if there is a display.\n\n"
+        "A file has room only for the longer calls. With --serve, dwell prints an address on this "
+        "machine and reads each range when the page asks for it, so zooming ends at single calls. "
+        "The page can then also show source lines, and follow a running recording.",
     .examples =
         (const struct example[]){
             {"dwell view", "Look at the newest trace in a browser."},
             {"dwell view --from 2s --to 2.1s -o stall.html", "Save a tenth of a second in detail."},
+            {"dwell view --serve", "Zoom in to any call of a long trace."},
             {"dwell view --diff before.trace after.trace", "See what changed."},
             {0},
         },

@@ -107,3 +107,17 @@ void annotation_note_function(struct table *table, struct trace *trace,
         table_note(table, "The lines also have %s that its forked children took.",
                    text_duration(annotation->forked.wall_ns).text);
 }
+
+char *annotation_doubt_source(const struct source_file *source)
+{
+    if (source->state == SOURCE_MISSING)
+        return g_strdup_printf("cannot read %s; if it has moved, use --source-map OLD=NEW",
+                               source->path);
+    if (source->state == SOURCE_CHANGED)
+        return g_strdup_printf("%s has changed since it was compiled, so lines may not match",
+                               source->path);
+    if (source->state == SOURCE_NEWER)
+        return g_strdup_printf("%s is newer than the trace; if it has changed, lines may not match",
+                               source->path);
+    return NULL;
+}

@@ -1,5 +1,6 @@
 #include "output/annotation_table.h"
 
+#include "output/annotation_notes.h"
 #include "output/annotation_text.h"
 #include "output/cells.h"
 #include "output/profile_json.h"
@@ -127,20 +128,6 @@ bool annotation_view_filter(struct trace *trace, GPtrArray *annotations,
     return annotations->len > 0;
 }
 
-static void warn_of_source(struct trace *trace, const struct source_file *source)
-{
-    if (source->state == SOURCE_MISSING)
-        trace_add_warning(trace, "cannot read %s; if it has moved, use --source-map OLD=NEW",
-                          source->path);
-    else if (source->state == SOURCE_CHANGED)
-        trace_add_warning(trace, "%s has changed since it was compiled, so lines may not match",
-                          source->path);
-    else if (source->state == SOURCE_NEWER)
-        trace_add_warning(trace,
-                          "%s is newer than the trace; if it has changed, lines may not match",
-                          source->path);
-}
-
 void annotation_view_write(FILE *stream, struct trace *trace, const GPtrArray *annotations,
                            const struct annotation_view *view, const struct walk_summary *summary)
 {
@@ -152,8 +139,10 @@ void annotation_view_write(FILE *stream, struct trace *trace, const GPtrArray *a
         const struct annotation *annotation = annotations->pdata[i];
         g_autoptr(SourceFile) source =
             source_file_open(trace, &annotation->text, view->source_maps);
+        g_autofree char *doubt = annotation_doubt_source(source);
 
-        warn_of_source(trace, source);
+        if (doubt)
+            trace_add_warning(trace, "%s", doubt);
         if (format_is_for_people(view->format)) {
             fputs(i > 0 ? "\n" : "", stream);
             annotation_write_text(stream, trace, annotation, source, view->range, view->shows_all);

@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    TAB_WIDTH = 8,
     OWN_ROWS_MAX = 3,
     HOTTEST_MAX = 5,
     INLINED_MAX = 10,
@@ -60,20 +59,6 @@ static struct annotation_part sum_parts(struct parts parts)
         duration_add(&sum.time, parts.first->time);
     }
     return sum;
-}
-
-static char *expand_tabs(const char *line)
-{
-    GString *expanded = g_string_new(NULL);
-
-    for (; *line; line++) {
-        if (*line == '\t')
-            g_string_append_printf(expanded, "%*s", TAB_WIDTH - (int)(expanded->len % TAB_WIDTH),
-                                   "");
-        else
-            g_string_append_c(expanded, *line);
-    }
-    return g_string_free(expanded, false);
 }
 
 static void add_columns(const struct listing *listing, const char *title)
@@ -173,7 +158,7 @@ static void write_line(const struct listing *listing, struct parts *rest, int li
     struct parts sampled = take_parts(rest, line, PART_SAMPLED);
     struct parts calls = take_parts(rest, line, PART_CALL), both = {sampled.first, calls.end};
     struct annotation_part sum = sum_parts(both);
-    g_autofree char *expanded = expand_tabs(text ? text : "");
+    g_autofree char *expanded = text_expand_tabs(text ? text : "");
     int indent = (int)strspn(expanded, " ");
 
     write_own_time(listing, own, indent);
@@ -344,7 +329,7 @@ static void write_ranking(FILE *stream, struct listing listing, const char *titl
         const struct annotation_part *part = &g_array_index(parts, struct annotation_part, i);
         const char *text = part->callee ? function_name(listing.trace, part->callee)
                                         : source_file_line(listing.source, part->line);
-        g_autofree char *expanded = g_strchug(expand_tabs(text ? text : ""));
+        g_autofree char *expanded = g_strchug(text_expand_tabs(text ? text : ""));
 
         write_numbers(&listing, part);
         cell_integer(table, part->line, part->line > 0);

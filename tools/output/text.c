@@ -146,6 +146,21 @@ int text_width(const char *printable)
     return width;
 }
 
+char *text_expand_tabs(const char *line)
+{
+    enum { TAB_WIDTH = 8 };
+    GString *expanded = g_string_new(NULL);
+
+    for (; *line; line++) {
+        if (*line == '\t')
+            g_string_append_printf(expanded, "%*s", TAB_WIDTH - (int)(expanded->len % TAB_WIDTH),
+                                   "");
+        else
+            g_string_append_c(expanded, *line);
+    }
+    return g_string_free(expanded, false);
+}
+
 char *text_markdown(const char *text)
 {
     g_autofree char *printable = text_printable(text);

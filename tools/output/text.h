@@ -33,6 +33,7 @@ char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
 int text_width(const char *printable);
 int text_first_width(const char *printable); /* Of its first character. */
+char *text_expand_tabs(const char *line);
 /* Printable text that Markdown shows as it is, also in a table's cell. */
 char *text_markdown(const char *text);
 /* Printable text that a shell reads as the one word `text`. */

@@ -38,6 +38,15 @@ void trace_add_warning(struct trace *trace, const char *format, ...)
     va_end(arguments);
 }
 
+bool trace_is_running(const struct trace *trace)
+{
+    for (guint i = 0; i < trace->processes->len; i++) {
+        if (((const struct process *)trace->processes->pdata[i])->ending == PROCESS_RUNNING)
+            return true;
+    }
+    return false;
+}
+
 bool trace_is_only_patched(const struct trace *trace)
 {
     bool is_patched = false;

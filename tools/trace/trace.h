@@ -199,6 +199,7 @@ static inline bool trace_splits_waits(const struct trace *trace)
     return trace_has_cpu_time(trace) && !trace->lacks_run_delay;
 }
 
+bool trace_is_running(const struct trace *trace);
 /* Whether some module is patched, and none has hooks. */
 bool trace_is_only_patched(const struct trace *trace);
 bool process_is_patched(const struct process *process);

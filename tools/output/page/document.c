@@ -99,9 +99,14 @@ static char *pack(const char *json)
     return g_base64_encode(packed, packed_bytes);
 }
 
-void document_write(FILE *stream, json_object *data, const struct query *query)
+void document_add_options(json_object *data, const struct query *query)
 {
     json_object_object_add(data, "filters", filters_json(query));
+}
+
+void document_write(FILE *stream, json_object *data, const struct query *query)
+{
+    document_add_options(data, query);
 
     g_autoptr(GString) page = g_string_new((const char *)page_markup);
     g_autofree char *packed = pack(text_from_json(data));

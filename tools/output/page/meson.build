@@ -1,5 +1,5 @@
 tool_sources += files('column_table.c', 'diff_data.c', 'document.c', 'function_table.c',
-  'timeline_data.c', 'trace_data.c')
+  'source_data.c', 'timeline_data.c', 'trace_data.c')
 
 # The scripts share one scope, and run in this order.
 page_scripts = files('data.js', 'format.js', 'dom.js', 'colour.js', 'flame.js', 'table.js',

@@ -5,8 +5,11 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
+#include "output/json_values.h"
 
 #include <stdio.h>
 
+/* What the page shows of a trace: `TraceData` in data.js, but for the options. */
+json_object *page_trace_data(struct trace *trace, const struct query *query);
 void page_write_trace(FILE *stream, struct trace *trace, const struct query *query);
 void page_write_diff(FILE *stream, const struct diff *diff, const struct query *query);

@@ -119,7 +119,7 @@ static void add_durations(json_object *data, struct function_table *functions,
     json_add_integer(data, "tick_ns", DWELL_TICK_NS);
 }
 
-void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
+json_object *page_trace_data(struct trace *trace, const struct query *query)
 {
     g_autoptr(Overview) overview = overview_create(trace, query);
     const struct call_graph *graph = overview->graph;
@@ -147,5 +147,10 @@ void page_write_trace(FILE *stream, struct trace *trace, const struct query *que
     json_add_text(data, "samples_notice", samples_notice);
     json_add_text(data, "unsplit_notice", unsplit_notice);
     json_add_boolean(data, "is_divided", graph->summary.is_divided);
-    document_write(stream, data, query);
+    return data;
+}
+
+void page_write_trace(FILE *stream, struct trace *trace, const struct query *query)
+{
+    document_write(stream, page_trace_data(trace, query), query);
 }

@@ -1,0 +1,1 @@
+program_sources += files('http.c', 'trace_server.c')
