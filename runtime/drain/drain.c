@@ -141,8 +141,9 @@ struct schedule {
 static bool tick(struct schedule *next, uint64_t now_ns)
 {
     next->tick_ns = now_ns + TICK_PERIOD_NS;
-    /* The program's last thread may have left by a raw system call, which no wrapper sees. */
-    if (os_only_threads_left(helpers_count() + snapshots_thread_count() + 1))
+    /* The program's last thread may have left by a raw system call, which no wrapper sees. The
+     * thread of a snapshot ends unasked, so while there may be one, ours cannot be counted. */
+    if (!snapshots_may_have_thread() && os_only_threads_left(helpers_count() + 1))
         return false;
     drain_follow_capabilities();
     pool_ensure_spare();

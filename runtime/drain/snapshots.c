@@ -62,7 +62,12 @@ void snapshots_update_rings(struct block_writer *writer)
 
     for (struct thread *thread = threads_first(); thread && consumer_is_working();
          thread = thread->next) {
-        if (atomic_load(&thread->state) == THREAD_ACTIVE && lock_soon(thread)) {
+        enum thread_state thread_state = atomic_load(&thread->state);
+
+        /* A new thread may be setting up a free one. */
+        if (thread_state == THREAD_FREE)
+            continue;
+        if (thread_state == THREAD_ACTIVE && lock_soon(thread)) {
             blocked_threads_update(thread, needs_blocks);
             os_unlock(&thread->lock);
         }
@@ -130,7 +135,7 @@ static int save(void *unused __attribute__((unused)))
     return 0;
 }
 
-uint32_t snapshots_thread_count(void)
+bool snapshots_may_have_thread(void)
 {
     return state.has_thread;
 }

@@ -16,8 +16,8 @@ void snapshots_update_rings(struct block_writer *writer);
 
 /* Does the above stages, as far as they are due. */
 void snapshots_serve(struct block_writer *writer, uint64_t now_ns);
-/* 1 while a snapshot is being saved, and otherwise 0. */
-uint32_t snapshots_thread_count(void);
+/* Stays true until snapshots_serve() has seen that thread end. */
+bool snapshots_may_have_thread(void);
 void snapshots_await_thread(void);
 /* Once every ring is saved: saves the snapshot that is still owed, if any. */
 void snapshots_finish(void);

@@ -152,6 +152,12 @@ def test_one_snapshot_appears_while_the_program_waits(build, dwell, case, steps)
     assert snapshot.info()["processes"][0]["ending"] == "snapshot"
 
 
+def test_the_recording_outlasts_a_snapshot_after_the_main_thread_has_ended(build, dwell):
+    with dwell.running(rare(build), "outlives_main", options=watching(size="20M")) as (_, trace):
+        await_true((trace.path / "snapshot-1").exists)
+    assert trace.info()["complete"] and trace.report()["step"]["calls"] == INNER_STEPS + MANY
+
+
 def test_the_limit_holds_over_processes_and_snapshots_move_with_their_trace(build, dwell):
     options = [*watching(), "--max-snapshots", "2"]
     trace = dwell.record(rare(build), "has_slow_children", options=options, output="t")

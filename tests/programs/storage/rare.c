@@ -86,6 +86,22 @@ static void goes_quiet(void)
     await_end();
 }
 
+UNTRACED static void *serve_and_go_on(void *unused)
+{
+    serve_slowly(NULL);
+    await_end();
+    /* Long enough for the drain to count the threads twice. */
+    sleep_ns(250 * NS_PER_MS);
+    steps(MANY);
+    return unused;
+}
+
+static void outlives_main(void)
+{
+    start_thread(serve_and_go_on, NULL);
+    pthread_exit(NULL);
+}
+
 /* Its entry is in a block by the time that it ends. */
 static void goes_quiet_after_many_steps(void)
 {
@@ -233,4 +249,4 @@ static void has_family(void)
 MAIN(CASE(goes_on), CASE(ends_slowly), CASE(goes_quiet), CASE(goes_quiet_after_many_steps),
      CASE(makes_many_steps), CASE(has_busy_neighbour), CASE(jumps_out), CASE(exits_inside),
      CASE(has_fiber), CASE(has_region), CASE(stalls_threads), CASE(has_slow_children),
-     CASE(changes_user), CASE(has_family))
+     CASE(changes_user), CASE(has_family), CASE(outlives_main))
