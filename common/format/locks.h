@@ -10,8 +10,8 @@ enum dwell_lock_op {
     DWELL_LOCK_WAIT_MUTEX,
     DWELL_LOCK_WAIT_RWLOCK,
     DWELL_LOCK_WAIT_CONDITION, /* The object is the condition, and the site that of its mutex. */
-    /* The thread's wait ends. The object is the lock, or the mutex of the condition, and the site
-     * is where that was first used. */
+    /* The thread's wait ends. The object is the lock, or the mutex of the condition, and there is
+     * no site. */
     DWELL_LOCK_ACQUIRED,
     DWELL_LOCK_TIMED_OUT,
     DWELL_LOCK_FAILED,

@@ -1,13 +1,13 @@
 /* What the wrappers know of the insides of glibc's locks. The fields are those of <pthread.h>, and
- * static initialisers have fixed their layout. */
+ * static initialisers have fixed their layout. They are only read: a program may compare the bytes
+ * of a lock, or save them. */
 #pragma once
 
 #include <linux/futex.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdint.h>
 
-enum { MUTEX_IS_ROBUST = 16, MUTEX_INHERITS_PRIORITY = 32, MUTEX_IS_SHARED = 128 };
+enum { MUTEX_IS_ROBUST = 16, MUTEX_INHERITS_PRIORITY = 32 };
 
 static inline int mutex_kind(const pthread_mutex_t *mutex)
 {
@@ -26,18 +26,4 @@ static inline bool mutex_may_have_sleepers(const pthread_mutex_t *mutex)
     unsigned word = (unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
 
     return word == 2 || word & FUTEX_WAITERS;
-}
-
-/* A word of the lock that glibc does not use, or NULL. Every way of making a lock zeroes it, and
- * nothing else tells a new std::mutex from an old one at the same address. */
-static inline uintptr_t *mutex_spare_word(pthread_mutex_t *mutex)
-{
-    return mutex_kind(mutex) & (MUTEX_IS_ROBUST | MUTEX_IS_SHARED)
-               ? NULL
-               : (uintptr_t *)&mutex->__data.__list.__prev;
-}
-
-static inline uintptr_t *rwlock_spare_word(pthread_rwlock_t *rwlock)
-{
-    return rwlock->__data.__shared ? NULL : &rwlock->__data.__pad2;
 }

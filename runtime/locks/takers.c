@@ -1,5 +1,6 @@
 #include "locks/takers.h"
 
+#include "record/slow_path.h"
 #include "sampler/frame_rules.h"
 
 enum {
@@ -72,7 +73,7 @@ static const struct taker *add(enum taker_kind kind, struct dwell_lock_site site
         return taker;
     taker = create(kind, site, row);
     if (taker != &unknown_taker)
-        hash_table_add(&takers_by_address, site.address, (uint32_t)taker_number(taker));
+        hash_table_add(&takers_by_address, site.address, (uint32_t)(taker - takers) + 1);
     return taker;
 }
 
@@ -111,6 +112,13 @@ void takers_discard(const struct taker *taker)
         atomic_store_explicit(&((struct capture *)taker)->is_in_use, false, memory_order_release);
 }
 
+/* Unwinding takes about as much stack as the slow path. */
+static uint64_t block_signals_to_unwind(void)
+{
+    slow_path_touch_stack();
+    return os_block_signals();
+}
+
 /* Also gives the rule that was used. */
 static bool step_out(struct unwinding *unwinding, struct cfi_row *row)
 {
@@ -134,7 +142,7 @@ static __attribute__((noinline)) const struct taker *capture_stack(struct arch_r
         return &unknown_taker;
     if (!(capture = claim_capture()))
         return add_unjudged(registers.address);
-    signals = os_block_signals();
+    signals = block_signals_to_unwind();
     do {
         capture->frames[count].address = unwinding.registers.address;
         capture->frames[count].stack = unwinding.registers.stack;
@@ -206,7 +214,7 @@ static int32_t release_offset(uintptr_t address, uintptr_t release)
 const struct taker *takers_settle(const struct taker *captured, struct arch_registers releaser)
 {
     const struct capture *capture = (const struct capture *)captured;
-    uint64_t signals = os_block_signals();
+    uint64_t signals = block_signals_to_unwind();
     uintptr_t release = 0;
     uint32_t spanning = releaser.address ? find_spanning_frame(capture, releaser, &release) : 0;
     uintptr_t address = capture->frames[spanning].address;
@@ -226,14 +234,4 @@ const struct taker *takers_settle(const struct taker *captured, struct arch_regi
     takers_discard(captured);
     os_restore_signals(signals);
     return taker;
-}
-
-uintptr_t taker_number(const struct taker *taker)
-{
-    return taker == &unknown_taker ? 0 : (uintptr_t)(taker - takers) + 1;
-}
-
-struct dwell_lock_site takers_site_of(uintptr_t number)
-{
-    return number - 1 < count_takers() ? takers[number - 1].site : unknown_taker.site;
 }

@@ -65,7 +65,3 @@ const struct taker *takers_settle(const struct taker *captured, struct arch_regi
 void takers_note_wait(const struct taker *taker);
 /* For a lock that was not taken after all. */
 void takers_discard(const struct taker *taker);
-
-/* A settled taker as a number, which is 0 if it has none, and back. Any number is safe. */
-uintptr_t taker_number(const struct taker *taker);
-struct dwell_lock_site takers_site_of(uintptr_t number);

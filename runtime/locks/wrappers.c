@@ -41,19 +41,6 @@ struct deadline {
     const struct timespec *time;
 };
 
-ALWAYS_INLINE uintptr_t *spare_word(enum access access, void *lock)
-{
-    return access == MUTEX ? mutex_spare_word(lock) : rwlock_spare_word(lock);
-}
-
-/* Readers may race to set the word, and any of them will do. */
-static struct dwell_lock_site first_use(enum access access, void *lock)
-{
-    const uintptr_t *word = spare_word(access, lock);
-
-    return takers_site_of(word ? __atomic_load_n(word, __ATOMIC_RELAXED) : 0);
-}
-
 ALWAYS_INLINE bool is_taken(int result)
 {
     return likely(result == 0) || result == EOWNERDEAD;
@@ -112,7 +99,7 @@ static __attribute__((noinline)) int wait_for_lock(enum access access, void *loc
         events_put(access == MUTEX ? DWELL_LOCK_WAIT_MUTEX : DWELL_LOCK_WAIT_RWLOCK, lock,
                    taker->site, since_ns);
         result = block(access, lock, deadline);
-        events_put(ending_of(result), lock, first_use(access, lock), os_now_ns());
+        events_put(ending_of(result), lock, (struct dwell_lock_site){0}, os_now_ns());
         takers_note_wait(taker);
     }
     waiters_leave(waiters, result == ETIMEDOUT);
@@ -169,18 +156,14 @@ static __attribute__((noinline)) const struct taker *settle(const void *lock,
     return taker;
 }
 
-/* Returns the taker, settled. The first is remembered in the lock. */
-ALWAYS_INLINE const struct taker *end_hold(enum access access, void *lock,
-                                           struct arch_registers caller)
+/* Returns the taker, settled. */
+ALWAYS_INLINE const struct taker *end_hold(const void *lock, struct arch_registers caller)
 {
     const struct taker *taker = holds_remove(lock);
-    uintptr_t *word = taker ? spare_word(access, lock) : NULL;
 
-    if (unlikely(!taker || taker_kind(taker) == TAKER_CAPTURED))
-        taker = settle(lock, taker, caller.address, caller.stack, caller.frame);
-    if (word && unlikely(__atomic_load_n(word, __ATOMIC_RELAXED) == 0))
-        __atomic_store_n(word, taker_number(taker), __ATOMIC_RELAXED);
-    return taker;
+    return likely(taker && taker_kind(taker) != TAKER_CAPTURED)
+               ? taker
+               : settle(lock, taker, caller.address, caller.stack, caller.frame);
 }
 
 /* The time to record for a release that is about to be made, or 0 to record none. */
@@ -199,7 +182,7 @@ ALWAYS_INLINE uint64_t time_release(enum access access, void *lock, struct waite
 /* The lock may be gone once it is released, so only its address is used after that. */
 ALWAYS_INLINE int release(enum access access, void *lock, struct arch_registers caller)
 {
-    const struct taker *taker = end_hold(access, lock, caller);
+    const struct taker *taker = end_hold(lock, caller);
     struct waiters *waiters = waiters_of(WAITERS_OF_LOCKS, lock);
     uint64_t arrived_ns = atomic_load(&waiters->arrived_ns);
     uint64_t released_ns = time_release(access, lock, waiters);
@@ -230,7 +213,7 @@ static int block_on_condition(void *condition, void *mutex, const struct deadlin
 static int wait_on_condition(void *condition, void *mutex, const struct deadline *deadline,
                              bool has_own_clock, struct arch_registers caller)
 {
-    const struct taker *taker = end_hold(MUTEX, mutex, caller);
+    const struct taker *taker = end_hold(mutex, caller);
     struct waiters *waiters = waiters_of(WAITERS_OF_CONDITIONS, condition);
     uint64_t since_ns = os_now_ns();
     int result;
@@ -240,7 +223,7 @@ static int wait_on_condition(void *condition, void *mutex, const struct deadline
     events_put(DWELL_LOCK_WAIT_CONDITION, condition, taker->site, since_ns);
     events_put(DWELL_LOCK_RELEASED, mutex, taker->site, os_now_ns());
     result = block_on_condition(condition, mutex, deadline, has_own_clock);
-    events_put(ending_of(result), mutex, first_use(MUTEX, mutex), os_now_ns());
+    events_put(ending_of(result), mutex, (struct dwell_lock_site){0}, os_now_ns());
     waiters_leave(waiters, false);
     return result;
 }

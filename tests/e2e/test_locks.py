@@ -27,8 +27,7 @@ KINDS = {
     "standard": ("want_standard", "hold_standard", 1),
     "timed": ("give_up", "outlast", 1),
     "guard": ("consume", "produce", 1),
-    "mutex first used in open_account": ("want", "hold", 1),
-    "mutex first used in hold": ("want", "hold", 1),
+    "mutex first waited for in want": ("want", "hold", 1),
 }
 GUARDS = {
     "shop::ledger()::lock": ("shop::audit", "shop::book", 1),
@@ -140,9 +139,9 @@ def test_a_range_cuts_the_waits(kinds, threads):
 def test_the_table_and_csv_say_the_same(dwell, kinds):
     text = dwell.run("locks", "--limit", 0, kinds).stdout
     assert re.search(r"rwlock +table\n.* 1 +waiter +want_to_write\n.* holder +hold_to_read\n", text)
-    assert re.search(r"mutex +0x\w+\n +first use +open_account \(kinds.c:\d+\)\n", text)
+    assert re.search(r"mutex +0x\w+\n +first wait +want \(kinds.c:\d+\)\n", text)
     assert re.search(r"not contention:\n.*condition +ready\n", text, re.DOTALL)
-    assert "And 4 more" in dwell.run("locks", kinds).stdout
+    assert "And 3 more" in dwell.run("locks", kinds).stdout
     rows = by_name(list(csv.DictReader(io.StringIO(
         dwell.run("locks", "--format", "csv", kinds).stdout))))
     assert rows.pop("ready")["kind"] == "condition"
@@ -199,7 +198,7 @@ def test_a_stripped_program_has_offsets_for_names(build, dwell):
     rows = dwell.record(program, options=LOCKS).json("locks")["rows"]
     assert len(rows) == len(KINDS)
     for row in rows:
-        assert re.fullmatch(r"\w+ first used in kinds\+0x\w+", row["lock"])
+        assert re.fullmatch(r"\w+ first waited for in kinds\+0x\w+", row["lock"])
         assert names(row["waiters"]) != names(row["holders"])
 
 

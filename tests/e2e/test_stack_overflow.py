@@ -7,3 +7,8 @@ import pytest
 def test_program_recovers_from_every_overflow(build, dwell, options):
     report = dwell.record(build("demanding/overflow.c"), options=options).report()
     assert report["overflow"]["calls"] == report["on_overflow"]["calls"] == 1000
+
+
+def test_program_recovers_from_an_overflow_in_a_lock(build, dwell):
+    program = build("demanding/overflow.c", instrument=False, link=["-Wl,-z,now"])
+    assert dwell.record(program, "lock", options=["--locks", "--no-patch"]).info()["complete"]

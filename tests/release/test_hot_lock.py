@@ -13,10 +13,11 @@ def test_locks_names_the_mutex_of_the_database_and_its_holder(tmp_path):
     result = trace.json("locks")
     hot = result["rows"][0]
     assert result["complete"] and "readrandom" in trace.result.stdout
-    # The mutex is a member of an object on the heap, so the line that first takes it names it.
-    line = re.fullmatch(r"mutex first used in leveldb::DB::Open \(db_impl.cc:(\d+)\)", hot["lock"])
+    # The mutex is a member of an object on the heap, so a line that takes it names it.
+    line = re.fullmatch(r"mutex first waited for in leveldb::DB.* \(db_impl.cc:(\d+)\)",
+                        hot["lock"])
     source = (debian.leveldb().parent / "db" / "db_impl.cc").read_text().splitlines()
-    assert line and "impl->mutex_.Lock()" in source[int(line[1]) - 1]
+    assert line and "mutex_" in source[int(line[1]) - 1]
     assert hot["contended"] >= 100
     for side in (hot["waiters"], hot["holders"]):
         assert side[0]["name"] in ("leveldb::DBImpl::Get", "leveldb::DBImpl::Write")

@@ -15,10 +15,10 @@ const char *lock_function_name(struct trace *trace, uint32_t function)
                                      : function_name(trace, trace_function(trace, function));
 }
 
-static char *describe_first_use(struct trace *trace, const struct lock_row *row)
+static char *describe_first_wait(struct trace *trace, const struct lock_row *row)
 {
-    const char *function = lock_function_name(trace, row->first_use.function);
-    struct source_line line = row->first_use.line;
+    const char *function = lock_function_name(trace, row->first_wait.function);
+    struct source_line line = row->first_wait.line;
     g_autofree char *file = line.file ? g_path_get_basename(line.file) : NULL;
 
     return file ? g_strdup_printf("%s (%s:%d)", function, file, line.line) : g_strdup(function);
@@ -26,9 +26,9 @@ static char *describe_first_use(struct trace *trace, const struct lock_row *row)
 
 char *lock_row_name(struct trace *trace, const struct lock_row *row)
 {
-    g_autofree char *place = row->variable ? NULL : describe_first_use(trace, row);
+    g_autofree char *place = row->variable ? NULL : describe_first_wait(trace, row);
 
-    return place ? g_strdup_printf("%s first used in %s", kind_names[row->kind], place)
+    return place ? g_strdup_printf("%s first waited for in %s", kind_names[row->kind], place)
                  : g_strdup(row->variable);
 }
 
@@ -173,7 +173,7 @@ static void write_shares(struct table *table, struct trace *trace, const char *r
 static void write_row(struct table *table, struct trace *trace, const struct lock_row *row)
 {
     g_autofree char *address = describe_address(row);
-    g_autofree char *place = address ? describe_first_use(trace, row) : NULL;
+    g_autofree char *place = address ? describe_first_wait(trace, row) : NULL;
 
     table_integer(table, row->wait_ns);
     table_integer(table, row->durations->len);
@@ -183,7 +183,7 @@ static void write_row(struct table *table, struct trace *trace, const struct loc
     table_decorate(table, STYLE_BOLD, 0);
     table_text(table, address ? address : row->variable);
     if (place)
-        write_detail(table, (struct lock_share){0}, "  first use", place);
+        write_detail(table, (struct lock_share){0}, "  first wait", place);
     write_shares(table, trace, "  waiter", row->waiters);
     write_shares(table, trace, "  holder", row->holders);
     if (row->timed_out > 0)

@@ -194,9 +194,6 @@ int main(int count, char **words)
     outlast();
     open_account(account);
     contend(account);
-    /* Another lock takes its address, as a std::mutex would: with no call. */
-    memset(account, 0, sizeof(pthread_mutex_t));
-    contend(account);
     free(account);
     open_account(&quiet);
     make_wait(consume, &ready);

@@ -22,6 +22,16 @@ static void show(const char *call, int result)
     printf("%s = %d, errno %d\n", call, result, errno);
 }
 
+/* Some programs compare a lock with its initialiser, or save it with their data. */
+static int sum_bytes(const void *lock, size_t bytes)
+{
+    int sum = 0;
+
+    while (bytes-- > 0)
+        sum += ((const unsigned char *)lock)[bytes];
+    return sum;
+}
+
 static void make(int type, int robustness, int protocol)
 {
     pthread_mutexattr_t attributes;
@@ -51,6 +61,7 @@ static void try_mutex(int type, int robustness, int protocol)
         SHOW(pthread_mutex_lock(&mutex));
     for (int i = 0; i < (type == PTHREAD_MUTEX_NORMAL ? 1 : 5); i++)
         SHOW(pthread_mutex_unlock(&mutex));
+    SHOW(sum_bytes(&mutex, sizeof mutex));
     if (robustness == PTHREAD_MUTEX_ROBUST) {
         start_waiter(die_holding);
         join_waiter();
@@ -81,6 +92,7 @@ static void try_rwlock(void)
         SHOW(pthread_rwlock_unlock(&rwlock));
     SHOW(pthread_rwlock_trywrlock(&rwlock));
     SHOW(pthread_rwlock_unlock(&rwlock));
+    SHOW(sum_bytes(&rwlock, sizeof rwlock));
 }
 
 static void try_c11(void)

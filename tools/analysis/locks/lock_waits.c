@@ -57,7 +57,6 @@ static void end_wait(struct joiner *joiner, const struct lock_event *event)
     wait->span.end_ns = MAX(event->when_ns, wait->span.start_ns);
     wait->ending = event->op == DWELL_LOCK_TIMED_OUT ? WAIT_TIMED_OUT : WAIT_SUCCEEDED;
     wait->mutex = event->object;
-    wait->first_use = event->site;
     if (event->op != DWELL_LOCK_FAILED)
         g_array_append_val(joiner->result->waits, *wait);
     wait->thread = NULL;

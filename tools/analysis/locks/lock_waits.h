@@ -23,8 +23,6 @@ struct lock_wait {
     uint64_t object;
     uint64_t mutex; /* Of a condition. */
     struct span span;
-    /* Where the lock was first used or, if that is not known, all zeros. */
-    struct dwell_lock_site first_use;
     struct dwell_lock_site site;
     uint32_t epoch, function;
     enum lock_kind kind;

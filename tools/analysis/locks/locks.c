@@ -48,8 +48,7 @@ static struct lock_row *find_row(struct builder *builder, const struct lock_wait
     char *key =
         place.module
             ? g_strdup_printf("%d %s %" PRIx64, wait->kind, place.module->key, place.address)
-            : g_strdup_printf("%d %u %" PRIx64 " %" PRIx64, wait->kind, process->index,
-                              wait->object, wait->first_use.address);
+            : g_strdup_printf("%d %u %" PRIx64, wait->kind, process->index, wait->object);
     struct lock_row *row = g_hash_table_lookup(builder->rows, key);
 
     if (row) {
@@ -57,17 +56,15 @@ static struct lock_row *find_row(struct builder *builder, const struct lock_wait
         return row;
     }
     row = g_new(struct lock_row, 1);
-    *row = (struct lock_row){
-        .kind = wait->kind,
-        .variable = name_variable(builder, place),
-        .process = process,
-        .address = wait->object,
-        .first_use = lock_sites_find(builder->sites, process,
-                                     wait->kind == LOCK_CONDITION ? wait->site : wait->first_use,
-                                     wait->epoch),
-        .durations = g_array_new(false, false, sizeof(int64_t)),
-        .waiters = g_array_new(false, false, sizeof(struct lock_share)),
-        .holders = g_array_new(false, false, sizeof(struct lock_share))};
+    *row = (struct lock_row){.kind = wait->kind,
+                             .variable = name_variable(builder, place),
+                             .process = process,
+                             .address = wait->object,
+                             .first_wait =
+                                 lock_sites_find(builder->sites, process, wait->site, wait->epoch),
+                             .durations = g_array_new(false, false, sizeof(int64_t)),
+                             .waiters = g_array_new(false, false, sizeof(struct lock_share)),
+                             .holders = g_array_new(false, false, sizeof(struct lock_share))};
     g_hash_table_insert(builder->rows, key, row);
     g_ptr_array_add(
         wait->kind == LOCK_CONDITION ? builder->locks->conditions : builder->locks->rows, row);
@@ -162,18 +159,6 @@ static void count_wait(struct lock_row *row, const struct lock_wait *wait, int64
     waiter->waits++;
 }
 
-/* A lock does not know its first use until that hold has ended, and some kinds never do. Such a
- * wait is for the same lock as its neighbour. */
-static void fill_first_uses(struct lock_wait *waits, guint count)
-{
-    struct dwell_lock_site latest = waits[0].site;
-
-    for (guint i = count; i-- > 0;)
-        latest = waits[i].first_use.address ? waits[i].first_use : latest;
-    for (guint i = 0; i < count; i++)
-        latest = waits[i].first_use = waits[i].first_use.address ? waits[i].first_use : latest;
-}
-
 /* The waits are all those at one address. */
 static void add_waits(struct builder *builder, struct lock_wait *waits, guint count)
 {
@@ -184,7 +169,6 @@ static void add_waits(struct builder *builder, struct lock_wait *waits, guint co
     const struct lock_wait *previous = NULL;
 
     sweep.changes = changes;
-    fill_first_uses(waits, count);
     for (struct lock_wait *wait = waits; wait < waits + count; wait++) {
         struct span shown = {MAX(wait->span.start_ns, builder->range.start_ns),
                              MIN(wait->span.end_ns, builder->range.end_ns)};
@@ -194,8 +178,7 @@ static void add_waits(struct builder *builder, struct lock_wait *waits, guint co
         sweep.busy.end_ns = MAX(sweep.busy.end_ns, wait->span.end_ns);
         if (!wait->is_selected || shown.end_ns < shown.start_ns)
             continue;
-        if (!previous || previous->first_use.address != wait->first_use.address ||
-            previous->epoch != wait->epoch) {
+        if (!previous || previous->epoch != wait->epoch) {
             flush_sweep(&sweep);
             sweep.row = find_row(builder, wait);
         }

@@ -14,14 +14,14 @@ struct lock_share {
     uint64_t waits; /* Of a waiter. */
 };
 
-/* A variable has one row for all processes. Any other lock is told apart by its process, its
- * address and where it was first used. */
+/* A variable has one row for all processes. Any other lock is told apart by its process and its
+ * address. */
 struct lock_row {
     enum lock_kind kind;
     char *variable; /* May be NULL. */
     const struct process *process;
     uint64_t address;
-    struct code_frame first_use;
+    struct code_frame first_wait;
 
     int64_t wait_ns;
     uint64_t timed_out, unfinished;
