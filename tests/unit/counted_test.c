@@ -307,6 +307,31 @@ static void paths_have_every_call_under_the_caller_of_the_checks(void)
     g_assert_cmpint(edge->sums.total.wall_ns, ==, leaf.total.wall_ns);
 }
 
+/* A batch without a spot check is noted in whatever call happens to be open. */
+static void timed_calls_tell_what_is_under_a_function(void)
+{
+    enum { BYSTANDER = LOOP + 1 };
+    struct synthetic *thread = synthetic_create(HOOK_NS * 1000);
+    const struct query loop = {.under = (char *[]){"0x100010", NULL}};
+    const struct query bystander = {.under = (char *[]){"0x100011", NULL}};
+
+    step(thread, 0, DWELL_SLOT_ENTER, MAIN);
+    step(thread, 0, DWELL_SLOT_ENTER, LOOP);
+    step(thread, 0, DWELL_SLOT_ENTER, LEAF);
+    step(thread, LEAF_NS, DWELL_SLOT_EXIT, LEAF);
+    step(thread, BATCH_CALLS * LEAF_NS, DWELL_SLOT_EXIT, LOOP);
+    step(thread, 0, DWELL_SLOT_ENTER, BYSTANDER);
+    synthetic_batch(thread, LEAF, (struct dwell_batch){BATCH_CALLS, DWELL_SHARE_WHOLE, false});
+    step(thread, 0, DWELL_SLOT_EXIT, BYSTANDER);
+    step(thread, 0, DWELL_SLOT_ENTER, LOOP);
+
+    g_autoptr(Trace) trace = finish(thread);
+
+    g_assert_cmpuint(sums_of(trace, loop, LEAF).calls, ==, BATCH_CALLS + 1);
+    g_assert_cmpuint(sums_of(trace, bystander, BYSTANDER).calls, ==, 1);
+    g_assert_cmpuint(sums_of(trace, bystander, LEAF).calls, ==, 0);
+}
+
 /* A wait belongs to the gap that was open before the batch. */
 static void a_batch_leaves_a_wait_where_it_was(void)
 {
@@ -408,6 +433,7 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/interrupt", one_interrupted_check_does_little_harm);
     g_test_add_func("/counted/no-check", timed_calls_stand_in_for_checks);
     g_test_add_func("/counted/paths", paths_have_every_call_under_the_caller_of_the_checks);
+    g_test_add_func("/counted/under", timed_calls_tell_what_is_under_a_function);
     g_test_add_func("/counted/wait", a_batch_leaves_a_wait_where_it_was);
     g_test_add_func("/counted/counters", counters_of_a_killed_process_count_once);
     g_test_add_func("/counted/percentages", percentages_are_parsed);

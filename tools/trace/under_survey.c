@@ -5,6 +5,7 @@ struct counts {
     guint thread;
     uint32_t function;
     uint64_t checked_calls, checked_calls_under;
+    uint64_t timed_calls, timed_calls_under;
 };
 
 struct under_survey {
@@ -12,6 +13,7 @@ struct under_survey {
     GHashTable *counts; /* A set of struct counts, of the functions that do not match. */
     GArray *matches;    /* uint8_t by function. */
     bool *has_match;    /* By thread. */
+    struct pair_map timed_outside, timed_under;
     GMutex lock;
 };
 
@@ -37,6 +39,8 @@ struct under_survey *under_survey_create(struct trace *trace)
     survey->counts = g_hash_table_new_full(hash_counts, equal_counts, g_free, NULL);
     survey->matches = g_array_new(false, true, sizeof(uint8_t));
     survey->has_match = g_new0(bool, trace->threads->len);
+    pair_map_init(&survey->timed_outside);
+    pair_map_init(&survey->timed_under);
     return survey;
 }
 
@@ -45,6 +49,8 @@ void under_survey_destroy(struct under_survey *survey)
     g_hash_table_unref(survey->counts);
     g_array_unref(survey->matches);
     g_free(survey->has_match);
+    pair_map_deinit(&survey->timed_outside);
+    pair_map_deinit(&survey->timed_under);
     g_free(survey);
 }
 
@@ -73,15 +79,41 @@ void under_survey_add_batch(struct under_survey *survey, const struct walk *walk
     }
 }
 
+void under_survey_add_timed(struct under_survey *survey, const struct pair_map *outside,
+                            const struct pair_map *under)
+{
+    pair_map_add(&survey->timed_outside, outside);
+    pair_map_add(&survey->timed_under, under);
+}
+
+void under_survey_finish(struct under_survey *survey)
+{
+    GHashTableIter each;
+    void *key;
+
+    for (g_hash_table_iter_init(&each, survey->counts);
+         g_hash_table_iter_next(&each, &key, NULL);) {
+        struct counts *counts = key;
+
+        counts->timed_calls_under =
+            *pair_map_at(&survey->timed_under, counts->thread, counts->function);
+        counts->timed_calls =
+            counts->timed_calls_under +
+            *pair_map_at(&survey->timed_outside, counts->thread, counts->function);
+    }
+}
+
 double under_survey_find_part(const struct under_survey *survey, const struct thread *thread,
                               uint32_t function, double otherwise)
 {
     const struct counts *counts = g_hash_table_lookup(
         survey->counts, &(struct counts){.thread = thread->index, .function = function});
 
-    return counts && counts->checked_calls > 0
-               ? (double)counts->checked_calls_under / (double)counts->checked_calls
-               : otherwise;
+    if (counts && counts->checked_calls > 0)
+        return (double)counts->checked_calls_under / (double)counts->checked_calls;
+    if (counts && counts->timed_calls > 0)
+        return (double)counts->timed_calls_under / (double)counts->timed_calls;
+    return otherwise;
 }
 
 uint32_t under_survey_find_untimed(const struct under_survey *survey)

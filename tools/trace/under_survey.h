@@ -2,12 +2,14 @@
  *
  * A batch with a spot check is under a match if the spot check is. Any other batch was noted at a
  * moment that says little about its calls, so it is divided as the spot checks of its function and
- * thread are. Either way the count is an estimate, unless the function itself matches.
+ * thread are, or without any, as its timed calls there are. Either way the count is an estimate,
+ * unless the function itself matches.
  *
  * If a matching function has calls that were not timed, only samples tell what ran within them.
  * Then the counts of all other functions are estimates. */
 #pragma once
 
+#include "trace/pair_map.h"
 #include "trace/visitor.h"
 
 typedef struct under_survey UnderSurvey;
@@ -24,10 +26,14 @@ void under_survey_add_match(struct under_survey *survey, const struct walk *walk
                             enum match_kind how);
 void under_survey_add_batch(struct under_survey *survey, const struct walk *walk,
                             const struct batch *batch);
+/* For one thread at a time. The maps have the number of timed calls by thread and function. */
+void under_survey_add_timed(struct under_survey *survey, const struct pair_map *outside,
+                            const struct pair_map *under);
+void under_survey_finish(struct under_survey *survey);
 
-/* The rest is for after the survey's walk. */
+/* The rest is for a finished survey. */
 
-/* The part of the function's counted calls that is under a match. Without a spot check to tell, it
+/* The part of the function's counted calls that is under a match. Without a timed call to tell, it
  * is `otherwise`. */
 double under_survey_find_part(const struct under_survey *survey, const struct thread *thread,
                               uint32_t function, double otherwise);
