@@ -131,7 +131,7 @@ def test_a_running_recording_is_followed(dwell, build):
             server = stack.enter_context(serving(trace))
             first = latest()["served"]
             await_true(lambda: latest()["served"]["length_ns"] > first["length_ns"]
-                               and latest()["calls"] > 0)
+                       and latest()["calls"] > 0)
         assert first["is_running"] and not latest()["served"]["is_running"]
 
 

@@ -84,6 +84,15 @@ def test_small_branches_are_pruned_by_default(trace, dwell):
     assert set(tree_calls(trace, "--depth", "1")) == {"main", "helper"}
 
 
+def test_a_filter_keeps_the_real_callers(trace, dwell):
+    edges = trace.json("tree", "--graph", "-f", "leaf", "-f", "main")["rows"]
+    assert {(row["caller"], row["name"]): row["calls"] for row in edges} == {
+        (None, "main"): 1, ("thrice", "leaf"): 33, ("slow_path", "leaf"): 1}
+    assert "no traced caller" not in dwell.run("tree", "--graph", "-f", "leaf", trace).stdout
+    assert tree_calls(trace, "--callers", "*", "-f", "leaf") == (
+        tree_calls(trace, "--callers", "leaf"))
+
+
 def test_callers_are_shown_from_the_bottom(trace):
     assert tree_calls(trace, "--callers", "leaf") == {
         "leaf": 34, "leaf/thrice": 33, "leaf/thrice/main": 30, "leaf/thrice/helper": 3,

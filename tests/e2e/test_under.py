@@ -62,7 +62,7 @@ def test_every_reader_takes_it(trace, dwell, terminal):  # noqa: F811
                 "--under" if command == "diff" else "helper") in text, command
 
     page = page_data.unpack(page_data.write_page(dwell, trace, *UNDER))
-    assert page["filters"] == ["--under 'request'"]
+    assert page["filters"] == ["--under request"]
     assert page["calls"] == sum(CALLS.values())
     threads = exports.read_perfetto(exports.export(dwell, "t.pftrace", trace, *UNDER)[0])
     names = {piece.name.removesuffix(" (in child)") for piece in exports.slices(threads)}

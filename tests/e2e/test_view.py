@@ -43,6 +43,14 @@ def test_the_functions_equal_the_report(dwell, interpreter, options):
         assert data["facts"][key] == report[key]
 
 
+def test_a_filter_keeps_the_real_callers(dwell, bakery):
+    data = unpack(write_page(dwell, "-f", "knead", bakery))
+    names = data["functions"]["name"]
+    assert {(names[edge["caller"]], names[edge["callee"]]): edge["calls"]
+            for edge in rows(data["edges"])} == {
+        ("make_loaf", "knead"): 10, (HOSTILE_NAME, "knead"): 5}
+
+
 def test_flames_callers_and_histograms_add_up_to_the_functions(dwell, interpreter):
     data = unpack(write_page(dwell, interpreter))
     functions = rows(data["functions"])
@@ -132,6 +140,23 @@ def test_a_comparison_equals_diff(dwell, build, bakery):
             for row in rows(data["pairs"])] == [
         (row["name"], row["verdict"], row["before"]["wall_self_ns"], row["after"]["wall_self_ns"])
         for row in expected]
+
+
+@pytest.mark.parametrize("metric", ["self-cpu", "calls", "total-blocked"])
+def test_a_comparison_has_one_metric_and_the_words_of_diff(dwell, build, metric):
+    program = build("viewing/bakery.c", flags=["-O0"])
+    for _ in range(6):
+        before, after = (dwell.record(program, rounds, options=["--append"], output=f"{rounds}.t")
+                         for rounds in (1, 3))
+    data = unpack(write_page(dwell, "--diff", "--metric", metric, before, after))
+    expected = after.json("diff", "--metric", metric, before)["whole"]
+    text = dwell.run("diff", "--metric", metric, "--limit", 0, before, after).stdout
+    for row in rows(data["pairs"]):
+        assert re.search(rf" {row['verdict']}~? +{re.escape(row['name'])}$", text, re.MULTILINE)
+    assert (data["whole"]["before"], data["whole"]["after"]) == pytest.approx((
+        expected["before_value"], expected["after_value"]), abs=1)
+    assert data["whole"]["low"] == pytest.approx(expected["effect_low"], rel=1e-4)
+    assert data["clock"] == ("cpu" if metric == "self-cpu" else None)
 
 
 def test_the_page_needs_nothing_else_and_holds_no_name_as_markup(dwell, bakery):

@@ -12,6 +12,20 @@ struct choice choice_by_pattern(struct trace *trace, const char *pattern)
     return (struct choice){.trace = trace, .test = matches, .context = pattern};
 }
 
+static bool is_shown_match(struct trace *trace, const struct function *function,
+                           const void *context)
+{
+    const struct shown_matches *which = context;
+
+    return matches(trace, function, which->pattern) &&
+           query_visibility(which->query, trace, function) == VISIBILITY_SHOWN;
+}
+
+struct choice choice_of_shown(struct trace *trace, const struct shown_matches *which)
+{
+    return (struct choice){.trace = trace, .test = is_shown_match, .context = which};
+}
+
 void choice_deinit(struct choice *choice)
 {
     g_free(choice->answers);

@@ -20,6 +20,12 @@ struct choice {
 
 /* A pattern of NULL chooses every function. */
 struct choice choice_by_pattern(struct trace *trace, const char *pattern);
+/* The functions that `query` shows and that match `pattern`, which may be NULL. */
+struct shown_matches {
+    const struct query *query;
+    const char *pattern;
+};
+struct choice choice_of_shown(struct trace *trace, const struct shown_matches *which);
 void choice_deinit(struct choice *choice);
 enum choice_answer choice_test(struct choice *choice, uint32_t function);
 

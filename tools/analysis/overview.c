@@ -222,7 +222,7 @@ static void shape_flames(struct overview *overview)
     weigh_by_width(tree);
     if (tree->count > LARGE_TREE_NODES)
         limits.total_ns = tree->nodes[0].branch.wall_ns / INVERTED_PARTS + 1;
-    overview->inverted = call_tree_invert(tree, NULL, limits);
+    overview->inverted = call_tree_invert(tree, choice_by_pattern(tree->trace, NULL), limits);
     prune_to_fit(overview->inverted);
     overview->omitted_paths = prune_to_fit(tree);
 }

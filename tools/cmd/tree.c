@@ -48,7 +48,7 @@ static int explain_no_match(struct trace *trace, GError **error)
     if (trace->has_samples && !query.shows_inlined) {
         g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &with_inlined);
 
-        if (graph_has_match(graph, callers))
+        if (graph_has_match(graph, &(struct shown_matches){&query, callers}))
             return cli_fail(error, "'%s' ran only inlined in other functions; add --inlined",
                             callers);
     }
@@ -59,10 +59,11 @@ static int show_tree(FILE *stream, struct table *table, struct trace *trace,
                      const struct tree_view *view, GError **error)
 {
     enum recursion folded = callers ? RECURSION_AS_LEAVES : RECURSION_FOLDED;
+    struct query walked = callers ? query_with_callers(&query) : query;
     g_autoptr(CallTree) tree =
-        call_tree_create(trace, NULL, &query, wants_unfolded ? RECURSION_UNFOLDED : folded);
+        call_tree_create(trace, NULL, &walked, wants_unfolded ? RECURSION_UNFOLDED : folded);
 
-    if (callers && !tree_has_match(tree, callers))
+    if (callers && !tree_has_match(tree, &view->subjects))
         return explain_no_match(trace, error);
     reading_give_notices(stream, format, trace, &query, &tree->summary);
     tree_view_write(table, tree, view);
@@ -72,9 +73,10 @@ static int show_tree(FILE *stream, struct table *table, struct trace *trace,
 static int show_graph(FILE *stream, struct table *table, struct trace *trace,
                       const struct tree_view *view, GError **error)
 {
-    g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &query);
+    struct query walked = query_with_callers(&query);
+    g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &walked);
 
-    if (callers && !graph_has_match(graph, callers))
+    if (callers && !graph_has_match(graph, &view->subjects))
         return explain_no_match(trace, error);
     reading_give_notices(stream, format, trace, &query, &graph->summary);
     graph_view_write(table, graph, view);
@@ -92,7 +94,7 @@ static int run(char **arguments, GError **error)
         return STATUS_FAILED;
 
     g_autoptr(Table) table = table_create(destination->stream, format);
-    struct tree_view view = {format, callers, depth, chosen_percent()};
+    struct tree_view view = {format, {&query, callers}, depth, chosen_percent()};
 
     if ((wants_graph ? show_graph : show_tree)(destination->stream, table, trace, &view, error) !=
         STATUS_OK)

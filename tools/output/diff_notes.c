@@ -116,6 +116,23 @@ char *diff_describe_finding(const struct diff *diff, const struct diff_row *row,
     return g_strconcat(change, cause, ".", NULL);
 }
 
+bool diff_looks_changed(const struct diff *diff, const struct diff_row *row)
+{
+    return fabs(diff_change(row)) > diff->options.min_effect * row->sides[SIDE_BEFORE].value;
+}
+
+const char *diff_verdict_word(const struct diff *diff, const struct diff_row *row)
+{
+    if (row->verdict != VERDICT_SAME)
+        return verdict_names[row->verdict];
+    if (!row->matters)
+        return "small";
+    if (row->doubt == DOUBT_DRIFT || row->doubt == DOUBT_SPARE)
+        return doubt_names[row->doubt];
+    return diff_looks_changed(diff, row) || row->doubt != DOUBT_NONE ? "noise"
+                                                                     : verdict_names[row->verdict];
+}
+
 const char *diff_describe_doubt(enum doubt doubt)
 {
     static const char *const texts[] = {
@@ -143,7 +160,7 @@ char diff_row_mark(const struct diff *diff, const struct diff_row *row)
     return row->is_counted || diff_shows_samples(row, diff->options.metric) ? MARK_ESTIMATED : 0;
 }
 
-static char *describe_metric(int metric)
+char *diff_describe_metric(int metric)
 {
     if (metric == METRIC_CALLS)
         return g_strdup("Calls");
@@ -230,7 +247,7 @@ GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree)
     const struct walk_summary *before = &diff->sides[SIDE_BEFORE].summary;
     const struct walk_summary *after = &diff->sides[SIDE_AFTER].summary;
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *metric = describe_metric(diff->options.metric);
+    g_autofree char *metric = diff_describe_metric(diff->options.metric);
     g_autofree char *runs = text_quantity(before->runs, "run", "runs");
     g_autofree char *lengths = describe_lengths(diff);
 

@@ -19,10 +19,16 @@ char diff_row_mark(const struct diff *diff, const struct diff_row *row);
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name);
 /* The same as a sentence, with its cause: "...: more CPU time per call." */
 char *diff_describe_finding(const struct diff *diff, const struct diff_row *row, const char *name);
+bool diff_looks_changed(const struct diff *diff, const struct diff_row *row);
+/* The verdict as people see it. A row that counts as unchanged although its figures differ shows
+ * the reason instead. */
+const char *diff_verdict_word(const struct diff *diff, const struct diff_row *row);
 /* A sentence, or NULL for DOUBT_NONE. */
 const char *diff_describe_doubt(enum doubt doubt);
 /* What explains most of the change: "calls", "CPU", "waiting" or, in a trace without CPU time,
  * "time". For a share it may be "others", which means that the rest of the program changed. */
 const char *diff_cause(const struct diff *diff, const struct diff_row *row);
+/* "Self CPU time per call" */
+char *diff_describe_metric(int metric);
 /* A value of the metric, with its unit. */
 struct short_text diff_value_text(const struct diff *diff, double value);

@@ -47,25 +47,6 @@ static void write_value(struct table *table, const struct diff *diff, double val
         table_integer(table, llround(value));
 }
 
-static bool looks_changed(const struct diff *diff, const struct diff_row *row)
-{
-    return fabs(diff_change(row)) > diff->options.min_effect * row->sides[SIDE_BEFORE].value;
-}
-
-/* The verdict as people see it. A row that counts as unchanged although its figures differ shows
- * the reason instead. */
-static const char *verdict_word(const struct diff *diff, const struct diff_row *row)
-{
-    if (row->verdict != VERDICT_SAME)
-        return verdict_names[row->verdict];
-    if (!row->matters)
-        return "small";
-    if (row->doubt == DOUBT_DRIFT || row->doubt == DOUBT_SPARE)
-        return doubt_names[row->doubt];
-    return looks_changed(diff, row) || row->doubt != DOUBT_NONE ? "noise"
-                                                                : verdict_names[row->verdict];
-}
-
 static void write_cells(struct table *table, const struct diff *diff, const struct diff_row *row,
                         const char *label)
 {
@@ -76,7 +57,7 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
     const struct diff_side *before = &row->sides[SIDE_BEFORE], *after = &row->sides[SIDE_AFTER];
     int other = diff->options.metric ^ METRIC_TOTAL;
     bool has_cause =
-        diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && looks_changed(diff, row));
+        diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && diff_looks_changed(diff, row));
 
     for (const struct diff_side *side = before; side <= after; side++) {
         cell_mark(table, diff_row_mark(diff, row));
@@ -92,7 +73,7 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
                  diff_has_exact_calls(row));
     table_text(table, has_cause ? diff_cause(diff, row) : "");
     table_decorate(table, styles[row->verdict], row->doubt == DOUBT_HOOKS ? '~' : 0);
-    table_text(table, verdict_word(diff, row));
+    table_text(table, diff_verdict_word(diff, row));
     table_text(table, label);
 }
 

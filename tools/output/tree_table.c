@@ -117,7 +117,9 @@ static void write_entries(struct table *table, const struct call_graph *graph, c
     }
 }
 
-static void write_edges(struct table *table, const struct call_graph *graph, const bool *is_shown)
+/* The rows of a function add up to its figures, so no edge leads to one that the query omits. */
+static void write_edges(struct table *table, const struct call_graph *graph,
+                        const struct query *query, const bool *is_shown)
 {
     table_column(table, "caller", NULL, COLUMN_TEXT);
     table_column(table, "caller_symbol", NULL, COLUMN_TEXT);
@@ -130,9 +132,12 @@ static void write_edges(struct table *table, const struct call_graph *graph, con
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         bool has_caller = edge->caller != FUNCTION_ROOT;
+        bool is_out_of_shown =
+            has_caller && is_shown[call_graph_place(graph, edge->caller)] &&
+            query_visibility(query, graph->trace, trace_function(graph->trace, edge->callee)) ==
+                VISIBILITY_SHOWN;
 
-        if (!is_shown[call_graph_place(graph, edge->callee)] &&
-            !(has_caller && is_shown[call_graph_place(graph, edge->caller)]))
+        if (!is_shown[call_graph_place(graph, edge->callee)] && !is_out_of_shown)
             continue;
         if (has_caller)
             cells_function(table, graph->trace, trace_function(graph->trace, edge->caller));
@@ -172,10 +177,10 @@ static void note_left_out(struct table *table, const struct tree_view *view, gui
 }
 
 /* Adds up the nodes of the functions that match, and returns whether there are any. */
-static bool sum_matches(const struct call_tree *tree, const char *pattern,
+static bool sum_matches(const struct call_tree *tree, const struct shown_matches *subjects,
                         struct profile_sums *sums)
 {
-    struct choice choice = choice_by_pattern(tree->trace, pattern);
+    struct choice choice = choice_of_shown(tree->trace, subjects);
     bool is_found = false;
 
     for (uint32_t i = 1; i < tree->count; i++) {
@@ -190,20 +195,21 @@ static bool sum_matches(const struct call_tree *tree, const char *pattern,
     return is_found;
 }
 
-bool tree_has_match(const struct call_tree *tree, const char *pattern)
+bool tree_has_match(const struct call_tree *tree, const struct shown_matches *subjects)
 {
-    return sum_matches(tree, pattern, &(struct profile_sums){0});
+    return sum_matches(tree, subjects, &(struct profile_sums){0});
 }
 
-bool graph_has_match(const struct call_graph *graph, const char *pattern)
+bool graph_has_match(const struct call_graph *graph, const struct shown_matches *subjects)
 {
-    for (guint i = 0; i < graph->functions->len; i++) {
-        uint32_t id = g_array_index(graph->functions, struct graph_function, i).function;
+    struct choice choice = choice_of_shown(graph->trace, subjects);
+    bool is_found = false;
 
-        if (function_matches(graph->trace, trace_function(graph->trace, id), pattern))
-            return true;
-    }
-    return false;
+    for (guint i = 0; i < graph->functions->len && !is_found; i++)
+        is_found =
+            choice_has(&choice, g_array_index(graph->functions, struct graph_function, i).function);
+    choice_deinit(&choice);
+    return is_found;
 }
 
 static void note_idle_threads(struct table *table, const struct walk_summary *summary)
@@ -218,15 +224,16 @@ void tree_view_write(struct table *table, struct call_tree *tree, const struct t
 {
     struct profile_sums whole = {0};
 
-    sum_matches(tree, view->callers, &whole);
+    sum_matches(tree, &view->subjects, &whole);
     note_idle_threads(table, &tree->summary);
 
     struct prune_limits limits = choose_limits(view, tree->trace, whole);
-    if (view->callers) {
-        g_autoptr(CallTree) inverted = call_tree_invert(tree, view->callers, limits);
+    if (view->subjects.pattern) {
+        g_autoptr(CallTree) inverted =
+            call_tree_invert(tree, choice_of_shown(tree->trace, &view->subjects), limits);
 
         table_note(table, "Each row has the calls and time of %s that came by that path.",
-                   view->callers);
+                   view->subjects.pattern);
         tree_write(table, inverted);
         if (view->min_percent > 0)
             table_note(table, "Any path below %g%% of them is not shown; --all shows it.",
@@ -245,19 +252,22 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
                       const struct tree_view *view)
 {
     struct profile_sums whole = {0};
-    struct choice choice = choice_by_pattern(graph->trace, view->callers);
+    struct choice choice = choice_of_shown(graph->trace, &view->subjects);
     g_autofree bool *is_shown = g_new0(bool, graph->functions->len + 1);
     const struct graph_function *entries = (const void *)graph->functions->data;
     guint left_out = 0;
 
     for (guint i = 0; i < graph->functions->len; i++) {
+        if (query_visibility(view->subjects.query, graph->trace,
+                             trace_function(graph->trace, entries[i].function)) != VISIBILITY_SHOWN)
+            continue;
         whole.calls += entries[i].sums.calls;
         duration_add(&whole.total, entries[i].sums.self);
         whole.idle_total_ns += entries[i].sums.idle_self_ns;
     }
 
-    struct prune_limits limits =
-        view->callers ? (struct prune_limits){0} : choose_limits(view, graph->trace, whole);
+    struct prune_limits limits = view->subjects.pattern ? (struct prune_limits){0}
+                                                        : choose_limits(view, graph->trace, whole);
 
     for (guint i = 0; i < graph->functions->len; i++) {
         if (!choice_has(&choice, entries[i].function))
@@ -273,7 +283,7 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
     if (format_is_for_people(view->format))
         write_entries(table, graph, is_shown);
     else
-        write_edges(table, graph, is_shown);
+        write_edges(table, graph, view->subjects.query, is_shown);
     notices_explain_marks(table, graph->trace, graph->summary.is_divided);
     note_left_out(table, view, left_out, "function", "functions");
 }

@@ -7,13 +7,14 @@
 
 struct tree_view {
     enum table_format format;
-    const char *callers; /* The pattern of --callers, or NULL. */
-    int depth;           /* 0 shows all levels. */
-    double min_percent;  /* Smaller branches are left out. */
+    /* The pattern is that of --callers. Other functions appear only as callers or callees. */
+    struct shown_matches subjects;
+    int depth;          /* 0 shows all levels. */
+    double min_percent; /* Smaller branches are left out. */
 };
 
-bool tree_has_match(const struct call_tree *tree, const char *pattern);
-bool graph_has_match(const struct call_graph *graph, const char *pattern);
+bool tree_has_match(const struct call_tree *tree, const struct shown_matches *subjects);
+bool graph_has_match(const struct call_graph *graph, const struct shown_matches *subjects);
 
 /* May prune `tree`. */
 void tree_view_write(struct table *table, struct call_tree *tree, const struct tree_view *view);

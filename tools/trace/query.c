@@ -82,6 +82,14 @@ struct query query_without_filters(const struct query *query)
     return all;
 }
 
+struct query query_with_callers(const struct query *query)
+{
+    struct query all = *query;
+
+    all.functions = all.modules = NULL;
+    return all;
+}
+
 /* The last part of a C++ name will do. */
 static bool selects_entry(char **patterns, const char *entry)
 {

@@ -52,6 +52,8 @@ bool query_matches_under(const struct query *query, struct trace *trace,
                          const struct function *function);
 /* The same query, but showing every function. */
 struct query query_without_filters(const struct query *query);
+/* The same query, but omitting no function, so that each has its real caller. */
+struct query query_with_callers(const struct query *query);
 bool query_selects_thread(const struct query *query, const struct thread *thread);
 /* The query's range, within the trace's. */
 struct span query_range(const struct query *query, const struct trace *trace);

@@ -118,9 +118,8 @@ static void split_group(struct inversion *inversion, struct cursor_group group)
     }
 }
 
-static struct cursor_group first_group(const struct call_tree *tree, const char *pattern)
+static struct cursor_group first_group(const struct call_tree *tree, struct choice choice)
 {
-    struct choice choice = choice_by_pattern(tree->trace, pattern);
     struct cursor_group group = {.cursors = g_new(struct path_cursor, tree->count)};
 
     for (uint32_t i = 1; i < tree->count; i++) {
@@ -133,13 +132,13 @@ static struct cursor_group first_group(const struct call_tree *tree, const char 
     return group;
 }
 
-struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
+struct call_tree *call_tree_invert(const struct call_tree *tree, struct choice choice,
                                    struct prune_limits limits)
 {
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct cursor_group));
     struct call_tree *inverted = call_tree_new(tree->trace, tree->recursion);
     struct inversion inversion = {tree, inverted, limits, groups};
-    struct cursor_group all = first_group(tree, pattern);
+    struct cursor_group all = first_group(tree, choice);
 
     split_group(&inversion, all);
     while (groups->len > 0) {

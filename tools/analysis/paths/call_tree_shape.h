@@ -1,6 +1,7 @@
 /* Prunes or inverts a finished call tree. */
 #pragma once
 
+#include "analysis/choice.h"
 #include "analysis/paths/call_tree.h"
 
 struct prune_limits {
@@ -9,11 +10,11 @@ struct prune_limits {
     uint32_t depth;   /* Drops deeper nodes. 0 is no limit. */
 };
 
-/* Makes the bottom-up tree. The root's children are the functions that match `pattern`, or all
- * functions if it is NULL, and a node's children are its callers. Every node holds the calls and
- * time that the matched function had when reached through that path. An inverted tree has many more
- * paths, so the branches that call_tree_prune() would drop under `limits` are never made. */
-struct call_tree *call_tree_invert(const struct call_tree *tree, const char *pattern,
+/* Makes the bottom-up tree. The root's children are the chosen functions, and a node's children are
+ * its callers. Every node holds the calls and time that the matched function had when reached
+ * through that path. An inverted tree has many more paths, so the branches that call_tree_prune()
+ * would drop under `limits` are never made. */
+struct call_tree *call_tree_invert(const struct call_tree *tree, struct choice choice,
                                    struct prune_limits limits);
 
 /* Drops small branches, and returns how many nodes it dropped. The figures of the other nodes do

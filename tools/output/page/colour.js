@@ -19,7 +19,7 @@ function frameColour(identity, isWaiting) {
 
 /** @param {number} before @param {number} after */
 function changeColour(before, after) {
-  const change = Math.abs(after - before) / Math.max(before, after, 1);
+  const change = Math.abs(after - before) / Math.max(before, after);
   const shade = CHANGE_STEPS.filter((step) => change >= step).length;
   return shade ? `${after > before ? "slower" : "faster"}-${shade}` : "neutral";
 }

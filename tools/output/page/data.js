@@ -56,10 +56,13 @@
  *   lacks_calls: number, before: number | null, after: number | null}} Pair
  * @typedef {{row: number, name: string | null, depth: number, before_wall_ns: number,
  *   before_wait_ns: number, after_wall_ns: number, after_wait_ns: number,
- *   is_sampled: number}} PairedPath
+ *   before_divisor: number, after_divisor: number, is_sampled: number}} PairedPath
+ * @typedef {"ns" | "share" | "calls"} Unit
+ * @typedef {{metric: string, unit: Unit, verdict: string, before: number, after: number,
+ *   effect: number | null, low: number | null, high: number | null}} Whole
  * @typedef {{facts: Facts, sums: Columns<Sums>}} DiffSide
  * @typedef {{before: DiffSide, after: DiffSide, pairs: Columns<Pair>, paths: Columns<PairedPath>,
- *   metric: string, unit: "ns" | "share" | "calls", verdict: string, notes: string[],
+ *   metric: string, unit: Unit, clock: Clock | null, whole: Whole, notes: string[],
  *   warnings: string[], filters: string[], omitted_functions: number,
  *   omitted_paths: number}} DiffData
  *

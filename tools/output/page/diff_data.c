@@ -1,5 +1,6 @@
 /* The data of the page that compares two traces. */
 #include "analysis/diff/diff_tree.h"
+#include "analysis/diff/row_sum.h"
 #include "analysis/overview.h"
 #include "output/diff_notes.h"
 #include "output/page/document.h"
@@ -16,13 +17,20 @@ struct pairs {
     guint count;
 };
 
+static json_object *real_json(double real)
+{
+    return isfinite(real) ? json_object_new_double(real) : NULL;
+}
+
 static void put_real(json_object *table, const char *column, double cell)
 {
-    put_json(table, column, isfinite(cell) ? json_object_new_double(cell) : NULL);
+    put_json(table, column, real_json(cell));
 }
 
 static char *describe_row(const struct diff *diff, const struct diff_row *row)
 {
+    if (row->verdict == VERDICT_SAME && !row->matters)
+        return g_strdup("It is too small a part of the program to be tested.");
     if (row->doubt == DOUBT_NONE)
         return diff_is_finding(row) ? diff_describe_finding(diff, row, "It") : NULL;
 
@@ -36,7 +44,7 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     g_autofree char *finding = describe_row(pairs->diff, row);
 
     put_identity(pairs->table, pairs->diff->sides[named].trace, row->sides[named].function);
-    put_text(pairs->table, "verdict", verdict_names[row->verdict]);
+    put_text(pairs->table, "verdict", diff_verdict_word(pairs->diff, row));
     put_text(pairs->table, "finding", finding);
     put_text(pairs->table, "mark", (char[]){diff_row_mark(pairs->diff, row), 0});
     put_integer(pairs->table, "lacks_calls", !diff_has_exact_calls(row));
@@ -54,25 +62,44 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     }
 }
 
-/* The size of each node's branch on one side. If there are no times, `wall_ns` is the number of
- * calls in the branch. */
-static struct duration *measure_branches(const struct diff_tree *tree, enum side side,
-                                         bool has_times)
+/* Whether the metric is a plain sum on a clock, so that the flame graph can switch clocks. */
+static bool has_clocks(int metric)
+{
+    return !(metric & ~(METRIC_TOTAL | METRIC_CPU));
+}
+
+/* The size of each node's branch on one side. Without clocks, `wall_ns` has the time that the
+ * metric is made of, or the number of calls. */
+static struct duration *measure_branches(const struct diff_tree *tree, enum side side)
 {
     struct duration *branches = g_new0(struct duration, tree->count);
+    int metric = tree->diff->options.metric;
 
     for (uint32_t i = tree->count; i-- > 0;) {
         const struct diff_node *node = &tree->nodes[i];
+        struct duration time = node->branch[side];
 
-        if (has_times) {
-            branches[i] = node->branch[side];
-            continue;
+        if (has_clocks(metric)) {
+            branches[i] = time;
+        } else if (metric != METRIC_CALLS) {
+            branches[i].wall_ns = metric_time(metric, time, time).wall_ns;
+        } else {
+            branches[i].wall_ns += (int64_t)node->row.sides[side].sums.calls;
+            if (i > 0)
+                duration_add(&branches[node->parent], branches[i]);
         }
-        branches[i].wall_ns += (int64_t)node->row.sides[side].sums.calls;
-        if (i > 0)
-            duration_add(&branches[node->parent], branches[i]);
     }
     return branches;
+}
+
+/* What turns a branch's size into the metric's unit. A path without calls has no time per call. */
+static double divisor_of(const struct diff *diff, const struct diff_row *row, enum side side)
+{
+    int metric = diff->options.metric;
+
+    if (metric_form(metric) == METRIC_SHARE)
+        return metric_share_base(metric, &diff->sides[side].summary);
+    return metric_form(metric) == METRIC_PER_CALL ? (double)row->sides[side].sums.calls : 1;
 }
 
 /* Returns the indices of the nodes to draw. The minimum width doubles until no more than
@@ -96,11 +123,11 @@ static GArray *choose_nodes(const struct diff_tree *tree, struct duration *const
     return chosen;
 }
 
-static void add_flame(json_object *data, const struct pairs *pairs, bool has_times)
+static void add_flame(json_object *data, const struct pairs *pairs)
 {
     g_autoptr(DiffTree) tree = diff_tree_create(pairs->diff);
-    g_autofree struct duration *before = measure_branches(tree, SIDE_BEFORE, has_times);
-    g_autofree struct duration *after = measure_branches(tree, SIDE_AFTER, has_times);
+    g_autofree struct duration *before = measure_branches(tree, SIDE_BEFORE);
+    g_autofree struct duration *after = measure_branches(tree, SIDE_AFTER);
     g_autoptr(GArray) chosen = choose_nodes(tree, (struct duration *[]){before, after});
     json_object *table = json_add_object(data, "paths");
 
@@ -117,6 +144,8 @@ static void add_flame(json_object *data, const struct pairs *pairs, bool has_tim
         put_integer(table, "before_wait_ns", before[i].wait_ns);
         put_integer(table, "after_wall_ns", after[i].wall_ns);
         put_integer(table, "after_wait_ns", after[i].wait_ns);
+        put_real(table, "before_divisor", divisor_of(pairs->diff, row, SIDE_BEFORE));
+        put_real(table, "after_divisor", divisor_of(pairs->diff, row, SIDE_AFTER));
     }
     json_add_integer(data, "omitted_paths", tree->count - chosen->len);
 }
@@ -128,6 +157,22 @@ static const char *unit_of(int metric)
     return metric & METRIC_SHARE ? "share" : "ns";
 }
 
+static void add_whole(json_object *object, const struct diff *diff)
+{
+    const struct diff_row *whole = &diff->whole;
+    int metric = row_sum_metric(diff->options.metric);
+    g_autofree char *name = diff_describe_metric(metric);
+
+    json_add_text(object, "metric", name);
+    json_add_text(object, "unit", unit_of(metric));
+    json_add_text(object, "verdict", diff_verdict_word(diff, whole));
+    for (enum side side = 0; side < SIDES; side++)
+        json_object_object_add(object, side_names[side], real_json(whole->sides[side].value));
+    json_object_object_add(object, "effect", real_json(whole->effect));
+    json_object_object_add(object, "low", real_json(whole->low));
+    json_object_object_add(object, "high", real_json(whole->high));
+}
+
 void page_write_diff(FILE *stream, const struct diff *diff, const struct query *query)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
@@ -135,23 +180,23 @@ void page_write_diff(FILE *stream, const struct diff *diff, const struct query *
     g_autoptr(GPtrArray) warnings = diff_warnings(diff);
     json_object *data = json_object_new_object(), *sides[SIDES];
     struct pairs pairs = {.diff = diff, .table = json_add_object(data, "pairs"), .rows = rows};
-    bool has_times = true;
+    int metric = diff->options.metric;
 
     for (enum side side = 0; side < SIDES; side++) {
         sides[side] = json_add_object(data, side_names[side]);
         pairs.sums[side] = json_add_object(sides[side], "sums");
-        has_times &= trace_has_wall_time(diff->sides[side].trace);
     }
     for (guint i = 0; i < MIN(diff->rows->len, PAGE_FUNCTIONS_MAX); i++)
         add_pair(&pairs, &g_array_index(diff->rows, struct diff_row, i));
-    add_flame(data, &pairs, has_times);
+    add_flame(data, &pairs);
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(sides[side], "facts",
                                document_facts(diff->sides[side].trace, &diff->sides[side].summary));
     json_add_integer(data, "omitted_functions", diff->rows->len - pairs.count);
-    json_add_text(data, "metric", metric_name(diff->options.metric));
-    json_add_text(data, "unit", unit_of(diff->options.metric));
-    json_add_text(data, "verdict", verdict_names[diff->whole.verdict]);
+    json_add_text(data, "metric", metric_name(metric));
+    json_add_text(data, "unit", unit_of(metric));
+    json_add_text(data, "clock", !has_clocks(metric) ? NULL : metric & METRIC_CPU ? "cpu" : "wall");
+    add_whole(json_add_object(data, "whole"), diff);
     json_object_object_add(data, "notes", text_json_list(notes));
     json_object_object_add(data, "warnings", text_json_list(warnings));
     document_write(stream, data, query);

@@ -2,6 +2,8 @@
 
 /** @typedef {"before" | "after"} Side */
 
+const UNIT_FORMATS = {ns: formatTime, share: formatPercent, calls: formatCount};
+
 class DiffPage {
   /** @param {DiffData} data */
   constructor(data) {
@@ -10,11 +12,13 @@ class DiffPage {
     this.pairs = rowsOf(data.pairs);
     this.paths = rowsOf(data.paths);
     this.sums = {before: rowsOf(data.before.sums), after: rowsOf(data.after.sums)};
-    this.formatValue = {ns: formatTime, share: formatPercent, calls: formatCount}[data.unit];
-    this.formatWidth = this.clocks.length ? formatTime : formatCount;
+    this.formatValue = UNIT_FORMATS[data.unit];
+    this.formatWidth = data.unit === "calls" ? formatCount : formatTime;
 
+    // The metric's own clock comes first.
+    const flameClocks = data.clock ? [...new Set([data.clock, ...this.clocks])] : [];
     /** @type {Shell} */
-    this.shell = new Shell(this.pairs, data.omitted_functions, this.clocks, this);
+    this.shell = new Shell(this.pairs, data.omitted_functions, flameClocks, this);
     /** @type {Switch<Side>} */
     this.side = new Switch("flame-modes", [["before", "Before"], ["after", "After"]], "after",
       () => this.showFlame());
@@ -34,17 +38,31 @@ class DiffPage {
     return onClock(clock, path[`${side}_wall_ns`], path[`${side}_wait_ns`]);
   }
 
+  /**
+   * A branch in the metric's unit. It is NaN if that is per call, and the path has no calls.
+   * @param {number} index @param {Side} side
+   */
+  value(index, side) {
+    const width = this.width(index, side);
+    return width && width / (this.paths[index][`${side}_divisor`] || NaN);
+  }
+
   showSummary() {
-    const {before: {facts: before}, after: {facts: after}, verdict, metric, filters} = this.data;
+    const {before: {facts: before}, after: {facts: after}, whole, metric, filters} = this.data;
     const programs = new Set([before.program, after.program].filter(Boolean));
-    const [from, to] = [this.width(0, "before"), this.width(0, "after")];
-    const what = this.clocks.length ? "Traced time" : "Calls";
+    const format = UNIT_FORMATS[whole.unit];
+    /** @param {number | null} fraction */
+    const change = (fraction) =>
+      fraction === null ? "any amount" : formatChange(fraction, formatPercent);
+    /** @type {[Content[], Content][]} */
+    const interval = whole.low === null ? [] :
+      [[["95% interval"], `${change(whole.low)} to ${change(whole.high)}`]];
     showHeading([...programs].join(" → "),
       [`${quantity(before.runs, "run")} before, ${formatCount(after.runs)} after`,
         `metric: ${metric}`, filters.join(" ")],
-      [[[`${what} before`], this.formatWidth(from)], [["After"], this.formatWidth(to)],
-        [["Change"], formatChange(to / from - 1, formatPercent)],
-        [["Verdict"], make(`span.${verdict}`, verdict)]]);
+      [[[`${whole.metric}, before`], format(whole.before)], [["After"], format(whole.after)],
+        [["Change"], change(whole.effect ?? (whole.after / whole.before - 1 || 0))], ...interval,
+        [["Verdict"], make(`span.${whole.verdict}`, whole.verdict)]]);
   }
 
   showClock() {
@@ -53,18 +71,19 @@ class DiffPage {
   }
 
   showFlame() {
-    const {paths, formatWidth} = this;
+    const {paths, formatWidth, formatValue} = this;
     const side = this.side.value;
     this.shell.flame.show({
       nodes: paths,
       width: (i) => this.width(i, side),
       name: (i) => i ? paths[i].name ?? this.pairs[paths[i].row].name : "all",
-      colour: (i) => changeColour(this.width(i, "before"), this.width(i, "after")),
+      colour: (i) => changeColour(this.value(i, "before"), this.value(i, "after")),
       details: (i) => {
-        const [before, after] = [this.width(i, "before"), this.width(i, "after")];
+        const [before, after] = [this.value(i, "before"), this.value(i, "after")];
         const mark = paths[i].is_sampled ? "*" : "";
-        return [["Before", formatWidth(before) + mark], ["After", formatWidth(after) + mark],
-          ["Change", formatChange(after - before, formatWidth)],
+        if (Number.isNaN(before + after)) return [];
+        return [["Before", formatValue(before) + mark], ["After", formatValue(after) + mark],
+          ["Change", formatChange(after - before, formatValue)],
           ["Relative", formatChange(after / before - 1, formatPercent)]];
       },
       format: formatWidth,

@@ -50,7 +50,9 @@ static void add_function(struct function_table *functions, uint32_t id)
         .function = trace_function(graph->trace, id),
         .sums = g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
                     .sums};
-    bool is_listed = !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_UNWOUND;
+    bool is_listed =
+        !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_UNWOUND &&
+        query_visibility(functions->query, graph->trace, row.function) == VISIBILITY_SHOWN;
 
     put_identity(functions->table, graph->trace, row.function);
     put_sums(functions->table, &row.sums);

@@ -8,6 +8,7 @@ enum { PAGE_FUNCTIONS_MAX = 50000 };
 
 struct function_table {
     const struct call_graph *graph;
+    const struct query *query; /* What it omits is not listed. */
     json_object *table;
     uint32_t *rows; /* By function id: its row plus 1, or 0 if it has no row yet. */
     uint32_t count;

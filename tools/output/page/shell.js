@@ -21,8 +21,8 @@ class Shell {
     this.flame = new FlameGraph(this);
     this.table = new FunctionTable(this);
     /** @type {Switch<Clock>} */
-    this.clock = new Switch("clocks", clocks.map((clock) => [clock, CLOCK_NAMES[clock]]), "wall",
-      () => {
+    this.clock = new Switch("clocks", clocks.map((clock) => [clock, CLOCK_NAMES[clock]]),
+      clocks[0] ?? "wall", () => {
         page.showClock();
         this.inspect();
       });

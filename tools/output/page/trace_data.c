@@ -1,4 +1,5 @@
 /* The data of the page for one trace. The limits keep it small whatever the trace's size. */
+#include "analysis/choice.h"
 #include "analysis/overview.h"
 #include "output/notices.h"
 #include "output/page/document.h"
@@ -33,15 +34,20 @@ static void add_flame(json_object *table, struct function_table *functions,
     }
 }
 
-/* Returns how many edges were left out. */
+/* Adds the edges of the listed functions, and returns how many were left out. */
 static guint add_edges(json_object *table, struct function_table *functions)
 {
     const GArray *edges = functions->graph->edges;
-    guint count = MIN(edges->len, EDGES_MAX);
+    struct shown_matches all = {functions->query, NULL};
+    struct choice shown = choice_of_shown(functions->graph->trace, &all);
+    guint count = 0;
 
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < edges->len; i++) {
         const struct call_edge *edge = &g_array_index(edges, struct call_edge, i);
 
+        if (!(choice_has(&shown, edge->callee) || choice_has(&shown, edge->caller)) ||
+            ++count > EDGES_MAX)
+            continue;
         put_integer(table, "caller", function_table_row(functions, edge->caller));
         put_integer(table, "callee", function_table_row(functions, edge->callee));
         put_integer(table, "calls", (int64_t)edge->sums.calls);
@@ -50,7 +56,8 @@ static guint add_edges(json_object *table, struct function_table *functions)
         put_integer(table, "lacks_calls", profile_sums_lack_calls(&edge->sums));
         put_integer(table, "is_sampled", profile_sums_is_sampled(&edge->sums, edge->sums.total));
     }
-    return edges->len - count;
+    choice_deinit(&shown);
+    return count - MIN(count, EDGES_MAX);
 }
 
 /* Counts the calls in bars on a logarithmic scale, from the shortest call to the longest. One clock
@@ -93,16 +100,16 @@ static void add_slowest(json_object *table, const struct trace *trace, int64_t r
 }
 
 static void add_durations(json_object *data, struct function_table *functions,
-                          const struct durations *all)
+                          const struct overview *overview)
 {
     json_object *table = json_add_object(data, "durations");
     json_object *slowest = json_add_object(data, "slowest");
-    const struct call_graph *graph = functions->graph;
+    const struct call_graph *graph = overview->graph;
     guint count = trace_has_wall_time(graph->trace) ? graph->functions->len : 0;
 
     for (guint i = 0; i < MIN(count, DETAILED_FUNCTIONS_MAX); i++) {
         uint32_t function = function_at_rank(graph, i)->function;
-        const struct function_durations *durations = durations_of(all, function);
+        const struct function_durations *durations = durations_of(overview->durations, function);
 
         if (!durations || durations->calls == 0)
             continue;
@@ -119,28 +126,42 @@ static void add_durations(json_object *data, struct function_table *functions,
     json_add_integer(data, "tick_ns", DWELL_TICK_NS);
 }
 
+static guint count_omitted(const struct call_graph *graph, const struct function_table *functions)
+{
+    guint count = 0;
+
+    for (guint i = PAGE_FUNCTIONS_MAX; i < graph->functions->len; i++)
+        count += functions->rows[function_at_rank(graph, i)->function] == 0;
+    return count;
+}
+
 json_object *page_trace_data(struct trace *trace, const struct query *query)
 {
     g_autoptr(Overview) overview = overview_create(trace, query);
     const struct call_graph *graph = overview->graph;
+    struct query with_callers = query_with_callers(query);
+    g_autoptr(CallGraph) unfiltered =
+        query->functions || query->modules ? call_graph_create(trace, NULL, &with_callers) : NULL;
     g_autofree uint32_t *rows = g_new0(uint32_t, trace_function_count(trace));
     g_autofree char *idle_notice = notice_of_idle_threads(&graph->summary, NULL);
     g_autofree char *samples_notice = notice_of_samples(&graph->summary);
     g_autofree char *unsplit_notice = notice_of_unsplit_waits(&graph->summary);
     json_object *data = json_object_new_object();
-    struct function_table functions = {
-        .graph = graph, .table = json_add_object(data, "functions"), .rows = rows};
+    struct function_table functions = {.graph = unfiltered ? unfiltered : graph,
+                                       .query = query,
+                                       .table = json_add_object(data, "functions"),
+                                       .rows = rows};
 
     for (guint i = 0; i < MIN(graph->functions->len, PAGE_FUNCTIONS_MAX); i++)
         function_table_row(&functions, function_at_rank(graph, i)->function);
     add_flame(json_add_object(data, "top_down"), &functions, overview->tree);
     add_flame(json_add_object(data, "bottom_up"), &functions, overview->inverted);
-    add_durations(data, &functions, overview->durations);
+    add_durations(data, &functions, overview);
     timeline_data_add(data, &functions, overview->timeline);
     document_add_command(data, trace, query);
     json_add_integer(data, "omitted_edges", add_edges(json_add_object(data, "edges"), &functions));
     json_add_integer(data, "omitted_paths", overview->omitted_paths);
-    json_add_integer(data, "omitted_functions", graph->functions->len - functions.count);
+    json_add_integer(data, "omitted_functions", count_omitted(graph, &functions));
     json_add_integer(data, "calls", (int64_t)graph->all.calls);
     json_object_object_add(data, "facts", document_facts(trace, &graph->summary));
     json_add_text(data, "idle_notice", idle_notice);
