@@ -31,6 +31,7 @@ if get_option('fuzzers')
   # Sanitizers are slow to compile, so this leaves out the layers that the fuzzers do not reach.
   fuzzed_library = static_library('dwellfuzzed', analysis_and_below, common_sources,
     decoder_sources, '../tools/output/text.c', '../tools/output/text_shorten.c',
+    '../tools/output/json_values.c', '../tools/output/values.c',
     include_directories: tool_includes, dependencies: tool_dependencies, build_by_default: false)
   foreach name : ['reader', 'text']
     executable(name + '_fuzzer', 'fuzz' / name + '_fuzzer.c',
