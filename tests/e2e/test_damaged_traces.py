@@ -10,7 +10,7 @@ import struct
 import pytest
 
 import harness
-from readers import assert_readers_warn
+from readers import FOR_READERS, assert_readers_warn
 from scenarios import MANY, TINY_RING
 
 VERSION_OFFSET = 8
@@ -19,7 +19,8 @@ STEPS = 3 * MANY
 
 @pytest.fixture(scope="module")
 def whole(build, module_dwell):
-    trace = module_dwell.record(build("hosts/unfriendly.c"), "ordinary_work", env=TINY_RING)
+    trace = module_dwell.record(build("hosts/unfriendly.c"), "ordinary_work",
+                                env=TINY_RING | FOR_READERS)
     assert trace.report()["complete"]
     return trace
 

@@ -9,7 +9,7 @@ import pytest
 import harness
 import machine
 from mounts import await_true
-from readers import assert_readers_warn
+from readers import FOR_READERS, assert_readers_warn
 from scenarios import MANY, PRIVATE_MOUNTS, TINY_RING
 
 CASE = "runs_for_long"
@@ -34,7 +34,7 @@ def program(build):
 def run_on_disk(dwell, mount_options, *command, filled_bytes=0):
     machine.require(*PRIVATE_MOUNTS)
     return harness.run(*PRIVATE_MOUNTS, "sh", "-c", ON_OWN_DISK, "sh", mount_options, filled_bytes,
-                       *command, cwd=dwell.directory, env=TINY_RING)
+                       *command, cwd=dwell.directory, env=TINY_RING | FOR_READERS)
 
 
 def assert_unharmed_and_told(result, case, preload, *causes):
@@ -91,7 +91,8 @@ def test_unwritable_directory(program, dwell, preload):
 def test_file_size_limit(program, dwell, preload, limit_bytes):
     trace = harness.Trace(dwell.directory / "trace")
     result = harness.run("prlimit", f"--fsize={limit_bytes}",
-                         *harness.launcher(trace, preload=preload), program, CASE, env=TINY_RING)
+                         *harness.launcher(trace, preload=preload), program, CASE,
+                         env=TINY_RING | FOR_READERS)
     assert_unharmed_and_told(result, CASE, preload, "limit", "too large")
     if limit_bytes == 1 << 20:
         assert_start_is_kept(dwell, trace)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from readers import READERS
+from readers import FOR_READERS, READERS
 
 HUNGRY = ["tree --no-fold -o out", "export --format folded -o out", "export -o out.svg",
           "export -o out.pb.gz"]
@@ -37,7 +37,8 @@ def test_too_many_paths_are_refused(trace, tmp_path, command):
 
 @pytest.mark.parametrize("command", [*READERS, "report --format json", "info"])
 def test_any_limit_gives_the_same_result_or_a_refusal(build, dwell, command):
-    words = [harness.DWELL, *command.split(), dwell.record(build("questions/regions.c"))]
+    trace = dwell.record(build("questions/regions.c"), env=FOR_READERS)
+    words = [harness.DWELL, *command.split(), trace]
     whole = harness.run(*words, cwd=dwell.directory).stdout
     statuses = set()
     for kb in [*range(600, 2000, 100), 3000, 5000, 8000, 100000]:

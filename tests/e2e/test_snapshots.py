@@ -13,7 +13,7 @@ import harness
 import machine
 from harness import Trace
 from mounts import await_true, child_of, obey
-from readers import READERS
+from readers import FOR_READERS, READERS
 
 RULE = "request>90ms"
 # As in rare.c.
@@ -55,7 +55,8 @@ def assert_has_slow_call(dwell, snapshot, steps=INNER_STEPS):
 @builds
 def test_a_snapshot_has_every_thread_and_outlasts_its_recording(build, dwell, hooks):
     options = ["--keep-last", "4M"]
-    with dwell.running(rare(build, hooks), "has_family", options=options) as (process, trace):
+    with dwell.running(rare(build, hooks), "has_family", options=options,
+                       env=FOR_READERS) as (process, trace):
         assert process.stdout.readline() == "waiting\n"
         snapshot = take(dwell, trace)
         before = snapshot.report()
