@@ -119,6 +119,21 @@ def test_filters_choose_waits_and_keep_their_holders(kinds):
     assert answers(kinds, "--hide", "hold_twice")["nested"] == ("want", "main", 1)
 
 
+def test_under_follows_timed_calls(build, dwell):
+    trace = dwell.record(build("locks/callers.c", instrument=False),
+                         options=[*LOCKS, "--time", "*"])
+    assert answers(trace, "--under", "by_call") == {"lock": ("called", "main", 1)}
+    assert answers(trace, "--under", "by_*")["lock"][2] == 2
+    assert "leave no wait for a lock. The whole trace has 2 waits" in dwell.run(
+        "locks", "--under", "main", trace).stdout
+
+
+def test_under_needs_no_timed_call_for_inlined_code(build, dwell):
+    trace = dwell.record(build("locks/callers.c", instrument=False), options=[*LOCKS, "--no-patch"])
+    for function in "by_inlining", "inlined":
+        assert answers(trace, "--under", function) == {"lock": ("inlined", "main", 1)}
+
+
 @pytest.fixture(scope="module")
 def threads(module_dwell, kinds):
     return read_perfetto(export(module_dwell, "x.pftrace", kinds)[0])

@@ -213,6 +213,21 @@ static void write_rows(FILE *stream, enum table_format format, struct trace *tra
     table_finish(table);
 }
 
+static void write_without_rows(FILE *stream, const GArray *waits)
+{
+    int64_t count = 0;
+
+    for (guint i = 0; i < waits->len; i++)
+        count += g_array_index(waits, struct lock_wait, i).kind != LOCK_CONDITION;
+
+    g_autofree char *all = text_quantity(count, "wait", "waits");
+
+    if (count > 0)
+        fprintf(stream, "The filters leave no wait for a lock. The whole trace has %s.\n", all);
+    else
+        fputs("No lock was contended.\n", stream);
+}
+
 void locks_write(FILE *stream, enum table_format format, const struct locks *locks, guint limit)
 {
     if (!format_is_for_people(format)) {
@@ -226,7 +241,7 @@ void locks_write(FILE *stream, enum table_format format, const struct locks *loc
     if (locks->rows->len > 0)
         write_rows(stream, format, locks->trace, locks->rows, limit);
     else
-        fputs("No lock was contended.\n", stream);
+        write_without_rows(stream, locks->waits.waits);
     if (locks->conditions->len > 0) {
         fputc('\n', stream);
         write_rows(stream, format, locks->trace, locks->conditions, limit);

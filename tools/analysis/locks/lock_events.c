@@ -1,5 +1,6 @@
 #include "analysis/locks/lock_events.h"
 
+#include "analysis/choice.h"
 #include "analysis/locks/lock_sites.h"
 #include "common/base/compare.h"
 
@@ -9,8 +10,6 @@ struct block_range {
     GArray *events;
 };
 
-enum verdict { IS_JUDGED = 1, IS_SELECTED = 2, MATCHES_UNDER = 4 };
-
 struct collector {
     struct trace *trace;
     const struct query *query;
@@ -18,8 +17,8 @@ struct collector {
 
     /* Of a worker: */
     struct lock_sites *sites;
-    GArray *verdicts; /* uint8_t by function: bits of enum verdict. */
-    GArray *events;   /* Of the current range, or NULL. */
+    struct choice kept;
+    GArray *events; /* Of the current range, or NULL. */
     bool selects_thread;
 };
 
@@ -33,21 +32,15 @@ static void begin_range(struct walk *walk)
     collector->selects_thread = query_selects_thread(collector->query, walk->thread);
 }
 
-static uint8_t judge_function(struct collector *collector, uint32_t id)
+static bool is_kept(struct trace *trace, const struct function *function, const void *query)
 {
-    GArray *known = collector->verdicts;
-    uint8_t *verdict =
-        &g_array_index(g_array_set_size(known, MAX(known->len, id + 1)), uint8_t, id);
-    const struct function *function = trace_function(collector->trace, id);
+    return query_visibility(query, trace, function) != VISIBILITY_OMITTED;
+}
 
-    if (*verdict == 0) {
-        *verdict = IS_JUDGED;
-        if (query_visibility(collector->query, collector->trace, function) != VISIBILITY_OMITTED)
-            *verdict |= IS_SELECTED;
-        if (query_matches_under(collector->query, collector->trace, function))
-            *verdict |= MATCHES_UNDER;
-    }
-    return *verdict;
+static bool selects_function(struct collector *collector, uint32_t function)
+{
+    return function == FUNCTION_ROOT ? !collector->query->functions && !collector->query->modules
+                                     : choice_has(&collector->kept, function);
 }
 
 static void on_lock(struct walk *walk, const struct dwell_lock_event *found, bool is_shown)
@@ -60,11 +53,11 @@ static void on_lock(struct walk *walk, const struct dwell_lock_event *found, boo
                                .epoch = found->epoch,
                                .function = lock_sites_find_in_walk(collector->sites, walk, found),
                                .op = (uint8_t)found->op};
-    uint8_t verdict = judge_function(collector, event.function);
 
     /* The walk knows only the timed calls, and the function may be inlined or counted. */
     event.is_selected =
-        (is_shown || verdict & MATCHES_UNDER) && verdict & IS_SELECTED && collector->selects_thread;
+        collector->selects_thread && selects_function(collector, event.function) &&
+        (is_shown || lock_sites_is_under(collector->sites, walk->thread->process, found));
     if (!collector->events) {
         struct block_range range = {walk->thread, walk->now_ns,
                                     g_array_new(false, false, sizeof event)};
@@ -81,7 +74,7 @@ static void *create_part(void *result)
 
     part->ranges = g_array_new(false, false, sizeof(struct block_range));
     part->sites = lock_sites_create(part->trace, part->query);
-    part->verdicts = g_array_new(false, true, sizeof(uint8_t));
+    part->kept = (struct choice){.trace = part->trace, .test = is_kept, .context = part->query};
     return part;
 }
 
@@ -92,7 +85,7 @@ static void merge_part(void *result, void *state)
     g_array_append_vals(((struct collector *)result)->ranges, part->ranges->data,
                         part->ranges->len);
     g_array_unref(part->ranges);
-    g_array_unref(part->verdicts);
+    choice_deinit(&part->kept);
     lock_sites_destroy(part->sites);
 }
 
@@ -127,6 +120,7 @@ struct walk_summary lock_events_read(struct trace *trace, const struct query *qu
     }
     /* A wait is recorded whether or not its function is timed. */
     summary.counted_functions = 0;
+    summary.inexact = NULL;
     g_array_sort(ranges, compare_ranges);
     for (guint i = 0; i < ranges->len; i++) {
         g_autoptr(GArray) events = g_array_index(ranges, struct block_range, i).events;

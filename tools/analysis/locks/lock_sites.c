@@ -6,7 +6,7 @@ struct found_site {
 
     uint32_t outermost; /* The function that is not inlined. */
     struct code_frame frame;
-    bool gives_way;
+    bool gives_way, is_under;
 };
 
 struct lock_sites {
@@ -99,6 +99,9 @@ static void resolve(struct lock_sites *sites, struct found_site *site)
     site->outermost = frames[0].function;
     site->frame = frames[count - 1];
     site->gives_way = gives_way(sites, site->frame.function);
+    for (guint i = 0; i < taking->len; i++)
+        site->is_under |= query_matches_under(sites->query, sites->trace,
+                                              trace_function(sites->trace, frames[i].function));
 }
 
 static const struct found_site *find(struct lock_sites *sites, const struct process *process,
@@ -128,6 +131,12 @@ struct code_frame lock_sites_find(struct lock_sites *sites, const struct process
                                   struct dwell_lock_site site, uint32_t epoch)
 {
     return find(sites, process, site, epoch)->frame;
+}
+
+bool lock_sites_is_under(struct lock_sites *sites, const struct process *process,
+                         const struct dwell_lock_event *event)
+{
+    return find(sites, process, event->site, event->epoch)->is_under;
 }
 
 uint32_t lock_sites_find_in_walk(struct lock_sites *sites, const struct walk *walk,

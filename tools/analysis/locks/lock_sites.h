@@ -16,6 +16,10 @@ void lock_sites_destroy(struct lock_sites *sites);
 /* The function and its line. The function is FUNCTION_ROOT if the site is unknown. */
 struct code_frame lock_sites_find(struct lock_sites *sites, const struct process *process,
                                   struct dwell_lock_site site, uint32_t epoch);
-/* The same function, but if its whole frame gives way, the walk's open calls give the caller. */
+/* Whether the function of the site, or one that is inlined there, matches the query's `under`. */
+bool lock_sites_is_under(struct lock_sites *sites, const struct process *process,
+                         const struct dwell_lock_event *event);
+/* The function that lock_sites_find() gives, but if its whole frame gives way, the walk's open
+ * calls give the caller. */
 uint32_t lock_sites_find_in_walk(struct lock_sites *sites, const struct walk *walk,
                                  const struct dwell_lock_event *event);
