@@ -2,13 +2,9 @@
 
 #include "common/base/compare.h"
 #include "symbols/debug_data.h"
+#include "symbols/die.h"
 #include "symbols/names.h"
 #include "symbols/sorted.h"
-
-#include <dwarf.h>
-
-/* Damaged debug data may nest without end. */
-enum { DEPTH_MAX = 64 };
 
 struct data_names {
     struct image *image;
@@ -57,15 +53,15 @@ static bool read_address(Dwarf_Die *variable, Dwarf_Addr *address)
 
 static void add_types(GHashTable *types, Dwarf_Die *scope, int depth)
 {
-    Dwarf_Die die, type;
+    Dwarf_Die type;
     Dwarf_Addr address;
 
-    for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
+    FOR_EACH_CHILD (die, scope) {
         int tag = dwarf_tag(&die);
 
         if (tag == DW_TAG_variable && read_address(&die, &address) && read_type(&die, &type))
             g_hash_table_insert(types, GSIZE_TO_POINTER(address), g_memdup2(&type, sizeof type));
-        else if (depth < DEPTH_MAX &&
+        else if (depth < DIE_DEPTH_MAX &&
                  (tag == DW_TAG_namespace || tag == DW_TAG_subprogram ||
                   tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine))
             add_types(types, &die, depth + 1);
@@ -95,14 +91,6 @@ static uint64_t size_of(Dwarf_Die *type)
     return dwarf_aggregate_size(type, &bytes) == 0 ? bytes : 0;
 }
 
-static Dwarf_Word read_number(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : otherwise;
-}
-
 /* Reserved names are those of the standard library's insides, as in std::array. */
 static bool is_reserved(const char *name)
 {
@@ -111,11 +99,10 @@ static bool is_reserved(const char *name)
 
 static bool enter_member(struct place *place, uint64_t least_bytes, GString *name)
 {
-    Dwarf_Die member, type;
+    Dwarf_Die type;
 
-    for (int end = dwarf_child(&place->type, &member); !end;
-         end = dwarf_siblingof(&member, &member)) {
-        uint64_t start = read_number(&member, DW_AT_data_member_location, 0);
+    FOR_EACH_CHILD (member, &place->type) {
+        uint64_t start = die_number(&member, DW_AT_data_member_location, 0);
         const char *own = dwarf_diename(&member);
 
         if ((dwarf_tag(&member) != DW_TAG_member && dwarf_tag(&member) != DW_TAG_inheritance) ||
@@ -133,13 +120,13 @@ static bool enter_member(struct place *place, uint64_t least_bytes, GString *nam
 static bool enter_element(struct place *place, uint64_t least_bytes, GString *name)
 {
     uint64_t stride = size_of(&place->type);
-    Dwarf_Die element, range;
+    Dwarf_Die element;
 
     if (!read_type(&place->type, &element) || size_of(&element) < least_bytes)
         return false;
-    for (int end = dwarf_child(&place->type, &range); !end; end = dwarf_siblingof(&range, &range)) {
+    FOR_EACH_CHILD (range, &place->type) {
         uint64_t count =
-            read_number(&range, DW_AT_count, read_number(&range, DW_AT_upper_bound, 0) + 1);
+            die_number(&range, DW_AT_count, die_number(&range, DW_AT_upper_bound, 0) + 1);
 
         if (count == 0 || (stride /= count) == 0)
             return false;
@@ -153,7 +140,7 @@ static bool enter_element(struct place *place, uint64_t least_bytes, GString *na
 /* Adds the path to the innermost part that can hold the object, and returns the offset in that. */
 static uint64_t add_path(GString *name, struct place place, uint64_t least_bytes)
 {
-    for (int depth = 0; depth < DEPTH_MAX; depth++) {
+    for (int depth = 0; depth < DIE_DEPTH_MAX; depth++) {
         if (!(dwarf_tag(&place.type) == DW_TAG_array_type ? enter_element : enter_member)(
                 &place, least_bytes, name))
             break;
