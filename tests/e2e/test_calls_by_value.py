@@ -12,7 +12,8 @@ from test_calls import PERCENTILES
 COUNT = 20_000
 NAME = "command->name"
 ODD_NAME = '=cmd|"a,b"\033[31m\n'
-OPTIONS = ["--args", f"execute:{NAME},number", "--args", "serve", "--args", "take_turn"]
+OPTIONS = ["--args", f"execute:{NAME},number", "--args", "serve", "--args", "take_turn",
+           "--args", "look_up:key@bytes"]
 
 
 @pytest.fixture(scope="module", params=["hooks", "patched"])
@@ -81,9 +82,19 @@ def test_strings_stay_text(trace, dwell):
     assert r'"=cmd|\"a,b\"\x1b[31m\n"' in text and "\033" not in text and "  NULL\n" in text
 
 
+def test_binary_strings_stay_apart(trace, dwell):
+    for rows in (trace.json("calls", "look_up", "--by", "key")["rows"],
+                 listed(dwell, trace, "look_up", "--by", "key")):
+        assert {row["arg_key"]: int(row["calls"]) for row in rows} == {
+            r"k\x00!": 2, r"k\xfe!": 1, r"k\xff!": 1}
+
+
 def test_the_table_has_the_first_values_and_csv_all(trace, dwell):
     rows = listed(dwell, trace, "execute", "--by", "number")
-    assert sorted(int(row["arg_number"]) for row in rows) == list(range(COUNT))
+    assert len(rows) == COUNT
+    assert {row["arg_number"]: (row["wall_total_ns"], row["cpu_total_ns"]) for row in rows} == {
+        call["arg_number"]: (call["wall_ns"], call["cpu_ns"])
+        for call in listed(dwell, trace, "execute")}
     text = dwell.run("calls", "execute", "--by", "number", trace).stdout
     assert "  777\n" in text and "30 of 20,000 values" in text
 
@@ -97,6 +108,8 @@ def test_a_pattern_covers_only_the_functions_that_have_the_argument(trace):
 @pytest.mark.parametrize("function, variable, advice", [
     ("execute", "nmber", f"only '{NAME}', 'number', 'return'"),
     ("execute", "command->steps", "record with --args 'execute:command->steps'"),
+    ("execute", "return->id", "has the name 'return'"),
+    ("look_up", "key@bytes", "has the name 'key'"),
     ("take_turns", "return", "record with --args take_turns"),
     ("exectue", "number", "did you mean 'execute'"),
 ])

@@ -8,6 +8,7 @@
 #include "output/calls/csv.h"
 #include "output/calls/json.h"
 #include "output/calls/text.h"
+#include "values/spec.h"
 
 #include <errno.h>
 
@@ -137,6 +138,17 @@ static bool has_function(struct trace *trace, const char *pattern)
     return false;
 }
 
+/* The name that `record --args` gives to what --by says, if that is another. Otherwise NULL. */
+static char *find_recorded_name(void)
+{
+    g_autofree char *text = g_strconcat("*:", by, NULL);
+    g_autoptr(ValueSpec) spec = value_spec_parse(text, NULL);
+    const char *name =
+        spec && spec->expressions->len == 1 ? expression_name(spec->expressions->pdata[0]) : by;
+
+    return g_str_equal(name, by) ? NULL : g_strdup(name);
+}
+
 /* Returns STATUS_OK if the trace has the values that --by names. */
 static int check_variable(struct trace *trace, const char *pattern, GError **error)
 {
@@ -145,9 +157,13 @@ static int check_variable(struct trace *trace, const char *pattern, GError **err
     bool is_field = strpbrk(by, "-.[*") != NULL;
     g_autofree char *spec = g_strconcat(pattern, is_field ? ":" : NULL, by, NULL);
     g_autofree char *word = text_shell_word(spec);
+    g_autofree char *recorded = find_recorded_name();
 
     if (g_ptr_array_find_with_equal_func(names, by, g_str_equal, NULL))
         return STATUS_OK;
+    if (recorded)
+        return cli_fail(error, "what --args records as '%s' has the name '%s'; give that to --by",
+                        by, recorded);
     if (names->len == 0 && !has_function(trace, pattern))
         return fail_without_calls(trace, pattern, error);
     reading_warn(trace);

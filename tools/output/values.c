@@ -92,15 +92,25 @@ void values_append_text(GString *text, struct values list)
         value_append_text(g_string_append(text, " = "), &value);
 }
 
+/* One replacement character for all bytes that JSON cannot hold would make binary keys alike. */
+static json_object *string_json(const struct value *value)
+{
+    g_autoptr(GString) text = g_string_sized_new(value->length);
+    const char *end = value->text + value->length;
+
+    for (const char *rest = value->text, *invalid; rest < end; rest = invalid + 1) {
+        g_utf8_validate_len(rest, (gsize)(end - rest), &invalid);
+        g_string_append_len(text, rest, invalid - rest);
+        if (invalid < end)
+            g_string_append_printf(text, "\\x%02x", (unsigned char)*invalid);
+    }
+    return text_json(g_string_append(text, value->form == DWELL_FORM_CUT_TEXT ? "..." : "")->str);
+}
+
 json_object *value_json(const struct value *value)
 {
-    if (value->form >= DWELL_FORM_TEXT) {
-        g_autofree char *valid = g_utf8_make_valid(value->text, value->length);
-        g_autofree char *text =
-            g_strconcat(valid, value->form == DWELL_FORM_CUT_TEXT ? "..." : "", NULL);
-
-        return text_json(text);
-    }
+    if (value->form >= DWELL_FORM_TEXT)
+        return string_json(value);
     if (value->form == DWELL_FORM_UNKNOWN || value->variable->facts.type >= DWELL_VALUE_C_STRING)
         return NULL;
     if (value->variable->facts.type == DWELL_VALUE_SIGNED)

@@ -223,15 +223,15 @@ static char *plan_text(struct object text, struct object *length, struct planned
     return NULL;
 }
 
-static void finish(struct planned_value *planned, const char *formal, const char *name)
+static void finish(struct planned_value *planned, const char *name)
 {
     struct dwell_value *value = &planned->value;
 
     if (value->place.base == DWELL_BASE_NONE ||
         (value->type == DWELL_VALUE_SIZED_STRING && value->length.base == DWELL_BASE_NONE))
         value->place = value->length = (struct dwell_place){.base = DWELL_BASE_NONE};
-    value->is_return = g_str_equal(formal, RESULT_NAME);
-    planned->name = g_strdup(value->is_return ? RESULT_NAME : name);
+    value->is_return = g_str_equal(name, RESULT_NAME);
+    planned->name = g_strdup(name);
 }
 
 struct planned_value expression_plan_formal(const struct formal *formal)
@@ -239,7 +239,7 @@ struct planned_value expression_plan_formal(const struct formal *formal)
     struct planned_value planned = {0};
 
     plan_object((struct object){formal->type, formal->storage, 0}, &planned);
-    finish(&planned, formal->name, formal->name);
+    finish(&planned, formal->name);
     return planned;
 }
 
@@ -262,7 +262,7 @@ char *expression_plan(const struct expression *expression, const GArray *formals
         plan_object(object, planned);
     else if ((complaint = plan_text(object, counter ? &length : NULL, planned)))
         return complaint;
-    finish(planned, expression->formal, expression->text);
+    finish(planned, expression_name(expression));
     return NULL;
 }
 

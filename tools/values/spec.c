@@ -236,6 +236,11 @@ void value_spec_destroy(struct value_spec *spec)
     g_free(spec);
 }
 
+const char *expression_name(const struct expression *expression)
+{
+    return g_str_equal(expression->formal, RESULT_NAME) ? RESULT_NAME : expression->text;
+}
+
 bool value_spec_check(const char *text, GError **error)
 {
     g_autoptr(ValueSpec) spec = value_spec_parse(text, error);

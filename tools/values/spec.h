@@ -33,4 +33,7 @@ struct value_spec *value_spec_parse(const char *text, GError **error);
 void value_spec_destroy(struct value_spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ValueSpec, value_spec_destroy)
 
+/* The name that its value has in a trace. */
+const char *expression_name(const struct expression *expression);
+
 bool value_spec_check(const char *text, GError **error);

@@ -37,6 +37,11 @@ KEPT long serve(long count)
     return -count;
 }
 
+KEPT void look_up(const char *key, size_t bytes)
+{
+    sink += (uintptr_t)key + bytes;
+}
+
 KEPT double take_turn(int turn)
 {
     swapcontext(&fiber, &scheduler);
@@ -57,5 +62,7 @@ int main(int argc, char **argv)
     makecontext(&fiber, take_turns, 0);
     for (int turn = 0; turn <= TURNS; turn++)
         swapcontext(&scheduler, &fiber);
+    for (int i = 0; i < 4; i++)
+        look_up((char[]){'k', "\0\xfe\xff"[i % 3], '!'}, 3);
     return serve(strtol(argv[argc - 1], NULL, 10)) > 0;
 }

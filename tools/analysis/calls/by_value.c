@@ -13,6 +13,18 @@ struct group_sums {
     int64_t wall_ns, wait_ns, error_ps, min_ns, max_ns;
 };
 
+/* Where each call has a value of its own, most of the memory is these. */
+union group {
+    struct {
+        uint32_t wall_ns, wait_ns, error_ps;
+    } only_call;
+    struct {
+        uint32_t mark, index; /* HAS_SUMS, and their place. */
+    } sums;
+};
+
+#define HAS_SUMS UINT32_MAX
+
 struct pending_call {
     uint32_t function;
     struct duration total;
@@ -25,22 +37,61 @@ struct worker {
     uint64_t untimed_calls;
 };
 
-static void add_call(struct value_groups *groups, uint32_t id, struct duration total)
+static struct group_sums sums_of_call(const struct value_groups *groups, struct duration total)
 {
     int64_t time_ns = duration_on_clock(total, groups->by_cpu).wall_ns;
 
-    if (id == groups->sums->len)
-        g_array_append_vals(groups->sums, &(struct group_sums){.min_ns = INT64_MAX}, 1);
+    return (struct group_sums){.calls = 1,
+                               .wall_ns = total.wall_ns,
+                               .wait_ns = total.wait_ns,
+                               .error_ps = total.cpu_error_ps + total.wait_error_ns * 1000,
+                               .min_ns = time_ns,
+                               .max_ns = time_ns};
+}
 
-    struct group_sums *sums = &g_array_index(groups->sums, struct group_sums, id);
+static struct group_sums sums_of(const struct value_groups *groups, uint32_t id)
+{
+    union group group = g_array_index(groups->by_id, union group, id);
 
-    if (sums->calls++ >= 2)
-        histograms_count(&groups->histograms, id, CLAMP(time_ns, sums->min_ns, sums->max_ns));
-    sums->wall_ns += total.wall_ns;
-    sums->wait_ns += total.wait_ns;
-    sums->error_ps += total.cpu_error_ps + total.wait_error_ns * 1000;
-    sums->min_ns = MIN(sums->min_ns, time_ns);
-    sums->max_ns = MAX(sums->max_ns, time_ns);
+    if (group.sums.mark == HAS_SUMS)
+        return g_array_index(groups->sums, struct group_sums, group.sums.index);
+    return sums_of_call(groups, (struct duration){.wall_ns = group.only_call.wall_ns,
+                                                  .wait_ns = group.only_call.wait_ns,
+                                                  .cpu_error_ps = group.only_call.error_ps});
+}
+
+static void store_sums(struct value_groups *groups, uint32_t id, struct group_sums sums)
+{
+    union group *group = &g_array_index(groups->by_id, union group, id);
+
+    if (group->sums.mark == HAS_SUMS)
+        g_array_index(groups->sums, struct group_sums, group->sums.index) = sums;
+    else if (sums.calls == 1 && (uint64_t)(sums.wall_ns | sums.wait_ns | sums.error_ps) < HAS_SUMS)
+        *group = (union group){.only_call = {sums.wall_ns, sums.wait_ns, sums.error_ps}};
+    else
+        *group = (union group){.sums = {HAS_SUMS, g_array_append_val(groups->sums, sums)->len - 1}};
+}
+
+static void add_call(struct value_groups *groups, uint32_t id, struct duration total)
+{
+    struct group_sums sums = sums_of_call(groups, total);
+
+    if (id == groups->by_id->len) {
+        g_array_set_size(groups->by_id, id + 1);
+    } else {
+        struct group_sums earlier = sums_of(groups, id);
+
+        if (earlier.calls >= 2)
+            histograms_count(&groups->histograms, id,
+                             CLAMP(sums.min_ns, earlier.min_ns, earlier.max_ns));
+        sums.calls += earlier.calls;
+        sums.wall_ns += earlier.wall_ns;
+        sums.wait_ns += earlier.wait_ns;
+        sums.error_ps += earlier.error_ps;
+        sums.min_ns = MIN(sums.min_ns, earlier.min_ns);
+        sums.max_ns = MAX(sums.max_ns, earlier.max_ns);
+    }
+    store_sums(groups, id, sums);
 }
 
 static void add_pending(struct worker *worker)
@@ -102,9 +153,9 @@ static void merge_worker(void *result, void *state)
 
 static int64_t sum_ns(const struct value_groups *groups, uint32_t id)
 {
-    const struct group_sums *sums = &g_array_index(groups->sums, struct group_sums, id);
+    struct group_sums sums = sums_of(groups, id);
 
-    return sums->wall_ns - (groups->by_cpu ? sums->wait_ns : 0);
+    return sums.wall_ns - (groups->by_cpu ? sums.wait_ns : 0);
 }
 
 static int compare_groups(const void *a, const void *b, void *context)
@@ -121,7 +172,7 @@ static int compare_groups(const void *a, const void *b, void *context)
 
 static void sort_groups(struct value_groups *groups)
 {
-    groups->count = groups->sums->len;
+    groups->count = groups->by_id->len;
     groups->order = g_new(uint32_t, groups->count);
     for (uint32_t id = 0; id < groups->count; id++) {
         groups->order[id] = id;
@@ -160,6 +211,7 @@ struct value_groups *value_groups_create(struct trace *trace, const struct query
         .variable = variable,
         .by_cpu = by_cpu,
         .ids = value_ids_create(),
+        .by_id = g_array_new(false, true, sizeof(union group)),
         .sums = g_array_new(false, false, sizeof(struct group_sums)),
         .buckets = g_array_new(false, false, sizeof(struct duration_bucket)),
     };
@@ -167,6 +219,7 @@ struct value_groups *value_groups_create(struct trace *trace, const struct query
     g_mutex_init(&groups->lock);
     groups->summary = calls_gather(trace, query, choice, &consumer, groups);
     g_mutex_clear(&groups->lock);
+    value_ids_finish(groups->ids);
     histograms_finish(&groups->histograms);
     sort_groups(groups);
     return groups;
@@ -175,6 +228,7 @@ struct value_groups *value_groups_create(struct trace *trace, const struct query
 void value_groups_destroy(struct value_groups *groups)
 {
     value_ids_destroy(groups->ids);
+    g_array_unref(groups->by_id);
     g_array_unref(groups->sums);
     g_array_unref(groups->buckets);
     histograms_deinit(&groups->histograms);
@@ -190,25 +244,23 @@ static void add_exact_bucket(GArray *buckets, int64_t time_ns)
 struct value_row value_groups_row(const struct value_groups *groups, uint32_t rank)
 {
     uint32_t id = groups->order[rank];
-    const struct group_sums *sums = &g_array_index(groups->sums, struct group_sums, id);
+    struct group_sums sums = sums_of(groups, id);
     GArray *buckets = g_array_set_size(groups->buckets, 0);
 
-    add_exact_bucket(buckets, sums->min_ns);
-    if (sums->calls > 2)
+    add_exact_bucket(buckets, sums.min_ns);
+    if (sums.calls > 2)
         histograms_list(&groups->histograms, id, buckets);
-    if (sums->calls > 1)
-        add_exact_bucket(buckets, sums->max_ns);
+    if (sums.calls > 1)
+        add_exact_bucket(buckets, sums.max_ns);
     return (struct value_row){
         .function = value_ids_function(groups->ids, id),
         .value = value_ids_value(groups->ids, id),
-        .total = {.wall_ns = sums->wall_ns,
-                  .wait_ns = sums->wait_ns,
-                  .cpu_error_ps = sums->error_ps},
-        .durations = {.min_ns = sums->min_ns,
-                      .max_ns = sums->max_ns,
+        .total = {.wall_ns = sums.wall_ns, .wait_ns = sums.wait_ns, .cpu_error_ps = sums.error_ps},
+        .durations = {.min_ns = sums.min_ns,
+                      .max_ns = sums.max_ns,
                       .sum_ns = sum_ns(groups, id),
-                      .error_ps = sums->error_ps,
-                      .calls = sums->calls,
+                      .error_ps = sums.error_ps,
+                      .calls = sums.calls,
                       .buckets = (const void *)buckets->data,
                       .bucket_count = buckets->len},
     };

@@ -15,7 +15,7 @@ typedef struct value_groups {
 
     /* Private. */
     struct value_ids *ids;
-    GArray *sums;    /* By id. */
+    GArray *by_id, *sums;
     uint32_t *order; /* Ids. */
     struct histograms histograms;
     GArray *buckets; /* Of the latest row. */

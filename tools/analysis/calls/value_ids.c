@@ -158,3 +158,8 @@ uint32_t value_ids_intern(struct value_ids *ids, uint32_t function, const struct
         grow(ids);
     return ids->entries->len - 1;
 }
+
+void value_ids_finish(struct value_ids *ids)
+{
+    g_clear_pointer(&ids->slots, g_free);
+}

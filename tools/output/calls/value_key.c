@@ -5,8 +5,7 @@
 const char *value_key(const char *variable)
 {
     g_autofree char *name = text_printable(variable);
-    bool is_returned = g_regex_match_simple("^\\**return\\b", name, 0, 0);
-    g_autofree char *key = g_strconcat(is_returned ? "" : "arg_", name, NULL);
+    g_autofree char *key = g_strconcat(g_str_equal(name, "return") ? "" : "arg_", name, NULL);
 
     return g_intern_string(key);
 }
