@@ -31,14 +31,12 @@ static PER_PROCESS struct {
 /* A thread that holds its lock is on the slow path, which is short unless it waits for us. */
 static bool lock_soon(struct thread *thread)
 {
-    static INHERITED _Atomic uint32_t never;
-
     for (int tries = 0; tries < LOCK_TRIES; tries++) {
         if (os_try_lock(&thread->lock))
             return true;
         if (atomic_load(&thread->ring.is_awaited))
             break;
-        os_wait(&never, 0, 50 * NS_PER_US);
+        os_sleep(50 * NS_PER_US);
     }
     return false;
 }

@@ -37,14 +37,12 @@ void supply_pool(struct block_writer *writer)
  * working between tries. Returns false if recording has stopped. */
 static bool lock_while_serving(struct block_writer *writer, struct thread *thread)
 {
-    static INHERITED _Atomic uint32_t never;
-
     while (!os_try_lock(&thread->lock)) {
         if (!consumer_is_working())
             return false;
         supply_pool(writer);
         if (!collect_ready_blocks(writer, NULL))
-            os_wait(&never, 0, 50 * NS_PER_US);
+            os_sleep(50 * NS_PER_US);
     }
     return true;
 }

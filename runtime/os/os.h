@@ -224,6 +224,7 @@ void os_run_program(const char *const *arguments, int output, int errors);
 /* Futexes (threads.c). The word may be in a file that other processes map. A wait may end early. */
 
 void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns);
+void os_sleep(uint64_t ns);
 void os_wake(_Atomic uint32_t *word, int threads);
 
 static inline void os_wake_all(_Atomic uint32_t *word)

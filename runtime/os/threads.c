@@ -250,6 +250,13 @@ void os_wait(_Atomic uint32_t *word, uint32_t while_value, uint64_t timeout_ns)
     os_call(futex, word, FUTEX_WAIT, while_value, &timeout);
 }
 
+void os_sleep(uint64_t ns)
+{
+    _Atomic uint32_t unchanging = 0;
+
+    os_wait(&unchanging, 0, ns);
+}
+
 void os_wake(_Atomic uint32_t *word, int threads)
 {
     os_call(futex, word, FUTEX_WAKE, threads);

@@ -19,10 +19,8 @@ enum { LOCK_TRIES = 500, NAME_BYTES = 48 };
  * ever. */
 static void await_turn(int notes)
 {
-    static INHERITED _Atomic uint32_t never;
-
     for (int tries = 0; tries < LOCK_TRIES && !os_lock_file(notes, false); tries++)
-        os_wait(&never, 0, LOCK_PERIOD_NS);
+        os_sleep(LOCK_PERIOD_NS);
 }
 
 /* Processes of another user have their own file. */
