@@ -377,11 +377,18 @@ struct dwell_block {
 };
 static_assert(sizeof(struct dwell_block) == 160, "file format");
 
+/* A patched function has no hook. Its origin has its own address in that place, with these flags.
+ */
+#define DWELL_HOOK_TAIL_CALLED                                                                     \
+    (UINT64_C(1) << 48)                          /* The address is that of its timed tail caller. */
+#define DWELL_HOOK_JUMPS_OUT (UINT64_C(1) << 49) /* It has a tail call into another module. */
+#define DWELL_HOOK_ADDRESS_MASK (DWELL_HOOK_TAIL_CALLED - 1)
+
 /* An origin is what was called, and from where. Ops refer to origins by their number in the
  * block. */
 struct dwell_origin {
     uint64_t address; /* For a library call, the address of its symbol in the library's .dynsym. */
-    uint64_t caller;  /* The return address of the call. 0 without --call-sites. */
+    uint64_t caller;  /* The return address of the call. 0 without DWELL_BLOCK_SITES. */
     uint64_t hook;    /* The return address of its hook, which tells inlined copies apart. */
     uint32_t epoch;
     uint32_t estimate_ps; /* Self time of a call that was not timed. */

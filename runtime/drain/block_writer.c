@@ -8,6 +8,7 @@
 #include "drain/sample.h"
 #include "drain/slow_calls.h"
 #include "drain/throttle.h"
+#include "filter/recording_mode.h"
 #include "modules/modules.h"
 #include "process/settings.h"
 #include "ring/consumer.h"
@@ -139,7 +140,7 @@ static bool write_block(struct block_writer *writer, const struct ring *ring, ui
 
 static uint32_t block_flags(void)
 {
-    return (settings.features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0) |
+    return (recording_has_sites() ? DWELL_BLOCK_SITES : 0) |
            (settings.features & DWELL_FEATURE_THROTTLE ? DWELL_BLOCK_ESTIMATES : 0) |
            (settings.keep_last_bytes ? DWELL_BLOCK_CHECKPOINT : 0);
 }

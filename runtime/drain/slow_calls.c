@@ -1,6 +1,7 @@
 #include "drain/slow_calls.h"
 
 #include "common/format/call_counts.h"
+#include "filter/recording_mode.h"
 #include "process/settings.h"
 
 #include <string.h>
@@ -353,8 +354,7 @@ static void scan_copy(struct call_watch *watch, const struct dwell_chunk *chunk,
     copy.track.began_midway = true;
     copy.watch.open.bytes = copy.watch.suspended.bytes = 0;
     copy.watch.reported_ns = watch->reported_ns;
-    dwell_encoder_begin(&copy.encoder, &copy.track,
-                        settings.features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0);
+    dwell_encoder_begin(&copy.encoder, &copy.track, recording_has_sites() ? DWELL_BLOCK_SITES : 0);
     dwell_encoder_add(&copy.encoder, &copy.chunk->header, copy.chunk->slots, slots);
     scan_steps(&copy.watch, &copy.encoder, &copy.scratch);
     oldest_ns = oldest_start_ns(&copy.watch, now_ns);

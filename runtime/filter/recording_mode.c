@@ -4,7 +4,13 @@
 #include "filter/cache.h"
 #include "filter/captures.h"
 #include "modules/coroutines.h"
+#include "modules/modules.h"
 #include "process/settings.h"
+
+bool recording_has_sites(void)
+{
+    return settings.features & DWELL_FEATURE_CALL_SITES || modules_any_patched();
+}
 
 enum hook_mode recording_mode(void)
 {

@@ -4,3 +4,5 @@
 #include "process/mode.h"
 
 enum hook_mode recording_mode(void);
+/* Whether some entries say where they were called from. Those of patched functions always do. */
+bool recording_has_sites(void);

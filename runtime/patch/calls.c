@@ -19,14 +19,37 @@ static __attribute__((noinline)) uint32_t give_number(struct patched_function *f
     return number;
 }
 
-/* Generated code gets no site, since it comes and goes and would use them all up. */
-static __attribute__((noinline)) const struct call_site *add_site(struct call_site key)
+/* Generated code gets no site, since it comes and goes and would use them all up. The key comes in
+ * parts, so that find_site() can keep it in registers. */
+static __attribute__((noinline)) const struct call_site *add_site(uintptr_t return_address,
+                                                                  uintptr_t callee,
+                                                                  const struct call_site *outer,
+                                                                  bool has_capture, uint32_t number)
 {
+    struct call_site key = {return_address, callee,          outer, outer ? outer->depth + 1 : 0,
+                            has_capture,    .number = number};
     enum return_address_kind kind =
         key.outer ? RETURN_ADDRESS_REPLACEABLE : return_address_classify(key.return_address);
 
     key.is_refused = kind != RETURN_ADDRESS_REPLACEABLE;
     return kind == RETURN_ADDRESS_GENERATED ? NULL : sites_add(&key);
+}
+
+/* The function that called this one may be only counted, so the entry always says where it was. */
+static inline void record_entry(const struct patched_function *function,
+                                const struct call_site *site, uintptr_t stack)
+{
+    uintptr_t caller = calls_event_caller(site->return_address, stack);
+    uintptr_t hook =
+        unlikely(site->outer) ? site->outer->callee | DWELL_HOOK_TAIL_CALLED : site->callee;
+
+    hook |= function->jumps_out * DWELL_HOOK_JUMPS_OUT;
+    if (unlikely(settings.features & DWELL_FEATURE_UNWIND))
+        calls_enter_keeping_vectors(site->callee, caller, calls_event_stack(stack), hook,
+                                    site->return_address);
+    else
+        hooks_enter_from(site->callee, caller, calls_event_stack(stack), hook,
+                         site->return_address);
 }
 
 /* NULL if the return address must stay. */
@@ -35,7 +58,7 @@ static inline const struct call_site *find_site(struct call_site key)
     const struct call_site *site = sites_find(&key);
 
     if (unlikely(!site))
-        site = add_site(key);
+        site = add_site(key.return_address, key.callee, key.outer, key.has_capture, key.number);
     return likely(site && !site->is_refused) ? site : NULL;
 }
 
@@ -61,7 +84,7 @@ enter_with_values(const struct patched_function *function, uintptr_t return_addr
         calls_end(site_at(return_address), site->outer, stack);
     values_record_arguments(capture, saved, stack);
     if (!capture->has_hooks)
-        calls_record_entry(function->address, site->return_address, stack);
+        record_entry(function, site, stack);
     return site ? site_landing(site) : NULL;
 }
 
@@ -89,7 +112,10 @@ struct call_target patch_enter(struct patched_function *function, uintptr_t *ret
     if (unlikely(!site)) {
         counting_add_call(number, function->address);
     } else if (!counting_takes_call(number, function->address, calls_event_stack(stack))) {
-        next.landing = calls_enter(site, *return_address, stack);
+        if (unlikely(site->outer))
+            calls_end(site_at(*return_address), site->outer, stack);
+        record_entry(function, site, stack);
+        next.landing = site_landing(site);
         counting_note_entry(number, calls_event_stack(stack));
     }
     return next;

@@ -24,6 +24,7 @@ struct patched_function {
     uint8_t treatment;             /* An enum patch_treatment. */
     uint8_t reason;                /* An enum dwell_patch_reason. */
     uint8_t end_offset;            /* Where the moved instructions end in the stub. */
+    bool jumps_out;                /* See DWELL_HOOK_JUMPS_OUT. */
 };
 
 /* It is never freed, so any thread may walk the list. Once its module is unloaded, it serves the

@@ -37,7 +37,8 @@ enum dwell_patch_reason stubs_map(struct patched_module *patched)
     for (size_t i = 0; i < count; i++)
         patched->functions[i] = (struct patched_function){
             .address = patched->module->record.bias + patched->plan.functions[i].address,
-            .countdown_offset = &offsets[i]};
+            .countdown_offset = &offsets[i],
+            .jumps_out = patched->plan.functions[i].jumps_out != 0};
     return DWELL_PATCH_NONE;
 }
 

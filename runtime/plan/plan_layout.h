@@ -11,6 +11,7 @@ struct planned_function {
     /* An enum dwell_patch_reason. The function can be patched if this is NONE, or
      * READS_RETURN_ADDRESS. */
     uint8_t reason;
+    uint8_t jumps_out; /* See DWELL_HOOK_JUMPS_OUT. */
     struct moved_code moved;
 };
 

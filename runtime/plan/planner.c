@@ -144,6 +144,8 @@ static void follow_exits(struct survey *survey, struct scan *scan)
     for (size_t i = 0; i < count; i++) {
         const struct exit *exit = &exits[i];
 
+        if (exit->to == NOWHERE && exit->is_through_slot && parts[exit->from].owner)
+            parts[parts[exit->from].owner - 1].jumps_out = true;
         if (exit->to != NOWHERE && !exit->is_through_slot &&
             parts[exit->from].owner == exit->to + 1 &&
             exit->target - parts[exit->to].start <= scan_patch_start(scan, &parts[exit->to]))
@@ -172,6 +174,7 @@ static void list_functions(struct survey *survey, struct scan *scan, struct plan
             continue;
         memset(function, 0, sizeof *function);
         function->address = part->start;
+        function->jumps_out = part->jumps_out;
         function->reason = part->reason ? part->reason : scan_entry(scan, part, &function->moved);
         if (function->reason != DWELL_PATCH_NONE)
             function->moved = (struct moved_code){0};

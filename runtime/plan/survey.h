@@ -17,7 +17,7 @@ struct part {
     uint8_t reason;
     bool is_function; /* It has a symbol, and is not a cold part. */
     bool is_entry;    /* A function that begins as if called. It is its own owner. */
-    bool is_plt, uses_return_address;
+    bool is_plt, uses_return_address, jumps_out;
 };
 
 /* A way out of a part that is not a call or a return. */

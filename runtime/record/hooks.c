@@ -36,14 +36,15 @@ void hooks_set_real_caller(uintptr_t (*find)(uintptr_t caller))
     find_real_caller = find;
 }
 
+/* `site` is the return address that is noted if `has_sites`. */
 ALWAYS_INLINE struct event call_event(enum dwell_slot_kind kind, uintptr_t address,
                                       uintptr_t caller, uintptr_t stack, uintptr_t hook,
-                                      bool has_sites)
+                                      uintptr_t site, bool has_sites)
 {
     bool has_site = has_sites && kind == DWELL_SLOT_ENTER;
 
     return (struct event){dwell_call_what(kind, address, caller), stack,
-                          has_site ? dwell_note_what(DWELL_NOTE_SITE, caller) : 0,
+                          has_site ? dwell_note_what(DWELL_NOTE_SITE, site) : 0,
                           has_site ? hook : 0};
 }
 
@@ -74,13 +75,13 @@ static void note_coroutine_body(uintptr_t address, uintptr_t caller, uintptr_t s
 }
 
 static void record_generally(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook,
-                             enum dwell_slot_kind kind)
+                             enum dwell_slot_kind kind, uintptr_t site)
 {
-    struct event event = call_event(kind, address, caller, stack, hook,
-                                    settings.features & DWELL_FEATURE_CALL_SITES);
+    struct event event = call_event(kind, address, caller, stack, hook, site,
+                                    site || settings.features & DWELL_FEATURE_CALL_SITES);
     uint64_t action = filter_cache ? filter_cache_peek(address) : ACTION_TIME;
 
-    if (event.site)
+    if (event.site && !site)
         event.site = dwell_note_what(DWELL_NOTE_SITE, find_real_caller(caller));
     if (kind == DWELL_SLOT_ENTER && coroutines_exist())
         note_coroutine_body(address, caller, stack, hook);
@@ -113,13 +114,13 @@ static bool start_or_save_call(enum dwell_slot_kind kind, uintptr_t address, uin
 
 static __attribute__((noinline)) void record_in_any_mode(uintptr_t address, uintptr_t caller,
                                                          uintptr_t stack, uintptr_t hook,
-                                                         enum dwell_slot_kind kind)
+                                                         enum dwell_slot_kind kind, uintptr_t site)
 {
     if (current_mode() == HOOKS_UNSTARTED &&
         !start_or_save_call(kind, address, caller, stack, hook))
         return;
     if (mode_is_recording())
-        record_generally(address, caller, stack, hook, kind);
+        record_generally(address, caller, stack, hook, kind, site);
     else if (current_mode() == HOOKS_PAUSED)
         paused_calls_track(dwell_call_what(kind, address, caller), stack);
     else if (current_mode() == HOOKS_STOPPED)
@@ -144,11 +145,12 @@ ALWAYS_INLINE void append_timed(struct event event)
         append_event(event, arch_counter(), true);
 }
 
-/* Every way out is a tail call, so that no path pays for saving registers. */
+/* Every way out is a tail call, so that no path pays for saving registers. `site` is 0, unless it
+ * is to be noted in any mode. */
 ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_t caller,
-                          uintptr_t stack, uintptr_t hook)
+                          uintptr_t stack, uintptr_t hook, uintptr_t site)
 {
-    struct event event = call_event(kind, address, caller, stack, hook, false);
+    struct event event = call_event(kind, address, caller, stack, hook, site, site != 0);
     enum hook_mode now = current_mode();
 
     if (likely(now == HOOKS_PLAIN)) {
@@ -163,42 +165,50 @@ ALWAYS_INLINE void record(enum dwell_slot_kind kind, uintptr_t address, uintptr_
         else if (action < ACTION_UNKNOWN)
             append_timed(event);
         else
-            record_in_any_mode(address, caller, stack, hook, kind);
+            record_in_any_mode(address, caller, stack, hook, kind, site);
     } else if (now == HOOKS_PAUSED) {
         paused_calls_track(event.what, stack);
     } else if (now == HOOKS_SITES) {
-        append_timed(call_event(kind, address, caller, stack, hook, true));
+        append_timed(call_event(kind, address, caller, stack, hook, site ? site : caller, true));
     } else {
-        record_in_any_mode(address, caller, stack, hook, kind);
+        record_in_any_mode(address, caller, stack, hook, kind, site);
     }
 }
 
 __attribute__((aligned(64))) void __cyg_profile_func_enter(void *function, void *caller)
 {
     record(DWELL_SLOT_ENTER, (uintptr_t)function, (uintptr_t)caller,
-           (uintptr_t)__builtin_dwarf_cfa(), (uintptr_t)__builtin_return_address(0));
+           (uintptr_t)__builtin_dwarf_cfa(), (uintptr_t)__builtin_return_address(0), 0);
 }
 
 __attribute__((aligned(64))) void __cyg_profile_func_exit(void *function, void *caller)
 {
     record(DWELL_SLOT_EXIT, (uintptr_t)function, (uintptr_t)caller,
-           (uintptr_t)__builtin_dwarf_cfa(), 0);
+           (uintptr_t)__builtin_dwarf_cfa(), 0, 0);
 }
 
 void hooks_enter(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook)
 {
-    record(DWELL_SLOT_ENTER, address, caller, stack, hook);
+    record(DWELL_SLOT_ENTER, address, caller, stack, hook, 0);
+}
+
+void hooks_enter_from(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook,
+                      uintptr_t site)
+{
+    if (!site)
+        __builtin_unreachable();
+    record(DWELL_SLOT_ENTER, address, caller, stack, hook, site);
 }
 
 void hooks_exit(uintptr_t address, uintptr_t caller, uintptr_t stack)
 {
-    record(DWELL_SLOT_EXIT, address, caller, stack, 0);
+    record(DWELL_SLOT_EXIT, address, caller, stack, 0, 0);
 }
 
 void hooks_region(uint32_t number)
 {
     struct event event = call_event(number ? DWELL_SLOT_ENTER : DWELL_SLOT_EXIT, number, 0,
-                                    DWELL_REGION_STACK, 0, false);
+                                    DWELL_REGION_STACK, 0, 0, false);
 
     if (mode_is_recording() && clock_has_cycle_counter)
         append_timed(event);
@@ -247,7 +257,7 @@ void hooks_replay_early_calls(void)
 {
     for (size_t i = 0; i < MIN(early.count, EARLY_CALLS_MAX); i++)
         record_in_any_mode(early.calls[i].address, early.calls[i].caller, early.calls[i].stack,
-                           early.calls[i].hook, early.calls[i].kind);
+                           early.calls[i].hook, early.calls[i].kind, 0);
     if (early.count > EARLY_CALLS_MAX)
         loss_note(DWELL_LOSS_EARLY, early.count - EARLY_CALLS_MAX);
 }

@@ -22,6 +22,9 @@ void hooks_replay_early_calls(void);
  * function at `address` that returns to `caller`. An exit must have the same address and caller as
  * its entry. */
 void hooks_enter(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook);
+/* The same, but it notes `site`, the real return address, even without --call-sites. */
+void hooks_enter_from(uintptr_t address, uintptr_t caller, uintptr_t stack, uintptr_t hook,
+                      uintptr_t site);
 void hooks_exit(uintptr_t address, uintptr_t caller, uintptr_t stack);
 /* Begins the region with this number, or ends the innermost region if the number is 0. */
 void hooks_region(uint32_t number);

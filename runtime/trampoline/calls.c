@@ -6,12 +6,16 @@
 
 /* libunwind calls libc, whose string functions clear the upper halves of vector registers.
  * Those may hold arguments of the call. */
-void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack)
+void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack,
+                                 uintptr_t hook, uintptr_t site)
 {
     struct wide_vectors saved;
 
     arch_save_wide_vectors(&saved);
-    hooks_enter(callee, caller, stack, callee);
+    if (site)
+        hooks_enter_from(callee, caller, stack, hook, site);
+    else
+        hooks_enter(callee, caller, stack, hook);
     arch_restore_wide_vectors(&saved);
 }
 

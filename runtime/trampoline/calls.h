@@ -53,13 +53,15 @@ static inline uintptr_t calls_event_caller(uintptr_t return_address, uintptr_t s
 /* Ends the calls of `site` and its outer sites, up to `survivor`. */
 void calls_end(const struct call_site *site, const struct call_site *survivor, uintptr_t stack);
 uintptr_t calls_real_return_address(uintptr_t address);
-void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack);
+/* `site` is 0 for hooks_enter(). */
+void calls_enter_keeping_vectors(uintptr_t callee, uintptr_t caller, uintptr_t stack,
+                                 uintptr_t hook, uintptr_t site);
 
 static inline void calls_record_entry(uintptr_t callee, uintptr_t caller, uintptr_t stack)
 {
     caller = calls_event_caller(caller, stack);
     if (unlikely(settings.features & DWELL_FEATURE_UNWIND))
-        calls_enter_keeping_vectors(callee, caller, calls_event_stack(stack));
+        calls_enter_keeping_vectors(callee, caller, calls_event_stack(stack), callee, 0);
     else
         hooks_enter(callee, caller, calls_event_stack(stack), callee);
 }

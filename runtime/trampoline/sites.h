@@ -41,9 +41,10 @@ static inline const struct call_site *sites_find(const struct call_site *key)
     FOR_EACH_CANDIDATE (number, &sites_by_key, site_hash(key)) {
         const struct call_site *site = &dwell_call_sites[number - 1];
 
-        if (likely(site->return_address == key->return_address && site->callee == key->callee &&
-                   site->outer == key->outer && site->number == key->number &&
-                   site->has_capture == key->has_capture))
+        /* Were the two small fields compared in a row, GCC would put the key in memory. */
+        if (likely(site->return_address == key->return_address && site->number == key->number &&
+                   site->callee == key->callee && site->has_capture == key->has_capture &&
+                   site->outer == key->outer))
             return site;
     }
     return NULL;

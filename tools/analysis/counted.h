@@ -49,6 +49,14 @@ static inline struct duration counted_self(struct duration self, const struct co
     return self;
 }
 
+/* Whether a caller's timed callees may be others than it seems to have. Unless the walk is divided,
+ * what a counted call has called lies directly below the nearest timed one. */
+static inline bool counted_blurs_callees(const struct counted_sums *caller,
+                                         const struct walk_summary *summary)
+{
+    return !summary->is_divided && (caller->calls > 0 || caller->has_callees);
+}
+
 /* The call that the batch or the spot check at `top` counts as made by: the innermost one that is
  * shown and is no spot check, or the root. */
 static inline const struct call *counted_caller(const struct call *top)

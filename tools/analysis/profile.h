@@ -31,7 +31,7 @@ struct profile_sums {
     uint64_t user_ticks, system_ticks; /* Kernel ticks in self time, under --user-sys. */
     struct counted_sums counted;       /* The fields above include their calls, time and errors. */
     uint8_t seen;
-    bool has_inexact_calls; /* `calls` is an estimate, under --under. */
+    bool has_inexact_calls; /* `calls` is an estimate: under --under, or for a path or an edge. */
 };
 
 struct profile_row {

@@ -135,11 +135,11 @@ void cells_sums_errors(struct table *table, const struct trace *trace,
         cells_null(table, ERROR_COLUMNS);
 }
 
-void columns_sampled(struct table *table, const struct walk_summary *summary)
+void columns_sampled(struct table *table)
 {
     table_column(table, "self_sampled", NULL, COLUMN_BOOLEAN);
     table_column(table, "total_sampled", NULL, COLUMN_BOOLEAN);
-    table_column(table, summary->is_under ? "calls_exact" : NULL, NULL, COLUMN_BOOLEAN);
+    table_column(table, "calls_exact", NULL, COLUMN_BOOLEAN);
 }
 
 void cells_sampled(struct table *table, const struct profile_sums *sums)

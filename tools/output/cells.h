@@ -60,7 +60,7 @@ void cells_sums_errors(struct table *table, const struct trace *trace,
                        const struct profile_sums *sums);
 
 /* For CSV and JSON only: whether self and total time come from samples. `sums` may be NULL. */
-void columns_sampled(struct table *table, const struct walk_summary *summary);
+void columns_sampled(struct table *table);
 void cells_sampled(struct table *table, const struct profile_sums *sums);
 
 /* For CSV and JSON only: name, symbol and module. */

@@ -157,6 +157,8 @@ char *diff_row_label(const struct diff *diff, const struct diff_row *row)
 
 char diff_row_mark(const struct diff *diff, const struct diff_row *row)
 {
+    if (diff->options.metric == METRIC_CALLS && diff_has_inexact_calls(row))
+        return MARK_ESTIMATED;
     return row->is_counted || diff_shows_samples(row, diff->options.metric) ? MARK_ESTIMATED : 0;
 }
 

@@ -341,7 +341,8 @@ const char *notices_advise_on_cost(const struct trace *trace)
                                         : "'dwell tune' says what to leave untraced.";
 }
 
-void notices_explain_marks(struct table *table, const struct trace *trace, bool is_divided)
+static void explain_marks(struct table *table, const struct trace *trace, bool is_divided,
+                          bool has_paths)
 {
     bool has_estimates = table_has_mark(table, MARK_ESTIMATED);
 
@@ -358,7 +359,10 @@ void notices_explain_marks(struct table *table, const struct trace *trace, bool 
         table_note(table, "%c Estimated from spot checks of its calls, under --throttle.",
                    MARK_ESTIMATED);
     if (has_estimates && is_divided)
-        table_note(table, "%c From samples.", MARK_ESTIMATED);
+        table_note(table, "%c From samples.%s", MARK_ESTIMATED,
+                   has_paths && trace->counted_calls > 0
+                       ? " After calls: an estimate of how many came that way."
+                       : "");
     else if (has_estimates && trace->counted_calls > 0)
         table_note(table,
                    "%c Some calls were only counted. Self has only the timed ones; other times, "
@@ -367,4 +371,14 @@ void notices_explain_marks(struct table *table, const struct trace *trace, bool 
     if (table_has_mark(table, MARK_HOLDS_COUNTED))
         table_note(table, "%c Includes the time of callees that were only counted.",
                    MARK_HOLDS_COUNTED);
+}
+
+void notices_explain_marks(struct table *table, const struct trace *trace, bool is_divided)
+{
+    explain_marks(table, trace, is_divided, false);
+}
+
+void notices_explain_marks_of_paths(struct table *table, const struct trace *trace, bool is_divided)
+{
+    explain_marks(table, trace, is_divided, true);
 }

@@ -51,6 +51,9 @@ char *notice_of_samples(const struct walk_summary *summary);
 /* Adds a footnote for each mark of a time that some cell has, but for MARK_FEW_TICKS. Call it after
  * the last row. */
 void notices_explain_marks(struct table *table, const struct trace *trace, bool is_divided);
+/* The same for a tree or a graph. */
+void notices_explain_marks_of_paths(struct table *table, const struct trace *trace,
+                                    bool is_divided);
 /* What makes the tracer's cost smaller, as a sentence. */
 const char *notices_advise_on_cost(const struct trace *trace);
 /* The mark of a count that is an estimate, or 0. */

@@ -51,11 +51,11 @@ static void tree_write(struct table *table, const struct call_tree *tree)
     columns_errors(table);
     table_column(table, "forked_ns", NULL, COLUMN_DURATION);
     table_column(table, "counted_calls", NULL, COLUMN_COUNT);
-    columns_sampled(table, &tree->summary);
+    columns_sampled(table);
     table_column(table, NULL, "Function", COLUMN_TEXT);
     for (uint32_t i = 1; i < tree->count; i++)
         write_node(table, tree, i);
-    notices_explain_marks(table, tree->trace, tree->summary.is_divided);
+    notices_explain_marks_of_paths(table, tree->trace, tree->summary.is_divided);
 }
 
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
@@ -128,7 +128,7 @@ static void write_edges(struct table *table, const struct call_graph *graph,
     columns_sums(table, graph->trace, &graph->summary);
     columns_errors(table);
     table_column(table, "counted_calls", NULL, COLUMN_COUNT);
-    columns_sampled(table, &graph->summary);
+    columns_sampled(table);
     for (guint i = 0; i < graph->edges->len; i++) {
         const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         bool has_caller = edge->caller != FUNCTION_ROOT;
@@ -284,6 +284,6 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
         write_entries(table, graph, is_shown);
     else
         write_edges(table, graph, view->subjects.query, is_shown);
-    notices_explain_marks(table, graph->trace, graph->summary.is_divided);
+    notices_explain_marks_of_paths(table, graph->trace, graph->summary.is_divided);
     note_left_out(table, view, left_out, "function", "functions");
 }

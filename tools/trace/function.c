@@ -245,6 +245,14 @@ struct source_line function_source(struct trace *trace, const struct function *f
     return stored->source;
 }
 
+bool functions_share_code(const struct trace *trace, uint32_t a, uint32_t b)
+{
+    const struct function *left = trace_function(trace, a), *right = trace_function(trace, b);
+
+    return g_str_equal(left->symbol, right->symbol) &&
+           g_str_equal(left->module_name, right->module_name);
+}
+
 bool functions_are_namesakes(struct trace *trace, uint32_t a, uint32_t b)
 {
     return a == b || g_str_equal(function_name(trace, trace_function(trace, a)),

@@ -57,6 +57,8 @@ static inline const char *function_name_by_id(struct trace *trace, uint32_t id)
 
 /* `file` is NULL without debug data. Reads DWARF, so ask only for what is shown. */
 struct source_line function_source(struct trace *trace, const struct function *function);
+/* Unlike their ids, this holds for a function and the frames of it that a child has inherited. */
+bool functions_share_code(const struct trace *trace, uint32_t a, uint32_t b);
 /* Whether an inlined function may be the one that a hook names, which can be in another module. */
 bool functions_are_namesakes(struct trace *trace, uint32_t a, uint32_t b);
 /* A total order by name, module, symbol and file, for breaking ties. */
@@ -67,10 +69,12 @@ struct code_address {
     uint64_t address;      /* Link-time. */
 };
 
-/* Where a call was made, under --call-sites. Id 0 means unknown. */
+/* Where a call was made, in patched code or under --call-sites. Id 0 means unknown. */
 struct site {
     struct code_address caller; /* The return address of the call, or of what it is inlined in. */
     struct code_address hook;   /* The return address of its entry hook. */
+    uint32_t callee;
+    uint32_t is_tail_call; /* `hook` is then the timed function that made it. */
 };
 
 const struct site *trace_site(const struct trace *trace, uint32_t id);

@@ -67,6 +67,11 @@ uint64_t *pair_map_probe(struct pair_map *map, uint64_t key)
     return &slot->value;
 }
 
+uint64_t pair_map_get(const struct pair_map *map, uint32_t first, uint32_t second)
+{
+    return find_slot(map, (uint64_t)first << 32 | second)->value;
+}
+
 void pair_map_add(struct pair_map *map, const struct pair_map *more)
 {
     /* The pairs come in the order of their hashes, and would pile up in a smaller table. */

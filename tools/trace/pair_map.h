@@ -23,6 +23,8 @@ void pair_map_deinit(struct pair_map *map);
 void pair_map_add(struct pair_map *map, const struct pair_map *more);
 /* Every struct pair_slot whose value is not 0, sorted by first and then second number. */
 GArray *pair_map_list(const struct pair_map *map);
+/* The pair's value, or 0. It changes nothing, so threads may share the map. */
+uint64_t pair_map_get(const struct pair_map *map, uint32_t first, uint32_t second);
 uint64_t *pair_map_probe(struct pair_map *map, uint64_t key);
 
 static inline size_t pair_map_home(const struct pair_map *map, uint64_t key)

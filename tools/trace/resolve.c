@@ -219,8 +219,11 @@ struct code_address resolve_address(const struct process *process, uint64_t addr
 }
 
 uint32_t resolve_site(struct trace *trace, const struct process *process,
-                      const struct dwell_origin *origin)
+                      const struct dwell_origin *origin, uint32_t callee)
 {
+    uint64_t hook = origin->hook & DWELL_HOOK_ADDRESS_MASK;
+
     return site_intern(trace, (struct site){resolve_address(process, origin->caller, origin->epoch),
-                                            resolve_address(process, origin->hook, origin->epoch)});
+                                            resolve_address(process, hook, origin->epoch), callee,
+                                            (origin->hook & DWELL_HOOK_TAIL_CALLED) != 0});
 }

@@ -23,4 +23,4 @@ struct code_frame {
 void resolve_inlined(struct trace *trace, GHashTable *known, struct code_address code,
                      GArray *frames);
 uint32_t resolve_site(struct trace *trace, const struct process *process,
-                      const struct dwell_origin *origin);
+                      const struct dwell_origin *origin, uint32_t callee);

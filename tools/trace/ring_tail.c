@@ -152,8 +152,9 @@ static void index_tail(struct trace *trace, struct process *process, struct dwel
         known.tid = thread->tid;
         memcpy(known.thread_name, thread->name, sizeof known.thread_name);
     }
-    dwell_encoder_begin(encoder, &track,
-                        features & DWELL_FEATURE_CALL_SITES ? DWELL_BLOCK_SITES : 0);
+    dwell_encoder_begin(
+        encoder, &track,
+        features & DWELL_FEATURE_CALL_SITES || process_is_patched(process) ? DWELL_BLOCK_SITES : 0);
     last = add_chunks(encoder, tail, wanted);
     add_counters(encoder, tail, last ? last : &known);
     if (dwell_encoder_finish(encoder) && encoder->block.thread != 0 && encoder->block.start_ns != 0)

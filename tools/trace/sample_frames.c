@@ -3,8 +3,9 @@
 #include "trace/resolve.h"
 #include "trace/walk_state.h"
 
-void sample_frames_init(struct sample_frames *frames)
+void sample_frames_init(struct sample_frames *frames, const struct tail_calls *tails)
 {
+    frames->tails = tails;
     frames->functions = g_array_new(false, false, sizeof(uint32_t));
     frames->groups = g_array_new(false, false, sizeof(struct frame_group));
     frames->inlined = g_array_new(false, false, sizeof(struct code_frame));
@@ -19,16 +20,6 @@ void sample_frames_deinit(struct sample_frames *frames)
     g_array_unref(frames->visibilities);
 }
 
-/* Compares names, since a frame that a forked child has inherited may have an id of its own. */
-static bool is_call_of(const struct walk *walk, const struct call *call,
-                       const struct function *function)
-{
-    const struct function *called = trace_function(walk->trace, call->function);
-
-    return g_str_equal(called->symbol, function->symbol) &&
-           g_str_equal(called->module_name, function->module_name);
-}
-
 /* Whether a frame that holds `calls` timed calls, from `innermost` outwards, is theirs. If not, a
  * patched function has left its frame to another by a tail call. */
 static bool is_own_frame(const struct walk *walk, const struct call *innermost, uint32_t calls,
@@ -38,7 +29,7 @@ static bool is_own_frame(const struct walk *walk, const struct call *innermost, 
     const struct function *outermost = trace_function(walk->trace, last->function);
 
     for (const struct call *call = innermost; call >= last; call--) {
-        if (is_call_of(walk, call, function))
+        if (functions_share_code(walk->trace, call->function, function->id))
             return true;
     }
     return calls > 0 && !(outermost->kind == FUNCTION_INSTRUMENTED && outermost->module &&
@@ -71,6 +62,15 @@ static void add_inlined(struct sample_frames *frames, const struct walk *walk,
     }
 }
 
+/* Adds the counted functions that the call at `code` has passed through on its way to `callee`. */
+static void add_tail_callers(struct sample_frames *frames, struct code_address code,
+                             uint32_t callee)
+{
+    code.address++;
+    if (frames->tails)
+        tail_calls_append(frames->tails, code, callee, frames->functions);
+}
+
 static void add_group(struct sample_frames *frames, const struct walk *walk, uint32_t epoch,
                       struct frame_range range)
 {
@@ -91,6 +91,8 @@ static void add_group(struct sample_frames *frames, const struct walk *walk, uin
         if (function->kind == FUNCTION_UNKNOWN && frame + 1 < range.end &&
             code.module == last.module)
             continue;
+        if (frame + 1 < range.end && frame[1].address != 0)
+            add_tail_callers(frames, last, function->id);
         last = code;
         last_start = frames->functions->len;
         if (frame + 1 < range.end ||
@@ -107,6 +109,8 @@ static void add_group(struct sample_frames *frames, const struct walk *walk, uin
              g_array_index(frames->functions, uint32_t, last_start) ==
                  walk->stack[range.depth + 1].function)
         g_array_set_size(frames->functions, last_start);
+    else
+        add_tail_callers(frames, last, walk->stack[range.depth + 1].function);
     group.count = frames->functions->len - group.first;
     g_array_append_val(frames->groups, group);
 }

@@ -5,6 +5,7 @@
  * frame also gives those that are inlined where it is. */
 #pragma once
 
+#include "trace/tail_calls.h"
 #include "trace/visitor.h"
 
 /* Functions that were called from the timed call at `depth`, outermost first. */
@@ -19,11 +20,13 @@ struct sample_frames {
     struct code_address code; /* Where the innermost function was. Its module may be NULL. */
 
     /* Private. */
+    const struct tail_calls *tails;
     GArray *inlined;
     GArray *visibilities; /* uint8_t by function: an enum visibility plus 1, or 0 if not known. */
 };
 
-void sample_frames_init(struct sample_frames *frames);
+/* `tails` may be NULL. */
+void sample_frames_init(struct sample_frames *frames, const struct tail_calls *tails);
 void sample_frames_deinit(struct sample_frames *frames);
 /* For a visitor's sample(), in a walk that shows every function. */
 void sample_frames_resolve(struct sample_frames *frames, const struct walk *walk,

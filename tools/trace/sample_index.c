@@ -26,6 +26,8 @@ struct worker {
     const struct query *query; /* With its filters. */
     GArray *calls;             /* struct sampled_call, by depth, starting with the root. */
     struct sample_frames frames;
+    struct pair_map site_calls; /* For site_routes_add_calls(). */
+    uint32_t batch_calls;       /* Those that the next spot check stands for. */
     bool has_waits;
 };
 
@@ -50,9 +52,20 @@ static gboolean equal_places(const void *first, const void *second)
            a->code.address == b->code.address;
 }
 
-WALK_INLINE void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
 {
+    struct worker *worker = walk->state;
+
     call->tag = 0;
+    if (call->site != 0 && call->flags & CALL_NEW)
+        *pair_map_at(&worker->site_calls, call[-1].function, call->site) +=
+            1 + (call->flags & CALL_SPOT_CHECK ? (uint64_t)worker->batch_calls : 0);
+}
+
+static void on_counted(struct walk *walk, const struct batch *batch)
+{
+    if (batch->has_spot_check)
+        ((struct worker *)walk->state)->batch_calls = batch->calls;
 }
 
 /* The other pieces of a call may have no sample, so a piece counts as brief however long it is. */
@@ -72,8 +85,8 @@ static void end_sampled_call(struct walk *walk, const struct call *call)
     g_array_set_size(worker->calls, worker->calls->len - 1);
     if (sampled.has_route)
         routes_add(worker->index->routes,
-                   routed_call_make(walk, call - 1, call->function, call->start_ns), sampled.route,
-                   is_brief(walk, call));
+                   routed_call_make(walk, call - 1, call->function, call->site, call->start_ns),
+                   sampled.route, is_brief(walk, call));
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
@@ -83,6 +96,13 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 }
 
 WALK_DEFINE_LOOP(index_loop, on_enter, on_leave)
+
+static void add_edges(struct site_routes *routes, uint32_t holder, const uint32_t *functions,
+                      uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        site_routes_add_sample(routes, holder, i > 0 ? functions[i - 1] : holder, functions[i]);
+}
 
 /* Gives a path to each open call that has none yet. */
 static void add_calls(struct worker *worker, const struct walk *walk)
@@ -103,6 +123,7 @@ static void add_calls(struct worker *worker, const struct walk *walk)
         if (sampled.has_route) {
             const uint32_t *route = sample_frames_functions(frames, group);
 
+            add_edges(worker->index->site_routes, call[-1].function, route, group->count);
             sampled.route = paths_add_sampled(paths, 0, route, group->count);
             sampled.path = paths_add_sampled(paths, sampled.path, route, group->count);
         }
@@ -121,9 +142,10 @@ static void add_counted_routes(struct worker *worker, const struct walk *walk)
     const uint32_t *functions = sample_frames_functions(&worker->frames, below);
     uint32_t route = 0;
 
+    add_edges(worker->index->site_routes, walk->top->function, functions, below->count);
     for (uint32_t i = 0; i < below->count; i++) {
         const struct module *module = trace_function(walk->trace, functions[i])->module;
-        struct routed_call call = routed_call_make(walk, walk->top, functions[i], walk->now_ns);
+        struct routed_call call = routed_call_make(walk, walk->top, functions[i], 0, walk->now_ns);
 
         if (module && module->is_patched)
             routes_add(worker->index->routes, call, route, true);
@@ -192,7 +214,8 @@ static void *create_worker(void *result)
     worker->index = ((struct job *)result)->index;
     worker->query = ((struct job *)result)->query;
     worker->calls = g_array_set_size(g_array_new(false, true, sizeof(struct sampled_call)), 1);
-    sample_frames_init(&worker->frames);
+    sample_frames_init(&worker->frames, worker->index->tails);
+    pair_map_init(&worker->site_calls);
     return worker;
 }
 
@@ -201,19 +224,26 @@ static void merge_worker(void *result, void *state)
     g_autofree struct worker *worker = state;
 
     ((struct job *)result)->has_waits |= worker->has_waits;
+    g_mutex_lock(&worker->index->lock);
+    site_routes_add_calls(worker->index->site_routes, &worker->site_calls);
+    g_mutex_unlock(&worker->index->lock);
+    pair_map_deinit(&worker->site_calls);
     g_array_unref(worker->calls);
     sample_frames_deinit(&worker->frames);
 }
 
-static uint32_t take_pool(struct sample_index *index, GHashTable *pools, void *key)
+static uint32_t take_pool(struct sample_index *index, struct pair_map *pools, uint64_t key)
 {
-    guint pool = GPOINTER_TO_UINT(g_hash_table_lookup(pools, key));
+    uint64_t *pool = pair_map_at(pools, (uint32_t)(key >> 32), (uint32_t)key);
 
-    if (pool == 0) {
-        pool = g_array_set_size(index->pools, index->pools->len + 1)->len - 1;
-        g_hash_table_insert(pools, key, GUINT_TO_POINTER(pool));
-    }
-    return pool;
+    if (*pool == 0)
+        *pool = g_array_set_size(index->pools, index->pools->len + 1)->len - 1;
+    return (uint32_t)*pool;
+}
+
+static uint32_t find_pool(const struct pair_map *pools, uint64_t key)
+{
+    return (uint32_t)pair_map_get(pools, (uint32_t)(key >> 32), (uint32_t)key);
 }
 
 static void fill_pools(struct sample_index *index)
@@ -233,10 +263,9 @@ static void fill_pools(struct sample_index *index)
         void *key = GSIZE_TO_POINTER(sum->context);
         struct pool *pool;
 
-        sum->pool =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) >= OWN_POOL_SAMPLES_MIN
-                ? take_pool(index, index->pools_by_context, key)
-                : take_pool(index, index->pools_by_function, GUINT_TO_POINTER(sum->shared_key));
+        sum->pool = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) >= OWN_POOL_SAMPLES_MIN
+                        ? take_pool(index, &index->pools_by_context, sum->context)
+                        : take_pool(index, &index->pools_by_function, sum->shared_key);
         pool = &g_array_index(index->pools, struct pool, sum->pool);
         pool->count += sum->count;
         pool->weight_ns += sum->weight_ns;
@@ -309,8 +338,8 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
                                          const struct query *query)
 {
     static const struct visitor visitor = {WALK_VISIT(index_loop, on_enter, on_leave),
-                                           .sample = on_sample, .create = create_worker,
-                                           .merge = merge_worker};
+                                           .counted = on_counted, .sample = on_sample,
+                                           .create = create_worker, .merge = merge_worker};
     g_autoptr(SampleIndex) index = g_new(struct sample_index, 1);
     /* Threads without samples too, so that all are cut into the block ranges of the main walk. */
     g_autoptr(GArray) own_tasks = g_array_copy((GArray *)tasks);
@@ -320,17 +349,21 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
     *index = (struct sample_index){
         .trace = trace,
         .routes = routes_create(),
+        .tails = tail_calls_create(tasks, trace),
         .is_unsampled = g_new0(bool, trace->threads->len),
         .sums = g_ptr_array_new_with_free_func(g_free),
         .pools = g_array_set_size(g_array_new(false, true, sizeof(struct pool)), 1),
-        .sums_by_place = g_hash_table_new(hash_place, equal_places),
-        .pools_by_context = g_hash_table_new(NULL, NULL),
-        .pools_by_function = g_hash_table_new(NULL, NULL)};
+        .sums_by_place = g_hash_table_new(hash_place, equal_places)};
+    pair_map_init(&index->pools_by_context);
+    pair_map_init(&index->pools_by_function);
     paths_init(&index->paths);
+    index->site_routes =
+        site_routes_create(trace, index->tails, &index->paths, query->shows_inlined);
     all.progress = NULL;
     tasks_run(own_tasks, trace, &all, &visitor, &job, NULL, NULL);
     g_ptr_array_sort(index->sums, compare_sums);
     routes_finish(index->routes);
+    site_routes_finish(index->site_routes);
     find_unsampled_threads(index, own_tasks);
     fill_pools(index);
     take_out_counting(index);
@@ -339,13 +372,15 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
 
 void sample_index_destroy(struct sample_index *index)
 {
-    g_hash_table_unref(index->pools_by_function);
-    g_hash_table_unref(index->pools_by_context);
+    pair_map_deinit(&index->pools_by_function);
+    pair_map_deinit(&index->pools_by_context);
     g_hash_table_unref(index->sums_by_place);
     g_array_unref(index->pools);
     g_ptr_array_unref(index->sums);
     g_free(index->is_unsampled);
     routes_destroy(index->routes);
+    site_routes_destroy(index->site_routes);
+    tail_calls_destroy(index->tails);
     paths_deinit(&index->paths);
     g_free(index);
 }
@@ -353,9 +388,7 @@ void sample_index_destroy(struct sample_index *index)
 uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
                                 const struct call *call)
 {
-    void *pool = g_hash_table_lookup(index->pools_by_context, GSIZE_TO_POINTER(context));
+    uint32_t pool = find_pool(&index->pools_by_context, context);
 
-    return GPOINTER_TO_UINT(pool ? pool
-                                 : g_hash_table_lookup(index->pools_by_function,
-                                                       GUINT_TO_POINTER(shared_key_of(call))));
+    return pool ? pool : find_pool(&index->pools_by_function, shared_key_of(call));
 }

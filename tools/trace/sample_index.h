@@ -67,12 +67,15 @@ typedef struct sample_index {
     struct duration variance; /* That of all samples. walk_samples() sums it. */
     struct paths paths;
     struct routes *routes;
+    struct site_routes *site_routes;
+    struct tail_calls *tails;
     GPtrArray *sums;    /* By thread, and then by the time of their first sample. */
     GArray *pools;      /* The first is that of calls without samples. */
     bool *is_unsampled; /* By thread. The calls of such a thread are in no pool. */
 
     /* Private. */
-    GHashTable *sums_by_place, *pools_by_context, *pools_by_function;
+    GHashTable *sums_by_place;
+    struct pair_map pools_by_context, pools_by_function;
     GMutex lock;
 } SampleIndex;
 

@@ -3,6 +3,9 @@
 #include "common/base/compare.h"
 #include "symbols/sorted.h"
 
+/* With fewer samples, the numbers of calls tell a route better. */
+enum { BRIEF_CALLS_MIN = 8 };
+
 struct seen_call {
     guint thread;
     uint32_t route;
@@ -11,19 +14,20 @@ struct seen_call {
 
 /* The calls between two functions that had a sample. */
 struct pair {
-    uint64_t key;
-    bool has_route; /* Not all were direct. */
+    bool has_route;   /* Not all were direct. */
+    bool has_several; /* Not all brief ones had the same. */
     GArray *long_calls, *brief_calls;
 };
 
 struct routes {
-    GHashTable *pairs;
+    struct pair_map places; /* Each is an index in `pairs`, plus 1. */
+    GPtrArray *pairs;
 };
 
-static uint64_t key_of(struct routed_call call)
+/* A site has one callee. Ids are far too small for the two to meet. */
+static uint32_t key_of(struct routed_call call)
 {
-    /* GLib hashes the two halves together, so they must not cancel out. */
-    return (uint64_t)(call.caller * UINT32_C(0x9e3779b1)) << 32 | call.callee;
+    return call.site ? ~call.site : call.callee;
 }
 
 static void destroy_pair(void *data)
@@ -39,29 +43,35 @@ struct routes *routes_create(void)
 {
     struct routes *routes = g_new(struct routes, 1);
 
-    routes->pairs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, destroy_pair);
+    pair_map_init(&routes->places);
+    routes->pairs = g_ptr_array_new_with_free_func(destroy_pair);
     return routes;
 }
 
 void routes_destroy(struct routes *routes)
 {
-    g_hash_table_unref(routes->pairs);
+    pair_map_deinit(&routes->places);
+    g_ptr_array_unref(routes->pairs);
     g_free(routes);
 }
 
 void routes_add(struct routes *routes, struct routed_call call, uint32_t route, bool is_brief)
 {
-    uint64_t key = key_of(call);
-    struct pair *pair = g_hash_table_lookup(routes->pairs, &key);
+    uint64_t *place = pair_map_at(&routes->places, call.caller, key_of(call));
     struct seen_call seen = {call.thread, route, call.start_ns, call.depth};
+    struct pair *pair;
 
-    if (!pair) {
+    if (*place == 0) {
         pair = g_new(struct pair, 1);
-        *pair = (struct pair){key, false, g_array_new(false, false, sizeof seen),
-                              g_array_new(false, false, sizeof seen)};
-        g_hash_table_insert(routes->pairs, &pair->key, pair);
+        *pair = (struct pair){.long_calls = g_array_new(false, false, sizeof seen),
+                              .brief_calls = g_array_new(false, false, sizeof seen)};
+        g_ptr_array_add(routes->pairs, pair);
+        *place = routes->pairs->len;
     }
+    pair = routes->pairs->pdata[*place - 1];
     pair->has_route |= route != 0;
+    pair->has_several |= is_brief && pair->brief_calls->len > 0 &&
+                         g_array_index(pair->brief_calls, struct seen_call, 0).route != route;
     g_array_append_val(is_brief ? pair->brief_calls : pair->long_calls, seen);
 }
 
@@ -75,36 +85,47 @@ static int compare_calls(const void *first, const void *second)
                                       : COMPARE(a->depth, b->depth);
 }
 
-static gboolean finish_pair(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
-{
-    struct pair *pair = value;
-
-    if (pair->has_route) {
-        g_array_sort(pair->long_calls, compare_calls);
-        g_array_sort(pair->brief_calls, compare_calls);
-    }
-    return !pair->has_route;
-}
-
 void routes_finish(struct routes *routes)
 {
-    g_hash_table_foreach_remove(routes->pairs, finish_pair, NULL);
+    for (guint i = 0; i < routes->pairs->len; i++) {
+        struct pair *pair = routes->pairs->pdata[i];
+
+        if (pair->has_route) {
+            g_array_sort(pair->long_calls, compare_calls);
+            g_array_sort(pair->brief_calls, compare_calls);
+        }
+    }
 }
 
-uint32_t routes_find(const struct routes *routes, struct routed_call call)
+/* NULL if samples have seen no call with a route. */
+static const struct pair *find_pair(const struct routes *routes, struct routed_call call)
 {
-    uint64_t key = key_of(call);
-    const struct pair *pair = g_hash_table_lookup(routes->pairs, &key);
+    uint64_t place = pair_map_get(&routes->places, call.caller, key_of(call));
+    const struct pair *pair = place ? routes->pairs->pdata[place - 1] : NULL;
+
+    return pair && pair->has_route ? pair : NULL;
+}
+
+struct route_choice routes_find(const struct routes *routes, const struct site_routes *by_site,
+                                struct routed_call call, bool is_batch)
+{
+    const struct pair *pair = find_pair(routes, call);
     const struct seen_call own = {call.thread, 0, call.start_ns, call.depth};
     const struct seen_call before = {call.thread, 0, call.start_ns, own.depth - 1};
-    guint index;
+    guint index, count = pair ? pair->brief_calls->len : 0;
+    struct route_choice choice = {0};
 
-    if (!pair)
-        return 0;
-    if (g_array_binary_search(pair->long_calls, &own, compare_calls, &index))
-        return g_array_index(pair->long_calls, struct seen_call, index).route;
-    if (pair->brief_calls->len == 0)
-        return 0;
-    index = MIN(count_up_to(pair->brief_calls, &before, compare_calls), pair->brief_calls->len - 1);
-    return g_array_index(pair->brief_calls, struct seen_call, index).route;
+    if (pair && g_array_binary_search(pair->long_calls, &own, compare_calls, &index))
+        return (struct route_choice){g_array_index(pair->long_calls, struct seen_call, index).route,
+                                     false};
+    if ((is_batch || count < BRIEF_CALLS_MIN) &&
+        site_routes_find(by_site, call.caller, call.site, call.start_ns, &choice))
+        return choice;
+    if (count == 0)
+        return choice;
+    index = pair->has_several
+                ? MIN(count_up_to(pair->brief_calls, &before, compare_calls), count - 1)
+                : 0;
+    return (struct route_choice){g_array_index(pair->brief_calls, struct seen_call, index).route,
+                                 pair->has_several};
 }

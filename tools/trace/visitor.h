@@ -29,6 +29,7 @@ enum call_flag {
     CALL_FROM_SAMPLES = 1 << 12, /* Only its function and its times mean anything. */
     CALL_INHERITED = 1 << 14,    /* A call of the parent, open at the fork and seen in the child. */
     CALL_SPOT_CHECK = 1 << 15,   /* It was timed to stand for a batch of counted calls. */
+    CALL_ROUTED = 1 << 20,       /* Which counted functions led to it is an estimate. */
     /* Private, and only if the query has `under`: see walk_under.h. */
     CALL_FILTERED = 1 << 24,
     CALL_MATCHES = 1 << 25,

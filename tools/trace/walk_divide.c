@@ -27,9 +27,11 @@ struct open_call {
 /* A call of the first walk has the length of its route as its tag. */
 struct worker {
     const struct job *job;
-    struct walk *divided;     /* The visitor's walk. */
-    GArray *calls;            /* struct open_call, starting with the root. */
+    struct walk *divided; /* The visitor's walk. */
+    guint depth;
+    GArray *calls;            /* struct open_call, from the root up to `depth`. */
     struct pool *pools;       /* Has only the times. */
+    struct batch unchecked;   /* It is shown where its spot check is. No calls if there is none. */
     struct duration counting; /* What has been taken out of the clock in this block range. */
     struct sample_frames blocked;
     bool is_blocked;           /* The next step's waiting belongs to those frames. */
@@ -39,7 +41,7 @@ struct worker {
 
 static struct open_call *innermost(const struct worker *worker)
 {
-    return &g_array_index(worker->calls, struct open_call, worker->calls->len - 1);
+    return &g_array_index(worker->calls, struct open_call, worker->depth);
 }
 
 /* Sets the clocks of the visitor's walk from those of `walk`, and returns it. */
@@ -66,24 +68,82 @@ static uint32_t push_route(struct walk *divided, const struct paths *paths, uint
     return node->depth;
 }
 
+static struct route_choice find_route(const struct walk *walk, const struct call *caller,
+                                      uint32_t callee, uint32_t site, int64_t start_ns,
+                                      bool is_batch)
+{
+    const struct sample_index *index = ((struct worker *)walk->state)->job->index;
+
+    return routes_find(index->routes, index->site_routes,
+                       routed_call_make(walk, caller, callee, site, start_ns), is_batch);
+}
+
+/* Shows a batch within `route`, which it leaves open. Returns the length of that. */
+static uint32_t show_batch(const struct walk *walk, const struct batch *batch, uint32_t route)
+{
+    const struct sample_index *index = ((struct worker *)walk->state)->job->index;
+    struct walk *divided = follow(walk);
+    enum visibility visibility = walk_describe(divided, batch->function).flags & CALL_VISIBILITY;
+    uint32_t depth;
+
+    /* The time of counting goes with the samples, and so must its error. */
+    divided->top->self.cpu_error_ps -= batch->error_ps;
+    divided->clock.cpu_error_ps -= batch->error_ps;
+    depth = push_route(divided, &index->paths, route);
+    follow(walk);
+    if (visibility == VISIBILITY_FOLDED)
+        divided->top->self.cpu_error_ps += batch->error_ps;
+    walk_show_batch(divided, *batch);
+    return depth;
+}
+
+static void show_batch_without_site(const struct walk *walk, const struct call *caller,
+                                    const struct batch *batch)
+{
+    uint32_t route = find_route(walk, caller, batch->function, 0, walk->now_ns, true).route;
+
+    walk_pop_checked(((struct worker *)walk->state)->divided, show_batch(walk, batch, route), 0);
+}
+
+/* For a batch whose spot check has not come. `caller` is the call that it lies in. */
+static void show_unchecked(const struct walk *walk, const struct call *caller)
+{
+    struct worker *worker = walk->state;
+
+    if (worker->unchecked.calls > 0)
+        show_batch_without_site(walk, caller, &worker->unchecked);
+    worker->unchecked.calls = 0;
+}
+
 static void on_enter(struct walk *walk, struct call *call)
 {
     struct worker *worker = walk->state;
     const struct sample_index *index = worker->job->index;
     struct walk *divided = follow(walk);
     struct walk_origin origin = walk_describe(divided, call->function);
-    struct routed_call routed = routed_call_make(walk, call - 1, call->function, call->start_ns);
-    struct open_call open = {sample_context(innermost(worker)->context, call->function), 0};
+    bool is_check = call->flags & CALL_SPOT_CHECK && worker->unchecked.calls > 0;
+    struct route_choice choice =
+        find_route(walk, call - 1, call->function, call->site, call->start_ns, is_check);
+    struct open_call open = {.context = sample_context(innermost(worker)->context, call->function)};
 
     worker->is_blocked = false;
-    g_array_append_val(worker->calls, open);
-    call->tag = push_route(divided, &index->paths, routes_find(index->routes, routed));
+    if (++worker->depth == worker->calls->len)
+        g_array_set_size(worker->calls, worker->depth + 1);
+    *innermost(worker) = open;
+    if (is_check) {
+        call->tag = show_batch(walk, &worker->unchecked, choice.route);
+        worker->unchecked.calls = 0;
+    } else {
+        show_unchecked(walk, call - 1);
+        call->tag = push_route(divided, &index->paths, choice.route);
+    }
     origin.flags &= ~(uint32_t)CALL_SURCHARGED;
     origin.site = call->site;
     if (call->flags & CALL_INHERITED)
         walk_push_inherited(divided, origin, 0);
     else
-        walk_push_checked(divided, origin, call->flags & ENTRY_FLAGS);
+        walk_push_checked(divided, origin,
+                          (call->flags & ENTRY_FLAGS) | (choice.is_estimate ? CALL_ROUTED : 0));
 }
 
 /* Returns the part of the call's self time that goes to callees or to the tracer. Code waits for a
@@ -115,15 +175,18 @@ static struct duration take_share(struct worker *worker, const struct call *call
 static void on_leave(struct walk *walk, struct call *call)
 {
     struct worker *worker = walk->state;
-    struct duration share = take_share(worker, call);
-    struct walk *divided = follow(walk);
+    struct duration share;
+    struct walk *divided;
 
+    show_unchecked(walk, call);
+    share = take_share(worker, call);
+    divided = follow(walk);
     worker->is_blocked = false;
     /* The first walk moves the start of an estimated call along with its clock: see charge(). */
     if (call->flags & CALL_ESTIMATED)
         divided->top->entered = duration_between(call_total(walk, call), divided->clock);
     duration_add(&divided->top->self, duration_between(share, call->self));
-    g_array_set_size(worker->calls, worker->calls->len - 1);
+    worker->depth--;
     walk_pop_checked(divided, 1, call->flags & EXIT_FLAGS);
     walk_pop_checked(divided, call->tag, 0);
 }
@@ -205,21 +268,11 @@ static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
 
 static void on_counted(struct walk *walk, const struct batch *batch)
 {
-    const struct sample_index *index = ((struct worker *)walk->state)->job->index;
-    struct walk *divided = follow(walk);
-    enum visibility visibility = walk_describe(divided, batch->function).flags & CALL_VISIBILITY;
-    struct routed_call routed = routed_call_make(walk, walk->top, batch->function, walk->now_ns);
-    uint32_t depth;
-
-    /* The time of counting goes with the samples, and so must its error. */
-    divided->top->self.cpu_error_ps -= batch->error_ps;
-    divided->clock.cpu_error_ps -= batch->error_ps;
-    depth = push_route(divided, &index->paths, routes_find(index->routes, routed));
-    follow(walk);
-    if (visibility == VISIBILITY_FOLDED)
-        divided->top->self.cpu_error_ps += batch->error_ps;
-    walk_show_batch(divided, *batch);
-    walk_pop_checked(divided, depth, 0);
+    show_unchecked(walk, walk->top);
+    if (batch->has_spot_check)
+        ((struct worker *)walk->state)->unchecked = *batch;
+    else
+        show_batch_without_site(walk, walk->top, batch);
 }
 
 static void on_mark(struct walk *walk, const char *text)
@@ -246,6 +299,7 @@ static void on_end(struct walk *walk)
     struct walk *divided = follow(walk);
     struct walk_sums *sums = &walk->cold->sums;
 
+    show_unchecked(walk, walk->top);
     if (divided->cold->visitor->end)
         divided->cold->visitor->end(divided);
     sums->overhead_ns += worker->counting.wall_ns;
@@ -279,7 +333,7 @@ static void *create_worker(void *result)
     worker->divided = create_divided(worker->job);
     worker->calls = g_array_set_size(g_array_new(false, true, sizeof(struct open_call)), 1);
     worker->pools = g_new0(struct pool, worker->job->index->pools->len);
-    sample_frames_init(&worker->blocked);
+    sample_frames_init(&worker->blocked, worker->job->index->tails);
     return worker;
 }
 

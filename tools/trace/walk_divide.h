@@ -5,7 +5,8 @@
  *
  *   1. A call's self time lacks the share that its pool's samples give to callees. Its total
  *      keeps that share. After the last block, walk_samples.h hands out what was taken.
- *   2. A call or a batch lies within the functions of its route: see sample_routes.h.
+ *   2. A call or a batch lies within the functions of its route: see sample_routes.h. A batch is
+ *      shown where its spot check is.
  *   3. A wait that a sample has found within a counted call goes to that function, at once.
  *   4. The share that samples have found in stubs is the tracer's, and is in no time at all.
  *

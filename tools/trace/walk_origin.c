@@ -68,7 +68,7 @@ struct walk_origin walk_resolve(struct walk *walk, const struct dwell_origin *or
         walk, resolve_function(walk->trace, cold->reader->known_functions, process, origin));
 
     if (origin->caller)
-        resolved.site = resolve_site(walk->trace, process, origin);
+        resolved.site = resolve_site(walk->trace, process, origin, resolved.function);
     if (cold->phase == WALK_HIDDEN)
         resolved.flags = VISIBILITY_OMITTED;
     return resolved;

@@ -295,6 +295,18 @@ static inline void count_fast_steps(struct dwell_encoder *encoder, uint32_t step
     encoder->track->depth = depth;
 }
 
+/* Returns false if the slot after an entry is no site, as for a hook beside patched code. */
+static inline bool add_site_to_key(const struct dwell_slot *slot, uint64_t *key)
+{
+    /* A hook may be filling the slot just now. Pairs with the release in slot_store(). */
+    uint64_t what = __atomic_load_n(&slot->what, __ATOMIC_ACQUIRE);
+
+    if (__builtin_expect(!slot_is_note(what, DWELL_NOTE_SITE), 0))
+        return false;
+    *key += origin_site_key(dwell_slot_address(what), slot->when);
+    return true;
+}
+
 /* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
 static inline __attribute__((always_inline)) const struct dwell_slot *
 take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
@@ -332,6 +344,7 @@ take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool
         } else {
             uint64_t key = dwell_slot_address(slot.what) + epoch_key;
             const struct index_entry *entry;
+            bool has_site;
             struct dwell_slot frame = {slot.what, slot.when & ~(uint64_t)DWELL_SLOT_TIME_MASK};
 
             if (__builtin_expect(slot.what & DWELL_SLOT_EXIT, 0))
@@ -342,16 +355,13 @@ take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool
                 frame = frame_of_region(top, dwell_slot_address(slot.what));
                 frame.when &= ~(uint64_t)DWELL_SLOT_TIME_MASK;
             }
-            if (has_sites) {
-                if (next + 1 == slots.end || !slot_is_note(next[1].what, DWELL_NOTE_SITE))
-                    break;
-                key = origin_key(dwell_slot_address(slot.what), dwell_slot_address(next[1].what),
-                                 next[1].when, track->epoch);
-            }
+            if (has_sites && next + 1 == slots.end)
+                break;
+            has_site = has_sites && add_site_to_key(next + 1, &key);
             entry = index_find(index, mask, key);
             if (__builtin_expect(entry->key != key || entry->origin >= ORIGINS_NARROW, 0))
                 break;
-            next += has_sites;
+            next += has_site;
             top++;
             top->what = frame.what;
             top->when = frame.when | entry->origin;
@@ -387,6 +397,12 @@ take_fast_calls(struct dwell_encoder *encoder, struct slots slots)
     return take_fast_slots(encoder, slots, false);
 }
 
+static __attribute__((noinline)) const struct dwell_slot *
+take_fast_calls_with_sites(struct dwell_encoder *encoder, struct slots slots)
+{
+    return take_fast_slots(encoder, slots, true);
+}
+
 static void take_slots(struct dwell_encoder *encoder, struct slots slots)
 {
     while (slots.next < slots.end) {
@@ -398,7 +414,7 @@ static void take_slots(struct dwell_encoder *encoder, struct slots slots)
         }
         if (!encoder->gap_is_open) {
             slots.next = encoder->block.flags & DWELL_BLOCK_SITES
-                             ? take_fast_slots(encoder, slots, true)
+                             ? take_fast_calls_with_sites(encoder, slots)
                              : take_fast_calls(encoder, slots);
         }
         if (slots.next < slots.end) {

@@ -16,10 +16,15 @@ struct index_entry {
     uint64_t origin;
 };
 
+static inline uint64_t origin_site_key(uint64_t caller, uint64_t hook)
+{
+    return caller * UINT64_C(0xa0761d6478bd642f) + hook * UINT64_C(0xe7037ed1a0b428db);
+}
+
 static inline uint64_t origin_key(uint64_t address, uint64_t caller, uint64_t hook, uint32_t epoch)
 {
     return address + (epoch + UINT64_C(1)) * UINT64_C(0xd6e8feb86659fd93) +
-           caller * UINT64_C(0xa0761d6478bd642f) + hook * UINT64_C(0xe7037ed1a0b428db);
+           origin_site_key(caller, hook);
 }
 
 /* The entry that has `key`, or the free one where it belongs. */

@@ -244,7 +244,7 @@ static void *create_worker(void *result)
     worker->job = result;
     worker->pieces = g_array_new(false, false, sizeof(struct open_piece));
     worker->shown = worker->job->shown;
-    sample_frames_init(&worker->frames);
+    sample_frames_init(&worker->frames, NULL);
     return worker;
 }
 

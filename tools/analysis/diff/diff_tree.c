@@ -56,8 +56,7 @@ static void add_run(struct builder *builder, enum side side, guint index)
         run_figures_add(run, path_numbers[i],
                         (struct figures){node->calls, node->self, node->total,
                                          MIN(node->idle_ns, node->self.wait_ns), node->idle_ns,
-                                         node->seen,
-                                         walk_count_is_inexact(&tree->summary, node->function)});
+                                         node->seen, node->has_inexact_calls});
     }
 }
 

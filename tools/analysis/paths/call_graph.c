@@ -1,6 +1,7 @@
 #include "analysis/paths/call_graph.h"
 
 #include "analysis/compare.h"
+#include "trace/site_routes.h"
 
 #include <math.h>
 
@@ -132,6 +133,13 @@ static void add_counted(struct call_graph *graph)
     hold_shares(graph, rooms, held);
 }
 
+static void doubt_callees(const struct graph_function *caller, const struct walk_summary *summary)
+{
+    for (guint i = 0;
+         i < caller->callees->len && counted_blurs_callees(&caller->sums.counted, summary); i++)
+        ((struct call_edge *)caller->callees->pdata[i])->sums.has_inexact_calls = true;
+}
+
 void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
 {
     graph->summary = summary;
@@ -144,9 +152,11 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
         struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, i);
         struct graph_function *callee = find_function(graph, edge->callee);
 
-        edge->sums.has_inexact_calls = walk_count_is_inexact(&summary, edge->callee);
         profile_sums_add(&callee->sums, &edge->sums);
         profile_sums_add(&graph->all, &edge->sums);
+        callee->sums.has_inexact_calls = walk_count_is_inexact(&summary, edge->callee);
+        edge->sums.has_inexact_calls |=
+            callee->sums.has_inexact_calls || edge->sums.counted.calls > 0;
         profile_sums_doubt_unsampled(&edge->sums, &summary);
         g_ptr_array_add(callee->callers, edge);
         if (edge->caller != FUNCTION_ROOT) {
@@ -156,6 +166,8 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
             g_ptr_array_add(caller->callees, edge);
         }
     }
+    for (guint i = 0; i < graph->functions->len; i++)
+        doubt_callees(&g_array_index(graph->functions, struct graph_function, i), &summary);
     g_array_sort_with_data(graph->functions, compare_functions, graph->trace);
     for (guint i = 0; i < graph->functions->len; i++) {
         struct graph_function *function =
@@ -195,6 +207,9 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
         call_graph_edge(walk->state, call_caller(walk, call)->function, call->function);
 
     profile_sums_count(&edge->sums, walk, call);
+    /* A site tells the caller, however uncertain the callers above that are. */
+    if (G_UNLIKELY(call->flags & CALL_ROUTED) && !site_routes_key(walk->trace, call->site))
+        edge->sums.has_inexact_calls = true;
 }
 
 WALK_DEFINE_LOOP(graph_loop, walk_ignore, on_leave)

@@ -89,6 +89,7 @@ void call_node_add(struct call_node *to, const struct call_node *from)
 {
     to->is_recursive |= from->is_recursive;
     to->seen |= from->seen;
+    to->has_inexact_calls |= from->has_inexact_calls;
     to->calls += from->calls;
     duration_add(&to->self, from->self);
     duration_add(&to->total, from->total);
@@ -150,6 +151,7 @@ static void add_counted(struct call_tree *tree)
         const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
         struct call_node *caller = &tree->nodes[share->caller];
         struct call_node more = {.calls = share->calls,
+                                 .has_inexact_calls = true,
                                  .self.cpu_error_ps = share->self_error_ps,
                                  .total = share->total,
                                  .outermost = share->total};
@@ -165,11 +167,25 @@ static void add_counted(struct call_tree *tree)
     }
 }
 
+/* The calls within a call are on whichever path that is on. */
+static void doubt_calls(struct call_tree *tree)
+{
+    for (struct call_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++) {
+        const struct call_node *parent = &tree->nodes[node->parent];
+
+        node->has_inexact_calls |=
+            walk_count_is_inexact(&tree->summary, node->function) ||
+            (!tree->is_inverted && (parent->has_inexact_calls ||
+                                    counted_blurs_callees(&parent->counted, &tree->summary)));
+    }
+}
+
 void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
 {
     tree->summary = summary;
     if (!counted_is_empty(tree->counted))
         add_counted(tree);
+    doubt_calls(tree);
     pair_map_deinit(&tree->links);
     for (uint32_t i = tree->count - 1; i > 0; i--) {
         struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
@@ -198,8 +214,7 @@ struct profile_sums call_tree_sums(const struct call_tree *tree, const struct ca
                                 .total = node->total,
                                 .idle_total_ns = MIN(node->idle_ns, node->total.wait_ns),
                                 .seen = node->seen,
-                                .has_inexact_calls =
-                                    walk_count_is_inexact(&tree->summary, node->function)};
+                                .has_inexact_calls = node->has_inexact_calls};
 
     profile_sums_doubt_unsampled(&sums, &tree->summary);
     return sums;
@@ -222,6 +237,7 @@ static void leave_slowly(struct call_node *node, const struct walk *walk, const 
 
     node->calls += (call->flags & CALL_NEW) != 0;
     node->seen |= call_seen(call);
+    node->has_inexact_calls |= (call->flags & CALL_ROUTED) != 0;
     duration_add(&node->self, call->self);
     if (is_inherited)
         total = call_inherited_total(walk, call);
@@ -240,7 +256,8 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     struct call_node *node = &tree->nodes[call->tag];
     struct duration total = call_total(walk, call);
 
-    if (G_UNLIKELY(total.wait_ns != 0 || (call->flags & (CALL_NEW | CALL_INHERITED)) != CALL_NEW)) {
+    if (G_UNLIKELY(total.wait_ns != 0 ||
+                   (call->flags & (CALL_NEW | CALL_INHERITED | CALL_ROUTED)) != CALL_NEW)) {
         leave_slowly(node, walk, call);
         return;
     }

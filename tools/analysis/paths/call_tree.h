@@ -29,11 +29,12 @@ enum recursion {
 struct call_node {
     uint32_t function;
     uint32_t parent;
-    uint32_t end;      /* Just past its last descendant. */
-    uint32_t depth;    /* 0 in the root. */
-    uint32_t open;     /* Private: how many of its calls are open in the walk. */
-    bool is_recursive; /* Deeper calls were folded into it. */
-    uint8_t seen;      /* As in struct profile_sums. */
+    uint32_t end;           /* Just past its last descendant. */
+    uint32_t depth;         /* 0 in the root. */
+    uint32_t open;          /* Private: how many of its calls are open in the walk. */
+    bool is_recursive;      /* Deeper calls were folded into it. */
+    uint8_t seen;           /* As in struct profile_sums. */
+    bool has_inexact_calls; /* So is this. */
     uint64_t calls;
     struct duration self, total;
     struct duration outermost; /* The part of `total` with no call of its function further out. */

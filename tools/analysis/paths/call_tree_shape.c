@@ -91,6 +91,7 @@ static void form_group(struct inversion *inversion, uint32_t parent, struct path
 
         node->calls += cursor.origin->calls;
         node->seen |= cursor.origin->seen;
+        node->has_inexact_calls |= parent != 0 && cursor.origin->has_inexact_calls;
         counted_sums_add(&node->counted, &cursor.origin->counted);
         duration_add(&node->self, cursor.origin->self);
         duration_add(&node->total, cursor.origin->outermost);
@@ -148,8 +149,8 @@ struct call_tree *call_tree_invert(const struct call_tree *tree, struct choice c
         split_group(&inversion, group);
     }
     g_free(all.cursors);
-    call_tree_finish(inverted, tree->summary);
     inverted->is_inverted = true;
+    call_tree_finish(inverted, tree->summary);
 
     /* Here a node's children divide its self time among them, and do not add to it. */
     inverted->nodes[0].branch = (struct duration){0};

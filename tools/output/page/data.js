@@ -25,9 +25,10 @@
  *   total_sampled: number, runnable_self_ns: number, runnable_total_ns: number}} TracedFunction
  * @typedef {{ns: number, error_ns: number, idle_ns: number, mark: string}} Measure
  * @typedef {Times & {row: number, depth: number, calls: number, is_recursive: number,
- *   error_ns: number, counted_calls: number, lacks_calls: number, is_sampled: number}} CallPath
+ *   error_ns: number, counted_calls: number, lacks_calls: number, inexact_calls: number,
+ *   is_sampled: number}} CallPath
  * @typedef {Times & {caller: number, callee: number, calls: number, lacks_calls: number,
- *   is_sampled: number}} Edge
+ *   inexact_calls: number, is_sampled: number}} Edge
  * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
  *   bars: number[]}} Durations
  * @typedef {ThreadSpan & Times & {row: number, values?: string}} SlowCall

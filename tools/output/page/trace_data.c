@@ -29,6 +29,7 @@ static void add_flame(json_object *table, struct function_table *functions,
         put_integer(table, "error_ns", duration_error_ns(node->branch));
         put_integer(table, "counted_calls", (int64_t)node->counted.calls);
         put_integer(table, "lacks_calls", profile_sums_lack_calls(&sums));
+        put_integer(table, "inexact_calls", node->has_inexact_calls);
         put_integer(table, "is_sampled", profile_sums_is_sampled(&sums, node->branch));
         put_integer(table, "is_recursive", node->is_recursive);
     }
@@ -54,6 +55,7 @@ static guint add_edges(json_object *table, struct function_table *functions)
         put_integer(table, "wall_ns", edge->sums.total.wall_ns);
         put_integer(table, "wait_ns", edge->sums.total.wait_ns);
         put_integer(table, "lacks_calls", profile_sums_lack_calls(&edge->sums));
+        put_integer(table, "inexact_calls", edge->sums.has_inexact_calls);
         put_integer(table, "is_sampled", profile_sums_is_sampled(&edge->sums, edge->sums.total));
     }
     choice_deinit(&shown);

@@ -105,7 +105,7 @@ class TracePage {
           [[nodes[i].is_sampled ? "Sampled" : "Error", `±${formatTime(nodes[i].error_ns)}`]] : []),
         ["Of the graph", formatPercent(timeOf(clock, nodes[i]) / timeOf(clock, nodes[0]))],
         ...(i && !nodes[i].lacks_calls ?
-          [["Calls", formatCount(nodes[i].calls) + this.countMark(nodes[i].row)]] : []),
+          [["Calls", formatCount(nodes[i].calls) + this.countMark(nodes[i])]] : []),
         ...(nodes[i].counted_calls ? [["Only counted", formatCount(nodes[i].counted_calls) +
           (this.data.is_divided ? "" : ", drawn as the caller")]] : []),
         ...(nodes[i].is_recursive ? [["Recursion", "folded"]] : [])],
@@ -139,17 +139,17 @@ class TracePage {
       ...timeColumn("Self waiting", selfMeasure, "wait"),
       ...timeColumn(totalTitle[clock], totalMeasure, clock),
       numberColumn("Calls", (row) => functions[row].lacks_calls ? -1 : functions[row].calls,
-        (calls, row) => calls < 0 ? "–" : formatCount(calls) + this.countMark(row)),
+        (calls, row) => calls < 0 ? "–" : formatCount(calls) + this.countMark(this.functions[row])),
       textColumn("Module", (row) => functions[row].module, ".text.muted.spare"),
     ];
   }
 
   /**
-   * The mark of a count that --under has estimated.
-   * @param {number} row
+   * The mark of a count that is an estimate.
+   * @param {{inexact_calls: number}} counts
    */
-  countMark(row) {
-    return this.functions[row].inexact_calls ? "*" : "";
+  countMark(counts) {
+    return counts.inexact_calls ? "*" : "";
   }
 
   /** @param {number} row */
@@ -182,7 +182,7 @@ class TracePage {
       ["Self", ...this.clocks.map((clock) => measureCell(selfMeasure(clock, chosen)))],
       ["Total", ...this.clocks.map((clock) => measureCell(totalMeasure(clock, chosen)))]);
     const count = chosen.lacks_calls ? "Seen only in samples" :
-      quantity(chosen.calls, "call") + this.countMark(row);
+      quantity(chosen.calls, "call") + this.countMark(this.functions[row]);
     const lacking = this.data.is_divided ? "The durations below lack them." :
       "Self and the durations below lack them; Total and the callers come from spot checks.";
     const calls = make("p", `${count}. `, make("span.muted", sentences(
@@ -214,7 +214,7 @@ class TracePage {
       const row = otherEnd(edge);
       return {label: row < 0 ? "(no traced caller)" : this.functions[row].name,
         remark: edge.lacks_calls ? "sampled" :
-          quantity(edge.calls, "call") + this.countMark(edge.callee),
+          quantity(edge.calls, "call") + this.countMark(edge),
         value: this.facts.has_wall ?
           formatTime(timeOf(clock, edge)) + (edge.is_sampled ? "*" : "") : "",
         follow: row < 0 ? undefined : () => this.shell.choose(row)};
