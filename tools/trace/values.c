@@ -144,38 +144,78 @@ static GList *list_variables(const struct trace *trace)
     return g_list_sort(all, compare_variables);
 }
 
-/* Of the functions that match `pattern`, or of `function` if that is NULL. */
-static GPtrArray *list_names(struct trace *trace, uint32_t function, const char *pattern)
+static void add_name(GPtrArray *names, const struct recorded_variable *variable)
+{
+    if (!g_ptr_array_find(names, variable->name, NULL))
+        g_ptr_array_add(names, (char *)variable->name);
+}
+
+/* Functions have one key if variable_belongs_to() takes them for one. */
+static char *make_owner_key(struct trace *trace, uint32_t id)
+{
+    const struct function *function = trace_function(trace, id);
+
+    return g_strdup_printf("%p %s", (const void *)function->module, function_name(trace, function));
+}
+
+struct variable_names {
+    struct trace *trace;
+    GHashTable *by_owner;
+    GPtrArray *none;
+};
+
+struct variable_names *variable_names_create(struct trace *trace)
+{
+    g_autoptr(GList) all = list_variables(trace);
+    struct block_reader *reader = block_reader_take(trace);
+    struct variable_names *index = g_new(struct variable_names, 1);
+
+    *index = (struct variable_names){
+        trace,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        g_ptr_array_new()};
+    for (const GList *item = all; item; item = item->next) {
+        g_autofree char *key =
+            make_owner_key(trace, variable_function(trace, reader->known_functions, item->data));
+        GPtrArray *names = g_hash_table_lookup(index->by_owner, key);
+
+        if (!names)
+            g_hash_table_insert(index->by_owner, g_steal_pointer(&key), names = g_ptr_array_new());
+        add_name(names, item->data);
+    }
+    block_reader_return(trace, reader);
+    return index;
+}
+
+void variable_names_destroy(struct variable_names *index)
+{
+    g_hash_table_unref(index->by_owner);
+    g_ptr_array_unref(index->none);
+    g_free(index);
+}
+
+GPtrArray *variable_names_of(const struct variable_names *index, uint32_t function)
+{
+    g_autofree char *key = make_owner_key(index->trace, function);
+    GPtrArray *names = g_hash_table_lookup(index->by_owner, key);
+
+    return names ? names : index->none;
+}
+
+GPtrArray *variables_names_matching(struct trace *trace, const char *pattern)
 {
     g_autoptr(GList) all = list_variables(trace);
     struct block_reader *reader = block_reader_take(trace);
     GPtrArray *names = g_ptr_array_new();
 
     for (const GList *item = all; item; item = item->next) {
-        const struct recorded_variable *variable = item->data;
-        GHashTable *known = reader->known_functions;
-        bool is_wanted =
-            pattern
-                ? function_matches(trace,
-                                   trace_function(trace, variable_function(trace, known, variable)),
-                                   pattern)
-                : variable_belongs_to(trace, known, variable, function);
+        uint32_t function = variable_function(trace, reader->known_functions, item->data);
 
-        if (is_wanted && !g_ptr_array_find(names, variable->name, NULL))
-            g_ptr_array_add(names, (char *)variable->name);
+        if (function_matches(trace, trace_function(trace, function), pattern))
+            add_name(names, item->data);
     }
     block_reader_return(trace, reader);
     return names;
-}
-
-GPtrArray *variables_names(struct trace *trace, uint32_t function)
-{
-    return list_names(trace, function, NULL);
-}
-
-GPtrArray *variables_names_matching(struct trace *trace, const char *pattern)
-{
-    return list_names(trace, FUNCTION_ROOT, pattern);
 }
 
 GPtrArray *variables_explain_missing(struct trace *trace)

@@ -72,9 +72,13 @@ uint32_t variable_function(struct trace *trace, GHashTable *known,
 /* Whether calls of `function` have values of this variable. A clone may hold another's hooks. */
 bool variable_belongs_to(struct trace *trace, GHashTable *known,
                          const struct recorded_variable *variable, uint32_t function);
-/* The names of the function's variables, each once, with "return" last. The trace owns them. */
-GPtrArray *variables_names(struct trace *trace, uint32_t function);
-/* The same for all functions that match a pattern. */
+
+/* The names of each function's variables: each name once, with "return" last. */
+struct variable_names *variable_names_create(struct trace *trace);
+void variable_names_destroy(struct variable_names *index);
+/* The index owns the array. Any thread may ask. */
+GPtrArray *variable_names_of(const struct variable_names *index, uint32_t function);
+/* A new array of the same, for all functions that match a pattern. */
 GPtrArray *variables_names_matching(struct trace *trace, const char *pattern);
 /* A sentence for each function whose values were asked for, but could not be recorded. */
 GPtrArray *variables_explain_missing(struct trace *trace);

@@ -185,16 +185,16 @@ static void sort_groups(struct value_groups *groups)
 
 struct wanted {
     const char *pattern, *variable;
+    struct variable_names *names;
 };
 
 static bool is_wanted(struct trace *trace, const struct function *function, const void *context)
 {
     const struct wanted *wanted = context;
-    g_autoptr(GPtrArray) names = function_matches(trace, function, wanted->pattern)
-                                     ? variables_names(trace, function->id)
-                                     : NULL;
 
-    return names && g_ptr_array_find_with_equal_func(names, wanted->variable, g_str_equal, NULL);
+    return function_matches(trace, function, wanted->pattern) &&
+           g_ptr_array_find_with_equal_func(variable_names_of(wanted->names, function->id),
+                                            wanted->variable, g_str_equal, NULL);
 }
 
 struct value_groups *value_groups_create(struct trace *trace, const struct query *query,
@@ -203,7 +203,7 @@ struct value_groups *value_groups_create(struct trace *trace, const struct query
     static const struct call_consumer consumer = {take_call, take_batch, create_worker,
                                                   merge_worker};
     struct value_groups *groups = g_new(struct value_groups, 1);
-    struct wanted wanted = {pattern, variable};
+    struct wanted wanted = {pattern, variable, variable_names_create(trace)};
     struct choice choice = {.trace = trace, .test = is_wanted, .context = &wanted};
 
     *groups = (struct value_groups){
@@ -219,6 +219,7 @@ struct value_groups *value_groups_create(struct trace *trace, const struct query
     g_mutex_init(&groups->lock);
     groups->summary = calls_gather(trace, query, choice, &consumer, groups);
     g_mutex_clear(&groups->lock);
+    variable_names_destroy(wanted.names);
     value_ids_finish(groups->ids);
     histograms_finish(&groups->histograms);
     sort_groups(groups);

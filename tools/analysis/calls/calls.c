@@ -223,6 +223,7 @@ struct call_statistics *call_statistics_create(struct trace *trace, const struct
         .wall = options.by_cpu ? whole.other : whole.ranked,
         .cpu = options.by_cpu ? whole.ranked : whole.other,
         .functions = g_array_new(false, false, sizeof(uint32_t)),
+        .variables = variable_names_create(trace),
     };
     if (!trace_has_cpu_time(trace))
         statistics->cpu = NULL;
@@ -242,5 +243,6 @@ void call_statistics_destroy(struct call_statistics *statistics)
     g_hash_table_unref(statistics->breakdowns);
     g_array_unref(statistics->was_counted);
     g_array_unref(statistics->functions);
+    variable_names_destroy(statistics->variables);
     g_free(statistics);
 }

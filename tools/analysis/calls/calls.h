@@ -14,6 +14,7 @@ typedef struct call_statistics {
     struct durations *ranked;
     const struct durations *wall, *cpu; /* One is `ranked`. `cpu` is NULL if not recorded. */
     GArray *functions;                  /* Ids, the most wall time first. */
+    struct variable_names *variables;
 
     /* Private. */
     struct durations *other;

@@ -48,7 +48,7 @@ static void add_values(json_object *object, const struct call_statistics *statis
                        const struct whole_call *call)
 {
     const struct breakdown *breakdown = call_statistics_breakdown(statistics, call);
-    g_autoptr(GPtrArray) names = variables_names(statistics->trace, call->function);
+    const GPtrArray *names = variable_names_of(statistics->variables, call->function);
 
     for (guint i = 0; i < names->len; i++) {
         struct value value = breakdown_value(breakdown, names->pdata[i]);

@@ -47,7 +47,7 @@ static void write_values(FILE *stream, const char *label, const struct call_stat
                          const struct whole_call *call)
 {
     const struct breakdown *breakdown = call_statistics_breakdown(statistics, call);
-    g_autoptr(GPtrArray) names = variables_names(statistics->trace, call->function);
+    const GPtrArray *names = variable_names_of(statistics->variables, call->function);
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (guint i = 0; i < names->len; i++) {
