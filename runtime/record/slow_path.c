@@ -123,16 +123,31 @@ static void vfork_end_child_frames(struct thread *thread)
     thread->vfork_child_gone_ns = thread->vfork_stack = 0;
 }
 
+/* After the thread's own turn, each busy function notes its calls itself, with a spot check. An
+ * earlier flush would leave those checks no calls to stand for. */
+static bool revocation_is_due(struct counters *counters, uint64_t now_ns)
+{
+    const uint64_t spot_checks_ns = 10 * NS_PER_MS;
+
+    if (counters->flushed_revocations == counters_revocations(counters))
+        return false;
+    if (counters->revoked_ns == 0)
+        counters->revoked_ns = now_ns;
+    return now_ns - counters->revoked_ns >= spot_checks_ns ||
+           counters->flushed_shared_revocations != counters_revocations_of_all();
+}
+
 /* Counted calls are noted after each revocation, to give them their place in time, and before the
  * epoch in which their addresses hold is over. */
-static void flush_counters_if_due(struct thread *thread)
+static void flush_counters_if_due(struct thread *thread, uint64_t now_ns)
 {
     struct counters *counters = thread->writer->counters;
-    uint32_t revocations = counters ? counters_revocations(counters) : 0;
 
     if (counters &&
-        (counters->flushed_revocations != revocations || thread->noted_epoch != modules_epoch())) {
-        counters->flushed_revocations = revocations;
+        (revocation_is_due(counters, now_ns) || thread->noted_epoch != modules_epoch())) {
+        counters->flushed_shared_revocations = counters_revocations_of_all();
+        counters->flushed_revocations = counters_revocations(counters);
+        counters->revoked_ns = 0;
         /* A library may come back to its address with its countdowns, but in another epoch. */
         if (thread->noted_epoch != modules_epoch())
             counters_disarm_all(counters);
@@ -175,7 +190,7 @@ bool slow_path_enter(struct slow_path *path, uint64_t counter)
     path->since_ns = reading.until_ns;
     add_overhead(thread, reading.cause == DWELL_WAIT_OTHER ? 0 : reading.wait_ns);
     counters_prefetch(thread->writer->counters, reading.wait_ns);
-    flush_counters_if_due(thread);
+    flush_counters_if_due(thread, now.ns);
     paused_stack_reopen(thread, &reading);
     vfork_end_child_frames(thread);
     if (thread->ring.chunk || thread_make_room(thread, 0))

@@ -54,7 +54,8 @@ struct counters {
     _Atomic uint32_t *listed, listed_count;
     _Atomic bool is_armed;        /* Some countdown has been set since the last revocation. */
     _Atomic uint32_t revocations; /* Those of this thread alone. */
-    uint32_t flushed_revocations, last_serial;
+    uint32_t flushed_revocations, flushed_shared_revocations, last_serial;
+    uint64_t revoked_ns; /* When the thread first saw a revocation since then, or 0. */
     /* What stubs count down during a pause. With only one, each call would wait for the last. */
     uint32_t paused_countdowns[PAUSED_COUNTDOWNS];
     /* The time that the thread has spent in timing calls or waiting for a core, and what each timed
@@ -71,10 +72,15 @@ struct counters {
 extern THREAD_LOCAL _Atomic(void *) *own_countdowns;
 extern _Atomic uint32_t counters_shared_revocations;
 
+static inline uint32_t counters_revocations_of_all(void)
+{
+    return atomic_load_explicit(&counters_shared_revocations, memory_order_relaxed);
+}
+
 /* It changes whenever the thread's countdowns are revoked. */
 static inline uint32_t counters_revocations(const struct counters *counters)
 {
-    return atomic_load_explicit(&counters_shared_revocations, memory_order_relaxed) +
+    return counters_revocations_of_all() +
            atomic_load_explicit(&counters->revocations, memory_order_relaxed);
 }
 

@@ -8,7 +8,9 @@ import pytest
 
 import counted
 import exports
+import harness
 import page_data
+from call_paths import tree_calls
 from counted import COUNTING, ESTIMATING, LEAF_CALLS, ROUNDS, words
 from test_top import terminal  # noqa: F401
 
@@ -159,6 +161,15 @@ def test_trees_have_every_call(trace):
     assert by_name(rows) == counted.calls()
     assert rows[leaf["parent"] - 1]["name"] == "loop"
     assert leaf["counted_calls"] == trace.report()["leaf"]["estimated_calls"]
+
+
+@pytest.mark.timing
+def test_spot_checks_find_the_caller_of_a_leaf_that_is_called_slowly(dwell):
+    program = harness.build("counted/requests.c", flags=["-O2"], instrument=False)
+    calls = tree_calls(dwell.record(program, options=ESTIMATING), "--all")
+
+    assert calls["main/start/leaf"] + calls["main/request/leaf"] == 2200
+    assert calls["main/request/leaf"] > 1900
 
 
 def test_estimates_are_marked_in_trees_and_graphs(unsampled, dwell):

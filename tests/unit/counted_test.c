@@ -307,6 +307,28 @@ static void paths_have_every_call_under_the_caller_of_the_checks(void)
     g_assert_cmpint(edge->sums.total.wall_ns, ==, leaf.total.wall_ns);
 }
 
+static void checks_divide_only_the_calls_of_their_thread(void)
+{
+    enum { UNCHECKED_CALLS = 50000 };
+    struct synthetic *thread = run_loop(LEAF_NS);
+
+    step(thread, 0, DWELL_SLOT_EXIT, LOOP);
+    step(thread, 0, DWELL_SLOT_EXIT, MAIN);
+    synthetic_next_thread(thread);
+    step(thread, 0, DWELL_SLOT_ENTER, MAIN);
+    run_batch(thread, LEAF_NS);
+    synthetic_batch(thread, LEAF, (struct dwell_batch){UNCHECKED_CALLS, DWELL_SHARE_WHOLE, false});
+    step(thread, 0, DWELL_SLOT_ENTER, LOOP);
+
+    g_autoptr(Trace) trace = finish(thread);
+    g_autoptr(CallTree) tree = call_tree_create(trace, NULL, &(struct query){0}, RECURSION_FOLDED);
+
+    /* The nodes are the root, main, the loop, its leaf, and the leaf of main. */
+    g_assert_cmpuint(tree->count, ==, 5);
+    g_assert_cmpuint(tree->nodes[3].calls, ==, BATCHES * (BATCH_CALLS + 1));
+    g_assert_cmpuint(tree->nodes[4].calls, ==, BATCH_CALLS + 1 + UNCHECKED_CALLS);
+}
+
 /* A batch without a spot check is noted in whatever call happens to be open. */
 static void timed_calls_tell_what_is_under_a_function(void)
 {
@@ -433,6 +455,7 @@ int main(int argc, char **argv)
     g_test_add_func("/counted/interrupt", one_interrupted_check_does_little_harm);
     g_test_add_func("/counted/no-check", timed_calls_stand_in_for_checks);
     g_test_add_func("/counted/paths", paths_have_every_call_under_the_caller_of_the_checks);
+    g_test_add_func("/counted/threads", checks_divide_only_the_calls_of_their_thread);
     g_test_add_func("/counted/under", timed_calls_tell_what_is_under_a_function);
     g_test_add_func("/counted/wait", a_batch_leaves_a_wait_where_it_was);
     g_test_add_func("/counted/counters", counters_of_a_killed_process_count_once);

@@ -119,6 +119,16 @@ void synthetic_end_block(struct synthetic *thread)
     anchor(thread);
 }
 
+void synthetic_next_thread(struct synthetic *thread)
+{
+    synthetic_end_block(thread);
+    dwell_track_release(&thread->track);
+    thread->track = (struct dwell_track){0};
+    thread->chunk.number = 0;
+    thread->chunk.thread++;
+    thread->chunk.tid++;
+}
+
 void synthetic_finish(struct synthetic *thread)
 {
     struct dwell_header header = {.magic = DWELL_PROCESS_MAGIC, .version = DWELL_FORMAT_VERSION};

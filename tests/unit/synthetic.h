@@ -27,6 +27,8 @@ void synthetic_batch(struct synthetic *thread, uint64_t function, struct dwell_b
 void synthetic_record(struct synthetic *thread, enum dwell_record_type type, const void *head,
                       size_t bytes);
 void synthetic_end_block(struct synthetic *thread);
+/* Ends the block, and goes on as another thread of the process. */
+void synthetic_next_thread(struct synthetic *thread);
 /* Completes `file`, as of a process that exited. */
 void synthetic_finish(struct synthetic *thread);
 

@@ -44,8 +44,10 @@ struct pair {
 
 struct counted {
     GArray *pairs;
-    struct pair_map numbers; /* From a caller and a group to the pair's index plus 1. */
-    GHashTable *groups;      /* Those that have a batch. */
+    struct pair_map numbers;       /* From a caller and a group to the pair's index plus 1. */
+    GHashTable *groups;            /* Those that have a batch. */
+    struct pair_map batch_calls;   /* By thread and group. */
+    struct pair_map checked_calls; /* By thread and the pair's index. */
 };
 
 void counted_sums_add(struct counted_sums *sums, const struct counted_sums *more)
@@ -82,6 +84,8 @@ struct counted *counted_create(void)
     counted->pairs = g_array_new(false, false, sizeof(struct pair));
     counted->groups = g_hash_table_new(NULL, NULL);
     pair_map_init(&counted->numbers);
+    pair_map_init(&counted->batch_calls);
+    pair_map_init(&counted->checked_calls);
     return counted;
 }
 
@@ -90,6 +94,8 @@ void counted_destroy(struct counted *counted)
     g_array_unref(counted->pairs);
     g_hash_table_unref(counted->groups);
     pair_map_deinit(&counted->numbers);
+    pair_map_deinit(&counted->batch_calls);
+    pair_map_deinit(&counted->checked_calls);
     g_free(counted);
 }
 
@@ -137,12 +143,22 @@ static void add_pair(struct pair *pair, const struct pair *more)
     duration_add(&pair->timed, more->timed);
 }
 
-void counted_add_batch(struct counted *counted, uint32_t caller, const struct batch *batch)
+static void add_checked_calls(struct counted *counted, uint32_t thread, const struct pair *pair,
+                              uint64_t calls)
+{
+    *pair_map_at(&counted->checked_calls, thread,
+                 (uint32_t)(pair - (const struct pair *)counted->pairs->data)) += calls;
+}
+
+void counted_add_batch(struct counted *counted, uint32_t caller, const struct walk *walk,
+                       const struct batch *batch)
 {
     struct pair *pair = find_pair(counted, caller, batch->group);
 
     pair->calls[BY_BATCHES] += batch->calls;
-    pair->calls[BY_CHECKS] += batch->has_spot_check ? batch->calls : 0;
+    *pair_map_at(&counted->batch_calls, walk->thread->index, batch->group) += batch->calls;
+    if (batch->has_spot_check)
+        add_checked_calls(counted, walk->thread->index, pair, batch->calls);
     pair->outermost_calls += batch->outermost_calls;
     pair->counting_ps += batch->error_ps;
     pair->matches |= batch->matches;
@@ -175,13 +191,28 @@ void counted_add_spot_check(struct counted *counted, uint32_t caller, const stru
                             .cpu = w > 0 ? whole : 0});
 }
 
+static struct pair *find_same_pair(struct counted *counted, const struct counted *more, guint index,
+                                   const uint32_t *callers)
+{
+    const struct pair *pair = &g_array_index(more->pairs, struct pair, index);
+
+    return find_pair(counted, callers ? callers[pair->caller] : pair->caller, pair->group);
+}
+
 void counted_merge(struct counted *counted, const struct counted *more, const uint32_t *callers)
 {
-    for (guint i = 0; i < more->pairs->len; i++) {
-        const struct pair *pair = &g_array_index(more->pairs, struct pair, i);
+    g_autoptr(GArray) checked = pair_map_list(&more->checked_calls);
 
-        add_pair(find_pair(counted, callers ? callers[pair->caller] : pair->caller, pair->group),
-                 pair);
+    for (guint i = 0; i < more->pairs->len; i++)
+        add_pair(find_same_pair(counted, more, i, callers),
+                 &g_array_index(more->pairs, struct pair, i));
+    pair_map_add(&counted->batch_calls, &more->batch_calls);
+    for (guint i = 0; i < checked->len; i++) {
+        const struct pair_slot *slot = &g_array_index(checked, struct pair_slot, i);
+
+        add_checked_calls(counted, pair_slot_first(slot),
+                          find_same_pair(counted, more, pair_slot_second(slot), callers),
+                          slot->value);
     }
 }
 
@@ -341,7 +372,7 @@ static void divide_group(const struct division *division, const struct group *gr
 
         if (part == 0 && pairs[i].checks.w == 0)
             continue;
-        share.calls = MIN((uint64_t)(part * (double)all.calls[BY_BATCHES]), left);
+        share.calls = MIN((uint64_t)llround(part * (double)all.calls[BY_BATCHES]), left);
         left -= share.calls;
         if (division->is_sampled)
             share_cost(&all, &share);
@@ -357,6 +388,29 @@ static void divide_group(const struct division *division, const struct group *gr
     for (guint i = 1; i < division->shares->len - first; i++)
         largest = shares[i].calls > shares[largest].calls ? i : largest;
     shares[largest].calls += left;
+}
+
+/* A thread's spot checks stand for all its calls of the group, and for no other thread's. `pairs`
+ * is a copy of those of `counted`. */
+static void weigh_checks(struct counted *counted, struct pair *pairs)
+{
+    g_autoptr(GArray) checked = pair_map_list(&counted->checked_calls);
+    const struct pair_slot *slots = (const void *)checked->data;
+    struct pair_map by_group;
+
+    pair_map_init(&by_group);
+    for (guint i = 0; i < checked->len; i++)
+        *pair_map_at(&by_group, pair_slot_first(&slots[i]),
+                     pairs[pair_slot_second(&slots[i])].group) += slots[i].value;
+    for (guint i = 0; i < checked->len; i++) {
+        uint32_t thread = pair_slot_first(&slots[i]);
+        struct pair *pair = &pairs[pair_slot_second(&slots[i])];
+        double part = (double)slots[i].value / (double)*pair_map_at(&by_group, thread, pair->group);
+
+        pair->calls[BY_CHECKS] += (uint64_t)llround(
+            part * (double)*pair_map_at(&counted->batch_calls, thread, pair->group));
+    }
+    pair_map_deinit(&by_group);
 }
 
 static int compare_groups(const void *a, const void *b)
@@ -431,6 +485,7 @@ GArray *counted_divide(struct counted *counted, struct walk_summary *summary,
     const double whole_ns = fmin((double)MAX(cpu_ns, summary->share_base_ns), 1e14);
     g_autoptr(GArray) sorted = g_array_copy(counted->pairs);
 
+    weigh_checks(counted, (void *)sorted->data);
     g_array_sort(sorted, compare_groups);
 
     g_autoptr(GArray) groups = list_groups(sorted);

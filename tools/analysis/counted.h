@@ -1,8 +1,9 @@
 /* Estimates who made the calls that were only counted, and how long they took.
  *
- * A function's count is exact. It is divided among callers in proportion to the batches whose
- * spot checks they called. Its time is the count of outermost calls times the mean of the spot
- * checks, each weighted by its batch. Without a spot check, its timed calls stand in for both.
+ * A function's count is exact. Each thread's part is divided among callers in proportion to the
+ * batches whose spot checks they called. Its time is the count of outermost calls times the mean of
+ * the spot checks, each weighted by its batch. Without a spot check, its timed calls stand in for
+ * both.
  *
  * That time was measured as the self time of timed callers, and stays there. So an estimate adds to
  * the function's total and to the errors of both self times, and never exceeds what the caller has.
@@ -70,7 +71,8 @@ struct counted *counted_create(void);
 void counted_destroy(struct counted *counted);
 
 /* For a visitor's counted() and batch_timed(). */
-void counted_add_batch(struct counted *counted, uint32_t caller, const struct batch *batch);
+void counted_add_batch(struct counted *counted, uint32_t caller, const struct walk *walk,
+                       const struct batch *batch);
 void counted_add_spot_check(struct counted *counted, uint32_t caller, const struct walk *walk,
                             const struct batch *batch, const struct call *check);
 /* Adds `more` to `counted`. `callers` renumbers its callers, or is NULL. */

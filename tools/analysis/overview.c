@@ -110,7 +110,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
         durations_add_batch(worker->durations, batch);
     if (!worker->job.wants_paths)
         return;
-    counted_add_batch(worker->tree->counted, link_of(worker, counted_caller(walk->top))->node,
+    counted_add_batch(worker->tree->counted, link_of(worker, counted_caller(walk->top))->node, walk,
                       batch);
     call_graph_add_batch(worker->graph, walk, batch);
 }

@@ -135,7 +135,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
     if (tally->is_by_thread)
         profile_sums_add_share(tally->by_group, &(struct counted_share){.calls = batch->calls});
     else
-        counted_add_batch(tally->counted, counted_caller(walk->top)->group, batch);
+        counted_add_batch(tally->counted, counted_caller(walk->top)->group, walk, batch);
 }
 
 static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)

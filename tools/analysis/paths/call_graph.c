@@ -181,7 +181,7 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
 void call_graph_add_batch(struct call_graph *graph, const struct walk *walk,
                           const struct batch *batch)
 {
-    counted_add_batch(graph->counted, counted_caller(walk->top)->function, batch);
+    counted_add_batch(graph->counted, counted_caller(walk->top)->function, walk, batch);
 }
 
 void call_graph_add_spot_check(struct call_graph *graph, const struct walk *walk,

@@ -281,7 +281,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
 {
     const struct call_tree *tree = walk->state;
 
-    counted_add_batch(tree->counted, counted_caller(walk->top)->tag, batch);
+    counted_add_batch(tree->counted, counted_caller(walk->top)->tag, walk, batch);
 }
 
 static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
