@@ -31,11 +31,13 @@ def test_the_summary_has_all_calls(dwell):
 
 def test_patterns_that_match_nothing_are_named(dwell):
     trace = dwell.record(counted.hot(), 1, options=[
-        "--time", "le?f", "--time", "misspelt", "--patch", "hot", "--patch", "libabsent.so"])
+        "--time", "le?f", "--time", "misspelt", "--patch", "hot", "--patch", "libabsent.so",
+        "--time", "caller"])
 
     assert trace.result.stderr.splitlines()[1:] == [
         "dwell: the pattern 'libabsent.so' matched nothing",
-        "dwell: the pattern 'misspelt' matched nothing"]
+        "dwell: the pattern 'misspelt' matched nothing",
+        "dwell: the pattern 'caller' matched nothing; did you mean 'knows_its_caller'?"]
 
 
 def test_an_empty_trace_has_its_real_cause(dwell):

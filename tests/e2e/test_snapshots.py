@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import counted
 import harness
 import machine
 from harness import Trace
@@ -167,6 +168,18 @@ def test_the_limit_holds_over_processes_and_snapshots_move_with_their_trace(buil
     for expected in 2, 0:
         dwell.record("true", output="t")
         assert len(list(dwell.directory.glob("t.old/snapshot-*"))) == expected
+
+
+def test_record_does_not_rule_out_a_snapshot_of_a_daemon(dwell):
+    script = 'mkfifo in out; "$0" 1 wait <>in >out 2>&1 & echo $!; read ready <out'
+    options = watching("slow>1000s")
+    trace = dwell.record("sh", "-c", script, counted.hot(), options=options)
+    os.kill(int(trace.result.stdout), signal.SIGKILL)
+
+    assert "is still running" in trace.result.stderr
+    assert "no snapshot" not in trace.result.stderr
+    ended = dwell.record(counted.hot(), 1, output="t", options=options)
+    assert "no snapshot" in ended.result.stderr
 
 
 def test_a_region_is_watched_and_a_rule_without_a_function_is_named(build, dwell):

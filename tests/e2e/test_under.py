@@ -87,7 +87,7 @@ def test_marks_are_those_made_under_it(trace, dwell):
 
 def test_a_pattern_that_matches_nothing_is_named(trace, dwell):
     result = dwell.run("report", trace, "--under", "requst")
-    assert "--under 'requst' matches nothing" in result.stderr
+    assert "'requst' matches nothing in this trace; did you mean 'request'?" in result.stderr
 
 
 @pytest.mark.parametrize("options", [COUNTING, ESTIMATING], ids=["sampled", "unsampled"])

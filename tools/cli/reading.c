@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "cli/messages.h"
+#include "cli/suggestions.h"
 #include "output/notices.h"
 #include "trace/directory.h"
 #include "trace/thread_entry.h"
@@ -194,8 +195,14 @@ void reading_finish(struct trace *trace, const struct query *query)
         cli_say("--inlined adds nothing; %s", reading_advise_on_samples(trace));
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         for (char **pattern = filters[i].patterns; pattern && *pattern; pattern++) {
-            if (!matches_something(trace, i, *pattern))
-                cli_say("--%s '%s' matches nothing in this trace", filters[i].option, *pattern);
+            if (matches_something(trace, i, *pattern))
+                continue;
+
+            g_autofree char *advice =
+                i <= FILTER_HIDE ? suggest_functions(trace, *pattern) : g_strdup("");
+
+            cli_say("--%s '%s' matches nothing in this trace%s", filters[i].option, *pattern,
+                    advice);
         }
     }
     if (query->range.start_ns > trace->span.end_ns)

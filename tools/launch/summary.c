@@ -1,6 +1,7 @@
 #include "launch/summary.h"
 
 #include "cli/messages.h"
+#include "cli/suggestions.h"
 #include "common/base/pattern.h"
 #include "common/launch/system_path.h"
 #include "output/info/snapshots.h"
@@ -9,6 +10,7 @@
 #include "trace/open.h"
 #include "trace/untraced.h"
 #include "trace/values.h"
+#include "trace/walk.h"
 
 enum { PATTERNS_SHOWN = 5, UNTRACED_SHOWN = 5, SNAPSHOTS_SHOWN = 10 };
 
@@ -194,13 +196,25 @@ static void report_emptiness(const struct recording *recording, const struct tal
     cli_say("no calls were recorded: %s", cause);
 }
 
-static void report_unmatched(const GPtrArray *patterns, const struct trace *trace)
+/* The patterns from `first_function` on get suggestions of functions. */
+static void report_unmatched(const GPtrArray *patterns, guint first_function, struct trace *trace)
 {
+    bool was_walked = false;
     int count = 0;
 
     for (guint i = 0; i < patterns->len; i++) {
-        if (!g_hash_table_contains(trace->matched, patterns->pdata[i]) && count++ < PATTERNS_SHOWN)
-            cli_say("the pattern '%s' matched nothing", (const char *)patterns->pdata[i]);
+        const char *pattern = patterns->pdata[i];
+        g_autofree char *advice = NULL;
+
+        if (g_hash_table_contains(trace->matched, pattern) || count++ >= PATTERNS_SHOWN)
+            continue;
+        if (i >= first_function) {
+            if (!was_walked)
+                walk_summarise_start(trace, &(struct query){0});
+            was_walked = true;
+            advice = suggest_functions(trace, pattern);
+        }
+        cli_say("the pattern '%s' matched nothing%s", pattern, advice ? advice : "");
     }
     if (count > PATTERNS_SHOWN)
         cli_say("%d more patterns matched nothing", count - PATTERNS_SHOWN);
@@ -252,7 +266,8 @@ static void report_tally(const struct recording *recording, const struct tally *
                 tally->running->name, tally->running->facts.pid);
 }
 
-static void report_snapshots(const struct recording *recording, struct trace *trace)
+static void report_snapshots(const struct recording *recording, const struct tally *tally,
+                             struct trace *trace)
 {
     g_autoptr(GPtrArray) sentences =
         info_describe_snapshots(trace, recording->first_run, (uint64_t)recording->runs);
@@ -261,8 +276,9 @@ static void report_snapshots(const struct recording *recording, struct trace *tr
         cli_say("%s", (const char *)sentences->pdata[i]);
     if (sentences->len > SNAPSHOTS_SHOWN)
         cli_say("'dwell info --all' lists the other snapshots");
-    if (sentences->len == 0 && g_environ_getenv(recording->environment,
-                                                dwell_setting_variables[DWELL_SETTING_SNAPSHOT_IF]))
+    if (sentences->len == 0 && !tally->running &&
+        g_environ_getenv(recording->environment,
+                         dwell_setting_variables[DWELL_SETTING_SNAPSHOT_IF]))
         cli_say("no call met --snapshot-if, so there is no snapshot");
 }
 
@@ -291,10 +307,10 @@ void recording_summarise(struct recording *recording)
         cli_say("locks were recorded all the same; see 'dwell locks'");
     report_untraced(untraced);
     if (trace && tally.runs > 0)
-        report_snapshots(recording, trace);
+        report_snapshots(recording, &tally, trace);
     if (trace && tally.runs > 0 && !tally.running) {
-        report_unmatched(recording->patterns, trace);
-        report_unmatched(recording->patch_patterns, trace);
+        report_unmatched(recording->patterns, recording->patterns->len, trace);
+        report_unmatched(recording->patch_patterns, recording->module_patterns, trace);
         report_missing_values(trace);
     }
 }

@@ -1,0 +1,66 @@
+#include "cli/suggestions.h"
+
+#include "analysis/compare.h"
+#include "output/text.h"
+
+#include <string.h>
+
+enum { SUGGESTIONS_MAX = 5, LETTERS_PER_TYPO = 3, TYPOS_MAX = 2, UNLIKE = TYPOS_MAX + 2 };
+
+struct suggestion {
+    const char *name;
+    int distance;
+};
+
+/* Counts the typos between `typed` and `name`, ignoring case and scope. A name that merely
+ * contains `typed` ranks after all names that are near it. */
+static int distance_to(const char *typed, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    const char *scope_end = g_strrstr(lower, "::");
+    const char *bare = scope_end ? scope_end + 2 : lower;
+    int allowed = MIN((int)strlen(typed) / LETTERS_PER_TYPO, TYPOS_MAX);
+
+    for (int typos = 0; typos <= allowed; typos++)
+        if (text_is_near(typed, lower, typos) || text_is_near(typed, bare, typos))
+            return typos;
+    return strstr(lower, typed) ? UNLIKE - 1 : UNLIKE;
+}
+
+static int compare_suggestions(const void *a, const void *b)
+{
+    const struct suggestion *left = a, *right = b;
+
+    if (left->distance != right->distance)
+        return COMPARE(left->distance, right->distance);
+    if (strlen(left->name) != strlen(right->name))
+        return COMPARE(strlen(left->name), strlen(right->name));
+    return strcmp(left->name, right->name);
+}
+
+char *suggest_functions(struct trace *trace, const char *pattern)
+{
+    g_autofree char *typed = g_ascii_strdown(pattern, -1);
+    g_autoptr(GArray) suggestions = g_array_new(false, false, sizeof(struct suggestion));
+    GString *list = g_string_new(NULL);
+    const char *last = "";
+
+    for (uint32_t id = 1; id < trace_function_count(trace); id++) {
+        const char *name = function_name(trace, trace_function(trace, id));
+        struct suggestion suggestion = {name, distance_to(typed, name)};
+
+        if (suggestion.distance < UNLIKE && strcmp(name, pattern) != 0)
+            g_array_append_val(suggestions, suggestion);
+    }
+    g_array_sort(suggestions, compare_suggestions);
+    for (guint i = 0, listed = 0; i < suggestions->len && listed < SUGGESTIONS_MAX; i++) {
+        const char *name = g_array_index(suggestions, struct suggestion, i).name;
+
+        if (strcmp(name, last) != 0)
+            g_string_append_printf(list, "%s'%s'", listed++ ? ", " : "; did you mean ", name);
+        last = name;
+    }
+    if (list->len > 0)
+        g_string_append_c(list, '?');
+    return g_string_free(list, false);
+}
