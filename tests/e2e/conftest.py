@@ -7,7 +7,9 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "machine", "patched", "scenarios")
 
+import browser as browsers  # noqa: E402
 import harness  # noqa: E402
+from page import Page  # noqa: E402
 
 # Plans that the tests keep stay out of the user's folder.
 os.environ["XDG_CACHE_HOME"] = str(harness.BUILD / "cache")
@@ -38,6 +40,20 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("full_matrix"):
         items[:] = [item for item in items if not item.get_closest_marker("full_matrix")]
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    window = browsers.start(tmp_path_factory.mktemp("browser"))
+    yield window
+    window.close()
+
+
+@pytest.fixture
+def page(browser):
+    """The page of `dwell view`, which must log no error."""
+    yield Page(browser)
+    assert browser.errors() == []
 
 
 @pytest.fixture(params=[False, True], ids=["record", "preload"])

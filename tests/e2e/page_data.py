@@ -20,6 +20,14 @@ def unpack(path):
     return json.loads(zlib.decompress(base64.b64decode(packed[1])))
 
 
+def repack(path, data):
+    """Writes a copy of a page with other data."""
+    packed = base64.b64encode(zlib.compress(json.dumps(data).encode())).decode()
+    copy = path.with_suffix(".changed.html")
+    copy.write_text(re.sub(r'(?<=type="text/plain">)[^<]*', packed, path.read_text()))
+    return copy
+
+
 def rows(table):
     return [dict(zip(table, cells, strict=True)) for cells in zip(*table.values(), strict=True)]
 

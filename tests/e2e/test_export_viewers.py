@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import pytest
 
 import harness
-from browser import browser  # noqa: F401
 from exports import HOSTILE_NAMES, MARKUP, export, sums
 from exports import program, sample  # noqa: F401
 
@@ -26,7 +25,7 @@ def trace(sample):  # noqa: F811
 
 
 @pytest.fixture
-def window(browser):  # noqa: F811
+def window(browser):
     return browser
 
 

@@ -1,71 +1,14 @@
-"""The page of `dwell view`, used with a mouse and a keyboard in Chromium."""
+"""The page of `dwell view`, used with a mouse and a keyboard in a browser."""
 
 import pytest
 
+import harness
 import machine
-from browser import browser  # noqa: F401
-from page_data import HOSTILE_NAME, spans, unpack, write_page
+from page import (DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT, UNITS_NS, UP, nanoseconds, shown,
+                  slices_of)
+from page_data import HOSTILE_NAME, repack, rows, spans, unpack, write_page
 
 pytestmark = pytest.mark.viewers
-
-ENTER, ESCAPE, UP, RIGHT, DOWN = "\ue007", "\ue00c", "\ue013", "\ue014", "\ue015"
-UNITS_NS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
-
-
-class Page:
-    def __init__(self, window):
-        self.window = window
-        self.text = window.text
-
-    def load(self, path, **options):
-        self.window.open(path, **options)
-        self.window.wait(lambda: self.window.find_all("body[data-ready], .notice"))
-        return self
-
-    def texts(self, selector):
-        return self.window.script("return [...document.querySelectorAll(arguments[0])]"
-                                  ".map((element) => element.textContent)", selector)
-
-    def element(self, selector, text):
-        return self.window.find_all(selector)[self.texts(selector).index(text)]
-
-    def click(self, selector, text):
-        self.element(selector, text).click()
-
-    def press(self, *keys):
-        self.window.actions().send_keys(*keys).perform()
-
-    def share(self, name):
-        """How much of the flame graph's width a frame takes."""
-        return self.window.script(
-            "const width = (name) => [...document.querySelectorAll('.frame')]"
-            ".find((frame) => frame.textContent === name).getBoundingClientRect().width;"
-            "return width(arguments[0]) / width('all')", name)
-
-    def table(self):
-        titles, cells = self.texts("#table th"), self.texts("#table td")
-        lines = [cells[i:i + len(titles)] for i in range(0, len(cells), len(titles))]
-        return {line[0]: dict(zip(titles, line)) for line in lines}
-
-    def links(self, section):
-        return self.texts(f"section[aria-label='{section}'] .link .label")
-
-    def point(self, x, y):
-        """Moves to a place on the timeline: a fraction of its width, and pixels from its top."""
-        box = self.window.find("canvas").rect
-        return self.window.actions().move_to_element_with_offset(
-            self.window.find("canvas"), round((x - 0.5) * (box["width"] - 20)),
-            round(y - box["height"] / 2))
-
-
-def nanoseconds(text):
-    number, _, unit = text.partition(" ")
-    return float(number) * UNITS_NS[unit or "ns"]
-
-
-def shown(ns):
-    """What three digits can say."""
-    return pytest.approx(ns, rel=0.006)
 
 
 @pytest.fixture(scope="module")
@@ -88,10 +31,19 @@ def whole_file(module_dwell, trace):
     return write_page(module_dwell, trace)
 
 
-@pytest.fixture
-def page(browser):  # noqa: F811
-    yield Page(browser)
-    assert browser.errors() == []
+@pytest.fixture(scope="module")
+def busy(build, module_dwell):
+    return module_dwell.record(build("viewing/busy.c", flags=["-O0"]), output="it's busy")
+
+
+@pytest.fixture(scope="module")
+def busy_file(module_dwell, busy):
+    return write_page(module_dwell, busy)
+
+
+@pytest.fixture(scope="module")
+def crowd_file(build, module_dwell):
+    return write_page(module_dwell, module_dwell.record(build("viewing/crowd.cc", flags=["-O0"])))
 
 
 def test_the_table_shows_the_report_and_sorts(page, whole_file, trace):
@@ -175,7 +127,7 @@ def test_a_function_leads_to_its_callers_and_its_slowest_call(page, whole_file):
     data = unpack(whole_file)
     slowest = data["slowest"]["row"].index(data["functions"]["name"].index("make_loaf"))
     start_ns, length_ns = (data["slowest"][key][slowest] for key in ("start_ns", "length_ns"))
-    left, right = map(nanoseconds, page.text("#timeline-status").split(" to "))
+    left, right = page.range()
     assert left <= start_ns + length_ns / 10 < right and right - left < 1.3 * length_ns
 
 
@@ -185,7 +137,7 @@ def test_the_timeline_shows_marks_regions_and_calls_under_the_pointer(page, bake
     timeline, batch = data["timeline"], data["functions"]["name"].index("batch")
     region = max((row for row in spans(timeline["slices"]) if row["row"] == batch),
                  key=lambda row: row["length_ns"])
-    marks_y, region_y = 66, 102
+    marks_y, region_y = 59, 95
 
     page.point(spans(timeline["marks"])[0]["start_ns"] / timeline["length_ns"], marks_y).perform()
     assert page.text("#tooltip h3") == r"<b>next</b> \x1b[2J"
@@ -193,13 +145,13 @@ def test_the_timeline_shows_marks_regions_and_calls_under_the_pointer(page, bake
     page.point(middle, region_y).click().perform()
     assert page.text("#tooltip h3") == page.text("#inspector h2") == "batch"
 
-    whole = page.text("#timeline-status")
+    whole = page.range()
     page.press("+")
-    zoomed = page.text("#timeline-status")
+    zoomed = page.range()
     page.point(0.5, region_y).click_and_hold().move_by_offset(-100, 0).release().perform()
-    assert len({whole, zoomed, page.text("#timeline-status")}) == 3
+    assert len({whole, zoomed, page.range()}) == 3
     page.press(ESCAPE)
-    assert page.text("#timeline-status") == whole
+    assert page.range() == whole
 
 
 def test_the_timeline_paints_a_sleeping_thread_as_waiting(page, dwell, trace):
@@ -208,21 +160,186 @@ def test_the_timeline_paints_a_sleeping_thread_as_waiting(page, dwell, trace):
     timeline = unpack(path)["timeline"]
     painted = page.window.wait(lambda: page.window.script("""
         const canvas = document.querySelector("canvas");
-        const strip = canvas.getContext("2d").getImageData(0, 46, canvas.width, 10).data;
+        const strip = canvas.getContext("2d").getImageData(0, 40, canvas.width, 8).data;
         let blue = 0;
         for (let i = 0; i < strip.length; i += 4) blue += strip[i + 2] > strip[i] + 50;
-        return blue / 10 / (canvas.width - 20);"""))
+        return blue / 8 / (canvas.width - 20);"""))
     waited = sum(timeline["waits"]["wait_ns"]) / timeline["length_ns"]
     assert painted == pytest.approx(waited, abs=0.03)
 
 
-def test_a_reduced_timeline_says_so_and_how_to_see_more(page, dwell, build):
-    busy = dwell.record(build("viewing/busy.c", flags=["-O0"]))
-    page.load(write_page(dwell, busy)).press("t", "++++++++")
+def test_a_reduced_timeline_offers_a_command_for_the_same_trace_and_options(page, dwell, busy):
+    page.load(write_page(dwell, "--hide", "round_*", "--raw", "--idle", busy), "view=timeline")
     note = page.text("#timeline-note")
     assert "Calls shorter than" in note and "Marks within" in note and "200 deep" in note
-    command = note.split("“dwell view")[1].split("”")[0].split()
-    assert unpack(write_page(dwell, *command, busy))["timeline"]["slice_ns_min"] == 1
+    page.type_range("1.000001ms", "1.2 ms")
+    elsewhere = dwell.directory / "elsewhere"
+    elsewhere.mkdir()
+    harness.run("sh", "-c", f'PATH={harness.DWELL.parent}; {page.text("#timeline-command")}',
+                cwd=elsewhere)
+    data = unpack(elsewhere / "it's busy.1.000001ms-1.2ms.html")
+    assert data["filters"][:3] == ["--hide 'round_*'", "--raw", "--idle"]
+    assert [data["timeline"][key] for key in ("start_ns", "length_ns", "slice_ns_min")] == [
+        1_000_001, 199_999, 1]
+
+
+def test_the_address_holds_the_view_and_back_undoes_a_step(page, baker_file):
+    def view():
+        return (page.value("#search"), page.text("#inspector h2"), list(page.table()),
+                page.texts("[aria-pressed=true]"), page.texts("th[aria-sort]"), page.range(),
+                page.texts("#flame-view:not([hidden]) .above"), page.call())
+
+    steps = [lambda: page.press("2"), lambda: page.click(".frame", "make_loaf"),
+             lambda: page.click("#table th button", "Calls"),
+             lambda: page.window.find("section[aria-label='Slowest calls'] .link").click(),
+             lambda: page.press("/", "k")]
+    page.load(baker_file)
+    views = [view()]
+    for step in steps:
+        step()
+        assert view() not in views
+        views.append(view())
+    page.window.driver.refresh()
+    page.await_ready()
+    assert view() == views.pop()
+    while views:
+        page.window.driver.back()
+        page.window.wait(lambda: view() == views[-1])
+        views.pop()
+
+
+def test_an_address_can_be_typed_and_a_bad_one_does_no_harm(page, baker_file):
+    whole = page.load(baker_file).range()
+    page.load(baker_file,
+              "function=make_loaf&clock=x&range=1,x&call=9,9,9,9&sort=x&frame=%&expand=,")
+    assert page.text("#inspector h2") == "make_loaf" and page.range() == whole
+    assert page.texts("th[aria-sort]") == ["Self"] and page.call() is None
+
+
+def test_the_sort_and_the_zoom_outlast_a_switch_of_the_clock(page, baker_file):
+    page.load(baker_file).press("2")
+    page.click(".frame", "make_loaf")
+    page.click("#table th button", "Total CPU")
+    page.press("3")
+    assert page.texts("th[aria-sort]") == ["Total waiting"]
+    page.press("1")
+    assert page.texts("th[aria-sort]") == ["Total"] and page.share("make_loaf") == 1
+
+
+def test_a_slowest_call_is_shown_even_if_the_timeline_left_it_out(page, busy_file):
+    data = unpack(busy_file)
+    step = data["functions"]["name"].index("step")
+    call = [row for row in rows(data["slowest"]) if row["row"] == step][0]
+    # Whether the page kept that call depends on the machine, so here it has kept only main.
+    slices = data["timeline"]["slices"]
+    data["timeline"]["slices"] = {column: cells[:1] for column, cells in slices.items()}
+    page.load(repack(busy_file, data), "function=step", width=800, height=720)
+    page.window.find("section[aria-label='Slowest calls'] .link").click()
+    assert page.call()["stack"] == ["step", "(1 caller left out)", "main"]
+    assert nanoseconds(page.call()["Start"]) == pytest.approx(call["start_ns"], abs=0.5)
+    top, bottom = page.outline()
+    assert 0 < top < bottom < page.window.script(
+        "return document.querySelector('#inspector').getBoundingClientRect().top")
+
+
+def test_the_keyboard_reaches_calls_and_their_stacks(page, baker_file):
+    page.load(baker_file).press("t", DOWN, DOWN)
+    batches = slices_of(unpack(baker_file), "batch")
+    widest = max(batches, key=lambda call: call["length_ns"])
+    assert page.call()["stack"] == ["batch", "baker"]
+    assert nanoseconds(page.call()["Wall"]) == shown(widest["wall_ns"])
+    page.press(*[LEFT] * 5, RIGHT)
+    assert nanoseconds(page.call()["Start"]) == pytest.approx(batches[1]["start_ns"], abs=0.5)
+    page.press(DOWN, DOWN)
+    assert page.call()["stack"][::2] == ["knead", "batch"]
+    page.press(UP, UP, ENTER)
+    left, right = page.range()
+    assert right - left == pytest.approx(1.2 * batches[1]["length_ns"], rel=0.01)
+    page.window.find("section[aria-label='This call'] .copy").click()
+    page.window.wait(lambda: "Copied" in page.texts(".copy"))
+
+
+def test_a_cut_call_does_not_pass_for_a_whole_one(page, dwell, trace, baker_file):
+    batch = slices_of(unpack(baker_file), "batch")[1]
+    page.load(write_page(dwell, "--thread", "baker", f"--from={batch['start_ns'] + 9999}ns",
+                         f"--to={batch['end_ns'] - 9999}ns", trace)).press("t", DOWN, DOWN)
+    call = page.call()
+    assert call["stack"][0] == "batch" and call["Only a part"] == "it began earlier and goes on"
+    assert call["Wall"].startswith("≥") and call["Start"].startswith("before")
+
+
+def test_a_range_can_be_dragged_or_typed(page, baker_file):
+    start, end = page.load(baker_file, "view=timeline").range()
+    width = page.window.find("canvas").rect["width"] - 20
+    page.point(0.25, 10).click_and_hold().move_by_offset(round(width / 2), 0).release().perform()
+    assert page.range() == pytest.approx((0.25 * end, 0.75 * end), rel=0.02) and start == 0
+    page.point(0.5, 95).key_down(SHIFT).click_and_hold().move_by_offset(
+        round(-width / 4), 0).release().key_up(SHIFT).perform()
+    assert page.range() == pytest.approx((0.375 * end, 0.5 * end), rel=0.02)
+    assert page.call() is None
+    page.type_range("100us", "0.5 ms")
+    assert page.text("#timeline-status") == "400 µs in view."
+    for typed, reason in [(("1", "2"), "unit"), (("2ms", "1ms"), "later"),
+                          (("99s", "100s"), "only")]:
+        page.type_range(*typed)
+        assert reason in page.window.script("return document.activeElement.validationMessage")
+        assert page.text("#timeline-status") == "400 µs in view."
+
+
+def test_namesakes_differ_and_are_found_by_full_name_or_path(page, crowd_file):
+    page.load(crowd_file).press("/", "pop")
+    assert sorted(page.table()) == [
+        f"store::Stack::pop [{word}]" for word in ("char", "int", "long")]
+    page.click("#table td", "store::Stack::pop [int]")
+    full_name, path = page.texts("#inspector code")
+    assert full_name == "int store::Stack::pop<int>()"
+    assert path.startswith(f"{harness.PROGRAMS}/viewing/crowd.cc:")
+    page.load(page.window.driver.current_url)
+    assert page.text("#inspector h2") == "store::Stack::pop [int]"
+    page.press("/", "pop<long>(")
+    assert list(page.table()) == ["store::Stack::pop [long]"]
+    page.press(ESCAPE, "/", "viewing/crowd.cc:" + path.split(":")[-1])
+    assert len(page.table()) == 3
+
+
+def test_enter_goes_from_match_to_match_however_narrow(page, crowd_file):
+    page.load(crowd_file).press("/", "pop")
+    assert "work" in page.texts(".leads")
+    seen = []
+    for _ in range(4):
+        page.press(ENTER)
+        seen.append(page.text("#inspector h2"))
+        assert page.share(seen[-1]) == 1
+    assert len(set(seen)) == 3 and seen[3] == seen[0]
+    assert page.text("#flame-status").startswith("Match 1 of 3")
+    for _ in ("light", "dark"):
+        assert page.contrast(".frame.above.leads") > 4.5 < page.contrast(".frame.unmatched")
+        page.window.find("#theme").click()
+
+
+def test_many_threads_fit_and_can_be_searched(page, crowd_file):
+    page.load(crowd_file, "view=timeline")
+    assert "can pass 100%" in page.text("#table-note")
+    assert page.window.script("""const {clientHeight, scrollHeight} = arguments[0];
+        return 25 * clientHeight / scrollHeight""", page.window.find("#timeline")) > 8
+    page.window.find("#threads").click()
+    page.press("hand 17", ENTER, DOWN)
+    assert "1 of 25 threads" in page.text("#timeline-status")
+    assert page.call()["Thread"].startswith("hand 17:")
+
+
+def test_the_labels_of_a_histogram_are_under_their_bars(page, busy_file):
+    data = unpack(busy_file)
+    row = data["functions"]["name"].index("step")
+    (bars,) = [entry["bars"] for entry in rows(data["durations"]) if entry["row"] == row]
+    page.load(busy_file, "function=step")
+    chart = page.window.find(".histogram").rect
+    for label, fraction in zip(page.window.find_all(".axis span"), (0.5, 0.99)):
+        box = label.rect
+        x = box["x"] + box["width"] * (label.get_attribute("class") == "right")
+        bar = (x - chart["x"]) / chart["width"] * len(bars)
+        assert sum(bars[:max(int(bar - 0.1), 0)]) <= fraction * sum(bars) <= sum(
+            bars[:int(bar + 0.1) + 1])
 
 
 def test_the_keyboard_reaches_frames_and_rows(page, baker_file):
@@ -234,7 +351,7 @@ def test_the_keyboard_reaches_frames_and_rows(page, baker_file):
     page.press(UP)
     assert page.text("#inspector h2") == "batch"
 
-    page.press("/", ENTER, DOWN)
+    page.press("/", DOWN, DOWN)
     assert page.text("#inspector h2") == list(page.table())[1]
     page.press("?")
     assert page.window.find("dialog").is_displayed()
@@ -291,14 +408,14 @@ def test_an_incomplete_trace_says_so(page, dwell, program):
 def test_a_comparison_colours_what_grew(page, dwell, program, trace):
     after = dwell.record(program, 100)
     page.load(write_page(dwell, "--diff", trace, after))
-    rows, table = after.json("diff", trace)["rows"], page.table()
+    expected, table = after.json("diff", trace)["rows"], page.table()
     assert [(name, cells["Verdict"]) for name, cells in table.items()] == [
-        (row["name"], row["verdict"]) for row in rows]
+        (row["name"], row["verdict"]) for row in expected]
     assert table["knead"]["More calls"] == "+285"
-    for row in rows:
-        assert nanoseconds(table[row["name"]]["After"]) == shown(row["after"]["wall_self_ns"])
+    for row in expected:
+        assert nanoseconds(table[row["name"]]["After"]) == shown(row["after_value"])
     page.click("#clocks button", "CPU")
     assert "slower-3" in page.element(".frame", "make_loaf").get_attribute("style")
     page.click("#flame-modes button", "Before")
     assert nanoseconds(page.text("#flame-status").removeprefix("all: ")) == shown(
-        sum(row["before"]["cpu_self_ns"] for row in rows))
+        sum(row["before"]["cpu_self_ns"] for row in expected))

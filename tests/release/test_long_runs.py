@@ -1,5 +1,7 @@
 """The whole of what `./dev test --all` samples. Run by `./dev release-check`."""
 
+import sys
+
 import harness
 
 TIMEOUT_S = 3 * 3600
@@ -13,6 +15,12 @@ def check(*command):
 
 def test_full_matrix():
     check("env", "PYTEST_ADDOPTS=--full-matrix", "./dev", "test", "--all")
+
+
+def test_firefox():
+    check("./dev", "build")
+    check("env", "DWELL_BROWSER=firefox", f"DWELL_BUILD={harness.ROOT / 'build'}", sys.executable,
+          "-m", "pytest", "-q", *sorted(harness.ROOT.glob("tests/e2e/test_page*.py")))
 
 
 def test_fuzzing():

@@ -10,10 +10,7 @@ const CHANGE_STEPS = [0.05, 0.2, 0.5];
 function frameColour(identity, isWaiting) {
   if (!identity || identity.kind === "host") return "neutral";
   if (identity.kind === "region") return "region";
-  let hash = 0;
-  for (let i = 0; i < identity.name.length; i++) {
-    hash = (hash * 31 + identity.name.charCodeAt(i)) % 65521;
-  }
+  const hash = hashText(identity.name) >>> 8;
   return isWaiting ? `wait-${hash % WAIT_SHADES}` : `run-${hash % RUN_SHADES}`;
 }
 

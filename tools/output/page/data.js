@@ -11,8 +11,10 @@
  */
 
 /**
+ * `full_name` and `symbol` are null if they equal `name`. names.js adds `key` and `label`.
  * @typedef {{name: string, kind: "function" | "libcall" | "region" | "host", module: string,
- *   file: string | null, line: number, is_listed?: number}} Identity
+ *   full_name: string | null, symbol: string | null, file: string | null, line: number,
+ *   is_listed?: number, key: string, label: string}} Identity
  * @typedef {{calls: number, wall_self_ns: number, wall_total_ns: number, wait_self_ns: number,
  *   wait_total_ns: number}} Sums
  * @typedef {{wall_ns: number, wait_ns: number}} Times
@@ -31,11 +33,11 @@
  *   inexact_calls: number, is_sampled: number}} Edge
  * @typedef {{row: number, min_ns: number, median_ns: number, p99_ns: number, max_ns: number,
  *   bars: number[]}} Durations
- * @typedef {ThreadSpan & Times & {row: number, values?: string}} SlowCall
+ * @typedef {ThreadSpan & Times & {row: number, depth: number, cuts: number,
+ *   values?: string}} Slice
  *
  * @typedef {ThreadSpan & {name: string, tid: number, program: string, pid: number,
  *   run: number}} Thread
- * @typedef {SlowCall & {depth: number}} Slice
  * @typedef {ThreadSpan & {wait_ns: number, runnable_ns: number, paused_ns: number}} Wait
  * @typedef {ThreadSpan & {text: string, count: number}} Mark
  * @typedef {Span & {slice_ns_min: number, wait_cell_ns: number, mark_cell_ns: number,
@@ -48,10 +50,15 @@
  *   notices: string[], cpu_share_base_ns: number | null, splits_waits: boolean}} Facts
  * @typedef {{facts: Facts, filters: string[], calls: number, functions: Columns<TracedFunction>,
  *   top_down: Columns<CallPath>, bottom_up: Columns<CallPath>, edges: Columns<Edge>,
- *   durations: Columns<Durations>, slowest: Columns<SlowCall>, timeline: TimelineData,
+ *   durations: Columns<Durations>, slowest: Columns<Slice>, timeline: TimelineData,
  *   tick_ns: number, detailed_functions: number, omitted_functions: number,
  *   omitted_paths: number, omitted_edges: number, idle_notice: string | null,
- *   samples_notice: string | null, unsplit_notice: string | null, is_divided: boolean}} TraceData
+ *   samples_notice: string | null, unsplit_notice: string | null, is_divided: boolean,
+ *   command: string[], quoted_name: string, served?: Span & {is_running: boolean}}} TraceData
+ *
+ * @typedef {{line: number, text: string | null, ns: number}} SourceLine
+ * @typedef {{remark: string | null, clock: Clock,
+ *   files: {path: string, lines: SourceLine[]}[]}} SourceData
  *
  * @typedef {Identity & {verdict: string, finding: string | null, mark: string,
  *   lacks_calls: number, before: number | null, after: number | null}} Pair
@@ -97,19 +104,29 @@ function rowsOf(columns) {
 }
 
 /**
- * @template T
+ * @template T, Key
  * @param {T[]} items
- * @param {(item: T) => number} keyOf
- * @returns {(key: number) => T[]}
+ * @param {(item: T) => Key} keyOf
  */
-function groupBy(items, keyOf) {
-  /** @type {Map<number, T[]>} */
+function groupsOf(items, keyOf) {
+  /** @type {Map<Key, T[]>} */
   const groups = new Map();
   for (const item of items) {
     const group = groups.get(keyOf(item));
     if (group) group.push(item);
     else groups.set(keyOf(item), [item]);
   }
+  return groups;
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => number} keyOf
+ * @returns {(key: number) => T[]}
+ */
+function groupBy(items, keyOf) {
+  const groups = groupsOf(items, keyOf);
   return (key) => groups.get(key) ?? [];
 }
 
@@ -162,7 +179,12 @@ function clocksOf(...traces) {
   return traces.every((facts) => facts.has_cpu) ? ["wall", "cpu", "wait"] : ["wall"];
 }
 
-/** @param {Span} span */
-function endOf(span) {
-  return span.start_ns + span.length_ns;
+/**
+ * The item after or before `current`, going round. If that is not among them, the first or last.
+ * @template T
+ * @param {T[]} items @param {T | undefined} current @param {number} step 1 or -1
+ */
+function nextInRing(items, current, step) {
+  const at = items.findIndex((item) => item === current);
+  return items[((at < 0 && step < 0 ? 0 : at) + step + items.length) % items.length];
 }

@@ -10,6 +10,7 @@ class DiffPage {
     this.data = data;
     this.clocks = clocksOf(data.before.facts, data.after.facts);
     this.pairs = rowsOf(data.pairs);
+    nameFunctions(this.pairs);
     this.paths = rowsOf(data.paths);
     this.sums = {before: rowsOf(data.before.sums), after: rowsOf(data.after.sums)};
     this.formatValue = UNIT_FORMATS[data.unit];
@@ -76,7 +77,7 @@ class DiffPage {
     this.shell.flame.show({
       nodes: paths,
       width: (i) => this.width(i, side),
-      name: (i) => i ? paths[i].name ?? this.pairs[paths[i].row].name : "all",
+      name: (i) => i ? paths[i].name ?? this.pairs[paths[i].row].label : "all",
       colour: (i) => changeColour(this.value(i, "before"), this.value(i, "after")),
       details: (i) => {
         const [before, after] = [this.value(i, "before"), this.value(i, "after")];
@@ -113,7 +114,7 @@ class DiffPage {
       cell: (row) => pairs[row][side] === null ? "–" :
         formatValue(pairs[row][side] ?? 0) + pairs[row].mark});
     return [
-      textColumn("Function", (row) => pairs[row].name, ".name"),
+      nameColumn(pairs),
       sideColumn("Before", "before"),
       sideColumn("After", "after"),
       {title: "Change", key: (row) => Math.abs(change(row)),

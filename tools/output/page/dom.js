@@ -20,7 +20,36 @@ function make(selector, ...children) {
 }
 
 /**
- * A row of buttons, of which one is pressed.
+ * Leaves the element alone if it has the text, so that a selection in it stays.
+ * @param {string} id @param {string} text
+ */
+function showText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/** @param {string[][]} lines a label and a value each */
+function definitions(lines) {
+  return make("dl", ...lines.flatMap(([label, value]) => [make("dt", label), make("dd", value)]));
+}
+
+/** @param {string | HTMLElement} source a text, or an element that will have it */
+function copyButton(source) {
+  const button = make("button.copy", "Copy");
+  button.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(
+        typeof source === "string" ? source : source.textContent ?? "");
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Not allowed";
+    }
+  };
+  button.onblur = () => (button.textContent = "Copy");
+  return button;
+}
+
+/**
+ * A row of buttons, of which one is pressed. It is in the address as its parent's `data-field`.
  * @template {string} T
  */
 class Switch {
@@ -42,6 +71,10 @@ class Switch {
       return button;
     });
     if (options.length > 1) byId(id).append(make("div.switch", ...this.buttons));
+    address.add(byId(id).dataset.field ?? id, {
+      get: () => this.value === value ? "" : this.value,
+      set: (text) => this.choose(this.values.find((option) => option === text) ?? value),
+    });
   }
 
   /** @param {T} value */
@@ -68,8 +101,7 @@ function showTip(event, tip) {
   const gap = 14;
   box.hidden = !tip;
   if (!tip) return;
-  const lines = tip.lines.flatMap(([label, value]) => [make("dt", label), make("dd", value)]);
-  box.replaceChildren(make("h3", tip.title), make("dl", ...lines));
+  box.replaceChildren(make("h3", tip.title), definitions(tip.lines));
   const below = event.clientY + gap + box.offsetHeight < innerHeight;
   box.style.left = `${clamp(event.clientX + gap, 0, innerWidth - box.offsetWidth - gap)}px`;
   box.style.top = `${event.clientY + (below ? gap : -gap - box.offsetHeight)}px`;
@@ -81,14 +113,17 @@ function attachTips(element, tipAt) {
   element.onmouseleave = (event) => showTip(event);
 }
 
-/** @param {HTMLElement} element @param {Record<string, () => void>} actions by key */
+/**
+ * @param {HTMLElement} element
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions by key
+ */
 function bindKeys(element, actions) {
   element.addEventListener("keydown", (event) => {
     const isTyping = event.target instanceof HTMLInputElement && event.key.length === 1;
     const isModified = event.ctrlKey || event.metaKey || event.altKey;
     if (isTyping || isModified || event.defaultPrevented || !(event.key in actions)) return;
     event.preventDefault();
-    actions[event.key]();
+    actions[event.key](event);
   });
 }
 

@@ -8,6 +8,7 @@ const LABEL_WIDTH_MIN = 28;
  * A tree in preorder, and how to show the node at an index.
  * @typedef {object} FlameSource
  * @property {{row: number, depth: number}[]} nodes
+ * @property {string} [tree] tells it from other trees of the same functions
  * @property {(index: number) => number} width
  * @property {(index: number) => string} name
  * @property {(index: number) => string} colour
@@ -28,9 +29,15 @@ class FlameGraph {
     this.children = [];
     /** @type {Map<number, HTMLElement>} The drawn frames by node, left to right on each level. */
     this.drawn = new Map();
+    /** @type {number[]} By node, a hash of its path, which names it in any range. */
+    this.paths = [];
+    /** The path that the user zoomed to. It is kept while a clock or a range lacks it. */
+    this.wantedPath = "";
     this.zoomed = 0;
     this.cursor = 0;
+    this.drawnWidth = 0;
     this.listen();
+    address.add("frame", {get: () => this.wantedPath, set: (text) => this.zoomToPath(text)});
   }
 
   listen() {
@@ -61,25 +68,38 @@ class FlameGraph {
     }).observe(this.element);
   }
 
-  /**
-   * Draws `source`. The zoom stays if it has the same nodes as the previous source.
-   * @param {FlameSource} source
-   */
+  /** @param {FlameSource} source */
   show(source) {
-    if (source.nodes !== this.source?.nodes) {
-      /** @type {number[]} */
-      const path = [];
-      this.zoomed = this.cursor = 0;
-      this.children = source.nodes.map(() => []);
-      this.parents = source.nodes.map(({depth}, index) => {
-        path[depth] = index;
-        if (depth > 0) this.children[path[depth - 1]].push(index);
-        return depth > 0 ? path[depth - 1] : -1;
-      });
-      byId("flame-view").style.setProperty("--content-height", `${path.length * FRAME_HEIGHT}px`);
-    }
+    if (source.nodes !== this.source?.nodes) this.link(source);
     this.source = source;
-    while (this.zoomed > 0 && source.width(this.zoomed) <= 0) {
+    this.zoomToPath(this.wantedPath);
+  }
+
+  /** @param {FlameSource} source */
+  link({nodes, tree = "", name}) {
+    /** @type {number[]} */
+    const stack = [];
+    this.cursor = -1;
+    this.drawn.clear();
+    this.children = nodes.map(() => []);
+    this.paths = [hashText(tree)];
+    this.parents = nodes.map(({row, depth}, index) => {
+      const parent = stack[depth - 1] ?? -1;
+      stack[depth] = index;
+      if (parent < 0) return parent;
+      this.children[parent].push(index);
+      this.paths[index] =
+        hashText(this.shell.identities[row]?.key ?? name(index), this.paths[parent]);
+      return parent;
+    });
+    byId("flame-view").style.setProperty("--content-height", `${stack.length * FRAME_HEIGHT}px`);
+  }
+
+  /** @param {string} path */
+  zoomToPath(path) {
+    this.wantedPath = path;
+    this.zoomed = Math.max(this.paths.indexOf(parseInt(path, 36)), 0);
+    while (this.zoomed > 0 && !this.source?.width(this.zoomed)) {
       this.zoomed = this.parents[this.zoomed];
     }
     this.draw();
@@ -87,9 +107,31 @@ class FlameGraph {
 
   /** @param {number} index */
   zoomTo(index) {
-    this.zoomed = index;
-    this.draw();
+    this.zoomToPath(index ? this.paths[index].toString(36) : "");
     this.moveTo(index);
+  }
+
+  /**
+   * Zooms to the next match of the search, widest first. Returns false if there is none.
+   * @param {number} step
+   */
+  goToMatch(step) {
+    const matches = this.matches();
+    if (matches.length) this.zoomTo(nextInRing(matches, this.zoomed, step));
+    return matches.length > 0;
+  }
+
+  /** @param {number} index */
+  isMatch(index) {
+    return this.shell.matches(this.shell.identities[this.source?.nodes[index].row ?? -1]);
+  }
+
+  /** The nodes that match the search and have any width, widest first. */
+  matches() {
+    const {source} = this;
+    if (!source || !this.shell.isSearching()) return [];
+    return [...source.nodes.keys()].filter((i) => this.isMatch(i) && source.width(i) > 0)
+      .sort((a, b) => source.width(b) - source.width(a));
   }
 
   /** @param {number | undefined} index */
@@ -120,7 +162,8 @@ class FlameGraph {
 
     /** @param {number} index @param {number} left @param {number} width both are fractions */
     const place = (index, left, width) => {
-      const element = make("div.frame", width * pixels < LABEL_WIDTH_MIN ? "" : source.name(index));
+      const element = width * pixels < LABEL_WIDTH_MIN ? make("div.frame") :
+        make("div.frame.tail", source.name(index));
       element.dataset.index = String(index);
       element.style.cssText = `left: ${100 * left}%; width: ${100 * width}%;
         top: ${source.nodes[index].depth * FRAME_HEIGHT}px;
@@ -154,19 +197,40 @@ class FlameGraph {
 
   /** Shows the search, the chosen function and the cursor. */
   highlight() {
-    const source = this.source;
+    const {source} = this;
     if (!source) return;
+    const matches = this.matches();
+    /** @type {Set<number>} The nodes with a match below them, which may be too narrow to draw. */
+    const leads = new Set();
+    for (const match of matches) {
+      for (let i = this.parents[match]; i >= 0 && !leads.has(i); i = this.parents[i]) leads.add(i);
+    }
     for (const [index, element] of this.drawn) {
       const {row} = source.nodes[index];
-      element.classList.toggle("unmatched", !this.shell.matches(row));
+      element.classList.toggle("unmatched", !this.isMatch(index));
+      element.classList.toggle("leads", leads.has(index) && !this.isMatch(index));
       element.classList.toggle("chosen", row >= 0 && row === this.shell.chosen);
       element.classList.toggle("cursor", index === this.cursor);
     }
-    const index = this.shell.isSearching() ? -1 : this.cursor;
-    const width = index < 0 ? this.matchedWidth(source) : source.width(index);
-    const share = index === 0 ? "" : `, ${formatPercent(width / source.width(0))} of the graph`;
-    byId("flame-status").textContent =
-      `${index < 0 ? "Matches" : source.name(index)}: ${source.format(width)}${share}`;
+    showText("flame-status", this.status(source, matches));
+  }
+
+  /** @param {FlameSource} source @param {number[]} matches */
+  status(source, matches) {
+    /** @param {number} width */
+    const measure = (width) =>
+      `${source.format(width)}, ${formatPercent(width / source.width(0))} of the graph`;
+    const position = matches.indexOf(this.zoomed);
+    if (position >= 0) {
+      return `Match ${formatCount(position + 1)} of ${formatCount(matches.length)}: ` +
+        measure(source.width(this.zoomed));
+    }
+    if (this.shell.isSearching()) {
+      return !matches.length ? "No frame matches." :
+        `Matches: ${measure(this.matchedWidth(source))}. Enter goes to each.`;
+    }
+    return this.cursor > 0 ? `${source.name(this.cursor)}: ${measure(source.width(this.cursor))}` :
+      `${source.name(0)}: ${source.format(source.width(0))}`;
   }
 
   /**
@@ -176,11 +240,17 @@ class FlameGraph {
   matchedWidth(source) {
     let width = 0;
     let matchDepth = Infinity;
-    source.nodes.forEach(({row, depth}, index) => {
+    source.nodes.forEach(({depth}, index) => {
       if (depth > matchDepth) return;
-      matchDepth = this.shell.matches(row) ? depth : Infinity;
+      matchDepth = this.isMatch(index) ? depth : Infinity;
       if (matchDepth === depth) width += source.width(index);
     });
     return width;
   }
+}
+
+/** @param {number} count */
+function omittedPathsNote(count) {
+  return count > 0 && `Left out, as too small or too deep: ${quantity(count, "call path")}. ` +
+    "Their callers are still drawn at full width.";
 }

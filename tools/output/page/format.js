@@ -24,9 +24,47 @@ function formatMoment(ns, step) {
   return `${(ns / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}`;
 }
 
+/** @param {Span} span */
+function formatEnds(span) {
+  return [span.start_ns, endOf(span)].map((ns) => formatMoment(ns, span.length_ns / 1000));
+}
+
+/**
+ * A timestamp as dwell's options take it, exactly: "1.25ms".
+ * @param {number} ns
+ */
+function formatArgument(ns) {
+  const [number, unit = ""] = formatMoment(ns, 1).split(" ");
+  return Number(number) + unit.replace("µ", "u");
+}
+
+/**
+ * The nanoseconds of a text such as "1.5 s" or "20us", or NaN. Only 0 needs no unit.
+ * @param {string} text
+ */
+function parseTime(text) {
+  const [, number, unit] = /^\s*([\d.]+)\s*([nuµμm]?s)?\s*$/.exec(text) ?? [];
+  if (!unit) return Number(number) === 0 ? 0 : NaN;
+  return Math.round(Number(number) * 1000 ** TIME_UNITS.indexOf(unit.replace(/[uμ]/, "µ")));
+}
+
+/** @param {Times} times @param {boolean} hasCpu */
+function timeLines(times, hasCpu) {
+  const clocks = /** @type {Clock[]} */ (hasCpu ? ["wall", "cpu", "wait"] : ["wall"]);
+  return clocks.map((clock) => [CLOCK_NAMES[clock], formatTime(timeOf(clock, times))]);
+}
+
 /** @param {number} count */
 function formatCount(count) {
   return COUNT_FORMAT.format(count);
+}
+
+/**
+ * The mark of a count that is an estimate.
+ * @param {{inexact_calls: number}} counts
+ */
+function countMark(counts) {
+  return counts.inexact_calls ? "*" : "";
 }
 
 /** @param {number} fraction */

@@ -2,45 +2,10 @@
 // running and waiting, the marks, and a row of slices for each level of the stack.
 
 const RULER_HEIGHT = 22;
-const TITLE_HEIGHT = 24;
-const STRIP_HEIGHT = 10;
+const TITLE_HEIGHT = 18;
+const STRIP_HEIGHT = 8;
 const SLICE_HEIGHT = 18;
-const LANE_GAP = 6;
-const COLLAPSED_LEVELS = 3;
-
-/**
- * Decodes spans, whose starts are sent as the time since the previous start.
- * @template {ThreadSpan} T @param {Columns<T>} columns
- */
-function spansOf(columns) {
-  const spans = rowsOf(columns);
-  for (let i = 1; i < spans.length; i++) spans[i].start_ns += spans[i - 1].start_ns;
-  return spans;
-}
-
-/**
- * The index of the first span that ends at or after `time`. Spans must be sorted and disjoint.
- * @param {Span[]} spans @param {number} time
- */
-function firstReaching(spans, time) {
-  let low = 0;
-  for (let high = spans.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (endOf(spans[middle]) < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-/**
- * The span at `time`, or else one within `slack` of it.
- * @template {Span} T @param {T[]} spans @param {number} time @param {number} slack
- */
-function spanNear(spans, time, slack) {
-  const next = firstReaching(spans, time);
-  if (next < spans.length && spans[next].start_ns <= time + slack) return spans[next];
-  return next > 0 && endOf(spans[next - 1]) >= time - slack ? spans[next - 1] : undefined;
-}
+const LANE_GAP = 2;
 
 class Lane {
   /**
@@ -58,7 +23,9 @@ class Lane {
     /** @type {Slice[][]} */
     this.levels = [];
     for (const slice of slices) (this.levels[slice.depth] ??= []).push(slice);
-    this.isExpanded = false;
+    // LaneLayout sets these.
+    this.shownLevels = 0;
+    this.showsMarks = false;
     this.top = 0;
   }
 
@@ -68,15 +35,11 @@ class Lane {
   }
 
   get slicesTop() {
-    return this.marksTop + (this.marks.length ? SLICE_HEIGHT : 0);
+    return this.marksTop + (this.showsMarks ? SLICE_HEIGHT : 0);
   }
 
   get height() {
     return this.slicesTop + this.shownLevels * SLICE_HEIGHT + LANE_GAP;
-  }
-
-  get shownLevels() {
-    return this.isExpanded ? this.levels.length : Math.min(this.levels.length, COLLAPSED_LEVELS);
   }
 }
 

@@ -22,6 +22,7 @@ async function startPage() {
   const data = await unpack(byId("data").textContent ?? "");
   if ("pairs" in data) new DiffPage(data);
   else new TracePage(data);
+  address.start();
   document.body.dataset.ready = "";
 }
 

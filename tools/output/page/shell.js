@@ -1,22 +1,31 @@
 // What the trace page and the diff page share. The shell owns the search, the clock and the chosen
 // function, and updates the flame graph, the table and the inspector when one of them changes.
 
-const NOTICES_MAX = 20;
+/**
+ * @typedef {object} Page
+ * @property {() => void} showClock fills the flame graph and the table
+ * @property {(row: number) => Content[]} inspect
+ * @property {() => void} [highlight] follows the search and the chosen function
+ * @property {(step: number) => boolean} [goToMatch] replaces that of the flame graph
+ * @property {() => void} [zoomOut] likewise
+ */
 
 class Shell {
   /**
-   * @param {Identity[]} identities
-   * @param {number} omittedFunctions
-   * @param {Clock[]} clocks
-   * @param {{showClock(): void, inspect(row: number): Content[], highlight?(): void}} page
+   * @param {Identity[]} identities @param {number} omittedFunctions
+   * @param {Clock[]} clocks @param {Page} page
    */
   constructor(identities, omittedFunctions, clocks, page) {
     this.identities = identities;
     this.omittedFunctions = omittedFunctions;
     this.page = page;
+    /** The function that the user chose, if any. Unlike a row, it holds for other ranges too. */
+    this.wantedKey = "";
+    /** Its row, or `firstRow` if the user chose none, or -1 if it is not among `identities`. */
     this.chosen = -1;
-    /** @type {boolean[] | undefined} By row, while there is a search. */
-    this.matching = undefined;
+    this.firstRow = -1;
+    /** @type {((identity: Identity) => boolean) | undefined} Set while there is a search. */
+    this.matcher = undefined;
     this.search = /** @type {HTMLInputElement} */ (byId("search"));
     this.flame = new FlameGraph(this);
     this.table = new FunctionTable(this);
@@ -26,8 +35,18 @@ class Shell {
         page.showClock();
         this.inspect();
       });
-    this.search.oninput = () => this.applySearch();
-    bindKeys(this.search, {Enter: () => this.chooseFirst()});
+    address.add("search",
+      {get: () => this.search.value, set: (text) => this.searchFor(text), isGradual: true});
+    address.add("function", {get: () => this.wantedKey, set: (key) => this.chooseKey(key)});
+    this.listen();
+  }
+
+  listen() {
+    this.search.oninput = () => this.searchFor(this.search.value);
+    bindKeys(this.search, {
+      Enter: (event) => this.goToMatch(event.shiftKey ? -1 : 1),
+      ArrowDown: () => this.goToTable(),
+    });
     bindKeys(document.body, {
       "/": () => this.search.select(),
       "l": () => this.table.element.focus(),
@@ -38,24 +57,36 @@ class Shell {
     });
   }
 
-  /** Draws the page, with the table's first function in the inspector. */
+  /** Draws the page. Until a function is chosen, the inspector has the table's first. */
   start() {
     this.page.showClock();
-    this.chosen = this.table.order[0] ?? -1;
-    this.inspect();
+    this.firstRow = this.table.order[0] ?? -1;
+    this.findChosen();
+  }
+
+  /** @param {Identity[]} identities @param {number} omittedFunctions */
+  load(identities, omittedFunctions) {
+    this.identities = identities;
+    this.omittedFunctions = omittedFunctions;
+    this.start();
   }
 
   /** @param {number} row */
   choose(row) {
-    this.chosen = row;
-    this.inspect();
-    byId("inspector").classList.add("open");
+    this.chooseKey(this.identities[row].key);
+  }
+
+  /** @param {string} key */
+  chooseKey(key) {
+    this.wantedKey = key;
+    byId("inspector").classList.toggle("open", key !== "");
+    this.findChosen();
     byId("inspector").scrollTop = 0;
   }
 
-  chooseFirst() {
-    this.table.move(-Infinity);
-    this.table.element.focus();
+  findChosen() {
+    this.chosen = this.wantedKey ? rowOfKey(this.identities, this.wantedKey) : this.firstRow;
+    this.inspect();
   }
 
   inspect() {
@@ -64,7 +95,8 @@ class Shell {
     const close = make("button", "Close");
     close.id = "close-inspector";
     close.onclick = () => inspector.classList.remove("open");
-    inspector.replaceChildren(close, ...(this.chosen < 0 ? [] : this.page.inspect(this.chosen)));
+    inspector.replaceChildren(close, ...(this.chosen >= 0 ? this.page.inspect(this.chosen) :
+      this.wantedKey ? [absentSection(this.wantedKey.split("@")[0])] : []));
     if (hadFocus) inspector.focus();
     this.highlight();
   }
@@ -76,71 +108,42 @@ class Shell {
   }
 
   isSearching() {
-    return this.matching !== undefined;
+    return this.matcher !== undefined;
   }
 
-  /** @param {number} row */
-  matches(row) {
-    return !this.matching || this.matching[row] === true;
+  /** @param {Identity | undefined} identity */
+  matches(identity) {
+    return !this.matcher || (identity !== undefined && this.matcher(identity));
   }
 
-  applySearch() {
-    const pieces = this.search.value.trim().toLowerCase().split("*").filter(Boolean);
-    this.matching = !pieces.length ? undefined : this.identities.map(({name}) => {
-      let rest = name.toLowerCase();
-      return pieces.every((piece) => {
-        const at = rest.indexOf(piece);
-        rest = rest.slice(at + piece.length);
-        return at >= 0;
-      });
-    });
-    this.table.draw();
+  /** @param {string} text */
+  searchFor(text) {
+    this.search.value = text;
+    this.matcher = /[^*\s]/.test(text) ? functionMatcher(text) : undefined;
+    this.table.drawFromTop();
     this.highlight();
+  }
+
+  /** @param {number} step */
+  goToMatch(step) {
+    const hasMoved = this.isSearching() &&
+      (this.page.goToMatch?.(step) ?? this.flame.goToMatch(step));
+    if (!hasMoved) this.goToTable();
+  }
+
+  goToTable() {
+    this.table.move(-Infinity);
+    this.table.element.focus();
   }
 
   clearOrZoomOut() {
     if (this.search.value || document.activeElement === this.search) {
-      this.search.value = "";
       this.search.blur();
-      this.applySearch();
-    } else {
-      byId(byId("flame-view").hidden ? "timeline-reset" : "flame-reset").click();
-      byId("inspector").classList.remove("open");
+      this.searchFor("");
+      return;
     }
+    if (this.page.zoomOut) this.page.zoomOut();
+    else this.flame.zoomTo(0);
+    byId("inspector").classList.remove("open");
   }
-}
-
-/**
- * @param {string} title
- * @param {string[]} remarks
- * @param {[Content[], Content][]} figures a label and a value each
- */
-function showHeading(title, remarks, figures) {
-  document.title = `${title} · dwell`;
-  byId("title").textContent = title;
-  byId("subtitle").textContent = remarks.filter(Boolean).join(" · ");
-  byId("figures").replaceChildren(...figures.map(([label, value]) =>
-    make("div", make("dt", ...label), make("dd", value))));
-}
-
-/**
- * Sentences that say why the figures may be wrong.
- * @param {Facts} facts
- */
-function noticesOf(facts) {
-  return [...facts.problems.map((text) => `Incomplete trace: ${text}`),
-    ...facts.warnings.map((text) => `Warning: ${text}`), ...facts.notices];
-}
-
-/** @param {string[]} all */
-function showNotices(all) {
-  const shown = all.slice(0, NOTICES_MAX);
-  if (all.length > shown.length) shown.push(`And ${formatCount(all.length - shown.length)} more.`);
-  byId("notices").append(...shown.map((text) => make("p.notice", text)));
-}
-
-/** @param {number} count */
-function omittedPathsNote(count) {
-  return count > 0 && `Left out, as too small or too deep: ${quantity(count, "call path")}. ` +
-    "Their callers are still drawn at full width.";
 }

@@ -1,150 +1,134 @@
-// The timeline: zooming, panning, and what lies under the pointer.
-
-const VIEW_NS_MIN = 100;
-const DRAG_PIXELS_MIN = 4;
-/** Several threads start collapsed if they would be higher than this. */
-const EXPANDED_HEIGHT_MAX = 600;
+// The timeline: what it shows, which call is chosen, and what lies at a point.
 
 class Timeline {
-  /** @param {Shell} shell @param {TimelineData} data @param {Facts} facts */
-  constructor(shell, data, facts) {
+  /** @param {Shell} shell @param {TimeRange} range @param {TraceTables} tables */
+  constructor(shell, range, tables) {
     this.shell = shell;
-    this.data = data;
-    this.hasCpu = facts.has_cpu;
-    this.splitsWaits = facts.splits_waits;
-    this.lanes = makeLanes(data, facts);
+    this.range = range;
+    this.tables = this.firstTables = tables;
     this.element = byId("timeline");
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline-canvas"));
-    /** @type {Span} */
-    this.view = data;
-    this.height = 0;
-    this.listenToPointer();
-    this.listenToKeys();
+    this.layout = new LaneLayout(tables.lanes, () => this.draw());
+    /** @type {ChosenCall | undefined} */
+    this.call = undefined;
+    /** @type {CallPlace | undefined} Where that was last drawn. */
+    this.place = undefined;
+    /** @type {Span | undefined} The range that is being dragged out. */
+    this.dragged = undefined;
+    this.contentHeight = this.layout.expandedHeight;
+    /** Set until the chosen call's own slice has been in view, since that may come later. */
+    this.seeksCall = false;
     this.element.onscroll = () => this.draw();
     new ResizeObserver(() => this.draw()).observe(this.element);
     new MutationObserver(() => this.draw()).observe(document.documentElement, {attributes: true});
-    showLegend("timeline-legend", [
-      ...(this.hasCpu ? [["running", "Running"], ["waiting", "Waiting"]] : []),
-      ...(this.lanes.some((lane) => lane.paused_ns) ? [["paused", "Paused"]] : []),
-      ...(shell.identities.some(({kind}) => kind === "region") ? [["region", "Region"]] : []),
-      ...(this.lanes.some((lane) => lane.marks.length) ? [["mark", "Mark"]] : [])]);
-    this.expand(this.lanes, true);
-    const {height} = this;
-    byId("timeline-view").style.setProperty("--content-height", `${height}px`);
-    this.expand(this.lanes, this.lanes.length === 1 || height <= EXPANDED_HEIGHT_MAX);
+    this.showLegend();
+    this.addToAddress();
   }
 
-  listenToPointer() {
-    let [pressedAt, lastX] = [0, 0];
-    this.canvas.onpointerdown = (event) => {
-      pressedAt = lastX = event.clientX;
-      this.canvas.setPointerCapture(event.pointerId);
-    };
-    this.canvas.onpointermove = (event) => {
-      if (!this.canvas.hasPointerCapture(event.pointerId)) return;
-      this.pan((lastX - event.clientX) / this.plotWidth);
-      lastX = event.clientX;
-    };
-    this.canvas.onclick = (event) => {
-      if (Math.abs(event.clientX - pressedAt) >= DRAG_PIXELS_MIN) return;
-      const {lane, isTitle, slice} = this.find(event);
-      if (lane && isTitle) this.expand([lane], !lane.isExpanded);
-      if (slice) this.shell.choose(slice.row);
-    };
-    this.canvas.ondblclick = (event) => {
-      const {slice} = this.find(event);
-      if (slice) this.zoomTo(slice);
-    };
-    this.canvas.addEventListener("wheel", (event) => {
-      if (event.ctrlKey || event.metaKey) {
-        this.zoom(1.005 ** event.deltaY, (event.offsetX - TIMELINE_MARGIN) / this.plotWidth);
-      } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-        this.pan(event.deltaX / this.plotWidth);
-      } else {
-        return;
-      }
-      event.preventDefault();
-    }, {passive: false});
-    attachTips(this.canvas, (event) => this.tip(event));
-  }
-
-  listenToKeys() {
-    byId("timeline-in").onclick = () => this.zoom(0.5);
-    byId("timeline-out").onclick = () => this.zoom(2);
-    byId("timeline-reset").onclick = () => this.setView(this.data);
-    bindKeys(byId("timeline-view"), {
-      "+": () => this.zoom(0.5),
-      "=": () => this.zoom(0.5),
-      "-": () => this.zoom(2),
-      "ArrowLeft": () => this.pan(-0.2),
-      "ArrowRight": () => this.pan(0.2),
-      "e": () => this.expand(this.lanes, !this.lanes.every((lane) => lane.isExpanded)),
+  addToAddress() {
+    address.add("call", {
+      get: () => {
+        const spot = this.call?.spot;
+        return spot ? [spot.thread, spot.depth, spot.start_ns, spot.length_ns].join() : "";
+      },
+      set: (text) => {
+        const [thread, depth, start_ns, length_ns] = integersOf(text, 4) ?? [];
+        const key = this.shell.wantedKey;
+        this.setCall(length_ns >= 0 ?
+          new ChosenCall(key, {thread, depth, start_ns, length_ns}) : undefined);
+        this.shell.inspect();
+      },
     });
+  }
+
+  showLegend() {
+    const {facts, lanes, hasRegions} = this.tables;
+    showLegend("timeline-legend", [
+      ...(facts.has_cpu ? [["running", "Running"], ["waiting", "Waiting"]] : []),
+      ...(lanes.some((lane) => lane.paused_ns) ? [["paused", "Paused"]] : []),
+      ...(hasRegions ? [["region", "Region"]] : []),
+      ...(lanes.some((lane) => lane.marks.length) ? [["mark", "Mark"]] : [])]);
+  }
+
+  /** @param {TraceTables} tables */
+  use(tables) {
+    if (tables === this.tables) return;
+    this.tables = tables;
+    this.call?.learnFrom(tables);
+    this.showLegend();
   }
 
   get plotWidth() {
     return this.element.clientWidth - 2 * TIMELINE_MARGIN;
   }
 
-  /** @param {Span} wanted */
-  setView(wanted) {
-    const length_ns = Math.min(Math.max(wanted.length_ns, VIEW_NS_MIN), this.data.length_ns);
-    const start_ns = clamp(wanted.start_ns, this.data.start_ns, endOf(this.data) - length_ns);
-    this.view = {start_ns, length_ns};
-    this.draw();
+  /** @param {ChosenCall | undefined} call */
+  setCall(call) {
+    this.call = call;
+    this.seeksCall = call !== undefined;
+    call?.learnFrom(this.tables);
+    // The widest tables may hold all of a call that the others cut.
+    call?.learnFrom(this.firstTables);
   }
 
-  /** @param {number} factor @param {number} anchor the fraction of the view that stays in place */
-  zoom(factor, anchor = 0.5) {
-    const length_ns = Math.max(this.view.length_ns * factor, VIEW_NS_MIN);
-    const start_ns = this.view.start_ns + anchor * (this.view.length_ns - length_ns);
-    this.setView({start_ns, length_ns});
-  }
-
-  /** @param {number} fraction of the view */
-  pan(fraction) {
-    const {start_ns, length_ns} = this.view;
-    this.setView({start_ns: start_ns + fraction * length_ns, length_ns});
-  }
-
-  /** @param {Span} span */
-  zoomTo({start_ns, length_ns}) {
-    this.setView({start_ns: start_ns - length_ns / 10, length_ns: length_ns * 1.2});
-  }
-
-  /** @param {number} thread */
-  laneOf(thread) {
-    return this.lanes.find((lane) => lane.thread.thread === thread);
+  /** @param {Slice} call @param {TraceTables} tables those that it is from */
+  choose(call, tables = this.tables) {
+    const {key} = tables.functions[call.row];
+    const chosen = new ChosenCall(key, call);
+    chosen.learnFrom(tables);
+    this.setCall(chosen);
+    this.shell.chooseKey(key);
   }
 
   /**
-   * Brings a call into view, or its callers if the call was too short to be in the data.
-   * @param {SlowCall} call
+   * Chooses a call, and opens its lane if need be.
+   * @param {Slice} call @param {TraceTables} tables
    */
-  reveal(call) {
-    const lane = this.laneOf(call.thread);
-    if (!lane) return;
-    const level = lane.levels.findIndex((slices) => {
-      const slice = spanNear(slices, call.start_ns + call.length_ns / 2, 0);
-      return !slice || (slice.row === call.row && slice.start_ns >= call.start_ns);
-    });
-    const y = lane.slicesTop + (level < 0 ? lane.levels.length : level) * SLICE_HEIGHT;
-    this.expand([lane], true);
-    this.element.scrollTop =
-      lane.top - RULER_HEIGHT + Math.max(y - this.element.clientHeight / 2, 0);
-    this.zoomTo(call);
+  reveal(call, tables = this.tables) {
+    const {layout} = this;
+    const lane = this.tables.laneOf(call.thread);
+    if (lane && !layout.shown.includes(lane)) layout.search("");
+    if (!layout.isExpanded(call.thread)) layout.toggle(call.thread);
+    this.choose(call, tables);
   }
 
-  /** @param {Lane[]} lanes @param {boolean} isExpanded */
-  expand(lanes, isExpanded) {
-    for (const lane of lanes) lane.isExpanded = isExpanded;
-    this.height = RULER_HEIGHT;
-    for (const lane of this.lanes) {
-      lane.top = this.height;
-      this.height += lane.height;
+  fitCall() {
+    if (this.call) this.range.fit(this.call.span);
+  }
+
+  /**
+   * Goes to the next call that matches the search, longest first. Returns false if there is none.
+   * @param {number} step
+   */
+  goToMatch(step) {
+    const tables = this.firstTables;
+    const matches = tables.lanes.flatMap((lane) => lane.levels.flat())
+      .filter(({row}) => this.shell.matches(tables.functions[row]))
+      .sort((a, b) => b.length_ns - a.length_ns);
+    if (!matches.length) return false;
+    this.reveal(nextInRing(matches, this.call?.placeIn(tables)?.slice, step), tables);
+    this.fitCall();
+    return true;
+  }
+
+  /** Scrolls the chosen call into view, and the timeline out from behind the inspector. */
+  scrollToCall() {
+    if (!this.place) return;
+    const {lane, level, slice} = this.place;
+    const {scrollTop, clientHeight} = this.element;
+    const y = lane.top + lane.slicesTop + level * SLICE_HEIGHT;
+    if (y < scrollTop + RULER_HEIGHT || y + SLICE_HEIGHT > scrollTop + clientHeight) {
+      this.element.scrollTop = Math.max(lane.top - RULER_HEIGHT, y - clientHeight / 2);
     }
-    byId("timeline-extent").style.height = `max(100%, ${this.height}px)`;
-    this.draw();
+    this.element.scrollIntoView({block: "nearest"});
+    this.seeksCall = !slice && !isSameSpan(this.tables.span, this.range.view) &&
+      this.tables.data.served !== undefined;
+  }
+
+  /** @param {number} x from the canvas's left */
+  timeAt(x) {
+    const {start_ns, length_ns} = this.range.view;
+    return start_ns + length_ns * (x - TIMELINE_MARGIN) / this.plotWidth;
   }
 
   /**
@@ -153,27 +137,28 @@ class Timeline {
    */
   find(event) {
     const fromTop = event.offsetY + this.element.scrollTop;
-    const lane = this.lanes.find(({top, height}) => fromTop < top + height);
+    const lane = this.layout.shown.find(({top, height}) => fromTop < top + height);
     if (!lane || event.offsetY < RULER_HEIGHT) return {};
     const y = fromTop - lane.top;
-    const pixel = this.view.length_ns / this.plotWidth;
-    const time = this.view.start_ns + (event.offsetX - TIMELINE_MARGIN) * pixel;
+    const pixel = this.range.view.length_ns / this.plotWidth;
+    const time = this.timeAt(event.offsetX);
     const level = Math.floor((y - lane.slicesTop) / SLICE_HEIGHT);
     if (y < TITLE_HEIGHT) return {lane, isTitle: true};
     if (y < lane.marksTop) return {lane, wait: spanNear(lane.waits, time, pixel)};
     if (y < lane.slicesTop) return {lane, mark: spanNear(lane.marks, time, 6 * pixel)};
-    return level < lane.shownLevels ? {lane, slice: spanNear(lane.levels[level], time, pixel)} : {};
+    if (level >= lane.shownLevels) return {};
+    return {lane, slice: spanNear(lane.levels[level] ?? [], time, pixel)};
   }
 
   /** @param {MouseEvent} event @returns {Tip | undefined} */
   tip(event) {
+    const {facts, functions} = this.tables;
     const {wait, mark, slice} = this.find(event);
     /** @param {Span} span */
-    const when = (span) => ["At", formatMoment(span.start_ns, this.view.length_ns / 1000)];
+    const when = (span) => ["At", formatMoment(span.start_ns, this.range.view.length_ns / 1000)];
     if (slice) {
-      const {name} = this.shell.identities[slice.row];
-      return {title: name + (slice.values ?? ""),
-        lines: [...timeLines(slice, this.hasCpu), when(slice)]};
+      return {title: functions[slice.row].label + (slice.values ?? ""),
+        lines: callLines(slice, facts.has_cpu)};
     }
     if (mark) {
       const others = mark.count > 1 ? [["Marks here", formatCount(mark.count)]] : [];
@@ -181,47 +166,54 @@ class Timeline {
     }
     return wait && {title: wait.paused_ns > wait.wait_ns ? "Paused" : "Waiting",
       lines: [["For", formatTime(Math.max(wait.wait_ns, wait.paused_ns))],
-        ...(this.splitsWaits && wait.wait_ns > wait.paused_ns ?
+        ...(facts.splits_waits && wait.wait_ns > wait.paused_ns ?
           [["Blocked", formatTime(wait.wait_ns - wait.runnable_ns)],
             ["Runnable", formatTime(wait.runnable_ns)]] : []),
         ["Within", formatTime(wait.length_ns)], when(wait)]};
   }
 
   draw() {
-    const {clientWidth, clientHeight} = this.element;
-    const context = this.canvas.getContext("2d");
-    if (!context || this.plotWidth <= 0) return;
-    this.canvas.width = clientWidth * devicePixelRatio;
-    this.canvas.height = clientHeight * devicePixelRatio;
-    this.canvas.style.cssText = `width: ${clientWidth}px; height: ${clientHeight}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    new TimelinePainter(context, this).paint();
-    const step = this.view.length_ns / 100;
-    byId("timeline-status").textContent =
-      `${formatMoment(this.view.start_ns, step)} to ${formatMoment(endOf(this.view), step)}`;
-    byId("timeline-note").textContent = this.note();
+    this.place = this.call?.known && this.call.placeIn(this.tables);
+    this.layout.arrange(this.tables.lanes, this.place);
+    // The card only grows, so that it does not jump with every range.
+    this.contentHeight = Math.max(this.contentHeight, this.layout.height);
+    byId("timeline-view").style.setProperty("--content-height", `${this.contentHeight}px`);
+    byId("timeline-extent").style.height = `max(100%, ${this.layout.height}px)`;
+    if (this.plotWidth <= 0) return;
+    this.showTexts();
+    if (this.seeksCall) this.scrollToCall();
+    new TimelinePainter(this).paint();
   }
 
-  note() {
-    const {slice_ns_min, wait_cell_ns, mark_cell_ns, depth_limit, omitted_threads} = this.data;
-    const [from, to] = [this.view.start_ns, endOf(this.view)].map((time) =>
-      formatMoment(time, this.view.length_ns / 1000).replace(" ", "").replace("µ", "u"));
+  showTexts() {
+    const {data, lanes} = this.tables;
+    const {slice_ns_min, wait_cell_ns, mark_cell_ns, depth_limit, omitted_threads} = data.timeline;
+    const {shown} = this.layout;
+    const isZoomed = this.range.view.length_ns < this.range.extent.length_ns;
     const reductions = sentences(
       slice_ns_min > 1 && `Calls shorter than ${formatTime(slice_ns_min)} are left out.`,
       wait_cell_ns > 1 && `Waits within ${formatTime(wait_cell_ns)} are joined.`,
       mark_cell_ns > 1 && `Marks within ${formatTime(mark_cell_ns)} are joined.`);
-    return sentences(reductions,
-      reductions !== "" && (this.view.length_ns < this.data.length_ns ?
-        `For more here, run “dwell view --from ${from} --to ${to}”.` :
-        "Zoom in to get the command that shows more."),
+    const offersCommand = reductions !== "" && isZoomed && !data.served;
+    showText("timeline-status", sentences(`${formatTime(this.range.view.length_ns)} in view.`,
+      shown.length < lanes.length &&
+        `${formatCount(shown.length)} of ${quantity(lanes.length, "thread")}.`));
+    showText("timeline-note", sentences("Widths include the tracer's cost.",
       depth_limit > 0 && `Calls more than ${depth_limit} deep are left out.`,
       omitted_threads > 0 && `Left out: the ${quantity(omitted_threads, "shortest thread")}.`,
-      "Widths include the tracer's cost.");
+      reductions,
+      reductions !== "" && (data.served ? "Zoom in to see more." :
+        isZoomed ? "For more here, run:" : "Zoom in to get the command that shows more.")));
+    byId("timeline-offer").hidden = !offersCommand;
+    showText("timeline-command", offersCommand ? commandFor(data, this.range.view) : "");
   }
 }
 
-/** @param {Times} times @param {boolean} hasCpu */
-function timeLines(times, hasCpu) {
-  const clocks = /** @type {Clock[]} */ (hasCpu ? ["wall", "cpu", "wait"] : ["wall"]);
-  return clocks.map((clock) => [CLOCK_NAMES[clock], formatTime(timeOf(clock, times))]);
+/**
+ * The command that writes a page of one range, into a file of its own.
+ * @param {TraceData} data @param {Span} span
+ */
+function commandFor({command, quoted_name}, span) {
+  const [from, to] = [span.start_ns, endOf(span)].map(formatArgument);
+  return `${command.join(" ")} --from ${from} --to ${to} -o ${quoted_name}.${from}-${to}.html`;
 }

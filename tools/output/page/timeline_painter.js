@@ -2,16 +2,17 @@
 
 const TIMELINE_MARGIN = 10;
 const TICK_SPACING_MIN = 90;
+const CUT_SIGN_WIDTH = 10;
 
 class TimelinePainter {
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {Timeline} timeline
-   */
-  constructor(context, timeline) {
-    this.context = context;
+  /** @param {Timeline} timeline */
+  constructor(timeline) {
+    this.context = /** @type {CanvasRenderingContext2D} */ (timeline.canvas.getContext("2d"));
     this.timeline = timeline;
-    this.view = timeline.view;
+    this.tables = timeline.tables;
+    this.view = timeline.range.view;
+    this.chosenKey = timeline.shell.identities[timeline.shell.chosen]?.key ??
+      timeline.shell.wantedKey;
     this.width = timeline.element.clientWidth;
     this.height = timeline.element.clientHeight;
     this.scale = (this.width - 2 * TIMELINE_MARGIN) / this.view.length_ns;
@@ -22,15 +23,38 @@ class TimelinePainter {
   }
 
   paint() {
-    const {lanes, element} = this.timeline;
+    const {canvas, element, layout, dragged} = this.timeline;
+    canvas.width = this.width * devicePixelRatio;
+    canvas.height = this.height * devicePixelRatio;
+    canvas.style.cssText = `width: ${this.width}px; height: ${this.height}px`;
+    this.context.scale(devicePixelRatio, devicePixelRatio);
     this.context.font = this.font;
     this.context.textBaseline = "middle";
     const ticks = this.ticks();
     for (const {x} of ticks) this.box("line", x, 0, 1, this.height);
-    for (const lane of lanes) {
+    for (const lane of layout.shown) {
       const top = lane.top - element.scrollTop;
       if (top < this.height && top + lane.height > 0) this.paintLane(lane, top);
     }
+    this.veil("paused", this.view.start_ns, this.tables.span.start_ns);
+    this.veil("paused", endOf(this.tables.span), endOf(this.view));
+    this.paintRuler(ticks);
+    if (dragged) this.veil("waiting", dragged.start_ns, endOf(dragged));
+  }
+
+  /**
+   * Tints a stretch of time: one that is being selected, or one that is not loaded yet.
+   * @param {string} colour @param {number} from_ns @param {number} to_ns
+   */
+  veil(colour, from_ns, to_ns) {
+    if (to_ns <= from_ns) return;
+    this.context.globalAlpha = 0.3;
+    this.box(colour, this.x(from_ns), 0, this.x(to_ns) - this.x(from_ns), this.height);
+    this.context.globalAlpha = 1;
+  }
+
+  /** @param {{x: number, label: string}[]} ticks */
+  paintRuler(ticks) {
     this.box("card", 0, 0, this.width, RULER_HEIGHT);
     this.box("line", 0, RULER_HEIGHT - 1, this.width, 1);
     for (const {x, label} of ticks) {
@@ -64,15 +88,16 @@ class TimelinePainter {
   }
 
   /**
-   * Cuts the text to fit, and returns where it ends.
+   * Cuts the text to fit, and returns where it ends. A name keeps its end, which tells most.
    * @param {string} colour @param {string} text @param {number} x @param {number} y
    */
-  text(colour, text, x, y, room = Infinity) {
+  text(colour, text, x, y, room = Infinity, isName = false) {
     const {width} = this.context.measureText(text);
     const letters = Math.floor(text.length * room / width) - 2;
+    const cut = isName ? `…${text.slice(-letters)}` : `${text.slice(0, letters)}…`;
     this.context.fillStyle = this.colour(colour);
     if (width <= room) this.context.fillText(text, x, y);
-    else if (letters > 1) this.context.fillText(`${text.slice(0, letters)}…`, x, y, room);
+    else if (letters > 1) this.context.fillText(cut, x, y, room);
     return x + width;
   }
 
@@ -98,22 +123,24 @@ class TimelinePainter {
   paintLane(lane, top) {
     this.paintTitle(lane, top + TITLE_HEIGHT / 2 + 1);
     this.paintStrip(lane, top + TITLE_HEIGHT);
-    this.paintMarks(lane, top + lane.marksTop);
-    for (let level = 0; level < lane.shownLevels; level++) {
+    if (lane.showsMarks) this.paintMarks(lane, top + lane.marksTop);
+    for (let level = 0; level < Math.min(lane.shownLevels, lane.levels.length); level++) {
       const y = top + lane.slicesTop + level * SLICE_HEIGHT;
       if (y > -SLICE_HEIGHT && y < this.height) this.paintSlices(lane.levels[level], y);
     }
+    if (lane === this.timeline.place?.lane) this.paintCall(this.timeline.place, top);
     this.box("line", 0, top + lane.height - 1, this.width, 1);
   }
 
   /** @param {Lane} lane @param {number} y */
   paintTitle(lane, y) {
     const hidden = lane.levels.length - lane.shownLevels;
+    const {has_cpu, splits_waits} = this.tables.facts;
     const recorded_ns = Math.max(lane.thread.length_ns - lane.paused_ns, 1);
     const waiting = lane.wait_ns / recorded_ns;
-    const runnable = this.timeline.splitsWaits ? lane.runnable_ns / recorded_ns : 0;
-    const arrow = lane.levels.length <= COLLAPSED_LEVELS ? "" : hidden ? "▸ " : "▾ ";
-    const remarks = [lane.remark, this.timeline.hasCpu && `${formatPercent(waiting)} waiting`,
+    const runnable = splits_waits ? lane.runnable_ns / recorded_ns : 0;
+    const arrow = hidden > 0 ? "▸ " : "▾ ";
+    const remarks = [lane.remark, has_cpu && `${formatPercent(waiting)} waiting`,
       runnable >= 0.01 && `${formatPercent(runnable)} runnable`,
       hidden > 0 && quantity(hidden, "more level")].filter(Boolean).join(" · ");
     this.context.font = `600 ${this.font}`;
@@ -138,7 +165,7 @@ class TimelinePainter {
         paused[x] += part * wait.paused_ns;
       }
     }
-    this.box(this.timeline.hasCpu ? "running" : "neutral", left, y,
+    this.box(this.tables.facts.has_cpu ? "running" : "neutral", left, y,
       this.inView([lane.thread]).length && Math.max(this.x(endOf(lane.thread)) - left, 1),
       STRIP_HEIGHT);
     for (let x = 0; x < this.width; x++) {
@@ -163,23 +190,54 @@ class TimelinePainter {
 
   /** @param {Slice[]} slices @param {number} y */
   paintSlices(slices, y) {
-    const {shell} = this.timeline;
     let paintedTo = 0;
     for (const slice of this.inView(slices)) {
       const left = Math.max(Math.round(this.x(slice.start_ns)), paintedTo);
       const right = Math.ceil(this.x(endOf(slice)));
       if (right <= left) continue;
-      const width = right - left > 3 ? right - left - 1 : right - left;
-      const identity = shell.identities[slice.row];
-      const isMatch = shell.matches(slice.row);
-      const colour = frameColour(identity, slice.wait_ns > slice.length_ns / 2);
-      this.box(isMatch ? colour : "neutral", left, y, width, SLICE_HEIGHT - 1);
-      if (slice.row === shell.chosen) this.box("ink", left, y + SLICE_HEIGHT - 3, width, 2);
-      if (width > LABEL_WIDTH_MIN) {
-        this.text(isMatch ? "frame-ink" : "muted", identity.name, left + 4, y + SLICE_HEIGHT / 2,
-          width - 7);
-      }
+      this.paintSlice(slice, this.tables.functions[slice.row], left, y,
+        right - left > 3 ? right - left - 1 : right - left);
       paintedTo = right;
     }
+  }
+
+  /**
+   * @param {Slice} slice @param {Identity} identity
+   * @param {number} x @param {number} y @param {number} width
+   */
+  paintSlice(slice, identity, x, y, width) {
+    const {shell} = this.timeline;
+    const isMatch = shell.matches(identity);
+    const ink = isMatch ? "frame-ink" : "dim-ink";
+    const colour = frameColour(identity, slice.wait_ns > slice.length_ns / 2);
+    const middle = y + SLICE_HEIGHT / 2;
+    this.box(isMatch ? colour : "neutral", x, y, width, SLICE_HEIGHT - 1);
+    if (identity.key === this.chosenKey) this.box("ink", x, y + SLICE_HEIGHT - 3, width, 2);
+    if (width <= LABEL_WIDTH_MIN) return;
+    const before = slice.cuts & LACKS_START ? CUT_SIGN_WIDTH : 0;
+    const after = slice.cuts & LACKS_END ? CUT_SIGN_WIDTH : 0;
+    if (before) this.text(ink, "«", x + 3, middle);
+    if (after) this.text(ink, "»", x + width - after, middle);
+    this.text(ink, identity.label, x + 4 + before, middle, width - 7 - before - after, true);
+  }
+
+  /**
+   * Outlines the chosen call, and first paints it if the timeline has no slice for it.
+   * @param {CallPlace} place @param {number} top
+   */
+  paintCall({lane, level, slice, missing}, top) {
+    const {context} = this;
+    const call = slice ?? this.timeline.call?.known;
+    const identity = this.timeline.shell.identities[this.timeline.shell.chosen];
+    if (!call || level >= lane.shownLevels || overlapOf(call, this.view) < 0) return;
+    const x = Math.round(this.x(call.start_ns));
+    const width = Math.max(Math.ceil(this.x(endOf(call))) - x - 1, 3);
+    const y = top + lane.slicesTop + level * SLICE_HEIGHT;
+    if (!slice && identity) this.paintSlice(call, identity, x, y, width);
+    context.strokeStyle = this.colour("ink");
+    context.lineWidth = 2;
+    context.strokeRect(x, y, width, SLICE_HEIGHT - 1);
+    if (!missing) return;
+    this.text("muted", `⋮ ${quantity(missing, "caller")} left out`, x + 4, y - SLICE_HEIGHT / 2);
   }
 }
