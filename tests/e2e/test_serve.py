@@ -94,7 +94,8 @@ def test_a_running_recording_is_followed(dwell, build):
 
     with contextlib.ExitStack() as stack:
         with dwell.running(build("viewing/bakery.c", flags=["-O0"])) as (_, trace):
-            await_true(lambda: dwell.run("info", trace, status=None).returncode == 0)
+            await_true(lambda: dwell.run("info", trace, status=None).returncode == 0
+                       and trace.report()["rows"])
             server = stack.enter_context(serving(trace))
             first = latest()["served"]
             await_true(lambda: latest()["served"]["length_ns"] > first["length_ns"]
