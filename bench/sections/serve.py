@@ -34,7 +34,7 @@ def zoom(address: str, start_ns: int) -> float:
     began = time.perf_counter()
     answer = fetch(f"{address}data?from={start_ns}&to={start_ns + ZOOM_NS}")
     taken = time.perf_counter() - began
-    if json.loads(answer)["timeline"]["slice_ns_min"] > 1:
+    if json.loads(answer)["timeline"]["slice_ns_min"] > 0:
         raise ValueError(f"the zoom at {start_ns} ns lacks calls")
     return taken
 

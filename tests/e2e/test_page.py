@@ -180,7 +180,7 @@ def test_a_reduced_timeline_offers_a_command_for_the_same_trace_and_options(page
     data = unpack(elsewhere / "it's busy.1.000001ms-1.2ms.html")
     assert data["filters"][:3] == ["--hide 'round_*'", "--raw", "--idle"]
     assert [data["timeline"][key] for key in ("start_ns", "length_ns", "slice_ns_min")] == [
-        1_000_001, 199_999, 1]
+        1_000_001, 199_999, 0]
 
 
 def test_the_address_holds_the_view_and_back_undoes_a_step(page, baker_file):

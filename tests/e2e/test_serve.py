@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+from collections import Counter
 
 import pytest
 
@@ -9,6 +10,8 @@ import harness
 from mounts import await_true
 from page_data import HOSTILE_NAME, rows, spans, unpack, write_page
 from serving import serving
+
+LACKS_START = 1
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +41,11 @@ def test_a_narrow_range_has_every_call(server, busy):
     start = marks[len(marks) // 2]["start_ns"] - 1000
     data = server.get("data", from_=start, to=start + 200_000)
     report = busy.report("--from", f"{start}ns", "--to", f"{start + 200_000}ns")
-    assert data["timeline"]["slice_ns_min"] == 1
+    assert data["timeline"]["slice_ns_min"] == 0
     assert {row["name"]: row["calls"] for row in rows(data["functions"])} == report.calls()
+    begun = Counter((data["functions"]["name"][one["row"]], one["depth"])
+                    for one in rows(data["timeline"]["slices"]) if not one["cuts"] & LACKS_START)
+    assert begun["step", 2] == report["step"]["calls"]
 
 
 @pytest.mark.parametrize("start, end", [(2**57, 2**58), (5, 5), (9, 3)])

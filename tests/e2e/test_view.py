@@ -76,7 +76,8 @@ def test_flames_callers_and_histograms_add_up_to_the_functions(dwell, interprete
 def test_a_small_timeline_has_every_call_wait_and_mark(dwell, bakery):
     data = unpack(write_page(dwell, bakery))
     timeline, names, report = data["timeline"], data["functions"]["name"], bakery.report()
-    assert timeline["slice_ns_min"] == timeline["wait_cell_ns"] == timeline["mark_cell_ns"] == 1
+    assert timeline["slice_ns_min"] == 0
+    assert timeline["wait_cell_ns"] == timeline["mark_cell_ns"] == 1
 
     slices = spans(timeline["slices"])
     assert collections.Counter(names[row["row"]] for row in slices) == report.calls()

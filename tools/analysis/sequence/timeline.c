@@ -16,7 +16,6 @@ static struct timeline *timeline_with(GArray *is_drawn)
                                   .slices = g_array_new(false, false, sizeof(struct slice)),
                                   .waits = episodes_new(TIMELINE_WAITS_MAX),
                                   .marks = episodes_new(TIMELINE_MARKS_MAX),
-                                  .slice_ns_min = 1,
                                   .is_drawn = is_drawn,
                                   .next_thinning = TIMELINE_SLICES_MAX};
     return timeline;
@@ -143,7 +142,7 @@ static guint drop_short_slices(struct timeline *timeline)
         bool is_cut = slices[i].is_cut_at_start || slices[i].is_cut_at_end;
 
         cut += is_cut;
-        if (is_cut || length_ns(slices[i].span) >= timeline->slice_ns_min)
+        if (!slices[i].is_joined && (is_cut || length_ns(slices[i].span) >= timeline->slice_ns_min))
             slices[remaining++] = slices[i];
         else
             g_clear_pointer(&slices[i].values, g_byte_array_unref);
@@ -152,14 +151,14 @@ static guint drop_short_slices(struct timeline *timeline)
     return remaining - cut;
 }
 
-/* The next of 1, 2, 5, 10, 20 and so on. */
+/* The next of 0, 1, 2, 5, 10, 20 and so on. */
 static int64_t next_round_number(int64_t number)
 {
     int64_t digit = number;
 
     while (digit >= 10)
         digit /= 10;
-    return digit == 2 ? number / 2 * 5 : number * 2;
+    return digit == 2 ? number / 2 * 5 : MAX(number * 2, 1);
 }
 
 static void thin_slices(struct timeline *timeline)
@@ -176,13 +175,23 @@ static uint8_t cuts_of(const struct call *call)
     return (call->flags & CALL_NEW ? 0 : SLICE_LACKS_START) | (is_finished ? 0 : SLICE_LACKS_END);
 }
 
+/* Times cannot tell this, since calls that are shorter than a clock tick have no length. */
+static uint16_t count_enclosing(const struct walk *walk, const struct call *call)
+{
+    uint16_t count = 0;
+
+    while ((call = call_caller(walk, call)) != walk->stack && count < TIMELINE_DEPTH_MAX)
+        count += !(call->flags & CALL_ESTIMATED);
+    return count;
+}
+
 void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const struct call *call)
 {
-    ptrdiff_t depth = call - walk->stack;
+    uint16_t depth = count_enclosing(walk, call);
     struct slice slice = {
         .thread = walk->thread->index,
         .function = call->function,
-        .depth = (uint16_t)depth,
+        .depth = depth,
         .cuts = cuts_of(call),
         .is_cut_at_start = !(call->flags & CALL_NEW) && call->start_ns == timeline->range_start_ns,
         .is_cut_at_end = !(call->flags & (CALL_ENDED | CALL_SUSPENDED)),
@@ -190,8 +199,8 @@ void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const s
         .total = call_total(walk, call),
     };
 
-    timeline->is_too_deep |= depth > TIMELINE_DEPTH_MAX;
-    if (depth > TIMELINE_DEPTH_MAX || !is_drawn(timeline, walk) || call->flags & CALL_ESTIMATED)
+    timeline->is_too_deep |= depth == TIMELINE_DEPTH_MAX;
+    if (depth == TIMELINE_DEPTH_MAX || !is_drawn(timeline, walk) || call->flags & CALL_ESTIMATED)
         return;
     values_add(&slice.values, walk_all_values(walk, call));
     if (g_array_append_val(timeline->slices, slice)->len > timeline->next_thinning)
@@ -225,10 +234,10 @@ static int compare_slices(const void *a, const void *b)
 
 /* Joins slices that the edge of a block range cut. This is not the call joiner's rule: a timeline
  * draws each turn of a suspended call apart, and also draws calls whose beginning is outside the
- * trace. A piece that was added to an earlier piece is left empty, and thin_slices() drops it. */
+ * trace. thin_slices() drops a piece that was added to an earlier one. */
 static void join_cut_slices(GArray *slices)
 {
-    struct slice *open[TIMELINE_DEPTH_MAX + 1] = {0};
+    struct slice *open[TIMELINE_DEPTH_MAX] = {0};
 
     for (guint i = 0; i < slices->len; i++) {
         struct slice *piece = &g_array_index(slices, struct slice, i), *call = open[piece->depth];
@@ -240,7 +249,7 @@ static void join_cut_slices(GArray *slices)
             call->cuts = (call->cuts & SLICE_LACKS_START) | (piece->cuts & SLICE_LACKS_END);
             duration_add(&call->total, piece->total);
             values_add(&call->values, values_of(piece->values));
-            piece->span.end_ns = piece->span.start_ns;
+            piece->is_joined = true;
         } else {
             call = piece;
         }
@@ -250,31 +259,11 @@ static void join_cut_slices(GArray *slices)
     }
 }
 
-/* Renumbers the depths without gaps. The walk's depths count hidden calls, which would leave empty
- * rows. */
-static void close_up_depths(GArray *slices)
-{
-    struct slice enclosing[TIMELINE_DEPTH_MAX];
-    uint16_t count = 0;
-
-    for (guint i = 0; i < slices->len; i++) {
-        struct slice *slice = &g_array_index(slices, struct slice, i);
-
-        while (count > 0 && (enclosing[count - 1].thread != slice->thread ||
-                             enclosing[count - 1].depth >= slice->depth ||
-                             enclosing[count - 1].span.end_ns <= slice->span.start_ns))
-            count--;
-        enclosing[count] = *slice;
-        slice->depth = count++;
-    }
-}
-
 void timeline_finish(struct timeline *timeline)
 {
     g_array_sort(timeline->slices, compare_slices);
     join_cut_slices(timeline->slices);
     thin_slices(timeline);
-    close_up_depths(timeline->slices);
     episodes_thin(&timeline->waits);
     episodes_thin(&timeline->marks);
 }

@@ -25,9 +25,10 @@ enum slice_cut { SLICE_LACKS_START = 1, SLICE_LACKS_END = 2 };
 struct slice {
     uint32_t thread; /* Its index in the trace. */
     uint32_t function;
-    uint16_t depth;                      /* When finished, how many slices enclose it. */
+    uint16_t depth;                      /* How many slices enclose it. */
     uint8_t cuts;                        /* enum slice_cut */
     bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a block range. */
+    bool is_joined;                      /* Private. */
     struct span span;
     struct duration total;
     GByteArray *values; /* Or NULL. The timeline owns them. */

@@ -191,7 +191,7 @@ class Timeline {
     const {shown} = this.layout;
     const isZoomed = this.range.view.length_ns < this.range.extent.length_ns;
     const reductions = sentences(
-      slice_ns_min > 1 && `Calls shorter than ${formatTime(slice_ns_min)} are left out.`,
+      slice_ns_min > 0 && `Calls shorter than ${formatTime(slice_ns_min)} are left out.`,
       wait_cell_ns > 1 && `Waits within ${formatTime(wait_cell_ns)} are joined.`,
       mark_cell_ns > 1 && `Marks within ${formatTime(mark_cell_ns)} are joined.`);
     const offersCommand = reductions !== "" && isZoomed && !data.served;

@@ -192,8 +192,10 @@ class TimelinePainter {
   paintSlices(slices, y) {
     let paintedTo = 0;
     for (const slice of this.inView(slices)) {
-      const left = Math.max(Math.round(this.x(slice.start_ns)), paintedTo);
-      const right = Math.ceil(this.x(endOf(slice)));
+      const start = Math.round(this.x(slice.start_ns));
+      const left = Math.max(start, paintedTo);
+      // A call that is shorter than a clock tick has no length.
+      const right = Math.max(Math.ceil(this.x(endOf(slice))), start + 1);
       if (right <= left) continue;
       this.paintSlice(slice, this.tables.functions[slice.row], left, y,
         right - left > 3 ? right - left - 1 : right - left);
