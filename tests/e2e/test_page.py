@@ -46,8 +46,8 @@ def crowd_file(build, module_dwell):
     return write_page(module_dwell, module_dwell.record(build("viewing/crowd.cc", flags=["-O0"])))
 
 
-def test_the_table_shows_the_report_and_sorts(page, whole_file, trace):
-    table, report = page.load(whole_file).table(), trace.report()
+def test_the_table_shows_the_report_and_sorts(page, dwell, trace):
+    table, report = page.load(write_page(dwell, "--idle", trace)).table(), trace.report("--idle")
     assert len(table) == len(report["rows"])
     for row in report["rows"]:
         cells = table[row["name"]]

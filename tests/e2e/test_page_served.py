@@ -63,6 +63,13 @@ def test_everything_follows_the_range_and_one_request_is_in_flight(page, server,
     assert counts(page) == whole and page.text("#range-status") == ""
 
 
+def test_a_range_without_the_function_says_so_and_keeps_the_choice(page, server):
+    page.load(server.address, "view=timeline&function=step&range=0,100")
+    assert page.table() == {} and "no calls in this range" in page.text("#inspector")
+    page.window.find("#range-reset").click()
+    assert page.text("tr[aria-selected=true] .name") == "step"
+
+
 def test_a_slowest_call_has_its_whole_stack_and_an_address(page, server, dwell, busy):
     data = unpack(write_page(dwell, busy))
     step = data["functions"]["name"].index("step")

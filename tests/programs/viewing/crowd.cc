@@ -3,7 +3,7 @@
 #include <ctime>
 #include <pthread.h>
 
-enum { HANDS = 24, REST_NS = 5000000, STEPS = 300 };
+enum { HANDS = 24, REST_NS = 5000000, STEPS = 3000 };
 
 namespace store
 {

@@ -162,8 +162,10 @@ class FlameGraph {
 
     /** @param {number} index @param {number} left @param {number} width both are fractions */
     const place = (index, left, width) => {
-      const element = width * pixels < LABEL_WIDTH_MIN ? make("div.frame") :
-        make("div.frame.tail", source.name(index));
+      const identity = this.shell.identities[source.nodes[index].row];
+      const text = identity ? labelWithin(identity, width * pixels) : source.name(index);
+      const element =
+        width * pixels < LABEL_WIDTH_MIN ? make("div.frame") : make("div.frame.tail", text);
       element.dataset.index = String(index);
       element.style.cssText = `left: ${100 * left}%; width: ${100 * width}%;
         top: ${source.nodes[index].depth * FRAME_HEIGHT}px;

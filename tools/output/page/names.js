@@ -1,5 +1,7 @@
 // How functions are told apart and searched for.
 
+const LETTER_PIXELS = 7;
+
 /**
  * FNV-1a.
  * @param {string} text
@@ -14,7 +16,8 @@ function hashText(text, hash = 0x811c9dc5) {
  * @type {((identity: Identity) => string[])[]}
  */
 const NAME_DETAILS = [
-  ({full_name}) => full_name?.match(/[\w.#]+|[*&]+/g) ?? [],
+  ({full_name}) => full_name?.match(/[\w#]+\b(?!::)|[*&]+/g) ?? [],
+  ({full_name}) => full_name?.match(/\w+(?=::)/g) ?? [],
   ({file}) => file?.split("/").reverse() ?? [],
   ({kind, symbol}) => [kind, symbol ?? ""],
 ];
@@ -54,6 +57,14 @@ function nameFunctions(identities) {
   for (const group of groupsOf(identities, ({name, module}) => `${name}@${module}`).values()) {
     if (group.length > 1) labelNamesakes(group.map((identity) => ({identity, words: []})));
   }
+}
+
+/**
+ * The text for a frame or slice. A narrow one would show only the end of a label, and not the name.
+ * @param {Identity} identity @param {number} pixels
+ */
+function labelWithin({name, label}, pixels) {
+  return label.length * LETTER_PIXELS < pixels ? label : name;
 }
 
 /**

@@ -41,11 +41,11 @@ class RangeLoader {
   }
 
   /** Loads the range that the user has chosen, which ends any following. */
-  load() {
+  load(isGradual = false) {
     const {view} = this.range;
     const known = [this.latest, this.widest].find(({span}) => isSameSpan(span, view));
     this.reset(0);
-    if (!known) this.ask({from: view.start_ns, to: endOf(view)});
+    if (!known) this.ask({from: view.start_ns, to: endOf(view)}, isGradual);
     else if (known !== this.latest) this.deliver(known);
   }
 
@@ -66,9 +66,9 @@ class RangeLoader {
   }
 
   /** @param {Record<string, number>} parameters */
-  ask(parameters) {
+  ask(parameters, isDelayed = false) {
     this.showProgress(true);
-    this.server.ask("data", {parameters,
+    this.server.ask("data", {parameters, isDelayed,
       onAnswer: (data) => this.receive(new TraceTables(data)),
       onFailure: (reason) => {
         this.reset(0);

@@ -1,50 +1,55 @@
 // Requests to `dwell view --serve`. It answers one at a time and may take seconds, so only one is
 // ever in flight, and only the newest request for each path is kept.
 
-/** A request waits this long for a newer one, as while the wheel turns. */
-const REQUEST_DELAY_MS = 60;
+/** How long a request waits if a newer one is likely, as while the wheel turns. */
+const REQUEST_DELAY_MS = 120;
+
+/** @typedef {"data" | "source"} ServerPath */
 
 /**
  * @typedef {object} ServerRequest
  * @property {Record<string, string | number>} parameters
+ * @property {boolean} isDelayed
  * @property {(answer: any) => void} onAnswer
  * @property {(reason: string) => void} onFailure
  */
 
 class Server {
   constructor() {
-    /** @type {Map<"data" | "source", ServerRequest>} Those that still want an answer. */
+    /** @type {Map<ServerPath, ServerRequest & {due_ms: number}>} Those that want an answer. */
     this.requests = new Map();
     this.isBusy = false;
     this.timer = 0;
   }
 
-  /** @param {"data" | "source"} path @param {ServerRequest} request */
+  /** @param {ServerPath} path @param {ServerRequest} request */
   ask(path, request) {
-    this.requests.set(path, request);
+    const due_ms = performance.now() + (request.isDelayed ? REQUEST_DELAY_MS : 0);
+    this.requests.set(path, {...request, due_ms});
     this.sendSoon();
   }
 
-  /** @param {"data" | "source"} path */
+  /** @param {ServerPath} path */
   cancel(path) {
     this.requests.delete(path);
+    this.sendSoon();
   }
 
   sendSoon() {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.send(), REQUEST_DELAY_MS);
-  }
-
-  async send() {
     const path = this.requests.has("data") ? "data" : "source";
     const request = this.requests.get(path);
+    clearTimeout(this.timer);
     if (this.isBusy || !request) return;
+    this.timer = setTimeout(() => this.send(path, request), request.due_ms - performance.now());
+  }
+
+  /** @param {ServerPath} path @param {ServerRequest} request */
+  async send(path, request) {
     this.isBusy = true;
     const {answer, failure} = await fetchJson(path, request.parameters);
     this.isBusy = false;
-    this.sendSoon();
-    if (this.requests.get(path) !== request) return;
-    this.requests.delete(path);
+    if (this.requests.get(path) !== request) return this.sendSoon();
+    this.cancel(path);
     if (failure) request.onFailure(failure);
     else request.onAnswer(answer);
   }

@@ -26,19 +26,20 @@ class SourcePanel {
       this.server.ask("source", {
         parameters: {name, module, symbol: symbol ?? name, file: file ?? "", from: span.start_ns,
           to: endOf(span)},
-        onAnswer: (source) => this.show(source),
-        onFailure: (remark) => this.show({remark, clock: "wall", files: []})});
+        isDelayed: true,
+        onAnswer: (source) => this.show(source, file),
+        onFailure: (remark) => this.show({remark, clock: "wall", files: []}, file)});
     }
     [this.key, this.span] = [key, span];
     queueMicrotask(() => this.scroll());
     return this.element;
   }
 
-  /** @param {SourceData} source */
-  show({remark, clock, files}) {
+  /** @param {SourceData} source @param {string | null} file which the inspector already names */
+  show({remark, clock, files}, file) {
     const most = files.flatMap(({lines}) => lines).reduce((sofar, {ns}) => Math.max(sofar, ns), 0);
     this.body.replaceChildren(...files.flatMap(({path, lines}) =>
-      [make("p.muted.path", path), sourceTable(lines, most)]));
+      [make("p.muted.path", path === file ? "" : path), sourceTable(lines, most)]));
     const remarks = sentences(most > 0 && `${CLOCK_NAMES[clock]} time.`, remark ?? "");
     this.element.replaceChildren(make("h3", "Source"), this.body, make("p.muted", remarks));
     this.element.setAttribute("aria-busy", "false");

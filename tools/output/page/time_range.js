@@ -3,7 +3,10 @@
 const VIEW_NS_MIN = 100;
 
 class TimeRange {
-  /** @param {Span} extent @param {Span} view @param {() => void} onChange */
+  /**
+   * @param {Span} extent @param {Span} view
+   * @param {(isGradual: boolean) => void} onChange is told if more changes are likely to follow
+   */
   constructor(extent, view, onChange) {
     this.extent = extent;
     this.view = view;
@@ -33,14 +36,14 @@ class TimeRange {
   }
 
   /** @param {Span} wanted */
-  set(wanted) {
+  set(wanted, isGradual = false) {
     const {extent} = this;
     const length_ns = Math.min(Math.max(Math.round(wanted.length_ns), VIEW_NS_MIN),
       extent.length_ns);
     const start_ns = clamp(Math.round(wanted.start_ns), extent.start_ns, endOf(extent) - length_ns);
     this.view = {start_ns, length_ns};
     this.writeFields();
-    this.onChange();
+    this.onChange(isGradual);
   }
 
   /**
@@ -56,12 +59,12 @@ class TimeRange {
   zoom(factor, anchor = 0.5) {
     const length_ns = Math.max(this.view.length_ns * factor, VIEW_NS_MIN);
     const start_ns = this.view.start_ns + anchor * (this.view.length_ns - length_ns);
-    this.set({start_ns, length_ns});
+    this.set({start_ns, length_ns}, true);
   }
 
   /** @param {number} fraction of the view */
   pan(fraction, {start_ns, length_ns} = this.view) {
-    this.set({start_ns: start_ns + fraction * length_ns, length_ns});
+    this.set({start_ns: start_ns + fraction * length_ns, length_ns}, true);
   }
 
   /** @param {Span} span */

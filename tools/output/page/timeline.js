@@ -16,8 +16,9 @@ class Timeline {
     /** @type {Span | undefined} The range that is being dragged out. */
     this.dragged = undefined;
     this.contentHeight = this.layout.expandedHeight;
-    /** Set until the chosen call's own slice has been in view, since that may come later. */
     this.seeksCall = false;
+    /** @type {{matcher: unknown, tables: TraceTables}} Where the search's matches are sought. */
+    this.search = {matcher: undefined, tables};
     this.element.onscroll = () => this.draw();
     new ResizeObserver(() => this.draw()).observe(this.element);
     new MutationObserver(() => this.draw()).observe(document.documentElement, {attributes: true});
@@ -53,6 +54,8 @@ class Timeline {
   /** @param {TraceTables} tables */
   use(tables) {
     if (tables === this.tables) return;
+    // A call that had no slice may now have one, on another level.
+    this.seeksCall ||= this.place !== undefined && !this.place.slice;
     this.tables = tables;
     this.call?.learnFrom(tables);
     this.showLegend();
@@ -67,7 +70,7 @@ class Timeline {
     this.call = call;
     this.seeksCall = call !== undefined;
     call?.learnFrom(this.tables);
-    // The widest tables may hold all of a call that the others cut.
+    // The first tables may hold all of a call that the others cut.
     call?.learnFrom(this.firstTables);
   }
 
@@ -101,7 +104,10 @@ class Timeline {
    * @param {number} step
    */
   goToMatch(step) {
-    const tables = this.firstTables;
+    // Zooming to a match loads other tables, which lack the other matches.
+    const {matcher} = this.shell;
+    if (matcher !== this.search.matcher) this.search = {matcher, tables: this.tables};
+    const {tables} = this.search;
     const matches = tables.lanes.flatMap((lane) => lane.levels.flat())
       .filter(({row}) => this.shell.matches(tables.functions[row]))
       .sort((a, b) => b.length_ns - a.length_ns);
@@ -114,15 +120,14 @@ class Timeline {
   /** Scrolls the chosen call into view, and the timeline out from behind the inspector. */
   scrollToCall() {
     if (!this.place) return;
-    const {lane, level, slice} = this.place;
+    const {lane, level} = this.place;
     const {scrollTop, clientHeight} = this.element;
     const y = lane.top + lane.slicesTop + level * SLICE_HEIGHT;
     if (y < scrollTop + RULER_HEIGHT || y + SLICE_HEIGHT > scrollTop + clientHeight) {
       this.element.scrollTop = Math.max(lane.top - RULER_HEIGHT, y - clientHeight / 2);
     }
     this.element.scrollIntoView({block: "nearest"});
-    this.seeksCall = !slice && !isSameSpan(this.tables.span, this.range.view) &&
-      this.tables.data.served !== undefined;
+    this.seeksCall = false;
   }
 
   /** @param {number} x from the canvas's left */

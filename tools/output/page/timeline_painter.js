@@ -220,7 +220,8 @@ class TimelinePainter {
     const after = slice.cuts & LACKS_END ? CUT_SIGN_WIDTH : 0;
     if (before) this.text(ink, "«", x + 3, middle);
     if (after) this.text(ink, "»", x + width - after, middle);
-    this.text(ink, identity.label, x + 4 + before, middle, width - 7 - before - after, true);
+    const room = width - 7 - before - after;
+    this.text(ink, labelWithin(identity, room), x + 4 + before, middle, room, true);
   }
 
   /**

@@ -15,10 +15,11 @@ class TracePage {
     const views = [["flame", "Flame graph"], ["timeline", "Timeline"]];
     this.views = new Switch("views", views.slice(0, data.facts.has_wall ? 2 : 1), "flame",
       () => this.showView());
-    this.range = new TimeRange(data.served ?? tables.span, tables.span, () => this.showRange());
-    this.range.addToAddress(() => Boolean(this.loader?.follow_ns));
+    this.range = new TimeRange(data.served ?? tables.span, tables.span,
+      (isGradual) => this.showRange(isGradual));
     /** @type {RangeLoader | undefined} */
     this.loader = server && new RangeLoader(server, this.range, tables, (next) => this.load(next));
+    this.range.addToAddress(() => Boolean(this.loader?.follow_ns));
     this.source = server && new SourcePanel(server);
     this.timeline = new Timeline(this.shell, this.range, tables);
     new TimelineInput(this.timeline);
@@ -41,8 +42,9 @@ class TracePage {
     this.shell.load(tables.functions, tables.data.omitted_functions);
   }
 
-  showRange() {
-    this.loader?.load();
+  /** @param {boolean} isGradual */
+  showRange(isGradual) {
+    this.loader?.load(isGradual);
     this.timeline.use(this.loader?.nearest() ?? this.tables);
     this.timeline.draw();
   }
@@ -78,9 +80,18 @@ class TracePage {
       facts.runs > 1 ? `${quantity(facts.runs, "run")}, summed` : "",
       quantity(facts.processes, "process", "processes"), quantity(facts.threads, "thread"),
       recorded || "", data.filters.join(" ")], figures);
-    showNotices([...noticesOf(facts),
-      ...[data.samples_notice, data.idle_notice, data.unsplit_notice]
-        .flatMap((notice) => notice ?? [])]);
+    const remarks = [data.samples_notice, data.idle_notice, data.unsplit_notice];
+    showNotices([...noticesOf(facts), ...remarks.flatMap((text) => text ?? []),
+      ...this.widerNotices()]);
+  }
+
+  /** A short range may have too few calls to show what makes every figure of the trace doubtful. */
+  widerNotices() {
+    /** @param {string} notice */
+    const kindOf = (notice) => notice.replace(/\d[\d.,]*( [num]?s\b)?/g, "");
+    const own = this.tables.facts.notices.map(kindOf);
+    return (this.loader?.widest.facts.notices ?? []).filter((text) => !own.includes(kindOf(text)))
+      .map((text) => `Whole trace. ${text}`);
   }
 
   showFlame() {
@@ -126,7 +137,8 @@ class TracePage {
     return [
       timesSection(tables, row),
       ...(call ? callSections(call, identity, tables.facts.has_cpu) : []),
-      ...(this.source ? [this.source.section(identity, tables.span)] : []),
+      // Time by line costs the server a walk, so it waits until the user has chosen a function.
+      ...(this.source && this.shell.wantedKey ? [this.source.section(identity, tables.span)] : []),
       ...waitSections(tables, row),
       ...edgeSections(tables, row, this.shell),
       ...durationSections(tables, row, (slow) => {
