@@ -23,6 +23,7 @@ import test_signals
 import test_threads
 import test_unfriendly_hosts
 import test_value_places
+import test_values
 from matrix import in_turns, only_in_full
 from patched import BUDGETS
 from test_libcalls import (  # noqa: F401
@@ -32,7 +33,6 @@ from test_libcalls import (  # noqa: F401
     test_signal_handlers_call_and_unwind_at_any_instruction, test_versions_are_honoured)
 from test_patch_hazards import (  # noqa: F401
     test_deep_recursion_is_not_taken_for_a_switch_of_stacks)
-from test_values import caller, test_replay_shows_arguments_and_return_values  # noqa: F401
 
 pytestmark = pytest.mark.viewers
 
@@ -224,3 +224,9 @@ def test_library_calls_of_a_patched_program(dwell, flags):
       for flags in ("-O0 -gdwarf-4", "-O3", "-Os", "-O2 -flto"))])
 def test_values_are_right_or_unknown(dwell, name, flags):
     test_value_places.test_values_are_right_or_unknown(dwell, harness.build, name, "gcc", flags)
+
+
+@pytest.mark.parametrize("instrument", [False, True], ids=["patched", "hooks"])
+def test_replay_shows_arguments_and_return_values(dwell, instrument):
+    test_values.test_replay_shows_arguments_and_return_values(
+        dwell, harness.build("values/calls.c", instrument=instrument))

@@ -336,7 +336,9 @@ static void on_end(struct walk *walk)
         divided->cold->visitor->end(divided);
     sums->overhead_ns += worker->counting.wall_ns;
     sums->traced = duration_between(worker->counting, sums->traced);
-    sums->counting_ps -= duration_cpu_ns(worker->counting) * 1000;
+    /* The limit keeps the product from overflowing, whatever the trace holds. */
+    sums->counting_ps -=
+        CLAMP(duration_cpu_ns(worker->counting), 0, (int64_t)TRACE_TIME_NS_MAX / 1000) * 1000;
     sums->under = divided->cold->sums.under;
     worker->counting = (struct duration){0};
 }
