@@ -1,6 +1,7 @@
 """What `dwell view --serve` answers. test_page_served.py uses the page."""
 
 import contextlib
+import shutil
 import socket
 from collections import Counter
 
@@ -23,6 +24,18 @@ def busy(build, module_dwell):
 def server(busy):
     with serving(busy) as started:
         yield started
+
+
+def source_of(server, function):
+    """Asks as the page does, for a row of its table of functions."""
+    return server.get("source", name=function["name"], module=function["module"],
+                      symbol=function["symbol"] or function["name"], file=function["file"] or "",
+                      from_=0, to=2**57)
+
+
+def functions_named(server, name):
+    return [row for row in rows(server.get("data", from_=0, to=2**57)["functions"])
+            if row["name"] == name]
 
 
 def test_the_page_has_the_data_of_the_file(server, dwell, busy, tmp_path):
@@ -70,13 +83,14 @@ def test_only_the_printed_address_answers(server):
 @pytest.mark.parametrize("resource, status", [
     ("../../etc/passwd", 404), (str(harness.PROGRAMS / "viewing/busy.c"), 404), ("data", 400),
     ("data?from=-1&to=5", 400), ("data?from=1.5&to=x", 400), ("data?last=", 400), ("data?&&=", 400),
-    ("source?from=0&to=1", 400), ("source?name=/etc/passwd&module=busy&from=0&to=1", 400)])
+    ("source?from=0&to=1", 400), ("source?name=nap&module=busy&from=0&to=1", 400),
+    ("source?name=nap&module=busy&symbol=nap&file=/etc/passwd&from=0&to=1", 400)])
 def test_other_requests_are_refused(server, resource, status):
     assert server.request(server.prefix + resource)[0] == status
 
 
 def test_source_without_times_says_how_to_get_them(server):
-    source = server.get("source", name="nap", module="busy", from_=0, to=2**57)
+    source = source_of(server, *functions_named(server, "nap"))
     (file,) = source["files"]
     assert file["path"].endswith("viewing/busy.c") and "--sample" in source["remark"]
     assert [line["text"] for line in file["lines"]][:2] == ["static void nap(void)", "{"]
@@ -87,11 +101,35 @@ def test_source_has_the_times_of_annotate(dwell, build):
     calls = {row["line"]: row["wall_ns"] for row in trace.json("annotate", "make_loaf")["rows"]
              if row["kind"] == "call"}
     with serving(trace) as server:
-        ask = {"module": "bakery", "from_": 0, "to": 2**57}
-        (file,) = server.get("source", name="make_loaf", **ask)["files"]
-        assert server.get("source", name=HOSTILE_NAME, **ask)["files"]
+        (file,) = source_of(server, *functions_named(server, "make_loaf"))["files"]
+        assert source_of(server, *functions_named(server, HOSTILE_NAME))["files"]
     assert len(calls) == 2
     assert {line["line"]: line["ns"] for line in file["lines"] if line["ns"]} == calls
+
+
+def test_namesakes_have_their_own_source(dwell, build):
+    program = build("viewing/namesakes.cc", "viewing/namesakes_other.cc", flags=["-O0"])
+    with serving(dwell.record(program)) as server:
+        namesakes = functions_named(server, "twice")
+        files = [source_of(server, function)["files"][0] for function in namesakes]
+    assert len(namesakes) == 3
+    assert [(file["path"], file["lines"][0]["line"]) for file in files] == [
+        (function["file"], function["line"]) for function in namesakes]
+
+
+def test_a_recording_without_a_process_yet_is_served(dwell, build):
+    trace = dwell.record(build("viewing/bakery.c", flags=["-O0"]), 1)
+    begun = dwell.directory / "begun.trace"
+    begun.mkdir()
+    shutil.copy(trace.path / "dwell-trace", begun)
+    with serving(begun) as server:
+        assert server.get("data", last=10**9)["served"]["is_running"]
+        shutil.copytree(trace.path, begun, dirs_exist_ok=True)
+        assert not server.get("data", last=1)["served"]["is_running"]
+        # No walk has met this function since the trace was read again.
+        (knead,) = (row for row in rows(unpack(write_page(dwell, trace))["functions"])
+                    if row["name"] == "knead")
+        assert source_of(server, knead)["files"]
 
 
 def test_a_running_recording_is_followed(dwell, build):
@@ -117,6 +155,8 @@ def test_a_port_that_is_taken(dwell, server, busy):
 @pytest.mark.parametrize("where", [["--serve"], ["-o", "page.html"]], ids=" ".join)
 def test_nothing_to_show_is_an_error(dwell, busy, where):
     assert "past the end" in dwell.run("view", *where, "--from", "900s", busy, status=1).stderr
+    assert "no traced call ran from 1 ns to 100 ns" in dwell.run(
+        "view", *where, "--from=1ns", "--to=100ns", busy, status=1).stderr
     empty = dwell.record("true", status=None)
     assert "holds no calls" in dwell.run("view", *where, empty, status=1).stderr
     assert not (dwell.directory / "page.html").exists()

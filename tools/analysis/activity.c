@@ -18,12 +18,10 @@ struct activity *activity_create(struct trace *trace, const struct query *query,
     bool has_paused = false, has_recording = false;
 
     *activity = (struct activity){.trace = trace, .query = *query, .threads = g_ptr_array_new()};
-    /* With no process yet, recording has only just begun. */
-    activity->is_running = trace->processes->len == 0;
+    activity->is_running = trace_is_running(trace);
     for (guint i = 0; i < trace->processes->len; i++) {
         const struct process *process = trace->processes->pdata[i];
 
-        activity->is_running |= process->ending == PROCESS_RUNNING;
         /* A process without hooks, such as a shell, never notices a pause or a resume. */
         if (process->ending == PROCESS_RUNNING && process_has_hooks(process)) {
             has_paused |= process->is_paused;

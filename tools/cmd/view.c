@@ -1,4 +1,5 @@
 /* dwell view: a trace, or a comparison of two, as one HTML page. */
+#include "analysis/paths/call_graph.h"
 #include "cli/browser.h"
 #include "cli/command.h"
 #include "cli/comparing.h"
@@ -6,6 +7,9 @@
 #include "cli/reading.h"
 #include "output/page/page.h"
 #include "serve/trace_server.h"
+#include "trace/event_curve.h"
+
+enum { FEW_EVENTS = 1000000 };
 
 static struct query query;
 static int metric = METRIC_NOT_GIVEN;
@@ -36,6 +40,20 @@ static char *default_output(const char *trace_path)
     return g_strconcat(name, is_diff ? ".diff.html" : ".html", NULL);
 }
 
+/* The count of events is an estimate, and a call can span a range that has none. */
+static bool is_range_empty(struct trace *trace)
+{
+    struct query all = {.range = query.range, .raw = true};
+
+    if ((all.range.start_ns == 0 && all.range.end_ns == 0) ||
+        event_curve_count(trace->event_curve, query_range(&all, trace)) > FEW_EVENTS)
+        return false;
+
+    g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &all);
+
+    return graph->functions->len == 0;
+}
+
 static struct trace *open_trace(char *path, GError **error)
 {
     g_autoptr(Trace) trace = reading_open((char *[]){path, NULL}, &query, error);
@@ -49,6 +67,11 @@ static struct trace *open_trace(char *path, GError **error)
         cli_fail(error, "%s holds no calls; 'dwell info' says what was traced", path);
     else if (query.range.start_ns >= trace->span.end_ns)
         cli_fail(error, "--from is past the end of this trace, which lasts %s",
+                 text_duration(trace->span.end_ns).text);
+    else if (is_range_empty(trace))
+        cli_fail(error, "no traced call ran from %s to %s; this trace lasts %s",
+                 text_duration(query.range.start_ns).text,
+                 text_duration(query_range(&query, trace).end_ns).text,
                  text_duration(trace->span.end_ns).text);
     else
         return g_steal_pointer(&trace);

@@ -103,9 +103,12 @@ static json_object *answer_data(struct trace_server *server, const struct query 
 static json_object *answer_source(struct trace_server *server, const struct http_request *request,
                                   const struct query *query, GError **error)
 {
-    const char *name = http_parameter(request, "name"), *module = http_parameter(request, "module");
-    const struct function *function =
-        name && module ? source_data_find_function(server->trace, name, module) : NULL;
+    struct page_identity wanted = {
+        http_parameter(request, "name"), http_parameter(request, "module"),
+        http_parameter(request, "symbol"), http_parameter(request, "file")};
+    const struct function *function = wanted.name && wanted.module && wanted.symbol && wanted.file
+                                          ? source_data_find_function(server->trace, query, &wanted)
+                                          : NULL;
 
     if (function)
         return source_data_create(server->trace, query, function, server->options->source_maps);
@@ -137,6 +140,7 @@ static GBytes *answer(void *context, const struct http_request *request, const c
         wants_data ? answer_data(server, &query) : answer_source(server, request, &query, error);
     const char *text = json ? text_from_json(json) : NULL;
 
+    trace_forget_summaries(server->trace);
     *type = "application/json";
     return text ? g_bytes_new(text, strlen(text)) : NULL;
 }

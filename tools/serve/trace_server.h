@@ -3,9 +3,10 @@
  *     /                                   the page, with the whole trace's data
  *     /data?from=NS&to=NS                 the data of a range
  *     /data?last=NS                       the same for the end of a running recording
- *     /source?name=&module=&from=&to=     a function's source, with its time by line
+ *     /source?name=&module=&symbol=&file=&from=&to=
+ *                                         a function's source, with its time by line
  *
- * No request names a file. */
+ * `file` only tells namesakes apart. No path from a request is ever opened. */
 #pragma once
 
 #include "trace/query.h"

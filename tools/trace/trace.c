@@ -44,7 +44,12 @@ bool trace_is_running(const struct trace *trace)
         if (((const struct process *)trace->processes->pdata[i])->ending == PROCESS_RUNNING)
             return true;
     }
-    return false;
+    return trace->processes->len == 0;
+}
+
+void trace_forget_summaries(struct trace *trace)
+{
+    g_ptr_array_set_size(trace->summary_sets, 0);
 }
 
 bool trace_is_only_patched(const struct trace *trace)

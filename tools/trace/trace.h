@@ -199,7 +199,10 @@ static inline bool trace_splits_waits(const struct trace *trace)
     return trace_has_cpu_time(trace) && !trace->lacks_run_delay;
 }
 
+/* With no process yet, recording has only just begun, which counts as running. */
 bool trace_is_running(const struct trace *trace);
+/* Frees what the summaries of earlier walks point to. For one who walks a trace again and again. */
+void trace_forget_summaries(struct trace *trace);
 /* Whether some module is patched, and none has hooks. */
 bool trace_is_only_patched(const struct trace *trace);
 bool process_is_patched(const struct process *process);

@@ -1,5 +1,6 @@
 #include "output/page/source_data.h"
 
+#include "analysis/paths/call_graph.h"
 #include "analysis/source/annotate.h"
 #include "analysis/source/source_file.h"
 #include "output/annotation_notes.h"
@@ -9,22 +10,35 @@ enum { SOURCE_LINES_MAX = 20000 };
 
 static bool reads_as(const char *text, const char *printable)
 {
-    g_autofree char *own = text_printable(text);
+    g_autofree char *own = text_printable(text ? text : "");
 
     return g_str_equal(own, printable);
 }
 
-const struct function *source_data_find_function(struct trace *trace, const char *name,
-                                                 const char *module)
+static const struct function *find_known(struct trace *trace, const struct page_identity *wanted)
 {
     for (uint32_t id = FUNCTION_ROOT + 1; id < trace_function_count(trace); id++) {
         const struct function *function = trace_function(trace, id);
 
-        if (reads_as(function->module_name, module) &&
-            reads_as(function_name(trace, function), name))
+        if (reads_as(function->module_name, wanted->module) &&
+            reads_as(function->symbol, wanted->symbol) &&
+            reads_as(function_name(trace, function), wanted->name) &&
+            reads_as(function_source(trace, function).file, wanted->file))
             return function;
     }
     return NULL;
+}
+
+const struct function *source_data_find_function(struct trace *trace, const struct query *query,
+                                                 const struct page_identity *wanted)
+{
+    const struct function *function = find_known(trace, wanted);
+
+    if (function)
+        return function;
+    /* A trace knows only the functions that walks have met since it was last read. */
+    call_graph_destroy(call_graph_create(trace, NULL, query));
+    return find_known(trace, wanted);
 }
 
 /* The annotations of the function and of its namesakes, or NULL if the trace has no lines. */
