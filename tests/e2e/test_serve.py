@@ -147,6 +147,25 @@ def test_a_running_recording_is_followed(dwell, build):
         assert first["is_running"] and not latest()["served"]["is_running"]
 
 
+def test_a_reload_reads_a_trace_that_was_recorded_again(dwell, build):
+    def record(*options):
+        return dwell.record(build("viewing/bakery.c", flags=["-O0"]), 1, options=options,
+                            output="again.trace")
+
+    def runs_after_reload():
+        assert server.request(server.prefix)[0] == 200
+        return server.get("data", from_=0, to=2**57)["facts"]["runs"]
+
+    with serving(record()) as server:
+        assert runs_after_reload() == 1
+        record("--append")
+        assert runs_after_reload() == 2
+        record()
+        status, reason = server.request(server.prefix + "data?from=0&to=5")
+        assert status == 500 and "reload the page" in reason
+        assert runs_after_reload() == 1
+
+
 def test_a_port_that_is_taken(dwell, server, busy):
     result = dwell.run("view", "--serve", "--port", server.port, busy, status=1)
     assert f"cannot listen on port {server.port}: Address already in use" in result.stderr

@@ -6,19 +6,9 @@
 #include "trace/directory.h"
 #include "trace/thread_entry.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SENTENCES_SHOWN = 10, PROGRESS_DELAY_US = 500000, PROGRESS_WIDTH = 30 };
-
-static int64_t modified_ns(const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) < 0)
-        return 0;
-    return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
-}
 
 char *reading_choose(const char *path, GError **error)
 {
@@ -33,7 +23,7 @@ char *reading_choose(const char *path, GError **error)
         return NULL;
     for (const char *name; (name = g_dir_read_name(directory));) {
         /* File times are coarse, so DIR.old can look as new as DIR. DIR wins the tie. */
-        int64_t ns = modified_ns(name) - g_str_has_suffix(name, ".old");
+        int64_t ns = directory_modified_ns(name) - g_str_has_suffix(name, ".old");
 
         /* A snapshot is newer than its recording only until that writes again. */
         if (directory_is_snapshot(name))

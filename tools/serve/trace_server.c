@@ -6,18 +6,30 @@
 #include "output/page/page.h"
 #include "output/page/source_data.h"
 #include "serve/http.h"
+#include "trace/directory.h"
 
 #include <string.h>
 
 struct trace_server {
     const struct serve_options *options;
     struct trace *trace;
-    GBytes *page; /* Of `trace` as it is now, or NULL. */
+    int64_t modified_ns; /* Of its directory, when it was read. */
+    GBytes *page;        /* Of `trace` as it is now, or NULL. */
 };
 
-static bool reread_if_running(struct trace_server *server, GError **error)
+/* A new recording moves the files away, and a walk would find only those that are still open. */
+static bool is_replaced(const struct trace *trace)
 {
-    if (!trace_is_running(server->trace))
+    return trace->processes->len > 0 &&
+           !g_file_test(((const struct process *)trace->processes->pdata[0])->file,
+                        G_FILE_TEST_EXISTS);
+}
+
+static bool reread_if_changed(struct trace_server *server, GError **error)
+{
+    int64_t modified_ns = directory_modified_ns(server->options->path);
+
+    if (!trace_is_running(server->trace) && modified_ns == server->modified_ns)
         return true;
 
     struct trace *newer =
@@ -27,6 +39,7 @@ static bool reread_if_running(struct trace_server *server, GError **error)
         return false;
     trace_close(server->trace);
     server->trace = newer;
+    server->modified_ns = modified_ns;
     g_clear_pointer(&server->page, g_bytes_unref);
     return true;
 }
@@ -79,7 +92,7 @@ static bool read_range(struct trace_server *server, const struct http_request *r
     int64_t last_ns;
 
     if (http_parameter(request, "last")) {
-        if (!read_time(request, "last", &last_ns, error) || !reread_if_running(server, error))
+        if (!read_time(request, "last", &last_ns, error) || !reread_if_changed(server, error))
             return false;
         range = (struct span){extent_of(server).end_ns - last_ns, extent_of(server).end_ns};
     } else if (!read_time(request, "from", &range.start_ns, error) ||
@@ -124,12 +137,16 @@ static GBytes *answer(void *context, const struct http_request *request, const c
     bool wants_data = g_str_equal(request->resource, "data");
 
     if (*request->resource == '\0') {
-        if (!reread_if_running(server, error))
+        if (!reread_if_changed(server, error))
             return NULL;
         if (!server->page)
             prepare_page(server);
         *type = "text/html; charset=utf-8";
         return g_bytes_ref(server->page);
+    }
+    if (is_replaced(server->trace)) {
+        cli_fail(error, "%s has been replaced or removed; reload the page", server->options->path);
+        return NULL;
     }
     query.progress = NULL;
     if (!(wants_data || g_str_equal(request->resource, "source")) ||
@@ -147,7 +164,7 @@ static GBytes *answer(void *context, const struct http_request *request, const c
 
 void trace_server_run(struct trace *trace, const struct serve_options *options, GError **error)
 {
-    struct trace_server server = {options, trace, NULL};
+    struct trace_server server = {options, trace, directory_modified_ns(options->path), NULL};
     g_autoptr(HttpServer) http = http_listen(options->port, answer, &server, error);
 
     if (http) {

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool directory_is_trace(const char *path)
@@ -20,6 +21,15 @@ bool directory_is_snapshot(const char *path)
     g_autofree char *note = g_build_filename(path, DWELL_SNAPSHOT_NAME, NULL);
 
     return g_file_test(note, G_FILE_TEST_IS_REGULAR);
+}
+
+int64_t directory_modified_ns(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0)
+        return 0;
+    return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
 }
 
 bool directory_names_snapshot(const char *name)

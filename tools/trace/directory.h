@@ -3,10 +3,13 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Whether `path` is a directory that dwell made. */
 bool directory_is_trace(const char *path);
 bool directory_is_snapshot(const char *path);
+/* When an entry was last added or removed, or 0 if there is no such directory. */
+int64_t directory_modified_ns(const char *path);
 /* Whether --snapshot-if gives such a name to a snapshot within a trace, whole or not. */
 bool directory_names_snapshot(const char *name);
 
