@@ -299,17 +299,8 @@ enum dwell_sample_kind {
     DWELL_SAMPLE_BLOCKED,
     /* Like the first, but a stub was counting a call of the innermost function. */
     DWELL_SAMPLE_COUNTING,
-    /* The thread is blocked there, and that stands for `weight` of its short waits. If it is still
-     * blocked at the next poll, that sample replaces this one, and also covers the step before it.
-     */
-    DWELL_SAMPLE_WAITING,
     DWELL_SAMPLE_KINDS,
 };
-
-static inline bool dwell_sample_is_of_wait(enum dwell_sample_kind kind)
-{
-    return kind == DWELL_SAMPLE_BLOCKED || kind == DWELL_SAMPLE_WAITING;
-}
 
 enum { DWELL_SAMPLE_FRAMES_MAX = 127 };
 

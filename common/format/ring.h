@@ -81,7 +81,7 @@ enum dwell_note {
     DWELL_NOTE_LOCK_SITE, /* Follows that: the address of its site, and when it happened, in ns. */
 };
 
-enum { DWELL_SAMPLE_KIND_BITS = 3 };
+enum { DWELL_SAMPLE_KIND_BITS = 2 };
 
 /* The low bits of the `value` of a DWELL_NOTE_WAITED. The rest is how many ns of the wait are known
  * to be a DWELL_GAP_WAKEUP. */

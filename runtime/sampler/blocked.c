@@ -8,7 +8,7 @@
 #include "thread/counters.h"
 #include "thread/threads.h"
 
-/* A wait that is longer than two of these is measured, and shorter ones are sampled. */
+/* A wait that is longer than two of these is found. */
 #define POLL_PERIOD_NS (4 * NS_PER_MS)
 /* Polling goes on for this long after the last counted call. */
 #define POLLING_NS (200 * NS_PER_MS)
@@ -64,6 +64,19 @@ static bool unwind_thread(const struct thread *thread, struct sample *sample)
     return sample->count > 0;
 }
 
+/* The frame that the wait belongs to: the innermost of a patched module, as if its call had been
+ * timed. Returns the number of frames if a timed call has the wait already. */
+static uint32_t find_waiter(const struct sample *sample)
+{
+    for (uint32_t i = 0; i < sample->count; i++) {
+        if (sample->frames[i].may_be_counted)
+            return i;
+        if (sample->frames[i].limit != 0)
+            break;
+    }
+    return sample->count;
+}
+
 static bool has_stood_still(const struct thread *thread)
 {
     uint64_t cpu_ns;
@@ -72,20 +85,20 @@ static bool has_stood_still(const struct thread *thread)
            cpu_ns == thread->sampling.polled_cpu_ns;
 }
 
-/* Returns whether the thread was blocked, and has got the sample. */
-static bool sample_wait(struct thread *thread, enum dwell_sample_kind kind, uint64_t weight_ns)
+static void sample_wait(struct thread *thread)
 {
+    struct sampling *sampling = &thread->sampling;
     struct sample sample;
-    bool is_put;
+    uint32_t first;
 
-    if (!unwind_thread(thread, &sample) || !os_try_lock(&thread->lock))
-        return false;
-    is_put = blocked_threads_open_ring(thread) && has_stood_still(thread);
-    if (is_put)
-        sample_put(thread, &sample, kind, weight_ns);
+    if (!unwind_thread(thread, &sample) || (first = find_waiter(&sample)) == sample.count ||
+        !os_try_lock(&thread->lock))
+        return;
+    sampling->is_sampled_blocked = blocked_threads_open_ring(thread) && has_stood_still(thread);
+    if (sampling->is_sampled_blocked)
+        sample_put(thread, &sample, first, DWELL_SAMPLE_BLOCKED, os_now_ns() - sampling->ran_ns);
     thread_give_position(thread);
     os_unlock(&thread->lock);
-    return is_put;
 }
 
 /* A thread that has run without an event may be in another wait by now. */
@@ -97,12 +110,12 @@ static void end_wait(struct thread *thread)
     if (atomic_load(&thread->writer->slow_gap) != 0 || !os_try_lock(&thread->lock))
         return;
     if (blocked_threads_open_ring(thread))
-        sample_put(thread, &empty, DWELL_SAMPLE_BLOCKED, 0);
+        sample_put(thread, &empty, 0, DWELL_SAMPLE_BLOCKED, 0);
     thread_give_position(thread);
     os_unlock(&thread->lock);
 }
 
-static void poll_thread(struct thread *thread, uint64_t period_ns)
+static void poll_thread(struct thread *thread)
 {
     struct sampling *sampling = &thread->sampling;
     uint64_t cpu_ns;
@@ -115,11 +128,9 @@ static void poll_thread(struct thread *thread, uint64_t period_ns)
         sampling->polled_cpu_ns = cpu_ns;
         sampling->ran_ns = polls.polled_ns;
         sampling->was_examined = false;
-        sample_wait(thread, DWELL_SAMPLE_WAITING, period_ns);
     } else if (!sampling->was_examined) {
         sampling->was_examined = true;
-        sampling->is_sampled_blocked =
-            sample_wait(thread, DWELL_SAMPLE_BLOCKED, os_now_ns() - sampling->ran_ns);
+        sample_wait(thread);
     }
 }
 
@@ -127,16 +138,12 @@ static void poll_thread(struct thread *thread, uint64_t period_ns)
 static bool needs_polling(const struct thread *thread, uint64_t now_ns)
 {
     return atomic_load(&thread->state) == THREAD_ACTIVE && mode_is_recording() &&
-           counters_were_armed(thread) &&
            (now_ns < polls.until_ns || thread->sampling.is_sampled_blocked);
 }
 
 static void poll_threads(uint64_t now_ns)
 {
     uint64_t before_ns = 0, after_ns = 0, shortest_wait_ns = UINT64_MAX;
-    /* No sample may stand for a time in which polling had stopped. */
-    uint64_t period_ns =
-        polls.polled_ns < polls.until_ns ? now_ns - polls.polled_ns : POLL_PERIOD_NS;
 
     os_cpu_ns(0, OS_CPU_PRECISE, &before_ns);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
@@ -144,7 +151,7 @@ static void poll_threads(uint64_t now_ns)
             polls.until_ns = now_ns + POLLING_NS;
         if (!needs_polling(thread, now_ns))
             continue;
-        poll_thread(thread, period_ns);
+        poll_thread(thread);
         if (thread->sampling.is_sampled_blocked)
             shortest_wait_ns = MIN(shortest_wait_ns, now_ns - thread->sampling.ran_ns);
     }

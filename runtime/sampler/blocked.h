@@ -1,9 +1,8 @@
-/* Finds where the threads that count calls are blocked.
+/* Finds the threads that are blocked within a call that was only counted.
  *
  * No timer fires while a thread is blocked. So while any thread is counting calls, the drain polls
- * those that ever have. It asks the kernel where each is blocked, and takes a sample of waiting in
- * its place. If the thread's CPU clock then stands still until the next poll, that wait
- * is measured, and costs no further sample. */
+ * the threads' CPU clocks. If one stands still from one poll to the next, the drain asks the kernel
+ * where the thread is, and takes a sample in its place. */
 #pragma once
 
 #include "thread/thread.h"

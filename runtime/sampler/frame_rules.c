@@ -84,6 +84,7 @@ static struct frame_rule read_rule(uintptr_t address)
         return rule;
     if (module) {
         rule.is_in_runtime = module_is_runtime(module);
+        rule.is_patched = module->is_to_be_patched;
         if (!rule.is_in_runtime)
             atomic_store_explicit(&module->needs_image, true, memory_order_relaxed);
     }

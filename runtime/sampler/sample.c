@@ -30,12 +30,16 @@ static void unwind(struct sample *sample, struct unwinding *unwinding)
         struct sample_frame *frame = &sample->frames[sample->count++];
         uintptr_t timed;
 
-        *frame = (struct sample_frame){rule.name ? rule.name : address, 0};
+        *frame = (struct sample_frame){rule.name ? rule.name : address, 0, rule.is_patched};
         if (is_hidden(unwinding, &rule, address))
             *frame = (struct sample_frame){0};
-        if (!unwinding_step(unwinding, &rule.row))
+        if (!unwinding_step(unwinding, &rule.row)) {
+            /* Code that is not patched may be part of its caller, which is not known. */
+            frame->may_be_counted = frame->may_be_counted && patched_modules_cover(rule.function);
             return;
+        }
         timed = unwinding_leave_landing(unwinding);
+        frame->may_be_counted &= !timed || timed != rule.function;
         address = unwinding->registers.address - 1;
         rule = frame_rules_find(address);
         /* Only a landing shows that a patched call is timed, but any frame may have run a hook. */
@@ -70,13 +74,14 @@ void sample_unwind_blocked(struct sample *sample, struct arch_registers register
     unwind(sample, &(struct unwinding){.registers = registers, .access = STACK_OF_OTHER_THREAD});
 }
 
-void sample_put(struct thread *thread, const struct sample *sample, enum dwell_sample_kind kind,
-                uint64_t weight_ns)
+void sample_put(struct thread *thread, const struct sample *sample, uint32_t first,
+                enum dwell_sample_kind kind, uint64_t weight_ns)
 {
     ring_put(&thread->ring,
-             dwell_note_what(DWELL_NOTE_SAMPLE, sample->count << DWELL_SAMPLE_KIND_BITS | kind),
+             dwell_note_what(DWELL_NOTE_SAMPLE,
+                             (sample->count - first) << DWELL_SAMPLE_KIND_BITS | kind),
              weight_ns);
-    for (uint32_t i = 0; i < sample->count; i++)
+    for (uint32_t i = first; i < sample->count; i++)
         ring_put(&thread->ring, dwell_note_what(DWELL_NOTE_FRAME, sample->frames[i].address),
                  sample->frames[i].limit);
 }

@@ -127,7 +127,8 @@ static void take_sample(void *info, void *context)
         return;
     slow_path_note_epoch(&path);
     if (thread_make_room(thread, sample.count + 1))
-        sample_put(thread, &sample, kind_of(&sample, weights), weights.user_ns + weights.system_ns);
+        sample_put(thread, &sample, 0, kind_of(&sample, weights),
+                   weights.user_ns + weights.system_ns);
     slow_path_leave(&path, NULL);
 }
 

@@ -98,13 +98,6 @@ bool counters_are_armed(const struct thread *thread)
     return counters && atomic_load_explicit(&counters->is_armed, memory_order_relaxed);
 }
 
-bool counters_were_armed(const struct thread *thread)
-{
-    const struct counters *counters = counters_of(thread);
-
-    return counters && atomic_load_explicit(&counters->listed_count, memory_order_relaxed) > 0;
-}
-
 /* A chunk reads as zeros once the session has been parked. */
 static bool holds_counters(const struct dwell_chunk *chunk)
 {

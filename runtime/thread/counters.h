@@ -152,8 +152,6 @@ void counters_flush_own(struct thread *thread);
 
 /* Whether the thread has counted a call since the last revocation. Any thread may ask. */
 bool counters_are_armed(const struct thread *thread);
-/* The same for any time. */
-bool counters_were_armed(const struct thread *thread);
 
 /* For a thread that has waited, while others may have taken its place in the caches. Its stubs
  * would otherwise fetch one line at a time. `counters` may be NULL. */

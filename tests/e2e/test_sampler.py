@@ -130,18 +130,7 @@ def test_waits_go_to_the_function_that_blocked(dwell, case):
     report, waits = trace.report(), list(facts(trace.result.stderr, "waited"))
     assert len(waits) == 2
     for function, waited_ns in waits:
-        assert report[function]["wait_total_ns"] > waited_ns / 2
-    # A counted function has only its own wait, and none of its caller's.
-    assert report["first"]["wait_total_ns"] < dict(waits)["first"] + 50e6
-
-
-@pytest.mark.timing
-def test_short_waits_go_to_the_library_function_that_blocked(dwell):
-    trace = record(dwell, build("waits.c"), "event_loop", options=["--budget=0"])
-    report, [(function, waited_ns)] = trace.report(), facts(trace.result.stderr, "waited")
-
-    assert report[function]["wait_self_ns"] == pytest.approx(waited_ns, rel=0.3)
-    assert sum(row["wall_self_ns"] for row in report["rows"]) == report["main"]["wall_total_ns"]
+        assert report[function]["wait_self_ns"] > waited_ns / 2
 
 
 def test_a_thread_that_cannot_be_sampled_keeps_its_time_and_is_named(dwell):

@@ -226,59 +226,6 @@ static void a_range_that_begins_in_a_sampled_wait_keeps_its_function(void)
     g_assert_cmpint(sums_of(profile, "(generated code)").self.wait_ns, ==, 10 * (int64_t)PERIOD_NS);
 }
 
-/* An event loop waits 100 times for 1 ms, and a quarter of the waits have a sample. Of those, four
- * in five are in the callee. Nothing polled the thread during one long wait, which must stay. */
-static void short_waits_are_divided_by_their_own_samples(void)
-{
-    struct synthetic *thread = synthetic_create(0);
-
-    event(thread, DWELL_SLOT_ENTER, MAIN);
-    event(thread, DWELL_SLOT_ENTER, HOLDER);
-    synthetic_pass(thread, 50 * (uint64_t)PERIOD_NS, 50 * (uint64_t)PERIOD_NS);
-    event(thread, DWELL_SLOT_EXIT, HOLDER);
-    for (int i = 0; i < 100; i++) {
-        event(thread, DWELL_SLOT_ENTER, HOLDER);
-        if (i % 4 == 0)
-            sample(thread, DWELL_SAMPLE_WAITING, HOLDER, i % 20 != 0);
-        synthetic_pass(thread, 2 * (uint64_t)PERIOD_NS, PERIOD_NS);
-        event(thread, DWELL_SLOT_EXIT, HOLDER);
-    }
-
-    g_autoptr(Trace) trace = finish(thread);
-    g_autoptr(Profile) profile = profile_create(trace, NULL, &(struct query){0}, ROWS_BY_FUNCTION);
-    struct duration callee = sums_of(profile, "(generated code)").self;
-
-    g_assert_cmpint(callee.wait_ns, ==, 80 * (int64_t)PERIOD_NS);
-    g_assert_cmpint(duration_cpu_ns(callee), ==, 0);
-    g_assert_true(duration_is_sampled(duration_wait(callee)));
-    g_assert_cmpint(profile->all.self.wait_ns, ==, 150 * (int64_t)PERIOD_NS);
-    g_assert_cmpuint(profile->summary.samples + trace->samples, ==, 0);
-}
-
-/* The only sample of waiting is of a wait that goes on, so it says nothing about the short ones. */
-static void a_long_wait_gets_no_share_of_short_ones(void)
-{
-    struct synthetic *thread = synthetic_create(0);
-
-    event(thread, DWELL_SLOT_ENTER, MAIN);
-    for (int i = 0; i < 10; i++) {
-        event(thread, DWELL_SLOT_ENTER, HOLDER);
-        synthetic_pass(thread, PERIOD_NS, PERIOD_NS);
-        event(thread, DWELL_SLOT_EXIT, HOLDER);
-    }
-    event(thread, DWELL_SLOT_ENTER, HOLDER);
-    sample(thread, DWELL_SAMPLE_WAITING, HOLDER, true);
-    sample(thread, DWELL_SAMPLE_BLOCKED, HOLDER, true);
-    synthetic_pass(thread, 20 * (uint64_t)PERIOD_NS, 20 * (uint64_t)PERIOD_NS);
-    event(thread, DWELL_SLOT_EXIT, HOLDER);
-
-    g_autoptr(Trace) trace = finish(thread);
-    g_autoptr(Profile) profile = profile_create(trace, NULL, &(struct query){0}, ROWS_BY_FUNCTION);
-
-    g_assert_cmpint(sums_of(profile, "(generated code)").self.wait_ns, ==, 20 * (int64_t)PERIOD_NS);
-    g_assert_cmpint(sums_of(profile, "0x100010").self.wait_ns, ==, 10 * (int64_t)PERIOD_NS);
-}
-
 /* CALLEE is then "(libother.so)". */
 static void add_library(struct synthetic *thread)
 {
@@ -340,8 +287,6 @@ int main(int argc, char **argv)
     g_test_add_func("/division/share-error", the_error_of_a_share_is_binomial);
     g_test_add_func("/division/no-sample", a_counted_function_without_a_sample_is_no_exact_zero);
     g_test_add_func("/division/only-waits", with_only_samples_of_waits_it_may_have_all_cpu_time);
-    g_test_add_func("/division/short-waits", short_waits_are_divided_by_their_own_samples);
-    g_test_add_func("/division/long-wait", a_long_wait_gets_no_share_of_short_ones);
     g_test_add_func("/division/range", a_range_that_begins_in_a_sampled_wait_keeps_its_function);
     g_test_add_func("/division/cores", a_long_call_keeps_its_route_on_any_number_of_cores);
     g_test_add_func("/division/under", no_time_moves_across_the_edge_of_under);

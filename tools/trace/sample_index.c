@@ -12,8 +12,6 @@ enum {
     UNSAMPLED_TICKS_MIN = 25,
     /* A call is brief if it could have missed a sample. */
     BRIEF_NS_MAX = 10000000,
-    /* A wait is short if it spans at most so many polls, which leaves room for late ones. */
-    SHORT_WAIT_POLLS = 3,
 };
 
 /* An open call that a sample has fallen in. The call's tag is 1 if it has one of these. */
@@ -31,10 +29,6 @@ struct worker {
     struct pair_map site_calls; /* For site_routes_add_calls(). */
     uint32_t batch_calls;       /* Those that the next spot check stands for. */
     bool has_waits;
-    struct {
-        struct sample_sum *sum;
-        int64_t time_ns, weight_ns;
-    } polled; /* The latest DWELL_SAMPLE_WAITING. */
 };
 
 struct job {
@@ -54,8 +48,8 @@ static gboolean equal_places(const void *first, const void *second)
 {
     const struct sample_sum *a = first, *b = second;
 
-    return a->thread == b->thread && a->path == b->path && a->is_wait == b->is_wait &&
-           a->code.module == b->code.module && a->code.address == b->code.address;
+    return a->thread == b->thread && a->path == b->path && a->code.module == b->code.module &&
+           a->code.address == b->code.address;
 }
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
@@ -164,14 +158,8 @@ static uint32_t shared_key_of(const struct call *holder)
     return 2 * holder->function + ((holder->flags & CALL_UNDER) != 0);
 }
 
-static uint64_t pool_key(uint64_t key, const struct thread *waiter)
+static struct sample_sum *find_sum(struct worker *worker, const struct walk *walk)
 {
-    return waiter ? key + ((waiter->index + UINT64_C(1)) << 32) : key;
-}
-
-static struct sample_sum *find_sum(struct worker *worker, const struct walk *walk, bool is_wait)
-{
-    const struct thread *waiter = is_wait ? walk->thread : NULL;
     struct sample_index *index = worker->index;
     const struct frame_group *below = sample_frames_group(&worker->frames, 0);
     const struct sampled_call *holder =
@@ -182,9 +170,8 @@ static struct sample_sum *find_sum(struct worker *worker, const struct walk *wal
         .path = paths_add_sampled(&index->paths, holder->path,
                                   sample_frames_functions(&worker->frames, below), below->count),
         .code = worker->frames.code,
-        .own_key = pool_key(holder->context, waiter),
-        .shared_key = pool_key(shared_key_of(walk->top), waiter),
-        .is_wait = is_wait,
+        .context = holder->context,
+        .shared_key = shared_key_of(walk->top),
         .first_ns = INT64_MAX};
     struct sample_sum *sum = g_hash_table_lookup(index->sums_by_place, &wanted);
 
@@ -196,43 +183,13 @@ static struct sample_sum *find_sum(struct worker *worker, const struct walk *wal
     return sum;
 }
 
-/* A wait that has turned out long is measured, so it must get no share of the short ones. */
-static void take_back_poll(struct worker *worker, const struct walk *walk,
-                           const struct dwell_sample *blocked)
-{
-    struct sample_sum *sum = g_steal_pointer(&worker->polled.sum);
-    double weight_ns = (double)worker->polled.weight_ns;
-
-    if (!sum || sum->thread != walk->thread ||
-        walk->now_ns - worker->polled.time_ns > blocked->weight_ns)
-        return;
-    g_mutex_lock(&worker->index->lock);
-    sum->count--;
-    sum->weight_ns -= weight_ns;
-    sum->square_ns2 = fmax(sum->square_ns2 - weight_ns * weight_ns, 0);
-    g_mutex_unlock(&worker->index->lock);
-}
-
-static void note_poll(struct worker *worker, struct sample_sum *sum, int64_t time_ns,
-                      int64_t weight_ns)
-{
-    int64_t longest_ns = MIN(weight_ns, INT64_MAX / SHORT_WAIT_POLLS) * SHORT_WAIT_POLLS;
-
-    worker->index->short_wait_ns = MAX(worker->index->short_wait_ns, longest_ns);
-    worker->polled.sum = sum;
-    worker->polled.time_ns = time_ns;
-    worker->polled.weight_ns = weight_ns;
-}
-
 static void on_sample(struct walk *walk, const struct dwell_sample *sample)
 {
     struct worker *worker = walk->state;
     double weight_ns = (double)sample->weight_ns;
     struct sample_sum *sum;
 
-    worker->has_waits |= dwell_sample_is_of_wait(sample->kind);
-    if (sample->kind == DWELL_SAMPLE_BLOCKED)
-        take_back_poll(worker, walk, sample);
+    worker->has_waits |= sample->kind == DWELL_SAMPLE_BLOCKED;
     if (sample->kind == DWELL_SAMPLE_BLOCKED || sample->weight_ns == 0)
         return;
     sample_frames_resolve(&worker->frames, walk, sample);
@@ -240,9 +197,7 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     g_mutex_lock(&worker->index->lock);
     add_calls(worker, walk);
     add_counted_routes(worker, walk);
-    sum = find_sum(worker, walk, sample->kind == DWELL_SAMPLE_WAITING);
-    if (sum->is_wait)
-        note_poll(worker, sum, walk->now_ns, sample->weight_ns);
+    sum = find_sum(worker, walk);
     sum->count++;
     sum->system_count += sample->kind == DWELL_SAMPLE_SYSTEM;
     sum->weight_ns += weight_ns;
@@ -297,7 +252,7 @@ static void fill_pools(struct sample_index *index)
 
     for (guint i = 0; i < index->sums->len; i++) {
         const struct sample_sum *sum = index->sums->pdata[i];
-        void *key = GSIZE_TO_POINTER(sum->own_key);
+        void *key = GSIZE_TO_POINTER(sum->context);
 
         g_hash_table_insert(
             counts, key,
@@ -305,18 +260,18 @@ static void fill_pools(struct sample_index *index)
     }
     for (guint i = 0; i < index->sums->len; i++) {
         struct sample_sum *sum = index->sums->pdata[i];
-        void *key = GSIZE_TO_POINTER(sum->own_key);
+        void *key = GSIZE_TO_POINTER(sum->context);
         struct pool *pool;
 
         sum->pool = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) >= OWN_POOL_SAMPLES_MIN
-                        ? take_pool(index, &index->pools_by_context, sum->own_key)
+                        ? take_pool(index, &index->pools_by_context, sum->context)
                         : take_pool(index, &index->pools_by_function, sum->shared_key);
         pool = &g_array_index(index->pools, struct pool, sum->pool);
         pool->count += sum->count;
         pool->weight_ns += sum->weight_ns;
         pool->counting_ns += sum->counting_ns;
-        index->count += sum->is_wait ? 0 : sum->count;
-        index->weight_ns += sum->is_wait ? 0 : sum->weight_ns;
+        index->count += sum->count;
+        index->weight_ns += sum->weight_ns;
     }
 }
 
@@ -406,10 +361,6 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
         site_routes_create(trace, index->tails, &index->paths, query->shows_inlined);
     all.progress = NULL;
     tasks_run(own_tasks, trace, &all, &visitor, &job, NULL, NULL);
-    for (guint i = index->sums->len; i-- > 0;) {
-        if (((const struct sample_sum *)index->sums->pdata[i])->count == 0)
-            g_ptr_array_remove_index(index->sums, i);
-    }
     g_ptr_array_sort(index->sums, compare_sums);
     routes_finish(index->routes);
     site_routes_finish(index->site_routes);
@@ -435,10 +386,9 @@ void sample_index_destroy(struct sample_index *index)
 }
 
 uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
-                                const struct call *call, const struct thread *waiter)
+                                const struct call *call)
 {
-    uint32_t pool = find_pool(&index->pools_by_context, pool_key(context, waiter));
+    uint32_t pool = find_pool(&index->pools_by_context, context);
 
-    return pool ? pool
-                : find_pool(&index->pools_by_function, pool_key(shared_key_of(call), waiter));
+    return pool ? pool : find_pool(&index->pools_by_function, shared_key_of(call));
 }

@@ -1,12 +1,10 @@
-/* All samples of CPU time and of short waits that a query selects, gathered in a walk of their own.
+/* All samples of CPU time that a query selects, gathered in a walk of their own.
  *
  * A sample's holder is the innermost timed call. Holders are put in pools, each of which is divided
  * by its own samples. A path of timed calls with enough samples is a pool by itself, so that the
  * parts of a large node in a tree add up to it. The other paths that end in one function share a
  * pool, so that their time is divided although most of them have no sample. They share two if
- * the query has `under`, so that no time moves between the calls under a match and the rest.
- *
- * Waiting has pools of its own, and apart for each thread, since an idle one's is in no share. */
+ * the query has `under`, so that no time moves between the calls under a match and the rest. */
 #pragma once
 
 #include "trace/sample_paths.h"
@@ -19,10 +17,8 @@ struct sample_sum {
     uint32_t holder, path; /* Paths. They are equal if the time is the holder's own. */
     struct code_address code;
 
-    uint64_t own_key,
-        shared_key; /* They find its holder's own pool, and the one that it may share. */
-    uint32_t pool;
-    bool is_wait;
+    uint64_t context;          /* See sample_context(). */
+    uint32_t pool, shared_key; /* The second finds the pool that its holder may share. */
     uint64_t count, system_count;
     double weight_ns, square_ns2;
     double counting_ns; /* The weight of those in a stub. */
@@ -35,8 +31,8 @@ struct pool {
     double counting_ns;                 /* That of samples in stubs. */
     /* The part of its calls' time that went on counting. `weight_ns` and `self` lack that. */
     double counting_share;
-    /* Its calls' self time on a core or waiting for one, or else their short waits, and the part of
-     * that which goes to callees. walk_divide() sums them. */
+    /* Its calls' self time on a core or waiting for one, and the part of that which goes to
+     * callees. walk_divide() sums them. */
     struct duration self, callees;
 };
 
@@ -66,10 +62,8 @@ static inline void pool_add_variance(struct duration *time, struct duration whol
 
 typedef struct sample_index {
     struct trace *trace;
-    uint64_t count; /* These two are of CPU time. */
+    uint64_t count;
     double weight_ns;
-    int64_t
-        short_wait_ns; /* A longer wait in one step shows that the thread was not being polled. */
     struct duration variance; /* That of all samples. walk_samples() sums it. */
     struct paths paths;
     struct routes *routes;
@@ -97,6 +91,5 @@ struct sample_index *sample_index_create(const GArray *tasks, struct trace *trac
 void sample_index_destroy(struct sample_index *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleIndex, sample_index_destroy)
 
-/* `waiter` is the call's thread for a pool of waits, and NULL for one of CPU time. */
 uint32_t sample_index_find_pool(const struct sample_index *index, uint64_t context,
-                                const struct call *call, const struct thread *waiter);
+                                const struct call *call);

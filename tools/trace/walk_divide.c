@@ -22,7 +22,6 @@ struct job {
 struct open_call {
     uint64_t context;
     int64_t preempted_ns; /* The part of its self time that it has waited after preemptions. */
-    int64_t short_wait_ns, short_runnable_ns; /* The part that samples of waiting are to divide. */
 };
 
 /* A call of the first walk has the length of its route as its tag. */
@@ -38,7 +37,6 @@ struct worker {
     bool is_blocked;           /* The next step's waiting belongs to those frames. */
     struct duration last_wait; /* The blocking wait of the latest step that had any, */
     int64_t last_wait_end_ns;  /* and when that step ended. */
-    int64_t polled_ns; /* A sample of waiting then has ended a step, and its wait may go on. */
 };
 
 static struct open_call *innermost(const struct worker *worker)
@@ -148,47 +146,29 @@ static void on_enter(struct walk *walk, struct call *call)
                           (call->flags & ENTRY_FLAGS) | (choice.is_estimate ? CALL_ROUTED : 0));
 }
 
-static struct duration wait_of(int64_t wait_ns, int64_t runnable_ns)
-{
-    return (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .runnable_ns = runnable_ns};
-}
-
-/* Adds to `share` the part of `self` that goes to callees or to the tracer. */
-WALK_INLINE void take_from_pool(struct worker *worker, uint32_t number, struct duration self,
-                                struct duration *share)
-{
-    const struct pool *pool = &g_array_index(worker->job->index->pools, struct pool, number);
-    struct duration counting = pool_part(self, pool->counting_share), callees;
-
-    self = duration_between(counting, self);
-    callees = pool_part(self, pool->callee_weight_ns / pool->weight_ns);
-    duration_add(&worker->counting, counting);
-    duration_add(&worker->pools[number].self, self);
-    duration_add(&worker->pools[number].callees, callees);
-    duration_add(share, counting);
-    duration_add(share, callees);
-}
-
-/* The same for a call's self time. Code waits for a core in proportion to its CPU time, so that
- * waiting is divided with it. */
+/* Returns the part of the call's self time that goes to callees or to the tracer. Code waits for a
+ * core in proportion to its CPU time, so that waiting is divided too. */
 static struct duration take_share(struct worker *worker, const struct call *call)
 {
     const struct sample_index *index = worker->job->index;
-    const struct thread *thread = worker->divided->thread;
     const struct open_call *open = innermost(worker);
-    uint32_t pool = sample_index_find_pool(index, open->context, call, NULL);
-    struct duration share = {0};
+    uint32_t number = sample_index_find_pool(index, open->context, call);
+    const struct pool *pool = &g_array_index(index->pools, struct pool, number);
+    int64_t wait_ns = MIN(open->preempted_ns, call->self.runnable_ns);
+    struct duration self = {.wall_ns = MAX(duration_cpu_ns(call->self), 0) + wait_ns,
+                            .wait_ns = wait_ns,
+                            .runnable_ns = wait_ns};
+    struct duration counting, share;
 
-    if (pool != 0 && !index->is_unsampled[thread->index]) {
-        int64_t wait_ns = MIN(open->preempted_ns, call->self.runnable_ns);
-        struct duration running = wait_of(wait_ns, wait_ns);
-
-        running.wall_ns += MAX(duration_cpu_ns(call->self), 0);
-        take_from_pool(worker, pool, running, &share);
-    }
-    if (open->short_wait_ns > 0 && open->short_wait_ns <= call->self.wait_ns &&
-        (pool = sample_index_find_pool(index, open->context, call, thread)) != 0)
-        take_from_pool(worker, pool, wait_of(open->short_wait_ns, open->short_runnable_ns), &share);
+    if (number == 0 || index->is_unsampled[worker->divided->thread->index])
+        return (struct duration){0};
+    counting = pool_part(self, pool->counting_share);
+    self = duration_between(counting, self);
+    share = pool_part(self, pool->callee_weight_ns / pool->weight_ns);
+    duration_add(&worker->counting, counting);
+    duration_add(&worker->pools[number].self, self);
+    duration_add(&worker->pools[number].callees, share);
+    duration_add(&share, counting);
     return share;
 }
 
@@ -224,6 +204,11 @@ static void on_reserve(struct walk *walk, uint32_t count)
         divided->cold->visitor->reserve(divided, count);
 }
 
+static struct duration wait_of(int64_t wait_ns, int64_t runnable_ns)
+{
+    return (struct duration){.wall_ns = wait_ns, .wait_ns = wait_ns, .runnable_ns = runnable_ns};
+}
+
 /* Moves waiting from the innermost call to the frames where the thread was blocked. */
 static void give_wait(struct walk *walk, struct duration wait)
 {
@@ -248,34 +233,18 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     struct worker *worker = walk->state;
 
     worker->is_blocked = sample->kind == DWELL_SAMPLE_BLOCKED;
-    if (sample->kind == DWELL_SAMPLE_WAITING && worker->last_wait_end_ns == walk->now_ns)
-        worker->polled_ns = walk->now_ns;
     if (!worker->is_blocked)
         return;
     sample_frames_resolve(&worker->blocked, walk, sample);
     on_reserve(walk, trace_function_count(walk->trace));
     if (worker->last_wait_end_ns == walk->now_ns) {
-        struct open_call *open = innermost(worker);
         struct duration last = worker->last_wait;
         int64_t ns = MIN(MIN(last.wait_ns, sample->weight_ns), walk->top->self.wait_ns);
-        /* The thread is still blocked, so any wait for a core came before. */
-        int64_t runnable_ns = MAX(ns - duration_blocked_ns(last), 0);
 
-        give_wait(walk, wait_of(ns, runnable_ns));
-        open->short_wait_ns = MAX(open->short_wait_ns - ns, 0);
-        open->short_runnable_ns =
-            CLAMP(open->short_runnable_ns - runnable_ns, 0, open->short_wait_ns);
+        /* The thread is still blocked, so any wait for a core came before. */
+        give_wait(walk, wait_of(ns, MAX(ns - duration_blocked_ns(last), 0)));
     }
     worker->last_wait = (struct duration){0};
-}
-
-static void add_wait(struct worker *worker, struct duration wait)
-{
-    duration_add(&worker->last_wait, wait);
-    if (wait.wait_ns <= worker->job->index->short_wait_ns) {
-        innermost(worker)->short_wait_ns += wait.wait_ns;
-        innermost(worker)->short_runnable_ns += wait.runnable_ns;
-    }
 }
 
 static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
@@ -290,10 +259,9 @@ static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
         give_wait(walk, wait_of(wait.wait_ns, wait.runnable_ns));
     else
         innermost(worker)->preempted_ns += preempted_ns;
-    if (worker->is_blocked || since_ns != worker->polled_ns)
-        worker->last_wait = (struct duration){0};
-    if (!worker->is_blocked)
-        add_wait(worker, wait_of(wait.wait_ns - preempted_ns, wait.runnable_ns - preempted_ns));
+    worker->last_wait = worker->is_blocked
+                            ? (struct duration){0}
+                            : wait_of(wait.wait_ns - preempted_ns, wait.runnable_ns - preempted_ns);
     worker->last_wait_end_ns = walk->now_ns;
     worker->is_blocked = false;
 }
@@ -413,7 +381,7 @@ void walk_divide(GArray *tasks, struct sample_index *index, const struct query *
     }
     tasks_run(tasks, index->trace, &all, &divider, &job, is_idle, NULL);
     last = create_divided(&job);
-    walk_samples(last, index, is_idle);
+    walk_samples(last, index);
     /* These pieces have no true times, so they say nothing about the tracer's cost. */
     last->cold->sums.under.overhead_ns = 0;
     under_sums_add(&g_array_index(tasks, struct task, 0).sums.under, &last->cold->sums.under);

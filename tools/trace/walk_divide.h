@@ -7,8 +7,7 @@
  *      keeps that share. After the last block, walk_samples.h hands out what was taken.
  *   2. A call or a batch lies within the functions of its route: see sample_routes.h. A batch is
  *      shown where its spot check is.
- *   3. A long wait goes at once to the function that a sample has found it in.
- *      Short ones are divided as CPU time is, by samples of their own.
+ *   3. A wait that a sample has found within a counted call goes to that function, at once.
  *   4. The share that samples have found in stubs is the tracer's, and is in no time at all.
  *
  * So self times still add up exactly, but only over the whole walk. */

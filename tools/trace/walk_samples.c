@@ -61,8 +61,6 @@ static void tell_visitor(struct walk *walk, const struct sample_sum *sum, struct
     const struct visitor *visitor = walk->cold->visitor;
     struct call *call = walk_owning_call(walk);
 
-    if (sum->is_wait)
-        return;
     if (walk->top->flags & CALL_UNDER) {
         walk->cold->sums.under.samples += sum->count;
         walk->cold->sums.under.sampled_ns += sum->weight_ns;
@@ -90,7 +88,7 @@ static void doubt_holder(struct call *holder, const struct sample_sum *sum, cons
         add_variance(&holder->self, pool, sum->square_ns2);
 }
 
-void walk_samples(struct walk *walk, struct sample_index *index, const bool *is_idle)
+void walk_samples(struct walk *walk, struct sample_index *index)
 {
     g_autofree struct progress *progress = g_new0(struct progress, index->pools->len);
     g_autoptr(GArray) open = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
@@ -104,7 +102,6 @@ void walk_samples(struct walk *walk, struct sample_index *index, const bool *is_
         if (walk->thread != sum->thread) {
             move_to(walk, &index->paths, open, 0);
             walk->thread = sum->thread;
-            walk->is_idle = is_idle && is_idle[sum->thread->index];
             if (walk->cold->visitor->reserve)
                 walk->cold->visitor->reserve(walk, trace_function_count(walk->trace));
         }

@@ -7,5 +7,5 @@
 #include "trace/sample_index.h"
 
 /* `walk` has no open call, and the pools have their times. */
-void walk_samples(struct walk *walk, struct sample_index *index, const bool *is_idle);
+void walk_samples(struct walk *walk, struct sample_index *index);
 void walk_push_sampled(struct walk *walk, uint32_t function, enum path_kind kind);

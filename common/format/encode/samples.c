@@ -65,6 +65,5 @@ void samples_take(struct dwell_encoder *encoder, uint64_t value, uint64_t weight
     steps_add(encoder, DWELL_OP_EXTENSION);
     steps_add_extension(encoder, DWELL_EXTENSION_SAMPLE, bytes, (size_t)(end - bytes));
     encoder->block.flags |= DWELL_BLOCK_SAMPLES;
-    encoder->block.samples +=
-        !dwell_sample_is_of_wait((enum dwell_sample_kind)kind) && weight_ticks > 0;
+    encoder->block.samples += kind != DWELL_SAMPLE_BLOCKED && weight_ticks > 0;
 }

@@ -1,8 +1,6 @@
 /* Functions that are nearly always brief, and so are only counted, but that block once. */
 #include "sampling.h"
 
-#include <poll.h>
-
 enum { WAIT_NS = 60 * NS_PER_MS };
 
 HELPER inline __attribute__((always_inline)) void wait_in(const char *function, long long ns)
@@ -72,22 +70,5 @@ static void short_waits(void)
     }
 }
 
-/* It waits in a library, often and briefly. */
-static void event_loop(void)
-{
-    long long waited_ns = 0;
-
-    get_counted();
-    for (int i = 0; i < 300; i++) {
-        long long start_ns = read_clock_ns(CLOCK_MONOTONIC);
-
-        REQUIRE(poll(NULL, 0, 1) == 0);
-        waited_ns += read_clock_ns(CLOCK_MONOTONIC) - start_ns;
-        for (int j = 0; j < 5000; j++)
-            between(0);
-    }
-    tell("@ waited poll %lld\n", waited_ns);
-}
-
-MAIN(CASE(short_waits), CASE(event_loop), CASE(one_after_another),
-     CASE(caller_waits_after_long_wait), CASE(after_idling))
+MAIN(CASE(short_waits), CASE(one_after_another), CASE(caller_waits_after_long_wait),
+     CASE(after_idling))

@@ -41,7 +41,6 @@ struct worker {
     struct choice shown;
     struct sample_frames frames;
 
-    int64_t polled_ns; /* The time of the latest DWELL_SAMPLE_WAITING. */
     /* See DWELL_SAMPLE_BLOCKED. */
     bool is_blocked;
     uint32_t blocked_node;
@@ -208,10 +207,7 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
 
     uint32_t node = link_sample(walk, holder->tag, sample);
 
-    if (sample->kind == DWELL_SAMPLE_WAITING) {
-        breakdown_add_sample(worker->breakdown, holder->tag, node, 0, sample->weight_ns);
-        worker->polled_ns = walk->now_ns;
-    } else if (!worker->is_blocked) {
+    if (!worker->is_blocked) {
         breakdown_add_sample(worker->breakdown, holder->tag, node, sample->weight_ns, 0);
     } else if (worker->last_wait_end_ns == walk->now_ns) {
         breakdown_add_sample(worker->breakdown, holder->tag, node, 0,
@@ -221,17 +217,14 @@ static void on_sample(struct walk *walk, const struct dwell_sample *sample)
     worker->blocked_node = node;
 }
 
-static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
+static void on_waited(struct walk *walk, G_GNUC_UNUSED int64_t since_ns, struct duration wait)
 {
     struct worker *worker = walk->state;
     const struct call *holder = find_holder(walk);
 
     if (holder && worker->is_blocked)
         breakdown_add_sample(worker->breakdown, holder->tag, worker->blocked_node, 0, wait.wait_ns);
-    /* A sample of waiting has stood for half a period on either side of it. */
-    worker->last_wait_ns = worker->is_blocked              ? 0
-                           : since_ns == worker->polled_ns ? wait.wait_ns / 2
-                                                           : wait.wait_ns;
+    worker->last_wait_ns = worker->is_blocked ? 0 : wait.wait_ns;
     worker->last_wait_end_ns = walk->now_ns;
     worker->is_blocked = false;
 }
