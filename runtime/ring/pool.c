@@ -176,8 +176,8 @@ int pool_grow(void)
     pool.cannot_grow = status < 0;
     if (status < 0)
         return status;
-    if (first > 0)
-        os_prefault(chunks, more * sizeof *chunks);
+    /* A page fault in a hook would count as the time of a call. */
+    os_prefault(chunks, more * sizeof *chunks);
     for (uint32_t i = more; i > 0; i--) {
         entries[first + i].chunk = &chunks[i - 1];
         add_free(first + i);

@@ -58,7 +58,7 @@ def test_the_time_of_counted_calls_is_estimated_within_their_caller(unsampled):
 
 
 def test_a_large_counted_function_is_marked_and_named(dwell):
-    trace = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=ESTIMATING)
+    trace = dwell.record(counted.hot("-DLEAF_STEPS=200"), 100, options=ESTIMATING)
     table = dwell.run("report", trace).stdout
     lines = {line.split()[-1]: line for line in table.splitlines() if "%" in line}
 
@@ -96,7 +96,7 @@ def test_the_cost_of_counting_is_given_where_it_is_large(dwell):
 
     assert float(said[1]) * 1e6 == pytest.approx(counted_calls, rel=0.01)
     assert report["main"]["total_error_ns"] >= 0.99 * counted_calls
-    large = dwell.record(counted.hot("-DLEAF_STEPS=200"), 30, options=COUNTING)
+    large = dwell.record(counted.hot("-DLEAF_STEPS=200"), 100, options=COUNTING)
     assert "counting added" not in words(dwell.run("report", large).stdout)
 
 

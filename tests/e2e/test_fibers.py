@@ -56,8 +56,9 @@ def test_fibers(scenario, variant, dwell):
     trace = check(scenario, variant, dwell)
     assert trace.report()["warnings"] == []
     for path in tree_paths(trace, "--no-fold"):
+        # begin() starts each fiber's stack. It has no hooks, but a plain build shows it.
         assert not any(name.endswith("_fiber") and name != scenario.case
-                       for name in path.split("/")[1:]), path
+                       for name in path.removeprefix("begin/").split("/")[1:]), path
 
 
 @pytest.mark.scenarios(
