@@ -410,12 +410,51 @@ def test_a_comparison_colours_what_grew(page, dwell, program, trace):
     page.load(write_page(dwell, "--diff", trace, after))
     expected, table = after.json("diff", trace)["rows"], page.table()
     assert [(name, cells["Verdict"]) for name, cells in table.items()] == [
-        (row["name"], row["verdict"]) for row in expected]
+        (row["name"], row["verdict"] + "~" * (row["doubt"] == "hooks")) for row in expected]
     assert table["knead"]["More calls"] == "+285"
     for row in expected:
-        assert nanoseconds(table[row["name"]]["After"]) == shown(row["after_value"])
+        assert nanoseconds(table[row["name"]]["After"].rstrip("+")) == shown(row["after_value"])
     page.click("#clocks button", "CPU")
     assert "slower-3" in page.element(".frame", "make_loaf").get_attribute("style")
     page.click("#flame-modes button", "Before")
     assert nanoseconds(page.text("#flame-status").removeprefix("all: ")) == shown(
         sum(row["before"]["cpu_self_ns"] for row in expected))
+
+
+def test_a_comparison_says_which_figures_were_not_measured(page, dwell, program, trace):
+    path = write_page(dwell, "--diff", "--metric", "self-per-call", trace, dwell.record(program, 9))
+    data = unpack(path)
+    for flag, name in [("is_counted", "knead"), ("total_sampled", "make_loaf")]:
+        data["pairs"][flag][data["pairs"]["name"].index(name)] = 1
+
+    def marked(name):
+        page.click("#table td", name)
+        return {label: before.endswith("*") for label, before in zip(
+            page.texts("#inspector tr + tr th"), page.texts("#inspector th + td"))
+            if label.startswith("Wall")}
+
+    page.load(repack(path, data))
+    assert "After, for as many calls" in page.texts("#figures dt")
+    assert marked("knead") == {"Wall, total": True}
+    assert marked("make_loaf") == {"Wall, self": False, "Wall, total": True}
+
+
+def test_durations_in_one_bucket_get_one_bar_across_the_axis(page, baker_file):
+    data = unpack(baker_file)
+    durations = data["durations"]
+    at = durations["row"].index(data["functions"]["name"].index("knead"))
+    for column, cell in [("min_ns", 3000), ("max_ns", 3010), ("bars", [0, 5, 0])]:
+        durations[column][at] = cell
+    page.load(repack(baker_file, data), "function=knead")
+    assert len(page.texts(".histogram i")) == 1
+
+
+def test_sampled_waiting_is_marked_unless_it_was_measured(page, baker_file):
+    data = unpack(baker_file)
+    functions = data["functions"]
+    for name, error_ns in [("knead", 100), ("make_loaf", 0)]:
+        for column, cell in [("self_sampled", 1), ("wait_self_ns", 500),
+                             ("wait_error_ns", error_ns)]:
+            functions[column][functions["name"].index(name)] = cell
+    table = page.load(repack(baker_file, data)).table()
+    assert [table[name]["Self waiting"] for name in ("knead", "make_loaf")] == ["500 ns*", "500 ns"]

@@ -61,14 +61,15 @@
  *   files: {path: string, lines: SourceLine[]}[]}} SourceData
  *
  * @typedef {Identity & {verdict: string, finding: string | null, mark: string,
- *   lacks_calls: number, before: number | null, after: number | null}} Pair
+ *   lacks_calls: number, is_counted: number, is_doubtful: number, self_sampled: number,
+ *   total_sampled: number, before: number | null, after: number | null}} Pair
  * @typedef {{row: number, name: string | null, depth: number, before_wall_ns: number,
  *   before_wait_ns: number, after_wall_ns: number, after_wait_ns: number,
  *   before_divisor: number, after_divisor: number, is_sampled: number}} PairedPath
  * @typedef {"ns" | "share" | "calls"} Unit
  * @typedef {{metric: string, unit: Unit, verdict: string, before: number, after: number,
- *   effect: number | null, low: number | null, high: number | null}} Whole
- * @typedef {{facts: Facts, sums: Columns<Sums>}} DiffSide
+ *   effect: number | null, low: number | null, high: number | null, is_per_call: boolean}} Whole
+ * @typedef {{facts: Facts, sums: Columns<Sums & {leaves_out: number}>}} DiffSide
  * @typedef {{before: DiffSide, after: DiffSide, pairs: Columns<Pair>, paths: Columns<PairedPath>,
  *   metric: string, unit: Unit, clock: Clock | null, whole: Whole, notes: string[],
  *   warnings: string[], filters: string[], omitted_functions: number,
@@ -150,12 +151,20 @@ function totalTime(clock, sums) {
   return onClock(clock, sums.wall_total_ns, sums.wait_total_ns);
 }
 
+/**
+ * Whether samples decided this part of a sampled time. Waiting with no error was measured.
+ * @param {Clock} clock @param {number} error_ns
+ */
+function isApportioned(clock, error_ns) {
+  return clock !== "wait" || error_ns > 0;
+}
+
 /** @param {Clock} clock @param {TracedFunction} sums @returns {Measure} */
 function selfMeasure(clock, sums) {
   const ns = selfTime(clock, sums);
   const error_ns = onClock(clock, sums.error_ns, sums.wait_error_ns);
   const unsampledMark = sums.counted_calls ? "*" : sums.holds_counted ? "^" : "";
-  const sampledMark = clock !== "wait" && ns >= error_ns ? "*" : "";
+  const sampledMark = isApportioned(clock, error_ns) && ns >= error_ns ? "*" : "";
   return {ns, error_ns, idle_ns: clock === "wall" ? sums.idle_self_ns : 0,
     mark: sums.self_sampled ? sampledMark : unsampledMark};
 }
@@ -164,7 +173,7 @@ function selfMeasure(clock, sums) {
 function totalMeasure(clock, sums) {
   const ns = totalTime(clock, sums);
   const error_ns = onClock(clock, sums.total_error_ns, sums.wait_total_error_ns);
-  const isEstimate = sums.total_sampled ? clock !== "wait" : sums.counted_calls > 0;
+  const isEstimate = sums.total_sampled ? isApportioned(clock, error_ns) : sums.counted_calls > 0;
   return {ns, error_ns, idle_ns: clock === "wall" ? sums.idle_total_ns : 0,
     mark: isEstimate && ns >= error_ns ? "*" : ""};
 }

@@ -48,6 +48,10 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     put_text(pairs->table, "finding", finding);
     put_text(pairs->table, "mark", (char[]){diff_row_mark(pairs->diff, row), 0});
     put_integer(pairs->table, "lacks_calls", !diff_has_exact_calls(row));
+    put_integer(pairs->table, "is_counted", row->is_counted);
+    put_integer(pairs->table, "is_doubtful", row->doubt == DOUBT_HOOKS);
+    put_integer(pairs->table, "self_sampled", diff_shows_samples(row, 0));
+    put_integer(pairs->table, "total_sampled", diff_shows_samples(row, METRIC_TOTAL));
     pairs->count++;
     for (enum side side = 0; side < SIDES; side++) {
         const struct diff_side *figures = &row->sides[side];
@@ -56,6 +60,8 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
         put_real(pairs->table, side_names[side],
                  figures->function || row->may_be_missed ? figures->value : NAN);
         put_sums(pairs->sums[side], &sums);
+        put_integer(pairs->sums[side], "leaves_out",
+                    diff_side_leaves_out(figures, pairs->diff->options.metric));
         if (figures->function)
             g_hash_table_insert(pairs->rows, (void *)figures->function,
                                 GUINT_TO_POINTER(pairs->count));
@@ -165,6 +171,7 @@ static void add_whole(json_object *object, const struct diff *diff)
 
     json_add_text(object, "metric", name);
     json_add_text(object, "unit", unit_of(metric));
+    json_add_boolean(object, "is_per_call", metric_form(diff->options.metric) == METRIC_PER_CALL);
     json_add_text(object, "verdict", diff_verdict_word(diff, whole));
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(object, side_names[side], real_json(whole->sides[side].value));

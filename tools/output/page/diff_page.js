@@ -61,7 +61,8 @@ class DiffPage {
     showHeading([...programs].join(" → "),
       [`${quantity(before.runs, "run")} before, ${formatCount(after.runs)} after`,
         `metric: ${metric}`, filters.join(" ")],
-      [[[`${whole.metric}, before`], format(whole.before)], [["After"], format(whole.after)],
+      [[[`${whole.metric}, before`], format(whole.before)],
+        [[whole.is_per_call ? "After, for as many calls" : "After"], format(whole.after)],
         [["Change"], change(whole.effect ?? (whole.after / whole.before - 1 || 0))], ...interval,
         [["Verdict"], make(`span.${whole.verdict}`, whole.verdict)]]);
   }
@@ -112,7 +113,8 @@ class DiffPage {
     const sideColumn = (title, side) => ({title, style: ".wide",
       key: (row) => pairs[row][side] ?? -1,
       cell: (row) => pairs[row][side] === null ? "–" :
-        formatValue(pairs[row][side] ?? 0) + pairs[row].mark});
+        formatValue(pairs[row][side] ?? 0) +
+          (this.sums[side][row].leaves_out ? "+" : pairs[row].mark)});
     return [
       nameColumn(pairs),
       sideColumn("Before", "before"),
@@ -123,7 +125,8 @@ class DiffPage {
         cell: (row) => tinted(row, formatChange(ratio(row), formatPercent))},
       {...calls, cell: (row) => pairs[row].lacks_calls ? "–" : calls.cell(row)},
       {title: "Verdict", style: ".text", key: (row) => pairs[row].verdict,
-        cell: (row) => make(`span.verdict.${pairs[row].verdict}`, pairs[row].verdict)},
+        cell: (row) => make(`span.verdict.${pairs[row].verdict}`,
+          pairs[row].verdict + (pairs[row].is_doubtful ? "~" : ""))},
       textColumn("Module", (row) => pairs[row].module, ".text.muted.spare"),
     ];
   }
@@ -132,18 +135,22 @@ class DiffPage {
   inspect(row) {
     const pair = this.pairs[row];
     /** @param {string} label @param {(sums: Sums) => number} of */
-    const line = (label, of, format = formatTime) => {
+    const line = (label, of, isEstimate = 0, format = formatTime) => {
       const [before, after] = [of(this.sums.before[row]), of(this.sums.after[row])];
-      return [label, format(before), format(after), formatChange(after - before, format)];
+      const mark = isEstimate ? "*" : "";
+      return [label, format(before) + mark, format(after) + mark,
+        formatChange(after - before, format)];
     };
     const figures = smallTable(["", "Before", "After", "Change"],
       pair.lacks_calls ? ["Calls", "–", "–", "–"] :
-        line("Calls", (sums) => sums.calls, formatCount),
-      ...this.clocks.map((clock) =>
-        line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums))),
-      ...this.clocks.map((clock) =>
-        line(`${CLOCK_NAMES[clock]}, total`, (sums) => totalTime(clock, sums))));
-    return [identitySection(pair, figures),
+        line("Calls", (sums) => sums.calls, 0, formatCount),
+      ...(pair.is_counted ? [] : this.clocks).map((clock) =>
+        line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums), pair.self_sampled)),
+      ...this.clocks.map((clock) => line(`${CLOCK_NAMES[clock]}, total`,
+        (sums) => totalTime(clock, sums), pair.total_sampled || pair.is_counted)));
+    const remark = make("p.muted", sentences(pair.is_counted > 0 &&
+      "It was only counted, so it has no self time, and its row shows an estimated total."));
+    return [identitySection(pair, figures, remark),
       inspectorSection("Verdict", make("p", make(`b.${pair.verdict}`, pair.verdict)),
         make("p", pair.finding ?? "")),
       inspectorSection("About this comparison",

@@ -7,6 +7,8 @@
  */
 function histogram({bars, min_ns, median_ns, p99_ns, max_ns}, tick) {
   if (bars.length === 1) return [make("p", formatTime(max_ns))];
+  // Durations that share one bucket may lie anywhere from the shortest to the longest.
+  if (bars.filter(Boolean).length === 1) bars = bars.filter(Boolean);
   const most = Math.max(...bars);
   const ratio = (max_ns + tick) / (min_ns + tick);
   /** @param {number} bar */

@@ -43,7 +43,7 @@ function smallTable(...rows) {
 /** @param {Link} link */
 function linkButton({label, isName, remark, value, follow}) {
   const button = make("button.link", make(isName ? "span.label.tail" : "span.label", label),
-    make("span.muted", remark), make("span", value));
+    make("span.muted.tail", remark), make("span", value));
   button.title = label;
   button.onclick = follow ?? null;
   button.toggleAttribute("disabled", !follow);

@@ -140,8 +140,8 @@ class TimelinePainter {
     const waiting = lane.wait_ns / recorded_ns;
     const runnable = splits_waits ? lane.runnable_ns / recorded_ns : 0;
     const arrow = hidden > 0 ? "▸ " : "▾ ";
-    const remarks = [lane.remark, has_cpu && `${formatPercent(waiting)} waiting`,
-      runnable >= 0.01 && `${formatPercent(runnable)} runnable`,
+    const part = runnable >= 0.01 ? `, including ${formatPercent(runnable)} runnable` : "";
+    const remarks = [lane.remark, has_cpu && `${formatPercent(waiting)} waiting${part}`,
       hidden > 0 && quantity(hidden, "more level")].filter(Boolean).join(" · ");
     this.context.font = `600 ${this.font}`;
     const x = this.text("ink", arrow + lane.thread.name, TIMELINE_MARGIN, y);

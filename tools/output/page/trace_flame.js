@@ -44,6 +44,8 @@ function showFlameKey(tables, direction, clock) {
       [["run-1", "Mostly running"], ["wait-0", "Mostly waiting"]] : []),
     ...(tables.hasRegions ? [["region", "Region"]] : [])]);
   showText("flame-note", sentences(tables.scope(),
+    tables.data.filters.some((filter) => /^--(function|module) /.test(filter)) &&
+      "Widths leave out the functions that do not match the filter.",
     !has_wall && "This trace has no times, so widths are calls.",
     direction === "up" ? "Each function's own part is at the top, divided among its callers " +
       "below. The smallest paths are left out." : omittedPathsNote(tables.data.omitted_paths)));
