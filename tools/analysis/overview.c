@@ -4,6 +4,7 @@
 
 enum {
     SLOWEST_CALLS = 5,
+    RECENT_BITS = 15,
     /* Inverting multiplies the number of paths. So in a large tree, it skips paths with less than
      * one part in this many of the time. */
     INVERTED_PARTS = 50000,
@@ -13,6 +14,7 @@ enum {
 /* The calls of one function from one node of the tree. They all belong to the same tree node and
  * graph edge, so one look-up per call serves both. A call's tag is the index of its link. */
 struct link {
+    uint32_t parent, function;
     uint32_t node, caller;
     struct profile_sums sums;
 };
@@ -32,6 +34,10 @@ struct worker {
     struct call_graph *graph; /* Has only the counted calls. The links have the rest. */
     struct durations *durations;
     struct timeline *timeline;
+    /* A cache of `numbers`, by a hash of the stack. That hash needs no link, so the CPU can fetch
+     * the links of several calls at once. A wrong hash costs only time. */
+    uint32_t recent[1 << RECENT_BITS];
+    uint32_t hashes[UINT8_MAX + 1]; /* By the low bits of the depth. */
 };
 
 static struct worker *worker_of(const struct walk *walk)
@@ -44,23 +50,32 @@ WALK_INLINE struct link *link_of(const struct worker *worker, const struct call 
     return &g_array_index(worker->links, struct link, call->tag);
 }
 
-static uint32_t add_link(struct worker *worker, uint32_t parent, const struct call *call)
+static uint32_t find_link(struct worker *worker, uint32_t parent, uint32_t function)
 {
     struct call_tree *tree = worker->tree;
-    struct link link = {.node = call_tree_link(tree, parent, call->function),
-                        .caller = tree->nodes[parent].function};
+    uint64_t *number = pair_map_at(&worker->numbers, parent, function);
 
-    return g_array_append_val(worker->links, link)->len - 1;
+    if (*number == 0) {
+        struct link link = {
+            .parent = parent, .function = function, .node = call_tree_link(tree, parent, function)};
+
+        link.caller = tree->nodes[parent].function;
+        *number = g_array_append_val(worker->links, link)->len - 1;
+    }
+    return (uint32_t)*number;
 }
 
 WALK_INLINE void enter_link(struct worker *worker, const struct walk *walk, struct call *call)
 {
     uint32_t parent = link_of(worker, call_caller(walk, call))->node;
-    uint64_t *number = pair_map_at(&worker->numbers, parent, call->function);
+    uint32_t hash = (worker->hashes[(uint8_t)call[-1].shown_depth] + call->function) * 0x9e3779b1U;
+    uint32_t *recent = &worker->recent[hash >> (32 - RECENT_BITS)];
+    const struct link *link = &g_array_index(worker->links, struct link, *recent);
 
-    if (G_UNLIKELY(*number == 0))
-        *number = add_link(worker, parent, call);
-    call->tag = (uint32_t)*number;
+    if (G_UNLIKELY(link->parent != parent || link->function != call->function))
+        *recent = find_link(worker, parent, call->function);
+    call->tag = *recent;
+    worker->hashes[(uint8_t)call->shown_depth] = hash;
 }
 
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
@@ -147,11 +162,13 @@ static void *create_worker(void *result)
 {
     const struct job *job = result;
     const struct overview *overview = job->overview;
-    struct worker *worker = g_new(struct worker, 1);
+    struct worker *worker = g_new0(struct worker, 1);
 
     worker->job = *job;
     pair_map_init(&worker->numbers);
     worker->links = g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
+    /* No call may find the root's link. */
+    g_array_index(worker->links, struct link, 0).parent = UINT32_MAX;
     worker->tree = call_tree_new(overview->graph->trace, RECURSION_FOLDED);
     worker->graph = call_graph_new(overview->graph->trace);
     worker->durations = new_durations();

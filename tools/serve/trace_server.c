@@ -101,7 +101,9 @@ static bool read_range(struct trace_server *server, const struct http_request *r
     }
     extent = extent_of(server);
     query->range.start_ns = MAX(range.start_ns, extent.start_ns);
-    query->range.end_ns = MAX(MIN(range.end_ns, extent.end_ns), query->range.start_ns + 1);
+    /* A range excludes its end, and a killed program's last counts are at the very end. */
+    if (range.end_ns < extent.end_ns || range.start_ns >= extent.end_ns)
+        query->range.end_ns = MAX(range.end_ns, query->range.start_ns + 1);
     return true;
 }
 

@@ -98,8 +98,10 @@ struct durations *durations_new(struct durations_options options)
 
 void durations_destroy(struct durations *durations)
 {
-    for (uint32_t id = 0; id < durations->function_count; id++)
+    for (uint32_t id = 0; id < durations->function_count; id++) {
         durations_forget_slowest(durations, id);
+        g_free(durations->functions[id].low_counts);
+    }
     g_free(durations->functions);
     g_free(durations->buckets);
     pair_map_deinit(&durations->counts);
@@ -128,6 +130,18 @@ void durations_end_range(struct durations *durations)
     call_joiner_end_range(durations->joiner);
 }
 
+static void add_low_counts(struct pair_map *counts, const struct durations *from)
+{
+    for (uint32_t id = 0; id < from->function_count; id++) {
+        const uint64_t *low_counts = from->functions[id].low_counts;
+
+        for (uint32_t bucket = 0; low_counts && bucket < DURATION_LOW_BUCKETS; bucket++) {
+            if (low_counts[bucket] > 0)
+                *pair_map_at(counts, id, bucket) += low_counts[bucket];
+        }
+    }
+}
+
 void durations_add(struct durations *durations, const struct durations *more)
 {
     for (uint32_t id = 0; id < more->function_count; id++) {
@@ -150,6 +164,7 @@ void durations_add(struct durations *durations, const struct durations *more)
         }
     }
     pair_map_add(&durations->counts, &more->counts);
+    add_low_counts(&durations->counts, more);
 }
 
 void durations_merge(struct durations *durations, struct durations *part)
@@ -180,6 +195,7 @@ void durations_finish(struct durations *durations, struct walk_summary summary)
 {
     durations->summary = summary;
     call_joiner_finish(durations->joiner);
+    add_low_counts(&durations->counts, durations);
 
     g_autoptr(GArray) counts = pair_map_list(&durations->counts);
     pair_map_deinit(&durations->counts);

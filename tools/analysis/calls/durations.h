@@ -10,6 +10,9 @@
 #include "trace/pair_map.h"
 
 enum { DURATION_PRECISION_BITS = 6 };
+/* Once a bucket has DURATION_HOT_CALLS calls, its function gets an array for its lowest buckets,
+ * which is far quicker to reach than the hash table. */
+enum { DURATION_HOT_CALLS = 2048, DURATION_LOW_BUCKETS = 384 };
 
 struct durations_options {
     guint slowest; /* How many of each function's slowest calls to store. */
@@ -25,7 +28,8 @@ struct function_durations {
     int64_t min_ns, max_ns, sum_ns;           /* Exact. */
     int64_t error_ps;                         /* Of the sum. */
     int64_t threshold_ns, threshold_start_ns; /* Private: the last call in a full `slowest`. */
-    uint64_t calls;                           /* The calls that were timed. */
+    uint64_t *low_counts; /* Private, or NULL: calls that are not in `counts` yet, by bucket. */
+    uint64_t calls;       /* The calls that were timed. */
     uint64_t untimed_calls;
     const struct duration_bucket *buckets; /* Those in use, shortest first. */
     size_t bucket_count;
@@ -106,11 +110,16 @@ WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
                                  struct duration time)
 {
     struct function_durations *sums = &durations->functions[function];
+    uint32_t bucket = duration_bucket_number(time.wall_ns);
 
     sums->min_ns = MIN(sums->min_ns, time.wall_ns);
     sums->sum_ns += time.wall_ns;
     sums->error_ps += time.cpu_error_ps + time.wait_error_ns * 1000;
-    ++*pair_map_at(&durations->counts, function, duration_bucket_number(time.wall_ns));
+    if (G_LIKELY(sums->low_counts && bucket < DURATION_LOW_BUCKETS))
+        sums->low_counts[bucket]++;
+    else if (++*pair_map_at(&durations->counts, function, bucket) == DURATION_HOT_CALLS &&
+             !sums->low_counts)
+        sums->low_counts = g_new0(uint64_t, DURATION_LOW_BUCKETS);
 }
 
 WALK_INLINE void durations_enter(struct durations *durations, const struct walk *walk,
