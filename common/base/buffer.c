@@ -4,13 +4,11 @@
 
 enum { CAPACITY_MIN = 4096 };
 
-bool dwell_buffer_reserve(struct dwell_buffer *buffer, size_t capacity)
+bool dwell_buffer_grow(struct dwell_buffer *buffer, size_t capacity)
 {
     size_t grown = buffer->capacity ? buffer->capacity : CAPACITY_MIN;
     void *data;
 
-    if (buffer->data && capacity <= buffer->capacity)
-        return true;
     while (grown < capacity)
         grown *= 2;
     data = dwell_resize_memory(buffer->data, buffer->capacity, grown);

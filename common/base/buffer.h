@@ -15,10 +15,15 @@ struct dwell_buffer {
 void *dwell_resize_memory(void *memory, size_t old_bytes, size_t new_bytes);
 
 /* These return false or NULL when memory has run out. */
-bool dwell_buffer_reserve(struct dwell_buffer *buffer, size_t capacity);
+bool dwell_buffer_grow(struct dwell_buffer *buffer, size_t capacity); /* Private. */
 void *dwell_buffer_extend(struct dwell_buffer *buffer, size_t more_bytes);
 bool dwell_buffer_append(struct dwell_buffer *buffer, const void *data, size_t bytes);
 void dwell_buffer_release(struct dwell_buffer *buffer);
+
+static inline bool dwell_buffer_reserve(struct dwell_buffer *buffer, size_t capacity)
+{
+    return (buffer->data && capacity <= buffer->capacity) || dwell_buffer_grow(buffer, capacity);
+}
 
 enum { DWELL_VARINT_BYTES_MAX = 10 };
 

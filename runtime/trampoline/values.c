@@ -9,24 +9,24 @@
 enum { PAGE_BYTES_MIN = 4096 };
 
 /* Only the page that the trampoline has written to is sure to be there. */
-static bool is_near_stack(struct saved_registers registers, uintptr_t address, size_t bytes)
+static bool is_near_stack(const uint64_t *stack, uintptr_t address, size_t bytes)
 {
-    uintptr_t page = (uintptr_t)(registers.stack - 1) / PAGE_BYTES_MIN;
+    uintptr_t page = (uintptr_t)(stack - 1) / PAGE_BYTES_MIN;
 
     return address / PAGE_BYTES_MIN == page && (address + bytes - 1) / PAGE_BYTES_MIN == page;
 }
 
-static bool load(struct saved_registers registers, uintptr_t address, size_t bytes, uint64_t *word)
+static bool load(const uint64_t *stack, uintptr_t address, size_t bytes, uint64_t *word)
 {
     *word = 0;
-    if (!is_near_stack(registers, address, bytes))
+    if (!is_near_stack(stack, address, bytes))
         return os_read_memory(address, word, bytes) == bytes;
     memcpy(word, (const void *)address, bytes);
     return true;
 }
 
-static inline bool evaluate(const struct dwell_place *place, struct saved_registers registers,
-                            uint64_t *result)
+static inline __attribute__((always_inline)) bool
+evaluate(const struct dwell_place *place, struct saved_registers registers, uint64_t *result)
 {
     uint64_t word = place->number;
 
@@ -36,7 +36,7 @@ static inline bool evaluate(const struct dwell_place *place, struct saved_regist
     for (unsigned i = 0; i < place->loads; i++) {
         uint64_t loaded;
 
-        if (!load(registers, word + (uint64_t)place->offsets[i],
+        if (!load(registers.stack, word + (uint64_t)place->offsets[i],
                   i + 1 == place->loads ? place->last_load_bytes : sizeof word, &loaded))
             return false;
         word = loaded;
@@ -46,7 +46,7 @@ static inline bool evaluate(const struct dwell_place *place, struct saved_regist
     return true;
 }
 
-static inline struct dwell_value_note
+static inline __attribute__((always_inline)) struct dwell_value_note
 read_number(const struct dwell_value *value, uint32_t variable, struct saved_registers registers)
 {
     struct dwell_value_note note = {.variable = variable};

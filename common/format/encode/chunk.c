@@ -286,11 +286,28 @@ static inline void add_fast_gap(struct dwell_encoder *encoder, uint64_t ticks)
     encoder->gaps.bytes += sizeof(struct dwell_gap);
 }
 
-static inline void count_fast_steps(struct dwell_encoder *encoder, uint32_t steps, uint32_t depth)
+/* Returns false unless the slot is a value that is a number. */
+static inline bool add_fast_value(struct dwell_encoder *encoder, struct dwell_slot slot)
 {
-    /* Entries plus exits make the steps, and entries minus exits the change of depth. */
-    encoder->block.calls += (steps - encoder->block.steps + depth - encoder->track->depth) / 2;
-    encoder->block.events += steps - encoder->block.steps;
+    struct dwell_buffer *args = &encoder->streams[DWELL_STREAM_ARGS];
+    struct dwell_value_note note = dwell_value_note_unpack(slot);
+    uint8_t *start = args->data;
+
+    if (!slot_is_note(slot.what & ~(uint64_t)DWELL_SLOT_UNTIMED, DWELL_NOTE_VALUE) ||
+        note.form != DWELL_FORM_NUMBER || args->capacity - args->bytes < VALUE_NUMBER_BYTES_MAX)
+        return false;
+    args->bytes = (size_t)(values_put(start + args->bytes, note) - start);
+    return true;
+}
+
+static inline void count_fast_steps(struct dwell_encoder *encoder, uint32_t steps, uint32_t values,
+                                    uint32_t depth)
+{
+    uint32_t events = steps - encoder->block.steps - values;
+
+    /* Entries plus exits make the events, and entries minus exits the change of depth. */
+    encoder->block.calls += (events + depth - encoder->track->depth) / 2;
+    encoder->block.events += events;
     encoder->block.steps = steps;
     encoder->track->depth = depth;
 }
@@ -307,9 +324,18 @@ static inline bool add_site_to_key(const struct dwell_slot *slot, uint64_t *key)
     return true;
 }
 
+/* With one stack, the sentinel is placed just above the latest outermost call, so that the next
+ * outermost call nests in it and stays in the loop. */
+static inline void place_sentinel(struct dwell_track *track, uint64_t near)
+{
+    if (!track->stacks.are_many)
+        track_frames(track)[0].when = dwell_slot_when(track->stacks.outermost, 0) + near / 2;
+}
+
 /* Takes slots for as long as each is the entry of a known function or the exit of the top frame. */
 static inline __attribute__((always_inline)) const struct dwell_slot *
-take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites)
+take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool has_sites,
+                bool has_values)
 {
     struct dwell_track *restrict track = encoder->track;
     const struct dwell_slot *next = slots.next;
@@ -324,12 +350,9 @@ take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool
     const uint64_t near = fast_distance(track);
     const uint64_t near_exit = track->stacks.are_copied ? dwell_slot_when(16, 0) : near;
     uint64_t counter = encoder->counter, fraction = encoder->fraction, now = track->now;
-    size_t step = encoder->block.steps;
+    size_t step = encoder->block.steps, values = 0;
 
-    /* With one stack, the sentinel is placed just above the latest outermost call, so that the next
-     * outermost call nests in it and stays in the loop. */
-    if (!track->stacks.are_many)
-        frames[0].when = dwell_slot_when(track->stacks.outermost, 0) + near / 2;
+    place_sentinel(track, near);
     for (; next < slots.end; next++, step++) {
         /* Pairs with the release in slot_store(). */
         struct dwell_slot slot = {__atomic_load_n(&next->what, __ATOMIC_ACQUIRE), next->when};
@@ -341,10 +364,14 @@ take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool
                 break;
             top--;
             ops[step] = DWELL_OP_EXIT;
+        } else if (has_values && slot.what & DWELL_SLOT_EXIT && add_fast_value(encoder, slot)) {
+            ops[step] = DWELL_OP_EXTENSION;
+            ticks[step] = 0;
+            values++;
+            continue;
         } else {
             uint64_t key = dwell_slot_address(slot.what) + epoch_key;
             const struct index_entry *entry;
-            bool has_site;
             struct dwell_slot frame = {slot.what, slot.when & ~(uint64_t)DWELL_SLOT_TIME_MASK};
 
             if (__builtin_expect(slot.what & DWELL_SLOT_EXIT, 0))
@@ -357,7 +384,8 @@ take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool
             }
             if (has_sites && next + 1 == slots.end)
                 break;
-            has_site = has_sites && add_site_to_key(next + 1, &key);
+
+            bool has_site = has_sites && add_site_to_key(next + 1, &key);
             entry = index_find(index, mask, key);
             if (__builtin_expect(entry->key != key || entry->origin >= ORIGINS_NARROW, 0))
                 break;
@@ -383,24 +411,30 @@ take_fast_slots(struct dwell_encoder *restrict encoder, struct slots slots, bool
         }
     }
     frames[0].when = UINT64_MAX;
-    count_fast_steps(encoder, (uint32_t)step, (uint32_t)(top - frames));
+    count_fast_steps(encoder, (uint32_t)step, (uint32_t)values, (uint32_t)(top - frames));
     encoder->counter = counter;
     encoder->fraction = fraction;
     track->now = now;
     return next;
 }
 
-/* Not inlined, so that the loops with and without call sites each have all the registers. */
+/* Not inlined, so that each of these loops has all the registers. */
 static __attribute__((noinline)) const struct dwell_slot *
 take_fast_calls(struct dwell_encoder *encoder, struct slots slots)
 {
-    return take_fast_slots(encoder, slots, false);
+    return take_fast_slots(encoder, slots, false, false);
 }
 
 static __attribute__((noinline)) const struct dwell_slot *
 take_fast_calls_with_sites(struct dwell_encoder *encoder, struct slots slots)
 {
-    return take_fast_slots(encoder, slots, true);
+    return take_fast_slots(encoder, slots, true, false);
+}
+
+static __attribute__((noinline)) const struct dwell_slot *
+take_fast_calls_with_values(struct dwell_encoder *encoder, struct slots slots)
+{
+    return take_fast_slots(encoder, slots, encoder->block.flags & DWELL_BLOCK_SITES, true);
 }
 
 static void take_slots(struct dwell_encoder *encoder, struct slots slots)
@@ -413,7 +447,9 @@ static void take_slots(struct dwell_encoder *encoder, struct slots slots)
             return;
         }
         if (!encoder->gap_is_open) {
-            slots.next = encoder->block.flags & DWELL_BLOCK_SITES
+            slots.next = encoder->block.flags & DWELL_BLOCK_VALUES
+                             ? take_fast_calls_with_values(encoder, slots)
+                         : encoder->block.flags & DWELL_BLOCK_SITES
                              ? take_fast_calls_with_sites(encoder, slots)
                              : take_fast_calls(encoder, slots);
         }

@@ -1,7 +1,6 @@
 #include "common/format/encode/values.h"
 
 #include "common/format/encode/steps.h"
-#include "common/format/value_plan.h"
 
 #include <string.h>
 
@@ -21,17 +20,16 @@ static bool copy_text(uint8_t *text, uint64_t length, struct slots ahead)
 void values_take(struct dwell_encoder *encoder, struct dwell_slot slot, struct slots ahead)
 {
     struct dwell_value_note note = dwell_value_note_unpack(slot);
-    uint8_t bytes[DWELL_VARINT_BYTES_MAX + DWELL_STRING_BYTES_MAX];
-    uint8_t *end = dwell_put_varint(bytes, (uint64_t)note.variable << DWELL_FORM_BITS | note.form);
+    uint8_t bytes[VALUE_NUMBER_BYTES_MAX + DWELL_STRING_BYTES_MAX];
+    uint8_t *end = values_put(bytes, note);
 
-    if (note.form == DWELL_FORM_NUMBER) {
-        end = dwell_put_varint(end, note.number);
-    } else if (note.form != DWELL_FORM_UNKNOWN) {
+    if (note.form >= DWELL_FORM_TEXT) {
         if (!copy_text(end, note.number, ahead))
             return;
         end += note.number;
     }
     steps_add_before_gap(encoder, DWELL_OP_EXTENSION);
-    steps_add_extension(encoder, DWELL_EXTENSION_VALUE, bytes, (size_t)(end - bytes));
+    encoder->failed |=
+        !dwell_buffer_append(&encoder->streams[DWELL_STREAM_ARGS], bytes, (size_t)(end - bytes));
     encoder->block.flags |= DWELL_BLOCK_VALUES;
 }
