@@ -45,8 +45,8 @@ def by_function(places: Places) -> Counter[str]:
     return functions
 
 
-def line_overlap(build: ReleaseBuild, trace: Path, places: Places) -> float:
-    """Within the function of the program that perf finds hottest."""
+def line_overlap(build: ReleaseBuild, trace: Path, places: Places) -> float | None:
+    """Within the function of the program that perf finds hottest, if that has lines."""
     starts = {symbol: address for address, symbol in function_addresses(build.program)}
     hottest = next(symbol for symbol, _ in by_function(places).most_common() if symbol in starts)
     counts = {starts[symbol] + offset: count for (symbol, offset), count in places.items()
@@ -57,10 +57,11 @@ def line_overlap(build: ReleaseBuild, trace: Path, places: Places) -> float:
     ours: Counter[tuple[str, int]] = Counter()
     for row in dwell_json("report", "--by", "line", "--function", hottest, trace)["rows"]:
         ours[Path(row["file"] or "??").name, row["line"] or 0] += row["cpu_self_ns"]
-    return overlap(ours, theirs)
+    return overlap(ours, theirs) if any(line for _, line in theirs) else None
 
 
-def compare(build: ReleaseBuild, trace: Path, places: Places) -> tuple[float, float, list[bool]]:
+def compare(build: ReleaseBuild, trace: Path,
+            places: Places) -> tuple[float, float | None, list[bool]]:
     """The overlap by function and by line, and whether each error bar covers perf's share."""
     self_ns: Counter[str] = Counter()
     error_ns: Counter[str] = Counter()
@@ -88,7 +89,8 @@ def agreement(lab: Lab) -> None:
                         [WITHOUT_PERF.plain(), *lab.dwell(), *build.lasting(lab.size(20.0, 0.2))]):
             functions, lines, covers = compare(build, lab.trace(command), places)
             all_covers += covers
-            row += [at_least(100 * functions, 90, "%"), at_least(100 * lines, 85, "%"),
+            row += [at_least(100 * functions, 90, "%"),
+                    "" if lines is None else at_least(100 * lines, 85, "%"),
                     f"{sum(covers)} of {len(covers)}"]
         rows.append(row)
     columns = ["functions (at least 90%)", "lines (at least 85%)", "covered"]

@@ -28,7 +28,9 @@ def assert_as_measured(row, stderr, measurer):
 @pytest.mark.parametrize("case", CASES)
 def test_times_are_as_the_program_measured(program, dwell, case, clock):
     trace = dwell.record(program, case, options=[f"--clock={clock}"])
-    assert_as_measured(trace.report()[CASES[case]], trace.result.stderr, case)
+    # The program's own clocks include the tracer's cost, which matters after 200 short waits.
+    report = trace.report("--raw") if case == "migrating" else trace.report()
+    assert_as_measured(report[CASES[case]], trace.result.stderr, case)
 
 
 @pytest.mark.scenarios(
