@@ -28,6 +28,7 @@
 
 #define DWELL_PROCESS_MAGIC UINT64_C(0x6372706c6c657764) /* "dwellprc" */
 #define DWELL_IMAGE_MAGIC UINT64_C(0x676d696c6c657764)   /* "dwellimg" */
+#define DWELL_IMAGE_FRAMES_MAGIC UINT32_C(0x184d2a5d)    /* One of zstd's for a skippable frame. */
 #define DWELL_RECORD_MAGIC UINT32_C(0xd3e11ec0)
 
 enum {
@@ -44,6 +45,7 @@ enum {
     DWELL_THREAD_NAME_BYTES = 16,
     DWELL_IMAGE_KEY_BYTES = 48,
     DWELL_IMAGE_PIECE_BYTES = 1 << 20,
+    DWELL_IMAGE_FRAME_BYTES = 1 << 16,
     /* A stem begins the name of each of a process's files: its run and a random number, in hex. */
     DWELL_RUN_BYTES = 16,
     DWELL_STEM_BYTES = DWELL_RUN_BYTES + 1 + 16,
@@ -209,6 +211,19 @@ struct dwell_module {
     char key[DWELL_IMAGE_KEY_BYTES]; /* The image's file name: a build-id in hex, if it has one. */
 };
 static_assert(sizeof(struct dwell_module) == 80, "file format");
+
+/* Follows the ELF compression header of a section that `record` has compressed. Then come a table,
+ * and a zstd frame for each DWELL_IMAGE_FRAME_BYTES of the section. The table has a uint64_t for
+ * each frame: its end, from the start of the first. */
+struct dwell_image_frames {
+    uint32_t magic;
+    uint32_t table_bytes;
+};
+
+static inline uint64_t dwell_image_frame_count(uint64_t bytes)
+{
+    return bytes / DWELL_IMAGE_FRAME_BYTES + (bytes % DWELL_IMAGE_FRAME_BYTES > 0);
+}
 
 /* Ends an image file, which is otherwise an ELF file with only symbol and debug sections. */
 struct dwell_image_trailer {

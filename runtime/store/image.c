@@ -16,6 +16,21 @@ static bool starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+/* Readers of a trace have no use for the others, such as location lists, macros and indexes. */
+static bool is_read(const char *debug_section)
+{
+    static const char *const kinds[] = {"abbrev", "addr",        "aranges", "info",
+                                        "line",   "line_str",    "ranges",  "rnglists",
+                                        "str",    "str_offsets", "sup",     "types"};
+    const char *separator = strchr(debug_section, '_');
+
+    for (size_t i = 0; separator && i < COUNT_OF(kinds); i++) {
+        if (strcmp(separator + 1, kinds[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_wanted(const struct elf_file *file, const ElfW(Shdr) * section,
                       bool wants_debug_data)
 {
@@ -24,7 +39,7 @@ static bool is_wanted(const struct elf_file *file, const ElfW(Shdr) * section,
     if (!elf_file_data(file, section))
         return false;
     if (starts_with(name, ".debug") || starts_with(name, ".zdebug"))
-        return wants_debug_data;
+        return wants_debug_data && is_read(name);
     return section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM ||
            section->sh_type == SHT_GNU_versym || section->sh_type == SHT_STRTAB ||
            section->sh_type == SHT_SYMTAB_SHNDX || section->sh_type == SHT_NOTE ||

@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "launch/claim.h"
 #include "launch/environment.h"
+#include "launch/images.h"
 #include "launch/program.h"
 #include "launch/run_files.h"
 #include "launch/summary.h"
@@ -100,9 +101,11 @@ int launcher_record(struct recording *recording, char **words, GError **error)
         return explain_exec_failure(words[0], launch.exec_errno);
     /* Only rank 0 of a job prints the summary. If another rank was killed, its last calls are
      * still in the shared memory of its machine, and must be copied to the trace. */
-    if (dwell_job_rank(recording->environment) <= 0)
+    if (dwell_job_rank(recording->environment) <= 0) {
         recording_summarise(recording);
-    else if (WIFSIGNALED(launch.wait_status))
+        recording_compress_images(recording);
+    } else if (WIFSIGNALED(launch.wait_status)) {
         recording_rescue_rings(recording);
+    }
     return launch_end_likewise(launch.wait_status);
 }

@@ -1,2 +1,2 @@
-program_sources += files('claim.c', 'environment.c', 'launcher.c', 'program.c', 'run_files.c',
+program_sources += files('claim.c', 'environment.c', 'images.c', 'launcher.c', 'program.c', 'run_files.c',
   'sentinel.c', 'snapshot.c', 'summary.c')

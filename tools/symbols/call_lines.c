@@ -100,7 +100,7 @@ bool image_find_function_text(struct image *image, uint64_t address,
         Dwarf_Die origin = text->origin->die;
 
         text->definition = definition;
-        text->directory = unit_directory(&unit);
+        text->directory = debug_data_read_directory(data, &unit);
         text->module_path = debug_data_original_path(data);
         text->last_line = find_last_line(image, &unit, &subprogram, text);
         text->has_digest =

@@ -74,7 +74,7 @@ struct debug_data *debug_data_create(Elf *elf, const char *original_path)
     data->elf = elf;
     data->original_path = g_strdup(original_path);
     g_mutex_init(&data->lock);
-    data->sections = g_ptr_array_new_with_free_func(g_free);
+    data->sections = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     data->units = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     data->subprograms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     data->paths = g_hash_table_new(NULL, NULL);
@@ -212,11 +212,13 @@ bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf
     return ranges && find_range(ranges, address, subprogram);
 }
 
-const char *unit_directory(Dwarf_Die *unit)
+const char *debug_data_read_directory(struct debug_data *data, Dwarf_Die *unit)
 {
     Dwarf_Attribute attribute;
+    const char *directory =
+        dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
 
-    return dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+    return directory ? g_string_chunk_insert_const(data->strings, directory) : NULL;
 }
 
 /* Like g_canonicalize_filename(), but the path stays relative, and keeps a "." at its start. */
@@ -262,7 +264,7 @@ static const char *source_path(struct debug_data *data, Dwarf_Die *unit, const c
     if (path || !file)
         return path;
 
-    const char *directory = unit_directory(unit);
+    const char *directory = debug_data_read_directory(data, unit);
     g_autofree char *tidy = NULL;
 
     if (g_path_is_absolute(file))

@@ -2,7 +2,9 @@
  *
  * Nothing is read until it is needed. The address ranges of all compilation units are indexed by
  * the first lock, and the functions of a unit by the first lookup in it. libdw is not thread-safe,
- * so every use of it lies between debug_data_lock() and debug_data_unlock(). */
+ * so every use of it, and of the strings that it returns, lies between debug_data_lock() and
+ * debug_data_unlock(). An image has only the sections that runtime/store/image.c lists, and a large
+ * one lacks the values that unused_values.c lists. */
 #pragma once
 
 #include "symbols/source_line.h"
@@ -44,4 +46,4 @@ struct source_line debug_data_read_place(struct debug_data *data, Dwarf_Die *die
 /* The place that a row of the line table names. `row` may be NULL. */
 struct source_line debug_data_read_row(struct debug_data *data, Dwarf_Die *unit, Dwarf_Line *row);
 /* The directory that the unit was compiled in, or NULL. -ffile-prefix-map can make it relative. */
-const char *unit_directory(Dwarf_Die *unit);
+const char *debug_data_read_directory(struct debug_data *data, Dwarf_Die *unit);

@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
 #include "common/base/debug_paths.h"
+#include "symbols/lazy_section.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -9,9 +10,6 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
-
-/* ELFCOMPRESS_ZSTD, which older headers lack. */
-enum { COMPRESSED_BY_ZSTD = 2 };
 
 Elf *elf_file_open(const char *path, GError **error)
 {
@@ -56,38 +54,98 @@ char *elf_file_build_id(Elf *elf)
     return to_hex(bytes, count);
 }
 
+const char *elf_file_section_name(Elf *elf, Elf_Scn *section)
+{
+    const char *name = NULL;
+    GElf_Shdr header;
+    size_t names;
+
+    if (elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(section, &header))
+        name = elf_strptr(elf, names, header.sh_name);
+    return name ? name : "";
+}
+
+Elf_Scn *elf_file_find_section(Elf *elf, const char *name)
+{
+    Elf_Scn *section = NULL;
+
+    while ((section = elf_nextscn(elf, section)) &&
+           !g_str_equal(elf_file_section_name(elf, section), name))
+        continue;
+    return section;
+}
+
+/* What follows the compression header. Returns false unless the section has one. */
+static bool find_packed(Elf_Scn *section, GElf_Chdr *head, struct cursor *packed)
+{
+    const Elf_Data *data = gelf_getchdr(section, head) ? elf_rawdata(section, NULL) : NULL;
+
+    if (!data)
+        return false;
+    *packed = cursor_over(data->d_buf, data->d_size);
+    return cursor_take(packed, elf64_getshdr(section) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr));
+}
+
+static GBytes *decompress(const GElf_Chdr *head, struct cursor packed)
+{
+    g_autofree void *bytes = g_try_malloc(head->ch_size);
+    uLongf count = 0;
+
+    if (bytes && head->ch_type == ELF_COMPRESSED_BY_ZSTD) {
+        count = ZSTD_decompress(bytes, head->ch_size, packed.next, cursor_left(&packed));
+    } else if (bytes && head->ch_type == ELFCOMPRESS_ZLIB) {
+        count = head->ch_size;
+        if (uncompress(bytes, &count, packed.next, cursor_left(&packed)) != Z_OK)
+            return NULL;
+    }
+    return count == head->ch_size ? g_bytes_new_take(g_steal_pointer(&bytes), count) : NULL;
+}
+
+GBytes *elf_file_read_section(Elf_Scn *section)
+{
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    struct cursor packed;
+    GElf_Chdr head;
+
+    if (find_packed(section, &head, &packed))
+        return decompress(&head, packed);
+    return data && data->d_buf ? g_bytes_new_static(data->d_buf, data->d_size) : NULL;
+}
+
 /* libelf supports zstd only from 0.189 on, and only if it was built with it. A damaged section is
  * left compressed, and libdw skips it. */
-static void decompress_zstd(Elf *elf, Elf_Scn *section, GPtrArray *buffers)
+static void replace_zstd(Elf_Scn *section, GPtrArray *buffers)
 {
-    size_t head_bytes = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+    struct cursor packed;
     GElf_Chdr head;
     GElf_Shdr header;
 
-    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &head) ||
-        head.ch_type != COMPRESSED_BY_ZSTD)
+    if (!gelf_getshdr(section, &header) || !find_packed(section, &head, &packed) ||
+        head.ch_type != ELF_COMPRESSED_BY_ZSTD)
         return;
 
     Elf_Data *data = elf_getdata(section, NULL);
-    g_autofree char *bytes = g_try_malloc(head.ch_size);
+    struct lazy_section *lazy = lazy_section_create(packed, head.ch_size);
+    GBytes *bytes = lazy ? g_bytes_new_with_free_func(lazy_section_bytes(lazy), head.ch_size,
+                                                      (GDestroyNotify)lazy_section_destroy, lazy)
+                         : decompress(&head, packed);
 
-    if (!bytes || ZSTD_decompress(bytes, head.ch_size, (char *)data->d_buf + head_bytes,
-                                  data->d_size - head_bytes) != head.ch_size)
+    if (!bytes)
         return;
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     gelf_update_shdr(section, &header);
-    data->d_buf = bytes;
+    data->d_buf = (void *)g_bytes_get_data(bytes, NULL);
     data->d_size = head.ch_size;
     data->d_type = ELF_T_BYTE;
     /* Newer releases of libdw read the raw data. */
     *elf_rawdata(section, NULL) = *data;
-    g_ptr_array_add(buffers, g_steal_pointer(&bytes));
+    g_ptr_array_add(buffers, bytes);
 }
 
 Dwarf *elf_file_open_dwarf(Elf *elf, GPtrArray *buffers)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        decompress_zstd(elf, section, buffers);
+        replace_zstd(section, buffers);
     return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "symbols/source_digest.h"
 
 #include "common/base/cursor.h"
+#include "symbols/elf_file.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -9,21 +10,9 @@
 /* libdw has decompressed the section by now. */
 static struct cursor find_line_section(Elf *elf)
 {
-    size_t names;
-    GElf_Shdr header;
+    const Elf_Data *data = elf_getdata(elf_file_find_section(elf, ".debug_line"), NULL);
 
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return cursor_over(NULL, 0);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) ||
-            g_strcmp0(elf_strptr(elf, names, header.sh_name), ".debug_line") != 0)
-            continue;
-
-        const Elf_Data *data = elf_getdata(section, NULL);
-        if (data && data->d_buf)
-            return cursor_over(data->d_buf, data->d_size);
-    }
-    return cursor_over(NULL, 0);
+    return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
 }
 
 static void skip(struct cursor *in, uint64_t bytes)

@@ -1,5 +1,6 @@
 tool_sources += files('block.c', 'block_index.c', 'call_joiner.c', 'directory.c', 'endings.c',
-  'event_curve.c', 'function.c', 'keep_last.c', 'liveness.c', 'module.c', 'open.c', 'out_of_line.c', 'pair_map.c',
+  'event_curve.c', 'function.c', 'image_file.c', 'keep_last.c',
+  'liveness.c', 'module.c', 'open.c', 'out_of_line.c', 'pair_map.c',
   'process_file.c', 'process_records.c', 'query.c', 'records.c', 'request.c', 'resolve.c',
   'ring_copy.c', 'ring_tail.c', 'sample_frames.c', 'sample_index.c', 'sample_paths.c',
   'sample_routes.c', 'site_routes.c', 'snapshots.c', 'tail_calls.c', 'thread_entry.c',

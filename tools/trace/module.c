@@ -1,9 +1,8 @@
 #include "trace/module.h"
 
 #include "common/base/text.h"
-#include "common/format/verify.h"
 #include "symbols/names.h"
-#include "trace/records.h"
+#include "trace/image_file.h"
 
 #include <string.h>
 
@@ -114,27 +113,6 @@ void modules_assign_names(struct trace *trace)
     }
 }
 
-static bool image_file_is_whole(const char *path, uint32_t version)
-{
-    g_auto(Records) file;
-    struct dwell_image_trailer trailer;
-    uint64_t bytes, checksum = 0;
-    const void *piece;
-
-    if (!records_open(&file, path) || file.file_bytes < sizeof trailer)
-        return false;
-    bytes = file.file_bytes - sizeof trailer;
-    for (uint64_t done = 0; done < bytes; done += DWELL_IMAGE_PIECE_BYTES) {
-        size_t piece_bytes = MIN(bytes - done, DWELL_IMAGE_PIECE_BYTES);
-
-        if (!(piece = records_peek(&file, done, piece_bytes)))
-            return false;
-        checksum = dwell_format_checksum(version, checksum, piece, piece_bytes);
-    }
-    return records_read(&file, bytes, &trailer, sizeof trailer) &&
-           trailer.magic == DWELL_IMAGE_MAGIC && trailer.checksum == checksum;
-}
-
 /* Opens the module's own file, if it is still the same build. The trace may lack the image: a
  * process can die before it has saved an uninstrumented module that provided an inline function. */
 static struct image *open_original(const struct module *module)
@@ -154,8 +132,7 @@ static struct image *open_image(struct trace *trace, const struct module *module
     for (guint i = 0; i < module->image_paths->len && !image; i++) {
         const char *path = module->image_paths->pdata[i];
 
-        /* An image does not state the format that its checksum belongs to. */
-        if (image_file_is_whole(path, DWELL_FORMAT_VERSION) || image_file_is_whole(path, 1))
+        if (image_file_is_whole(path))
             image = image_open(path, module->path, NULL);
         if (!image)
             trace_add_problem(trace, "%s, which holds the names of %s, is damaged", path,

@@ -1,0 +1,49 @@
+#include "launch/images.h"
+
+#include "cli/destination.h"
+#include "symbols/compression.h"
+#include "trace/image_file.h"
+#include "trace/records.h"
+
+#include <errno.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Less DWARF than this is not worth the time of `record`, or that of readers. */
+enum { COMPRESSED_BYTES_MIN = 16 << 20 };
+
+/* An image that a snapshot shares would stay on the disk beside its replacement. */
+static bool is_worth_compressing(const char *path)
+{
+    struct stat status;
+
+    return g_str_has_suffix(path, DWELL_IMAGE_SUFFIX) && lstat(path, &status) == 0 &&
+           S_ISREG(status.st_mode) && status.st_nlink == 1 && status.st_uid == geteuid() &&
+           compression_input_bytes(path) >= COMPRESSED_BYTES_MIN;
+}
+
+static void compress(const char *path)
+{
+    /* A damaged image must not get a new checksum. */
+    g_autoptr(Destination) copy = image_file_is_whole(path) ? destination_open(path, NULL) : NULL;
+    int fd = copy ? fileno(copy->stream) : -1;
+
+    if (copy && compression_write(path, fd) && image_file_add_trailer(fd))
+        destination_commit(copy, NULL);
+}
+
+void recording_compress_images(const struct recording *recording)
+{
+    g_autoptr(GDir) folder = g_dir_open(recording->directory, 0, NULL);
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(recording->directory, name, NULL);
+        g_auto(Records) file = {.fd = -1};
+
+        /* Under --append, another `record` may be at it already. */
+        if (is_worth_compressing(path) && records_open(&file, path) &&
+            (flock(file.fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK))
+            compress(path);
+    }
+}
