@@ -21,7 +21,9 @@ struct dwell_track {
     uint32_t inherited_depth; /* How many frames were open before the first block, and still are. */
     uint32_t block_number;
     uint64_t steps_since_checkpoint;
-    uint64_t altstack_start, altstack_bytes;
+    struct dwell_altstack {
+        uint64_t start, bytes;
+    } altstack;
     bool began_midway; /* Frames were open before the first event, so their exits are no strays. */
     /* The open frames: see encode/track.h. */
     struct dwell_buffer frames, origins;
@@ -46,10 +48,14 @@ struct dwell_track {
 
 /* The top 16 bytes are never a handler's. If the signal stack is a local array, they may be where
  * the events of its function are. */
+static inline bool dwell_altstack_holds(const struct dwell_altstack *altstack, uint64_t stack)
+{
+    return stack >= altstack->start && stack - altstack->start + 16 < altstack->bytes;
+}
+
 static inline bool dwell_is_on_altstack(const struct dwell_track *track, uint64_t stack)
 {
-    return stack >= track->altstack_start &&
-           stack - track->altstack_start + 16 < track->altstack_bytes;
+    return dwell_altstack_holds(&track->altstack, stack);
 }
 
 /* Orders stack pointers so that a caller is higher than its callee. A signal stack counts as lower

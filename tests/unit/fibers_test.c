@@ -283,6 +283,29 @@ static void forgets_dead_fibers(void)
     synthetic_destroy(thread);
 }
 
+/* The signal stack is a local array. With a small signal frame, a handler then runs just below the
+ * caller of the array's function, and looks as if that caller had gone on. */
+static void takes_no_signal_stack_for_a_fiber(void)
+{
+    enum { ARRAY_BYTES = 128 << 10, SIGNAL_FRAME_BYTES = 1024, OWNER = 1, INTERRUPTED, HANDLER };
+    const uint64_t array = THREAD_STACK - 32 - ARRAY_BYTES;
+    const uint64_t stacks[] = {THREAD_STACK, array - 16, array - 64,
+                               THREAD_STACK - SIGNAL_FRAME_BYTES};
+    struct synthetic *thread = synthetic_create(0);
+
+    for (guint i = MAIN; i <= HANDLER; i++) {
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_ENTER, address_of(i), i), stacks[i]);
+        if (i == OWNER)
+            synthetic_note(thread, DWELL_NOTE_ALTSTACK, array, ARRAY_BYTES);
+    }
+    for (guint i = HANDLER; i > OWNER; i--)
+        synthetic_event(thread, dwell_call_what(DWELL_SLOT_EXIT, address_of(i), i), stacks[i]);
+    synthetic_end_block(thread);
+    g_assert_cmpuint(thread->track.depth, ==, 2);
+    g_assert_false(thread->track.stacks.are_many);
+    synthetic_destroy(thread);
+}
+
 /* A reader can find anything in a damaged ring. */
 static void survives_noise(void)
 {
@@ -339,6 +362,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &shapes[i], matches_model);
     }
     g_test_add_func("/fibers/forgets-dead-fibers", forgets_dead_fibers);
+    g_test_add_func("/fibers/signal-stack", takes_no_signal_stack_for_a_fiber);
     g_test_add_func("/fibers/survives-noise", survives_noise);
     return g_test_run();
 }

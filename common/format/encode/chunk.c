@@ -177,8 +177,7 @@ static void take_note(struct dwell_encoder *encoder, struct dwell_slot slot, str
         encoder->track->epoch = (uint32_t)slot.when;
         break;
     case DWELL_NOTE_ALTSTACK:
-        encoder->track->altstack_start = value;
-        encoder->track->altstack_bytes = slot.when;
+        encoder->track->altstack = (struct dwell_altstack){value, slot.when};
         break;
     case DWELL_NOTE_UNWOUND:
         repair_add_unwound(encoder, value);

@@ -180,7 +180,7 @@ bool locate_starts_stack(const struct dwell_track *track, const struct stack_end
         return true;
     if (gap < FIBER_START_BYTES_MIN && !same_tag(entry.what, stack->root.what))
         return false;
-    relation = lookahead_relate(stack, entry, ahead);
+    relation = lookahead_relate(track, stack, entry, ahead);
     if (relation != RELATION_UNKNOWN)
         return relation == RELATION_APART;
     return !track->stacks.are_noted && gap >= (is_home ? THREAD_STACK_BYTES : FIBER_STACK_BYTES) &&

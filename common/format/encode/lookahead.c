@@ -15,6 +15,15 @@ static bool is_timed_note(struct dwell_slot slot)
     return slot_kind(slot) == DWELL_SLOT_NOTE && note_is_timed(slot.what);
 }
 
+/* A handler on the signal stack tells nothing of the other stacks. `altstack` follows the notes
+ * among the slots that pass through here. */
+static bool is_on_signal_stack(struct dwell_altstack *altstack, struct dwell_slot slot)
+{
+    if (slot_is_note(slot.what, DWELL_NOTE_ALTSTACK))
+        *altstack = (struct dwell_altstack){dwell_slot_address(slot.what), slot.when};
+    return dwell_altstack_holds(altstack, slot_stack(slot));
+}
+
 uint32_t depth_above_entry(const struct dwell_slot *frames, uint32_t depth, struct dwell_slot entry)
 {
     while (depth > 0 && slot_stack(frames[depth]) < slot_stack(entry) &&
@@ -93,6 +102,7 @@ bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots)
 {
     const struct dwell_track *track = encoder->track;
     size_t frames = 1 + OPEN_FRAMES_MAX + (size_t)(slots.end - slots.next);
+    struct dwell_altstack altstack = track->altstack;
     struct replay *replay;
 
     if (!dwell_buffer_reserve(&encoder->scratch, sizeof *replay + frames * sizeof *replay->frames))
@@ -106,7 +116,7 @@ bool lookahead_finds_switch(struct dwell_encoder *encoder, struct slots slots)
     for (; slots.next < slots.end; slots.next++) {
         struct dwell_slot slot = *slots.next;
 
-        if (dwell_is_on_altstack(track, slot_stack(slot)))
+        if (is_on_signal_stack(&altstack, slot))
             continue;
         if (!is_call(slot)) {
             if (slot_is_note(slot.what, DWELL_NOTE_JUMP))
@@ -136,10 +146,11 @@ static bool comes_back(uint64_t entered, uint64_t room, struct slots ahead)
     return false;
 }
 
-enum relation lookahead_relate(const struct stack_ends *stack, struct dwell_slot entry,
-                               struct slots ahead)
+enum relation lookahead_relate(const struct dwell_track *track, const struct stack_ends *stack,
+                               struct dwell_slot entry, struct slots ahead)
 {
     uint64_t top = slot_stack(stack->top), entered = slot_stack(entry);
+    struct dwell_altstack altstack = track->altstack;
     bool is_far = top - entered >= NEAR_BYTES;
     /* Open calls that look exactly like either frame, as inlined recursion makes them. */
     uint32_t like_top = 0, like_entry = 0;
@@ -152,6 +163,8 @@ enum relation lookahead_relate(const struct stack_ends *stack, struct dwell_slot
 
         if (slot_is_note(slot.what, DWELL_NOTE_SUSPEND))
             return RELATION_UNKNOWN;
+        if (is_on_signal_stack(&altstack, slot))
+            continue;
         if (is_timed_note(slot) && here >= entered && (is_at_top || !is_far)) {
             bool is_jump = is_at_top && slot_is_note(slot.what, DWELL_NOTE_JUMP);
 

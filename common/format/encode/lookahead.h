@@ -44,8 +44,8 @@ enum relation { RELATION_UNKNOWN, RELATION_CALLED, RELATION_APART };
 
 /* Tells whether the top frame of `stack` has called `entry`, or is on another stack because it runs
  * while `entry` is still open. */
-enum relation lookahead_relate(const struct stack_ends *stack, struct dwell_slot entry,
-                               struct slots ahead);
+enum relation lookahead_relate(const struct dwell_track *track, const struct stack_ends *stack,
+                               struct dwell_slot entry, struct slots ahead);
 
 /* Collects the exits of frames that are already open on the stack at `stack`, innermost first, and
  * returns their count. It stops at the next switch: at its note if `is_noted`, or else also at a
