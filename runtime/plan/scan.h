@@ -22,3 +22,6 @@ uint8_t scan_patch_start(struct scan *scan, const struct part *part);
 /* Chooses the instructions to move from there, or says why that cannot be done. */
 enum dwell_patch_reason scan_entry(struct scan *scan, const struct part *part,
                                    struct moved_code *moved);
+
+/* For code in memory: where its first branch that leaves it goes, or 0. */
+uintptr_t scan_branch_out(uintptr_t start, uintptr_t end);

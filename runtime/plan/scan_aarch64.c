@@ -197,3 +197,17 @@ enum dwell_patch_reason scan_entry(struct scan *scan, const struct part *part,
     memcpy(moved->original, survey_code(scan->survey, part).next + moved->start, A64_BYTES);
     return moved_code_is_valid(moved) ? DWELL_PATCH_NONE : DWELL_PATCH_UNMOVABLE;
 }
+
+uintptr_t scan_branch_out(uintptr_t start, uintptr_t end)
+{
+    for (uintptr_t at = start; at + A64_BYTES <= end; at += A64_BYTES) {
+        uint32_t word = word_at((const uint8_t *)at, 0);
+        enum a64_kind kind = a64_kind_of(word);
+        uintptr_t target = a64_destination(word, at);
+
+        if ((kind == A64_IS_JUMP || kind == A64_IS_BRANCH || kind == A64_IS_TEST) &&
+            (target < start || target >= end))
+            return target;
+    }
+    return 0;
+}

@@ -310,3 +310,20 @@ enum dwell_patch_reason scan_entry(struct scan *scan, const struct part *part,
     memcpy(moved->original, section.next + start, moved->bytes);
     return DWELL_PATCH_NONE;
 }
+
+uintptr_t scan_branch_out(uintptr_t start, uintptr_t end)
+{
+    ZydisDecodedInstruction in;
+
+    if (zydis_load() != DWELL_PATCH_NONE)
+        return 0;
+    for (uintptr_t at = start; at < end && zydis_decode((const void *)at, end - at, &in, NULL);
+         at += in.length) {
+        uintptr_t target = at + in.length + (uintptr_t)in.raw.imm[0].value.s;
+
+        if (in.raw.imm[0].is_relative && in.mnemonic != ZYDIS_MNEMONIC_CALL &&
+            (target < start || target >= end))
+            return target;
+    }
+    return 0;
+}

@@ -1,23 +1,11 @@
 #include "sampler/frame_rules.h"
 
-#include "common/base/search.h"
 #include "modules/modules.h"
 #include "os/os.h"
+#include "sampler/frame_table.h"
 #include "sampler/indirect.h"
 
-#include <dlfcn.h>
-
 enum { CACHE_BITS = 10, RULE_WORDS = sizeof(struct frame_rule) / sizeof(uint64_t) };
-
-/* The head of .eh_frame_hdr as linkers write it. Offsets are from the head, except for `frames`. */
-struct table {
-    uint8_t version, encodings[3];
-    int32_t frames;
-    uint32_t count;
-    struct {
-        int32_t start, entry;
-    } functions[];
-};
 
 union rule_words {
     struct frame_rule rule;
@@ -42,32 +30,6 @@ static uint64_t check_of(uint64_t key, const union rule_words *found)
     return key;
 }
 
-static uintptr_t function_start(const void *table, size_t index)
-{
-    return (uintptr_t)table + (uintptr_t)((const struct table *)table)->functions[index].start;
-}
-
-static bool find_entry(const struct dl_find_object *object, uintptr_t address,
-                       struct cfi_entry *entry)
-{
-    static const uint8_t usual[] = {1, 0x1b, 0x03, 0x3b};
-    const struct table *table = object->dlfo_eh_frame;
-    const uint8_t *frames, *found, *end = object->dlfo_map_end;
-
-    if (!table || memcmp(table, usual, sizeof usual) != 0 || table->count == 0)
-        return false;
-    frames = (const uint8_t *)&table->frames + table->frames;
-    found = (const uint8_t *)table +
-            table->functions[search_last_up_to(address, table, table->count, function_start)].entry;
-    /* Where segments lie apart, the loader gives only the one with the code. */
-    end = end > found ? end : (const uint8_t *)UINTPTR_MAX;
-
-    struct cfi cfi = {frames, (size_t)(end - frames), (uintptr_t)frames, {0}};
-
-    return cfi_read(&cfi, (size_t)(found - frames), entry) && entry->start <= address &&
-           address < entry->end;
-}
-
 static struct frame_rule read_rule(uintptr_t address)
 {
     static const struct cfi_row called = {.cfa_register = CFI_STACK_POINTER,
@@ -89,7 +51,7 @@ static struct frame_rule read_rule(uintptr_t address)
             atomic_store_explicit(&module->needs_image, true, memory_order_relaxed);
     }
     /* A PLT has no entry, or an expression for its CFA. It has just been called. */
-    if (!find_entry(&object, address, &entry)) {
+    if (!frame_table_find(&object, address, &entry)) {
         rule.row = called;
         return rule;
     }
@@ -100,7 +62,7 @@ static struct frame_rule read_rule(uintptr_t address)
         rule.row = called;
     rule.function = entry.start;
 
-    const ElfW(Sym) *symbol = indirect_find(entry.start);
+    const ElfW(Sym) *symbol = indirect_find(entry.start, entry.end);
 
     /* glibc's gettimeofday() chooses code of the vDSO. */
     if (symbol && module && module_covers(module, (uintptr_t)symbol)) {

@@ -6,5 +6,5 @@
 
 /* Once, at the start. */
 void indirect_resolve(void);
-/* The entry in .dynsym of the function that has chosen the code at `start`, or NULL. */
-const ElfW(Sym) * indirect_find(uintptr_t start);
+/* The entry in .dynsym of the function that has chosen the code from `start` to `end`, or NULL. */
+const ElfW(Sym) * indirect_find(uintptr_t start, uintptr_t end);

@@ -66,6 +66,15 @@ def record_copying(dwell, name, *arguments, options=()):
     dwell.record(program, *arguments, options=["--append", *COUNTING, *options], output=name)
 
 
+def test_copying_keeps_its_names_without_fast_string_instructions(dwell):
+    """glibc then chooses routines that begin in one function and go on in another."""
+    program = harness.build("counted/copying.c", flags=["-O2"], instrument=False)
+    for name, arguments in {"memcpy": [], "memset": ["fill"]}.items():
+        trace = dwell.record(program, 150, *arguments, options=COUNTING,
+                             env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-ERMS"})
+        assert [row["name"] for row in trace.report()["rows"] if name[:4] in row["name"]] == [name]
+
+
 def rows_of(dwell, *arguments):
     diff = json.loads(dwell.run("diff", "--format", "json", *arguments).stdout)
     return {row["name"]: row for row in diff["rows"]}
