@@ -89,7 +89,7 @@ struct walk {
     struct walk_account *accounts; /* By function. */
     uint32_t *open_calls;          /* By group: how many shown calls are open. */
     int64_t step_cost, untimed_cost, surcharge;
-    int64_t hook_error_ps;
+    int64_t hook_error_ps, surcharge_error_ps;
     int64_t untimed_spent; /* Accounted for by the untimed steps since the last timed step. */
     uint32_t untimed_flags;
     int64_t fast_limit_ns; /* Later steps may cross an edge of the query's range. */

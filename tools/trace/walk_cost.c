@@ -7,13 +7,13 @@ static int64_t from_ps(int64_t ps)
     return ps * (1 << WALK_FRACTION_BITS) / 1000;
 }
 
+enum { UNSEEN_PERCENT = 65, UNSEEN_PS_MIN = 4000 };
+
 /* The measured error, plus a margin for what the runtime cannot measure: a hook also slows the code
  * around it, by preventing inlining and vectorising and by spilling registers.
  * bench/sections/accuracy.py checks this bound. */
 static int64_t hook_error_ps(const struct dwell_cost *cost)
 {
-    enum { UNSEEN_PERCENT = 65, UNSEEN_PS_MIN = 4000 };
-
     return cost->error_ps + MAX((int64_t)cost->timed_ps * UNSEEN_PERCENT / 100, UNSEEN_PS_MIN);
 }
 
@@ -27,6 +27,9 @@ void walk_set_costs(struct walk *walk, const struct dwell_block *block)
     walk->untimed_cost = is_raw ? 0 : from_ps(block->cost.untimed_ps);
     walk->surcharge = is_raw ? 0 : from_ps(block->cost.trampoline_ps);
     walk->hook_error_ps = is_raw || !has_times ? 0 : hook_error_ps(&block->cost);
+    /* The discount for overlap covers only the hook, but a trampoline may overlap as well. */
+    walk->surcharge_error_ps =
+        walk->hook_error_ps ? (int64_t)block->cost.trampoline_ps * UNSEEN_PERCENT / 100 : 0;
     walk->cold->hook_cost_ps = has_times ? block->cost.timed_ps : 0;
     walk->untimed_flags = CALL_UNTIMED | (has_times ? CALL_ESTIMATED : 0);
     walk->untimed_spent = 0;

@@ -40,6 +40,14 @@ WALK_INLINE void walk_charge_error(struct walk *walk, struct call *call)
     walk->clock.cpu_error_ps += walk->hook_error_ps;
 }
 
+/* Takes off the cost of a trampoline that runs in a step of `call`, and adds its uncertainty. */
+WALK_INLINE void walk_charge_trampoline(struct walk *walk, struct call *call)
+{
+    walk->accounts[call->function].carry -= walk->surcharge;
+    call->self.cpu_error_ps += walk->surcharge_error_ps;
+    walk->clock.cpu_error_ps += walk->surcharge_error_ps;
+}
+
 /* A call that was not timed is charged its estimate when it exits. */
 WALK_INLINE void walk_charge_estimate(struct walk *walk, struct call *call)
 {

@@ -54,8 +54,9 @@ WALK_INLINE void walk_push(struct walk *walk, struct call *call, const struct wa
     memset(&call->self, 0, WALK_MEASURED_BYTES);
     if (G_UNLIKELY(flags & (CALL_VISIBILITY | CALL_SURCHARGED | CALL_FILTERED))) {
         if (flags & CALL_SURCHARGED) {
-            walk->accounts[origin->function].carry -= walk->surcharge;
-            walk->accounts[call[-1].function].carry -= walk->surcharge;
+            walk_charge_trampoline(walk, call - 1);
+            call->entered.cpu_error_ps = walk->clock.cpu_error_ps;
+            walk_charge_trampoline(walk, call);
         }
         if (flags & CALL_FILTERED)
             flags = walk_under_enter(walk, call, flags);
