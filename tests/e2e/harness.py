@@ -158,6 +158,10 @@ class Trace:
     def report(self, *options):
         return Report(self.json("report", *options))
 
+    def start_of_main_ns(self):
+        """On a busy machine this is milliseconds into the trace, so ranges count from here."""
+        return self.json("calls", "main")["rows"][0]["slowest"][0]["start_ns"]
+
     def info(self):
         return self.json("info")
 

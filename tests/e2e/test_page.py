@@ -172,15 +172,16 @@ def test_a_reduced_timeline_offers_a_command_for_the_same_trace_and_options(page
     page.load(write_page(dwell, "--hide", "round_*", "--raw", "--idle", busy), "view=timeline")
     note = page.text("#timeline-note")
     assert "Calls shorter than" in note and "Marks within" in note and "200 deep" in note
-    page.type_range("1.000001ms", "1.2 ms")
+    ms = busy.start_of_main_ns() // 1_000_000 + 1
+    page.type_range(f"{ms}.000001ms", f"{ms}.2 ms")
     elsewhere = dwell.directory / "elsewhere"
     elsewhere.mkdir()
     harness.run("sh", "-c", f'PATH={harness.DWELL.parent}; {page.text("#timeline-command")}',
                 cwd=elsewhere)
-    data = unpack(elsewhere / "it's busy.1.000001ms-1.2ms.html")
+    data = unpack(elsewhere / f"it's busy.{ms}.000001ms-{ms}.2ms.html")
     assert data["filters"][:3] == ["--hide 'round_*'", "--raw", "--idle"]
     assert [data["timeline"][key] for key in ("start_ns", "length_ns", "slice_ns_min")] == [
-        1_000_001, 199_999, 0]
+        ms * 1_000_000 + 1, 199_999, 0]
 
 
 def test_the_address_holds_the_view_and_back_undoes_a_step(page, baker_file):

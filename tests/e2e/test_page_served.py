@@ -46,17 +46,18 @@ def test_everything_follows_the_range_and_one_request_is_in_flight(page, server,
     page.type_range("0", "1ms")
     page.window.wait(lambda: page.window.script("return asked"))
     page.type_range("0", "2ms")
-    page.type_range("1ms", "1.2ms")
+    ms = busy.start_of_main_ns() // 1_000_000 + 1
+    page.type_range(f"{ms}ms", f"{ms}.2ms")
     assert page.text("#range-status") == "Loading…" and counts(page) == whole
     assert len(page.window.script("return asked")) == 1
     page.window.script("release()")
 
     page.await_ready()
     assert [path for path in page.window.script("return asked") if path.startswith("data")] == [
-        "data?from=0&to=1000000", "data?from=1000000&to=1200000"]
-    assert counts(page) == busy.report("--from=1ms", "--to=1.2ms").calls()
+        "data?from=0&to=1000000", f"data?from={ms}000000&to={ms}200000"]
+    assert counts(page) == busy.report(f"--from={ms}ms", f"--to={ms}.2ms").calls()
     assert "Calls shorter than" not in page.text("#timeline-note")
-    assert all("From 1.0000 ms to 1.2000 ms." in text
+    assert all(f"From {ms}.0000 ms to {ms}.2000 ms." in text
                for text in page.texts("#table-note, #flame-note"))
 
     page.window.find("#range-reset").click()

@@ -33,8 +33,10 @@ def figures(table):
 
 
 @pytest.mark.parametrize("options", [[], ["--raw"], ["--hide", "duk__*"], ["-f", "duk_h*"],
-                                     ["--from", "3ms", "--to", "9ms"]], ids=" ".join)
+                                     ["--from", "{}ns", "--to", "{}ns"]], ids=" ".join)
 def test_the_functions_equal_the_report(dwell, interpreter, options):
+    edges = (interpreter.start_of_main_ns() + ns for ns in (3_000_000, 9_000_000))
+    options = [word.format(next(edges)) if "{}" in word else word for word in options]
     data = unpack(write_page(dwell, *options, interpreter))
     report = interpreter.report(*options)
     listed = [row for row in rows(data["functions"]) if row["is_listed"]]
