@@ -20,5 +20,5 @@ static inline uint64_t percentile_rank(uint64_t count, double fraction)
 }
 
 /* The lowest threshold that at most `wanted` of the values reach. `wanted` must be less than
- * `count`. Reorders the values. */
-int64_t least_limit_leaving(int64_t *values, size_t count, size_t wanted);
+ * `count`. */
+int64_t least_limit_leaving(const int64_t *values, size_t count, size_t wanted);
