@@ -1,6 +1,7 @@
 """A reader that cannot finish says why, and leaves no file behind."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -29,10 +30,18 @@ def file_system(request, build):
 
 @pytest.mark.parametrize("command", HUNGRY)
 def test_too_many_paths_are_refused(trace, tmp_path, command):
-    result = harness.run("prlimit", f"--as={150 * MB}", harness.DWELL, *command.split(), trace,
+    result = harness.run("prlimit", f"--as={80 * MB}", harness.DWELL, *command.split(), trace,
                          cwd=tmp_path, status=1)
     assert result.stderr.count("\n") == 1 and "out of memory" in result.stderr
     assert "ulimit -v" in result.stderr and os.listdir(tmp_path) == []
+
+
+def test_millions_of_paths_are_each_found_once(trace):
+    """A worker's cache of paths is emptied into the tree many times."""
+    text = harness.run(harness.DWELL, "tree", "--no-fold", trace).stdout
+    rows = re.findall(r" ([\d,]+) +(?:\[\d+\] )?(?:main|left|right)$", text, re.MULTILINE)
+    left_out = int(re.search(r"([\d,]+) paths below", text)[1].replace(",", ""))
+    assert set(rows) == {"1"} and len(rows) + left_out == 2 ** 21
 
 
 @pytest.mark.parametrize("command", [*READERS, "report --format json", "info"])

@@ -87,7 +87,7 @@ static void errors_count_every_hook_beneath(void)
     g_assert_cmpint(outermost.self.cpu_error_ps, ==, 2 * hook_error_ps());
     g_assert_cmpint(outermost.total.cpu_error_ps, ==, (2 * LEAF_CALLS + 3) * hook_error_ps());
     g_assert_cmpint(outermost.total.wait_error_ns, ==, 0);
-    g_assert_cmpint(tree->nodes[1].total.cpu_error_ps, ==, outermost.total.cpu_error_ps);
+    g_assert_cmpint(call_tree_node(tree, 1).total.cpu_error_ps, ==, outermost.total.cpu_error_ps);
 }
 
 static void filters_lose_no_hook(void)

@@ -1,6 +1,6 @@
 /* Made-up traces of a patched program, in which most calls of a leaf are only counted. */
 #include "analysis/paths/call_graph.h"
-#include "analysis/paths/call_tree.h"
+#include "analysis/paths/call_tree_shape.h"
 #include "common/launch/settings.h"
 #include "synthetic.h"
 #include "trace/open.h"
@@ -298,10 +298,14 @@ static void paths_have_every_call_under_the_caller_of_the_checks(void)
 
     g_assert_cmpuint(leaf.calls, ==, BATCHES * (BATCH_CALLS + 1) + 77);
     g_assert_cmpuint(tree->count, ==, 4);
-    g_assert_cmpuint(tree->nodes[3].depth, ==, 3);
-    g_assert_cmpuint(tree->nodes[3].calls, ==, leaf.calls);
-    g_assert_cmpint(tree->nodes[3].total.wall_ns, ==, leaf.total.wall_ns);
-    g_assert_cmpint(tree->nodes[1].branch.wall_ns, ==, tree->nodes[1].total.wall_ns);
+    g_assert_cmpuint(call_tree_node(tree, 3).depth, ==, 3);
+    g_assert_cmpuint(call_tree_node(tree, 3).calls, ==, leaf.calls);
+    g_assert_cmpint(call_tree_node(tree, 3).total.wall_ns, ==, leaf.total.wall_ns);
+
+    int64_t total_ns = call_tree_node(tree, 1).total.wall_ns;
+
+    call_tree_sum_branches(tree, false);
+    g_assert_cmpint(call_tree_node(tree, 1).total.wall_ns, ==, total_ns);
     g_assert_cmpuint(graph->edges->len, ==, 3);
     g_assert_cmpuint(edge->sums.calls, ==, leaf.calls);
     g_assert_cmpint(edge->sums.total.wall_ns, ==, leaf.total.wall_ns);
@@ -325,8 +329,8 @@ static void checks_divide_only_the_calls_of_their_thread(void)
 
     /* The nodes are the root, main, the loop, its leaf, and the leaf of main. */
     g_assert_cmpuint(tree->count, ==, 5);
-    g_assert_cmpuint(tree->nodes[3].calls, ==, BATCHES * (BATCH_CALLS + 1));
-    g_assert_cmpuint(tree->nodes[4].calls, ==, BATCH_CALLS + 1 + UNCHECKED_CALLS);
+    g_assert_cmpuint(call_tree_node(tree, 3).calls, ==, BATCHES * (BATCH_CALLS + 1));
+    g_assert_cmpuint(call_tree_node(tree, 4).calls, ==, BATCH_CALLS + 1 + UNCHECKED_CALLS);
 }
 
 /* A batch without a spot check is noted in whatever call happens to be open. */

@@ -1,5 +1,5 @@
 /* Made-up traces with samples, in which the true time of a callee is known. */
-#include "analysis/paths/call_tree.h"
+#include "analysis/paths/call_tree_shape.h"
 #include "synthetic.h"
 #include "trace/open.h"
 
@@ -109,8 +109,12 @@ static void sums_add_up_and_errors_cover_the_truth(void)
         g_assert_cmpuint(profile->summary.samples, ==, truth.samples);
         g_assert_cmpuint(trace->samples, ==, truth.samples);
         g_assert_cmpint(profile->all.self.wall_ns, ==, truth.whole_ns);
-        g_assert_cmpint(tree->nodes[1].branch.wall_ns, ==, tree->nodes[1].total.wall_ns);
-        g_assert_false(duration_is_sampled(tree->nodes[1].branch));
+
+        int64_t total_ns = call_tree_node(tree, 1).total.wall_ns;
+
+        call_tree_sum_branches(tree, false);
+        g_assert_cmpint(call_tree_node(tree, 1).total.wall_ns, ==, total_ns);
+        g_assert_false(duration_is_sampled(call_tree_node(tree, 1).total));
         g_assert_true(profile_sums_lack_calls(&callee));
         g_assert_cmpint(duration_sampling_error_ns(callee.self), <, truth.callee_ns / 3);
         misses +=
@@ -273,7 +277,8 @@ static void a_long_call_keeps_its_route_on_any_number_of_cores(void)
             call_tree_create(trace, NULL, &(struct query){0}, RECURSION_FOLDED);
 
         g_assert_cmpuint(tree->count, ==, 5);
-        g_assert_cmpint(tree->nodes[2].total.wall_ns, ==, tree->nodes[1].total.wall_ns);
+        g_assert_cmpint(call_tree_node(tree, 2).total.wall_ns, ==,
+                        call_tree_node(tree, 1).total.wall_ns);
     }
 }
 

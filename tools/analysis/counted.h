@@ -43,6 +43,12 @@ void counted_sums_add_own(struct counted_sums *sums, const struct counted_share 
 void counted_sums_add_held(struct counted_sums *sums, const struct counted_share *share,
                            struct duration self);
 
+static inline bool counted_sums_are_empty(const struct counted_sums *sums)
+{
+    return (sums->own_ns | sums->own_most_ns | sums->held_ns | sums->held_most_ns) == 0 &&
+           sums->calls == 0 && !sums->has_callees;
+}
+
 /* `self` with the error that counted calls add to it. */
 static inline struct duration counted_self(struct duration self, const struct counted_sums *sums)
 {

@@ -1,22 +1,14 @@
 #include "analysis/overview.h"
 
 #include "analysis/paths/call_tree_shape.h"
+#include "analysis/paths/path_cache.h"
 
 enum {
     SLOWEST_CALLS = 5,
-    RECENT_BITS = 15,
     /* Inverting multiplies the number of paths. So in a large tree, it skips paths with less than
      * one part in this many of the time. */
     INVERTED_PARTS = 50000,
     LARGE_TREE_NODES = 1000,
-};
-
-/* The calls of one function from one node of the tree. They all belong to the same tree node and
- * graph edge, so one look-up per call serves both. A call's tag is the index of its link. */
-struct link {
-    uint32_t parent, function;
-    uint32_t node, caller;
-    struct profile_sums sums;
 };
 
 /* Samples put frames between timed calls, which would shift those in a timeline. So with samples,
@@ -28,16 +20,10 @@ struct job {
 
 struct worker {
     struct job job;
-    struct pair_map numbers; /* From a node and a function to a link. */
-    GArray *links;           /* The first stands for the root. */
-    struct call_tree *tree;
-    struct call_graph *graph; /* Has only the counted calls. The links have the rest. */
+    struct call_graph *graph; /* Has only the counted calls. The paths have the rest. */
     struct durations *durations;
     struct timeline *timeline;
-    /* A cache of `numbers`, by a hash of the stack. That hash needs no link, so the CPU can fetch
-     * the links of several calls at once. A wrong hash costs only time. */
-    uint32_t recent[1 << RECENT_BITS];
-    uint32_t hashes[UINT8_MAX + 1]; /* By the low bits of the depth. */
+    struct path_cache paths; /* Its rare figures are a struct profile_sums. */
 };
 
 static struct worker *worker_of(const struct walk *walk)
@@ -45,55 +31,23 @@ static struct worker *worker_of(const struct walk *walk)
     return walk->state;
 }
 
-WALK_INLINE struct link *link_of(const struct worker *worker, const struct call *call)
-{
-    return &g_array_index(worker->links, struct link, call->tag);
-}
-
-static uint32_t find_link(struct worker *worker, uint32_t parent, uint32_t function)
-{
-    struct call_tree *tree = worker->tree;
-    uint64_t *number = pair_map_at(&worker->numbers, parent, function);
-
-    if (*number == 0) {
-        struct link link = {
-            .parent = parent, .function = function, .node = call_tree_link(tree, parent, function)};
-
-        link.caller = tree->nodes[parent].function;
-        *number = g_array_append_val(worker->links, link)->len - 1;
-    }
-    return (uint32_t)*number;
-}
-
-WALK_INLINE void enter_link(struct worker *worker, const struct walk *walk, struct call *call)
-{
-    uint32_t parent = link_of(worker, call_caller(walk, call))->node;
-    uint32_t hash = (worker->hashes[(uint8_t)call[-1].shown_depth] + call->function) * 0x9e3779b1U;
-    uint32_t *recent = &worker->recent[hash >> (32 - RECENT_BITS)];
-    const struct link *link = &g_array_index(worker->links, struct link, *recent);
-
-    if (G_UNLIKELY(link->parent != parent || link->function != call->function))
-        *recent = find_link(worker, parent, call->function);
-    call->tag = *recent;
-    worker->hashes[(uint8_t)call->shown_depth] = hash;
-}
-
 WALK_INLINE void on_enter(struct walk *walk, struct call *call)
 {
     struct worker *worker = worker_of(walk);
 
     if (worker->job.wants_paths)
-        enter_link(worker, walk, call);
+        path_cache_enter(&worker->paths, walk, call);
     if (worker->job.wants_calls)
         durations_enter(worker->durations, walk, call);
 }
 
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
-    const struct worker *worker = worker_of(walk);
+    struct worker *worker = worker_of(walk);
 
-    if (worker->job.wants_paths)
-        profile_sums_count(&link_of(worker, call)->sums, walk, call);
+    if (worker->job.wants_paths &&
+        !path_cache_count(&worker->paths, walk, call, CALL_ESTIMATED | CALL_INHERITED))
+        profile_sums_count_slowly(path_cache_rare(&worker->paths, call), walk, call);
     if (!worker->job.wants_calls)
         return;
     durations_leave(worker->durations, walk, call);
@@ -119,25 +73,23 @@ static void on_end(struct walk *walk)
 
 static void on_counted(struct walk *walk, const struct batch *batch)
 {
-    const struct worker *worker = worker_of(walk);
+    struct worker *worker = worker_of(walk);
 
     if (worker->job.wants_calls)
         durations_add_batch(worker->durations, batch);
     if (!worker->job.wants_paths)
         return;
-    counted_add_batch(worker->tree->counted, link_of(worker, counted_caller(walk->top))->node, walk,
-                      batch);
+    path_cache_add_batch(&worker->paths, walk, batch);
     call_graph_add_batch(worker->graph, walk, batch);
 }
 
 static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
 {
-    const struct worker *worker = worker_of(walk);
+    struct worker *worker = worker_of(walk);
 
     if (!worker->job.wants_paths)
         return;
-    counted_add_spot_check(worker->tree->counted, link_of(worker, counted_caller(check - 1))->node,
-                           walk, batch, check);
+    path_cache_add_spot_check(&worker->paths, walk, batch, check);
     call_graph_add_spot_check(worker->graph, walk, batch, check);
 }
 
@@ -158,18 +110,39 @@ static struct durations *new_durations(void)
     return durations_new((struct durations_options){.slowest = SLOWEST_CALLS});
 }
 
+/* One link serves the tree and the graph. The tree's totals come later, from its self times. */
+static void flush_link(void *context, uint32_t node, uint32_t caller, const struct path_link *link,
+                       const void *rare)
+{
+    const struct overview *overview = context;
+    struct profile_sums *edge = &call_graph_edge(overview->graph, caller, link->function)->sums;
+    const struct profile_sums *sums = rare;
+
+    edge->calls += link->counts.calls;
+    duration_add(&edge->self, path_time_duration(link->counts.self));
+    duration_add(&edge->total, path_time_duration(link->counts.outermost));
+    call_tree_add_counts(
+        overview->tree, node,
+        &(struct call_counts){.calls = link->counts.calls, .self = link->counts.self});
+    if (!sums)
+        return;
+
+    struct call_node more = {.calls = sums->calls, .seen = sums->seen, .self = sums->self};
+
+    duration_copy_variance(&more.total, sums->total);
+    call_tree_add_figures(overview->tree, node, &more);
+    profile_sums_add(edge, sums);
+}
+
 static void *create_worker(void *result)
 {
     const struct job *job = result;
-    const struct overview *overview = job->overview;
+    struct overview *overview = job->overview;
     struct worker *worker = g_new0(struct worker, 1);
 
     worker->job = *job;
-    pair_map_init(&worker->numbers);
-    worker->links = g_array_set_size(g_array_new(false, true, sizeof(struct link)), 1);
-    /* No call may find the root's link. */
-    g_array_index(worker->links, struct link, 0).parent = UINT32_MAX;
-    worker->tree = call_tree_new(overview->graph->trace, RECURSION_FOLDED);
+    path_cache_init(&worker->paths, overview->tree, sizeof(struct profile_sums), flush_link,
+                    overview);
     worker->graph = call_graph_new(overview->graph->trace);
     worker->durations = new_durations();
     worker->timeline = timeline_fork(overview->timeline);
@@ -181,46 +154,10 @@ static void merge_worker(void *result, void *state)
     struct overview *overview = ((struct job *)result)->overview;
     g_autofree struct worker *worker = state;
 
-    for (guint i = 1; i < worker->links->len; i++) {
-        const struct link *link = &g_array_index(worker->links, struct link, i);
-        struct call_node *node = &worker->tree->nodes[link->node];
-
-        node->calls += link->sums.calls;
-        node->seen |= link->sums.seen;
-        duration_add(&node->self, link->sums.self);
-        node->total.variance_us2 += link->sums.total.variance_us2;
-        node->total.wait_variance_us2 += link->sums.total.wait_variance_us2;
-        profile_sums_add(&call_graph_edge(overview->graph, link->caller, node->function)->sums,
-                         &link->sums);
-    }
-    g_array_unref(worker->links);
-    pair_map_deinit(&worker->numbers);
+    path_cache_finish(&worker->paths);
     call_graph_merge(overview->graph, worker->graph);
-    call_tree_merge(overview->tree, worker->tree);
     durations_merge(overview->durations, worker->durations);
     timeline_merge(overview->timeline, worker->timeline);
-}
-
-/* Pruning and inverting use `total` and `outermost`, so those are set to the widths to be drawn. */
-static void weigh_by_width(struct call_tree *tree)
-{
-    bool has_times = trace_has_wall_time(tree->trace);
-
-    for (uint32_t i = 0; i < tree->count; i++) {
-        struct call_node *node = &tree->nodes[i];
-
-        if (!has_times)
-            node->self = (struct duration){.wall_ns = (int64_t)node->calls};
-        node->branch = node->outermost = node->self;
-    }
-    for (uint32_t i = tree->count; i-- > 0;) {
-        struct call_node *node = &tree->nodes[i];
-
-        duration_copy_variance(&node->branch, node->total);
-        node->total = node->branch;
-        if (i > 0)
-            duration_add(&tree->nodes[node->parent].branch, node->branch);
-    }
 }
 
 static uint32_t prune_to_fit(struct call_tree *tree)
@@ -236,9 +173,9 @@ static void shape_flames(struct overview *overview)
     struct call_tree *tree = overview->tree;
     struct prune_limits limits = {.depth = FLAME_DEPTH_MAX};
 
-    weigh_by_width(tree);
+    call_tree_sum_branches(tree, !trace_has_wall_time(tree->trace));
     if (tree->count > LARGE_TREE_NODES)
-        limits.total_ns = tree->nodes[0].branch.wall_ns / INVERTED_PARTS + 1;
+        limits.total_ns = call_tree_node(tree, 0).total.wall_ns / INVERTED_PARTS + 1;
     overview->inverted = call_tree_invert(tree, choice_by_pattern(tree->trace, NULL), limits);
     prune_to_fit(overview->inverted);
     overview->omitted_paths = prune_to_fit(tree);

@@ -11,9 +11,8 @@ enum { FLAME_FRAMES_MAX = 30000, FLAME_DEPTH_MAX = 400, DETAILED_FUNCTIONS_MAX =
 
 typedef struct overview {
     struct call_graph *graph;
-    /* For flame graphs, without the paths too small to draw. A node's width is its `branch`; do not
-     * use its `total` and `outermost`. If the trace has no times, the wall time fields hold call
-     * counts. */
+    /* For flame graphs, without the paths too small to draw. A node's width is its `total`. If
+     * the trace has no times, the wall time fields hold call counts. */
     struct call_tree *tree, *inverted;
     uint32_t omitted_paths; /* Of `tree`. */
     /* By wall time. Slowest calls are stored only for the first DETAILED_FUNCTIONS_MAX functions of

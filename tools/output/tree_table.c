@@ -9,29 +9,29 @@
 
 static void write_node(struct table *table, const struct call_tree *tree, uint32_t index)
 {
-    const struct call_node *node = &tree->nodes[index];
-    const struct function *function = trace_function(tree->trace, node->function);
-    struct profile_sums sums = call_tree_sums(tree, node);
+    struct call_node node = call_tree_node(tree, index);
+    const struct function *function = trace_function(tree->trace, node.function);
+    struct profile_sums sums = call_tree_sums(tree, &node);
     bool is_untimed = function->kind == FUNCTION_UNWOUND;
     /* In an inverted tree, a caller's row has the times of the function at the top of its branch,
      * so even an untimed caller has times. */
     const struct profile_sums *known =
-        is_untimed && !(tree->is_inverted && node->depth > 1) ? NULL : &sums;
+        is_untimed && !(tree->is_inverted && node.depth > 1) ? NULL : &sums;
     g_autofree char *name =
-        g_strconcat(function_name(tree->trace, function), node->is_recursive ? " (recursive)" : "",
-                    node->forked_ns > 0 ? " (forks)" : "", untimed_mark(function), NULL);
-    g_autofree char *label = indented_label(name, node->depth);
+        g_strconcat(function_name(tree->trace, function), node.is_recursive ? " (recursive)" : "",
+                    node.forked_ns > 0 ? " (forks)" : "", untimed_mark(function), NULL);
+    g_autofree char *label = indented_label(name, node.depth);
 
     table_integer(table, index);
-    table_integer(table, node->parent);
-    table_integer(table, node->depth);
+    table_integer(table, node.parent);
+    table_integer(table, node.depth);
     cells_function(table, tree->trace, function);
     cells_sums(table, tree->trace, &tree->summary, known);
-    table_integer(table, node->is_recursive);
+    table_integer(table, node.is_recursive);
     table_integer(table, is_untimed);
     cells_sums_errors(table, tree->trace, known);
-    cell_integer(table, node->forked_ns, trace_has_wall_time(tree->trace));
-    table_integer(table, (int64_t)node->counted.calls);
+    cell_integer(table, node.forked_ns, trace_has_wall_time(tree->trace));
+    table_integer(table, (int64_t)node.counted.calls);
     cells_sampled(table, known);
     table_decorate(table, is_untimed ? STYLE_DIM : STYLE_PLAIN, 0);
     table_text(table, label);
@@ -181,17 +181,21 @@ static bool sum_matches(const struct call_tree *tree, const struct shown_matches
                         struct profile_sums *sums)
 {
     struct choice choice = choice_of_shown(tree->trace, subjects);
+    struct call_node root = call_tree_node(tree, 0);
     bool is_found = false;
 
     for (uint32_t i = 1; i < tree->count; i++) {
-        if (choice_has(&choice, tree->nodes[i].function)) {
+        struct call_node node;
+
+        call_tree_read(tree, i, &node);
+        if (choice_has(&choice, node.function)) {
             is_found = true;
-            sums->calls += tree->nodes[i].calls;
-            duration_add(&sums->total, tree->nodes[i].outermost);
+            sums->calls += node.calls;
+            duration_add(&sums->total, node.outermost);
         }
     }
     choice_deinit(&choice);
-    sums->total.wall_ns = MIN(sums->total.wall_ns, call_node_weight_ns(tree->nodes));
+    sums->total.wall_ns = MIN(sums->total.wall_ns, call_node_weight_ns(&root));
     return is_found;
 }
 
@@ -241,7 +245,8 @@ void tree_view_write(struct table *table, struct call_tree *tree, const struct t
         return;
     }
     /* Prune by depth first, so that only the paths that are too small are counted. */
-    call_tree_prune(tree, (struct prune_limits){.depth = limits.depth});
+    if (limits.depth > 0)
+        call_tree_prune(tree, (struct prune_limits){.depth = limits.depth});
 
     uint32_t left_out = call_tree_prune(tree, limits);
     tree_write(table, tree);

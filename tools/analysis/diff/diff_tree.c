@@ -45,18 +45,17 @@ static void add_run(struct builder *builder, enum side side, guint index)
     struct run_figures *run = run_table_add_run(&builder->table, side, tree->summary);
     g_autofree uint32_t *path_numbers = g_new0(uint32_t, tree->count);
 
-    run_figures_add(run, 0, (struct figures){.total = tree->nodes[0].total});
+    run_figures_add(run, 0, (struct figures){.total = call_tree_node(tree, 0).total});
     for (uint32_t i = 1; i < tree->count; i++) {
-        const struct call_node *node = &tree->nodes[i];
+        struct call_node node = call_tree_node(tree, i);
 
-        path_numbers[i] = find_child(builder, path_numbers[node->parent],
-                                     pairing_find(builder->diff->pairing, side, node->function));
-        g_array_index(builder->paths, struct path, path_numbers[i]).functions[side] =
-            node->function;
+        path_numbers[i] = find_child(builder, path_numbers[node.parent],
+                                     pairing_find(builder->diff->pairing, side, node.function));
+        g_array_index(builder->paths, struct path, path_numbers[i]).functions[side] = node.function;
         run_figures_add(run, path_numbers[i],
-                        (struct figures){node->calls, node->self, node->total,
-                                         MIN(node->idle_ns, node->self.wait_ns), node->idle_ns,
-                                         node->seen, node->has_inexact_calls});
+                        (struct figures){node.calls, node.self, node.total,
+                                         MIN(node.idle_ns, node.self.wait_ns), node.idle_ns,
+                                         node.seen, node.has_inexact_calls});
     }
 }
 

@@ -1,9 +1,15 @@
 #include "analysis/paths/call_tree.h"
 
 #include "analysis/compare.h"
-#include "analysis/paths/preorder.h"
 
-enum { FIRST_CAPACITY = 256 };
+#include <stdlib.h>
+
+enum {
+    FIRST_CAPACITY = 256,
+    /* A node's list of children, newest first, is searched this far. `old_children` has the rest.
+     */
+    SEARCHED_CHILDREN = 8,
+};
 
 struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion)
 {
@@ -12,40 +18,55 @@ struct call_tree *call_tree_new(struct trace *trace, enum recursion recursion)
     tree->trace = trace;
     tree->recursion = recursion;
     tree->capacity = FIRST_CAPACITY;
-    tree->nodes = g_new0(struct call_node, tree->capacity);
+    tree->nodes = g_new0(struct stored_node, tree->capacity);
     tree->count = 1;
-    pair_map_init(&tree->links);
+    tree->wide = g_array_new(false, false, sizeof(struct call_node));
+    pair_map_init(&tree->old_children);
     tree->counted = counted_create();
+    g_mutex_init(&tree->lock);
     return tree;
 }
 
 void call_tree_destroy(struct call_tree *tree)
 {
-    pair_map_deinit(&tree->links);
+    g_mutex_clear(&tree->lock);
     counted_destroy(tree->counted);
+    pair_map_deinit(&tree->old_children);
+    g_array_unref(tree->wide);
+    g_free(tree->order);
     g_free(tree->nodes);
     g_free(tree);
 }
 
-/* Until the tree is finished, nodes are in the order of creation: each comes after its parent. */
 uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
     if (tree->count == tree->capacity) {
-        tree->capacity *= 2;
-        tree->nodes = g_renew(struct call_node, tree->nodes, tree->capacity);
+        tree->capacity += tree->capacity / 2;
+        tree->nodes = g_renew(struct stored_node, tree->nodes, tree->capacity);
     }
-    tree->nodes[tree->count] = (struct call_node){
-        .function = function, .parent = parent, .depth = tree->nodes[parent].depth + 1};
-    return tree->count++;
+    tree->nodes[tree->count] = (struct stored_node){
+        .function = function, .parent = parent, .next_sibling = tree->nodes[parent].first_child};
+    return tree->nodes[parent].first_child = tree->count++;
 }
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
-    uint64_t *link = pair_map_at(&tree->links, parent, function);
+    uint32_t child = tree->nodes[parent].first_child;
 
-    if (*link == 0)
-        *link = call_tree_add(tree, parent, function);
-    return (uint32_t)*link;
+    for (unsigned i = 1; child != 0; i++, child = tree->nodes[child].next_sibling) {
+        if (tree->nodes[child].function == function)
+            return child;
+        if (i < SEARCHED_CHILDREN)
+            continue;
+
+        uint32_t old = (uint32_t)pair_map_get(&tree->old_children, parent, function);
+
+        if (old != 0)
+            return old;
+        *pair_map_at(&tree->old_children, parent, tree->nodes[child].function) = child;
+        break;
+    }
+    return call_tree_add(tree, parent, function);
 }
 
 /* The first node of `function` from `node` upwards, or 0. */
@@ -56,128 +77,229 @@ static uint32_t find_on_path(const struct call_tree *tree, uint32_t node, uint32
     return node;
 }
 
-static uint32_t place_call(struct call_tree *tree, uint32_t parent, uint32_t function)
+uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, uint32_t function)
 {
+    const struct stored_node *caller = &tree->nodes[parent];
+
+    /* A recursive leaf has no children: its calls go under the node that it repeats. */
+    if (tree->recursion == RECURSION_AS_LEAVES && caller->is_recursive)
+        parent = find_on_path(tree, caller->parent, caller->function);
+
     bool may_fold = tree->recursion != RECURSION_UNFOLDED;
     uint32_t node = may_fold ? find_on_path(tree, parent, function) : 0;
 
     if (node == 0)
-        return call_tree_add(tree, parent, function);
+        return call_tree_child(tree, parent, function);
     if (tree->recursion == RECURSION_AS_LEAVES)
-        node = call_tree_add(tree, parent, function);
+        node = call_tree_child(tree, parent, function);
     tree->nodes[node].is_recursive = true;
     return node;
 }
 
-uint32_t call_tree_link(struct call_tree *tree, uint32_t parent, uint32_t function)
+static struct call_node *widen(struct call_tree *tree, struct stored_node *stored)
 {
-    const struct call_node *caller = &tree->nodes[parent];
-    /* A recursive leaf has no children: its calls go under the node that it repeats. */
-    bool is_leaf = tree->recursion == RECURSION_AS_LEAVES && caller->is_recursive;
-    uint32_t origin = is_leaf ? find_on_path(tree, caller->parent, caller->function) : parent;
-    uint64_t *link = pair_map_at(&tree->links, origin, function);
+    if (!stored->is_wide) {
+        struct call_node node;
 
-    if (*link == 0)
-        *link = place_call(tree, origin, function);
-
-    uint32_t node = (uint32_t)*link;
-    *pair_map_at(&tree->links, parent, function) = node;
-    return node;
-}
-
-void call_node_add(struct call_node *to, const struct call_node *from)
-{
-    to->is_recursive |= from->is_recursive;
-    to->seen |= from->seen;
-    to->has_inexact_calls |= from->has_inexact_calls;
-    to->calls += from->calls;
-    duration_add(&to->self, from->self);
-    duration_add(&to->total, from->total);
-    duration_add(&to->outermost, from->outermost);
-    to->idle_ns += from->idle_ns;
-    to->forked_ns += from->forked_ns;
-    counted_sums_add(&to->counted, &from->counted);
-}
-
-void call_tree_merge(struct call_tree *tree, struct call_tree *part)
-{
-    if (part->count > tree->count) {
-        struct call_tree larger = *part;
-
-        *part = *tree;
-        *tree = larger;
+        call_tree_load(tree, stored, &node);
+        stored->wide_index = g_array_append_val(tree->wide, node)->len - 1;
+        stored->is_wide = true;
     }
-
-    g_autofree uint32_t *targets = g_new0(uint32_t, part->count);
-    for (uint32_t i = 1; i < part->count; i++) {
-        const struct call_node *from = &part->nodes[i];
-
-        targets[i] = call_tree_child(tree, targets[from->parent], from->function);
-        call_node_add(&tree->nodes[targets[i]], from);
-    }
-    counted_merge(tree->counted, part->counted, targets);
-    call_tree_destroy(part);
+    return &g_array_index(tree->wide, struct call_node, stored->wide_index);
 }
 
-static int compare_siblings(const void *a, const void *b, void *context)
+/* Returns false, and adds nothing, if the node has no room for the sums. */
+static bool add_in_place(struct stored_node *stored, const struct call_counts *more)
 {
-    const struct call_tree *tree = context;
-    const struct call_node *left = &tree->nodes[*(const uint32_t *)a];
-    const struct call_node *right = &tree->nodes[*(const uint32_t *)b];
+    uint64_t calls = stored->calls + more->calls;
+    int64_t self_ns = stored->self_ns + more->self.wall_ns;
+    int64_t self_ps = stored->self_error_ps + more->self.cpu_error_ps;
+    int64_t total_ns = stored->total_ns + more->total.wall_ns;
+    int64_t total_ps = stored->total_error_ps + more->total.cpu_error_ps;
+    int64_t outermost_ns = (stored->is_outermost ? stored->total_ns : 0) + more->outermost.wall_ns;
+    int64_t outermost_ps =
+        (stored->is_outermost ? stored->total_error_ps : 0) + more->outermost.cpu_error_ps;
+    bool is_outermost = outermost_ns == total_ns && outermost_ps == total_ps;
 
-    if (call_node_weight_ns(left) != call_node_weight_ns(right))
-        return COMPARE(call_node_weight_ns(right), call_node_weight_ns(left));
-    if (left->calls != right->calls)
-        return COMPARE(right->calls, left->calls);
-    return compare_function_ids(tree->trace, left->function, right->function);
+    if (stored->is_wide || (!is_outermost && (outermost_ns | outermost_ps) != 0) ||
+        (calls | (uint64_t)(self_ns | self_ps | total_ns | total_ps)) > UINT32_MAX)
+        return false;
+    stored->calls = (uint32_t)calls;
+    stored->self_ns = (uint32_t)self_ns;
+    stored->self_error_ps = (uint32_t)self_ps;
+    stored->total_ns = (uint32_t)total_ns;
+    stored->total_error_ps = (uint32_t)total_ps;
+    stored->is_outermost = is_outermost;
+    return true;
+}
+
+void call_tree_add_counts(struct call_tree *tree, uint32_t index, const struct call_counts *more)
+{
+    struct stored_node *stored = call_tree_stored(tree, index);
+
+    if (G_LIKELY(add_in_place(stored, more)))
+        return;
+
+    struct call_node *node = widen(tree, stored);
+
+    node->calls += more->calls;
+    duration_add(&node->self, path_time_duration(more->self));
+    duration_add(&node->total, path_time_duration(more->total));
+    duration_add(&node->outermost, path_time_duration(more->outermost));
+}
+
+static bool is_path_time(const struct duration *time)
+{
+    return (time->wait_ns | time->wait_error_ns | time->runnable_ns | time->variance_us2 |
+            time->wait_variance_us2) == 0;
+}
+
+void call_tree_add_figures(struct call_tree *tree, uint32_t index, const struct call_node *more)
+{
+    struct stored_node *stored = call_tree_stored(tree, index);
+    struct call_counts counts = {more->calls,
+                                 {more->self.wall_ns, more->self.cpu_error_ps},
+                                 {more->total.wall_ns, more->total.cpu_error_ps},
+                                 {more->outermost.wall_ns, more->outermost.cpu_error_ps}};
+
+    stored->seen |= more->seen;
+    stored->is_recursive |= more->is_recursive;
+    stored->has_inexact_calls |= more->has_inexact_calls;
+    if (is_path_time(&more->self) && is_path_time(&more->total) && is_path_time(&more->outermost) &&
+        (more->idle_ns | more->forked_ns) == 0 && counted_sums_are_empty(&more->counted) &&
+        add_in_place(stored, &counts))
+        return;
+
+    struct call_node *node = widen(tree, stored);
+
+    node->calls += more->calls;
+    duration_add(&node->self, more->self);
+    duration_add(&node->total, more->total);
+    duration_add(&node->outermost, more->outermost);
+    node->idle_ns += more->idle_ns;
+    node->forked_ns += more->forked_ns;
+    counted_sums_add(&node->counted, &more->counted);
+}
+
+void call_tree_set_figures(struct call_tree *tree, uint32_t index, const struct call_node *node)
+{
+    struct stored_node *stored = call_tree_stored(tree, index);
+
+    if (stored->is_wide)
+        *widen(tree, stored) = (struct call_node){0};
+    else
+        stored->calls = 0;
+    stored->self_ns = stored->self_error_ps = stored->total_ns = stored->total_error_ps = 0;
+    call_tree_add_figures(tree, index, node);
 }
 
 static struct counted_room find_room(const void *tree, uint32_t index)
 {
-    const struct call_node *node = &((const struct call_tree *)tree)->nodes[index];
+    struct call_node node = call_tree_node(tree, index);
 
-    return (struct counted_room){node->self, node->total};
+    return (struct counted_room){node.self, node.total};
 }
 
 static void add_counted(struct call_tree *tree)
 {
-    for (const struct call_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++)
-        counted_add_timed(tree->counted, node->parent, node->function, node->calls,
-                          node->outermost);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        struct call_node node = call_tree_node(tree, i);
+
+        counted_add_timed(tree->counted, node.parent, node.function, node.calls, node.outermost);
+    }
 
     g_autoptr(GArray) shares = counted_divide(tree->counted, &tree->summary, find_room, tree);
 
     for (guint i = 0; i < shares->len; i++) {
         const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
-        struct call_node *caller = &tree->nodes[share->caller];
+        struct call_node caller = call_tree_node(tree, share->caller);
         struct call_node more = {.calls = share->calls,
                                  .has_inexact_calls = true,
                                  .self.cpu_error_ps = share->self_error_ps,
                                  .total = share->total,
                                  .outermost = share->total};
 
-        counted_sums_add_held(&caller->counted, share, caller->self);
+        counted_sums_add_held(&caller.counted, share, caller.self);
+        call_tree_set_figures(tree, share->caller, &caller);
         if (share->calls == 0)
             continue;
-
-        uint32_t node = call_tree_link(tree, share->caller, share->group);
-
         counted_sums_add_own(&more.counted, share);
-        call_node_add(&tree->nodes[node], &more);
+        call_tree_add_figures(tree, call_tree_link(tree, share->caller, share->group), &more);
     }
 }
 
 /* The calls within a call are on whichever path that is on. */
 static void doubt_calls(struct call_tree *tree)
 {
-    for (struct call_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++) {
-        const struct call_node *parent = &tree->nodes[node->parent];
+    for (struct stored_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++) {
+        struct call_node parent = call_tree_node(tree, node->parent);
 
         node->has_inexact_calls |=
             walk_count_is_inexact(&tree->summary, node->function) ||
-            (!tree->is_inverted && (parent->has_inexact_calls ||
-                                    counted_blurs_callees(&parent->counted, &tree->summary)));
+            (!tree->is_inverted &&
+             (parent.has_inexact_calls || counted_blurs_callees(&parent.counted, &tree->summary)));
     }
+}
+
+static void sum_root(struct call_tree *tree)
+{
+    for (uint32_t i = tree->nodes->first_child; i != 0; i = tree->nodes[i].next_sibling) {
+        struct call_node child = call_tree_node(tree, i);
+
+        call_tree_add_figures(tree, 0,
+                              &(struct call_node){.total = child.total,
+                                                  .idle_ns = child.idle_ns,
+                                                  .forked_ns = child.forked_ns});
+    }
+}
+
+static int compare_siblings(const void *a, const void *b, void *context)
+{
+    const struct call_tree *tree = context;
+    struct call_node left, right;
+
+    call_tree_read(tree, *(const uint32_t *)a, &left);
+    call_tree_read(tree, *(const uint32_t *)b, &right);
+    if (call_node_weight_ns(&left) != call_node_weight_ns(&right))
+        return COMPARE(call_node_weight_ns(&right), call_node_weight_ns(&left));
+    if (left.calls != right.calls)
+        return COMPARE(right.calls, left.calls);
+    return compare_function_ids(tree->trace, left.function, right.function);
+}
+
+/* Numbers the nodes in preorder. They stay where they are, since moving them would miss the cache
+ * at each one. The nodes that are yet to be numbered are a stack at the end of `order`. */
+static void number_nodes(struct call_tree *tree)
+{
+    uint32_t *order = g_new(uint32_t, tree->count), *top = order + tree->count - 1;
+
+    *top = 0;
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct stored_node *node = &tree->nodes[order[i] = *top++];
+        const uint32_t *children_end = top;
+
+        for (uint32_t child = node->first_child; child != 0;) {
+            *--top = child;
+            tree->nodes[child].parent = i;
+            child = tree->nodes[child].next_sibling;
+        }
+        if (children_end - top > 1)
+            qsort_r(top, children_end - top, sizeof *top, compare_siblings, tree);
+        node->depth = i == 0 ? 0 : tree->nodes[order[node->parent]].depth + 1;
+    }
+    tree->order = order;
+    call_tree_find_ends(tree);
+}
+
+void call_tree_find_ends(struct call_tree *tree)
+{
+    for (uint32_t i = 1; i <= tree->count; i++) {
+        uint32_t parent = i < tree->count ? call_tree_stored(tree, i)->parent : 0;
+
+        for (uint32_t open = i - 1; open != parent; open = call_tree_stored(tree, open)->parent)
+            call_tree_stored(tree, open)->end = i;
+    }
+    tree->nodes->end = tree->count;
 }
 
 void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
@@ -185,25 +307,10 @@ void call_tree_finish(struct call_tree *tree, struct walk_summary summary)
     tree->summary = summary;
     if (!counted_is_empty(tree->counted))
         add_counted(tree);
+    pair_map_deinit(&tree->old_children);
     doubt_calls(tree);
-    pair_map_deinit(&tree->links);
-    for (uint32_t i = tree->count - 1; i > 0; i--) {
-        struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
-
-        duration_add(&node->branch, node->self);
-        /* Samples move time within a timed call, but leave its total as it was measured. */
-        duration_copy_variance(&node->branch, node->total);
-        duration_add(&parent->branch, node->branch);
-        if (node->parent == 0) {
-            duration_add(&parent->total, node->total);
-            parent->idle_ns += node->idle_ns;
-            parent->forked_ns += node->forked_ns;
-        }
-    }
-    put_in_preorder((struct node_array){tree->nodes, tree->count, sizeof *tree->nodes,
-                                        offsetof(struct call_node, parent),
-                                        offsetof(struct call_node, end)},
-                    compare_siblings, tree);
+    sum_root(tree);
+    number_nodes(tree);
 }
 
 struct profile_sums call_tree_sums(const struct call_tree *tree, const struct call_node *node)
@@ -218,102 +325,4 @@ struct profile_sums call_tree_sums(const struct call_tree *tree, const struct ca
 
     profile_sums_doubt_unsampled(&sums, &tree->summary);
     return sums;
-}
-
-WALK_INLINE void on_enter(struct walk *walk, struct call *call)
-{
-    struct call_tree *tree = walk->state;
-    uint32_t parent = call_caller(walk, call)->tag;
-    uint32_t node = (uint32_t)*pair_map_at(&tree->links, parent, call->function);
-
-    call->tag = G_LIKELY(node != 0) ? node : call_tree_link(tree, parent, call->function);
-    tree->nodes[call->tag].open += !(call->flags & CALL_INHERITED);
-}
-
-static void leave_slowly(struct call_node *node, const struct walk *walk, const struct call *call)
-{
-    struct duration whole = call_total(walk, call), total = whole;
-    bool is_inherited = call->flags & CALL_INHERITED;
-
-    node->calls += (call->flags & CALL_NEW) != 0;
-    node->seen |= call_seen(call);
-    node->has_inexact_calls |= (call->flags & CALL_ROUTED) != 0;
-    duration_add(&node->self, call->self);
-    if (is_inherited)
-        total = call_inherited_total(walk, call);
-    else if (--node->open > 0)
-        return;
-    duration_add(&node->total, total);
-    if (is_inherited || call->flags & CALL_OUTERMOST)
-        duration_add(&node->outermost, total);
-    node->forked_ns += whole.wall_ns - total.wall_ns;
-    node->idle_ns += walk->is_idle ? whole.wait_ns : 0;
-}
-
-WALK_INLINE void on_leave(struct walk *walk, struct call *call)
-{
-    const struct call_tree *tree = walk->state;
-    struct call_node *node = &tree->nodes[call->tag];
-    struct duration total = call_total(walk, call);
-
-    if (G_UNLIKELY(total.wait_ns != 0 ||
-                   (call->flags & (CALL_NEW | CALL_INHERITED | CALL_ROUTED)) != CALL_NEW)) {
-        leave_slowly(node, walk, call);
-        return;
-    }
-
-    /* These masks avoid branches that would be hard to predict. */
-    int64_t last = --node->open == 0 ? -1 : 0;
-    int64_t outermost = call->flags & CALL_OUTERMOST ? -1 : 0;
-
-    node->calls++;
-    node->self.wall_ns += call->self.wall_ns;
-    node->self.cpu_error_ps += call->self.cpu_error_ps;
-    node->total.wall_ns += total.wall_ns & last;
-    node->total.cpu_error_ps += total.cpu_error_ps & last;
-    node->outermost.wall_ns += total.wall_ns & outermost;
-    node->outermost.cpu_error_ps += total.cpu_error_ps & outermost;
-}
-
-WALK_DEFINE_LOOP(tree_loop, on_enter, on_leave)
-
-static void on_counted(struct walk *walk, const struct batch *batch)
-{
-    const struct call_tree *tree = walk->state;
-
-    counted_add_batch(tree->counted, counted_caller(walk->top)->tag, walk, batch);
-}
-
-static void on_batch_timed(struct walk *walk, const struct batch *batch, struct call *check)
-{
-    const struct call_tree *tree = walk->state;
-
-    counted_add_spot_check(tree->counted, counted_caller(check - 1)->tag, walk, batch, check);
-}
-
-static void *create_part(void *result)
-{
-    const struct call_tree *tree = result;
-
-    return call_tree_new(tree->trace, tree->recursion);
-}
-
-static void merge_part(void *result, void *part)
-{
-    call_tree_merge(result, part);
-}
-
-struct call_tree *call_tree_create(struct trace *trace, const struct run *run,
-                                   const struct query *query, enum recursion recursion)
-{
-    static const struct visitor visitor = {WALK_VISIT(tree_loop, on_enter, on_leave),
-                                           .counted = on_counted,
-                                           .batch_timed = on_batch_timed,
-                                           .divides = true,
-                                           .create = create_part,
-                                           .merge = merge_part};
-    struct call_tree *tree = call_tree_new(trace, recursion);
-
-    call_tree_finish(tree, walk_trace(trace, run, query, &visitor, tree));
-    return tree;
 }

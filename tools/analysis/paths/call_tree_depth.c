@@ -3,7 +3,7 @@
 static bool is_deeper(const struct call_tree *tree, uint32_t depth)
 {
     for (uint32_t i = 1; i < tree->count; i++) {
-        if (tree->nodes[i].depth > depth)
+        if (call_tree_node(tree, i).depth > depth)
             return true;
     }
     return false;
@@ -21,10 +21,10 @@ struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t d
     g_autofree uint32_t *open_until = g_new0(uint32_t, trace_function_count(tree->trace));
 
     for (uint32_t i = 1; i < tree->count; i++) {
-        struct call_node from = tree->nodes[i];
+        struct call_node from = call_tree_node(tree, i);
         bool is_repeat = from.depth > depth && i < open_until[from.function];
         uint32_t parent = parents[from.parent];
-        uint32_t target = is_repeat && shallow->nodes[parent].function == from.function
+        uint32_t target = is_repeat && call_tree_node(shallow, parent).function == from.function
                               ? parent
                               : call_tree_child(shallow, parent, from.function);
 
@@ -35,7 +35,7 @@ struct call_tree *call_tree_limit_depth(const struct call_tree *tree, uint32_t d
             from.total = (struct duration){0};
             from.idle_ns = from.forked_ns = 0;
         }
-        call_node_add(&shallow->nodes[target], &from);
+        call_tree_add_figures(shallow, target, &from);
     }
     call_tree_finish(shallow, tree->summary);
     return shallow;

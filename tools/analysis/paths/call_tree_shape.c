@@ -3,9 +3,8 @@
 #include "analysis/choice.h"
 #include "analysis/compare.h"
 
-#include <stdlib.h>
-
-static bool passes_limits(struct prune_limits limits, const struct call_node *node, uint64_t calls)
+WALK_INLINE bool passes_limits(struct prune_limits limits, const struct call_node *node,
+                               uint64_t calls)
 {
     return MAX(node->total.wall_ns + node->forked_ns, node->self.wall_ns) >= limits.total_ns &&
            calls >= limits.calls && (limits.depth == 0 || node->depth <= limits.depth);
@@ -13,29 +12,27 @@ static bool passes_limits(struct prune_limits limits, const struct call_node *no
 
 uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
 {
-    struct call_node *nodes = tree->nodes;
-    g_autofree uint64_t *calls_before = g_new0(uint64_t, tree->count + 1);
-    g_autofree uint32_t *places = g_new0(uint32_t, tree->count);
     uint32_t remaining = 1, before = tree->count;
+    g_autofree uint64_t *calls_before = limits.calls > 0 ? g_new0(uint64_t, before + 1) : NULL;
 
-    for (uint32_t i = 0; i < before; i++)
-        calls_before[i + 1] = calls_before[i] + nodes[i].calls;
-    nodes[0].end = 1;
+    for (uint32_t i = 0; calls_before && i < before; i++)
+        calls_before[i + 1] = calls_before[i] + call_tree_node(tree, i).calls;
     for (uint32_t i = 1; i < before;) {
-        struct call_node node = nodes[i];
+        struct call_node node = call_tree_node(tree, i);
+        uint32_t parent = remaining - 1;
 
-        if (!passes_limits(limits, &node, calls_before[node.end] - calls_before[i])) {
+        if (!passes_limits(limits, &node,
+                           calls_before ? calls_before[node.end] - calls_before[i] : 0)) {
             i = node.end;
             continue;
         }
-        node.parent = places[node.parent];
-        node.end = remaining + 1;
-        places[i++] = remaining;
-        nodes[remaining++] = node;
+        while (call_tree_stored(tree, parent)->depth >= node.depth)
+            parent = call_tree_stored(tree, parent)->parent;
+        call_tree_stored(tree, i)->parent = parent;
+        tree->order[remaining++] = tree->order[i++];
     }
-    for (uint32_t i = remaining - 1; i > 0; i--)
-        nodes[nodes[i].parent].end = MAX(nodes[nodes[i].parent].end, nodes[i].end);
     tree->count = remaining;
+    call_tree_find_ends(tree);
     return before - remaining;
 }
 
@@ -45,121 +42,175 @@ int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count)
         return 0;
 
     g_autofree int64_t *totals = g_new(int64_t, tree->count);
-    for (uint32_t i = 0; i < tree->count; i++)
-        totals[i] = tree->nodes[i].total.wall_ns + tree->nodes[i].forked_ns;
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct call_node node = call_tree_node(tree, i);
+
+        totals[i] = node.total.wall_ns + node.forked_ns;
+    }
     return least_limit_leaving(totals, tree->count, count);
 }
 
+void call_tree_sum_branches(struct call_tree *tree, bool counts_calls)
+{
+    /* By depth: the sum of the children of the node that comes next at that depth. */
+    g_autoptr(GArray) below = g_array_new(false, true, sizeof(struct duration));
+
+    for (uint32_t i = tree->count; i-- > 0;) {
+        struct call_node node;
+
+        call_tree_read(tree, i, &node);
+        if (node.depth >= below->len)
+            g_array_set_size(below, node.depth + 1);
+
+        struct duration *branch = &g_array_index(below, struct duration, node.depth);
+
+        if (counts_calls)
+            node.self = (struct duration){.wall_ns = (int64_t)node.calls};
+        duration_add(branch, node.self);
+        /* Samples move time within a timed call, but leave its total as it was measured. */
+        duration_copy_variance(branch, node.total);
+        if (i > 0)
+            duration_add(branch - 1, *branch);
+        node.total = node.outermost = *branch;
+        *branch = (struct duration){0};
+        call_tree_set_figures(tree, i, &node);
+    }
+    tree->has_branch_sums = true;
+}
+
 /* To invert a tree, a cursor starts at each matching node and moves up through its callers. The
- * cursors that have passed the same functions so far form a group, which is one node of the
- * inverted tree. */
+ * cursors that have passed the same functions so far form a group, which becomes a node of the
+ * inverted tree if it passes the limits. All cursors move one level at a time, so that the tree is
+ * read in order. */
 struct path_cursor {
-    const struct call_node *origin, *at;
+    uint32_t origin, next; /* Nodes of the tree. `next` is 0 past the outermost caller. */
+    uint32_t group;
 };
 
 struct cursor_group {
-    struct path_cursor *cursors;
-    size_t count;
-    uint32_t node;
+    uint32_t parent, function;
+    uint32_t node; /* In the inverted tree. If it is left out, this is its parent. */
+    bool is_left_out;
+    int64_t total_ns, self_ns;
+    uint64_t calls;
 };
 
 struct inversion {
     const struct call_tree *tree;
     struct call_tree *inverted;
-    struct prune_limits limits;
-    GArray *groups; /* The groups that have yet to be split by caller. */
+    struct path_cursor *cursors;
+    uint32_t count;
 };
 
-static int compare_cursors(const void *a, const void *b)
+/* What a node adds to each path that leads up from it. */
+WALK_INLINE void read_origin(const struct call_tree *tree, uint32_t origin, struct call_node *node)
 {
-    const struct path_cursor *left = a, *right = b;
-
-    return COMPARE(left->at->function, right->at->function);
-}
-
-/* Makes the node for cursors that are all at one function, and moves each to its caller. */
-static void form_group(struct inversion *inversion, uint32_t parent, struct path_cursor *cursors,
-                       size_t count)
-{
-    struct call_tree *inverted = inversion->inverted;
-    struct cursor_group group = {cursors, 0,
-                                 call_tree_add(inverted, parent, cursors->at->function)};
-    struct call_node *node = &inverted->nodes[group.node];
-
-    for (size_t i = 0; i < count; i++) {
-        struct path_cursor cursor = cursors[i];
-
-        node->calls += cursor.origin->calls;
-        node->seen |= cursor.origin->seen;
-        node->has_inexact_calls |= parent != 0 && cursor.origin->has_inexact_calls;
-        counted_sums_add(&node->counted, &cursor.origin->counted);
-        duration_add(&node->self, cursor.origin->self);
-        duration_add(&node->total, cursor.origin->outermost);
-        node->idle_ns += MIN(cursor.origin->idle_ns, cursor.origin->outermost.wait_ns);
-        if (cursor.at->parent != 0) {
-            cursor.at = &inversion->tree->nodes[cursor.at->parent];
-            cursors[group.count++] = cursor;
-        }
-    }
-    node->outermost = node->total;
-    if (passes_limits(inversion->limits, node, node->calls))
-        g_array_append_val(inversion->groups, group);
+    call_tree_read(tree, origin, node);
+    node->idle_ns = MIN(node->idle_ns, node->outermost.wait_ns);
+    node->forked_ns = 0;
+    node->is_recursive = false;
+    if (tree->has_branch_sums)
+        node->total = node->outermost = node->self;
     else
-        inverted->count--;
+        node->total = node->outermost;
 }
 
-static void split_group(struct inversion *inversion, struct cursor_group group)
+/* Only the node at which a cursor stops gets its figures. */
+static void stop_cursor(const struct inversion *inversion, uint32_t origin, uint32_t node)
 {
-    qsort(group.cursors, group.count, sizeof *group.cursors, compare_cursors);
-    for (size_t start = 0, end = 0; start < group.count; start = end) {
-        while (end < group.count &&
-               compare_cursors(&group.cursors[start], &group.cursors[end]) == 0)
-            end++;
-        form_group(inversion, group.node, group.cursors + start, end - start);
-    }
+    struct call_node figures;
+
+    read_origin(inversion->tree, origin, &figures);
+    if (node != 0)
+        call_tree_add_figures(inversion->inverted, node, &figures);
 }
 
-static struct cursor_group first_group(const struct call_tree *tree, struct choice choice)
+/* Moves the cursors up from `groups`, and returns the groups that they form there. */
+static GArray *move_cursors(struct inversion *inversion, const struct cursor_group *groups)
 {
-    struct cursor_group group = {.cursors = g_new(struct path_cursor, tree->count)};
+    GArray *formed = g_array_new(false, false, sizeof(struct cursor_group));
+    const struct call_tree *tree = inversion->tree;
+    struct pair_map numbers;
+    uint32_t remaining = 0;
 
-    for (uint32_t i = 1; i < tree->count; i++) {
-        const struct call_node *node = &tree->nodes[i];
+    pair_map_init(&numbers);
+    for (uint32_t i = 0; i < inversion->count; i++) {
+        struct path_cursor cursor = inversion->cursors[i];
+        uint32_t parent = groups[cursor.group].node;
 
-        if (choice_has(&choice, node->function))
-            group.cursors[group.count++] = (struct path_cursor){node, node};
+        if (groups[cursor.group].is_left_out || cursor.next == 0) {
+            stop_cursor(inversion, cursor.origin, parent);
+            continue;
+        }
+
+        const struct stored_node *at = call_tree_stored(tree, cursor.next);
+        uint64_t *number = pair_map_at(&numbers, parent, at->function);
+
+        if (*number == 0) {
+            struct cursor_group group = {.parent = parent, .function = at->function};
+
+            *number = g_array_append_val(formed, group)->len;
+        }
+
+        struct cursor_group *group = &g_array_index(formed, struct cursor_group, *number - 1);
+        struct call_node origin;
+
+        read_origin(tree, cursor.origin, &origin);
+        group->total_ns += origin.total.wall_ns;
+        group->self_ns += origin.self.wall_ns;
+        group->calls += origin.calls;
+        inversion->cursors[remaining++] =
+            (struct path_cursor){cursor.origin, at->parent, (uint32_t)*number - 1};
     }
-    choice_deinit(&choice);
-    return group;
+    pair_map_deinit(&numbers);
+    inversion->count = remaining;
+    return formed;
+}
+
+static void add_levels(struct inversion *inversion, struct prune_limits limits)
+{
+    GArray *groups = move_cursors(inversion, &(struct cursor_group){0});
+
+    for (uint32_t depth = 1; groups->len > 0; depth++) {
+        g_autoptr(GArray) level = groups;
+
+        for (guint i = 0; i < level->len; i++) {
+            struct cursor_group *group = &g_array_index(level, struct cursor_group, i);
+            struct call_node sums = {
+                .depth = depth, .total.wall_ns = group->total_ns, .self.wall_ns = group->self_ns};
+
+            group->is_left_out = !passes_limits(limits, &sums, group->calls);
+            group->node = group->is_left_out
+                              ? group->parent
+                              : call_tree_add(inversion->inverted, group->parent, group->function);
+        }
+        groups = move_cursors(inversion, (const void *)level->data);
+    }
+    g_array_unref(groups);
 }
 
 struct call_tree *call_tree_invert(const struct call_tree *tree, struct choice choice,
                                    struct prune_limits limits)
 {
-    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct cursor_group));
     struct call_tree *inverted = call_tree_new(tree->trace, tree->recursion);
-    struct inversion inversion = {tree, inverted, limits, groups};
-    struct cursor_group all = first_group(tree, choice);
+    struct inversion inversion = {tree, inverted, g_new(struct path_cursor, tree->count), 0};
 
-    split_group(&inversion, all);
-    while (groups->len > 0) {
-        struct cursor_group group = g_array_index(groups, struct cursor_group, groups->len - 1);
-
-        g_array_set_size(groups, groups->len - 1);
-        split_group(&inversion, group);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        if (choice_has(&choice, call_tree_node(tree, i).function))
+            inversion.cursors[inversion.count++] = (struct path_cursor){i, i, 0};
     }
-    g_free(all.cursors);
+    choice_deinit(&choice);
+    add_levels(&inversion, limits);
+    g_free(inversion.cursors);
+    for (uint32_t i = inverted->count - 1; i > 0; i--) {
+        struct call_node node = call_tree_node(inverted, i);
+
+        if (node.parent != 0)
+            call_tree_add_figures(inverted, node.parent, &node);
+        else /* Only the division of a function's calls among paths is in doubt. */
+            call_tree_stored(inverted, i)->has_inexact_calls = false;
+    }
     inverted->is_inverted = true;
     call_tree_finish(inverted, tree->summary);
-
-    /* Here a node's children divide its self time among them, and do not add to it. */
-    inverted->nodes[0].branch = (struct duration){0};
-    for (uint32_t i = 1; i < inverted->count; i++) {
-        struct call_node *node = &inverted->nodes[i];
-
-        node->branch = node->self;
-        if (node->parent == 0)
-            duration_add(&inverted->nodes[0].branch, node->self);
-    }
     return inverted;
 }

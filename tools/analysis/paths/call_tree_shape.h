@@ -1,4 +1,4 @@
-/* Prunes or inverts a finished call tree. */
+/* Prunes, sums or inverts a finished call tree. */
 #pragma once
 
 #include "analysis/choice.h"
@@ -17,8 +17,13 @@ struct prune_limits {
 struct call_tree *call_tree_invert(const struct call_tree *tree, struct choice choice,
                                    struct prune_limits limits);
 
+/* Makes each total the node's self time and that of its descendants, so that parts add up. If the
+ * tree is then inverted, a total there is the self time. With `counts_calls`, the self time first
+ * becomes the number of calls. The order of the nodes stays as it is. */
+void call_tree_sum_branches(struct call_tree *tree, bool counts_calls);
+
 /* Drops small branches, and returns how many nodes it dropped. The figures of the other nodes do
- * not change, so their `total` and `branch` still include the dropped time. */
+ * not change, so their `total` still includes the dropped time. */
 uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits);
 /* The least `total_ns` limit that leaves at most `count` nodes. */
 int64_t call_tree_limit_for_size(const struct call_tree *tree, uint32_t count);

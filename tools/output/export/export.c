@@ -58,6 +58,20 @@ struct call_tree *export_call_tree(struct export_job *job)
     return shallow;
 }
 
+int64_t *export_sum_weights(const struct call_tree *tree, enum weight weight)
+{
+    int64_t *totals = g_new0(int64_t, tree->count);
+
+    for (uint32_t i = tree->count - 1; i > 0; i--) {
+        struct call_node node;
+
+        call_tree_read(tree, i, &node);
+        totals[i] += weight_value(weight, node.self, node.calls);
+        totals[node.parent] += totals[i];
+    }
+    return totals;
+}
+
 const struct process *export_main_process(const struct trace *trace)
 {
     if (trace->threads->len > 0)

@@ -45,6 +45,8 @@ void export_dot(struct export_job *job);
 void export_add_notices(struct export_job *job, struct walk_summary summary);
 /* The job's call tree, with deep recursion shortened. */
 struct call_tree *export_call_tree(struct export_job *job);
+/* A new array, by node: its weight_value() plus those of its descendants. */
+int64_t *export_sum_weights(const struct call_tree *tree, enum weight weight);
 /* The first process that has events, which names the export. NULL if the trace has no process. */
 const struct process *export_main_process(const struct trace *trace);
 const char *export_title(const struct trace *trace);
@@ -68,5 +70,9 @@ static inline struct duration weight_time(enum weight weight, struct duration ti
 
 static inline int64_t weight_value(enum weight weight, struct duration time, uint64_t calls)
 {
-    return weight == WEIGHT_CALLS ? (int64_t)calls : MAX(weight_time(weight, time).wall_ns, 0);
+    int64_t ns = weight == WEIGHT_WAIT  ? time.wait_ns
+                 : weight == WEIGHT_CPU ? duration_cpu_ns(time)
+                                        : time.wall_ns;
+
+    return weight == WEIGHT_CALLS ? (int64_t)calls : MAX(ns, 0);
 }

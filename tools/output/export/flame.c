@@ -1,6 +1,7 @@
 #include "output/export/flame.h"
 
 #include "analysis/diff/diff_tree.h"
+#include "analysis/paths/call_tree_shape.h"
 #include "output/export/labels.h"
 #include "output/notices.h"
 
@@ -36,34 +37,78 @@ static struct flame *add_up(struct flame *flame)
     return flame;
 }
 
-struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, char **labels)
+/* The index of each node that is no descendant of a node with too small a total. */
+static GArray *list_shown(const struct call_tree *tree, const int64_t *totals, double min_share)
 {
-    struct flame *flame = new_flame(tree->count);
+    GArray *shown = g_array_new(false, false, sizeof(uint32_t));
 
-    for (uint32_t i = 1; i < tree->count; i++) {
-        const struct call_node *from = &tree->nodes[i];
-        struct profile_sums sums = call_tree_sums(tree, from);
-        struct duration branch = from->branch;
-
-        duration_copy_variance(&branch, sums.total);
-        sums.total = branch;
-        flame->nodes[i] = (struct flame_node){
-            .function = trace_function(tree->trace, from->function),
-            .label = g_string_chunk_insert_const(flame->labels, labels[from->function]),
-            .parent = from->parent,
-            .end = from->end,
-            .depth = from->depth,
-            .self[SIDE_AFTER] = weight_value(weight, from->self, from->calls),
-            .self_mark =
-                g_string_chunk_insert_const(flame->labels, weight_mark(weight, &sums, true).text),
-            .total_mark =
-                g_string_chunk_insert_const(flame->labels, weight_mark(weight, &sums, false).text),
-        };
+    for (uint32_t i = 0; i < tree->count;) {
+        g_array_append_val(shown, i);
+        i = (double)totals[i] >= min_share * (double)totals[0] ? i + 1
+                                                               : call_tree_node(tree, i).end;
     }
-    return add_up(flame);
+    return shown;
 }
 
-static struct flame *flame_from_diff(struct export_job *job)
+static const char *mark_of(struct flame *flame, enum weight weight, const struct profile_sums *sums,
+                           bool is_self)
+{
+    return g_string_chunk_insert_const(flame->labels, weight_mark(weight, sums, is_self).text);
+}
+
+/* A frame's total is that of its branch, but has the sampling error of the node's own total. */
+static void mark_frames(struct flame *flame, struct call_tree *tree, const uint32_t *shown,
+                        enum weight weight)
+{
+    g_autofree struct duration *totals = g_new(struct duration, flame->count);
+
+    for (uint32_t i = 1; i < flame->count; i++) {
+        struct call_node node = call_tree_node(tree, shown[i]);
+
+        totals[i] = call_tree_sums(tree, &node).total;
+    }
+    call_tree_sum_branches(tree, false);
+    for (uint32_t i = 1; i < flame->count; i++) {
+        struct call_node node = call_tree_node(tree, shown[i]);
+        struct profile_sums sums = call_tree_sums(tree, &node);
+
+        duration_copy_variance(&sums.total, totals[i]);
+        flame->nodes[i].self_mark = mark_of(flame, weight, &sums, true);
+        flame->nodes[i].total_mark = mark_of(flame, weight, &sums, false);
+    }
+}
+
+struct flame *flame_from_tree(struct export_job *job, double min_share)
+{
+    g_autoptr(CallTree) tree = export_call_tree(job);
+    g_auto(GStrv) labels = labels_create_distinct(job->trace);
+    g_autofree int64_t *totals = export_sum_weights(tree, job->weight);
+    g_autoptr(GArray) list = list_shown(tree, totals, min_share);
+    const uint32_t *shown = (const void *)list->data;
+    struct flame *flame = new_flame(list->len);
+
+    flame->nodes->total[SIDE_AFTER] = totals[0];
+    for (uint32_t i = 1; i < flame->count; i++) {
+        struct call_node from = call_tree_node(tree, shown[i]);
+        uint32_t parent = i - 1;
+
+        for (; shown[parent] != from.parent; parent = flame->nodes[parent].parent)
+            flame->nodes[parent].end = i;
+        flame->nodes[i] = (struct flame_node){
+            .function = trace_function(tree->trace, from.function),
+            .label = g_string_chunk_insert_const(flame->labels, labels[from.function]),
+            .parent = parent,
+            .end = flame->count,
+            .depth = from.depth,
+            .self[SIDE_AFTER] = weight_value(job->weight, from.self, from.calls),
+            .total[SIDE_AFTER] = totals[shown[i]],
+        };
+    }
+    mark_frames(flame, tree, shown, job->weight);
+    return flame;
+}
+
+struct flame *flame_from_diff(struct export_job *job)
 {
     struct diff_options options = DIFF_OPTIONS_DEFAULT;
 
@@ -103,15 +148,4 @@ static struct flame *flame_from_diff(struct export_job *job)
     else if (diff->sides[SIDE_BEFORE].runs->len == 0 || diff->sides[SIDE_AFTER].runs->len == 0)
         text_list_add(job->notes, "one of the two traces holds no calls to compare");
     return add_up(flame);
-}
-
-struct flame *flame_create(struct export_job *job)
-{
-    if (job->before)
-        return flame_from_diff(job);
-
-    g_autoptr(CallTree) tree = export_call_tree(job);
-    g_auto(GStrv) labels = labels_create_distinct(job->trace);
-
-    return flame_from_tree(tree, job->weight, labels);
 }

@@ -1,7 +1,7 @@
 /* A tree of call paths with one weight, as flame graphs need it.
  *
  * Nodes are in preorder and node 0 is the root, as in a call_tree. A node's total is its self value
- * plus the totals of its children. A flame of one trace has only SIDE_AFTER. */
+ * plus the totals of its children, shown or not. A flame of one trace has only SIDE_AFTER. */
 #pragma once
 
 #include "analysis/diff/diff.h"
@@ -22,9 +22,9 @@ typedef struct flame {
     GStringChunk *labels;
 } Flame;
 
-/* `labels` is indexed by function id. */
-struct flame *flame_from_tree(const struct call_tree *tree, enum weight weight, char **labels);
-/* The flame graph of the job's trace, or of the comparison if the job has a `before` trace. */
-struct flame *flame_create(struct export_job *job);
+/* Leaves out the descendants of each node that has less than `min_share` of the root's total. */
+struct flame *flame_from_tree(struct export_job *job, double min_share);
+/* Compares the job's `before` trace with its trace. */
+struct flame *flame_from_diff(struct export_job *job);
 void flame_destroy(struct flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_destroy)

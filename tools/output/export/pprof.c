@@ -47,8 +47,11 @@ struct pprof {
     z_stream deflater;
     GHashTable *strings; /* From each string to its index in the string table. */
     char **labels;
+    bool is_recorded[WEIGHTS];         /* In sample_order. */
     uint32_t *location_ids, locations; /* By function. */
     uint32_t *mapping_ids, mappings;   /* By module. */
+    GString *stack, *last_stack;       /* The encoded locations of a sample, the leaf first. */
+    GArray *stack_lengths;             /* size_t, by depth */
 };
 
 static void deflate_bytes(struct pprof *pprof, int flush)
@@ -154,7 +157,8 @@ static void write_header(struct pprof *pprof, const struct call_tree *tree)
 
     find_string(pprof, "");
     for (size_t i = 0; i < WEIGHTS; i++) {
-        if (weight_is_recorded(sample_order[i], trace))
+        pprof->is_recorded[i] = weight_is_recorded(sample_order[i], trace);
+        if (pprof->is_recorded[i])
             write_value_type(pprof, PROFILE_SAMPLE_TYPE, sample_order[i]);
     }
     write_value_type(pprof, PROFILE_PERIOD_TYPE, WEIGHT_CALLS);
@@ -176,19 +180,34 @@ static void write_header(struct pprof *pprof, const struct call_tree *tree)
     }
 }
 
-static void write_sample(struct pprof *pprof, const struct call_tree *tree, uint32_t leaf)
+/* Nodes come in preorder, so the last stack ends with this one's callers. */
+static const GString *next_stack(struct pprof *pprof, const struct call_node *node)
 {
-    const struct call_node *node = &tree->nodes[leaf];
+    GString *last = pprof->stack, *stack = pprof->last_stack;
+    size_t callers = g_array_index(pprof->stack_lengths, size_t, node->depth - 1);
+
+    bytes_end_at(stack, stack->str);
+    protobuf_varint(stack, pprof->location_ids[node->function]);
+    bytes_add(stack, last->str + last->len - callers, callers);
+    if (node->depth == pprof->stack_lengths->len)
+        g_array_set_size(pprof->stack_lengths, node->depth + 1);
+    g_array_index(pprof->stack_lengths, size_t, node->depth) = stack->len;
+    pprof->last_stack = last;
+    return pprof->stack = stack;
+}
+
+static void write_sample(struct pprof *pprof, const struct call_node *node)
+{
+    const GString *stack = next_stack(pprof, node);
     GString *bytes = pprof->bytes;
     size_t sample = protobuf_open(bytes, PROFILE_SAMPLE);
     size_t list = protobuf_open(bytes, SAMPLE_LOCATIONS);
 
-    for (uint32_t i = leaf; i != 0; i = tree->nodes[i].parent)
-        protobuf_varint(bytes, pprof->location_ids[tree->nodes[i].function]);
+    bytes_add(bytes, stack->str, stack->len);
     protobuf_close(bytes, list);
     list = protobuf_open(bytes, SAMPLE_VALUES);
     for (size_t i = 0; i < WEIGHTS; i++) {
-        if (weight_is_recorded(sample_order[i], tree->trace))
+        if (pprof->is_recorded[i])
             protobuf_varint(bytes, weight_value(sample_order[i], node->self, node->calls));
     }
     protobuf_close(bytes, list);
@@ -203,25 +222,31 @@ void export_pprof(struct export_job *job)
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree uint32_t *location_ids = g_new0(uint32_t, trace_function_count(job->trace));
     g_autofree uint32_t *mapping_ids = g_new0(uint32_t, job->trace->modules->len);
+    g_autoptr(GString) stack = g_string_new(NULL), last_stack = g_string_new(NULL);
+    g_autoptr(GArray) stack_lengths = g_array_new(false, true, sizeof(size_t));
     struct pprof pprof = {.job = job,
                           .bytes = bytes,
                           .strings = strings,
                           .labels = labels,
                           .location_ids = location_ids,
-                          .mapping_ids = mapping_ids};
+                          .mapping_ids = mapping_ids,
+                          .stack = stack,
+                          .last_stack = last_stack,
+                          .stack_lengths = g_array_set_size(stack_lengths, 1)};
 
     if (deflateInit2(&pprof.deflater, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory");
     write_header(&pprof, tree);
     for (uint32_t i = 1; i < tree->count && !ferror(job->stream); i++) {
-        uint32_t function = tree->nodes[i].function;
+        struct call_node node;
 
-        if (location_ids[function] == 0) {
-            location_ids[function] = ++pprof.locations;
-            write_function(&pprof, trace_function(job->trace, function), pprof.locations);
+        call_tree_read(tree, i, &node);
+        if (location_ids[node.function] == 0) {
+            location_ids[node.function] = ++pprof.locations;
+            write_function(&pprof, trace_function(job->trace, node.function), pprof.locations);
         }
-        write_sample(&pprof, tree, i);
+        write_sample(&pprof, &node);
         if (bytes->len >= BYTES_BATCH)
             deflate_bytes(&pprof, Z_NO_FLUSH);
     }

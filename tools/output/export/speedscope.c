@@ -2,7 +2,7 @@
  * events, which unlike samples take no more room for deep stacks. */
 #include "analysis/compare.h"
 #include "output/bytes.h"
-#include "output/export/flame.h"
+#include "output/export/export.h"
 #include "output/export/labels.h"
 
 struct speedscope {
@@ -13,25 +13,18 @@ struct speedscope {
 };
 
 /* The smallest threshold on a path's total that leaves at most `limit` paths. */
-static int64_t choose_min_total(const struct flame *flame, uint32_t limit)
+static int64_t choose_min_total(const int64_t *totals, uint32_t count, uint32_t limit)
 {
-    if (limit == 0 || flame->count - 1 <= limit)
-        return 1;
-
-    g_autofree int64_t *totals = g_new(int64_t, flame->count);
-    for (uint32_t i = 0; i < flame->count; i++)
-        totals[i] = flame->nodes[i].total[SIDE_AFTER];
-    return least_limit_leaving(totals, flame->count, limit + 1);
+    return limit == 0 || count - 1 <= limit ? 1 : least_limit_leaving(totals, count, limit + 1);
 }
 
-static void write_event(struct speedscope *out, bool opens, const struct function *function,
-                        int64_t at)
+static void write_event(struct speedscope *out, bool opens, uint32_t function, int64_t at)
 {
     GString *bytes = out->bytes;
-    uint32_t *number = &out->frame_numbers[function->id];
+    uint32_t *number = &out->frame_numbers[function];
 
     if (*number == 0) {
-        g_ptr_array_add(out->frames, (void *)function);
+        g_ptr_array_add(out->frames, (void *)trace_function(out->job->trace, function));
         *number = out->frames->len;
     }
     bytes_flush_batch(bytes, out->job->stream);
@@ -42,27 +35,27 @@ static void write_event(struct speedscope *out, bool opens, const struct functio
     bytes_add_text(bytes, "},");
 }
 
-/* Returns how many paths were too small to write. */
-static uint32_t write_events(struct speedscope *out, const struct flame *flame, int64_t min_total)
+/* Returns how many paths were too small to write. The total of an open path becomes its end. */
+static uint32_t write_events(struct speedscope *out, const struct call_tree *tree, int64_t *totals,
+                             int64_t min_total)
 {
-    const struct flame_node *nodes = flame->nodes;
-    g_autofree int64_t *ends = g_new0(int64_t, flame->count);
     uint32_t open = 0, skipped = 0;
     int64_t at = 0;
 
-    for (uint32_t i = 1; i <= flame->count; i++) {
-        for (; open != 0 && nodes[open].end <= i; open = nodes[open].parent) {
-            at = ends[open];
-            write_event(out, false, nodes[open].function, at);
+    for (uint32_t i = 1; i <= tree->count; i++) {
+        for (; open != 0 && call_tree_node(tree, open).end <= i;
+             open = call_tree_node(tree, open).parent) {
+            at = totals[open];
+            write_event(out, false, call_tree_node(tree, open).function, at);
         }
-        if (i == flame->count)
+        if (i == tree->count)
             break;
-        if (nodes[i].total[SIDE_AFTER] >= min_total) {
+        if (totals[i] >= min_total) {
             open = i;
-            ends[i] = at + nodes[i].total[SIDE_AFTER];
-            write_event(out, true, nodes[i].function, at);
+            totals[i] += at;
+            write_event(out, true, call_tree_node(tree, i).function, at);
         } else {
-            skipped += nodes[i].total[SIDE_AFTER] > 0;
+            skipped += totals[i] > 0;
         }
     }
     return skipped;
@@ -77,17 +70,18 @@ static void close_list(GString *bytes)
     bytes_add_text(bytes, "]");
 }
 
-static void write_profile(struct speedscope *out, const struct flame *flame, enum weight weight)
+static void write_profile(struct speedscope *out, const struct call_tree *tree, enum weight weight)
 {
-    int64_t min_total = choose_min_total(flame, out->job->limit);
+    g_autofree int64_t *totals = export_sum_weights(tree, weight);
+    int64_t min_total = choose_min_total(totals, tree->count, out->job->limit);
 
     g_string_append_printf(out->bytes,
                            "\n{\"type\":\"evented\",\"name\":\"%s\",\"unit\":\"%s\","
                            "\"startValue\":0,\"endValue\":%" G_GINT64_FORMAT ",\"events\":[",
                            weight_titles[weight], weight == WEIGHT_CALLS ? "none" : "nanoseconds",
-                           flame->nodes[0].total[SIDE_AFTER]);
+                           totals[0]);
 
-    uint32_t skipped = write_events(out, flame, min_total);
+    uint32_t skipped = write_events(out, tree, totals, min_total);
     close_list(out->bytes);
     bytes_add_text(out->bytes, "},");
     if (skipped > 0)
@@ -137,9 +131,7 @@ void export_speedscope(struct export_job *job)
     for (enum weight weight = 0; weight < WEIGHTS; weight++) {
         if (!weight_is_recorded(weight, job->trace))
             continue;
-
-        g_autoptr(Flame) flame = flame_from_tree(tree, weight, labels);
-        write_profile(&out, flame, weight);
+        write_profile(&out, tree, weight);
         active = weight == job->weight ? profiles : active;
         profiles++;
     }

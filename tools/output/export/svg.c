@@ -249,7 +249,9 @@ static void write_notices(FILE *stream, char **lines)
 
 void export_svg(struct export_job *job)
 {
-    g_autoptr(Flame) flame = flame_create(job);
+    /* The margin of a half keeps a rounding error from dropping a frame that is drawn. */
+    g_autoptr(Flame) flame = job->before ? flame_from_diff(job)
+                                         : flame_from_tree(job, FRAME_WIDTH_MIN / GRAPH_WIDTH / 2);
     int64_t widest = MAX(flame->nodes[0].total[SIDE_BEFORE], flame->nodes[0].total[SIDE_AFTER]);
     struct picture picture = {job, flame, GRAPH_WIDTH / (double)MAX(widest, 1), 0};
     g_auto(GStrv) notices = notices_wrap(job->notices, NOTICE_COLUMNS);

@@ -18,20 +18,21 @@ static const struct graph_function *function_at_rank(const struct call_graph *gr
 static void add_flame(json_object *table, struct function_table *functions,
                       const struct call_tree *tree)
 {
-    for (const struct call_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
-        struct profile_sums sums = {.calls = node->calls, .seen = node->seen};
+    for (uint32_t i = 0; i < tree->count; i++) {
+        struct call_node node = call_tree_node(tree, i);
+        struct profile_sums sums = {.calls = node.calls, .seen = node.seen};
 
-        put_integer(table, "row", function_table_row(functions, node->function));
-        put_integer(table, "depth", node->depth);
-        put_integer(table, "calls", (int64_t)node->calls);
-        put_integer(table, "wall_ns", node->branch.wall_ns);
-        put_integer(table, "wait_ns", node->branch.wait_ns);
-        put_integer(table, "error_ns", duration_error_ns(node->branch));
-        put_integer(table, "counted_calls", (int64_t)node->counted.calls);
+        put_integer(table, "row", function_table_row(functions, node.function));
+        put_integer(table, "depth", node.depth);
+        put_integer(table, "calls", (int64_t)node.calls);
+        put_integer(table, "wall_ns", node.total.wall_ns);
+        put_integer(table, "wait_ns", node.total.wait_ns);
+        put_integer(table, "error_ns", duration_error_ns(node.total));
+        put_integer(table, "counted_calls", (int64_t)node.counted.calls);
         put_integer(table, "lacks_calls", profile_sums_lack_calls(&sums));
-        put_integer(table, "inexact_calls", node->has_inexact_calls);
-        put_integer(table, "is_sampled", profile_sums_is_sampled(&sums, node->branch));
-        put_integer(table, "is_recursive", node->is_recursive);
+        put_integer(table, "inexact_calls", node.has_inexact_calls);
+        put_integer(table, "is_sampled", profile_sums_is_sampled(&sums, node.total));
+        put_integer(table, "is_recursive", node.is_recursive);
     }
 }
 
