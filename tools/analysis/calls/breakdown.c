@@ -26,6 +26,7 @@ struct breakdown *breakdown_create(uint32_t function)
 
     breakdown->nodes = g_array_new(false, false, sizeof(struct breakdown_node));
     breakdown->marks = g_array_new(false, false, sizeof(struct breakdown_mark));
+    breakdown->callers = g_array_new(false, false, sizeof(uint32_t));
     breakdown->samples = g_array_new(false, false, sizeof(struct sampled_time));
     g_array_append_vals(breakdown->nodes, &(struct breakdown_node){.function = function}, 1);
     g_array_set_clear_func(breakdown->marks, clear_mark);
@@ -38,6 +39,7 @@ void breakdown_destroy(struct breakdown *breakdown)
 {
     g_array_unref(breakdown->nodes);
     g_array_unref(breakdown->marks);
+    g_array_unref(breakdown->callers);
     g_clear_pointer(&breakdown->arguments, g_byte_array_unref);
     g_clear_pointer(&breakdown->return_value, g_byte_array_unref);
     g_array_unref(breakdown->samples);

@@ -1,5 +1,5 @@
 /* Where the time of one call went: a tree with a node for each path of calls below it, the
- * marks that were made within it, and its values.
+ * marks that were made within it, its callers and its values.
  *
  * Node 0 is the call itself, and a parent comes before its children. Below node 0 recursion is
  * folded, so no path names a function twice. */
@@ -31,9 +31,11 @@ struct breakdown_mark {
 
 typedef struct breakdown {
     GArray *nodes;
-    GArray *marks;                        /* The first BREAKDOWN_MARKS_MAX, in order. */
+    GArray *marks;       /* The first BREAKDOWN_MARKS_MAX, in order. */
+    uint64_t mark_count; /* Of all. */
+    GArray
+        *callers; /* The ids of the shown functions that were open at its start, outermost first. */
     GByteArray *arguments, *return_value; /* Lists of values, or NULL. */
-    uint64_t mark_count;                  /* Of all. */
 
     /* Private. */
     struct pair_map links;        /* From a node and a function to the node of such a call. */
@@ -70,7 +72,8 @@ static inline uint32_t breakdown_link(struct breakdown *breakdown, uint32_t pare
 void breakdown_add_sample(struct breakdown *breakdown, uint32_t holder, uint32_t node,
                           int64_t cpu_ns, int64_t wait_ns);
 void breakdown_add_mark(struct breakdown *breakdown, int64_t time_ns, const char *text);
-/* Adds `part` without its values. Its node 0 becomes `node`. Neither may be finished. */
+/* Adds `part` without its callers and values. Its node 0 becomes `node`. Neither may be finished.
+ */
 void breakdown_add(struct breakdown *breakdown, uint32_t node, const struct breakdown *part);
 /* Divides self times by the samples, and sums the totals. */
 void breakdown_finish(struct breakdown *breakdown);

@@ -40,6 +40,7 @@ struct worker {
     size_t depth;                /* Of the same. */
     struct choice shown;
     struct sample_frames frames;
+    GArray *callers; /* Those that were listed last, or NULL. */
 
     /* See DWELL_SAMPLE_BLOCKED. */
     bool is_blocked;
@@ -95,6 +96,25 @@ static void open_piece(struct walk *walk, struct call *call)
     call->tag = 0;
 }
 
+/* Neighbouring calls often have the same callers. They share the list, as a stack can be deep. */
+static GArray *list_callers(struct walk *walk, const struct call *call)
+{
+    struct worker *worker = walk->state;
+    g_autoptr(GArray) callers = g_array_sized_new(false, false, sizeof(uint32_t), 1);
+    const GArray *last = worker->callers;
+
+    for (const struct call *frame = walk->stack + 1; frame < call; frame++) {
+        if (!(frame->flags & CALL_VISIBILITY))
+            g_array_append_val(callers, frame->function);
+    }
+    if (!last || last->len != callers->len ||
+        memcmp(last->data, callers->data, last->len * sizeof(uint32_t)) != 0) {
+        g_clear_pointer(&worker->callers, g_array_unref);
+        worker->callers = g_steal_pointer(&callers);
+    }
+    return g_array_ref(worker->callers);
+}
+
 static void close_piece(struct walk *walk, const struct call *call)
 {
     struct worker *worker = walk->state;
@@ -107,6 +127,10 @@ static void close_piece(struct walk *walk, const struct call *call)
                             : walk->now_ns <= piece.target->call_end_ns) {
         g_mutex_lock(&worker->job->lock);
         breakdown_add(whole, 0, piece.breakdown);
+        if (call->flags & CALL_NEW) {
+            g_array_unref(whole->callers);
+            whole->callers = list_callers(walk, call);
+        }
         values_add(&whole->arguments, values_of(piece.breakdown->arguments));
         values_add(&whole->return_value, walk_return_value(walk, call));
         g_mutex_unlock(&worker->job->lock);
@@ -253,6 +277,7 @@ static void destroy_worker(G_GNUC_UNUSED void *result, void *state)
     g_autofree struct worker *worker = state;
 
     g_array_unref(worker->pieces);
+    g_clear_pointer(&worker->callers, g_array_unref);
     choice_deinit(&worker->shown);
     sample_frames_deinit(&worker->frames);
 }

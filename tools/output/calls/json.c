@@ -1,6 +1,5 @@
 #include "output/calls/json.h"
 
-#include "analysis/calls/calls_stack.h"
 #include "analysis/calls/explanation.h"
 #include "output/calls/value_key.h"
 #include "output/cells.h"
@@ -82,7 +81,7 @@ static json_object *call_json(const struct call_statistics *statistics,
 static void add_stack(json_object *frames, const struct call_statistics *statistics,
                       const struct whole_call *call)
 {
-    g_autoptr(GArray) stack = calls_find_stack(statistics->trace, statistics->query, call);
+    g_autoptr(GArray) stack = g_array_copy(call_statistics_breakdown(statistics, call)->callers);
 
     g_array_append_val(stack, call->function);
     for (guint i = 0; i < stack->len; i++)

@@ -1,6 +1,5 @@
 #include "output/calls/slow_call.h"
 
-#include "analysis/calls/calls_stack.h"
 #include "analysis/calls/explanation.h"
 #include "output/cells.h"
 #include "output/notices.h"
@@ -73,7 +72,7 @@ static void write_stack(FILE *stream, const struct call_statistics *statistics,
                         const struct whole_call *call)
 {
     struct trace *trace = statistics->trace;
-    g_autoptr(GArray) stack = calls_find_stack(trace, statistics->query, call);
+    const GArray *stack = call_statistics_breakdown(statistics, call)->callers;
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (guint i = 0; i < stack->len; i++) {
