@@ -1,3 +1,4 @@
+#include "symbols/name_pattern.h"
 #include "symbols/names.h"
 
 #include <glib.h>
@@ -262,6 +263,53 @@ static void rust_names_are_full_on_request_and_bad_ones_stay_mangled(void)
     }
 }
 
+static void check_pattern(const char *text, const char *symbol, bool is_match)
+{
+    struct name_pattern *pattern = name_pattern_create(text);
+
+    g_assert_cmpint(name_pattern_may_match(pattern, symbol), ==, is_match);
+    g_assert_cmpint(name_pattern_matches(pattern, symbol), ==, is_match);
+    name_pattern_destroy(pattern);
+}
+
+/* Wildcards take the place of each start, end and single character in turn. */
+static void check_own_patterns(const char *symbol)
+{
+    g_autofree char *name = name_full(symbol);
+
+    check_pattern(name, symbol, true);
+    for (int i = 0; name[i] && g_str_is_ascii(name); i++) {
+        g_autofree char *start = g_strdup_printf("%.*s*", i, name);
+        g_autofree char *end = g_strconcat("*", name + i, NULL);
+        g_autofree char *gap = g_strdup_printf("%.*s?%s", i, name, name + i + 1);
+
+        check_pattern(start, symbol, true);
+        check_pattern(end, symbol, true);
+        check_pattern(gap, symbol, true);
+    }
+}
+
+static void a_full_name_is_a_pattern_for_its_symbol(void)
+{
+    static const char *const symbols[] = {
+        "_Z3runILi17ELm300ELin5ELb1EEvRSsRSiDsDn",
+        "_Z3runIJicEE3BoxIXsZT_EEDpT_",
+        "_ZN3app12Map$LT$3$GT$3get17had4d5f6a304342a8E",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+        check_own_patterns(symbols[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        check_own_patterns(cases[i].symbol);
+}
+
+static void a_symbol_without_a_word_of_the_pattern_is_not_demangled(void)
+{
+    check_pattern("void run<17>()", "_Z3runILi17EEvv", true);
+    check_pattern("void run<7>()", "_Z3runILi17EEvv", false);
+    check_pattern("*walk<*", "_Z3runILi17EEvv", false);
+}
+
 #define ADD(test) g_test_add_func("/names/" #test, test)
 
 int main(int count, char **words)
@@ -278,5 +326,7 @@ int main(int count, char **words)
     ADD(full_names_have_arguments_and_parameters);
     ADD(rust_names_are_full_on_request_and_bad_ones_stay_mangled);
     ADD(only_suffixes_of_compilers_are_dropped);
+    ADD(a_full_name_is_a_pattern_for_its_symbol);
+    ADD(a_symbol_without_a_word_of_the_pattern_is_not_demangled);
     return g_test_run();
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/compare.h"
 #include "symbols/inlining.h"
+#include "symbols/name_pattern.h"
 #include "symbols/names.h"
 
 #include <string.h>
@@ -18,6 +19,7 @@ struct function_store {
     GMutex lock; /* For adding. Stored functions and sites are read without it. */
     GStringChunk *strings;
     GHashTable *functions_by_identity, *sites_by_place, *groups_by_name;
+    GPtrArray *name_patterns;
     struct pages functions, sites;
 };
 
@@ -77,6 +79,7 @@ struct function_store *function_store_create(void)
     store->functions_by_identity = g_hash_table_new(g_str_hash, g_str_equal);
     store->sites_by_place = g_hash_table_new(hash_site, equal_sites);
     store->groups_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    store->name_patterns = g_ptr_array_new_with_free_func((GDestroyNotify)name_pattern_destroy);
     pages_append(&store->functions, &root, sizeof root);
     pages_append(&store->sites, &unknown, sizeof unknown);
     return store;
@@ -86,6 +89,7 @@ void function_store_destroy(struct function_store *store)
 {
     pages_clear(&store->sites);
     pages_clear(&store->functions);
+    g_ptr_array_unref(store->name_patterns);
     g_hash_table_unref(store->groups_by_name);
     g_hash_table_unref(store->sites_by_place);
     g_hash_table_unref(store->functions_by_identity);
@@ -150,6 +154,20 @@ uint32_t function_intern_inherited(struct trace *trace, uint32_t id)
     copy.name = g_string_chunk_insert_const(trace->function_store->strings, name);
     g_mutex_unlock(&trace->function_store->lock);
     return function_intern(trace, copy, distinction);
+}
+
+/* A command has few patterns, and comparing a long one is far quicker than hashing it. */
+const struct name_pattern *name_pattern_intern(struct trace *trace, const char *text)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&trace->function_store->lock);
+    GPtrArray *patterns = trace->function_store->name_patterns;
+
+    for (guint i = 0; i < patterns->len; i++) {
+        if (strcmp(name_pattern_text(patterns->pdata[i]), text) == 0)
+            return patterns->pdata[i];
+    }
+    g_ptr_array_add(patterns, name_pattern_create(text));
+    return patterns->pdata[patterns->len - 1];
 }
 
 uint32_t site_intern(struct trace *trace, struct site site)

@@ -88,6 +88,7 @@ void function_store_destroy(struct function_store *store);
 uint32_t function_intern(struct trace *trace, struct function function, const char *distinction);
 /* "f (in child)", which stands for the frames of function `id` that forked children inherit. */
 uint32_t function_intern_inherited(struct trace *trace, uint32_t id);
+const struct name_pattern *name_pattern_intern(struct trace *trace, const char *text);
 uint32_t site_intern(struct trace *trace, struct site site);
 /* A group's id is that of the first `function` that was interned under its name. */
 uint32_t group_intern(struct trace *trace, const char *name, uint32_t function);

@@ -1,6 +1,7 @@
 #include "trace/query.h"
 
 #include "common/base/pattern.h"
+#include "symbols/name_pattern.h"
 #include "symbols/names.h"
 
 #include <string.h>
@@ -9,13 +10,12 @@ bool function_matches(struct trace *trace, const struct function *function, cons
 {
     g_autofree char *whole =
         function_is_part(function) || function->is_inherited ? name_short(function->symbol) : NULL;
-    g_autofree char *full_name = NULL;
 
     if (pattern_matches(pattern, function->symbol) || (whole && pattern_matches(pattern, whole)) ||
         pattern_matches(pattern, function_name(trace, function)))
         return true;
-    full_name = function->has_symbol && strpbrk(pattern, "(<") ? name_full(function->symbol) : NULL;
-    return full_name && pattern_matches(pattern, full_name);
+    return function->has_symbol && (strchr(pattern, '<') || strchr(pattern, '(')) &&
+           name_pattern_matches(name_pattern_intern(trace, pattern), function->symbol);
 }
 
 static bool any_matches_function(char **patterns, struct trace *trace,
