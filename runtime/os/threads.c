@@ -128,7 +128,12 @@ uint32_t os_allowed_cores(cpu_set_t *cores)
 
 void os_set_allowed_cores(const cpu_set_t *cores)
 {
-    os_call(sched_setaffinity, 0, sizeof *cores, cores);
+    cpu_set_t current;
+
+    /* Many services have a seccomp filter that kills the process for setting its affinity. */
+    os_allowed_cores(&current);
+    if (memcmp(&current, cores, sizeof current) != 0)
+        os_call(sched_setaffinity, 0, sizeof *cores, cores);
 }
 
 void os_machine_names(struct utsname *names)

@@ -1,11 +1,13 @@
 """The manual's table of system calls is complete, so that a seccomp filter can be made from it."""
 
+import os
 import re
 
 import pytest
 
 import harness
 import patched
+from mounts import await_true
 
 # glibc's clone() makes these for the runtime.
 THROUGH_LIBC = {"clone", "exit"}
@@ -50,6 +52,14 @@ def test_each_thread_keeps_to_its_rows(table, build, tmp_path):
         assert set(calls[:first_call]) - own <= table["At the start"] | recording
         assert set(calls[first_call:]) - own <= recording
     assert drains == 1
+
+
+def test_the_drain_leaves_the_core_that_the_program_pinned_itself_to(build, dwell):
+    with dwell.running(build("hosts/pinned.c")) as (process, _):
+        pid = int(process.stdout.readline())
+        await_true(lambda: any(os.sched_getaffinity(int(tid)) == os.sched_getaffinity(0)
+                               for tid in os.listdir(f"/proc/{pid}/task")))
+        assert len(os.sched_getaffinity(pid)) == 1
 
 
 def patched_calls(directory, case):
