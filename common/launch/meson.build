@@ -1,2 +1,2 @@
-common_sources += files('args_spec.c', 'disk_room.c', 'program_file.c', 'settings.c', 'system_path.c',
-  'untraced.c')
+common_sources += files('args_spec.c', 'disk_room.c', 'job.c', 'program_file.c', 'settings.c',
+  'system_path.c', 'untraced.c')

@@ -1,7 +1,5 @@
 #include "common/launch/settings.h"
 
-#include "common/format/checksum.h"
-
 #include <string.h>
 
 const char *const dwell_setting_variables[DWELL_SETTING_COUNT] = {
@@ -118,44 +116,6 @@ const char *dwell_find_variable(char *const *environment, const char *name)
             return *environment + length + 1;
     }
     return NULL;
-}
-
-static uint64_t hash_variable(uint64_t seed, char *const *environment, const char *name)
-{
-    const char *value = dwell_find_variable(environment, name);
-
-    return value ? dwell_checksum(seed, value, strlen(value)) : seed;
-}
-
-uint64_t dwell_job_number(char *const *environment)
-{
-    /* mpirun's own name for the job comes first: under Slurm its ranks do not share a step. */
-    uint64_t number = hash_variable(0, environment, "PMIX_NAMESPACE");
-
-    number = hash_variable(number, environment, "OMPI_MCA_ess_base_jobid");
-    /* Open MPI's job ids have only 16 varying bits; the address of mpirun adds more. */
-    if (number)
-        return hash_variable(number, environment, "OMPI_MCA_orte_hnp_uri");
-    number = hash_variable(0, environment, "PMI_KVSNAME");
-    if (number || !dwell_find_variable(environment, "SLURM_STEP_ID"))
-        return number;
-    return hash_variable(hash_variable(0, environment, "SLURM_JOB_ID"), environment,
-                         "SLURM_STEP_ID");
-}
-
-int32_t dwell_job_rank(char *const *environment)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
-
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const char *value = dwell_find_variable(environment, names[i]);
-        double rank;
-
-        if (value && *value && !*take_number(value, &rank) && rank < INT32_MAX)
-            return (int32_t)rank;
-    }
-    return -1;
 }
 
 static bool is_blank(char character)

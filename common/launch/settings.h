@@ -67,10 +67,6 @@ bool dwell_parse_count(const char *text, uint32_t *count);
 
 /* Like getenv(), on the given environment. */
 const char *dwell_find_variable(char *const *environment, const char *name);
-/* A number that all ranks of one MPI or Slurm job share; 0 outside such a job. */
-uint64_t dwell_job_number(char *const *environment);
-/* The process's rank in its job, or -1 outside a job. */
-int32_t dwell_job_rank(char *const *environment);
 
 /* Calls `take` for each pattern of a --exclude-from file: one a line, with # comments. */
 void dwell_split_patterns(const char *text, size_t bytes,

@@ -1,5 +1,6 @@
 #include "process/environment.h"
 
+#include "common/launch/job.h"
 #include "modules/loader.h"
 #include "os/credentials.h"
 #include "process/settings.h"

@@ -2,6 +2,7 @@
 
 #include "clock/clock.h"
 #include "common/format/checksum.h"
+#include "common/launch/job.h"
 #include "common/launch/pid_namespace.h"
 #include "modules/loader.h"
 #include "process/settings.h"

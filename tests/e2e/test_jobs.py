@@ -50,6 +50,25 @@ def test_a_shell_inside_a_job_can_record_again(build, dwell):
     assert (report["runs"], report["step"]["calls"]) == (2, 320)
 
 
+def test_a_requeued_slurm_job_adds_a_run(build, dwell):
+    step = {"SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0, "SLURM_PROCID": 0}
+    for env in (step, step | {"SLURM_RESTART_COUNT": 1}):
+        trace = dwell.record(build("cli/work.c"), 1, output="t", env=env, preload=True)
+    assert trace.report()["runs"] == 2
+
+
+def test_mpich_jobs_are_told_apart_by_the_address_of_mpiexec(build, tmp_path, preload):
+    trace = harness.Trace(tmp_path / "t")
+    launcher = harness.launcher(trace, [] if preload else ["--append"], preload)
+    for address in ("node1:40001", "node1:40002"):
+        for rank in range(2):
+            harness.run("/usr/bin/hydra_pmi_proxy", "-c", 'shift; "$@"; exit', "--control-port",
+                        address, "timeout", harness.TIMEOUT_S, *launcher, build("cli/work.c"), 1,
+                        executable="/bin/sh", env={"PMI_RANK": rank})
+    report = trace.report("--by", "rank")
+    assert (report["runs"], report["ranks"]) == (2, 2)
+
+
 def test_equal_pids_in_separate_namespaces_stay_apart(build, tmp_path, preload):
     container = ["unshare", "--map-root-user", "--pid", "--fork"]
     machine.require(*container)

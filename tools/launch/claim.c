@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "common/base/text.h"
 #include "common/format/format.h"
+#include "common/launch/job.h"
 #include "common/snapshot/files.h"
 #include "trace/directory.h"
 #include "trace/liveness.h"

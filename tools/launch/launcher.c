@@ -1,6 +1,7 @@
 #include "launch/launcher.h"
 
 #include "cli/messages.h"
+#include "common/launch/job.h"
 #include "launch/claim.h"
 #include "launch/environment.h"
 #include "launch/images.h"
