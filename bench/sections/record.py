@@ -1,5 +1,6 @@
 """The cost of recording with default settings."""
 
+import os
 from dataclasses import dataclass
 
 from ..lab import DWELL, Lab, calls_in, remove, steps_per_us
@@ -64,6 +65,15 @@ def print_one_thread(results: list[Result]) -> None:
                  "Bytes (at most 1)", "(aim: 0.5)", "uftrace's bytes"], rows)
 
 
+def one_core_row(lab: Lab, result: Result, command: Command) -> list[object]:
+    pinned = ["taskset", "--cpu-list", max(os.sched_getaffinity(0))]
+    costs = lab.race({"empty": [*pinned, *command], "floor": [*pinned, *lab.floor(), *command],
+                      "dwell": [*pinned, *lab.dwell(), *command]}, rounds=7)
+    floor_s, dwell_s = ((costs[name] - costs["empty"]).wall_s for name in ("floor", "dwell"))
+    return [result.title, duration(floor_s / result.calls), duration(dwell_s / result.calls),
+            *(at_most(ratio_of(dwell_s, floor_s), limit) for limit in (1.6, 1.4))]
+
+
 def busy_threads(lab: Lab, calls: int) -> None:
     program = FIBONACCI.instrumented()
     rounds = lab.rounds_for(program, calls)
@@ -122,7 +132,8 @@ def report_row(lab: Lab, title: str, command: Command) -> list[object]:
     calls = calls_in(ours)
     speedup = costs["uftrace"].wall_s / costs["dwell"].wall_s
     return [title, *(duration(cost.wall_s / calls) for cost in costs.values()),
-            at_least(speedup, 20), at_least(speedup, 40)]
+            at_least(speedup, 20), at_least(speedup, 40),
+            at_most(costs["dwell"].wall_s / calls * 1e9, 2.5, " ns")]
 
 
 def run(lab: Lab) -> None:
@@ -132,6 +143,9 @@ def run(lab: Lab) -> None:
     results = {workload: measure(lab, workload.title, command)
                for workload, command in commands.items()}
     print_one_thread(list(results.values()))
+    print_table("Added wall time per call, on one core with the drain",
+                ["Workload", "Floor", "dwell", "Of the floor (at most 1.6x)", "(aim: 1.4x)"],
+                [one_core_row(lab, each, commands[workload]) for workload, each in results.items()])
     busy_threads(lab, calls)
     long_functions(lab)
     print_table("Beside XRay", ["Workload", "dwell, added per call", "XRay", "Of XRay"],
@@ -139,5 +153,6 @@ def run(lab: Lab) -> None:
                 "XRay's basic mode, on a shorter run of a clang build, less the same binary "
                 "unpatched. Its calls are counted from its log, at 64 bytes each.")
     print_table("`report`, per call",
-                ["Workload", "dwell", "uftrace", "Faster by (at least 20x)", "(aim: 40x)"],
+                ["Workload", "dwell", "uftrace", "Faster by (at least 20x)", "(aim: 40x)",
+                 "dwell (at most 2.5 ns)"],
                 [report_row(lab, each.title, command) for each, command in commands.items()])

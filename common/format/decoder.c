@@ -105,12 +105,21 @@ static bool read_table(struct dwell_decoder *decoder)
     return is_whole;
 }
 
-static void widen_ticks(const uint8_t *restrict packed, uint8_t *restrict wide, size_t steps)
+static inline void widen_bytes(const uint8_t *restrict packed, uint8_t *restrict wide, size_t bytes)
 {
-    for (size_t i = 0; i < (steps + 1) / 2; i++) {
+    for (size_t i = 0; i < bytes; i++) {
         wide[2 * i] = packed[i] & 15;
         wide[2 * i + 1] = packed[i] >> 4;
     }
+}
+
+static void widen_ticks(const uint8_t *restrict packed, uint8_t *restrict wide, size_t steps)
+{
+    size_t bytes = (steps + 1) / 2, whole = bytes & ~(size_t)15;
+
+    /* GCC vectorises only a loop that leaves no remainder. */
+    widen_bytes(packed, wide, whole);
+    widen_bytes(packed + whole, wide + 2 * whole, bytes - whole);
     wide[steps] = DWELL_TICKS_GAP;
 }
 

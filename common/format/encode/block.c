@@ -5,6 +5,8 @@
 #include "common/format/encode/switches.h"
 #include "common/format/encode/track.h"
 
+#include <string.h>
+
 /* A stack is written whole if it has at most CHECKPOINT_DEPTH frames, or if so many steps per frame
  * have passed since it last was. That bounds the share of a trace that deep stacks take. */
 enum { CHECKPOINT_DEPTH = 128, CHECKPOINT_STEPS_PER_FRAME = 16 };
@@ -165,22 +167,22 @@ static void put_gaps(struct dwell_encoder *encoder)
     stream->bytes = (size_t)(out - (uint8_t *)stream->data);
 }
 
+/* So many steps are packed at a time, in a loop that compilers vectorise. */
+enum { PACKED_STEPS = 32 };
+
 /* Packs the ticks of two steps into each byte, which also lets zstd spend less than a bit on a
  * step. */
 static void pack_ticks(struct dwell_buffer *stream, size_t steps)
 {
-    uint64_t *wide = stream->data;
     uint8_t *bytes = stream->data;
 
-    for (size_t i = steps; i % 8; i++)
-        bytes[i] = 0;
-    for (size_t i = 0; i < (steps + 7) / 8; i++) {
-        uint64_t word = (wide[i] | wide[i] >> 4) & UINT64_C(0x00ff00ff00ff00ff);
-        uint32_t packed;
+    memset(bytes + steps, 0, PACKED_STEPS);
+    for (size_t i = 0; i < steps; i += PACKED_STEPS) {
+        uint16_t pairs[PACKED_STEPS / 2];
 
-        word = (word | word >> 8) & UINT64_C(0x0000ffff0000ffff);
-        packed = (uint32_t)(word | word >> 16);
-        __builtin_memcpy(bytes + i * sizeof packed, &packed, sizeof packed);
+        memcpy(pairs, bytes + i, sizeof pairs);
+        for (size_t j = 0; j < PACKED_STEPS / 2; j++)
+            bytes[i / 2 + j] = (uint8_t)(pairs[j] | pairs[j] >> 4);
     }
     stream->bytes = (steps + 1) / 2;
 }
@@ -190,7 +192,7 @@ bool dwell_encoder_finish(struct dwell_encoder *encoder)
     struct dwell_block *block = &encoder->block;
 
     steps_close_gap(encoder);
-    if (!steps_reserve(encoder, 8))
+    if (!steps_reserve(encoder, PACKED_STEPS))
         return false;
     put_table(encoder);
     put_gaps(encoder);
