@@ -53,24 +53,45 @@ int image_find_call_line(struct image *image, uint64_t address,
     return find_call_line(image_find_source(image, address), function, is_inlined_only);
 }
 
+/* How many rows lie before `address`. libdw has sorted them. */
+static size_t count_rows_before(Dwarf_Lines *rows, size_t count, Dwarf_Addr address)
+{
+    size_t low = 0;
+
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        Dwarf_Addr found;
+
+        if (dwarf_lineaddr(dwarf_onesrcline(rows, middle), &found) == 0 && found < address)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 static int find_last_line(struct image *image, Dwarf_Die *unit, Dwarf_Die *subprogram,
                           const struct function_text *function)
 {
-    int last = function->definition.line;
+    int last = function->definition.line, line;
+    Dwarf_Addr base, start, end, address;
     Dwarf_Lines *rows;
-    size_t count = 0;
+    size_t count;
 
-    dwarf_getsrclines(unit, &rows, &count);
-    while (count-- > 0) {
-        Dwarf_Line *row = dwarf_onesrcline(rows, count);
-        Dwarf_Addr address;
-        int line;
+    if (dwarf_getsrclines(unit, &rows, &count) != 0)
+        return last;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(subprogram, next, &base, &start, &end)) > 0;) {
+        for (size_t i = count_rows_before(rows, count, end); i-- > 0;) {
+            Dwarf_Line *row = dwarf_onesrcline(rows, i);
 
-        /* The row's own line may be that of an inlined function further down the file. */
-        if (dwarf_lineno(row, &line) == 0 && line > last && dwarf_lineaddr(row, &address) == 0 &&
-            dwarf_haspc(subprogram, address) == 1) {
-            line = find_call_line(inlining_find(image_inlinings(image), address), function, false);
-            last = MAX(last, line);
+            if (dwarf_lineaddr(row, &address) != 0 || address < start)
+                break;
+            /* The row's own line may be that of an inlined function further down the file. */
+            if (dwarf_lineno(row, &line) == 0 && line > last) {
+                line =
+                    find_call_line(inlining_find(image_inlinings(image), address), function, false);
+                last = MAX(last, line);
+            }
         }
     }
     return last;
@@ -83,7 +104,6 @@ bool image_find_function_text(struct image *image, uint64_t address,
     const struct inlining *copy = inlined ? NULL : image_find_source(image, address).innermost;
     struct source_line definition;
     Dwarf_Die unit, subprogram;
-    Dwarf_Attribute file;
 
     while (copy && copy->outer)
         copy = copy->outer;
@@ -103,8 +123,7 @@ bool image_find_function_text(struct image *image, uint64_t address,
         text->directory = debug_data_read_directory(data, &unit);
         text->module_path = debug_data_original_path(data);
         text->last_line = find_last_line(image, &unit, &subprogram, text);
-        text->has_digest =
-            source_digest_find(dwarf_attr_integrate(&origin, DW_AT_decl_file, &file), text->digest);
+        text->has_digest = debug_data_read_digest(data, &origin, text->digest);
     }
     debug_data_unlock(data);
     return text->definition.file != NULL;

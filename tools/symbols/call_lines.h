@@ -6,7 +6,6 @@
 
 #include "symbols/image.h"
 #include "symbols/inlining.h"
-#include "symbols/source_digest.h"
 
 struct function_text {
     struct source_line definition;

@@ -1,7 +1,9 @@
 #include "symbols/debug_data.h"
 
 #include "common/base/compare.h"
+#include "symbols/die.h"
 #include "symbols/elf_file.h"
+#include "symbols/line_files.h"
 #include "symbols/sorted.h"
 
 #include <dwarf.h>
@@ -19,10 +21,12 @@ struct debug_data {
     bool separate_elf_was_sought, is_loaded;
     Dwarf *dwarf, *shared_dwarf; /* The second is what dwz moved to a file of its own. */
     Elf *shared_elf;
-    GPtrArray *sections;     /* The memory of those that were decompressed. */
-    GArray *units;           /* struct code_range */
-    GHashTable *subprograms; /* An array of struct code_range for each unit. */
-    GHashTable *paths;       /* Full paths, by the address of libdw's file name. */
+    GPtrArray *sections;           /* The memory of those that were decompressed. */
+    GArray *units;                 /* struct code_range */
+    GHashTable *subprograms;       /* An array of struct code_range for each unit. */
+    GHashTable *outer_subprograms; /* The same, of only the unit's own children. */
+    GHashTable *files;             /* An array of struct line_file for each unit. */
+    GHashTable *paths;             /* Full paths, by the address of the file's name or entry. */
     GStringChunk *strings;
 };
 
@@ -77,6 +81,9 @@ struct debug_data *debug_data_create(Elf *elf, const char *original_path)
     data->sections = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     data->units = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     data->subprograms = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    data->outer_subprograms =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    data->files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     data->paths = g_hash_table_new(NULL, NULL);
     data->strings = g_string_chunk_new(4096);
     return data;
@@ -91,6 +98,8 @@ void debug_data_destroy(struct debug_data *data)
     g_ptr_array_unref(data->sections);
     g_array_unref(data->units);
     g_hash_table_unref(data->subprograms);
+    g_hash_table_unref(data->outer_subprograms);
+    g_hash_table_unref(data->files);
     g_hash_table_unref(data->paths);
     g_string_chunk_free(data->strings);
     g_mutex_clear(&data->lock);
@@ -157,13 +166,11 @@ static bool may_hold_functions(int tag)
            tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-static void add_subprograms(GArray *ranges, Dwarf_Die *scope, int depth)
+static void add_subprograms(GArray *ranges, Dwarf_Die *scope, int levels)
 {
-    Dwarf_Die die;
-
-    if (depth > SCOPE_DEPTH_MAX || dwarf_child(scope, &die) != 0)
+    if (levels == 0)
         return;
-    do {
+    FOR_EACH_CHILD (die, scope) {
         int tag = dwarf_tag(&die);
 
         if (!may_hold_functions(tag))
@@ -172,44 +179,45 @@ static void add_subprograms(GArray *ranges, Dwarf_Die *scope, int depth)
             continue;
         if (tag == DW_TAG_subprogram)
             add_ranges(ranges, &die);
-        add_subprograms(ranges, &die, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+        add_subprograms(ranges, &die, levels - 1);
+    }
 }
 
-static GArray *list_subprograms(Dwarf_Die *unit)
+/* Those within `levels` of scopes. `lists` keeps the result for each unit. */
+static const GArray *list_subprograms(GHashTable *lists, Dwarf_Die *unit, int levels)
 {
-    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    GArray *ranges = g_hash_table_lookup(lists, unit->cu);
     Dwarf_Die split = {0};
     uint8_t type = 0;
 
+    if (ranges)
+        return ranges;
+    ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     /* Under -gsplit-dwarf, the functions are in a .dwo file. */
     dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-    add_subprograms(ranges, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
+    add_subprograms(ranges, type == DW_UT_skeleton && split.addr ? &split : unit, levels);
     g_array_sort(ranges, compare_ranges);
+    g_hash_table_insert(lists, unit->cu, ranges);
     return ranges;
 }
 
-const GArray *debug_data_list_subprograms(struct debug_data *data, uint64_t address,
-                                          Dwarf_Die *unit)
+const GArray *debug_data_list_subprograms(struct debug_data *data, uint64_t address)
 {
-    if (!find_range(data->units, address, unit))
-        return NULL;
+    Dwarf_Die unit;
 
-    GArray *ranges = g_hash_table_lookup(data->subprograms, unit->cu);
-
-    if (!ranges) {
-        ranges = list_subprograms(unit);
-        g_hash_table_insert(data->subprograms, unit->cu, ranges);
-    }
-    return ranges;
+    return find_range(data->units, address, &unit)
+               ? list_subprograms(data->subprograms, &unit, SCOPE_DEPTH_MAX)
+               : NULL;
 }
 
+/* Most of a C++ unit lies in namespaces and classes, but most of its functions lie outside. */
 bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
                                 Dwarf_Die *subprogram)
 {
-    const GArray *ranges = debug_data_list_subprograms(data, address, unit);
-
-    return ranges && find_range(ranges, address, subprogram);
+    return find_range(data->units, address, unit) &&
+           (find_range(list_subprograms(data->outer_subprograms, unit, 1), address, subprogram) ||
+            find_range(list_subprograms(data->subprograms, unit, SCOPE_DEPTH_MAX), address,
+                       subprogram));
 }
 
 const char *debug_data_read_directory(struct debug_data *data, Dwarf_Die *unit)
@@ -257,13 +265,9 @@ static char *join_relative(const char *directory, const char *file)
 }
 
 /* Joins a file name from `unit` to the unit's directory, and normalises it. */
-static const char *source_path(struct debug_data *data, Dwarf_Die *unit, const char *file)
+static const char *add_path(struct debug_data *data, Dwarf_Die *unit, const void *key,
+                            const char *file)
 {
-    char *path = g_hash_table_lookup(data->paths, file);
-
-    if (path || !file)
-        return path;
-
     const char *directory = debug_data_read_directory(data, unit);
     g_autofree char *tidy = NULL;
 
@@ -273,24 +277,85 @@ static const char *source_path(struct debug_data *data, Dwarf_Die *unit, const c
         tidy = g_canonicalize_filename(file, directory);
     else
         tidy = join_relative(directory ? directory : "", file);
-    path = g_string_chunk_insert_const(data->strings, tidy);
-    g_hash_table_insert(data->paths, (char *)file, path);
+
+    char *path = g_string_chunk_insert_const(data->strings, tidy);
+
+    g_hash_table_insert(data->paths, (void *)key, path);
     return path;
 }
 
-/* dwarf_decl_file() would not do: it treats file 0 as none, but DWARF 5 counts from 0. */
+/* `file` is a string of libdw's, or NULL. */
+static const char *source_path(struct debug_data *data, Dwarf_Die *unit, const char *file)
+{
+    const char *path = g_hash_table_lookup(data->paths, file);
+
+    return path || !file ? path : add_path(data, unit, file, file);
+}
+
+static const char *entry_path(struct debug_data *data, Dwarf_Die *unit,
+                              const struct line_file *entry)
+{
+    const char *path = g_hash_table_lookup(data->paths, entry);
+    g_autofree char *file = path ? NULL : line_file_path(entry);
+
+    return file ? add_path(data, unit, entry, file) : path;
+}
+
+/* Returns NULL if line_files_read() does not list it. */
+static const struct line_file *find_entry(struct debug_data *data, Dwarf_Die *unit, uint64_t index)
+{
+    GArray *files = g_hash_table_lookup(data->files, unit->cu);
+
+    if (!files) {
+        files = line_files_read(unit);
+        g_hash_table_insert(data->files, unit->cu, files);
+    }
+    return index < files->len ? &g_array_index(files, struct line_file, index) : NULL;
+}
+
+/* The unit and the index of the file that an attribute names. dwarf_decl_file() would not do: it
+ * treats file 0 as none, but DWARF 5 counts from 0. */
+static bool read_file_index(Dwarf_Attribute *attribute, Dwarf_Die *unit, Dwarf_Word *index)
+{
+    Dwarf_Half version;
+
+    return dwarf_formudata(attribute, index) == 0 &&
+           dwarf_cu_die(attribute->cu, unit, &version, NULL, NULL, NULL, NULL, NULL) &&
+           (*index > 0 || version >= 5);
+}
+
 static const char *attribute_file(struct debug_data *data, Dwarf_Attribute *attribute)
 {
     Dwarf_Word index;
-    Dwarf_Half version;
     Dwarf_Die unit;
     Dwarf_Files *files;
 
-    if (dwarf_formudata(attribute, &index) != 0 ||
-        !dwarf_cu_die(attribute->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+    if (!read_file_index(attribute, &unit, &index))
         return NULL;
-    return source_path(data, &unit, dwarf_filesrc(files, index, NULL, NULL));
+
+    const struct line_file *entry = find_entry(data, &unit, index);
+
+    if (entry)
+        return entry_path(data, &unit, entry);
+    return dwarf_getsrcfiles(&unit, &files, NULL) == 0
+               ? source_path(data, &unit, dwarf_filesrc(files, index, NULL, NULL))
+               : NULL;
+}
+
+bool debug_data_read_digest(struct debug_data *data, Dwarf_Die *die,
+                            uint8_t digest[SOURCE_DIGEST_BYTES])
+{
+    static const uint8_t none[SOURCE_DIGEST_BYTES];
+    Dwarf_Attribute file;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    const struct line_file *entry =
+        read_file_index(dwarf_attr_integrate(die, DW_AT_decl_file, &file), &unit, &index)
+            ? find_entry(data, &unit, index)
+            : NULL;
+
+    memcpy(digest, entry && entry->digest ? entry->digest : none, sizeof none);
+    return memcmp(digest, none, sizeof none) != 0;
 }
 
 struct source_line debug_data_read_place(struct debug_data *data, Dwarf_Die *die,

@@ -31,10 +31,9 @@ void debug_data_unlock(struct debug_data *data);
 
 /* The rest needs the lock. Paths live as long as `data`. */
 
-/* The unit that covers `address`, and a struct code_range for each part of its functions, by
- * address. Returns NULL if there is no such unit. */
-const GArray *debug_data_list_subprograms(struct debug_data *data, uint64_t address,
-                                          Dwarf_Die *unit);
+/* A struct code_range for each part of the functions of the unit that covers `address`, by address.
+ * Returns NULL if there is no such unit. */
+const GArray *debug_data_list_subprograms(struct debug_data *data, uint64_t address);
 /* The DW_TAG_subprogram whose code covers `address`, and its unit, which is set even without. */
 bool debug_data_find_subprogram(struct debug_data *data, uint64_t address, Dwarf_Die *unit,
                                 Dwarf_Die *subprogram);
@@ -43,6 +42,9 @@ struct source_line debug_data_find_definition(struct debug_data *data, uint64_t 
 /* The place that two attributes of `die` name, such as DW_AT_call_file and DW_AT_call_line. */
 struct source_line debug_data_read_place(struct debug_data *data, Dwarf_Die *die,
                                          unsigned file_attribute, unsigned line_attribute);
+/* The MD5 of the file that declares `die`. Returns false if the compiler gave none. */
+bool debug_data_read_digest(struct debug_data *data, Dwarf_Die *die,
+                            uint8_t digest[SOURCE_DIGEST_BYTES]);
 /* The place that a row of the line table names. `row` may be NULL. */
 struct source_line debug_data_read_row(struct debug_data *data, Dwarf_Die *unit, Dwarf_Line *row);
 /* The directory that the unit was compiled in, or NULL. -ffile-prefix-map can make it relative. */

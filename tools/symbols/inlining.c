@@ -1,7 +1,9 @@
 #include "symbols/inlining.h"
 
+#include "common/base/compare.h"
 #include "symbols/debug_data.h"
 #include "symbols/scoped_name.h"
+#include "symbols/sorted.h"
 
 #include <dwarf.h>
 
@@ -18,11 +20,19 @@ struct copy_range {
     struct copy *copy;
 };
 
+/* The code from `start` up to the next segment. `copy` is the innermost there, or NULL. */
+struct segment {
+    uint64_t start;
+    struct copy *copy;
+};
+
 struct inlining_index {
     struct debug_data *data;
-    GHashTable *sources;   /* struct code_source, by address. */
-    GHashTable *ranges;    /* For each subprogram, struct copy_range with outer copies first. */
-    GHashTable *functions; /* struct source_function, by the DIE that its copies refer to. */
+    GHashTable *sources;     /* struct code_source, by address. */
+    GHashTable *segments;    /* For each subprogram, a sorted array of struct segment. */
+    GHashTable *functions;   /* struct source_function, by the DIE that its copies refer to. */
+    GHashTable *out_of_line; /* For each unit, a table from such a DIE to a struct code_range. */
+    struct scopes *scopes;
     GPtrArray *owned;
 };
 
@@ -31,17 +41,23 @@ struct inlining_index *inlining_index_create(struct debug_data *data)
     struct inlining_index *index = g_new(struct inlining_index, 1);
 
     *index = (struct inlining_index){
-        data, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        data,
+        g_hash_table_new_full(NULL, NULL, NULL, g_free),
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-        g_hash_table_new_full(NULL, NULL, NULL, g_free), g_ptr_array_new_with_free_func(g_free)};
+        g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        scopes_create(),
+        g_ptr_array_new_with_free_func(g_free)};
     return index;
 }
 
 void inlining_index_destroy(struct inlining_index *index)
 {
     g_hash_table_unref(index->sources);
-    g_hash_table_unref(index->ranges);
+    g_hash_table_unref(index->segments);
     g_hash_table_unref(index->functions);
+    g_hash_table_unref(index->out_of_line);
+    scopes_destroy(index->scopes);
     g_ptr_array_unref(index->owned);
     g_free(index);
 }
@@ -77,23 +93,54 @@ static void add_inlined(struct inlining_index *index, GArray *ranges, Dwarf_Die 
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
+static int compare_segments(const void *a, const void *b)
+{
+    return COMPARE(((const struct segment *)a)->start, ((const struct segment *)b)->start);
+}
+
+static guint count_segments_up_to(const GArray *segments, uint64_t address)
+{
+    return count_up_to(segments, &(struct segment){.start = address}, compare_segments);
+}
+
+static GArray *list_segments(struct inlining_index *index, Dwarf_Die *subprogram)
+{
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct copy_range));
+    GArray *segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
+
+    add_inlined(index, ranges, subprogram, add_copy(index, ranges, subprogram, NULL), 0);
+    for (guint i = 0; i < ranges->len; i++) {
+        struct copy_range range = g_array_index(ranges, struct copy_range, i);
+
+        g_array_append_vals(segments, (struct segment[]){{range.start, NULL}, {range.end, NULL}},
+                            2);
+    }
+    g_array_sort(segments, compare_segments);
+    /* Outer copies come first, so inner ones replace them. */
+    for (guint i = 0; i < ranges->len; i++) {
+        struct copy_range range = g_array_index(ranges, struct copy_range, i);
+        guint first = count_segments_up_to(segments, range.start) - 1;
+
+        for (struct segment *next = &g_array_index(segments, struct segment, first);
+             next->start < range.end; next++)
+            next->copy = range.copy;
+    }
+    return segments;
+}
+
 static struct copy *find_innermost(struct inlining_index *index, Dwarf_Die *subprogram,
                                    uint64_t address)
 {
-    GArray *ranges = g_hash_table_lookup(index->ranges, subprogram->addr);
+    GArray *segments = g_hash_table_lookup(index->segments, subprogram->addr);
 
-    if (!ranges) {
-        ranges = g_array_new(FALSE, FALSE, sizeof(struct copy_range));
-        add_inlined(index, ranges, subprogram, add_copy(index, ranges, subprogram, NULL), 0);
-        g_hash_table_insert(index->ranges, subprogram->addr, ranges);
+    if (!segments) {
+        segments = list_segments(index, subprogram);
+        g_hash_table_insert(index->segments, subprogram->addr, segments);
     }
-    for (guint i = ranges->len; i-- > 0;) {
-        const struct copy_range *range = &g_array_index(ranges, struct copy_range, i);
 
-        if (address >= range->start && address < range->end)
-            return range->copy;
-    }
-    return NULL;
+    guint count = count_segments_up_to(segments, address);
+
+    return count > 0 ? g_array_index(segments, struct segment, count - 1).copy : NULL;
 }
 
 static Dwarf_Die origin_of(Dwarf_Die die)
@@ -120,7 +167,7 @@ static const struct source_function *find_function(struct inlining_index *index,
     if (function)
         return function;
 
-    struct scoped_name name = scoped_name_find(&origin);
+    struct scoped_name name = scoped_name_find(index->scopes, &origin);
     struct source_line definition = read_definition(index, &origin);
 
     function = g_new(struct source_function, 1);
@@ -169,17 +216,32 @@ struct code_source inlining_find(struct inlining_index *index, uint64_t address)
     return *source;
 }
 
+/* Each function gets its first range. */
+static GHashTable *index_by_origin(const GArray *ranges)
+{
+    GHashTable *by_origin = g_hash_table_new(NULL, NULL);
+
+    for (guint i = ranges->len; i-- > 0;) {
+        struct code_range *range = &g_array_index(ranges, struct code_range, i);
+
+        g_hash_table_insert(by_origin, origin_of(range->die).addr, range);
+    }
+    return by_origin;
+}
+
 uint64_t inlining_find_out_of_line(struct inlining_index *index,
                                    const struct source_function *function)
 {
-    Dwarf_Die unit;
-    const GArray *ranges = debug_data_list_subprograms(index->data, function->seen_at, &unit);
+    const GArray *ranges = debug_data_list_subprograms(index->data, function->seen_at);
+    GHashTable *by_origin = g_hash_table_lookup(index->out_of_line, ranges);
 
-    for (guint i = 0; ranges && i < ranges->len; i++) {
-        const struct code_range *range = &g_array_index(ranges, struct code_range, i);
-
-        if (origin_of(range->die).addr == function->die.addr)
-            return range->start;
+    if (ranges && !by_origin) {
+        by_origin = index_by_origin(ranges);
+        g_hash_table_insert(index->out_of_line, (void *)ranges, by_origin);
     }
-    return 0;
+
+    const struct code_range *range =
+        by_origin ? g_hash_table_lookup(by_origin, function->die.addr) : NULL;
+
+    return range ? range->start : 0;
 }

@@ -1,11 +1,17 @@
 #include "symbols/scoped_name.h"
 
+#include "common/base/compare.h"
 #include "symbols/die.h"
+#include "symbols/sorted.h"
 
 #include <glib.h>
 #include <string.h>
 
 enum { SCOPES_MAX = 32, NESTED_FUNCTIONS_MAX = 4 };
+
+struct scopes {
+    GHashTable *children; /* From the address of a DIE to an array of those of its children. */
+};
 
 static const char *read_text(Dwarf_Die *die, unsigned name)
 {
@@ -26,16 +32,41 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
     return die;
 }
 
-/* Replaces `scope` with its child that is `inner` or holds it. A DIE has no link to its parent. */
-static bool descend(Dwarf_Die *scope, Dwarf_Die *inner)
+struct scopes *scopes_create(void)
 {
-    Dwarf_Die next;
+    struct scopes *scopes = g_new(struct scopes, 1);
 
-    if (dwarf_child(scope, scope) != 0)
-        return false;
-    while (dwarf_siblingof(scope, &next) == 0 && dwarf_dieoffset(&next) <= dwarf_dieoffset(inner))
-        *scope = next;
-    return true;
+    scopes->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    return scopes;
+}
+
+void scopes_destroy(struct scopes *scopes)
+{
+    g_hash_table_unref(scopes->children);
+    g_free(scopes);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return COMPARE((uintptr_t) * (void *const *)a, (uintptr_t) * (void *const *)b);
+}
+
+/* Replaces `scope` with its child that is `inner` or holds it. A DIE has no link to its parent. */
+static bool descend(struct scopes *scopes, Dwarf_Die *scope, Dwarf_Die *inner)
+{
+    GArray *children = g_hash_table_lookup(scopes->children, scope->addr);
+
+    if (!children) {
+        children = g_array_new(FALSE, FALSE, sizeof scope->addr);
+        FOR_EACH_CHILD (child, scope)
+            g_array_append_val(children, child.addr);
+        g_hash_table_insert(scopes->children, scope->addr, children);
+    }
+
+    guint count = count_up_to(children, &inner->addr, compare_addresses);
+
+    return count > 0 && dwarf_die_addr_die(dwarf_cu_getdwarf(scope->cu),
+                                           g_array_index(children, void *, count - 1), scope);
 }
 
 /* The length without template arguments. An operator may have a '<' of its own, and a space then
@@ -62,16 +93,17 @@ static void add_part(GString *name, Dwarf_Die *die, bool *is_vague)
     *is_vague |= own ? own[plain_length(own)] != '\0' : !is_namespace;
 }
 
-static void add_name(GString *name, Dwarf_Die *function, int nesting, struct scoped_name *found)
+static void add_name(struct scopes *scopes, GString *name, Dwarf_Die *function, int nesting,
+                     struct scoped_name *found)
 {
     Dwarf_Die declaration = declaration_of(*function), scope;
     bool has_scopes = dwarf_diecu(&declaration, &scope, NULL, NULL) != NULL;
 
-    for (int depth = 0; has_scopes && depth < SCOPES_MAX && descend(&scope, &declaration) &&
+    for (int depth = 0; has_scopes && depth < SCOPES_MAX && descend(scopes, &scope, &declaration) &&
                         scope.addr != declaration.addr;
          depth++) {
         if (dwarf_tag(&scope) == DW_TAG_subprogram && nesting < NESTED_FUNCTIONS_MAX)
-            add_name(g_string_truncate(name, 0), &scope, nesting + 1, found);
+            add_name(scopes, g_string_truncate(name, 0), &scope, nesting + 1, found);
         else if (dwarf_tag(&scope) != DW_TAG_lexical_block)
             add_part(name, &scope, &found->is_vague);
         found->scope = scope;
@@ -79,7 +111,7 @@ static void add_name(GString *name, Dwarf_Die *function, int nesting, struct sco
     add_part(name, function, &found->is_vague);
 }
 
-struct scoped_name scoped_name_find(Dwarf_Die *function)
+struct scoped_name scoped_name_find(struct scopes *scopes, Dwarf_Die *function)
 {
     const char *symbol = read_text(function, DW_AT_linkage_name);
     const char *own = read_text(function, DW_AT_name);
@@ -91,7 +123,7 @@ struct scoped_name scoped_name_find(Dwarf_Die *function)
     } else if (own) {
         GString *name = g_string_new(NULL);
 
-        add_name(name, function, 0, &found);
+        add_name(scopes, name, function, 0, &found);
         found.symbol = g_string_free(name, FALSE);
     } else {
         found.symbol = g_strdup("(unnamed)");

@@ -12,5 +12,9 @@ struct scoped_name {
     Dwarf_Die scope; /* The innermost that the short name has. Otherwise the function itself. */
 };
 
+/* Remembers the members of each scope that it has searched, for one Dwarf. */
+struct scopes *scopes_create(void);
+void scopes_destroy(struct scopes *scopes);
+
 /* It needs debug_data_lock(). */
-struct scoped_name scoped_name_find(Dwarf_Die *function);
+struct scoped_name scoped_name_find(struct scopes *scopes, Dwarf_Die *function);

@@ -1,6 +1,7 @@
 #include "trace/module.h"
 
 #include "common/base/text.h"
+#include "common/names/short_name.h"
 #include "symbols/names.h"
 #include "trace/image_file.h"
 
@@ -177,7 +178,33 @@ bool module_find_symbol(struct trace *trace, struct module *module, const char *
     return *address != 0;
 }
 
-static GHashTable *index_short_names(struct image *image)
+/* The symbols of one constructor differ in a digit, as "C1" and "C2" do. A template can have
+ * thousands of instances with one short name, so that is no key for a mangled symbol. */
+static char *find_namesake_key(const char *symbol, bool is_mangled)
+{
+    char *key = is_mangled ? name_without_suffix(symbol) : name_short(symbol);
+
+    for (char *next = key; is_mangled && (next = strchr(next, 'C'));) {
+        next += next[1] == 'I' ? 2 : 1;
+        if (g_ascii_isdigit(*next))
+            *next = '0';
+    }
+    return key;
+}
+
+static void add_namesake(GHashTable *namesakes, const struct symbol *symbol, bool is_mangled)
+{
+    g_autofree char *key = find_namesake_key(symbol->name, is_mangled);
+    GArray *list = g_hash_table_lookup(namesakes, key);
+
+    if (!list) {
+        list = g_array_new(FALSE, FALSE, sizeof *symbol);
+        g_hash_table_insert(namesakes, g_steal_pointer(&key), list);
+    }
+    g_array_append_vals(list, symbol, 1);
+}
+
+static GHashTable *index_namesakes(struct image *image)
 {
     GHashTable *namesakes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
@@ -185,24 +212,21 @@ static GHashTable *index_short_names(struct image *image)
 
     for (guint i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
-        g_autofree char *name = name_short(symbol->name);
-        GArray *list = g_hash_table_lookup(namesakes, name);
 
-        if (!list) {
-            list = g_array_new(FALSE, FALSE, sizeof *symbol);
-            g_hash_table_insert(namesakes, g_steal_pointer(&name), list);
-        }
-        g_array_append_vals(list, symbol, 1);
+        add_namesake(namesakes, symbol, false);
+        if (dwell_is_cxx_symbol(symbol->name))
+            add_namesake(namesakes, symbol, true);
     }
     return namesakes;
 }
 
-const GArray *module_find_namesakes(struct trace *trace, struct module *module, const char *name)
+const GArray *module_find_namesakes(struct trace *trace, struct module *module, const char *symbol)
 {
     struct image *image = module_image(trace, module);
+    g_autofree char *key = find_namesake_key(symbol, dwell_is_cxx_symbol(symbol));
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&module->lock);
 
     if (image && !module->namesakes)
-        module->namesakes = index_short_names(image);
-    return image ? g_hash_table_lookup(module->namesakes, name) : NULL;
+        module->namesakes = index_namesakes(image);
+    return image ? g_hash_table_lookup(module->namesakes, key) : NULL;
 }

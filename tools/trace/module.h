@@ -17,5 +17,6 @@ struct image *module_image(struct trace *trace, struct module *module);
 /* Finds the link-time address of a function that the module defines. */
 bool module_find_symbol(struct trace *trace, struct module *module, const char *name,
                         uint64_t *address);
-/* The struct symbol of each function with the short name `name`, by address, or NULL. */
-const GArray *module_find_namesakes(struct trace *trace, struct module *module, const char *name);
+/* The struct symbol of each function that may be `symbol`, by address, or NULL. A C++ symbol finds
+ * its clones and a constructor's variants. Any other finds those with the same short name. */
+const GArray *module_find_namesakes(struct trace *trace, struct module *module, const char *symbol);

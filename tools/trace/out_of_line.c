@@ -47,7 +47,7 @@ static uint64_t find_by_name(struct trace *trace, struct module *module,
                              const struct source_function *inlined)
 {
     g_autofree char *name = name_short(inlined->symbol);
-    const GArray *namesakes = module_find_namesakes(trace, module, name);
+    const GArray *namesakes = module_find_namesakes(trace, module, inlined->symbol);
     bool is_mangled = dwell_is_cxx_symbol(inlined->symbol),
          is_constructor = names_constructor(name);
     uint64_t clone = 0;

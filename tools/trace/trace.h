@@ -54,7 +54,7 @@ struct module {
     struct image *image;
     bool image_was_sought;
     GHashTable *addresses; /* By symbol, for module_find_symbol(). */
-    GHashTable *namesakes; /* By short name, for module_find_namesakes(). */
+    GHashTable *namesakes; /* For module_find_namesakes(). */
     GMutex lock;
 };
 

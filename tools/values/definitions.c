@@ -12,7 +12,8 @@ struct definitions {
     bool is_all_indexed;
     GHashTable *by_name;      /* An array of Dwarf_Die for each DW_AT_name. */
     GHashTable *imported;     /* The partial units that have been indexed. */
-    GHashTable *scoped_names; /* By the address of a DIE. Finding one takes a walk of its unit. */
+    GHashTable *scoped_names; /* By the address of a DIE. */
+    struct scopes *scopes;
 };
 
 struct definitions *definitions_create(Dwarf *dwarf)
@@ -24,6 +25,7 @@ struct definitions *definitions_create(Dwarf *dwarf)
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     definitions->imported = g_hash_table_new(NULL, NULL);
     definitions->scoped_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    definitions->scopes = scopes_create();
     return definitions;
 }
 
@@ -32,6 +34,7 @@ void definitions_destroy(struct definitions *definitions)
     g_hash_table_unref(definitions->by_name);
     g_hash_table_unref(definitions->imported);
     g_hash_table_unref(definitions->scoped_names);
+    scopes_destroy(definitions->scopes);
     g_free(definitions);
 }
 
@@ -40,7 +43,7 @@ const char *definitions_scoped_name(struct definitions *definitions, Dwarf_Die *
     char *name = g_hash_table_lookup(definitions->scoped_names, type->addr);
 
     if (!name) {
-        name = scoped_name_find(type).symbol;
+        name = scoped_name_find(definitions->scopes, type).symbol;
         g_hash_table_insert(definitions->scoped_names, type->addr, name);
     }
     return name;
