@@ -129,7 +129,7 @@ def _varint(data, at):
     return value | data[at] << shift, at + 1
 
 
-def _packed(data):
+def packed(data):
     values, at = [], 0
     while at < len(data):
         value, at = _varint(data, at)
@@ -273,8 +273,8 @@ def read_pprof(path):
     stacks = {strings[Message(data, name=1, unit=2).one("name")]: Counter()
               for data in profile["type"]}
     for sample in (Message(data, locations=1, values=2) for data in profile["sample"]):
-        stack = tuple(names[id] for id in reversed(_packed(sample.one("locations"))))
-        for values, value in zip(stacks.values(), _packed(sample.one("values")), strict=True):
+        stack = tuple(names[id] for id in reversed(packed(sample.one("locations"))))
+        for values, value in zip(stacks.values(), packed(sample.one("values")), strict=True):
             values[stack] += value
     return stacks
 
