@@ -294,7 +294,7 @@ static void paths_have_every_call_under_the_caller_of_the_checks(void)
     g_autoptr(CallTree) tree = call_tree_create(trace, NULL, &(struct query){0}, RECURSION_FOLDED);
     g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &(struct query){0});
     struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
-    const struct call_edge *edge = &g_array_index(graph->edges, struct call_edge, 2);
+    struct profile_sums edge = packed_sums_get(&g_array_index(graph->edges, struct call_edge, 2).packed);
 
     g_assert_cmpuint(leaf.calls, ==, BATCHES * (BATCH_CALLS + 1) + 77);
     g_assert_cmpuint(tree->count, ==, 4);
@@ -307,8 +307,8 @@ static void paths_have_every_call_under_the_caller_of_the_checks(void)
     call_tree_sum_branches(tree, false);
     g_assert_cmpint(call_tree_node(tree, 1).total.wall_ns, ==, total_ns);
     g_assert_cmpuint(graph->edges->len, ==, 3);
-    g_assert_cmpuint(edge->sums.calls, ==, leaf.calls);
-    g_assert_cmpint(edge->sums.total.wall_ns, ==, leaf.total.wall_ns);
+    g_assert_cmpuint(edge.calls, ==, leaf.calls);
+    g_assert_cmpint(edge.total.wall_ns, ==, leaf.total.wall_ns);
 }
 
 static void checks_divide_only_the_calls_of_their_thread(void)

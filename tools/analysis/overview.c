@@ -46,8 +46,8 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     struct worker *worker = worker_of(walk);
 
     if (worker->job.wants_paths &&
-        !path_cache_count(&worker->paths, walk, call, CALL_ESTIMATED | CALL_INHERITED))
-        profile_sums_count_slowly(path_cache_rare(&worker->paths, call), walk, call);
+        !path_cache_count(&worker->paths, walk, call, SUMS_RARE_FLAGS))
+        profile_sums_count(path_cache_rare(&worker->paths, call), walk, call);
     if (!worker->job.wants_calls)
         return;
     durations_leave(worker->durations, walk, call);
@@ -115,12 +115,13 @@ static void flush_link(void *context, uint32_t node, uint32_t caller, const stru
                        const void *rare)
 {
     const struct overview *overview = context;
-    struct profile_sums *edge = &call_graph_edge(overview->graph, caller, link->function)->sums;
     const struct profile_sums *sums = rare;
 
-    edge->calls += link->counts.calls;
-    duration_add(&edge->self, path_time_duration(link->counts.self));
-    duration_add(&edge->total, path_time_duration(link->counts.outermost));
+    packed_sums_add(&call_graph_edge(overview->graph, caller, link->function)->packed,
+                    &(struct packed_sums){.calls = link->counts.calls,
+                                          .self = link->counts.self,
+                                          .total = link->counts.outermost,
+                                          .rest = (struct profile_sums *)sums});
     call_tree_add_counts(
         overview->tree, node,
         &(struct call_counts){.calls = link->counts.calls, .self = link->counts.self});
@@ -131,7 +132,6 @@ static void flush_link(void *context, uint32_t node, uint32_t caller, const stru
 
     duration_copy_variance(&more.total, sums->total);
     call_tree_add_figures(overview->tree, node, &more);
-    profile_sums_add(edge, sums);
 }
 
 static void *create_worker(void *result)

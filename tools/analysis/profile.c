@@ -5,94 +5,23 @@
 /* A worker's sums: by thread if the rows are threads, processes or programs, and else by group. */
 struct tally {
     bool is_by_thread;
-    GArray *sums;
+    GArray *sums; /* struct packed_sums */
     GArray *codes;                 /* The profile's own. One worker alone is given sampled code. */
-    struct profile_sums *by_group; /* Indexed by call->group. By thread, every group is 0. */
+    struct packed_sums *by_group; /* Indexed by call->group. By thread, every group is 0. */
     struct counted *counted;       /* A caller is its group. */
 };
 
-void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more)
+static GArray *new_sums(void)
 {
-    sums->calls += more->calls;
-    sums->calls_made += more->calls_made;
-    sums->estimated_calls += more->estimated_calls;
-    sums->earlier_calls += more->earlier_calls;
-    duration_add(&sums->self, more->self);
-    duration_add(&sums->total, more->total);
-    sums->idle_self_ns += more->idle_self_ns;
-    sums->idle_total_ns += more->idle_total_ns;
-    sums->inherited_ns += more->inherited_ns;
-    sums->user_ticks += more->user_ticks;
-    sums->system_ticks += more->system_ticks;
-    counted_sums_add(&sums->counted, &more->counted);
-    sums->seen |= more->seen;
-    sums->has_inexact_calls |= more->has_inexact_calls;
+    GArray *sums = g_array_new(FALSE, TRUE, sizeof(struct packed_sums));
+
+    g_array_set_clear_func(sums, (GDestroyNotify)packed_sums_clear);
+    return sums;
 }
 
-void profile_sums_add_share(struct profile_sums *sums, const struct counted_share *share)
+static struct packed_sums *packed_at(const GArray *sums, guint index)
 {
-    struct profile_sums more = {.calls = share->calls,
-                                .estimated_calls = share->calls,
-                                .self.cpu_error_ps = share->self_error_ps,
-                                .total = share->total};
-
-    counted_sums_add_own(&more.counted, share);
-    more.self = counted_self(more.self, &more.counted);
-    profile_sums_add(sums, &more);
-}
-
-void profile_sums_hold_share(struct profile_sums *sums, const struct counted_share *share)
-{
-    int64_t before_ns = sums->counted.held_most_ns;
-
-    counted_sums_add_held(&sums->counted, share, sums->self);
-    sums->self.cpu_error_ps += (sums->counted.held_most_ns - before_ns) * 1000;
-}
-
-/* The error is at most `room_ns`. */
-static void doubt_unsampled(struct duration *time, const struct walk_summary *summary,
-                            int64_t room_ns)
-{
-    double deviation_ns = (double)MAX(room_ns, 0) / DURATION_DEVIATIONS;
-
-    if (summary->samples > 0)
-        deviation_ns = fmin(deviation_ns, (double)summary->sampled_ns / (double)summary->samples);
-    if (!duration_is_sampled(*time))
-        time->variance_us2 = duration_variance_us2(deviation_ns * deviation_ns);
-}
-
-void profile_sums_doubt_unsampled(struct profile_sums *sums, const struct walk_summary *summary)
-{
-    if (!summary->is_divided)
-        return;
-    if (sums->counted.calls > 0 || profile_sums_lack_calls(sums)) {
-        doubt_unsampled(&sums->self, summary, summary->cpu_ns - duration_cpu_ns(sums->self));
-        doubt_unsampled(&sums->total, summary, summary->cpu_ns - duration_cpu_ns(sums->total));
-    } else if (sums->counted.has_callees) {
-        doubt_unsampled(&sums->self, summary, duration_cpu_ns(sums->self));
-    }
-}
-
-void profile_sums_count_slowly(struct profile_sums *sums, const struct walk *walk,
-                               const struct call *call)
-{
-    struct duration total = {0};
-
-    if (call->flags & CALL_INHERITED) {
-        total = call_inherited_total(walk, call);
-        sums->inherited_ns += total.wall_ns;
-    } else if (call->flags & CALL_OUTERMOST) {
-        total = call_total(walk, call);
-    }
-    sums->calls += (call->flags & CALL_NEW) != 0;
-    sums->seen |= call_seen(call);
-    sums->estimated_calls += (call->flags & CALL_ESTIMATED) != 0;
-    duration_add(&sums->self, call->self);
-    duration_add(&sums->total, total);
-    if (walk->is_idle) {
-        sums->idle_self_ns += call->self.wait_ns;
-        sums->idle_total_ns += total.wait_ns;
-    }
+    return &g_array_index(sums, struct packed_sums, index);
 }
 
 static inline void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
@@ -103,9 +32,9 @@ static inline void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
 /* A call's tag counts the calls that it made. */
 static inline void on_leave(struct walk *walk, struct call *call)
 {
-    struct profile_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
+    struct packed_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
 
-    profile_sums_count(sums, walk, call);
+    packed_sums_count(sums, walk, call);
     sums->calls_made += call->tag;
     call[-1].tag += !(call->flags & CALL_FROM_SAMPLES);
 }
@@ -114,7 +43,7 @@ WALK_DEFINE_LOOP(profile_loop, on_enter, on_leave)
 
 static void on_ticked(struct walk *walk, struct call *call, uint64_t user, uint64_t system)
 {
-    struct profile_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
+    struct profile_sums *sums = packed_sums_widen(&((struct tally *)walk->state)->by_group[call->group]);
 
     sums->user_ticks += user;
     sums->system_ticks += system;
@@ -133,7 +62,7 @@ static void on_counted(struct walk *walk, const struct batch *batch)
 
     /* A thread has the time of its counted calls already. */
     if (tally->is_by_thread)
-        profile_sums_add_share(tally->by_group, &(struct counted_share){.calls = batch->calls});
+        profile_sums_add_share(packed_sums_widen(tally->by_group), &(struct counted_share){.calls = batch->calls});
     else
         counted_add_batch(tally->counted, counted_caller(walk->top)->group, walk, batch);
 }
@@ -153,7 +82,7 @@ static void reserve(struct walk *walk, uint32_t count)
     guint first = tally->is_by_thread ? walk->thread->index : 0;
 
     g_array_set_size(tally->sums, MAX(tally->sums->len, tally->is_by_thread ? first + 1 : count));
-    tally->by_group = &g_array_index(tally->sums, struct profile_sums, first);
+    tally->by_group = packed_at(tally->sums, first);
 }
 
 static void *create(void *result)
@@ -162,7 +91,7 @@ static void *create(void *result)
 
     tally->is_by_thread = ((struct tally *)result)->is_by_thread;
     tally->codes = ((struct tally *)result)->codes;
-    tally->sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
+    tally->sums = new_sums();
     tally->counted = counted_create();
     return tally;
 }
@@ -173,8 +102,7 @@ static void merge(void *result, void *state)
 
     g_array_set_size(all, MAX(all->len, part->len));
     for (guint i = 0; i < part->len; i++)
-        profile_sums_add(&g_array_index(all, struct profile_sums, i),
-                         &g_array_index(part, struct profile_sums, i));
+        packed_sums_add(packed_at(all, i), packed_at(part, i));
     counted_merge(((struct tally *)result)->counted, ((struct tally *)state)->counted, NULL);
     counted_destroy(((struct tally *)state)->counted);
     g_array_unref(part);
@@ -193,17 +121,20 @@ static const struct visitor profile_visitor = {WALK_VISIT(profile_loop, on_enter
 
 static struct counted_room find_room(const void *sums, uint32_t group)
 {
-    const struct profile_sums *own = (const struct profile_sums *)sums + group;
+    struct profile_sums own = packed_sums_get(packed_at(sums, group));
 
-    return (struct counted_room){own->self, own->total};
+    return (struct counted_room){own.self, own.total};
 }
 
 static void add_counted(const struct tally *tally, struct walk_summary *summary)
 {
-    struct profile_sums *sums = (void *)tally->sums->data;
+    GArray *sums = tally->sums;
 
-    for (guint id = 1; id < tally->sums->len; id++)
-        counted_add_timed(tally->counted, 0, id, sums[id].calls, sums[id].total);
+    for (guint id = 1; id < sums->len; id++) {
+        struct profile_sums own = packed_sums_get(packed_at(sums, id));
+
+        counted_add_timed(tally->counted, 0, id, own.calls, own.total);
+    }
 
     g_autoptr(GArray) shares = counted_divide(tally->counted, summary, find_room, sums);
 
@@ -211,9 +142,9 @@ static void add_counted(const struct tally *tally, struct walk_summary *summary)
         const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
 
         if (share->calls > 0)
-            profile_sums_add_share(&sums[share->group], share);
+            profile_sums_add_share(packed_sums_widen(packed_at(sums, share->group)), share);
         if (share->caller != 0)
-            profile_sums_hold_share(&sums[share->caller], share);
+            profile_sums_hold_share(packed_sums_widen(packed_at(sums, share->caller)), share);
     }
 }
 
@@ -239,7 +170,7 @@ static void add_earlier_calls(struct profile *profile, const struct query *query
         else if (query->grouping != GROUP_BY_FUNCTION)
             id = group_intern(trace, query_group_name(query, trace, function), id);
         g_array_set_size(sums, MAX(sums->len, id + 1));
-        profile_sums_add(&g_array_index(sums, struct profile_sums, id),
+        profile_sums_add(packed_sums_widen(packed_at(sums, id)),
                          &(struct profile_sums){.calls = entry.calls,
                                                 .estimated_calls = entry.calls,
                                                 .earlier_calls = entry.calls});
@@ -257,7 +188,7 @@ static bool takes_earlier_calls(const struct query *query, enum profile_rows row
 static void add_group_rows(struct profile *profile, const struct query *query, const GArray *sums)
 {
     for (guint id = 1; id < sums->len; id++) {
-        struct profile_row row = {.sums = g_array_index(sums, struct profile_sums, id)};
+        struct profile_row row = {.sums = packed_sums_get(packed_at(sums, id))};
         const struct function *function = trace_function(profile->trace, id);
 
         if (profile_sums_are_empty(&row.sums) ||
@@ -285,10 +216,11 @@ static void add_thread_rows(struct profile *profile, const struct query *query,
     for (guint i = 0; i < sums->len; i++) {
         const struct thread *thread = profile->trace->threads->pdata[i];
         struct profile_row fresh = {.label = thread->process->name}, *row;
+        struct profile_sums own = packed_sums_get(packed_at(sums, i));
         const void *key = fresh.label;
         guint place;
 
-        if (profile_sums_are_empty(&g_array_index(sums, struct profile_sums, i)))
+        if (profile_sums_are_empty(&own))
             continue;
         if (rows != ROWS_BY_PROGRAM)
             key = fresh.process = thread->process;
@@ -303,7 +235,7 @@ static void add_thread_rows(struct profile *profile, const struct query *query,
         }
         row = &g_array_index(profile->rows, struct profile_row, place - 1);
         row->members += g_hash_table_add(counted, thread->process);
-        profile_sums_add(&row->sums, &g_array_index(sums, struct profile_sums, i));
+        profile_sums_add(&row->sums, &own);
         row->sums.has_inexact_calls = profile->summary.inexact != NULL;
         /* Threads share pools of samples, so self times move between them. Totals are measured. */
         if (profile->summary.is_divided && !query->functions && !query->modules)
@@ -318,12 +250,13 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
         [ROWS_BY_FUNCTION] = GROUP_BY_FUNCTION, [ROWS_BY_MODULE] = GROUP_BY_MODULE,
         [ROWS_BY_FILE] = GROUP_BY_FILE,         [ROWS_BY_THREAD] = GROUP_BY_NOTHING,
         [ROWS_BY_PROCESS] = GROUP_BY_NOTHING,   [ROWS_BY_PROGRAM] = GROUP_BY_NOTHING};
-    g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(struct profile_sums));
+    g_autoptr(GArray) sums = new_sums();
     struct tally tally = {.is_by_thread = groupings[rows] == GROUP_BY_NOTHING,
                           .sums = sums,
                           .counted = counted_create()};
     struct profile *profile = g_new0(struct profile, 1);
     struct query grouped = *query;
+    struct packed_sums all = {0};
 
     grouped.grouping = groupings[rows];
     profile->trace = trace;
@@ -341,7 +274,9 @@ struct profile *profile_create(struct trace *trace, const struct run *run,
             add_earlier_calls(profile, &grouped, process->threads->pdata[0], sums);
     }
     for (guint i = 0; i < sums->len; i++)
-        profile_sums_add(&profile->all, &g_array_index(sums, struct profile_sums, i));
+        packed_sums_add(&all, packed_at(sums, i));
+    profile->all = packed_sums_get(&all);
+    packed_sums_clear(&all);
     if (tally.is_by_thread)
         add_thread_rows(profile, query, rows, sums);
     else

@@ -59,12 +59,13 @@ static void tree_write(struct table *table, const struct call_tree *tree)
 }
 
 static void write_edge_sums(struct table *table, const struct call_graph *graph, uint32_t callee,
-                            const struct profile_sums *sums)
+                            const struct packed_sums *packed)
 {
+    struct profile_sums sums = packed_sums_get(packed);
     bool is_untimed = trace_function(graph->trace, callee)->kind == FUNCTION_UNWOUND;
 
-    cells_sums(table, graph->trace, &graph->summary, is_untimed ? NULL : sums);
-    cells_sums_errors(table, graph->trace, is_untimed ? NULL : sums);
+    cells_sums(table, graph->trace, &graph->summary, is_untimed ? NULL : &sums);
+    cells_sums_errors(table, graph->trace, is_untimed ? NULL : &sums);
 }
 
 static void write_label(struct table *table, const struct call_graph *graph, uint32_t id,
@@ -83,19 +84,19 @@ static void write_label(struct table *table, const struct call_graph *graph, uin
 static void write_entry(struct table *table, const struct call_graph *graph,
                         const struct graph_function *entry)
 {
-    for (guint i = 0; i < entry->callers->len; i++) {
-        const struct call_edge *edge = entry->callers->pdata[i];
+    for (guint i = 0; i < entry->callers.count; i++) {
+        const struct call_edge *edge = entry->callers.edges[i];
 
-        write_edge_sums(table, graph, edge->callee, &edge->sums);
+        write_edge_sums(table, graph, edge->callee, &edge->packed);
         write_label(table, graph, edge->caller, "  from ");
     }
-    write_edge_sums(table, graph, entry->function, &entry->sums);
+    write_edge_sums(table, graph, entry->function, &entry->packed);
     table_decorate(table, STYLE_BOLD, 0);
     write_label(table, graph, entry->function, "");
-    for (guint i = 0; i < entry->callees->len; i++) {
-        const struct call_edge *edge = entry->callees->pdata[i];
+    for (guint i = 0; i < entry->callees.count; i++) {
+        const struct call_edge *edge = entry->callees.edges[i];
 
-        write_edge_sums(table, graph, edge->callee, &edge->sums);
+        write_edge_sums(table, graph, edge->callee, &edge->packed);
         write_label(table, graph, edge->callee, "  calls ");
     }
 }
@@ -144,9 +145,12 @@ static void write_edges(struct table *table, const struct call_graph *graph,
         else
             cells_null(table, FUNCTION_COLUMNS);
         cells_function(table, graph->trace, trace_function(graph->trace, edge->callee));
-        write_edge_sums(table, graph, edge->callee, &edge->sums);
-        table_integer(table, (int64_t)edge->sums.counted.calls);
-        cells_sampled(table, &edge->sums);
+        write_edge_sums(table, graph, edge->callee, &edge->packed);
+
+        struct profile_sums sums = packed_sums_get(&edge->packed);
+
+        table_integer(table, (int64_t)sums.counted.calls);
+        cells_sampled(table, &sums);
     }
 }
 
@@ -266,9 +270,12 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
         if (query_visibility(view->subjects.query, graph->trace,
                              trace_function(graph->trace, entries[i].function)) != VISIBILITY_SHOWN)
             continue;
-        whole.calls += entries[i].sums.calls;
-        duration_add(&whole.total, entries[i].sums.self);
-        whole.idle_total_ns += entries[i].sums.idle_self_ns;
+
+        struct profile_sums sums = packed_sums_get(&entries[i].packed);
+
+        whole.calls += sums.calls;
+        duration_add(&whole.total, sums.self);
+        whole.idle_total_ns += sums.idle_self_ns;
     }
 
     struct prune_limits limits = view->subjects.pattern ? (struct prune_limits){0}
@@ -277,8 +284,11 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
     for (guint i = 0; i < graph->functions->len; i++) {
         if (!choice_has(&choice, entries[i].function))
             continue;
-        is_shown[i] = entries[i].sums.total.wall_ns >= limits.total_ns &&
-                      entries[i].sums.calls >= limits.calls;
+
+        struct profile_sums sums = packed_sums_get(&entries[i].packed);
+
+        is_shown[i] = sums.total.wall_ns >= limits.total_ns &&
+                      sums.calls >= limits.calls;
         left_out += !is_shown[i];
     }
     choice_deinit(&choice);

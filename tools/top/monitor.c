@@ -48,7 +48,7 @@ const struct graph_function *monitor_chosen(const struct monitor *monitor)
 int monitor_pane_length(const struct monitor *monitor, enum pane pane)
 {
     if (pane == PANE_CALLERS)
-        return monitor->rows->len > 0 ? (int)monitor_chosen(monitor)->callers->len : 0;
+        return monitor->rows->len > 0 ? (int)monitor_chosen(monitor)->callers.count : 0;
     return (int)(pane == PANE_FUNCTIONS ? monitor->rows : monitor->activity->threads)->len;
 }
 
@@ -67,7 +67,8 @@ static char *stable_name(const struct function *function)
 
 static int64_t rank_of(enum figure figure, const struct graph_function *row)
 {
-    struct measurement cell = figure_of(figure, &row->sums);
+    struct profile_sums sums = packed_sums_get(&row->packed);
+    struct measurement cell = figure_of(figure, &sums);
 
     return cell.value - cell.idle_ns;
 }

@@ -220,9 +220,10 @@ static void draw_function(const struct monitor *monitor, int row, const char *na
 {
     const struct graph_function *function = monitor->rows->pdata[row];
     const char *module = trace_function(monitor->activity->trace, function->function)->module_name;
-    bool mostly_waits = function->sums.self.wait_ns > function->sums.self.wall_ns / 2;
+    struct profile_sums sums = packed_sums_get(&function->packed);
+    bool mostly_waits = sums.self.wait_ns > sums.self.wall_ns / 2;
 
-    draw_figures(monitor, &function->sums, style);
+    draw_figures(monitor, &sums, style);
     put(mostly_waits && !(style & A_REVERSE) ? style | COLOR_PAIR(PAIR_WAITING) : style, " %s",
         name);
     if ((int)strlen(module) + 2 <= room())
@@ -231,9 +232,9 @@ static void draw_function(const struct monitor *monitor, int row, const char *na
 
 static void draw_caller(const struct monitor *monitor, int row, const char *name, attr_t style)
 {
-    const struct call_edge *edge = monitor_chosen(monitor)->callers->pdata[row];
+    struct profile_sums sums = packed_sums_get(&monitor_chosen(monitor)->callers.edges[row]->packed);
 
-    draw_figures(monitor, &edge->sums, style);
+    draw_figures(monitor, &sums, style);
     put(style, " %s", name);
 }
 
@@ -322,7 +323,7 @@ static GPtrArray *fit_names(const struct monitor *monitor, enum pane pane, int f
         uint32_t function =
             pane == PANE_FUNCTIONS
                 ? ((const struct graph_function *)monitor->rows->pdata[row])->function
-                : ((const struct call_edge *)monitor_chosen(monitor)->callers->pdata[row])->caller;
+                : monitor_chosen(monitor)->callers.edges[row]->caller;
 
         g_ptr_array_add(names, text_printable(name_of(monitor, function)));
     }

@@ -7,18 +7,24 @@
  * counted.h. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/sums.h"
 #include "trace/pair_map.h"
 
 struct call_edge {
     uint32_t caller, callee; /* Function ids. */
-    struct profile_sums sums;
+    struct packed_sums packed;
+};
+
+/* In the order of the graph's edges. */
+struct edge_list {
+    struct call_edge **edges;
+    guint count;
 };
 
 struct graph_function {
     uint32_t function;
-    struct profile_sums sums;
-    GPtrArray *callers, *callees; /* struct call_edge, in the order of the graph's edges */
+    struct packed_sums packed;
+    struct edge_list callers, callees;
 };
 
 /* Functions and edges are ordered by total wall time, then self time, calls and name. */
@@ -33,6 +39,7 @@ typedef struct call_graph {
     struct pair_map numbers; /* From caller and callee to the edge's index plus 1. */
     struct counted *counted; /* A caller is its function. */
     uint32_t *places;        /* From a function id to its index in `functions`. */
+    struct call_edge **lists; /* The room of every edge_list. */
 } CallGraph;
 
 /* `run` may be NULL for all runs. */

@@ -143,12 +143,12 @@ void call_tree_add_counts(struct call_tree *tree, uint32_t index, const struct c
     struct call_node *node = widen(tree, stored);
 
     node->calls += more->calls;
-    duration_add(&node->self, path_time_duration(more->self));
-    duration_add(&node->total, path_time_duration(more->total));
-    duration_add(&node->outermost, path_time_duration(more->outermost));
+    duration_add(&node->self, plain_time_duration(more->self));
+    duration_add(&node->total, plain_time_duration(more->total));
+    duration_add(&node->outermost, plain_time_duration(more->outermost));
 }
 
-static bool is_path_time(const struct duration *time)
+static bool is_plain_time(const struct duration *time)
 {
     return (time->wait_ns | time->wait_error_ns | time->runnable_ns | time->variance_us2 |
             time->wait_variance_us2) == 0;
@@ -165,7 +165,7 @@ void call_tree_add_figures(struct call_tree *tree, uint32_t index, const struct 
     stored->seen |= more->seen;
     stored->is_recursive |= more->is_recursive;
     stored->has_inexact_calls |= more->has_inexact_calls;
-    if (is_path_time(&more->self) && is_path_time(&more->total) && is_path_time(&more->outermost) &&
+    if (is_plain_time(&more->self) && is_plain_time(&more->total) && is_plain_time(&more->outermost) &&
         (more->idle_ns | more->forked_ns) == 0 && counted_sums_are_empty(&more->counted) &&
         add_in_place(stored, &counts))
         return;

@@ -50,19 +50,10 @@ static inline int64_t call_node_weight_ns(const struct call_node *node)
     return node->total.wall_ns + node->forked_ns - node->idle_ns;
 }
 
-struct path_time {
-    int64_t wall_ns, cpu_error_ps;
-};
-
-static inline struct duration path_time_duration(struct path_time time)
-{
-    return (struct duration){.wall_ns = time.wall_ns, .cpu_error_ps = time.cpu_error_ps};
-}
-
 /* The figures of calls that were timed and did not wait. Most nodes have no others. */
 struct call_counts {
     uint64_t calls;
-    struct path_time self, total, outermost;
+    struct plain_time self, total, outermost;
 };
 
 /* Private. A tree can have millions of nodes, but only a few of them can have much time. So a node

@@ -39,7 +39,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
     struct path_link *link = path_cache_count(cache, walk, call, CALL_INHERITED | CALL_ROUTED);
 
     if (link)
-        path_time_add(&link->counts.total, call_total(walk, call),
+        plain_time_add(&link->counts.total, call_total(walk, call),
                       --*open_calls_of(cache, call) == 0 ? -1 : 0);
     else
         leave_slowly(cache, walk, call);

@@ -72,25 +72,18 @@ WALK_INLINE void path_cache_enter(struct path_cache *cache, struct walk *walk, s
     cache->hashes[(uint8_t)call->shown_depth] = hash;
 }
 
-/* `mask` is 0 or -1. It stands in for a branch that would be hard to predict. */
-WALK_INLINE void path_time_add(struct path_time *sum, struct duration more, int64_t mask)
-{
-    sum->wall_ns += more.wall_ns & mask;
-    sum->cpu_error_ps += more.cpu_error_ps & mask;
-}
-
 /* Adds a call to its link, except for `total`, and returns the link. Returns NULL and adds nothing
- * if the call has waited, is not new, or has any of `rare_flags`. */
+ * unless call_is_plain(). */
 WALK_INLINE struct path_link *path_cache_count(struct path_cache *cache, const struct walk *walk,
                                                const struct call *call, uint32_t rare_flags)
 {
     struct path_link *link = &cache->links[call->tag];
     struct duration total = call_total(walk, call);
 
-    if (G_UNLIKELY(total.wait_ns != 0 || (call->flags & (CALL_NEW | rare_flags)) != CALL_NEW))
+    if (G_UNLIKELY(!call_is_plain(walk, call, rare_flags)))
         return NULL;
     link->counts.calls++;
-    path_time_add(&link->counts.self, call->self, -1);
-    path_time_add(&link->counts.outermost, total, call->flags & CALL_OUTERMOST ? -1 : 0);
+    plain_time_add(&link->counts.self, call->self, -1);
+    plain_time_add(&link->counts.outermost, total, call->flags & CALL_OUTERMOST ? -1 : 0);
     return link;
 }

@@ -75,12 +75,13 @@ static int begin_function(struct callgrind *out, uint32_t function, struct profi
 static void write_call(struct callgrind *out, const struct call_edge *edge, int caller_line)
 {
     int callee_line = write_function(out, edge->callee, true);
+    struct profile_sums sums = packed_sums_get(&edge->packed);
 
     /* A call that began before the range, or that only samples have seen, is not counted. But the
      * format forbids a count of 0. */
-    fprintf(out->job->stream, "calls=%" PRIu64 " %d\n%d", MAX(edge->sums.calls, 1), callee_line,
+    fprintf(out->job->stream, "calls=%" PRIu64 " %d\n%d", MAX(sums.calls, 1), callee_line,
             caller_line);
-    write_costs(out, edge->sums.total, edge->sums.calls);
+    write_costs(out, sums.total, sums.calls);
 }
 
 static void write_header(struct callgrind *out, struct profile_sums all)
@@ -117,10 +118,10 @@ static void write_graph(struct callgrind *out, const struct call_graph *graph)
             write_call(out, edge, 0);
     }
     for (guint i = 0; i < graph->functions->len; i++) {
-        int line = begin_function(out, functions[i].function, functions[i].sums);
+        int line = begin_function(out, functions[i].function, packed_sums_get(&functions[i].packed));
 
-        for (guint k = 0; k < functions[i].callees->len; k++)
-            write_call(out, functions[i].callees->pdata[k], line);
+        for (guint k = 0; k < functions[i].callees.count; k++)
+            write_call(out, functions[i].callees.edges[k], line);
     }
     fputs("\ntotals:", out->job->stream);
     write_costs(out, graph->all.self, graph->all.calls);

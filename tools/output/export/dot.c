@@ -20,10 +20,12 @@ struct dot {
 
 /* The weight to rank by. Self time counts too, because an edge that only re-enters a running
  * function has no total time. */
-static int64_t weigh(enum weight weight, const struct profile_sums *sums)
+static int64_t weigh(enum weight weight, const struct packed_sums *packed)
 {
-    return MAX(weight_value(weight, sums->total, sums->calls),
-               weight_value(weight, sums->self, sums->calls));
+    struct profile_sums sums = packed_sums_get(packed);
+
+    return MAX(weight_value(weight, sums.total, sums.calls),
+               weight_value(weight, sums.self, sums.calls));
 }
 
 static int compare_functions(const void *a, const void *b, void *data)
@@ -31,7 +33,7 @@ static int compare_functions(const void *a, const void *b, void *data)
     const struct graph_function *const *left = a, *const *right = b;
     enum weight weight = *(const enum weight *)data;
 
-    return COMPARE(weigh(weight, &(*right)->sums), weigh(weight, &(*left)->sums));
+    return COMPARE(weigh(weight, &(*right)->packed), weigh(weight, &(*left)->packed));
 }
 
 static int compare_edges(const void *a, const void *b, void *data)
@@ -39,7 +41,7 @@ static int compare_edges(const void *a, const void *b, void *data)
     const struct call_edge *const *left = a, *const *right = b;
     enum weight weight = *(const enum weight *)data;
 
-    return COMPARE(weigh(weight, &(*right)->sums), weigh(weight, &(*left)->sums));
+    return COMPARE(weigh(weight, &(*right)->packed), weigh(weight, &(*left)->packed));
 }
 
 /* Writes text for a quoted label, in which Graphviz expands backslashes and entities. */
@@ -73,9 +75,10 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
 {
     const struct function *function = trace_function(dot->job->trace, node->function);
     enum weight weight = dot->job->weight;
-    int64_t self = weight_value(weight, node->sums.self, node->sums.calls);
-    int64_t total = weight_value(weight, node->sums.total, node->sums.calls);
-    double heat = sqrt(MIN(share(dot, self, node->sums.idle_self_ns), 1));
+    struct profile_sums sums = packed_sums_get(&node->packed);
+    int64_t self = weight_value(weight, sums.self, sums.calls);
+    int64_t total = weight_value(weight, sums.total, sums.calls);
+    double heat = sqrt(MIN(share(dot, self, sums.idle_self_ns), 1));
     FILE *stream = dot->job->stream;
 
     fprintf(stream, "  n%u [label=\"", dot->numbers[node->function]);
@@ -86,28 +89,29 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
     }
     if (weight != WEIGHT_CALLS)
         fprintf(stream, "\\ntotal %s%s (%s)\\nself %s%s (%s)", text_duration(total).text,
-                weight_mark(weight, &node->sums, false).text,
-                text_percent(share(dot, total, node->sums.idle_total_ns)).text,
-                text_duration(self).text, weight_mark(weight, &node->sums, true).text,
-                text_percent(share(dot, self, node->sums.idle_self_ns)).text);
+                weight_mark(weight, &sums, false).text,
+                text_percent(share(dot, total, sums.idle_total_ns)).text,
+                text_duration(self).text, weight_mark(weight, &sums, true).text,
+                text_percent(share(dot, self, sums.idle_self_ns)).text);
     fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n",
-            describe_calls(&node->sums).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),
+            describe_calls(&sums).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),
             (int)(10 + 8 * heat));
 }
 
 static void write_edge(const struct dot *dot, const struct call_edge *edge)
 {
     enum weight weight = dot->job->weight;
-    int64_t total = weight_value(weight, edge->sums.total, edge->sums.calls);
+    struct profile_sums sums = packed_sums_get(&edge->packed);
+    int64_t total = weight_value(weight, sums.total, sums.calls);
     FILE *stream = dot->job->stream;
 
     fprintf(stream, "  n%u -> n%u [label=\" %s", dot->numbers[edge->caller],
-            dot->numbers[edge->callee], describe_calls(&edge->sums).text);
+            dot->numbers[edge->callee], describe_calls(&sums).text);
     if (weight != WEIGHT_CALLS && total > 0)
         fprintf(stream, "\\n %s%s", text_duration(total).text,
-                weight_mark(weight, &edge->sums, false).text);
+                weight_mark(weight, &sums, false).text);
     fprintf(stream, "\", penwidth=%d];\n",
-            (int)(1 + 4 * MIN(share(dot, total, edge->sums.idle_total_ns), 1)));
+            (int)(1 + 4 * MIN(share(dot, total, sums.idle_total_ns), 1)));
 }
 
 /* Writes the heaviest edges between the nodes, and always the edge from each function's heaviest

@@ -50,14 +50,17 @@ static guint add_edges(json_object *table, struct function_table *functions)
         if (!(choice_has(&shown, edge->callee) || choice_has(&shown, edge->caller)) ||
             ++count > EDGES_MAX)
             continue;
+
+        struct profile_sums sums = packed_sums_get(&edge->packed);
+
         put_integer(table, "caller", function_table_row(functions, edge->caller));
         put_integer(table, "callee", function_table_row(functions, edge->callee));
-        put_integer(table, "calls", (int64_t)edge->sums.calls);
-        put_integer(table, "wall_ns", edge->sums.total.wall_ns);
-        put_integer(table, "wait_ns", edge->sums.total.wait_ns);
-        put_integer(table, "lacks_calls", profile_sums_lack_calls(&edge->sums));
-        put_integer(table, "inexact_calls", edge->sums.has_inexact_calls);
-        put_integer(table, "is_sampled", profile_sums_is_sampled(&edge->sums, edge->sums.total));
+        put_integer(table, "calls", (int64_t)sums.calls);
+        put_integer(table, "wall_ns", sums.total.wall_ns);
+        put_integer(table, "wait_ns", sums.total.wait_ns);
+        put_integer(table, "lacks_calls", profile_sums_lack_calls(&sums));
+        put_integer(table, "inexact_calls", sums.has_inexact_calls);
+        put_integer(table, "is_sampled", profile_sums_is_sampled(&sums, sums.total));
     }
     choice_deinit(&shown);
     return count - MIN(count, EDGES_MAX);
