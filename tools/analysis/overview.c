@@ -5,25 +5,30 @@
 
 enum {
     SLOWEST_CALLS = 5,
+    /* With more functions, the first walk leaves durations to the second. */
+    MEASURED_FUNCTIONS_MAX = 3 * DETAILED_FUNCTIONS_MAX,
     /* Inverting multiplies the number of paths. So in a large tree, it skips paths with less than
      * one part in this many of the time. */
     INVERTED_PARTS = 50000,
     LARGE_TREE_NODES = 1000,
 };
 
-/* Samples put frames between timed calls, which would shift those in a timeline. So with samples,
- * paths and single calls each have a walk of their own. */
+/* One walk does it all, as a rule. But samples put frames between timed calls, which would shift
+ * those in a timeline, and a large program has too many functions to keep the durations of each. A
+ * second walk then takes what the first has left. */
 struct job {
     struct overview *overview;
-    bool wants_paths, wants_calls;
+    bool wants_timeline, wants_durations;
+    GHashTable *detailed; /* Set in the second walk: the ids of the functions that need durations. */
 };
 
+/* A part that the worker does not make is NULL. */
 struct worker {
-    struct job job;
     struct call_graph *graph; /* Has only the counted calls. The paths have the rest. */
     struct durations *durations;
     struct timeline *timeline;
-    struct path_cache paths; /* Its rare figures are a struct profile_sums. */
+    struct choice detailed;  /* In the second walk. */
+    struct path_cache paths; /* In the first. Its rare figures are a struct profile_sums. */
 };
 
 static struct worker *worker_of(const struct walk *walk)
@@ -31,53 +36,79 @@ static struct worker *worker_of(const struct walk *walk)
     return walk->state;
 }
 
-WALK_INLINE void on_enter(struct walk *walk, struct call *call)
+WALK_INLINE void enter_first(struct walk *walk, struct call *call)
 {
     struct worker *worker = worker_of(walk);
 
-    if (worker->job.wants_paths)
-        path_cache_enter(&worker->paths, walk, call);
-    if (worker->job.wants_calls)
+    path_cache_enter(&worker->paths, walk, call);
+    if (worker->durations)
         durations_enter(worker->durations, walk, call);
 }
 
-WALK_INLINE void on_leave(struct walk *walk, struct call *call)
+WALK_INLINE void leave_first(struct walk *walk, struct call *call)
 {
     struct worker *worker = worker_of(walk);
 
-    if (worker->job.wants_paths &&
-        !path_cache_count(&worker->paths, walk, call, SUMS_RARE_FLAGS))
+    if (!path_cache_count(&worker->paths, walk, call, SUMS_RARE_FLAGS))
         profile_sums_count(path_cache_rare(&worker->paths, call), walk, call);
-    if (!worker->job.wants_calls)
-        return;
-    durations_leave(worker->durations, walk, call);
-    timeline_leave(worker->timeline, walk, call);
+    if (worker->durations)
+        durations_leave(worker->durations, walk, call);
+    if (worker->timeline)
+        timeline_leave(worker->timeline, walk, call);
 }
 
-WALK_DEFINE_LOOP(overview_loop, on_enter, on_leave)
+WALK_DEFINE_LOOP(first_loop, enter_first, leave_first)
+
+WALK_INLINE void enter_second(struct walk *walk, struct call *call)
+{
+    struct worker *worker = worker_of(walk);
+
+    call->tag = choice_has(&worker->detailed, call->function);
+    if (call->tag)
+        durations_enter(worker->durations, walk, call);
+}
+
+WALK_INLINE void leave_second(struct walk *walk, struct call *call)
+{
+    struct worker *worker = worker_of(walk);
+
+    if (call->tag)
+        durations_leave(worker->durations, walk, call);
+    if (worker->timeline)
+        timeline_leave(worker->timeline, walk, call);
+}
+
+WALK_DEFINE_LOOP(second_loop, enter_second, leave_second)
 
 static void on_reserve(struct walk *walk, uint32_t count)
 {
-    durations_reserve(worker_of(walk)->durations, count);
+    struct worker *worker = worker_of(walk);
+
+    if (worker->graph && count > MEASURED_FUNCTIONS_MAX)
+        g_clear_pointer(&worker->durations, durations_destroy);
+    if (worker->durations)
+        durations_reserve(worker->durations, count);
 }
 
 static void on_begin(struct walk *walk)
 {
-    timeline_begin(worker_of(walk)->timeline, walk);
+    if (worker_of(walk)->timeline)
+        timeline_begin(worker_of(walk)->timeline, walk);
 }
 
 static void on_end(struct walk *walk)
 {
-    durations_end_range(worker_of(walk)->durations);
+    if (worker_of(walk)->durations)
+        durations_end_range(worker_of(walk)->durations);
 }
 
 static void on_counted(struct walk *walk, const struct batch *batch)
 {
     struct worker *worker = worker_of(walk);
 
-    if (worker->job.wants_calls)
+    if (worker->durations)
         durations_add_batch(worker->durations, batch);
-    if (!worker->job.wants_paths)
+    if (!worker->graph)
         return;
     path_cache_add_batch(&worker->paths, walk, batch);
     call_graph_add_batch(worker->graph, walk, batch);
@@ -87,7 +118,7 @@ static void on_batch_timed(struct walk *walk, const struct batch *batch, struct 
 {
     struct worker *worker = worker_of(walk);
 
-    if (!worker->job.wants_paths)
+    if (!worker->graph)
         return;
     path_cache_add_spot_check(&worker->paths, walk, batch, check);
     call_graph_add_spot_check(worker->graph, walk, batch, check);
@@ -95,13 +126,13 @@ static void on_batch_timed(struct walk *walk, const struct batch *batch, struct 
 
 static void on_mark(struct walk *walk, const char *text)
 {
-    if (worker_of(walk)->job.wants_calls)
+    if (worker_of(walk)->timeline)
         timeline_mark(worker_of(walk)->timeline, walk, text);
 }
 
 static void on_waited(struct walk *walk, int64_t since_ns, struct duration wait)
 {
-    if (worker_of(walk)->job.wants_calls)
+    if (worker_of(walk)->timeline)
         timeline_wait(worker_of(walk)->timeline, walk, since_ns, wait);
 }
 
@@ -134,18 +165,28 @@ static void flush_link(void *context, uint32_t node, uint32_t caller, const stru
     call_tree_add_figures(overview->tree, node, &more);
 }
 
+static bool is_in_set(G_GNUC_UNUSED struct trace *trace, const struct function *function,
+                      const void *ids)
+{
+    return g_hash_table_contains((GHashTable *)ids, GUINT_TO_POINTER(function->id));
+}
+
 static void *create_worker(void *result)
 {
     const struct job *job = result;
     struct overview *overview = job->overview;
+    struct trace *trace = overview->graph->trace;
     struct worker *worker = g_new0(struct worker, 1);
 
-    worker->job = *job;
+    worker->durations = job->wants_durations ? new_durations() : NULL;
+    worker->timeline = job->wants_timeline ? timeline_fork(overview->timeline) : NULL;
+    if (job->detailed) {
+        worker->detailed = (struct choice){.trace = trace, .test = is_in_set, .context = job->detailed};
+        return worker;
+    }
     path_cache_init(&worker->paths, overview->tree, sizeof(struct profile_sums), flush_link,
                     overview);
-    worker->graph = call_graph_new(overview->graph->trace);
-    worker->durations = new_durations();
-    worker->timeline = timeline_fork(overview->timeline);
+    worker->graph = call_graph_new(trace);
     return worker;
 }
 
@@ -154,10 +195,35 @@ static void merge_worker(void *result, void *state)
     struct overview *overview = ((struct job *)result)->overview;
     g_autofree struct worker *worker = state;
 
-    path_cache_finish(&worker->paths);
-    call_graph_merge(overview->graph, worker->graph);
-    durations_merge(overview->durations, worker->durations);
-    timeline_merge(overview->timeline, worker->timeline);
+    if (worker->graph) {
+        path_cache_finish(&worker->paths);
+        call_graph_merge(overview->graph, worker->graph);
+    }
+    if (worker->durations)
+        durations_merge(overview->durations, worker->durations);
+    if (worker->timeline)
+        timeline_merge(overview->timeline, worker->timeline);
+    choice_deinit(&worker->detailed);
+}
+
+#define OVERVIEW_CALLBACKS \
+    .reserve = on_reserve, .begin = on_begin, .end = on_end, .mark = on_mark, .waited = on_waited, \
+    .counted = on_counted, .batch_timed = on_batch_timed, .wants_values = true, \
+    .create = create_worker, .merge = merge_worker
+
+static void walk_again(struct overview *overview, const struct query *query)
+{
+    static const struct visitor visitor = {WALK_VISIT(second_loop, enter_second, leave_second),
+                                           OVERVIEW_CALLBACKS};
+    struct trace *trace = overview->graph->trace;
+    const GArray *functions = overview->graph->functions;
+    g_autoptr(GHashTable) detailed = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < MIN(functions->len, DETAILED_FUNCTIONS_MAX); i++)
+        g_hash_table_add(detailed, GUINT_TO_POINTER(g_array_index(functions, struct graph_function, i).function));
+    durations_destroy(overview->durations);
+    overview->durations = new_durations();
+    walk_trace(trace, NULL, query, &visitor, &(struct job){overview, trace->has_samples, true, detailed});
 }
 
 static uint32_t prune_to_fit(struct call_tree *tree)
@@ -181,29 +247,10 @@ static void shape_flames(struct overview *overview)
     overview->omitted_paths = prune_to_fit(tree);
 }
 
-static void forget_details(struct overview *overview)
-{
-    const GArray *functions = overview->graph->functions;
-
-    for (guint i = DETAILED_FUNCTIONS_MAX; i < functions->len; i++)
-        durations_forget_slowest(overview->durations,
-                                 g_array_index(functions, struct graph_function, i).function);
-}
-
 struct overview *overview_create(struct trace *trace, const struct query *query)
 {
-    static const struct visitor visitor = {WALK_VISIT(overview_loop, on_enter, on_leave),
-                                           .reserve = on_reserve,
-                                           .begin = on_begin,
-                                           .end = on_end,
-                                           .mark = on_mark,
-                                           .waited = on_waited,
-                                           .counted = on_counted,
-                                           .batch_timed = on_batch_timed,
-                                           .wants_values = true,
-                                           .divides = true,
-                                           .create = create_worker,
-                                           .merge = merge_worker};
+    static const struct visitor visitor = {WALK_VISIT(first_loop, enter_first, leave_first),
+                                           OVERVIEW_CALLBACKS, .divides = true};
     struct overview *overview = g_new(struct overview, 1);
 
     *overview = (struct overview){.graph = call_graph_new(trace),
@@ -211,20 +258,16 @@ struct overview *overview_create(struct trace *trace, const struct query *query)
                                   .durations = new_durations(),
                                   .timeline = timeline_new(trace, query)};
 
-    struct query undivided = *query;
+    struct job job = {overview, !trace->has_samples, !trace->has_samples, NULL};
+    struct walk_summary summary = walk_trace(trace, NULL, query, &visitor, &job);
 
-    undivided.ignores_samples = true;
-    if (trace->has_samples)
-        walk_trace(trace, NULL, &undivided, &visitor, &(struct job){overview, false, true});
-
-    struct walk_summary summary = walk_trace(trace, NULL, query, &visitor,
-                                             &(struct job){overview, true, !trace->has_samples});
     call_graph_finish(overview->graph, summary);
-    durations_finish(overview->durations, summary);
-    forget_details(overview);
     call_tree_finish(overview->tree, summary);
-    timeline_finish(overview->timeline);
     shape_flames(overview);
+    if (trace->has_samples || trace_function_count(trace) > MEASURED_FUNCTIONS_MAX)
+        walk_again(overview, query);
+    durations_finish(overview->durations, summary);
+    timeline_finish(overview->timeline);
     return overview;
 }
 

@@ -1,5 +1,5 @@
-/* Everything that the HTML page shows of a trace, collected in one walk, or two if it has samples.
- */
+/* Everything that the HTML page shows of a trace. It is collected in one walk, or in two if the
+ * trace has samples or very many functions. */
 #pragma once
 
 #include "analysis/calls/durations.h"
@@ -15,8 +15,7 @@ typedef struct overview {
      * the trace has no times, the wall time fields hold call counts. */
     struct call_tree *tree, *inverted;
     uint32_t omitted_paths; /* Of `tree`. */
-    /* By wall time. Slowest calls are stored only for the first DETAILED_FUNCTIONS_MAX functions of
-     * the graph. */
+    /* By wall time. Ask only for the first DETAILED_FUNCTIONS_MAX functions of the graph. */
     struct durations *durations;
     struct timeline *timeline;
 } Overview;

@@ -3,6 +3,17 @@
 #include "analysis/compare.h"
 #include "trace/walk_values.h"
 
+/* Every call passes its threshold, and so takes the slow path. */
+static const struct function_durations no_calls = {.min_ns = INT64_MAX, .threshold_ns = -1};
+
+static struct function_durations *sums_to_change(struct durations *durations, uint32_t function)
+{
+    durations_reserve(durations, function + 1);
+    if (durations->functions[function] == &no_calls)
+        durations->functions[function] = g_memdup2(&no_calls, sizeof no_calls);
+    return durations->functions[function];
+}
+
 static int64_t measure(const struct durations *durations, const struct whole_call *call)
 {
     return durations_measure(durations, call->total).wall_ns;
@@ -19,12 +30,12 @@ static bool is_slower(const struct durations *durations, const struct whole_call
 /* Stores the call if it is among the slowest, and otherwise clears it. */
 static void rank(struct durations *durations, struct whole_call *call)
 {
-    struct function_durations *sums = &durations->functions[call->function];
+    struct function_durations *sums = durations->functions[call->function];
     guint wanted = durations->options.slowest;
 
     sums->max_ns = MAX(sums->max_ns, measure(durations, call));
     if (wanted == 0) {
-        sums->threshold_ns = sums->max_ns + 1;
+        sums->threshold_ns = sums->max_ns;
         whole_call_clear(call);
         return;
     }
@@ -54,10 +65,10 @@ static void rank(struct durations *durations, struct whole_call *call)
 static void add_call(void *context, struct whole_call *call)
 {
     struct durations *durations = context;
+    struct function_durations *sums = sums_to_change(durations, call->function);
 
-    durations_reserve(durations, call->function + 1);
     if (call->flags & CALL_ESTIMATED) {
-        durations->functions[call->function].untimed_calls++;
+        sums->untimed_calls++;
         whole_call_clear(call);
         return;
     }
@@ -77,7 +88,7 @@ void durations_leave_slowly(struct durations *durations, struct walk *walk, cons
     if (!call_is_whole(call)) {
         call_joiner_leave(durations->joiner, walk, call, walk_all_values(walk, call));
     } else if (call->flags & CALL_ESTIMATED) {
-        durations->functions[call->function].untimed_calls++;
+        sums_to_change(durations, call->function)->untimed_calls++;
     } else {
         struct whole_call whole = whole_call_from_piece(walk, call);
 
@@ -99,8 +110,13 @@ struct durations *durations_new(struct durations_options options)
 void durations_destroy(struct durations *durations)
 {
     for (uint32_t id = 0; id < durations->function_count; id++) {
-        durations_forget_slowest(durations, id);
-        g_free(durations->functions[id].low_counts);
+        struct function_durations *sums = durations->functions[id];
+
+        if (sums == &no_calls)
+            continue;
+        g_clear_pointer(&sums->slowest, g_array_unref);
+        g_free(sums->low_counts);
+        g_free(sums);
     }
     g_free(durations->functions);
     g_free(durations->buckets);
@@ -114,15 +130,15 @@ void durations_reserve(struct durations *durations, uint32_t count)
     if (count <= durations->function_count)
         return;
     count += count / 4;
-    durations->functions = g_renew(struct function_durations, durations->functions, count);
+    durations->functions = g_renew(struct function_durations *, durations->functions, count);
     while (durations->function_count < count)
         durations->functions[durations->function_count++] =
-            (struct function_durations){.min_ns = INT64_MAX, .threshold_ns = -1};
+            (struct function_durations *)&no_calls;
 }
 
 void durations_add_batch(struct durations *durations, const struct batch *batch)
 {
-    durations->functions[batch->function].untimed_calls += batch->calls;
+    sums_to_change(durations, batch->function)->untimed_calls += batch->calls;
 }
 
 void durations_end_range(struct durations *durations)
@@ -133,7 +149,7 @@ void durations_end_range(struct durations *durations)
 static void add_low_counts(struct pair_map *counts, const struct durations *from)
 {
     for (uint32_t id = 0; id < from->function_count; id++) {
-        const uint64_t *low_counts = from->functions[id].low_counts;
+        const uint64_t *low_counts = from->functions[id]->low_counts;
 
         for (uint32_t bucket = 0; low_counts && bucket < DURATION_LOW_BUCKETS; bucket++) {
             if (low_counts[bucket] > 0)
@@ -145,11 +161,12 @@ static void add_low_counts(struct pair_map *counts, const struct durations *from
 void durations_add(struct durations *durations, const struct durations *more)
 {
     for (uint32_t id = 0; id < more->function_count; id++) {
-        const struct function_durations *from = &more->functions[id];
+        const struct function_durations *from = more->functions[id];
 
-        durations_reserve(durations, id + 1);
+        if (from == &no_calls)
+            continue;
 
-        struct function_durations *to = &durations->functions[id];
+        struct function_durations *to = sums_to_change(durations, id);
 
         to->min_ns = MIN(to->min_ns, from->min_ns);
         to->max_ns = MAX(to->max_ns, from->max_ns);
@@ -202,7 +219,7 @@ void durations_finish(struct durations *durations, struct walk_summary summary)
     durations->buckets = g_new(struct duration_bucket, counts->len);
     for (guint i = 0; i < counts->len; i++) {
         const struct pair_slot *slot = &g_array_index(counts, struct pair_slot, i);
-        struct function_durations *sums = &durations->functions[pair_slot_first(slot)];
+        struct function_durations *sums = durations->functions[pair_slot_first(slot)];
 
         durations->buckets[i] = duration_bucket_describe(pair_slot_second(slot), slot->value);
         if (sums->bucket_count++ == 0)
@@ -210,8 +227,8 @@ void durations_finish(struct durations *durations, struct walk_summary summary)
         sums->calls += slot->value;
     }
     for (uint32_t id = 0; id < durations->function_count; id++)
-        if (durations->functions[id].calls == 0)
-            durations->functions[id].min_ns = 0;
+        if (durations->functions[id] != &no_calls && durations->functions[id]->calls == 0)
+            durations->functions[id]->min_ns = 0;
 }
 
 const struct function_durations *durations_of(const struct durations *durations, uint32_t function)
@@ -219,14 +236,8 @@ const struct function_durations *durations_of(const struct durations *durations,
     if (function >= durations->function_count)
         return NULL;
 
-    const struct function_durations *sums = &durations->functions[function];
+    const struct function_durations *sums = durations->functions[function];
     return sums->calls + sums->untimed_calls > 0 ? sums : NULL;
-}
-
-void durations_forget_slowest(struct durations *durations, uint32_t function)
-{
-    if (function < durations->function_count)
-        g_clear_pointer(&durations->functions[function].slowest, g_array_unref);
 }
 
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction)

@@ -41,7 +41,7 @@ typedef struct durations {
 
     /* Private. */
     struct durations_options options;
-    struct function_durations *functions; /* By id. */
+    struct function_durations **functions; /* By id. Those without calls share one. */
     uint32_t function_count;
     struct pair_map counts; /* From a function and a bucket number to calls. */
     struct duration_bucket *buckets;
@@ -56,8 +56,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Durations, durations_destroy)
 
 /* NULL if no call of the function was timed or counted. */
 const struct function_durations *durations_of(const struct durations *durations, uint32_t function);
-/* Frees the slowest calls of a function that nobody will ask about. */
-void durations_forget_slowest(struct durations *durations, uint32_t function);
 /* The least duration that `fraction` of the calls did not exceed: 0.5 gives the median. */
 int64_t durations_percentile_ns(const struct function_durations *function, double fraction);
 /* A histogram whose buckets double in width, with no empty buckets at either end. */
@@ -109,7 +107,7 @@ struct duration_bucket duration_bucket_describe(uint32_t number, uint64_t calls)
 WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
                                  struct duration time)
 {
-    struct function_durations *sums = &durations->functions[function];
+    struct function_durations *sums = durations->functions[function];
     uint32_t bucket = duration_bucket_number(time.wall_ns);
 
     sums->min_ns = MIN(sums->min_ns, time.wall_ns);
@@ -132,7 +130,7 @@ WALK_INLINE void durations_enter(struct durations *durations, const struct walk 
 WALK_INLINE void durations_leave(struct durations *durations, struct walk *walk,
                                  const struct call *call)
 {
-    const struct function_durations *sums = &durations->functions[call->function];
+    const struct function_durations *sums = durations->functions[call->function];
     struct duration time = durations_measure(durations, call_total(walk, call));
     int64_t time_ns = time.wall_ns;
     bool is_slow = time_ns >= sums->threshold_ns &&
