@@ -142,20 +142,20 @@ static struct durations *new_durations(void)
 }
 
 /* One link serves the tree and the graph. The tree's totals come later, from its self times. */
-static void flush_link(void *context, uint32_t node, uint32_t caller, const struct path_link *link,
+static void flush_link(void *context, uint32_t node, uint32_t caller, uint32_t callee, const struct call_counts *counts,
                        const void *rare)
 {
     const struct overview *overview = context;
     const struct profile_sums *sums = rare;
 
-    packed_sums_add(&call_graph_edge(overview->graph, caller, link->function)->packed,
-                    &(struct packed_sums){.calls = link->counts.calls,
-                                          .self = link->counts.self,
-                                          .total = link->counts.outermost,
+    packed_sums_add(&call_graph_edge(overview->graph, caller, callee)->packed,
+                    &(struct packed_sums){.calls = counts->calls,
+                                          .self = counts->self,
+                                          .total = counts->outermost,
                                           .rest = (struct profile_sums *)sums});
     call_tree_add_counts(
         overview->tree, node,
-        &(struct call_counts){.calls = link->counts.calls, .self = link->counts.self});
+        &(struct call_counts){.calls = counts->calls, .self = counts->self});
     if (!sums)
         return;
 

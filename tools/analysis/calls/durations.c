@@ -62,6 +62,16 @@ static void rank(struct durations *durations, struct whole_call *call)
     }
 }
 
+void durations_count_slowly(struct durations *durations, uint32_t function, uint32_t bucket,
+                            uint64_t calls)
+{
+    struct function_durations *sums = durations->functions[function];
+
+    *pair_map_at(&durations->counts, function, bucket) += calls;
+    if (!sums->low_counts && ++sums->cold_calls == DURATION_HOT_CALLS)
+        sums->low_counts = g_new0(uint8_t, DURATION_LOW_BUCKETS);
+}
+
 static void add_call(void *context, struct whole_call *call)
 {
     struct durations *durations = context;
@@ -149,7 +159,7 @@ void durations_end_range(struct durations *durations)
 static void add_low_counts(struct pair_map *counts, const struct durations *from)
 {
     for (uint32_t id = 0; id < from->function_count; id++) {
-        const uint64_t *low_counts = from->functions[id]->low_counts;
+        const uint8_t *low_counts = from->functions[id]->low_counts;
 
         for (uint32_t bucket = 0; low_counts && bucket < DURATION_LOW_BUCKETS; bucket++) {
             if (low_counts[bucket] > 0)

@@ -10,9 +10,9 @@
 #include "trace/pair_map.h"
 
 enum { DURATION_PRECISION_BITS = 6 };
-/* Once a bucket has DURATION_HOT_CALLS calls, its function gets an array for its lowest buckets,
- * which is far quicker to reach than the hash table. */
-enum { DURATION_HOT_CALLS = 2048, DURATION_LOW_BUCKETS = 384 };
+/* After DURATION_HOT_CALLS calls, a function gets a byte for each of its lowest buckets, which is
+ * far quicker to reach than the hash table. They cover calls of up to 2 ms. */
+enum { DURATION_HOT_CALLS = 64, DURATION_LOW_BUCKETS = 1024 };
 
 struct durations_options {
     guint slowest; /* How many of each function's slowest calls to store. */
@@ -28,7 +28,8 @@ struct function_durations {
     int64_t min_ns, max_ns, sum_ns;           /* Exact. */
     int64_t error_ps;                         /* Of the sum. */
     int64_t threshold_ns, threshold_start_ns; /* Private: the last call in a full `slowest`. */
-    uint64_t *low_counts; /* Private, or NULL: calls that are not in `counts` yet, by bucket. */
+    uint8_t *low_counts; /* Private, or NULL: calls that are not in `counts` yet, by bucket. */
+    uint64_t cold_calls; /* Private: those that came before `low_counts`. */
     uint64_t calls;       /* The calls that were timed. */
     uint64_t untimed_calls;
     const struct duration_bucket *buckets; /* Those in use, shortest first. */
@@ -104,6 +105,8 @@ WALK_INLINE uint32_t duration_bucket_number(int64_t time_ns)
 
 struct duration_bucket duration_bucket_describe(uint32_t number, uint64_t calls);
 
+void durations_count_slowly(struct durations *durations, uint32_t function, uint32_t bucket, uint64_t calls);
+
 WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
                                  struct duration time)
 {
@@ -113,11 +116,10 @@ WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
     sums->min_ns = MIN(sums->min_ns, time.wall_ns);
     sums->sum_ns += time.wall_ns;
     sums->error_ps += time.cpu_error_ps + time.wait_error_ns * 1000;
-    if (G_LIKELY(sums->low_counts && bucket < DURATION_LOW_BUCKETS))
-        sums->low_counts[bucket]++;
-    else if (++*pair_map_at(&durations->counts, function, bucket) == DURATION_HOT_CALLS &&
-             !sums->low_counts)
-        sums->low_counts = g_new0(uint64_t, DURATION_LOW_BUCKETS);
+    if (G_UNLIKELY(!sums->low_counts || bucket >= DURATION_LOW_BUCKETS))
+        durations_count_slowly(durations, function, bucket, 1);
+    else if (G_UNLIKELY(++sums->low_counts[bucket] == 0))
+        durations_count_slowly(durations, function, bucket, UINT8_MAX + 1);
 }
 
 WALK_INLINE void durations_enter(struct durations *durations, const struct walk *walk,
@@ -133,7 +135,7 @@ WALK_INLINE void durations_leave(struct durations *durations, struct walk *walk,
     const struct function_durations *sums = durations->functions[call->function];
     struct duration time = durations_measure(durations, call_total(walk, call));
     int64_t time_ns = time.wall_ns;
-    bool is_slow = time_ns >= sums->threshold_ns &&
+    bool is_slow = G_UNLIKELY(time_ns >= sums->threshold_ns) &&
                    (time_ns > sums->threshold_ns || call->start_ns <= sums->threshold_start_ns);
 
     if (G_LIKELY(call_is_whole(call) && !(call->flags & CALL_ESTIMATED) && !is_slow))

@@ -36,10 +36,9 @@ static void leave_slowly(struct path_cache *cache, const struct walk *walk, cons
 WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
     struct path_cache *cache = walk->state;
-    struct path_link *link = path_cache_count(cache, walk, call, CALL_INHERITED | CALL_ROUTED);
 
-    if (link)
-        plain_time_add(&link->counts.total, call_total(walk, call),
+    if (path_cache_count(cache, walk, call, CALL_INHERITED | CALL_ROUTED))
+        plain_time_add(&cache->totals[call->tag], call_total(walk, call),
                       --*open_calls_of(cache, call) == 0 ? -1 : 0);
     else
         leave_slowly(cache, walk, call);
@@ -58,9 +57,9 @@ static void on_batch_timed(struct walk *walk, const struct batch *batch, struct 
 }
 
 static void flush(void *tree, uint32_t node, G_GNUC_UNUSED uint32_t caller,
-                  const struct path_link *link, const void *rare)
+                  G_GNUC_UNUSED uint32_t callee, const struct call_counts *counts, const void *rare)
 {
-    call_tree_add_counts(tree, node, &link->counts);
+    call_tree_add_counts(tree, node, counts);
     if (rare)
         call_tree_add_figures(tree, node, rare);
 }

@@ -14,7 +14,10 @@ static void empty(struct path_cache *cache, size_t capacity)
 {
     if (capacity > cache->capacity) {
         cache->capacity = 1U << g_bit_storage(capacity - 1);
-        cache->links = g_renew(struct path_link, cache->links, cache->capacity);
+        g_free(cache->link_room);
+        cache->link_room = g_malloc_n(cache->capacity + 1, sizeof *cache->links);
+        cache->links = (void *)(cache->link_room + -(uintptr_t)cache->link_room % sizeof *cache->links);
+        cache->totals = g_renew(struct plain_time, cache->totals, cache->capacity);
         cache->next = g_renew(uint32_t, cache->next, cache->capacity);
     }
     g_free(cache->buckets);
@@ -63,7 +66,7 @@ static void add_to_tree(struct path_cache *cache)
 
         nodes[i] = (link->home == i ? call_tree_child : call_tree_link)(tree, nodes[link->parent],
                                                                         link->function);
-        cache->flush(cache->context, nodes[i], cache->links[link->parent].function, link,
+        cache->flush(cache->context, nodes[i], cache->links[link->parent].function, link->function, &(struct call_counts){link->calls, link->self, cache->totals[i], link->outermost},
                      rare_of(cache, link));
     }
     counted_merge(tree->counted, cache->counted, nodes);
@@ -77,7 +80,8 @@ void path_cache_finish(struct path_cache *cache)
     g_array_unref(cache->rare);
     g_free(cache->buckets);
     g_free(cache->next);
-    g_free(cache->links);
+    g_free(cache->totals);
+    g_free(cache->link_room);
 }
 
 static uint32_t find_link(struct path_cache *cache, const struct walk *walk,
@@ -102,6 +106,7 @@ static uint32_t find_link(struct path_cache *cache, const struct walk *walk,
                                       .function = function,
                                       .home = home,
                                       .node = recursion == RECURSION_FOLDED ? home : index};
+    cache->totals[index] = (struct plain_time){0};
     cache->next[index] = *bucket;
     return *bucket = index;
 }

@@ -196,7 +196,8 @@ void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const s
         .is_cut_at_start = !(call->flags & CALL_NEW) && call->start_ns == timeline->range_start_ns,
         .is_cut_at_end = !(call->flags & (CALL_ENDED | CALL_SUSPENDED)),
         .span = {call->start_ns, walk->now_ns},
-        .total = call_total(walk, call),
+        .wall_ns = call_total(walk, call).wall_ns,
+.wait_ns = call_total(walk, call).wait_ns,
     };
 
     timeline->is_too_deep |= depth == TIMELINE_DEPTH_MAX;
@@ -247,7 +248,8 @@ static void join_cut_slices(GArray *slices)
             call->function == piece->function && call->span.end_ns >= piece->span.start_ns) {
             call->span.end_ns = piece->span.end_ns;
             call->cuts = (call->cuts & SLICE_LACKS_START) | (piece->cuts & SLICE_LACKS_END);
-            duration_add(&call->total, piece->total);
+            call->wall_ns += piece->wall_ns;
+call->wait_ns += piece->wait_ns;
             values_add(&call->values, values_of(piece->values));
             piece->is_joined = true;
         } else {

@@ -30,7 +30,7 @@ struct slice {
     bool is_cut_at_start, is_cut_at_end; /* Private: by the edge of a block range. */
     bool is_joined;                      /* Private. */
     struct span span;
-    struct duration total;
+    int64_t wall_ns, wait_ns; /* Of its total. */
     GByteArray *values; /* Or NULL. The timeline owns them. */
 };
 

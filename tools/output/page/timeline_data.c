@@ -41,8 +41,8 @@ static void add_slices(json_object *table, struct function_table *functions, con
         put_integer(table, "depth", slice->depth);
         put_integer(table, "cuts", slice->cuts);
         put_values(table, functions->graph->trace, values_of(slice->values));
-        put_integer(table, "wall_ns", slice->total.wall_ns);
-        put_integer(table, "wait_ns", slice->total.wait_ns);
+        put_integer(table, "wall_ns", slice->wall_ns);
+        put_integer(table, "wait_ns", slice->wait_ns);
     }
 }
 
