@@ -110,7 +110,7 @@ static void remark_on_extra_exclusions(GPtrArray *remarks, const struct tuning *
         if (row->is_chosen || !row->is_out[WAY_GCC])
             continue;
         count++;
-        if (!longest || row->sums.total.wall_ns > longest->sums.total.wall_ns)
+        if (!longest || row->total.wall_ns > longest->total.wall_ns)
             longest = row;
     }
     if (!longest)
@@ -121,7 +121,7 @@ static void remark_on_extra_exclusions(GPtrArray *remarks, const struct tuning *
                   "GCC matches substrings, so it also leaves out %s. The largest "
                   "is %s, with %s; --keep saves one.",
                   functions, function_name(tuning->trace, longest->function),
-                  text_duration(longest->sums.total.wall_ns).text);
+                  text_duration(longest->total.wall_ns).text);
 }
 
 GPtrArray *tune_gcc_remarks(const struct tuning *tuning)
@@ -168,15 +168,15 @@ static void add_fields_and_columns(struct table *table, const struct tuning *tun
 
 static void write_row(struct table *table, struct trace *trace, const struct tune_row *row)
 {
-    struct duration cpu = duration_cpu(row->sums.total);
+    struct duration cpu = duration_cpu(row->total);
 
     cells_function(table, trace, row->function);
-    table_integer(table, (int64_t)row->sums.calls);
+    table_integer(table, (int64_t)row->calls);
     table_integer(table, llround(row->cost_ns));
-    table_integer(table, row->sums.total.wall_ns);
+    table_integer(table, row->total.wall_ns);
     cell_mark_doubt(table, cpu);
     cell_integer(table, cpu.wall_ns, trace_has_cpu_time(trace));
-    table_integer(table, cpu.wall_ns / (int64_t)MAX(row->sums.calls, 1));
+    table_integer(table, cpu.wall_ns / (int64_t)MAX(row->calls, 1));
     table_integer(table, row->matters);
     table_integer(table, row->is_out[WAY_FILE]);
     table_integer(table, row->is_out[WAY_GCC]);

@@ -18,8 +18,7 @@ bool function_matches(struct trace *trace, const struct function *function, cons
            name_pattern_matches(name_pattern_intern(trace, pattern), function->symbol);
 }
 
-static bool any_matches_function(char **patterns, struct trace *trace,
-                                 const struct function *function)
+bool function_matches_any(struct trace *trace, const struct function *function, char **patterns)
 {
     while (patterns && *patterns && !function_matches(trace, function, *patterns))
         patterns++;
@@ -56,12 +55,12 @@ static bool selects_module(char **patterns, const struct function *function)
 enum visibility query_visibility(const struct query *query, struct trace *trace,
                                  const struct function *function)
 {
-    if (any_matches_function(query->hidden, trace, function) ||
+    if (function_matches_any(trace, function, query->hidden) ||
         (query->hidden_ids &&
          g_hash_table_contains(query->hidden_ids, GUINT_TO_POINTER(function->id))))
         return VISIBILITY_FOLDED;
     if (!selects_module(query->modules, function) ||
-        (query->functions && !any_matches_function(query->functions, trace, function)))
+        (query->functions && !function_matches_any(trace, function, query->functions)))
         return VISIBILITY_OMITTED;
     return VISIBILITY_SHOWN;
 }
@@ -69,7 +68,7 @@ enum visibility query_visibility(const struct query *query, struct trace *trace,
 bool query_matches_under(const struct query *query, struct trace *trace,
                          const struct function *function)
 {
-    return any_matches_function(query->under, trace, function);
+    return function_matches_any(trace, function, query->under);
 }
 
 struct query query_without_filters(const struct query *query)

@@ -46,6 +46,8 @@ enum visibility {
 };
 
 bool function_matches(struct trace *trace, const struct function *function, const char *pattern);
+/* `patterns` may be NULL, which matches nothing. */
+bool function_matches_any(struct trace *trace, const struct function *function, char **patterns);
 enum visibility query_visibility(const struct query *query, struct trace *trace,
                                  const struct function *function);
 bool query_matches_under(const struct query *query, struct trace *trace,

@@ -1,6 +1,7 @@
 #include "analysis/tune/tune.h"
 
 #include "analysis/tune/tune_gcc.h"
+#include "analysis/tune/tune_raw.h"
 #include "analysis/tune/tune_waiting.h"
 #include "common/base/compare.h"
 #include "common/launch/settings.h"
@@ -8,9 +9,6 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
-
-/* A slow function matters from 1% of the time, less a margin for the noise of one trace. */
-static const double MATTERING_SHARE = 0.008;
 
 /* The value of seeing that a function ran at all, as a share of the program's time. */
 static const double PRESENCE_SHARE = 0.01;
@@ -20,8 +18,6 @@ static const double EXCLUDED_COST_SHARE = 0.15;
 /* Hooks also stop the compiler from merging and dropping code, and no correction undoes that. To
  * estimate the plain build's time, this further share of the hooks' cost is subtracted. */
 static const double DISTURBANCE_SHARE = 0.5;
-/* The correction for the hooks may fall short by this share of what it removed. */
-static const double LEFT_IN_SHARE = 0.1;
 /* The least that a plain build spends for each call that it may have optimised away. */
 static const double PLAIN_CALL_NS = 0.2;
 
@@ -31,17 +27,10 @@ static const double PLAIN_CALL_NS = 0.2;
 static const double DOUBLING_BYTES_MAX = 0.25;
 static const double FUNCTION_BYTES = 8, THREAD_BYTES = 150;
 
-static bool is_kept(struct trace *trace, const struct function *function, char **patterns)
-{
-    while (patterns && *patterns && !function_matches(trace, function, *patterns))
-        patterns++;
-    return patterns && *patterns;
-}
-
 static bool is_slow_and_large(const struct tune_row *row, int64_t total_ns, int64_t whole_ns)
 {
     return (double)total_ns >=
-           fmax(SLOW_CALL_NS * (double)row->sums.calls, MATTERING_SHARE * (double)whole_ns);
+           fmax(SLOW_CALL_NS * (double)row->calls, MATTERING_SHARE * (double)whole_ns);
 }
 
 static double hooks_ns(const struct profile *profile, const struct profile_sums *sums)
@@ -50,60 +39,21 @@ static double hooks_ns(const struct profile *profile, const struct profile_sums 
            (double)(sums->calls - sums->counted.calls + sums->calls_made);
 }
 
-/* Fills two new arrays, by function id, with what the trace shows with the hooks' cost left in. For
- * `explained_ns`, see tuning_find_waits(). */
-static void read_raw_times(struct trace *trace, struct query query, int64_t **cpu_totals_ns,
-                           int64_t **explained_ns)
+static void add_rows(struct tuning *tuning, const struct profile *profile, char **kept)
 {
-    static char *library[] = {"std::*", "__gnu_cxx::*", "__gthread_*", "pthread_*", NULL};
-
-    query.raw = true;
-    g_autoptr(Profile) raw = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
-
-    /* The program's own wrapper of a library's lock is what tells one lock from another. */
-    query.hidden = library;
-    g_autoptr(Profile) wrappers = profile_create(trace, NULL, &query, ROWS_BY_FUNCTION);
-
-    *cpu_totals_ns = g_new0(int64_t, trace_function_count(trace));
-    *explained_ns = g_new0(int64_t, trace_function_count(trace));
-    for (guint i = 0; i < raw->rows->len; i++) {
-        const struct profile_row *row = &g_array_index(raw->rows, struct profile_row, i);
-
-        (*cpu_totals_ns)[row->function->id] = duration_cpu_ns(row->sums.total);
-    }
-    tuning_find_waits(raw, *explained_ns);
-    tuning_find_waits(wrappers, *explained_ns);
-}
-
-static void add_rows(struct tuning *tuning, const struct profile *profile,
-                     const struct query *query, char **kept)
-{
-    g_autofree int64_t *raw_cpu_ns = NULL, *all_explained_ns = NULL;
-    int64_t whole_ns = duration_cpu_ns(profile->all.self);
-
-    read_raw_times(tuning->trace, *query, &raw_cpu_ns, &all_explained_ns);
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *from = &g_array_index(profile->rows, struct profile_row, i);
-        struct tune_row row = {.function = from->function, .sums = from->sums};
-        int64_t cpu_ns = duration_cpu_ns(row.sums.total);
-        int64_t removed_ns = raw_cpu_ns[row.function->id] - cpu_ns;
-        int64_t explained_ns = all_explained_ns[row.function->id];
-        /* Raw waiting includes waiting for the tracer, so the corrected waiting must be large
-         * too. */
-        bool waits =
-            explained_ns > 0 && (double)row.sums.total.wait_ns >
-                                    fmax((double)explained_ns, MATTERING_SHARE * (double)whole_ns);
+        const struct profile_sums *sums = &from->sums;
+        struct tune_row row = {.function = from->function, .calls = sums->calls, .total = sums->total};
+        int64_t cpu_ns = duration_cpu_ns(row.total);
 
         /* A patched function keeps to the budget of the recording by itself. */
         if (row.function->module && row.function->module->is_patched)
             continue;
-        row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.sums.calls;
-        row.is_slow = is_slow_and_large(&row, cpu_ns + row.sums.self.wait_ns, 0);
-        row.is_kept = is_kept(tuning->trace, row.function, kept);
-        row.matters = row.is_kept || waits || is_slow_and_large(&row, cpu_ns, whole_ns);
-        row.is_borderline =
-            row.matters && !row.is_kept && !waits &&
-            !is_slow_and_large(&row, cpu_ns - (int64_t)(LEFT_IN_SHARE * (double)removed_ns), 0);
+        row.cost_ns = 2e-3 * (double)profile->summary.cost_ps * (double)row.calls;
+        row.is_slow = is_slow_and_large(&row, cpu_ns + sums->self.wait_ns, 0);
+        row.is_kept = function_matches_any(tuning->trace, row.function, kept);
+        row.matters = row.is_kept || is_slow_and_large(&row, cpu_ns, tuning->whole_ns);
         g_array_append_val(tuning->rows, row);
     }
 }
@@ -159,13 +109,13 @@ static GPtrArray *list_excluded(const struct trace *trace)
 static double waste(const struct tuning *tuning, const struct tune_row *row)
 {
     return row->cost_ns /
-           ((double)duration_cpu_ns(row->sums.total) + PRESENCE_SHARE * tuning->plain_ns);
+           ((double)duration_cpu_ns(row->total) + PRESENCE_SHARE * tuning->plain_ns);
 }
 
 static int compare_by_cost(const void *first, const void *second, void *trace)
 {
     const struct tune_row *a = first, *b = second;
-    int order = COMPARE(b->sums.calls, a->sums.calls);
+    int order = COMPARE(b->calls, a->calls);
 
     return order ? order : function_compare(trace, a->function, b->function);
 }
@@ -275,7 +225,7 @@ static struct forecast predict(const struct tuning *tuning, enum tune_way way)
 
         if (way == WAYS || !row->is_out[way]) {
             forecast.functions++;
-            forecast.calls += row->sums.calls;
+            forecast.calls += row->calls;
             cost_ns += row->cost_ns;
         } else if (way == WAY_FILE) {
             cost_ns += EXCLUDED_COST_SHARE * row->cost_ns;
@@ -291,13 +241,14 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
                              const struct tune_options *options)
 {
     struct tuning *tuning = g_new0(struct tuning, 1);
+
     /* Only functions with hooks can be left out, and each is judged with what it calls untraced. */
-    struct query undivided = *query;
+    tuning->query = *query;
+    tuning->query.ignores_samples = true;
 
-    undivided.ignores_samples = true;
+    struct profile *profile = profile_create(trace, NULL, &tuning->query, ROWS_BY_FUNCTION);
 
-    g_autoptr(Profile) profile = profile_create(trace, NULL, &undivided, ROWS_BY_FUNCTION);
-
+    tuning->whole_ns = duration_cpu_ns(profile->all.self);
     tuning->trace = trace;
     tuning->summary = profile->summary;
     tuning->rows = g_array_new(FALSE, FALSE, sizeof(struct tune_row));
@@ -306,9 +257,15 @@ struct tuning *tuning_create(struct trace *trace, const struct query *query,
     tuning->symbols = g_ptr_array_new();
     tuning->gcc_functions = g_ptr_array_new_with_free_func(g_free);
     tuning->gcc_files = g_ptr_array_new_with_free_func(g_free);
-    add_rows(tuning, profile, &undivided, options->kept);
-    g_array_sort_with_data(tuning->rows, compare_by_cost, trace);
+    add_rows(tuning, profile, options->kept);
     tuning->plain_ns = estimate_plain_ns(profile);
+    profile_destroy(profile);
+    for (guint i = 0; i < tuning->rows->len; i++) {
+        struct tune_row *row = tuning_row(tuning, i);
+
+        row->matters = row->matters || tuning_row_blocks(tuning, row);
+    }
+    g_array_sort_with_data(tuning->rows, compare_by_cost, trace);
     tuning->budget_ns = options->budget * tuning->plain_ns;
 
     choose(tuning);
@@ -328,5 +285,7 @@ void tuning_destroy(struct tuning *tuning)
     g_ptr_array_unref(tuning->symbols);
     g_ptr_array_unref(tuning->gcc_functions);
     g_ptr_array_unref(tuning->gcc_files);
+    g_free(tuning->raw_cpu_ns);
+    g_free(tuning->explained_ns);
     g_free(tuning);
 }

@@ -2,6 +2,7 @@
  * an entry for "get" also hits "get_line", and one for a template hits all its instances. */
 #include "analysis/tune/tune_gcc.h"
 
+#include "analysis/tune/tune_raw.h"
 #include "symbols/gcc_name.h"
 
 #include <string.h>
@@ -90,7 +91,7 @@ static bool is_urgent(const struct tuning *tuning, const struct tune_row *row)
 
 /* Whether `hit` is too valuable to lose for the sake of excluding `target`. `target` is NULL if the
  * entry is not meant for one function. */
-static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
+static bool is_obstacle(struct tuning *tuning, const struct tune_row *hit,
                         const struct tune_row *target)
 {
     if (target && !is_urgent(tuning, target))
@@ -101,7 +102,7 @@ static bool is_obstacle(const struct tuning *tuning, const struct tune_row *hit,
         strcmp(function_name(tuning->trace, hit->function),
                function_name(tuning->trace, target->function)) == 0)
         return false;
-    return hit->matters && !(target && hit->is_borderline);
+    return hit->matters && !(target && tuning_row_is_borderline(tuning, hit));
 }
 
 static void list_entry(struct planner *planner, const struct haystack *haystack, const char *entry)

@@ -7,8 +7,6 @@
 static const double PREEMPTION_RATE_MIN = 0.1, PREEMPTION_RATE_MAX = 16;
 /* A preemption lasts about this long for each thread that wants the core. */
 static const double TIME_SLICE_NS = 4e6;
-/* A single preemption can last this long, even if no other function was preempted. */
-static const double STRAY_NS = 25e6;
 static const double RATE_MARGIN = 1.5, DEVIATIONS = 3;
 
 /* The tiny functions are used as the reference only if, together, they have this share of the CPU
