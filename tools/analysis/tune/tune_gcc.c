@@ -105,11 +105,10 @@ static bool is_obstacle(struct tuning *tuning, const struct tune_row *hit,
     return hit->matters && !(target && tuning_row_is_borderline(tuning, hit));
 }
 
-static void list_entry(struct planner *planner, const struct haystack *haystack, const char *entry)
+static void list_hits(struct planner *planner, const struct haystack *haystack, const char *entry, const GPtrArray *hits)
 {
     struct tuning *tuning = planner->tuning;
     GPtrArray *list = haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions;
-    g_autoptr(GPtrArray) hits = find_hits(tuning, haystack, entry);
 
     for (guint i = 0; i < hits->len; i++)
         ((struct tune_row *)hits->pdata[i])->is_out[WAY_GCC] = true;
@@ -117,6 +116,13 @@ static void list_entry(struct planner *planner, const struct haystack *haystack,
         g_ptr_array_add(list, g_strdup(entry));
         planner->list_bytes += strlen(entry) + 1;
     }
+}
+
+static void list_entry(struct planner *planner, const struct haystack *haystack, const char *entry)
+{
+    g_autoptr(GPtrArray) hits = find_hits(planner->tuning, haystack, entry);
+
+    list_hits(planner, haystack, entry, hits);
 }
 
 /* Lists `entry` unless it also hits an obstacle. Returns whether it was listed. */
@@ -139,7 +145,7 @@ static bool try_entry(struct planner *planner, const struct haystack *haystack, 
             return false;
         }
     }
-    list_entry(planner, haystack, entry);
+    list_hits(planner, haystack, entry, hits);
     return true;
 }
 

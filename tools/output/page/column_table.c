@@ -6,36 +6,58 @@
 
 #include <printbuf.h>
 
-/* The json-c serialiser of a column, whose user data is the text of its cells. */
-static int write_column(json_object *column, struct printbuf *out, G_GNUC_UNUSED int level,
+/* The user data of a column, and of its table if it got the latest cell. A page has millions of
+ * cells, so they are stored as JSON text rather than as json-c objects. */
+struct column {
+    GString *cells;
+    struct column *next; /* The column that came after it the last time, which saves a look-up. */
+    char name[];
+};
+
+static int write_column(json_object *array, struct printbuf *out, G_GNUC_UNUSED int level,
                         G_GNUC_UNUSED int flags)
 {
-    const GString *cells = json_object_get_userdata(column);
+    const struct column *column = json_object_get_userdata(array);
 
-    printbuf_memappend(out, cells->str, (int)cells->len);
+    printbuf_memappend(out, column->cells->str, (int)column->cells->len);
     return printbuf_strappend(out, "]");
 }
 
-static void free_column(G_GNUC_UNUSED json_object *column, void *cells)
+static void free_column(G_GNUC_UNUSED json_object *array, void *column)
 {
-    g_string_free(cells, true);
+    g_string_free(((struct column *)column)->cells, true);
+    g_free(column);
 }
 
-/* Returns the text of the column, ready for the next cell. A page has millions of cells, so they
- * are stored as JSON text rather than as json-c objects. */
+static struct column *find_column(json_object *table, const char *name)
+{
+    json_object *array = json_object_object_get(table, name);
+
+    if (array)
+        return json_object_get_userdata(array);
+
+    struct column *column = g_malloc0(sizeof *column + strlen(name) + 1);
+
+    column->cells = g_string_new(NULL);
+    g_stpcpy(column->name, name);
+    array = json_object_new_array();
+    json_object_set_serializer(array, write_column, column, free_column);
+    json_object_object_add(table, name, array);
+    return column;
+}
+
+/* Returns the text of the column, ready for the next cell. */
 static GString *begin_cell(json_object *table, const char *name)
 {
-    json_object *column = json_object_object_get(table, name);
+    struct column *last = json_object_get_userdata(table), *column = last ? last->next : NULL;
 
-    if (column)
-        return g_string_append_c((GString *)json_object_get_userdata(column), ',');
-
-    GString *cells = g_string_new("[");
-
-    column = json_object_new_array();
-    json_object_set_serializer(column, write_column, cells, free_column);
-    json_object_object_add(table, name, column);
-    return cells;
+    if (!column || strcmp(column->name, name) != 0)
+        column = find_column(table, name);
+    if (last)
+        last->next = column;
+    json_object_set_userdata(table, column, NULL);
+    bytes_add(column->cells, column->cells->len == 0 ? "[" : ",", 1);
+    return column->cells;
 }
 
 void put_json(json_object *table, const char *column, json_object *cell)
