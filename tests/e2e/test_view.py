@@ -75,6 +75,15 @@ def test_flames_callers_and_histograms_add_up_to_the_functions(dwell, interprete
     assert all(path["wall_ns"] == functions[path["row"]]["wall_self_ns"] for path in bottoms)
 
 
+def test_the_first_of_very_many_functions_have_their_durations(dwell, build):
+    data = unpack(write_page(dwell, dwell.record(build("viewing/many_regions.c"))))
+    calls = data["functions"]["calls"]
+    detailed = data["detailed_functions"]
+    assert len(calls) > 3 * detailed and data["durations"]["row"] == list(range(detailed))
+    assert [sum(bars) for bars in data["durations"]["bars"]] == calls[:detailed]
+    assert collections.Counter(data["slowest"]["row"]) == dict(enumerate(calls[:detailed]))
+
+
 def test_a_small_timeline_has_every_call_wait_and_mark(dwell, bakery):
     data = unpack(write_page(dwell, bakery))
     timeline, names, report = data["timeline"], data["functions"]["name"], bakery.report()

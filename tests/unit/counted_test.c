@@ -294,7 +294,8 @@ static void paths_have_every_call_under_the_caller_of_the_checks(void)
     g_autoptr(CallTree) tree = call_tree_create(trace, NULL, &(struct query){0}, RECURSION_FOLDED);
     g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &(struct query){0});
     struct profile_sums leaf = sums_of(trace, (struct query){0}, LEAF);
-    struct profile_sums edge = packed_sums_get(&g_array_index(graph->edges, struct call_edge, 2).packed);
+    struct profile_sums edge =
+        packed_sums_get(&g_array_index(graph->edges, struct call_edge, 2).packed);
 
     g_assert_cmpuint(leaf.calls, ==, BATCHES * (BATCH_CALLS + 1) + 77);
     g_assert_cmpuint(tree->count, ==, 4);

@@ -19,7 +19,8 @@ enum {
 struct job {
     struct overview *overview;
     bool wants_timeline, wants_durations;
-    GHashTable *detailed; /* Set in the second walk: the ids of the functions that need durations. */
+    GHashTable
+        *detailed; /* Set in the second walk: the ids of the functions that need durations. */
 };
 
 /* A part that the worker does not make is NULL. */
@@ -142,8 +143,8 @@ static struct durations *new_durations(void)
 }
 
 /* One link serves the tree and the graph. The tree's totals come later, from its self times. */
-static void flush_link(void *context, uint32_t node, uint32_t caller, uint32_t callee, const struct call_counts *counts,
-                       const void *rare)
+static void flush_link(void *context, uint32_t node, uint32_t caller, uint32_t callee,
+                       const struct call_counts *counts, const void *rare)
 {
     const struct overview *overview = context;
     const struct profile_sums *sums = rare;
@@ -153,9 +154,8 @@ static void flush_link(void *context, uint32_t node, uint32_t caller, uint32_t c
                                           .self = counts->self,
                                           .total = counts->outermost,
                                           .rest = (struct profile_sums *)sums});
-    call_tree_add_counts(
-        overview->tree, node,
-        &(struct call_counts){.calls = counts->calls, .self = counts->self});
+    call_tree_add_counts(overview->tree, node,
+                         &(struct call_counts){.calls = counts->calls, .self = counts->self});
     if (!sums)
         return;
 
@@ -181,7 +181,8 @@ static void *create_worker(void *result)
     worker->durations = job->wants_durations ? new_durations() : NULL;
     worker->timeline = job->wants_timeline ? timeline_fork(overview->timeline) : NULL;
     if (job->detailed) {
-        worker->detailed = (struct choice){.trace = trace, .test = is_in_set, .context = job->detailed};
+        worker->detailed =
+            (struct choice){.trace = trace, .test = is_in_set, .context = job->detailed};
         return worker;
     }
     path_cache_init(&worker->paths, overview->tree, sizeof(struct profile_sums), flush_link,
@@ -206,9 +207,9 @@ static void merge_worker(void *result, void *state)
     choice_deinit(&worker->detailed);
 }
 
-#define OVERVIEW_CALLBACKS \
+#define OVERVIEW_CALLBACKS                                                                         \
     .reserve = on_reserve, .begin = on_begin, .end = on_end, .mark = on_mark, .waited = on_waited, \
-    .counted = on_counted, .batch_timed = on_batch_timed, .wants_values = true, \
+    .counted = on_counted, .batch_timed = on_batch_timed, .wants_values = true,                    \
     .create = create_worker, .merge = merge_worker
 
 static void walk_again(struct overview *overview, const struct query *query)
@@ -220,10 +221,13 @@ static void walk_again(struct overview *overview, const struct query *query)
     g_autoptr(GHashTable) detailed = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < MIN(functions->len, DETAILED_FUNCTIONS_MAX); i++)
-        g_hash_table_add(detailed, GUINT_TO_POINTER(g_array_index(functions, struct graph_function, i).function));
+        g_hash_table_add(
+            detailed,
+            GUINT_TO_POINTER(g_array_index(functions, struct graph_function, i).function));
     durations_destroy(overview->durations);
     overview->durations = new_durations();
-    walk_trace(trace, NULL, query, &visitor, &(struct job){overview, trace->has_samples, true, detailed});
+    walk_trace(trace, NULL, query, &visitor,
+               &(struct job){overview, trace->has_samples, true, detailed});
 }
 
 static uint32_t prune_to_fit(struct call_tree *tree)

@@ -5,10 +5,10 @@
 /* A worker's sums: by thread if the rows are threads, processes or programs, and else by group. */
 struct tally {
     bool is_by_thread;
-    GArray *sums; /* struct packed_sums */
-    GArray *codes;                 /* The profile's own. One worker alone is given sampled code. */
+    GArray *sums;                 /* struct packed_sums */
+    GArray *codes;                /* The profile's own. One worker alone is given sampled code. */
     struct packed_sums *by_group; /* Indexed by call->group. By thread, every group is 0. */
-    struct counted *counted;       /* A caller is its group. */
+    struct counted *counted;      /* A caller is its group. */
 };
 
 static GArray *new_sums(void)
@@ -43,7 +43,8 @@ WALK_DEFINE_LOOP(profile_loop, on_enter, on_leave)
 
 static void on_ticked(struct walk *walk, struct call *call, uint64_t user, uint64_t system)
 {
-    struct profile_sums *sums = packed_sums_widen(&((struct tally *)walk->state)->by_group[call->group]);
+    struct profile_sums *sums =
+        packed_sums_widen(&((struct tally *)walk->state)->by_group[call->group]);
 
     sums->user_ticks += user;
     sums->system_ticks += system;
@@ -62,7 +63,8 @@ static void on_counted(struct walk *walk, const struct batch *batch)
 
     /* A thread has the time of its counted calls already. */
     if (tally->is_by_thread)
-        profile_sums_add_share(packed_sums_widen(tally->by_group), &(struct counted_share){.calls = batch->calls});
+        profile_sums_add_share(packed_sums_widen(tally->by_group),
+                               &(struct counted_share){.calls = batch->calls});
     else
         counted_add_batch(tally->counted, counted_caller(walk->top)->group, walk, batch);
 }

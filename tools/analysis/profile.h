@@ -46,4 +46,3 @@ const char *profile_row_name(const struct profile *profile, const struct profile
 /* The part of the row's self CPU time that was spent in the kernel. The rest is user time. A row
  * with no ticks of its own takes the split of the whole profile. */
 int64_t profile_row_system_ns(const struct profile *profile, const struct profile_row *row);
-

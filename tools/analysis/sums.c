@@ -62,8 +62,7 @@ void profile_sums_doubt_unsampled(struct profile_sums *sums, const struct walk_s
     }
 }
 
-void profile_sums_count(struct profile_sums *sums, const struct walk *walk,
-                               const struct call *call)
+void profile_sums_count(struct profile_sums *sums, const struct walk *walk, const struct call *call)
 {
     struct duration total = {0};
 

@@ -26,7 +26,8 @@ struct profile_sums {
 };
 
 /* Adds any call to `sums`, from a visitor's leave(). */
-void profile_sums_count(struct profile_sums *sums, const struct walk *walk, const struct call *call);
+void profile_sums_count(struct profile_sums *sums, const struct walk *walk,
+                        const struct call *call);
 void profile_sums_add(struct profile_sums *sums, const struct profile_sums *more);
 /* Adds the counted calls of the function that was called. */
 void profile_sums_add_share(struct profile_sums *sums, const struct counted_share *share);
@@ -90,9 +91,11 @@ WALK_INLINE void plain_time_add(struct plain_time *sum, struct duration more, in
 }
 
 /* In leave(): whether the call is new, has not waited, and has none of `rare_flags`. */
-WALK_INLINE bool call_is_plain(const struct walk *walk, const struct call *call, uint32_t rare_flags)
+WALK_INLINE bool call_is_plain(const struct walk *walk, const struct call *call,
+                               uint32_t rare_flags)
 {
-    return call_total(walk, call).wait_ns == 0 && (call->flags & (CALL_NEW | rare_flags)) == CALL_NEW;
+    return call_total(walk, call).wait_ns == 0 &&
+           (call->flags & (CALL_NEW | rare_flags)) == CALL_NEW;
 }
 
 /* The flags of calls whose sums have more than plain times. */

@@ -287,8 +287,7 @@ void graph_view_write(struct table *table, const struct call_graph *graph,
 
         struct profile_sums sums = packed_sums_get(&entries[i].packed);
 
-        is_shown[i] = sums.total.wall_ns >= limits.total_ns &&
-                      sums.calls >= limits.calls;
+        is_shown[i] = sums.total.wall_ns >= limits.total_ns && sums.calls >= limits.calls;
         left_out += !is_shown[i];
     }
     choice_deinit(&choice);

@@ -232,7 +232,8 @@ static void draw_function(const struct monitor *monitor, int row, const char *na
 
 static void draw_caller(const struct monitor *monitor, int row, const char *name, attr_t style)
 {
-    struct profile_sums sums = packed_sums_get(&monitor_chosen(monitor)->callers.edges[row]->packed);
+    struct profile_sums sums =
+        packed_sums_get(&monitor_chosen(monitor)->callers.edges[row]->packed);
 
     draw_figures(monitor, &sums, style);
     put(style, " %s", name);

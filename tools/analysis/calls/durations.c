@@ -142,8 +142,7 @@ void durations_reserve(struct durations *durations, uint32_t count)
     count += count / 4;
     durations->functions = g_renew(struct function_durations *, durations->functions, count);
     while (durations->function_count < count)
-        durations->functions[durations->function_count++] =
-            (struct function_durations *)&no_calls;
+        durations->functions[durations->function_count++] = (struct function_durations *)&no_calls;
 }
 
 void durations_add_batch(struct durations *durations, const struct batch *batch)

@@ -30,7 +30,7 @@ struct function_durations {
     int64_t threshold_ns, threshold_start_ns; /* Private: the last call in a full `slowest`. */
     uint8_t *low_counts; /* Private, or NULL: calls that are not in `counts` yet, by bucket. */
     uint64_t cold_calls; /* Private: those that came before `low_counts`. */
-    uint64_t calls;       /* The calls that were timed. */
+    uint64_t calls;      /* The calls that were timed. */
     uint64_t untimed_calls;
     const struct duration_bucket *buckets; /* Those in use, shortest first. */
     size_t bucket_count;
@@ -105,7 +105,8 @@ WALK_INLINE uint32_t duration_bucket_number(int64_t time_ns)
 
 struct duration_bucket duration_bucket_describe(uint32_t number, uint64_t calls);
 
-void durations_count_slowly(struct durations *durations, uint32_t function, uint32_t bucket, uint64_t calls);
+void durations_count_slowly(struct durations *durations, uint32_t function, uint32_t bucket,
+                            uint64_t calls);
 
 WALK_INLINE void durations_count(struct durations *durations, uint32_t function,
                                  struct duration time)

@@ -142,8 +142,9 @@ static void add_counted(struct call_graph *graph)
         const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
 
         if (share->calls > 0)
-            profile_sums_add_share(packed_sums_widen(&call_graph_edge(graph, share->caller, share->group)->packed),
-                                   share);
+            profile_sums_add_share(
+                packed_sums_widen(&call_graph_edge(graph, share->caller, share->group)->packed),
+                share);
         counted_sums_add_held(&held[share->caller], share, rooms[share->caller].self);
     }
     hold_shares(graph, rooms, held);
@@ -187,7 +188,8 @@ static void add_to_functions(struct call_graph *graph, struct call_edge *edge)
 static void list_edges(struct call_graph *graph)
 {
     struct graph_function *functions = (void *)graph->functions->data;
-    struct call_edge **end = graph->lists = g_new(struct call_edge *, 2 * (size_t)graph->edges->len);
+    struct call_edge **end = graph->lists =
+        g_new(struct call_edge *, 2 * (size_t)graph->edges->len);
 
     /* Each list is filled from its end. */
     for (guint i = 0; i < graph->functions->len; i++) {

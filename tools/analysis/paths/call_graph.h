@@ -36,9 +36,9 @@ typedef struct call_graph {
     GArray *functions;       /* struct graph_function, without the root */
 
     /* Private. */
-    struct pair_map numbers; /* From caller and callee to the edge's index plus 1. */
-    struct counted *counted; /* A caller is its function. */
-    uint32_t *places;        /* From a function id to its index in `functions`. */
+    struct pair_map numbers;  /* From caller and callee to the edge's index plus 1. */
+    struct counted *counted;  /* A caller is its function. */
+    uint32_t *places;         /* From a function id to its index in `functions`. */
     struct call_edge **lists; /* The room of every edge_list. */
 } CallGraph;
 

@@ -165,9 +165,9 @@ void call_tree_add_figures(struct call_tree *tree, uint32_t index, const struct 
     stored->seen |= more->seen;
     stored->is_recursive |= more->is_recursive;
     stored->has_inexact_calls |= more->has_inexact_calls;
-    if (is_plain_time(&more->self) && is_plain_time(&more->total) && is_plain_time(&more->outermost) &&
-        (more->idle_ns | more->forked_ns) == 0 && counted_sums_are_empty(&more->counted) &&
-        add_in_place(stored, &counts))
+    if (is_plain_time(&more->self) && is_plain_time(&more->total) &&
+        is_plain_time(&more->outermost) && (more->idle_ns | more->forked_ns) == 0 &&
+        counted_sums_are_empty(&more->counted) && add_in_place(stored, &counts))
         return;
 
     struct call_node *node = widen(tree, stored);

@@ -39,7 +39,7 @@ WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 
     if (path_cache_count(cache, walk, call, CALL_INHERITED | CALL_ROUTED))
         plain_time_add(&cache->totals[call->tag], call_total(walk, call),
-                      --*open_calls_of(cache, call) == 0 ? -1 : 0);
+                       --*open_calls_of(cache, call) == 0 ? -1 : 0);
     else
         leave_slowly(cache, walk, call);
 }

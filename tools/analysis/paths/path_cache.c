@@ -16,7 +16,8 @@ static void empty(struct path_cache *cache, size_t capacity)
         cache->capacity = 1U << g_bit_storage(capacity - 1);
         g_free(cache->link_room);
         cache->link_room = g_malloc_n(cache->capacity + 1, sizeof *cache->links);
-        cache->links = (void *)(cache->link_room + -(uintptr_t)cache->link_room % sizeof *cache->links);
+        cache->links =
+            (void *)(cache->link_room + -(uintptr_t)cache->link_room % sizeof *cache->links);
         cache->totals = g_renew(struct plain_time, cache->totals, cache->capacity);
         cache->next = g_renew(uint32_t, cache->next, cache->capacity);
     }
@@ -66,8 +67,10 @@ static void add_to_tree(struct path_cache *cache)
 
         nodes[i] = (link->home == i ? call_tree_child : call_tree_link)(tree, nodes[link->parent],
                                                                         link->function);
-        cache->flush(cache->context, nodes[i], cache->links[link->parent].function, link->function, &(struct call_counts){link->calls, link->self, cache->totals[i], link->outermost},
-                     rare_of(cache, link));
+        cache->flush(
+            cache->context, nodes[i], cache->links[link->parent].function, link->function,
+            &(struct call_counts){link->calls, link->self, cache->totals[i], link->outermost},
+            rare_of(cache, link));
     }
     counted_merge(tree->counted, cache->counted, nodes);
     g_mutex_unlock(&tree->lock);

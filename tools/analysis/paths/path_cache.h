@@ -26,13 +26,13 @@ static_assert(sizeof(struct path_link) == 64, "a call touches one cache line");
 
 /* Adds the figures of a link to `node` of the tree, under the tree's lock. `caller` is the function
  * that made the calls, and `rare` is NULL unless path_cache_rare() was asked for it. */
-typedef void path_flush(void *context, uint32_t node, uint32_t caller, uint32_t callee, const struct call_counts *counts,
-                        const void *rare);
+typedef void path_flush(void *context, uint32_t node, uint32_t caller, uint32_t callee,
+                        const struct call_counts *counts, const void *rare);
 
 struct path_cache {
     struct path_link *links;
     struct plain_time *totals; /* By link, for the visitor to add to. */
-    struct counted *counted; /* A caller is its link. */
+    struct counted *counted;   /* A caller is its link. */
 
     /* Private. */
     struct call_tree *tree;
@@ -40,7 +40,7 @@ struct path_cache {
     void *context;
     uint32_t count, capacity; /* The capacity is a power of two. */
     uint32_t *buckets, *next; /* A hash table of the links, by parent and function. */
-    char *link_room; /* `links` is aligned within it. */
+    char *link_room;          /* `links` is aligned within it. */
     GArray *rare;
     /* A guess at each call's link, by a hash of the stack. That hash needs no link, so the CPU can
      * fetch the links of several calls at once. A wrong guess costs only time. */
@@ -70,7 +70,8 @@ WALK_INLINE void path_cache_enter(struct path_cache *cache, struct walk *walk, s
     uint16_t *recent = &cache->recent[hash >> (32 - PATH_RECENT_BITS)];
     uint32_t index = *recent;
 
-    if (G_UNLIKELY(cache->links[index].parent != parent || cache->links[index].function != call->function)) {
+    if (G_UNLIKELY(cache->links[index].parent != parent ||
+                   cache->links[index].function != call->function)) {
         index = path_cache_find(cache, walk, call);
         *recent = (uint16_t)index;
     }
@@ -81,7 +82,7 @@ WALK_INLINE void path_cache_enter(struct path_cache *cache, struct walk *walk, s
 /* Adds a call to its link, but not to `totals`. Returns false and adds nothing unless
  * call_is_plain(). */
 WALK_INLINE bool path_cache_count(struct path_cache *cache, const struct walk *walk,
-                                               const struct call *call, uint32_t rare_flags)
+                                  const struct call *call, uint32_t rare_flags)
 {
     struct path_link *link = &cache->links[call->tag];
     struct duration total = call_total(walk, call);

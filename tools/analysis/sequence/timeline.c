@@ -197,7 +197,7 @@ void timeline_leave_slowly(struct timeline *timeline, struct walk *walk, const s
         .is_cut_at_end = !(call->flags & (CALL_ENDED | CALL_SUSPENDED)),
         .span = {call->start_ns, walk->now_ns},
         .wall_ns = call_total(walk, call).wall_ns,
-.wait_ns = call_total(walk, call).wait_ns,
+        .wait_ns = call_total(walk, call).wait_ns,
     };
 
     timeline->is_too_deep |= depth == TIMELINE_DEPTH_MAX;
@@ -249,7 +249,7 @@ static void join_cut_slices(GArray *slices)
             call->span.end_ns = piece->span.end_ns;
             call->cuts = (call->cuts & SLICE_LACKS_START) | (piece->cuts & SLICE_LACKS_END);
             call->wall_ns += piece->wall_ns;
-call->wait_ns += piece->wait_ns;
+            call->wait_ns += piece->wait_ns;
             values_add(&call->values, values_of(piece->values));
             piece->is_joined = true;
         } else {

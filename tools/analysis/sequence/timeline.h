@@ -31,7 +31,7 @@ struct slice {
     bool is_joined;                      /* Private. */
     struct span span;
     int64_t wall_ns, wait_ns; /* Of its total. */
-    GByteArray *values; /* Or NULL. The timeline owns them. */
+    GByteArray *values;       /* Or NULL. The timeline owns them. */
 };
 
 struct lane {

@@ -15,11 +15,11 @@ struct tune_row {
     uint64_t calls;
     struct duration total;
     double cost_ns;
-    bool is_slow;       /* Its calls are so long that timing them costs next to nothing. */
-    bool is_kept;       /* It matches one of the user's patterns in tune_options. */
-    bool matters;       /* It is slow with a good share of the time, blocks, or is_kept. */
-    bool is_chosen;     /* It should be left out. */
-    bool is_out[WAYS];  /* That way leaves it out, whether it was chosen or not. */
+    bool is_slow;      /* Its calls are so long that timing them costs next to nothing. */
+    bool is_kept;      /* It matches one of the user's patterns in tune_options. */
+    bool matters;      /* It is slow with a good share of the time, blocks, or is_kept. */
+    bool is_chosen;    /* It should be left out. */
+    bool is_out[WAYS]; /* That way leaves it out, whether it was chosen or not. */
     /* If a way cannot leave out a chosen function: the function that would be lost with it. */
     const struct function *obstacles[WAYS];
 };
@@ -35,8 +35,8 @@ typedef struct tuning {
     struct query query;
     struct walk_summary summary;
     int64_t whole_ns; /* The CPU time of the traced build, without its hooks. */
-    GArray *rows;    /* struct tune_row, by falling cost */
-    double plain_ns; /* The CPU time of the plain build, estimated on the low side. */
+    GArray *rows;     /* struct tune_row, by falling cost */
+    double plain_ns;  /* The CPU time of the plain build, estimated on the low side. */
     double budget_ns;
     struct forecast now, forecasts[WAYS];
 

@@ -44,7 +44,8 @@ static void add_rows(struct tuning *tuning, const struct profile *profile, char 
     for (guint i = 0; i < profile->rows->len; i++) {
         const struct profile_row *from = &g_array_index(profile->rows, struct profile_row, i);
         const struct profile_sums *sums = &from->sums;
-        struct tune_row row = {.function = from->function, .calls = sums->calls, .total = sums->total};
+        struct tune_row row = {
+            .function = from->function, .calls = sums->calls, .total = sums->total};
         int64_t cpu_ns = duration_cpu_ns(row.total);
 
         /* A patched function keeps to the budget of the recording by itself. */
@@ -108,8 +109,7 @@ static GPtrArray *list_excluded(const struct trace *trace)
 /* A function's cost divided by its value. */
 static double waste(const struct tuning *tuning, const struct tune_row *row)
 {
-    return row->cost_ns /
-           ((double)duration_cpu_ns(row->total) + PRESENCE_SHARE * tuning->plain_ns);
+    return row->cost_ns / ((double)duration_cpu_ns(row->total) + PRESENCE_SHARE * tuning->plain_ns);
 }
 
 static int compare_by_cost(const void *first, const void *second, void *trace)

@@ -105,7 +105,8 @@ static bool is_obstacle(struct tuning *tuning, const struct tune_row *hit,
     return hit->matters && !(target && tuning_row_is_borderline(tuning, hit));
 }
 
-static void list_hits(struct planner *planner, const struct haystack *haystack, const char *entry, const GPtrArray *hits)
+static void list_hits(struct planner *planner, const struct haystack *haystack, const char *entry,
+                      const GPtrArray *hits)
 {
     struct tuning *tuning = planner->tuning;
     GPtrArray *list = haystack == &planner->files ? tuning->gcc_files : tuning->gcc_functions;

@@ -13,5 +13,6 @@ static const double SLOW_CALL_NS = 8000;
 static const double STRAY_NS = 25e6;
 
 /* `raw` is a profile with the hooks' cost left in. For each of its functions that blocks, sets
- * `explained_ns[id]` to the most waiting that preemption could explain, which is at least STRAY_NS. */
+ * `explained_ns[id]` to the most waiting that preemption could explain, which is at least STRAY_NS.
+ */
 void tuning_find_waits(const struct profile *raw, int64_t *explained_ns);

@@ -118,7 +118,8 @@ static void write_graph(struct callgrind *out, const struct call_graph *graph)
             write_call(out, edge, 0);
     }
     for (guint i = 0; i < graph->functions->len; i++) {
-        int line = begin_function(out, functions[i].function, packed_sums_get(&functions[i].packed));
+        int line =
+            begin_function(out, functions[i].function, packed_sums_get(&functions[i].packed));
 
         for (guint k = 0; k < functions[i].callees.count; k++)
             write_call(out, functions[i].callees.edges[k], line);

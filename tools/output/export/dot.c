@@ -90,8 +90,8 @@ static void write_node(const struct dot *dot, const struct graph_function *node)
     if (weight != WEIGHT_CALLS)
         fprintf(stream, "\\ntotal %s%s (%s)\\nself %s%s (%s)", text_duration(total).text,
                 weight_mark(weight, &sums, false).text,
-                text_percent(share(dot, total, sums.idle_total_ns)).text,
-                text_duration(self).text, weight_mark(weight, &sums, true).text,
+                text_percent(share(dot, total, sums.idle_total_ns)).text, text_duration(self).text,
+                weight_mark(weight, &sums, true).text,
                 text_percent(share(dot, self, sums.idle_self_ns)).text);
     fprintf(stream, "\\n%s\", fillcolor=\"#ff%02x%02x\", fontsize=%d];\n",
             describe_calls(&sums).text, (int)(250 - 140 * heat), (int)(240 - 180 * heat),

@@ -49,7 +49,9 @@ static void add_function(struct function_table *functions, uint32_t id)
     const struct call_graph *graph = functions->graph;
     struct profile_row row = {
         .function = trace_function(graph->trace, id),
-        .sums = packed_sums_get(&g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id)).packed)};
+        .sums = packed_sums_get(
+            &g_array_index(graph->functions, struct graph_function, call_graph_place(graph, id))
+                 .packed)};
     bool is_listed =
         !profile_sums_are_empty(&row.sums) && row.function->kind != FUNCTION_UNWOUND &&
         query_visibility(functions->query, graph->trace, row.function) == VISIBILITY_SHOWN;
