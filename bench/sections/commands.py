@@ -5,7 +5,7 @@ from ..programs import DUKTAPE
 from ..readers import readers
 from ..table import at_least, at_most, duration, print_table, times
 
-LIMITS = {"tree": 2, "tree --callers": 2, "calls": 2, "order": 2}
+LIMITS = {"tree": 2, "tree --callers": 2, "calls": 2, "order": 2, "tune": 1.5, "view": 1.5}
 
 
 def against_report(lab: Lab) -> None:
