@@ -169,6 +169,24 @@ def test_a_killed_process_is_whole_in_a_copy_and_in_a_moved_trace(killed, dwell)
     assert moved.report()["step"]["calls"] == copy.report()["step"]["calls"] == FIRST_STEPS + 100
 
 
+@pytest.mark.usefixtures("left_in_shared_memory")
+def test_a_killed_rank_leaves_the_rings_that_another_is_moving(killed, build, dwell):
+    taken = shared_files(killed)
+    dwell.record(build("processes/endings.c"), "killed", status=-signal.SIGKILL, output=killed.path,
+                 options=["--append"], env={"PMIX_NAMESPACE": killed, "PMIX_RANK": 1})
+    assert all(path.exists() for path in taken)
+    await_true(lambda: set(shared_files(killed)) == set(taken))
+    assert killed.report()["last_call"]["calls"] == 1
+
+
+@pytest.mark.usefixtures("left_in_shared_memory")
+def test_a_command_that_is_killed_while_it_moves_them_spoils_nothing(killed, build, dwell):
+    harness.run("strace", "-o", "/dev/null", "-e", "inject=/^rename:error=EIO:signal=KILL", DWELL,
+                "info", killed, status=-signal.SIGKILL if shared_files(killed) else 0)
+    dwell.record(build("cli/work.c"), output=killed.path)
+    assert harness.Trace(f"{killed}.old").report()["step"]["calls"] == FIRST_STEPS + 100
+
+
 def test_a_later_process_takes_them_there_if_nobody_reads(service, killed, dwell):
     with dwell.running(service, "obeys", preload=True):
         await_true(lambda: shared_files(killed) == [])

@@ -36,8 +36,7 @@ void recording_rescue_rings(const struct recording *recording)
     for (guint i = 0; files && i < files->len; i++) {
         const char *path = files->pdata[i];
 
-        if (g_str_has_suffix(path, DWELL_PROCESS_SUFFIX) && ring_copy_is_shared(path) &&
-            !liveness_check(path).is_running)
-            ring_copy_rescue(path);
+        if (g_str_has_suffix(path, DWELL_PROCESS_SUFFIX))
+            ring_copy_rescue_unless_taken(path);
     }
 }

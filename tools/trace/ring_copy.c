@@ -7,7 +7,9 @@
 #include "trace/records.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,13 +39,6 @@ static char *find_shared_file(const char *process_file)
                    (shared.st_uid == process.st_uid || shared.st_uid == geteuid())
                ? g_steal_pointer(&path)
                : NULL;
-}
-
-bool ring_copy_is_shared(const char *process_file)
-{
-    g_autofree char *shared = find_shared_file(process_file);
-
-    return shared != NULL;
 }
 
 /* Returns NULL if the chunk is free, or if the drain recycled it while it was being copied. */
@@ -170,6 +165,10 @@ static bool write_rings(const char *path, const struct dwell_rings_head *head,
 {
     size_t bytes = (chunks->len + (size_t)1) * DWELL_CHUNK_BYTES;
     g_autofree struct dwell_chunk *file = g_try_malloc0(bytes);
+    /* If this process is killed, what it leaves must still have the name of a trace's file. */
+    g_autofree char *partial =
+        g_strdup_printf("%.*s-%08x" DWELL_PARTIAL_SUFFIX,
+                        (int)(strlen(path) - strlen(DWELL_RINGS_SUFFIX)), path, g_random_int());
 
     if (!file)
         return false;
@@ -180,8 +179,12 @@ static bool write_rings(const char *path, const struct dwell_rings_head *head,
         file[i + 1].header = chunk->header;
         memcpy(file[i + 1].slots, chunk->slots, chunk->slot_count * sizeof *chunk->slots);
     }
-    return g_file_set_contents_full(path, (const char *)file, (gssize)bytes,
-                                    G_FILE_SET_CONTENTS_CONSISTENT, DWELL_FILE_MODE, NULL);
+    if (g_file_set_contents_full(partial, (const char *)file, (gssize)bytes,
+                                 G_FILE_SET_CONTENTS_DURABLE, DWELL_FILE_MODE, NULL) &&
+        rename(partial, path) == 0)
+        return true;
+    unlink(partial);
+    return false;
 }
 
 void ring_copy_rescue(const char *process_file)
@@ -202,4 +205,18 @@ void ring_copy_rescue(const char *process_file)
     if (stat(head.process_path, &original) < 0 ||
         (original.st_dev == own.st_dev && original.st_ino == own.st_ino))
         unlink(shared);
+}
+
+void ring_copy_rescue_unless_taken(const char *process_file)
+{
+    g_autofree char *shared = find_shared_file(process_file);
+    uint64_t bytes;
+    int fd =
+        shared && !liveness_check(process_file).is_running ? open_regular_file(shared, &bytes) : -1;
+
+    if (fd < 0)
+        return;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+        ring_copy_rescue(process_file);
+    close(fd);
 }

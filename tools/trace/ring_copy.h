@@ -29,11 +29,12 @@ GArray *ring_copy_counters(const char *process_file, const char *in_trace);
 void ring_copy_clear(struct ring_copy *copy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RingCopy, ring_copy_clear)
 
-/* Whether the process has rings in this machine's shared memory. */
-bool ring_copy_is_shared(const char *process_file);
 /* Moves the rings that a dead process left in shared memory into its trace, if that is writable. If
  * the trace is a copy and the original still exists, they stay in shared memory for the
  * original. */
 void ring_copy_rescue(const char *process_file);
+/* The same for a process that may be alive, unless another command is already moving its rings.
+ * When a job is killed, all ranks on a host find the same rings at once. */
+void ring_copy_rescue_unless_taken(const char *process_file);
 /* The path of one of a run's files in shared memory. */
 char *shared_run_path(uint64_t run, const char *suffix);
