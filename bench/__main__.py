@@ -20,7 +20,7 @@ from .table import verdicts
 
 SECTIONS = ["patch", "sampling", "record", "modes", "user-sys", "waits", "accuracy", "tune", "diff",
             "gate", "sampled-diff", "commands", "libcalls", "build", "processes", "order", "shapes",
-            "scale", "serve", "args", "locks"]
+            "scale", "serve", "args", "locks", "names"]
 
 
 def load(section: str) -> ModuleType:

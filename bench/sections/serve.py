@@ -6,6 +6,8 @@ import statistics
 import subprocess
 import time
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,20 +41,29 @@ def zoom(address: str, start_ns: int) -> float:
     return taken
 
 
-def use_server(trace: Path, elapsed_ns: int) -> Session:
-    began = time.perf_counter()
+@contextmanager
+def served(trace: Path) -> Iterator[tuple[str, int]]:
+    """The address and the process id of a server."""
     with subprocess.Popen([DWELL, "view", "--serve", trace], stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL, text=True) as server:
         try:
             assert server.stdout
-            address = server.stdout.readline().strip()
-            fetch(address)
-            first_s = time.perf_counter() - began
-            zooms_s = [zoom(address, elapsed_ns * i // (ZOOMS + 1)) for i in range(1, ZOOMS + 1)]
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            return Session(first_s, zooms_s, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024)
+            yield server.stdout.readline().strip(), server.pid
         finally:
             server.terminate()
+
+
+def peak_bytes_of(pid: int) -> int:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024
+
+
+def use_server(trace: Path, elapsed_ns: int) -> Session:
+    began = time.perf_counter()
+    with served(trace) as (address, pid):
+        fetch(address)
+        first_s = time.perf_counter() - began
+        zooms_s = [zoom(address, elapsed_ns * i // (ZOOMS + 1)) for i in range(1, ZOOMS + 1)]
+        return Session(first_s, zooms_s, peak_bytes_of(pid))
 
 
 def run(lab: Lab) -> None:
