@@ -94,3 +94,14 @@ def test_an_image_is_compressed_once(large, dwell):
     compress(dwell, trace)
     assert first.st_size < MB and image.stat().st_ino == first.st_ino
     assert first.st_mode & 0o777 == 0o600
+
+
+def test_a_replacement_that_was_left_unfinished_is_part_of_the_trace(build, dwell):
+    program = build("names/mangled.cc")
+    trace = dwell.record(program)
+    expected = trace.json("report")["rows"]
+    (trace.path / ".dwell-unfinished").write_bytes(b"\x7fELF")
+
+    assert trace.json("report")["rows"] == expected
+    dwell.run("record", "-o", trace, "--", program)
+    assert not (trace.path / ".dwell-unfinished").exists()

@@ -1,6 +1,7 @@
 #include "cli/destination.h"
 
 #include "cli/messages.h"
+#include "trace/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +33,7 @@ static char *temporary_name(const char *beside)
     g_autofree char *directory = g_path_get_dirname(beside);
     g_autofree char *unique = g_uuid_string_random();
 
-    return g_strdup_printf("%s/.dwell-%s", directory, unique);
+    return g_strdup_printf("%s/" TEMPORARY_PREFIX "%s", directory, unique);
 }
 
 static int create(const char *path)

@@ -3,7 +3,8 @@
  *
  * libdw wants each section whole in memory, but reads little of a large one. So it gets memory that
  * cannot be read yet, and a handler of SIGSEGV fills the frame that it touches. Only one thread at
- * a time may read a section, and its bytes must not be passed to a system call. */
+ * a time may read a section, and its bytes must not be passed to a system call. To debug
+ * such a reader, give gdb `handle SIGSEGV nostop noprint`. */
 #pragma once
 
 #include "common/base/cursor.h"

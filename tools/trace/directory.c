@@ -64,7 +64,8 @@ static bool is_own_name(const char *name)
     const char *rest = name + strspn(name, "0123456789abcdef-");
 
     return (rest - name >= 8 && g_strv_contains(suffixes, rest)) ||
-           strcmp(name, DWELL_MARKER_NAME) == 0 || strcmp(name, DWELL_SNAPSHOT_NAME) == 0;
+           g_str_has_prefix(name, TEMPORARY_PREFIX) || strcmp(name, DWELL_MARKER_NAME) == 0 ||
+           strcmp(name, DWELL_SNAPSHOT_NAME) == 0;
 }
 
 static bool is_real_directory(const char *path)

@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Begins the name of a file that is about to replace another, such as a compressed image. A
+ * `record` that is killed just then leaves it in the trace. */
+#define TEMPORARY_PREFIX ".dwell-"
+
 /* Whether `path` is a directory that dwell made. */
 bool directory_is_trace(const char *path);
 bool directory_is_snapshot(const char *path);
