@@ -1,7 +1,9 @@
 """A trace of each released format keeps opening, whole.
 
-A fixture is never recorded again. Its two runs are of tests/programs/fixture.c, the second with
---call-sites --throttle --user-sys, and the JSON beside it is what `report --raw` first said of it.
+A fixture is never recorded again, and the JSON beside it is what `report --raw` first said of it.
+The two runs of format-N.trace are of tests/programs/fixture.c, the second with --call-sites
+--throttle --user-sys. format-2-release.trace is of fixture_release.c and names/padding.cc, with
+--args handle --locks --budget 0.1. Its image is compressed, and libc's image is left out.
 """
 
 import json
@@ -11,7 +13,9 @@ import pytest
 
 import harness
 
-FIXTURES = sorted((harness.ROOT / "tests" / "fixtures").glob("format-*.trace"))
+FOLDER = harness.ROOT / "tests" / "fixtures"
+FIXTURES = sorted(FOLDER.glob("format-?.trace"))
+RELEASE_BUILD = harness.Trace(FOLDER / "format-2-release.trace")
 FIGURES = ["calls", "wall_self_ns", "wall_total_ns", "cpu_self_ns", "cpu_total_ns", "line"]
 
 
@@ -63,9 +67,10 @@ def test_calls_are_those_of_the_program(trace):
     assert trace.report().calls() == {name: 2 * calls for name, calls in once.items()}
 
 
-def test_figures_are_as_they_were(trace):
-    expected = json.loads(trace.path.with_suffix(".json").read_text())
-    report = trace.report("--raw")
+@pytest.mark.parametrize("path", [*FIXTURES, RELEASE_BUILD.path], ids=lambda path: path.stem)
+def test_figures_are_as_they_were(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    report = harness.Trace(path).report("--raw")
     assert report["elapsed_ns"] == expected["elapsed_ns"]
     for row in expected["rows"]:
         assert [report[row["name"]][key] for key in FIGURES] == [row[key] for key in FIGURES]
@@ -77,3 +82,19 @@ def test_nothing_is_amiss_but_the_killed_child(trace, dwell):
     assert [process["threads"][0]["final_stack"] for process in info["processes"]
             if process["ending"] == "killed"] == [["main", "die"]] * 2
     assert "computed" in dwell.run("replay", "--depth", 2, trace).stdout
+
+
+def test_a_release_build_keeps_its_counts_samples_values_and_locks():
+    trace = RELEASE_BUILD
+    assert trace.report().calls() == {"main": 1, "handle": 2, "contend": 1, "step": 40_000_000}
+    assert [problem for problem in trace.info()["problems"] if "killed" not in problem] == []
+
+    hottest = max(trace.json("report", "--by", "line")["rows"], key=lambda row: row["cpu_self_ns"])
+    assert (hottest["name"], hottest["line"], hottest["sampled"]) == ("step", 19, True)
+
+    groups = trace.json("calls", "handle", "--by", "name")["rows"]
+    assert {group["arg_name"]: group["calls"] for group in groups} == {"first": 1, "second": 1}
+
+    (lock,) = trace.json("locks")["rows"]
+    assert (lock["lock"], lock["contended"]) == ("table_lock", 1)
+    assert (lock["waiters"][0]["name"], lock["holders"][0]["name"]) == ("contend", "main")
