@@ -119,8 +119,9 @@ def test_each_task_of_an_array_is_one_run(preload, slurm, tmp_path):
 
 
 @pytest.mark.parametrize("mpi, heading, plugin", [
-    ("Open MPI", "Slurm", "pmix"), ("Open MPI", "Open MPI", "none"), ("MPICH", "MPICH", "none"),
-], ids=["srun_pmix", "mpirun", "mpiexec"])
+    ("Open MPI", "Slurm", "pmix"), ("Open MPI", "Open MPI", "none"), ("MPICH", "Slurm", "pmi2"),
+    ("MPICH", "MPICH", "none"),
+], ids=["srun_pmix", "mpirun", "srun_pmi2", "mpiexec"])
 @jobs.each_launcher
 def test_mpi_on_two_nodes(preload, mpi, heading, plugin, slurm, tmp_path):
     command = jobs.recipe(heading, preload)
