@@ -5,6 +5,7 @@ import pty
 import re
 from collections import Counter
 from xml.etree import ElementTree
+import zlib
 
 import pytest
 
@@ -303,3 +304,12 @@ def test_binary_formats_are_not_written_to_a_terminal(dwell, traces):
     with open(master), open(terminal):
         result = dwell.run("export", "--format", "pprof", traces(), stdout=terminal, status=2)
     assert "binary" in result.stderr
+
+
+def test_a_pprof_of_several_pieces_is_one_gzip_stream(dwell, build):
+    trace = dwell.record(build("viewing/many_regions.c"))
+    dwell.run("export", "-o", "out.pb.gz", trace)
+    stream = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    data = stream.decompress((dwell.directory / "out.pb.gz").read_bytes())
+    assert stream.eof and not stream.unused_data
+    assert len(data) > 1 << 20 and b"r30999" in data

@@ -10,6 +10,21 @@ WALK_INLINE bool passes_limits(struct prune_limits limits, const struct call_nod
            calls >= limits.calls && (limits.depth == 0 || node->depth <= limits.depth);
 }
 
+/* Frees the nodes that `order` no longer has. */
+static void compact(struct call_tree *tree)
+{
+    struct stored_node *nodes = g_new(struct stored_node, tree->count);
+
+    for (uint32_t i = 0; i < tree->count; i++) {
+        nodes[i] = *call_tree_stored(tree, i);
+        tree->order[i] = i;
+    }
+    g_free(tree->nodes);
+    tree->nodes = nodes;
+    tree->capacity = tree->count;
+    tree->order = g_renew(uint32_t, tree->order, tree->count);
+}
+
 uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
 {
     uint32_t remaining = 1, before = tree->count;
@@ -32,6 +47,8 @@ uint32_t call_tree_prune(struct call_tree *tree, struct prune_limits limits)
         tree->order[remaining++] = tree->order[i++];
     }
     tree->count = remaining;
+    if (remaining < before / 4)
+        compact(tree);
     call_tree_find_ends(tree);
     return before - remaining;
 }

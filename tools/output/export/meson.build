@@ -1,3 +1,3 @@
 tool_sources += files('callgrind.c', 'chrome.c', 'dot.c', 'export.c', 'flame.c', 'folded.c',
-  'formats.c', 'labels.c', 'perfetto.c', 'pprof.c', 'speedscope.c', 'svg.c', 'timeline.c',
+  'formats.c', 'gzip.c', 'labels.c', 'perfetto.c', 'pprof.c', 'speedscope.c', 'svg.c', 'timeline.c',
   'tracks.c')

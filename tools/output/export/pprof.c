@@ -1,10 +1,9 @@
 /* pprof's gzipped Profile message: a sample for each path, with its self values. Each function is
  * one location of the same id. Strings, mappings and functions are written when first needed. */
 #include "output/export/export.h"
+#include "output/export/gzip.h"
 #include "output/export/labels.h"
 #include "output/export/protobuf.h"
-
-#include <zlib.h>
 
 /* Field numbers, each named after its message. */
 enum {
@@ -35,8 +34,6 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_ADDRESS = 3, LOCATION_LIN
 enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { SYMBOL_ID = 1, SYMBOL_NAME = 2, SYMBOL_MANGLED = 3, SYMBOL_FILE = 4, SYMBOL_LINE = 5 };
 
-enum { GZIP_WINDOW_BITS = MAX_WBITS + 16 };
-
 /* By convention a count comes first. */
 static const enum weight sample_order[WEIGHTS] = {WEIGHT_CALLS, WEIGHT_CPU, WEIGHT_WAIT,
                                                   WEIGHT_WALL};
@@ -44,7 +41,6 @@ static const enum weight sample_order[WEIGHTS] = {WEIGHT_CALLS, WEIGHT_CPU, WEIG
 struct pprof {
     struct export_job *job;
     GString *bytes;
-    z_stream deflater;
     GHashTable *strings; /* From each string to its index in the string table. */
     char **labels;
     bool is_recorded[WEIGHTS];         /* In sample_order. */
@@ -53,22 +49,6 @@ struct pprof {
     GString *stack, *last_stack;       /* The encoded locations of a sample, the leaf first. */
     GArray *stack_lengths;             /* size_t, by depth */
 };
-
-static void deflate_bytes(struct pprof *pprof, int flush)
-{
-    z_stream *deflater = &pprof->deflater;
-    Bytef batch[BYTES_BATCH];
-
-    deflater->next_in = (Bytef *)pprof->bytes->str;
-    deflater->avail_in = pprof->bytes->len;
-    do {
-        deflater->next_out = batch;
-        deflater->avail_out = sizeof batch;
-        deflate(deflater, flush);
-        fwrite(batch, 1, sizeof batch - deflater->avail_out, pprof->job->stream);
-    } while (deflater->avail_out == 0);
-    g_string_truncate(pprof->bytes, 0);
-}
 
 /* Returns the index of `text` in the string table. A new string is written at once, so no message
  * may be open during this call. The same holds for find_mapping(). */
@@ -233,10 +213,8 @@ void export_pprof(struct export_job *job)
                           .stack = stack,
                           .last_stack = last_stack,
                           .stack_lengths = g_array_set_size(stack_lengths, 1)};
+    struct gzip *gzip = gzip_begin(job->stream);
 
-    if (deflateInit2(&pprof.deflater, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        g_error("out of memory");
     write_header(&pprof, tree);
     for (uint32_t i = 1; i < tree->count && !ferror(job->stream); i++) {
         struct call_node node;
@@ -247,9 +225,8 @@ void export_pprof(struct export_job *job)
             write_function(&pprof, trace_function(job->trace, node.function), pprof.locations);
         }
         write_sample(&pprof, &node);
-        if (bytes->len >= BYTES_BATCH)
-            deflate_bytes(&pprof, Z_NO_FLUSH);
+        if (bytes->len >= GZIP_PIECE_BYTES)
+            gzip_add(gzip, bytes);
     }
-    deflate_bytes(&pprof, Z_FINISH);
-    deflateEnd(&pprof.deflater);
+    gzip_finish(gzip, bytes);
 }

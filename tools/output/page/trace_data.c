@@ -5,6 +5,7 @@
 #include "output/page/document.h"
 #include "output/page/page.h"
 #include "output/page/timeline_data.h"
+#include "trace/thread_entry.h"
 
 #include <math.h>
 
@@ -143,6 +144,9 @@ static guint count_omitted(const struct call_graph *graph, const struct function
 
 json_object *page_trace_data(struct trace *trace, const struct query *query)
 {
+    /* The lanes need these. Their walk comes first, so that its memory is free again. */
+    trace_find_thread_entries(trace);
+
     g_autoptr(Overview) overview = overview_create(trace, query);
     const struct call_graph *graph = overview->graph;
     struct query with_callers = query_with_callers(query);
