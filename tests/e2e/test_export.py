@@ -222,6 +222,13 @@ def test_speedscope_gives_pruned_time_to_callers(dwell, traces):
     assert sum(stacks.values()) == sum(own for own, _ in expected(traces(), "wall"))
 
 
+def test_speedscope_keeps_outermost_paths_beyond_the_limit(dwell, traces):
+    path, _ = export(dwell, "x.speedscope.json", "--limit", "1", traces())
+    stacks = exports.read_speedscope(path)["Wall time"]
+    assert stacks.keys() - {()} == {("main",), ("worker",)}
+    assert sum(stacks.values()) == sum(own for own, _ in expected(traces(), "wall"))
+
+
 def frames(path):
     """The tooltip and rectangle of each frame of a flame graph."""
     return [(group.findtext(f"{SVG}title").split("\n"), group.find(f"{SVG}rect").attrib)

@@ -12,10 +12,30 @@ struct speedscope {
     uint32_t *frame_numbers; /* By function: its index in `frames` plus 1, or 0. */
 };
 
-/* The smallest threshold on a path's total that leaves at most `limit` paths. */
-static int64_t choose_min_total(const int64_t *totals, uint32_t count, uint32_t limit)
+/* Returns how many outermost paths have any weight. */
+static uint32_t negate_outermost(const struct call_tree *tree, int64_t *totals)
 {
-    return limit == 0 || count - 1 <= limit ? 1 : least_limit_leaving(totals, count, limit + 1);
+    uint32_t count = 0;
+
+    for (uint32_t i = 1; i < tree->count; i = call_tree_node(tree, i).end) {
+        totals[i] = -totals[i];
+        count += totals[i] != 0;
+    }
+    return count;
+}
+
+/* The smallest threshold on a path's total that leaves at most `limit` paths. An outermost path has
+ * no caller to take its time, so it always stays, and is negative while the others compete. */
+static int64_t choose_min_total(const struct call_tree *tree, int64_t *totals, uint32_t limit)
+{
+    if (limit == 0 || tree->count - 1 <= limit)
+        return 1;
+
+    uint32_t outermost = negate_outermost(tree, totals), room = limit - MIN(outermost, limit);
+    int64_t min_total = least_limit_leaving(totals + 1, tree->count - 1, room);
+
+    negate_outermost(tree, totals);
+    return MAX(min_total, 1);
 }
 
 static void write_event(struct speedscope *out, bool opens, uint32_t function, int64_t at)
@@ -50,7 +70,7 @@ static uint32_t write_events(struct speedscope *out, const struct call_tree *tre
         }
         if (i == tree->count)
             break;
-        if (totals[i] >= min_total) {
+        if (totals[i] >= (open == 0 ? 1 : min_total)) {
             open = i;
             totals[i] += at;
             write_event(out, true, call_tree_node(tree, i).function, at);
@@ -73,7 +93,7 @@ static void close_list(GString *bytes)
 static void write_profile(struct speedscope *out, const struct call_tree *tree, enum weight weight)
 {
     g_autofree int64_t *totals = export_sum_weights(tree, weight);
-    int64_t min_total = choose_min_total(totals, tree->count, out->job->limit);
+    int64_t min_total = choose_min_total(tree, totals, out->job->limit);
 
     g_string_append_printf(out->bytes,
                            "\n{\"type\":\"evented\",\"name\":\"%s\",\"unit\":\"%s\","
