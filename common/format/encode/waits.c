@@ -10,8 +10,8 @@ enum {
     SWITCH_TICKS_MAX = 100000 / DWELL_TICK_NS,
     /* How many steps are measured grows with the wait, so measuring costs only a small part of
      * it. */
-    TICKS_PER_RECENT_STEP = 400 / DWELL_TICK_NS,
-    RECENT_STEPS_MAX = 4096,
+    TICKS_PER_RECENT_STEP = 100 / DWELL_TICK_NS,
+    RECENT_STEPS_MAX = 16384,
     RECENT_DEPTH_MAX = 64,
     TICK_PS = DWELL_TICK_NS * 1000,
 };
