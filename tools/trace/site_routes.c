@@ -158,7 +158,9 @@ static uint32_t find_callers(struct site_routes *routes, uint32_t holder, uint32
     caller = resolve_sampled(routes->trace, routes->known, call);
     if (functions_share_code(routes->trace, caller, holder))
         caller = holder;
-    else if (!may_be_untimed(routes, caller))
+    /* One id stands for all the unnamed code of a module, so it tells nothing about callers. */
+    else if (!may_be_untimed(routes, caller) ||
+             trace_function(routes->trace, caller)->kind == FUNCTION_UNKNOWN)
         return 0;
     g_array_append_val(callers, caller);
     if (routes->shows_inlined)
