@@ -98,7 +98,8 @@ def test_sampled_times_are_marked_in_text(trace, dwell, terminal):  # noqa: F811
 
     assert (memcpy["calls"], memcpy["self_sampled"]) == ("", "true")
     assert re.search(r"Share +\+/- ", table) and "* From samples." in table and "^" not in table
-    assert re.search(r"s\* +[\d.]+% +[\d.]+% .* - +- +libc.so.6 +memcpy", table)
+    # A long name of a module takes the room of the column of means.
+    assert re.search(r"s\* +[\d.]+% +[\d.]+% .*s[*~ ] +(- +){1,2}libc.so.6 +memcpy", table)
     for options in [], ["--graph"], ["--callers", "memcpy"]:
         assert re.search(r"s\* +- +memcpy", dwell.run("tree", *options, trace).stdout)
     terminal.top(trace)
