@@ -53,6 +53,13 @@ def test_the_graph_has_only_true_edges(trace):
     assert found["seldom", "always_timed"]["calls_exact"]
 
 
+def test_no_caller_of_a_counted_function_is_exact(dwell):
+    trace = record(dwell, "early_and_often")
+
+    assert not edges(trace)["early", "shared"]["calls_exact"]
+    assert not tree_paths(trace, "--all", "--callers", "shared")["shared/early"]["calls_exact"]
+
+
 def test_estimated_calls_are_marked_in_text(trace, dwell):
     tree = dwell.run("tree", "--callers", "shared", "--all", trace).stdout
 

@@ -30,6 +30,21 @@ KEPT static void seldom(int is_special)
     sink++;
 }
 
+/* Its call is timed, since it is the first. */
+KEPT static void early(void)
+{
+    shared(1);
+    sink++;
+}
+
+static void early_and_often(void)
+{
+    early();
+    FOR_CPU_MS(50)
+    for (int i = 0; i < 1000; i++)
+        often();
+}
+
 static void split(void)
 {
     int rounds = 0;
@@ -66,4 +81,4 @@ static void tail_calls(void)
     }
 }
 
-MAIN(CASE(split), CASE(tail_calls))
+MAIN(CASE(early_and_often), CASE(split), CASE(tail_calls))

@@ -173,7 +173,7 @@ static void add_to_functions(struct call_graph *graph, struct call_edge *edge)
     profile_sums_add(&graph->all, &sums);
     if (is_inexact || sums.has_inexact_calls)
         packed_sums_widen(&callee->packed)->has_inexact_calls = is_inexact;
-    if (is_inexact || sums.counted.calls > 0)
+    if (is_inexact)
         doubt_calls(&edge->packed);
     doubt_unsampled(&edge->packed, &graph->summary);
     callee->callers.count++;
@@ -205,6 +205,15 @@ static void list_edges(struct call_graph *graph)
     }
 }
 
+/* A caller that got no share may still have made some of the counted calls. */
+static void doubt_callers(const struct graph_function *callee)
+{
+    const struct profile_sums *rest = callee->packed.rest;
+
+    for (guint i = 0; rest && rest->counted.calls > 0 && i < callee->callers.count; i++)
+        doubt_calls(&callee->callers.edges[i]->packed);
+}
+
 static void doubt_callees(const struct graph_function *caller, const struct walk_summary *summary)
 {
     const struct profile_sums *rest = caller->packed.rest;
@@ -232,6 +241,7 @@ void call_graph_finish(struct call_graph *graph, struct walk_summary summary)
             &g_array_index(graph->functions, struct graph_function, i);
 
         graph->places[function->function] = i;
+        doubt_callers(function);
         doubt_callees(function, &summary);
         doubt_unsampled(&function->packed, &summary);
     }

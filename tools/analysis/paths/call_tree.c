@@ -202,6 +202,8 @@ static struct counted_room find_room(const void *tree, uint32_t index)
 
 static void add_counted(struct call_tree *tree)
 {
+    g_autofree bool *was_counted = g_new0(bool, trace_function_count(tree->trace));
+
     for (uint32_t i = 1; i < tree->count; i++) {
         struct call_node node = call_tree_node(tree, i);
 
@@ -214,7 +216,6 @@ static void add_counted(struct call_tree *tree)
         const struct counted_share *share = &g_array_index(shares, struct counted_share, i);
         struct call_node caller = call_tree_node(tree, share->caller);
         struct call_node more = {.calls = share->calls,
-                                 .has_inexact_calls = true,
                                  .self.cpu_error_ps = share->self_error_ps,
                                  .total = share->total,
                                  .outermost = share->total};
@@ -225,7 +226,11 @@ static void add_counted(struct call_tree *tree)
             continue;
         counted_sums_add_own(&more.counted, share);
         call_tree_add_figures(tree, call_tree_link(tree, share->caller, share->group), &more);
+        was_counted[share->group] = true;
     }
+    /* A path that got no share may still have made some of the counted calls. */
+    for (uint32_t i = 1; i < tree->count; i++)
+        tree->nodes[i].has_inexact_calls |= was_counted[tree->nodes[i].function];
 }
 
 /* The calls within a call are on whichever path that is on. */
