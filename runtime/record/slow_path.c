@@ -61,6 +61,8 @@ static bool open_path(struct slow_path *path, bool *was_delayed)
         return false;
     }
     path->alerts = threads_alert_count();
+    /* In a sandbox, that system call is slow. */
+    path->times_unblocking = clock_is_sandboxed;
     path->first_chunk = atomic_load_explicit(&path->thread->ring.sealed, memory_order_relaxed);
     thread_take_position(path->thread);
     return true;
@@ -261,9 +263,9 @@ static void put_anchor_and_event(struct slow_path *path, const struct event *eve
     atomic_store(&thread->writer->slow_gap, thread_clock_arm(&thread->clock, now));
 }
 
-/* In a sandbox, unblocking signals is slow, so a second anchor counts that time as the tracer's. It
- * is left out if there have been events since the first. Signals are no longer blocked, so the slot
- * is claimed as in a hook. If it becomes a hole, losing the note does no harm. */
+/* Counts the time of unblocking signals as the tracer's. It is left out if there have been events
+ * since the first anchor. Signals are no longer blocked, so the slot is claimed as in a hook. If it
+ * becomes a hole, losing the note does no harm. */
 static void put_second_anchor(struct moment anchor)
 {
     const struct event note = {0};
@@ -292,7 +294,7 @@ static void close_path(struct slow_path *path)
     thread_give_position(thread);
     os_unlock(&thread->lock);
     os_restore_signals(path->signals);
-    if (clock_is_sandboxed)
+    if (path->times_unblocking)
         put_second_anchor(armed);
 }
 

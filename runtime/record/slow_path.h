@@ -16,6 +16,9 @@ struct slow_path {
     uint64_t since_ns;    /* When the program stopped running. */
     uint32_t alerts;      /* threads_alert_count() on entry. */
     uint32_t first_chunk; /* How many chunks the ring had sealed on entry. */
+    /* The time of unblocking signals is to count as the tracer's too. Set it after entering, if the
+     * path is taken at every call. */
+    bool times_unblocking;
 };
 
 /* A program may recover from a stack overflow, but not while signals are blocked. So read as deep

@@ -120,8 +120,9 @@ static __attribute__((noinline)) void record_slowly(const struct capture *captur
     struct slow_path path;
 
     slow_path_touch_stack();
-    if (!slow_path_enter(&path, 0))
+    if (!slow_path_enter(&path, clock_counter()))
         return;
+    path.times_unblocking = true;
     for (uint32_t i = first; i < end; i++)
         put(&path, &capture->values[i], capture->first_variable + i, registers);
     slow_path_leave(&path, NULL);
