@@ -86,6 +86,17 @@ def test_an_image_stays_as_it_was_if_its_replacement_cannot_be_written(large, dw
     assert image.read_bytes() == plain
 
 
+def test_too_little_memory_to_compress_leaves_the_image_and_the_exit_status(build, dwell):
+    program = build("names/mangled.cc", PADDING, flags=["-gz"])
+    trace = dwell.record(program, preload=True)
+    plain = image_of(trace, program).read_bytes()
+
+    result = harness.run("prlimit", f"--data={15 * MB}", *harness.launcher(trace, ["--append"]),
+                         "sh", "-c", "exit 3", status=3)
+    assert "out of memory" not in result.stderr
+    assert image_of(trace, program).read_bytes() == plain
+
+
 def test_an_image_is_compressed_once(large, dwell):
     trace, image = large
     compress(dwell, trace)

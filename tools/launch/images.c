@@ -33,17 +33,30 @@ static void compress(const char *path)
         destination_commit(copy, NULL);
 }
 
-void recording_compress_images(const struct recording *recording)
+GPtrArray *recording_list_large_images(const struct recording *recording)
 {
     g_autoptr(GDir) folder = g_dir_open(recording->directory, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(recording->directory, name, NULL);
+
+        if (is_worth_compressing(path))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    return paths;
+}
+
+void images_compress(const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         g_auto(Records) file = {.fd = -1};
 
-        /* Under --append, another `record` may be at it already. */
-        if (is_worth_compressing(path) && records_open(&file, path) &&
-            (flock(file.fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK))
+        /* Under --append, another `record` may be at it already, or have done it meanwhile. */
+        if (records_open(&file, path) &&
+            (flock(file.fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+            is_worth_compressing(path))
             compress(path);
     }
 }

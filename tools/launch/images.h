@@ -4,5 +4,7 @@
 
 #include "launch/recording.h"
 
-/* An image is replaced in one step. After a failure or a signal it stays as it was. */
-void recording_compress_images(const struct recording *recording);
+/* The paths of the images that are worth compressing. */
+GPtrArray *recording_list_large_images(const struct recording *recording);
+/* Each image is replaced in one step. After a failure or a signal it stays as it was. */
+void images_compress(const GPtrArray *paths);

@@ -75,6 +75,16 @@ static struct launch make_runs(struct recording *recording, char **words)
     return result;
 }
 
+static void compress_images(const struct recording *recording, int wait_status)
+{
+    g_autoptr(GPtrArray) paths = recording_list_large_images(recording);
+
+    if (paths->len == 0)
+        return;
+    launch_allow_lack_of_memory(wait_status);
+    images_compress(paths);
+}
+
 int launcher_record(struct recording *recording, char **words, GError **error)
 {
     g_autofree char *program_path = g_find_program_in_path(words[0]);
@@ -104,7 +114,7 @@ int launcher_record(struct recording *recording, char **words, GError **error)
      * still in the shared memory of its machine, and must be copied to the trace. */
     if (dwell_job_rank(recording->environment) <= 0) {
         recording_summarise(recording);
-        recording_compress_images(recording);
+        compress_images(recording, launch.wait_status);
     } else if (WIFSIGNALED(launch.wait_status)) {
         recording_rescue_rings(recording);
     }

@@ -1,11 +1,13 @@
 #include "launch/program.h"
 
+#include "cli/memory.h"
 #include "launch/run_files.h"
 #include "launch/sentinel.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -175,4 +177,19 @@ static void *end_when_asked(void *wait_status)
 void launch_allow_interruption(int wait_status)
 {
     g_thread_try_new(NULL, end_when_asked, GINT_TO_POINTER(wait_status), NULL);
+}
+
+static int status_without_memory;
+
+static void end_without_memory(void)
+{
+    _exit(launch_end_likewise(status_without_memory));
+}
+
+void launch_allow_lack_of_memory(int wait_status)
+{
+    status_without_memory = wait_status;
+    memory_set_limit();
+    /* The last handler runs first, so nothing is said. */
+    at_quick_exit(end_without_memory);
 }

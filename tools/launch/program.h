@@ -25,3 +25,6 @@ int launch_end_likewise(int wait_status);
 /* After the last run all signals stay blocked, and a stalled disk could make us hang. This lets
  * SIGINT and SIGTERM end us again, still with the program's status. */
 void launch_allow_interruption(int wait_status);
+/* For work that can be left undone. From now on, running out of memory ends us with the program's
+ * status, and not with a failure of our own or by the OOM killer. */
+void launch_allow_lack_of_memory(int wait_status);
