@@ -169,14 +169,30 @@ def test_a_killed_process_is_whole_in_a_copy_and_in_a_moved_trace(killed, dwell)
     assert moved.report()["step"]["calls"] == copy.report()["step"]["calls"] == FIRST_STEPS + 100
 
 
+def add_killed_rank(trace, build, dwell):
+    dwell.record(build("processes/endings.c"), "killed", status=-signal.SIGKILL, output=trace.path,
+                 options=["--append"], env={"PMIX_NAMESPACE": trace, "PMIX_RANK": 1})
+
+
 @pytest.mark.usefixtures("left_in_shared_memory")
 def test_a_killed_rank_leaves_the_rings_that_another_is_moving(killed, build, dwell):
     taken = shared_files(killed)
-    dwell.record(build("processes/endings.c"), "killed", status=-signal.SIGKILL, output=killed.path,
-                 options=["--append"], env={"PMIX_NAMESPACE": killed, "PMIX_RANK": 1})
+    with contextlib.ExitStack() as files:
+        for path in taken:
+            fcntl.lockf(files.enter_context(open(path, "r+b")), fcntl.LOCK_EX)
+        add_killed_rank(killed, build, dwell)
     assert all(path.exists() for path in taken)
     await_true(lambda: set(shared_files(killed)) == set(taken))
     assert killed.report()["last_call"]["calls"] == 1
+
+
+@pytest.mark.usefixtures("left_in_shared_memory")
+def test_a_killed_rank_moves_the_rings_that_a_child_keeps_locked(killed, build, dwell):
+    """A forked child that has made no call still maps its parent's rings, and so has their lock."""
+    locked = shared_files(killed)
+    add_killed_rank(killed, build, dwell)
+    assert not any(path.exists() for path in locked)
+    assert len(list(killed.path.glob("*.rings"))) == 2
 
 
 @pytest.mark.usefixtures("left_in_shared_memory")

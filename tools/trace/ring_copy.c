@@ -6,10 +6,11 @@
 #include "trace/liveness.h"
 #include "trace/records.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -207,16 +208,23 @@ void ring_copy_rescue(const char *process_file)
         unlink(shared);
 }
 
+/* flock() would not do: the runtime takes that lock, and a child that outlives it can keep it. */
+static bool is_taken_by_another(int fd)
+{
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0 && errno == EAGAIN;
+}
+
 void ring_copy_rescue_unless_taken(const char *process_file)
 {
     g_autofree char *shared = find_shared_file(process_file);
-    uint64_t bytes;
-    int fd =
-        shared && !liveness_check(process_file).is_running ? open_regular_file(shared, &bytes) : -1;
 
-    if (fd < 0)
+    if (!shared || liveness_check(process_file).is_running)
         return;
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+
+    int fd = open(shared, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0 || !is_taken_by_another(fd))
         ring_copy_rescue(process_file);
-    close(fd);
+    if (fd >= 0)
+        close(fd);
 }
