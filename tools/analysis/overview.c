@@ -19,8 +19,7 @@ enum {
 struct job {
     struct overview *overview;
     bool wants_timeline, wants_durations;
-    GHashTable
-        *detailed; /* Set in the second walk: the ids of the functions that need durations. */
+    GHashTable *detailed; /* In the second walk: the ids of the functions that need durations. */
 };
 
 /* A part that the worker does not make is NULL. */

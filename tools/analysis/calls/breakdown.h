@@ -31,10 +31,9 @@ struct breakdown_mark {
 
 typedef struct breakdown {
     GArray *nodes;
-    GArray *marks;       /* The first BREAKDOWN_MARKS_MAX, in order. */
-    uint64_t mark_count; /* Of all. */
-    GArray
-        *callers; /* The ids of the shown functions that were open at its start, outermost first. */
+    GArray *marks;                        /* The first BREAKDOWN_MARKS_MAX, in order. */
+    uint64_t mark_count;                  /* Of all. */
+    GArray *callers;                      /* The ids of its shown callers, outermost first. */
     GByteArray *arguments, *return_value; /* Lists of values, or NULL. */
 
     /* Private. */

@@ -6,8 +6,8 @@
 
 enum {
     FIRST_CAPACITY = 256,
-    /* A node's list of children, newest first, is searched this far. `old_children` has the rest.
-     */
+    /* A node's list of children, newest first, is searched this far. `old_children` has
+     * the rest. */
     SEARCHED_CHILDREN = 8,
 };
 
