@@ -28,6 +28,7 @@ struct program {
 struct experiment {
     guint functions, runs;
     guint samples; /* In a run of PROGRAM_NS. If not 0, they give the functions their times. */
+    guint first_samples; /* If not 0, the first run has this many instead. */
     bool is_in_batches, is_said_to_be_steady;
     int metric;
     double error_ns;
@@ -102,13 +103,14 @@ static void add_run(struct run_table *table, const struct experiment *experiment
 
 /* Divides the run's CPU time by samples. All waiting goes to the last function, as to a timed
  * caller. */
-static void divide_run(struct run_figures *run, const struct experiment *experiment, GRand *random)
+static void divide_run(struct run_figures *run, const struct experiment *experiment, guint samples,
+                       GRand *random)
 {
     struct figures *rows = (struct figures *)run->rows->data;
     struct walk_summary *summary = &run->summary;
     guint counts[FUNCTIONS_MAX] = {0}, last = experiment->functions - 1;
 
-    summary->samples = llround(experiment->samples * (double)summary->cpu_ns / PROGRAM_NS);
+    summary->samples = llround(samples * (double)summary->cpu_ns / PROGRAM_NS);
     summary->sampled_ns = summary->cpu_ns;
     for (guint i = 0; i < summary->samples; i++) {
         double place_ns = g_rand_double(random) * (double)summary->cpu_ns;
@@ -164,7 +166,10 @@ static struct outcome compare(GRand *random, struct experiment experiment)
         add_run(&table, &experiment, experiment.is_in_batches ? i / experiment.runs : i % 2, i,
                 random);
     for (guint i = 0; i < 2 * experiment.runs && experiment.samples > 0; i++)
-        divide_run(run_table_run(&table, i % 2, i / 2), &experiment, random);
+        divide_run(run_table_run(&table, i % 2, i / 2), &experiment,
+                   i == 0 && experiment.first_samples ? experiment.first_samples
+                                                      : experiment.samples,
+                   random);
     drift_init(&drift, &table, experiment.is_said_to_be_steady ? 0 : NAN);
     g_assert_true(drift_took_turns(&drift) != experiment.is_in_batches);
 
@@ -546,6 +551,18 @@ static void large_sampled_function_that_got_slower_never_passes(void)
     assert_nearly_always_fails(sampled(IDLE, 3000, 0.3, 0.14));
 }
 
+static void run_with_few_samples_does_not_blur_the_others(void)
+{
+    struct experiment same = sampled(IDLE, 250, 0.3, 0), slower = sampled(IDLE, 250, 0.3, 0.14);
+
+    same.first_samples = slower.first_samples = 2;
+    assert_mostly_passes(same);
+
+    struct tally tally = repeat(slower);
+    g_assert_cmpint(tally.passed, <=, TRIALS / 100);
+    g_assert_cmpint(tally.failed, >=, TRIALS / 2);
+}
+
 /* A row that only the side after has, with this many samples in each of ten runs. */
 static struct diff_row nominate_one_sided(int samples, bool may_be_missed)
 {
@@ -600,6 +617,7 @@ int main(int argc, char **argv)
     ADD(unchanged_program_passes_with_few_samples_and_with_many);
     ADD(waiting_for_a_core_does_not_make_a_caller_large);
     ADD(large_sampled_function_that_got_slower_never_passes);
+    ADD(run_with_few_samples_does_not_blur_the_others);
     ADD(few_samples_on_one_side_are_not_a_new_function);
     return g_test_run();
 }

@@ -252,37 +252,42 @@ struct change compare_pairs(const double *before, const double *after, guint cou
                                mean == 0 ? 1 : student_tails(mean / error, remaining - 1));
 }
 
-static double mean_of(struct series series)
+struct mean weighted_mean(const double *values, const double *errors, const double *weights,
+                          guint count)
 {
-    double sum = 0;
+    struct mean mean = {0};
+    double all = 0;
 
-    for (guint i = 0; i < series.count; i++)
-        sum += series.values[i];
-    return sum / series.count;
+    for (guint i = 0; i < count; i++) {
+        if (isfinite(values[i])) {
+            mean.count++;
+            all += weights[i];
+            mean.value += weights[i] * values[i];
+        }
+    }
+    mean.value /= all;
+    for (guint i = 0; i < count; i++) {
+        if (isfinite(values[i])) {
+            mean.variance += weights[i] / all * pow(values[i] - mean.value, 2) / (mean.count - 1);
+            mean.known_variance += pow(weights[i] / all * errors[i], 2);
+        }
+    }
+    return mean;
 }
 
-static double variance_of_mean(struct series series)
-{
-    double mean = mean_of(series), squares = 0;
-
-    for (guint i = 0; i < series.count; i++)
-        squares += pow(series.values[i] - mean, 2);
-    return squares / (series.count - 1) / series.count;
-}
-
-struct change compare_shares(struct series before, struct series after, double known_variance,
-                             struct change base)
+struct change compare_shares(struct mean before, struct mean after, struct change base)
 {
     if (before.count < 2 || after.count < 2 || !isfinite(base.high))
         return CHANGE_UNKNOWN;
 
-    double variance = variance_of_mean(before) + variance_of_mean(after);
+    double variance = before.variance + after.variance;
+    double known_variance = before.known_variance + after.known_variance;
 
     if (variance >= VARIANCE_FACTOR_MAX * known_variance ||
         variance <= known_variance / VARIANCE_FACTOR_MAX)
         return CHANGE_UNKNOWN;
 
-    double old = mean_of(before), new = mean_of(after);
+    double old = before.value, new = after.value;
     double estimate = contrast(old, new *(1 + base.estimate));
     double error = hypot(sqrt(fmax(variance, known_variance)) / (fabs(old) + fabs(new)),
                          contrast(1 + base.low, 1 + base.high) / 2 / Z_95_PERCENT);

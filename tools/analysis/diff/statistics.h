@@ -62,14 +62,22 @@ struct change compare_groups(struct series before, struct series after);
  * survive the correction for many rows. Pairs that hold a NAN are left out. */
 struct change compare_pairs(const double *before, const double *after, guint count);
 
-/* For shares whose noise is known beforehand, as that of samples is. `known_variance` is that of
- * the difference between the two means. If the shares vary about that much, there are no outliers
- * and the variance need not be guessed from a few values, so a z-test proves smaller changes than
- * the tests above. Otherwise the result is CHANGE_UNKNOWN.
+struct mean {
+    double value;
+    double variance;       /* Of the mean, by how much the values differ. */
+    double known_variance; /* Of the mean, by their errors. */
+    guint count;
+};
+
+/* `errors` are standard deviations. Values that are not finite are left out. */
+struct mean weighted_mean(const double *values, const double *errors, const double *weights,
+                          guint count);
+/* For shares whose noise is known beforehand, as that of samples is. If the shares vary about that
+ * much, there are no outliers and the variance need not be guessed from a few values, so a z-test
+ * proves smaller changes than the tests above. Otherwise the result is CHANGE_UNKNOWN.
  *
  * `base` is the change in what they are shares of. The result is the change in the product. */
-struct change compare_shares(struct series before, struct series after, double known_variance,
-                             struct change base);
+struct change compare_shares(struct mean before, struct mean after, struct change base);
 
 /* Corrects for making many tests at once. Of 100 unchanged functions, about 5 would reach p <= 0.05
  * by chance. Holm's method multiplies the smallest of n p-values by n, the next by n - 1, and so

@@ -101,22 +101,25 @@ static double *divided_times(const struct run_table *table, enum side side, uint
     return times;
 }
 
-/* The row's metric as a part of divided_times(). Adds the variance that the number of samples gives
- * to their mean. */
-static struct series sampled_shares(const struct run_table *table, enum side side, uint32_t row,
-                                    int metric, double *variance)
+/* The row's metric as a part of divided_times(). Each run weighs as much as it has samples, so one
+ * that has few adds little noise. */
+static struct mean sampled_share(const struct run_table *table, enum side side, uint32_t row,
+                                 int metric)
 {
+    guint count = table->runs[side]->len;
     g_autofree double *shares = run_table_values(table, side, row, metric);
     g_autofree double *bases = divided_times(table, side, row, metric);
-    guint count = table->runs[side]->len;
+    g_autofree double *errors = g_new(double, count);
+    g_autofree double *weights = g_new(double, count);
 
     for (guint i = 0; i < count; i++) {
-        double error = run_figures_sampling_error(run_table_run(table, side, i), row, metric);
+        const struct run_figures *run = run_table_run(table, side, i);
 
         shares[i] /= bases[i];
-        *variance += error > 0 ? pow(error * shares[i] / count, 2) : 0;
+        errors[i] = run_figures_sampling_error(run, row, metric) * shares[i];
+        weights[i] = (double)MAX(run->summary.samples, 1);
     }
-    return series_of(shares, count);
+    return weighted_mean(shares, errors, weights, count);
 }
 
 /* A sampled time is a share of the run's measured CPU time. Only the share has the noise of
@@ -125,13 +128,12 @@ static struct series sampled_shares(const struct run_table *table, enum side sid
 static struct measurement measure_time(const struct test_context *context, uint32_t row, int metric)
 {
     struct measurement measured = measure(context, run_table_values, row, metric);
-    double variance = 0;
-    g_auto(Series) before = sampled_shares(context->table, SIDE_BEFORE, row, metric, &variance);
-    g_auto(Series) after = sampled_shares(context->table, SIDE_AFTER, row, metric, &variance);
+    struct mean before = sampled_share(context->table, SIDE_BEFORE, row, metric);
+    struct mean after = sampled_share(context->table, SIDE_AFTER, row, metric);
 
-    if (variance > 0) {
+    if (before.known_variance + after.known_variance > 0) {
         struct measurement base = measure(context, divided_times, row, metric);
-        struct change change = compare_shares(before, after, variance, base.change);
+        struct change change = compare_shares(before, after, base.change);
 
         if (!isnan(change.estimate)) {
             measured.change = change;
