@@ -96,8 +96,8 @@ static void find_sampled_paths(const struct builder *builder)
     }
 }
 
-/* Sums each branch from the leaves up. */
-static void sum_branches(struct builder *builder)
+/* Fills in each node's row, from the leaves up. */
+static void summarise_nodes(struct builder *builder)
 {
     double *largest = builder->largest_changes = g_new0(double, builder->paths->len);
     struct idle_rule idle = idle_rule_make(&builder->table, builder->paths->len,
@@ -113,11 +113,8 @@ static void sum_branches(struct builder *builder)
         builder->numbers[i] = idle_leave_out(&idle, &node->row, i);
         largest[i] = fmax(largest[i], fabs(diff_change(&node->row)));
         largest[node->parent] = fmax(largest[node->parent], largest[i]);
-        for (enum side side = 0; side < SIDES; side++) {
-            duration_add(&node->branch[side], diff_side_all_sums(&node->row.sides[side]).self);
-            duration_add(&parent->branch[side], node->branch[side]);
+        for (enum side side = 0; side < SIDES; side++)
             parent->row.sides[side].sums.calls_made += node->row.sides[side].sums.calls;
-        }
     }
 }
 
@@ -134,6 +131,44 @@ static void judge(struct builder *builder, struct diff_tree *tree)
     for (uint32_t i = 1; tree->is_tested && i < tree->count; i++) {
         verdict_close(&builder->nodes[i].row);
         sampled_row_settle(&builder->nodes[i].row, &diff->whole, diff->sides, diff->options.metric);
+    }
+}
+
+/* The median of a row's self time, raised as far as it takes to hold each part of `children`. */
+static struct duration median_around(const struct run_table *table, enum side side, uint32_t row,
+                                     struct duration children)
+{
+    int64_t wall_ns = llround(run_table_median(table, side, row, 0));
+    int64_t cpu_ns = llround(run_table_median(table, side, row, METRIC_CPU));
+    int64_t runnable_ns = llround(run_table_median(table, side, row, METRIC_RUNNABLE));
+
+    cpu_ns = MAX(cpu_ns, duration_cpu_ns(children));
+    runnable_ns = CLAMP(wall_ns - cpu_ns - duration_blocked_ns(children), 0, runnable_ns);
+    runnable_ns = MAX(runnable_ns, duration_runnable_ns(children));
+    wall_ns = MAX(wall_ns, cpu_ns + runnable_ns + duration_blocked_ns(children));
+    return (struct duration){
+        .wall_ns = wall_ns, .wait_ns = wall_ns - cpu_ns, .runnable_ns = runnable_ns};
+}
+
+/* A branch is summed within each run, since a sum of medians would lack every path that has samples
+ * in fewer than half of the runs. It changes the table's self times, so it comes last. */
+static void sum_branches(struct builder *builder, enum side side)
+{
+    struct run_table *table = &builder->table;
+
+    for (uint32_t i = builder->paths->len; i-- > 0;) {
+        struct diff_node *node = &builder->nodes[i];
+
+        node->branch[side] = median_around(table, side, i, node->branch[side]);
+        if (i == 0)
+            break;
+        duration_add(&builder->nodes[node->parent].branch[side], node->branch[side]);
+        for (guint j = 0; j < table->runs[side]->len; j++) {
+            struct run_figures *run = run_table_run(table, side, j);
+
+            run_figures_add(run, node->parent,
+                            (struct figures){.self = run_figures_get(run, i).self});
+        }
     }
 }
 
@@ -165,10 +200,12 @@ struct diff_tree *diff_tree_create(const struct diff *diff)
     tree->diff = diff;
     tree->count = paths->len;
     tree->nodes = builder.nodes = make_nodes(diff, paths);
-    sum_branches(&builder);
+    summarise_nodes(&builder);
     if (diff->is_divided)
         find_sampled_paths(&builder);
     judge(&builder, tree);
+    for (enum side side = 0; side < SIDES; side++)
+        sum_branches(&builder, side);
     run_table_clear(&builder.table);
     put_in_preorder((struct node_array){tree->nodes, tree->count, sizeof *tree->nodes,
                                         offsetof(struct diff_node, parent),

@@ -8,7 +8,7 @@ struct diff_node {
     uint32_t parent;
     uint32_t end;   /* Just past its last descendant. */
     uint32_t depth; /* 0 in the root. */
-    /* Its self time and that of its descendants. Unlike totals, these add up: see call_tree.h. */
+    /* Its self time and that of its descendants. Unlike totals, those of children fit in it. */
     struct duration branch[SIDES];
 };
 
