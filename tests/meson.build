@@ -6,7 +6,7 @@ test_library = static_library('dwelltest',
   'unit/synthetic.c', '../runtime/os/jump_buffer.c',
   include_directories: test_includes, dependencies: tool_dependencies, build_by_default: false)
 
-foreach name : ['fibers', 'correction', 'counted', 'division', 'gcc_name', 'histograms',
+foreach name : ['fibers', 'correction', 'counted', 'diff', 'division', 'gcc_name', 'histograms',
     'jump_buffer', 'names', 'statistics', 'table', 'verdicts', 'walk']
   test(name, executable(name + '_test', 'unit' / name + '_test.c',
     include_directories: test_includes, dependencies: tool_dependencies,

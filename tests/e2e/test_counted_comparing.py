@@ -80,7 +80,7 @@ def rows_of(dwell, *arguments):
     return {row["name"]: row for row in diff["rows"]}
 
 
-def test_samples_give_rows_only_while_every_run_has_enough(dwell):
+def test_samples_give_rows_only_while_every_run_has_some(dwell):
     record_copying(dwell, "before", 700)
     record_copying(dwell, "after", 700, "fill")
     rows = rows_of(dwell, "before", "after")
@@ -95,7 +95,7 @@ def test_samples_give_rows_only_while_every_run_has_enough(dwell):
     assert "Times marked * come from" in counted.words(dwell.run("diff", "before", "after").stdout)
 
     page = page_data.unpack(page_data.write_page(dwell, "--diff", "before", "after"))
-    marks = {row["name"]: (row["mark"], row["lacks_calls"])
+    marks = {row["name"]: (row["before_mark"], row["lacks_calls"])
              for row in page_data.rows(page["pairs"])}
     assert (marks["memcpy"], marks["leaf"]) == (("*", 1), ("*", 0))
 
@@ -109,4 +109,5 @@ def test_samples_give_rows_only_while_every_run_has_enough(dwell):
     for view in (rows_of(dwell, "before", "after"), rows_of(dwell, "--tree", "before", "after")):
         assert not any(row["sampled"] or row["verdict"] != "untested" for row in view.values())
         assert view["move"]["before_value"] == view["move"]["before"]["wall_total_ns"]
-    assert "few samples or none" in counted.words(dwell.run("diff", "before", "after").stdout)
+    assert "so those of all runs are ignored" in counted.words(
+        dwell.run("diff", "before", "after").stdout)

@@ -414,7 +414,7 @@ def test_a_comparison_colours_what_grew(page, dwell, program, trace):
         (row["name"], row["verdict"] + "~" * (row["doubt"] == "hooks")) for row in expected]
     assert table["knead"]["More calls"] == "+285"
     for row in expected:
-        assert nanoseconds(table[row["name"]]["After"].rstrip("+")) == shown(row["after_value"])
+        assert nanoseconds(table[row["name"]]["After"].rstrip("+~")) == shown(row["after_value"])
     page.click("#clocks button", "CPU")
     assert "slower-3" in page.element(".frame", "make_loaf").get_attribute("style")
     page.click("#flame-modes button", "Before")
@@ -427,6 +427,11 @@ def test_a_comparison_says_which_figures_were_not_measured(page, dwell, program,
     data = unpack(path)
     for flag, name in [("is_counted", "knead"), ("total_sampled", "make_loaf")]:
         data["pairs"][flag][data["pairs"]["name"].index(name)] = 1
+    sums = data["before"]["sums"]
+    for column in ("error_ns", "total_error_ns"):
+        sums[column] = [10**12 * (name == "main") for name in data["pairs"]["name"]]
+    data["whole"] |= {"before": 1000, "after": 1030, "effect": -0.04, "low": -0.09, "high": 0.02,
+                      "is_by_cpu": True}
 
     def marked(name):
         page.click("#table td", name)
@@ -436,8 +441,12 @@ def test_a_comparison_says_which_figures_were_not_measured(page, dwell, program,
 
     page.load(repack(path, data))
     assert "After, for as many calls" in page.texts("#figures dt")
+    figures = dict(zip(page.texts("#figures dt"), page.texts("#figures dd")))
+    assert figures["Change"] == "+3.0%" and figures["Tested change, by CPU time"][1:] == "4.0%"
     assert marked("knead") == {"Wall, total": True}
     assert marked("make_loaf") == {"Wall, self": False, "Wall, total": True}
+    page.click("#table td", "main")
+    assert page.texts("#inspector th + td")[1].endswith("~")
 
 
 def test_durations_in_one_bucket_get_one_bar_across_the_axis(page, baker_file):

@@ -57,11 +57,20 @@ static void anchor(struct synthetic *thread)
 
 struct synthetic *synthetic_create(uint32_t cost_ps)
 {
+    return synthetic_create_run(cost_ps, 1);
+}
+
+struct synthetic *synthetic_create_run(uint32_t cost_ps, uint32_t run)
+{
     struct synthetic *thread = g_new0(struct synthetic, 1);
     const struct {
         struct dwell_process facts;
         char strings[24];
-    } process = {{.run = 1, .start_ns = START_NS, .pid = 7, .rank = -1},
+    } process = {{.run = run,
+                  .start_ns = START_NS,
+                  .realtime_offset_ns = (run - 1) * INT64_C(1000000000),
+                  .pid = 7,
+                  .rank = -1},
                  "/made/up\0host\0machine\0"};
 
     thread->file = g_byte_array_set_size(g_byte_array_new(), sizeof(struct dwell_header));
@@ -160,10 +169,23 @@ void synthetic_write(const char *directory, const GByteArray *process, const GBy
     }
 }
 
+void synthetic_append(const char *directory, const GByteArray *process, uint32_t run)
+{
+    g_autofree char *path =
+        g_strdup_printf("%s/%016x-%016x" DWELL_PROCESS_SUFFIX, directory, run, 1U);
+    g_autoptr(GError) error = NULL;
+
+    g_file_set_contents_full(path, (const char *)process->data, process->len,
+                             G_FILE_SET_CONTENTS_NONE, 0600, &error);
+    g_assert_no_error(error);
+}
+
 void synthetic_remove(const char *directory)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_build_filename(directory, names[i], NULL);
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
 
         g_unlink(path);
     }

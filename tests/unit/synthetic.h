@@ -17,6 +17,8 @@ struct synthetic {
 
 /* One hook is said to cost `cost_ps`. */
 struct synthetic *synthetic_create(uint32_t cost_ps);
+/* For a trace of several runs, numbered from 1. Each begins a second after the one before it. */
+struct synthetic *synthetic_create_run(uint32_t cost_ps, uint32_t run);
 void synthetic_destroy(struct synthetic *thread);
 
 /* Times must be multiples of DWELL_TICK_NS. */
@@ -34,4 +36,6 @@ void synthetic_finish(struct synthetic *thread);
 
 /* A trace directory that holds these files. `rings` may be NULL. */
 void synthetic_write(const char *directory, const GByteArray *process, const GByteArray *rings);
+/* Adds the process of a further run to such a directory. */
+void synthetic_append(const char *directory, const GByteArray *process, uint32_t run);
 void synthetic_remove(const char *directory);

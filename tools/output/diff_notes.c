@@ -72,6 +72,10 @@ static char *describe_cause(const struct diff *diff, const struct diff_row *row)
     const char *cause = diff_cause(diff, row);
     const char *amount = row->effect > 0 ? "more" : "less";
 
+    if (diff->options.metric == METRIC_CALLS)
+        return g_strdup_printf(": from %s to %s",
+                               diff_value_text(diff, row->sides[SIDE_BEFORE].value).text,
+                               diff_value_text(diff, row->sides[SIDE_AFTER].value).text);
     if (row == &diff->whole)
         return g_strdup("");
     if (strcmp(cause, "others") == 0)
@@ -104,8 +108,13 @@ char *diff_describe_change(const struct diff *diff, const struct diff_row *row, 
         return g_strdup_printf("%s went from a share of %s to %s, which is %s %s %s", name,
                                before.text, after.text, size.text, is_rise ? "more" : "less",
                                evidence);
-    return g_strdup_printf("%s %s %s %s %s", name, diff_is_finding(row) ? "is" : "measures",
-                           size.text, is_rise ? "slower" : "faster", evidence);
+    if (diff->options.metric == METRIC_CALLS)
+        return g_strdup_printf("%s %s %s %s calls %s", name,
+                               diff_is_finding(row) ? "has" : "measures", size.text,
+                               is_rise ? "more" : "fewer", evidence);
+    return g_strdup_printf("%s %s %s %s%s %s", name, diff_is_finding(row) ? "is" : "measures",
+                           size.text, is_rise ? "slower" : "faster",
+                           row->is_by_cpu ? " by CPU time" : "", evidence);
 }
 
 char *diff_describe_finding(const struct diff *diff, const struct diff_row *row, const char *name)
@@ -123,6 +132,8 @@ bool diff_looks_changed(const struct diff *diff, const struct diff_row *row)
 
 const char *diff_verdict_word(const struct diff *diff, const struct diff_row *row)
 {
+    if (diff->options.metric == METRIC_CALLS && diff_is_finding(row))
+        return row->verdict == VERDICT_SLOWER ? "more" : "fewer";
     if (row->verdict != VERDICT_SAME)
         return verdict_names[row->verdict];
     if (!row->matters)
@@ -155,11 +166,23 @@ char *diff_row_label(const struct diff *diff, const struct diff_row *row)
                              : g_strdup(diff_row_name(diff, row));
 }
 
-char diff_row_mark(const struct diff *diff, const struct diff_row *row)
+char diff_row_mark(const struct diff *diff, const struct diff_row *row, enum side side)
 {
-    if (diff->options.metric == METRIC_CALLS && diff_has_inexact_calls(row))
-        return MARK_ESTIMATED;
-    return row->is_counted || diff_shows_samples(row, diff->options.metric) ? MARK_ESTIMATED : 0;
+    int metric = diff->options.metric;
+    const struct profile_sums *sums = &row->sides[side].sums;
+    struct duration time = metric_time(metric, sums->self, sums->total);
+
+    if (metric == METRIC_CALLS)
+        return diff_has_inexact_calls(row) ? MARK_ESTIMATED : 0;
+    if (duration_is_doubtful(time))
+        return MARK_DOUBTFUL;
+    return row->is_counted || diff_shows_samples(row, metric) ? MARK_ESTIMATED : 0;
+}
+
+bool diff_has_doubtful_time(const struct diff *diff, const struct diff_row *row)
+{
+    return diff_row_mark(diff, row, SIDE_BEFORE) == MARK_DOUBTFUL ||
+           diff_row_mark(diff, row, SIDE_AFTER) == MARK_DOUBTFUL;
 }
 
 char *diff_describe_metric(int metric)
@@ -204,6 +227,19 @@ static void note_idle_threads(GPtrArray *notes, const struct diff *diff)
     }
 }
 
+static void note_lack_of_samples(GPtrArray *notes, struct sample_lack lack)
+{
+    g_autofree char *reason =
+        lack.run > 0
+            ? g_strdup_printf("Run %u %s has no samples", lack.run, side_names[lack.side])
+            : g_strdup_printf("The runs %s have few samples or none", side_names[lack.side]);
+
+    text_list_add(notes,
+                  "%s, so those of all runs are ignored. What only samples show is in its callers' "
+                  "self time.",
+                  reason);
+}
+
 static void note_samples(GPtrArray *notes, const struct diff *diff)
 {
     const char *name = diff->undersampled.name;
@@ -215,8 +251,7 @@ static void note_samples(GPtrArray *notes, const struct diff *diff)
     if (has_marks)
         text_list_add(notes, "Times marked %c come from samples.", MARK_ESTIMATED);
     if (name && diff->ignores_samples)
-        text_list_add(notes, "Some runs have few samples or none, so those of all runs are "
-                             "ignored. What only samples show is in its callers' self time.");
+        note_lack_of_samples(notes, diff->sample_lack);
     else if (name)
         text_list_add(
             notes, "%s has too few samples to show a small change. Longer runs have more.", name);

@@ -5,6 +5,11 @@
 #include "analysis/diff/diff_tree.h"
 #include "output/text.h"
 
+#define DIFF_NOTE_DOUBTFUL_TIME                                                                    \
+    "A time marked ~ is smaller than its error, so it may be far from the untraced program's."
+#define DIFF_NOTE_BY_CPU                                                                           \
+    "Threads had to wait for a core, so changes in work were measured by CPU time."
+
 /* Says what is compared, and whether there were enough runs to test it. `tree` is given when call
  * paths are compared, which takes more runs, and is otherwise NULL. */
 GPtrArray *diff_notes(const struct diff *diff, const struct diff_tree *tree);
@@ -13,8 +18,10 @@ GPtrArray *diff_warnings(const struct diff *diff);
 
 /* The row's name, with its module and source line if another row has the same name. */
 char *diff_row_label(const struct diff *diff, const struct diff_row *row);
-/* What follows the row's values, or 0. */
-char diff_row_mark(const struct diff *diff, const struct diff_row *row);
+/* What follows the row's value on that side, or 0. */
+char diff_row_mark(const struct diff *diff, const struct diff_row *row, enum side side);
+/* Whether either of its values is marked as being within its error. */
+bool diff_has_doubtful_time(const struct diff *diff, const struct diff_row *row);
 /* "parse is 12.0% slower (11.2% to 13.1%, p = 0.0004)" */
 char *diff_describe_change(const struct diff *diff, const struct diff_row *row, const char *name);
 /* The same as a sentence, with its cause: "...: more CPU time per call." */

@@ -59,11 +59,13 @@ static void write_cells(struct table *table, const struct diff *diff, const stru
     bool has_cause =
         diff_is_finding(row) || (row->verdict == VERDICT_UNTESTED && diff_looks_changed(diff, row));
 
-    for (const struct diff_side *side = before; side <= after; side++) {
-        cell_mark(table, diff_row_mark(diff, row));
-        if (diff_side_leaves_out(side, diff->options.metric))
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct diff_side *own = &row->sides[side];
+
+        cell_mark(table, diff_row_mark(diff, row, side));
+        if (diff_side_leaves_out(own, diff->options.metric))
             table_decorate(table, STYLE_PLAIN, MARK_IDLE);
-        write_value(table, diff, side->value, side->function || is_paired(row));
+        write_value(table, diff, own->value, own->function || is_paired(row));
     }
     write_value(table, diff, diff_change(row), true);
     table_real(table, is_paired(row) ? diff_change(row) / before->value : NAN);
@@ -100,21 +102,54 @@ static void write_notes(struct table *table, const GPtrArray *notes, const char 
         table_note(table, "%s%s%s", prefix, (const char *)notes->pdata[i], *prefix ? "." : "");
 }
 
-static void write_finding(struct table *table, const struct diff *diff, const struct diff_row *row)
-{
-    g_autofree char *label = diff_row_label(diff, row);
-    g_autofree char *finding = diff_describe_finding(diff, row, label);
-
-    table_note(table, "%s", finding);
-}
-
-/* Describes the proven changes below the table. Pass `gate` if its failures were already written
- * above the table, so that they are not repeated. */
-static void write_findings(struct table *table, const struct diff *diff, const GArray *lines,
-                           bool is_tested, const struct gate *gate)
+/* Describes the proven changes among `lines`, and returns their number. Pass `gate` if its failures
+ * were already written above the table, so that they are not repeated. */
+static guint write_findings(struct table *table, const struct diff *diff, const GArray *lines,
+                            const char *scope, const struct gate *gate)
 {
     guint findings = 0;
-    bool has_hook_error = false, has_drift = false, has_spare = false, has_by_cpu = false;
+
+    for (guint i = 0; i < lines->len; i++) {
+        const struct line *line = &g_array_index(lines, struct line, i);
+
+        if (!diff_is_finding(line->row) || findings++ >= FINDINGS_DESCRIBED ||
+            (gate && line->priority == PRIORITY_FAILED))
+            continue;
+
+        g_autofree char *label = diff_row_label(diff, line->row);
+        g_autofree char *subject = g_strconcat(label, scope, NULL);
+        g_autofree char *finding = diff_describe_finding(diff, line->row, subject);
+
+        table_note(table, "%s", finding);
+    }
+    return findings;
+}
+
+/* Says how the sum of all rows changed, proven or not. `gate` is as in write_findings(). */
+static void write_whole(struct table *table, const struct diff *diff, const struct gate *gate)
+{
+    const struct diff_row *whole = &diff->whole;
+    g_autofree char *label = diff_row_label(diff, whole);
+
+    if (gate && (g_ptr_array_find(gate->failed, whole, NULL) ||
+                 g_ptr_array_find(gate->undecided, whole, NULL)))
+        return;
+    if (diff_is_finding(whole)) {
+        g_autofree char *finding = diff_describe_finding(diff, whole, label);
+
+        table_note(table, "%s", finding);
+    } else if (diff->rows->len > 0 && metric_form(diff->options.metric) != METRIC_SHARE) {
+        g_autofree char *change = diff_describe_change(diff, whole, label);
+
+        table_note(table, "%s%s.", change,
+                   isnan(whole->effect) ? "" : ", which counts as no change");
+    }
+}
+
+static void explain_doubts(struct table *table, const struct diff *diff, const GArray *lines)
+{
+    bool has_hook_error = false, has_drift = false, has_spare = false, has_doubtful_time = false;
+    bool has_by_cpu = diff->whole.is_by_cpu;
 
     for (guint i = 0; i < lines->len; i++) {
         const struct diff_row *row = g_array_index(lines, struct line, i).row;
@@ -123,25 +158,18 @@ static void write_findings(struct table *table, const struct diff *diff, const G
         has_by_cpu |= row->is_by_cpu && diff_is_finding(row);
         has_drift |= row->doubt == DOUBT_DRIFT;
         has_spare |= row->doubt == DOUBT_SPARE;
-        if (diff_is_finding(row) && findings++ < FINDINGS_DESCRIBED &&
-            !(gate && g_array_index(lines, struct line, i).priority == PRIORITY_FAILED))
-            write_finding(table, diff, row);
-    }
-    if (diff_is_finding(&diff->whole)) {
-        if (!gate || !g_ptr_array_find(gate->failed, &diff->whole, NULL))
-            write_finding(table, diff, &diff->whole);
-    } else if (is_tested && findings == 0) {
-        table_note(table, "No change was proven in what both sides call.");
+        has_doubtful_time |= diff_has_doubtful_time(diff, row);
     }
     if (has_by_cpu)
-        table_note(table,
-                   "Threads had to wait for a core, so changes in work were measured by CPU time.");
+        table_note(table, "%s", DIFF_NOTE_BY_CPU);
+    if (has_doubtful_time)
+        table_note(table, "%s", DIFF_NOTE_DOUBTFUL_TIME);
     if (has_drift)
         table_note(table, "drift: %s", diff_describe_doubt(DOUBT_DRIFT));
     if (has_spare)
         table_note(table, "spare: %s", diff_describe_doubt(DOUBT_SPARE));
     if (has_hook_error)
-        table_note(table, "~ %s %s", diff_describe_doubt(DOUBT_HOOKS),
+        table_note(table, "~ after a verdict: %s %s", diff_describe_doubt(DOUBT_HOOKS),
                    trace_is_only_patched(diff->sides[SIDE_AFTER].trace)
                        ? "Record both sides with the same --time and --budget."
                        : "'dwell tune' makes that smaller.");
@@ -195,30 +223,6 @@ static json_object *line_json(enum table_format format, const struct diff *diff,
     return object;
 }
 
-static void write_lines(struct table *table, enum table_format format, const struct diff *diff,
-                        const struct diff_tree *tree, const struct gate *gate, const GArray *lines)
-{
-    guint left_out = (tree ? tree->count - 1 : diff->rows->len) - lines->len;
-    bool is_tested = tree ? tree->is_tested : diff->is_tested;
-
-    if (format_is_for_people(format)) {
-        g_autoptr(GPtrArray) notes = diff_notes(diff, tree);
-        g_autofree char *more = text_quantity(left_out, "more row", "more rows");
-
-        write_for_people(table, format, diff, lines, notes);
-        write_findings(table, diff, lines, is_tested, format == FORMAT_MARKDOWN ? gate : NULL);
-        if (left_out > 0)
-            table_note(table, "%s; --limit 0 shows all.", more);
-        return;
-    }
-    diff_write_fields(table, diff, is_tested, tree ? tree->runs_needed : diff->runs_needed);
-    table_columns_like(
-        table, line_json(format, diff,
-                         &(struct line){.row = &diff->whole, .node = tree ? tree->nodes : NULL}));
-    for (guint i = 0; i < lines->len; i++)
-        table_json_row(table, line_json(format, diff, &g_array_index(lines, struct line, i)));
-}
-
 static enum priority priority_of(const struct diff_row *row, const struct gate *gate)
 {
     enum gate_result result =
@@ -269,6 +273,66 @@ static void add_ancestors(GArray *lines, const struct diff_tree *tree, const str
             g_array_append_val(lines, line);
         is_shown[parent] = true;
     }
+}
+
+/* The functions whose proven change none of the paths in `lines` shows, by priority. A function's
+ * time may be spread over paths that are each too small or too noisy to prove it. */
+static GArray *find_unshown_changes(const struct diff *diff, const struct gate *gate,
+                                    const GArray *lines)
+{
+    GArray *functions = g_array_new(FALSE, FALSE, sizeof(struct line));
+
+    for (uint32_t id = 0; id < diff->rows->len; id++) {
+        struct line line = line_at(diff, NULL, gate, id);
+        bool is_unshown = diff_is_finding(line.row);
+
+        for (guint i = 0; is_unshown && i < lines->len; i++) {
+            const struct line *path = &g_array_index(lines, struct line, i);
+
+            is_unshown =
+                path->row->sides[SIDE_AFTER].function != line.row->sides[SIDE_AFTER].function ||
+                path->row->verdict != line.row->verdict || path->priority > line.priority;
+        }
+        if (is_unshown)
+            g_array_append_val(functions, line);
+    }
+    g_array_sort(functions, compare_by_priority);
+    return functions;
+}
+
+static void write_lines(struct table *table, enum table_format format, const struct diff *diff,
+                        const struct diff_tree *tree, const struct gate *gate, const GArray *lines)
+{
+    guint left_out = (tree ? tree->count - 1 : diff->rows->len) - lines->len;
+    bool is_tested = tree ? tree->is_tested : diff->is_tested;
+
+    if (format_is_for_people(format)) {
+        g_autoptr(GPtrArray) notes = diff_notes(diff, tree);
+        g_autofree char *more = text_quantity(left_out, "more row", "more rows");
+        const struct gate *gate_above = format == FORMAT_MARKDOWN ? gate : NULL;
+
+        write_for_people(table, format, diff, lines, notes);
+
+        guint findings = write_findings(table, diff, lines, "", gate_above);
+        if (tree) {
+            g_autoptr(GArray) functions = find_unshown_changes(diff, gate, lines);
+
+            findings += write_findings(table, diff, functions, ", over all its paths,", gate_above);
+        }
+        if (is_tested && findings == 0 && !diff_is_finding(&diff->whole))
+            table_note(table, "No change was proven in what both sides call.");
+        write_whole(table, diff, gate_above);
+        explain_doubts(table, diff, lines);
+        if (left_out > 0)
+            table_note(table, "%s; --limit 0 shows all.", more);
+        return;
+    }
+    diff_write_fields(table, diff, is_tested, tree ? tree->runs_needed : diff->runs_needed);
+    table_columns_like(
+        table, line_json(format, diff,
+                         &(struct line){.row = &diff->whole, .node = tree ? tree->nodes : NULL}));
+    for (guint i = 0; i < lines->len; i++)
+        table_json_row(table, line_json(format, diff, &g_array_index(lines, struct line, i)));
 }
 
 void diff_write(struct table *table, enum table_format format, const struct diff *diff,

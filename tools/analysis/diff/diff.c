@@ -183,7 +183,7 @@ static void read_sides(struct diff *diff, struct run_table *table, GHashTable *c
         diff->sides[side].query.ignores_samples = !may_divide;
         sums[side] = read_side(diff, table, side, counted[side]);
     }
-    diff->is_divided = may_divide && samples_suffice(table);
+    diff->is_divided = may_divide && samples_suffice(table, &diff->sample_lack);
     diff->ignores_samples = may_divide && !diff->is_divided;
     for (enum side side = 0; side < SIDES && diff->ignores_samples; side++) {
         undersampled_add_side(&diff->undersampled, table, diff->sides, side, sums[side]);

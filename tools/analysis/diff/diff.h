@@ -4,7 +4,7 @@
  * never called a function counts as 0. The steps are:
  *
  *   run_table.h     profile every run of both traces
- *   sampled_rows.h  read them again without their samples, if some have too few
+ *   sampled_rows.h  read them again without their samples, if those are too few
  *   pairing.h       match the functions of one trace with those of the other
  *   counted_rows.h  give the time of counted functions to their callers in every run
  *   drift.h         estimate how much the machine's speed differed between the sides
@@ -28,7 +28,8 @@ typedef struct diff {
     guint runs_needed;           /* How many runs each side needs for a test. */
     bool is_tested, has_counted_rows;
     bool is_divided;      /* Samples divide the times of every run. */
-    bool ignores_samples; /* Some runs have samples, but not every run has enough. */
+    bool ignores_samples; /* Some runs have samples, but they do not suffice. */
+    struct sample_lack sample_lack;
     struct undersampled undersampled;
 
     /* Sums of the self time of many rows. They show changes that no single function does. */

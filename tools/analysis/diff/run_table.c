@@ -111,6 +111,17 @@ static int64_t median_field(const struct run_table *table, enum side side, uint3
     return llround(median_of(values, count));
 }
 
+/* The variance of a median over the runs, from that of one run, which is at `offset`. */
+static int64_t variance_of_median(const struct run_table *table, enum side side, uint32_t row,
+                                  size_t offset)
+{
+    guint count = MAX(table->runs[side]->len, 1);
+    /* Up to two values, the median is the mean. */
+    double factor = (count > 2 ? G_PI_2 : 1) / count;
+
+    return (int64_t)ceil(factor * (double)median_field(table, side, row, offset));
+}
+
 static struct duration median_time(const struct run_table *table, enum side side, uint32_t row,
                                    int metric)
 {
@@ -125,8 +136,8 @@ static struct duration median_time(const struct run_table *table, enum side side
         median_field(table, side, row, time + offsetof(struct duration, cpu_error_ps)),
         median_field(table, side, row, time + offsetof(struct duration, wait_error_ns)),
         median_field(table, side, row, time + offsetof(struct duration, runnable_ns)),
-        median_field(table, side, row, time + offsetof(struct duration, variance_us2)),
-        median_field(table, side, row, time + offsetof(struct duration, wait_variance_us2))};
+        variance_of_median(table, side, row, time + offsetof(struct duration, variance_us2)),
+        variance_of_median(table, side, row, time + offsetof(struct duration, wait_variance_us2))};
 }
 
 void run_table_summarise(const struct run_table *table, uint32_t row, int metric,

@@ -1,22 +1,40 @@
 #include "analysis/diff/sampled_rows.h"
 
-/* With fewer in a run, one stray sample would take much of a large function's measured time. */
-static const uint64_t RUN_SAMPLES_MIN = 50;
+/* A side needs this many for each run, counting no more than RUNS_COUNTED_MAX runs. */
+static const double RUN_SAMPLES = 50, RUNS_COUNTED_MAX = 10;
+/* With fewer in most runs, a large function's median would rest on one stray sample, or on none. */
+static const double RUN_SAMPLES_MIN = 20;
 /* The next two count a row's samples in all runs of a side. A function that should have this many
  * has none about once in a million comparisons. */
 static const double TESTED_SAMPLES_MIN = 20;
 /* With this many, a change has a standard error of 6%. */
 static const double LARGE_ROW_SAMPLES_MIN = 500;
 
-bool samples_suffice(const struct run_table *table)
+static bool side_has_enough(const struct run_table *table, enum side side)
+{
+    double runs = table->runs[side]->len;
+    struct walk_summary median = {0};
+
+    /* Without samples, nothing is known of what runs under a function that is not timed. */
+    for (guint i = 0; i < table->runs[side]->len; i++) {
+        const struct walk_summary *summary = &run_table_run(table, side, i)->summary;
+
+        if (summary->is_divided && summary->untimed_match)
+            return true;
+    }
+    run_table_median_summary(table, side, &median);
+    return (double)median.samples * runs >=
+           fmax(RUN_SAMPLES * fmin(runs, RUNS_COUNTED_MAX), RUN_SAMPLES_MIN * runs);
+}
+
+bool samples_suffice(const struct run_table *table, struct sample_lack *lack)
 {
     for (enum side side = 0; side < SIDES; side++) {
-        for (guint i = 0; i < table->runs[side]->len; i++) {
-            const struct walk_summary *summary = &run_table_run(table, side, i)->summary;
-
-            /* Without samples, nothing is known of what runs under a function that is not timed. */
-            if (summary->samples < RUN_SAMPLES_MIN &&
-                !(summary->is_divided && summary->untimed_match))
+        *lack = (struct sample_lack){.side = side};
+        if (!side_has_enough(table, side))
+            return false;
+        for (lack->run = 1; lack->run <= table->runs[side]->len; lack->run++) {
+            if (!run_table_run(table, side, lack->run - 1)->summary.is_divided)
                 return false;
         }
     }

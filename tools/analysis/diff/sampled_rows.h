@@ -2,8 +2,8 @@
  *
  * Samples divide measured time among functions. That is precise only with many of them, so:
  *
- *   - If any run has few samples or none, all runs are read without theirs. What only samples show
- *     is then part of its caller's measured time on both sides.
+ *   - If a side's runs together have few samples, or a run has none, all runs are read without
+ *     theirs. What only samples show is then part of its caller's measured time on both sides.
  *   - A row that rests on a handful of samples is not tested, and is neither new nor removed.
  *   - A large row may have too few to rule out a slowdown. It is then called undersampled, and the
  *     gate looks at the measured time of the whole program in its place.
@@ -22,8 +22,14 @@ struct undersampled {
     double share;
 };
 
-/* Whether every run has enough samples to be divided by them. */
-bool samples_suffice(const struct run_table *table);
+struct sample_lack {
+    enum side side;
+    guint run; /* From 1, a run that has none. 0 if the side as a whole has too few. */
+};
+
+/* Whether the runs can be divided by their samples. If not, `lack` says why. A single run with few
+ * is just a noisy one, which medians and the tests withstand. */
+bool samples_suffice(const struct run_table *table, struct sample_lack *lack);
 /* For runs whose samples will be ignored. `sums` has the profile_sums of a side's runs by id. */
 void undersampled_add_side(struct undersampled *least, const struct run_table *table,
                            const struct diff_trace *sides, enum side side, const GArray *sums);

@@ -16,12 +16,12 @@
  *   full_name: string | null, symbol: string | null, file: string | null, line: number,
  *   is_listed?: number, key: string, label: string}} Identity
  * @typedef {{calls: number, wall_self_ns: number, wall_total_ns: number, wait_self_ns: number,
- *   wait_total_ns: number}} Sums
+ *   wait_total_ns: number, error_ns: number, total_error_ns: number, wait_error_ns: number,
+ *   wait_total_error_ns: number}} Sums
  * @typedef {{wall_ns: number, wait_ns: number}} Times
  * @typedef {{start_ns: number, length_ns: number}} Span
  * @typedef {Span & {thread: number}} ThreadSpan
- * @typedef {Identity & Sums & {estimated_calls: number, error_ns: number, total_error_ns: number,
- *   wait_error_ns: number, wait_total_error_ns: number, idle_self_ns: number,
+ * @typedef {Identity & Sums & {estimated_calls: number, idle_self_ns: number,
  *   idle_total_ns: number, counted_calls: number, holds_counted: number,
  *   lacks_calls: number, inexact_calls: number, self_sampled: number,
  *   total_sampled: number, runnable_self_ns: number, runnable_total_ns: number}} TracedFunction
@@ -60,7 +60,8 @@
  * @typedef {{remark: string | null, clock: Clock,
  *   files: {path: string, lines: SourceLine[]}[]}} SourceData
  *
- * @typedef {Identity & {verdict: string, finding: string | null, mark: string,
+ * @typedef {Identity & {verdict: string, finding: string | null,
+ *   before_mark: string, after_mark: string,
  *   lacks_calls: number, is_counted: number, is_doubtful: number, self_sampled: number,
  *   total_sampled: number, before: number | null, after: number | null}} Pair
  * @typedef {{row: number, name: string | null, depth: number, before_wall_ns: number,
@@ -68,7 +69,8 @@
  *   before_divisor: number, after_divisor: number, is_sampled: number}} PairedPath
  * @typedef {"ns" | "share" | "calls"} Unit
  * @typedef {{metric: string, unit: Unit, verdict: string, before: number, after: number,
- *   effect: number | null, low: number | null, high: number | null, is_per_call: boolean}} Whole
+ *   effect: number | null, low: number | null, high: number | null, is_per_call: boolean,
+ *   is_by_cpu: boolean}} Whole
  * @typedef {{facts: Facts, sums: Columns<Sums & {leaves_out: number}>}} DiffSide
  * @typedef {{before: DiffSide, after: DiffSide, pairs: Columns<Pair>, paths: Columns<PairedPath>,
  *   metric: string, unit: Unit, clock: Clock | null, whole: Whole, notes: string[],

@@ -15,6 +15,7 @@ struct pairs {
     json_object *table, *sums[SIDES];
     GHashTable *rows; /* From a function of either trace to its row plus 1. */
     guint count;
+    bool has_doubtful_time;
 };
 
 static json_object *real_json(double real)
@@ -46,12 +47,12 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
     put_identity(pairs->table, pairs->diff->sides[named].trace, row->sides[named].function);
     put_text(pairs->table, "verdict", diff_verdict_word(pairs->diff, row));
     put_text(pairs->table, "finding", finding);
-    put_text(pairs->table, "mark", (char[]){diff_row_mark(pairs->diff, row), 0});
     put_integer(pairs->table, "lacks_calls", !diff_has_exact_calls(row));
     put_integer(pairs->table, "is_counted", row->is_counted);
     put_integer(pairs->table, "is_doubtful", row->doubt == DOUBT_HOOKS);
     put_integer(pairs->table, "self_sampled", diff_shows_samples(row, 0));
     put_integer(pairs->table, "total_sampled", diff_shows_samples(row, METRIC_TOTAL));
+    pairs->has_doubtful_time |= diff_has_doubtful_time(pairs->diff, row);
     pairs->count++;
     for (enum side side = 0; side < SIDES; side++) {
         const struct diff_side *figures = &row->sides[side];
@@ -59,6 +60,8 @@ static void add_pair(struct pairs *pairs, const struct diff_row *row)
 
         put_real(pairs->table, side_names[side],
                  figures->function || row->may_be_missed ? figures->value : NAN);
+        put_text(pairs->table, side == SIDE_BEFORE ? "before_mark" : "after_mark",
+                 (char[]){diff_row_mark(pairs->diff, row, side), 0});
         put_sums(pairs->sums[side], &sums);
         put_integer(pairs->sums[side], "leaves_out",
                     diff_side_leaves_out(figures, pairs->diff->options.metric));
@@ -172,6 +175,7 @@ static void add_whole(json_object *object, const struct diff *diff)
     json_add_text(object, "metric", name);
     json_add_text(object, "unit", unit_of(metric));
     json_add_boolean(object, "is_per_call", metric_form(diff->options.metric) == METRIC_PER_CALL);
+    json_add_boolean(object, "is_by_cpu", whole->is_by_cpu);
     json_add_text(object, "verdict", diff_verdict_word(diff, whole));
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(object, side_names[side], real_json(whole->sides[side].value));
@@ -195,6 +199,10 @@ void page_write_diff(FILE *stream, const struct diff *diff, const struct query *
     }
     for (guint i = 0; i < MIN(diff->rows->len, PAGE_FUNCTIONS_MAX); i++)
         add_pair(&pairs, &g_array_index(diff->rows, struct diff_row, i));
+    if (diff->whole.is_by_cpu)
+        text_list_add(notes, "%s", DIFF_NOTE_BY_CPU);
+    if (pairs.has_doubtful_time)
+        text_list_add(notes, "%s", DIFF_NOTE_DOUBTFUL_TIME);
     add_flame(data, &pairs);
     for (enum side side = 0; side < SIDES; side++)
         json_object_object_add(sides[side], "facts",

@@ -4,6 +4,14 @@
 
 const UNIT_FORMATS = {ns: formatTime, share: formatPercent, calls: formatCount};
 
+/**
+ * The class that colours a verdict.
+ * @param {string} verdict
+ */
+function tintOf(verdict) {
+  return verdict === "more" ? "slower" : verdict === "fewer" ? "faster" : verdict;
+}
+
 class DiffPage {
   /** @param {DiffData} data */
   constructor(data) {
@@ -56,15 +64,16 @@ class DiffPage {
     const change = (fraction) =>
       fraction === null ? "any amount" : formatChange(fraction, formatPercent);
     /** @type {[Content[], Content][]} */
-    const interval = whole.low === null ? [] :
-      [[["95% interval"], `${change(whole.low)} to ${change(whole.high)}`]];
+    const tested = whole.effect === null ? [] :
+      [[[whole.is_by_cpu ? "Tested change, by CPU time" : "Tested change"], change(whole.effect)],
+        [["95% interval"], `${change(whole.low)} to ${change(whole.high)}`]];
     showHeading([...programs].join(" → "),
       [`${quantity(before.runs, "run")} before, ${formatCount(after.runs)} after`,
         `metric: ${metric}`, filters.join(" ")],
       [[[`${whole.metric}, before`], format(whole.before)],
         [[whole.is_per_call ? "After, for as many calls" : "After"], format(whole.after)],
-        [["Change"], change(whole.effect ?? (whole.after / whole.before - 1 || 0))], ...interval,
-        [["Verdict"], make(`span.${whole.verdict}`, whole.verdict)]]);
+        [["Change"], change(whole.after / whole.before - 1 || 0)], ...tested,
+        [["Verdict"], make(`span.${tintOf(whole.verdict)}`, whole.verdict)]]);
   }
 
   showClock() {
@@ -108,13 +117,13 @@ class DiffPage {
     const calls = numberColumn("More calls", moreCalls, (more) => formatChange(more, formatCount),
       ".wide");
     /** @param {number} row @param {string} text */
-    const tinted = (row, text) => make(`span.${pairs[row].verdict}`, text);
+    const tinted = (row, text) => make(`span.${tintOf(pairs[row].verdict)}`, text);
     /** @param {string} title @param {Side} side @returns {Column} */
     const sideColumn = (title, side) => ({title, style: ".wide",
       key: (row) => pairs[row][side] ?? -1,
       cell: (row) => pairs[row][side] === null ? "–" :
         formatValue(pairs[row][side] ?? 0) +
-          (this.sums[side][row].leaves_out ? "+" : pairs[row].mark)});
+          (this.sums[side][row].leaves_out ? "+" : pairs[row][`${side}_mark`])});
     return [
       nameColumn(pairs),
       sideColumn("Before", "before"),
@@ -125,7 +134,7 @@ class DiffPage {
         cell: (row) => tinted(row, formatChange(ratio(row), formatPercent))},
       {...calls, cell: (row) => pairs[row].lacks_calls ? "–" : calls.cell(row)},
       {title: "Verdict", style: ".text", key: (row) => pairs[row].verdict,
-        cell: (row) => make(`span.verdict.${pairs[row].verdict}`,
+        cell: (row) => make(`span.verdict.${tintOf(pairs[row].verdict)}`,
           pairs[row].verdict + (pairs[row].is_doubtful ? "~" : ""))},
       textColumn("Module", (row) => pairs[row].module, ".text.muted.spare"),
     ];
@@ -134,24 +143,32 @@ class DiffPage {
   /** @param {number} row */
   inspect(row) {
     const pair = this.pairs[row];
-    /** @param {string} label @param {(sums: Sums) => number} of */
-    const line = (label, of, isEstimate = 0, format = formatTime) => {
-      const [before, after] = [of(this.sums.before[row]), of(this.sums.after[row])];
-      const mark = isEstimate ? "*" : "";
-      return [label, format(before) + mark, format(after) + mark,
-        formatChange(after - before, format)];
+    /**
+     * @param {string} label
+     * @param {(sums: Sums) => number} of
+     * @param {(sums: Sums) => number} errorOf
+     */
+    const line = (label, of, errorOf, isEstimate = 0, format = formatTime) => {
+      const [before, after] = [this.sums.before[row], this.sums.after[row]];
+      /** @param {Sums} sums */
+      const cell = (sums) =>
+        format(of(sums)) + (of(sums) < errorOf(sums) ? "~" : isEstimate ? "*" : "");
+      return [label, cell(before), cell(after), formatChange(of(after) - of(before), format)];
     };
     const figures = smallTable(["", "Before", "After", "Change"],
       pair.lacks_calls ? ["Calls", "–", "–", "–"] :
-        line("Calls", (sums) => sums.calls, 0, formatCount),
+        line("Calls", (sums) => sums.calls, () => 0, 0, formatCount),
       ...(pair.is_counted ? [] : this.clocks).map((clock) =>
-        line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums), pair.self_sampled)),
+        line(`${CLOCK_NAMES[clock]}, self`, (sums) => selfTime(clock, sums),
+          (sums) => onClock(clock, sums.error_ns, sums.wait_error_ns), pair.self_sampled)),
       ...this.clocks.map((clock) => line(`${CLOCK_NAMES[clock]}, total`,
-        (sums) => totalTime(clock, sums), pair.total_sampled || pair.is_counted)));
+        (sums) => totalTime(clock, sums),
+        (sums) => onClock(clock, sums.total_error_ns, sums.wait_total_error_ns),
+        pair.total_sampled || pair.is_counted)));
     const remark = make("p.muted", sentences(pair.is_counted > 0 &&
       "It was only counted, so it has no self time, and its row shows an estimated total."));
     return [identitySection(pair, figures, remark),
-      inspectorSection("Verdict", make("p", make(`b.${pair.verdict}`, pair.verdict)),
+      inspectorSection("Verdict", make("p", make(`b.${tintOf(pair.verdict)}`, pair.verdict)),
         make("p", pair.finding ?? "")),
       inspectorSection("About this comparison",
         ...this.data.notes.map((note) => make("p.muted", note)))];

@@ -29,6 +29,12 @@ void put_identity(json_object *table, struct trace *trace, const struct function
     put_integer(table, "line", source.line);
 }
 
+/* The page takes the rest of the error for that of the CPU time. */
+static int64_t waiting_error_ns(struct duration time)
+{
+    return duration_error_ns(time) - duration_error_ns(duration_cpu(time));
+}
+
 void put_sums(json_object *table, const struct profile_sums *sums)
 {
     put_integer(table, "calls", (int64_t)sums->calls);
@@ -36,12 +42,10 @@ void put_sums(json_object *table, const struct profile_sums *sums)
     put_integer(table, "wall_total_ns", sums->total.wall_ns);
     put_integer(table, "wait_self_ns", sums->self.wait_ns);
     put_integer(table, "wait_total_ns", sums->total.wait_ns);
-}
-
-/* The page takes the rest of the error for that of the CPU time. */
-static int64_t waiting_error_ns(struct duration time)
-{
-    return duration_error_ns(time) - duration_error_ns(duration_cpu(time));
+    put_integer(table, "error_ns", duration_error_ns(sums->self));
+    put_integer(table, "total_error_ns", duration_error_ns(sums->total));
+    put_integer(table, "wait_error_ns", waiting_error_ns(sums->self));
+    put_integer(table, "wait_total_error_ns", waiting_error_ns(sums->total));
 }
 
 static void add_function(struct function_table *functions, uint32_t id)
@@ -68,10 +72,6 @@ static void add_function(struct function_table *functions, uint32_t id)
                 profile_sums_is_sampled(&row.sums, row.sums.self));
     put_integer(functions->table, "total_sampled",
                 profile_sums_is_sampled(&row.sums, row.sums.total));
-    put_integer(functions->table, "error_ns", duration_error_ns(row.sums.self));
-    put_integer(functions->table, "total_error_ns", duration_error_ns(row.sums.total));
-    put_integer(functions->table, "wait_error_ns", waiting_error_ns(row.sums.self));
-    put_integer(functions->table, "wait_total_error_ns", waiting_error_ns(row.sums.total));
     put_integer(functions->table, "runnable_self_ns", duration_runnable_ns(row.sums.self));
     put_integer(functions->table, "runnable_total_ns", duration_runnable_ns(row.sums.total));
     put_integer(functions->table, "idle_self_ns", row.sums.idle_self_ns);
