@@ -29,7 +29,8 @@ static void compress(const char *path)
     g_autoptr(Destination) copy = image_file_is_whole(path) ? destination_open(path, NULL) : NULL;
     int fd = copy ? fileno(copy->stream) : -1;
 
-    if (copy && compression_write(path, fd) && image_file_add_trailer(fd))
+    /* The copy replaces the only one, so it must be on the disk before a power cut. */
+    if (copy && compression_write(path, fd) && image_file_add_trailer(fd) && fdatasync(fd) == 0)
         destination_commit(copy, NULL);
 }
 
