@@ -118,11 +118,28 @@ def test_times_that_were_not_recorded_are_not_shown(clock, expected, build, dwel
 def test_functions_that_share_a_name_are_told_apart(build, dwell):
     trace = dwell.record(build("cli/overloads.cc"))
     text = table(trace)
-    for name in ("shapes::area(int)", "shapes::area(int, int)", "shapes::count #2"):
+    for name in ("shapes::area(int)", "shapes::area(int, int)"):
         assert f" {name}\n" in text
+    assert len(set(re.findall(r" shapes::count #\w+\n", text))) == 2
     assert max(map(len, text.splitlines())) <= 100
     assert {row["full_name"] for row in trace.report("--full-names").named("shapes::area")} == {
         "shapes::area(int)", "shapes::area(int, int)"}
+
+
+def test_a_name_is_taken_as_it_is_shown(build, dwell):
+    trace = dwell.record(build("cli/overloads.cc"))
+
+    def symbols(name):
+        return [row["symbol"] for row in trace.json("calls", name)["rows"]]
+
+    tagged = re.findall(r"shapes::count #\w+", dwell.run("report", "--sort", "name", trace).stdout)
+    assert [symbols(name) for name in tagged] == [[one] for one in sorted(symbols("shapes::count"))]
+    assert symbols("shapes::count [300]") == [one for one in symbols("*count") if "i300E" in one]
+    assert symbols(tagged[0].removeprefix("shapes::")) == symbols(tagged[0])
+    for name in "...area", "sh...rea", "shapes::area (overloads.cc)":
+        assert sorted(symbols(name)) == ["_ZN6shapes4areaEi", "_ZN6shapes4areaEii"]
+    for name in "shapes::area (loads.cc)", "shapes::area #1", "shapes::area [long]":
+        assert "did you mean 'shapes::area'?" in dwell.run("calls", name, trace, status=1).stderr
 
 
 def test_a_stripped_program_is_explained(trace, build, dwell):

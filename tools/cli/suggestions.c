@@ -2,6 +2,7 @@
 
 #include "analysis/compare.h"
 #include "output/text.h"
+#include "trace/shown_name.h"
 
 #include <string.h>
 
@@ -40,7 +41,7 @@ static int compare_suggestions(const void *a, const void *b)
 
 char *suggest_functions(struct trace *trace, const char *pattern)
 {
-    g_autofree char *typed = g_ascii_strdown(pattern, -1);
+    g_autofree char *typed = g_ascii_strdown(pattern, (gssize)shown_name_length(pattern));
     g_autoptr(GArray) suggestions = g_array_new(false, false, sizeof(struct suggestion));
     GString *list = g_string_new(NULL);
     const char *last = "";

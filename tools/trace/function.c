@@ -126,6 +126,7 @@ uint32_t function_intern(struct trace *trace, struct function function, const ch
         return GPOINTER_TO_UINT(found);
     stored = g_string_chunk_insert(store->strings, identity);
     function.id = store->functions.count;
+    function.identity_hash = g_str_hash(identity);
     function.symbol = stored + strlen(stored) - strlen(function.symbol);
     if (!function.has_symbol && !function.name)
         function.name = function.symbol;

@@ -27,6 +27,7 @@ struct function {
     const char *module_name; /* Never NULL. */
     struct module *module;   /* The build that it was first met in. NULL for regions. */
     uint64_t address;        /* Link-time, in that build. */
+    uint32_t identity_hash;  /* Unlike the id, the same in every reading. */
     bool has_symbol;
     bool is_inherited; /* It is "f (in child)". */
     /* Set if it has no copy out of line. Its address is then 0, and its symbol is from DWARF. */

@@ -3,6 +3,7 @@
 #include "common/base/pattern.h"
 #include "symbols/name_pattern.h"
 #include "symbols/names.h"
+#include "trace/shown_name.h"
 
 #include <string.h>
 
@@ -12,7 +13,8 @@ bool function_matches(struct trace *trace, const struct function *function, cons
         function_is_part(function) || function->is_inherited ? name_short(function->symbol) : NULL;
 
     if (pattern_matches(pattern, function->symbol) || (whole && pattern_matches(pattern, whole)) ||
-        pattern_matches(pattern, function_name(trace, function)))
+        pattern_matches(pattern, function_name(trace, function)) ||
+        shown_name_matches(trace, function, pattern))
         return true;
     return function->has_symbol && (strchr(pattern, '<') || strchr(pattern, '(')) &&
            name_pattern_matches(name_pattern_intern(trace, pattern), function->symbol);

@@ -1,8 +1,8 @@
 /* Which part of a trace to look at, and how. Every reading command passes a query to the walker.
  *
  * Patterns are globs with * and ?. A pattern for a function is tried on its short name and its
- * symbol, and on its full name if the pattern has a '(' or '<'. Lists are NULL-terminated, or
- * NULL. */
+ * symbol, and on its full name if the pattern has a '(' or '<'. See also shown_name.h. Lists are
+ * NULL-terminated, or NULL. */
 #pragma once
 
 #include "trace/function.h"

@@ -1,6 +1,7 @@
 #include "output/report/names.h"
 
 #include "symbols/names.h"
+#include "trace/shown_name.h"
 
 #include <string.h>
 
@@ -63,17 +64,19 @@ static bool try_renaming(const struct report *report, const GArray *group, enum 
     return true;
 }
 
-static void number_names(const GArray *group, GPtrArray *names)
+/* A count of the rows would depend on their order and on filters, so no other command could tell
+ * which function it means. */
+static void tag_names(const struct report *report, const GArray *group, GPtrArray *names)
 {
     for (guint i = 0; i < group->len; i++) {
         void **name = &names->pdata[g_array_index(group, guint, i)];
         g_autofree char *shared = *name;
 
-        *name = g_strdup_printf("%s #%u", shared, i + 1);
+        *name = shown_name_with_tag(function_at(report, group, i), shared);
     }
 }
 
-GPtrArray *report_name_rows(const struct report *report, bool *has_numbers)
+GPtrArray *report_name_rows(const struct report *report, bool *has_tags)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) groups =
@@ -100,7 +103,7 @@ GPtrArray *report_name_rows(const struct report *report, bool *has_numbers)
         }
         g_array_append_val(group, i);
     }
-    *has_numbers = false;
+    *has_tags = false;
     for (g_hash_table_iter_init(&next, groups);
          g_hash_table_iter_next(&next, NULL, (void **)&group);) {
         enum detail detail = 0;
@@ -108,8 +111,8 @@ GPtrArray *report_name_rows(const struct report *report, bool *has_numbers)
         while (group->len > 1 && detail < DETAILS && !try_renaming(report, group, detail, names))
             detail++;
         if (detail == DETAILS) {
-            number_names(group, names);
-            *has_numbers = true;
+            tag_names(report, group, names);
+            *has_tags = true;
         }
     }
     return names;

@@ -27,7 +27,7 @@ struct layout {
     GPtrArray *names;
     bool shows[MEASURE_COLUMNS], shows_share, shows_module, shows_host, shows_rank, shows_pid;
     enum measure share_of; /* The column that Share follows and refers to. */
-    bool has_numbers, has_columns;
+    bool has_tags, has_columns;
 };
 
 static void count_things(GString *line, int64_t count, const char *singular, const char *plural)
@@ -376,7 +376,7 @@ static void write_footnotes(const struct layout *layout)
     if (layout->report->query->shows_inlined && layout->report->profile->summary.samples > 0)
         table_note(layout->table,
                    "Times include a function's inlined copies. Calls do not, unless it has hooks.");
-    if (layout->has_numbers)
+    if (layout->has_tags)
         table_note(layout->table, "# Functions that share a name. --full-names tells them apart.");
     if (shows_nameless(layout->report))
         table_note(
@@ -460,7 +460,7 @@ static void note_large_counted(const struct report *report, struct table *table)
 void report_write_for_people(const struct report *report, struct table *table, FILE *stream)
 {
     struct layout layout = {.report = report, .table = table};
-    g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_numbers);
+    g_autoptr(GPtrArray) names = layout.names = report_name_rows(report, &layout.has_tags);
 
     note_large_counted(report, table);
     note_idle_threads(report, table);
