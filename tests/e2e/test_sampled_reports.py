@@ -106,6 +106,17 @@ def test_sampled_times_are_marked_in_text(trace, dwell, terminal):  # noqa: F811
     terminal.expect(r"s\* +- +memcpy")
 
 
+def test_a_function_that_only_samples_show_is_not_said_never_to_block(trace, dwell):
+    said = "any time that it blocked is in a caller's self time"
+
+    for command in ["report", "--sort", "blocked", "-f"], ["tree", "--callers"]:
+        assert said in words(dwell.run(*command, "memcpy", trace).stdout)
+        assert said not in words(dwell.run(*command, "copy", trace).stdout)
+    if trace.report()["memcpy"]["blocked_self_ns"] is not None:
+        table = dwell.run("report", "--wide", "-f", "memcpy", trace).stdout
+        assert re.search(r"s[*~ ] +- +[\d.]+ .?s[*~ ] +- +- +memcpy", table)
+
+
 def test_counts_lie_where_samples_show_the_function(trace, report):
     paths = tree_paths(trace)
     compared = sum(row["calls"] or 0 for path, row in paths.items()

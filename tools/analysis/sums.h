@@ -44,6 +44,12 @@ static inline bool profile_sums_lack_calls(const struct profile_sums *sums)
     return sums->calls == 0 && sums->seen == SEEN_IN_SAMPLES;
 }
 
+/* Samples give waits only to counted functions, so whether any other one blocked is not known. */
+static inline bool profile_sums_lack_blocking(const struct profile_sums *sums)
+{
+    return profile_sums_lack_calls(sums) && duration_blocked_ns(sums->self) <= 0;
+}
+
 static inline bool profile_sums_has_exact_calls(const struct profile_sums *sums)
 {
     return !sums->has_inexact_calls && !profile_sums_lack_calls(sums);

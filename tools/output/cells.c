@@ -124,6 +124,8 @@ void cells_sums(struct table *table, const struct trace *trace, const struct wal
     cells_time_of_sums(table, trace, sums, true, sums->self);
     cell_mark(table, notices_mark_calls(sums));
     cell_integer(table, (int64_t)sums->calls, !profile_sums_lack_calls(sums));
+    if (profile_sums_lack_blocking(sums))
+        table_add_mark(table, MARK_ONLY_SAMPLED);
 }
 
 void cells_sums_errors(struct table *table, const struct trace *trace,

@@ -371,6 +371,8 @@ static void explain_marks(struct table *table, const struct trace *trace, bool i
     if (table_has_mark(table, MARK_HOLDS_COUNTED))
         table_note(table, "%c Includes the time of callees that were only counted.",
                    MARK_HOLDS_COUNTED);
+    if (table_has_mark(table, MARK_ONLY_SAMPLED))
+        table_note(table, "%c %s", MARK_ONLY_SAMPLED, NOTICE_ONLY_SAMPLED);
 }
 
 void notices_explain_marks(struct table *table, const struct trace *trace, bool is_divided)

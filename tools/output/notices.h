@@ -8,6 +8,10 @@
     "Calls of patched functions are counted over the whole run, but times are of the part that "   \
     "--keep-last kept."
 
+#define NOTICE_ONLY_SAMPLED                                                                        \
+    "Only samples have seen it: its calls are not counted, and any time that it blocked is in a "  \
+    "caller's self time, not here."
+
 /* How a trace must have been recorded, for its waits to be split. */
 #define NOTICE_SPLIT_NEEDS "in format 2, where the kernel gives /proc/self/schedstat"
 
@@ -16,6 +20,8 @@
 enum { MARK_DOUBTFUL = '~', MARK_IDLE = '+' };
 /* Follows a time that was measured with too few of the kernel's ticks. */
 enum { MARK_FEW_TICKS = '?' };
+/* Stands for the calls and the blocked time of a function that only samples have seen. */
+enum { MARK_ONLY_SAMPLED = '-' };
 
 /* MARK_ESTIMATED follows a time that comes from samples, or is of a function whose calls were not
  * all timed. Without samples, MARK_HOLDS_COUNTED follows a self time of which a fair part is that

@@ -311,6 +311,11 @@ void table_decorate(struct table *table, enum style style, char mark)
     table->mark = mark;
 }
 
+void table_add_mark(struct table *table, char mark)
+{
+    table->has_mark[(unsigned char)mark] = true;
+}
+
 bool table_has_mark(const struct table *table, char mark)
 {
     return table->has_mark[(unsigned char)mark];

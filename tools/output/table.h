@@ -62,6 +62,8 @@ void table_null(struct table *table);
 /* For people, the next cell gets this style, and `mark` after it unless that is 0. */
 void table_decorate(struct table *table, enum style style, char mark);
 bool table_has_mark(const struct table *table, char mark);
+/* Makes that true of a mark that follows no cell. */
+void table_add_mark(struct table *table, char mark);
 
 /* A paragraph for people: above the table before the first row, and below it afterwards. */
 void table_note(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -154,6 +154,8 @@ static int draw_notices(const struct monitor *monitor, int top, int lines)
         g_ptr_array_add(notices, notice_of_samples(summary));
     if (summary->idle_threads > 0)
         g_ptr_array_add(notices, notice_of_idle_threads(summary, NULL));
+    if (summary->samples > 0)
+        text_list_add(notices, "%c %s", MARK_ONLY_SAMPLED, NOTICE_ONLY_SAMPLED);
 
     g_auto(GStrv) wrapped = notices_wrap(notices, COLS - 1);
     int count = MIN((int)g_strv_length(wrapped), lines);

@@ -19,6 +19,7 @@ function doubtsOf(tables, row) {
   const lacking = tables.data.is_divided ? "The durations below lack them." :
     "Self and the durations below lack them; Total and the callers come from spot checks.";
   return sentences(
+    sums.lacks_calls > 0 && "Any time that it blocked is in a caller's self time, not here.",
     sums.counted_calls > 0 ? `${formatCount(sums.counted_calls)} were only counted. ${lacking}` :
       sums.estimated_calls > 0 && `${formatCount(sums.estimated_calls)} have estimated times.`,
     sums.holds_counted > 0 && "Self includes callees that were only counted.",

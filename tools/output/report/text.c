@@ -225,6 +225,8 @@ static bool is_known(enum measure measure, const struct profile_sums *sums)
 {
     if (measure == MEASURE_CALLS)
         return !profile_sums_lack_calls(sums);
+    if (measure == MEASURE_BLOCKED && profile_sums_lack_blocking(sums))
+        return false;
     return !profile_sums_lack_time(sums) &&
            (measure_kinds[measure] != KIND_WALL_PER_CALL || profile_sums_kept_calls(sums) > 0);
 }
@@ -360,14 +362,14 @@ static void write_footnotes(const struct layout *layout)
     guint hidden = layout->report->profile->rows->len - layout->report->shown;
     g_autofree char *more = text_quantity(hidden, "more row", "more rows");
 
+    if (shows_lacking(layout->report, profile_sums_lack_calls))
+        table_add_mark(layout->table, MARK_ONLY_SAMPLED);
     notices_explain_marks(layout->table, layout->report->profile->trace,
                           layout->report->profile->summary.is_divided);
     note_split_waits(layout);
     if (layout->shows[MEASURE_USER] && table_has_mark(layout->table, MARK_FEW_TICKS))
         table_note(layout->table, "? Too few kernel ticks to trust the split into user and system "
                                   "time. Their sum is right.");
-    if (layout->shows[MEASURE_CALLS] && shows_lacking(layout->report, profile_sums_lack_calls))
-        table_note(layout->table, "- Only samples have seen it, so its calls are not counted.");
     if (shows_lacking(layout->report, profile_sums_lack_time))
         table_note(layout->table, "- None of its calls was timed, so its time is not known.");
     if (layout->report->sort == MEASURE_SELF && layout->report->durations &&
