@@ -98,3 +98,13 @@ def test_a_release_build_keeps_its_counts_samples_values_and_locks():
     (lock,) = trace.json("locks")["rows"]
     assert (lock["lock"], lock["contended"]) == ("table_lock", 1)
     assert (lock["waiters"][0]["name"], lock["holders"][0]["name"]) == ("contend", "main")
+
+
+def test_waiting_does_not_outrank_the_hot_lines():
+    """This trace was recorded on a busy machine."""
+    def first_lines(*options):
+        return [row["line"] for row in RELEASE_BUILD.json("report", "--by", "line", "--limit", 2,
+                                                          *options)["rows"]]
+
+    assert first_lines() == [19, 21]
+    assert first_lines("--sort", "self") == [None, 19]

@@ -43,6 +43,9 @@ static int64_t measure_sorted(const struct profile *profile, const struct profil
 
 static bool settle_options(const struct trace *trace, GError **error)
 {
+    /* Lines have only CPU time. On a busy machine, the rows of waiting would outrank them all. */
+    if (sort == UNSET && by == BY_LINE && trace_has_cpu_time(trace))
+        sort = MEASURE_CPU;
     if (sort == UNSET)
         sort = trace_has_wall_time(trace) ? MEASURE_SELF : MEASURE_CALLS;
     query.ranks_idle_threads |= kind_is_wait(measure_kinds[sort]);
