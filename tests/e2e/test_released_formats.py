@@ -108,3 +108,8 @@ def test_waiting_does_not_outrank_the_hot_lines():
 
     assert first_lines() == [19, 21]
     assert first_lines("--sort", "self") == [None, 19]
+
+
+def test_time_that_no_sample_divides_is_not_said_to_be_own_code(dwell):
+    """contend() spends its time in pthread_mutex_lock()."""
+    assert "its own code, or untimed callees" in dwell.run("calls", "contend", RELEASE_BUILD).stdout

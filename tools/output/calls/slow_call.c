@@ -130,8 +130,10 @@ static void write_part(struct table *table, const struct call_statistics *statis
                                          [PART_UNREAD] = "between thousands of switches, not read"};
     g_autofree char *function =
         part->kind == PART_FUNCTION ? describe_function(statistics->trace, part) : NULL;
-    g_autofree char *label =
-        indented_label(function ? function : labels[part->kind], part->depth + 1);
+    /* Only samples tell a function's own code from the untimed code that it calls. */
+    bool is_undivided = part->kind == PART_OWN && !duration_is_sampled(part->slow.time);
+    const char *other = is_undivided ? "its own code, or untimed callees" : labels[part->kind];
+    g_autofree char *label = indented_label(function ? function : other, part->depth + 1);
 
     cells_duration(table, statistics->trace, part->slow.time);
     write_time_cell(table, duration_blocked(part->slow.time), true);
