@@ -5,9 +5,14 @@
 #include "cli/suggestions.h"
 #include "trace/directory.h"
 
-int function_argument_fail(struct trace *trace, const char *pattern, GError **error)
+int function_argument_fail(struct trace *trace, const struct query *query, const char *pattern,
+                           GError **error)
 {
+    g_autofree char *inlined = suggest_inlined(trace, query, pattern);
+
     reading_warn(trace);
+    if (inlined)
+        return cli_fail(error, "%s", inlined);
     for (uint32_t id = 1; id < trace_function_count(trace); id++) {
         const struct function *function = trace_function(trace, id);
 

@@ -166,6 +166,28 @@ static bool matches_something(struct trace *trace, enum filter filter, char *pat
     return false;
 }
 
+struct unmatched {
+    const char *option, *pattern;
+    bool is_function;
+};
+
+static void say_unmatched(struct trace *trace, const struct query *query, struct unmatched filter)
+{
+    struct query all = query_without_filters(query);
+
+    all.under = NULL;
+
+    g_autofree char *inlined =
+        filter.is_function ? suggest_inlined(trace, &all, filter.pattern) : NULL;
+    g_autofree char *advice =
+        filter.is_function && !inlined ? suggest_functions(trace, filter.pattern) : g_strdup("");
+
+    if (inlined)
+        cli_say("--%s %s", filter.option, inlined);
+    else
+        cli_say("--%s '%s' matches nothing in this trace%s", filter.option, filter.pattern, advice);
+}
+
 void reading_finish(struct trace *trace, const struct query *query)
 {
     const struct {
@@ -179,22 +201,22 @@ void reading_finish(struct trace *trace, const struct query *query)
         [FILTER_THREAD] = {"thread", query->threads},
         [FILTER_PROCESS] = {"process", query->processes},
     };
+    g_autoptr(GArray) unmatched = g_array_new(false, false, sizeof(struct unmatched));
 
     reading_warn(trace);
     if (query->shows_inlined && !trace->has_samples)
         cli_say("--inlined adds nothing; %s", reading_advise_on_samples(trace));
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         for (char **pattern = filters[i].patterns; pattern && *pattern; pattern++) {
-            if (matches_something(trace, i, *pattern))
-                continue;
+            struct unmatched filter = {filters[i].option, *pattern, i <= FILTER_HIDE};
 
-            g_autofree char *advice =
-                i <= FILTER_HIDE ? suggest_functions(trace, *pattern) : g_strdup("");
-
-            cli_say("--%s '%s' matches nothing in this trace%s", filters[i].option, *pattern,
-                    advice);
+            if (!matches_something(trace, i, *pattern))
+                g_array_append_val(unmatched, filter);
         }
     }
+    /* Explaining one meets more functions, which the others must not be tried on. */
+    for (guint i = 0; i < unmatched->len; i++)
+        say_unmatched(trace, query, g_array_index(unmatched, struct unmatched, i));
     if (query->range.start_ns > trace->span.end_ns)
         cli_say("--from is past the end of this trace, which lasts %s",
                 text_duration(trace->span.end_ns).text);

@@ -1,6 +1,7 @@
 #include "cli/suggestions.h"
 
 #include "analysis/compare.h"
+#include "analysis/profile.h"
 #include "output/text.h"
 #include "trace/shown_name.h"
 
@@ -64,4 +65,30 @@ char *suggest_functions(struct trace *trace, const char *pattern)
     if (list->len > 0)
         g_string_append_c(list, '?');
     return g_string_free(list, false);
+}
+
+static bool has_row(struct trace *trace, const struct query *query, const char *pattern)
+{
+    g_autoptr(Profile) profile = profile_create(trace, NULL, query, ROWS_BY_FUNCTION);
+
+    for (guint i = 0; i < profile->rows->len; i++) {
+        if (function_matches(trace, g_array_index(profile->rows, struct profile_row, i).function,
+                             pattern))
+            return true;
+    }
+    return false;
+}
+
+/* Only a walk with inlined functions tells whether the name is one of theirs. */
+char *suggest_inlined(struct trace *trace, const struct query *query, const char *pattern)
+{
+    struct query with_inlined = *query;
+
+    with_inlined.shows_inlined = true;
+    if (!trace->has_samples || query->shows_inlined || !has_row(trace, &with_inlined, pattern) ||
+        has_row(trace, query, pattern))
+        return NULL;
+    return g_strdup_printf("'%s' ran only inlined in other functions; add --inlined to report, "
+                           "tree or annotate",
+                           pattern);
 }

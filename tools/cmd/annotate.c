@@ -62,7 +62,7 @@ static int run(char **arguments, GError **error)
     struct walk_summary summary;
     g_autoptr(GPtrArray) annotations = annotate_functions(trace, &query, arguments[0], &summary);
     if (annotations->len == 0)
-        return function_argument_fail(trace, arguments[0], error);
+        return function_argument_fail(trace, &query, arguments[0], error);
 
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     bool has_any = annotation_view_filter(trace, annotations, &view, notes, error);

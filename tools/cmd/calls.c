@@ -72,7 +72,7 @@ static bool is_only_sampled(struct trace *trace, const char *pattern)
 static int fail_without_calls(struct trace *trace, const char *pattern, GError **error)
 {
     if (!is_only_sampled(trace, pattern))
-        return function_argument_fail(trace, pattern, error);
+        return function_argument_fail(trace, &query, pattern, error);
     reading_warn(trace);
     return cli_fail(
         error,

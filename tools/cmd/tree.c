@@ -39,22 +39,6 @@ static double chosen_percent(void)
     return format_is_for_people(format) ? DEFAULT_MIN_PERCENT : 0;
 }
 
-/* Only a walk with inlined functions tells whether the name is one of theirs. */
-static int explain_no_match(struct trace *trace, GError **error)
-{
-    struct query with_inlined = query;
-
-    with_inlined.shows_inlined = true;
-    if (trace->has_samples && !query.shows_inlined) {
-        g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &with_inlined);
-
-        if (graph_has_match(graph, &(struct shown_matches){&query, callers}))
-            return cli_fail(error, "'%s' ran only inlined in other functions; add --inlined",
-                            callers);
-    }
-    return function_argument_fail(trace, callers, error);
-}
-
 static int show_tree(FILE *stream, struct table *table, struct trace *trace,
                      const struct tree_view *view, GError **error)
 {
@@ -64,7 +48,7 @@ static int show_tree(FILE *stream, struct table *table, struct trace *trace,
         call_tree_create(trace, NULL, &walked, wants_unfolded ? RECURSION_UNFOLDED : folded);
 
     if (callers && !tree_has_match(tree, &view->subjects))
-        return explain_no_match(trace, error);
+        return function_argument_fail(trace, &query, callers, error);
     reading_give_notices(stream, format, trace, &query, &tree->summary);
     tree_view_write(table, tree, view);
     return STATUS_OK;
@@ -77,7 +61,7 @@ static int show_graph(FILE *stream, struct table *table, struct trace *trace,
     g_autoptr(CallGraph) graph = call_graph_create(trace, NULL, &walked);
 
     if (callers && !graph_has_match(graph, &view->subjects))
-        return explain_no_match(trace, error);
+        return function_argument_fail(trace, &query, callers, error);
     reading_give_notices(stream, format, trace, &query, &graph->summary);
     graph_view_write(table, graph, view);
     return STATUS_OK;
