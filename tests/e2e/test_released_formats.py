@@ -81,6 +81,7 @@ def test_nothing_is_amiss_but_the_killed_child(trace, dwell):
     assert [problem for problem in info["problems"] if "killed" not in problem] == []
     assert [process["threads"][0]["final_stack"] for process in info["processes"]
             if process["ending"] == "killed"] == [["main", "die"]] * 2
+    assert "  die (defined at fixture.c:47)\n" in dwell.run("info", trace).stdout
     assert "computed" in dwell.run("replay", "--depth", 2, trace).stdout
 
 

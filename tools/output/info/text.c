@@ -305,7 +305,7 @@ static void write_frame(const struct writer *writer, uint32_t id, guint repeats)
     g_autofree char *file = source.file ? g_path_get_basename(source.file) : NULL;
 
     if (file)
-        g_string_append_printf(line, " (%s:%d)", file, source.line);
+        g_string_append_printf(line, " (defined at %s:%d)", file, source.line);
     if (repeats > 1)
         g_string_append_printf(line, ", %s times", text_count(repeats).text);
 
@@ -321,8 +321,12 @@ static void write_stack(const struct writer *writer, const struct thread *thread
     g_autofree char *name = text_printable(thread->name);
     guint left = stack->len;
 
-    fprintf(writer->stream, "\nFinal stack of thread %u (%s), innermost first:\n", thread->tid,
-            name);
+    fprintf(writer->stream, "\nFinal stack of thread %u (%s)", thread->tid, name);
+    /* A thread keeps its id across an exec, and perhaps its name. */
+    if (thread->process->ending == PROCESS_EXECED)
+        fprintf(writer->stream, " before the exec at %s",
+                text_duration(thread->process->span.end_ns).text);
+    fputs(", innermost first:\n", writer->stream);
     for (guint lines = 0; left > 0 && lines < writer->limit; lines++) {
         guint repeats = 1;
 
