@@ -116,3 +116,12 @@ def test_a_pattern_covers_only_the_functions_that_have_the_argument(trace):
 def test_a_missing_argument_gets_advice(trace, dwell, function, variable, advice):
     result = dwell.run("calls", function, "--by", variable, trace, status=1)
     assert advice in result.stderr and result.stdout == ""
+
+
+def test_overloads_have_only_their_own_parameters(build, dwell):
+    trace = dwell.record(build("cli/overloads.cc", flags=["-O0"], instrument=False),
+                         options=["--args", "shapes::area"])
+    lines = dwell.run("calls", "shapes::area", trace).stdout.splitlines()
+
+    assert sorted(line.split(None, 1)[1] for line in lines if line.startswith("  Values")) == [
+        "side=2, return=4", "width=2, height=3, return=6"]

@@ -1,6 +1,7 @@
 #include "trace/values.h"
 
 #include "common/base/cursor.h"
+#include "symbols/names.h"
 #include "trace/block.h"
 #include "trace/query.h"
 #include "trace/resolve.h"
@@ -150,12 +151,14 @@ static void add_name(GPtrArray *names, const struct recorded_variable *variable)
         g_ptr_array_add(names, (char *)variable->name);
 }
 
-/* Functions have one key if variable_belongs_to() takes them for one. */
+/* A function and its clones have one key. Overloads do not, since their parameters differ. */
 static char *make_owner_key(struct trace *trace, uint32_t id)
 {
     const struct function *function = trace_function(trace, id);
+    g_autofree char *symbol = name_without_suffix(function->symbol);
 
-    return g_strdup_printf("%p %s", (const void *)function->module, function_name(trace, function));
+    return g_strdup_printf("%p %s %s", (const void *)function->module, symbol,
+                           function_name(trace, function));
 }
 
 struct variable_names {
