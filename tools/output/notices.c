@@ -99,7 +99,8 @@ static void add_counted(GPtrArray *notices, struct trace *trace, const struct wa
         return;
     }
     if (trace->has_samples && others > 0)
-        g_string_assign(options, " --time NAME for one that you need");
+        g_string_assign(options, options->len ? " --time NAME for one that you need"
+                                              : " --time NAME for one of the others");
     g_string_append(names, " were only counted");
     /* With samples, a list of calls has no marks and a profile holds nothing in callers. */
     if (summary->wants_samples || !trace->has_samples)

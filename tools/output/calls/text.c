@@ -32,7 +32,9 @@ static void note_untimed(struct table *table, const struct function *function, u
                    "typical; to time all, record with %s.",
                    count.text, option);
     else
-        table_note(table, "%s of them could only be counted; 'dwell info' says why.", count.text);
+        table_note(table,
+                   "%s of them could only be counted, even with --time; 'dwell info' says why.",
+                   count.text);
 }
 
 static void write_percentiles(FILE *stream, const struct call_statistics *statistics, uint32_t id)
