@@ -135,7 +135,8 @@ def test_what_is_missing_is_named(build, dwell):
     without_sites = dwell.record(build(SOURCE))
     assert "--call-sites" in dwell.run("annotate", "render", without_sites, status=1).stderr
     without_debug_data = record(dwell, flags=["-O2", "-g0"])
-    assert "with -g" in dwell.run("annotate", "render", without_debug_data, status=1).stderr
+    assert "with -g or install its debug package" in dwell.run(
+        "annotate", "render", without_debug_data, status=1).stderr
 
 
 def test_a_dwo_file_that_cannot_be_read_is_named_as_the_cause(dwell):

@@ -119,8 +119,9 @@ bool annotation_view_filter(struct trace *trace, GPtrArray *annotations,
                 name);
         else if (annotations->len == 1)
             g_set_error(error, DWELL_ERROR, DWELL_ERROR_FAILED,
-                        "%s has no debug data; build %s with -g and record again", name,
-                        annotation->function->module_name);
+                        "%s has no debug data; build %s with -g or install its debug package, and "
+                        "record again",
+                        name, annotation->function->module_name);
         else if (!text->definition.file)
             text_list_add(notes, "left out %s, which has no debug data", name);
         g_ptr_array_remove_index(annotations, i);

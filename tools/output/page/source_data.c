@@ -123,7 +123,9 @@ json_object *source_data_create(struct trace *trace, const struct query *query,
     struct function_text text = {0};
 
     if (!image || !image_find_function_text(image, function->address, function->inlined, &text)) {
-        json_add_text(data, "remark", "It has no debug data. Build with -g, and record again.");
+        json_add_text(data, "remark",
+                      "It has no debug data. Build with -g or install its debug package, and "
+                      "record again.");
         json_add_text(data, "clock", "wall");
         return data;
     }
