@@ -177,7 +177,7 @@ def test_deleted_calls_have_no_time(program, dwell):
         lines = dwell.run("report", "--wide", *options, trace).stdout.splitlines()
         return next(line.split()[-3:] for line in lines if line.endswith(" branch"))
     assert mean_and_rest() == mean_and_rest("--to", "1000s")
-    assert "over the whole run" in dwell.run("report", trace).stdout
+    assert "over the whole run except its pauses" in dwell.run("report", trace).stdout
     assert "over the whole run" not in dwell.run("tree", trace).stdout
     assert sum(path.stat().st_size for path in trace.path.glob("*.blocks")) < 70_000
 

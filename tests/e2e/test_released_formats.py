@@ -114,3 +114,8 @@ def test_waiting_does_not_outrank_the_hot_lines():
 def test_time_that_no_sample_divides_is_not_said_to_be_own_code(dwell):
     """contend() spends its time in pthread_mutex_lock()."""
     assert "its own code, or untimed callees" in dwell.run("calls", "contend", RELEASE_BUILD).stdout
+
+
+def test_a_part_of_a_run_with_few_samples_is_not_told_to_repeat_it():
+    notice = RELEASE_BUILD.report("--from", "300ms")["notices"][-1]
+    assert notice.startswith("This part of the run is too short") and "--repeat" not in notice

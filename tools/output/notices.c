@@ -150,18 +150,22 @@ enum { USEFUL_SAMPLES_MIN = 100 };
 /* Even the slowest kernel tick gives samples within this CPU time, if any are taken. */
 enum { SURELY_SAMPLED_NS = 200000000 };
 
-static void add_few_samples(GPtrArray *notices, const struct walk_summary *summary)
+static void add_few_samples(GPtrArray *notices, const struct trace *trace,
+                            const struct walk_summary *summary)
 {
     g_autofree char *samples = text_quantity((int64_t)summary->samples, "sample", "samples");
+    /* Repeating the run is no help to someone who looks at a part of it. */
+    bool is_part = summary->range.start_ns > 0 || summary->range.end_ns < trace->span.end_ns ||
+                   trace_is_running(trace);
 
     if (summary->samples == 0 && summary->cpu_ns / MAX(summary->threads, 1) >= SURELY_SAMPLED_NS)
         text_list_add(notices, "No samples could be taken, as under gVisor, so the time of "
                                "libraries is in their callers' self time.");
     else if (summary->samples < USEFUL_SAMPLES_MIN)
-        text_list_add(notices,
-                      "The run is too short to divide by samples: %s of CPU time gave %s. "
-                      "'dwell record --repeat N' pools the samples of N runs.",
-                      text_duration(summary->cpu_ns).text, summary->samples ? samples : "none");
+        text_list_add(notices, "%s is too short to divide by samples: %s of CPU time gave %s.%s",
+                      is_part ? "This part of the run" : "The run",
+                      text_duration(summary->cpu_ns).text, summary->samples ? samples : "none",
+                      is_part ? "" : " 'dwell record --repeat N' pools the samples of N runs.");
 }
 
 static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summary)
@@ -171,7 +175,7 @@ static void add_busy_machine(GPtrArray *notices, const struct walk_summary *summ
     if (summary->runnable_ns < MAX(running_ns / BUSY_DIVISOR, RUNNABLE_NS_MIN))
         return;
     text_list_add(notices,
-                  "The machine was busy: threads were preempted and waited %s for a core, while "
+                  "The machine was busy: preemption alone made threads wait %s for a core, while "
                   "they ran for %s. That lengthens wall times and waits; CPU times are steadier.",
                   text_duration(summary->runnable_ns).text, text_duration(running_ns).text);
 }
@@ -283,7 +287,7 @@ GPtrArray *notices_create(struct trace *trace, const struct walk_summary *summar
         text_list_add(notices, "These counts are only of the part that --keep-last kept. A plain "
                                "'dwell report' adds the earlier calls.");
     if (summary->wants_samples && (summary->cpu_ns > 0 || !summary->is_under))
-        add_few_samples(notices, summary);
+        add_few_samples(notices, trace, summary);
     return notices;
 }
 

@@ -5,8 +5,8 @@
 #include "output/table.h"
 
 #define NOTICE_EARLIER_CALLS                                                                       \
-    "Calls of patched functions are counted over the whole run, but times are of the part that "   \
-    "--keep-last kept."
+    "Calls of patched functions are counted over the whole run except its pauses, but times are "  \
+    "of the part that --keep-last kept."
 
 #define NOTICE_ONLY_SAMPLED                                                                        \
     "Only samples have seen it: its calls are not counted, and any time that it blocked is in a "  \
