@@ -38,6 +38,13 @@ def test_exclusion_file_leaves_out_tiny_hot_functions(dwell, build):
     assert advice["with_file"]["event_bytes"] < advice["now"]["event_bytes"]
 
 
+def test_forecasts_have_two_digits_and_are_said_to_be_rough(dwell, build):
+    text = " ".join(dwell.run("tune", dwell.record(build("tuning/prefixes.c"))).stdout.split())
+
+    assert len(re.findall(r"about (\d\.\d|\d\d0*)x the CPU time", text)) == 3
+    assert "rough forecasts" in text
+
+
 def test_gcc_flags_spare_a_function_that_matters_and_say_so(dwell, build):
     trace = dwell.record(build("tuning/prefixes.c"))
     advice = advise(dwell, trace)

@@ -60,16 +60,16 @@ void tune_write_flags(FILE *stream, const struct tuning *tuning, enum compiler c
     write_list(stream, "file", tuning->gcc_files);
 }
 
-/* "about 1.05x the CPU time, 12,000 calls of 310 functions, 30 KB of events" */
+/* "about 1.1x the CPU time, 12,000 calls of 310 functions, 30 KB of events" */
 static char *describe_forecast(struct forecast forecast)
 {
     g_autofree char *functions = text_quantity(forecast.functions, "function", "functions");
+    /* It is too rough for more than two digits. */
+    double unit = pow(10, floor(log10(MAX(forecast.slowdown, 1))) - 1);
+    double slowdown = round(forecast.slowdown / unit) * unit;
 
-    return g_strdup_printf("about %.*fx the CPU time, %s of %s, %s of events",
-                           forecast.slowdown < 2    ? 2
-                           : forecast.slowdown < 10 ? 1
-                                                    : 0,
-                           forecast.slowdown, text_calls(forecast.calls).text, functions,
+    return g_strdup_printf("about %.*fx the CPU time, %s of %s, %s of events", slowdown < 10,
+                           slowdown, text_calls(forecast.calls).text, functions,
                            text_size((int64_t)forecast.event_bytes).text);
 }
 
@@ -234,6 +234,7 @@ void tune_note_next_steps(struct table *table, const struct tuning *tuning, cons
 
     table_note(table, "With 'dwell record --exclude-from %s': %s.", exclusions, with_file);
     table_note(table, "Rebuilt with %s: %s.", flags, with_gcc);
+    table_note(table, "These are rough forecasts: the true slowdowns can be three times as large.");
     for (guint i = 0; i < remarks->len; i++)
         table_note(table, "%s", (const char *)remarks->pdata[i]);
     table_note(table, "With clang, rebuild with -finstrument-functions-after-inlining, and use the "
