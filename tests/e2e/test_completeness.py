@@ -106,3 +106,4 @@ def test_one_thread_execs_while_another_fails_to(family, dwell):
     assert len(trace.result.stderr.splitlines()) == 1
     assert trace.info()["problems"] == []
     assert endings(trace) == ["execed", "exited"] * 40
+    assert ") before the exec at " in dwell.run("info", trace).stdout

@@ -191,6 +191,12 @@ def test_a_view_says_which_calls_it_lacks(trace, dwell, command):
     assert "--time knows_its_caller" not in said
 
 
+def test_a_function_that_cannot_be_timed_says_that_no_option_helps(trace, dwell):
+    said = words(dwell.run("calls", "knows_its_caller", trace).stdout)
+
+    assert "could only be counted, even with --time" in said
+
+
 def test_calls_speaks_of_counting_only_where_it_matters(trace, dwell):
     assert "only counted" in words(dwell.run("calls", "loop", trace).stdout)
     assert "only counted" not in words(dwell.run("calls", "slow", trace).stdout)

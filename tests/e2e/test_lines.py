@@ -141,6 +141,14 @@ def test_a_hidden_callee_gives_its_time_to_the_calling_line(trace):
         0.9 * trace.report()["work"]["cpu_total_ns"])
 
 
+@pytest.mark.parametrize("command, status", [
+    (["calls"], 1), (["tree", "--callers"], 1), (["report", "--under"], 0),
+    (["report", "--function"], 0)], ids=str)
+def test_every_reader_says_that_a_function_ran_only_inlined(trace, dwell, command, status):
+    assert "'light' ran only inlined" in dwell.run(*command, "light", trace, status=status).stderr
+    assert "inlined" not in dwell.run(*command, "absent", trace, status=status).stderr
+
+
 def test_an_inlined_function_is_one_row(trace, dwell):
     plain, rows = trace.report(), trace.json("report", "--inlined")["rows"]
     [light] = [row for row in rows if row["name"] == "light"]

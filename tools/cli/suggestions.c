@@ -88,7 +88,7 @@ char *suggest_inlined(struct trace *trace, const struct query *query, const char
     if (!trace->has_samples || query->shows_inlined || !has_row(trace, &with_inlined, pattern) ||
         has_row(trace, query, pattern))
         return NULL;
-    return g_strdup_printf("'%s' ran only inlined in other functions; add --inlined to report, "
-                           "tree or annotate",
+    return g_strdup_printf("'%s' ran only inlined in other functions; add --inlined to report or "
+                           "tree",
                            pattern);
 }
