@@ -35,8 +35,13 @@ def test_the_table_has_both_clocks_and_says_what_is_summed(trace):
 
 @pytest.mark.timing
 def test_starting_and_ending_the_tracer_is_not_in_the_base_of_shares(duktape, dwell):
-    reports = [dwell.record(duktape(), 5).report() for _ in range(5)]
-    assert min(each["share_base_ns"] - each["main"]["wall_total_ns"] for each in reports) < 600_000
+    def outside_main_ns(report):
+        return report["share_base_ns"] - report["main"]["wall_total_ns"]
+
+    # What remains is the loading of the program, which takes as long as the machine needs.
+    traces = [dwell.record(duktape(), 5) for _ in range(5)]
+    assert min(outside_main_ns(trace.report()) / outside_main_ns(trace.report("--raw"))
+               for trace in traces) < 0.4
 
 
 def test_csv_has_what_json_has(trace):
