@@ -23,7 +23,7 @@ enum { WAIT_DIVISOR = 32 };
 
 static PER_PROCESS struct {
     uint64_t polled_ns, due_ns, until_ns, watch_ns;
-    uint64_t paid_ns; /* By then, the polls so far are within their part of a core. */
+    uint64_t paid_ns;       /* By then, the polls so far are within their part of a core. */
     _Atomic bool is_active; /* A hint, which needs no ordering. */
     /* Sequentially consistent: the drain sets `is_unwinding` and then reads `unloadings`, and an
      * unloading thread does the opposite. */

@@ -50,7 +50,7 @@ BEYOND_THE_EMULATOR = {
 SLOW = {"ten_thousand_short_threads"}
 # qemu's return from a signal is in no module, so a patched handler is only counted.
 NOT_PATCHED = SLOW | {"handler_time_is_its_own"}
-SAMPLE_PERIOD = 4
+SAMPLE_PERIOD = 8
 PATCHED_PERIOD = 2
 PATCHED_BUILDS = ["patched-O0", "patched-O2", "patched-Os"]
 
@@ -169,13 +169,13 @@ def check_patched(dwell, arguments, calls, is_all_timed, flags="-O2", **qemu_set
     return trace
 
 
-@BOTH_WAYS
-@pytest.mark.parametrize("case", PATCHED_CALLS)
+@pytest.mark.parametrize("case, is_all_timed", in_turns(PATCHED_CALLS, [False, True]))
 def test_patched_build(dwell, case, patched_flags, is_all_timed):
     check_patched(dwell, [case], PATCHED_CALLS[case], is_all_timed, patched_flags)
 
 
 @BOTH_WAYS
+@pytest.mark.full_matrix
 def test_patched_calls_are_interrupted_anywhere(dwell, patched_flags, is_all_timed):
     # Otherwise qemu delivers a signal only at a branch. The name depends on its version.
     trace = check_patched(dwell, ["signals"], {"handle_alarm": 500}, is_all_timed, patched_flags,

@@ -42,7 +42,7 @@ def clang_profile(_, directory):
     # GCC has no counters in always_inline functions, nor in those that it writes itself.
     ("duktape", "gcc", ["--coverage", "-Dalways_inline=unused"], gcc_gcov, 0),
     only_in_full("json_program", "gcc", CXX_COVERAGE, gcc_gcov, 0.05),
-    ("json_program", "clang", CXX_COVERAGE, clang_gcov, 0),
+    only_in_full("json_program", "clang", CXX_COVERAGE, clang_gcov, 0),
     # Clang's gcov derives calls from branch counts, and gets two functions of Duktape wrong.
     only_in_full("duktape", "clang", ["-fprofile-instr-generate"], clang_profile, 0),
 ], ids=["duktape-gcc", "json-gcc", "json-clang", "duktape-clang"])

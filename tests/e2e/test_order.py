@@ -111,6 +111,7 @@ def functions_by_address(program):
 
 
 @pytest.mark.parametrize("linker", ORDER_FLAGS)
+@pytest.mark.full_matrix
 def test_each_linker_places_duktape_in_order(duktape_trace, link_duktape, dwell, tmp_path, linker):
     first = link_duktape(tmp_path / "first", linker)
     wanted = dwell.run("order", "--for", first, duktape_trace).stdout.split()
@@ -129,6 +130,7 @@ def test_each_linker_places_duktape_in_order(duktape_trace, link_duktape, dwell,
     assert harness.run(ordered, 1).stdout == duktape_trace.result.stdout
 
 
+@pytest.mark.full_matrix
 def test_lld_follows_the_call_graph(duktape_trace, link_duktape, dwell, tmp_path):
     first = link_duktape(tmp_path / "first", "lld")
     dwell.run("order", "--call-graph", "--for", first, "-o", "graph", duktape_trace)

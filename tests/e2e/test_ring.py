@@ -55,6 +55,7 @@ def test_a_handler_that_jumps_out_at_every_instruction_of_the_hooks(build, dwell
 
 
 @machine.x86_only
+@pytest.mark.full_matrix
 def test_a_hook_that_stays_interrupted_while_nested_handlers_leave_many_holes(build, dwell):
     program = build("ring/nested_holes.c", flags=["-O2", "-mno-red-zone"])
     trace = dwell.record(program, options=[*TINY, "--clock=none"])

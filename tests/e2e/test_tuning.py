@@ -68,6 +68,7 @@ def test_gcc_flags_spell_cxx_names_as_gcc_does(dwell, build):
     assert sum(calls.values()) < 2000
 
 
+@pytest.mark.full_matrix
 def test_real_interpreter_keeps_what_matters_and_loses_its_hot_calls(dwell, duktape):
     advice = advise(dwell, dwell.record(duktape(), 3))
     program = rebuild(dwell, "gcc", harness.WORKLOADS / "duktape_main.c", f"-I{harness.DUKTAPE}",
