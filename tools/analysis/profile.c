@@ -24,13 +24,13 @@ static struct packed_sums *packed_at(const GArray *sums, guint index)
     return &g_array_index(sums, struct packed_sums, index);
 }
 
-static inline void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
+WALK_INLINE void on_enter(struct walk *walk G_GNUC_UNUSED, struct call *call)
 {
     call->tag = 0;
 }
 
 /* A call's tag counts the calls that it made. */
-static inline void on_leave(struct walk *walk, struct call *call)
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
     struct packed_sums *sums = &((struct tally *)walk->state)->by_group[call->group];
 

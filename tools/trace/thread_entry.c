@@ -106,7 +106,7 @@ static uint32_t find_node(struct search *search, uint32_t parent, const struct c
     return (uint32_t)*number;
 }
 
-static inline void on_enter(struct walk *walk, struct call *call)
+WALK_INLINE void on_enter(struct walk *walk, struct call *call)
 {
     struct search *search = walk->state;
     uint32_t parent = call - 1 == walk->stack ? search->root : call[-1].tag;
@@ -117,7 +117,7 @@ static inline void on_enter(struct walk *walk, struct call *call)
                     : find_node(search, parent, call);
 }
 
-static inline void on_leave(struct walk *walk, struct call *call)
+WALK_INLINE void on_leave(struct walk *walk, struct call *call)
 {
     if (call->tag != NO_NODE) {
         struct node *node = node_at(walk->state, call->tag);

@@ -3,8 +3,8 @@
  *
  * An analysis is a visitor (see visitor.h):
  *
- *     static inline void on_enter(struct walk *walk, struct call *call) { ... }
- *     static inline void on_leave(struct walk *walk, struct call *call) { ... }
+ *     WALK_INLINE void on_enter(struct walk *walk, struct call *call) { ... }
+ *     WALK_INLINE void on_leave(struct walk *walk, struct call *call) { ... }
  *     WALK_DEFINE_LOOP(my_loop, on_enter, on_leave)
  *     static const struct visitor my_visitor = {WALK_VISIT(my_loop, on_enter, on_leave), ...};
  *
