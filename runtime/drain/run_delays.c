@@ -11,7 +11,7 @@
 
 /* Settling on request takes at most this part of a core, after a burst of BURST_NS of such time. */
 enum { COST_DIVISOR = 100 };
-#define BURST_NS (2 * NS_PER_MS)
+#define BURST_NS (20 * NS_PER_MS)
 /* About what it costs to wake the drain and put it to sleep again. */
 #define WAKE_NS (10 * NS_PER_US)
 
