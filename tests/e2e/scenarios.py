@@ -114,9 +114,9 @@ class Scenario:
     env: dict = field(default_factory=dict)
     # A command that runs the launcher, or the untraced program.
     under: tuple = ()
-    # How many variants with hooks run without --full-matrix, up to four. Two have both compilers
-    # and both launchers.
-    samples: int = 2
+    # How many variants with hooks run without --full-matrix, up to four. Scenarios take turns
+    # with the compilers and launchers.
+    samples: int = 1
     # Whether it is about hooks, and so makes no sense on a patched build.
     needs_hooks: bool = False
 

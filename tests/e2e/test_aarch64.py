@@ -82,7 +82,7 @@ def all_scenarios():
 def pytest_generate_tests(metafunc):
     full = metafunc.config.getoption("full_matrix")
     if "exact_case" in metafunc.fixturenames:
-        metafunc.parametrize("exact_case", EXACT_CASES if full else EXACT_CASES[:3])
+        metafunc.parametrize("exact_case", EXACT_CASES if full else EXACT_CASES[:1])
     if "patched_flags" in metafunc.fixturenames:
         metafunc.parametrize("patched_flags", PATCHED_FLAGS if full else PATCHED_FLAGS[:1])
     if "emulated_scenario" in metafunc.fixturenames:
@@ -122,6 +122,7 @@ def test_scenarios(emulated_scenario, kind, dwell):
 @pytest.mark.parametrize("flags", [
     "-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-fno-plt -O0", "-fno-PIE -no-pie", "-fuse-ld=gold",
     "-mbranch-protection=standard"])
+@pytest.mark.full_matrix
 def test_ways_to_call(dwell, flags):
     test_libcalls.check_plain_calls(dwell, flags.split())
 
@@ -132,6 +133,7 @@ def test_calls_and_returns(dwell, case, budget):
 
 
 @pytest.mark.parametrize("case, budget", in_turns(test_patch_modules.PLUGIN_CASES, BUDGETS))
+@pytest.mark.full_matrix
 def test_plugins_come_and_go(dwell, case, budget):
     test_patch_modules.test_plugins_come_and_go(dwell, case, BUDGETS[budget])
 
@@ -183,7 +185,7 @@ def test_patched_calls_are_interrupted_anywhere(dwell, patched_flags, is_all_tim
     assert is_all_timed or trace.report()["recur"]["estimated_calls"] > 0
 
 
-@BOTH_WAYS
+@pytest.mark.parametrize("is_all_timed", [only_in_full(False), True], ids=["counted", "timed"])
 @pytest.mark.parametrize("case, cpu", [
     ("fixed_registers", "cortex-a72"), ("scalable_registers", "max,sve-max-vq=1"),
     ("scalable_registers", "a64fx"), ("streaming_registers", "max,sme_fa64=off")])
@@ -210,6 +212,7 @@ def test_patching_with_large_pages(dwell):
 
 
 @pytest.mark.parametrize("flags", ["", "-fno-plt", f"-fno-plt {PROTECTED}"])
+@pytest.mark.full_matrix
 def test_library_calls_of_a_patched_program(dwell, flags):
     """With -fno-plt, the instruction that finds the GOT may be the one that is moved."""
     program = harness.build("aarch64/tail_caller.c", flags=["-O2", *flags.split()],

@@ -22,10 +22,10 @@ INLINED = {"outer": 2, "inner": 2}
     transformed("tail_calls", {"ping": 101, "pong": 100}, apart=("ping", "pong")),
     transformed("fortified_calls", {}, flags=("-O2", "-D_FORTIFY_SOURCE=2")),
     Scenario("compilers/strings.cc", "standard_strings", {"twice": 2}, label="gcc",
-             compilers=("gcc",), flags=("-std=c++17",), samples=1),
+             compilers=("gcc",), flags=("-std=c++17",)),
     Scenario("compilers/strings.cc", "standard_strings", {"twice": 2}, label="after_inlining",
              compilers=("clang",), flags=("-std=c++17", "-finstrument-functions-after-inlining"),
-             instrument=False, samples=1),
+             instrument=False),
 )
 def test_transformed_functions(scenario, variant, dwell):
     report = check(scenario, variant, dwell).report()

@@ -11,6 +11,7 @@ import pytest
 import harness
 import page_data
 import machine
+from matrix import in_turns
 from mounts import CONTAINER, await_true, child_of, mounted, obey
 from own_counts import differences
 from scenarios import PRIVATE_MOUNTS
@@ -34,9 +35,8 @@ def assert_exact(dwell, trace):
     return report
 
 
-@pytest.mark.parametrize("options", [NO_BUDGET, ["--budget", "1", "--buffer", "64K"]],
-                         ids=["no-budget", "tiny-buffer"])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case, options",
+                         in_turns(CASES, [NO_BUDGET, ["--budget", "1", "--buffer", "64K"]]))
 def test_calls_equal_the_programs_own_counts(program, dwell, case, options):
     report = assert_exact(dwell, dwell.record(program, case, options=options))
     assert report["leaf"]["estimated_calls"] > 0 or options != NO_BUDGET

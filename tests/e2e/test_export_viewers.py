@@ -10,7 +10,6 @@ import pytest
 import harness
 from exports import HOSTILE_NAMES, MARKUP, export, sums
 from exports import program, sample  # noqa: F401
-from matrix import only_in_full
 
 pytestmark = pytest.mark.viewers
 
@@ -124,10 +123,11 @@ def speedscope_table(window, path):
 
 
 @pytest.mark.parametrize("name, options, report_options, key", [
-    only_in_full("x.json", [], ["--raw"], "wall_total_ns"),
-    only_in_full("x.speedscope.json", [], [], "wall_total_ns"),
+    ("x.json", [], ["--raw"], "wall_total_ns"),
+    ("x.speedscope.json", [], [], "wall_total_ns"),
     ("x.speedscope.json", ["--metric", "cpu"], [], "cpu_total_ns"),
 ])
+@pytest.mark.full_matrix
 def test_speedscope_shows_the_totals(window, dwell, trace, name, options, report_options, key):
     shown = speedscope_table(window, export(dwell, name, *options, trace)[0])
     report = trace.report(*report_options)

@@ -19,7 +19,7 @@ def fibers(case, calls, paths=PATHS, apart=APART, **expectations):
 
 
 def boost(case, calls, **expectations):
-    return Scenario("sideways/boost_fibers.cc", case, calls, samples=1,
+    return Scenario("sideways/boost_fibers.cc", case, calls,
                     link=("-lboost_fiber", "-lboost_context"), **expectations)
 
 
@@ -63,7 +63,7 @@ def test_fibers(scenario, variant, dwell):
 
 @pytest.mark.scenarios(
     fibers("switch_within_a_long_step", {"secretive_fiber": 1, "run_all": 1, "yield": 2},
-           paths=(), apart=(), warns=True, samples=1))
+           paths=(), apart=(), warns=True))
 def test_a_switch_whose_moment_is_unknown_is_reported(scenario, variant, dwell):
     check(scenario, variant, dwell)
 

@@ -9,6 +9,7 @@ import pytest
 import harness
 import machine
 from call_paths import tree_calls
+from matrix import in_turns
 from scenarios import facts
 
 LIBCALLS = ["--libcalls", "--no-patch"]
@@ -62,8 +63,8 @@ def check_plain_calls(dwell, flags, compiler="gcc"):
     assert tree_calls(trace)["main/plain_calls/call_back/callback/add_two/add_one"] == 2
 
 
-@pytest.mark.parametrize("binding", ["lazy", "now", "no-plt", "no-pie"])
-@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+@pytest.mark.parametrize("linker, binding", in_turns(["bfd", "gold", "lld", "mold"],
+                                                     ["lazy", "now", "no-plt", "no-pie"]))
 def test_every_linker_and_binding(dwell, linker, binding):
     check_plain_calls(dwell, [f"-fuse-ld={linker}", *BINDINGS[binding].split()])
 

@@ -68,6 +68,7 @@ def test_the_table_shows_the_report_and_sorts(page, dwell, trace):
     assert list(page.table()) == sorted(table)
 
 
+@pytest.mark.full_matrix
 def test_the_flame_graph_follows_the_clock_and_turns_over(page, whole_file, trace):
     report = trace.report()
 
@@ -106,6 +107,7 @@ def test_a_click_zooms_and_chooses(page, baker_file):
     assert page.share("make_loaf") == before
 
 
+@pytest.mark.full_matrix
 def test_a_search_filters_the_table_and_measures_the_matches(page, whole_file, trace):
     page.load(whole_file).press("2", "/", "KN*D")
     assert list(page.table()) == ["knead"]
@@ -168,6 +170,7 @@ def test_the_timeline_paints_a_sleeping_thread_as_waiting(page, dwell, trace):
     assert painted == pytest.approx(waited, abs=0.03)
 
 
+@pytest.mark.full_matrix
 def test_a_reduced_timeline_offers_a_command_for_the_same_trace_and_options(page, dwell, busy):
     page.load(write_page(dwell, "--hide", "round_*", "--raw", "--idle", busy), "view=timeline")
     note = page.text("#timeline-note")
@@ -184,6 +187,7 @@ def test_a_reduced_timeline_offers_a_command_for_the_same_trace_and_options(page
         ms * 1_000_000 + 1, 199_999, 0]
 
 
+@pytest.mark.full_matrix
 def test_the_address_holds_the_view_and_back_undoes_a_step(page, baker_file):
     def view():
         return (page.value("#search"), page.text("#inspector h2"), list(page.table()),
@@ -209,6 +213,7 @@ def test_the_address_holds_the_view_and_back_undoes_a_step(page, baker_file):
         views.pop()
 
 
+@pytest.mark.full_matrix
 def test_an_address_can_be_typed_and_a_bad_one_does_no_harm(page, baker_file):
     whole = page.load(baker_file).range()
     page.load(baker_file,
@@ -217,6 +222,7 @@ def test_an_address_can_be_typed_and_a_bad_one_does_no_harm(page, baker_file):
     assert page.texts("th[aria-sort]") == ["Self"] and page.call() is None
 
 
+@pytest.mark.full_matrix
 def test_the_sort_and_the_zoom_outlast_a_switch_of_the_clock(page, baker_file):
     page.load(baker_file).press("2")
     page.click(".frame", "make_loaf")
@@ -243,6 +249,7 @@ def test_a_slowest_call_is_shown_even_if_the_timeline_left_it_out(page, busy_fil
         "return document.querySelector('#inspector').getBoundingClientRect().top")
 
 
+@pytest.mark.full_matrix
 def test_the_keyboard_reaches_calls_and_their_stacks(page, baker_file):
     page.load(baker_file).press("t", DOWN, DOWN)
     batches = slices_of(unpack(baker_file), "batch")
@@ -260,6 +267,7 @@ def test_the_keyboard_reaches_calls_and_their_stacks(page, baker_file):
     page.window.wait(lambda: "Copied" in page.texts(".copy"))
 
 
+@pytest.mark.full_matrix
 def test_a_cut_call_does_not_pass_for_a_whole_one(page, dwell, trace, baker_file):
     batch = slices_of(unpack(baker_file), "batch")[1]
     page.load(write_page(dwell, "--thread", "baker", f"--from={batch['start_ns'] + 9999}ns",
@@ -269,6 +277,7 @@ def test_a_cut_call_does_not_pass_for_a_whole_one(page, dwell, trace, baker_file
     assert call["Wall"].startswith("≥") and call["Start"].startswith("before")
 
 
+@pytest.mark.full_matrix
 def test_a_range_can_be_dragged_or_typed(page, baker_file):
     start, end = page.load(baker_file, "view=timeline").range()
     width = page.window.find("canvas").rect["width"] - 20
@@ -287,6 +296,7 @@ def test_a_range_can_be_dragged_or_typed(page, baker_file):
         assert page.text("#timeline-status") == "400 µs in view."
 
 
+@pytest.mark.full_matrix
 def test_namesakes_differ_and_are_found_by_full_name_or_path(page, crowd_file):
     page.load(crowd_file).press("/", "pop")
     assert sorted(page.table()) == [
@@ -303,6 +313,7 @@ def test_namesakes_differ_and_are_found_by_full_name_or_path(page, crowd_file):
     assert len(page.table()) == 3
 
 
+@pytest.mark.full_matrix
 def test_enter_goes_from_match_to_match_however_narrow(page, crowd_file):
     page.load(crowd_file).press("/", "pop")
     assert "work" in page.texts(".leads")
@@ -318,6 +329,7 @@ def test_enter_goes_from_match_to_match_however_narrow(page, crowd_file):
         page.window.find("#theme").click()
 
 
+@pytest.mark.full_matrix
 def test_many_threads_fit_and_can_be_searched(page, crowd_file):
     page.load(crowd_file, "view=timeline")
     assert "can pass 100%" in page.text("#table-note")
@@ -329,6 +341,7 @@ def test_many_threads_fit_and_can_be_searched(page, crowd_file):
     assert page.call()["Thread"].startswith("hand 17:")
 
 
+@pytest.mark.full_matrix
 def test_the_labels_of_a_histogram_are_under_their_bars(page, busy_file):
     data = unpack(busy_file)
     row = data["functions"]["name"].index("step")
@@ -343,6 +356,7 @@ def test_the_labels_of_a_histogram_are_under_their_bars(page, busy_file):
             bars[:int(bar + 0.1) + 1])
 
 
+@pytest.mark.full_matrix
 def test_the_keyboard_reaches_frames_and_rows(page, baker_file):
     page.load(baker_file).press("2", "f", DOWN, DOWN, DOWN)
     first = page.text("#inspector h2")
@@ -367,6 +381,7 @@ def test_a_name_that_looks_like_markup_stays_text(page, baker_file):
     assert page.window.find_all("img") == []
 
 
+@pytest.mark.full_matrix
 def test_it_is_dark_on_request_and_fits_a_narrow_window(page, whole_file):
     def brightness():
         colour = page.window.find("body").value_of_css_property("background-color")
@@ -422,6 +437,7 @@ def test_a_comparison_colours_what_grew(page, dwell, program, trace):
         sum(row["before"]["cpu_self_ns"] for row in expected))
 
 
+@pytest.mark.full_matrix
 def test_a_comparison_says_which_figures_were_not_measured(page, dwell, program, trace):
     path = write_page(dwell, "--diff", "--metric", "self-per-call", trace, dwell.record(program, 9))
     data = unpack(path)

@@ -64,6 +64,7 @@ def test_everything_follows_the_range_and_one_request_is_in_flight(page, server,
     assert counts(page) == whole and page.text("#range-status") == ""
 
 
+@pytest.mark.full_matrix
 def test_a_range_without_the_function_says_so_and_keeps_the_choice(page, server):
     page.load(server.address, "view=timeline&function=step&range=0,100")
     assert page.table() == {} and "no calls in this range" in page.text("#inspector")
@@ -71,6 +72,7 @@ def test_a_range_without_the_function_says_so_and_keeps_the_choice(page, server)
     assert page.text("tr[aria-selected=true] .name") == "step"
 
 
+@pytest.mark.full_matrix
 def test_a_slowest_call_has_its_whole_stack_and_an_address(page, server, dwell, busy):
     data = unpack(write_page(dwell, busy))
     step = data["functions"]["name"].index("step")
@@ -100,6 +102,7 @@ def test_the_side_panel_has_source_lines_and_arguments(page, dwell, build):
         assert page.await_ready().call()["stack"] == ["descend(depth=299)", "descend", "main"]
 
 
+@pytest.mark.full_matrix
 def test_a_running_recording_is_followed_until_it_ends(page, dwell, bakery):
     with dwell.running(bakery) as (process, trace):
         page.window.wait(lambda: dwell.run("info", trace, status=None).returncode == 0
@@ -116,6 +119,7 @@ def test_a_running_recording_is_followed_until_it_ends(page, dwell, bakery):
             assert counts(page.await_ready()) == trace.report().calls()
 
 
+@pytest.mark.full_matrix
 def test_it_says_when_the_server_has_gone(page, dwell, bakery):
     with serving(dwell.record(bakery, 2)) as server:
         whole = counts(page.load(server.address))

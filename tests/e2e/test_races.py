@@ -3,6 +3,7 @@
 import pytest
 
 import harness
+from matrix import only_in_full
 from own_counts import differences
 from scenarios import MANY
 
@@ -31,7 +32,8 @@ def record(programs, tmp_path):
     return record_without_races
 
 
-@pytest.mark.parametrize("settings", [{}, {"DWELL_THROTTLE": "1"}, {"DWELL_CALL_SITES": "1"}],
+@pytest.mark.parametrize("settings", [{}, only_in_full({"DWELL_THROTTLE": "1"}),
+                                      only_in_full({"DWELL_CALL_SITES": "1"})],
                          ids=["plain", "throttle", "call-sites"])
 def test_busy_threads(record, settings):
     assert record("busy_threads", 6, 30_000, 4, **settings).calls() == BUSY
@@ -49,7 +51,7 @@ def test_threads_whose_slow_calls_are_watched(record, tmp_path):
     assert harness.Trace(tmp_path / "sanitized.trace" / "snapshot-1").report()["complete"]
 
 
-@pytest.mark.parametrize("case, steps", [("sixteen_busy_threads", 16 * MANY),
+@pytest.mark.parametrize("case, steps", [only_in_full("sixteen_busy_threads", 16 * MANY),
                                          ("threads_alive_at_exit", 4000), ("names_change", 1001)])
 def test_threads_at_the_edges_of_their_lives(record, case, steps):
     assert record("lifetimes", case).calls()["step"] == steps

@@ -16,8 +16,7 @@ threads = partial(Scenario, SOURCE)
 
 
 @pytest.mark.scenarios(
-    threads("ten_thousand_short_threads", {"brief": 10_000, "step": 30_000}, threads=10_001,
-            samples=1),
+    threads("ten_thousand_short_threads", {"brief": 10_000, "step": 30_000}, threads=10_001),
     threads("thousand_threads_at_once", {"idle": 1000, "step": 2000}, threads=1001),
     threads("sixteen_busy_threads", {"busy": 16, "step": 16 * MANY}, env=TINY_RING),
     threads("smallest_stack", {"use_half_the_stack": 1, "busy": 1, "step": MANY}, env=TINY_RING),

@@ -34,7 +34,7 @@ def test_times_are_as_the_program_measured(program, dwell, case, clock):
 
 
 @pytest.mark.scenarios(
-    Scenario("timing/known_times.c", "waiting_after_longer_work", {"spinning": 1}, samples=1))
+    Scenario("timing/known_times.c", "waiting_after_longer_work", {"spinning": 1}))
 def test_wait_is_not_given_to_the_work_before_it(scenario, variant, dwell):
     check(scenario, variant, dwell)
 
