@@ -6,8 +6,8 @@ enum {
     /* Below the shortest time that a thread can be off the CPU, with a margin for rounding. */
     WAIT_GAP_TICKS_MIN = 1500 / DWELL_TICK_NS,
     GAPS_PER_WAIT_MAX = 64,
-    /* Being switched out and back in takes less CPU time than this. */
-    SWITCH_TICKS_MAX = 100000 / DWELL_TICK_NS,
+    /* Being switched out and back in takes less CPU time than this, even on a crowded host. */
+    SWITCH_TICKS_MAX = 500000 / DWELL_TICK_NS,
     /* How many steps are measured grows with the wait, so measuring costs only a small part of
      * it. */
     TICKS_PER_RECENT_STEP = 100 / DWELL_TICK_NS,
