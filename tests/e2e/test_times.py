@@ -28,8 +28,9 @@ def assert_as_measured(row, stderr, measurer):
 @pytest.mark.parametrize("case", CASES)
 def test_times_are_as_the_program_measured(program, dwell, case, clock):
     trace = dwell.record(program, case, options=[f"--clock={clock}"])
-    # The program's own clocks include the tracer's cost, which matters after 200 short waits.
-    report = trace.report("--raw") if case == "migrating" else trace.report()
+    # The program's own clocks include the tracer's cost, which matters after 200 short waits, or
+    # if a hook is preempted.
+    report = trace.report("--raw") if case in ("migrating", "preempted") else trace.report()
     assert_as_measured(report[CASES[case]], trace.result.stderr, case)
 
 

@@ -83,9 +83,13 @@ HELPER void sleep_ns(long long duration_ns)
 
 HELPER void linger(const char *function)
 {
-    long long start_ns = read_clock_ns(CLOCK_MONOTONIC);
+    /* Under an emulator, the first sleep takes milliseconds of CPU time. */
+    long long waited_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    waited_ns -= read_clock_ns(CLOCK_MONOTONIC);
     sleep_ns(LINGER_NS);
-    tell("@ waited %s %lld\n", function, read_clock_ns(CLOCK_MONOTONIC) - start_ns);
+    waited_ns += read_clock_ns(CLOCK_MONOTONIC);
+    tell("@ waited %s %lld\n", function, waited_ns - read_clock_ns(CLOCK_THREAD_CPUTIME_ID));
 }
 
 __attribute__((noinline, unused)) static void step(void)
