@@ -7,10 +7,10 @@
  * free, so it gets only what the others cannot hold. */
 #include "drain/run_delays.h"
 
+#include "drain/cost_limit.h"
 #include "thread/threads.h"
 
-/* Settling on request takes at most this part of a core, after a burst of BURST_NS of such time. */
-enum { COST_DIVISOR = 100 };
+/* Settling on request may take this much CPU time at once: see cost_limit.h. */
 #define BURST_NS (20 * NS_PER_MS)
 /* About what it costs to wake the drain and put it to sleep again. */
 #define WAKE_NS (10 * NS_PER_US)
@@ -164,8 +164,7 @@ uint64_t run_delays_serve(uint64_t now_ns)
     }
     os_cpu_ns(0, OS_CPU_PRECISE, &after_ns);
     if (is_due)
-        due_ns = MAX(due_ns, rise(BURST_NS * COST_DIVISOR, now_ns)) +
-                 (after_ns - before_ns + WAKE_NS) * COST_DIVISOR;
+        due_ns = cost_limit_charge(due_ns, now_ns, after_ns - before_ns + WAKE_NS, BURST_NS);
     if (due_ns <= now_ns)
         return UINT64_MAX;
     /* The budget is spent. While the request stands, no thread makes a system call to repeat it. */

@@ -1,6 +1,7 @@
 #include "sampler/blocked.h"
 
 #include "drain/blocked_threads.h"
+#include "drain/cost_limit.h"
 #include "os/sampling.h"
 #include "process/mode.h"
 #include "ring/consumer.h"
@@ -13,17 +14,15 @@
 /* Polling goes on for this long after the last counted call. */
 #define POLLING_NS (200 * NS_PER_MS)
 
-/* With many threads, polls are made less often, so that they take this part of a core at most. */
-enum { COST_DIVISOR = 100 };
-/* That holds over about this long. A single poll that unwinds may cost more, and must not delay the
- * next. */
-#define COST_WINDOW_NS (500 * NS_PER_MS)
+/* With many threads, polls are made less often: see cost_limit.h. This burst keeps a single poll
+ * that unwinds from delaying the next. */
+#define BURST_NS (5 * NS_PER_MS)
 /* The end of a sampled wait is found to within this part of its length. */
 enum { WAIT_DIVISOR = 32 };
 
 static PER_PROCESS struct {
     uint64_t polled_ns, due_ns, until_ns, watch_ns;
-    uint64_t paid_ns;       /* By then, the polls so far are within their part of a core. */
+    uint64_t allowed_ns;    /* From cost_limit_charge(). */
     _Atomic bool is_active; /* A hint, which needs no ordering. */
     /* Sequentially consistent: the drain sets `is_unwinding` and then reads `unloadings`, and an
      * unloading thread does the opposite. */
@@ -161,8 +160,8 @@ static void poll_threads(uint64_t now_ns)
     }
     os_cpu_ns(0, OS_CPU_PRECISE, &after_ns);
     polls.polled_ns = now_ns;
-    polls.paid_ns = MAX(polls.paid_ns, now_ns) + (after_ns - before_ns) * COST_DIVISOR;
-    polls.due_ns = MAX(now_ns + POLL_PERIOD_NS + COST_WINDOW_NS, polls.paid_ns) - COST_WINDOW_NS;
+    polls.allowed_ns = cost_limit_charge(polls.allowed_ns, now_ns, after_ns - before_ns, BURST_NS);
+    polls.due_ns = MAX(now_ns + POLL_PERIOD_NS, polls.allowed_ns);
     polls.watch_ns = MAX(polls.due_ns, now_ns + shortest_wait_ns / WAIT_DIVISOR);
     atomic_store_explicit(&polls.is_active, now_ns < polls.until_ns, memory_order_relaxed);
 }
