@@ -69,7 +69,6 @@ EXACT_CASES = ["signal_storm_with_jumps", "pauses", "deep_recursion", "many_thre
 PROTECTED = "-mbranch-protection=standard"
 PATCHED_FLAGS = ["-O2 -mbranch-protection=bti+pac-ret+leaf", "-O2", "-O0", "-Os",
                  f"-O2 {PROTECTED}", f"-O0 {PROTECTED}", f"-Os {PROTECTED}", "-O2 -fno-PIE -no-pie"]
-BOTH_WAYS = pytest.mark.parametrize("is_all_timed", [False, True], ids=["counted", "timed"])
 
 
 def all_scenarios():
@@ -176,7 +175,7 @@ def test_patched_build(dwell, case, patched_flags, is_all_timed):
     check_patched(dwell, [case], PATCHED_CALLS[case], is_all_timed, patched_flags)
 
 
-@BOTH_WAYS
+@pytest.mark.parametrize("is_all_timed", [False, True], ids=["counted", "timed"])
 @pytest.mark.full_matrix
 def test_patched_calls_are_interrupted_anywhere(dwell, patched_flags, is_all_timed):
     # Otherwise qemu delivers a signal only at a branch. The name depends on its version.
